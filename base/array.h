@@ -1,0 +1,43 @@
+/* A growable array of any type. A zeroed one is empty. Growing moves the items. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+#define ARRAY(type)      \
+    struct {             \
+        type *items;     \
+        size_t count;    \
+        size_t capacity; \
+    }
+
+static inline void *array_with_room(void *items, size_t count, size_t *capacity, size_t item_size)
+{
+    if (items && count < *capacity)
+        return items;
+    *capacity = count ? count * 2 : 8;
+    return memory_resize(items, *capacity, item_size);
+}
+
+/* Appends a value, which must not read the array itself. */
+#define array_push(array, ...)                                                            \
+    ((array)->items = array_with_room((array)->items, (array)->count, &(array)->capacity, \
+                                      sizeof(__typeof__(*(array)->items))),               \
+     (array)->items[(array)->count++] = (__VA_ARGS__))
+
+#define array_last(array) (&(array)->items[(array)->count - 1])
+
+#define array_each(item, array)                              \
+    for (__typeof__(*(array)->items) *item = (array)->items; \
+         (item) && (item) < (array)->items + (array)->count; (item)++)
+
+#define array_sort(array, compare)                                                             \
+    ((array)->count > 1                                                                        \
+         ? qsort((array)->items, (array)->count, sizeof(__typeof__(*(array)->items)), compare) \
+         : (void)0)
+
+#define array_free(array) \
+    (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
+
+#define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))

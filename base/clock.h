@@ -1,0 +1,25 @@
+/* The clock of every record, and short sleeps. Needs only libc, so the agent shares it. */
+#pragma once
+
+#include "base/number.h"
+
+#include <time.h>
+
+static inline int64_t clock_read_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+/* All processes of a host share this clock, and it never steps. */
+static inline int64_t clock_now_ns(void)
+{
+    return clock_read_ns(CLOCK_MONOTONIC);
+}
+
+static inline void clock_sleep(int64_t duration_ns)
+{
+    struct timespec pause = {duration_ns / SECOND_NS, duration_ns % SECOND_NS};
+    nanosleep(&pause, NULL);
+}

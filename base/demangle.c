@@ -1,0 +1,61 @@
+#include "base/demangle.h"
+
+#include "base/memory.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* The C++ ABI's demangler, which has no C header. */
+extern char *cxa_demangle(const char *symbol, char *buffer, size_t *length,
+                          int *status) __asm__("__cxa_demangle");
+
+char *demangle(const char *symbol)
+{
+    /* Without the prefix, a C kernel named "f" would be read as the type float. */
+    int status;
+    char *signature = strncmp(symbol, "_Z", 2) ? NULL : cxa_demangle(symbol, NULL, NULL, &status);
+    return signature ? signature : text_copy(symbol);
+}
+
+static size_t length_before_parameters(const char *signature)
+{
+    size_t length = strlen(signature);
+    if (!length || signature[length - 1] != ')')
+        return length;
+    int depth = 0;
+    for (size_t at = length; at-- > 1;) {
+        depth += (signature[at] == ')') - (signature[at] == '(');
+        if (!depth)
+            return at;
+    }
+    return length;
+}
+
+static bool is_identifier(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_';
+}
+
+char *signature_shorten(const char *signature)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    if (strncmp(signature, "void ", 5) == 0)
+        signature += 5;
+    size_t length = length_before_parameters(signature);
+    char *name = memory_zeroed(length + 1, 1);
+    size_t used = 0;
+    for (size_t at = 0; at < length; at++) {
+        if (strncmp(signature + at, anonymous, sizeof anonymous - 1) == 0) {
+            at += sizeof anonymous - 2;
+        } else if (strncmp(signature + at, "::", 2) == 0 && used && is_identifier(name[used - 1])) {
+            while (used && is_identifier(name[used - 1]))
+                used--;
+            at++;
+        } else {
+            name[used++] = signature[at];
+        }
+    }
+    name[used] = '\0';
+    return name;
+}

@@ -1,0 +1,48 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void (*exhaustion_handler)(void);
+
+void memory_on_exhaustion(void (*handler)(void))
+{
+    exhaustion_handler = handler;
+}
+
+void *memory_require(void *pointer)
+{
+    if (pointer)
+        return pointer;
+    if (exhaustion_handler)
+        exhaustion_handler();
+    fputs("out of memory\n", stderr);
+    _Exit(EXIT_FAILURE);
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    return memory_require(calloc(count ? count : 1, size));
+}
+
+void *memory_resize(void *old, size_t count, size_t size)
+{
+    return memory_require(reallocarray(old, count ? count : 1, size));
+}
+
+char *text_copy(const char *text)
+{
+    return memory_require(strdup(text));
+}
+
+char *text_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return memory_require(length < 0 ? NULL : text);
+}

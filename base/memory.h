@@ -1,0 +1,21 @@
+/* Allocation for the collector and the CLI, which have nothing useful to do without memory.
+ * The agent must never exit, and so never uses these. */
+#pragma once
+
+#include <stddef.h>
+
+/* Sets what runs when memory is exhausted. The handler must not return. */
+void memory_on_exhaustion(void (*handler)(void));
+
+/* Returns `pointer`, or runs the handler if it is NULL. For memory that a library allocated. */
+void *memory_require(void *pointer) __attribute__((returns_nonnull));
+
+/* Returns `count` zeroed elements, to be released with free(). */
+void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+
+void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+
+char *text_copy(const char *text) __attribute__((returns_nonnull));
+
+/* Returns a new string, formatted as by printf. */
+char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -1,0 +1,23 @@
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include_directories(${PROJECT_SOURCE_DIR})
+
+set(c_options
+    -D_GNU_SOURCE -DKTRACE_VERSION="${PROJECT_VERSION}"
+    -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+    -Wno-missing-field-initializers)
+if(KTRACE_WERROR)
+    list(APPEND c_options -Werror)
+endif()
+if(KTRACE_SANITIZE)
+    list(APPEND c_options -fsanitize=${KTRACE_SANITIZE} -fno-sanitize-recover=all
+         -fno-omit-frame-pointer -UNDEBUG)
+    add_link_options($<$<LINK_LANGUAGE:C>:-fsanitize=${KTRACE_SANITIZE}>)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")

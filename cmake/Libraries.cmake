@@ -1,0 +1,32 @@
+# Defines the target ktrace::NAME for a system library, static under KTRACE_STATIC.
+function(ktrace_library name header shared static package)
+    if(KTRACE_STATIC)
+        set(library ${name}_STATIC_LIBRARY)
+        find_library(${library} NAMES ${static})
+    else()
+        set(library ${name}_LIBRARY)
+        find_library(${library} NAMES ${shared})
+    endif()
+    find_path(${name}_INCLUDE_DIR ${header})
+    if(NOT ${library} OR NOT ${name}_INCLUDE_DIR)
+        message(FATAL_ERROR "${name} not found: install ${package}, or run scripts/install-deps")
+    endif()
+    add_library(ktrace::${name} INTERFACE IMPORTED)
+    target_include_directories(ktrace::${name} INTERFACE ${${name}_INCLUDE_DIR})
+    target_link_libraries(ktrace::${name} INTERFACE ${${library}} ${ARGN})
+endfunction()
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+ktrace_library(sqlite sqlite3.h sqlite3 libsqlite3.a libsqlite3-dev m Threads::Threads ${CMAKE_DL_LIBS})
+ktrace_library(zlib zlib.h z libz.a zlib1g-dev)
+ktrace_library(yajl yajl/yajl_gen.h yajl "libyajl_s.a;libyajl.a" libyajl-dev m)
+
+# The C++ runtime, for its demangler alone.
+add_library(ktrace::demangler INTERFACE IMPORTED)
+if(KTRACE_STATIC)
+    target_link_libraries(ktrace::demangler INTERFACE -l:libstdc++.a -static-libgcc)
+else()
+    target_link_libraries(ktrace::demangler INTERFACE stdc++)
+endif()

@@ -1,0 +1,60 @@
+#include "schema/codec.h"
+
+#include "base/number.h"
+
+#include <string.h>
+
+static const uint16_t body_sizes[] = {
+    [RECORD_SOURCE] = sizeof(struct record_source),
+    [RECORD_PROCESS] = sizeof(struct record_process),
+    [RECORD_END] = sizeof(struct record_end),
+    [RECORD_HEALTH] = sizeof(struct record_health),
+    [RECORD_DEVICE] = sizeof(struct record_device),
+    [RECORD_CONTEXT] = sizeof(struct record_context),
+    [RECORD_STREAM] = sizeof(struct record_stream),
+    [RECORD_KERNEL_NAME] = sizeof(struct record_name),
+    [RECORD_CALL_NAME] = sizeof(struct record_name),
+    [RECORD_KERNEL] = sizeof(struct record_kernel),
+    [RECORD_COPY] = sizeof(struct record_transfer),
+    [RECORD_FILL] = sizeof(struct record_transfer),
+    [RECORD_CALL] = sizeof(struct record_call),
+    [RECORD_CALL_ENTRY] = sizeof(struct record_call),
+    [RECORD_OVERHEAD] = sizeof(struct record_overhead),
+    [RECORD_RANGE] = sizeof(struct record_range),
+};
+
+struct record_header record_measure(const struct record *record)
+{
+    size_t type = record->type;
+    uint16_t body_size = type < sizeof body_sizes / sizeof *body_sizes ? body_sizes[type] : 0;
+    size_t size = sizeof(struct record_header) + body_size;
+    if (record->text && *record->text)
+        size += strnlen(record->text, RECORD_MAX_TEXT) + 1;
+    return (struct record_header){(uint32_t)round_up((int64_t)size, RECORD_ALIGNMENT),
+                                  (uint16_t)type, body_size};
+}
+
+void record_encode(const struct record *record, struct record_header header, void *payload)
+{
+    memcpy(payload, &record->as, header.body_size);
+    size_t text_room = header.size - sizeof header - header.body_size;
+    if (text_room)
+        memcpy((char *)payload + header.body_size, record->text,
+               strnlen(record->text, text_room - 1));
+}
+
+bool record_header_is_valid(struct record_header header)
+{
+    return header.size % RECORD_ALIGNMENT == 0 && header.body_size % RECORD_ALIGNMENT == 0 &&
+           header.size <= RECORD_MAX_SIZE && header.size >= sizeof header + header.body_size;
+}
+
+bool record_decode(struct record_header header, const void *payload, struct record *record)
+{
+    memset(record, 0, sizeof *record);
+    record->type = header.type;
+    memcpy(&record->as, payload, (size_t)min64(header.body_size, sizeof record->as));
+    size_t text_room = header.size - sizeof header - header.body_size;
+    record->text = text_room ? (const char *)payload + header.body_size : "";
+    return !text_room || record->text[text_room - 1] == '\0';
+}

@@ -1,0 +1,62 @@
+#include "schema/format.h"
+
+#include "base/array.h"
+
+#include <string.h>
+
+#define VOCABULARY(name, ...)                                \
+    static const char *const name##_words[] = {__VA_ARGS__}; \
+    const struct vocabulary name = {name##_words, COUNT_OF(name##_words)}
+
+VOCABULARY(op_kinds, "kernel", "copy", "fill");
+VOCABULARY(stream_kinds, "unknown", "blocking", "non-blocking", "legacy");
+VOCABULARY(copy_directions, "unknown", "host-to-device", "device-to-host", "device-to-device",
+           "host-to-host", "peer");
+VOCABULARY(memory_kinds, "unknown", "pageable", "pinned", "device", "array", "managed");
+VOCABULARY(overhead_kinds, "other", "compiler", "module-load", "function-load", "queue-full",
+           "profiler-flush", "profiler-buffer", "profiler-setup");
+
+static const struct problem_kind problem_kinds[] = {
+    {"unknown", "the recorder reported a problem", false},
+    [HEALTH_DROPPED] = {"dropped", "records were dropped because the collector fell behind", true},
+    [HEALTH_CUPTI_DROPPED] = {"cupti-dropped", "records were dropped by CUPTI", true},
+    [HEALTH_CUT_SHORT] = {"cut-short",
+                          "the process ended without running its exit handlers (a signal, _exit "
+                          "or exec), so its last operations may be missing",
+                          false},
+    [HEALTH_UNFINISHED] = {"unfinished",
+                           "operations have no times and are left out: they had not finished "
+                           "when recording ended",
+                           false},
+    [HEALTH_NOT_RECORDING] = {"not-recording", "the process was not recorded", false},
+    [HEALTH_DAMAGED] = {"damaged", "some records could not be read", false},
+    [HEALTH_CUPTI_ERROR] = {"cupti-error", "CUPTI reported an error", false},
+    [HEALTH_RANGES_LOST] = {"ranges-lost", "NVTX ranges are missing: too many were open at once",
+                            false},
+};
+
+const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value)
+{
+    return vocabulary->words[value < vocabulary->count ? value : 0];
+}
+
+unsigned vocabulary_value(const struct vocabulary *vocabulary, const char *word)
+{
+    for (unsigned value = 0; value < vocabulary->count; value++)
+        if (strcmp(vocabulary->words[value], word) == 0)
+            return value;
+    return 0;
+}
+
+const struct problem_kind *problem_kind_of(enum health_kind kind)
+{
+    return &problem_kinds[(size_t)kind < COUNT_OF(problem_kinds) ? kind : 0];
+}
+
+bool problem_counts_dropped_records(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(problem_kinds); i++)
+        if (strcmp(problem_kinds[i].name, name) == 0)
+            return problem_kinds[i].counts_dropped_records;
+    return false;
+}

@@ -1,0 +1,43 @@
+/* What marks a file as a trace, and the words that its columns use for the records' numbers. */
+#pragma once
+
+#include "schema/record.h"
+
+#include <stdbool.h>
+
+#define TRACE_APPLICATION_ID 0x4b545243 /* "KTRC" */
+#define TRACE_FORMAT 1
+
+/* The text of schema.sql. */
+extern const char trace_schema_sql[];
+
+enum op_kind {
+    OP_KERNEL,
+    OP_COPY,
+    OP_FILL,
+    OP_KIND_COUNT,
+};
+
+/* The words for one enum, indexed by its values. The first also stands for unknown ones. */
+struct vocabulary {
+    const char *const *words;
+    unsigned count;
+};
+
+extern const struct vocabulary op_kinds, stream_kinds, copy_directions, memory_kinds,
+    overhead_kinds;
+
+const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value);
+unsigned vocabulary_value(const struct vocabulary *vocabulary, const char *word);
+
+/* A kind of row in `health`. */
+struct problem_kind {
+    const char *name;
+    const char *message;
+    bool counts_dropped_records;
+};
+
+const struct problem_kind *problem_kind_of(enum health_kind kind);
+
+/* Whether rows of this kind count records that were dropped. */
+bool problem_counts_dropped_records(const char *name);

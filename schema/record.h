@@ -1,0 +1,258 @@
+/* The records that an agent publishes and a record stream stores.
+ *
+ * A record is a header, a fixed body and, for some types, a NUL-terminated text, padded to eight
+ * bytes. Bodies only grow at the end and numbers are never reused: a reader zero-extends a shorter
+ * body, ignores the rest of a longer one, and skips unknown types. Times are CLOCK_MONOTONIC, and
+ * every id is scoped by the process that published it. */
+#pragma once
+
+#include <stdint.h>
+
+#define RECORD_VERSION 1
+#define RECORD_ALIGNMENT 8
+#define RECORD_MAX_TEXT 65535
+
+enum record_type {
+    RECORD_PADDING = 0,
+    RECORD_SOURCE = 1,  /* record streams only: whose records follow */
+    RECORD_PROCESS = 2, /* text: the command line */
+    RECORD_END = 3,
+    RECORD_HEALTH = 4,  /* text: detail, possibly empty */
+    RECORD_SETTING = 5, /* no body; text: NAME=value */
+    RECORD_DEVICE = 6,  /* text: its name */
+    RECORD_CONTEXT = 7,
+    RECORD_STREAM = 8,
+    RECORD_KERNEL_NAME = 9, /* text: the symbol */
+    RECORD_CALL_NAME = 10,  /* text: the function */
+    RECORD_KERNEL = 11,
+    RECORD_COPY = 12,
+    RECORD_FILL = 13,
+    RECORD_CALL = 14,
+    RECORD_CALL_ENTRY = 15, /* a call that may block has begun; its RECORD_CALL follows */
+    RECORD_OVERHEAD = 16,
+    RECORD_RANGE = 17, /* text: its name */
+};
+
+struct record_header {
+    uint32_t size; /* of the whole record */
+    uint16_t type;
+    uint16_t body_size;
+};
+
+struct record_source {
+    uint32_t source;
+    uint32_t unused;
+};
+
+struct record_process {
+    int64_t start_ns;
+    int64_t start_unix_ns;
+    uint32_t pid;
+    uint32_t parent_pid;
+    uint32_t cupti_version;
+    uint32_t driver_version;
+};
+
+struct record_end {
+    int64_t end_ns;
+};
+
+enum health_kind {
+    HEALTH_DROPPED = 1, /* the ring was full */
+    HEALTH_CUPTI_DROPPED = 2,
+    HEALTH_CUT_SHORT = 3,  /* the process ended without its exit handlers */
+    HEALTH_UNFINISHED = 4, /* operations without times */
+    HEALTH_NOT_RECORDING = 5,
+    HEALTH_DAMAGED = 6,
+    HEALTH_CUPTI_ERROR = 7,
+    HEALTH_RANGES_LOST = 8,
+};
+
+struct record_health {
+    uint64_t count;
+    uint32_t kind;
+    uint32_t unused;
+};
+
+enum device_flag {
+    DEVICE_WATCHDOG = 1,
+    DEVICE_MPS = 2,
+    DEVICE_MIG = 4,
+};
+
+struct record_device {
+    uint8_t uuid[16];
+    uint64_t memory_bytes;
+    uint32_t device; /* the CUDA ordinal */
+    uint32_t flags;
+    int32_t major, minor;
+    int32_t sms;
+    int32_t copy_engines;
+    int32_t sm_threads;
+    int32_t sm_blocks;
+    int32_t sm_registers;
+    int32_t sm_shared_bytes;
+    int32_t block_registers;
+    int32_t block_shared_bytes;
+    int32_t reserved_shared_bytes;
+    int32_t unused;
+};
+
+struct record_context {
+    uint32_t context;
+    uint32_t device;
+    uint32_t legacy_stream;
+    uint32_t is_green;
+};
+
+enum stream_kind {
+    STREAM_UNKNOWN = 0,
+    STREAM_BLOCKING = 1,
+    STREAM_NON_BLOCKING = 2,
+    STREAM_LEGACY = 3,
+};
+
+struct record_stream {
+    uint32_t context;
+    uint32_t stream;
+    int32_t priority; /* lower runs first */
+    uint32_t kind;
+};
+
+struct record_name {
+    uint32_t name;
+    uint32_t unused;
+};
+
+#define CHANNEL_UNKNOWN UINT32_MAX
+
+/* What kernels, copies and fills have in common. */
+struct record_op {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t correlation; /* equal to that of the call that issued it */
+    uint32_t device;
+    uint32_t context;
+    uint32_t stream;
+    uint32_t channel;
+    uint32_t graph; /* 0 outside graphs */
+};
+
+enum kernel_flag {
+    KERNEL_CARVEOUT_REQUESTED = 1,
+    KERNEL_COOPERATIVE = 2,
+};
+
+struct record_kernel {
+    struct record_op op;
+    uint32_t name;
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t registers;
+    uint32_t static_shared_bytes;
+    uint32_t dynamic_shared_bytes;
+    uint32_t local_bytes;         /* for each thread */
+    uint32_t shared_config_bytes; /* each SM's shared memory while it ran */
+    uint64_t local_total_bytes;   /* the context's local-memory pool at its launch */
+    uint32_t flags;
+    uint32_t unused;
+};
+
+enum copy_direction {
+    COPY_UNKNOWN = 0,
+    COPY_TO_DEVICE = 1,
+    COPY_TO_HOST = 2,
+    COPY_IN_DEVICE = 3,
+    COPY_IN_HOST = 4,
+    COPY_PEER = 5,
+    COPY_DIRECTION_COUNT,
+};
+
+enum memory_kind {
+    MEMORY_UNKNOWN = 0,
+    MEMORY_PAGEABLE = 1,
+    MEMORY_PINNED = 2,
+    MEMORY_DEVICE = 3,
+    MEMORY_ARRAY = 4,
+    MEMORY_MANAGED = 5,
+    MEMORY_KIND_COUNT,
+};
+
+/* A copy, or a fill, which has only a destination. */
+struct record_transfer {
+    struct record_op op;
+    uint64_t bytes;
+    uint16_t direction;
+    uint16_t source;
+    uint16_t destination;
+    uint16_t unused;
+};
+
+enum call_flag {
+    CALL_POLLED = 1, /* stands for a run of queries, from the first one's start */
+};
+
+#define CALL_NOT_READY 600 /* the result of a query whose work is still running */
+
+struct record_call {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint64_t event; /* its handle, or 0 */
+    uint64_t bytes; /* of an allocation, or 0 */
+    uint32_t correlation;
+    uint32_t thread;
+    uint32_t context;
+    uint32_t stream; /* 0 if it takes none, or if its operation tells */
+    uint32_t result;
+    uint16_t name;
+    uint16_t flags;
+};
+
+enum overhead_kind {
+    OVERHEAD_OTHER = 0,
+    OVERHEAD_COMPILER = 1,
+    OVERHEAD_MODULE_LOAD = 2,
+    OVERHEAD_FUNCTION_LOAD = 3,
+    OVERHEAD_QUEUE_FULL = 4,
+    OVERHEAD_PROFILER_FLUSH = 5,
+    OVERHEAD_PROFILER_BUFFER = 6,
+    OVERHEAD_PROFILER_SETUP = 7,
+    OVERHEAD_KIND_COUNT,
+};
+
+struct record_overhead {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t kind;
+    uint32_t thread;
+    uint32_t correlation;
+    uint32_t unused;
+};
+
+struct record_range {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint32_t thread;
+    uint32_t end_thread; /* 0 for a pushed range, which belongs to its one thread */
+};
+
+/* A decoded record. */
+struct record {
+    enum record_type type;
+    union {
+        struct record_source source;
+        struct record_process process;
+        struct record_end end;
+        struct record_health health;
+        struct record_device device;
+        struct record_context context;
+        struct record_stream stream;
+        struct record_name name;
+        struct record_kernel kernel;
+        struct record_transfer transfer;
+        struct record_call call;
+        struct record_overhead overhead;
+        struct record_range range;
+    } as;
+    const char *text; /* NULL or empty when it has none */
+};

@@ -1,0 +1,78 @@
+#include "schema/rows.h"
+
+#include "schema/format.h"
+
+static const char *const statement_texts[TABLE_COUNT] = {
+    [TABLE_PROCESS] = "INSERT OR REPLACE INTO process VALUES (?,?,?,?,?,NULL,?,?)",
+    [TABLE_PROCESS_END] = "UPDATE process SET end_ns = ?2 WHERE id = ?1",
+    [TABLE_TRACE_START] = "UPDATE trace SET start_unix_ns = ?",
+    [TABLE_SETTING] = "INSERT INTO setting VALUES (?,?,?)",
+    [TABLE_PROBLEM] = "INSERT INTO problem VALUES (?,?,?,?) ON CONFLICT (process, kind, message) "
+                      "DO UPDATE SET count = count + excluded.count",
+    [TABLE_DEVICE] = "INSERT OR REPLACE INTO device VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_CONTEXT] = "INSERT OR REPLACE INTO context VALUES (?,?,?,?,?)",
+    [TABLE_STREAM] = "INSERT OR REPLACE INTO stream VALUES (?,?,?,?,?)",
+    [TABLE_STREAM_SEEN] = "INSERT OR IGNORE INTO stream VALUES (?,?,?,'unknown',0)",
+    [TABLE_NAME] = "INSERT INTO name VALUES (?,?,?)",
+    [TABLE_LANE] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?)",
+    [TABLE_SHAPE] = "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_OP] = "INSERT INTO op VALUES (NULL,?,?,?,?,?,?)",
+    [TABLE_FORM] = "INSERT INTO form VALUES (?,?,?,?,?,?,?,?,?)",
+    [TABLE_CALL] = "INSERT INTO call VALUES (NULL,?,?,?,?,?)",
+    [TABLE_OVERHEAD] = "INSERT INTO overhead VALUES (?,?,?,?,?,?)",
+    [TABLE_ANNOTATION] = "INSERT INTO annotation VALUES (NULL,?,?,?,?,?,?)",
+};
+
+static void check(struct rows *rows, bool ok)
+{
+    if (ok || rows->failed)
+        return;
+    rows->failed = true;
+    error_set(&rows->failure, "%s", sqlite3_errmsg(rows->database));
+}
+
+void rows_execute(struct rows *rows, const char *sql)
+{
+    if (!rows->failed)
+        check(rows, sqlite3_exec(rows->database, sql, NULL, NULL, NULL) == SQLITE_OK);
+}
+
+void rows_start(struct rows *rows, sqlite3 *database)
+{
+    *rows = (struct rows){.database = database};
+    char *marks = text_format("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
+                              TRACE_APPLICATION_ID, TRACE_FORMAT);
+    rows_execute(rows, marks);
+    free(marks);
+    rows_execute(rows, trace_schema_sql);
+    for (enum table table = 0; table < TABLE_COUNT && !rows->failed; table++)
+        check(rows, sqlite3_prepare_v2(database, statement_texts[table], -1,
+                                       &rows->statements[table], NULL) == SQLITE_OK);
+}
+
+void rows_finish(struct rows *rows)
+{
+    for (enum table table = 0; table < TABLE_COUNT; table++)
+        sqlite3_finalize(rows->statements[table]);
+}
+
+void rows_insert_cells(struct rows *rows, enum table table, const struct cell *cells, size_t count)
+{
+    if (rows->failed)
+        return;
+    sqlite3_stmt *statement = rows->statements[table];
+    int columns = sqlite3_bind_parameter_count(statement);
+    for (int i = 0; i < columns; i++) {
+        int type = (size_t)i < count ? cells[i].type : SQLITE_NULL;
+        if (type == SQLITE_INTEGER)
+            sqlite3_bind_int64(statement, i + 1, cells[i].integer);
+        else if (type == SQLITE_FLOAT)
+            sqlite3_bind_double(statement, i + 1, cells[i].real);
+        else if (type == SQLITE_TEXT)
+            sqlite3_bind_text(statement, i + 1, cells[i].text, -1, SQLITE_STATIC);
+        else
+            sqlite3_bind_null(statement, i + 1);
+    }
+    check(rows, sqlite3_step(statement) == SQLITE_DONE);
+    sqlite3_reset(statement);
+}

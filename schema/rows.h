@@ -1,0 +1,84 @@
+/* Inserting rows, for the writer. After the first failure every insert is a no-op. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+enum table {
+    TABLE_PROCESS,
+    TABLE_PROCESS_END,
+    TABLE_TRACE_START,
+    TABLE_SETTING,
+    TABLE_PROBLEM,
+    TABLE_DEVICE,
+    TABLE_CONTEXT,
+    TABLE_STREAM,
+    TABLE_STREAM_SEEN,
+    TABLE_NAME,
+    TABLE_LANE,
+    TABLE_SHAPE,
+    TABLE_OP,
+    TABLE_FORM,
+    TABLE_CALL,
+    TABLE_OVERHEAD,
+    TABLE_ANNOTATION,
+    TABLE_COUNT,
+};
+
+struct cell {
+    int type; /* SQLITE_INTEGER, SQLITE_FLOAT or SQLITE_TEXT; anything else is NULL */
+    union {
+        int64_t integer;
+        double real;
+        const char *text;
+    };
+};
+
+static inline struct cell cell_if(bool present, int64_t value)
+{
+    return (struct cell){present ? SQLITE_INTEGER : SQLITE_NULL, .integer = value};
+}
+
+static inline struct cell cell_int(int64_t value)
+{
+    return cell_if(true, value);
+}
+
+/* NULL for zero, which records use for "none". */
+static inline struct cell cell_nonzero(int64_t value)
+{
+    return cell_if(value != 0, value);
+}
+
+static inline struct cell cell_real(bool present, double value)
+{
+    return (struct cell){present ? SQLITE_FLOAT : SQLITE_NULL, .real = value};
+}
+
+static inline struct cell cell_text(const char *text)
+{
+    return (struct cell){text ? SQLITE_TEXT : SQLITE_NULL, .text = text};
+}
+
+struct rows {
+    sqlite3 *database;
+    sqlite3_stmt *statements[TABLE_COUNT];
+    bool failed;
+    struct error failure;
+};
+
+/* Creates the schema in an empty database and prepares the inserts. */
+void rows_start(struct rows *rows, sqlite3 *database);
+void rows_finish(struct rows *rows);
+
+void rows_execute(struct rows *rows, const char *sql);
+
+/* Cells follow the table's columns, less an id that SQLite assigns; missing ones are NULL. */
+void rows_insert_cells(struct rows *rows, enum table table, const struct cell *cells, size_t count);
+
+#define rows_insert(rows, table, ...)                                  \
+    rows_insert_cells(rows, table, (const struct cell[]){__VA_ARGS__}, \
+                      COUNT_OF(((const struct cell[]){__VA_ARGS__})))

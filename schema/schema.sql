@@ -1,0 +1,235 @@
+-- Trace format 1. The views at the end are the public interface; the tables are laid out for
+-- size. A launch adds one row to op and one to call, and all that repeats is stored once.
+
+CREATE TABLE trace (
+    start_unix_ns INTEGER,
+    host TEXT,
+    writer TEXT NOT NULL,
+    closed INTEGER NOT NULL
+);
+
+CREATE TABLE process (
+    id INTEGER PRIMARY KEY,
+    pid INTEGER,
+    parent_pid INTEGER,
+    command TEXT,
+    start_ns INTEGER,
+    end_ns INTEGER,
+    cupti_version INTEGER,
+    driver_version INTEGER
+);
+
+CREATE TABLE setting (process INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL);
+
+CREATE TABLE problem (
+    process INTEGER,
+    kind TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    message TEXT NOT NULL,
+    PRIMARY KEY (process, kind, message)
+) WITHOUT ROWID;
+
+CREATE TABLE device (
+    id INTEGER PRIMARY KEY,
+    name TEXT,
+    uuid TEXT,
+    major INTEGER,
+    minor INTEGER,
+    sms INTEGER,
+    sm_threads INTEGER,
+    sm_blocks INTEGER,
+    sm_registers INTEGER,
+    sm_shared_bytes INTEGER,
+    block_registers INTEGER,
+    block_shared_bytes INTEGER,
+    reserved_shared_bytes INTEGER,
+    memory_bytes INTEGER,
+    copy_engines INTEGER,
+    watchdog INTEGER,
+    mps INTEGER,
+    mig INTEGER
+);
+
+CREATE TABLE context (
+    process INTEGER,
+    id INTEGER,
+    device INTEGER,
+    legacy_stream INTEGER,
+    green INTEGER,
+    PRIMARY KEY (process, id)
+) WITHOUT ROWID;
+
+CREATE TABLE stream (
+    process INTEGER,
+    id INTEGER,
+    context INTEGER,
+    kind TEXT,
+    priority INTEGER,
+    PRIMARY KEY (process, id)
+) WITHOUT ROWID;
+
+-- A kernel's name or a range's. Only kernels have a symbol.
+CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL, symbol TEXT);
+
+-- Where an operation ran.
+CREATE TABLE lane (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    device INTEGER NOT NULL,
+    context INTEGER NOT NULL,
+    stream INTEGER NOT NULL,
+    channel INTEGER,
+    graph INTEGER
+);
+
+-- What an operation was: a kernel with its launch configuration, a copy or a fill.
+CREATE TABLE shape (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    direction TEXT,
+    source TEXT,
+    destination TEXT,
+    name INTEGER,
+    grid_x INTEGER,
+    grid_y INTEGER,
+    grid_z INTEGER,
+    block_x INTEGER,
+    block_y INTEGER,
+    block_z INTEGER,
+    registers INTEGER,
+    static_shared_bytes INTEGER,
+    dynamic_shared_bytes INTEGER,
+    local_bytes INTEGER,
+    local_total_bytes INTEGER,
+    shared_config_bytes INTEGER,
+    carveout_requested INTEGER,
+    cooperative INTEGER,
+    blocks_per_sm INTEGER,
+    occupancy REAL,
+    limiter TEXT
+);
+
+CREATE TABLE op (
+    id INTEGER PRIMARY KEY,
+    start_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL,
+    correlation INTEGER NOT NULL,
+    lane INTEGER NOT NULL,
+    shape INTEGER NOT NULL,
+    bytes INTEGER
+);
+
+-- Who made a call, which one, and how it ended.
+CREATE TABLE form (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    thread INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    context INTEGER,
+    stream INTEGER,
+    result INTEGER,
+    polled INTEGER NOT NULL,
+    takes_event INTEGER NOT NULL
+);
+
+-- The argument is an event's number if the form takes one, and otherwise a size in bytes.
+CREATE TABLE call (
+    id INTEGER PRIMARY KEY,
+    start_ns INTEGER NOT NULL,
+    duration_ns INTEGER,
+    correlation INTEGER NOT NULL,
+    form INTEGER NOT NULL,
+    argument INTEGER
+);
+
+CREATE TABLE overhead (
+    process INTEGER NOT NULL,
+    thread INTEGER,
+    kind TEXT NOT NULL,
+    start_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL,
+    correlation INTEGER
+);
+
+CREATE TABLE annotation (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    thread INTEGER NOT NULL,
+    end_thread INTEGER,
+    name INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL
+);
+
+CREATE VIEW kernels AS
+SELECT op.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
+       process, device, context, stream, channel, graph, correlation,
+       grid_x, grid_y, grid_z, block_x, block_y, block_z, registers,
+       static_shared_bytes, dynamic_shared_bytes, shared_config_bytes, local_bytes,
+       blocks_per_sm, occupancy, limiter, name.symbol
+FROM op
+CROSS JOIN shape ON shape.id = op.shape
+CROSS JOIN lane ON lane.id = op.lane
+LEFT JOIN name ON name.id = shape.name
+WHERE kind = 'kernel';
+
+CREATE VIEW copies AS
+SELECT op.id, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
+       process, device, context, stream, channel, graph, correlation,
+       bytes, direction, source, destination
+FROM op
+CROSS JOIN shape ON shape.id = op.shape
+CROSS JOIN lane ON lane.id = op.lane
+WHERE kind = 'copy';
+
+CREATE VIEW fills AS
+SELECT op.id, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
+       process, device, context, stream, channel, graph, correlation, bytes, destination
+FROM op
+CROSS JOIN shape ON shape.id = op.shape
+CROSS JOIN lane ON lane.id = op.lane
+WHERE kind = 'fill';
+
+CREATE VIEW calls AS
+SELECT call.id, name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
+       process, thread, context, stream, correlation, result, polled,
+       CASE WHEN takes_event THEN argument END AS event,
+       CASE WHEN NOT takes_event THEN argument END AS bytes
+FROM call
+CROSS JOIN form ON form.id = call.form;
+
+CREATE VIEW ranges AS
+SELECT annotation.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
+       process, thread, end_thread
+FROM annotation
+CROSS JOIN name ON name.id = annotation.name;
+
+CREATE VIEW overheads AS
+SELECT kind, start_ns, start_ns + duration_ns AS end_ns, duration_ns, process, thread, correlation
+FROM overhead;
+
+CREATE VIEW streams AS
+SELECT stream.process, stream.id AS stream, device, context,
+       CASE WHEN stream.id = legacy_stream THEN 'legacy' ELSE kind END AS kind, priority
+FROM stream
+LEFT JOIN context ON context.process = stream.process AND context.id = stream.context;
+
+CREATE VIEW devices AS
+SELECT id, name, uuid, major, minor, sms, sm_threads, sm_blocks, sm_registers, sm_shared_bytes,
+       block_registers, block_shared_bytes, reserved_shared_bytes, memory_bytes, copy_engines,
+       watchdog, mps, mig
+FROM device;
+
+CREATE VIEW processes AS
+SELECT id, pid, parent_pid, command, (SELECT host FROM trace) AS host, start_ns, end_ns,
+       cupti_version, driver_version
+FROM process;
+
+CREATE VIEW settings AS
+SELECT process, name, value FROM setting;
+
+CREATE VIEW health AS
+SELECT process, kind, count, message FROM problem
+UNION ALL
+SELECT NULL, 'not-closed', 0, 'the trace is still being written, or its collector was killed'
+FROM trace WHERE NOT closed;

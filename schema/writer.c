@@ -1,0 +1,240 @@
+/* The writer's life cycle, and the records that describe processes and devices. */
+#include "base/number.h"
+#include "schema/writer_state.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct writer *writer_create(sqlite3 *database, const char *host)
+{
+    struct writer *writer = memory_zeroed(1, sizeof *writer);
+    rows_start(&writer->rows, database);
+    char *sql = memory_require(sqlite3_mprintf(
+        "INSERT INTO trace VALUES (NULL, %Q, 'ktrace " KTRACE_VERSION "', 0)", host));
+    rows_execute(&writer->rows, sql);
+    sqlite3_free(sql);
+    return writer;
+}
+
+int64_t writer_time(struct writer *writer, int64_t clock_ns)
+{
+    if (!writer->has_origin)
+        writer->origin_ns = clock_ns;
+    writer->has_origin = true;
+    return (int64_t)((uint64_t)clock_ns - (uint64_t)writer->origin_ns);
+}
+
+static struct writer_process *process_of(struct writer *writer, uint32_t source)
+{
+    uint32_t index = map_number(&writer->sources, source);
+    if (index == writer->processes.count) {
+        array_push(&writer->processes, (struct writer_process){.id = index + 1});
+        rows_insert(&writer->rows, TABLE_PROCESS, cell_int(index + 1));
+        writer->totals.processes++;
+    }
+    return &writer->processes.items[index];
+}
+
+static void add_process(struct writer *writer, uint32_t id, const struct record *record)
+{
+    const struct record_process *process = &record->as.process;
+    if (!writer->has_origin)
+        rows_insert(&writer->rows, TABLE_TRACE_START, cell_nonzero(process->start_unix_ns));
+    int64_t start_ns = writer_time(writer, process->start_ns);
+    rows_insert(&writer->rows, TABLE_PROCESS, cell_int(id), cell_int(process->pid),
+                cell_nonzero(process->parent_pid), cell_text(record->text), cell_int(start_ns),
+                cell_nonzero(process->cupti_version), cell_nonzero(process->driver_version));
+}
+
+static void add_setting(struct writer *writer, uint32_t process, const char *assignment)
+{
+    char *name = text_copy(assignment);
+    char *value = name + strcspn(name, "=");
+    if (*value)
+        *value++ = '\0';
+    rows_insert(&writer->rows, TABLE_SETTING, cell_int(process), cell_text(name), cell_text(value));
+    free(name);
+}
+
+void writer_problem(struct writer *writer, const struct writer_process *process,
+                    enum health_kind kind, uint64_t count, const char *detail)
+{
+    const struct problem_kind *problem = problem_kind_of(kind);
+    char *message = text_format("%s%s%s", problem->message, *detail ? ": " : "", detail);
+    rows_insert(&writer->rows, TABLE_PROBLEM, cell_int(process->id), cell_text(problem->name),
+                cell_int((int64_t)count), cell_text(message));
+    free(message);
+    writer->totals.problems++;
+    writer->totals.unrecorded_processes += kind == HEALTH_NOT_RECORDING;
+    if (problem->counts_dropped_records)
+        writer->totals.dropped_records += count;
+}
+
+static bool device_id_is_taken(const struct writer *writer, uint32_t id)
+{
+    array_each (device, &writer->devices)
+        if (device->id == id)
+            return true;
+    return false;
+}
+
+/* Processes number the GPUs differently under CUDA_VISIBLE_DEVICES, so the UUID tells them apart.
+ * A GPU keeps its first process's ordinal as its id unless another GPU has that. */
+static struct writer_device *identify_device(struct writer *writer, struct writer_process *process,
+                                             uint32_t ordinal, const uint8_t *uuid)
+{
+    static const uint8_t no_uuid[16];
+    uint32_t index = map_get(&process->devices, ordinal);
+    bool has_uuid = uuid && memcmp(uuid, no_uuid, sizeof no_uuid) != 0;
+    for (uint32_t i = 0; index == NONE && i < writer->devices.count; i++) {
+        const struct writer_device *known = &writer->devices.items[i];
+        if (has_uuid ? memcmp(known->uuid, uuid, sizeof no_uuid) == 0 : known->id == ordinal)
+            index = i;
+    }
+    if (index == NONE) {
+        struct writer_device device = {.id = ordinal};
+        while (device_id_is_taken(writer, device.id))
+            device.id++;
+        index = (uint32_t)writer->devices.count;
+        array_push(&writer->devices, device);
+        rows_insert(&writer->rows, TABLE_DEVICE, cell_int(device.id));
+    }
+    map_put(&process->devices, ordinal, index);
+    return &writer->devices.items[index];
+}
+
+const struct writer_device *writer_device(struct writer *writer, struct writer_process *process,
+                                          uint32_t ordinal)
+{
+    uint32_t index = map_get(&process->devices, ordinal);
+    return index != NONE ? &writer->devices.items[index]
+                         : identify_device(writer, process, ordinal, NULL);
+}
+
+static void add_device(struct writer *writer, struct writer_process *process,
+                       const struct record *record)
+{
+    const struct record_device *gpu = &record->as.device;
+    struct writer_device *device = identify_device(writer, process, gpu->device, gpu->uuid);
+    memcpy(device->uuid, gpu->uuid, sizeof device->uuid);
+    device->arch = (struct arch){.major = gpu->major,
+                                 .minor = gpu->minor,
+                                 .max_threads = gpu->sm_threads,
+                                 .max_blocks = gpu->sm_blocks,
+                                 .registers = gpu->sm_registers,
+                                 .block_registers = gpu->block_registers,
+                                 .shared_bytes = gpu->sm_shared_bytes,
+                                 .block_shared_bytes = gpu->block_shared_bytes,
+                                 .reserved_shared_bytes = gpu->reserved_shared_bytes};
+    char uuid[2 * sizeof gpu->uuid + 1];
+    for (size_t i = 0; i < sizeof gpu->uuid; i++)
+        snprintf(uuid + 2 * i, 3, "%02x", gpu->uuid[i]);
+    rows_insert(&writer->rows, TABLE_DEVICE, cell_int(device->id), cell_text(record->text),
+                cell_text(uuid), cell_int(gpu->major), cell_int(gpu->minor), cell_int(gpu->sms),
+                cell_int(gpu->sm_threads), cell_int(gpu->sm_blocks), cell_int(gpu->sm_registers),
+                cell_int(gpu->sm_shared_bytes), cell_int(gpu->block_registers),
+                cell_int(gpu->block_shared_bytes), cell_int(gpu->reserved_shared_bytes),
+                cell_int((int64_t)gpu->memory_bytes), cell_int(gpu->copy_engines),
+                cell_int(!!(gpu->flags & DEVICE_WATCHDOG)), cell_int(!!(gpu->flags & DEVICE_MPS)),
+                cell_int(!!(gpu->flags & DEVICE_MIG)));
+}
+
+static void add_context(struct writer *writer, struct writer_process *process,
+                        const struct record_context *context)
+{
+    uint32_t device = writer_device(writer, process, context->device)->id;
+    rows_insert(&writer->rows, TABLE_CONTEXT, cell_int(process->id), cell_int(context->context),
+                cell_int(device), cell_nonzero(context->legacy_stream),
+                cell_int(context->is_green));
+}
+
+static void add_stream(struct writer *writer, uint32_t process, const struct record_stream *stream)
+{
+    rows_insert(&writer->rows, TABLE_STREAM, cell_int(process), cell_int(stream->stream),
+                cell_int(stream->context), cell_text(vocabulary_word(&stream_kinds, stream->kind)),
+                cell_int(stream->priority));
+}
+
+static void release_process(struct writer *writer, struct writer_process *process)
+{
+    writer_abandon_calls(writer, process);
+    map_free(&process->devices);
+    map_free(&process->kernel_names);
+    map_free(&process->call_names);
+    map_free(&process->events);
+}
+
+static void end_process(struct writer *writer, struct writer_process *process, int64_t clock_ns)
+{
+    int64_t end_ns = writer_time(writer, clock_ns);
+    rows_insert(&writer->rows, TABLE_PROCESS_END, cell_int(process->id), cell_int(end_ns));
+    release_process(writer, process);
+}
+
+void writer_add(struct writer *writer, uint32_t source, const struct record *record)
+{
+    struct writer_process *process = process_of(writer, source);
+    const char *text = record->text ? record->text : "";
+    switch (record->type) {
+    case RECORD_PROCESS:
+        add_process(writer, process->id, record);
+        break;
+    case RECORD_END:
+        end_process(writer, process, record->as.end.end_ns);
+        break;
+    case RECORD_HEALTH:
+        writer_problem(writer, process, record->as.health.kind, record->as.health.count, text);
+        break;
+    case RECORD_SETTING:
+        add_setting(writer, process->id, text);
+        break;
+    case RECORD_DEVICE:
+        add_device(writer, process, record);
+        break;
+    case RECORD_CONTEXT:
+        add_context(writer, process, &record->as.context);
+        break;
+    case RECORD_STREAM:
+        add_stream(writer, process->id, &record->as.stream);
+        break;
+    default:
+        writer_add_work(writer, process, record);
+    }
+}
+
+static bool report(const struct writer *writer, struct error *error)
+{
+    if (writer->rows.failed)
+        *error = writer->rows.failure;
+    return !writer->rows.failed;
+}
+
+bool writer_commit(struct writer *writer, struct error *error)
+{
+    rows_execute(&writer->rows, "COMMIT; BEGIN");
+    return report(writer, error);
+}
+
+const struct writer_totals *writer_totals(const struct writer *writer)
+{
+    return &writer->totals;
+}
+
+bool writer_close(struct writer *writer, struct error *error)
+{
+    array_each (process, &writer->processes)
+        release_process(writer, process);
+    rows_execute(&writer->rows, "UPDATE trace SET closed = 1; COMMIT");
+    bool ok = report(writer, error);
+    rows_finish(&writer->rows);
+    map_free(&writer->sources);
+    array_free(&writer->processes);
+    array_free(&writer->devices);
+    intern_free(&writer->names);
+    intern_free(&writer->call_names);
+    intern_free(&writer->lanes);
+    intern_free(&writer->shapes);
+    intern_free(&writer->forms);
+    free(writer);
+    return ok;
+}
