@@ -1,0 +1,95 @@
+#include "agent/chosen_calls.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+/* A name that ends in '*' stands for all that begin so. */
+static const struct {
+    const char *family;
+    struct chosen_call call;
+} families[] = {
+    {"cuLaunchKernel*", {0, PARAMETERS_NONE}},
+    {"cuLaunchCooperativeKernel*", {0, PARAMETERS_NONE}},
+    {"cuGraphLaunch", {0, PARAMETERS_NONE}},
+    {"cuMemset*", {0, PARAMETERS_NONE}},
+    {"cuMemcpy*", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuMemPrefetch*", {0, PARAMETERS_NONE}},
+    {"cuLaunchHostFunc", {0, PARAMETERS_STREAM}},
+    {"cuStreamAddCallback", {0, PARAMETERS_STREAM}},
+
+    {"cuEventRecord", {0, PARAMETERS_EVENT_STREAM}},
+    {"cuEventRecordWithFlags", {0, PARAMETERS_EVENT_STREAM}},
+    {"cuStreamWaitEvent", {0, PARAMETERS_STREAM_EVENT}},
+    {"cuStreamWaitValue*", {0, PARAMETERS_STREAM}},
+
+    {"cuCtxSynchronize", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuStreamSynchronize", {TRAIT_BLOCKS, PARAMETERS_STREAM}},
+    {"cuEventSynchronize", {TRAIT_BLOCKS, PARAMETERS_EVENT}},
+    {"cuStreamQuery", {TRAIT_QUERY, PARAMETERS_STREAM}},
+    {"cuEventQuery", {TRAIT_QUERY, PARAMETERS_EVENT}},
+
+    {"cuMemAlloc", {TRAIT_BLOCKS, PARAMETERS_POINTER_SIZE}},
+    {"cuMemAllocHost", {TRAIT_BLOCKS, PARAMETERS_POINTER_SIZE}},
+    {"cuMemAllocManaged", {TRAIT_BLOCKS, PARAMETERS_POINTER_SIZE}},
+    {"cuMemAllocAsync", {0, PARAMETERS_POINTER_SIZE}},
+    {"cuMemAllocFromPoolAsync", {0, PARAMETERS_POINTER_SIZE}},
+    {"cuMemAllocPitch", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuMemHostAlloc", {TRAIT_BLOCKS, PARAMETERS_POINTER_SIZE}},
+    {"cuMemHostRegister", {TRAIT_BLOCKS, PARAMETERS_POINTER_SIZE}},
+    {"cuMemHostUnregister", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuMemFree*", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuMemCreate", {TRAIT_BLOCKS, PARAMETERS_POINTER_SIZE}},
+    {"cuMemRelease", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuMemMap", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuMemUnmap", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuMemSetAccess", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuMemPoolTrimTo", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuArrayCreate", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuArray3DCreate", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuArrayDestroy", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+
+    {"cuCtxCreate", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuCtxDestroy", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuCtxSetLimit", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuCtxEnablePeerAccess", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuDevicePrimaryCtxRetain", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuDevicePrimaryCtxReset", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuGreenCtxCreate", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuStreamCreate*", {0, PARAMETERS_NONE}},
+    {"cuStreamDestroy", {0, PARAMETERS_STREAM}},
+    {"cuMemGetInfo", {0, PARAMETERS_NONE}},
+    {"cuModuleLoad*", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuModuleUnload", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuModuleGetFunction", {0, PARAMETERS_NONE}},
+    {"cuLibraryLoad*", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuLibraryUnload", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuLibraryGetModule", {0, PARAMETERS_NONE}},
+    {"cuFuncLoad", {0, PARAMETERS_NONE}},
+    {"cuLinkAdd*", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuLinkComplete", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuStreamBeginCapture*", {0, PARAMETERS_STREAM}},
+    {"cuStreamEndCapture", {0, PARAMETERS_STREAM}},
+    {"cuGraphInstantiate*", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuGraphUpload", {0, PARAMETERS_NONE}},
+    {"cuGraphExecUpdate", {0, PARAMETERS_NONE}},
+    {"cuGraphExecDestroy", {0, PARAMETERS_NONE}},
+};
+
+static bool is_of_family(const char *function, const char *family)
+{
+    size_t length = strcspn(family, "*");
+    return strncmp(function, family, length) == 0 &&
+           (family[length] || !function[length] || function[length] == '_');
+}
+
+struct chosen_call chosen_call_find(const char *function)
+{
+    for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
+        if (!is_of_family(function, families[i].family))
+            continue;
+        struct chosen_call call = families[i].call;
+        call.traits |= TRAIT_CHOSEN | (strstr(function, "_pt") ? TRAIT_PER_THREAD : 0);
+        return call;
+    }
+    return (struct chosen_call){0};
+}

@@ -1,0 +1,122 @@
+#include "agent/describe.h"
+
+#include "agent/libraries.h"
+#include "agent/publish.h"
+#include "base/clock.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    MAX_DEVICES = 256,
+    ATTRIBUTE_MPS_ENABLED = 133, /* not in every CUDA 12 header */
+};
+
+/* An allow-list: the rest of the environment may hold secrets. */
+static const char *const scheduling_variables[] = {
+    "CUDA_LAUNCH_BLOCKING",
+    "CUDA_DEVICE_MAX_CONNECTIONS",
+    "CUDA_DEVICE_MAX_COPY_CONNECTIONS",
+    "CUDA_SCALE_LAUNCH_QUEUES",
+    "CUDA_MODULE_LOADING",
+    "CUDA_MODULE_DATA_LOADING",
+    "CUDA_VISIBLE_DEVICES",
+    "CUDA_DEVICE_ORDER",
+    "CUDA_FORCE_PTX_JIT",
+    "CUDA_CACHE_DISABLE",
+    "CUDA_MANAGED_FORCE_DEVICE_ALLOC",
+    "CUDA_GRAPHS_USE_NODE_PRIORITY",
+    "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+};
+
+static void read_command_line(char *text, size_t size)
+{
+    int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t length = descriptor < 0 ? 0 : read(descriptor, text, size - 1);
+    if (descriptor >= 0)
+        close(descriptor);
+    for (ssize_t i = 0; i + 1 < length; i++)
+        if (!text[i])
+            text[i] = ' ';
+    text[length > 0 ? length : 0] = '\0';
+}
+
+void describe_process(void)
+{
+    char text[4096];
+    read_command_line(text, sizeof text);
+    int64_t start_ns = publish_start_ns();
+    struct record_process process = {
+        .start_ns = start_ns,
+        .start_unix_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - start_ns),
+        .pid = (uint32_t)getpid(),
+        .parent_pid = (uint32_t)getppid(),
+        .cupti_version = cupti.version,
+        .driver_version = (uint32_t)driver.version,
+    };
+    publish(&(struct record){RECORD_PROCESS, .as.process = process, .text = text});
+
+    for (size_t i = 0; i < sizeof scheduling_variables / sizeof *scheduling_variables; i++) {
+        const char *value = getenv(scheduling_variables[i]);
+        if (!value)
+            continue;
+        snprintf(text, sizeof text, "%s=%s", scheduling_variables[i], value);
+        publish(&(struct record){RECORD_SETTING, .text = text});
+    }
+}
+
+static int attribute(CUdevice device, int which)
+{
+    int value = 0;
+    return driver.get_attribute(&value, (CUdevice_attribute)which, device) == CUDA_SUCCESS ? value
+                                                                                           : 0;
+}
+
+static struct record_device read_limits(CUdevice device)
+{
+    return (struct record_device){
+        .device = (uint32_t)device,
+        .flags =
+            (attribute(device, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) ? DEVICE_WATCHDOG : 0) |
+            (attribute(device, ATTRIBUTE_MPS_ENABLED) ? DEVICE_MPS : 0),
+        .major = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+        .minor = attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+        .sms = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .copy_engines = attribute(device, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT),
+        .sm_threads = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+        .sm_blocks = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+        .sm_registers = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+        .sm_shared_bytes =
+            attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+        .block_registers = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
+        .block_shared_bytes =
+            attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+        .reserved_shared_bytes =
+            attribute(device, CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK),
+    };
+}
+
+void describe_device(CUcontext context)
+{
+    static atomic_bool described[MAX_DEVICES];
+    uint32_t ordinal;
+    if (!driver.get_attribute || cupti.GetDeviceId(context, &ordinal) != CUPTI_SUCCESS ||
+        ordinal >= MAX_DEVICES || atomic_exchange(&described[ordinal], true))
+        return;
+
+    CUdevice device = (CUdevice)ordinal;
+    char name[256] = "";
+    struct record record = {RECORD_DEVICE, .as.device = read_limits(device), .text = name};
+    CUuuid uuid;
+    size_t memory_bytes;
+    if (driver.get_name && driver.get_name(name, sizeof name - 1, device) == CUDA_SUCCESS &&
+        strstr(name, " MIG "))
+        record.as.device.flags |= DEVICE_MIG;
+    if (driver.get_uuid && driver.get_uuid(&uuid, device) == CUDA_SUCCESS)
+        memcpy(record.as.device.uuid, uuid.bytes, sizeof uuid.bytes);
+    if (driver.get_memory && driver.get_memory(&memory_bytes, device) == CUDA_SUCCESS)
+        record.as.device.memory_bytes = memory_bytes;
+    publish(&record);
+}

@@ -1,0 +1,41 @@
+/* CUPTI and the CUDA driver, found at run time so that the agent links to neither. */
+#pragma once
+
+#include "base/error.h"
+
+#include <cupti.h>
+
+#define CUPTI_FUNCTIONS(each)                                                                      \
+    each(GetVersion) each(GetResultString) each(GetCallbackName) each(GetDeviceId)                 \
+        each(GetStreamIdEx) each(SetThreadIdType) each(Subscribe) each(Unsubscribe)                \
+            each(EnableCallback) each(ActivityEnable) each(ActivityDisable) each(ActivityFlushAll) \
+                each(ActivityGetNextRecord) each(ActivityGetNumDroppedRecords)                     \
+                    each(ActivityRegisterCallbacks) each(ActivityRegisterTimestampCallback)        \
+                        each(ActivitySetAttribute)
+
+/* cupti.Subscribe is cuptiSubscribe, and so on. */
+struct cupti_library {
+#define DECLARE(name) __typeof__(cupti##name) *(name);
+    CUPTI_FUNCTIONS(DECLARE)
+#undef DECLARE
+    uint32_t version;
+};
+
+/* Any of these may be NULL. */
+struct driver_library {
+    __typeof__(cuDeviceGetAttribute) *get_attribute;
+    __typeof__(cuDeviceGetName) *get_name;
+    __typeof__(cuDeviceGetUuid) *get_uuid;
+    __typeof__(cuDeviceTotalMem) *get_memory;
+    int version;
+};
+
+extern struct cupti_library cupti;
+extern struct driver_library driver;
+
+/* Fills both tables. Call it only once CUDA is initializing: loading our choice of CUPTI any
+ * earlier could take the place of the copy that the program ships. */
+bool libraries_load(struct error *error);
+
+/* Returns whether `result` is success, and otherwise describes it. */
+bool cupti_check(CUptiResult result, const char *what, struct error *error);

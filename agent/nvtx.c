@@ -1,0 +1,290 @@
+#include "agent/nvtx.h"
+
+#include "agent/publish.h"
+#include "base/clock.h"
+
+#define NVTX_NO_IMPL
+#include <nvtx3/nvToolsExt.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NAME_BYTES = 256,
+    MAX_DEPTH = 64,
+    MAX_STARTED = 1024,
+};
+
+/* A range is published when it ends, so one that began before CUDA did is still whole. */
+struct open_range {
+    const void *domain;
+    int64_t start_ns;
+    uint32_t thread;
+    char name[NAME_BYTES];
+};
+
+struct range_stack {
+    int depth; /* counts the pushes beyond MAX_DEPTH too, which are not kept */
+    struct open_range ranges[MAX_DEPTH];
+};
+
+/* Started ranges can end on any thread. An id finds its slot, and goes stale with it. */
+static struct {
+    _Atomic nvtxRangeId_t id;
+    struct open_range range;
+} started[MAX_STARTED];
+
+static _Atomic nvtxRangeId_t last_id;
+static pthread_key_t stack_key;
+static bool has_stack_key;
+
+static void narrow(const wchar_t *wide, char *name)
+{
+    size_t used = 0;
+    for (; wide && *wide && used + 5 <= NAME_BYTES; wide++) {
+        uint32_t code = (uint32_t)*wide;
+        int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+        name[used++] = (char)(trailing ? 0xff80U >> trailing | code >> 6 * trailing : code);
+        while (trailing--)
+            name[used++] = (char)(0x80 | (code >> 6 * trailing & 0x3f));
+    }
+    name[used] = '\0';
+}
+
+static void open_range(struct open_range *range, const void *domain,
+                       const nvtxEventAttributes_t *event)
+{
+    const char *text = NULL;
+    if (event && event->messageType == NVTX_MESSAGE_TYPE_ASCII)
+        text = event->message.ascii;
+    else if (event && event->messageType == NVTX_MESSAGE_TYPE_REGISTERED)
+        text = (const char *)event->message.registered;
+    size_t length = text ? strnlen(text, NAME_BYTES - 1) : 0;
+    memcpy(range->name, text ? text : "", length);
+    range->name[length] = '\0';
+    if (event && event->messageType == NVTX_MESSAGE_TYPE_UNICODE)
+        narrow(event->message.unicode, range->name);
+    range->domain = domain;
+    range->thread = publish_thread();
+    range->start_ns = clock_now_ns();
+}
+
+static void close_range(const struct open_range *range, uint32_t end_thread)
+{
+    struct record_range body = {range->start_ns, clock_now_ns(), range->thread, end_thread};
+    publish(&(struct record){RECORD_RANGE, .as.range = body, .text = range->name});
+}
+
+static struct range_stack *own_stack(void)
+{
+    struct range_stack *stack = pthread_getspecific(stack_key);
+    if (stack)
+        return stack;
+    int saved_errno = errno;
+    stack = calloc(1, sizeof *stack);
+    if (stack && pthread_setspecific(stack_key, stack) != 0) {
+        free(stack);
+        stack = NULL;
+    }
+    errno = saved_errno;
+    return stack;
+}
+
+static int domain_push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event)
+{
+    struct range_stack *stack = own_stack();
+    if (!stack)
+        return NVTX_NO_PUSH_POP_TRACKING;
+    if (stack->depth < MAX_DEPTH)
+        open_range(&stack->ranges[stack->depth], domain, event);
+    else
+        publish_health(HEALTH_RANGES_LOST, 1, NULL);
+    return stack->depth++;
+}
+
+/* Each domain nests on its own, so the range that ends need not be the topmost. */
+static int domain_pop(nvtxDomainHandle_t domain)
+{
+    struct range_stack *stack = own_stack();
+    if (!stack)
+        return NVTX_NO_PUSH_POP_TRACKING;
+    if (stack->depth > MAX_DEPTH)
+        return --stack->depth;
+    int at = stack->depth - 1;
+    while (at >= 0 && stack->ranges[at].domain != domain)
+        at--;
+    if (at < 0)
+        return -1;
+    close_range(&stack->ranges[at], 0);
+    stack->depth--;
+    memmove(&stack->ranges[at], &stack->ranges[at + 1],
+            (size_t)(stack->depth - at) * sizeof *stack->ranges);
+    return at;
+}
+
+static nvtxRangeId_t domain_start(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event)
+{
+    for (int attempt = 0; attempt < MAX_STARTED; attempt++) {
+        nvtxRangeId_t id = atomic_fetch_add(&last_id, 1) + 1;
+        nvtxRangeId_t vacant = 0;
+        if (atomic_compare_exchange_strong(&started[id % MAX_STARTED].id, &vacant, id)) {
+            open_range(&started[id % MAX_STARTED].range, domain, event);
+            return id;
+        }
+    }
+    publish_health(HEALTH_RANGES_LOST, 1, NULL);
+    return 0;
+}
+
+static void domain_end(nvtxDomainHandle_t domain, nvtxRangeId_t id)
+{
+    (void)domain;
+    if (!id || atomic_load(&started[id % MAX_STARTED].id) != id)
+        return;
+    close_range(&started[id % MAX_STARTED].range, publish_thread());
+    atomic_store(&started[id % MAX_STARTED].id, 0);
+}
+
+#define ASCII_EVENT(text) \
+    (&(nvtxEventAttributes_t){.messageType = NVTX_MESSAGE_TYPE_ASCII, .message.ascii = (text)})
+#define WIDE_EVENT(text) \
+    (&(nvtxEventAttributes_t){.messageType = NVTX_MESSAGE_TYPE_UNICODE, .message.unicode = (text)})
+
+static int push_event(const nvtxEventAttributes_t *event)
+{
+    return domain_push(NULL, event);
+}
+
+static int push_ascii(const char *text)
+{
+    return domain_push(NULL, ASCII_EVENT(text));
+}
+
+static int push_wide(const wchar_t *text)
+{
+    return domain_push(NULL, WIDE_EVENT(text));
+}
+
+static int pop(void)
+{
+    return domain_pop(NULL);
+}
+
+static nvtxRangeId_t start_event(const nvtxEventAttributes_t *event)
+{
+    return domain_start(NULL, event);
+}
+
+static nvtxRangeId_t start_ascii(const char *text)
+{
+    return domain_start(NULL, ASCII_EVENT(text));
+}
+
+static nvtxRangeId_t start_wide(const wchar_t *text)
+{
+    return domain_start(NULL, WIDE_EVENT(text));
+}
+
+static void end(nvtxRangeId_t id)
+{
+    domain_end(NULL, id);
+}
+
+/* The handle of a domain or a registered string is its text. Equal texts share one copy, which
+ * lasts as long as the process. */
+static const char *keep_text(const char *text)
+{
+    struct kept {
+        struct kept *next;
+        char text[];
+    };
+    static struct kept *_Atomic buckets[256];
+    text = text ? text : "";
+    size_t length = strnlen(text, NAME_BYTES - 1);
+    uint8_t hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = (uint8_t)(hash * 31 + text[i]);
+    for (struct kept *kept = buckets[hash]; kept; kept = kept->next)
+        if (strncmp(kept->text, text, NAME_BYTES - 1) == 0)
+            return kept->text;
+    struct kept *kept = calloc(1, sizeof *kept + length + 1);
+    if (!kept)
+        return NULL;
+    memcpy(kept->text, text, length);
+    kept->next = buckets[hash];
+    while (!atomic_compare_exchange_weak(&buckets[hash], &kept->next, kept))
+        continue;
+    return kept->text;
+}
+
+static const char *keep_wide(const wchar_t *text)
+{
+    char name[NAME_BYTES];
+    narrow(text, name);
+    return keep_text(name);
+}
+
+static const char *register_ascii(nvtxDomainHandle_t domain, const char *text)
+{
+    (void)domain;
+    return keep_text(text);
+}
+
+static const char *register_wide(nvtxDomainHandle_t domain, const wchar_t *text)
+{
+    (void)domain;
+    return keep_wide(text);
+}
+
+#define HANDLER(module, name, function)                                                       \
+    {                                                                                         \
+        NVTX_CB_MODULE_##module, NVTX_CBID_##module##_##name, (NvtxFunctionPointer)(function) \
+    }
+
+static const struct {
+    NvtxCallbackModule module;
+    unsigned id;
+    NvtxFunctionPointer function;
+} handlers[] = {
+    HANDLER(CORE, RangePushEx, push_event),
+    HANDLER(CORE, RangePushA, push_ascii),
+    HANDLER(CORE, RangePushW, push_wide),
+    HANDLER(CORE, RangePop, pop),
+    HANDLER(CORE, RangeStartEx, start_event),
+    HANDLER(CORE, RangeStartA, start_ascii),
+    HANDLER(CORE, RangeStartW, start_wide),
+    HANDLER(CORE, RangeEnd, end),
+    HANDLER(CORE2, DomainRangePushEx, domain_push),
+    HANDLER(CORE2, DomainRangePop, domain_pop),
+    HANDLER(CORE2, DomainRangeStartEx, domain_start),
+    HANDLER(CORE2, DomainRangeEnd, domain_end),
+    HANDLER(CORE2, DomainCreateA, keep_text),
+    HANDLER(CORE2, DomainCreateW, keep_wide),
+    HANDLER(CORE2, DomainRegisterStringA, register_ascii),
+    HANDLER(CORE2, DomainRegisterStringW, register_wide),
+};
+
+static void create_stack_key(void)
+{
+    has_stack_key = pthread_key_create(&stack_key, free) == 0;
+}
+
+bool nvtx_attach(const void *(*get_export_table)(uint32_t id))
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_stack_key);
+    const NvtxExportTableCallbacks *callbacks = get_export_table(NVTX_ETID_CALLBACKS);
+    if (!has_stack_key || !callbacks)
+        return false;
+    publish_start_ns();
+    for (size_t i = 0; i < sizeof handlers / sizeof *handlers; i++) {
+        NvtxFunctionTable table = NULL;
+        unsigned size = 0;
+        if (callbacks->GetModuleFunctionTable(handlers[i].module, &table, &size) && table &&
+            handlers[i].id <= size && table[handlers[i].id])
+            *table[handlers[i].id] = handlers[i].function;
+    }
+    return true;
+}

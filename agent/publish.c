@@ -1,0 +1,52 @@
+#include "agent/publish.h"
+
+#include "base/clock.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static struct ring *_Atomic current_ring;
+static _Atomic int64_t start_ns;
+static _Thread_local uint32_t own_thread;
+
+void publish_to(struct ring *ring)
+{
+    atomic_store(&current_ring, ring);
+}
+
+bool publish_is_on(void)
+{
+    return atomic_load_explicit(&current_ring, memory_order_acquire) != NULL;
+}
+
+bool publish(const struct record *record)
+{
+    struct ring *ring = atomic_load_explicit(&current_ring, memory_order_acquire);
+    return ring && ring_publish(ring, record);
+}
+
+void publish_health(enum health_kind kind, uint64_t count, const char *detail)
+{
+    publish(&(struct record){RECORD_HEALTH, .as.health = {.count = count, .kind = kind},
+                             .text = detail});
+}
+
+uint32_t publish_thread(void)
+{
+    if (!own_thread)
+        own_thread = (uint32_t)syscall(SYS_gettid);
+    return own_thread;
+}
+
+int64_t publish_start_ns(void)
+{
+    int64_t unset = 0;
+    atomic_compare_exchange_strong(&start_ns, &unset, clock_now_ns());
+    return atomic_load(&start_ns);
+}
+
+void publish_forget(void)
+{
+    publish_to(NULL);
+    own_thread = 0;
+}

@@ -1,0 +1,22 @@
+/* The process's one ring, as the recording code sees it. */
+#pragma once
+
+#include "transport/ring.h"
+
+/* Starts publishing to `ring`, or stops for NULL. A ring stays mapped once set. */
+void publish_to(struct ring *ring);
+
+bool publish_is_on(void);
+
+/* Returns false if recording is off or the record was dropped. Any thread may call these. */
+bool publish(const struct record *record);
+void publish_health(enum health_kind kind, uint64_t count, const char *detail);
+
+/* The calling thread's id, as the kernel and CUPTI number it. */
+uint32_t publish_thread(void);
+
+/* The time of the first call to this function: the process's start, as far as the agent saw. */
+int64_t publish_start_ns(void);
+
+/* For a forked child, whose ring is its parent's. */
+void publish_forget(void);

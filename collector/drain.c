@@ -1,0 +1,214 @@
+#include "collector/drain.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "collector/meeting.h"
+#include "collector/summary.h"
+#include "schema/codec.h"
+#include "schema/record_stream.h"
+#include "schema/writer.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define COMMIT_PERIOD_NS (200 * MILLISECOND_NS)
+
+enum {
+    IDLE_WAIT_MS = 10,
+    RECORDS_PER_TURN = 8192, /* so that one busy process cannot starve the others */
+};
+
+struct client {
+    struct ring_reader reader;
+    uint32_t source;
+    bool is_holder;
+    bool ended; /* all its records are in; it is yet to be told */
+    uint64_t dropped;
+};
+
+struct drain {
+    struct output *output;
+    struct writer *writer;
+    struct record_sink *sink;
+    ARRAY(struct client) clients;
+    uint32_t sources;
+    bool has_uncommitted;
+    bool is_held; /* by `ktrace run`, which then prints the one closing line */
+    void *scratch;
+};
+
+static void store(struct drain *drain, const struct client *client, const struct record *record)
+{
+    writer_add(drain->writer, client->source, record);
+    if (drain->sink)
+        record_sink_add(drain->sink, client->source, record);
+    drain->has_uncommitted = true;
+}
+
+static void store_health(struct drain *drain, const struct client *client, enum health_kind kind,
+                         uint64_t count)
+{
+    store(drain, client,
+          &(struct record){RECORD_HEALTH, .as.health = {.count = count, .kind = kind}});
+}
+
+static void admit(struct drain *drain, struct ring_reader reader)
+{
+    struct client client = {reader, drain->sources++,
+                            .is_holder = reader.ring->role == RING_HOLDER};
+    if (pthread_mutex_trylock(&reader.ring->collector_alive) != 0) {
+        ring_reader_close(&reader); /* handed over twice */
+        return;
+    }
+    atomic_store(&reader.ring->state, RING_DRAINING);
+    array_push(&drain->clients, client);
+}
+
+static void admit_waiting(struct drain *drain, int listener)
+{
+    for (int descriptor; (descriptor = meeting_receive(listener)) >= 0; close(descriptor)) {
+        struct ring_reader reader;
+        struct error ignored;
+        if (ring_reader_open(&reader, descriptor, &ignored))
+            admit(drain, reader);
+    }
+}
+
+static void end_process(struct drain *drain, const struct client *client, bool exited)
+{
+    if (client->reader.torn)
+        store_health(drain, client, HEALTH_DAMAGED, client->reader.torn);
+    if (!exited)
+        store_health(drain, client, HEALTH_CUT_SHORT, 0);
+    store(drain, client, &(struct record){RECORD_END, .as.end = {clock_now_ns()}});
+}
+
+/* Returns whether the client has more to give at once. */
+static bool serve(struct drain *drain, struct client *client)
+{
+    /* Read before draining: what was published before the end is then sure to be taken. */
+    struct ring *ring = client->reader.ring;
+    bool gone = !ring_side_is_alive(&ring->producer_alive);
+    bool exited = atomic_load(&ring->finished);
+
+    struct record record;
+    for (int taken = 0; ring_take(&client->reader, gone, drain->scratch, &record);) {
+        store(drain, client, &record);
+        if (++taken == RECORDS_PER_TURN)
+            return true;
+    }
+    uint64_t dropped = atomic_load(&ring->dropped);
+    if (dropped > client->dropped)
+        store_health(drain, client, HEALTH_DROPPED, dropped - client->dropped);
+    client->dropped = dropped;
+
+    client->ended = gone || exited;
+    if (client->ended && !client->is_holder)
+        end_process(drain, client, exited);
+    return false;
+}
+
+/* Holders go last, and only once the others are drained: a command that was killed must be seen to
+ * have ended before its `ktrace run` is answered. */
+static bool serve_all(struct drain *drain)
+{
+    bool busy = false;
+    drain->is_held = false;
+    array_each (client, &drain->clients)
+        drain->is_held |= client->is_holder;
+    bool holder_leaves = false;
+    array_each (client, &drain->clients)
+        holder_leaves |=
+            client->is_holder && (atomic_load(&client->reader.ring->finished) ||
+                                  !ring_side_is_alive(&client->reader.ring->producer_alive));
+    array_each (client, &drain->clients)
+        if (!client->is_holder)
+            busy |= serve(drain, client);
+    array_each (client, &drain->clients)
+        if (client->is_holder && holder_leaves && !busy)
+            serve(drain, client);
+    return busy;
+}
+
+static size_t count_ended(const struct drain *drain)
+{
+    size_t ended = 0;
+    array_each (client, &drain->clients)
+        ended += client->ended;
+    return ended;
+}
+
+static void dismiss(struct client *client, enum ring_state state, const char *message)
+{
+    ring_conclude(client->reader.ring, state, message);
+    pthread_mutex_unlock(&client->reader.ring->collector_alive);
+    ring_reader_close(&client->reader);
+}
+
+static void dismiss_ended(struct drain *drain, const struct writer_totals *totals)
+{
+    char *line = summary_line(drain->output, totals, drain->clients.count - count_ended(drain));
+    size_t kept = 0;
+    array_each (client, &drain->clients) {
+        if (client->ended)
+            dismiss(client, RING_DONE, client->is_holder || !drain->is_held ? line : "");
+        else
+            drain->clients.items[kept++] = *client;
+    }
+    drain->clients.count = kept;
+    free(line);
+}
+
+static bool run_until_all_end(struct drain *drain, int listener, struct error *error)
+{
+    int64_t commit_due_ns = 0;
+    for (;;) {
+        bool busy = serve_all(drain);
+        admit_waiting(drain, listener);
+        size_t ended = count_ended(drain);
+        if (ended == drain->clients.count)
+            return true;
+        if (ended || (drain->has_uncommitted && clock_now_ns() >= commit_due_ns)) {
+            if (!writer_commit(drain->writer, error))
+                return false;
+            drain->has_uncommitted = false;
+            commit_due_ns = clock_now_ns() + COMMIT_PERIOD_NS;
+        }
+        if (ended)
+            dismiss_ended(drain, writer_totals(drain->writer));
+        if (!busy)
+            poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, IDLE_WAIT_MS);
+    }
+}
+
+bool drain_all(struct output *output, int listener, struct ring_reader first,
+               const char *records_path)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    struct drain drain = {.output = output,
+                          .writer = writer_create(output->database, host),
+                          .scratch = memory_zeroed(RECORD_MAX_SIZE, 1)};
+    struct error error;
+    bool has_sink = !records_path || (drain.sink = record_sink_create(records_path, &error));
+    bool ok = has_sink && writer_commit(drain.writer, &error);
+    admit(&drain, first);
+    ok = ok && run_until_all_end(&drain, listener, &error);
+
+    struct writer_totals totals = *writer_totals(drain.writer);
+    ok &= writer_close(drain.writer, &error);
+    if (!ok && has_sink)
+        error_set(&error, "cannot write %s: %s", output->shown, error.text);
+    if (drain.sink && !record_sink_close(drain.sink) && ok)
+        ok = fail(&error, "cannot write %s", records_path);
+    output_close(output);
+
+    if (ok)
+        dismiss_ended(&drain, &totals);
+    array_each (client, &drain.clients)
+        dismiss(client, RING_FAILED, error.text);
+    array_free(&drain.clients);
+    free(drain.scratch);
+    return ok;
+}

@@ -1,0 +1,18 @@
+/* How the kcollect processes started for one output find each other. The first to bind the output's
+ * socket collects; the others hand it their ring and exit. The socket is an abstract Unix one: it
+ * leaves no file, and both ends refuse another user. */
+#pragma once
+
+#include "base/error.h"
+
+enum meeting_outcome {
+    MEETING_ELECTED, /* `listener` is ours */
+    MEETING_JOINED,  /* another collector has the ring */
+    MEETING_FAILED,
+};
+
+enum meeting_outcome meeting_enter(const char *canonical_output, int ring_descriptor, int *listener,
+                                   struct error *error);
+
+/* Returns the descriptor of a ring that another process handed over, or -1 if none is waiting. */
+int meeting_receive(int listener);

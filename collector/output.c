@@ -1,0 +1,189 @@
+#include "collector/output.h"
+
+#include "base/array.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *const side_files[] = {"-wal", "-shm", "-journal"};
+
+/* Like realpath, for a file that may not exist yet, perhaps behind a dangling link. */
+static char *canonical_path(const char *path)
+{
+    char *current = text_copy(path);
+    char *result = NULL;
+    for (int links = 0; current && links < 40; links++) {
+        char *folder_copy = text_copy(current);
+        char *folder = realpath(dirname(folder_copy), NULL);
+        char target[PATH_MAX] = "";
+        char *next = NULL;
+        if (folder && readlink(current, target, sizeof target - 1) > 0)
+            next = target[0] == '/' ? text_copy(target) : text_format("%s/%s", folder, target);
+        else if (folder)
+            result = text_format("%s/%s", folder[1] ? folder : "", basename(current));
+        int failure = folder ? ELOOP : errno;
+        free(folder);
+        free(folder_copy);
+        free(current);
+        current = next;
+        errno = failure;
+    }
+    free(current);
+    return result;
+}
+
+/* Drops the working directory from the front of a path. */
+static char *shorten(const char *path)
+{
+    char here[PATH_MAX];
+    size_t length = getcwd(here, sizeof here) ? strlen(here) : 0;
+    bool inside = length && strncmp(path, here, length) == 0 && path[length] == '/';
+    return text_copy(inside ? path + length + 1 : path);
+}
+
+bool output_resolve(struct output *output, const char *path, struct error *error)
+{
+    *output = (struct output){.path = canonical_path(path), .lock = -1};
+    if (!output->path)
+        return fail(error, "cannot write %s: %s", path, strerror(errno));
+    output->shown = shorten(output->path);
+    return true;
+}
+
+/* A byte far from those that SQLite locks. The lock belongs to the descriptor, so SQLite's own
+ * opening and closing of the file leaves it alone. */
+static struct flock lock_region(void)
+{
+    return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 1, .l_len = 1};
+}
+
+static bool is_locked(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    struct flock region = lock_region();
+    bool locked = fcntl(descriptor, F_OFD_GETLK, &region) == 0 && region.l_type != F_UNLCK;
+    close(descriptor);
+    return locked;
+}
+
+/* "trace.db" becomes "trace.3.db". */
+static char *numbered_name(const char *path, unsigned number)
+{
+    const char *name = strrchr(path, '/') + 1;
+    const char *dot = strrchr(name, '.');
+    if (!dot || dot == name)
+        dot = name + strlen(name);
+    return text_format("%.*s.%u%s", (int)(dot - path), path, number, dot);
+}
+
+static bool rename_without_replacing(const char *from, const char *to)
+{
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+        return true;
+    if (errno != EINVAL && errno != ENOSYS)
+        return false;
+    /* Network file systems lack the flag. */
+    struct stat status;
+    if (lstat(to, &status) != 0)
+        return rename(from, to) == 0;
+    errno = EEXIST;
+    return false;
+}
+
+/* A trace whose collector was killed keeps its latest rows in a side file. */
+static void move_side_files(const char *from, const char *to)
+{
+    for (size_t i = 0; i < COUNT_OF(side_files); i++) {
+        char *old_name = text_format("%s%s", from, side_files[i]);
+        char *new_name = text_format("%s%s", to, side_files[i]);
+        rename(old_name, new_name);
+        free(old_name);
+        free(new_name);
+    }
+}
+
+static bool move_aside(struct output *output, struct error *error)
+{
+    for (unsigned number = 1; !output->moved_to; number++) {
+        char *target = numbered_name(output->path, number);
+        bool moved = rename_without_replacing(output->path, target);
+        int failure = errno;
+        if (moved) {
+            move_side_files(output->path, target);
+            output->moved_to = shorten(target);
+        }
+        free(target);
+        if (!moved && failure != EEXIST)
+            return fail(error, "cannot move the earlier %s aside: %s", output->shown,
+                        strerror(failure));
+    }
+    return true;
+}
+
+static bool clear_path(struct output *output, struct error *error)
+{
+    struct stat status;
+    if (stat(output->path, &status) != 0)
+        return true;
+    if (!S_ISREG(status.st_mode))
+        return fail(error, "cannot write %s: it is not a regular file", output->shown);
+    if (is_locked(output->path))
+        return fail(error,
+                    "%s is being written from another host or container; choose another "
+                    "path with KAGENT_OUTPUT",
+                    output->shown);
+    return status.st_size == 0 || move_aside(output, error);
+}
+
+bool output_claim(struct output *output, struct error *error)
+{
+    if (!clear_path(output, error))
+        return false;
+    /* Private, because it holds command lines. */
+    output->lock = open(output->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (output->lock < 0)
+        return fail(error, "cannot write %s: %s", output->shown, strerror(errno));
+    struct flock region = lock_region();
+    if (fcntl(output->lock, F_OFD_SETLK, &region) != 0 && (errno == EAGAIN || errno == EACCES))
+        return fail(error, "%s was just taken by another collector", output->shown);
+
+    /* The write-ahead log lets readers in. No sync: a crash of the collector loses nothing
+     * without one, and the program's exit would have to wait for it. */
+    if (sqlite3_open_v2(output->path, &output->database,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
+        sqlite3_busy_timeout(output->database, 1000) != SQLITE_OK ||
+        sqlite3_exec(output->database, "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL", NULL,
+                     NULL, NULL) != SQLITE_OK)
+        return fail(error, "cannot write %s: %s", output->shown, sqlite3_errmsg(output->database));
+    return true;
+}
+
+void output_close(struct output *output)
+{
+    if (output->database) {
+        /* This fails while a reader holds the file, and the log then stays beside it. */
+        sqlite3_busy_timeout(output->database, 0);
+        sqlite3_exec(output->database, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+        sqlite3_close(output->database);
+    }
+    if (output->lock >= 0)
+        close(output->lock);
+    output->database = NULL;
+    output->lock = -1;
+}
+
+void output_free(struct output *output)
+{
+    output_close(output);
+    free(output->path);
+    free(output->shown);
+    free(output->moved_to);
+}

@@ -1,0 +1,26 @@
+/* The trace file: claiming its path without losing what was there, and leaving it as one file. */
+#pragma once
+
+#include "base/error.h"
+
+#include <sqlite3.h>
+
+struct output {
+    char *path;     /* canonical */
+    char *shown;    /* as the user would type it */
+    char *moved_to; /* where an earlier file went, as the user would type it; or NULL */
+    int lock;
+    sqlite3 *database;
+};
+
+/* Resolves `path`, which need not exist yet. Touches nothing. */
+bool output_resolve(struct output *output, const char *path, struct error *error);
+
+/* Moves an earlier file to a numbered name, then creates, locks and opens the new one. Fails if
+ * another collector has the file locked. */
+bool output_claim(struct output *output, struct error *error);
+
+/* Closes the database and lets go of the lock. The names stay valid. */
+void output_close(struct output *output);
+
+void output_free(struct output *output);
