@@ -1,0 +1,12 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/samples)
+add_compile_options(-Xcompiler=-Wall,-Wextra)
+if(KTRACE_WERROR)
+    add_compile_options(-Werror=all-warnings -Xcompiler=-Werror)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cu)
+foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(sample-${name} ${source})
+    set_target_properties(sample-${name} PROPERTIES OUTPUT_NAME ${name})
+endforeach()

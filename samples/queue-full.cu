@@ -1,0 +1,16 @@
+// Thousands of launches fill one stream's queue, and the thread is stuck there while the other
+// stream has nothing to do.
+#include "sample.cuh"
+
+int main(int argc, char **argv)
+{
+    Sample sample(argc, argv);
+    const auto streams = make_streams(2);
+    if (sample.fixed)
+        sample.launch(streams[1], 60000);
+    for (int step = 0; step < 1600; step++)
+        sample.launch(streams[0], 50);
+    if (!sample.fixed)
+        sample.launch(streams[1], 60000);
+    return sample.finish();
+}
