@@ -110,6 +110,15 @@ static void enter_call(struct thread_calls *calls, CUpti_CallbackId id,
         publish_call(RECORD_CALL_ENTRY, &calls->current);
 }
 
+static void describe_launched(const CUpti_CallbackData *data, struct chosen_call kind)
+{
+    void *const *parameters = data->functionParams;
+    if (parameters && kind.parameters == PARAMETERS_FUNCTION)
+        describe_function(data->context, parameters[0], data->symbolName);
+    else if (parameters && kind.parameters == PARAMETERS_CONFIG_FUNCTION)
+        describe_function(data->context, parameters[1], data->symbolName);
+}
+
 static void leave_call(struct thread_calls *calls, const CUpti_CallbackData *data)
 {
     calls->current.end_ns = clock_now_ns();
@@ -119,6 +128,8 @@ static void leave_call(struct thread_calls *calls, const CUpti_CallbackData *dat
         add_query(calls);
     else
         publish_call(RECORD_CALL, &calls->current);
+    if (calls->current.result == CUDA_SUCCESS)
+        describe_launched(data, chosen[calls->current.name]);
     calls->current.start_ns = 0;
 }
 

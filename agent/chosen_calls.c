@@ -8,8 +8,10 @@ static const struct {
     const char *family;
     struct chosen_call call;
 } families[] = {
-    {"cuLaunchKernel*", {0, PARAMETERS_NONE}},
-    {"cuLaunchCooperativeKernel*", {0, PARAMETERS_NONE}},
+    {"cuLaunchKernel", {0, PARAMETERS_FUNCTION}},
+    {"cuLaunchKernelEx", {0, PARAMETERS_CONFIG_FUNCTION}},
+    {"cuLaunchCooperativeKernel", {0, PARAMETERS_FUNCTION}},
+    {"cuLaunchCooperativeKernelMultiDevice", {0, PARAMETERS_NONE}},
     {"cuGraphLaunch", {0, PARAMETERS_NONE}},
     {"cuMemset*", {0, PARAMETERS_NONE}},
     {"cuMemcpy*", {TRAIT_BLOCKS, PARAMETERS_NONE}},

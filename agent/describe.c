@@ -11,6 +11,7 @@
 
 enum {
     MAX_DEVICES = 256,
+    SEEN_BITS = 14,
     ATTRIBUTE_MPS_ENABLED = 133, /* not in every CUDA 12 header */
 };
 
@@ -119,4 +120,51 @@ void describe_device(CUcontext context)
     if (driver.get_memory && driver.get_memory(&memory_bytes, device) == CUDA_SUCCESS)
         record.as.device.memory_bytes = memory_bytes;
     publish(&record);
+}
+
+/* Forgetting one only means describing it again. */
+static bool is_first_launch(CUcontext context, const void *handle, const char *symbol)
+{
+    static _Atomic uint64_t seen[1 << SEEN_BITS];
+    uint64_t key = (uintptr_t)handle ^ (uintptr_t)context << 16 ^ (uintptr_t)symbol << 32;
+    size_t home = (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SEEN_BITS));
+    size_t slot = home;
+    for (size_t probe = 0; probe < 4; probe++) {
+        uint64_t found = atomic_load_explicit(&seen[home ^ probe], memory_order_relaxed);
+        if (found == key)
+            return false;
+        if (!found) {
+            slot = home ^ probe;
+            break;
+        }
+    }
+    atomic_store_explicit(&seen[slot], key, memory_order_relaxed);
+    return true;
+}
+
+/* A launch takes either a function of one context or a kernel of a library, and does not say
+ * which. */
+static bool function_attribute(void *handle, CUdevice device, CUfunction_attribute which,
+                               uint32_t *value)
+{
+    int found = 0;
+    bool ok = (driver.get_function_attribute &&
+               driver.get_function_attribute(&found, which, handle) == CUDA_SUCCESS) ||
+              (driver.get_kernel_attribute &&
+               driver.get_kernel_attribute(&found, which, handle, device) == CUDA_SUCCESS);
+    *value = (uint32_t)found;
+    return ok;
+}
+
+void describe_function(CUcontext context, void *handle, const char *symbol)
+{
+    struct record_function function = {0};
+    if (!symbol || !is_first_launch(context, handle, symbol) ||
+        cupti.GetDeviceId(context, &function.device) != CUPTI_SUCCESS)
+        return;
+    CUdevice device = (CUdevice)function.device;
+    if (function_attribute(handle, device, CU_FUNC_ATTRIBUTE_NUM_REGS, &function.registers) &&
+        function_attribute(handle, device, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+                           &function.local_bytes))
+        publish(&(struct record){RECORD_FUNCTION, .as.function = function, .text = symbol});
 }

@@ -119,6 +119,8 @@ static void load_driver(void)
     resolve(library, "cuDeviceGetName", &driver.get_name);
     resolve(library, "cuDeviceGetUuid_v2", &driver.get_uuid);
     resolve(library, "cuDeviceTotalMem_v2", &driver.get_memory);
+    resolve(library, "cuFuncGetAttribute", &driver.get_function_attribute);
+    resolve(library, "cuKernelGetAttribute", &driver.get_kernel_attribute);
 }
 
 bool libraries_load(struct error *error)

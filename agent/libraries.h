@@ -27,6 +27,8 @@ struct driver_library {
     __typeof__(cuDeviceGetName) *get_name;
     __typeof__(cuDeviceGetUuid) *get_uuid;
     __typeof__(cuDeviceTotalMem) *get_memory;
+    __typeof__(cuFuncGetAttribute) *get_function_attribute;
+    __typeof__(cuKernelGetAttribute) *get_kernel_attribute;
     int version;
 };
 

@@ -4,11 +4,17 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct map_slot {
     uint64_t key;
     uint32_t successor; /* the value plus one, so that zeroed memory is empty */
 };
+
+uint32_t *indices_of_none(size_t count)
+{
+    return memset(memory_resize(NULL, count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
+}
 
 static struct map_slot *find_slot(const struct map *map, uint64_t key)
 {

@@ -7,6 +7,9 @@
 /* No index: what a look-up returns for a missing key. It cannot be stored. */
 #define NONE UINT32_MAX
 
+/* Returns a new array of indices that are all NONE. */
+uint32_t *indices_of_none(size_t count) __attribute__((returns_nonnull));
+
 struct map {
     struct map_slot *slots;
     size_t capacity;

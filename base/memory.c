@@ -37,12 +37,30 @@ char *text_copy(const char *text)
     return memory_require(strdup(text));
 }
 
-char *text_format(const char *format, ...)
+char *text_format_list(const char *format, va_list arguments)
 {
     char *text;
+    return memory_require(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *text_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_format_list(format, arguments);
     va_end(arguments);
-    return memory_require(length < 0 ? NULL : text);
+    return text;
+}
+
+char *text_shell_word(const char *path)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+    const char *quote = path[strspn(path, plain)] ? "'" : "";
+    char *word = memory_zeroed(4 * strlen(path) + sizeof "'./'", 1);
+    char *end = stpcpy(stpcpy(word, quote), *path == '-' ? "./" : "");
+    for (; *path; path++)
+        end = *path == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, path, 1);
+    stpcpy(end, quote);
+    return word;
 }

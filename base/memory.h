@@ -2,6 +2,7 @@
  * The agent must never exit, and so never uses these. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 /* Sets what runs when memory is exhausted. The handler must not return. */
@@ -19,3 +20,8 @@ char *text_copy(const char *text) __attribute__((returns_nonnull));
 
 /* Returns a new string, formatted as by printf. */
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *text_format_list(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
+
+/* Returns a new string: the path as one word that can be pasted into a shell. */
+char *text_shell_word(const char *path) __attribute__((returns_nonnull));

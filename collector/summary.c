@@ -5,27 +5,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static void print_count(FILE *line, uint64_t count, const char *one, const char *many)
 {
     fprintf(line, "%" PRIu64 " %s", count, count == 1 ? one : many);
-}
-
-/* Prints a path so that it can be pasted into a shell. */
-static void print_argument(FILE *line, const char *path)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
-    const char *quote = path[strspn(path, plain)] ? "'" : "";
-    fprintf(line, "%s%s", quote, *path == '-' ? "./" : "");
-    for (; *path; path++) {
-        if (*path == '\'')
-            fputs("'\\''", line);
-        else
-            fputc(*path, line);
-    }
-    fputs(quote, line);
 }
 
 static const char *reason_for_no_work(const struct writer_totals *totals)
@@ -77,8 +60,9 @@ char *summary_line(const struct output *output, const struct writer_totals *tota
         fputs("; the trace is incomplete", line);
     }
     if (has_work || totals->problems) {
-        fprintf(line, "; next: ktrace %s ", has_work ? "overlap" : "info");
-        print_argument(line, output->shown);
+        char *path = text_shell_word(output->shown);
+        fprintf(line, "; next: ktrace %s %s", has_work ? "overlap" : "info", path);
+        free(path);
     }
     fclose(line);
     return memory_require(text);

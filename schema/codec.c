@@ -20,6 +20,7 @@ static const uint16_t body_sizes[] = {
     [RECORD_CALL] = sizeof(struct record_call),
     [RECORD_CALL_ENTRY] = sizeof(struct record_call),
     [RECORD_OVERHEAD] = sizeof(struct record_overhead),
+    [RECORD_FUNCTION] = sizeof(struct record_function),
     [RECORD_RANGE] = sizeof(struct record_range),
 };
 

@@ -30,7 +30,8 @@ enum record_type {
     RECORD_CALL = 14,
     RECORD_CALL_ENTRY = 15, /* a call that may block has begun; its RECORD_CALL follows */
     RECORD_OVERHEAD = 16,
-    RECORD_RANGE = 17, /* text: its name */
+    RECORD_RANGE = 17,    /* text: its name */
+    RECORD_FUNCTION = 18, /* text: the symbol */
 };
 
 struct record_header {
@@ -121,6 +122,14 @@ struct record_stream {
 
 struct record_name {
     uint32_t name;
+    uint32_t unused;
+};
+
+/* A kernel as it was linked, whatever it is launched with. */
+struct record_function {
+    uint32_t device;
+    uint32_t registers;
+    uint32_t local_bytes; /* each thread's stack and spills */
     uint32_t unused;
 };
 
@@ -248,6 +257,7 @@ struct record {
         struct record_context context;
         struct record_stream stream;
         struct record_name name;
+        struct record_function function;
         struct record_kernel kernel;
         struct record_transfer transfer;
         struct record_call call;

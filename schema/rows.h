@@ -18,6 +18,7 @@ enum table {
     TABLE_STREAM,
     TABLE_STREAM_SEEN,
     TABLE_NAME,
+    TABLE_FUNCTION,
     TABLE_LANE,
     TABLE_SHAPE,
     TABLE_OP,

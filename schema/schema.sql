@@ -71,6 +71,14 @@ CREATE TABLE stream (
 -- A kernel's name or a range's. Only kernels have a symbol.
 CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL, symbol TEXT);
 
+CREATE TABLE function (
+    name INTEGER,
+    device INTEGER,
+    registers INTEGER,
+    local_bytes INTEGER,
+    PRIMARY KEY (name, device, registers)
+) WITHOUT ROWID;
+
 -- Where an operation ran.
 CREATE TABLE lane (
     id INTEGER PRIMARY KEY,
@@ -89,6 +97,7 @@ CREATE TABLE shape (
     direction TEXT,
     source TEXT,
     destination TEXT,
+    device INTEGER,
     name INTEGER,
     grid_x INTEGER,
     grid_y INTEGER,
@@ -161,21 +170,33 @@ CREATE TABLE annotation (
     duration_ns INTEGER NOT NULL
 );
 
+-- Just-in-time compilers give many functions one name. A launch never has fewer registers than its
+-- function, so the nearest count from below tells them apart.
+CREATE VIEW shape_function AS
+SELECT shape.id AS shape, max(function.registers) AS registers, function.local_bytes
+FROM shape
+JOIN function ON function.name = shape.name AND function.device = shape.device
+             AND function.registers <= shape.registers
+GROUP BY shape.id;
+
 CREATE VIEW kernels AS
 SELECT op.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, device, context, stream, channel, graph, correlation,
-       grid_x, grid_y, grid_z, block_x, block_y, block_z, registers,
-       static_shared_bytes, dynamic_shared_bytes, shared_config_bytes, local_bytes,
+       process, lane.device, context, stream, channel, graph, correlation,
+       grid_x, grid_y, grid_z, block_x, block_y, block_z,
+       shape.registers, linked.registers AS linked_registers,
+       static_shared_bytes, dynamic_shared_bytes, shared_config_bytes,
+       max(shape.local_bytes, ifnull(linked.local_bytes, 0)) AS local_bytes,
        blocks_per_sm, occupancy, limiter, name.symbol
 FROM op
 CROSS JOIN shape ON shape.id = op.shape
 CROSS JOIN lane ON lane.id = op.lane
 LEFT JOIN name ON name.id = shape.name
+LEFT JOIN shape_function AS linked ON linked.shape = shape.id
 WHERE kind = 'kernel';
 
 CREATE VIEW copies AS
 SELECT op.id, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, device, context, stream, channel, graph, correlation,
+       process, lane.device, context, stream, channel, graph, correlation,
        bytes, direction, source, destination
 FROM op
 CROSS JOIN shape ON shape.id = op.shape
@@ -184,7 +205,7 @@ WHERE kind = 'copy';
 
 CREATE VIEW fills AS
 SELECT op.id, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, device, context, stream, channel, graph, correlation, bytes, destination
+       process, lane.device, context, stream, channel, graph, correlation, bytes, destination
 FROM op
 CROSS JOIN shape ON shape.id = op.shape
 CROSS JOIN lane ON lane.id = op.lane

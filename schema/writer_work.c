@@ -38,6 +38,15 @@ static uint32_t name_of(struct writer *writer, const char *text, bool is_symbol)
     return id;
 }
 
+static void add_function(struct writer *writer, struct writer_process *process,
+                         const struct record_function *function, const char *symbol)
+{
+    uint32_t name = name_of(writer, symbol, true);
+    uint32_t device = writer_device(writer, process, function->device)->id;
+    rows_insert(&writer->rows, TABLE_FUNCTION, cell_int(name), cell_int(device),
+                cell_int(function->registers), cell_int(function->local_bytes));
+}
+
 static uint32_t lane_of(struct writer *writer, struct writer_process *process,
                         const struct record_op *op)
 {
@@ -83,17 +92,18 @@ static uint32_t kernel_shape_of(struct writer *writer, struct writer_process *pr
 
     struct occupancy occupancy = occupancy_of(&device->arch, kernel);
     bool known = occupancy.blocks_per_sm > 0;
-    rows_insert(
-        &writer->rows, TABLE_SHAPE, cell_int(id), cell_text(vocabulary_word(&op_kinds, OP_KERNEL)),
-        cell_text(NULL), cell_text(NULL), cell_text(NULL), cell_if(key.name != NONE, key.name),
-        cell_int(key.grid[0]), cell_int(key.grid[1]), cell_int(key.grid[2]), cell_int(key.block[0]),
-        cell_int(key.block[1]), cell_int(key.block[2]), cell_int(key.registers),
-        cell_int(key.static_shared_bytes), cell_int(key.dynamic_shared_bytes),
-        cell_int(key.local_bytes), cell_int((int64_t)key.local_total_bytes),
-        cell_int(key.shared_config_bytes), cell_int(!!(key.flags & KERNEL_CARVEOUT_REQUESTED)),
-        cell_int(!!(key.flags & KERNEL_COOPERATIVE)), cell_if(known, occupancy.blocks_per_sm),
-        cell_real(known, occupancy.fraction),
-        cell_text(known ? limiter_name(occupancy.limiter) : NULL));
+    rows_insert(&writer->rows, TABLE_SHAPE, cell_int(id),
+                cell_text(vocabulary_word(&op_kinds, OP_KERNEL)), cell_text(NULL), cell_text(NULL),
+                cell_text(NULL), cell_int(device->id), cell_if(key.name != NONE, key.name),
+                cell_int(key.grid[0]), cell_int(key.grid[1]), cell_int(key.grid[2]),
+                cell_int(key.block[0]), cell_int(key.block[1]), cell_int(key.block[2]),
+                cell_int(key.registers), cell_int(key.static_shared_bytes),
+                cell_int(key.dynamic_shared_bytes), cell_int(key.local_bytes),
+                cell_int((int64_t)key.local_total_bytes), cell_int(key.shared_config_bytes),
+                cell_int(!!(key.flags & KERNEL_CARVEOUT_REQUESTED)),
+                cell_int(!!(key.flags & KERNEL_COOPERATIVE)),
+                cell_if(known, occupancy.blocks_per_sm), cell_real(known, occupancy.fraction),
+                cell_text(known ? limiter_name(occupancy.limiter) : NULL));
     return id;
 }
 
@@ -211,6 +221,9 @@ void writer_add_work(struct writer *writer, struct writer_process *process,
     case RECORD_CALL_NAME:
         map_put(&process->call_names, record->as.name.name,
                 intern_text(&writer->call_names, text, NULL));
+        break;
+    case RECORD_FUNCTION:
+        add_function(writer, process, &record->as.function, text);
         break;
     case RECORD_KERNEL:
         add_op(writer, process, OP_KERNEL, record);

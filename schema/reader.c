@@ -1,0 +1,127 @@
+#include "schema/reader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    WRITE_VERSION_OFFSET = 18, /* in SQLite's header */
+    WRITE_VERSION_WAL = 2,
+};
+
+bool reader_matches(const void *head, size_t size)
+{
+    static const char magic[] = "SQLite format 3";
+    return size >= sizeof magic && memcmp(head, magic, sizeof magic) == 0;
+}
+
+bool reader_fail(sqlite3 *database, struct error *error)
+{
+    int code = sqlite3_errcode(database);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
+        return fail(error, "the trace is damaged or cut short (%s); copy or record it again",
+                    sqlite3_errmsg(database));
+    return fail(error, "cannot read the trace: %s", sqlite3_errmsg(database));
+}
+
+/* SQLite would create a log beside such a file, or fail where it cannot. */
+static bool lacks_its_log(const char *path)
+{
+    unsigned char header[WRITE_VERSION_OFFSET + 1] = {0};
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    bool uses_log = fread(header, sizeof header, 1, file) == 1 &&
+                    header[WRITE_VERSION_OFFSET] == WRITE_VERSION_WAL;
+    fclose(file);
+    char *target = realpath(path, NULL);
+    char *log = text_format("%s-wal", target ? target : path);
+    bool lacks = uses_log && access(log, F_OK) != 0;
+    free(log);
+    free(target);
+    return lacks;
+}
+
+static char *uri_of(const char *path)
+{
+    sqlite3_str *uri = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(uri, *path == '/' ? "file://" : "file:./");
+    for (const char *at = path; *at; at++)
+        sqlite3_str_appendf(uri, strchr("%?#", *at) ? "%%%02x" : "%c", (unsigned char)*at);
+    sqlite3_str_appendall(uri, lacks_its_log(path) ? "?immutable=1" : "");
+    return memory_require(sqlite3_str_finish(uri));
+}
+
+static bool read_number(sqlite3 *database, const char *sql, int64_t *number)
+{
+    sqlite3_stmt *statement = NULL;
+    bool ok = sqlite3_prepare_v2(database, sql, -1, &statement, NULL) == SQLITE_OK &&
+              sqlite3_step(statement) == SQLITE_ROW;
+    *number = ok ? sqlite3_column_int64(statement, 0) : 0;
+    sqlite3_finalize(statement);
+    return ok;
+}
+
+static bool check_format(sqlite3 *database, struct error *error)
+{
+    int64_t tables;
+    int64_t application;
+    int64_t format;
+    if (sqlite3_exec(database, "BEGIN", NULL, NULL, NULL) != SQLITE_OK ||
+        !read_number(database, "PRAGMA application_id", &application) ||
+        !read_number(database, "PRAGMA user_version", &format))
+        return reader_fail(database, error);
+    if (application != TRACE_APPLICATION_ID)
+        return fail(error, "an SQLite database, but not a ktrace trace; record one with "
+                           "\"ktrace run -- ./app\"");
+    if (format > TRACE_FORMAT)
+        return fail(error,
+                    "trace format %" PRId64 " is newer than this ktrace, which reads "
+                    "format %d; upgrade ktrace",
+                    format, TRACE_FORMAT);
+    if (format < 1)
+        return fail(error, "the trace is damaged: it has no format number");
+    return read_number(database, "SELECT count(*) FROM sqlite_master", &tables) ||
+           reader_fail(database, error);
+}
+
+sqlite3 *reader_open(const char *path, struct error *error)
+{
+    sqlite3 *database = NULL;
+    char *uri = uri_of(path);
+    int status = sqlite3_open_v2(
+        uri, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_free(uri);
+    if (status == SQLITE_OK) {
+        sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+        sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+        /* Otherwise the last reader of a live trace would fold its log into the file. */
+        sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        sqlite3_busy_timeout(database, 2000);
+    }
+    if (status == SQLITE_OK ? check_format(database, error) : reader_fail(database, error))
+        return database;
+    sqlite3_close(database);
+    return NULL;
+}
+
+void trace_free(struct trace *trace)
+{
+    array_free(&trace->devices);
+    array_free(&trace->processes);
+    array_free(&trace->settings);
+    array_free(&trace->problems);
+    array_free(&trace->contexts);
+    array_free(&trace->streams);
+    array_free(&trace->lanes);
+    array_free(&trace->names);
+    array_free(&trace->shapes);
+    array_free(&trace->threads);
+    array_free(&trace->forms);
+    array_free(&trace->ops);
+    array_free(&trace->calls);
+    array_free(&trace->overheads);
+    array_free(&trace->ranges);
+    intern_free(&trace->texts);
+}

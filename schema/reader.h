@@ -1,0 +1,25 @@
+/* The one way out of a trace. Nothing here changes the file, and none of it is trusted. */
+#pragma once
+
+#include "base/error.h"
+#include "schema/trace.h"
+
+#include <sqlite3.h>
+
+/* Whether these first bytes begin an SQLite database. */
+bool reader_matches(const void *head, size_t size);
+
+/* Opens a trace read-only, as it stands now: rows that arrive later are not seen. Errors name the
+ * cause, but not the file. */
+sqlite3 *reader_open(const char *path, struct error *error);
+
+/* Loads all but the operations, calls, overheads and ranges. Free the trace even on failure. */
+bool reader_load_summary(sqlite3 *database, struct trace *trace, struct error *error);
+
+/* Loads everything, and joins each operation to its call. Free the trace even on failure. */
+bool reader_load(sqlite3 *database, struct trace *trace, struct error *error);
+
+/* Words the database's last failure for the user. Returns false. */
+bool reader_fail(sqlite3 *database, struct error *error);
+
+void trace_free(struct trace *trace);

@@ -1,0 +1,8 @@
+/* The reader's last step. */
+#pragma once
+
+#include "schema/trace.h"
+
+/* Sorts what has times, and joins operations to calls. Ties are broken by content, so the result
+ * does not depend on the order in which the records arrived. */
+void reader_order(struct trace *trace);

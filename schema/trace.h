@@ -1,0 +1,166 @@
+/* A trace in memory. Fields that name another thing hold its index in that thing's array, or NONE;
+ * the numbers that users see are in the `id` fields. */
+#pragma once
+
+#include "base/arch.h"
+#include "base/array.h"
+#include "base/intern.h"
+#include "schema/format.h"
+
+struct trace_device {
+    int64_t id;
+    const char *name;
+    struct arch arch; /* zero if the trace lacks the limits */
+    int32_t sms;
+    int32_t copy_engines;
+    int64_t memory_bytes;
+    bool has_watchdog, is_mps, is_mig;
+};
+
+struct trace_process {
+    int64_t id;
+    int64_t pid;
+    const char *command;
+    int64_t cupti_version, driver_version;
+    bool dropped_records;
+};
+
+struct trace_setting {
+    uint32_t process;
+    const char *name, *value;
+};
+
+struct trace_problem {
+    uint32_t process;
+    const char *kind, *message;
+    int64_t count;
+};
+
+struct trace_context {
+    uint32_t process;
+    bool is_green;
+};
+
+struct trace_stream {
+    int64_t id;
+    uint32_t process, context, device;
+    enum stream_kind kind;
+    int32_t priority;
+};
+
+struct trace_lane {
+    uint32_t stream;
+    uint32_t channel; /* numbered across the trace, below `channel_count` */
+    int64_t channel_id;
+    bool in_graph;
+};
+
+struct trace_shape {
+    enum op_kind kind;
+    enum copy_direction direction;
+    enum memory_kind source, destination;
+
+    /* Kernels only. */
+    uint32_t device;
+    uint32_t name;
+    int64_t grid[3], block[3];
+    int64_t blocks, threads;
+    int64_t registers;
+    int64_t linked_registers; /* 0 if not recorded */
+    int64_t static_shared_bytes, dynamic_shared_bytes, shared_config_bytes;
+    int64_t local_bytes, local_total_bytes;
+    bool carveout_requested;
+};
+
+struct trace_name {
+    const char *text, *symbol;
+};
+
+struct trace_op {
+    int64_t start_ns, end_ns;
+    int64_t bytes;
+    int64_t correlation;
+    uint32_t id;
+    uint32_t lane, shape, call;
+};
+
+struct trace_thread {
+    int64_t id;
+    uint32_t process;
+};
+
+struct trace_form {
+    const char *name;
+    uint32_t thread, context, stream;
+    int64_t result;
+    bool returned, polled, takes_event;
+};
+
+struct trace_call {
+    int64_t start_ns, end_ns; /* equal if it never returned */
+    int64_t argument;         /* an event's number, or bytes */
+    int64_t correlation;
+    uint32_t form;
+};
+
+struct trace_overhead {
+    int64_t start_ns, end_ns;
+    uint32_t process, thread;
+    enum overhead_kind kind;
+};
+
+struct trace_range {
+    int64_t start_ns, end_ns;
+    uint32_t thread;
+    uint32_t name;
+    bool is_pushed; /* otherwise it covers every thread of its process */
+};
+
+struct trace {
+    int64_t format;
+    int64_t start_unix_ns;
+    const char *host, *writer;
+    ARRAY(struct trace_device) devices;
+    ARRAY(struct trace_process) processes;
+    ARRAY(struct trace_setting) settings;
+    ARRAY(struct trace_problem) problems;
+    ARRAY(struct trace_context) contexts;
+    ARRAY(struct trace_stream) streams;
+    ARRAY(struct trace_lane) lanes;
+    ARRAY(struct trace_name) names;
+    ARRAY(struct trace_shape) shapes;
+    ARRAY(struct trace_thread) threads;
+    ARRAY(struct trace_form) forms;
+    /* These four are in order of start. */
+    ARRAY(struct trace_op) ops;
+    ARRAY(struct trace_call) calls;
+    ARRAY(struct trace_overhead) overheads;
+    ARRAY(struct trace_range) ranges;
+    uint32_t channel_count;
+    struct intern texts;
+};
+
+static inline const struct trace_shape *trace_shape_of(const struct trace *trace, uint32_t op)
+{
+    return &trace->shapes.items[trace->ops.items[op].shape];
+}
+
+static inline const struct trace_lane *trace_lane_of(const struct trace *trace, uint32_t op)
+{
+    return &trace->lanes.items[trace->ops.items[op].lane];
+}
+
+static inline const struct trace_stream *trace_stream_of(const struct trace *trace, uint32_t op)
+{
+    return &trace->streams.items[trace_lane_of(trace, op)->stream];
+}
+
+static inline const struct trace_form *trace_form_of(const struct trace *trace, uint32_t call)
+{
+    return &trace->forms.items[trace->calls.items[call].form];
+}
+
+static inline uint32_t trace_process_of_call(const struct trace *trace, uint32_t call)
+{
+    return trace->threads.items[trace_form_of(trace, call)->thread].process;
+}
