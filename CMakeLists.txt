@@ -18,7 +18,7 @@ include(cmake/Cuda.cmake)
 add_subdirectory(base)
 add_subdirectory(schema)
 add_subdirectory(transport)
-#add_subdirectory(viewer-cli)
+add_subdirectory(viewer-cli)
 
 if(KTRACE_HAS_CUPTI)
     add_subdirectory(collector)

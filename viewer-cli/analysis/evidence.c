@@ -1,0 +1,83 @@
+#include "viewer-cli/analysis/evidence.h"
+
+#include "viewer-cli/analysis/selection.h"
+#include "viewer-cli/model/gates.h"
+
+#include <string.h>
+
+struct wait wait_of(const struct model *model, uint32_t op)
+{
+    const struct op_facts *facts = &model->ops[op];
+    return (struct wait){facts->cause,         op,
+                         facts->blocker,       facts->held_by,
+                         facts->held_in_pause, facts->is_inferred,
+                         facts->limiter,       facts->waited_ns};
+}
+
+/* How well a wait shows its cause: by the time that the call or pause took, where one held it. */
+static int64_t weight_of(const struct model *model, const struct wait *wait)
+{
+    if (wait->held_by == NONE || !cause_has(wait->cause, CAUSE_ON_HOST) ||
+        wait->cause == CAUSE_HOST_CALLBACK)
+        return wait->waited_ns;
+    const struct trace_call *call = &model->trace->calls.items[wait->held_by];
+    int64_t held_ns = wait->held_in_pause ? model_pause_before(model, wait->held_by)
+                                          : call->end_ns - call->start_ns;
+    return min64(held_ns, wait->waited_ns);
+}
+
+static void add_wait(const struct model *model, struct evidence *evidence, struct wait wait)
+{
+    if (!evidence_count(evidence) || weight_of(model, &wait) > weight_of(model, &evidence->example))
+        evidence->example = wait;
+    evidence->ops[trace_shape_of(model->trace, wait.op)->kind]++;
+    evidence->waited_ns += wait.waited_ns;
+}
+
+void evidence_gather(const struct model *model, const bool *scope,
+                     struct evidence evidence[CAUSE_COUNT])
+{
+    const struct trace *trace = model->trace;
+    uint32_t first = selection_first(model, scope);
+    memset(evidence, 0, CAUSE_COUNT * sizeof *evidence);
+    for (uint32_t op = first + 1; first != NONE && op < trace->ops.count; op++) {
+        const struct op_facts *facts = &model->ops[op];
+        if (!scope[op])
+            continue;
+        if (facts->cause && facts->is_evidence)
+            add_wait(model, &evidence[facts->cause], wait_of(model, op));
+        int64_t delay_ns = trace->ops.items[op].start_ns - facts->gpu_ready_ns;
+        if (facts->follows_ordering && facts->ends_idle && facts->blocker != NONE &&
+            delay_ns <= TOLERANCE_NS)
+            add_wait(
+                model, &evidence[CAUSE_DISPATCH],
+                (struct wait){CAUSE_DISPATCH, op, facts->blocker, NONE, .waited_ns = delay_ns});
+    }
+    array_each (side, &model->side_causes) {
+        uint32_t blocker = side->held_in_pause ? NONE : model->calls[side->held_by].blocker;
+        if (scope[side->op] && side->op != first)
+            add_wait(model, &evidence[side->cause],
+                     (struct wait){side->cause, side->op, blocker, side->held_by,
+                                   side->held_in_pause, side->cause == CAUSE_UNEXPLAINED,
+                                   .waited_ns = side->waited_ns});
+    }
+}
+
+struct evidence evidence_of_masked(const struct model *model, const bool *scope, enum cause cause)
+{
+    const struct trace *trace = model->trace;
+    struct evidence evidence = {0};
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        if (!scope[op])
+            continue;
+        struct gate gates[ORDERING_GATE_COUNT];
+        gates_of_orderings(model, op, gates);
+        for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++)
+            if (gates[kind].cause == cause && trace_lane_of(trace, gates[kind].blocker)->stream !=
+                                                  trace_lane_of(trace, op)->stream)
+                add_wait(model, &evidence,
+                         (struct wait){cause, op, gates[kind].blocker, gates[kind].held_by,
+                                       .is_inferred = true});
+    }
+    return evidence;
+}

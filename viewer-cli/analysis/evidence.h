@@ -1,0 +1,37 @@
+/* The waits that a finding rests on. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+struct wait {
+    enum cause cause;
+    uint32_t op;
+    uint32_t blocker; /* an operation, or NONE */
+    uint32_t held_by; /* a call, or NONE */
+    bool held_in_pause;
+    bool is_inferred;
+    enum limiter limiter;
+    int64_t waited_ns;
+};
+
+/* The wait that the operation is blamed on. */
+struct wait wait_of(const struct model *model, uint32_t op);
+
+struct evidence {
+    int64_t ops[OP_KIND_COUNT];
+    int64_t waited_ns;   /* added up, and so no measure of a gain */
+    struct wait example; /* the longest */
+};
+
+/* Fills in each cause's evidence among the operations in scope. A cause with no operations has
+ * none. The scope's first operation is left out: what it waited for came before. */
+void evidence_gather(const struct model *model, const bool *scope,
+                     struct evidence evidence[CAUSE_COUNT]);
+
+/* The same for an ordering that was there but never opened last, since another cause masked it. */
+struct evidence evidence_of_masked(const struct model *model, const bool *scope, enum cause cause);
+
+static inline int64_t evidence_count(const struct evidence *evidence)
+{
+    return evidence->ops[OP_KERNEL] + evidence->ops[OP_COPY] + evidence->ops[OP_FILL];
+}

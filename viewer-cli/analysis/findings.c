@@ -1,0 +1,207 @@
+#include "viewer-cli/analysis/findings.h"
+
+#include "viewer-cli/analysis/selection.h"
+
+/* Shares of the span. */
+#define OF_NOTE 0.02
+#define STREAM_ORDER_OF_NOTE 0.10
+#define LONG_WAITS 0.05
+#define WORTH_LISTING 0.005
+#define MORE_OVERLAP 0.10 /* what a fix must add to streams that mostly overlap already */
+
+/* Orderings that a blocking host hides: it never lets work reach them early enough to wait. */
+static const enum cause hidden_orderings[] = {CAUSE_DEFAULT_STREAM, CAUSE_LAZY_LOAD};
+
+struct trial {
+    const struct model *model;
+    struct scenario scenario; /* whose waits are fixed */
+    const bool *measured;     /* whose span is compared */
+    struct usage before;      /* in the replay with nothing changed */
+    int64_t span_ns;          /* as recorded */
+};
+
+struct outcome {
+    int64_t gain_ns;
+    bool adds_overlap;
+};
+
+static struct trial trial_of(const struct model *model, const struct schedule *baseline,
+                             const bool *fixed, const bool *measured)
+{
+    return (struct trial){model,
+                          {.scope = fixed, .first_op = selection_first(model, measured)},
+                          measured,
+                          usage_measure(model, baseline, measured),
+                          usage_measure(model, NULL, measured).span_ns};
+}
+
+static bool reaches(const struct trial *trial, int64_t ns, double share)
+{
+    return ns > 0 && (double)ns >= share * (double)trial->span_ns;
+}
+
+static struct outcome try_removing(const struct trial *trial, uint32_t causes)
+{
+    struct scenario scenario = trial->scenario;
+    scenario.removed = causes;
+    struct schedule schedule;
+    replay_run(&schedule, trial->model, &scenario);
+    struct usage after = usage_measure(trial->model, &schedule, trial->measured);
+    schedule_free(&schedule);
+
+    /* Work moved alongside other work if the busy time shrank by more than the work did. */
+    const struct usage *before = &trial->before;
+    int64_t saved_ns =
+        before->busy_ns - after.busy_ns - max64(0, before->summed_ns - after.summed_ns);
+    bool mostly_overlaps = 2 * before->overlap_ns > before->busy_ns;
+    return (struct outcome){clamp64(before->span_ns - after.span_ns, 0, trial->span_ns),
+                            reaches(trial, saved_ns, mostly_overlaps ? MORE_OVERLAP : OF_NOTE)};
+}
+
+static enum standing standing_of(const struct trial *trial, const struct finding *finding)
+{
+    if (finding->cause == CAUSE_STREAM_ORDER)
+        return reaches(trial, finding->gain_ns, STREAM_ORDER_OF_NOTE) ? STANDING_STREAM_ORDER
+                                                                      : STANDING_MINOR;
+    if (reaches(trial, finding->gain_ns, OF_NOTE))
+        return STANDING_OF_NOTE;
+    return cause_has(finding->cause, CAUSE_IS_LIMIT) &&
+                   reaches(trial, finding->evidence.waited_ns, LONG_WAITS)
+               ? STANDING_LIMIT
+               : STANDING_MINOR;
+}
+
+static struct finding weigh(const struct trial *trial, uint32_t device,
+                            const struct evidence *evidence)
+{
+    enum cause cause = evidence->example.cause;
+    struct finding finding = {cause, device, .evidence = *evidence, .span_ns = trial->span_ns};
+    if (!cause_has(cause, CAUSE_NO_FIX)) {
+        struct outcome outcome = try_removing(trial, CAUSE_BIT(cause));
+        finding.gain_ns = outcome.gain_ns;
+        finding.keeps_streams_apart =
+            outcome.adds_overlap && cause != CAUSE_STREAM_ORDER && cause != CAUSE_GPU_FULL;
+    }
+    finding.standing = standing_of(trial, &finding);
+    return finding;
+}
+
+/* A wait that looks costly and is not is worth a line too. */
+static bool is_worth_listing(const struct trial *trial, const struct finding *finding)
+{
+    if (finding->standing != STANDING_MINOR)
+        return true;
+    if (finding->cause == CAUSE_STREAM_ORDER)
+        return reaches(trial, finding->gain_ns, OF_NOTE);
+    return reaches(trial, finding->gain_ns, WORTH_LISTING) ||
+           (finding->cause != CAUSE_LAUNCH_BOUND &&
+            reaches(trial, finding->evidence.waited_ns, OF_NOTE));
+}
+
+/* Finds out which of the causes that gain nothing alone the whole gain depends on. */
+static void unmask(const struct trial *trial, struct finding *candidates, uint32_t all,
+                   struct outcome together)
+{
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        struct finding *finding = &candidates[cause];
+        if (!(all & CAUSE_BIT(cause)) || finding_is_of_note(finding))
+            continue;
+        struct outcome without = try_removing(trial, all & ~CAUSE_BIT(cause));
+        int64_t joint_gain_ns = together.gain_ns - without.gain_ns;
+        if (!reaches(trial, joint_gain_ns - finding->gain_ns, LONG_WAITS))
+            continue;
+        finding->joint_gain_ns = joint_gain_ns;
+        finding->standing = STANDING_MASKED;
+        finding->keeps_streams_apart = together.adds_overlap && cause != CAUSE_GPU_FULL;
+    }
+}
+
+int64_t findings_of_steady_state(finding_list *findings, const struct model *model,
+                                 const struct schedule *baseline, uint32_t device,
+                                 const bool *steady)
+{
+    struct trial trial = trial_of(model, baseline, steady, steady);
+    struct evidence evidence[CAUSE_COUNT];
+    evidence_gather(model, steady, evidence);
+
+    struct finding candidates[CAUSE_COUNT] = {0};
+    uint32_t all = 0;
+    int64_t summed_gain_ns = 0;
+    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
+        if (!evidence_count(&evidence[cause]))
+            continue;
+        candidates[cause] = weigh(&trial, device, &evidence[cause]);
+        if (cause != CAUSE_STREAM_ORDER && !cause_has(cause, CAUSE_NO_FIX)) {
+            all |= CAUSE_BIT(cause);
+            summed_gain_ns += candidates[cause].gain_ns;
+        }
+    }
+    for (size_t i = 0; all && i < COUNT_OF(hidden_orderings); i++) {
+        enum cause cause = hidden_orderings[i];
+        struct evidence masked = candidates[cause].cause ? (struct evidence){0}
+                                                         : evidence_of_masked(model, steady, cause);
+        if (evidence_count(&masked)) {
+            candidates[cause] =
+                (struct finding){cause, device, STANDING_MINOR, masked, .span_ns = trial.span_ns};
+            all |= CAUSE_BIT(cause);
+        }
+    }
+
+    struct outcome together = {summed_gain_ns};
+    if (all & (all - 1))
+        together = try_removing(&trial, all);
+    if (reaches(&trial, together.gain_ns - summed_gain_ns, LONG_WAITS))
+        unmask(&trial, candidates, all, together);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (candidates[cause].cause && is_worth_listing(&trial, &candidates[cause]))
+            array_push(findings, candidates[cause]);
+    return together.gain_ns;
+}
+
+void findings_of_one_off_phases(finding_list *findings, const struct model *model,
+                                const struct schedule *baseline, uint32_t device, const bool *whole,
+                                const bool *steady)
+{
+    /* The wait of the steady state's first operation is the end of the start-up. */
+    bool *one_off = memory_zeroed(model->trace->ops.count, sizeof *one_off);
+    for (uint32_t op = 0; op < model->trace->ops.count; op++)
+        one_off[op] = whole[op] && !steady[op];
+    one_off[selection_first(model, steady)] = true;
+
+    struct trial trial = trial_of(model, baseline, one_off, whole);
+    struct evidence evidence[CAUSE_COUNT];
+    evidence_gather(model, one_off, evidence);
+    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
+        if (cause == CAUSE_STREAM_ORDER || !reaches(&trial, evidence[cause].waited_ns, OF_NOTE))
+            continue;
+        struct finding finding = weigh(&trial, device, &evidence[cause]);
+        if (finding.standing != STANDING_OF_NOTE)
+            continue;
+        finding.standing = STANDING_ONE_OFF;
+        array_push(findings, finding);
+    }
+    free(one_off);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left;
+    const struct finding *b = right;
+    const int orders[] = {
+        compare64(a->standing, b->standing),
+        a->standing == STANDING_LIMIT ? 0 : compare64(b->joint_gain_ns, a->joint_gain_ns),
+        a->standing == STANDING_LIMIT ? 0 : compare64(b->gain_ns, a->gain_ns),
+        compare64(b->evidence.waited_ns, a->evidence.waited_ns),
+        compare64(a->device, b->device),
+        compare64(a->cause, b->cause),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+void findings_rank(finding_list *findings)
+{
+    array_sort(findings, compare_findings);
+}

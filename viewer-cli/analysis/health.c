@@ -1,0 +1,84 @@
+#include "viewer-cli/analysis/health.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static char *describe_problem(const struct trace *trace, const struct trace_problem *problem)
+{
+    char process[48] = "";
+    char count[32] = "";
+    if (problem->process != NONE && trace->processes.count > 1)
+        snprintf(process, sizeof process, "pid %" PRId64 ": ",
+                 trace->processes.items[problem->process].pid);
+    if (problem->count)
+        snprintf(count, sizeof count, " (%" PRId64 ")", problem->count);
+    return text_format("%s%s%s", process, problem->message, count);
+}
+
+void health_of_trace(struct health *health, const struct trace *trace)
+{
+    *health = (struct health){.is_complete = !trace->problems.count};
+    array_each (problem, &trace->problems) {
+        if (problem_counts_dropped_records(problem->kind))
+            health->dropped_records += problem->count;
+        array_push(&health->warnings, describe_problem(trace, problem));
+    }
+}
+
+static void warn_of_limits(struct health *health, const struct model *model, uint32_t index)
+{
+    const struct trace_device *device = &model->trace->devices.items[index];
+    const char *bent_by = device->is_mps               ? "is shared through MPS"
+                          : device->is_mig             ? "is a MIG instance"
+                          : model->uses_managed_memory ? "serves managed memory"
+                                                       : "is split into green contexts";
+    if (!device->arch.max_threads)
+        array_push(&health->warnings,
+                   text_format("GPU %" PRId64 "'s limits were not recorded, so occupancy and waits "
+                               "for room are unknown",
+                               device->id));
+    else if (model->devices[index].limits_are_bent)
+        array_push(&health->warnings,
+                   text_format("GPU %" PRId64 " %s, so findings about its capacity are inferred",
+                               device->id, bent_by));
+}
+
+void health_add_doubts(struct health *health, const struct model *model)
+{
+    const struct trace *trace = model->trace;
+    int64_t without_call = 0;
+    int64_t in_graphs = 0;
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        without_call += trace->ops.items[op].call == NONE;
+        in_graphs += trace_lane_of(trace, op)->in_graph;
+    }
+    for (uint32_t device = 0; device < trace->devices.count; device++)
+        warn_of_limits(health, model, device);
+    if (without_call)
+        array_push(
+            &health->warnings,
+            text_format("operations have no recorded call, so the host's part in their waits "
+                        "is unknown (%" PRId64 ")",
+                        without_call));
+    if (in_graphs)
+        array_push(&health->warnings,
+                   text_format("operations ran in CUDA graphs, whose edges are not recorded; waits "
+                               "between branches show as unexplained (%" PRId64 ")",
+                               in_graphs));
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        const struct trace_form *form = trace_form_of(trace, call);
+        char name[128];
+        if (form->returned)
+            continue;
+        api_display_name(form->name, name, sizeof name);
+        array_push(&health->warnings, text_format("thread %" PRId64 " never returned from %s",
+                                                  trace->threads.items[form->thread].id, name));
+    }
+}
+
+void health_free(struct health *health)
+{
+    array_each (warning, &health->warnings)
+        free(*warning);
+    array_free(&health->warnings);
+}

@@ -1,0 +1,18 @@
+/* What a reader should know before trusting a trace. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+struct health {
+    bool is_complete; /* nothing was lost */
+    int64_t dropped_records;
+    ARRAY(char *) warnings;
+};
+
+/* The losses that the trace itself reports. */
+void health_of_trace(struct health *health, const struct trace *trace);
+
+/* Adds the doubts that come from what the program did. */
+void health_add_doubts(struct health *health, const struct model *model);
+
+void health_free(struct health *health);

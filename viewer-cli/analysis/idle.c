@@ -1,0 +1,100 @@
+#include "viewer-cli/analysis/idle.h"
+
+idle_list idle_find(const struct model *model, const bool *scope)
+{
+    const struct trace *trace = model->trace;
+    idle_list stretches = {0};
+    int64_t busy_until_ns = NEVER_NS;
+    int64_t busy_ns = 0;
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        const struct trace_op *row = &trace->ops.items[op];
+        if (!scope[op])
+            continue;
+        if (busy_until_ns != NEVER_NS && row->start_ns > busy_until_ns)
+            array_push(&stretches,
+                       (struct idle_stretch){busy_until_ns, row->start_ns, busy_ns, op});
+        busy_ns += max64(0, row->end_ns - max64(row->start_ns, busy_until_ns));
+        busy_until_ns = max64(busy_until_ns, row->end_ns);
+    }
+    return stretches;
+}
+
+/* Hands out a stretch from its end backwards, so that its parts always add up. */
+struct ledger {
+    int64_t *by_cause;
+    int64_t floor_ns, cursor_ns;
+};
+
+static void charge_back_to(struct ledger *ledger, int64_t from_ns, enum cause cause)
+{
+    from_ns = clamp64(from_ns, ledger->floor_ns, ledger->cursor_ns);
+    ledger->by_cause[cause] += ledger->cursor_ns - from_ns;
+    ledger->cursor_ns = from_ns;
+}
+
+static void charge_call(const struct model *model, struct ledger *ledger, uint32_t call,
+                        enum cause launching)
+{
+    const struct trace_call *row = &model->trace->calls.items[call];
+    const struct call_facts *facts = &model->calls[call];
+    enum cause cause = facts->cause ? facts->cause : launching;
+    /* A synchronization that outlasts all the work that we know of waited for something else. */
+    if (facts->cause == CAUSE_HOST_SYNC && facts->awaits)
+        charge_back_to(ledger, max64(facts->released_ns, row->start_ns) + PAUSE_NS,
+                       CAUSE_UNEXPLAINED);
+    uint32_t awaited = model->graph.call_node[call];
+    uint32_t last = facts->awaits && awaited != NONE ? model->graph.last_to_end[awaited] : NONE;
+    if (last != NONE && model->graph.nodes.items[last].kind == NODE_CALLBACK) {
+        charge_back_to(ledger, max64(facts->released_ns, row->start_ns), cause);
+        cause = CAUSE_HOST_CALLBACK;
+    }
+    charge_back_to(ledger, row->start_ns, cause);
+}
+
+/* Ordinary launching belongs to the blocking call that emptied the queue, if one did. */
+static enum cause cause_of_launching(const struct model *model, uint32_t op)
+{
+    const struct op_facts *facts = &model->ops[op];
+    if (facts->follows_host && facts->held_by != NONE && !facts->held_in_pause &&
+        model->calls[facts->held_by].awaits)
+        return facts->cause;
+    const struct trace *trace = model->trace;
+    bool has_holes = trace->processes.items[trace_stream_of(trace, op)->process].dropped_records;
+    return has_holes ? CAUSE_UNEXPLAINED : CAUSE_LAUNCH_BOUND;
+}
+
+static void charge_thread(const struct model *model, struct ledger *ledger, uint32_t op)
+{
+    enum cause launching = cause_of_launching(model, op);
+    charge_back_to(ledger, model->ops[op].issued_ns, launching);
+    for (uint32_t call = model->trace->ops.items[op].call;
+         call != NONE && ledger->cursor_ns > ledger->floor_ns;
+         call = model_call_before(model, call)) {
+        enum cause pause = model->calls[call].pause_cause;
+        charge_call(model, ledger, call, launching);
+        charge_back_to(ledger,
+                       model->trace->calls.items[call].start_ns - model_pause_before(model, call),
+                       pause ? pause : launching);
+    }
+}
+
+void idle_attribute(const struct model *model, const struct idle_stretch *stretch,
+                    int64_t by_cause[CAUSE_COUNT])
+{
+    const struct op_facts *facts = &model->ops[stretch->ended_by];
+    struct ledger ledger = {by_cause, stretch->start_ns, stretch->end_ns};
+    int64_t opened_ns = facts->follows_host ? facts->issued_ns : facts->gpu_ready_ns;
+    bool is_prompt = stretch->end_ns - opened_ns <= TOLERANCE_NS;
+    enum cause cause = facts->cause ? facts->cause : CAUSE_UNEXPLAINED;
+
+    if (facts->follows_host) {
+        if (!is_prompt)
+            charge_back_to(&ledger, opened_ns, cause);
+        if (model->trace->ops.items[stretch->ended_by].call != NONE)
+            charge_thread(model, &ledger, stretch->ended_by);
+        cause = CAUSE_UNEXPLAINED; /* what is left came before the thread's first call */
+    } else if (facts->follows_ordering && is_prompt && cause != CAUSE_LAZY_LOAD) {
+        charge_back_to(&ledger, opened_ns, CAUSE_DISPATCH);
+    }
+    charge_back_to(&ledger, stretch->start_ns, cause);
+}

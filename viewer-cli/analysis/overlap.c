@@ -1,0 +1,102 @@
+#include "viewer-cli/analysis/overlap.h"
+
+#include "viewer-cli/analysis/gaps.h"
+#include "viewer-cli/analysis/selection.h"
+
+/* A grid of this share of a wave leaves no room worth having. */
+#define NEARLY_A_WAVE 0.9
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {"serialized", "starved", "full", "one-stream",
+                                        "overlapped"};
+    return names[verdict];
+}
+
+static bool waits_for_host(const struct device_gaps *gaps, const struct usage *steady)
+{
+    int64_t host_ns = 0;
+    array_each (part, &gaps->parts)
+        if (cause_has(part->cause, CAUSE_ON_HOST))
+            host_ns += part->idle_ns - part->one_off_ns;
+    return 2 * host_ns > steady->span_ns;
+}
+
+/* Whether, for most of the busy time, a kernel ran that fills the GPU or that kept another out. */
+static bool is_mostly_full(const struct model *model, const bool *steady, int64_t busy_ns)
+{
+    size_t count = model->trace->ops.count;
+    bool *fills = memory_zeroed(count, sizeof *fills);
+    for (uint32_t op = 0; op < count; op++) {
+        const struct footprint *footprint = model_footprint(model, op);
+        const struct op_facts *facts = &model->ops[op];
+        if (!steady[op])
+            continue;
+        fills[op] |= footprint->wave_blocks &&
+                     (double)footprint->blocks >= NEARLY_A_WAVE * (double)footprint->wave_blocks;
+        if (facts->cause == CAUSE_GPU_FULL && steady[facts->blocker])
+            fills[facts->blocker] = fills[op] = true;
+    }
+    bool is_full = 2 * usage_measure(model, NULL, fills).busy_ns > busy_ns;
+    free(fills);
+    return is_full;
+}
+
+static enum verdict verdict_of(const struct model *model, const struct overlap *overlap,
+                               const struct device_gaps *gaps, const struct usage *usage,
+                               const bool *steady)
+{
+    array_each (finding, &overlap->findings)
+        if (finding->device == gaps->device && finding->keeps_streams_apart &&
+            (finding->standing == STANDING_OF_NOTE || finding->standing == STANDING_MASKED))
+            return VERDICT_SERIALIZED;
+    if (waits_for_host(gaps, usage))
+        return VERDICT_STARVED;
+    if (is_mostly_full(model, steady, usage->busy_ns))
+        return VERDICT_FULL;
+    /* Several streams that never run together, with nothing to gain, are as good as one. */
+    return usage->overlap_ns > usage->busy_ns / 200 ? VERDICT_OVERLAPPED : VERDICT_ONE_STREAM;
+}
+
+static void analyse_device(struct overlap *overlap, const struct model *model,
+                           const struct schedule *baseline, uint32_t device, const bool *whole)
+{
+    const struct trace *trace = model->trace;
+    struct device_gaps gaps;
+    gaps_analyse(&gaps, model, device, whole, 0);
+    bool *steady = memory_zeroed(trace->ops.count, sizeof *steady);
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        steady[op] = whole[op] && phases_hold(&gaps.phases, trace->ops.items[op].start_ns);
+
+    struct device_overlap result = {device, .whole = gaps.usage,
+                                    .steady = usage_measure(model, NULL, steady)};
+    result.together_gain_ns =
+        findings_of_steady_state(&overlap->findings, model, baseline, device, steady);
+    if (result.steady.span_ns < result.whole.span_ns)
+        findings_of_one_off_phases(&overlap->findings, model, baseline, device, whole, steady);
+    result.verdict = verdict_of(model, overlap, &gaps, &result.steady, steady);
+    array_push(&overlap->devices, result);
+    free(steady);
+    gaps_free(&gaps);
+}
+
+void overlap_analyse(struct overlap *overlap, const struct model *model, const bool *selected)
+{
+    *overlap = (struct overlap){0};
+    struct schedule baseline;
+    replay_run(&baseline, model, &(struct scenario){0});
+    for (uint32_t device = 0; device < model->trace->devices.count; device++) {
+        bool *whole = selection_on_device(model, selected, device);
+        if (selection_first(model, whole) != NONE)
+            analyse_device(overlap, model, &baseline, device, whole);
+        free(whole);
+    }
+    schedule_free(&baseline);
+    findings_rank(&overlap->findings);
+}
+
+void overlap_free(struct overlap *overlap)
+{
+    array_free(&overlap->devices);
+    array_free(&overlap->findings);
+}

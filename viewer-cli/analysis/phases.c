@@ -1,0 +1,40 @@
+#include "viewer-cli/analysis/phases.h"
+
+/* Shares of the GPU's work that the beginning and the end may hold. */
+#define START_UP_WORK 0.4
+#define WIND_DOWN_WORK 0.1
+
+enum {
+    TIMES_LONGER = 4,   /* than the longest pause in the middle */
+    SPAN_FRACTION = 10, /* a phase that idles for less of the span buries nothing */
+};
+
+struct phases phases_find(const idle_list *stretches, int64_t first_ns, int64_t last_ns,
+                          int64_t busy_ns)
+{
+    int64_t early_ns = (int64_t)(START_UP_WORK * (double)busy_ns);
+    int64_t late_ns = (int64_t)((1 - WIND_DOWN_WORK) * (double)busy_ns);
+    int64_t long_ns = PAUSE_NS;
+    array_each (stretch, stretches)
+        if (stretch->busy_before_ns > early_ns && stretch->busy_before_ns < late_ns)
+            long_ns = max64(long_ns, TIMES_LONGER * (stretch->end_ns - stretch->start_ns));
+
+    struct phases phases = {first_ns, last_ns};
+    int64_t early_idle_ns = 0;
+    int64_t late_idle_ns = 0;
+    array_each (stretch, stretches) {
+        int64_t length_ns = stretch->end_ns - stretch->start_ns;
+        if (length_ns >= long_ns && stretch->busy_before_ns <= early_ns) {
+            phases.steady_from_ns = stretch->end_ns;
+            early_idle_ns += length_ns;
+        } else if (length_ns >= long_ns) {
+            phases.steady_to_ns = min64(phases.steady_to_ns, stretch->start_ns);
+            late_idle_ns += length_ns;
+        }
+    }
+    if (early_idle_ns < (phases.steady_to_ns - first_ns) / SPAN_FRACTION)
+        phases.steady_from_ns = first_ns;
+    if (late_idle_ns < (last_ns - phases.steady_from_ns) / SPAN_FRACTION)
+        phases.steady_to_ns = last_ns;
+    return phases;
+}

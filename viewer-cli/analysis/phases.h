@@ -1,0 +1,19 @@
+/* Sets a run's slow beginning and end apart from the part that repeats. */
+#pragma once
+
+#include "viewer-cli/analysis/idle.h"
+
+/* The steady state runs from the start of its first operation to the end of its last. */
+struct phases {
+    int64_t steady_from_ns, steady_to_ns;
+};
+
+/* A one-off phase holds little of the GPU's work, and pauses far longer than any in the middle of
+ * the run. `busy_ns` and the two ends are those of the selection that was idle in `stretches`. */
+struct phases phases_find(const idle_list *stretches, int64_t first_ns, int64_t last_ns,
+                          int64_t busy_ns);
+
+static inline bool phases_hold(const struct phases *phases, int64_t start_ns)
+{
+    return start_ns >= phases->steady_from_ns && start_ns <= phases->steady_to_ns;
+}

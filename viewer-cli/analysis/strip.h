@@ -1,0 +1,29 @@
+/* A window of the timeline, cut into columns: what each stream did in each. */
+#pragma once
+
+#include "viewer-cli/model/replay.h"
+
+enum {
+    STRIP_COLUMNS = 64,
+};
+
+struct strip_row {
+    uint32_t stream;
+    double kernel_share[STRIP_COLUMNS], transfer_share[STRIP_COLUMNS]; /* of the column's time */
+};
+
+struct strip {
+    struct interval window;
+    ARRAY(struct strip_row) rows; /* the busiest streams, in the trace's order */
+    size_t hidden_streams;
+};
+
+/* `scope` holds operations of one device. Without a schedule, shows the recording. */
+void strip_build(struct strip *strip, const struct model *model, const struct schedule *schedule,
+                 const bool *scope, struct interval window, size_t most_rows);
+void strip_free(struct strip *strip);
+
+/* All of `whole` if its operations are few enough to tell apart, and otherwise the part around
+ * `op`, which may be NONE. */
+struct interval strip_choose_window(const struct model *model, const bool *scope,
+                                    struct interval whole, uint32_t op);

@@ -1,0 +1,57 @@
+#include "viewer-cli/analysis/usage.h"
+
+/* Between one start and the next, the device is busy until the latest end so far, and overlapped
+ * until the latest end in any other stream than that one's. */
+struct sweep {
+    int64_t now_ns;
+    int64_t latest_ns, runner_up_ns;
+    uint32_t latest_stream;
+};
+
+static void advance(struct sweep *sweep, struct usage *usage, int64_t to_ns)
+{
+    usage->busy_ns += clamp64(sweep->latest_ns, sweep->now_ns, to_ns) - sweep->now_ns;
+    usage->overlap_ns += clamp64(sweep->runner_up_ns, sweep->now_ns, to_ns) - sweep->now_ns;
+    sweep->now_ns = to_ns;
+}
+
+static void add_end(struct sweep *sweep, uint32_t stream, int64_t end_ns)
+{
+    if (stream != sweep->latest_stream)
+        sweep->runner_up_ns = max64(sweep->runner_up_ns, min64(end_ns, sweep->latest_ns));
+    if (end_ns > sweep->latest_ns) {
+        sweep->latest_ns = end_ns;
+        sweep->latest_stream = stream;
+    }
+}
+
+struct usage usage_measure(const struct model *model, const struct schedule *schedule,
+                           const bool *scope)
+{
+    const struct trace *trace = model->trace;
+    struct usage usage = {0};
+    struct sweep sweep = {NEVER_NS, NEVER_NS, NEVER_NS, NONE};
+    bool *is_used = memory_zeroed(trace->streams.count, sizeof *is_used);
+    for (uint32_t position = 0; position < trace->ops.count; position++) {
+        uint32_t op = schedule_op_at(schedule, position);
+        if (!scope[op])
+            continue;
+        struct interval ran = schedule_interval(schedule, trace, op);
+        uint32_t stream = trace_lane_of(trace, op)->stream;
+        if (!usage.streams)
+            usage.first_ns = ran.start_ns;
+        usage.streams += !is_used[stream];
+        is_used[stream] = true;
+        usage.ops[trace_shape_of(trace, op)->kind]++;
+        usage.summed_ns += ran.end_ns - ran.start_ns;
+        advance(&sweep, &usage, ran.start_ns);
+        add_end(&sweep, stream, ran.end_ns);
+    }
+    free(is_used);
+    if (usage.streams) {
+        advance(&sweep, &usage, sweep.latest_ns);
+        usage.last_ns = sweep.latest_ns;
+        usage.span_ns = usage.last_ns - usage.first_ns;
+    }
+    return usage;
+}

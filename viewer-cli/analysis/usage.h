@@ -1,0 +1,23 @@
+/* How much of its time a device was in use. */
+#pragma once
+
+#include "viewer-cli/model/replay.h"
+
+struct usage {
+    int64_t ops[OP_KIND_COUNT];
+    int64_t streams;
+    int64_t first_ns, last_ns;
+    int64_t span_ns;
+    int64_t busy_ns;    /* the union of the operations */
+    int64_t overlap_ns; /* with two or more streams running */
+    int64_t summed_ns;  /* their durations, added up */
+};
+
+/* `scope` holds operations of one device. Without a schedule, measures the recording. */
+struct usage usage_measure(const struct model *model, const struct schedule *schedule,
+                           const bool *scope);
+
+static inline int64_t usage_op_count(const struct usage *usage)
+{
+    return usage->ops[OP_KERNEL] + usage->ops[OP_COPY] + usage->ops[OP_FILL];
+}

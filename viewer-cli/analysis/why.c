@@ -1,0 +1,80 @@
+#include "viewer-cli/analysis/why.h"
+
+uint32_t why_find_op(const struct trace *trace, int64_t id)
+{
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        if (trace->ops.items[op].id == id)
+            return op;
+    return NONE;
+}
+
+static int compare_gates(const void *left, const void *right)
+{
+    const struct why_gate *a = left;
+    const struct why_gate *b = right;
+    int order = compare64(a->gate.opened_ns, b->gate.opened_ns);
+    return order ? order : compare64(a->is_last, b->is_last);
+}
+
+static void list_gates(struct why *why, const struct model *model, uint32_t op)
+{
+    const struct trace_op *row = &model->trace->ops.items[op];
+    const struct op_facts *facts = &model->ops[op];
+    int64_t opened_ns = facts->follows_host ? facts->issued_ns : facts->gpu_ready_ns;
+    bool is_plain = !facts->cause || ((facts->follows_host || facts->follows_ordering) &&
+                                      row->start_ns - opened_ns <= TOLERANCE_NS);
+    struct gate blamed = {facts->cause,   row->start_ns,  facts->blocker,
+                          facts->held_by, facts->limiter, facts->is_inferred};
+
+    struct gate orderings[ORDERING_GATE_COUNT];
+    gates_of_orderings(model, op, orderings);
+    for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++)
+        if (orderings[kind].cause)
+            array_push(&why->gates, (struct why_gate){orderings[kind], false,
+                                                      is_plain && facts->follows_ordering &&
+                                                          orderings[kind].cause == facts->cause});
+    if (row->call != NONE) {
+        bool is_last = is_plain && facts->follows_host;
+        struct gate host = is_last ? blamed : NO_GATE;
+        host.opened_ns = facts->issued_ns;
+        array_push(&why->gates, (struct why_gate){host, true, is_last});
+    }
+    if (!is_plain) {
+        const struct trace_op *blocker =
+            facts->blocker == NONE ? NULL : &model->trace->ops.items[facts->blocker];
+        bool opens_at_start = facts->cause == CAUSE_HARDWARE_QUEUE && !facts->waits_for_channel_end;
+        if (blocker)
+            blamed.opened_ns =
+                min64(row->start_ns, opens_at_start ? blocker->start_ns : blocker->end_ns);
+        array_push(&why->gates, (struct why_gate){blamed, false, true});
+    }
+    array_sort(&why->gates, compare_gates);
+}
+
+static bool only_follows_stream(const struct model *model, uint32_t op)
+{
+    return op != NONE && model->ops[op].cause == CAUSE_STREAM_ORDER && model->ops[op].blocker < op;
+}
+
+void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t most_links)
+{
+    *why = (struct why){.op = op};
+    list_gates(why, model, op);
+    while (op != NONE && why->chain.count < most_links) {
+        struct chain_link link = {wait_of(model, op)};
+        uint32_t next = link.wait.blocker;
+        if (link.wait.cause == CAUSE_STREAM_ORDER)
+            for (; only_follows_stream(model, next); next = model->ops[next].blocker)
+                link.skipped++;
+        array_push(&why->chain, link);
+        /* Blockers start earlier, in any trace that is consistent. */
+        op = next < op ? next : NONE;
+    }
+    why->chain_goes_on = op != NONE;
+}
+
+void why_free(struct why *why)
+{
+    array_free(&why->gates);
+    array_free(&why->chain);
+}

@@ -1,0 +1,29 @@
+/* One operation's gates, and the chain of blockers behind it. */
+#pragma once
+
+#include "viewer-cli/analysis/evidence.h"
+#include "viewer-cli/model/gates.h"
+
+struct why_gate {
+    struct gate gate;
+    bool is_host; /* its cause is then the host's reason for being late, or CAUSE_NONE */
+    bool is_last;
+};
+
+struct chain_link {
+    struct wait wait;
+    uint32_t skipped; /* operations between it and its blocker that only followed their stream */
+};
+
+struct why {
+    uint32_t op;
+    ARRAY(struct why_gate) gates;   /* in order of opening */
+    ARRAY(struct chain_link) chain; /* from the operation itself backwards */
+    bool chain_goes_on;
+};
+
+/* Returns NONE if no operation has that id. */
+uint32_t why_find_op(const struct trace *trace, int64_t id);
+
+void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t most_links);
+void why_free(struct why *why);

@@ -1,0 +1,59 @@
+/* A command of the CLI. Adding one takes a file and a row in main.c. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum status {
+    STATUS_DONE = 0,
+    STATUS_USAGE = 2,
+    STATUS_BAD_INPUT = 3,
+};
+
+struct option_spec {
+    const char *name;
+    const char *value; /* what it takes, or NULL for a flag */
+    const char *help;
+    char letter; /* its short form, or 0 */
+};
+
+struct given_option {
+    const char *name;
+    const char *value; /* "" for a flag */
+};
+
+struct invocation {
+    const struct command *command;
+    ARRAY(struct given_option) options;
+    char **operands; /* ends with NULL */
+    int operand_count;
+    bool as_json;
+    struct error error; /* printed if it is set when the command returns */
+};
+
+enum command_trait {
+    COMMAND_JSON = 1,
+    COMMAND_FILTERS = 2,
+    COMMAND_RUNS_PROGRAM = 4, /* options end at the first operand */
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* for the usage line */
+    int least_operands, most_operands;
+    unsigned traits;
+    const char *summary;
+    const char *details; /* a paragraph for --help */
+    const char *example;
+    const struct option_spec *options; /* ends with a zeroed one; may be NULL */
+    int (*run)(struct invocation *invocation);
+};
+
+/* Sets the invocation's error, and yields the status: `return refuse(invocation, STATUS_USAGE,
+ * ...)`. */
+#define refuse(invocation, status, ...) (error_set(&(invocation)->error, __VA_ARGS__), (status))
+
+extern const struct command run_command, overlap_command, gaps_command, why_command,
+    kernels_command, info_command, sql_command, explain_command;

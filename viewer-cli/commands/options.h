@@ -1,0 +1,22 @@
+/* Reading a command's arguments, and showing its help. A failure sets the invocation's error. */
+#pragma once
+
+#include "viewer-cli/analysis/selection.h"
+#include "viewer-cli/commands/command.h"
+
+/* `argv[0]` is the command's name. */
+bool options_parse(struct invocation *invocation, int argc, char **argv);
+
+/* The last value given, or NULL. */
+const char *option_value(const struct invocation *invocation, const char *name);
+
+/* Reads a whole number. `what` names it in the error. */
+bool options_read_integer(struct invocation *invocation, const char *what, const char *text,
+                          int64_t least, int64_t *value);
+
+/* Leaves `value` as it is if the option was not given. */
+bool option_integer(struct invocation *invocation, const char *name, int64_t least, int64_t *value);
+
+bool options_filter(struct invocation *invocation, struct filter *filter, bool *is_filtered);
+
+void options_print_help(const struct command *command);

@@ -1,0 +1,194 @@
+/* Holds a trace open while a command runs, so that all its processes go into it. */
+#include "transport/launch.h"
+#include "viewer-cli/commands/options.h"
+#include "viewer-cli/render/common.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define OWN_FILE "/proc/self/exe"
+#define START_WAIT_NS (15 * SECOND_NS)
+#define FINISH_WAIT_NS (60 * SECOND_NS)
+
+/* As a shell has them. */
+enum {
+    STATUS_CANNOT_RUN = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNALLED = 128,
+};
+
+static volatile sig_atomic_t child;
+
+/* Returns 0, or the errno with which exec would fail. */
+static int check_program(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno;
+    return S_ISREG(status.st_mode) && access(path, X_OK) == 0 ? 0 : EACCES;
+}
+
+/* Asked first, so that a typing error does not move an earlier trace aside. */
+static int find_program(const char *name)
+{
+    if (strchr(name, '/') || !*name)
+        return check_program(name);
+    const char *folders = getenv("PATH");
+    int failure = ENOENT;
+    for (folders = folders ? folders : "/bin:/usr/bin"; failure;) {
+        int length = (int)strcspn(folders, ":");
+        char *path = text_format("%.*s%s%s", length, folders, length ? "/" : "", name);
+        int found = check_program(path);
+        failure = !found || found == EACCES ? found : failure;
+        free(path);
+        if (!folders[length])
+            break;
+        folders += length + 1;
+    }
+    return failure;
+}
+
+static bool is_another_tool(const char *injected)
+{
+    return injected && *injected && strcmp(basename(injected), "libkagent.so") != 0;
+}
+
+static struct ring *hold_trace(const char *output, struct error *error)
+{
+    int descriptor;
+    struct ring *ring = ring_create(RING_HOLDER, RECORD_ALIGNMENT, &descriptor, error);
+    if (!ring)
+        return NULL;
+    pthread_mutex_lock(&ring->producer_alive);
+    bool ok = launch_collector(OWN_FILE, output, descriptor, error) &&
+              launch_await(ring, RING_DRAINING, START_WAIT_NS, error);
+    close(descriptor);
+    if (!ok)
+        pthread_mutex_unlock(&ring->producer_alive);
+    return ok ? ring : NULL;
+}
+
+/* Returns NULL, with the environment unchanged, if the command must run without being recorded. */
+static struct ring *start_recording(const struct invocation *invocation, struct error *error)
+{
+    char agent[PATH_MAX];
+    if (is_another_tool(getenv("CUDA_INJECTION64_PATH"))) {
+        error_set(error, "CUDA_INJECTION64_PATH belongs to another profiler");
+        return NULL;
+    }
+    if (!launch_find_part(OWN_FILE, "libkagent.so", "lib", agent, error))
+        return NULL;
+    const char *output = option_value(invocation, "output");
+    output = output ? output : launch_default_output();
+    if (option_value(invocation, "records"))
+        setenv("KAGENT_RECORDS", option_value(invocation, "records"), 1);
+    struct ring *ring = hold_trace(output, error);
+    unsetenv("KAGENT_RECORDS");
+    if (!ring)
+        return NULL;
+
+    /* The command may change its directory before it starts CUDA. */
+    char *absolute = realpath(output, NULL);
+    setenv("KAGENT_OUTPUT", absolute ? absolute : output, 1);
+    setenv("CUDA_INJECTION64_PATH", agent, 1);
+    setenv("NVTX_INJECTION64_PATH", agent, 1);
+    setenv(LAUNCH_HELD_VARIABLE, "1", 1);
+    free(absolute);
+    return ring;
+}
+
+/* What comes from the terminal has reached the command already. */
+static void pass_signal_on(int number, siginfo_t *info, void *unused)
+{
+    (void)unused;
+    if (child > 0 && info->si_code != SI_KERNEL)
+        kill(child, number);
+}
+
+static int run_program(char **arguments, struct error *error)
+{
+    static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigset_t blocked;
+    sigset_t original;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        sigaddset(&blocked, passed_on[i]);
+    sigprocmask(SIG_BLOCK, &blocked, &original);
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, the status would be lost */
+
+    pid_t pid = fork();
+    if (pid == 0) {
+        sigprocmask(SIG_SETMASK, &original, NULL);
+        execvp(arguments[0], arguments);
+        int failure = errno;
+        error_set(error, "cannot run %s: %s", arguments[0], strerror(failure));
+        render_error(error->text, false);
+        _exit(failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+    }
+    if (pid < 0)
+        error_set(error, "cannot run %s: %s", arguments[0], strerror(errno));
+    child = pid;
+    struct sigaction action = {.sa_sigaction = pass_signal_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        sigaction(passed_on[i], &action, NULL);
+    sigprocmask(SIG_SETMASK, &original, NULL);
+
+    int status;
+    if (pid < 0 || waitpid(pid, &status, 0) < 0)
+        return STATUS_CANNOT_RUN;
+    child = 0;
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        signal(passed_on[i], SIG_DFL);
+    signal(SIGPIPE, SIG_IGN);
+    return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static int run(struct invocation *invocation)
+{
+    const char *output = option_value(invocation, "output");
+    if (output && !*output)
+        return refuse(invocation, STATUS_USAGE, "--output needs a file's name");
+    int failure = find_program(invocation->operands[0]);
+    if (failure)
+        return refuse(invocation, failure == EACCES ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND,
+                      "cannot run %s: %s", invocation->operands[0], strerror(failure));
+
+    struct error error;
+    struct ring *ring = start_recording(invocation, &error);
+    if (!ring) {
+        error_set(&error, "not recording: %s", error.text);
+        render_error(error.text, false);
+    }
+    int status = run_program(invocation->operands, &invocation->error);
+    if (ring) {
+        atomic_store(&ring->finished, 1);
+        bool is_done = launch_await(ring, RING_DONE, FINISH_WAIT_NS, &error);
+        render_error(is_done ? ring->message : error.text, false);
+    }
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "[--] COMMAND [ARGUMENT...]",
+    .least_operands = 1,
+    .most_operands = INT_MAX,
+    .traits = COMMAND_RUNS_PROGRAM,
+    .summary = "record a program",
+    .details = "Runs COMMAND, records every CUDA process that it starts into one trace, and exits "
+               "with its status. An earlier trace moves to a numbered name. If recording cannot "
+               "work, the command runs all the same.",
+    .example = "ktrace run -o solver.db -- ./solver --steps 100",
+    .options =
+        (const struct option_spec[]){
+            {"output", "FILE", "the trace to write (default: KAGENT_OUTPUT, or trace.db)", 'o'},
+            {"records", "FILE", "also save the raw records, which outlast any change of schema"},
+            {0},
+        },
+    .run = run,
+};

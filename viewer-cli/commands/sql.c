@@ -1,0 +1,55 @@
+#include "schema/reader.h"
+#include "viewer-cli/commands/command.h"
+#include "viewer-cli/import/import.h"
+#include "viewer-cli/render/query.h"
+
+static int query(struct invocation *invocation, sqlite3 *database, const struct trace *trace)
+{
+    struct query_result result;
+    int status = STATUS_DONE;
+    if (query_run(&result, database, invocation->operands[1], &invocation->error)) {
+        struct health health;
+        health_of_trace(&health, trace);
+        if (invocation->as_json)
+            render_query_json(&result, &health);
+        else
+            render_query_text(&result, &health);
+        health_free(&health);
+    } else {
+        status = result.trace_is_at_fault ? STATUS_BAD_INPUT : STATUS_USAGE;
+    }
+    query_free(&result);
+    return status;
+}
+
+static int run(struct invocation *invocation)
+{
+    const char *path = invocation->operands[0];
+    const char *source;
+    sqlite3 *database = import_open(path, &source, &invocation->error);
+    if (!database)
+        return STATUS_BAD_INPUT;
+    struct trace trace;
+    int status = reader_load_summary(database, &trace, &invocation->error)
+                     ? query(invocation, database, &trace)
+                     : STATUS_BAD_INPUT;
+    if (status == STATUS_BAD_INPUT)
+        error_set(&invocation->error, "%s: %s", path, invocation->error.text);
+    trace_free(&trace);
+    sqlite3_close(database);
+    return status;
+}
+
+const struct command sql_command = {
+    .name = "sql",
+    .operands = "TRACE QUERY",
+    .least_operands = 2,
+    .most_operands = 2,
+    .traits = COMMAND_JSON,
+    .summary = "query a trace with SQL",
+    .details = "Runs one read-only SQLite query, and prints a table on a terminal or tab-separated "
+               "lines elsewhere. The views are kernels, copies, fills, calls, ranges, overheads, "
+               "streams, devices, processes, settings and health. Filter with WHERE.",
+    .example = "ktrace sql trace.db \"SELECT name, sum(duration_ns) FROM kernels GROUP BY name\"",
+    .run = run,
+};

@@ -1,0 +1,56 @@
+#include "viewer-cli/render/why.h"
+
+#include "viewer-cli/commands/study.h"
+
+#include <inttypes.h>
+
+struct request {
+    int64_t id;
+    int64_t top;
+};
+
+static int report(struct invocation *invocation, const struct study *study, void *context)
+{
+    const struct request *request = context;
+    uint32_t op = why_find_op(&study->trace, request->id);
+    if (op == NONE)
+        return refuse(invocation, STATUS_USAGE,
+                      "the trace has no operation %" PRId64 "; it has %zu, numbered from 1",
+                      request->id, study->trace.ops.count);
+    if (!study->selected[op])
+        return refuse(invocation, STATUS_USAGE, "the filters leave operation %" PRId64 " out",
+                      request->id);
+    struct why why;
+    why_analyse(&why, &study->model, op, (size_t)request->top);
+    if (invocation->as_json)
+        render_why_json(&study->subject, &why);
+    else
+        render_why_text(&study->subject, &why);
+    why_free(&why);
+    return STATUS_DONE;
+}
+
+static int run(struct invocation *invocation)
+{
+    struct request request = {.top = 8};
+    if (!options_read_integer(invocation, "OP", invocation->operands[1], 1, &request.id) ||
+        !option_integer(invocation, "top", 1, &request.top))
+        return STATUS_USAGE;
+    return study_run(invocation, report, &request);
+}
+
+const struct command why_command = {
+    .name = "why",
+    .operands = "TRACE OP",
+    .least_operands = 2,
+    .most_operands = 2,
+    .traits = COMMAND_JSON | COMMAND_FILTERS,
+    .summary = "what one operation waited for",
+    .details =
+        "Shows when each of an operation's gates opened, and follows its blockers back. OP is "
+        "an id from another command, or from the kernels, copies or fills view.",
+    .example = "ktrace why trace.db 17",
+    .options =
+        (const struct option_spec[]){{"top", "N", "follow N links of the chain (default 8)"}, {0}},
+    .run = run,
+};

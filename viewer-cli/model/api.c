@@ -1,0 +1,91 @@
+#include "viewer-cli/model/api.h"
+
+#include "base/array.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+struct api {
+    const char *pattern; /* for the driver's name, less its _v2 or _ptsz */
+    enum role role;
+    const char *runtime_name;
+};
+
+/* The first match counts. */
+static const struct api apis[] = {
+    {"cuLaunchHostFunc", ROLE_CALLBACK, "cudaLaunchHostFunc"},
+    {"cuStreamAddCallback", ROLE_CALLBACK, "cudaStreamAddCallback"},
+    {"cuLaunchCooperativeKernel*", ROLE_LAUNCH, "cudaLaunchCooperativeKernel"},
+    {"cuLaunch*", ROLE_LAUNCH, "cudaLaunchKernel"},
+    {"cuGraphLaunch", ROLE_LAUNCH, "cudaGraphLaunch"},
+    {"cuMemset*Async", ROLE_LAUNCH, "cudaMemsetAsync"},
+    {"cuMemset*", ROLE_LAUNCH, "cudaMemset"},
+    {"cuMemcpy*Async", ROLE_COPY_ASYNC, "cudaMemcpyAsync"},
+    {"cuMemcpy*", ROLE_COPY, "cudaMemcpy"},
+    {"cuEventRecord*", ROLE_EVENT_RECORD, "cudaEventRecord"},
+    {"cuStreamWaitEvent", ROLE_EVENT_WAIT, "cudaStreamWaitEvent"},
+    {"cuCtxSynchronize", ROLE_SYNC_CONTEXT, "cudaDeviceSynchronize"},
+    {"cuStreamSynchronize", ROLE_SYNC_STREAM, "cudaStreamSynchronize"},
+    {"cuEventSynchronize", ROLE_SYNC_EVENT, "cudaEventSynchronize"},
+    {"cuStreamQuery", ROLE_QUERY_STREAM, "cudaStreamQuery"},
+    {"cuEventQuery", ROLE_QUERY_EVENT, "cudaEventQuery"},
+    {"cuMemAlloc", ROLE_ALLOCATE, "cudaMalloc"},
+    {"cuMemAllocHost", ROLE_ALLOCATE, "cudaMallocHost"},
+    {"cuMemHostAlloc", ROLE_ALLOCATE, "cudaMallocHost"},
+    {"cuMemAllocManaged", ROLE_ALLOCATE, "cudaMallocManaged"},
+    {"cuMemAllocPitch", ROLE_ALLOCATE, "cudaMallocPitch"},
+    {"cuMemAlloc*Async", ROLE_ALLOCATE, "cudaMallocAsync"},
+    {"cuMemFreeAsync", ROLE_ALLOCATE, "cudaFreeAsync"},
+    {"cuMemHostRegister", ROLE_ALLOCATE, "cudaHostRegister"},
+    {"cuArray*Create", ROLE_ALLOCATE, "cudaMallocArray"},
+    {"cuMemCreate", ROLE_ALLOCATE, NULL},
+    {"cuMemRelease", ROLE_ALLOCATE, NULL},
+    {"cuMemMap", ROLE_ALLOCATE, NULL},
+    {"cuMemUnmap", ROLE_ALLOCATE, NULL},
+    {"cuMemSetAccess", ROLE_ALLOCATE, NULL},
+    {"cuMemPoolTrimTo", ROLE_ALLOCATE, "cudaMemPoolTrimTo"},
+    {"cuMemFree", ROLE_FREE, "cudaFree"},
+    {"cuMemFreeHost", ROLE_FREE, "cudaFreeHost"},
+    {"cuMemHostUnregister", ROLE_FREE, "cudaHostUnregister"},
+    {"cuArrayDestroy", ROLE_FREE, "cudaFreeArray"},
+    {"cuMemGetInfo", ROLE_OTHER, "cudaMemGetInfo"},
+    {"cuMemPrefetchAsync", ROLE_OTHER, "cudaMemPrefetchAsync"},
+    {"cuCtxSetLimit", ROLE_OTHER, "cudaDeviceSetLimit"},
+    {"cuDevicePrimaryCtxReset", ROLE_OTHER, "cudaDeviceReset"},
+    {"cuStreamCreate*", ROLE_OTHER, "cudaStreamCreate"},
+    {"cuStreamDestroy", ROLE_OTHER, "cudaStreamDestroy"},
+    {"cuGraphInstantiate*", ROLE_OTHER, "cudaGraphInstantiate"},
+    {"cuGraphExecUpdate", ROLE_OTHER, "cudaGraphExecUpdate"},
+    {"cuGraphExecDestroy", ROLE_OTHER, "cudaGraphExecDestroy"},
+    {"cuGraphUpload", ROLE_OTHER, "cudaGraphUpload"},
+};
+
+enum {
+    FAMILY_BYTES = 64
+};
+
+static struct api find_api(const char *function, char *family)
+{
+    snprintf(family, FAMILY_BYTES, "%.*s", (int)strcspn(function, "_"), function);
+    for (size_t i = 0; i < COUNT_OF(apis); i++)
+        if (fnmatch(apis[i].pattern, family, 0) == 0)
+            return apis[i];
+    return (struct api){0};
+}
+
+enum role api_role(const char *function)
+{
+    char family[FAMILY_BYTES];
+    return find_api(function, family).role;
+}
+
+void api_display_name(const char *function, char *text, size_t size)
+{
+    char family[FAMILY_BYTES];
+    const char *runtime_name = find_api(function, family).runtime_name;
+    if (runtime_name)
+        snprintf(text, size, "%s (%s)", runtime_name, family);
+    else
+        snprintf(text, size, "%s", family);
+}

@@ -1,0 +1,27 @@
+/* What each CUDA call means to the model, and the name by which runtime users know it. */
+#pragma once
+
+#include <stddef.h>
+
+enum role {
+    ROLE_OTHER,
+    ROLE_LAUNCH, /* issues work and should return at once: kernels, graphs, fills */
+    ROLE_COPY_ASYNC,
+    ROLE_COPY,
+    ROLE_CALLBACK,
+    ROLE_EVENT_RECORD,
+    ROLE_EVENT_WAIT,
+    ROLE_SYNC_CONTEXT,
+    ROLE_SYNC_STREAM,
+    ROLE_SYNC_EVENT,
+    ROLE_QUERY_STREAM,
+    ROLE_QUERY_EVENT,
+    ROLE_ALLOCATE, /* and the frees that do not wait */
+    ROLE_FREE,
+};
+
+enum role api_role(const char *function);
+
+/* Writes "cudaFree (cuMemFree)" for "cuMemFree_v2", or the bare family if the runtime has no
+ * such call. */
+void api_display_name(const char *function, char *text, size_t size);

@@ -1,0 +1,58 @@
+/* The orderings that CUDA's rules put between a program's operations. Every edge leads from an
+ * earlier node to a later one, so the graph has no cycle whatever the trace holds. */
+#pragma once
+
+#include "base/array.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct model;
+struct scenario;
+
+enum node_kind {
+    NODE_OP,
+    NODE_CALLBACK, /* a host function */
+    NODE_MARKER,   /* an event record or wait: takes a place in its stream, but no time */
+    NODE_JOIN,     /* is done when all that it gathers is */
+};
+
+struct node {
+    uint32_t first_edge; /* its edges run up to the next node's first */
+    uint32_t item;       /* the operation, or the call; NONE for a join */
+    uint8_t kind;
+};
+
+struct edge {
+    uint32_t from;
+    uint8_t cause;
+    bool from_start; /* opens when `from` starts, rather than when it ends */
+};
+
+struct graph {
+    ARRAY(struct node) nodes;
+    ARRAY(struct edge) edges;
+    uint32_t *op_node;
+    uint32_t *call_node; /* what a call awaits, or the host function that it queues; or NONE */
+
+    /* By node, in the graph of the recording alone. */
+    int64_t *done_ns;
+    uint32_t *last_to_end; /* the operation or host function that it was done with; or NONE */
+};
+
+/* Without a scenario, builds the graph of the recording, with every ordering that may have held.
+ * With one, leaves out those that the recording contradicts, and those that the scenario fixes. */
+void graph_build(struct graph *graph, const struct model *model, const struct scenario *scenario);
+void graph_free(struct graph *graph);
+
+static inline uint32_t graph_edges_end(const struct graph *graph, uint32_t node)
+{
+    return node + 1 < graph->nodes.count ? graph->nodes.items[node + 1].first_edge
+                                         : (uint32_t)graph->edges.count;
+}
+
+/* Returns the marker just before `node` in its stream, whose gates are then `node`'s too. */
+uint32_t graph_marker_before(const struct graph *graph, uint32_t node);
+
+/* Whether two operations are of one kind and stream, and so follow each other most quickly. */
+bool graph_is_dispatch(const struct model *model, uint32_t earlier_op, uint32_t later_op);

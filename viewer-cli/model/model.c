@@ -1,0 +1,72 @@
+#include "viewer-cli/model/passes.h"
+#include "viewer-cli/model/scenario.h"
+
+#include <string.h>
+
+static void link_ops(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    for (uint32_t stream = 0; stream < trace->streams.count; stream++)
+        model->streams[stream].first_op = NONE;
+    for (uint32_t call = 0; call < trace->calls.count; call++)
+        model->calls[call] = (struct call_facts){NEVER_NS, 0, NONE, NONE, NONE, NONE, NONE, NONE};
+
+    for (uint32_t op = (uint32_t)trace->ops.count; op-- > 0;) {
+        const struct trace_op *row = &trace->ops.items[op];
+        struct stream_facts *stream = &model->streams[trace_lane_of(trace, op)->stream];
+        model->ops[op] = (struct op_facts){
+            .solo_ns = row->end_ns - row->start_ns,
+            .next_in_stream = stream->first_op,
+            .next_of_call = row->call == NONE ? NONE : model->calls[row->call].first_op,
+            .blocker = NONE,
+            .held_by = NONE,
+        };
+        stream->first_op = op;
+        stream->op_count++;
+        if (row->call != NONE)
+            model->calls[row->call].first_op = op;
+    }
+}
+
+void model_build(struct model *model, const struct trace *trace)
+{
+    *model = (struct model){
+        .trace = trace,
+        .calls = memory_zeroed(trace->calls.count, sizeof *model->calls),
+        .ops = memory_zeroed(trace->ops.count, sizeof *model->ops),
+        .streams = memory_zeroed(trace->streams.count, sizeof *model->streams),
+        .contexts = memory_zeroed(trace->contexts.count, sizeof *model->contexts),
+        .devices = memory_zeroed(trace->devices.count, sizeof *model->devices),
+        .roles = memory_zeroed(trace->forms.count, sizeof *model->roles),
+        .footprints = memory_zeroed(trace->shapes.count, sizeof *model->footprints),
+    };
+    for (size_t form = 0; form < trace->forms.count; form++) {
+        const char *name = trace->forms.items[form].name;
+        model->roles[form] = api_role(name);
+        model->uses_managed_memory |= strstr(name, "Managed") != NULL;
+    }
+    link_ops(model);
+    threads_link(model);
+    devices_survey(model);
+    units_find(model);
+    stalls_classify(model);
+    graph_build(&model->graph, model, NULL);
+    recorded_times_settle(model);
+    gates_find(model);
+    lateness_blame(model);
+    solo_estimate(model);
+    devices_measure_latencies(model);
+}
+
+void model_free(struct model *model)
+{
+    free(model->calls);
+    free(model->ops);
+    free(model->streams);
+    free(model->contexts);
+    free(model->devices);
+    free(model->roles);
+    free(model->footprints);
+    array_free(&model->side_causes);
+    graph_free(&model->graph);
+}

@@ -1,0 +1,162 @@
+/* What the model works out about a trace: for each call what held it, and for each operation the
+ * gate that opened last. Operations and calls are named by their index in the trace. */
+#pragma once
+
+#include "base/number.h"
+#include "schema/trace.h"
+#include "viewer-cli/model/api.h"
+#include "viewer-cli/model/cause.h"
+#include "viewer-cli/model/graph.h"
+#include "viewer-cli/model/room.h"
+
+/* An operation starts at most this long after its last gate. */
+#define TOLERANCE_NS (15 * MICROSECOND_NS)
+/* Gates closer than this are tied, and times out of order by less than this are not. */
+#define TIE_NS MICROSECOND_NS
+/* How far the GPU's clock may be off from the host's. */
+#define SKEW_NS (10 * MICROSECOND_NS)
+/* From here on, a pause between calls is host work rather than part of launching. */
+#define PAUSE_NS MILLISECOND_NS
+/* Before every time in a trace, and safe to subtract from one. */
+#define NEVER_NS (-(INT64_C(1) << 60))
+
+/* What a call waits for before it returns. */
+enum awaits {
+    AWAITS_NOTHING,
+    AWAITS_CONTEXT, /* all work issued so far */
+    AWAITS_STREAM,
+    AWAITS_EVENT,
+    AWAITS_OWN_OP,
+    AWAITS_QUEUE_SLOT, /* the end of `blocker` */
+};
+
+struct call_facts {
+    int64_t released_ns;     /* when what it awaits had ended */
+    int64_t callback_ns;     /* how long the host function that it queued ran */
+    uint32_t previous, next; /* on its thread */
+    uint32_t handed_over_by; /* another thread's call, which the pause before this one follows */
+    uint32_t first_op;       /* of those that it issued */
+    uint32_t next_op;        /* the first that it or a later call of its thread issued */
+    uint32_t blocker;        /* the operation whose end released it */
+    uint8_t cause;           /* of the time inside it; CAUSE_NONE for ordinary launching */
+    uint8_t pause_cause;     /* of the time before it; likewise */
+    uint8_t awaits;
+    bool loads_code : 1;      /* a function was loaded in it, or in the pause before */
+    bool is_contradicted : 1; /* the times show that the ordering that it asks for did not hold */
+};
+
+struct op_facts {
+    int64_t issued_ns;    /* when the host gate opened */
+    int64_t gpu_ready_ns; /* when the last of the ordering gates did */
+    int64_t waited_ns;    /* how much sooner it could have started without its cause */
+    int64_t solo_ns;      /* its duration with the device to itself */
+    uint32_t next_in_stream, next_of_call;
+    uint32_t blocker; /* an operation, or NONE */
+    uint32_t held_by; /* the call that held its thread or stream, or NONE */
+    uint8_t cause;
+    uint8_t limiter; /* for CAUSE_GPU_FULL */
+    bool is_inferred : 1;
+    bool is_evidence : 1;      /* the wait is real enough to base a finding on */
+    bool follows_host : 1;     /* its start followed the host gate, */
+    bool follows_ordering : 1; /* or an ordering gate; neither, if it followed a hardware gate */
+    bool held_in_pause : 1;    /* the pause before `held_by` held it, not that call itself */
+    bool ends_idle : 1;        /* the device was idle until it started */
+    bool waits_for_channel_end : 1;
+    bool ignores_fence : 1;
+    bool ignores_load : 1;
+};
+
+/* A further cause that made an operation late, beside the one that it is blamed on. */
+struct side_cause {
+    int64_t waited_ns;
+    uint32_t op, held_by;
+    uint8_t cause;
+    bool held_in_pause;
+};
+
+/* A stream's shortest repeating sequence. */
+struct stream_facts {
+    uint32_t first_op;
+    uint32_t op_count;
+    uint32_t unit_ops;   /* 0 if nothing repeats */
+    uint32_t first_unit; /* the position in the stream at which the repeats begin */
+    uint32_t units;
+};
+
+struct context_facts {
+    uint32_t connections; /* channels for kernels */
+    uint32_t kernel_streams;
+};
+
+struct device_facts {
+    int64_t first_start_ns;
+    int64_t dispatch_ns; /* the usual pause between kernels queued in one stream */
+    int64_t handoff_ns;  /* the same across streams or engines */
+    int64_t launch_ns;   /* from the end of a launch call to its operation's start */
+    uint32_t engines[COPY_DIRECTION_COUNT]; /* 0 for a direction that takes none */
+    double pinned_bytes_per_ns[COPY_DIRECTION_COUNT];
+    bool pinned_speed_is_assumed[COPY_DIRECTION_COUNT];
+    bool limits_are_bent; /* MPS, MIG, green contexts or managed memory */
+};
+
+struct model {
+    const struct trace *trace;
+    /* One for each item of the trace's array of that name. */
+    struct call_facts *calls;
+    struct op_facts *ops;
+    struct stream_facts *streams;
+    struct context_facts *contexts;
+    struct device_facts *devices;
+    enum role *roles;             /* by form */
+    struct footprint *footprints; /* by shape; kernels only */
+
+    ARRAY(struct side_cause) side_causes;
+    struct graph graph;   /* as recorded */
+    int64_t call_cost_ns; /* of an ordinary launch */
+    bool uses_managed_memory;
+};
+
+/* The trace must outlive the model. */
+void model_build(struct model *model, const struct trace *trace);
+void model_free(struct model *model);
+
+static inline enum role model_role(const struct model *model, uint32_t call)
+{
+    return model->roles[model->trace->calls.items[call].form];
+}
+
+static inline uint32_t model_device_of(const struct model *model, uint32_t op)
+{
+    return trace_stream_of(model->trace, op)->device;
+}
+
+static inline const struct footprint *model_footprint(const struct model *model, uint32_t op)
+{
+    return &model->footprints[model->trace->ops.items[op].shape];
+}
+
+/* The call that this one follows: on its own thread, unless another handed work over. */
+static inline uint32_t model_call_before(const struct model *model, uint32_t call)
+{
+    const struct call_facts *facts = &model->calls[call];
+    return facts->handed_over_by != NONE ? facts->handed_over_by : facts->previous;
+}
+
+static inline int64_t model_pause_before(const struct model *model, uint32_t call)
+{
+    uint32_t before = model_call_before(model, call);
+    const struct trace_call *calls = model->trace->calls.items;
+    return before == NONE ? 0 : max64(0, calls[call].start_ns - calls[before].end_ns);
+}
+
+/* Whether the call issues its operations only after it has waited. */
+static inline bool awaits_before_issuing(enum awaits awaits)
+{
+    return awaits != AWAITS_NOTHING && awaits != AWAITS_OWN_OP;
+}
+
+static inline bool shape_is_pageable(const struct trace_shape *shape)
+{
+    return shape->kind == OP_COPY &&
+           (shape->source == MEMORY_PAGEABLE || shape->destination == MEMORY_PAGEABLE);
+}

@@ -1,0 +1,31 @@
+/* The steps of model_build, in their order. Each relies on those before it. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+/* threads.c: the order of each thread's calls, and where one thread hands work to another. */
+void threads_link(struct model *model);
+
+/* devices.c: footprints, channels, copy engines and copy speeds. */
+void devices_survey(struct model *model);
+
+/* units.c: each stream's repeating sequence. */
+void units_find(struct model *model);
+
+/* stalls.c: what each call and pause was spent on, and what it may have been waiting for. */
+void stalls_classify(struct model *model);
+
+/* recorded.c: when each node of the graph was done, and which calls really waited. */
+void recorded_times_settle(struct model *model);
+
+/* gates.c: each operation's last gate. Those that waited for the host get CAUSE_LAUNCH_BOUND. */
+void gates_find(struct model *model);
+
+/* lateness.c: follows the thread back, for the operations that waited for the host. */
+void lateness_blame(struct model *model);
+
+/* solo.c: each kernel's duration without the kernels that ran beside it. */
+void solo_estimate(struct model *model);
+
+/* devices.c: the usual delays between a gate and a start. */
+void devices_measure_latencies(struct model *model);

@@ -1,0 +1,32 @@
+/* Runs the gates forward, host threads included, under a scenario's changes. */
+#pragma once
+
+#include "viewer-cli/model/scenario.h"
+
+/* When each operation ran. */
+struct schedule {
+    int64_t *start_ns, *end_ns; /* by operation */
+    uint32_t *order;            /* the operations, by start */
+};
+
+void replay_run(struct schedule *schedule, const struct model *model,
+                const struct scenario *scenario);
+
+void schedule_free(struct schedule *schedule);
+
+struct interval {
+    int64_t start_ns, end_ns;
+};
+
+/* For these two, a NULL schedule is the recording. */
+static inline uint32_t schedule_op_at(const struct schedule *schedule, uint32_t position)
+{
+    return schedule ? schedule->order[position] : position;
+}
+
+static inline struct interval schedule_interval(const struct schedule *schedule,
+                                                const struct trace *trace, uint32_t op)
+{
+    return schedule ? (struct interval){schedule->start_ns[op], schedule->end_ns[op]}
+                    : (struct interval){trace->ops.items[op].start_ns, trace->ops.items[op].end_ns};
+}

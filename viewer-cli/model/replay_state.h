@@ -1,0 +1,76 @@
+/* What the replay's files share. Host threads and orderings run ahead as far as they can, and only
+ * what competes for hardware goes through the queue of events in time order. */
+#pragma once
+
+#include "viewer-cli/model/replay.h"
+
+enum event_kind {
+    EVENT_SMS_DUE,   /* subject: a context. Ends come before the starts of the same moment. */
+    EVENT_COPY_ENDS, /* subject: an operation */
+    EVENT_NODE_READY,
+};
+
+struct event {
+    int64_t at_ns;
+    uint32_t subject;
+    uint32_t kind;
+};
+
+enum progress {
+    PROGRESS_UNISSUED,
+    PROGRESS_ISSUED,
+    PROGRESS_STARTED,
+    PROGRESS_DONE,
+};
+
+struct replay {
+    const struct model *model;
+    const struct scenario *scenario;
+    struct schedule *schedule;
+    struct graph graph;
+    int64_t now_ns;
+    size_t started_ops;
+    ARRAY(struct event) events; /* a heap */
+
+    /* By node. */
+    uint8_t *progress;
+    int64_t *node_ns; /* when it was issued, and then when it was done */
+    uint32_t *edges_passed;
+
+    /* Nodes and then threads can wait, for nodes and then calls. */
+    uint32_t *first_waiter, *next_waiter;
+    ARRAY(uint32_t) runnable;
+
+    int64_t *callback_free_ns; /* by process */
+    struct replay_host *host;
+    struct replay_sms *sms;
+    struct replay_engines *engines;
+};
+
+void replay_post(struct replay *replay, int64_t at_ns, enum event_kind kind, uint32_t subject);
+void replay_park(struct replay *replay, uint32_t waiter, uint32_t awaited);
+void replay_wake(struct replay *replay, uint32_t awaited);
+void replay_issue(struct replay *replay, uint32_t node, int64_t at_ns);
+
+/* An operation starts now; it may start again after being set aside, which changes nothing. */
+void replay_start_op(struct replay *replay, uint32_t op);
+void replay_end_op(struct replay *replay, uint32_t op, int64_t at_ns);
+
+/* replay_host.c */
+void replay_host_create(struct replay *replay);
+void replay_host_free(struct replay *replay);
+void replay_host_run(struct replay *replay, uint32_t thread);
+/* Lets one stuck thread go on, for a trace that contradicts itself. Returns false if none is. */
+bool replay_host_force(struct replay *replay);
+
+/* replay_sms.c */
+void replay_sms_create(struct replay *replay);
+void replay_sms_free(struct replay *replay);
+void replay_sms_submit(struct replay *replay, uint32_t op);
+void replay_sms_due(struct replay *replay, uint32_t context);
+
+/* replay_engines.c */
+void replay_engines_create(struct replay *replay);
+void replay_engines_free(struct replay *replay);
+void replay_engines_submit(struct replay *replay, uint32_t op);
+void replay_engines_copy_ends(struct replay *replay, uint32_t op);

@@ -1,0 +1,50 @@
+/* How many blocks of a kernel fit beside those that are already on a GPU. */
+#pragma once
+
+#include "base/occupancy.h"
+#include "schema/trace.h"
+
+/* What a launch asks of its device. */
+struct footprint {
+    struct occupancy occupancy;
+    int64_t blocks;
+    int64_t wave_blocks;         /* how many the empty device holds; 0 if that is not known */
+    int32_t shared_config_bytes; /* what it sets an empty SM to; 0 if not known */
+};
+
+struct footprint footprint_of(const struct trace_device *device, const struct trace_shape *shape);
+
+/* The same launch, if one of its limits were gone. */
+struct footprint footprint_without(const struct trace_device *device, struct footprint footprint,
+                                   enum limiter limiter);
+
+int64_t footprint_waves(const struct footprint *footprint);
+
+/* The blocks that run at once while it is alone, and those of its last wave. */
+int64_t footprint_first_wave(const struct footprint *footprint);
+int64_t footprint_last_wave(const struct footprint *footprint);
+
+/* The warps on an SM from which a kernel is taken to use all of its throughput, so that a
+ * neighbour there slows both down. Fewer leave latency unhidden, which a neighbour can fill. */
+#define SATURATING_WARPS 32.0
+
+/* The share of the device's throughput that so many of its blocks may use, from 0 to 1, for a
+ * kernel that needs `saturating_warps` on an SM to use all of that SM. */
+double footprint_pressure(const struct trace_device *device, const struct footprint *footprint,
+                          int64_t blocks, double saturating_warps);
+
+struct resident {
+    const struct footprint *footprint;
+    int64_t blocks;
+};
+
+struct room {
+    int64_t blocks;              /* never more than the newcomer has */
+    int64_t blocks_reconfigured; /* the same, were every SM set to all its shared memory */
+    enum limiter limiter;        /* what most SMs lack, when nothing fits */
+};
+
+/* Residents come oldest first. A trace does not say where blocks ran, so they are taken to be
+ * dealt over the SMs in turn, as the hardware does on an empty device. */
+struct room room_for(const struct trace_device *device, const struct footprint *newcomer,
+                     const struct resident *residents, size_t count);

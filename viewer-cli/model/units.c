@@ -1,0 +1,107 @@
+/* Finds the loop in a stream: the shortest sequence whose repeats cover the most operations.
+ * Set-up before the loop and results after it are expected, so the search starts in the middle. */
+#include "viewer-cli/model/passes.h"
+
+enum {
+    CANDIDATES = 32,
+};
+
+struct repeats {
+    uint32_t period, first, length;
+};
+
+/* Launch sizes may vary from one repeat to the next, so only the kernel's name counts. */
+static uint32_t symbol_of(const struct model *model, uint32_t op)
+{
+    const struct trace_shape *shape = trace_shape_of(model->trace, op);
+    if (shape->kind == OP_KERNEL)
+        return shape->name + 2 * COPY_DIRECTION_COUNT;
+    return shape->kind == OP_COPY ? shape->direction : COPY_DIRECTION_COUNT;
+}
+
+/* The longest stretch with this period that holds `anchor` and the symbol a period after it. */
+static struct repeats repeats_around(const uint32_t *symbols, uint32_t count, uint32_t anchor,
+                                     uint32_t period)
+{
+    uint32_t first = anchor;
+    uint32_t end = anchor;
+    while (first > 0 && symbols[first - 1] == symbols[first - 1 + period])
+        first--;
+    while (end + period < count && symbols[end] == symbols[end + period])
+        end++;
+    return (struct repeats){period, first, (end + period - first) / period * period};
+}
+
+static void consider(struct repeats *best, const uint32_t *symbols, uint32_t count, uint32_t anchor,
+                     uint32_t period)
+{
+    if (!period || anchor + period >= count)
+        return;
+    /* A multiple of the best period, within its stretch, would only find that stretch again. */
+    if (best->period && period % best->period == 0 && anchor >= best->first &&
+        anchor + period < best->first + best->length && best->length > count / 2)
+        return;
+    struct repeats found = repeats_around(symbols, count, anchor, period);
+    if (found.length >= 2 * period && found.length > best->length)
+        *best = found;
+}
+
+/* The least shift under which the symbols match themselves, by the prefix function. */
+static uint32_t shortest_period(const uint32_t *symbols, uint32_t count)
+{
+    if (!count)
+        return 0;
+    uint32_t *border = memory_zeroed(count, sizeof *border);
+    for (uint32_t i = 1, matched = 0; i < count; i++) {
+        while (matched && symbols[i] != symbols[matched])
+            matched = border[matched - 1];
+        matched += symbols[i] == symbols[matched];
+        border[i] = matched;
+    }
+    uint32_t period = count - border[count - 1];
+    free(border);
+    return period;
+}
+
+static struct repeats find_repeats(const uint32_t *symbols, uint32_t count)
+{
+    struct repeats best = {0};
+    uint32_t middle = (count - 1) / 2;
+    int tried = 0;
+    for (uint32_t period = 1; period <= count / 2 && tried < CANDIDATES; period++) {
+        if (symbols[middle + period] == symbols[middle]) {
+            consider(&best, symbols, count, middle, period);
+            tried++;
+        } else if (period <= middle && symbols[middle - period] == symbols[middle]) {
+            consider(&best, symbols, count, middle - period, period);
+            tried++;
+        }
+    }
+    /* A long loop body can hold the middle symbol more often than that. */
+    consider(&best, symbols, count, count / 4, shortest_period(symbols + count / 4, count / 2));
+    return best;
+}
+
+static void find_in_stream(struct model *model, struct stream_facts *stream)
+{
+    uint32_t *symbols = memory_zeroed(stream->op_count, sizeof *symbols);
+    uint32_t count = 0;
+    bool has_graph = false;
+    for (uint32_t op = stream->first_op; op != NONE; op = model->ops[op].next_in_stream) {
+        symbols[count++] = symbol_of(model, op);
+        has_graph |= trace_lane_of(model->trace, op)->in_graph;
+    }
+    /* A graph's own edges stay. */
+    struct repeats found = has_graph ? (struct repeats){0} : find_repeats(symbols, count);
+    free(symbols);
+    stream->unit_ops = found.period;
+    stream->first_unit = found.first;
+    stream->units = found.period ? found.length / found.period : 0;
+}
+
+void units_find(struct model *model)
+{
+    for (size_t stream = 0; stream < model->trace->streams.count; stream++)
+        if (model->streams[stream].op_count >= 2)
+            find_in_stream(model, &model->streams[stream]);
+}

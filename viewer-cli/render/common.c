@@ -1,0 +1,126 @@
+#include "viewer-cli/render/common.h"
+
+#include "viewer-cli/render/json.h"
+#include "viewer-cli/render/text.h"
+#include "viewer-cli/render/words.h"
+
+#include <string.h>
+
+enum {
+    SHOWN_WARNINGS = 4
+};
+
+void render_health_text(const struct health *health)
+{
+    size_t count = health->warnings.count;
+    size_t shown = count > SHOWN_WARNINGS ? SHOWN_WARNINGS - 1 : count;
+    for (size_t i = 0; i < shown; i++)
+        text_wrapped(STYLE_WARNING, "warning: ", "%s", health->warnings.items[i]);
+    if (shown < count)
+        text_wrapped(STYLE_WARNING, "warning: ", "%zu more, which \"ktrace info\" lists",
+                     count - shown);
+    if (count)
+        text_blank();
+}
+
+void render_health_json(const struct health *health)
+{
+    json_object("health");
+    json_bool("complete", health->is_complete);
+    json_int("dropped_records", health->dropped_records);
+    json_array("warnings");
+    array_each (warning, &health->warnings)
+        json_text(NULL, *warning);
+    json_array_end();
+    json_object_end();
+}
+
+void render_no_work(const struct subject *subject)
+{
+    const struct trace *trace = subject->model->trace;
+    const char *reason = "the program ran no kernel, copy or fill";
+    if (!trace->processes.count)
+        reason = "no process initialized CUDA";
+    else if (!subject->health->is_complete)
+        reason = "recording failed or was cut short";
+    if (trace->ops.count)
+        text_line("No GPU work in this selection. The trace has work from %s to %s.",
+                  words_moment(trace->ops.items[0].start_ns).text,
+                  words_moment(array_last(&trace->ops)->end_ns).text);
+    else
+        text_line("No GPU work in this trace: %s.", reason);
+}
+
+void render_device_json(const struct trace *trace, uint32_t device, const struct usage *usage)
+{
+    json_int("id", trace->devices.items[device].id);
+    json_text("name", trace->devices.items[device].name);
+    json_int("kernels", usage->ops[OP_KERNEL]);
+    json_int("copies", usage->ops[OP_COPY]);
+    json_int("fills", usage->ops[OP_FILL]);
+    json_int("streams", usage->streams);
+    json_int("start_ns", usage->first_ns);
+    json_int("span_ns", usage->span_ns);
+    json_int("busy_ns", usage->busy_ns);
+    json_int("idle_ns", usage->span_ns - usage->busy_ns);
+    json_int("overlap_ns", usage->overlap_ns);
+}
+
+void render_op_id_json(const struct trace *trace, const char *key, uint32_t op)
+{
+    json_int_if(key, op != NONE, op == NONE ? 0 : trace->ops.items[op].id);
+}
+
+static int label_width(const struct trace *trace, const struct strip *strip)
+{
+    int64_t width = 0;
+    array_each (row, &strip->rows)
+        width = max64(width, (int64_t)strlen(words_stream(trace, row->stream).text));
+    return (int)width;
+}
+
+/* A copy that is short beside its kernel still shows, at the column in which the kernel ends. */
+static char mark_of(double kernel_share, double transfer_share)
+{
+    if (kernel_share >= 0.5 && kernel_share >= transfer_share)
+        return '#';
+    if (transfer_share >= 0.5 || (transfer_share > 0 && 4 * transfer_share >= kernel_share))
+        return '+';
+    return kernel_share > 0 ? '.' : ' ';
+}
+
+void render_strip(const struct trace *trace, const struct strip *strip)
+{
+    array_each (row, &strip->rows) {
+        char marks[STRIP_COLUMNS + 1] = "";
+        for (int column = 0; column < STRIP_COLUMNS; column++)
+            marks[column] = mark_of(row->kernel_share[column], row->transfer_share[column]);
+        text_line("stream %*s |%s|", label_width(trace, strip),
+                  words_stream(trace, row->stream).text, marks);
+    }
+    if (strip->hidden_streams)
+        text_line("(and %s)",
+                  words_count((int64_t)strip->hidden_streams, "more stream", "more streams").text);
+}
+
+void render_strip_axis(const struct trace *trace, const struct strip *strip)
+{
+    struct words axis = words_of("%*s%s from %s;  # kernel  . under half  + copy or fill",
+                                 label_width(trace, strip) + (int)strlen("stream  |"), "",
+                                 words_duration(strip->window.end_ns - strip->window.start_ns).text,
+                                 words_moment(strip->window.start_ns).text);
+    text_styled(stdout, STYLE_FAINT, axis.text);
+    text_blank();
+}
+
+void render_error(const char *text, bool as_json)
+{
+    if (as_json) {
+        json_begin();
+        json_text("error", text);
+        json_end();
+    }
+    fputs("ktrace: ", stderr);
+    text_styled(stderr, STYLE_PLAIN, text);
+    fputc('\n', stderr);
+}

@@ -1,0 +1,33 @@
+/* The parts that several commands print alike. */
+#pragma once
+
+#include "viewer-cli/analysis/health.h"
+#include "viewer-cli/analysis/strip.h"
+#include "viewer-cli/analysis/usage.h"
+
+/* What every report is about. */
+struct subject {
+    const char *path; /* as one shell word, for the commands that a report suggests */
+    const struct model *model;
+    const bool *selected;
+    bool is_filtered;
+    const struct health *health;
+};
+
+void render_health_text(const struct health *health);
+void render_health_json(const struct health *health);
+
+/* Says that there is nothing to report, and the likely reason. */
+void render_no_work(const struct subject *subject);
+
+/* The fields of a device that the public contract names, but for its verdict. */
+void render_device_json(const struct trace *trace, uint32_t device, const struct usage *usage);
+
+/* An operation's id, or null for NONE. */
+void render_op_id_json(const struct trace *trace, const char *key, uint32_t op);
+
+void render_strip(const struct trace *trace, const struct strip *strip);
+void render_strip_axis(const struct trace *trace, const struct strip *strip);
+
+/* "ktrace: ..." on stderr, and {"error": ...} on stdout too if `as_json`. */
+void render_error(const char *text, bool as_json);

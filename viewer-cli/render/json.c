@@ -1,0 +1,116 @@
+#include "viewer-cli/render/json.h"
+
+#include "base/memory.h"
+#include "viewer-cli/render/utf8.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <yajl/yajl_gen.h>
+
+static yajl_gen generator;
+
+static void print(void *file, const char *text, size_t size)
+{
+    fwrite(text, 1, size, file);
+}
+
+static void add_string(const char *text)
+{
+    char *valid = memory_zeroed(3 * strlen(text) + 1, 1);
+    char *end = valid;
+    while (*text) {
+        size_t length = utf8_length(text);
+        end = length ? mempcpy(end, text, length) : stpcpy(end, "\xef\xbf\xbd");
+        text += length ? length : 1;
+    }
+    yajl_gen_string(generator, (const unsigned char *)valid, (size_t)(end - valid));
+    free(valid);
+}
+
+static yajl_gen after_key(const char *key)
+{
+    if (key)
+        add_string(key);
+    return generator;
+}
+
+void json_begin(void)
+{
+    generator = memory_require(yajl_gen_alloc(NULL));
+    yajl_gen_config(generator, yajl_gen_beautify, 1);
+    yajl_gen_config(generator, yajl_gen_indent_string, "  ");
+    yajl_gen_config(generator, yajl_gen_print_callback, print, stdout);
+    json_object(NULL);
+}
+
+void json_end(void)
+{
+    json_object_end();
+    yajl_gen_free(generator);
+    generator = NULL;
+}
+
+void json_object(const char *key)
+{
+    yajl_gen_map_open(after_key(key));
+}
+
+void json_object_end(void)
+{
+    yajl_gen_map_close(generator);
+}
+
+void json_array(const char *key)
+{
+    yajl_gen_array_open(after_key(key));
+}
+
+void json_array_end(void)
+{
+    yajl_gen_array_close(generator);
+}
+
+void json_null(const char *key)
+{
+    yajl_gen_null(after_key(key));
+}
+
+void json_bool(const char *key, bool value)
+{
+    yajl_gen_bool(after_key(key), value);
+}
+
+void json_int(const char *key, int64_t value)
+{
+    yajl_gen_integer(after_key(key), value);
+}
+
+void json_real(const char *key, double value)
+{
+    char digits[32];
+    if (isfinite(value))
+        yajl_gen_number(after_key(key), digits,
+                        (size_t)snprintf(digits, sizeof digits, "%.15g", value));
+    else
+        json_null(key);
+}
+
+void json_text(const char *key, const char *text)
+{
+    if (!text) {
+        json_null(key);
+        return;
+    }
+    after_key(key);
+    add_string(text);
+}
+
+void json_int_if(const char *key, bool is_known, int64_t value)
+{
+    if (is_known)
+        json_int(key, value);
+    else
+        json_null(key);
+}

@@ -1,0 +1,25 @@
+/* One JSON document on stdout. A key is NULL for an item of an array. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Open and close the document's own object. */
+void json_begin(void);
+void json_end(void);
+
+void json_object(const char *key);
+void json_object_end(void);
+void json_array(const char *key);
+void json_array_end(void);
+
+void json_null(const char *key);
+void json_bool(const char *key, bool value);
+void json_int(const char *key, int64_t value);
+void json_real(const char *key, double value);
+
+/* NULL gives null. Bytes that are not UTF-8 become U+FFFD. */
+void json_text(const char *key, const char *text);
+
+/* The value if `is_known`, and otherwise null. */
+void json_int_if(const char *key, bool is_known, int64_t value);

@@ -1,0 +1,110 @@
+#include "viewer-cli/render/kernels.h"
+
+#include "viewer-cli/render/json.h"
+#include "viewer-cli/render/table.h"
+#include "viewer-cli/render/text.h"
+#include "viewer-cli/render/words.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    NAME_WIDTH = 60
+};
+
+static double waves_of(const struct footprint *footprint)
+{
+    return footprint->wave_blocks ? (double)footprint->blocks / (double)footprint->wave_blocks
+                                  : NAN;
+}
+
+static struct words words_waves(const struct footprint *footprint)
+{
+    double waves = waves_of(footprint);
+    return waves < 0.005 ? words_of("<0.01") : words_of("%.*f", waves < 10 ? 2 : 0, waves);
+}
+
+static void add_row(struct table_text *text, const struct kernel_stats *row, int64_t total_ns,
+                    bool with_full_name)
+{
+    const struct occupancy *occupancy = &row->footprint->occupancy;
+    bool is_known = row->footprint->wave_blocks;
+    table_row(text, words_duration(row->total_ns).text, words_share(row->total_ns, total_ns).text,
+              words_of("%" PRId64, row->count).text,
+              words_duration(row->total_ns / row->count).text, words_duration(row->max_ns).text,
+              words_of("%" PRId64, row->shape->registers).text,
+              is_known ? words_of("%.0f%%", 100 * occupancy->fraction).text : "-",
+              is_known ? limiter_name(occupancy->limiter) : "-",
+              words_of("%s%s", is_known ? words_waves(row->footprint).text : "-",
+                       row->configurations > 1 ? "*" : " ")
+                  .text,
+              with_full_name ? row->name : words_cut(row->short_name, NAME_WIDTH).text);
+}
+
+void render_kernels_text(const struct subject *subject, const struct kernel_table *table,
+                         size_t most_rows, bool with_full_names)
+{
+    render_health_text(subject->health);
+    if (!table->rows.count) {
+        text_line("No kernels in this %s.", subject->is_filtered ? "selection" : "trace");
+        return;
+    }
+    struct table_text text = {"rrrrrrrlrl"};
+    table_row(&text, "total", "share", "count", "mean", "max", "regs", "occ", "limiter", "waves ",
+              "name");
+    bool any_varies = false;
+    for (size_t i = 0; i < table->rows.count && i < most_rows; i++) {
+        add_row(&text, &table->rows.items[i], table->total_ns, with_full_names);
+        any_varies |= table->rows.items[i].configurations > 1;
+    }
+    table_print(&text, 0);
+    if (table->rows.count > most_rows)
+        text_line("(and %zu more; see --top)", table->rows.count - most_rows);
+    if (any_varies)
+        text_line("* launched in several configurations; the one with the most time is shown");
+}
+
+static void dimensions_json(const char *key, const int64_t *sizes)
+{
+    json_array(key);
+    for (int axis = 0; axis < 3; axis++)
+        json_int(NULL, sizes[axis]);
+    json_array_end();
+}
+
+static void row_json(const struct kernel_stats *row)
+{
+    const struct occupancy *occupancy = &row->footprint->occupancy;
+    bool is_known = row->footprint->wave_blocks;
+    json_object(NULL);
+    json_text("name", row->name);
+    json_text("short_name", row->short_name);
+    json_int("count", row->count);
+    json_int("total_ns", row->total_ns);
+    json_int("mean_ns", row->total_ns / row->count);
+    json_int("min_ns", row->min_ns);
+    json_int("max_ns", row->max_ns);
+    json_int("configurations", row->configurations);
+    dimensions_json("grid", row->shape->grid);
+    dimensions_json("block", row->shape->block);
+    json_int("registers", row->shape->registers);
+    json_int("shared_bytes", row->shape->static_shared_bytes + row->shape->dynamic_shared_bytes);
+    json_int("local_bytes", row->shape->local_bytes);
+    json_int_if("blocks_per_sm", is_known, occupancy->blocks_per_sm);
+    json_real("occupancy", is_known ? occupancy->fraction : NAN);
+    json_text("limiter", is_known ? limiter_name(occupancy->limiter) : NULL);
+    json_real("waves", waves_of(row->footprint));
+    json_object_end();
+}
+
+void render_kernels_json(const struct subject *subject, const struct kernel_table *table,
+                         size_t most_rows)
+{
+    json_begin();
+    render_health_json(subject->health);
+    json_array("kernels");
+    for (size_t i = 0; i < table->rows.count && i < most_rows; i++)
+        row_json(&table->rows.items[i]);
+    json_array_end();
+    json_end();
+}

@@ -1,0 +1,48 @@
+#include "viewer-cli/render/table.h"
+
+#include "base/number.h"
+#include "viewer-cli/render/text.h"
+
+#include <string.h>
+
+void table_cell(struct table_text *table, const char *text)
+{
+    array_push(&table->cells, text_copy(text));
+}
+
+void table_add_row(struct table_text *table, const char *const *cells, size_t count)
+{
+    if (!table->columns)
+        table->columns = count;
+    for (size_t column = 0; column < table->columns; column++)
+        table_cell(table, column < count ? cells[column] : "");
+}
+
+void table_print(struct table_text *table, int indent)
+{
+    int64_t *widths = memory_zeroed(table->columns, sizeof *widths);
+    for (size_t i = 0; i < table->cells.count; i++)
+        widths[i % table->columns] =
+            max64(widths[i % table->columns], (int64_t)text_width(table->cells.items[i]));
+
+    size_t last_letter = strlen(table->alignment) - 1;
+    int64_t owed = 0; /* spaces, written only once something follows them */
+    for (size_t i = 0; i < table->cells.count; i++) {
+        size_t column = i % table->columns;
+        char *cell = table->cells.items[i];
+        int64_t padding = widths[column] - (int64_t)text_width(cell);
+        bool is_right = table->alignment[column < last_letter ? column : last_letter] == 'r';
+        owed = (column ? owed + 2 : indent) + (is_right ? padding : 0);
+        if (*cell) {
+            printf("%*s", (int)owed, "");
+            text_styled(stdout, i < table->columns ? STYLE_STRONG : STYLE_PLAIN, cell);
+            owed = 0;
+        }
+        owed += is_right ? 0 : padding;
+        if (column + 1 == table->columns)
+            text_blank();
+        free(cell);
+    }
+    array_free(&table->cells);
+    free(widths);
+}

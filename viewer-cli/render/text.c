@@ -1,0 +1,97 @@
+#include "viewer-cli/render/text.h"
+
+#include "base/memory.h"
+#include "viewer-cli/render/utf8.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool shows_colour(FILE *file)
+{
+    const char *refusal = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return !(refusal && *refusal) && !(terminal && strcmp(terminal, "dumb") == 0) &&
+           isatty(fileno(file));
+}
+
+static void write_safely(FILE *file, const char *text, size_t size)
+{
+    for (const char *end = text + size; text < end;) {
+        const unsigned char *bytes = (const unsigned char *)text;
+        size_t length = utf8_length(text);
+        bool is_control =
+            bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+        if (!length || is_control)
+            fputc('?', file);
+        else
+            fwrite(text, 1, length, file);
+        text += length ? length : 1;
+    }
+}
+
+void text_styled(FILE *file, enum style style, const char *text)
+{
+    static const char *const codes[] = {"", "1", "1;31", "1;32", "1;33", "2"};
+    bool is_coloured = style != STYLE_PLAIN && shows_colour(file);
+    if (is_coloured)
+        fprintf(file, "\033[%sm", codes[style]);
+    write_safely(file, text, strlen(text));
+    if (is_coloured)
+        fputs("\033[0m", file);
+}
+
+void text_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = text_format_list(format, arguments);
+    va_end(arguments);
+    text_styled(stdout, STYLE_PLAIN, line);
+    text_blank();
+    free(line);
+}
+
+void text_blank(void)
+{
+    fputc('\n', stdout);
+}
+
+/* The bytes up to the last space that fits, or to the first one if none does. */
+static size_t line_length(const char *text, size_t room)
+{
+    if (strnlen(text, room + 1) <= room)
+        return strlen(text);
+    const char *space = memrchr(text, ' ', room + 1);
+    return space ? (size_t)(space - text) : strcspn(text, " ");
+}
+
+void text_wrapped(enum style label_style, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    size_t indent = text_width(label);
+    text_styled(stdout, label_style, label);
+    for (const char *rest = text;;) {
+        size_t length =
+            line_length(rest, indent < TEXT_WIDTH / 2 ? TEXT_WIDTH - indent : TEXT_WIDTH / 2);
+        write_safely(stdout, rest, length);
+        text_blank();
+        rest += length + strspn(rest + length, " ");
+        if (!*rest)
+            break;
+        printf("%*s", (int)indent, "");
+    }
+    free(text);
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; width++)
+        text += utf8_length(text) ? utf8_length(text) : 1;
+    return width;
+}

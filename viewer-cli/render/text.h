@@ -1,0 +1,31 @@
+/* Text for people. Control characters in names never reach the terminal. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Output is laid out for this many columns, on a terminal or not, so that it can be pasted. */
+#define TEXT_WIDTH 100
+
+enum style {
+    STYLE_PLAIN,
+    STYLE_STRONG,
+    STYLE_BAD,
+    STYLE_GOOD,
+    STYLE_WARNING,
+    STYLE_FAINT,
+};
+
+/* Writes `text` in a style, which shows only on a terminal, and not under NO_COLOR. */
+void text_styled(FILE *file, enum style style, const char *text);
+
+/* Writes one line to stdout. */
+void text_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void text_blank(void);
+
+/* Writes `label` and then the text to stdout, wrapped so that it hangs under its own start. */
+void text_wrapped(enum style label_style, const char *label, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The columns that a text takes. */
+size_t text_width(const char *text);

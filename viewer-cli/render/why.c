@@ -1,0 +1,146 @@
+#include "viewer-cli/render/why.h"
+
+#include "viewer-cli/analysis/kernels.h"
+#include "viewer-cli/render/json.h"
+#include "viewer-cli/render/note.h"
+#include "viewer-cli/render/table.h"
+#include "viewer-cli/render/text.h"
+#include "viewer-cli/render/words.h"
+
+#include <inttypes.h>
+
+static const char *gate_name(const struct why_gate *gate)
+{
+    return gate->is_host ? "host" : cause_info(gate->gate.cause)->name;
+}
+
+static struct words opener_of(const struct trace *trace, uint32_t op, const struct why_gate *gate)
+{
+    if (gate->is_host)
+        return words_call(trace, trace->ops.items[op].call);
+    if (gate->gate.blocker != NONE)
+        return words_op_in_full(trace, gate->gate.blocker);
+    return words_of("%s", gate->gate.cause == CAUSE_HOST_CALLBACK ? "a host function" : "");
+}
+
+static void print_op(const struct model *model, uint32_t op)
+{
+    const struct trace *trace = model->trace;
+    const struct trace_op *row = &trace->ops.items[op];
+    const struct trace_shape *shape = trace_shape_of(trace, op);
+    const struct footprint *footprint = model_footprint(model, op);
+    text_styled(stdout, STYLE_STRONG, words_op_in_full(trace, op).text);
+    text_line(" ran on GPU %" PRId64 " for %s from %s",
+              trace->devices.items[model_device_of(model, op)].id,
+              words_duration(row->end_ns - row->start_ns).text, words_moment(row->start_ns).text);
+    if (footprint->wave_blocks)
+        text_line("%s of %" PRId64 " threads, %" PRId64 " registers, %s shared; %" PRId64
+                  " blocks fit at once",
+                  words_count(shape->blocks, "block", "blocks").text, shape->threads,
+                  shape->registers,
+                  words_bytes(shape->static_shared_bytes + shape->dynamic_shared_bytes).text,
+                  footprint->wave_blocks);
+}
+
+static void print_gates(const struct trace *trace, const struct why *why)
+{
+    struct table_text table = {"lrll"};
+    table_row(&table, "gate", "before its start", "", "opened by");
+    array_each (gate, &why->gates)
+        table_row(&table, gate_name(gate),
+                  words_duration(trace->ops.items[why->op].start_ns - gate->gate.opened_ns).text,
+                  gate->is_last ? "last" : "", opener_of(trace, why->op, gate).text);
+    table_print(&table, 2);
+}
+
+static void print_link(const struct model *model, const struct chain_link *link)
+{
+    char *note = note_of_wait(model, &link->wait);
+    struct words label = words_of("  op %" PRIu32 ": ", model->trace->ops.items[link->wait.op].id);
+    if (link->wait.cause)
+        text_wrapped(STYLE_STRONG, label.text, "%s%s: %s", cause_info(link->wait.cause)->name,
+                     link->wait.is_inferred ? " [inferred]" : "", note);
+    else
+        text_wrapped(STYLE_STRONG, label.text, "%s", note);
+    if (link->skipped)
+        text_line("  (%s in that stream, each behind the one before)",
+                  words_count(link->skipped, "operation", "operations").text);
+    free(note);
+}
+
+void render_why_text(const struct subject *subject, const struct why *why)
+{
+    const struct model *model = subject->model;
+    const struct wait *wait = &why->chain.items[0].wait;
+    render_health_text(subject->health);
+    print_op(model, why->op);
+    if (wait->cause)
+        text_wrapped(STYLE_BAD, words_of("%s: ", cause_info(wait->cause)->name).text,
+                     "it waited %s, because %s", words_duration(wait->waited_ns).text,
+                     cause_info(wait->cause)->summary);
+    text_blank();
+    print_gates(model->trace, why);
+    text_blank();
+    text_line("The chain of blockers, latest first:");
+    array_each (link, &why->chain)
+        print_link(model, link);
+    if (why->chain_goes_on)
+        text_line("  (it goes on; see --top)");
+    if (wait->cause) {
+        char *help = help_for_wait(model, wait);
+        text_blank();
+        text_wrapped(STYLE_FAINT, "help: ", "%s", help);
+        text_wrapped(STYLE_FAINT, "more: ", "ktrace explain %s", cause_info(wait->cause)->name);
+        free(help);
+    }
+}
+
+static void wait_json(const struct model *model, const struct wait *wait)
+{
+    const struct trace *trace = model->trace;
+    const struct trace_shape *shape = trace_shape_of(trace, wait->op);
+    char *note = note_of_wait(model, wait);
+    render_op_id_json(trace, "op", wait->op);
+    json_text("kind", vocabulary_word(&op_kinds, shape->kind));
+    json_text("name", shape->kind == OP_KERNEL ? kernel_name(trace, shape) : NULL);
+    json_int("device", trace->devices.items[model_device_of(model, wait->op)].id);
+    json_int("stream", trace_stream_of(trace, wait->op)->id);
+    json_int("start_ns", trace->ops.items[wait->op].start_ns);
+    json_int("end_ns", trace->ops.items[wait->op].end_ns);
+    json_text("cause", wait->cause ? cause_info(wait->cause)->name : NULL);
+    json_text("confidence", wait->is_inferred ? "inferred" : "observed");
+    json_int("waited_ns", wait->waited_ns);
+    render_op_id_json(trace, "blocker", wait->blocker);
+    json_text("call", wait->held_by == NONE ? NULL : words_call(trace, wait->held_by).text);
+    if (wait->cause == CAUSE_GPU_FULL)
+        json_text("limiter", limiter_name(wait->limiter));
+    json_text("note", note);
+    free(note);
+}
+
+void render_why_json(const struct subject *subject, const struct why *why)
+{
+    json_begin();
+    render_health_json(subject->health);
+    wait_json(subject->model, &why->chain.items[0].wait);
+    json_array("gates");
+    array_each (gate, &why->gates) {
+        json_object(NULL);
+        json_text("gate", gate_name(gate));
+        json_int("opened_ns", gate->gate.opened_ns);
+        render_op_id_json(subject->model->trace, "blocker", gate->gate.blocker);
+        json_bool("last", gate->is_last);
+        json_object_end();
+    }
+    json_array_end();
+    json_array("chain");
+    array_each (link, &why->chain) {
+        json_object(NULL);
+        wait_json(subject->model, &link->wait);
+        json_int("skipped", link->skipped);
+        json_object_end();
+    }
+    json_array_end();
+    json_bool("chain_goes_on", why->chain_goes_on);
+    json_end();
+}
