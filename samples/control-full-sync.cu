@@ -8,7 +8,7 @@ int main(int argc, char **argv)
     const int wave = device_attribute(cudaDevAttrMultiProcessorCount) *
                      (device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / BLOCK);
     for (cudaStream_t stream : make_streams(4)) {
-        sample.launch(stream, 500, 10 * wave);
+        sample.launch(stream, 1000, 20 * wave);
         CHECK(cudaStreamSynchronize(stream));
     }
     return sample.finish();

@@ -7,7 +7,7 @@ int main(int argc, char **argv)
     const auto streams = make_streams(4, cudaStreamDefault);
     cudaStream_t bookkeeping = sample.fixed ? make_streams(1, cudaStreamDefault)[0] : nullptr;
     for (cudaStream_t stream : streams) {
-        sample.launch(stream, 3000);
+        sample.launch(stream, 10000);
         sample.launch(bookkeeping, 20);
     }
     return sample.finish();

@@ -7,6 +7,6 @@ int main(int argc, char **argv)
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", sample.fixed ? "32" : "8", 1);
     for (cudaStream_t stream : make_streams(32))
         for (int step = 0; step < 3; step++)
-            sample.launch(stream, 2000, 1);
+            sample.launch(stream, 10000, 1);
     return sample.finish();
 }

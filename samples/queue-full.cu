@@ -8,8 +8,8 @@ int main(int argc, char **argv)
     const auto streams = make_streams(2);
     if (sample.fixed)
         sample.launch(streams[1], 60000);
-    for (int step = 0; step < 1600; step++)
-        sample.launch(streams[0], 50);
+    for (int step = 0; step < 3000; step++)
+        sample.launch(streams[0], 20);
     if (!sample.fixed)
         sample.launch(streams[1], 60000);
     return sample.finish();

@@ -1,0 +1,18 @@
+# Programs for the tests that need a GPU. scripts/test-gpu runs those; ctest does not.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(tour tour.cu)
+target_link_libraries(tour PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(steady steady.cu)
+
+add_executable(shared_runtime ${PROJECT_SOURCE_DIR}/samples/host-sync.cu)
+set_target_properties(shared_runtime PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+target_link_libraries(shared_runtime PRIVATE CUDA::cudart)
+
+add_executable(driver_api driver_api.c)
+target_link_libraries(driver_api PRIVATE CUDA::cuda_driver)
+set_target_properties(driver_api PROPERTIES SKIP_BUILD_RPATH ON) # it would lead to the stub
+
+add_executable(other_profiler other_profiler.cu)
+target_link_libraries(other_profiler PRIVATE CUDA::cupti)

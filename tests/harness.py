@@ -1,0 +1,90 @@
+"""Runs the built programs as a user would."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("KTRACE_BUILD", ROOT / "build")).resolve()
+KTRACE = BUILD / "ktrace"
+AGENT = BUILD / "libkagent.so"
+RECORDINGS = ROOT / "tests" / "recordings"
+TIMEOUT_S = 300
+
+
+def recording(name):
+    return RECORDINGS / f"{name}.krec"
+
+
+def environment(**added):
+    """The caller's environment, less all that would change what is recorded or printed."""
+    steering = ("KAGENT_", "CUDA_INJECTION", "NVTX_INJECTION", "NO_COLOR")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
+    return kept | {name: str(value) for name, value in added.items()}
+
+
+def launched(output):
+    """The kernels, copies and fills that a sample says it issued."""
+    counts = re.search(r"launched (\d+) kernels, (\d+) copies, (\d+) fills", output)
+    return tuple(int(count) for count in counts.groups())
+
+
+def causes_of_note(report):
+    return [finding["cause"] for finding in report["findings"] if finding["of_note"]]
+
+
+class Case(unittest.TestCase):
+    """Each test works in a folder of its own."""
+
+    maxDiff = None
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="ktrace-test-")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name).resolve()
+
+    def execute(self, *command, status=0, env=None, **options):
+        options.setdefault("cwd", self.folder)
+        result = subprocess.run(
+            [str(word) for word in command], env=environment(**(env or {})), timeout=TIMEOUT_S,
+            capture_output=True, text=True, errors="replace", check=False, **options)
+        self.assertEqual(result.returncode, status, f"{command}\n{result.stdout}{result.stderr}")
+        return result
+
+    def ktrace(self, *arguments, **options):
+        return self.execute(KTRACE, *arguments, **options)
+
+    def text(self, *arguments):
+        """A command's output as one line, whatever its wrapping."""
+        return " ".join(self.ktrace(*arguments).stdout.split())
+
+    def report(self, *arguments, **options):
+        return json.loads(self.ktrace(*arguments, "--json", **options).stdout)
+
+    def rows(self, trace, query):
+        return [tuple(row) for row in self.report("sql", trace, query)["rows"]]
+
+    def value(self, trace, query):
+        ((value,),) = self.rows(trace, query)
+        return value
+
+    def counts(self, trace):
+        return tuple(self.value(trace, f"SELECT count(*) FROM {view}")
+                     for view in ("kernels", "copies", "fills"))
+
+    def assert_one_line(self, result, *parts):
+        self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)
+        self.assertTrue(result.stderr.startswith("ktrace: "), result.stderr)
+        for part in parts:
+            self.assertIn(str(part), result.stderr)
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + TIMEOUT_S / 10
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, "waited in vain")
+            time.sleep(0.05)

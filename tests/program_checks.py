@@ -1,0 +1,117 @@
+"""What must hold for a trace of each sample, whether it is fresh from a GPU or committed."""
+
+from tests.harness import ROOT, causes_of_note
+
+SAMPLES = sorted(path.stem for path in (ROOT / "samples").glob("*.cu"))
+CONTROLS = [name for name in SAMPLES if name.startswith("control-")]
+PLANTED = [name for name in SAMPLES if name not in CONTROLS]
+
+# The verdicts other than "serialized".
+VERDICTS = {
+    "launch-bound": "starved",
+    "host-busy": "starved",
+    "slow-call": "starved",
+    "stream-order": "one-stream",
+    "dispatch": "one-stream",
+    "gpu-full": "full",
+    "control-default-stream": "overlapped",
+    "control-full-sync": "full",
+    "control-malloc": "overlapped",
+}
+
+
+class ProgramChecks:
+    """Mixed into a Case whose `trace_of("NAME")` or `trace_of("NAME.fixed")` returns a trace and
+    the counts that the program printed."""
+
+    def overlap_of(self, name):
+        return self.report("overlap", self.trace_of(name)[0])
+
+    def planted_cause(self, sample):
+        causes = [entry["cause"] for entry in self.report("explain")["causes"]]
+        (cause,) = [cause for cause in causes if f"{sample}-".startswith(f"{cause}-")]
+        return cause
+
+    def test_every_cause_of_one_process_has_a_sample(self):
+        causes = {entry["cause"] for entry in self.report("explain")["causes"]}
+        self.assertEqual(causes - set(PLANTED), {"other-process", "profiler", "unexplained"})
+
+    def test_counts_are_what_the_program_launched(self):
+        fixed = [f"{name}.fixed" for name in PLANTED]
+        for name in SAMPLES + fixed + ["tour", "driver_api", "shared_runtime"]:
+            with self.subTest(name):
+                trace, counts = self.trace_of(name)
+                self.assertEqual(self.counts(trace), counts)
+                self.assertEqual(self.rows(trace, "SELECT * FROM health"), [])
+
+    def test_the_planted_cause_ranks_first(self):
+        for name in PLANTED:
+            with self.subTest(name):
+                report = self.overlap_of(name)
+                self.assertEqual(causes_of_note(report)[:1], [self.planted_cause(name)])
+                self.assertEqual(report["devices"][0]["verdict"], VERDICTS.get(name, "serialized"))
+
+    def test_the_cause_is_gone_from_the_fixed_variant(self):
+        for name in PLANTED:
+            with self.subTest(name):
+                report = self.overlap_of(f"{name}.fixed")
+                self.assertNotIn(self.planted_cause(name), causes_of_note(report))
+
+    def test_no_control_is_blamed(self):
+        for name in CONTROLS:
+            with self.subTest(name):
+                report = self.overlap_of(name)
+                self.assertEqual(causes_of_note(report), [])
+                self.assertEqual(report["devices"][0]["verdict"], VERDICTS[name])
+
+    def test_a_kernel_has_its_launch(self):
+        rows = self.rows(self.trace_of("tour")[0], """
+            SELECT DISTINCT name, grid_x, grid_y, grid_z, block_x, block_y, block_z,
+                   static_shared_bytes, dynamic_shared_bytes, local_bytes,
+                   registers >= linked_registers AND linked_registers > 0, channel IS NOT NULL,
+                   shared_config_bytes >= 6144, occupancy BETWEEN 0.1 AND 1
+            FROM kernels WHERE name LIKE '%scale%'""")
+        self.assertEqual(rows, [("void geometry::scale<float>(float*, float)",
+                                 3, 2, 1, 16, 4, 1, 2048, 4096, 0, 1, 1, 1, 1)])
+
+    def test_a_kernel_has_its_stack(self):
+        self.assertGreaterEqual(self.value(
+            self.trace_of("local-memory")[0],
+            "SELECT local_bytes FROM kernels WHERE name LIKE 'deep_stack%'"), 4096)
+
+    def test_copies_and_fills_have_their_memory(self):
+        trace = self.trace_of("tour")[0]
+        self.assertEqual(
+            self.rows(trace, "SELECT direction, source, destination, bytes, count(*) FROM copies "
+                             "GROUP BY 1, 2, 3, 4"),
+            [("device-to-device", "device", "device", 1 << 20, 3),
+             ("device-to-host", "device", "pageable", 1 << 20, 3),
+             ("host-to-device", "pageable", "device", 1024, 2),
+             ("host-to-device", "pageable", "device", 1 << 20, 1),
+             ("host-to-device", "pinned", "device", 1 << 20, 3)])
+        self.assertEqual(self.rows(trace, "SELECT bytes FROM fills"), [(2 << 20,)])
+
+    def test_streams_have_flags_and_priorities(self):
+        rows = self.rows(self.trace_of("tour")[0], """
+            SELECT DISTINCT kind, priority < 0 FROM streams WHERE stream IN
+            (SELECT stream FROM kernels UNION SELECT stream FROM fills) ORDER BY 1""")
+        self.assertEqual(rows, [("blocking", 0), ("legacy", 0), ("non-blocking", 1)])
+
+    def test_calls_have_threads_arguments_and_event_edges(self):
+        trace = self.trace_of("tour")[0]
+        self.assertEqual(self.value(
+            trace, "SELECT count(DISTINCT thread) FROM calls WHERE name LIKE 'cuLaunchKernel%'"), 2)
+        self.assertIn((2 << 20,),
+                      self.rows(trace, "SELECT bytes FROM calls WHERE name = 'cuMemAlloc_v2'"))
+        for (op,) in self.rows(trace, "SELECT id FROM kernels WHERE name LIKE '%scale%'"):
+            why = self.report("why", trace, op)
+            self.assertIn("event-wait", [gate["gate"] for gate in why["gates"]])
+
+    def test_ranges_are_recorded(self):
+        self.assertEqual(
+            self.rows(self.trace_of("tour")[0], "SELECT name, count(*) FROM ranges GROUP BY name"),
+            [("fin d'étape", 1), ("set-up", 1), ("step", 3)])
+
+    def test_settings_are_recorded(self):
+        self.assertIn(("CUDA_LAUNCH_BLOCKING", "1"), self.rows(
+            self.trace_of("launch-blocking")[0], "SELECT name, value FROM settings"))
