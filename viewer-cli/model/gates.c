@@ -129,6 +129,8 @@ static void find_gate(struct model *model, struct hardware *hardware, uint32_t o
     gate = hardware_gate(hardware, op, ready_ns);
     if (gate.cause) {
         facts->follows_host = facts->follows_ordering = false;
+        model->contexts[trace_stream_of(model->trace, op)->context].channels_bind |=
+            gate.cause == CAUSE_HARDWARE_QUEUE;
         facts->waits_for_channel_end =
             gate.cause == CAUSE_HARDWARE_QUEUE &&
             gate.opened_ns > model->trace->ops.items[gate.blocker].start_ns;

@@ -86,6 +86,7 @@ struct stream_facts {
 struct context_facts {
     uint32_t connections; /* channels for kernels */
     uint32_t kernel_streams;
+    bool channels_bind; /* an operation was seen to wait for one */
 };
 
 struct device_facts {

@@ -120,7 +120,7 @@ static uint32_t channel_for(struct placement *placement, uint32_t op, uint32_t q
     uint32_t *dealt = &placement->channels_dealt[stream->context];
     if (*dealt == NONE)
         return !is_kernel || context->kernel_streams > context->connections ||
-                       model->ops[op].cause == CAUSE_HARDWARE_QUEUE
+                       context->channels_bind
                    ? recorded
                    : NONE;
     if (!is_kernel)

@@ -122,7 +122,8 @@ static int64_t ready_time(const struct replay *replay, uint32_t index)
         ready_ns =
             max64(ready_ns, opened_ns + (is_op ? delay_after_edge(replay, node->item, edge) : 0));
     }
-    return ready_ns;
+    /* Whatever delayed the very first operation, such as a GPU waking up, holds for all. */
+    return is_op ? max64(ready_ns, replay->model->trace->ops.items[0].start_ns) : ready_ns;
 }
 
 static void pass_gates(struct replay *replay, uint32_t index)

@@ -7,7 +7,7 @@ struct scenario {
     uint32_t removed; /* a set of causes, each given its one fix */
     /* By operation: whose waits are fixed. NULL for all. */
     const bool *scope;
-    /* With a scope, its first operation, and all host time before its start, stay as they were. */
+    /* The first operation in scope, and all host time before its start, stay as they were. */
     uint32_t first_op;
 };
 
@@ -19,7 +19,7 @@ static inline bool scenario_covers(const struct scenario *scenario, enum cause c
 
 static inline bool scenario_fixes_op(const struct scenario *scenario, enum cause cause, uint32_t op)
 {
-    return scenario_covers(scenario, cause, op) && !(scenario->scope && op == scenario->first_op);
+    return scenario_covers(scenario, cause, op) && op != scenario->first_op;
 }
 
 /* Whether the ordering that a call asks for is dropped, for the sake of the operation after it. */
@@ -34,7 +34,7 @@ static inline bool scenario_shortens(const struct scenario *scenario, const stru
                                      enum cause cause, uint32_t call, int64_t end_ns)
 {
     return scenario_covers(scenario, cause, model->calls[call].next_op) &&
-           !(scenario->scope && end_ns <= model->trace->ops.items[scenario->first_op].start_ns);
+           end_ns > model->trace->ops.items[scenario->first_op].start_ns;
 }
 
 /* Whether the call no longer stalls its thread. */
