@@ -24,12 +24,13 @@ if(KTRACE_HAS_CUPTI)
     add_subdirectory(collector)
     add_subdirectory(agent)
 else()
-    message(STATUS "No CUDA toolkit with CUPTI headers found: building the analyser alone. "
+    message(NOTICE "No CUDA toolkit with CUPTI headers found: building the analyser alone. "
                    "To record too, pass -DCUDAToolkit_ROOT=DIR.")
 endif()
 
 if(KTRACE_HAS_NVCC AND KTRACE_SAMPLES)
     add_subdirectory(samples)
+    add_subdirectory(bench)
 endif()
 
 if(KTRACE_TESTS)

@@ -1,6 +1,7 @@
 #include "agent/calls.h"
 
 #include "agent/activity.h"
+#include "agent/callees.h"
 #include "agent/chosen_calls.h"
 #include "agent/describe.h"
 #include "agent/libraries.h"
@@ -148,10 +149,13 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
+    const CUpti_ModuleResourceData *module = data->resourceDescriptor;
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
         describe_device(data->context);
     else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
         activity_flush(false); /* the times of its operations go with the context */
+    else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && module)
+        callees_note_module(module->pCubin, module->cubinSize);
 }
 
 static void on_fatal_error(const void *data)
@@ -209,6 +213,7 @@ bool calls_start(struct error *error)
         enable(CUPTI_CB_DOMAIN_DRIVER_API, id, &ignored);
     }
     enable((CUpti_CallbackDomain)DOMAIN_STATE, STATE_FATAL_ERROR, &ignored);
+    enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &ignored);
     return enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, error) &&
            enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, error);
 }

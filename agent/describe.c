@@ -1,5 +1,6 @@
 #include "agent/describe.h"
 
+#include "agent/callees.h"
 #include "agent/libraries.h"
 #include "agent/publish.h"
 #include "base/clock.h"
@@ -163,6 +164,7 @@ void describe_function(CUcontext context, void *handle, const char *symbol)
         cupti.GetDeviceId(context, &function.device) != CUPTI_SUCCESS)
         return;
     CUdevice device = (CUdevice)function.device;
+    function.flags = callees_of(symbol);
     if (function_attribute(handle, device, CU_FUNC_ATTRIBUTE_NUM_REGS, &function.registers) &&
         function_attribute(handle, device, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
                            &function.local_bytes))

@@ -204,7 +204,7 @@ static const char *keep_text(const char *text)
     text = text ? text : "";
     size_t length = strnlen(text, NAME_BYTES - 1);
     uint8_t hash = 0;
-    for (size_t i = 0; i < length; i++)
+    for (size_t i = 0; i < length && text[i]; i++)
         hash = (uint8_t)(hash * 31 + text[i]);
     for (struct kept *kept = buckets[hash]; kept; kept = kept->next)
         if (strncmp(kept->text, text, NAME_BYTES - 1) == 0)

@@ -28,8 +28,8 @@ static inline void *array_with_room(void *items, size_t count, size_t *capacity,
 
 #define array_last(array) (&(array)->items[(array)->count - 1])
 
-#define array_each(item, array)                              \
-    for (__typeof__(*(array)->items) *item = (array)->items; \
+#define array_each(item, array)                                 \
+    for (__typeof__((array)->items + 0)(item) = (array)->items; \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #define array_sort(array, compare)                                                             \

@@ -7,7 +7,7 @@ if(NOT CUDAToolkit_FOUND)
     return()
 endif()
 if(CUDAToolkit_VERSION_MAJOR LESS 12)
-    message(STATUS "CUDA ${CUDAToolkit_VERSION} is too old: recording needs 12.1 or later")
+    message(NOTICE "CUDA ${CUDAToolkit_VERSION} is too old: recording needs 12.1 or later")
     return()
 endif()
 

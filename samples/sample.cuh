@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <vector>
 
 #include <cuda_runtime.h>
@@ -40,7 +41,7 @@ __device__ inline void spin_for(unsigned microseconds)
     }
 }
 
-static __global__ void work(unsigned microseconds)
+[[maybe_unused]] static __global__ void work(unsigned microseconds)
 {
     spin_for(microseconds);
 }
@@ -76,11 +77,12 @@ inline char *device_buffer(size_t bytes)
 
 inline char *host_buffer(size_t bytes, bool pinned)
 {
+    static std::list<std::vector<char>> pageable;
     char *buffer = nullptr;
     if (pinned)
         CHECK(cudaMallocHost(&buffer, bytes));
     else
-        buffer = new char[bytes];
+        buffer = pageable.emplace_back(bytes).data();
     std::memset(buffer, 1, bytes);
     return buffer;
 }

@@ -227,6 +227,7 @@ static void load_shape(struct loader *loader)
     shape.threads = take_dimensions(loader, shape.block);
     shape.registers = take_count(loader);
     shape.linked_registers = take_count(loader);
+    shape.function_flags = (uint32_t)take_integer(loader);
     shape.static_shared_bytes = take_count(loader);
     shape.dynamic_shared_bytes = take_count(loader);
     shape.shared_config_bytes = take_count(loader);
@@ -317,7 +318,8 @@ static const struct {
     {"SELECT id, process, device, stream, channel, graph FROM lane", load_lane},
     {"SELECT id, text, symbol FROM name", load_name},
     {"SELECT id, kind, direction, source, destination, device, name, grid_x, grid_y, grid_z, "
-     "block_x, block_y, block_z, shape.registers, linked.registers, static_shared_bytes, "
+     "block_x, block_y, block_z, shape.registers, linked.registers, linked.flags, "
+     "static_shared_bytes, "
      "dynamic_shared_bytes, shared_config_bytes, "
      "max(shape.local_bytes, ifnull(linked.local_bytes, 0)), local_total_bytes, carveout_requested "
      "FROM shape LEFT JOIN shape_function AS linked ON linked.shape = shape.id",

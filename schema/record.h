@@ -125,12 +125,20 @@ struct record_name {
     uint32_t unused;
 };
 
+/* What a kernel calls, directly or not. */
+enum function_flag {
+    FUNCTION_CALLS_OTHERS = 1, /* functions that were not inlined */
+    FUNCTION_LAUNCHES = 2,
+    FUNCTION_ALLOCATES = 4,
+    FUNCTION_PRINTS = 8, /* or asserts */
+};
+
 /* A kernel as it was linked, whatever it is launched with. */
 struct record_function {
     uint32_t device;
     uint32_t registers;
     uint32_t local_bytes; /* each thread's stack and spills */
-    uint32_t unused;
+    uint32_t flags;
 };
 
 #define CHANNEL_UNKNOWN UINT32_MAX

@@ -7,14 +7,14 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_PROCESS_END] = "UPDATE process SET end_ns = ?2 WHERE id = ?1",
     [TABLE_TRACE_START] = "UPDATE trace SET start_unix_ns = ?",
     [TABLE_SETTING] = "INSERT INTO setting VALUES (?,?,?)",
-    [TABLE_PROBLEM] = "INSERT INTO problem VALUES (?,?,?,?) ON CONFLICT (process, kind, message) "
-                      "DO UPDATE SET count = count + excluded.count",
+    [TABLE_PROBLEM] = ("INSERT INTO problem VALUES (?,?,?,?) ON CONFLICT (process, kind, message) "
+                       "DO UPDATE SET count = count + excluded.count"),
     [TABLE_DEVICE] = "INSERT OR REPLACE INTO device VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
     [TABLE_CONTEXT] = "INSERT OR REPLACE INTO context VALUES (?,?,?,?,?)",
     [TABLE_STREAM] = "INSERT OR REPLACE INTO stream VALUES (?,?,?,?,?)",
     [TABLE_STREAM_SEEN] = "INSERT OR IGNORE INTO stream VALUES (?,?,?,'unknown',0)",
     [TABLE_NAME] = "INSERT INTO name VALUES (?,?,?)",
-    [TABLE_FUNCTION] = "INSERT OR REPLACE INTO function VALUES (?,?,?,?)",
+    [TABLE_FUNCTION] = "INSERT OR REPLACE INTO function VALUES (?,?,?,?,?)",
     [TABLE_LANE] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?)",
     [TABLE_SHAPE] = "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
     [TABLE_OP] = "INSERT INTO op VALUES (NULL,?,?,?,?,?,?)",

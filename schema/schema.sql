@@ -71,11 +71,13 @@ CREATE TABLE stream (
 -- A kernel's name or a range's. Only kernels have a symbol.
 CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL, symbol TEXT);
 
+-- A kernel as it was linked. The flags are those of enum function_flag.
 CREATE TABLE function (
     name INTEGER,
     device INTEGER,
     registers INTEGER,
     local_bytes INTEGER,
+    flags INTEGER,
     PRIMARY KEY (name, device, registers)
 ) WITHOUT ROWID;
 
@@ -173,7 +175,7 @@ CREATE TABLE annotation (
 -- Just-in-time compilers give many functions one name. A launch never has fewer registers than its
 -- function, so the nearest count from below tells them apart.
 CREATE VIEW shape_function AS
-SELECT shape.id AS shape, max(function.registers) AS registers, function.local_bytes
+SELECT shape.id AS shape, max(function.registers) AS registers, function.local_bytes, flags
 FROM shape
 JOIN function ON function.name = shape.name AND function.device = shape.device
              AND function.registers <= shape.registers

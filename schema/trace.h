@@ -67,6 +67,7 @@ struct trace_shape {
     int64_t blocks, threads;
     int64_t registers;
     int64_t linked_registers; /* 0 if not recorded */
+    uint32_t function_flags;
     int64_t static_shared_bytes, dynamic_shared_bytes, shared_config_bytes;
     int64_t local_bytes, local_total_bytes;
     bool carveout_requested;

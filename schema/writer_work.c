@@ -44,7 +44,8 @@ static void add_function(struct writer *writer, struct writer_process *process,
     uint32_t name = name_of(writer, symbol, true);
     uint32_t device = writer_device(writer, process, function->device)->id;
     rows_insert(&writer->rows, TABLE_FUNCTION, cell_int(name), cell_int(device),
-                cell_int(function->registers), cell_int(function->local_bytes));
+                cell_int(function->registers), cell_int(function->local_bytes),
+                cell_int(function->flags));
 }
 
 static uint32_t lane_of(struct writer *writer, struct writer_process *process,

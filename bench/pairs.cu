@@ -1,0 +1,157 @@
+// Programs with a mistake and with its fix, on real kernels, to hold predictions against.
+// pairs MISTAKE WORK SIZE [fixed] [beside]. What counts runs inside the NVTX range "measured".
+// With "beside", the jobs first run side by side once, as evidence of how they slow each other.
+#include "../samples/workloads.cuh"
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include <cublas_v2.h>
+#include <nvtx3/nvToolsExt.h>
+
+constexpr int THREADS = 256;
+constexpr size_t STREAMS = 4;
+constexpr size_t JOBS = 12;
+constexpr size_t ELEMENTS = 16 * MIB; // of 16 bytes, for each stream: more than the cache holds
+constexpr size_t RESULT_BYTES = 2 * MIB;
+constexpr int DEPTH = 8192; // of the matrix products
+
+__global__ void compute(float4 *values, int rounds)
+{
+    values[thread_in_grid()].x = churn(static_cast<float>(threadIdx.x), rounds);
+}
+
+__global__ void memory(float4 *values, size_t count)
+{
+    sweep(values, thread_in_grid(), count, size_t{gridDim.x} * THREADS);
+}
+
+// Bound by latency: each read needs the one before.
+__global__ void gather(float4 *values, int rounds)
+{
+    size_t at = thread_in_grid();
+    for (int round = 0; round < rounds; round++)
+        at = (at * 2654435761U + 12345 + static_cast<size_t>(values[at % ELEMENTS].y)) % ELEMENTS;
+    values[thread_in_grid()].x = static_cast<float>(at);
+}
+
+static void check_blas(cublasStatus_t status)
+{
+    if (status != CUBLAS_STATUS_SUCCESS)
+        check(cudaErrorUnknown, cublasGetStatusName(status));
+}
+
+struct Jobs {
+    std::string work;
+    int size; // blocks, or the side of a matrix
+    std::vector<cudaStream_t> streams = make_streams(STREAMS, cudaStreamDefault);
+    float4 *values = device_array<float4>(STREAMS * ELEMENTS);
+    std::vector<cublasHandle_t> handles = {};
+
+    float4 *values_of(size_t job) const
+    {
+        return values + job % STREAMS * ELEMENTS;
+    }
+
+    void multiply(cudaStream_t stream, size_t job)
+    {
+        while (handles.size() < STREAMS)
+            check_blas(cublasCreate(&handles.emplace_back()));
+        const cudaDataType type = work == "sgemm" ? CUDA_R_32F : CUDA_R_16F;
+        const float one = 1;
+        const float zero = 0;
+        float4 *a = values_of(job);
+        check_blas(cublasSetStream(handles[job % STREAMS], stream));
+        check_blas(cublasGemmEx(handles[job % STREAMS], CUBLAS_OP_T, CUBLAS_OP_N, size, size, DEPTH,
+                                &one, a, type, DEPTH, a, type, DEPTH, &zero, a + ELEMENTS * 3 / 4,
+                                type, size, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+    }
+
+    void launch(cudaStream_t stream, size_t job, int percent = 100)
+    {
+        if (work == "compute")
+            compute<<<size, THREADS, 0, stream>>>(values_of(job), 500 * percent);
+        else if (work == "memory")
+            memory<<<size, THREADS, 0, stream>>>(values_of(job), ELEMENTS * percent / 100);
+        else if (work == "gather")
+            gather<<<size, THREADS, 0, stream>>>(values_of(job), 5 * percent);
+        else
+            multiply(stream, job);
+    }
+
+    cudaStream_t stream_of(size_t job) const
+    {
+        return streams[job % STREAMS];
+    }
+};
+
+// Returns how one job is issued.
+static std::function<void(size_t)> issuer_for(const std::string &mistake, Jobs &jobs, bool fixed)
+{
+    char *results = host_buffer(STREAMS * RESULT_BYTES, fixed || mistake != "pageable-copy");
+    const auto fetch = [&jobs, results](size_t job, cudaStream_t stream) {
+        CHECK(cudaMemcpyAsync(results + job % STREAMS * RESULT_BYTES, jobs.values_of(job),
+                              RESULT_BYTES, cudaMemcpyDefault, stream));
+    };
+    cudaEvent_t done;
+    CHECK(cudaEventCreateWithFlags(&done, cudaEventDisableTiming));
+    const std::map<std::string, std::function<void(size_t)>> issuers = {
+        {"host-sync",
+         [=, &jobs](size_t job) {
+             jobs.launch(jobs.stream_of(job), job);
+             if (!fixed)
+                 CHECK(cudaStreamSynchronize(jobs.stream_of(job)));
+         }},
+        {"pageable-copy",
+         [=, &jobs](size_t job) {
+             jobs.launch(jobs.stream_of(job), job);
+             fetch(job, jobs.stream_of(job));
+         }},
+        {"event-wait",
+         [=, &jobs](size_t job) {
+             if (!fixed)
+                 CHECK(cudaStreamWaitEvent(jobs.stream_of(job), done));
+             jobs.launch(jobs.stream_of(job), job);
+             CHECK(cudaEventRecord(done, jobs.stream_of(job)));
+         }},
+        {"one-stream",
+         [=, &jobs](size_t job) {
+             cudaStream_t stream = jobs.stream_of(fixed ? job : 0);
+             jobs.launch(stream, job);
+             fetch(job, stream);
+         }},
+        {"slow-kernel",
+         [=, &jobs](size_t job) {
+             jobs.launch(jobs.stream_of(job % 2), job, fixed ? 50 : 100);
+             fetch(job, jobs.stream_of(job % 2));
+         }},
+    };
+    return issuers.at(mistake);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 4) {
+        std::fprintf(stderr, "usage: %s MISTAKE WORK SIZE [fixed] [beside]\n", argv[0]);
+        return 2;
+    }
+    std::map<std::string, bool> given;
+    for (int i = 4; i < argc; i++)
+        given[argv[i]] = true;
+    Jobs jobs = {argv[2], whole_number(argv[3])};
+    CHECK(cudaMemset(jobs.values, 0, STREAMS * ELEMENTS * sizeof(float4)));
+    const auto issue = issuer_for(argv[1], jobs, given["fixed"]);
+    for (size_t job = 0; job < STREAMS; job++)
+        milliseconds_for([&] { issue(job); });
+    for (size_t job = 0; given["beside"] && job < 2 * STREAMS; job++)
+        jobs.launch(jobs.stream_of(job), job);
+    CHECK(cudaDeviceSynchronize());
+
+    nvtxRangePushA("measured");
+    milliseconds_for([&] {
+        for (size_t job = 0; job < JOBS; job++)
+            issue(job);
+    });
+    nvtxRangePop();
+}
