@@ -51,7 +51,7 @@ TEST(start_up_does_not_bury_what_repeats)
 TEST(stream_order_comes_last_among_the_findings_of_note)
 {
     struct scene scene = {0};
-    for (int64_t at = 0; at < 8 * 1100; at += 1100) {
+    for (int64_t at = 0; at < 8800; at += 1100) {
         kernel(&scene, .stream = 1, .issued_us = at - 2, .start_us = at, .end_us = at + 500);
         kernel(&scene, .stream = 1, .start_us = at + 501, .end_us = at + 1000);
         call(&scene, "cuCtxSynchronize", .start_us = at + 5, .end_us = at + 1090);

@@ -120,7 +120,7 @@ TEST(a_longer_body_from_a_newer_agent_keeps_its_text)
     char payload[408] = {3};
     memcpy(payload + 400, "newer", sizeof "newer");
     struct record_header header = {sizeof header + sizeof payload, RECORD_KERNEL_NAME, 400};
-    struct record record;
+    struct record record = {0};
     assert_true(record_header_is_valid(header) && record_decode(header, payload, &record));
     assert_int_equal(record.as.name.name, 3);
     assert_string_equal(record.text, "newer");

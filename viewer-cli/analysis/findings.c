@@ -141,8 +141,8 @@ int64_t findings_of_steady_state(finding_list *findings, const struct model *mod
         struct evidence masked = candidates[cause].cause ? (struct evidence){0}
                                                          : evidence_of_masked(model, steady, cause);
         if (evidence_count(&masked)) {
-            candidates[cause] =
-                (struct finding){cause, device, STANDING_MINOR, masked, .span_ns = trial.span_ns};
+            candidates[cause] = (struct finding){cause, device, STANDING_MINOR, .evidence = masked,
+                                                 .span_ns = trial.span_ns};
             all |= CAUSE_BIT(cause);
         }
     }

@@ -18,11 +18,11 @@ struct finding {
     enum cause cause;
     uint32_t device;
     enum standing standing;
+    bool keeps_streams_apart;
     struct evidence evidence;
     int64_t gain_ns;
     int64_t joint_gain_ns; /* what it adds to all the other fixes; 0 unless it is masked */
     int64_t span_ns;       /* that the gain is a share of */
-    bool keeps_streams_apart;
 };
 
 typedef ARRAY(struct finding) finding_list;

@@ -82,7 +82,8 @@ void idle_attribute(const struct model *model, const struct idle_stretch *stretc
                     int64_t by_cause[CAUSE_COUNT])
 {
     const struct op_facts *facts = &model->ops[stretch->ended_by];
-    struct ledger ledger = {by_cause, stretch->start_ns, stretch->end_ns};
+    struct ledger ledger = {.floor_ns = stretch->start_ns, .cursor_ns = stretch->end_ns};
+    ledger.by_cause = by_cause;
     int64_t opened_ns = facts->follows_host ? facts->issued_ns : facts->gpu_ready_ns;
     bool is_prompt = stretch->end_ns - opened_ns <= TOLERANCE_NS;
     enum cause cause = facts->cause ? facts->cause : CAUSE_UNEXPLAINED;

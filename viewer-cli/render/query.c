@@ -23,7 +23,7 @@ void render_query_text(const struct query_result *result, const struct health *h
     size_t columns = result->columns.count;
     bool is_aligned = isatty(STDOUT_FILENO);
     struct table_text table = {"l", columns};
-    for (size_t i = 0; i < columns + result->values.count; i++) {
+    for (size_t i = 0; columns && i < columns + result->values.count; i++) {
         const char *text =
             i < columns ? result->columns.items[i] : text_of(result->values.items[i - columns]);
         if (is_aligned) {
