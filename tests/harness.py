@@ -14,6 +14,8 @@ BUILD = Path(os.environ.get("KTRACE_BUILD", ROOT / "build")).resolve()
 KTRACE = BUILD / "ktrace"
 AGENT = BUILD / "libkagent.so"
 RECORDINGS = ROOT / "tests" / "recordings"
+PLAYER = BUILD / "tests" / "double" / "player"
+IS_SANITIZED = bool(os.environ.get("KTRACE_SANITIZE"))
 TIMEOUT_S = 300
 
 
@@ -32,6 +34,12 @@ def launched(output):
     """The kernels, copies and fills that a sample says it issued."""
     counts = re.search(r"launched (\d+) kernels, (\d+) copies, (\d+) fills", output)
     return tuple(int(count) for count in counts.groups())
+
+
+def recorded_counts(name):
+    """The same, for a committed recording."""
+    lines = map(str.split, (RECORDINGS / "launched.txt").read_text().splitlines())
+    return next(tuple(map(int, counts)) for each, *counts in lines if each == name)
 
 
 def causes_of_note(report):
@@ -56,6 +64,15 @@ class Case(unittest.TestCase):
         self.assertEqual(result.returncode, status, f"{command}\n{result.stdout}{result.stderr}")
         return result
 
+    def start(self, *command, env=None):
+        """Starts a program that the test talks to through its input and output."""
+        program = subprocess.Popen(
+            [str(word) for word in command], env=environment(**(env or {})), cwd=self.folder,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.addCleanup(program.__exit__, None, None, None)
+        self.addCleanup(program.kill)
+        return program
+
     def ktrace(self, *arguments, **options):
         return self.execute(KTRACE, *arguments, **options)
 
@@ -76,6 +93,13 @@ class Case(unittest.TestCase):
     def counts(self, trace):
         return tuple(self.value(trace, f"SELECT count(*) FROM {view}")
                      for view in ("kernels", "copies", "fills"))
+
+    def is_readable(self, trace):
+        return subprocess.run([KTRACE, "info", trace], cwd=self.folder, capture_output=True,
+                              check=False).returncode == 0
+
+    def problems(self, trace):
+        return [kind for (kind,) in self.rows(trace, "SELECT kind FROM health ORDER BY kind")]
 
     def assert_one_line(self, result, *parts):
         self.assertEqual(len(result.stderr.splitlines()), 1, result.stderr)

@@ -42,7 +42,7 @@ class ProgramChecks:
             with self.subTest(name):
                 trace, counts = self.trace_of(name)
                 self.assertEqual(self.counts(trace), counts)
-                self.assertEqual(self.rows(trace, "SELECT * FROM health"), [])
+                self.assertEqual(self.problems(trace), [])
 
     def test_the_planted_cause_ranks_first(self):
         for name in PLANTED:

@@ -1,10 +1,8 @@
 """The agent against the real driver and CUPTI."""
 
-import signal
-import subprocess
 import time
 
-from tests.harness import AGENT, BUILD, Case, causes_of_note, environment, launched
+from tests.harness import AGENT, BUILD, Case, causes_of_note, launched
 
 PROGRAMS = BUILD / "tests" / "gpu"
 STEADY = PROGRAMS / "steady"
@@ -37,14 +35,11 @@ class Recording(Case):
         self.assertLessEqual(size, 56 * launches)
 
     def test_a_killed_program_leaves_its_finished_work(self):
-        with subprocess.Popen([STEADY, "100", "100", "hang"], cwd=self.folder, text=True,
-                              env=environment(CUDA_INJECTION64_PATH=AGENT),
-                              stdout=subprocess.PIPE) as program:
-            self.addCleanup(program.kill)
-            self.assertEqual(launched(program.stdout.readline()), (100, 0, 0))
-            time.sleep(1)
-            program.send_signal(signal.SIGKILL)
-        self.wait_until(lambda: self.rows("trace.db", "SELECT kind FROM health") == [("cut-short",)])
+        program = self.start(STEADY, 100, 100, "hang", env={"CUDA_INJECTION64_PATH": AGENT})
+        self.assertEqual(launched(program.stdout.readline()), (100, 0, 0))
+        time.sleep(1)
+        program.kill()
+        self.wait_until(lambda: self.problems("trace.db") == ["cut-short"])
         self.assertEqual(self.counts("trace.db"), (100, 0, 0))
 
     def test_processes_share_one_trace(self):

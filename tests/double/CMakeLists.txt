@@ -1,0 +1,15 @@
+# The stand-ins bear the real libraries' names, and so keep to a folder of their own.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_C_VISIBILITY_PRESET default)
+
+add_library(double_driver SHARED driver.c)
+set_target_properties(double_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+target_link_libraries(double_driver PUBLIC ktrace::cuda_headers ${CMAKE_DL_LIBS})
+
+add_library(double_cupti SHARED activity.c cupti.c)
+set_target_properties(double_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
+target_link_libraries(double_cupti PUBLIC ktrace::cuda_headers Threads::Threads)
+
+add_executable(player playback.c player.c)
+target_link_libraries(player PRIVATE double_driver double_cupti ktrace_schema)

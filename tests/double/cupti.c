@@ -1,0 +1,239 @@
+/* CUPTI's subscriber and buffers. It gives only what was enabled, and only when a buffer is full or
+ * flushed. A stream's handle is its id. */
+#include "tests/double/double.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include <cupti.h>
+
+enum {
+    CALLBACK_IDS = 2048,
+    DOMAINS = 16,
+    KINDS = 128,
+};
+
+static struct {
+    CUpti_CallbackFunc subscriber;
+    bool is_enabled[DOMAINS][CALLBACK_IDS];
+    const char *call_names[CALLBACK_IDS];
+    _Atomic bool records[KINDS];
+    CUpti_BuffersCallbackRequestFunc request;
+    CUpti_BuffersCallbackCompleteFunc complete;
+    _Atomic size_t dropped;
+
+    pthread_mutex_t lock; /* guards the buffer */
+    uint8_t *buffer;
+    size_t size, used;
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+#define THE_CONTEXT ((CUcontext)(void *)&state)
+
+void cupti_name_call(uint32_t id, const char *name)
+{
+    state.call_names[id] = name;
+}
+
+static void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+{
+    if (state.subscriber && state.is_enabled[domain][id])
+        state.subscriber(NULL, domain, id, data);
+}
+
+void cupti_create_context(void)
+{
+    notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
+           &(CUpti_ResourceData){THE_CONTEXT});
+}
+
+/* Lays the arguments out as the driver's prototypes have them. */
+static void fill_parameters(uintptr_t *parameters, const struct record_call *call,
+                            const struct record *function)
+{
+    const char *name = state.call_names[call->name];
+    bool event_is_first = strncmp(name, "cuEvent", strlen("cuEvent")) == 0;
+    if (function) {
+        parameters[strstr(name, "KernelEx") != NULL] = (uintptr_t)function;
+    } else if (call->bytes) {
+        parameters[1] = call->bytes;
+    } else {
+        parameters[event_is_first] = call->stream;
+        parameters[!event_is_first] = call->event;
+    }
+}
+
+static void report_call(CUpti_ApiCallbackSite site, const struct record_call *call,
+                        const struct record *function)
+{
+    uintptr_t parameters[2] = {0};
+    CUresult result = (CUresult)call->result;
+    fill_parameters(parameters, call, function);
+    CUpti_CallbackData data = {site,
+                               state.call_names[call->name],
+                               parameters,
+                               site == CUPTI_API_EXIT ? &result : NULL,
+                               function ? function->text : NULL,
+                               call->context ? THE_CONTEXT : NULL,
+                               call->context,
+                               .correlationId = call->correlation};
+    notify(CUPTI_CB_DOMAIN_DRIVER_API, call->name, &data);
+}
+
+void cupti_enter_call(const struct record_call *call, const struct record *function)
+{
+    report_call(CUPTI_API_ENTER, call, function);
+}
+
+void cupti_leave_call(const struct record_call *call, const struct record *function)
+{
+    report_call(CUPTI_API_EXIT, call, function);
+}
+
+static void deliver_buffer(void)
+{
+    if (state.buffer)
+        state.complete(NULL, 0, state.buffer, state.size, state.used);
+    state.buffer = NULL;
+    state.size = state.used = 0;
+}
+
+void cupti_add_activity(const struct record *record, const char *name)
+{
+    union {
+        CUpti_Activity any;
+        uint64_t words[ACTIVITY_BYTES / sizeof(uint64_t)];
+    } activity = {.words = {0}};
+    if (!activity_from_record(&activity, record, name) || !state.records[activity.any.kind])
+        return;
+    pthread_mutex_lock(&state.lock);
+    if (state.size - state.used < sizeof activity) {
+        size_t most_records;
+        deliver_buffer();
+        state.request(&state.buffer, &state.size, &most_records);
+    }
+    if (state.buffer) {
+        memcpy(state.buffer + state.used, &activity, sizeof activity);
+        state.used += sizeof activity;
+    } else {
+        state.dropped++;
+    }
+    pthread_mutex_unlock(&state.lock);
+}
+
+void cupti_drop_records(uint64_t count)
+{
+    state.dropped += count;
+}
+
+/* The prototypes are CUPTI's, whether or not the stand-in needs each parameter. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+CUptiResult cuptiGetVersion(uint32_t *version)
+{
+    *version = CUPTI_API_VERSION;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
+{
+    *text = "an error of the stand-in";
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
+{
+    *name = domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CALLBACK_IDS ? state.call_names[id] : NULL;
+    return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *id)
+{
+    *id = 0;
+    return context ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_CONTEXT;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t per_thread, uint32_t *id)
+{
+    *id = (uint32_t)(uintptr_t)stream;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)
+{
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data)
+{
+    if (state.subscriber)
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    state.subscriber = callback;
+    *handle = (void *)&state;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle)
+{
+    state.subscriber = NULL;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+    state.is_enabled[domain][id] = enable;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+    state.records[kind] = true;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+    state.records[kind] = false;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flag)
+{
+    pthread_mutex_lock(&state.lock);
+    deliver_buffer();
+    pthread_mutex_unlock(&state.lock);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record)
+{
+    uint8_t *next = *record ? (uint8_t *)*record + ACTIVITY_BYTES : buffer;
+    if (next == buffer + used)
+        return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    *record = (void *)next;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *dropped)
+{
+    *dropped = atomic_exchange(&state.dropped, 0);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete)
+{
+    state.request = request;
+    state.complete = complete;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc timestamp)
+{
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value)
+{
+    return CUPTI_SUCCESS;
+}

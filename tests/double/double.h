@@ -1,0 +1,29 @@
+/* Stand-ins for the CUDA driver and CUPTI, which turn recorded records back into what the real ones
+ * once gave the agent. These functions are how the player drives them. */
+#pragma once
+
+#include "schema/record.h"
+
+#include <stdbool.h>
+
+/* driver.c, built as libcuda.so.1. The record must outlive the call. */
+void driver_set_device(const struct record *device);
+
+/* cupti.c, built as libcupti.so.13. */
+void cupti_name_call(uint32_t id, const char *name);
+void cupti_create_context(void);
+
+/* `function` is what the call launches, or NULL. */
+void cupti_enter_call(const struct record_call *call, const struct record *function);
+void cupti_leave_call(const struct record_call *call, const struct record *function);
+
+/* Queues the activity record that became `record`. `name` is a kernel's. */
+void cupti_add_activity(const struct record *record, const char *name);
+
+void cupti_drop_records(uint64_t count);
+
+/* activity.c. Writes the CUPTI struct into zeroed memory, and returns whether there is one. */
+enum {
+    ACTIVITY_BYTES = 256
+};
+bool activity_from_record(void *activity, const struct record *record, const char *name);

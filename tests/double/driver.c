@@ -1,0 +1,85 @@
+/* The driver's queries, and its way of loading an injected library. */
+#include "tests/double/double.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cuda.h>
+
+static const struct record *device;
+
+void driver_set_device(const struct record *record)
+{
+    device = record;
+}
+
+CUresult cuInit(unsigned flags)
+{
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    void *library = path && !flags ? dlopen(path, RTLD_NOW) : NULL;
+    void *symbol = library ? dlsym(library, "InitializeInjection") : NULL;
+    int (*initialize)(void);
+    memcpy(&initialize, &symbol, sizeof symbol);
+    return !initialize || initialize() == 1 ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = CUDA_VERSION;
+    return CUDA_SUCCESS;
+}
+
+static CUresult check_ordinal(CUdevice ordinal)
+{
+    return ordinal == (CUdevice)device->as.device.device ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice ordinal)
+{
+    const struct record_device *limits = &device->as.device;
+    const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
+        [CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT] = (limits->flags & DEVICE_WATCHDOG) != 0,
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = limits->major,
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = limits->minor,
+        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = limits->sms,
+        [CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT] = limits->copy_engines,
+        [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = limits->sm_threads,
+        [CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = limits->sm_blocks,
+        [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR] = limits->sm_registers,
+        [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = limits->sm_shared_bytes,
+        [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK] = limits->block_registers,
+        [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = limits->block_shared_bytes,
+        [CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK] = limits->reserved_shared_bytes,
+    };
+    *value = which < CU_DEVICE_ATTRIBUTE_MAX ? values[which] : 0;
+    return check_ordinal(ordinal);
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice ordinal)
+{
+    snprintf(name, (size_t)size, "%s", device->text);
+    return check_ordinal(ordinal);
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice ordinal)
+{
+    memcpy(uuid->bytes, device->as.device.uuid, sizeof uuid->bytes);
+    return check_ordinal(ordinal);
+}
+
+CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice ordinal)
+{
+    *bytes = device->as.device.memory_bytes;
+    return check_ordinal(ordinal);
+}
+
+/* A function's handle is its record. */
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction handle)
+{
+    const struct record_function *function = &((const struct record *)(void *)handle)->as.function;
+    *value =
+        (int)(which == CU_FUNC_ATTRIBUTE_NUM_REGS ? function->registers : function->local_bytes);
+    return CUDA_SUCCESS;
+}
