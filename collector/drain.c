@@ -22,7 +22,7 @@ enum {
 struct client {
     struct ring_reader reader;
     uint32_t source;
-    bool is_holder;
+    bool is_holder, is_leaving;
     bool ended; /* all its records are in; it is yet to be told */
     uint64_t dropped;
 };
@@ -104,30 +104,31 @@ static bool serve(struct drain *drain, struct client *client)
     client->dropped = dropped;
 
     client->ended = gone || exited;
-    if (client->ended && !client->is_holder)
+    if (client->ended)
         end_process(drain, client, exited);
     return false;
 }
 
-/* Holders go last, and only once the others are drained: a command that was killed must be seen to
- * have ended before its `ktrace run` is answered. */
+static bool is_leaving(struct ring *ring)
+{
+    return atomic_load(&ring->finished) || !ring_side_is_alive(&ring->producer_alive);
+}
+
+/* A holder is let go only after a full round that began once it was leaving: a command that was
+ * killed must be seen to have ended before its `ktrace run` is answered. */
 static bool serve_all(struct drain *drain)
 {
-    bool busy = false;
     drain->is_held = false;
-    array_each (client, &drain->clients)
+    array_each (client, &drain->clients) {
         drain->is_held |= client->is_holder;
-    bool holder_leaves = false;
-    array_each (client, &drain->clients)
-        holder_leaves |=
-            client->is_holder && (atomic_load(&client->reader.ring->finished) ||
-                                  !ring_side_is_alive(&client->reader.ring->producer_alive));
+        client->is_leaving = client->is_holder && is_leaving(client->reader.ring);
+    }
+    bool busy = false;
     array_each (client, &drain->clients)
         if (!client->is_holder)
             busy |= serve(drain, client);
     array_each (client, &drain->clients)
-        if (client->is_holder && holder_leaves && !busy)
-            serve(drain, client);
+        client->ended |= client->is_leaving && !busy;
     return busy;
 }
 

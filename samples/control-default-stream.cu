@@ -5,7 +5,7 @@ int main(int argc, char **argv)
 {
     Sample sample(argc, argv);
     for (cudaStream_t stream : make_streams(4)) {
-        sample.launch(stream, 10000);
+        sample.launch(stream, 50000);
         sample.launch(nullptr, 20);
     }
     return sample.finish();

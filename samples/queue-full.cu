@@ -5,12 +5,11 @@
 int main(int argc, char **argv)
 {
     Sample sample(argc, argv);
-    const auto streams = make_streams(2);
     if (sample.fixed)
-        sample.launch(streams[1], 60000);
+        setenv("CUDA_SCALE_LAUNCH_QUEUES", "4x", 1);
+    const auto streams = make_streams(2);
     for (int step = 0; step < 3000; step++)
         sample.launch(streams[0], 20);
-    if (!sample.fixed)
-        sample.launch(streams[1], 60000);
+    sample.launch(streams[1], 60000);
     return sample.finish();
 }

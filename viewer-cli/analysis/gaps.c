@@ -54,8 +54,8 @@ void gaps_analyse(struct device_gaps *gaps, const struct model *model, uint32_t 
 {
     *gaps = (struct device_gaps){device, usage_measure(model, NULL, scope)};
     idle_list stretches = idle_find(model, scope);
-    gaps->phases =
-        phases_find(&stretches, gaps->usage.first_ns, gaps->usage.last_ns, gaps->usage.busy_ns);
+    gaps->phases = phases_find(model, &stretches, gaps->usage.first_ns, gaps->usage.last_ns,
+                               gaps->usage.busy_ns);
 
     struct gap_part parts[CAUSE_COUNT] = {0};
     int64_t shortest_kept_ns = 0;

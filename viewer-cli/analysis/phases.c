@@ -9,8 +9,8 @@ enum {
     SPAN_FRACTION = 10, /* a phase that idles for less of the span buries nothing */
 };
 
-struct phases phases_find(const idle_list *stretches, int64_t first_ns, int64_t last_ns,
-                          int64_t busy_ns)
+struct phases phases_find(const struct model *model, const idle_list *stretches, int64_t first_ns,
+                          int64_t last_ns, int64_t busy_ns)
 {
     int64_t early_ns = (int64_t)(START_UP_WORK * (double)busy_ns);
     int64_t late_ns = (int64_t)((1 - WIND_DOWN_WORK) * (double)busy_ns);
@@ -24,6 +24,9 @@ struct phases phases_find(const idle_list *stretches, int64_t first_ns, int64_t 
     int64_t late_idle_ns = 0;
     array_each (stretch, stretches) {
         int64_t length_ns = stretch->end_ns - stretch->start_ns;
+        /* Work that was queued in good time is past its start-up, however long it then waits. */
+        if (model->ops[stretch->ended_by].cause == CAUSE_HOST_CALLBACK)
+            continue;
         if (length_ns >= long_ns && stretch->busy_before_ns <= early_ns) {
             phases.steady_from_ns = stretch->end_ns;
             early_idle_ns += length_ns;

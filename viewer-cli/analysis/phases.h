@@ -10,8 +10,8 @@ struct phases {
 
 /* A one-off phase holds little of the GPU's work, and pauses far longer than any in the middle of
  * the run. `busy_ns` and the two ends are those of the selection that was idle in `stretches`. */
-struct phases phases_find(const idle_list *stretches, int64_t first_ns, int64_t last_ns,
-                          int64_t busy_ns);
+struct phases phases_find(const struct model *model, const idle_list *stretches, int64_t first_ns,
+                          int64_t last_ns, int64_t busy_ns);
 
 static inline bool phases_hold(const struct phases *phases, int64_t start_ns)
 {

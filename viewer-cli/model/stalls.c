@@ -114,6 +114,13 @@ static uint32_t last_op_of(const struct model *model, uint32_t call)
     return op;
 }
 
+static bool issues_copy(const struct model *model, uint32_t call)
+{
+    enum role role = model_role(model, call);
+    return (role == ROLE_COPY || role == ROLE_COPY_ASYNC) && model->calls[call].first_op != NONE &&
+           trace_form_of(model->trace, call)->returned;
+}
+
 static void classify_copy(struct model *model, uint32_t call)
 {
     const struct trace *trace = model->trace;
@@ -181,9 +188,6 @@ static void classify_issue(struct classifier *classifier, uint32_t call,
         facts->blocker = queue_freed_by(classifier, op, times->queue_freed_ns);
         stall(facts, CAUSE_QUEUE_FULL, facts->blocker == NONE ? AWAITS_NOTHING : AWAITS_QUEUE_SLOT);
     }
-    enum role role = model_role(model, call);
-    if ((role == ROLE_COPY || role == ROLE_COPY_ASYNC) && facts->cause != CAUSE_QUEUE_FULL)
-        classify_copy(model, call);
 }
 
 static void classify_by_role(struct model *model, uint32_t call, int64_t length_ns)
@@ -253,14 +257,14 @@ static void classify_call(struct classifier *classifier, uint32_t call)
         facts->cause = model_role(model, call) == ROLE_COPY ? CAUSE_BLOCKING_COPY : CAUSE_SLOW_CALL;
 }
 
-static int64_t usual_call_cost(const struct model *model, const bool *blocks_launches)
+static int64_t usual_call_cost(const struct model *model)
 {
     const struct trace *trace = model->trace;
     struct median costs = {0};
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         int64_t length_ns = trace->calls.items[call].end_ns - trace->calls.items[call].start_ns;
         if (model_role(model, call) == ROLE_LAUNCH && length_ns <= SLOW_CALL_NS &&
-            !blocks_launches[trace_process_of_call(trace, call)])
+            !model->calls[call].cause)
             median_add(&costs, length_ns);
     }
     return median_of(&costs, USUAL_CALL_COST_NS);
@@ -285,12 +289,15 @@ void stalls_classify(struct model *model)
     array_each (setting, &trace->settings)
         if (strcmp(setting->name, "CUDA_LAUNCH_BLOCKING") == 0)
             classifier.blocks_launches[setting->process] = strtol(setting->value, NULL, 10) != 0;
-    model->call_cost_ns = usual_call_cost(model, classifier.blocks_launches);
 
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         classify_pause(&classifier, call);
         classify_call(&classifier, call);
     }
+    model->call_cost_ns = usual_call_cost(model);
+    for (uint32_t call = 0; call < trace->calls.count; call++)
+        if (issues_copy(model, call) && model->calls[call].cause != CAUSE_QUEUE_FULL)
+            classify_copy(model, call);
     free(classifier.thread_overhead);
     free(classifier.next_overhead);
     free(classifier.blocks_launches);
