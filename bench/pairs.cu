@@ -1,6 +1,7 @@
 // Programs with a mistake and with its fix, on real kernels, to hold predictions against.
-// pairs MISTAKE WORK SIZE [fixed] [beside]. What counts runs inside the NVTX range "measured".
-// With "beside", the jobs first run side by side once, as evidence of how they slow each other.
+// pairs WORK SIZE plain|beside|fixed MISTAKE...: runs each mistake a few times, in NVTX ranges
+// named "MISTAKE 1" and so on. With "beside", the jobs first run side by side once, as evidence of
+// how they slow each other.
 #include "../samples/workloads.cuh"
 
 #include <functional>
@@ -13,6 +14,7 @@
 constexpr int THREADS = 256;
 constexpr size_t STREAMS = 4;
 constexpr size_t JOBS = 12;
+constexpr int REPEATS = 3;
 constexpr size_t ELEMENTS = 16 * MIB; // of 16 bytes, for each stream: more than the cache holds
 constexpr size_t RESULT_BYTES = 2 * MIB;
 constexpr int DEPTH = 8192; // of the matrix products
@@ -54,7 +56,7 @@ struct Jobs {
         return values + job % STREAMS * ELEMENTS;
     }
 
-    void multiply(cudaStream_t stream, size_t job)
+    void multiply(cudaStream_t stream, size_t job, int depth)
     {
         while (handles.size() < STREAMS)
             check_blas(cublasCreate(&handles.emplace_back()));
@@ -63,7 +65,7 @@ struct Jobs {
         const float zero = 0;
         float4 *a = values_of(job);
         check_blas(cublasSetStream(handles[job % STREAMS], stream));
-        check_blas(cublasGemmEx(handles[job % STREAMS], CUBLAS_OP_T, CUBLAS_OP_N, size, size, DEPTH,
+        check_blas(cublasGemmEx(handles[job % STREAMS], CUBLAS_OP_T, CUBLAS_OP_N, size, size, depth,
                                 &one, a, type, DEPTH, a, type, DEPTH, &zero, a + ELEMENTS * 3 / 4,
                                 type, size, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
     }
@@ -77,7 +79,7 @@ struct Jobs {
         else if (work == "gather")
             gather<<<size, THREADS, 0, stream>>>(values_of(job), 5 * percent);
         else
-            multiply(stream, job);
+            multiply(stream, job, DEPTH * percent / 100);
     }
 
     cudaStream_t stream_of(size_t job) const
@@ -130,28 +132,35 @@ static std::function<void(size_t)> issuer_for(const std::string &mistake, Jobs &
     return issuers.at(mistake);
 }
 
-int main(int argc, char **argv)
+static void measure(const std::string &mistake, Jobs &jobs, bool fixed)
 {
-    if (argc < 4) {
-        std::fprintf(stderr, "usage: %s MISTAKE WORK SIZE [fixed] [beside]\n", argv[0]);
-        return 2;
-    }
-    std::map<std::string, bool> given;
-    for (int i = 4; i < argc; i++)
-        given[argv[i]] = true;
-    Jobs jobs = {argv[2], whole_number(argv[3])};
-    CHECK(cudaMemset(jobs.values, 0, STREAMS * ELEMENTS * sizeof(float4)));
-    const auto issue = issuer_for(argv[1], jobs, given["fixed"]);
+    const auto issue = issuer_for(mistake, jobs, fixed);
     for (size_t job = 0; job < STREAMS; job++)
         milliseconds_for([&] { issue(job); });
-    for (size_t job = 0; given["beside"] && job < 2 * STREAMS; job++)
+    for (int repeat = 1; repeat <= REPEATS; repeat++) {
+        nvtxRangePushA((mistake + " " + std::to_string(repeat)).c_str());
+        milliseconds_for([&] {
+            for (size_t job = 0; job < JOBS; job++)
+                issue(job);
+        });
+        nvtxRangePop();
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 5) {
+        std::fprintf(stderr, "usage: %s WORK SIZE plain|beside|fixed MISTAKE...\n", argv[0]);
+        return 2;
+    }
+    const std::string variant = argv[3];
+    Jobs jobs = {argv[1], whole_number(argv[2])};
+    CHECK(cudaMemset(jobs.values, 0, STREAMS * ELEMENTS * sizeof(float4)));
+    for (size_t job = 0; job < STREAMS; job++)
+        milliseconds_for([&] { jobs.launch(jobs.stream_of(job), job); });
+    for (size_t job = 0; variant == "beside" && job < 2 * STREAMS; job++)
         jobs.launch(jobs.stream_of(job), job);
     CHECK(cudaDeviceSynchronize());
-
-    nvtxRangePushA("measured");
-    milliseconds_for([&] {
-        for (size_t job = 0; job < JOBS; job++)
-            issue(job);
-    });
-    nvtxRangePop();
+    for (int i = 4; i < argc; i++)
+        measure(argv[i], jobs, variant == "fixed");
 }

@@ -20,17 +20,18 @@ VERDICTS = {
 }
 
 
+def planted_cause(case, sample):
+    causes = [entry["cause"] for entry in case.report("explain")["causes"]]
+    (cause,) = [cause for cause in causes if f"{sample}-".startswith(f"{cause}-")]
+    return cause
+
+
 class ProgramChecks:
     """Mixed into a Case whose `trace_of("NAME")` or `trace_of("NAME.fixed")` returns a trace and
     the counts that the program printed."""
 
     def overlap_of(self, name):
         return self.report("overlap", self.trace_of(name)[0])
-
-    def planted_cause(self, sample):
-        causes = [entry["cause"] for entry in self.report("explain")["causes"]]
-        (cause,) = [cause for cause in causes if f"{sample}-".startswith(f"{cause}-")]
-        return cause
 
     def test_every_cause_of_one_process_has_a_sample(self):
         causes = {entry["cause"] for entry in self.report("explain")["causes"]}
@@ -48,14 +49,14 @@ class ProgramChecks:
         for name in PLANTED:
             with self.subTest(name):
                 report = self.overlap_of(name)
-                self.assertEqual(causes_of_note(report)[:1], [self.planted_cause(name)])
+                self.assertEqual(causes_of_note(report)[:1], [planted_cause(self, name)])
                 self.assertEqual(report["devices"][0]["verdict"], VERDICTS.get(name, "serialized"))
 
     def test_the_cause_is_gone_from_the_fixed_variant(self):
         for name in PLANTED:
             with self.subTest(name):
                 report = self.overlap_of(f"{name}.fixed")
-                self.assertNotIn(self.planted_cause(name), causes_of_note(report))
+                self.assertNotIn(planted_cause(self, name), causes_of_note(report))
 
     def test_no_control_is_blamed(self):
         for name in CONTROLS:

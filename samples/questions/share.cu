@@ -1,9 +1,14 @@
 // "How do I run a compute-bound and a memory-bound kernel together, in a chosen ratio of blocks?"
 // share: runs the two in turn, in plain streams, and with priorities.
-// share COMPUTE_GRID MEMORY_GRID: also as persistent kernels with these grids.
+// share COMPUTE_GRID MEMORY_GRID: also as persistent kernels with these grids, which stop at a
+// deadline and are launched again.
+// share COMPUTE_GRID MEMORY_GRID MICROSECONDS: with that deadline, and first each on its own. Make
+// it longer than the work to see how they slow each other.
 #include "../workloads.cuh"
 
 #include <map>
+
+#include <nvtx3/nvToolsExt.h>
 
 constexpr int COMPUTE_THREADS = 256;
 constexpr int MEMORY_THREADS = 512;
@@ -11,7 +16,7 @@ constexpr unsigned TILES = 16384;
 constexpr size_t TILE_ELEMENTS = 16384;
 constexpr size_t ELEMENTS = 64 * MIB; // far more than the cache holds
 constexpr unsigned MAX_SMS = 1024;
-constexpr unsigned TIME_SLICE_US = 2000; // a display's watchdog ends kernels that run for seconds
+constexpr int TIME_SLICE_US = 2000; // a display's watchdog ends kernels that run for seconds
 
 struct Progress {
     unsigned next_tile;
@@ -87,7 +92,9 @@ struct Pair {
         const cudaStream_t streams[] = {first, second};
         const int grids[] = {TILES, TILES};
         reset();
+        nvtxRangePushA(label);
         const double ms = milliseconds_for([&] { launch(streams, grids, 0); });
+        nvtxRangePop();
         std::printf("%-14s %.2f ms\n", label, ms);
     }
 
@@ -104,21 +111,24 @@ struct Pair {
                         mix.second, at_once ? "at once" : "in turn");
     }
 
-    void run_persistent(const cudaStream_t *streams, const int *grids)
+    void run_persistent(const char *label, const cudaStream_t *streams, const int *grids,
+                        unsigned slice_us)
     {
         reset();
+        nvtxRangePushA(label);
         double ms = 0;
         int slices = 0;
         while (seen[0].next_tile < TILES || seen[1].next_tile < TILES) {
             ms += milliseconds_for([&] {
-                launch(streams, grids, TIME_SLICE_US);
+                launch(streams, grids, slice_us);
                 CHECK(cudaDeviceSynchronize());
                 CHECK(cudaMemcpy(seen, on_device, sizeof seen, cudaMemcpyDefault));
             });
-            if (!slices++)
+            if (!slices++ && streams[0] != streams[1])
                 print_mix();
         }
-        std::printf("%-14s %.2f ms in %d launches\n", "chosen grids", ms, slices);
+        nvtxRangePop();
+        std::printf("%-14s %.2f ms in %d launch(es)\n", label, ms, slices);
     }
 };
 
@@ -138,8 +148,12 @@ int main(int argc, char **argv)
     pair.run_plain("in turn", streams[0], streams[0]);
     pair.run_plain("plain streams", streams[0], streams[1]);
     pair.run_plain("priorities", streams[0], urgent);
-    if (argc == 3) {
+    if (argc >= 3) {
         const int grids[] = {whole_number(argv[1]), whole_number(argv[2])};
-        pair.run_persistent(streams.data(), grids);
+        const int slice_us = argc > 3 ? whole_number(argv[3]) : TIME_SLICE_US;
+        const cudaStream_t one_stream[] = {streams[0], streams[0]};
+        if (argc > 3)
+            pair.run_persistent("chosen, alone", one_stream, grids, slice_us);
+        pair.run_persistent("chosen grids", streams.data(), grids, slice_us);
     }
 }

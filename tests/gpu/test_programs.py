@@ -1,36 +1,29 @@
-"""Records the samples on this machine's GPU, and checks what ktrace says of them.
+"""What ktrace says of the samples, fresh from this machine's GPU."""
 
-With KTRACE_KEEP=DIR the recordings stay in that new folder, in the form of tests/recordings."""
-
-import os
-import tempfile
-from pathlib import Path
-
-from tests.harness import BUILD, Case, launched
-from tests.program_checks import SAMPLES, ProgramChecks
+from tests.gpu.recorder import Recorder
+from tests.harness import launched
+from tests.program_checks import ProgramChecks
+from tests.question_checks import QuestionChecks
 
 
-class OnGpu(ProgramChecks, Case):
-    @classmethod
-    def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory(prefix="ktrace-gpu-")
-        cls.addClassCleanup(scratch.cleanup)
-        cls.traces = Path(scratch.name)
-        cls.kept = Path(os.environ.get("KTRACE_KEEP", cls.traces / "kept")).resolve()
-        cls.kept.mkdir(parents=True)
-        cls.launched = {}
-
+class Causes(ProgramChecks, Recorder):
     def trace_of(self, name):
-        trace = self.traces / f"{name}.db"
-        if name not in self.launched:
-            program, *variant = name.split(".")
-            # Run by a relative name, so that the recording holds no path.
-            result = self.ktrace(
-                "run", "-o", trace, "--records", self.kept / f"{name}.krec", "--",
-                f"./{program}", *variant,
-                cwd=BUILD / ("samples" if program in SAMPLES else "tests/gpu"))
-            self.launched[name] = launched(result.stdout)
-            (self.kept / "launched.txt").write_text("".join(
-                f"{each} {kernels} {copies} {fills}\n"
-                for each, (kernels, copies, fills) in sorted(self.launched.items())))
-        return trace, self.launched[name]
+        trace = self.record(name)
+        (self.kept / "launched.txt").write_text("".join(
+            "{} {} {} {}\n".format(each, *launched(output))
+            for each, output in sorted(self.outputs.items())))
+        return trace, launched(self.outputs[name])
+
+
+class Questions(QuestionChecks, Recorder):
+    def trace_of(self, name):
+        return self.record(name)
+
+    def test_each_advised_mix_holds_on_every_sm(self):
+        advice = self.report("share", self.record("share"), "compute", "memory")
+        self.assertTrue(advice["mixes"])
+        for mix in advice["mixes"]:
+            name = "share.{}.{}".format(*mix["grids"])
+            self.record(name)
+            self.assertIn("{} SMs held {} compute and {} memory blocks at once".format(
+                advice["sms"], *mix["blocks_per_sm"]), self.outputs[name])

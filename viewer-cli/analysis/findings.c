@@ -3,7 +3,6 @@
 #include "viewer-cli/analysis/selection.h"
 
 /* Shares of the span. */
-#define OF_NOTE 0.02
 #define STREAM_ORDER_OF_NOTE 0.10
 #define LONG_WAITS 0.05
 #define WORTH_LISTING 0.005
@@ -40,6 +39,23 @@ static bool reaches(const struct trial *trial, int64_t ns, double share)
     return ns > 0 && (double)ns >= share * (double)trial->span_ns;
 }
 
+static double overlap_share(const struct usage *usage)
+{
+    return (double)usage->overlap_ns / (double)max64(usage->busy_ns, 1);
+}
+
+/* Work moved alongside other work if the busy time shrank by more than the work did. A fix that
+ * also shortens the work hides that, but leaves more of what remains overlapped. */
+static bool adds_overlap(const struct trial *trial, const struct usage *after)
+{
+    const struct usage *before = &trial->before;
+    int64_t saved_ns =
+        before->busy_ns - after->busy_ns - max64(0, before->summed_ns - after->summed_ns);
+    return reaches(trial, saved_ns, overlap_share(before) > 0.5 ? MORE_OVERLAP : OF_NOTE) ||
+           (reaches(trial, before->busy_ns - after->busy_ns, MORE_OVERLAP) &&
+            overlap_share(after) - overlap_share(before) >= MORE_OVERLAP);
+}
+
 static struct outcome try_removing(const struct trial *trial, uint32_t causes)
 {
     struct scenario scenario = trial->scenario;
@@ -49,13 +65,8 @@ static struct outcome try_removing(const struct trial *trial, uint32_t causes)
     struct usage after = usage_measure(trial->model, &schedule, trial->measured);
     schedule_free(&schedule);
 
-    /* Work moved alongside other work if the busy time shrank by more than the work did. */
-    const struct usage *before = &trial->before;
-    int64_t saved_ns =
-        before->busy_ns - after.busy_ns - max64(0, before->summed_ns - after.summed_ns);
-    bool mostly_overlaps = 2 * before->overlap_ns > before->busy_ns;
-    return (struct outcome){clamp64(before->span_ns - after.span_ns, 0, trial->span_ns),
-                            reaches(trial, saved_ns, mostly_overlaps ? MORE_OVERLAP : OF_NOTE)};
+    return (struct outcome){clamp64(trial->before.span_ns - after.span_ns, 0, trial->span_ns),
+                            adds_overlap(trial, &after)};
 }
 
 static enum standing standing_of(const struct trial *trial, const struct finding *finding)

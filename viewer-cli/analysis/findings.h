@@ -4,6 +4,9 @@
 #include "viewer-cli/analysis/evidence.h"
 #include "viewer-cli/analysis/usage.h"
 
+/* The share of the span that a fix must gain to be of note. */
+#define OF_NOTE 0.02
+
 /* In order of rank. */
 enum standing {
     STANDING_OF_NOTE,

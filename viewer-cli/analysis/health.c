@@ -1,5 +1,9 @@
 #include "viewer-cli/analysis/health.h"
 
+#include "base/demangle.h"
+#include "viewer-cli/analysis/kernels.h"
+#include "viewer-cli/analysis/stretch.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -43,6 +47,43 @@ static void warn_of_limits(struct health *health, const struct model *model, uin
                                device->id, bent_by));
 }
 
+static void warn_of_kernel(struct health *health, const struct trace *trace, uint32_t shape,
+                           const char *doubt)
+{
+    char *name = signature_shorten(kernel_name(trace, &trace->shapes.items[shape]));
+    array_push(&health->warnings, text_format("`%.60s` %s", name, doubt));
+    free(name);
+}
+
+static void warn_of_hidden_launches(struct health *health, const struct trace *trace)
+{
+    struct map warned = {0};
+    for (uint32_t index = 0; index < trace->shapes.count; index++) {
+        const struct trace_shape *shape = &trace->shapes.items[index];
+        size_t known = warned.count;
+        if (shape->function_flags & FUNCTION_LAUNCHES && map_number(&warned, shape->name) == known)
+            warn_of_kernel(health, trace, index,
+                           "can launch kernels from the device; those leave no record, and count "
+                           "as part of it");
+    }
+    map_free(&warned);
+}
+
+static void warn_of_stretch(struct health *health, const struct model *model)
+{
+    struct stretch stretch = stretch_find(model);
+    if (stretch.shape == NONE)
+        return;
+    char *doubt = text_format(
+        "has %" PRId64 " blocks of about %.3g us, and tracing %s stretched it: by up to %s%s. Time "
+        "it untraced too",
+        model->footprints[stretch.shape].blocks, (double)stretch.block_ns / MICROSECOND_NS,
+        stretch.any_work ? "has probably" : "may have", stretch.any_work ? "11%" : "3%",
+        stretch.on_clock ? ", or 90% if it polls the GPU's clock" : "");
+    warn_of_kernel(health, model->trace, stretch.shape, doubt);
+    free(doubt);
+}
+
 void health_add_doubts(struct health *health, const struct model *model)
 {
     const struct trace *trace = model->trace;
@@ -54,6 +95,8 @@ void health_add_doubts(struct health *health, const struct model *model)
     }
     for (uint32_t device = 0; device < trace->devices.count; device++)
         warn_of_limits(health, model, device);
+    warn_of_hidden_launches(health, trace);
+    warn_of_stretch(health, model);
     if (without_call)
         array_push(
             &health->warnings,

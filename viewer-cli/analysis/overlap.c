@@ -3,9 +3,6 @@
 #include "viewer-cli/analysis/gaps.h"
 #include "viewer-cli/analysis/selection.h"
 
-/* A grid of this share of a wave leaves no room worth having. */
-#define NEARLY_A_WAVE 0.9
-
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {"serialized", "starved", "full", "one-stream",
@@ -28,12 +25,10 @@ static bool is_mostly_full(const struct model *model, const bool *steady, int64_
     size_t count = model->trace->ops.count;
     bool *fills = memory_zeroed(count, sizeof *fills);
     for (uint32_t op = 0; op < count; op++) {
-        const struct footprint *footprint = model_footprint(model, op);
         const struct op_facts *facts = &model->ops[op];
         if (!steady[op])
             continue;
-        fills[op] |= footprint->wave_blocks &&
-                     (double)footprint->blocks >= NEARLY_A_WAVE * (double)footprint->wave_blocks;
+        fills[op] |= footprint_fills_gpu(model_footprint(model, op));
         if (facts->cause == CAUSE_GPU_FULL && steady[facts->blocker])
             fills[facts->blocker] = fills[op] = true;
     }

@@ -34,19 +34,20 @@ static void choose_rows(struct strip *strip, const struct model *model,
                         const struct schedule *schedule, const bool *scope, size_t most_rows)
 {
     const struct trace *trace = model->trace;
-    struct stream_time *times = memory_zeroed(trace->streams.count, sizeof *times);
+    size_t count = schedule_queue_count(schedule, trace);
+    struct stream_time *times = memory_zeroed(count, sizeof *times);
     size_t used = 0;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         struct interval ran = schedule_interval(schedule, trace, op);
-        struct stream_time *time = &times[trace_lane_of(trace, op)->stream];
+        struct stream_time *time = &times[schedule_queue_of(schedule, trace, op)];
         if (!scope[op] || !touches(ran, strip->window))
             continue;
         used += !time->ns;
-        time->stream = trace_lane_of(trace, op)->stream;
+        time->stream = schedule_queue_of(schedule, trace, op);
         time->ns += ran.end_ns - ran.start_ns + 1;
     }
     size_t shown = used < most_rows ? used : most_rows;
-    qsort(times, trace->streams.count, sizeof *times, compare_times);
+    qsort(times, count, sizeof *times, compare_times);
     qsort(times, shown, sizeof *times, compare_streams);
     for (size_t i = 0; i < shown; i++)
         array_push(&strip->rows, (struct strip_row){times[i].stream});
@@ -78,7 +79,7 @@ void strip_build(struct strip *strip, const struct model *model, const struct sc
             continue;
         bool is_kernel = trace_shape_of(trace, op)->kind == OP_KERNEL;
         array_each (row, &strip->rows)
-            if (row->stream == trace_lane_of(trace, op)->stream)
+            if (row->stream == schedule_queue_of(schedule, trace, op))
                 paint(is_kernel ? row->kernel_share : row->transfer_share, window, ran);
     }
 }

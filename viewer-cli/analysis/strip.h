@@ -8,7 +8,7 @@ enum {
 };
 
 struct strip_row {
-    uint32_t stream;
+    uint32_t stream; /* beyond the trace's, for one that a replay added */
     double kernel_share[STRIP_COLUMNS], transfer_share[STRIP_COLUMNS]; /* of the column's time */
 };
 

@@ -31,13 +31,13 @@ struct usage usage_measure(const struct model *model, const struct schedule *sch
     const struct trace *trace = model->trace;
     struct usage usage = {0};
     struct sweep sweep = {NEVER_NS, NEVER_NS, NEVER_NS, NONE};
-    bool *is_used = memory_zeroed(trace->streams.count, sizeof *is_used);
+    bool *is_used = memory_zeroed(schedule_queue_count(schedule, trace), sizeof *is_used);
     for (uint32_t position = 0; position < trace->ops.count; position++) {
         uint32_t op = schedule_op_at(schedule, position);
         if (!scope[op])
             continue;
         struct interval ran = schedule_interval(schedule, trace, op);
-        uint32_t stream = trace_lane_of(trace, op)->stream;
+        uint32_t stream = schedule_queue_of(schedule, trace, op);
         if (!usage.streams)
             usage.first_ns = ran.start_ns;
         usage.streams += !is_used[stream];

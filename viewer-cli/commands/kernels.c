@@ -8,7 +8,7 @@
 
 struct request {
     size_t sort_key;
-    int64_t top;
+    struct kernels_view view;
 };
 
 static int report(struct invocation *invocation, const struct study *study, void *context)
@@ -17,24 +17,33 @@ static int report(struct invocation *invocation, const struct study *study, void
     struct kernel_table table;
     kernels_analyse(&table, &study->model, study->selected, request->sort_key);
     if (invocation->as_json)
-        render_kernels_json(&study->subject, &table, (size_t)request->top);
+        render_kernels_json(&study->subject, &table, &request->view);
     else
-        render_kernels_text(&study->subject, &table, (size_t)request->top,
-                            option_value(invocation, "full-names"));
+        render_kernels_text(&study->subject, &table, &request->view);
     kernels_free(&table);
     return STATUS_DONE;
 }
 
 static int run(struct invocation *invocation)
 {
-    struct request request = {.top = invocation->as_json ? INT64_MAX : 25};
+    struct request request = {0};
+    int64_t top = invocation->as_json ? INT64_MAX : 25;
     const char *sort = option_value(invocation, "sort");
     while (sort && strcmp(kernel_sort_keys[request.sort_key], sort) != 0)
         if (!kernel_sort_keys[++request.sort_key])
             return refuse(invocation, STATUS_USAGE, "cannot sort by '%s'; choose " SORT_KEYS, sort);
-    if (!option_integer(invocation, "top", 1, &request.top))
+    if (!option_integer(invocation, "top", 1, &top))
         return STATUS_USAGE;
-    return study_run(invocation, report, &request);
+    build_log log = {0};
+    const char *log_path = option_value(invocation, "ptxas-log");
+    request.view =
+        (struct kernels_view){(size_t)top, option_value(invocation, "full-names"),
+                              log_path || option_value(invocation, "registers") ? &log : NULL};
+    int status = !log_path || build_log_read(&log, log_path, &invocation->error)
+                     ? study_run(invocation, report, &request)
+                     : STATUS_BAD_INPUT;
+    build_log_free(&log);
+    return status;
 }
 
 const struct command kernels_command = {
@@ -53,6 +62,9 @@ const struct command kernels_command = {
             {"sort", "KEY", SORT_KEYS "; the default is total"},
             {"top", "N", "list N kernels (default 25; in JSON, all)"},
             {"full-names", NULL, "show whole signatures"},
+            {"registers", NULL, "compare the counts of the compiler, the linker and the launch"},
+            {"ptxas-log", "FILE",
+             "the same, with the compiler's counts from a build with -Xptxas -v"},
             {0},
         },
     .run = run,

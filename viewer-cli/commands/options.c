@@ -115,6 +115,13 @@ bool option_integer(struct invocation *invocation, const char *name, int64_t lea
            options_read_integer(invocation, words_of("--%s", name).text, text, least, value);
 }
 
+bool option_bounded(struct invocation *invocation, const char *name, int64_t least, int64_t most,
+                    int64_t *value)
+{
+    return option_integer(invocation, name, least, value) &&
+           (*value <= most || fail(&invocation->error, "--%s can be at most %" PRId64, name, most));
+}
+
 static bool option_time(struct invocation *invocation, const char *name, int64_t *ns)
 {
     static const struct {

@@ -14,8 +14,10 @@ const char *option_value(const struct invocation *invocation, const char *name);
 bool options_read_integer(struct invocation *invocation, const char *what, const char *text,
                           int64_t least, int64_t *value);
 
-/* Leaves `value` as it is if the option was not given. */
+/* These leave `value` as it is if the option was not given. */
 bool option_integer(struct invocation *invocation, const char *name, int64_t least, int64_t *value);
+bool option_bounded(struct invocation *invocation, const char *name, int64_t least, int64_t most,
+                    int64_t *value);
 
 bool options_filter(struct invocation *invocation, struct filter *filter, bool *is_filtered);
 

@@ -89,3 +89,11 @@ void api_display_name(const char *function, char *text, size_t size)
     else
         snprintf(text, size, "%s", family);
 }
+
+bool api_is_named(const char *function, const char *name)
+{
+    char family[FAMILY_BYTES];
+    const char *runtime_name = find_api(function, family).runtime_name;
+    return strcmp(name, function) == 0 || strcmp(name, family) == 0 ||
+           (runtime_name && strcmp(name, runtime_name) == 0);
+}

@@ -1,6 +1,7 @@
 /* What each CUDA call means to the model, and the name by which runtime users know it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum role {
@@ -25,3 +26,6 @@ enum role api_role(const char *function);
 /* Writes "cudaFree (cuMemFree)" for "cuMemFree_v2", or the bare family if the runtime has no
  * such call. */
 void api_display_name(const char *function, char *text, size_t size);
+
+/* Whether `name` is the function's own, its family's or the runtime's for it. */
+bool api_is_named(const char *function, const char *name);

@@ -6,7 +6,6 @@
 
 enum {
     DEFAULT_CONNECTIONS = 8,
-    MAX_CONNECTIONS = 32,
     MAX_ENGINES = 16,
     LARGE_COPY_BYTES = 1 << 20, /* from here on, the link's speed sets the duration */
     HOPPER = 9,

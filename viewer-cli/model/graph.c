@@ -155,6 +155,8 @@ static void add_op(struct builder *builder, uint32_t op)
     uint32_t fence = pass_fence(builder, place);
 
     graph->op_node[op] = add_node(graph, NODE_OP, op);
+    if (graph->op_queue)
+        graph->op_queue[op] = place.queue;
     add_edge(graph, ahead, CAUSE_STREAM_ORDER, overlaps_own_stream(builder, ahead, op));
     uint32_t parent = builder->queues[place.stream].tail;
     if (is_extra && queue->parent_passed != parent)
@@ -324,6 +326,8 @@ void graph_build(struct graph *graph, const struct model *model, const struct sc
                             .call_node = indices_of_none(trace->calls.count)};
     struct builder builder = {graph, model, scenario};
     builder_init(&builder);
+    graph->op_queue = scenario ? indices_of_none(trace->ops.count) : NULL;
+    graph->queue_count = builder.placement.queue_count;
     uint32_t op = 0;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         /* An operation whose call is missing had been issued by the time that it started. */
@@ -344,6 +348,7 @@ void graph_free(struct graph *graph)
     array_free(&graph->nodes);
     array_free(&graph->edges);
     free(graph->op_node);
+    free(graph->op_queue);
     free(graph->call_node);
     free(graph->done_ns);
     free(graph->last_to_end);

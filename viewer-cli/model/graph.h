@@ -33,6 +33,8 @@ struct graph {
     ARRAY(struct node) nodes;
     ARRAY(struct edge) edges;
     uint32_t *op_node;
+    uint32_t *op_queue; /* under a scenario: see struct placement */
+    uint32_t queue_count;
     uint32_t *call_node; /* what a call awaits, or the host function that it queues; or NONE */
 
     /* By node, in the graph of the recording alone. */

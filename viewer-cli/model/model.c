@@ -15,7 +15,6 @@ static void link_ops(struct model *model)
         const struct trace_op *row = &trace->ops.items[op];
         struct stream_facts *stream = &model->streams[trace_lane_of(trace, op)->stream];
         model->ops[op] = (struct op_facts){
-            .solo_ns = row->end_ns - row->start_ns,
             .next_in_stream = stream->first_op,
             .next_of_call = row->call == NONE ? NONE : model->calls[row->call].first_op,
             .blocker = NONE,
@@ -48,13 +47,13 @@ void model_build(struct model *model, const struct trace *trace)
     link_ops(model);
     threads_link(model);
     devices_survey(model);
-    units_find(model);
     stalls_classify(model);
     graph_build(&model->graph, model, NULL);
     recorded_times_settle(model);
     gates_find(model);
     lateness_blame(model);
-    solo_estimate(model);
+    model->slowdowns = slowdowns_measure(model);
+    contention_estimate(&model->contention, model, OUTLOOK_LIKELY);
     devices_measure_latencies(model);
 }
 
@@ -67,6 +66,8 @@ void model_free(struct model *model)
     free(model->devices);
     free(model->roles);
     free(model->footprints);
+    free(model->slowdowns);
+    contention_free(&model->contention);
     array_free(&model->side_causes);
     graph_free(&model->graph);
 }

@@ -6,8 +6,8 @@
 #include "schema/trace.h"
 #include "viewer-cli/model/api.h"
 #include "viewer-cli/model/cause.h"
+#include "viewer-cli/model/contention.h"
 #include "viewer-cli/model/graph.h"
-#include "viewer-cli/model/room.h"
 
 /* An operation starts at most this long after its last gate. */
 #define TOLERANCE_NS (15 * MICROSECOND_NS)
@@ -49,7 +49,6 @@ struct op_facts {
     int64_t issued_ns;    /* when the host gate opened */
     int64_t gpu_ready_ns; /* when the last of the ordering gates did */
     int64_t waited_ns;    /* how much sooner it could have started without its cause */
-    int64_t solo_ns;      /* its duration with the device to itself */
     uint32_t next_in_stream, next_of_call;
     uint32_t blocker; /* an operation, or NONE */
     uint32_t held_by; /* the call that held its thread or stream, or NONE */
@@ -74,13 +73,13 @@ struct side_cause {
     bool held_in_pause;
 };
 
-/* A stream's shortest repeating sequence. */
 struct stream_facts {
     uint32_t first_op;
     uint32_t op_count;
-    uint32_t unit_ops;   /* 0 if nothing repeats */
-    uint32_t first_unit; /* the position in the stream at which the repeats begin */
-    uint32_t units;
+};
+
+enum {
+    MAX_CONNECTIONS = 32
 };
 
 struct context_facts {
@@ -110,10 +109,12 @@ struct model {
     struct device_facts *devices;
     enum role *roles;             /* by form */
     struct footprint *footprints; /* by shape; kernels only */
+    struct slowdown *slowdowns;   /* likewise */
 
     ARRAY(struct side_cause) side_causes;
-    struct graph graph;   /* as recorded */
-    int64_t call_cost_ns; /* of an ordinary launch */
+    struct contention contention; /* as is likely */
+    struct graph graph;           /* as recorded */
+    int64_t call_cost_ns;         /* of an ordinary launch */
     bool uses_managed_memory;
 };
 

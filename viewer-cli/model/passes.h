@@ -9,9 +9,6 @@ void threads_link(struct model *model);
 /* devices.c: footprints, channels, copy engines and copy speeds. */
 void devices_survey(struct model *model);
 
-/* units.c: each stream's repeating sequence. */
-void units_find(struct model *model);
-
 /* stalls.c: what each call and pause was spent on, and what it may have been waiting for. */
 void stalls_classify(struct model *model);
 
@@ -23,9 +20,6 @@ void gates_find(struct model *model);
 
 /* lateness.c: follows the thread back, for the operations that waited for the host. */
 void lateness_blame(struct model *model);
-
-/* solo.c: each kernel's duration without the kernels that ran beside it. */
-void solo_estimate(struct model *model);
 
 /* devices.c: the usual delays between a gate and a start. */
 void devices_measure_latencies(struct model *model);

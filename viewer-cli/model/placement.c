@@ -2,17 +2,25 @@
 
 enum {
     LOOK_AHEAD_OPS = 16,
-    CHANNELS_PER_CONTEXT = 32,
 };
 
-static uint32_t extra_queues_for(const struct placement *placement, uint32_t stream)
+static uint32_t connections_of(const struct placement *placement, uint32_t context)
+{
+    uint32_t chosen = placement->scenario->connections;
+    return chosen ? chosen : placement->model->contexts[context].connections;
+}
+
+static uint32_t extra_queues_for(struct placement *placement, uint32_t stream)
 {
     const struct model *model = placement->model;
     const struct scenario *scenario = placement->scenario;
-    if (!scenario || !(scenario->removed & CAUSE_BIT(CAUSE_STREAM_ORDER)))
+    if (!scenario_removes(scenario, CAUSE_STREAM_ORDER))
         return 0;
-    uint32_t wanted = model->contexts[model->trace->streams.items[stream].context].connections;
-    uint32_t count = (uint32_t)min64(wanted, model->streams[stream].units);
+    placement->units[stream] = units_find(model, scenario->scope, stream);
+    uint32_t wanted = scenario->streams
+                          ? scenario->streams
+                          : connections_of(placement, model->trace->streams.items[stream].context);
+    uint32_t count = (uint32_t)min64(wanted, placement->units[stream].count);
     return count > 1 ? count : 0;
 }
 
@@ -24,9 +32,9 @@ void placement_init(struct placement *placement, const struct model *model,
         .model = model,
         .scenario = scenario,
         .queue_count = (uint32_t)trace->streams.count,
-        .channel_count =
-            trace->channel_count + (uint32_t)trace->contexts.count * CHANNELS_PER_CONTEXT,
+        .channel_count = trace->channel_count + (uint32_t)trace->contexts.count * MAX_CONNECTIONS,
         .first_extra = memory_zeroed(trace->streams.count + 1, sizeof(uint32_t)),
+        .units = memory_zeroed(trace->streams.count, sizeof(struct units)),
         .position = memory_zeroed(trace->streams.count, sizeof(uint32_t)),
         .last_stream = indices_of_none(trace->threads.count),
         .channels_dealt = indices_of_none(trace->contexts.count),
@@ -35,7 +43,7 @@ void placement_init(struct placement *placement, const struct model *model,
         uint32_t extra = extra_queues_for(placement, stream);
         placement->first_extra[stream] = placement->queue_count;
         placement->queue_count += extra;
-        if (extra)
+        if (extra || (scenario && scenario->connections))
             placement->channels_dealt[trace->streams.items[stream].context] = 0;
     }
     placement->first_extra[trace->streams.count] = placement->queue_count;
@@ -45,6 +53,7 @@ void placement_init(struct placement *placement, const struct model *model,
 void placement_free(struct placement *placement)
 {
     free(placement->first_extra);
+    free(placement->units);
     free(placement->position);
     free(placement->last_stream);
     free(placement->queue_channel);
@@ -79,7 +88,7 @@ static uint32_t stream_for_copy(const struct placement *placement, uint32_t op, 
         (cause != CAUSE_BLOCKING_COPY && cause != CAUSE_PAGEABLE_COPY))
         return recorded;
     bool is_unblocked = scenario_unblocks(placement->scenario, model, call);
-    if (!is_unblocked && !scenario_covers(placement->scenario, CAUSE_DEFAULT_STREAM, op))
+    if (!is_unblocked && !scenario_covers(placement->scenario, CAUSE_DEFAULT_STREAM, op, NONE))
         return recorded;
 
     uint32_t beside = trace_shape_of(trace, op)->direction == COPY_TO_HOST
@@ -93,13 +102,13 @@ static uint32_t stream_for_copy(const struct placement *placement, uint32_t op, 
 static uint32_t queue_for(const struct placement *placement, uint32_t op, uint32_t stream,
                           uint32_t position)
 {
-    const struct stream_facts *facts = &placement->model->streams[stream];
+    const struct units *units = &placement->units[stream];
     uint32_t extra = placement->first_extra[stream + 1] - placement->first_extra[stream];
-    if (!extra || position < facts->first_unit ||
-        !scenario_covers(placement->scenario, CAUSE_STREAM_ORDER, op))
+    if (!extra || position < units->skipped ||
+        !scenario_covers(placement->scenario, CAUSE_STREAM_ORDER, op, NONE))
         return stream;
-    uint32_t unit = (position - facts->first_unit) / facts->unit_ops;
-    return unit < facts->units ? placement->first_extra[stream] + unit % extra : stream;
+    uint32_t unit = (position - units->skipped) / units->length;
+    return unit < units->count ? placement->first_extra[stream] + unit % extra : stream;
 }
 
 /* The driver gives a stream a free channel while there is one. So a recorded sharing of channels
@@ -126,9 +135,8 @@ static uint32_t channel_for(struct placement *placement, uint32_t op, uint32_t q
     if (!is_kernel)
         return NONE;
     if (placement->queue_channel[queue] == NONE)
-        placement->queue_channel[queue] = trace->channel_count +
-                                          stream->context * CHANNELS_PER_CONTEXT +
-                                          (*dealt)++ % context->connections;
+        placement->queue_channel[queue] = trace->channel_count + stream->context * MAX_CONNECTIONS +
+                                          (*dealt)++ % connections_of(placement, stream->context);
     return placement->queue_channel[queue];
 }
 
@@ -136,7 +144,9 @@ struct place placement_next(struct placement *placement, uint32_t op)
 {
     const struct trace *trace = placement->model->trace;
     uint32_t recorded = trace_lane_of(trace, op)->stream;
-    uint32_t position = placement->position[recorded]++;
+    uint32_t position = placement->position[recorded];
+    const bool *scope = placement->scenario ? placement->scenario->scope : NULL;
+    placement->position[recorded] += !scope || scope[op];
     uint32_t call = trace->ops.items[op].call;
     struct place place = {.stream = recorded};
     if (call != NONE) {

@@ -89,7 +89,11 @@ static int64_t delay_after_edge(const struct replay *replay, uint32_t op, const 
         return ops[op].start_ns - ops[from->item].start_ns;
     if (facts->follows_ordering && seen_ns > TOLERANCE_NS)
         return scenario_fixes_op(replay->scenario, facts->cause, op) ? device->handoff_ns : seen_ns;
-    if (scenario_fixes_op(replay->scenario, CAUSE_DISPATCH, op))
+    /* In a graph, a kernel follows the one before it with next to no pause. */
+    bool joins_graph = facts->cause == CAUSE_LAUNCH_BOUND &&
+                       scenario_fixes_op(replay->scenario, CAUSE_LAUNCH_BOUND, op) &&
+                       from->kind == NODE_OP && graph_is_dispatch(model, from->item, op);
+    if (joins_graph || scenario_fixes_op(replay->scenario, CAUSE_DISPATCH, op))
         return 0;
     if (from->kind != NODE_OP)
         return device->handoff_ns;
@@ -214,7 +218,9 @@ void replay_run(struct schedule *schedule, const struct model *model,
     *schedule = (struct schedule){memory_zeroed(trace->ops.count, sizeof(int64_t)),
                                   memory_zeroed(trace->ops.count, sizeof(int64_t)),
                                   memory_zeroed(trace->ops.count, sizeof(uint32_t))};
-    struct replay replay = {model, scenario, schedule, .now_ns = NEVER_NS};
+    struct replay replay = {model, scenario,
+                            scenario->contention ? scenario->contention : &model->contention,
+                            schedule, .now_ns = NEVER_NS};
     graph_build(&replay.graph, model, scenario);
     size_t node_count = replay.graph.nodes.count;
     replay.progress = memory_zeroed(node_count, sizeof *replay.progress);
@@ -243,6 +249,9 @@ void replay_run(struct schedule *schedule, const struct model *model,
     free(replay.callback_free_ns);
     array_free(&replay.events);
     array_free(&replay.runnable);
+    schedule->queue = replay.graph.op_queue;
+    schedule->queue_count = replay.graph.queue_count;
+    replay.graph.op_queue = NULL;
     graph_free(&replay.graph);
 }
 
@@ -251,4 +260,5 @@ void schedule_free(struct schedule *schedule)
     free(schedule->start_ns);
     free(schedule->end_ns);
     free(schedule->order);
+    free(schedule->queue);
 }

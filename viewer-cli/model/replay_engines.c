@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* What even the smallest pinned copy takes. */
+/* What even the smallest pinned copy takes, and an engine between one copy and the next. */
 #define COPY_SETUP_NS 1500
 
 struct copy {
@@ -56,7 +56,9 @@ static int64_t duration_of(const struct replay *replay, uint32_t op)
                          scenario_unblocks(replay->scenario, model, row->call) &&
                          model->calls[row->call].cause != CAUSE_LAUNCH_BLOCKING;
     double pinned_ns = is_pinned_now ? COPY_SETUP_NS + (double)row->bytes / speed : 0;
-    int64_t recorded_ns = model->ops[op].solo_ns;
+    int64_t recorded_ns = row->end_ns - row->start_ns;
+    if (replay->scenario->drops_flags && scenario_frees_flag(replay->scenario, model, op))
+        return 0;
     return is_pinned_now && pinned_ns < (double)recorded_ns ? (int64_t)pinned_ns : recorded_ns;
 }
 
@@ -113,6 +115,7 @@ void replay_engines_copy_ends(struct replay *replay, uint32_t op)
             struct copy next = link->waiting.items[0];
             memmove(link->waiting.items, link->waiting.items + 1,
                     --link->waiting.count * sizeof next);
+            next.ns += COPY_SETUP_NS;
             run(replay, link, next);
         }
         return;

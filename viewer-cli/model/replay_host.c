@@ -57,6 +57,12 @@ static bool launching_is_free(const struct replay *replay, uint32_t call, int64_
     return !follows_blocking_call || scenario_unblocks(replay->scenario, model, facts->held_by);
 }
 
+static int64_t drifted(const struct replay *replay, enum cause cause, int64_t length_ns)
+{
+    return length_ns +
+           (cause ? 0 : (int64_t)(replay->scenario->launching_drift * (double)length_ns));
+}
+
 static int64_t pause_before(const struct replay *replay, uint32_t call)
 {
     const struct model *model = replay->model;
@@ -64,7 +70,7 @@ static int64_t pause_before(const struct replay *replay, uint32_t call)
     int64_t end_ns = model->trace->calls.items[call].start_ns;
     bool is_cut = cause ? scenario_shortens(replay->scenario, model, cause, call, end_ns)
                         : launching_is_free(replay, call, end_ns);
-    return is_cut ? 0 : model_pause_before(model, call);
+    return is_cut ? 0 : drifted(replay, cause, model_pause_before(model, call));
 }
 
 static bool park(struct replay *replay, uint32_t index, uint32_t awaited)
@@ -122,11 +128,14 @@ static int64_t run_without_waiting(struct replay *replay, uint32_t call, int64_t
     const struct model *model = replay->model;
     const struct trace_call *row = &model->trace->calls.items[call];
     const struct call_facts *facts = &model->calls[call];
-    int64_t length_ns = row->end_ns - row->start_ns;
+    int64_t length_ns = drifted(replay, facts->cause, row->end_ns - row->start_ns);
     bool is_unblocked = scenario_unblocks(replay->scenario, model, call);
     if (is_unblocked)
         length_ns = facts->first_op == NONE ? 0 : min64(length_ns, model->call_cost_ns);
-    if ((is_unblocked || !facts->cause) && launching_is_free(replay, call, row->end_ns))
+    bool is_gone = model_role(model, call) == ROLE_CALLBACK &&
+                   scenario_fixes_call(replay->scenario, model, CAUSE_HOST_CALLBACK, call);
+    if (is_gone ||
+        ((is_unblocked || !facts->cause) && launching_is_free(replay, call, row->end_ns)))
         length_ns = 0;
     issue_ops(replay, call, entered_ns - row->start_ns, entered_ns, entered_ns + length_ns);
     return entered_ns + length_ns;

@@ -15,6 +15,7 @@ struct kernel {
     double remaining; /* blocks not yet done */
     double wave_ns;
     double left_ns; /* at full speed, until its last wave begins or, once it has, ends */
+    double load, speed;
 };
 
 /* Contexts take turns on a device, so each has the whole of it. */
@@ -22,7 +23,6 @@ struct sm_state {
     ARRAY(struct kernel) placed; /* in their last wave */
     ARRAY(struct kernel) queue;  /* by priority, then by arrival */
     int64_t updated_ns, due_ns;
-    double speed;
 };
 
 struct replay_sms {
@@ -56,7 +56,7 @@ void replay_sms_create(struct replay *replay)
     sms->footprints = memory_zeroed(trace->shapes.count, sizeof *sms->footprints);
     memcpy(sms->footprints, replay->model->footprints,
            trace->shapes.count * sizeof *sms->footprints);
-    if (replay->scenario->removed & CAUSE_BIT(CAUSE_GPU_FULL))
+    if (scenario_removes(replay->scenario, CAUSE_GPU_FULL))
         slim_blockers(replay);
 }
 
@@ -74,11 +74,11 @@ void replay_sms_free(struct replay *replay)
 
 static void catch_up(struct replay *replay, struct sm_state *state)
 {
-    double worked_ns = (double)(replay->now_ns - state->updated_ns) * state->speed;
+    double passed_ns = (double)(replay->now_ns - state->updated_ns);
     state->updated_ns = replay->now_ns;
     size_t kept = 0;
     array_each (kernel, &state->placed) {
-        kernel->left_ns -= worked_ns;
+        kernel->left_ns -= passed_ns * kernel->speed;
         if (kernel->left_ns < 0.5)
             replay_end_op(replay, kernel->op, replay->now_ns);
         else
@@ -88,6 +88,7 @@ static void catch_up(struct replay *replay, struct sm_state *state)
 
     struct kernel *head = state->queue.count ? state->queue.items : NULL;
     if (head && head->held) {
+        double worked_ns = passed_ns * head->speed;
         worked_ns = head->left_ns - worked_ns < 0.5 ? head->left_ns : worked_ns;
         head->remaining -= (double)head->held * worked_ns / head->wave_ns;
         head->left_ns -= worked_ns;
@@ -143,30 +144,57 @@ static void place_blocks(struct replay *replay, struct sm_state *state)
                 state->queue.count * sizeof *state->queue.items);
 }
 
-static void count_in(const struct replay *replay, const struct kernel *kernel, double *pressure,
-                     double *soonest_ns)
+static double weigh(const struct replay *replay, struct kernel *kernel)
 {
-    *pressure += footprint_pressure(device_of(replay, kernel), kernel->footprint, kernel->held,
-                                    SATURATING_WARPS);
-    *soonest_ns = fmin(*soonest_ns, kernel->left_ns);
+    return kernel->load =
+               contention_load(device_of(replay, kernel), kernel->footprint, kernel->held);
+}
+
+/* Returns how long the kernel then needs until something changes. */
+static double set_speed(const struct replay *replay, struct kernel *kernel, double all_load)
+{
+    const struct model *model = replay->model;
+    double factor =
+        contention_factor(&model->slowdowns[model->trace->ops.items[kernel->op].shape],
+                          replay->contention->outlook, kernel->load, all_load - kernel->load);
+    kernel->speed = 1 / factor;
+    return fmax(kernel->left_ns, 0) * factor;
 }
 
 static void settle(struct replay *replay, uint32_t context)
 {
     struct sm_state *state = &replay->sms->contexts[context];
     place_blocks(replay, state);
-    double pressure = 0;
-    double soonest_ns = INFINITY;
+    struct kernel *head =
+        state->queue.count && state->queue.items[0].held ? state->queue.items : NULL;
+    double load = head ? weigh(replay, head) : 0;
     array_each (kernel, &state->placed)
-        count_in(replay, kernel, &pressure, &soonest_ns);
-    if (state->queue.count && state->queue.items[0].held)
-        count_in(replay, &state->queue.items[0], &pressure, &soonest_ns);
-    state->speed = pressure > 1 ? 1 / pressure : 1;
+        load += weigh(replay, kernel);
+    double soonest_ns = head ? set_speed(replay, head, load) : INFINITY;
+    array_each (kernel, &state->placed)
+        soonest_ns = fmin(soonest_ns, set_speed(replay, kernel, load));
     state->due_ns = NEVER_NS;
     if (isfinite(soonest_ns)) {
-        state->due_ns = replay->now_ns + (int64_t)ceil(fmax(soonest_ns, 0) / state->speed - 0.25);
+        state->due_ns = replay->now_ns + (int64_t)ceil(soonest_ns - 0.25);
         replay_post(replay, state->due_ns, EVENT_SMS_DUE, context);
     }
+}
+
+static struct kernel kernel_of(const struct replay *replay, uint32_t op)
+{
+    const struct trace *trace = replay->model->trace;
+    const struct scenario *scenario = replay->scenario;
+    uint32_t shape = trace->ops.items[op].shape;
+    uint32_t stream = trace_lane_of(trace, op)->stream;
+    bool is_scaled = scenario->scales && (!scenario->scope || scenario->scope[op]);
+    double solo_ns =
+        (double)replay->contention->solo_ns[op] * (is_scaled ? scenario->scales[shape] : 1);
+    return (struct kernel){&replay->sms->footprints[shape], op,
+                           scenario->priorities ? scenario->priorities[stream]
+                                                : trace->streams.items[stream].priority,
+                           .remaining = (double)replay->sms->footprints[shape].blocks,
+                           .wave_ns = fmax(solo_ns, 0.25) /
+                                      (double)footprint_waves(model_footprint(replay->model, op))};
 }
 
 void replay_sms_submit(struct replay *replay, uint32_t op)
@@ -176,11 +204,7 @@ void replay_sms_submit(struct replay *replay, uint32_t op)
     struct sm_state *state = &replay->sms->contexts[stream->context];
     catch_up(replay, state);
 
-    const struct footprint *footprint = &replay->sms->footprints[trace->ops.items[op].shape];
-    double solo_ns = fmax((double)replay->model->ops[op].solo_ns, 0.25);
-    struct kernel kernel = {footprint, op, stream->priority, .remaining = (double)footprint->blocks,
-                            .wave_ns = solo_ns /
-                                       (double)footprint_waves(model_footprint(replay->model, op))};
+    struct kernel kernel = kernel_of(replay, op);
     array_push(&state->queue, kernel);
     size_t at = state->queue.count - 1;
     for (; at && state->queue.items[at - 1].priority > kernel.priority; at--) {

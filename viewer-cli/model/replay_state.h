@@ -26,6 +26,7 @@ enum progress {
 struct replay {
     const struct model *model;
     const struct scenario *scenario;
+    const struct contention *contention;
     struct schedule *schedule;
     struct graph graph;
     int64_t now_ns;

@@ -2,15 +2,22 @@
 
 #include "base/number.h"
 
-struct footprint footprint_of(const struct trace_device *device, const struct trace_shape *shape)
+#define NEARLY_A_WAVE 0.9
+
+struct block_needs block_needs_of(const struct trace_shape *shape)
 {
-    struct block_needs needs = {
+    return (struct block_needs){
         .threads = shape->threads,
         .registers = shape->registers,
         .shared_bytes = shape->static_shared_bytes + shape->dynamic_shared_bytes,
         .carveout_bytes = shape->carveout_requested ? shape->shared_config_bytes : 0,
     };
-    struct footprint footprint = {occupancy_compute(&device->arch, needs), max64(shape->blocks, 1),
+}
+
+struct footprint footprint_of(const struct trace_device *device, const struct trace_shape *shape)
+{
+    struct footprint footprint = {occupancy_compute(&device->arch, block_needs_of(shape)),
+                                  max64(shape->blocks, 1),
                                   .shared_config_bytes = (int32_t)shape->shared_config_bytes};
     footprint.wave_blocks = (int64_t)footprint.occupancy.blocks_per_sm * device->sms;
     return footprint;
@@ -37,6 +44,12 @@ int64_t footprint_waves(const struct footprint *footprint)
     return footprint->wave_blocks ? divide_up(footprint->blocks, footprint->wave_blocks) : 1;
 }
 
+bool footprint_fills_gpu(const struct footprint *footprint)
+{
+    return footprint->wave_blocks &&
+           (double)footprint->blocks >= NEARLY_A_WAVE * (double)footprint->wave_blocks;
+}
+
 int64_t footprint_first_wave(const struct footprint *footprint)
 {
     return footprint->wave_blocks ? min64(footprint->blocks, footprint->wave_blocks)
@@ -46,17 +59,6 @@ int64_t footprint_first_wave(const struct footprint *footprint)
 int64_t footprint_last_wave(const struct footprint *footprint)
 {
     return footprint->blocks - (footprint_waves(footprint) - 1) * footprint->wave_blocks;
-}
-
-double footprint_pressure(const struct trace_device *device, const struct footprint *footprint,
-                          int64_t blocks, double saturating_warps)
-{
-    if (!footprint->wave_blocks || !blocks)
-        return 0;
-    double sms = (double)min64(blocks, device->sms);
-    double warps = (double)blocks * footprint->occupancy.taken[LIMITER_THREADS] / WARP_THREADS;
-    double of_an_sm = warps / sms / saturating_warps;
-    return (of_an_sm < 1 ? of_an_sm : 1) * sms / device->sms;
 }
 
 struct sm_load {

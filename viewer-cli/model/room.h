@@ -12,6 +12,7 @@ struct footprint {
     int32_t shared_config_bytes; /* what it sets an empty SM to; 0 if not known */
 };
 
+struct block_needs block_needs_of(const struct trace_shape *shape);
 struct footprint footprint_of(const struct trace_device *device, const struct trace_shape *shape);
 
 /* The same launch, if one of its limits were gone. */
@@ -20,18 +21,12 @@ struct footprint footprint_without(const struct trace_device *device, struct foo
 
 int64_t footprint_waves(const struct footprint *footprint);
 
+/* Whether its grid leaves no room worth having. */
+bool footprint_fills_gpu(const struct footprint *footprint);
+
 /* The blocks that run at once while it is alone, and those of its last wave. */
 int64_t footprint_first_wave(const struct footprint *footprint);
 int64_t footprint_last_wave(const struct footprint *footprint);
-
-/* The warps on an SM from which a kernel is taken to use all of its throughput, so that a
- * neighbour there slows both down. Fewer leave latency unhidden, which a neighbour can fill. */
-#define SATURATING_WARPS 32.0
-
-/* The share of the device's throughput that so many of its blocks may use, from 0 to 1, for a
- * kernel that needs `saturating_warps` on an SM to use all of that SM. */
-double footprint_pressure(const struct trace_device *device, const struct footprint *footprint,
-                          int64_t blocks, double saturating_warps);
 
 struct resident {
     const struct footprint *footprint;

@@ -3,37 +3,70 @@
 
 #include "viewer-cli/model/model.h"
 
+/* Some of a program's calls, and the operations that they issued. */
+struct call_set {
+    bool *calls, *ops;
+};
+
 struct scenario {
-    uint32_t removed; /* a set of causes, each given its one fix */
-    /* By operation: whose waits are fixed. NULL for all. */
+    uint32_t removed;       /* a set of causes, each given its one fix */
+    uint32_t removed_there; /* the same, but only at `there` */
+    struct call_set there;
+    /* By operation: which are changed. NULL for all. */
     const bool *scope;
     /* The first operation in scope, and all host time before its start, stay as they were. */
     uint32_t first_op;
+
+    /* Each of these keeps the recorded or usual value while it is zero. */
+    uint32_t streams;          /* over which stream-order's fix deals a stream's units */
+    uint32_t connections;      /* channels for each context's kernels */
+    const double *scales;      /* by shape: a factor on each kernel's duration */
+    const int32_t *priorities; /* by stream */
+    const struct contention *contention;
+    double launching_drift; /* the share by which ordinary launching takes longer */
+
+    bool drops_flags; /* a flag that a blocking call fetched takes no time to copy */
 };
 
-static inline bool scenario_covers(const struct scenario *scenario, enum cause cause, uint32_t op)
+enum {
+    FLAG_BYTES = 256 /* a download of up to this size is there to steer the host */
+};
+
+/* Whether the cause is removed anywhere. */
+static inline bool scenario_removes(const struct scenario *scenario, enum cause cause)
 {
-    return scenario && scenario->removed & CAUSE_BIT(cause) &&
-           (!scenario->scope || (op != NONE && scenario->scope[op]));
+    return scenario && (scenario->removed | scenario->removed_there) & CAUSE_BIT(cause);
+}
+
+/* `call` is the one that the fix would change; if NONE, that is the operation's own. */
+static inline bool scenario_covers(const struct scenario *scenario, enum cause cause, uint32_t op,
+                                   uint32_t call)
+{
+    if (!scenario_removes(scenario, cause) ||
+        (scenario->scope && (op == NONE || !scenario->scope[op])))
+        return false;
+    return scenario->removed & CAUSE_BIT(cause) ||
+           (call == NONE ? scenario->there.ops[op] : scenario->there.calls[call]);
 }
 
 static inline bool scenario_fixes_op(const struct scenario *scenario, enum cause cause, uint32_t op)
 {
-    return scenario_covers(scenario, cause, op) && op != scenario->first_op;
+    return scenario_covers(scenario, cause, op, NONE) && op != scenario->first_op;
 }
 
 /* Whether the ordering that a call asks for is dropped, for the sake of the operation after it. */
 static inline bool scenario_fixes_call(const struct scenario *scenario, const struct model *model,
                                        enum cause cause, uint32_t call)
 {
-    return scenario_fixes_op(scenario, cause, model->calls[call].next_op);
+    uint32_t op = model->calls[call].next_op;
+    return scenario_covers(scenario, cause, op, call) && op != scenario->first_op;
 }
 
 /* Whether host time that belongs to a call, and ends at `end_ns`, is cut. */
 static inline bool scenario_shortens(const struct scenario *scenario, const struct model *model,
                                      enum cause cause, uint32_t call, int64_t end_ns)
 {
-    return scenario_covers(scenario, cause, model->calls[call].next_op) &&
+    return scenario_covers(scenario, cause, model->calls[call].next_op, call) &&
            end_ns > model->trace->ops.items[scenario->first_op].start_ns;
 }
 
@@ -43,4 +76,14 @@ static inline bool scenario_unblocks(const struct scenario *scenario, const stru
 {
     return scenario_shortens(scenario, model, model->calls[call].cause, call,
                              model->trace->calls.items[call].end_ns);
+}
+
+/* Whether the operation is a small download whose call no longer waits for it. */
+static inline bool scenario_frees_flag(const struct scenario *scenario, const struct model *model,
+                                       uint32_t op)
+{
+    const struct trace_op *row = &model->trace->ops.items[op];
+    return trace_shape_of(model->trace, op)->direction == COPY_TO_HOST &&
+           row->bytes <= FLAG_BYTES && row->call != NONE &&
+           scenario_unblocks(scenario, model, row->call);
 }

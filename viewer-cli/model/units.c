@@ -1,6 +1,5 @@
-/* Finds the loop in a stream: the shortest sequence whose repeats cover the most operations.
- * Set-up before the loop and results after it are expected, so the search starts in the middle. */
-#include "viewer-cli/model/passes.h"
+/* Set-up before the loop and results after it are expected, so the search starts in the middle. */
+#include "viewer-cli/model/units.h"
 
 enum {
     CANDIDATES = 32,
@@ -82,26 +81,27 @@ static struct repeats find_repeats(const uint32_t *symbols, uint32_t count)
     return best;
 }
 
-static void find_in_stream(struct model *model, struct stream_facts *stream)
+struct units units_find(const struct model *model, const bool *scope, uint32_t stream)
 {
-    uint32_t *symbols = memory_zeroed(stream->op_count, sizeof *symbols);
+    const struct stream_facts *facts = &model->streams[stream];
+    uint32_t *symbols = memory_zeroed(facts->op_count, sizeof *symbols);
+    uint32_t *ops = memory_zeroed(facts->op_count, sizeof *ops);
     uint32_t count = 0;
     bool has_graph = false;
-    for (uint32_t op = stream->first_op; op != NONE; op = model->ops[op].next_in_stream) {
+    for (uint32_t op = facts->first_op; op != NONE; op = model->ops[op].next_in_stream) {
+        if (scope && !scope[op])
+            continue;
+        ops[count] = op;
         symbols[count++] = symbol_of(model, op);
         has_graph |= trace_lane_of(model->trace, op)->in_graph;
     }
-    /* A graph's own edges stay. */
-    struct repeats found = has_graph ? (struct repeats){0} : find_repeats(symbols, count);
+    struct repeats found =
+        has_graph || count < 2 ? (struct repeats){0} : find_repeats(symbols, count);
+    struct units units = {0};
+    if (found.period)
+        units = (struct units){found.length / found.period, found.period, found.first,
+                               ops[found.first]};
     free(symbols);
-    stream->unit_ops = found.period;
-    stream->first_unit = found.first;
-    stream->units = found.period ? found.length / found.period : 0;
-}
-
-void units_find(struct model *model)
-{
-    for (size_t stream = 0; stream < model->trace->streams.count; stream++)
-        if (model->streams[stream].op_count >= 2)
-            find_in_stream(model, &model->streams[stream]);
+    free(ops);
+    return units;
 }

@@ -87,6 +87,14 @@ void json_int(const char *key, int64_t value)
     yajl_gen_integer(after_key(key), value);
 }
 
+void json_ints(const char *key, const int64_t *values, int count)
+{
+    json_array(key);
+    for (int i = 0; i < count; i++)
+        json_int(NULL, values[i]);
+    json_array_end();
+}
+
 void json_real(const char *key, double value)
 {
     char digits[32];

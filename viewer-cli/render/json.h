@@ -16,6 +16,7 @@ void json_array_end(void);
 void json_null(const char *key);
 void json_bool(const char *key, bool value);
 void json_int(const char *key, int64_t value);
+void json_ints(const char *key, const int64_t *values, int count);
 void json_real(const char *key, double value);
 
 /* NULL gives null. Bytes that are not UTF-8 become U+FFFD. */

@@ -1,6 +1,7 @@
 #include "viewer-cli/render/kernels.h"
 
 #include "viewer-cli/render/json.h"
+#include "viewer-cli/render/registers.h"
 #include "viewer-cli/render/table.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
@@ -41,38 +42,39 @@ static void add_row(struct table_text *text, const struct kernel_stats *row, int
               with_full_name ? row->name : words_cut(row->short_name, NAME_WIDTH).text);
 }
 
-void render_kernels_text(const struct subject *subject, const struct kernel_table *table,
-                         size_t most_rows, bool with_full_names)
+static void print_times(const struct kernel_table *table, size_t count, bool with_full_names)
 {
-    render_health_text(subject->health);
-    if (!table->rows.count) {
-        text_line("No kernels in this %s.", subject->is_filtered ? "selection" : "trace");
-        return;
-    }
     struct table_text text = {"rrrrrrrlrl"};
     table_row(&text, "total", "share", "count", "mean", "max", "regs", "occ", "limiter", "waves ",
               "name");
     bool any_varies = false;
-    for (size_t i = 0; i < table->rows.count && i < most_rows; i++) {
+    for (size_t i = 0; i < count; i++) {
         add_row(&text, &table->rows.items[i], table->total_ns, with_full_names);
         any_varies |= table->rows.items[i].configurations > 1;
     }
     table_print(&text, 0);
-    if (table->rows.count > most_rows)
-        text_line("(and %zu more; see --top)", table->rows.count - most_rows);
     if (any_varies)
         text_line("* launched in several configurations; the one with the most time is shown");
 }
 
-static void dimensions_json(const char *key, const int64_t *sizes)
+void render_kernels_text(const struct subject *subject, const struct kernel_table *table,
+                         const struct kernels_view *view)
 {
-    json_array(key);
-    for (int axis = 0; axis < 3; axis++)
-        json_int(NULL, sizes[axis]);
-    json_array_end();
+    size_t count = table->rows.count < view->most_rows ? table->rows.count : view->most_rows;
+    render_health_text(subject->health);
+    if (!count)
+        text_line("No kernels in this %s.", subject->is_filtered ? "selection" : "trace");
+    else if (view->log)
+        render_registers_text(subject->model->trace, table->rows.items, count, view->log,
+                              view->with_full_names);
+    else
+        print_times(table, count, view->with_full_names);
+    if (table->rows.count > count)
+        text_line("(and %zu more; see --top)", table->rows.count - count);
 }
 
-static void row_json(const struct kernel_stats *row)
+static void row_json(const struct trace *trace, const struct kernel_stats *row,
+                     const build_log *log)
 {
     const struct occupancy *occupancy = &row->footprint->occupancy;
     bool is_known = row->footprint->wave_blocks;
@@ -85,8 +87,8 @@ static void row_json(const struct kernel_stats *row)
     json_int("min_ns", row->min_ns);
     json_int("max_ns", row->max_ns);
     json_int("configurations", row->configurations);
-    dimensions_json("grid", row->shape->grid);
-    dimensions_json("block", row->shape->block);
+    json_ints("grid", row->shape->grid, 3);
+    json_ints("block", row->shape->block, 3);
     json_int("registers", row->shape->registers);
     json_int("shared_bytes", row->shape->static_shared_bytes + row->shape->dynamic_shared_bytes);
     json_int("local_bytes", row->shape->local_bytes);
@@ -94,17 +96,19 @@ static void row_json(const struct kernel_stats *row)
     json_real("occupancy", is_known ? occupancy->fraction : NAN);
     json_text("limiter", is_known ? limiter_name(occupancy->limiter) : NULL);
     json_real("waves", waves_of(row->footprint));
+    if (log)
+        render_registers_json(trace, row->shape, log);
     json_object_end();
 }
 
 void render_kernels_json(const struct subject *subject, const struct kernel_table *table,
-                         size_t most_rows)
+                         const struct kernels_view *view)
 {
     json_begin();
     render_health_json(subject->health);
     json_array("kernels");
-    for (size_t i = 0; i < table->rows.count && i < most_rows; i++)
-        row_json(&table->rows.items[i]);
+    for (size_t i = 0; i < table->rows.count && i < view->most_rows; i++)
+        row_json(subject->model->trace, &table->rows.items[i], view->log);
     json_array_end();
     json_end();
 }

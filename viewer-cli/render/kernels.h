@@ -1,9 +1,16 @@
 #pragma once
 
 #include "viewer-cli/analysis/kernels.h"
+#include "viewer-cli/import/build_log.h"
 #include "viewer-cli/render/common.h"
 
+struct kernels_view {
+    size_t most_rows;
+    bool with_full_names;
+    const build_log *log; /* NULL, unless the registers are to be accounted for */
+};
+
 void render_kernels_text(const struct subject *subject, const struct kernel_table *table,
-                         size_t most_rows, bool with_full_names);
+                         const struct kernels_view *view);
 void render_kernels_json(const struct subject *subject, const struct kernel_table *table,
-                         size_t most_rows);
+                         const struct kernels_view *view);

@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-static const char *const limiter_words[] = {"threads", "block slots", "registers", "shared memory"};
-
 static struct words blocker_of(const struct model *model, const struct wait *wait)
 {
     return wait->blocker == NONE ? words_of("earlier work")
@@ -80,7 +78,7 @@ static char *note_of_full_gpu(const struct model *model, const struct wait *wait
         "%s waited %s for the %s that %s held. That has %s, and %" PRId64
         " fit at once (%d per SM, %.0f%% occupancy): %s. Occupancy is not spare room",
         words_op_in_full(model->trace, wait->op).text, words_duration(wait->waited_ns).text,
-        limiter_words[wait->limiter], blocker_of(model, wait).text,
+        words_limiter(wait->limiter), blocker_of(model, wait).text,
         words_count(footprint->blocks, "block", "blocks").text, footprint->wave_blocks,
         footprint->occupancy.blocks_per_sm, 100 * footprint->occupancy.fraction,
         words_count(footprint_waves(footprint), "wave", "waves").text);

@@ -86,7 +86,8 @@ void render_why_text(const struct subject *subject, const struct why *why)
         print_link(model, link);
     if (why->chain_goes_on)
         text_line("  (it goes on; see --top)");
-    if (wait->cause) {
+    /* Following its own stream is what most operations should do. */
+    if (wait->cause && wait->cause != CAUSE_STREAM_ORDER) {
         char *help = help_for_wait(model, wait);
         text_blank();
         text_wrapped(STYLE_FAINT, "help: ", "%s", help);

@@ -98,10 +98,21 @@ struct words words_op(const struct trace *trace, uint32_t op)
     if (shape->kind == OP_COPY)
         return words_of("a %s copy of %s", vocabulary_word(&copy_directions, shape->direction),
                         size.text);
+    return words_kernel(trace, shape);
+}
+
+struct words words_kernel(const struct trace *trace, const struct trace_shape *shape)
+{
     char *name = signature_shorten(kernel_name(trace, shape));
     struct words words = words_of("`%s`", words_cut(name, NAME_WIDTH).text);
     free(name);
     return words;
+}
+
+const char *words_limiter(enum limiter limiter)
+{
+    static const char *const words[] = {"threads", "block slots", "registers", "shared memory"};
+    return words[limiter];
 }
 
 struct words words_op_in_full(const struct trace *trace, uint32_t op)
@@ -126,6 +137,8 @@ struct words words_device(const struct trace *trace, uint32_t device)
 
 struct words words_stream(const struct trace *trace, uint32_t stream)
 {
+    if (stream >= trace->streams.count)
+        return words_of("+%zu", stream - trace->streams.count + 1);
     const struct trace_stream *row = &trace->streams.items[stream];
     if (trace->processes.count > 1)
         return words_of("%" PRId64 "/%" PRId64, trace->processes.items[row->process].pid, row->id);

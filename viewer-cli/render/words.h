@@ -27,7 +27,13 @@ struct words words_op_count(const int64_t ops[OP_KIND_COUNT]);
 /* "`relax`", or "a 4 MiB device-to-host copy". */
 struct words words_op(const struct trace *trace, uint32_t op);
 
-/* The same, with its id and stream: "`relax` (op 17, stream 13)". */
+/* "`relax`", for a kernel's shape. */
+struct words words_kernel(const struct trace *trace, const struct trace_shape *shape);
+
+/* "block slots", "shared memory". */
+const char *words_limiter(enum limiter limiter);
+
+/* An operation with its id and stream: "`relax` (op 17, stream 13)". */
 struct words words_op_in_full(const struct trace *trace, uint32_t op);
 
 /* "cudaFree (cuMemFree)". */
@@ -36,7 +42,8 @@ struct words words_call(const struct trace *trace, uint32_t call);
 /* "GPU 0, NVIDIA H100". */
 struct words words_device(const struct trace *trace, uint32_t device);
 
-/* "13", or "4711/13" with the pid where the trace has several processes. */
+/* "13", or "4711/13" with the pid where the trace has several processes. Those that a replay
+ * added are "+1" and so on. */
 struct words words_stream(const struct trace *trace, uint32_t stream);
 
 /* Cut to `width` characters, with "..." for what is lost. */

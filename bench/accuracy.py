@@ -1,0 +1,147 @@
+#!/usr/bin/env python3
+"""Holds `ktrace whatif` against measured fixes, and prints the table that the docs show.
+
+Records each program with its mistake and with its fix on this machine's GPU. Recordings that are
+already in the folder are used as they are, so the table can be made again without a GPU."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("KTRACE_BUILD", ROOT / "build")).resolve()
+
+# The sizes that the model's constants were chosen on, and those that it is judged on.
+SIZES: dict[str, dict[str, tuple[int, ...]]] = {
+    "tuning": dict.fromkeys(("compute", "memory", "gather"), (16, 32, 100, 132, 264, 528)) | {
+        "sgemm": (128, 192, 256, 384, 512, 1024), "hgemm": (256, 384, 512, 768, 1024, 2048)},
+    "judged": dict.fromkeys(("compute", "memory", "gather"), (8, 48, 200, 792)) | {
+        "sgemm": (160, 320, 768, 1536), "hgemm": (320, 640, 1280, 3072)},
+}
+KINDS = {"compute": "compute-bound", "memory": "bandwidth-bound", "gather": "latency-bound",
+         "sgemm": "cuBLAS", "hgemm": "cuBLAS"}
+SERIALIZING = {
+    "host-sync": ("--remove", "host-sync"),
+    "pageable-copy": ("--remove", "pageable-copy"),
+    "event-wait": ("--remove", "event-wait"),
+    "one-stream": ("--streams", "4"),
+}
+ALL_MISTAKES = SERIALIZING | {"slow-kernel": ("--scale", "*=0.5")}
+REPEATS = (1, 2, 3)
+
+
+@dataclass
+class Case:
+    group: str
+    name: str
+    predicted_ns: float
+    low_ns: float
+    high_ns: float
+    measured_ns: float
+
+    @property
+    def error(self) -> float:
+        return self.predicted_ns / self.measured_ns - 1
+
+    @property
+    def is_in_range(self) -> bool:
+        return self.low_ns <= self.measured_ns <= self.high_ns
+
+    @property
+    def width(self) -> float:
+        return (self.high_ns - self.low_ns) / self.predicted_ns
+
+
+def report(*arguments: object) -> Any:
+    command = [str(word) for word in (BUILD / "ktrace", *arguments, "--json")]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def recorded(folder: Path, name: str, program: Path, *arguments: object) -> Path:
+    records = folder / f"{name}.krec"
+    if not records.exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            command = (BUILD / "ktrace", "run", "-o", Path(scratch, "trace.db"), "--records",
+                       records, "--", f"./{program.name}", *arguments)
+            subprocess.run([str(word) for word in command], cwd=program.parent, check=True,
+                           capture_output=True)
+    return records
+
+
+def compare(group: str, name: str, traces: tuple[Path, Path], change: Sequence[str],
+            selections: Sequence[Sequence[str]] = ((),)) -> Case:
+    """Each figure is the median over the selections, which are repeats of the same work."""
+    plain, fixed = traces
+    forecasts = [report("whatif", plain, *change, *selection) for selection in selections]
+    predicted, low, high = (statistics.median(forecast[field] for forecast in forecasts)
+                            for field in ("predicted_ns", "low_ns", "high_ns"))
+    measured = statistics.median(report("info", fixed, *selection)["devices"][0]["span_ns"]
+                                 for selection in selections)
+    return Case(group, name, predicted, low, high, measured)
+
+
+def sample_cases(folder: Path) -> Iterator[Case]:
+    causes = [entry["cause"] for entry in report("explain")["causes"]]
+    for name in sorted(path.stem for path in (ROOT / "samples").glob("*.cu")):
+        program = BUILD / "samples" / name
+        for cause in (cause for cause in causes if f"{name}-".startswith(f"{cause}-")):
+            traces = (recorded(folder, name, program),
+                      recorded(folder, f"{name}.fixed", program, "fixed"))
+            yield compare("samples, on a clock", name, traces, ("--remove", cause))
+
+
+def pair_cases(folder: Path, work: str, size: int) -> Iterator[Case]:
+    def run(variant: str, mistakes: Sequence[str]) -> Path:
+        return recorded(folder, f"{work}.{size}.{variant}", BUILD / "bench" / "pairs", work, size,
+                        variant, *mistakes)
+
+    fixed = run("fixed", list(ALL_MISTAKES))
+    for variant, seen, mistakes in (("plain", "never", SERIALIZING),
+                                    ("beside", "once", ALL_MISTAKES)):
+        plain = run(variant, list(mistakes))
+        for mistake, change in mistakes.items():
+            yield compare(f"{KINDS[work]}, {seen} seen side by side", f"{work} {size} {mistake}",
+                          (plain, fixed), change,
+                          [("--range", f"{mistake} {repeat}") for repeat in REPEATS])
+
+
+def print_row(label: str, cases: Sequence[Case]) -> None:
+    errors = [abs(case.error) for case in cases]
+    inside = sum(case.is_in_range for case in cases)
+    width = statistics.median(case.width for case in cases)
+    print(f"| {label} | {len(cases)} | {statistics.median(errors):.1%} | {max(errors):.0%} "
+          f"| {inside / len(cases):.0%} | {width:.0%} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where the recordings are kept")
+    parser.add_argument("--sizes", choices=SIZES, default="judged")
+    parser.add_argument("--each", action="store_true", help="list every case too")
+    options = parser.parse_args()
+    folder = options.folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+
+    cases = list(sample_cases(folder))
+    for work, sizes in SIZES[options.sizes].items():
+        for size in sizes:
+            cases += pair_cases(folder, work, size)
+    for case in cases if options.each else []:
+        print(f"{case.group:44} {case.name:28} {case.measured_ns / 1e6:7.2f} ms {case.error:+7.1%} "
+              f"[{case.low_ns / case.measured_ns:.2f}, {case.high_ns / case.measured_ns:.2f}]")
+    print("| Kernels | Cases | Median error | Worst | Inside the range | Median width |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for group in dict.fromkeys(case.group for case in cases):
+        print_row(group, [case for case in cases if case.group == group])
+    print_row("**all**", cases)
+
+
+if __name__ == "__main__":
+    main()

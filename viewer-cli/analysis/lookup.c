@@ -1,0 +1,136 @@
+#include "viewer-cli/analysis/lookup.h"
+
+#include "base/demangle.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum match {
+    MATCH_NONE,
+    MATCH_PART,
+    MATCH_WHOLE,
+};
+
+static bool is_named(const char *text, const char *name)
+{
+    return strcmp(text, name) == 0 || fnmatch(text, name, 0) == 0;
+}
+
+static enum match match_kernel(const struct trace_name *name, const char *text)
+{
+    char *short_name = signature_shorten(name->text);
+    bool is_whole =
+        is_named(text, name->text) || is_named(text, name->symbol) || is_named(text, short_name);
+    short_name[strcspn(short_name, "<")] = '\0';
+    is_whole |= is_named(text, short_name);
+    free(short_name);
+    if (is_whole)
+        return MATCH_WHOLE;
+    return *text && strstr(name->text, text) ? MATCH_PART : MATCH_NONE;
+}
+
+bool *lookup_kernels(const struct trace *trace, const char *text, struct error *error)
+{
+    enum match *matches = memory_zeroed(trace->shapes.count, sizeof *matches);
+    enum match best = MATCH_NONE;
+    for (size_t index = 0; index < trace->shapes.count; index++) {
+        const struct trace_shape *shape = &trace->shapes.items[index];
+        if (shape->kind == OP_KERNEL && shape->name != NONE)
+            matches[index] = match_kernel(&trace->names.items[shape->name], text);
+        best = matches[index] > best ? matches[index] : best;
+    }
+    bool *found = best ? memory_zeroed(trace->shapes.count, sizeof *found) : NULL;
+    for (size_t index = 0; found && index < trace->shapes.count; index++)
+        found[index] = matches[index] == best;
+    free(matches);
+    if (!found)
+        error_set(error, "the trace has no kernel named '%s'; \"ktrace kernels\" lists them", text);
+    return found;
+}
+
+static bool is_one_kernel(const struct trace *trace, const int64_t *shape_ns, uint32_t chosen,
+                          const char *text, struct error *error)
+{
+    uint32_t name = trace->shapes.items[chosen].name;
+    for (size_t index = 0; index < trace->shapes.count; index++) {
+        uint32_t other = trace->shapes.items[index].name;
+        if (shape_ns[index] && other != name)
+            return fail(error, "'%s' names several kernels, such as '%.300s' and '%.300s'", text,
+                        trace->names.items[name].text, trace->names.items[other].text);
+    }
+    return true;
+}
+
+uint32_t lookup_kernel(const struct trace *trace, const bool *selected, const char *text,
+                       struct error *error)
+{
+    bool *matches = lookup_kernels(trace, text, error);
+    if (!matches)
+        return NONE;
+    int64_t *shape_ns = memory_zeroed(trace->shapes.count, sizeof *shape_ns);
+    uint32_t chosen = NONE;
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        const struct trace_op *row = &trace->ops.items[op];
+        if (!selected[op] || !matches[row->shape])
+            continue;
+        shape_ns[row->shape] += row->end_ns - row->start_ns + 1;
+        if (chosen == NONE || shape_ns[row->shape] > shape_ns[chosen])
+            chosen = row->shape;
+    }
+    if (chosen == NONE)
+        error_set(error, "the filters leave out every launch of '%s'", text);
+    else if (!is_one_kernel(trace, shape_ns, chosen, text, error))
+        chosen = NONE;
+    free(shape_ns);
+    free(matches);
+    return chosen;
+}
+
+bool *lookup_streams(const struct trace *trace, const char *text, struct error *error)
+{
+    bool *found = memory_zeroed(trace->streams.count, sizeof *found);
+    bool any = false;
+    for (size_t index = 0; index < trace->streams.count; index++) {
+        const struct trace_stream *stream = &trace->streams.items[index];
+        char name[64];
+        snprintf(name, sizeof name, "%" PRId64 "/%" PRId64,
+                 trace->processes.items[stream->process].pid, stream->id);
+        found[index] = strcmp(text, name) == 0 || strcmp(text, strchr(name, '/') + 1) == 0;
+        any |= found[index];
+    }
+    if (any)
+        return found;
+    free(found);
+    error_set(error, "the trace has no stream '%s'; \"ktrace info\" lists them", text);
+    return NULL;
+}
+
+bool lookup_site(const struct trace *trace, const char *text, struct call_set *set,
+                 struct error *error)
+{
+    if (!set->calls)
+        *set = (struct call_set){memory_zeroed(trace->calls.count, sizeof(bool)),
+                                 memory_zeroed(trace->ops.count, sizeof(bool))};
+    bool *forms = memory_zeroed(trace->forms.count, sizeof *forms);
+    for (size_t form = 0; form < trace->forms.count; form++)
+        forms[form] = api_is_named(trace->forms.items[form].name, text);
+    bool any = false;
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        set->calls[call] |= forms[trace->calls.items[call].form];
+        any |= forms[trace->calls.items[call].form];
+    }
+    free(forms);
+
+    bool *kernels = any ? NULL : lookup_kernels(trace, text, error);
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        const struct trace_op *row = &trace->ops.items[op];
+        set->ops[op] |= kernels ? kernels[row->shape] : row->call != NONE && set->calls[row->call];
+        if (set->ops[op] && row->call != NONE)
+            set->calls[row->call] = true;
+    }
+    any |= kernels != NULL;
+    free(kernels);
+    return any || fail(error, "the trace has no site '%s'; name a CUDA call or a kernel", text);
+}

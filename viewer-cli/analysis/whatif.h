@@ -1,0 +1,48 @@
+/* What a set of changes would do to a selection's span. */
+#pragma once
+
+#include "viewer-cli/analysis/strip.h"
+#include "viewer-cli/model/units.h"
+
+struct stream_step {
+    uint32_t streams;
+    int64_t predicted_ns;
+};
+
+/* What the span would then depend on: a further cause, or else the work itself. */
+struct next_limit {
+    enum cause cause; /* CAUSE_NONE if no fix would gain anything of note */
+    int64_t gain_ns;
+    uint32_t longest_op; /* of the kernel, or the direction of copies, that runs for longest */
+    int64_t longest_ns;  /* the time in which one of those runs */
+    bool fills_gpu;
+};
+
+/* The kernels that the replay puts side by side, by launch shape. */
+struct crowd {
+    int64_t with_evidence, without_evidence;
+    double largest_slowdown;
+};
+
+struct whatif {
+    int64_t recorded_ns, replayed_ns, predicted_ns, low_ns, high_ns;
+    int64_t flags;               /* small downloads that no longer block, */
+    int64_t floor_ns;            /* and the span if they, launching and dispatch all cost nothing */
+    uint32_t absent;             /* the removed causes that the selection never waited for */
+    double assumed_bytes_per_ns; /* of pinned copies, if the trace has none to measure */
+    struct crowd crowd;
+    struct next_limit next;
+
+    /* Where streams are dealt. */
+    struct units units; /* of the stream in which they cover the most */
+    uint32_t looping_streams;
+    ARRAY(struct stream_step) steps;
+    uint32_t levels_off_at;
+
+    struct strip before, after;
+};
+
+/* The scenario's scope is the selection, which must not be empty. */
+void whatif_analyse(struct whatif *whatif, const struct model *model,
+                    const struct scenario *scenario);
+void whatif_free(struct whatif *whatif);

@@ -1,0 +1,197 @@
+#include "viewer-cli/render/whatif.h"
+
+#include "viewer-cli/analysis/lookup.h"
+#include "viewer-cli/commands/study.h"
+
+#include <string.h>
+
+#define LARGEST_SCALE 100
+
+enum {
+    MOST_STREAMS = 1024,
+    HIGH_PRIORITY = -100, /* above any that CUDA has */
+};
+
+/* A scenario, and the arrays that it points to. */
+struct changes {
+    struct scenario scenario;
+    double *scales;
+    int32_t *priorities;
+};
+
+static bool read_causes(struct invocation *invocation, const char *list, uint32_t *causes)
+{
+    for (;; list++) {
+        char *name = text_format("%.*s", (int)strcspn(list, ","), list);
+        enum cause cause = cause_named(name);
+        if (!cause)
+            error_set(&invocation->error, "'%s' is not a cause; \"ktrace explain\" lists them",
+                      name);
+        else if (cause_has(cause, CAUSE_NO_FIX))
+            error_set(&invocation->error, "%s has no fix that a replay could try", name);
+        free(name);
+        if (cause_has(cause, CAUSE_NO_FIX))
+            return false;
+        *causes |= CAUSE_BIT(cause);
+        list = strchr(list, ',');
+        if (!list)
+            return true;
+    }
+}
+
+/* Returns a new string: what comes before the last '='. Names can hold one too. */
+static char *split_setting(const char *text, const char **value)
+{
+    const char *sign = strrchr(text, '=');
+    *value = sign ? sign + 1 : "";
+    return text_format("%.*s", sign ? (int)(sign - text) : 0, text);
+}
+
+static bool read_scale(struct error *error, const struct trace *trace, const char *text,
+                       struct changes *changes)
+{
+    const char *value;
+    char *kernel = split_setting(text, &value);
+    char *end;
+    double factor = strtod(value, &end);
+    bool *shapes = NULL;
+    if (!*kernel || end == value || *end || !(factor >= 0 && factor <= LARGEST_SCALE))
+        error_set(error, "--scale takes KERNEL=FACTOR, with a factor from 0 to %d, not '%s'",
+                  LARGEST_SCALE, text);
+    else
+        shapes = lookup_kernels(trace, kernel, error);
+    free(kernel);
+    if (!shapes)
+        return false;
+    for (size_t shape = 0; shape < trace->shapes.count; shape++)
+        changes->scales[shape] = shapes[shape] ? factor : changes->scales[shape];
+    free(shapes);
+    changes->scenario.scales = changes->scales;
+    return true;
+}
+
+static bool read_priority(struct error *error, const struct trace *trace, const char *text,
+                          struct changes *changes)
+{
+    const char *value;
+    char *name = split_setting(text, &value);
+    bool is_high = strcmp(value, "high") == 0;
+    bool *streams = NULL;
+    if (!is_high && strcmp(value, "low") != 0)
+        error_set(error, "--priority takes STREAM=high or STREAM=low, not '%s'", text);
+    else
+        streams = lookup_streams(trace, name, error);
+    free(name);
+    if (!streams)
+        return false;
+    for (size_t stream = 0; stream < trace->streams.count; stream++)
+        if (streams[stream])
+            changes->priorities[stream] = is_high ? HIGH_PRIORITY : 0;
+    free(streams);
+    changes->scenario.priorities = changes->priorities;
+    return true;
+}
+
+static bool read_named_changes(struct invocation *invocation, const struct trace *trace,
+                               struct changes *changes)
+{
+    changes->scales = memory_zeroed(trace->shapes.count, sizeof *changes->scales);
+    changes->priorities = memory_zeroed(trace->streams.count, sizeof *changes->priorities);
+    for (size_t shape = 0; shape < trace->shapes.count; shape++)
+        changes->scales[shape] = 1;
+    for (size_t stream = 0; stream < trace->streams.count; stream++)
+        changes->priorities[stream] = trace->streams.items[stream].priority;
+
+    struct error *error = &invocation->error;
+    array_each (option, &invocation->options)
+        if ((strcmp(option->name, "scale") == 0 &&
+             !read_scale(error, trace, option->value, changes)) ||
+            (strcmp(option->name, "priority") == 0 &&
+             !read_priority(error, trace, option->value, changes)) ||
+            (strcmp(option->name, "at") == 0 &&
+             !lookup_site(trace, option->value, &changes->scenario.there, error)))
+            return false;
+    return true;
+}
+
+static int report(struct invocation *invocation, const struct study *study, void *context)
+{
+    struct changes *changes = context;
+    struct scenario *scenario = &changes->scenario;
+    if (!read_named_changes(invocation, &study->trace, changes))
+        return STATUS_USAGE;
+    scenario->scope = study->selected;
+    scenario->first_op = selection_first(&study->model, study->selected);
+
+    struct whatif whatif = {0};
+    if (scenario->first_op != NONE)
+        whatif_analyse(&whatif, &study->model, scenario);
+    if (invocation->as_json) {
+        render_whatif_json(&study->subject, scenario, &whatif);
+    } else if (scenario->first_op != NONE) {
+        render_whatif_text(&study->subject, scenario, &whatif);
+    } else {
+        render_health_text(&study->health);
+        render_no_work(&study->subject);
+    }
+    whatif_free(&whatif);
+    return STATUS_DONE;
+}
+
+static bool read_plain_changes(struct invocation *invocation, struct scenario *scenario)
+{
+    bool has_site = option_value(invocation, "at");
+    array_each (option, &invocation->options)
+        if (strcmp(option->name, "remove") == 0 &&
+            !read_causes(invocation, option->value,
+                         has_site ? &scenario->removed_there : &scenario->removed))
+            return false;
+    if (has_site && !scenario->removed_there)
+        return fail(&invocation->error, "--at needs --remove, to say what goes there");
+
+    int64_t streams = 0;
+    int64_t connections = 0;
+    if (!option_bounded(invocation, "streams", 1, MOST_STREAMS, &streams) ||
+        !option_bounded(invocation, "connections", 1, MAX_CONNECTIONS, &connections))
+        return false;
+    scenario->streams = (uint32_t)streams;
+    scenario->connections = (uint32_t)connections;
+    scenario->removed |= streams ? CAUSE_BIT(CAUSE_STREAM_ORDER) : 0;
+    return true;
+}
+
+static int run(struct invocation *invocation)
+{
+    struct changes changes = {0};
+    int status = read_plain_changes(invocation, &changes.scenario)
+                     ? study_run(invocation, report, &changes)
+                     : STATUS_USAGE;
+    free(changes.scales);
+    free(changes.priorities);
+    free(changes.scenario.there.calls);
+    free(changes.scenario.there.ops);
+    return status;
+}
+
+const struct command whatif_command = {
+    .name = "whatif",
+    .operands = "[TRACE]",
+    .most_operands = 1,
+    .traits = COMMAND_JSON | COMMAND_FILTERS,
+    .summary = "predict what a change would gain",
+    .details = "Replays the trace with changes, which combine, and predicts the span with a range. "
+               "Room on the SMs, channels and copy engines still bind. TRACE defaults to trace.db.",
+    .example = "ktrace whatif trace.db --remove pageable-copy --streams 4",
+    .options =
+        (const struct option_spec[]){
+            {"remove", "CAUSE,...", "give these causes their fix; see \"ktrace explain\""},
+            {"at", "SITE", "remove them only there: at a CUDA call, or a kernel's launches"},
+            {"streams", "N", "deal each stream's repeating sequence over N streams"},
+            {"scale", "KERNEL=FACTOR", "multiply a kernel's duration; * and ? match"},
+            {"connections", "N", "as with CUDA_DEVICE_MAX_CONNECTIONS=N"},
+            {"priority", "STREAM=high",
+             "give a stream the highest priority, or with low the lowest"},
+            {0},
+        },
+    .run = run,
+};
