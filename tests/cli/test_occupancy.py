@@ -97,6 +97,6 @@ class BuildLog(Case):
 
     def test_a_file_that_is_no_log(self):
         (self.folder / "quiet").write_text("make: Nothing to be done\n")
-        for name, part in (("quiet", "-Xptxas -v"), ("missing", "No such file"), (".", "directory")):
+        for name, part in (("quiet", "-Xptxas -v"), ("absent", "No such file"), (".", "directory")):
             self.assert_one_line(
                 self.ktrace("kernels", recording("registers"), "--ptxas-log", name, status=3), part)
