@@ -1,6 +1,5 @@
-add_library(kagent MODULE
-    activity.c buffers.c callees.c calls.c chosen_calls.c describe.c entry.c libraries.c names.c nvtx.c
-    publish.c say.c session.c translate.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(kagent MODULE ${sources})
 target_compile_definitions(kagent PRIVATE KTRACE_TOOLKIT_ROOT="${KTRACE_TOOLKIT_ROOT}")
 target_link_libraries(kagent PRIVATE ktrace_transport ktrace::cuda_headers ${CMAKE_DL_LIBS})
 # nodelete: its thread and CUPTI's callbacks outlive any dlclose.

@@ -2,20 +2,28 @@
 
 #include "agent/buffers.h"
 #include "agent/libraries.h"
+#include "agent/names.h"
 #include "agent/publish.h"
 #include "agent/translate.h"
 #include "base/clock.h"
 
 #include <errno.h>
 
+#define STOP_WAIT_NS (300 * MILLISECOND_NS)
+
+static const CUpti_ActivityKind lasting_kinds[] = {CUPTI_ACTIVITY_KIND_CONTEXT,
+                                                   CUPTI_ACTIVITY_KIND_STREAM};
+
 /* Not SYNCHRONIZATION or CUDA_EVENT, which more than double the cost of tracing, and not KERNEL,
  * which serializes the program. */
-static const CUpti_ActivityKind kinds[] = {
-    CUPTI_ACTIVITY_KIND_CONTEXT,           CUPTI_ACTIVITY_KIND_STREAM,
+static const CUpti_ActivityKind work_kinds[] = {
     CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
     CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
     CUPTI_ACTIVITY_KIND_OVERHEAD,
 };
+
+static _Atomic uint64_t signs_of_life;
+static atomic_bool is_stopping; /* what is still running then is simply outside the recording */
 
 /* Buffers complete on CUPTI's thread and on any thread that flushes. */
 static pthread_mutex_t translation = PTHREAD_MUTEX_INITIALIZER;
@@ -27,9 +35,12 @@ static uint64_t CUPTIAPI on_timestamp(void)
 
 static void CUPTIAPI on_buffer_requested(uint8_t **buffer, size_t *size, size_t *max_records)
 {
+    int saved_errno = errno;
+    signs_of_life++;
     *buffer = buffers_take();
     *size = *buffer ? BUFFER_BYTES : 0;
     *max_records = 0;
+    errno = saved_errno;
 }
 
 static void publish_cupti_drops(void)
@@ -44,23 +55,28 @@ static void CUPTIAPI on_buffer_completed(CUcontext context, uint32_t stream, uin
 {
     (void)context, (void)stream, (void)size;
     int saved_errno = errno;
+    signs_of_life++;
     uint64_t unfinished = 0;
     CUpti_Activity *activity = NULL;
     pthread_mutex_lock(&translation);
     while (used && cupti.ActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS)
         unfinished += !translate_activity(activity);
     pthread_mutex_unlock(&translation);
-    if (unfinished)
+    if (unfinished && !is_stopping)
         publish_health(HEALTH_UNFINISHED, unfinished, NULL);
     publish_cupti_drops();
     buffers_give_back(buffer);
     errno = saved_errno;
 }
 
-bool activity_start(struct error *error)
+bool activity_start(bool is_late, struct error *error)
 {
-    if (!buffers_create(error) ||
-        !cupti_check(cupti.ActivityRegisterTimestampCallback(on_timestamp),
+    pthread_mutex_lock(&translation);
+    names_forget();
+    pthread_mutex_unlock(&translation);
+    is_stopping = false;
+    buffers_prepare();
+    if (!cupti_check(cupti.ActivityRegisterTimestampCallback(on_timestamp),
                      "cuptiActivityRegisterTimestampCallback", error) ||
         !cupti_check(cupti.ActivityRegisterCallbacks(on_buffer_requested, on_buffer_completed),
                      "cuptiActivityRegisterCallbacks", error))
@@ -71,20 +87,59 @@ bool activity_start(struct error *error)
     size_t size = sizeof is_zeroed;
     cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &is_zeroed);
 
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (!cupti_check(cupti.ActivityEnable(kinds[i]), "cuptiActivityEnable", error))
+    for (size_t i = 0; i < sizeof lasting_kinds / sizeof *lasting_kinds; i++)
+        if (!cupti_check(
+                (is_late ? cupti.ActivityEnableAndDump : cupti.ActivityEnable)(lasting_kinds[i]),
+                "cuptiActivityEnable", error))
             return false;
     return true;
 }
 
-void activity_stop(void)
+bool activity_watch(bool is_on, struct error *error)
 {
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        cupti.ActivityDisable(kinds[i]);
+    for (size_t i = 0; i < sizeof work_kinds / sizeof *work_kinds; i++) {
+        if (!is_on)
+            cupti.ActivityDisable(work_kinds[i]);
+        else if (!cupti_check(cupti.ActivityEnable(work_kinds[i]), "cuptiActivityEnable", error))
+            return false;
+    }
+    return true;
 }
 
-void activity_flush(bool everything)
+void activity_flush(void)
 {
-    cupti.ActivityFlushAll(everything ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    cupti.ActivityFlushAll(0);
     publish_cupti_drops();
+}
+
+void activity_flush_all(void)
+{
+    cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    publish_cupti_drops();
+}
+
+void activity_stop(void)
+{
+    is_stopping = true;
+    activity_watch(false, NULL);
+    for (size_t i = 0; i < sizeof lasting_kinds / sizeof *lasting_kinds; i++)
+        cupti.ActivityDisable(lasting_kinds[i]);
+    int64_t deadline_ns = clock_now_ns() + STOP_WAIT_NS;
+    for (activity_flush(); buffers_are_out() && clock_now_ns() < deadline_ns; activity_flush())
+        clock_sleep(5 * MILLISECOND_NS);
+    activity_flush_all();
+}
+
+uint64_t activity_signs_of_life(void)
+{
+    return signs_of_life;
+}
+
+int64_t activity_abandon(void)
+{
+    buffers_write_off();
+    pthread_mutex_lock(&translation);
+    int64_t end_ns = translate_latest_end_ns();
+    pthread_mutex_unlock(&translation);
+    return end_ns;
 }

@@ -3,9 +3,26 @@
 
 #include "base/error.h"
 
-bool activity_start(struct error *error);
+#include <stdint.h>
+
+/* Starts with contexts and streams alone; with `is_late`, also those that exist already. */
+bool activity_start(bool is_late, struct error *error);
+
+/* Turns the records of operations on or off. */
+bool activity_watch(bool is_on, struct error *error);
+
+/* Has CUPTI deliver the buffers whose operations have all finished. */
+void activity_flush(void);
+
+/* At exit: the others too, at the price of their unfinished operations. */
+void activity_flush_all(void);
+
+/* Turns all off, and gives running operations a moment to finish. */
 void activity_stop(void);
 
-/* Has CUPTI deliver the buffers whose operations have all finished; with `everything`, the others
- * too, at the price of their unfinished operations. */
-void activity_flush(bool everything);
+/* How often CUPTI has asked for or delivered a buffer. */
+uint64_t activity_signs_of_life(void);
+
+/* For when another tool has the records: leaves them on, and returns the end of the last operation
+ * that came to us, or 0. */
+int64_t activity_abandon(void);

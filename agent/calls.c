@@ -1,32 +1,31 @@
 #include "agent/calls.h"
 
-#include "agent/activity.h"
-#include "agent/callees.h"
-#include "agent/chosen_calls.h"
 #include "agent/describe.h"
 #include "agent/libraries.h"
 #include "agent/publish.h"
+#include "agent/stacks.h"
 #include "base/clock.h"
-
-#include <errno.h>
 
 /* Queries further apart than this are separate checks, not one wait. */
 #define POLL_GAP_NS (20 * MILLISECOND_NS)
-
-enum {
-    MAX_CALLBACK_ID = 2048,
-    DOMAIN_STATE = 6, /* this and its first id are not in every CUDA 12 header */
-    STATE_FATAL_ERROR = 1,
-};
+/* A call that should not block has its stack taken if it took this long, or came after such a
+ * pause. The stack then costs little beside the time that it accounts for. */
+#define SLOW_CALL_NS (8 * MICROSECOND_NS)
+#define SLOW_LAUNCH_NS (200 * MICROSECOND_NS)
+#define LONG_PAUSE_NS MILLISECOND_NS
 
 struct thread_calls {
     struct record_call current; /* start_ns is 0 between calls */
     struct record_call polls;   /* a run of queries that said "not ready"; start_ns 0 if none */
+    int64_t last_end_ns;
+    unsigned epoch;
+    bool is_instantiating;
 };
 
-static CUpti_SubscriberHandle subscriber;
-static struct chosen_call chosen[MAX_CALLBACK_ID];
 static _Thread_local struct thread_calls own_calls;
+static atomic_uint epoch;
+static atomic_int captures;
+static atomic_bool has_launched;
 
 static void publish_call(enum record_type type, const struct record_call *call)
 {
@@ -50,6 +49,7 @@ static void add_query(struct thread_calls *calls)
     if (continues) {
         query.start_ns = calls->polls.start_ns;
         query.flags |= CALL_POLLED;
+        query.stack = calls->polls.stack ? calls->polls.stack : stacks_take();
     } else {
         end_polls(calls);
     }
@@ -76,6 +76,9 @@ static void read_parameters(const CUpti_CallbackData *data, struct chosen_call k
     case PARAMETERS_STREAM:
         call->stream = stream_id(data, kind, parameters[0]);
         break;
+    case PARAMETERS_SECOND_STREAM:
+        call->stream = stream_id(data, kind, parameters[1]);
+        break;
     case PARAMETERS_EVENT:
         call->event = (uintptr_t)parameters[0];
         break;
@@ -95,132 +98,95 @@ static void read_parameters(const CUpti_CallbackData *data, struct chosen_call k
     }
 }
 
-static void enter_call(struct thread_calls *calls, CUpti_CallbackId id,
-                       const CUpti_CallbackData *data)
+static bool surely_matters(struct chosen_call kind)
 {
-    struct chosen_call kind = chosen[id];
+    return kind.traits & TRAIT_ORDERS ||
+           (kind.traits & (TRAIT_BLOCKS | TRAIT_ASYNC)) == TRAIT_BLOCKS;
+}
+
+/* A call made inside another is left out: the outer one already accounts for the time. */
+void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data)
+{
+    struct thread_calls *calls = &own_calls;
+    unsigned now = atomic_load_explicit(&epoch, memory_order_relaxed);
+    if (calls->epoch != now)
+        *calls = (struct thread_calls){.epoch = now};
+    if (calls->current.start_ns)
+        return;
     if (!(kind.traits & TRAIT_QUERY))
         end_polls(calls);
+    calls->is_instantiating = kind.purpose == PURPOSE_INSTANTIATE;
     calls->current = (struct record_call){.start_ns = clock_now_ns(),
                                           .correlation = data->correlationId,
                                           .thread = publish_thread(),
                                           .context = data->context ? data->contextUid : 0,
-                                          .name = (uint16_t)id};
+                                          .name = (uint16_t)id,
+                                          .stack = surely_matters(kind) ? stacks_take() : 0};
     read_parameters(data, kind, &calls->current);
     if (kind.traits & TRAIT_BLOCKS)
         publish_call(RECORD_CALL_ENTRY, &calls->current);
 }
 
-static void describe_launched(const CUpti_CallbackData *data, struct chosen_call kind)
+static void note_success(const CUpti_CallbackData *data, struct chosen_call kind)
 {
     void *const *parameters = data->functionParams;
-    if (parameters && kind.parameters == PARAMETERS_FUNCTION)
-        describe_function(data->context, parameters[0], data->symbolName);
-    else if (parameters && kind.parameters == PARAMETERS_CONFIG_FUNCTION)
-        describe_function(data->context, parameters[1], data->symbolName);
+    if (kind.purpose == PURPOSE_BEGIN_CAPTURE)
+        captures++;
+    if (!parameters ||
+        (kind.parameters != PARAMETERS_FUNCTION && kind.parameters != PARAMETERS_CONFIG_FUNCTION))
+        return;
+    describe_function(data->context, parameters[kind.parameters == PARAMETERS_CONFIG_FUNCTION],
+                      data->symbolName);
+    if (!has_launched && captures <= 0)
+        has_launched = true;
 }
 
-static void leave_call(struct thread_calls *calls, const CUpti_CallbackData *data)
+static bool turned_out_to_matter(const struct thread_calls *calls, struct chosen_call kind)
 {
-    calls->current.end_ns = clock_now_ns();
-    if (data->functionReturnValue)
-        calls->current.result = *(const CUresult *)data->functionReturnValue;
-    if (chosen[calls->current.name].traits & TRAIT_QUERY)
-        add_query(calls);
-    else
-        publish_call(RECORD_CALL, &calls->current);
-    if (calls->current.result == CUDA_SUCCESS)
-        describe_launched(data, chosen[calls->current.name]);
-    calls->current.start_ns = 0;
+    const struct record_call *call = &calls->current;
+    return call->end_ns - call->start_ns >=
+               (kind.traits & TRAIT_LAUNCHES ? SLOW_LAUNCH_NS : SLOW_CALL_NS) ||
+           call->start_ns - calls->last_end_ns >= LONG_PAUSE_NS;
 }
 
-/* A call made inside another is left out: the outer one already accounts for the time. */
-static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
+void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data)
 {
     struct thread_calls *calls = &own_calls;
-    if (data->callbackSite == CUPTI_API_ENTER) {
-        if (!calls->current.start_ns && id < MAX_CALLBACK_ID && chosen[id].traits)
-            enter_call(calls, id, data);
-    } else if (calls->current.start_ns && calls->current.name == id &&
-               calls->current.correlation == data->correlationId) {
-        leave_call(calls, data);
-    }
-}
-
-static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
-{
-    const CUpti_ModuleResourceData *module = data->resourceDescriptor;
-    if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
-        describe_device(data->context);
-    else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
-        activity_flush(false); /* the times of its operations go with the context */
-    else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && module)
-        callees_note_module(module->pCubin, module->cubinSize);
-}
-
-static void on_fatal_error(const void *data)
-{
-    const struct {
-        CUptiResult result;
-        const char *message;
-    } *notification = data;
-    publish_health(HEALTH_CUPTI_ERROR, 0, notification->message);
-}
-
-static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                 const void *data)
-{
-    (void)unused;
-    if (!publish_is_on())
+    struct record_call *call = &calls->current;
+    if (!call->start_ns || call->name != id || call->correlation != data->correlationId ||
+        calls->epoch != atomic_load_explicit(&epoch, memory_order_relaxed))
         return;
-    int saved_errno = errno;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
-        on_driver_call(id, data);
-    else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
-        on_resource(id, data);
-    else if ((int)domain == DOMAIN_STATE && id == STATE_FATAL_ERROR)
-        on_fatal_error(data);
-    errno = saved_errno;
-}
-
-bool calls_subscribe(struct error *error)
-{
-    CUpti_SubscriberHandle handle;
-    if (!cupti_check(cupti.Subscribe(&handle, on_callback, NULL), "cuptiSubscribe", error))
-        return false;
-    subscriber = handle;
-    return true;
-}
-
-static bool enable(CUpti_CallbackDomain domain, CUpti_CallbackId id, struct error *error)
-{
-    return cupti_check(cupti.EnableCallback(1, subscriber, domain, id), "cuptiEnableCallback",
-                       error);
-}
-
-bool calls_start(struct error *error)
-{
-    struct error ignored;
-    for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
-        const char *name = NULL;
-        if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
-            continue;
-        chosen[id] = chosen_call_find(name);
-        if (!chosen[id].traits)
-            continue;
-        publish(&(struct record){RECORD_CALL_NAME, .as.name = {.name = id}, .text = name});
-        /* A driver older than CUPTI lacks some of the functions. */
-        enable(CUPTI_CB_DOMAIN_DRIVER_API, id, &ignored);
+    call->end_ns = clock_now_ns();
+    if (data->functionReturnValue)
+        call->result = *(const CUresult *)data->functionReturnValue;
+    if (kind.traits & TRAIT_QUERY) {
+        add_query(calls);
+    } else {
+        if (!call->stack && turned_out_to_matter(calls, kind))
+            call->stack = stacks_take();
+        publish_call(RECORD_CALL, call);
     }
-    enable((CUpti_CallbackDomain)DOMAIN_STATE, STATE_FATAL_ERROR, &ignored);
-    enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &ignored);
-    return enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, error) &&
-           enable(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, error);
+    if (call->result == CUDA_SUCCESS)
+        note_success(data, kind);
+    if (kind.purpose == PURPOSE_END_CAPTURE && captures > 0)
+        captures--;
+    calls->last_end_ns = call->end_ns;
+    call->start_ns = 0;
 }
 
-void calls_stop(void)
+void calls_forget_open(void)
 {
-    if (subscriber)
-        cupti.Unsubscribe(subscriber);
-    subscriber = NULL;
+    epoch++;
+    captures = 0;
+    has_launched = false;
+}
+
+bool calls_is_instantiating(void)
+{
+    return own_calls.current.start_ns && own_calls.is_instantiating;
+}
+
+bool calls_take_launched(void)
+{
+    return atomic_exchange(&has_launched, false);
 }

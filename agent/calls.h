@@ -1,12 +1,19 @@
-/* CUPTI's callbacks: what the host threads asked of the driver. */
+/* The driver calls that the host threads make, from CUPTI's callbacks. */
 #pragma once
 
-#include "base/error.h"
+#include "agent/chosen_calls.h"
 
-/* Fails if another tool has CUPTI's one subscription. Enables nothing yet. */
-bool calls_subscribe(struct error *error);
+#include <cupti.h>
+#include <stdbool.h>
 
-bool calls_start(struct error *error);
+/* `id` is CUPTI's for the function. */
+void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data);
+void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data);
 
-/* Gives the subscription up, if we have it. */
-void calls_stop(void);
+/* For when callbacks are turned on: a call whose exit was missed no longer counts as open. */
+void calls_forget_open(void);
+
+bool calls_is_instantiating(void);
+
+/* Whether a kernel was launched, outside any capture, since this was last asked. */
+bool calls_take_launched(void);

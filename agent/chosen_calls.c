@@ -8,20 +8,20 @@ static const struct {
     const char *family;
     struct chosen_call call;
 } families[] = {
-    {"cuLaunchKernel", {0, PARAMETERS_FUNCTION}},
-    {"cuLaunchKernelEx", {0, PARAMETERS_CONFIG_FUNCTION}},
-    {"cuLaunchCooperativeKernel", {0, PARAMETERS_FUNCTION}},
-    {"cuLaunchCooperativeKernelMultiDevice", {0, PARAMETERS_NONE}},
-    {"cuGraphLaunch", {0, PARAMETERS_NONE}},
-    {"cuMemset*", {0, PARAMETERS_NONE}},
+    {"cuLaunchKernel", {TRAIT_LAUNCHES, PARAMETERS_FUNCTION}},
+    {"cuLaunchKernelEx", {TRAIT_LAUNCHES, PARAMETERS_CONFIG_FUNCTION}},
+    {"cuLaunchCooperativeKernel", {TRAIT_LAUNCHES, PARAMETERS_FUNCTION}},
+    {"cuLaunchCooperativeKernelMultiDevice", {TRAIT_LAUNCHES, PARAMETERS_NONE}},
+    {"cuGraphLaunch", {TRAIT_LAUNCHES, PARAMETERS_SECOND_STREAM}},
+    {"cuMemset*", {TRAIT_LAUNCHES, PARAMETERS_NONE}},
     {"cuMemcpy*", {TRAIT_BLOCKS, PARAMETERS_NONE}},
     {"cuMemPrefetch*", {0, PARAMETERS_NONE}},
-    {"cuLaunchHostFunc", {0, PARAMETERS_STREAM}},
-    {"cuStreamAddCallback", {0, PARAMETERS_STREAM}},
+    {"cuLaunchHostFunc", {TRAIT_ORDERS, PARAMETERS_STREAM}},
+    {"cuStreamAddCallback", {TRAIT_ORDERS, PARAMETERS_STREAM}},
 
-    {"cuEventRecord", {0, PARAMETERS_EVENT_STREAM}},
-    {"cuEventRecordWithFlags", {0, PARAMETERS_EVENT_STREAM}},
-    {"cuStreamWaitEvent", {0, PARAMETERS_STREAM_EVENT}},
+    {"cuEventRecord", {TRAIT_LAUNCHES, PARAMETERS_EVENT_STREAM}},
+    {"cuEventRecordWithFlags", {TRAIT_LAUNCHES, PARAMETERS_EVENT_STREAM}},
+    {"cuStreamWaitEvent", {TRAIT_ORDERS, PARAMETERS_STREAM_EVENT}},
     {"cuStreamWaitValue*", {0, PARAMETERS_STREAM}},
 
     {"cuCtxSynchronize", {TRAIT_BLOCKS, PARAMETERS_NONE}},
@@ -69,12 +69,14 @@ static const struct {
     {"cuFuncLoad", {0, PARAMETERS_NONE}},
     {"cuLinkAdd*", {TRAIT_BLOCKS, PARAMETERS_NONE}},
     {"cuLinkComplete", {TRAIT_BLOCKS, PARAMETERS_NONE}},
-    {"cuStreamBeginCapture*", {0, PARAMETERS_STREAM}},
-    {"cuStreamEndCapture", {0, PARAMETERS_STREAM}},
-    {"cuGraphInstantiate*", {TRAIT_BLOCKS, PARAMETERS_NONE}},
+    {"cuStreamBeginCapture*", {0, PARAMETERS_STREAM, PURPOSE_BEGIN_CAPTURE}},
+    {"cuStreamEndCapture", {0, PARAMETERS_STREAM, PURPOSE_END_CAPTURE}},
+    {"cuGraphInstantiate*", {TRAIT_BLOCKS, PARAMETERS_NONE, PURPOSE_INSTANTIATE}},
     {"cuGraphUpload", {0, PARAMETERS_NONE}},
     {"cuGraphExecUpdate", {0, PARAMETERS_NONE}},
     {"cuGraphExecDestroy", {0, PARAMETERS_NONE}},
+    {"cuProfilerStart", {0, PARAMETERS_NONE, PURPOSE_OPEN_WINDOW}},
+    {"cuProfilerStop", {0, PARAMETERS_NONE, PURPOSE_CLOSE_WINDOW}},
 };
 
 static bool is_of_family(const char *function, const char *family)
@@ -90,7 +92,8 @@ struct chosen_call chosen_call_find(const char *function)
         if (!is_of_family(function, families[i].family))
             continue;
         struct chosen_call call = families[i].call;
-        call.traits |= TRAIT_CHOSEN | (strstr(function, "_pt") ? TRAIT_PER_THREAD : 0);
+        call.traits |= TRAIT_CHOSEN | (strstr(function, "_pt") ? TRAIT_PER_THREAD : 0) |
+                       (strstr(function, "Async") ? TRAIT_ASYNC : 0);
         return call;
     }
     return (struct chosen_call){0};

@@ -9,12 +9,26 @@ enum call_trait {
     TRAIT_BLOCKS = 2, /* published on entry too, so that a hang shows */
     TRAIT_QUERY = 4,
     TRAIT_PER_THREAD = 8, /* its null stream is the thread's own */
+    TRAIT_ORDERS = 16,    /* holds a stream, and so has its stack taken however quick it is */
+    TRAIT_LAUNCHES = 32,
+    TRAIT_ASYNC = 64, /* blocks only at times, which its length shows */
+};
+
+enum call_purpose {
+    PURPOSE_NONE,
+    PURPOSE_BEGIN_CAPTURE,
+    PURPOSE_END_CAPTURE,
+    /* From here on, they are watched between windows too. */
+    PURPOSE_INSTANTIATE,
+    PURPOSE_OPEN_WINDOW,
+    PURPOSE_CLOSE_WINDOW,
 };
 
 /* Which of the first two parameters are read. */
 enum call_parameters {
     PARAMETERS_NONE,
     PARAMETERS_STREAM,
+    PARAMETERS_SECOND_STREAM,
     PARAMETERS_EVENT,
     PARAMETERS_STREAM_EVENT,
     PARAMETERS_EVENT_STREAM,
@@ -26,6 +40,7 @@ enum call_parameters {
 struct chosen_call {
     uint8_t traits; /* 0 for a call that is not chosen */
     uint8_t parameters;
+    uint8_t purpose;
 };
 
 /* Looks a function up by its family, so that new _v2, _ptsz and _ptds variants are covered. */

@@ -3,6 +3,7 @@
 #include "agent/callees.h"
 #include "agent/libraries.h"
 #include "agent/publish.h"
+#include "agent/seen.h"
 #include "base/clock.h"
 
 #include <fcntl.h>
@@ -11,8 +12,6 @@
 #include <unistd.h>
 
 enum {
-    MAX_DEVICES = 256,
-    SEEN_BITS = 14,
     ATTRIBUTE_MPS_ENABLED = 133, /* not in every CUDA 12 header */
 };
 
@@ -33,6 +32,18 @@ static const char *const scheduling_variables[] = {
     "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
 };
 
+/* As torchrun, Open MPI, other MPIs and Slurm set it. The innermost launcher comes first. */
+static void read_rank(struct record_process *process)
+{
+    static const char *const variables[] = {"RANK",      "OMPI_COMM_WORLD_RANK", "PMI_RANK",
+                                            "PMIX_RANK", "MV2_COMM_WORLD_RANK",  "SLURM_PROCID"};
+    for (size_t i = 0; !process->has_rank && i < sizeof variables / sizeof *variables; i++) {
+        const char *value = getenv(variables[i]);
+        process->has_rank = value && *value && !value[strspn(value, "0123456789")];
+        process->rank = process->has_rank ? (uint32_t)strtoul(value, NULL, 10) : 0;
+    }
+}
+
 static void read_command_line(char *text, size_t size)
 {
     int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
@@ -45,11 +56,10 @@ static void read_command_line(char *text, size_t size)
     text[length > 0 ? length : 0] = '\0';
 }
 
-void describe_process(void)
+void describe_process(struct ring *ring, int64_t start_ns)
 {
     char text[4096];
     read_command_line(text, sizeof text);
-    int64_t start_ns = publish_start_ns();
     struct record_process process = {
         .start_ns = start_ns,
         .start_unix_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - start_ns),
@@ -58,14 +68,15 @@ void describe_process(void)
         .cupti_version = cupti.version,
         .driver_version = (uint32_t)driver.version,
     };
-    publish(&(struct record){RECORD_PROCESS, .as.process = process, .text = text});
+    read_rank(&process);
+    ring_publish(ring, &(struct record){RECORD_PROCESS, .as.process = process, .text = text});
 
     for (size_t i = 0; i < sizeof scheduling_variables / sizeof *scheduling_variables; i++) {
         const char *value = getenv(scheduling_variables[i]);
         if (!value)
             continue;
         snprintf(text, sizeof text, "%s=%s", scheduling_variables[i], value);
-        publish(&(struct record){RECORD_SETTING, .text = text});
+        ring_publish(ring, &(struct record){RECORD_SETTING, .text = text});
     }
 }
 
@@ -100,15 +111,10 @@ static struct record_device read_limits(CUdevice device)
     };
 }
 
-void describe_device(CUcontext context)
+static void describe_ordinal(CUdevice device)
 {
-    static atomic_bool described[MAX_DEVICES];
-    uint32_t ordinal;
-    if (!driver.get_attribute || cupti.GetDeviceId(context, &ordinal) != CUPTI_SUCCESS ||
-        ordinal >= MAX_DEVICES || atomic_exchange(&described[ordinal], true))
+    if (!driver.get_attribute || !seen_first_time(seen_mix(RECORD_DEVICE, (uint64_t)device)))
         return;
-
-    CUdevice device = (CUdevice)ordinal;
     char name[256] = "";
     struct record record = {RECORD_DEVICE, .as.device = read_limits(device), .text = name};
     CUuuid uuid;
@@ -123,24 +129,29 @@ void describe_device(CUcontext context)
     publish(&record);
 }
 
-/* Forgetting one only means describing it again. */
-static bool is_first_launch(CUcontext context, const void *handle, const char *symbol)
+void describe_device(CUcontext context)
 {
-    static _Atomic uint64_t seen[1 << SEEN_BITS];
-    uint64_t key = (uintptr_t)handle ^ (uintptr_t)context << 16 ^ (uintptr_t)symbol << 32;
-    size_t home = (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SEEN_BITS));
-    size_t slot = home;
-    for (size_t probe = 0; probe < 4; probe++) {
-        uint64_t found = atomic_load_explicit(&seen[home ^ probe], memory_order_relaxed);
-        if (found == key)
-            return false;
-        if (!found) {
-            slot = home ^ probe;
-            break;
-        }
+    uint32_t ordinal;
+    if (cupti.GetDeviceId(context, &ordinal) == CUPTI_SUCCESS)
+        describe_ordinal((CUdevice)ordinal);
+}
+
+void describe_devices_in_use(void)
+{
+    int count = 0;
+    bool any = false;
+    if (!driver.get_count || !driver.get_context_state || driver.get_count(&count) != CUDA_SUCCESS)
+        return;
+    for (CUdevice device = 0; device < count; device++) {
+        unsigned flags;
+        int is_active = 0;
+        if (driver.get_context_state(device, &flags, &is_active) == CUDA_SUCCESS && is_active)
+            describe_ordinal(device);
+        any |= is_active;
     }
-    atomic_store_explicit(&seen[slot], key, memory_order_relaxed);
-    return true;
+    /* A program of the driver API may have only contexts of its own. */
+    for (CUdevice device = 0; !any && device < count; device++)
+        describe_ordinal(device);
 }
 
 /* A launch takes either a function of one context or a kernel of a library, and does not say
@@ -160,7 +171,8 @@ static bool function_attribute(void *handle, CUdevice device, CUfunction_attribu
 void describe_function(CUcontext context, void *handle, const char *symbol)
 {
     struct record_function function = {0};
-    if (!symbol || !is_first_launch(context, handle, symbol) ||
+    uint64_t key = seen_mix(seen_mix((uintptr_t)context, (uintptr_t)handle), (uintptr_t)symbol);
+    if (!symbol || !seen_first_time(key) ||
         cupti.GetDeviceId(context, &function.device) != CUPTI_SUCCESS)
         return;
     CUdevice device = (CUdevice)function.device;

@@ -99,8 +99,7 @@ static void *open_cupti(struct error *error)
     return library;
 }
 
-/* ISO C has no conversion from dlsym's result to a function pointer. */
-static bool resolve(void *library, const char *name, void *function_pointer)
+bool libraries_resolve(void *library, const char *name, void *function_pointer)
 {
     void *symbol = dlsym(library, name);
     memcpy(function_pointer, &symbol, sizeof symbol);
@@ -113,22 +112,28 @@ static void load_driver(void)
     if (!library)
         return;
     __typeof__(cuDriverGetVersion) *get_version;
-    if (resolve(library, "cuDriverGetVersion", &get_version))
+    if (libraries_resolve(library, "cuDriverGetVersion", &get_version))
         get_version(&driver.version);
-    resolve(library, "cuDeviceGetAttribute", &driver.get_attribute);
-    resolve(library, "cuDeviceGetName", &driver.get_name);
-    resolve(library, "cuDeviceGetUuid_v2", &driver.get_uuid);
-    resolve(library, "cuDeviceTotalMem_v2", &driver.get_memory);
-    resolve(library, "cuFuncGetAttribute", &driver.get_function_attribute);
-    resolve(library, "cuKernelGetAttribute", &driver.get_kernel_attribute);
+    libraries_resolve(library, "cuDeviceGetAttribute", &driver.get_attribute);
+    libraries_resolve(library, "cuDeviceGetName", &driver.get_name);
+    libraries_resolve(library, "cuDeviceGetUuid_v2", &driver.get_uuid);
+    libraries_resolve(library, "cuDeviceTotalMem_v2", &driver.get_memory);
+    libraries_resolve(library, "cuFuncGetAttribute", &driver.get_function_attribute);
+    libraries_resolve(library, "cuKernelGetAttribute", &driver.get_kernel_attribute);
+    libraries_resolve(library, "cuDeviceGetCount", &driver.get_count);
+    libraries_resolve(library, "cuDevicePrimaryCtxGetState", &driver.get_context_state);
+    libraries_resolve(library, "cuStreamGetCtx", &driver.get_stream_context);
 }
 
 bool libraries_load(struct error *error)
 {
+    if (cupti.version)
+        return true;
     load_driver();
     void *library = open_cupti(error);
     const char *missing = NULL;
-#define RESOLVE(name) missing = resolve(library, "cupti" #name, &cupti.name) ? missing : #name;
+#define RESOLVE(name) \
+    missing = libraries_resolve(library, "cupti" #name, &cupti.name) ? missing : #name;
     if (library) {
         CUPTI_FUNCTIONS(RESOLVE)
     }

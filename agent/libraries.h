@@ -11,7 +11,8 @@
             each(EnableCallback) each(ActivityEnable) each(ActivityDisable) each(ActivityFlushAll) \
                 each(ActivityGetNextRecord) each(ActivityGetNumDroppedRecords)                     \
                     each(ActivityRegisterCallbacks) each(ActivityRegisterTimestampCallback)        \
-                        each(ActivitySetAttribute)
+                        each(ActivitySetAttribute) each(ActivityEnableAndDump)                     \
+                            each(GetGraphNodeId)
 
 /* cupti.Subscribe is cuptiSubscribe, and so on. */
 struct cupti_library {
@@ -29,6 +30,9 @@ struct driver_library {
     __typeof__(cuDeviceTotalMem) *get_memory;
     __typeof__(cuFuncGetAttribute) *get_function_attribute;
     __typeof__(cuKernelGetAttribute) *get_kernel_attribute;
+    __typeof__(cuDeviceGetCount) *get_count;
+    __typeof__(cuDevicePrimaryCtxGetState) *get_context_state;
+    __typeof__(cuStreamGetCtx) *get_stream_context;
     int version;
 };
 
@@ -38,6 +42,9 @@ extern struct driver_library driver;
 /* Fills both tables. Call it only once CUDA is initializing: loading our choice of CUPTI any
  * earlier could take the place of the copy that the program ships. */
 bool libraries_load(struct error *error);
+
+/* Like dlsym, whose result ISO C cannot convert to a function pointer. */
+bool libraries_resolve(void *library, const char *name, void *function_pointer);
 
 /* Returns whether `result` is success, and otherwise describes it. */
 bool cupti_check(CUptiResult result, const char *what, struct error *error);

@@ -46,3 +46,11 @@ uint32_t names_number(const char *symbol)
     *slot = (struct slot){symbol, strdup(symbol), ++last_number};
     return slot->number;
 }
+
+void names_forget(void)
+{
+    for (size_t i = 0; i < sizeof slots / sizeof *slots; i++) {
+        free(slots[i].text);
+        slots[i] = (struct slot){0};
+    }
+}

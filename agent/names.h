@@ -5,3 +5,6 @@
 
 /* Returns the symbol's number, publishing it if needed; 0 if that record was dropped. */
 uint32_t names_number(const char *symbol);
+
+/* For a new trace. */
+void names_forget(void);

@@ -1,6 +1,8 @@
 #include "agent/nvtx.h"
 
+#include "agent/labels.h"
 #include "agent/publish.h"
+#include "agent/utf8.h"
 #include "base/clock.h"
 
 #define NVTX_NO_IMPL
@@ -19,7 +21,7 @@ enum {
 
 /* A range is published when it ends, so one that began before CUDA did is still whole. */
 struct open_range {
-    const void *domain;
+    const void *domain; /* its name */
     int64_t start_ns;
     uint32_t thread;
     char name[NAME_BYTES];
@@ -43,13 +45,8 @@ static bool has_stack_key;
 static void narrow(const wchar_t *wide, char *name)
 {
     size_t used = 0;
-    for (; wide && *wide && used + 5 <= NAME_BYTES; wide++) {
-        uint32_t code = (uint32_t)*wide;
-        int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        name[used++] = (char)(trailing ? 0xff80U >> trailing | code >> 6 * trailing : code);
-        while (trailing--)
-            name[used++] = (char)(0x80 | (code >> 6 * trailing & 0x3f));
-    }
+    for (; wide && *wide && used + UTF8_LONGEST < NAME_BYTES; wide++)
+        used += utf8_encode((uint32_t)*wide, name + used);
     name[used] = '\0';
 }
 
@@ -73,8 +70,14 @@ static void open_range(struct open_range *range, const void *domain,
 
 static void close_range(const struct open_range *range, uint32_t end_thread)
 {
-    struct record_range body = {range->start_ns, clock_now_ns(), range->thread, end_thread};
-    publish(&(struct record){RECORD_RANGE, .as.range = body, .text = range->name});
+    if (!publish_is_on() || !publish_covers(range->start_ns))
+        return;
+    char text[2 * NAME_BYTES];
+    char *name = stpcpy(text, range->domain ? range->domain : "");
+    stpcpy(name, range->name);
+    struct record_range body = {range->start_ns, clock_now_ns(), range->thread, end_thread,
+                                (uint32_t)(name - text)};
+    publish(&(struct record){RECORD_RANGE, .as.range = body, .text = text});
 }
 
 static struct range_stack *own_stack(void)
@@ -238,6 +241,20 @@ static const char *register_wide(nvtxDomainHandle_t domain, const wchar_t *text)
     return keep_wide(text);
 }
 
+static void name_thread_wide(uint32_t thread, const wchar_t *text)
+{
+    char name[NAME_BYTES];
+    narrow(text, name);
+    labels_name_thread(thread, name);
+}
+
+static void name_stream_wide(void *stream, const wchar_t *text)
+{
+    char name[NAME_BYTES];
+    narrow(text, name);
+    labels_name_stream(stream, name);
+}
+
 #define HANDLER(module, name, function)                                                       \
     {                                                                                         \
         NVTX_CB_MODULE_##module, NVTX_CBID_##module##_##name, (NvtxFunctionPointer)(function) \
@@ -256,6 +273,12 @@ static const struct {
     HANDLER(CORE, RangeStartA, start_ascii),
     HANDLER(CORE, RangeStartW, start_wide),
     HANDLER(CORE, RangeEnd, end),
+    HANDLER(CORE, NameOsThreadA, labels_name_thread),
+    HANDLER(CORE, NameOsThreadW, name_thread_wide),
+    HANDLER(CUDA, NameCuStreamA, labels_name_stream),
+    HANDLER(CUDA, NameCuStreamW, name_stream_wide),
+    HANDLER(CUDART, NameCudaStreamA, labels_name_stream),
+    HANDLER(CUDART, NameCudaStreamW, name_stream_wide),
     HANDLER(CORE2, DomainRangePushEx, domain_push),
     HANDLER(CORE2, DomainRangePop, domain_pop),
     HANDLER(CORE2, DomainRangeStartEx, domain_start),

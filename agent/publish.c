@@ -6,17 +6,32 @@
 #include <unistd.h>
 
 static struct ring *_Atomic current_ring;
-static _Atomic int64_t start_ns;
+static _Atomic int64_t first_ns;
+static _Atomic int64_t closed_ns; /* 0 while the window is open */
 static _Thread_local uint32_t own_thread;
 
 void publish_to(struct ring *ring)
 {
+    closed_ns = 0;
     atomic_store(&current_ring, ring);
 }
 
 bool publish_is_on(void)
 {
     return atomic_load_explicit(&current_ring, memory_order_acquire) != NULL;
+}
+
+void publish_window(bool is_open)
+{
+    int64_t now_ns = clock_now_ns();
+    closed_ns = is_open ? 0 : now_ns;
+    publish(&(struct record){RECORD_WINDOW, .as.window = {now_ns, is_open}});
+}
+
+bool publish_covers(int64_t start_ns)
+{
+    int64_t since_ns = closed_ns;
+    return !since_ns || start_ns < since_ns;
 }
 
 bool publish(const struct record *record)
@@ -41,8 +56,8 @@ uint32_t publish_thread(void)
 int64_t publish_start_ns(void)
 {
     int64_t unset = 0;
-    atomic_compare_exchange_strong(&start_ns, &unset, clock_now_ns());
-    return atomic_load(&start_ns);
+    atomic_compare_exchange_strong(&first_ns, &unset, clock_now_ns());
+    return atomic_load(&first_ns);
 }
 
 void publish_forget(void)

@@ -3,10 +3,17 @@
 
 #include "transport/ring.h"
 
-/* Starts publishing to `ring`, or stops for NULL. A ring stays mapped once set. */
+/* Starts publishing to `ring`, or stops for NULL. Threads may still write to the one before for a
+ * moment. */
 void publish_to(struct ring *ring);
 
 bool publish_is_on(void);
+
+/* Opens or closes a window, and publishes that. */
+void publish_window(bool is_open);
+
+/* Whether something that began then, and ends now, may touch a window. */
+bool publish_covers(int64_t start_ns);
 
 /* Returns false if recording is off or the record was dropped. Any thread may call these. */
 bool publish(const struct record *record);

@@ -1,102 +1,41 @@
 #include "agent/session.h"
 
-#include "agent/activity.h"
-#include "agent/calls.h"
-#include "agent/describe.h"
-#include "agent/libraries.h"
+#include "agent/link.h"
 #include "agent/publish.h"
+#include "agent/recording.h"
 #include "agent/say.h"
 #include "base/clock.h"
 #include "transport/launch.h"
+#include "transport/plan.h"
+#include "transport/request.h"
 
 #include <errno.h>
-#include <semaphore.h>
-#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#define RING_BYTES ((size_t)32 << 20)
-#define FLUSH_PERIOD_NS (250 * MILLISECOND_NS)
-#define EXIT_WAIT_NS (2 * SECOND_NS)
+#define TICK_NS (50 * MILLISECOND_NS)
+#define TEND_PERIOD_NS (250 * MILLISECOND_NS)
 
 static struct {
-    struct ring *ring;
-    pid_t owner;
-    sem_t keeper_is_ready;
     pthread_mutex_t turn; /* between the keeper and exit; guards what follows */
-    bool has_collector;
-    bool uses_cupti;
-    bool is_over;
+    pid_t owner;
+    struct plan plan;
+    struct recording_spec spec;
+    char output[PATH_MAX];
+    bool is_over, has_exit_handler;
+    int64_t start_due_ns, stop_due_ns, tend_due_ns; /* 0 for never */
+    int64_t served_request;                         /* 0 unless `ktrace attach` is recording */
 } session = {.turn = PTHREAD_MUTEX_INITIALIZER};
 
-static void give_up(const char *reason)
+/* Whoever attached is told through the trace, and the program's stderr is left alone. */
+static void close_recording(bool at_exit)
 {
-    publish_to(NULL);
-    if (session.uses_cupti)
-        activity_stop();
-    session.is_over = true;
-    say("not recording: %s", reason);
-}
-
-static void tend(void)
-{
-    struct error error;
-    if (session.is_over || !session.has_collector)
-        return;
-    if (!launch_collector_is_well(session.ring, &error))
-        give_up(error.text);
-    else if (session.uses_cupti)
-        activity_flush(false); /* CUPTI's own periodic flush delivers only full buffers */
-}
-
-/* Never returns: the collector takes this thread's end for the end of the process. */
-static void *keep(void *unused)
-{
-    pthread_setname_np(pthread_self(), "kagent");
-    pthread_mutex_lock(&session.ring->producer_alive);
-    sem_post(&session.keeper_is_ready);
-    ring_prefault(session.ring);
-    for (;;) {
-        clock_sleep(FLUSH_PERIOD_NS);
-        pthread_mutex_lock(&session.turn);
-        tend();
-        pthread_mutex_unlock(&session.turn);
-    }
-    return unused;
-}
-
-static bool start_keeper(struct error *error)
-{
-    /* The thread inherits this mask, and so never takes a signal meant for the program. */
-    sigset_t all;
-    sigset_t saved;
-    sigfillset(&all);
-    sem_init(&session.keeper_is_ready, 0, 0);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);
-    pthread_t thread;
-    int failure = pthread_create(&thread, NULL, keep, NULL);
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
-    if (failure)
-        return fail(error, "cannot start a thread: %s", strerror(failure));
-    pthread_detach(thread);
-    while (sem_wait(&session.keeper_is_ready) != 0 && errno == EINTR)
-        continue;
-    return true;
-}
-
-static void close_recording(void)
-{
-    if (session.uses_cupti)
-        activity_flush(true);
-    publish_to(NULL);
-    atomic_store(&session.ring->finished, 1);
-    struct error error;
-    if (!launch_await(session.ring, RING_DONE, EXIT_WAIT_NS, &error))
-        say("%s%s", atomic_load(&session.ring->state) == RING_FAILED ? "not recording: " : "",
-            error.text);
-    else if (session.ring->message[0] && session.uses_cupti)
-        say("%s", session.ring->message);
+    struct error message;
+    recording_close(at_exit, &message);
+    if (message.text[0] && !session.served_request)
+        say("%s", message.text);
+    session.served_request = session.stop_due_ns = 0;
 }
 
 static void finish(void)
@@ -106,69 +45,131 @@ static void finish(void)
         return;
     int saved_errno = errno;
     pthread_mutex_lock(&session.turn);
-    if (!session.is_over)
-        close_recording();
+    if (recording_is_open())
+        close_recording(true);
+    else if (session.start_due_ns && !session.is_over)
+        say("recorded nothing: the program ended before KAGENT_DELAY had passed");
     session.is_over = true;
     pthread_mutex_unlock(&session.turn);
     errno = saved_errno;
 }
 
-static bool meet_collector(const char *agent_path, struct error *error)
+static bool open_recording(const struct recording_spec *spec, struct error *error)
 {
-    int descriptor;
-    session.ring = ring_create(RING_AGENT, RING_BYTES, &descriptor, error);
-    if (!session.ring)
-        return false;
-    /* A forked child has no use for the ring, and would keep its memory alive. */
-    madvise(session.ring, sizeof *session.ring + RING_BYTES, MADV_DONTFORK);
-    session.has_collector =
-        start_keeper(error) &&
-        launch_collector(agent_path, launch_default_output(), descriptor, error);
-    close(descriptor);
-    return session.has_collector;
+    bool ok = recording_open(spec, error);
+    session.tend_due_ns = clock_now_ns() + TEND_PERIOD_NS;
+    /* Handlers run last to first, and ours must run before any that loading CUPTI added. */
+    if (recording_is_open() && !session.has_exit_handler)
+        session.has_exit_handler = atexit(finish) == 0;
+    return ok;
 }
 
-static bool start_cupti(struct error *error)
+static void start_as_planned(void)
 {
-    session.uses_cupti = calls_start(error) && activity_start(error);
-    if (!session.uses_cupti)
-        activity_stop();
-    return session.uses_cupti;
-}
-
-static void start(const char *agent_path)
-{
-    struct error reason;
     struct error error;
-    bool has_cupti = libraries_load(&reason) && calls_subscribe(&reason);
-    /* Without CUPTI a trace would be empty, and is not worth moving an earlier one aside. `ktrace
-     * run` has done that already, and its trace should say what became of each process. */
-    if (!has_cupti && !getenv(LAUNCH_HELD_VARIABLE)) {
-        give_up(reason.text);
-        return;
-    }
-    if (!meet_collector(agent_path, &error)) {
-        calls_stop();
-        give_up(error.text);
-        return;
-    }
-    pthread_atfork(NULL, NULL, publish_forget);
-    publish_to(session.ring);
-    describe_process();
-    if (!has_cupti || !start_cupti(&reason)) {
-        calls_stop();
-        publish_health(HEALTH_NOT_RECORDING, 0, reason.text);
-        say("not recording: %s", reason.text);
-    }
-    atexit(finish);
+    if (!open_recording(&session.spec, &error))
+        say("not recording: %s", error.text);
+    session.start_due_ns = 0;
+    if (session.plan.duration_ns)
+        session.stop_due_ns = clock_now_ns() + session.plan.duration_ns;
 }
 
-void session_start(const char *agent_path)
+static void serve_request(struct request *request)
 {
+    struct recording_spec spec = {session.spec.agent_path, request->output, .is_late = true,
+                                  .misses_nvtx = session.spec.misses_nvtx};
+    bool ok = false;
+    if (recording_is_open() || session.start_due_ns) {
+        error_set(&request->message, "it has a recording of its own, into %s", session.output);
+    } else {
+        ok = open_recording(&spec, &request->message);
+        session.served_request = recording_is_open() ? request->id : 0;
+    }
+    request->state = ok ? REQUEST_GRANTED : REQUEST_REFUSED;
+    request_update(session.owner, request);
+}
+
+static void tick(void)
+{
+    struct request request;
+    struct error error;
+    bool has_request = request_read(session.owner, &request);
+    int64_t now_ns = clock_now_ns();
+    bool is_withdrawn =
+        session.served_request && (!has_request || request.id != session.served_request);
+    if (recording_is_open() &&
+        (is_withdrawn || (session.stop_due_ns && now_ns >= session.stop_due_ns)))
+        close_recording(false);
+    if (session.start_due_ns && now_ns >= session.start_due_ns)
+        start_as_planned();
+    if (has_request && request.state == REQUEST_MADE)
+        serve_request(&request);
+    if (!recording_is_open() || now_ns < session.tend_due_ns)
+        return;
+    session.tend_due_ns = now_ns + TEND_PERIOD_NS;
+    if (recording_tend(&error))
+        return;
+    if (!session.served_request)
+        say("not recording: %s", error.text);
+    session.served_request = 0;
+}
+
+static void *keep(void *unused)
+{
+    pthread_setname_np(pthread_self(), REQUEST_LISTENER);
+    for (;;) {
+        clock_sleep(TICK_NS);
+        pthread_mutex_lock(&session.turn);
+        if (!session.is_over)
+            tick();
+        pthread_mutex_unlock(&session.turn);
+    }
+    return unused;
+}
+
+/* The program may change its directory before a delayed start. */
+static bool choose_output(struct error *error)
+{
+    char path[PATH_MAX];
+    char here[PATH_MAX] = "";
+    if (!plan_expand_output(plan_output_pattern(), path, error))
+        return false;
+    bool is_relative = *path != '/' && session.plan.delay_ns && getcwd(here, sizeof here);
+    return snprintf(session.output, PATH_MAX, "%s%s%s", here, is_relative ? "/" : "", path) <
+               PATH_MAX ||
+           fail(error, "the output's path is too long");
+}
+
+static void follow_plan(void)
+{
+    struct error error;
+    if (!plan_read(&session.plan, &error) || !choose_output(&error)) {
+        say("not recording: %s", error.text);
+        return;
+    }
+    session.spec.output = session.output;
+    session.spec.is_late = session.plan.delay_ns;
+    session.spec.has_windows = session.plan.start == START_PROFILER;
+    session.spec.keeps_failure = getenv(LAUNCH_HELD_VARIABLE);
+    if (session.plan.start != START_PAUSED && session.plan.delay_ns)
+        session.start_due_ns = clock_now_ns() + session.plan.delay_ns;
+    else if (session.plan.start != START_PAUSED)
+        start_as_planned();
+}
+
+void session_start(const char *agent_path, bool is_late, bool misses_nvtx)
+{
+    struct error error;
     publish_start_ns();
     say_remember_stderr();
-    session.owner = getpid();
     pthread_mutex_lock(&session.turn);
-    start(agent_path);
+    session.owner = getpid();
+    session.spec = (struct recording_spec){agent_path, .misses_nvtx = misses_nvtx};
+    pthread_atfork(NULL, NULL, publish_forget);
+    atexit(finish);
+    if (!link_start_thread(keep, &error))
+        say("not recording: %s", error.text);
+    else if (!is_late)
+        follow_plan();
     pthread_mutex_unlock(&session.turn);
 }

@@ -5,6 +5,7 @@
 #include "agent/libraries.h"
 #include "agent/names.h"
 #include "agent/publish.h"
+#include "base/number.h"
 
 #define CUPTI_12_4 22
 
@@ -25,10 +26,19 @@
                               .bytes = (activity)->bytes,                      \
                               .direction = direction_of((activity)->copyKind), \
                               .source = memory_of((activity)->srcKind),        \
-                              .destination = memory_of((activity)->dstKind)})
+                              .destination = memory_of((activity)->dstKind),   \
+                              .node = (uint32_t)(activity)->graphNodeId})
+
+static int64_t latest_end_ns;
+
+int64_t translate_latest_end_ns(void)
+{
+    return latest_end_ns;
+}
 
 static bool has_times(const struct record_op *op)
 {
+    latest_end_ns = max64(latest_end_ns, op->end_ns);
     return op->start_ns > 0 && op->end_ns >= op->start_ns;
 }
 
@@ -95,6 +105,9 @@ static bool translate_kernel(const CUpti_ActivityKernel9 *kernel)
         .shared_config_bytes = kernel->sharedMemoryExecuted,
         .local_total_bytes = kernel->localMemoryTotal_v2,
         .flags = kernel_flags_of(kernel),
+        .node = (uint32_t)kernel->graphNodeId,
+        .cluster_blocks = kernel->clusterX * kernel->clusterY * kernel->clusterZ,
+        .most_clusters = kernel->maxActiveClusters,
     };
     publish(&(struct record){RECORD_KERNEL, .as.kernel = body});
     return true;
@@ -113,7 +126,8 @@ static bool translate_fill(const CUpti_ActivityMemset4 *fill)
     return publish_transfer(RECORD_FILL,
                             (struct record_transfer){.op = OP_OF(fill),
                                                      .bytes = fill->bytes,
-                                                     .destination = memory_of(fill->memoryKind)});
+                                                     .destination = memory_of(fill->memoryKind),
+                                                     .node = (uint32_t)fill->graphNodeId});
 }
 
 static void translate_stream(const CUpti_ActivityStream *stream)

@@ -21,3 +21,7 @@ if(KTRACE_SANITIZE)
     add_link_options($<$<LINK_LANGUAGE:C>:-fsanitize=${KTRACE_SANITIZE}>)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
+
+# Call sites in the samples have lines, and their recordings hold no path of this machine.
+add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CUDA>:-g;-Xcompiler=-fdebug-prefix-map=${PROJECT_SOURCE_DIR}=.>")

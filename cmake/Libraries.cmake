@@ -23,6 +23,18 @@ ktrace_library(sqlite sqlite3.h sqlite3 libsqlite3.a libsqlite3-dev m Threads::T
 ktrace_library(zlib zlib.h z libz.a zlib1g-dev)
 ktrace_library(yajl yajl/yajl_gen.h yajl "libyajl_s.a;libyajl.a" libyajl-dev m)
 
+ktrace_library(elf libelf.h elf libelf.a libelf-dev ktrace::zlib)
+if(KTRACE_STATIC)
+    # Whichever of these the system's libdw unpacks debugging data with.
+    foreach(name lzma bz2 zstd)
+        find_library(${name}_STATIC_LIBRARY NAMES lib${name}.a)
+        if(${name}_STATIC_LIBRARY)
+            target_link_libraries(ktrace::elf INTERFACE ${${name}_STATIC_LIBRARY})
+        endif()
+    endforeach()
+endif()
+ktrace_library(dw elfutils/libdwfl.h dw libdw.a libdw-dev ktrace::elf ${CMAKE_DL_LIBS})
+
 # The C++ runtime, for its demangler alone.
 add_library(ktrace::demangler INTERFACE IMPORTED)
 if(KTRACE_STATIC)

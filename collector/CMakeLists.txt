@@ -1,2 +1,3 @@
-add_executable(kcollect drain.c main.c meeting.c output.c summary.c)
-target_link_libraries(kcollect PRIVATE ktrace_schema ktrace_transport)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(kcollect ${sources})
+target_link_libraries(kcollect PRIVATE ktrace_schema ktrace_transport ktrace::dw)

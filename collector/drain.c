@@ -3,16 +3,19 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "collector/meeting.h"
+#include "collector/resolver.h"
 #include "collector/summary.h"
 #include "schema/codec.h"
 #include "schema/record_stream.h"
 #include "schema/writer.h"
+#include "transport/plan.h"
 
 #include <limits.h>
 #include <poll.h>
 #include <unistd.h>
 
 #define COMMIT_PERIOD_NS (200 * MILLISECOND_NS)
+#define SITES_WAIT_NS SECOND_NS
 
 enum {
     IDLE_WAIT_MS = 10,
@@ -22,7 +25,7 @@ enum {
 struct client {
     struct ring_reader reader;
     uint32_t source;
-    bool is_holder, is_leaving;
+    bool is_holder, leaves_last, is_leaving;
     bool ended; /* all its records are in; it is yet to be told */
     uint64_t dropped;
 };
@@ -31,6 +34,8 @@ struct drain {
     struct output *output;
     struct writer *writer;
     struct record_sink *sink;
+    struct resolver *resolver;
+    int64_t keep_ns; /* 0 for everything */
     ARRAY(struct client) clients;
     uint32_t sources;
     bool has_uncommitted;
@@ -38,12 +43,21 @@ struct drain {
     void *scratch;
 };
 
+static void write_record(void *context, uint32_t source, const struct record *record)
+{
+    struct drain *drain = context;
+    writer_add(drain->writer, source, record);
+    if (drain->sink)
+        record_sink_add(drain->sink, source, record);
+    drain->has_uncommitted = true;
+}
+
 static void store(struct drain *drain, const struct client *client, const struct record *record)
 {
-    writer_add(drain->writer, client->source, record);
-    if (drain->sink)
-        record_sink_add(drain->sink, client->source, record);
-    drain->has_uncommitted = true;
+    if (record->type == RECORD_STACK)
+        resolver_add(drain->resolver, client->source, record);
+    else
+        write_record(drain, client->source, record);
 }
 
 static void store_health(struct drain *drain, const struct client *client, enum health_kind kind,
@@ -55,8 +69,8 @@ static void store_health(struct drain *drain, const struct client *client, enum 
 
 static void admit(struct drain *drain, struct ring_reader reader)
 {
-    struct client client = {reader, drain->sources++,
-                            .is_holder = reader.ring->role == RING_HOLDER};
+    struct client client = {reader, drain->sources++, .is_holder = reader.ring->role != RING_AGENT,
+                            .leaves_last = reader.ring->role == RING_ATTACHER};
     if (pthread_mutex_trylock(&reader.ring->collector_alive) != 0) {
         ring_reader_close(&reader); /* handed over twice */
         return;
@@ -124,11 +138,13 @@ static bool serve_all(struct drain *drain)
         client->is_leaving = client->is_holder && is_leaving(client->reader.ring);
     }
     bool busy = false;
+    bool agents_remain = false;
+    array_each (client, &drain->clients) {
+        busy |= !client->is_holder && serve(drain, client);
+        agents_remain |= !client->is_holder && !client->ended;
+    }
     array_each (client, &drain->clients)
-        if (!client->is_holder)
-            busy |= serve(drain, client);
-    array_each (client, &drain->clients)
-        client->ended |= client->is_leaving && !busy;
+        client->ended |= client->is_leaving && !busy && !(client->leaves_last && agents_remain);
     return busy;
 }
 
@@ -170,7 +186,10 @@ static bool run_until_all_end(struct drain *drain, int listener, struct error *e
         size_t ended = count_ended(drain);
         if (ended == drain->clients.count)
             return true;
+        resolver_collect(drain->resolver, write_record, drain);
         if (ended || (drain->has_uncommitted && clock_now_ns() >= commit_due_ns)) {
+            if (drain->keep_ns)
+                writer_keep_last(drain->writer, clock_now_ns(), drain->keep_ns);
             if (!writer_commit(drain->writer, error))
                 return false;
             drain->has_uncommitted = false;
@@ -190,12 +209,16 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
     gethostname(host, sizeof host - 1);
     struct drain drain = {.output = output,
                           .writer = writer_create(output->database, host),
+                          .resolver = resolver_create(),
                           .scratch = memory_zeroed(RECORD_MAX_SIZE, 1)};
     struct error error;
+    struct plan plan;
+    drain.keep_ns = plan_read(&plan, &error) ? plan.keep_ns : 0;
     bool has_sink = !records_path || (drain.sink = record_sink_create(records_path, &error));
     bool ok = has_sink && writer_commit(drain.writer, &error);
     admit(&drain, first);
     ok = ok && run_until_all_end(&drain, listener, &error);
+    resolver_finish(drain.resolver, SITES_WAIT_NS, write_record, &drain);
 
     struct writer_totals totals = *writer_totals(drain.writer);
     ok &= writer_close(drain.writer, &error);

@@ -74,14 +74,14 @@ static bool is_locked(const char *path)
     return locked;
 }
 
-/* "trace.db" becomes "trace.3.db". */
-static char *numbered_name(const char *path, unsigned number)
+/* "trace.db" becomes "trace.TAG.db". */
+static char *tagged_name(const char *path, const char *tag)
 {
     const char *name = strrchr(path, '/') + 1;
     const char *dot = strrchr(name, '.');
     if (!dot || dot == name)
         dot = name + strlen(name);
-    return text_format("%.*s.%u%s", (int)(dot - path), path, number, dot);
+    return text_format("%.*s.%s%s", (int)(dot - path), path, tag, dot);
 }
 
 static bool rename_without_replacing(const char *from, const char *to)
@@ -113,7 +113,9 @@ static void move_side_files(const char *from, const char *to)
 static bool move_aside(struct output *output, struct error *error)
 {
     for (unsigned number = 1; !output->moved_to; number++) {
-        char *target = numbered_name(output->path, number);
+        char tag[16];
+        snprintf(tag, sizeof tag, "%u", number);
+        char *target = tagged_name(output->path, tag);
         bool moved = rename_without_replacing(output->path, target);
         int failure = errno;
         if (moved) {
@@ -135,17 +137,45 @@ static bool clear_path(struct output *output, struct error *error)
         return true;
     if (!S_ISREG(status.st_mode))
         return fail(error, "cannot write %s: it is not a regular file", output->shown);
-    if (is_locked(output->path))
-        return fail(error,
-                    "%s is being written from another host or container; choose another "
-                    "path with KAGENT_OUTPUT",
-                    output->shown);
     return status.st_size == 0 || move_aside(output, error);
+}
+
+/* Locks do not reach other hosts on every shared disk, but creating a link is atomic on all. A mark
+ * of this host's on a file that nobody has locked was left by a collector that was killed. */
+static bool mark_as_ours(struct output *output, const char *host)
+{
+    char *mark = text_format("%s-host", output->path);
+    char owner[HOST_NAME_MAX + 1] = "";
+    bool is_marked = !is_locked(output->path) && symlink(host, mark) == 0;
+    bool is_foreign =
+        !is_marked && (is_locked(output->path) ||
+                       (readlink(mark, owner, HOST_NAME_MAX) > 0 && strcmp(owner, host) != 0));
+    if (!is_foreign && (is_marked || *owner))
+        output->mark = mark;
+    else
+        free(mark);
+    return !is_foreign;
+}
+
+static bool find_own_path(struct output *output, struct error *error)
+{
+    char host[HOST_NAME_MAX + 1] = "host";
+    gethostname(host, HOST_NAME_MAX);
+    if (mark_as_ours(output, host))
+        return true;
+    char *path = tagged_name(output->path, host);
+    free(output->path);
+    free(output->shown);
+    output->path = path;
+    output->shown = shorten(path);
+    return mark_as_ours(output, host) ||
+           fail(error, "%s is being written from another container; put %%p in KAGENT_OUTPUT",
+                output->shown);
 }
 
 bool output_claim(struct output *output, struct error *error)
 {
-    if (!clear_path(output, error))
+    if (!find_own_path(output, error) || !clear_path(output, error))
         return false;
     /* Private, because it holds command lines. */
     output->lock = open(output->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -176,6 +206,10 @@ void output_close(struct output *output)
     }
     if (output->lock >= 0)
         close(output->lock);
+    if (output->mark)
+        unlink(output->mark);
+    free(output->mark);
+    output->mark = NULL;
     output->database = NULL;
     output->lock = -1;
 }

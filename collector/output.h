@@ -9,6 +9,7 @@ struct output {
     char *path;     /* canonical */
     char *shown;    /* as the user would type it */
     char *moved_to; /* where an earlier file went, as the user would type it; or NULL */
+    char *mark;     /* the link that says which host is writing; or NULL */
     int lock;
     sqlite3 *database;
 };
@@ -16,8 +17,8 @@ struct output {
 /* Resolves `path`, which need not exist yet. Touches nothing. */
 bool output_resolve(struct output *output, const char *path, struct error *error);
 
-/* Moves an earlier file to a numbered name, then creates, locks and opens the new one. Fails if
- * another collector has the file locked. */
+/* Moves an earlier file to a numbered name, then creates, locks and opens the new one. If
+ * another host is writing that path, takes one with this host's name in it instead. */
 bool output_claim(struct output *output, struct error *error);
 
 /* Closes the database and lets go of the lock. The names stay valid. */

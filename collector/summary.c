@@ -1,6 +1,7 @@
 #include "collector/summary.h"
 
 #include "base/memory.h"
+#include "transport/plan.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,9 +14,18 @@ static void print_count(FILE *line, uint64_t count, const char *one, const char 
 
 static const char *reason_for_no_work(const struct writer_totals *totals)
 {
+    struct plan plan;
+    struct error ignored;
+    bool has_plan = plan_read(&plan, &ignored);
+    if (has_plan && !totals->processes && (plan.delay_ns || plan.start == START_PAUSED))
+        return plan.delay_ns ? "no CUDA process outlasted the delay" : "KAGENT_START is paused";
+    if (has_plan && totals->processes && !totals->calls && plan.start == START_PROFILER)
+        return "the program never called cudaProfilerStart";
     if (!totals->processes)
         return "the command never initialized CUDA (no GPU or driver?), or it cleared "
                "CUDA_INJECTION64_PATH";
+    if (totals->has_paused && !totals->problems)
+        return "the program ran no kernel, copy or fill while it was being recorded";
     if (totals->unrecorded_processes)
         return "the agent could not use CUPTI";
     if (totals->problems)

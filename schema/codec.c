@@ -22,6 +22,11 @@ static const uint16_t body_sizes[] = {
     [RECORD_OVERHEAD] = sizeof(struct record_overhead),
     [RECORD_FUNCTION] = sizeof(struct record_function),
     [RECORD_RANGE] = sizeof(struct record_range),
+    [RECORD_STACK] = sizeof(struct record_site),
+    [RECORD_SITE] = sizeof(struct record_site),
+    [RECORD_GRAPH_EDGE] = sizeof(struct record_graph_edge),
+    [RECORD_LABEL] = sizeof(struct record_label),
+    [RECORD_WINDOW] = sizeof(struct record_window),
 };
 
 struct record_header record_measure(const struct record *record)

@@ -14,25 +14,29 @@ VOCABULARY(copy_directions, "unknown", "host-to-device", "device-to-host", "devi
            "host-to-host", "peer");
 VOCABULARY(memory_kinds, "unknown", "pageable", "pinned", "device", "array", "managed");
 VOCABULARY(overhead_kinds, "other", "compiler", "module-load", "function-load", "queue-full",
-           "profiler-flush", "profiler-buffer", "profiler-setup");
+           "profiler-flush", "profiler-buffer", "profiler-setup", "paused");
 
 static const struct problem_kind problem_kinds[] = {
-    {"unknown", "the recorder reported a problem", false},
-    [HEALTH_DROPPED] = {"dropped", "records were dropped because the collector fell behind", true},
-    [HEALTH_CUPTI_DROPPED] = {"cupti-dropped", "records were dropped by CUPTI", true},
+    {"unknown", "the recorder reported a problem"},
+    [HEALTH_DROPPED] = {"dropped", "records were dropped because the collector fell behind",
+                        PROBLEM_DROPS},
+    [HEALTH_CUPTI_DROPPED] = {"cupti-dropped", "records were dropped by CUPTI", PROBLEM_DROPS},
     [HEALTH_CUT_SHORT] = {"cut-short",
                           "the process ended without running its exit handlers (a signal, _exit "
-                          "or exec), so its last operations may be missing",
-                          false},
+                          "or exec), so its last operations may be missing"},
     [HEALTH_UNFINISHED] = {"unfinished",
                            "operations have no times and are left out: they had not finished "
-                           "when recording ended",
-                           false},
-    [HEALTH_NOT_RECORDING] = {"not-recording", "the process was not recorded", false},
-    [HEALTH_DAMAGED] = {"damaged", "some records could not be read", false},
-    [HEALTH_CUPTI_ERROR] = {"cupti-error", "CUPTI reported an error", false},
-    [HEALTH_RANGES_LOST] = {"ranges-lost", "NVTX ranges are missing: too many were open at once",
-                            false},
+                           "when recording ended"},
+    [HEALTH_NOT_RECORDING] = {"not-recording", "the process was not recorded"},
+    [HEALTH_DAMAGED] = {"damaged", "some records could not be read"},
+    [HEALTH_CUPTI_ERROR] = {"cupti-error", "CUPTI reported an error"},
+    [HEALTH_RANGES_LOST] = {"ranges-lost", "NVTX ranges are missing: too many were open at once"},
+    [HEALTH_RANGES_LATE] = {"ranges-late",
+                            "NVTX may have started before the agent, so ranges can be missing; "
+                            "\"ktrace run\" and LD_PRELOAD are in time for it",
+                            PROBLEM_DOUBT},
+    [HEALTH_BLIND] = {"blind", "another tool took CUPTI over, so the trace is blind"},
+    [HEALTH_TRIMMED] = {"trimmed", "only the end of the run was kept, as asked", PROBLEM_DOUBT},
 };
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value)
@@ -53,10 +57,10 @@ const struct problem_kind *problem_kind_of(enum health_kind kind)
     return &problem_kinds[(size_t)kind < COUNT_OF(problem_kinds) ? kind : 0];
 }
 
-bool problem_counts_dropped_records(const char *name)
+enum problem_weight problem_weight_of(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(problem_kinds); i++)
         if (strcmp(problem_kinds[i].name, name) == 0)
-            return problem_kinds[i].counts_dropped_records;
-    return false;
+            return problem_kinds[i].weight;
+    return PROBLEM_LOSS;
 }

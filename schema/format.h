@@ -30,14 +30,18 @@ extern const struct vocabulary op_kinds, stream_kinds, copy_directions, memory_k
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value);
 unsigned vocabulary_value(const struct vocabulary *vocabulary, const char *word);
 
+enum problem_weight {
+    PROBLEM_LOSS,
+    PROBLEM_DROPS, /* a loss whose count is of dropped records */
+    PROBLEM_DOUBT, /* the trace still counts as complete */
+};
+
 /* A kind of row in `health`. */
 struct problem_kind {
     const char *name;
     const char *message;
-    bool counts_dropped_records;
+    enum problem_weight weight;
 };
 
 const struct problem_kind *problem_kind_of(enum health_kind kind);
-
-/* Whether rows of this kind count records that were dropped. */
-bool problem_counts_dropped_records(const char *name);
+enum problem_weight problem_weight_of(const char *name);

@@ -115,6 +115,8 @@ void trace_free(struct trace *trace)
     array_free(&trace->contexts);
     array_free(&trace->streams);
     array_free(&trace->lanes);
+    array_free(&trace->edges);
+    array_free(&trace->sites);
     array_free(&trace->names);
     array_free(&trace->shapes);
     array_free(&trace->threads);

@@ -13,7 +13,7 @@ bool reader_matches(const void *head, size_t size);
  * cause, but not the file. */
 sqlite3 *reader_open(const char *path, struct error *error);
 
-/* Loads all but the operations, calls, overheads and ranges. Free the trace even on failure. */
+/* Loads the devices, processes, settings and problems. Free the trace even on failure. */
 bool reader_load_summary(sqlite3 *database, struct trace *trace, struct error *error);
 
 /* Loads everything, and joins each operation to its call. Free the trace even on failure. */

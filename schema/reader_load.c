@@ -16,7 +16,9 @@ struct loader {
     int64_t impossible_times;
     /* From the file's ids to indices. */
     struct map devices, processes, contexts, streams, channels, lanes, names, shapes, threads,
-        forms;
+        forms, sites;
+    /* The file can hold one thing several times. */
+    struct intern nodes, distinct_names, distinct_sites;
 };
 
 static bool next_is_null(const struct loader *loader)
@@ -85,7 +87,7 @@ static uint32_t thread_of(struct loader *loader, uint32_t process, int64_t id)
 {
     uint32_t index = map_number(&loader->threads, pair_key(process, (uint32_t)id));
     if (index == loader->trace->threads.count)
-        array_push(&loader->trace->threads, (struct trace_thread){id, process});
+        array_push(&loader->trace->threads, (struct trace_thread){id, process, ""});
     return index;
 }
 
@@ -130,6 +132,7 @@ static void load_process(struct loader *loader)
     process.command = take_text(loader);
     process.cupti_version = take_integer(loader);
     process.driver_version = take_integer(loader);
+    process.rank = next_is_null(loader) ? -1 : take_count(loader);
     array_push(&loader->trace->processes, process);
 }
 
@@ -148,7 +151,7 @@ static void load_problem(struct loader *loader)
     problem.message = take_text(loader);
     problem.count = clamp64(take_integer(loader), 0, INT64_C(1) << 48);
     array_push(&loader->trace->problems, problem);
-    if (problem.process != NONE && problem_counts_dropped_records(problem.kind))
+    if (problem.process != NONE && problem_weight_of(problem.kind) == PROBLEM_DROPS)
         loader->trace->processes.items[problem.process].dropped_records = true;
 }
 
@@ -167,9 +170,26 @@ static void load_stream(struct loader *loader)
     stream.device = take_optional(loader, &loader->devices);
     stream.kind = vocabulary_value(&stream_kinds, take_text(loader));
     stream.priority = (int32_t)take_integer(loader);
+    stream.name = take_text(loader);
     map_put(&loader->streams, pair_key(stream.process, (uint32_t)stream.id),
             (uint32_t)loader->trace->streams.count);
     array_push(&loader->trace->streams, stream);
+}
+
+static uint32_t node_of(struct loader *loader, uint32_t process, int64_t graph, int64_t node)
+{
+    int64_t key[] = {process, graph, node};
+    return intern_bytes(&loader->nodes, key, sizeof key, NULL);
+}
+
+static void load_edge(struct loader *loader)
+{
+    uint32_t process = take_reference(loader, &loader->processes);
+    int64_t graph = take_integer(loader);
+    struct trace_edge edge = {node_of(loader, process, graph, take_integer(loader))};
+    edge.follows = node_of(loader, process, graph, take_integer(loader));
+    array_push(&loader->trace->edges, edge);
+    loader->trace->node_count = (uint32_t)loader->nodes.entries.count;
 }
 
 static void load_lane(struct loader *loader)
@@ -191,16 +211,48 @@ static void load_lane(struct loader *loader)
         lane.channel =
             map_number(&loader->channels, pair_key(stream->context, (uint32_t)lane.channel_id));
     loader->trace->channel_count = (uint32_t)loader->channels.count;
-    lane.in_graph = take_integer(loader);
+    int64_t graph = take_integer(loader);
+    lane.in_graph = graph;
+    lane.node = node_of(loader, process, graph, take_integer(loader));
+    if (lane.node >= loader->trace->node_count)
+        lane.node = NONE;
     array_push(&loader->trace->lanes, lane);
 }
 
 static void load_name(struct loader *loader)
 {
-    take_id(loader, &loader->names, loader->trace->names.count);
+    int64_t id = take_integer(loader);
     struct trace_name name = {take_text(loader)};
     name.symbol = take_text(loader);
-    array_push(&loader->trace->names, name);
+    bool is_new;
+    map_put(&loader->names, (uint64_t)id,
+            intern_bytes(&loader->distinct_names, &name, sizeof name, &is_new));
+    if (is_new)
+        array_push(&loader->trace->names, name);
+}
+
+static void load_site(struct loader *loader)
+{
+    int64_t id = take_integer(loader);
+    struct trace_site site = {0};
+    const char **const texts[] = {&site.function, &site.file, &site.module, &site.source,
+                                  &site.via};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = take_text(loader);
+    site.line = take_count(loader);
+    site.offset = site.line ? 0 : take_integer(loader);
+    bool is_new;
+    map_put(&loader->sites, (uint64_t)id,
+            intern_bytes(&loader->distinct_sites, &site, sizeof site, &is_new));
+    if (is_new)
+        array_push(&loader->trace->sites, site);
+}
+
+static void load_thread_name(struct loader *loader)
+{
+    uint32_t process = take_reference(loader, &loader->processes);
+    uint32_t thread = thread_of(loader, process, take_integer(loader));
+    loader->trace->threads.items[thread].name = take_text(loader);
 }
 
 /* Returns the product of the three sizes. */
@@ -234,6 +286,9 @@ static void load_shape(struct loader *loader)
     shape.local_bytes = take_count(loader);
     shape.local_total_bytes = take_integer(loader);
     shape.carveout_requested = take_integer(loader);
+    shape.is_cooperative = take_integer(loader);
+    shape.cluster_blocks = take_count(loader);
+    shape.most_clusters = take_count(loader);
     array_push(&loader->trace->shapes, shape);
 }
 
@@ -249,12 +304,13 @@ static void load_form(struct loader *loader)
     form.result = take_integer(loader);
     form.polled = take_integer(loader);
     form.takes_event = take_integer(loader);
+    form.site = map_get(&loader->sites, (uint64_t)take_integer(loader));
     array_push(&loader->trace->forms, form);
 }
 
 static void load_op(struct loader *loader)
 {
-    struct trace_op op = {.id = (uint32_t)take_integer(loader), .call = NONE};
+    struct trace_op op = {.id = take_integer(loader), .call = NONE};
     bool ok = take_times(loader, &op.start_ns, &op.end_ns);
     op.correlation = take_integer(loader);
     op.lane = take_reference(loader, &loader->lanes);
@@ -293,6 +349,7 @@ static void load_range(struct loader *loader)
     uint32_t process = take_reference(loader, &loader->processes);
     range.thread = thread_of(loader, process, take_integer(loader));
     range.name = take_reference(loader, &loader->names);
+    range.domain = take_optional(loader, &loader->names);
     range.is_pushed = next_is_null(loader);
     if (ok)
         array_push(&loader->trace->ranges, range);
@@ -308,32 +365,38 @@ static const struct {
      "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, memory_bytes, "
      "watchdog, mps, mig FROM device ORDER BY id",
      load_device},
-    {"SELECT id, pid, command, cupti_version, driver_version FROM process ORDER BY id",
+    {"SELECT id, pid, command, cupti_version, driver_version, rank FROM process ORDER BY id",
      load_process},
     {"SELECT process, name, value FROM setting", load_setting},
     {"SELECT process, kind, message, count FROM health", load_problem},
     {"SELECT process, id, green FROM context", load_context},
-    {"SELECT process, stream, context, device, kind, priority FROM streams ORDER BY 1, 2",
+    {"SELECT process, stream, context, device, kind, priority, name FROM streams ORDER BY 1, 2",
      load_stream},
-    {"SELECT id, process, device, stream, channel, graph FROM lane", load_lane},
+    {"SELECT process, graph, node, follows FROM graph_edge", load_edge},
+    {"SELECT id, process, device, stream, channel, graph, node FROM lane", load_lane},
     {"SELECT id, text, symbol FROM name", load_name},
     {"SELECT id, kind, direction, source, destination, device, name, grid_x, grid_y, grid_z, "
      "block_x, block_y, block_z, shape.registers, linked.registers, linked.flags, "
      "static_shared_bytes, "
      "dynamic_shared_bytes, shared_config_bytes, "
-     "max(shape.local_bytes, ifnull(linked.local_bytes, 0)), local_total_bytes, carveout_requested "
+     "max(shape.local_bytes, ifnull(linked.local_bytes, 0)), local_total_bytes, "
+     "carveout_requested, cooperative, cluster_blocks, most_clusters "
      "FROM shape LEFT JOIN shape_function AS linked ON linked.shape = shape.id",
      load_shape},
-    {"SELECT id, process, thread, name, context, stream, result, polled, takes_event FROM form",
+    {"SELECT id, function, file, module, source, via, line, offset FROM site", load_site},
+    {"SELECT id, process, thread, name, context, stream, result, polled, takes_event, site FROM "
+     "form",
      load_form},
+    {"SELECT process, id, text FROM label WHERE NOT is_stream", load_thread_name},
     {"SELECT id, start_ns, duration_ns, correlation, lane, shape, bytes FROM op", load_op},
     {"SELECT start_ns, duration_ns, correlation, form, argument FROM call", load_call},
     {"SELECT start_ns, duration_ns, process, thread, kind FROM overhead", load_overhead},
-    {"SELECT start_ns, duration_ns, process, thread, name, end_thread FROM annotation", load_range},
+    {"SELECT start_ns, duration_ns, process, thread, name, domain, end_thread FROM annotation",
+     load_range},
 };
 
 enum {
-    SUMMARY_QUERIES = 11
+    SUMMARY_QUERIES = 5
 };
 
 static bool run_query(struct loader *loader, sqlite3 *database, size_t query, struct error *error)
@@ -363,11 +426,15 @@ static bool load(sqlite3 *database, size_t query_count, struct trace *trace, str
                    (struct trace_problem){NONE, "damaged",
                                           "rows have impossible times, and are left out",
                                           loader.impossible_times});
-    struct map *const maps[] = {
-        &loader.devices, &loader.processes, &loader.contexts, &loader.streams, &loader.channels,
-        &loader.lanes,   &loader.names,     &loader.shapes,   &loader.threads, &loader.forms};
+    struct map *const maps[] = {&loader.devices, &loader.processes, &loader.contexts,
+                                &loader.streams, &loader.channels,  &loader.lanes,
+                                &loader.names,   &loader.shapes,    &loader.threads,
+                                &loader.forms,   &loader.sites};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
+    intern_free(&loader.nodes);
+    intern_free(&loader.distinct_names);
+    intern_free(&loader.distinct_sites);
     return ok;
 }
 

@@ -34,7 +34,16 @@ static int compare_ranges(const void *left, const void *right)
 {
     const struct trace_range *a = left;
     const struct trace_range *b = right;
-    return COMPARE_TIMES(a, b);
+    /* Of two that start together, the outer comes first. */
+    return a->start_ns != b->start_ns ? compare64(a->start_ns, b->start_ns)
+                                      : compare64(b->end_ns, a->end_ns);
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+    const struct trace_edge *a = left;
+    const struct trace_edge *b = right;
+    return a->node != b->node ? compare64(a->node, b->node) : compare64(a->follows, b->follows);
 }
 
 static void join_calls(struct trace *trace)
@@ -62,5 +71,6 @@ void reader_order(struct trace *trace)
     array_sort(&trace->calls, compare_calls);
     array_sort(&trace->overheads, compare_overheads);
     array_sort(&trace->ranges, compare_ranges);
+    array_sort(&trace->edges, compare_edges);
     join_calls(trace);
 }

@@ -30,8 +30,13 @@ enum record_type {
     RECORD_CALL = 14,
     RECORD_CALL_ENTRY = 15, /* a call that may block has begun; its RECORD_CALL follows */
     RECORD_OVERHEAD = 16,
-    RECORD_RANGE = 17,    /* text: its name */
+    RECORD_RANGE = 17,    /* text: its domain's name, and then its own */
     RECORD_FUNCTION = 18, /* text: the symbol */
+    RECORD_STACK = 19,    /* rings only; text: its frames, which the collector turns into a site */
+    RECORD_SITE = 20,     /* text: the site_fields, each ended by a newline */
+    RECORD_GRAPH_EDGE = 21,
+    RECORD_LABEL = 22, /* text: what the program calls a thread or a stream */
+    RECORD_WINDOW = 23,
 };
 
 struct record_header {
@@ -52,6 +57,8 @@ struct record_process {
     uint32_t parent_pid;
     uint32_t cupti_version;
     uint32_t driver_version;
+    uint32_t has_rank;
+    uint32_t rank;
 };
 
 struct record_end {
@@ -67,12 +74,16 @@ enum health_kind {
     HEALTH_DAMAGED = 6,
     HEALTH_CUPTI_ERROR = 7,
     HEALTH_RANGES_LOST = 8,
+    HEALTH_RANGES_LATE = 9, /* NVTX may have started without the agent */
+    HEALTH_BLIND = 10,      /* another tool took CUPTI's records */
+    HEALTH_TRIMMED = 11,    /* older rows were deleted on request */
 };
 
 struct record_health {
     uint64_t count;
     uint32_t kind;
     uint32_t unused;
+    int64_t since_ns; /* 0 unless it holds from a certain time on */
 };
 
 enum device_flag {
@@ -172,7 +183,9 @@ struct record_kernel {
     uint32_t shared_config_bytes; /* each SM's shared memory while it ran */
     uint64_t local_total_bytes;   /* the context's local-memory pool at its launch */
     uint32_t flags;
-    uint32_t unused;
+    uint32_t node; /* in its graph */
+    uint32_t cluster_blocks;
+    uint32_t most_clusters; /* that fit on the device at once */
 };
 
 enum copy_direction {
@@ -203,6 +216,8 @@ struct record_transfer {
     uint16_t source;
     uint16_t destination;
     uint16_t unused;
+    uint32_t node; /* in its graph */
+    uint32_t unused_too;
 };
 
 enum call_flag {
@@ -223,6 +238,43 @@ struct record_call {
     uint32_t result;
     uint16_t name;
     uint16_t flags;
+    uint64_t stack; /* the number of its RECORD_STACK, or 0 */
+};
+
+/* A stack's text has a line for each frame, innermost first, with tabs between the fields:
+ * "P" LINE FUNCTION FILE for Python, or "N" OFFSET MODULE, in decimal, for native code. */
+enum site_field {
+    SITE_FUNCTION,
+    SITE_FILE,
+    SITE_MODULE,
+    SITE_SOURCE, /* the line's text */
+    SITE_VIA,    /* the library code through which it reached CUDA */
+    SITE_FIELD_COUNT,
+};
+
+/* Of a stack, or of its site. A later site for the same stack replaces an earlier one. */
+struct record_site {
+    uint64_t stack;
+    uint64_t offset; /* in the module */
+    uint32_t line;
+    uint32_t unused;
+};
+
+struct record_graph_edge {
+    uint32_t graph;
+    uint32_t from, to; /* nodes */
+    uint32_t unused;
+};
+
+struct record_label {
+    uint32_t thread, stream; /* one of them */
+};
+
+/* A process records from its start, until a window says otherwise. */
+struct record_window {
+    int64_t at_ns;
+    uint32_t is_open;
+    uint32_t unused;
 };
 
 enum overhead_kind {
@@ -234,6 +286,7 @@ enum overhead_kind {
     OVERHEAD_PROFILER_FLUSH = 5,
     OVERHEAD_PROFILER_BUFFER = 6,
     OVERHEAD_PROFILER_SETUP = 7,
+    OVERHEAD_PAUSED = 8, /* between two windows */
     OVERHEAD_KIND_COUNT,
 };
 
@@ -251,6 +304,8 @@ struct record_range {
     int64_t end_ns;
     uint32_t thread;
     uint32_t end_thread; /* 0 for a pushed range, which belongs to its one thread */
+    uint32_t domain_length;
+    uint32_t unused;
 };
 
 /* A decoded record. */
@@ -271,6 +326,10 @@ struct record {
         struct record_call call;
         struct record_overhead overhead;
         struct record_range range;
+        struct record_site site;
+        struct record_graph_edge graph_edge;
+        struct record_label label;
+        struct record_window window;
     } as;
     const char *text; /* NULL or empty when it has none */
 };

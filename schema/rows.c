@@ -3,7 +3,7 @@
 #include "schema/format.h"
 
 static const char *const statement_texts[TABLE_COUNT] = {
-    [TABLE_PROCESS] = "INSERT OR REPLACE INTO process VALUES (?,?,?,?,?,NULL,?,?)",
+    [TABLE_PROCESS] = "INSERT OR REPLACE INTO process VALUES (?,?,?,?,?,NULL,?,?,?)",
     [TABLE_PROCESS_END] = "UPDATE process SET end_ns = ?2 WHERE id = ?1",
     [TABLE_TRACE_START] = "UPDATE trace SET start_unix_ns = ?",
     [TABLE_SETTING] = "INSERT INTO setting VALUES (?,?,?)",
@@ -13,15 +13,19 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_CONTEXT] = "INSERT OR REPLACE INTO context VALUES (?,?,?,?,?)",
     [TABLE_STREAM] = "INSERT OR REPLACE INTO stream VALUES (?,?,?,?,?)",
     [TABLE_STREAM_SEEN] = "INSERT OR IGNORE INTO stream VALUES (?,?,?,'unknown',0)",
+    [TABLE_LABEL] = "INSERT OR REPLACE INTO label VALUES (?,?,?,?)",
+    [TABLE_GRAPH_EDGE] = "INSERT OR IGNORE INTO graph_edge VALUES (?,?,?,?)",
+    [TABLE_SITE] = "INSERT OR REPLACE INTO site VALUES (?,?,?,?,?,?,?,?)",
     [TABLE_NAME] = "INSERT INTO name VALUES (?,?,?)",
     [TABLE_FUNCTION] = "INSERT OR REPLACE INTO function VALUES (?,?,?,?,?)",
-    [TABLE_LANE] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?)",
-    [TABLE_SHAPE] = "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-    [TABLE_OP] = "INSERT INTO op VALUES (NULL,?,?,?,?,?,?)",
-    [TABLE_FORM] = "INSERT INTO form VALUES (?,?,?,?,?,?,?,?,?)",
-    [TABLE_CALL] = "INSERT INTO call VALUES (NULL,?,?,?,?,?)",
-    [TABLE_OVERHEAD] = "INSERT INTO overhead VALUES (?,?,?,?,?,?)",
-    [TABLE_ANNOTATION] = "INSERT INTO annotation VALUES (NULL,?,?,?,?,?,?)",
+    [TABLE_LANE] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?,?)",
+    [TABLE_SHAPE] =
+        "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_OP] = "INSERT INTO op VALUES (?,?,?,?,?,?,?)",
+    [TABLE_FORM] = "INSERT INTO form VALUES (?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_CALL] = "INSERT INTO call VALUES (?,?,?,?,?,?)",
+    [TABLE_OVERHEAD] = "INSERT INTO overhead VALUES (?,?,?,?,?,?,?)",
+    [TABLE_ANNOTATION] = "INSERT INTO annotation VALUES (?,?,?,?,?,?,?,?)",
 };
 
 static void check(struct rows *rows, bool ok)

@@ -17,6 +17,9 @@ enum table {
     TABLE_CONTEXT,
     TABLE_STREAM,
     TABLE_STREAM_SEEN,
+    TABLE_LABEL,
+    TABLE_GRAPH_EDGE,
+    TABLE_SITE,
     TABLE_NAME,
     TABLE_FUNCTION,
     TABLE_LANE,
@@ -64,6 +67,11 @@ static inline struct cell cell_text(const char *text)
     return (struct cell){text ? SQLITE_TEXT : SQLITE_NULL, .text = text};
 }
 
+static inline struct cell cell_nonempty(const char *text)
+{
+    return cell_text(text && *text ? text : NULL);
+}
+
 struct rows {
     sqlite3 *database;
     sqlite3_stmt *statements[TABLE_COUNT];
@@ -77,7 +85,7 @@ void rows_finish(struct rows *rows);
 
 void rows_execute(struct rows *rows, const char *sql);
 
-/* Cells follow the table's columns, less an id that SQLite assigns; missing ones are NULL. */
+/* Cells follow the table's columns; missing ones are NULL. */
 void rows_insert_cells(struct rows *rows, enum table table, const struct cell *cells, size_t count);
 
 #define rows_insert(rows, table, ...)                                  \

@@ -16,11 +16,13 @@ CREATE TABLE process (
     start_ns INTEGER,
     end_ns INTEGER,
     cupti_version INTEGER,
-    driver_version INTEGER
+    driver_version INTEGER,
+    rank INTEGER
 );
 
 CREATE TABLE setting (process INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL);
 
+-- Process 0 stands for the whole trace.
 CREATE TABLE problem (
     process INTEGER,
     kind TEXT NOT NULL,
@@ -68,7 +70,37 @@ CREATE TABLE stream (
     PRIMARY KEY (process, id)
 ) WITHOUT ROWID;
 
--- A kernel's name or a range's. Only kernels have a symbol.
+-- What the program calls a thread, or a stream.
+CREATE TABLE label (
+    process INTEGER,
+    is_stream INTEGER,
+    id INTEGER,
+    text TEXT NOT NULL,
+    PRIMARY KEY (process, is_stream, id)
+) WITHOUT ROWID;
+
+-- Of an instantiated graph. A node need not be an operation.
+CREATE TABLE graph_edge (
+    process INTEGER,
+    graph INTEGER,
+    node INTEGER,
+    follows INTEGER,
+    PRIMARY KEY (process, graph, node, follows)
+) WITHOUT ROWID;
+
+-- One for each distinct stack, so several can name the same line.
+CREATE TABLE site (
+    id INTEGER PRIMARY KEY,
+    function TEXT,
+    file TEXT,
+    module TEXT,
+    source TEXT,
+    via TEXT,
+    line INTEGER,
+    offset INTEGER
+);
+
+-- The name of a kernel, a range or a domain. Only kernels have a symbol.
 CREATE TABLE name (id INTEGER PRIMARY KEY, text TEXT NOT NULL, symbol TEXT);
 
 -- A kernel as it was linked. The flags are those of enum function_flag.
@@ -89,7 +121,8 @@ CREATE TABLE lane (
     context INTEGER NOT NULL,
     stream INTEGER NOT NULL,
     channel INTEGER,
-    graph INTEGER
+    graph INTEGER,
+    node INTEGER
 );
 
 -- What an operation was: a kernel with its launch configuration, a copy or a fill.
@@ -117,7 +150,9 @@ CREATE TABLE shape (
     cooperative INTEGER,
     blocks_per_sm INTEGER,
     occupancy REAL,
-    limiter TEXT
+    limiter TEXT,
+    cluster_blocks INTEGER,
+    most_clusters INTEGER
 );
 
 CREATE TABLE op (
@@ -140,7 +175,8 @@ CREATE TABLE form (
     stream INTEGER,
     result INTEGER,
     polled INTEGER NOT NULL,
-    takes_event INTEGER NOT NULL
+    takes_event INTEGER NOT NULL,
+    site INTEGER
 );
 
 -- The argument is an event's number if the form takes one, and otherwise a size in bytes.
@@ -154,6 +190,7 @@ CREATE TABLE call (
 );
 
 CREATE TABLE overhead (
+    id INTEGER PRIMARY KEY,
     process INTEGER NOT NULL,
     thread INTEGER,
     kind TEXT NOT NULL,
@@ -168,6 +205,7 @@ CREATE TABLE annotation (
     thread INTEGER NOT NULL,
     end_thread INTEGER,
     name INTEGER NOT NULL,
+    domain INTEGER,
     start_ns INTEGER NOT NULL,
     duration_ns INTEGER NOT NULL
 );
@@ -183,12 +221,12 @@ GROUP BY shape.id;
 
 CREATE VIEW kernels AS
 SELECT op.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, lane.device, context, stream, channel, graph, correlation,
+       process, lane.device, context, stream, channel, graph, node, correlation,
        grid_x, grid_y, grid_z, block_x, block_y, block_z,
        shape.registers, linked.registers AS linked_registers,
        static_shared_bytes, dynamic_shared_bytes, shared_config_bytes,
        max(shape.local_bytes, ifnull(linked.local_bytes, 0)) AS local_bytes,
-       blocks_per_sm, occupancy, limiter, name.symbol
+       blocks_per_sm, occupancy, limiter, cooperative, cluster_blocks, name.symbol
 FROM op
 CROSS JOIN shape ON shape.id = op.shape
 CROSS JOIN lane ON lane.id = op.lane
@@ -198,7 +236,7 @@ WHERE kind = 'kernel';
 
 CREATE VIEW copies AS
 SELECT op.id, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, lane.device, context, stream, channel, graph, correlation,
+       process, lane.device, context, stream, channel, graph, node, correlation,
        bytes, direction, source, destination
 FROM op
 CROSS JOIN shape ON shape.id = op.shape
@@ -207,7 +245,7 @@ WHERE kind = 'copy';
 
 CREATE VIEW fills AS
 SELECT op.id, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, lane.device, context, stream, channel, graph, correlation, bytes, destination
+       process, lane.device, context, stream, channel, graph, node, correlation, bytes, destination
 FROM op
 CROSS JOIN shape ON shape.id = op.shape
 CROSS JOIN lane ON lane.id = op.lane
@@ -217,15 +255,26 @@ CREATE VIEW calls AS
 SELECT call.id, name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
        process, thread, context, stream, correlation, result, polled,
        CASE WHEN takes_event THEN argument END AS event,
-       CASE WHEN NOT takes_event THEN argument END AS bytes
+       CASE WHEN NOT takes_event THEN argument END AS bytes,
+       function, file, line, module, offset, via
 FROM call
-CROSS JOIN form ON form.id = call.form;
+CROSS JOIN form ON form.id = call.form
+LEFT JOIN site ON site.id = form.site;
 
 CREATE VIEW ranges AS
 SELECT annotation.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, thread, end_thread
+       process, thread, end_thread, domain.text AS domain
 FROM annotation
-CROSS JOIN name ON name.id = annotation.name;
+CROSS JOIN name ON name.id = annotation.name
+LEFT JOIN name AS domain ON domain.id = annotation.domain;
+
+CREATE VIEW threads AS
+SELECT used.process, thread, label.text AS name
+FROM (SELECT process, thread FROM form UNION SELECT process, id FROM label WHERE NOT is_stream) AS used
+LEFT JOIN label ON label.process = used.process AND NOT is_stream AND label.id = thread;
+
+CREATE VIEW graph_edges AS
+SELECT process, graph, node, follows FROM graph_edge;
 
 CREATE VIEW overheads AS
 SELECT kind, start_ns, start_ns + duration_ns AS end_ns, duration_ns, process, thread, correlation
@@ -233,8 +282,10 @@ FROM overhead;
 
 CREATE VIEW streams AS
 SELECT stream.process, stream.id AS stream, device, context,
-       CASE WHEN stream.id = legacy_stream THEN 'legacy' ELSE kind END AS kind, priority
+       CASE WHEN stream.id = legacy_stream THEN 'legacy' ELSE kind END AS kind, priority,
+       label.text AS name
 FROM stream
+LEFT JOIN label ON label.process = stream.process AND is_stream AND label.id = stream.id
 LEFT JOIN context ON context.process = stream.process AND context.id = stream.context;
 
 CREATE VIEW devices AS
@@ -245,14 +296,14 @@ FROM device;
 
 CREATE VIEW processes AS
 SELECT id, pid, parent_pid, command, (SELECT host FROM trace) AS host, start_ns, end_ns,
-       cupti_version, driver_version
+       cupti_version, driver_version, rank
 FROM process;
 
 CREATE VIEW settings AS
 SELECT process, name, value FROM setting;
 
 CREATE VIEW health AS
-SELECT process, kind, count, message FROM problem
+SELECT nullif(process, 0) AS process, kind, count, message FROM problem
 UNION ALL
 SELECT NULL, 'not-closed', 0, 'the trace is still being written, or its collector was killed'
 FROM trace WHERE NOT closed;

@@ -22,6 +22,7 @@ struct trace_process {
     int64_t pid;
     const char *command;
     int64_t cupti_version, driver_version;
+    int64_t rank; /* -1 if it has none */
     bool dropped_records;
 };
 
@@ -46,6 +47,7 @@ struct trace_stream {
     uint32_t process, context, device;
     enum stream_kind kind;
     int32_t priority;
+    const char *name; /* empty unless the program gave one, as with threads */
 };
 
 struct trace_lane {
@@ -53,6 +55,11 @@ struct trace_lane {
     uint32_t channel; /* numbered across the trace, below `channel_count` */
     int64_t channel_id;
     bool in_graph;
+    uint32_t node; /* of its graph, numbered across the trace; NONE if it has no recorded edge */
+};
+
+struct trace_edge {
+    uint32_t node, follows;
 };
 
 struct trace_shape {
@@ -70,7 +77,8 @@ struct trace_shape {
     uint32_t function_flags;
     int64_t static_shared_bytes, dynamic_shared_bytes, shared_config_bytes;
     int64_t local_bytes, local_total_bytes;
-    bool carveout_requested;
+    int64_t cluster_blocks, most_clusters; /* 0 without clusters */
+    bool carveout_requested, is_cooperative;
 };
 
 struct trace_name {
@@ -81,18 +89,25 @@ struct trace_op {
     int64_t start_ns, end_ns;
     int64_t bytes;
     int64_t correlation;
-    uint32_t id;
+    int64_t id;
     uint32_t lane, shape, call;
 };
 
 struct trace_thread {
     int64_t id;
     uint32_t process;
+    const char *name;
+};
+
+/* Texts are empty where they are not known. */
+struct trace_site {
+    const char *function, *file, *module, *source, *via;
+    int64_t line, offset;
 };
 
 struct trace_form {
     const char *name;
-    uint32_t thread, context, stream;
+    uint32_t thread, context, stream, site;
     int64_t result;
     bool returned, polled, takes_event;
 };
@@ -113,7 +128,7 @@ struct trace_overhead {
 struct trace_range {
     int64_t start_ns, end_ns;
     uint32_t thread;
-    uint32_t name;
+    uint32_t name, domain;
     bool is_pushed; /* otherwise it covers every thread of its process */
 };
 
@@ -128,6 +143,8 @@ struct trace {
     ARRAY(struct trace_context) contexts;
     ARRAY(struct trace_stream) streams;
     ARRAY(struct trace_lane) lanes;
+    ARRAY(struct trace_edge) edges; /* by node */
+    ARRAY(struct trace_site) sites;
     ARRAY(struct trace_name) names;
     ARRAY(struct trace_shape) shapes;
     ARRAY(struct trace_thread) threads;
@@ -137,7 +154,7 @@ struct trace {
     ARRAY(struct trace_call) calls;
     ARRAY(struct trace_overhead) overheads;
     ARRAY(struct trace_range) ranges;
-    uint32_t channel_count;
+    uint32_t channel_count, node_count;
     struct intern texts;
 };
 

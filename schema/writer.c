@@ -21,7 +21,17 @@ int64_t writer_time(struct writer *writer, int64_t clock_ns)
     if (!writer->has_origin)
         writer->origin_ns = clock_ns;
     writer->has_origin = true;
-    return (int64_t)((uint64_t)clock_ns - (uint64_t)writer->origin_ns);
+    return writer_duration(writer->origin_ns, clock_ns);
+}
+
+/* Records arrive nearly in order, so the wide id is the one nearest to the latest. */
+int64_t writer_correlation(struct writer_process *process, uint32_t correlation)
+{
+    if (!correlation)
+        return 0;
+    int64_t wide = process->correlation + (int32_t)(correlation - (uint32_t)process->correlation);
+    process->correlation = wide > 0 ? wide : correlation;
+    return process->correlation;
 }
 
 static struct writer_process *process_of(struct writer *writer, uint32_t source)
@@ -43,7 +53,8 @@ static void add_process(struct writer *writer, uint32_t id, const struct record 
     int64_t start_ns = writer_time(writer, process->start_ns);
     rows_insert(&writer->rows, TABLE_PROCESS, cell_int(id), cell_int(process->pid),
                 cell_nonzero(process->parent_pid), cell_text(record->text), cell_int(start_ns),
-                cell_nonzero(process->cupti_version), cell_nonzero(process->driver_version));
+                cell_nonzero(process->cupti_version), cell_nonzero(process->driver_version),
+                cell_if(process->has_rank, process->rank));
 }
 
 static void add_setting(struct writer *writer, uint32_t process, const char *assignment)
@@ -57,17 +68,21 @@ static void add_setting(struct writer *writer, uint32_t process, const char *ass
 }
 
 void writer_problem(struct writer *writer, const struct writer_process *process,
-                    enum health_kind kind, uint64_t count, const char *detail)
+                    const struct record_health *health, const char *detail)
 {
-    const struct problem_kind *problem = problem_kind_of(kind);
-    char *message = text_format("%s%s%s", problem->message, *detail ? ": " : "", detail);
-    rows_insert(&writer->rows, TABLE_PROBLEM, cell_int(process->id), cell_text(problem->name),
-                cell_int((int64_t)count), cell_text(message));
+    const struct problem_kind *problem = problem_kind_of(health->kind);
+    char since[48] = "";
+    if (health->since_ns)
+        snprintf(since, sizeof since, " from %.3f ms on",
+                 (double)writer_time(writer, health->since_ns) / MILLISECOND_NS);
+    char *message = text_format("%s%s%s%s", problem->message, since, *detail ? ": " : "", detail);
+    rows_insert(&writer->rows, TABLE_PROBLEM, cell_int(process ? process->id : 0),
+                cell_text(problem->name), cell_int((int64_t)health->count), cell_text(message));
     free(message);
-    writer->totals.problems++;
-    writer->totals.unrecorded_processes += kind == HEALTH_NOT_RECORDING;
-    if (problem->counts_dropped_records)
-        writer->totals.dropped_records += count;
+    writer->totals.problems += problem->weight != PROBLEM_DOUBT;
+    writer->totals.unrecorded_processes += health->kind == HEALTH_NOT_RECORDING;
+    if (problem->weight == PROBLEM_DROPS)
+        writer->totals.dropped_records += health->count;
 }
 
 static bool device_id_is_taken(const struct writer *writer, uint32_t id)
@@ -183,7 +198,7 @@ void writer_add(struct writer *writer, uint32_t source, const struct record *rec
         end_process(writer, process, record->as.end.end_ns);
         break;
     case RECORD_HEALTH:
-        writer_problem(writer, process, record->as.health.kind, record->as.health.count, text);
+        writer_problem(writer, process, &record->as.health, text);
         break;
     case RECORD_SETTING:
         add_setting(writer, process->id, text);
@@ -197,8 +212,15 @@ void writer_add(struct writer *writer, uint32_t source, const struct record *rec
     case RECORD_STREAM:
         add_stream(writer, process->id, &record->as.stream);
         break;
+    case RECORD_LABEL:
+        rows_insert(
+            &writer->rows, TABLE_LABEL, cell_int(process->id), cell_int(!record->as.label.thread),
+            cell_int(record->as.label.thread ? record->as.label.thread : record->as.label.stream),
+            cell_text(text));
+        break;
     default:
-        writer_add_work(writer, process, record);
+        writer_add_gpu_work(writer, process, record);
+        writer_add_host_work(writer, process, record);
     }
 }
 
@@ -230,11 +252,12 @@ bool writer_close(struct writer *writer, struct error *error)
     map_free(&writer->sources);
     array_free(&writer->processes);
     array_free(&writer->devices);
-    intern_free(&writer->names);
+    intern_free(&writer->symbols);
     intern_free(&writer->call_names);
-    intern_free(&writer->lanes);
-    intern_free(&writer->shapes);
-    intern_free(&writer->forms);
+    intern_free(&writer->stacks);
+    for (enum dictionary_kind kind = 0; kind < DICTIONARY_COUNT; kind++)
+        intern_free(&writer->dictionaries[kind].known);
+    array_free(&writer->marks);
     free(writer);
     return ok;
 }

@@ -15,6 +15,7 @@ struct writer_totals {
     uint32_t processes;
     uint32_t problems;
     uint32_t unrecorded_processes;
+    bool has_paused;
 };
 
 /* Starts a trace in an empty database, which stays the caller's. `host` may be NULL. A failure
@@ -28,6 +29,10 @@ void writer_add(struct writer *writer, uint32_t source, const struct record *rec
 
 /* Makes all that was added visible to readers. */
 bool writer_commit(struct writer *writer, struct error *error);
+
+/* Deletes what was added over `keep_ns` before `now_ns`. It goes by when this was called, so call
+ * it often. */
+void writer_keep_last(struct writer *writer, int64_t now_ns, int64_t keep_ns);
 
 const struct writer_totals *writer_totals(const struct writer *writer);
 

@@ -10,18 +10,50 @@
 struct writer_process {
     uint32_t id;
     struct map devices;                   /* ordinal -> index in writer.devices */
-    struct map kernel_names;              /* -> number in writer.names */
+    struct map kernel_names;              /* -> id in the table of names */
     struct map call_names;                /* -> number in writer.call_names */
     struct map events;                    /* handle -> small number */
     struct map threads;                   /* thread -> index in open_calls */
     ARRAY(struct record_call) open_calls; /* each thread's call in progress; start_ns 0 if none */
     int64_t correlation;                  /* the latest, widened to 64 bits */
+    int64_t paused_ns;                    /* on its clock; 0 unless a window has closed */
 };
 
 struct writer_device {
     uint32_t id;
     uint8_t uuid[16];
     struct arch arch;
+};
+
+/* Rows that are stored once and then referred to. Forgetting them gives later rows new copies, so
+ * that the old ones can be deleted with the last row that refers to them. */
+struct dictionary {
+    struct intern known;
+    uint32_t first_id; /* of those that are known */
+};
+
+enum dictionary_kind {
+    DICTIONARY_RANGE_NAMES,
+    DICTIONARY_LANES,
+    DICTIONARY_SHAPES,
+    DICTIONARY_FORMS,
+    DICTIONARY_COUNT,
+};
+
+/* The tables that grow with the run, in order of arrival. */
+enum series {
+    SERIES_OPS,
+    SERIES_CALLS,
+    SERIES_OVERHEADS,
+    SERIES_RANGES,
+    SERIES_COUNT,
+};
+
+/* How far the trace had got at one time. */
+struct writer_mark {
+    int64_t at_ns;
+    int64_t last_ids[SERIES_COUNT];
+    uint32_t first_ids[DICTIONARY_COUNT];
 };
 
 struct writer {
@@ -32,8 +64,24 @@ struct writer {
     struct map sources; /* -> index in processes */
     ARRAY(struct writer_process) processes;
     ARRAY(struct writer_device) devices;
-    struct intern names, call_names, lanes, shapes, forms;
+    struct intern symbols, call_names, stacks;
+    struct dictionary dictionaries[DICTIONARY_COUNT];
+    int64_t last_ids[SERIES_COUNT];
+    ARRAY(struct writer_mark) marks;
+    bool was_trimmed;
 };
+
+static inline uint32_t writer_look_up(struct writer *writer, enum dictionary_kind kind,
+                                      const void *key, size_t size, bool *is_new)
+{
+    struct dictionary *dictionary = &writer->dictionaries[kind];
+    return dictionary->first_id + intern_bytes(&dictionary->known, key, size, is_new);
+}
+
+static inline struct cell writer_next_id(struct writer *writer, enum series series)
+{
+    return cell_int(++writer->last_ids[series]);
+}
 
 /* Nanoseconds since the trace's start. */
 int64_t writer_time(struct writer *writer, int64_t clock_ns);
@@ -43,11 +91,22 @@ const struct writer_device *writer_device(struct writer *writer, struct writer_p
                                           uint32_t ordinal);
 
 void writer_problem(struct writer *writer, const struct writer_process *process,
-                    enum health_kind kind, uint64_t count, const char *detail);
+                    const struct record_health *health, const char *detail);
 
-/* Handles the records of work that took time, with their names; ignores all others. */
-void writer_add_work(struct writer *writer, struct writer_process *process,
-                     const struct record *record);
+/* These two handle the records of the GPU's work and of the host's, and ignore all others. */
+void writer_add_gpu_work(struct writer *writer, struct writer_process *process,
+                         const struct record *record);
+void writer_add_host_work(struct writer *writer, struct writer_process *process,
+                          const struct record *record);
+
+/* CUPTI's 32-bit ids wrap on a long run. */
+int64_t writer_correlation(struct writer_process *process, uint32_t correlation);
+
+/* Wraps around rather than overflows; the reader refuses what comes of that. */
+static inline int64_t writer_duration(int64_t start_ns, int64_t end_ns)
+{
+    return (int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
+}
 
 /* Stores, without an end, the calls that the process was still in. */
 void writer_abandon_calls(struct writer *writer, struct writer_process *process);

@@ -1,2 +1,2 @@
-add_library(ktrace_transport STATIC launch.c ring.c)
-target_link_libraries(ktrace_transport PUBLIC ktrace_codec ktrace_error Threads::Threads)
+add_library(ktrace_transport STATIC launch.c plan.c request.c ring.c)
+target_link_libraries(ktrace_transport PUBLIC ktrace_codec ktrace_guest Threads::Threads)

@@ -28,12 +28,6 @@ struct spawn {
     int failure; /* an errno, set by either child */
 };
 
-const char *launch_default_output(void)
-{
-    const char *output = getenv("KAGENT_OUTPUT");
-    return output && *output ? output : "trace.db";
-}
-
 bool launch_find_part(const char *neighbour, const char *name, const char *folder, char *path,
                       struct error *error)
 {

@@ -9,9 +9,6 @@
 /* Set for the processes under `ktrace run`, whose trace exists before they start. */
 #define LAUNCH_HELD_VARIABLE "KAGENT_UNDER_RUN"
 
-/* The trace to write: KAGENT_OUTPUT, or the default. */
-const char *launch_default_output(void);
-
 /* Finds `name` beside the file `neighbour`, or in the `folder` beside that one's folder, as an
  * installation has it. `path` holds PATH_MAX bytes. */
 bool launch_find_part(const char *neighbour, const char *name, const char *folder, char *path,

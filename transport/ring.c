@@ -80,16 +80,17 @@ static void store_header(_Atomic uint64_t *slot, struct record_header header)
 bool ring_publish(struct ring *ring, const struct record *record)
 {
     struct record_header header = record_measure(record);
-    uint64_t mask = ring->capacity - 1;
+    uint64_t capacity = ring->capacity; /* 0 once the ring has been retired */
+    uint64_t mask = capacity - 1;
     uint64_t start;
     uint64_t padding;
     do {
         /* Read in this order, the consumer is never seen ahead of the producers. */
         uint64_t consumed = atomic_load_explicit(&ring->consumed, memory_order_acquire);
         start = atomic_load_explicit(&ring->reserved, memory_order_relaxed);
-        uint64_t until_wrap = ring->capacity - (start & mask);
+        uint64_t until_wrap = capacity - (start & mask);
         padding = until_wrap < header.size ? until_wrap : 0;
-        if (start + padding + header.size - consumed > ring->capacity) {
+        if (start + padding + header.size - consumed > capacity) {
             atomic_fetch_add_explicit(&ring->dropped, 1, memory_order_relaxed);
             return false;
         }

@@ -1,0 +1,107 @@
+#include "agent/link.h"
+
+#include "base/clock.h"
+#include "transport/launch.h"
+#include "transport/request.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define RING_BYTES ((size_t)32 << 20)
+#define MAPPED_BYTES (sizeof(struct ring) + RING_BYTES)
+#define FINISH_WAIT_NS (2 * SECOND_NS)
+
+static struct {
+    struct ring *ring;
+    struct ring *retired[2];
+    sem_t is_released, has_answered;
+} own;
+
+static void await(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0 && errno == EINTR)
+        continue;
+}
+
+/* The collector takes this thread's end for the end of the process, so no thread of the program's
+ * can stand in for it. */
+static void *be_present(void *unused)
+{
+    struct ring *ring = own.ring;
+    pthread_setname_np(pthread_self(), REQUEST_RECORDER);
+    pthread_mutex_lock(&ring->producer_alive);
+    sem_post(&own.has_answered);
+    ring_prefault(ring);
+    await(&own.is_released);
+    pthread_mutex_unlock(&ring->producer_alive);
+    sem_post(&own.has_answered);
+    return unused;
+}
+
+bool link_start_thread(void *(*run)(void *), struct error *error)
+{
+    sigset_t all;
+    sigset_t saved;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    if (failure)
+        return fail(error, "cannot start a thread: %s", strerror(failure));
+    pthread_detach(thread);
+    return true;
+}
+
+struct ring *link_open(const char *agent_path, const char *output, struct error *error)
+{
+    int descriptor;
+    own.ring = ring_create(RING_AGENT, RING_BYTES, &descriptor, error);
+    if (!own.ring)
+        return NULL;
+    /* A forked child has no use for the ring, and would keep its memory alive. */
+    madvise(own.ring, MAPPED_BYTES, MADV_DONTFORK);
+    sem_init(&own.is_released, 0, 0);
+    sem_init(&own.has_answered, 0, 0);
+    if (link_start_thread(be_present, error)) {
+        await(&own.has_answered);
+        if (!launch_collector(agent_path, output, descriptor, error))
+            link_close();
+    } else {
+        munmap(own.ring, MAPPED_BYTES);
+        own.ring = NULL;
+    }
+    close(descriptor);
+    return own.ring;
+}
+
+bool link_finish(struct error *message)
+{
+    atomic_store(&own.ring->finished, 1);
+    if (!launch_await(own.ring, RING_DONE, FINISH_WAIT_NS, message))
+        return fail(message, "%s%s",
+                    atomic_load(&own.ring->state) == RING_FAILED ? "not recording: " : "",
+                    message->text);
+    error_set(message, "%.*s", (int)sizeof own.ring->message - 1, own.ring->message);
+    return true;
+}
+
+/* A thread of the program's may be in the middle of a record, so blank pages take the ring's place,
+ * and go only two rings later. */
+void link_close(void)
+{
+    sem_post(&own.is_released);
+    await(&own.has_answered);
+    if (own.retired[0])
+        munmap(own.retired[0], MAPPED_BYTES);
+    own.retired[0] = own.retired[1];
+    own.retired[1] = own.ring;
+    if (mmap(own.ring, MAPPED_BYTES, PROT_READ | PROT_WRITE,
+             MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) == MAP_FAILED)
+        own.retired[1] = NULL;
+    own.ring = NULL;
+}

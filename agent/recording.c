@@ -1,0 +1,184 @@
+#include "agent/recording.h"
+
+#include "agent/activity.h"
+#include "agent/calls.h"
+#include "agent/describe.h"
+#include "agent/labels.h"
+#include "agent/libraries.h"
+#include "agent/link.h"
+#include "agent/nvtx_users.h"
+#include "agent/publish.h"
+#include "agent/seen.h"
+#include "agent/stacks.h"
+#include "agent/subscription.h"
+#include "base/clock.h"
+#include "transport/launch.h"
+
+enum {
+    SILENT_ROUNDS = 3
+};
+
+static struct recording {
+    struct ring *ring;
+    int64_t start_ns;
+    bool uses_cupti, has_failed, misses_nvtx;
+
+    /* A launch makes CUPTI ask for a buffer or deliver one by the next flush. */
+    uint64_t signs_of_life;
+    int silent_rounds; /* since a launch that it has not answered */
+} recording;
+
+/* The program's threads open and close windows from inside CUPTI's callbacks, where they must not
+ * wait for a thread that is flushing. */
+static struct {
+    pthread_mutex_t lock;
+    bool is_usable, is_open;
+} window = {PTHREAD_MUTEX_INITIALIZER};
+
+static void set_window(bool is_open)
+{
+    struct error error;
+    pthread_mutex_lock(&window.lock);
+    if (window.is_usable && window.is_open != is_open) {
+        window.is_open = is_open;
+        subscription_watch(is_open);
+        if (!activity_watch(is_open, &error))
+            publish_health(HEALTH_CUPTI_ERROR, 0, error.text);
+        publish_window(is_open);
+    }
+    pthread_mutex_unlock(&window.lock);
+}
+
+static void allow_windows(bool is_usable)
+{
+    pthread_mutex_lock(&window.lock);
+    window.is_usable = is_usable;
+    window.is_open = false;
+    pthread_mutex_unlock(&window.lock);
+}
+
+static bool start_cupti(const struct recording_spec *spec, struct error *error)
+{
+    stacks_prepare();
+    if (spec->is_late)
+        describe_devices_in_use();
+    allow_windows(spec->has_windows);
+    recording.uses_cupti = true;
+    if (!activity_start(spec->is_late, error) ||
+        !subscription_start(spec->has_windows ? set_window : NULL, error))
+        return false;
+    if (spec->has_windows) {
+        publish_window(false);
+        return true;
+    }
+    /* Calls first, so that no operation lacks its own. */
+    subscription_watch(true);
+    return activity_watch(true, error);
+}
+
+static void stop_cupti(void)
+{
+    allow_windows(false);
+    if (recording.uses_cupti)
+        activity_stop();
+    subscription_drop();
+    recording.uses_cupti = false;
+}
+
+static void let_go(void)
+{
+    publish_to(NULL);
+    stop_cupti();
+    link_close();
+    recording.ring = NULL;
+}
+
+bool recording_open(const struct recording_spec *spec, struct error *error)
+{
+    /* Without CUPTI a trace would be empty, and is not worth moving an earlier one aside. */
+    bool has_cupti = libraries_load(error) && subscription_take(error);
+    if (!has_cupti && !spec->keeps_failure)
+        return false;
+    struct ring *ring = link_open(spec->agent_path, spec->output, error);
+    if (!ring) {
+        subscription_drop();
+        return false;
+    }
+    recording = (struct recording){ring, spec->is_late ? clock_now_ns() : publish_start_ns(),
+                                   .misses_nvtx = spec->misses_nvtx};
+    seen_forget_all();
+    describe_process(ring, recording.start_ns);
+    publish_to(ring);
+    labels_publish_all();
+    if (has_cupti && start_cupti(spec, error))
+        return true;
+    stop_cupti();
+    publish_health(HEALTH_NOT_RECORDING, 0, error->text);
+    recording.has_failed = true;
+    return false;
+}
+
+bool recording_is_open(void)
+{
+    return recording.ring;
+}
+
+/* Flushes, and leaves CUPTI to whichever tool has taken its records once it has been silent for
+ * `rounds`. */
+static void flush_and_listen(void (*flush)(void), int rounds)
+{
+    bool has_launched = calls_take_launched();
+    flush();
+    uint64_t signs = activity_signs_of_life();
+    if (signs != recording.signs_of_life)
+        recording.silent_rounds = 0;
+    else if (has_launched || recording.silent_rounds)
+        recording.silent_rounds++;
+    recording.signs_of_life = signs;
+    if (recording.silent_rounds < rounds)
+        return;
+    allow_windows(false);
+    subscription_drop();
+    recording.uses_cupti = false;
+    publish_window(false);
+    publish(&(struct record){
+        RECORD_HEALTH, .as.health = {.kind = HEALTH_BLIND,
+                                     .since_ns = max64(recording.start_ns, activity_abandon())}});
+}
+
+static void warn_of_nvtx(void)
+{
+    if (recording.misses_nvtx && nvtx_users_exist())
+        publish_health(HEALTH_RANGES_LATE, 0, NULL);
+    recording.misses_nvtx = false;
+}
+
+bool recording_tend(struct error *error)
+{
+    if (!launch_collector_is_well(recording.ring, error)) {
+        let_go();
+        return false;
+    }
+    warn_of_nvtx();
+    /* CUPTI's own periodic flush delivers only full buffers. */
+    if (recording.uses_cupti)
+        flush_and_listen(activity_flush, SILENT_ROUNDS);
+    return true;
+}
+
+void recording_close(bool at_exit, struct error *message)
+{
+    warn_of_nvtx();
+    if (!at_exit) {
+        publish_window(false);
+        stop_cupti();
+    } else if (recording.uses_cupti) {
+        flush_and_listen(activity_flush_all, 1);
+    }
+    publish_to(NULL);
+    if (link_finish(message) && recording.has_failed)
+        message->text[0] = '\0';
+    if (!at_exit)
+        link_close();
+    recording.ring = NULL;
+}

@@ -1,0 +1,11 @@
+/* Where the program made a call. The agent gives raw frames, and the collector finds their names.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* Loads what taking a stack needs, so that no call has to. */
+void stacks_prepare(void);
+
+/* Returns the number of the calling thread's stack, publishing it the first time; 0 for none. */
+uint64_t stacks_take(void);

@@ -1,0 +1,140 @@
+#include "agent/subscription.h"
+
+#include "agent/activity.h"
+#include "agent/callees.h"
+#include "agent/calls.h"
+#include "agent/describe.h"
+#include "agent/libraries.h"
+#include "agent/publish.h"
+
+#include <errno.h>
+
+enum {
+    MAX_CALLBACK_ID = 2048,
+    DOMAIN_STATE = 6, /* this and its first id are not in every CUDA 12 header */
+    STATE_FATAL_ERROR = 1,
+};
+
+static CUpti_SubscriberHandle subscriber;
+static struct chosen_call chosen[MAX_CALLBACK_ID];
+static void (*_Atomic profiler_hook)(bool starts);
+
+static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
+{
+    struct chosen_call kind = id < MAX_CALLBACK_ID ? chosen[id] : (struct chosen_call){0};
+    bool enters = data->callbackSite == CUPTI_API_ENTER;
+    if (kind.purpose >= PURPOSE_OPEN_WINDOW) {
+        void (*hook)(bool starts) = profiler_hook;
+        if (hook && !enters)
+            hook(kind.purpose == PURPOSE_OPEN_WINDOW);
+    } else if (kind.traits) {
+        (enters ? calls_enter : calls_leave)(id, kind, data);
+    }
+}
+
+/* Instantiating gives a graph and its nodes the ids that their operations will have: the graph's in
+ * the high half, and the node's in the low. */
+static void on_dependency(const CUpti_GraphData *graph)
+{
+    uint64_t from;
+    uint64_t to;
+    if (calls_is_instantiating() &&
+        cupti.GetGraphNodeId(graph->dependency, &from) == CUPTI_SUCCESS &&
+        cupti.GetGraphNodeId(graph->node, &to) == CUPTI_SUCCESS && from >> 32 == to >> 32)
+        publish(
+            &(struct record){RECORD_GRAPH_EDGE, .as.graph_edge = {(uint32_t)(to >> 32),
+                                                                  (uint32_t)from, (uint32_t)to}});
+}
+
+static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
+{
+    const CUpti_ModuleResourceData *module = data->resourceDescriptor;
+    if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+        describe_device(data->context);
+    else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
+        activity_flush(); /* the times of its operations go with the context */
+    else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && module)
+        callees_note_module(module->pCubin, module->cubinSize);
+    else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED && data->resourceDescriptor)
+        on_dependency(data->resourceDescriptor);
+}
+
+static void on_fatal_error(const void *data)
+{
+    const struct {
+        CUptiResult result;
+        const char *message;
+    } *notification = data;
+    publish_health(HEALTH_CUPTI_ERROR, 0, notification->message);
+}
+
+static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const void *data)
+{
+    (void)unused;
+    if (!publish_is_on())
+        return;
+    int saved_errno = errno;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        on_driver_call(id, data);
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+        on_resource(id, data);
+    else if ((int)domain == DOMAIN_STATE && id == STATE_FATAL_ERROR)
+        on_fatal_error(data);
+    errno = saved_errno;
+}
+
+bool subscription_take(struct error *error)
+{
+    CUpti_SubscriberHandle handle;
+    if (!cupti_check(cupti.Subscribe(&handle, on_callback, NULL), "cuptiSubscribe", error))
+        return false;
+    subscriber = handle;
+    return true;
+}
+
+static void enable_calls(bool is_on, bool lasting)
+{
+    /* A driver older than CUPTI lacks some of the functions, so failures are expected. */
+    for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++)
+        if (chosen[id].traits && (chosen[id].purpose >= PURPOSE_INSTANTIATE) == lasting)
+            cupti.EnableCallback(is_on, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+}
+
+bool subscription_start(void (*on_profiler_call)(bool starts), struct error *error)
+{
+    static const CUpti_CallbackId resources[] = {
+        CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED};
+    for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
+        const char *name = NULL;
+        if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
+            continue;
+        if (!chosen[id].traits)
+            chosen[id] = chosen_call_find(name);
+        if (chosen[id].traits)
+            publish(&(struct record){RECORD_CALL_NAME, .as.name = {.name = id}, .text = name});
+    }
+    profiler_hook = on_profiler_call;
+    enable_calls(true, true);
+    cupti.EnableCallback(1, subscriber, (CUpti_CallbackDomain)DOMAIN_STATE, STATE_FATAL_ERROR);
+    for (size_t i = 0; i < sizeof resources / sizeof *resources; i++)
+        if (!cupti_check(
+                cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]),
+                "cuptiEnableCallback", error))
+            return false;
+    return true;
+}
+
+void subscription_watch(bool is_on)
+{
+    calls_forget_open();
+    enable_calls(is_on, false);
+}
+
+void subscription_drop(void)
+{
+    if (subscriber)
+        cupti.Unsubscribe(subscriber);
+    subscriber = NULL;
+}

@@ -1,0 +1,17 @@
+/* CUPTI's one subscription in a process, and where each of its callbacks goes. */
+#pragma once
+
+#include "base/error.h"
+
+/* Fails if another tool has it. Enables nothing yet. */
+bool subscription_take(struct error *error);
+
+/* Enables what must be seen between windows too. `on_profiler_call` is told of cudaProfilerStart
+ * and cudaProfilerStop, unless it is NULL. */
+bool subscription_start(void (*on_profiler_call)(bool starts), struct error *error);
+
+/* Turns the callbacks of all other calls on or off. */
+void subscription_watch(bool is_on);
+
+/* Gives it up, if we have it. */
+void subscription_drop(void);

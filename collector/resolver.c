@@ -1,0 +1,114 @@
+#include "collector/resolver.h"
+
+#include "base/clock.h"
+#include "collector/site.h"
+
+#include <pthread.h>
+
+struct job {
+    uint32_t source;
+    struct record_site site;
+    char *stack, *fields;
+};
+
+struct resolver {
+    pthread_t thread;
+    bool has_thread;
+    pthread_mutex_t lock; /* guards what follows */
+    pthread_cond_t changed;
+    ARRAY(struct job) jobs;
+    size_t collected, done;
+    bool is_ending;
+};
+
+static void *resolve_all(void *argument)
+{
+    struct resolver *resolver = argument;
+    struct symbols symbols = {0};
+    pthread_mutex_lock(&resolver->lock);
+    while (!resolver->is_ending) {
+        if (resolver->done == resolver->jobs.count) {
+            pthread_cond_wait(&resolver->changed, &resolver->lock);
+            continue;
+        }
+        struct job job = resolver->jobs.items[resolver->done];
+        pthread_mutex_unlock(&resolver->lock);
+        job.fields = site_of_stack(&symbols, job.stack, &job.site);
+        pthread_mutex_lock(&resolver->lock);
+        resolver->jobs.items[resolver->done++] = job;
+    }
+    pthread_mutex_unlock(&resolver->lock);
+    symbols_free(&symbols);
+    return NULL;
+}
+
+struct resolver *resolver_create(void)
+{
+    struct resolver *resolver = memory_zeroed(1, sizeof *resolver);
+    pthread_mutex_init(&resolver->lock, NULL);
+    pthread_cond_init(&resolver->changed, NULL);
+    resolver->has_thread = pthread_create(&resolver->thread, NULL, resolve_all, resolver) == 0;
+    return resolver;
+}
+
+void resolver_add(struct resolver *resolver, uint32_t source, const struct record *stack)
+{
+    pthread_mutex_lock(&resolver->lock);
+    array_push(&resolver->jobs, (struct job){source, stack->as.site, text_copy(stack->text)});
+    pthread_cond_signal(&resolver->changed);
+    pthread_mutex_unlock(&resolver->lock);
+}
+
+static void deliver(struct job job, record_visitor *visit, void *context)
+{
+    if (job.fields)
+        visit(context, job.source,
+              &(struct record){RECORD_SITE, .as.site = job.site, .text = job.fields});
+    free(job.fields);
+}
+
+/* Returns whether none is left. */
+static bool collect_locked(struct resolver *resolver, record_visitor *visit, void *context)
+{
+    for (; resolver->collected < resolver->done; resolver->collected++) {
+        deliver(resolver->jobs.items[resolver->collected], visit, context);
+        free(resolver->jobs.items[resolver->collected].stack);
+    }
+    if (resolver->collected == resolver->jobs.count)
+        resolver->jobs.count = resolver->collected = resolver->done = 0;
+    return !resolver->jobs.count;
+}
+
+void resolver_collect(struct resolver *resolver, record_visitor *visit, void *context)
+{
+    pthread_mutex_lock(&resolver->lock);
+    collect_locked(resolver, visit, context);
+    pthread_mutex_unlock(&resolver->lock);
+}
+
+void resolver_finish(struct resolver *resolver, int64_t patience_ns, record_visitor *visit,
+                     void *context)
+{
+    int64_t deadline_ns = clock_now_ns() + (resolver->has_thread ? patience_ns : 0);
+    pthread_mutex_lock(&resolver->lock);
+    while (!collect_locked(resolver, visit, context) && clock_now_ns() < deadline_ns) {
+        pthread_mutex_unlock(&resolver->lock);
+        clock_sleep(MILLISECOND_NS);
+        pthread_mutex_lock(&resolver->lock);
+    }
+    for (size_t i = resolver->done; i < resolver->jobs.count; i++) {
+        struct job job = resolver->jobs.items[i];
+        job.fields = site_of_stack(NULL, job.stack, &job.site);
+        deliver(job, visit, context);
+    }
+    bool is_idle = !resolver->jobs.count;
+    resolver->is_ending = true;
+    pthread_cond_signal(&resolver->changed);
+    pthread_mutex_unlock(&resolver->lock);
+    if (!is_idle)
+        return; /* the thread is deep in a file, and ends with the process */
+    if (resolver->has_thread)
+        pthread_join(resolver->thread, NULL);
+    array_free(&resolver->jobs);
+    free(resolver);
+}

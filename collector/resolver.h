@@ -1,0 +1,19 @@
+/* Turns stacks into sites on a thread of its own, since reading debugging data can take seconds and
+ * the drain must not wait. */
+#pragma once
+
+#include "schema/record_stream.h"
+
+struct resolver;
+
+struct resolver *resolver_create(void);
+
+/* `stack` is a RECORD_STACK. */
+void resolver_add(struct resolver *resolver, uint32_t source, const struct record *stack);
+
+/* Visits the RECORD_SITEs that are ready. */
+void resolver_collect(struct resolver *resolver, record_visitor *visit, void *context);
+
+/* Visits all the rest, roughly where `patience_ns` is not enough, and frees the resolver. */
+void resolver_finish(struct resolver *resolver, int64_t patience_ns, record_visitor *visit,
+                     void *context);

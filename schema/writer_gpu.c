@@ -1,0 +1,155 @@
+/* Rows for kernels, copies and fills. What repeats among them is stored once. */
+#include "base/demangle.h"
+#include "base/number.h"
+#include "base/occupancy.h"
+#include "schema/writer_state.h"
+
+static uint32_t name_of(struct writer *writer, const char *symbol)
+{
+    bool is_new;
+    uint32_t id = intern_text(&writer->symbols, symbol, &is_new);
+    if (is_new) {
+        char *readable = demangle(symbol);
+        rows_insert(&writer->rows, TABLE_NAME, cell_int(id), cell_text(readable),
+                    cell_text(symbol));
+        free(readable);
+    }
+    return id;
+}
+
+static void add_function(struct writer *writer, struct writer_process *process,
+                         const struct record_function *function, const char *symbol)
+{
+    uint32_t name = name_of(writer, symbol);
+    uint32_t device = writer_device(writer, process, function->device)->id;
+    rows_insert(&writer->rows, TABLE_FUNCTION, cell_int(name), cell_int(device),
+                cell_int(function->registers), cell_int(function->local_bytes),
+                cell_int(function->flags));
+}
+
+static uint32_t lane_of(struct writer *writer, struct writer_process *process,
+                        const struct record_op *op, uint32_t node)
+{
+    uint32_t key[] = {process->id, op->device, op->context, op->stream,
+                      op->channel, op->graph,  node};
+    bool is_new;
+    uint32_t id = writer_look_up(writer, DICTIONARY_LANES, key, sizeof key, &is_new);
+    if (is_new) {
+        uint32_t device = writer_device(writer, process, op->device)->id;
+        rows_insert(&writer->rows, TABLE_LANE, cell_int(id), cell_int(process->id),
+                    cell_int(device), cell_int(op->context), cell_int(op->stream),
+                    cell_if(op->channel != CHANNEL_UNKNOWN, op->channel), cell_nonzero(op->graph),
+                    cell_if(op->graph, node));
+        rows_insert(&writer->rows, TABLE_STREAM_SEEN, cell_int(process->id), cell_int(op->stream),
+                    cell_int(op->context));
+    }
+    return id;
+}
+
+static struct occupancy occupancy_of(const struct arch *arch, const struct record_kernel *kernel)
+{
+    struct block_needs needs = {
+        .threads = 1,
+        .registers = kernel->registers,
+        .shared_bytes = (int64_t)kernel->static_shared_bytes + kernel->dynamic_shared_bytes,
+        .carveout_bytes =
+            kernel->flags & KERNEL_CARVEOUT_REQUESTED ? kernel->shared_config_bytes : 0,
+    };
+    for (size_t axis = 0; axis < COUNT_OF(kernel->block); axis++)
+        needs.threads *= min64(kernel->block[axis], BLOCK_MAX_THREADS + 1);
+    return occupancy_compute(arch, needs);
+}
+
+static uint32_t kernel_shape_of(struct writer *writer, struct writer_process *process,
+                                const struct record_kernel *kernel)
+{
+    const struct writer_device *device = writer_device(writer, process, kernel->op.device);
+    struct record_kernel key = *kernel;
+    key.op = (struct record_op){.device = device->id};
+    key.node = 0;
+    key.name = map_get(&process->kernel_names, kernel->name);
+    bool is_new;
+    uint32_t id = writer_look_up(writer, DICTIONARY_SHAPES, &key, sizeof key, &is_new);
+    if (!is_new)
+        return id;
+
+    struct occupancy occupancy = occupancy_of(&device->arch, kernel);
+    bool known = occupancy.blocks_per_sm > 0;
+    rows_insert(&writer->rows, TABLE_SHAPE, cell_int(id),
+                cell_text(vocabulary_word(&op_kinds, OP_KERNEL)), cell_text(NULL), cell_text(NULL),
+                cell_text(NULL), cell_int(device->id), cell_if(key.name != NONE, key.name),
+                cell_int(key.grid[0]), cell_int(key.grid[1]), cell_int(key.grid[2]),
+                cell_int(key.block[0]), cell_int(key.block[1]), cell_int(key.block[2]),
+                cell_int(key.registers), cell_int(key.static_shared_bytes),
+                cell_int(key.dynamic_shared_bytes), cell_int(key.local_bytes),
+                cell_int((int64_t)key.local_total_bytes), cell_int(key.shared_config_bytes),
+                cell_int(!!(key.flags & KERNEL_CARVEOUT_REQUESTED)),
+                cell_int(!!(key.flags & KERNEL_COOPERATIVE)),
+                cell_if(known, occupancy.blocks_per_sm), cell_real(known, occupancy.fraction),
+                cell_text(known ? limiter_name(occupancy.limiter) : NULL),
+                cell_nonzero(key.cluster_blocks), cell_nonzero(key.most_clusters));
+    return id;
+}
+
+static uint32_t transfer_shape_of(struct writer *writer, enum op_kind kind,
+                                  const struct record_transfer *transfer)
+{
+    uint32_t key[] = {kind, transfer->direction, transfer->source, transfer->destination};
+    bool is_new;
+    uint32_t id = writer_look_up(writer, DICTIONARY_SHAPES, key, sizeof key, &is_new);
+    if (is_new)
+        rows_insert(&writer->rows, TABLE_SHAPE, cell_int(id),
+                    cell_text(vocabulary_word(&op_kinds, kind)),
+                    cell_text(vocabulary_word(&copy_directions, transfer->direction)),
+                    cell_text(vocabulary_word(&memory_kinds, transfer->source)),
+                    cell_text(vocabulary_word(&memory_kinds, transfer->destination)));
+    return id;
+}
+
+static void add_op(struct writer *writer, struct writer_process *process, enum op_kind kind,
+                   const struct record *record)
+{
+    bool is_kernel = kind == OP_KERNEL;
+    const struct record_op *op = is_kernel ? &record->as.kernel.op : &record->as.transfer.op;
+    uint32_t shape = is_kernel ? kernel_shape_of(writer, process, &record->as.kernel)
+                               : transfer_shape_of(writer, kind, &record->as.transfer);
+    uint32_t lane =
+        lane_of(writer, process, op, is_kernel ? record->as.kernel.node : record->as.transfer.node);
+    int64_t start_ns = writer_time(writer, op->start_ns);
+    int64_t correlation = writer_correlation(process, op->correlation);
+    rows_insert(&writer->rows, TABLE_OP, writer_next_id(writer, SERIES_OPS), cell_int(start_ns),
+                cell_int(writer_duration(op->start_ns, op->end_ns)), cell_int(correlation),
+                cell_int(lane), cell_int(shape),
+                cell_if(!is_kernel, (int64_t)record->as.transfer.bytes));
+    writer->totals.ops[kind]++;
+}
+
+void writer_add_gpu_work(struct writer *writer, struct writer_process *process,
+                         const struct record *record)
+{
+    const char *text = record->text ? record->text : "";
+    const struct record_graph_edge *edge = &record->as.graph_edge;
+    switch (record->type) {
+    case RECORD_KERNEL_NAME:
+        map_put(&process->kernel_names, record->as.name.name, name_of(writer, text));
+        break;
+    case RECORD_FUNCTION:
+        add_function(writer, process, &record->as.function, text);
+        break;
+    case RECORD_KERNEL:
+        add_op(writer, process, OP_KERNEL, record);
+        break;
+    case RECORD_COPY:
+        add_op(writer, process, OP_COPY, record);
+        break;
+    case RECORD_FILL:
+        add_op(writer, process, OP_FILL, record);
+        break;
+    case RECORD_GRAPH_EDGE:
+        rows_insert(&writer->rows, TABLE_GRAPH_EDGE, cell_int(process->id), cell_int(edge->graph),
+                    cell_int(edge->to), cell_int(edge->from));
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,166 @@
+/* Rows for calls and their sites, overheads and ranges. */
+#include "base/number.h"
+#include "schema/writer_state.h"
+
+#include <string.h>
+
+/* A call can name its stack before the site has come. */
+static uint32_t site_of(struct writer *writer, const struct writer_process *process, uint64_t stack)
+{
+    uint64_t key[] = {process->id, stack};
+    return stack ? intern_bytes(&writer->stacks, key, sizeof key, NULL) + 1 : 0;
+}
+
+static void add_site(struct writer *writer, const struct writer_process *process,
+                     const struct record_site *site, const char *text)
+{
+    char *copy = text_copy(text);
+    char *rest = copy;
+    const char *fields[SITE_FIELD_COUNT];
+    for (enum site_field field = 0; field < SITE_FIELD_COUNT; field++)
+        fields[field] = strsep(&rest, "\n");
+    rows_insert(&writer->rows, TABLE_SITE, cell_int(site_of(writer, process, site->stack)),
+                cell_nonempty(fields[SITE_FUNCTION]), cell_nonempty(fields[SITE_FILE]),
+                cell_nonempty(fields[SITE_MODULE]), cell_nonempty(fields[SITE_SOURCE]),
+                cell_nonempty(fields[SITE_VIA]), cell_nonzero(site->line),
+                cell_nonzero((int64_t)site->offset));
+    free(copy);
+}
+
+static uint32_t form_of(struct writer *writer, const struct writer_process *process,
+                        const struct record_call *call, bool returned)
+{
+    uint32_t name = map_get(&process->call_names, call->name);
+    uint32_t site = site_of(writer, process, call->stack);
+    uint32_t key[] = {process->id,  site,          call->thread,
+                      name,         call->context, call->stream,
+                      call->result, call->flags,   !call->event + 2U * returned};
+    bool is_new;
+    uint32_t id = writer_look_up(writer, DICTIONARY_FORMS, key, sizeof key, &is_new);
+    if (is_new)
+        rows_insert(&writer->rows, TABLE_FORM, cell_int(id), cell_int(process->id),
+                    cell_int(call->thread),
+                    cell_text(name == NONE ? "unknown" : intern_get(&writer->call_names, name)),
+                    cell_nonzero(call->context), cell_nonzero(call->stream),
+                    cell_if(returned, call->result), cell_int(!!(call->flags & CALL_POLLED)),
+                    cell_int(call->event != 0), cell_nonzero(site));
+    return id;
+}
+
+static void add_call(struct writer *writer, struct writer_process *process,
+                     const struct record_call *call, bool returned)
+{
+    int64_t argument = (int64_t)call->bytes;
+    if (call->event)
+        argument = (int64_t)map_number(&process->events, call->event) + 1;
+    uint32_t form = form_of(writer, process, call, returned);
+    int64_t start_ns = writer_time(writer, call->start_ns);
+    int64_t correlation = writer_correlation(process, call->correlation);
+    rows_insert(&writer->rows, TABLE_CALL, writer_next_id(writer, SERIES_CALLS), cell_int(start_ns),
+                cell_if(returned, writer_duration(call->start_ns, call->end_ns)),
+                cell_int(correlation), cell_int(form), cell_nonzero(argument));
+    writer->totals.calls++;
+}
+
+static struct record_call *open_call_of(struct writer_process *process, uint32_t thread)
+{
+    uint32_t index = map_number(&process->threads, thread);
+    if (index == process->open_calls.count)
+        array_push(&process->open_calls, (struct record_call){0});
+    return &process->open_calls.items[index];
+}
+
+void writer_abandon_calls(struct writer *writer, struct writer_process *process)
+{
+    array_each (call, &process->open_calls)
+        if (call->start_ns)
+            add_call(writer, process, call, false);
+    array_free(&process->open_calls);
+    map_free(&process->threads);
+}
+
+static void add_overhead(struct writer *writer, struct writer_process *process,
+                         const struct record_overhead *overhead)
+{
+    int64_t start_ns = writer_time(writer, overhead->start_ns);
+    int64_t correlation = writer_correlation(process, overhead->correlation);
+    rows_insert(&writer->rows, TABLE_OVERHEAD, writer_next_id(writer, SERIES_OVERHEADS),
+                cell_int(process->id), cell_nonzero(overhead->thread),
+                cell_text(vocabulary_word(&overhead_kinds, overhead->kind)), cell_int(start_ns),
+                cell_int(writer_duration(overhead->start_ns, overhead->end_ns)),
+                cell_nonzero(correlation));
+}
+
+/* The calls that are open when a window closes do return, unseen. */
+static void add_window(struct writer *writer, struct writer_process *process,
+                       const struct record_window *window)
+{
+    if (window->is_open && process->paused_ns)
+        add_overhead(writer, process,
+                     &(struct record_overhead){process->paused_ns, window->at_ns, OVERHEAD_PAUSED});
+    writer->totals.has_paused |= !window->is_open;
+    process->paused_ns = window->is_open ? 0 : window->at_ns;
+    array_each (call, &process->open_calls)
+        call->start_ns = 0;
+}
+
+/* These count down from -1, out of the way of the kernels' names. */
+static int64_t name_of(struct writer *writer, const char *text, size_t length)
+{
+    bool is_new;
+    int64_t id =
+        -1 - (int64_t)writer_look_up(writer, DICTIONARY_RANGE_NAMES, text, length, &is_new);
+    if (is_new) {
+        char *copy = text_format("%.*s", (int)length, text);
+        rows_insert(&writer->rows, TABLE_NAME, cell_int(id), cell_text(copy));
+        free(copy);
+    }
+    return id;
+}
+
+static void add_range(struct writer *writer, uint32_t process, const struct record_range *range,
+                      const char *text)
+{
+    size_t domain_length = strnlen(text, range->domain_length);
+    int64_t domain = domain_length ? name_of(writer, text, domain_length) : 0;
+    int64_t name = name_of(writer, text + domain_length, strlen(text + domain_length));
+    int64_t start_ns = writer_time(writer, range->start_ns);
+    rows_insert(&writer->rows, TABLE_ANNOTATION, writer_next_id(writer, SERIES_RANGES),
+                cell_int(process), cell_int(range->thread), cell_nonzero(range->end_thread),
+                cell_int(name), cell_nonzero(domain), cell_int(start_ns),
+                cell_int(writer_duration(range->start_ns, range->end_ns)));
+}
+
+void writer_add_host_work(struct writer *writer, struct writer_process *process,
+                          const struct record *record)
+{
+    const char *text = record->text ? record->text : "";
+    switch (record->type) {
+    case RECORD_CALL_NAME:
+        map_put(&process->call_names, record->as.name.name,
+                intern_text(&writer->call_names, text, NULL));
+        break;
+    case RECORD_CALL_ENTRY:
+        if (!process->paused_ns)
+            *open_call_of(process, record->as.call.thread) = record->as.call;
+        break;
+    case RECORD_CALL:
+        open_call_of(process, record->as.call.thread)->start_ns = 0;
+        add_call(writer, process, &record->as.call, true);
+        break;
+    case RECORD_SITE:
+        add_site(writer, process, &record->as.site, text);
+        break;
+    case RECORD_OVERHEAD:
+        add_overhead(writer, process, &record->as.overhead);
+        break;
+    case RECORD_WINDOW:
+        add_window(writer, process, &record->as.window);
+        break;
+    case RECORD_RANGE:
+        add_range(writer, process->id, &record->as.range, text);
+        break;
+    default:
+        break;
+    }
+}

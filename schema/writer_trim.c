@@ -1,0 +1,83 @@
+/* Holds a trace at a steady size. Rows go in the order in which they came, and SQLite reuses their
+ * pages. */
+#include "base/number.h"
+#include "schema/writer_state.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* An operation arrives up to this long after its call, which must stay for as long as it does. */
+#define CALL_LEAD_NS SECOND_NS
+
+enum {
+    MARKS_IN_WINDOW = 32,
+    LARGE_DICTIONARY = 4096, /* only programs that never stop inventing names or shapes get here */
+};
+
+static void delete_where(struct writer *writer, const char *table, const char *condition,
+                         int64_t id)
+{
+    char *sql = text_format("DELETE FROM %s WHERE %s %" PRId64, table, condition, id);
+    rows_execute(&writer->rows, sql);
+    free(sql);
+}
+
+static void delete_ops_through(struct writer *writer, const struct writer_mark *mark)
+{
+    delete_where(writer, "op", "id <=", mark->last_ids[SERIES_OPS]);
+    if (!writer->was_trimmed && mark->last_ids[SERIES_OPS]) {
+        writer->was_trimmed = true;
+        writer_problem(writer, NULL, &(struct record_health){.kind = HEALTH_TRIMMED}, "");
+    }
+}
+
+static void delete_the_rest_through(struct writer *writer, const struct writer_mark *mark)
+{
+    delete_where(writer, "call", "id <=", mark->last_ids[SERIES_CALLS]);
+    delete_where(writer, "overhead", "id <=", mark->last_ids[SERIES_OVERHEADS]);
+    delete_where(writer, "annotation", "id <=", mark->last_ids[SERIES_RANGES]);
+    delete_where(writer, "name", "id < 0 AND id >",
+                 -1 - (int64_t)mark->first_ids[DICTIONARY_RANGE_NAMES]);
+    delete_where(writer, "lane", "id <", mark->first_ids[DICTIONARY_LANES]);
+    delete_where(writer, "shape", "id <", mark->first_ids[DICTIONARY_SHAPES]);
+    delete_where(writer, "form", "id <", mark->first_ids[DICTIONARY_FORMS]);
+}
+
+/* A dictionary starts afresh only once its last such start has left the window. */
+static void add_mark(struct writer *writer, int64_t now_ns)
+{
+    struct writer_mark mark = {now_ns};
+    memcpy(mark.last_ids, writer->last_ids, sizeof mark.last_ids);
+    for (enum dictionary_kind kind = 0; kind < DICTIONARY_COUNT; kind++) {
+        struct dictionary *dictionary = &writer->dictionaries[kind];
+        if (dictionary->known.entries.count >= LARGE_DICTIONARY && writer->marks.count &&
+            writer->marks.items[0].first_ids[kind] == dictionary->first_id) {
+            dictionary->first_id += (uint32_t)dictionary->known.entries.count;
+            intern_free(&dictionary->known);
+            dictionary->known = (struct intern){0};
+        }
+        mark.first_ids[kind] = dictionary->first_id;
+    }
+    array_push(&writer->marks, mark);
+}
+
+void writer_keep_last(struct writer *writer, int64_t now_ns, int64_t keep_ns)
+{
+    if (writer->marks.count &&
+        now_ns - array_last(&writer->marks)->at_ns < keep_ns / MARKS_IN_WINDOW)
+        return;
+    size_t expired = 0;
+    array_each (mark, &writer->marks) {
+        if (now_ns - mark->at_ns >= keep_ns)
+            delete_ops_through(writer, mark);
+        if (now_ns - mark->at_ns >= keep_ns + CALL_LEAD_NS) {
+            delete_the_rest_through(writer, mark);
+            expired++;
+        }
+    }
+    writer->marks.count -= expired;
+    if (expired)
+        memmove(writer->marks.items, writer->marks.items + expired,
+                writer->marks.count * sizeof *writer->marks.items);
+    add_mark(writer, now_ns);
+}

@@ -1,0 +1,80 @@
+#include "transport/plan.h"
+
+#include "base/duration.h"
+#include "base/number.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    PART_BYTES = 256
+};
+
+static bool read_length(const char *variable, int64_t *ns, struct error *error)
+{
+    const char *text = getenv(variable);
+    return !text || !*text || (duration_parse(text, SECOND_NS, ns) && *ns >= 0) ||
+           fail(error, "%s takes a length of time such as 10s or 5min, not '%s'", variable, text);
+}
+
+bool plan_read(struct plan *plan, struct error *error)
+{
+    static const char *const starts[] = {"now", "paused", "profiler"};
+    const char *start = getenv("KAGENT_START");
+    *plan = (struct plan){0};
+    while (start && *start && strcmp(start, starts[plan->start]) != 0)
+        if (plan->start++ == START_PROFILER)
+            return fail(error, "KAGENT_START takes now, paused or profiler, not '%s'", start);
+    return read_length("KAGENT_DELAY", &plan->delay_ns, error) &&
+           read_length("KAGENT_DURATION", &plan->duration_ns, error) &&
+           read_length("KAGENT_KEEP_LAST", &plan->keep_ns, error);
+}
+
+const char *plan_output_pattern(void)
+{
+    const char *output = getenv("KAGENT_OUTPUT");
+    return output && *output ? output : "trace.db";
+}
+
+/* Writes what the start of `at` stands for, and returns its length there; 0 on failure. */
+static size_t expand_one(const char *at, char *part, struct error *error)
+{
+    memset(part, 0, PART_BYTES);
+    if (strncmp(at, "%q{", 3) == 0 && strchr(at, '}')) {
+        size_t length = strcspn(at, "}") + 1;
+        snprintf(part, PART_BYTES, "%.*s", (int)length - 4, at + 3);
+        const char *value = getenv(part);
+        if (!value)
+            return fail(error, "the output's path needs the variable %s, which is not set", part);
+        snprintf(part, PART_BYTES, "%s", value);
+        return length;
+    }
+    bool is_field = at[0] == '%' && at[1] && strchr("hp%", at[1]);
+    if (is_field && at[1] == 'h')
+        gethostname(part, PART_BYTES - 1);
+    else if (is_field && at[1] == 'p')
+        snprintf(part, PART_BYTES, "%d", getpid());
+    else
+        part[0] = at[0];
+    return is_field ? 2 : 1;
+}
+
+bool plan_expand_output(const char *pattern, char *path, struct error *error)
+{
+    size_t used = 0;
+    *path = '\0';
+    while (*pattern) {
+        char part[PART_BYTES];
+        size_t length = expand_one(pattern, part, error);
+        if (!length)
+            return false;
+        pattern += length;
+        used += (size_t)snprintf(path + used, PATH_MAX - used, "%s", part);
+        if (used >= PATH_MAX)
+            return fail(error, "the output's path is too long");
+    }
+    return true;
+}

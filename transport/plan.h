@@ -1,0 +1,28 @@
+/* When and where a process records, as its KAGENT_ variables say. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum plan_start {
+    START_AT_ONCE,
+    START_PAUSED,   /* until `ktrace attach` */
+    START_PROFILER, /* between cudaProfilerStart and cudaProfilerStop */
+};
+
+/* Times are 0 where they are not set. */
+struct plan {
+    enum plan_start start;
+    int64_t delay_ns, duration_ns, keep_ns;
+};
+
+/* Fails, naming the variable, if one cannot be understood. */
+bool plan_read(struct plan *plan, struct error *error);
+
+/* KAGENT_OUTPUT, or the default. */
+const char *plan_output_pattern(void);
+
+/* Replaces %h by the host's name, %p by the pid, %q{NAME} by that variable and %% by %. `path`
+ * holds PATH_MAX bytes. */
+bool plan_expand_output(const char *pattern, char *path, struct error *error);
