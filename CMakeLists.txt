@@ -18,6 +18,7 @@ include(cmake/Cuda.cmake)
 add_subdirectory(base)
 add_subdirectory(schema)
 add_subdirectory(transport)
+add_subdirectory(inject)
 add_subdirectory(viewer-cli)
 
 if(KTRACE_HAS_CUPTI)

@@ -14,7 +14,9 @@ BUILD = Path(os.environ.get("KTRACE_BUILD", ROOT / "build")).resolve()
 KTRACE = BUILD / "ktrace"
 AGENT = BUILD / "libkagent.so"
 RECORDINGS = ROOT / "tests" / "recordings"
+INJECTED = {"CUDA_INJECTION64_PATH": AGENT, "NVTX_INJECTION64_PATH": AGENT}
 PLAYER = BUILD / "tests" / "double" / "player"
+LIVE = PLAYER.with_name("live")
 IS_SANITIZED = bool(os.environ.get("KTRACE_SANITIZE"))
 TIMEOUT_S = 300
 

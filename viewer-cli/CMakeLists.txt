@@ -10,4 +10,4 @@ target_link_libraries(ktrace_render PUBLIC ktrace::yajl)
 
 file(GLOB sources CONFIGURE_DEPENDS commands/*.c)
 add_executable(ktrace ${sources})
-target_link_libraries(ktrace PRIVATE ktrace_render ktrace_transport)
+target_link_libraries(ktrace PRIVATE ktrace_render ktrace_transport ktrace_inject)

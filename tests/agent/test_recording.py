@@ -5,10 +5,10 @@ import re
 import shutil
 import unittest
 
-from tests.harness import AGENT, BUILD, IS_SANITIZED, PLAYER, Case, recorded_counts, recording
+from tests.harness import (AGENT, BUILD, INJECTED, IS_SANITIZED, PLAYER, Case, recorded_counts,
+                           recording)
 from tests.program_checks import SAMPLES
 
-INJECTED = {"CUDA_INJECTION64_PATH": AGENT}
 SAMPLE = recording("host-sync")
 COUNTS = recorded_counts("host-sync")
 needs_preloading = unittest.skipIf(IS_SANITIZED, "a sanitizer's library must be loaded first")
@@ -29,11 +29,17 @@ class Fidelity(Case):
                     self.assertEqual(self.rows("trace.db", query),
                                      self.rows(recording(name), query))
 
+    def diagnosis(self, trace):
+        """But for the sites, which are the player's own."""
+        report = self.report("overlap", trace)
+        return report["health"], report["devices"], [
+            (each["cause"], each["count"], each["gain_ns"]) for each in report["findings"]]
+
     def test_each_sample_gets_the_same_diagnosis(self):
         for name in SAMPLES:
             with self.subTest(name):
                 self.execute(PLAYER, recording(name), "init", "play", env=INJECTED)
-                self.assertEqual(self.report("overlap"), self.report("overlap", recording(name)))
+                self.assertEqual(self.diagnosis("trace.db"), self.diagnosis(recording(name)))
 
     def test_only_listed_variables_are_kept(self):
         self.execute(PLAYER, SAMPLE, "init", "play",
@@ -54,17 +60,19 @@ class Fidelity(Case):
 
 
 class WaysIn(Case):
-    def assert_recorded(self, result, trace="trace.db"):
+    def assert_recorded(self, result, trace="trace.db", doubts=()):
         self.assertEqual(result.stdout, "played\n")
         self.assert_one_line(result, "recorded 8 kernels, 0 copies and 0 fills",
                              "next: ktrace overlap")
-        self.assertEqual((self.counts(trace), self.problems(trace)), (COUNTS, []))
+        self.assertEqual((self.counts(trace), self.problems(trace)), (COUNTS, list(doubts)))
 
-    def test_the_variable_alone(self):
-        self.assert_recorded(self.execute(PLAYER, SAMPLE, "init", "play", env=INJECTED))
+    def test_the_variable_alone_may_be_too_late_for_nvtx(self):
+        result = self.execute(PLAYER, SAMPLE, "init", "play", env={"CUDA_INJECTION64_PATH": AGENT})
+        self.assert_recorded(result, doubts=["ranges-late"])
+        self.assertIn("ranges can be missing", self.text("gaps"))
 
     def test_the_bare_name(self):
-        variables = {"CUDA_INJECTION64_PATH": AGENT.name, "LD_LIBRARY_PATH": BUILD}
+        variables = dict.fromkeys(INJECTED, AGENT.name) | {"LD_LIBRARY_PATH": BUILD}
         self.assert_recorded(self.execute(PLAYER, SAMPLE, "init", "play", env=variables))
 
     @needs_preloading
@@ -178,4 +186,5 @@ class Guest(Case):
         self.assertLessEqual({name for name in needed if not name.startswith("ld-")},
                              {"libc", "libdl", "libpthread"})
         symbols = self.execute("nm", "-D", "--defined-only", AGENT).stdout.split()[2::3]
-        self.assertEqual(symbols, ["InitializeInjection", "InitializeInjectionNvtx2"])
+        self.assertEqual(symbols, ["InitializeInjection", "InitializeInjectionLate",
+                                   "InitializeInjectionNvtx2"])

@@ -11,5 +11,13 @@ add_library(double_cupti SHARED activity.c cupti.c)
 set_target_properties(double_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
 target_link_libraries(double_cupti PUBLIC ktrace::cuda_headers Threads::Threads)
 
-add_executable(player playback.c player.c)
+add_library(double_runtime SHARED runtime.c)
+set_target_properties(double_runtime PROPERTIES OUTPUT_NAME cudart SOVERSION 13)
+target_link_libraries(double_runtime PUBLIC double_driver double_cupti)
+
+add_executable(live live.c steps.c)
+target_compile_options(live PRIVATE -g)
+target_link_libraries(live PRIVATE double_runtime)
+
+add_executable(player playback.c player.c steps.c)
 target_link_libraries(player PRIVATE double_driver double_cupti ktrace_schema)

@@ -28,6 +28,12 @@ static CUpti_ActivityKernel9 kernel_of(const struct record_kernel *kernel, const
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
         FIELDS_OF(kernel->op),
         .name = name,
+        .graphNodeId = kernel->node,
+        .clusterX = kernel->cluster_blocks,
+        .clusterY = 1,
+        .clusterZ = 1,
+        .maxActiveClusters = kernel->most_clusters,
+        .launchType = (kernel->flags & KERNEL_COOPERATIVE) != 0,
         .gridX = (int32_t)kernel->grid[0],
         .gridY = (int32_t)kernel->grid[1],
         .gridZ = (int32_t)kernel->grid[2],
@@ -57,6 +63,7 @@ static CUpti_ActivityMemcpy5 copy_of(const struct record_transfer *copy)
         CUPTI_ACTIVITY_KIND_MEMCPY,
         FIELDS_OF(copy->op),
         .bytes = copy->bytes,
+        .graphNodeId = copy->node,
         .copyKind = directions[copy->direction],
         .srcKind = memory_kinds[copy->source],
         .dstKind = memory_kinds[copy->destination],
@@ -108,7 +115,7 @@ bool activity_from_record(void *activity, const struct record *record, const cha
     case RECORD_FILL:
         *(CUpti_ActivityMemset4 *)activity = (CUpti_ActivityMemset4){
             CUPTI_ACTIVITY_KIND_MEMSET, FIELDS_OF(fill->op), .bytes = fill->bytes,
-            .memoryKind = memory_kinds[fill->destination]};
+            .graphNodeId = fill->node, .memoryKind = memory_kinds[fill->destination]};
         return true;
     case RECORD_STREAM:
         *(CUpti_ActivityStream *)activity = stream_of(&record->as.stream);

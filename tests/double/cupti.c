@@ -11,11 +11,14 @@ enum {
     CALLBACK_IDS = 2048,
     DOMAINS = 16,
     KINDS = 128,
+    LASTING = 256,
 };
 
 static struct {
-    CUpti_CallbackFunc subscriber;
-    bool is_enabled[DOMAINS][CALLBACK_IDS];
+    _Atomic CUpti_CallbackFunc subscriber;
+    struct record lasting[LASTING]; /* contexts and streams, for a late start */
+    _Atomic size_t lasting_count;
+    _Atomic bool is_enabled[DOMAINS][CALLBACK_IDS];
     const char *call_names[CALLBACK_IDS];
     _Atomic bool records[KINDS];
     CUpti_BuffersCallbackRequestFunc request;
@@ -36,8 +39,9 @@ void cupti_name_call(uint32_t id, const char *name)
 
 static void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
-    if (state.subscriber && state.is_enabled[domain][id])
-        state.subscriber(NULL, domain, id, data);
+    CUpti_CallbackFunc subscriber = state.subscriber;
+    if (subscriber && state.is_enabled[domain][id])
+        subscriber(NULL, domain, id, data);
 }
 
 void cupti_create_context(void)
@@ -54,6 +58,8 @@ static void fill_parameters(uintptr_t *parameters, const struct record_call *cal
     bool event_is_first = strncmp(name, "cuEvent", strlen("cuEvent")) == 0;
     if (function) {
         parameters[strstr(name, "KernelEx") != NULL] = (uintptr_t)function;
+    } else if (strncmp(name, "cuGraphLaunch", strlen("cuGraphLaunch")) == 0) {
+        parameters[1] = call->stream;
     } else if (call->bytes) {
         parameters[1] = call->bytes;
     } else {
@@ -97,7 +103,7 @@ static void deliver_buffer(void)
     state.size = state.used = 0;
 }
 
-void cupti_add_activity(const struct record *record, const char *name)
+static void queue_activity(const struct record *record, const char *name)
 {
     union {
         CUpti_Activity any;
@@ -118,6 +124,25 @@ void cupti_add_activity(const struct record *record, const char *name)
         state.dropped++;
     }
     pthread_mutex_unlock(&state.lock);
+}
+
+void cupti_add_activity(const struct record *record, const char *name)
+{
+    if ((record->type == RECORD_STREAM || record->type == RECORD_CONTEXT) &&
+        state.lasting_count < LASTING) {
+        state.lasting[state.lasting_count] = *record;
+        state.lasting_count++;
+    }
+    queue_activity(record, name);
+}
+
+void cupti_add_edge(const struct record_graph_edge *edge)
+{
+    uint64_t from = (uint64_t)edge->graph << 32 | edge->from;
+    uint64_t to = (uint64_t)edge->graph << 32 | edge->to;
+    CUpti_GraphData graph = {.node = (void *)&to, .dependency = (void *)&from};
+    notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
+           &(CUpti_ResourceData){THE_CONTEXT, .resourceDescriptor = &graph});
 }
 
 void cupti_drop_records(uint64_t count)
@@ -175,6 +200,8 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc ca
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle)
 {
     state.subscriber = NULL;
+    for (size_t i = 0; i < (size_t)DOMAINS * CALLBACK_IDS; i++)
+        state.is_enabled[i / CALLBACK_IDS][i % CALLBACK_IDS] = false;
     return CUPTI_SUCCESS;
 }
 
@@ -188,6 +215,21 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
     state.records[kind] = true;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind)
+{
+    state.records[kind] = true;
+    for (size_t i = 0; i < state.lasting_count; i++)
+        if ((state.lasting[i].type == RECORD_STREAM) == (kind == CUPTI_ACTIVITY_KIND_STREAM))
+            queue_activity(&state.lasting[i], NULL);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *id)
+{
+    *id = *(const uint64_t *)(void *)node;
     return CUPTI_SUCCESS;
 }
 
@@ -223,8 +265,10 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
                                            CUpti_BuffersCallbackCompleteFunc complete)
 {
+    pthread_mutex_lock(&state.lock);
     state.request = request;
     state.complete = complete;
+    pthread_mutex_unlock(&state.lock);
     return CUPTI_SUCCESS;
 }
 

@@ -20,6 +20,7 @@ void cupti_leave_call(const struct record_call *call, const struct record *funct
 /* Queues the activity record that became `record`. `name` is a kernel's. */
 void cupti_add_activity(const struct record *record, const char *name);
 
+void cupti_add_edge(const struct record_graph_edge *edge);
 void cupti_drop_records(uint64_t count);
 
 /* activity.c. Writes the CUPTI struct into zeroed memory, and returns whether there is one. */

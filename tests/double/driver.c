@@ -8,7 +8,7 @@
 
 #include <cuda.h>
 
-static const struct record *device;
+static const struct record *_Atomic device;
 
 void driver_set_device(const struct record *record)
 {
@@ -55,6 +55,25 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice ord
     };
     *value = which < CU_DEVICE_ATTRIBUTE_MAX ? values[which] : 0;
     return check_ordinal(ordinal);
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    *count = device != NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice ordinal, unsigned *flags, int *is_active)
+{
+    *flags = 0;
+    *is_active = 1;
+    return check_ordinal(ordinal);
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+{
+    *context = (void *)stream;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetName(char *name, int size, CUdevice ordinal)

@@ -35,6 +35,7 @@ static struct {
     struct map launched_names; /* correlation -> number */
     int64_t start_ns, end_ns, offset_ns;
     uint32_t last_correlation, correlation_offset;
+    const struct record *first_edge; /* of those that the coming call makes */
 
     struct map threads; /* recorded id -> actor; the first is the main thread */
     struct actor actors[MAX_THREADS];
@@ -108,6 +109,9 @@ static void make_call(struct record_call call, int64_t start_ns, int64_t end_ns)
     call.correlation += play.correlation_offset;
     show(start_ns);
     cupti_enter_call(&call, function);
+    for (; play.first_edge && play.first_edge->type == RECORD_GRAPH_EDGE; play.first_edge++)
+        cupti_add_edge(&play.first_edge->as.graph_edge);
+    play.first_edge = NULL;
     show(end_ns);
     cupti_leave_call(&call, function);
 }
@@ -223,6 +227,8 @@ void playback_run(void)
             cupti_create_context();
         } else if (record->type == RECORD_CALL) {
             perform_on(record->as.call.thread, record);
+        } else if (record->type == RECORD_GRAPH_EDGE) {
+            play.first_edge = play.first_edge ? play.first_edge : record;
         } else if (record->type == RECORD_RANGE) {
             perform_on(record->as.range.thread, record);
         } else {

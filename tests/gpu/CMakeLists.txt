@@ -4,7 +4,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(tour tour.cu)
 target_link_libraries(tour PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
+add_executable(features features.cu)
+target_link_libraries(features PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
 add_executable(steady steady.cu)
+add_executable(server server.cu)
 
 add_executable(shared_runtime ${PROJECT_SOURCE_DIR}/samples/host-sync.cu)
 set_target_properties(shared_runtime PROPERTIES CUDA_RUNTIME_LIBRARY Shared)

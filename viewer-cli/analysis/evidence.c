@@ -14,6 +14,14 @@ struct wait wait_of(const struct model *model, uint32_t op)
                          facts->limiter,       facts->waited_ns};
 }
 
+uint32_t wait_site(const struct model *model, const struct wait *wait)
+{
+    uint32_t call = wait->held_by;
+    if (call == NONE && (wait->cause == CAUSE_LAZY_LOAD || wait->cause == CAUSE_DEFAULT_STREAM))
+        call = model->trace->ops.items[wait->op].call;
+    return call == NONE ? NONE : trace_form_of(model->trace, call)->site;
+}
+
 /* How well a wait shows its cause: by the time that the call or pause took, where one held it. */
 static int64_t weight_of(const struct model *model, const struct wait *wait)
 {
@@ -26,7 +34,7 @@ static int64_t weight_of(const struct model *model, const struct wait *wait)
     return min64(held_ns, wait->waited_ns);
 }
 
-static void add_wait(const struct model *model, struct evidence *evidence, struct wait wait)
+void evidence_add(const struct model *model, struct evidence *evidence, struct wait wait)
 {
     if (!evidence_count(evidence) || weight_of(model, &wait) > weight_of(model, &evidence->example))
         evidence->example = wait;
@@ -34,33 +42,43 @@ static void add_wait(const struct model *model, struct evidence *evidence, struc
     evidence->waited_ns += wait.waited_ns;
 }
 
-void evidence_gather(const struct model *model, const bool *scope,
-                     struct evidence evidence[CAUSE_COUNT])
+void evidence_visit(const struct model *model, const bool *scope,
+                    void (*visit)(const struct model *model, void *context, struct wait wait),
+                    void *context)
 {
     const struct trace *trace = model->trace;
     uint32_t first = selection_first(model, scope);
-    memset(evidence, 0, CAUSE_COUNT * sizeof *evidence);
     for (uint32_t op = first + 1; first != NONE && op < trace->ops.count; op++) {
         const struct op_facts *facts = &model->ops[op];
-        if (!scope[op])
+        if (!scope[op] || model_follows_break(model, op))
             continue;
         if (facts->cause && facts->is_evidence)
-            add_wait(model, &evidence[facts->cause], wait_of(model, op));
+            visit(model, context, wait_of(model, op));
         int64_t delay_ns = trace->ops.items[op].start_ns - facts->gpu_ready_ns;
         if (facts->follows_ordering && facts->ends_idle && facts->blocker != NONE &&
             delay_ns <= TOLERANCE_NS)
-            add_wait(
-                model, &evidence[CAUSE_DISPATCH],
-                (struct wait){CAUSE_DISPATCH, op, facts->blocker, NONE, .waited_ns = delay_ns});
+            visit(model, context,
+                  (struct wait){CAUSE_DISPATCH, op, facts->blocker, NONE, .waited_ns = delay_ns});
     }
     array_each (side, &model->side_causes) {
         uint32_t blocker = side->held_in_pause ? NONE : model->calls[side->held_by].blocker;
-        if (scope[side->op] && side->op != first)
-            add_wait(model, &evidence[side->cause],
-                     (struct wait){side->cause, side->op, blocker, side->held_by,
-                                   side->held_in_pause, side->cause == CAUSE_UNEXPLAINED,
-                                   .waited_ns = side->waited_ns});
+        if (scope[side->op] && side->op != first && !model_follows_break(model, side->op))
+            visit(model, context,
+                  (struct wait){side->cause, side->op, blocker, side->held_by, side->held_in_pause,
+                                side->cause == CAUSE_UNEXPLAINED, .waited_ns = side->waited_ns});
     }
+}
+
+static void add_by_cause(const struct model *model, void *evidence, struct wait wait)
+{
+    evidence_add(model, (struct evidence *)evidence + wait.cause, wait);
+}
+
+void evidence_gather(const struct model *model, const bool *scope,
+                     struct evidence evidence[CAUSE_COUNT])
+{
+    memset(evidence, 0, CAUSE_COUNT * sizeof *evidence);
+    evidence_visit(model, scope, add_by_cause, evidence);
 }
 
 struct evidence evidence_of_masked(const struct model *model, const bool *scope, enum cause cause)
@@ -75,9 +93,9 @@ struct evidence evidence_of_masked(const struct model *model, const bool *scope,
         for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++)
             if (gates[kind].cause == cause && trace_lane_of(trace, gates[kind].blocker)->stream !=
                                                   trace_lane_of(trace, op)->stream)
-                add_wait(model, &evidence,
-                         (struct wait){cause, op, gates[kind].blocker, gates[kind].held_by,
-                                       .is_inferred = true});
+                evidence_add(model, &evidence,
+                             (struct wait){cause, op, gates[kind].blocker, gates[kind].held_by,
+                                           .is_inferred = true});
     }
     return evidence;
 }

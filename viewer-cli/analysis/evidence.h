@@ -17,14 +17,24 @@ struct wait {
 /* The wait that the operation is blamed on. */
 struct wait wait_of(const struct model *model, uint32_t op);
 
+/* Of the call that held it; NONE if that has none. */
+uint32_t wait_site(const struct model *model, const struct wait *wait);
+
 struct evidence {
     int64_t ops[OP_KIND_COUNT];
     int64_t waited_ns;   /* added up, and so no measure of a gain */
     struct wait example; /* the longest */
 };
 
-/* Fills in each cause's evidence among the operations in scope. A cause with no operations has
- * none. The scope's first operation is left out: what it waited for came before. */
+void evidence_add(const struct model *model, struct evidence *evidence, struct wait wait);
+
+/* Visits the waits that a finding can rest on, among the operations in scope. The first of those is
+ * left out: what it waited for came before. */
+void evidence_visit(const struct model *model, const bool *scope,
+                    void (*visit)(const struct model *model, void *context, struct wait wait),
+                    void *context);
+
+/* Adds those up for each cause. */
 void evidence_gather(const struct model *model, const bool *scope,
                      struct evidence evidence[CAUSE_COUNT]);
 

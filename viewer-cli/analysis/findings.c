@@ -8,6 +8,10 @@
 #define WORTH_LISTING 0.005
 #define MORE_OVERLAP 0.10 /* what a fix must add to streams that mostly overlap already */
 
+enum {
+    REPLAYED_SITES = 10
+};
+
 /* Orderings that a blocking host hides: it never lets work reach them early enough to wait. */
 static const enum cause hidden_orderings[] = {CAUSE_DEFAULT_STREAM, CAUSE_LAZY_LOAD};
 
@@ -27,11 +31,13 @@ struct outcome {
 static struct trial trial_of(const struct model *model, const struct schedule *baseline,
                              const bool *fixed, const bool *measured)
 {
+    struct usage recorded = usage_measure(model, NULL, measured);
     return (struct trial){model,
                           {.scope = fixed, .first_op = selection_first(model, measured)},
                           measured,
                           usage_measure(model, baseline, measured),
-                          usage_measure(model, NULL, measured).span_ns};
+                          recorded.span_ns -
+                              model_breaks_within(model, recorded.first_ns, recorded.last_ns)};
 }
 
 static bool reaches(const struct trial *trial, int64_t ns, double share)
@@ -56,17 +62,97 @@ static bool adds_overlap(const struct trial *trial, const struct usage *after)
             overlap_share(after) - overlap_share(before) >= MORE_OVERLAP);
 }
 
-static struct outcome try_removing(const struct trial *trial, uint32_t causes)
+static struct outcome try_scenario(const struct trial *trial, const struct scenario *scenario)
 {
-    struct scenario scenario = trial->scenario;
-    scenario.removed = causes;
     struct schedule schedule;
-    replay_run(&schedule, trial->model, &scenario);
+    replay_run(&schedule, trial->model, scenario);
     struct usage after = usage_measure(trial->model, &schedule, trial->measured);
     schedule_free(&schedule);
 
     return (struct outcome){clamp64(trial->before.span_ns - after.span_ns, 0, trial->span_ns),
                             adds_overlap(trial, &after)};
+}
+
+static struct outcome try_removing(const struct trial *trial, uint32_t causes)
+{
+    struct scenario scenario = trial->scenario;
+    scenario.removed = causes;
+    return try_scenario(trial, &scenario);
+}
+
+static int64_t gain_at_site(const struct trial *trial, const struct finding *finding, uint32_t site)
+{
+    const struct trace *trace = trial->model->trace;
+    if (!sites_share_cause(trial->model, site, finding->cause))
+        return finding->gain_ns;
+    bool *chosen = memory_zeroed(trace->sites.count, sizeof *chosen);
+    chosen[site] = true;
+    struct scenario scenario = trial->scenario;
+    scenario.removed_there = CAUSE_BIT(finding->cause);
+    scenario.there = call_set_create(trace);
+    sites_add_calls(trace, chosen, &scenario.there);
+    int64_t gain_ns = try_scenario(trial, &scenario).gain_ns;
+    call_set_free(&scenario.there);
+    free(chosen);
+    return gain_ns;
+}
+
+static void replay_largest_site(const struct trial *trial, struct finding *first,
+                                struct finding *end)
+{
+    const struct finding *owner = NULL;
+    struct site_share *largest = NULL;
+    for (const struct finding *finding = first; finding < end; finding++) {
+        array_each (share, &finding->sites) {
+            if (share->is_estimate && finding_is_of_note(finding) &&
+                (!largest || share->gain_ns > largest->gain_ns)) {
+                owner = finding;
+                largest = share;
+            }
+        }
+    }
+    if (largest) {
+        largest->gain_ns = gain_at_site(trial, owner, largest->site);
+        largest->is_estimate = false;
+    }
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+    const struct site_share *a = left;
+    const struct site_share *b = right;
+    int order = compare64(b->gain_ns, a->gain_ns);
+    order = order ? order : compare64(b->evidence.waited_ns, a->evidence.waited_ns);
+    return order ? order : compare64(a->evidence.example.op, b->evidence.example.op);
+}
+
+/* Splits the findings from `first` on over their sites, and replays the largest. */
+static void add_sites(const struct trial *trial, finding_list *findings, size_t first, int replays)
+{
+    if (first == findings->count)
+        return;
+    site_list by_cause[CAUSE_COUNT] = {0};
+    sites_gather(trial->model, trial->scenario.scope, by_cause);
+    struct finding *end = findings->items + findings->count;
+    for (struct finding *finding = findings->items + first; finding < end; finding++) {
+        finding->sites = by_cause[finding->cause];
+        by_cause[finding->cause] = (site_list){0};
+        array_each (share, &finding->sites) {
+            share->gain_ns =
+                (int64_t)((double)finding->gain_ns * (double)share->evidence.waited_ns /
+                          (double)max64(finding->evidence.waited_ns, 1));
+            share->is_estimate = true;
+        }
+    }
+    while (replays--)
+        replay_largest_site(trial, findings->items + first, end);
+    for (struct finding *finding = findings->items + first; finding < end; finding++) {
+        array_sort(&finding->sites, compare_sites);
+        if (finding->sites.count)
+            finding->evidence.example = finding->sites.items[0].evidence.example;
+    }
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        array_free(&by_cause[cause]);
 }
 
 static enum standing standing_of(const struct trial *trial, const struct finding *finding)
@@ -163,9 +249,11 @@ int64_t findings_of_steady_state(finding_list *findings, const struct model *mod
         together = try_removing(&trial, all);
     if (reaches(&trial, together.gain_ns - summed_gain_ns, LONG_WAITS))
         unmask(&trial, candidates, all, together);
+    size_t first = findings->count;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (candidates[cause].cause && is_worth_listing(&trial, &candidates[cause]))
             array_push(findings, candidates[cause]);
+    add_sites(&trial, findings, first, REPLAYED_SITES);
     return together.gain_ns;
 }
 
@@ -182,6 +270,7 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
     struct trial trial = trial_of(model, baseline, one_off, whole);
     struct evidence evidence[CAUSE_COUNT];
     evidence_gather(model, one_off, evidence);
+    size_t first = findings->count;
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         if (cause == CAUSE_STREAM_ORDER || !reaches(&trial, evidence[cause].waited_ns, OF_NOTE))
             continue;
@@ -191,6 +280,7 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
         finding.standing = STANDING_ONE_OFF;
         array_push(findings, finding);
     }
+    add_sites(&trial, findings, first, 0);
     free(one_off);
 }
 
@@ -215,4 +305,11 @@ static int compare_findings(const void *left, const void *right)
 void findings_rank(finding_list *findings)
 {
     array_sort(findings, compare_findings);
+}
+
+void findings_free(finding_list *findings)
+{
+    array_each (finding, findings)
+        array_free(&finding->sites);
+    array_free(findings);
 }

@@ -1,7 +1,7 @@
 /* The causes of a device's waits, each with what its fix gains in a replay. */
 #pragma once
 
-#include "viewer-cli/analysis/evidence.h"
+#include "viewer-cli/analysis/sites.h"
 #include "viewer-cli/analysis/usage.h"
 
 /* The share of the span that a fix must gain to be of note. */
@@ -26,6 +26,8 @@ struct finding {
     int64_t gain_ns;
     int64_t joint_gain_ns; /* what it adds to all the other fixes; 0 unless it is masked */
     int64_t span_ns;       /* that the gain is a share of */
+    site_list sites;       /* with the largest gain first */
+    uint32_t range;        /* in which its example was held; or NONE */
 };
 
 typedef ARRAY(struct finding) finding_list;
@@ -42,6 +44,7 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
                                 const bool *steady);
 
 void findings_rank(finding_list *findings);
+void findings_free(finding_list *findings);
 
 static inline bool finding_is_of_note(const struct finding *finding)
 {

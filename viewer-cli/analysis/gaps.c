@@ -1,5 +1,8 @@
 #include "viewer-cli/analysis/gaps.h"
 
+#include "viewer-cli/analysis/ranges.h"
+#include "viewer-cli/analysis/selection.h"
+
 static int64_t length_of(const struct gap *gap)
 {
     return gap->stretch.end_ns - gap->stretch.start_ns;
@@ -33,9 +36,7 @@ static struct gap add_gap(const struct model *model, const struct phases *phases
 {
     int64_t by_cause[CAUSE_COUNT] = {0};
     idle_attribute(model, stretch, by_cause);
-    struct gap gap = {*stretch, CAUSE_NONE,
-                      stretch->end_ns <= phases->steady_from_ns ||
-                          stretch->end_ns > phases->steady_to_ns};
+    struct gap gap = {*stretch, CAUSE_NONE, phases_set_apart(phases, stretch)};
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         if (!by_cause[cause])
             continue;
@@ -56,6 +57,12 @@ void gaps_analyse(struct device_gaps *gaps, const struct model *model, uint32_t 
     idle_list stretches = idle_find(model, scope);
     gaps->phases = phases_find(model, &stretches, gaps->usage.first_ns, gaps->usage.last_ns,
                                gaps->usage.busy_ns);
+
+    struct steps *steps = &gaps->steps;
+    steps_find(steps, model, scope, gaps->phases.steady_from_ns);
+    if (steps->warm_up && steps->all.items[steps->warm_up].start_ns < gaps->phases.steady_to_ns)
+        gaps->phases.steady_from_ns =
+            max64(gaps->phases.steady_from_ns, steps->all.items[steps->warm_up].start_ns);
 
     struct gap_part parts[CAUSE_COUNT] = {0};
     int64_t shortest_kept_ns = 0;
@@ -78,8 +85,83 @@ void gaps_analyse(struct device_gaps *gaps, const struct model *model, uint32_t 
     array_sort(&gaps->parts, compare_parts);
 }
 
+struct splitter {
+    struct device_gaps *gaps;
+    struct range_index index;
+    struct map parts; /* by name */
+};
+
+static void split_piece(void *context, struct idle_piece piece)
+{
+    struct splitter *splitter = context;
+    const struct trace *trace = splitter->index.model->trace;
+    for (int64_t from_ns = piece.start_ns, until_ns = INT64_MAX; from_ns < piece.end_ns;
+         from_ns = until_ns) {
+        uint32_t range =
+            piece.call == NONE ? NONE : ranges_at(&splitter->index, piece.call, from_ns, &until_ns);
+        uint32_t name = range == NONE ? NONE : trace->ranges.items[range].name;
+        uint32_t number = map_number(&splitter->parts, name);
+        if (number == splitter->gaps->ranges.count)
+            array_push(&splitter->gaps->ranges, (struct range_part){name});
+        struct range_part *part = &splitter->gaps->ranges.items[number];
+        int64_t length_ns = min64(until_ns, piece.end_ns) - from_ns;
+        part->idle_ns += length_ns;
+        part->host_busy_ns += piece.cause == CAUSE_HOST_BUSY ? length_ns : 0;
+    }
+}
+
+static int compare_range_parts(const void *left, const void *right)
+{
+    const struct range_part *a = left;
+    const struct range_part *b = right;
+    int order = compare64(b->host_busy_ns, a->host_busy_ns);
+    order = order ? order : compare64(b->idle_ns, a->idle_ns);
+    return order ? order : compare64(a->name, b->name);
+}
+
+static void split_by_range(struct device_gaps *gaps, const struct model *model, const bool *scope)
+{
+    struct splitter splitter = {gaps};
+    ranges_index(&splitter.index, model, NULL);
+    idle_list stretches = idle_find(model, scope);
+    array_each (stretch, &stretches)
+        if (!phases_set_apart(&gaps->phases, stretch))
+            idle_visit(model, stretch, split_piece, &splitter);
+    array_sort(&gaps->ranges, compare_range_parts);
+    array_free(&stretches);
+    map_free(&splitter.parts);
+    ranges_free(&splitter.index);
+}
+
 void gaps_free(struct device_gaps *gaps)
 {
+    steps_free(&gaps->steps);
+    array_free(&gaps->ranges);
     array_free(&gaps->parts);
     array_free(&gaps->longest);
+}
+
+device_gaps_list gaps_of_devices(const struct model *model, const bool *selected,
+                                 size_t longest_count, bool by_range)
+{
+    device_gaps_list devices = {0};
+    for (uint32_t device = 0; device < model->trace->devices.count; device++) {
+        bool *scope = selection_on_device(model, selected, device);
+        if (selection_first(model, scope) != NONE) {
+            struct device_gaps gaps;
+            gaps_analyse(&gaps, model, device, scope, longest_count);
+            if (by_range)
+                split_by_range(&gaps, model, scope);
+            array_push(&devices, gaps);
+        }
+        free(scope);
+    }
+    return devices;
+}
+
+void gaps_free_all(device_gaps_list *devices)
+{
+    array_each (gaps, devices)
+        gaps_free(gaps);
+    array_free(devices);
 }

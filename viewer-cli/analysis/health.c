@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "viewer-cli/analysis/kernels.h"
+#include "viewer-cli/analysis/sites.h"
 #include "viewer-cli/analysis/stretch.h"
 
 #include <inttypes.h>
@@ -21,9 +22,10 @@ static char *describe_problem(const struct trace *trace, const struct trace_prob
 
 void health_of_trace(struct health *health, const struct trace *trace)
 {
-    *health = (struct health){.is_complete = !trace->problems.count};
+    *health = (struct health){.is_complete = true};
     array_each (problem, &trace->problems) {
-        if (problem_counts_dropped_records(problem->kind))
+        health->is_complete &= problem_weight_of(problem->kind) == PROBLEM_DOUBT;
+        if (problem_weight_of(problem->kind) == PROBLEM_DROPS)
             health->dropped_records += problem->count;
         array_push(&health->warnings, describe_problem(trace, problem));
     }
@@ -88,10 +90,10 @@ void health_add_doubts(struct health *health, const struct model *model)
 {
     const struct trace *trace = model->trace;
     int64_t without_call = 0;
-    int64_t in_graphs = 0;
+    int64_t inferred_links = 0;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         without_call += trace->ops.items[op].call == NONE;
-        in_graphs += trace_lane_of(trace, op)->in_graph;
+        inferred_links += model->ops[op].has_inferred_link;
     }
     for (uint32_t device = 0; device < trace->devices.count; device++)
         warn_of_limits(health, model, device);
@@ -103,20 +105,40 @@ void health_add_doubts(struct health *health, const struct model *model)
             text_format("operations have no recorded call, so the host's part in their waits "
                         "is unknown (%" PRId64 ")",
                         without_call));
-    if (in_graphs)
+    if (inferred_links)
         array_push(&health->warnings,
-                   text_format("operations ran in CUDA graphs, whose edges are not recorded; waits "
-                               "between branches show as unexplained (%" PRId64 ")",
-                               in_graphs));
+                   text_format("edges between a CUDA graph's branches were not recorded, and are "
+                               "inferred from timing (%" PRId64 ")",
+                               inferred_links));
+    int64_t breaks_ns = trace->ops.count ? model_breaks_within(model, trace->ops.items[0].start_ns,
+                                                               array_last(&trace->ops)->start_ns)
+                                         : 0;
+    if (breaks_ns)
+        array_push(&health->warnings,
+                   text_format("recording was paused for %.3f ms in all, which shows as idle time "
+                               "of the cause profiler; findings leave it out",
+                               (double)breaks_ns / MILLISECOND_NS));
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         const struct trace_form *form = trace_form_of(trace, call);
         char name[128];
         if (form->returned)
             continue;
         api_display_name(form->name, name, sizeof name);
-        array_push(&health->warnings, text_format("thread %" PRId64 " never returned from %s",
-                                                  trace->threads.items[form->thread].id, name));
+        char *site =
+            form->site == NONE ? text_copy("") : site_text(&trace->sites.items[form->site]);
+        array_push(&health->warnings, text_format("thread %" PRId64 " never returned from %s%s%s",
+                                                  trace->threads.items[form->thread].id, name,
+                                                  *site ? " at " : "", site));
+        free(site);
     }
+}
+
+void health_merge(struct health *all, const struct health *one, const char *path)
+{
+    all->is_complete &= one->is_complete;
+    all->dropped_records += one->dropped_records;
+    array_each (warning, &one->warnings)
+        array_push(&all->warnings, text_format("%s: %s", path, *warning));
 }
 
 void health_free(struct health *health)

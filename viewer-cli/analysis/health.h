@@ -15,4 +15,7 @@ void health_of_trace(struct health *health, const struct trace *trace);
 /* Adds the doubts that come from what the program did. */
 void health_add_doubts(struct health *health, const struct model *model);
 
+/* Adds that of one trace among several. */
+void health_merge(struct health *all, const struct health *one, const char *path);
+
 void health_free(struct health *health);

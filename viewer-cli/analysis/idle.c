@@ -21,14 +21,18 @@ idle_list idle_find(const struct model *model, const bool *scope)
 
 /* Hands out a stretch from its end backwards, so that its parts always add up. */
 struct ledger {
-    int64_t *by_cause;
+    void (*visit)(void *context, struct idle_piece piece);
+    void *context;
     int64_t floor_ns, cursor_ns;
+    uint32_t call;
 };
 
 static void charge_back_to(struct ledger *ledger, int64_t from_ns, enum cause cause)
 {
     from_ns = clamp64(from_ns, ledger->floor_ns, ledger->cursor_ns);
-    ledger->by_cause[cause] += ledger->cursor_ns - from_ns;
+    if (from_ns < ledger->cursor_ns)
+        ledger->visit(ledger->context,
+                      (struct idle_piece){from_ns, ledger->cursor_ns, cause, ledger->call});
     ledger->cursor_ns = from_ns;
 }
 
@@ -71,6 +75,7 @@ static void charge_thread(const struct model *model, struct ledger *ledger, uint
          call != NONE && ledger->cursor_ns > ledger->floor_ns;
          call = model_call_before(model, call)) {
         enum cause pause = model->calls[call].pause_cause;
+        ledger->call = call;
         charge_call(model, ledger, call, launching);
         charge_back_to(ledger,
                        model->trace->calls.items[call].start_ns - model_pause_before(model, call),
@@ -78,12 +83,12 @@ static void charge_thread(const struct model *model, struct ledger *ledger, uint
     }
 }
 
-void idle_attribute(const struct model *model, const struct idle_stretch *stretch,
-                    int64_t by_cause[CAUSE_COUNT])
+void idle_visit(const struct model *model, const struct idle_stretch *stretch,
+                void (*visit)(void *context, struct idle_piece piece), void *context)
 {
     const struct op_facts *facts = &model->ops[stretch->ended_by];
-    struct ledger ledger = {.floor_ns = stretch->start_ns, .cursor_ns = stretch->end_ns};
-    ledger.by_cause = by_cause;
+    struct ledger ledger = {visit, context, stretch->start_ns, stretch->end_ns,
+                            model->trace->ops.items[stretch->ended_by].call};
     int64_t opened_ns = facts->follows_host ? facts->issued_ns : facts->gpu_ready_ns;
     bool is_prompt = stretch->end_ns - opened_ns <= TOLERANCE_NS;
     enum cause cause = facts->cause ? facts->cause : CAUSE_UNEXPLAINED;
@@ -98,4 +103,15 @@ void idle_attribute(const struct model *model, const struct idle_stretch *stretc
         charge_back_to(&ledger, opened_ns, CAUSE_DISPATCH);
     }
     charge_back_to(&ledger, stretch->start_ns, cause);
+}
+
+static void add_piece(void *by_cause, struct idle_piece piece)
+{
+    ((int64_t *)by_cause)[piece.cause] += piece.end_ns - piece.start_ns;
+}
+
+void idle_attribute(const struct model *model, const struct idle_stretch *stretch,
+                    int64_t by_cause[CAUSE_COUNT])
+{
+    idle_visit(model, stretch, add_piece, by_cause);
 }

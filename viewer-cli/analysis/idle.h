@@ -14,6 +14,17 @@ typedef ARRAY(struct idle_stretch) idle_list;
 /* `scope` holds operations of one device. The stretches come in order of time. */
 idle_list idle_find(const struct model *model, const bool *scope);
 
-/* Adds a stretch's length to `by_cause`, split over what the next operation was waiting for. */
+struct idle_piece {
+    int64_t start_ns, end_ns;
+    enum cause cause;
+    uint32_t call; /* that the thread was in or on its way to; NONE if no call was recorded */
+};
+
+/* Cuts a stretch into what the next operation was waiting for, and visits the pieces, last first.
+ */
+void idle_visit(const struct model *model, const struct idle_stretch *stretch,
+                void (*visit)(void *context, struct idle_piece piece), void *context);
+
+/* Adds the lengths of those pieces to `by_cause`. */
 void idle_attribute(const struct model *model, const struct idle_stretch *stretch,
                     int64_t by_cause[CAUSE_COUNT]);

@@ -1,6 +1,7 @@
 #include "viewer-cli/analysis/lookup.h"
 
 #include "base/demangle.h"
+#include "viewer-cli/analysis/sites.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -107,12 +108,40 @@ bool *lookup_streams(const struct trace *trace, const char *text, struct error *
     return NULL;
 }
 
+/* A file's folders can be left out from the front. */
+static bool is_site(const struct trace_site *site, const char *text)
+{
+    char *whole = site_text(site);
+    size_t place_length =
+        strlen(whole) - (*site->function ? strlen(" in ") + strlen(site->function) : 0);
+    bool is_match = *text && strcmp(text, site->function) == 0;
+    for (const char *at = whole; at && at < whole + place_length;
+         at = strchr(at, '/'), at += at != NULL) {
+        size_t length = place_length - (size_t)(at - whole);
+        is_match |=
+            strcmp(at, text) == 0 || (strlen(text) == length && strncmp(at, text, length) == 0);
+    }
+    free(whole);
+    return is_match;
+}
+
+static bool add_program_sites(const struct trace *trace, const char *text, struct call_set *set)
+{
+    bool *chosen = memory_zeroed(trace->sites.count, sizeof *chosen);
+    for (size_t site = 0; site < trace->sites.count; site++)
+        chosen[site] = is_site(&trace->sites.items[site], text);
+    bool any = sites_add_calls(trace, chosen, set);
+    free(chosen);
+    return any;
+}
+
 bool lookup_site(const struct trace *trace, const char *text, struct call_set *set,
                  struct error *error)
 {
     if (!set->calls)
-        *set = (struct call_set){memory_zeroed(trace->calls.count, sizeof(bool)),
-                                 memory_zeroed(trace->ops.count, sizeof(bool))};
+        *set = call_set_create(trace);
+    if (add_program_sites(trace, text, set))
+        return true;
     bool *forms = memory_zeroed(trace->forms.count, sizeof *forms);
     for (size_t form = 0; form < trace->forms.count; form++)
         forms[form] = api_is_named(trace->forms.items[form].name, text);
@@ -132,5 +161,8 @@ bool lookup_site(const struct trace *trace, const char *text, struct call_set *s
     }
     any |= kernels != NULL;
     free(kernels);
-    return any || fail(error, "the trace has no site '%s'; name a CUDA call or a kernel", text);
+    return any || fail(error,
+                       "the trace has no site '%s'; give FILE:LINE as \"ktrace overlap\" shows it, "
+                       "a function, a CUDA call or a kernel",
+                       text);
 }

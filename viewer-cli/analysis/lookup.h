@@ -17,7 +17,7 @@ uint32_t lookup_kernel(const struct trace *trace, const bool *selected, const ch
 /* `text` is "13", or "4711/13" with a pid. Returns a new array by stream, or NULL. */
 bool *lookup_streams(const struct trace *trace, const char *text, struct error *error);
 
-/* Adds to a set, which may be zeroed, the calls at a site: those of a CUDA function, or the
- * launches of a kernel. Free the set even on failure. */
+/* Adds to a set, which may be zeroed, the calls at a site: a line or a function of the program, a
+ * CUDA function, or the launches of a kernel. Free the set even on failure. */
 bool lookup_site(const struct trace *trace, const char *text, struct call_set *set,
                  struct error *error);

@@ -1,6 +1,7 @@
 #include "viewer-cli/analysis/overlap.h"
 
 #include "viewer-cli/analysis/gaps.h"
+#include "viewer-cli/analysis/ranges.h"
 #include "viewer-cli/analysis/selection.h"
 
 const char *verdict_name(enum verdict verdict)
@@ -10,13 +11,15 @@ const char *verdict_name(enum verdict verdict)
     return names[verdict];
 }
 
-static bool waits_for_host(const struct device_gaps *gaps, const struct usage *steady)
+static bool waits_for_host(const struct model *model, const struct device_gaps *gaps,
+                           const struct usage *steady)
 {
     int64_t host_ns = 0;
     array_each (part, &gaps->parts)
         if (cause_has(part->cause, CAUSE_ON_HOST))
             host_ns += part->idle_ns - part->one_off_ns;
-    return 2 * host_ns > steady->span_ns;
+    int64_t breaks_ns = model_breaks_within(model, steady->first_ns, steady->last_ns);
+    return 2 * (host_ns - breaks_ns) > steady->span_ns - breaks_ns;
 }
 
 /* Whether, for most of the busy time, a kernel ran that fills the GPU or that kept another out. */
@@ -45,7 +48,7 @@ static enum verdict verdict_of(const struct model *model, const struct overlap *
         if (finding->device == gaps->device && finding->keeps_streams_apart &&
             (finding->standing == STANDING_OF_NOTE || finding->standing == STANDING_MASKED))
             return VERDICT_SERIALIZED;
-    if (waits_for_host(gaps, usage))
+    if (waits_for_host(model, gaps, usage))
         return VERDICT_STARVED;
     if (is_mostly_full(model, steady, usage->busy_ns))
         return VERDICT_FULL;
@@ -70,9 +73,28 @@ static void analyse_device(struct overlap *overlap, const struct model *model,
     if (result.steady.span_ns < result.whole.span_ns)
         findings_of_one_off_phases(&overlap->findings, model, baseline, device, whole, steady);
     result.verdict = verdict_of(model, overlap, &gaps, &result.steady, steady);
+    result.communication = collectives_measure(model, steady);
+    result.steps = gaps.steps;
+    gaps.steps = (struct steps){0};
     array_push(&overlap->devices, result);
     free(steady);
     gaps_free(&gaps);
+}
+
+static void find_ranges(finding_list *findings, const struct model *model)
+{
+    struct range_index index;
+    ranges_index(&index, model, NULL);
+    array_each (finding, findings) {
+        const struct wait *wait = &finding->evidence.example;
+        finding->range = NONE;
+        if (wait->held_by == NONE)
+            continue;
+        int64_t at_ns = model->trace->calls.items[wait->held_by].start_ns;
+        at_ns -= wait->held_in_pause ? model_pause_before(model, wait->held_by) / 2 : 0;
+        finding->range = ranges_at(&index, wait->held_by, at_ns, NULL);
+    }
+    ranges_free(&index);
 }
 
 void overlap_analyse(struct overlap *overlap, const struct model *model, const bool *selected)
@@ -88,10 +110,13 @@ void overlap_analyse(struct overlap *overlap, const struct model *model, const b
     }
     schedule_free(&baseline);
     findings_rank(&overlap->findings);
+    find_ranges(&overlap->findings, model);
 }
 
 void overlap_free(struct overlap *overlap)
 {
+    array_each (device, &overlap->devices)
+        steps_free(&device->steps);
     array_free(&overlap->devices);
-    array_free(&overlap->findings);
+    findings_free(&overlap->findings);
 }

@@ -1,8 +1,10 @@
 /* The answer to "why did my streams not overlap?": a verdict for each device, and the findings. */
 #pragma once
 
+#include "viewer-cli/analysis/collectives.h"
 #include "viewer-cli/analysis/findings.h"
 #include "viewer-cli/analysis/phases.h"
+#include "viewer-cli/analysis/steps.h"
 
 enum verdict {
     VERDICT_SERIALIZED,
@@ -18,6 +20,8 @@ struct device_overlap {
     uint32_t device;
     enum verdict verdict;
     struct usage whole, steady;
+    struct steps steps;
+    struct communication communication; /* in the steady state */
     int64_t together_gain_ns;
 };
 

@@ -16,7 +16,8 @@ struct phases phases_find(const struct model *model, const idle_list *stretches,
     int64_t late_ns = (int64_t)((1 - WIND_DOWN_WORK) * (double)busy_ns);
     int64_t long_ns = PAUSE_NS;
     array_each (stretch, stretches)
-        if (stretch->busy_before_ns > early_ns && stretch->busy_before_ns < late_ns)
+        if (stretch->busy_before_ns > early_ns && stretch->busy_before_ns < late_ns &&
+            !model_follows_break(model, stretch->ended_by))
             long_ns = max64(long_ns, TIMES_LONGER * (stretch->end_ns - stretch->start_ns));
 
     struct phases phases = {first_ns, last_ns};
@@ -25,7 +26,8 @@ struct phases phases_find(const struct model *model, const idle_list *stretches,
     array_each (stretch, stretches) {
         int64_t length_ns = stretch->end_ns - stretch->start_ns;
         /* Work that was queued in good time is past its start-up, however long it then waits. */
-        if (model->ops[stretch->ended_by].cause == CAUSE_HOST_CALLBACK)
+        if (model->ops[stretch->ended_by].cause == CAUSE_HOST_CALLBACK ||
+            model_follows_break(model, stretch->ended_by))
             continue;
         if (length_ns >= long_ns && stretch->busy_before_ns <= early_ns) {
             phases.steady_from_ns = stretch->end_ns;

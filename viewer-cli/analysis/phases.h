@@ -17,3 +17,8 @@ static inline bool phases_hold(const struct phases *phases, int64_t start_ns)
 {
     return start_ns >= phases->steady_from_ns && start_ns <= phases->steady_to_ns;
 }
+
+static inline bool phases_set_apart(const struct phases *phases, const struct idle_stretch *stretch)
+{
+    return stretch->end_ns <= phases->steady_from_ns || stretch->end_ns > phases->steady_to_ns;
+}

@@ -1,5 +1,7 @@
 #include "viewer-cli/analysis/selection.h"
 
+#include "viewer-cli/analysis/ranges.h"
+
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
@@ -24,16 +26,33 @@ static bool find_process(const struct trace *trace, int64_t id, uint32_t *index,
     return fail(error, "the trace has no process %" PRId64 "; \"ktrace info\" lists them", id);
 }
 
-static bool *match_range_names(const struct trace *trace, const char *pattern, struct error *error)
+static bool is_named(const char *pattern, const char *text)
 {
-    bool *matches = memory_zeroed(trace->names.count, sizeof *matches);
-    for (size_t name = 0; name < trace->names.count; name++) {
-        const char *text = trace->names.items[name].text;
-        matches[name] = strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0;
+    return strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0;
+}
+
+/* Returns a new array by range. A range of a domain also goes by "DOMAIN:NAME". */
+static bool *match_ranges(const struct trace *trace, const char *pattern, struct error *error)
+{
+    bool *matches = memory_zeroed(trace->ranges.count, sizeof *matches);
+    struct map verdicts = {0};
+    bool any = false;
+    for (size_t at = 0; at < trace->ranges.count; at++) {
+        const struct trace_range *range = &trace->ranges.items[at];
+        uint64_t key = pair_key(range->domain, range->name);
+        if (map_get(&verdicts, key) == NONE) {
+            const char *name = trace->names.items[range->name].text;
+            char *full = text_format(
+                "%s:%s", range->domain == NONE ? "" : trace->names.items[range->domain].text, name);
+            map_put(&verdicts, key,
+                    is_named(pattern, name) || (range->domain != NONE && is_named(pattern, full)));
+            free(full);
+        }
+        any |= matches[at] = map_get(&verdicts, key);
     }
-    array_each (range, &trace->ranges)
-        if (matches[range->name])
-            return matches;
+    map_free(&verdicts);
+    if (any)
+        return matches;
     free(matches);
     if (trace->ranges.count)
         error_set(error, "the trace has no range named '%s'; \"ktrace info\" lists them", pattern);
@@ -43,42 +62,13 @@ static bool *match_range_names(const struct trace *trace, const char *pattern, s
     return NULL;
 }
 
-/* A thread that was handed work is inside the ranges of the thread that handed it over. */
 static void select_in_ranges(const struct model *model, const bool *matches, bool *selected)
 {
-    const struct trace *trace = model->trace;
-    size_t threads = trace->threads.count;
-    /* By thread, and then by process. */
-    int64_t *open_until_ns = memory_zeroed(threads + trace->processes.count, sizeof(int64_t));
-    for (size_t i = 0; i < threads + trace->processes.count; i++)
-        open_until_ns[i] = NEVER_NS;
-    uint32_t *works_for = memory_zeroed(threads, sizeof *works_for);
-    for (uint32_t thread = 0; thread < threads; thread++)
-        works_for[thread] = thread;
-
-    const struct trace_range *range = trace->ranges.items;
-    for (uint32_t call = 0; call < trace->calls.count; call++) {
-        int64_t now_ns = trace->calls.items[call].start_ns;
-        for (; range < trace->ranges.items + trace->ranges.count && range->start_ns <= now_ns;
-             range++) {
-            size_t owner = range->is_pushed ? range->thread
-                                            : threads + trace->threads.items[range->thread].process;
-            if (matches[range->name])
-                open_until_ns[owner] = max64(open_until_ns[owner], range->end_ns);
-        }
-        uint32_t thread = trace_form_of(trace, call)->thread;
-        if (model->calls[call].handed_over_by != NONE)
-            works_for[thread] =
-                works_for[trace_form_of(trace, model->calls[call].handed_over_by)->thread];
-        bool is_inside = now_ns < open_until_ns[thread] ||
-                         now_ns < open_until_ns[works_for[thread]] ||
-                         now_ns < open_until_ns[threads + trace_process_of_call(trace, call)];
-        for (uint32_t op = model->calls[call].first_op; op != NONE;
-             op = model->ops[op].next_of_call)
-            selected[op] = is_inside;
-    }
-    free(works_for);
-    free(open_until_ns);
+    struct range_index index;
+    ranges_index(&index, model, matches);
+    for (uint32_t op = 0; op < model->trace->ops.count; op++)
+        selected[op] = ranges_of_op(&index, op) != NONE;
+    ranges_free(&index);
 }
 
 bool *selection_from_filter(const struct model *model, const struct filter *filter,
@@ -90,7 +80,7 @@ bool *selection_from_filter(const struct model *model, const struct filter *filt
     bool *matches = NULL;
     if ((filter->has_device && !find_device(trace, filter->device, &device, error)) ||
         (filter->has_process && !find_process(trace, filter->process, &process, error)) ||
-        (filter->range && !(matches = match_range_names(trace, filter->range, error))))
+        (filter->range && !(matches = match_ranges(trace, filter->range, error))))
         return NULL;
 
     bool *selected = memory_zeroed(trace->ops.count, sizeof *selected);

@@ -210,7 +210,7 @@ static void survey_copies(struct whatif *whatif, const struct forecast *forecast
 static void survey_units(struct whatif *whatif, const struct model *model, const bool *scope)
 {
     for (uint32_t stream = 0; stream < model->trace->streams.count; stream++) {
-        struct units units = units_find(model, scope, stream);
+        struct units units = units_to_deal(model, scope, stream);
         whatif->looping_streams += units.count > 0;
         if (units.count * units.length > whatif->units.count * whatif->units.length)
             whatif->units = units;

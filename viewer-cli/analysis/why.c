@@ -1,5 +1,7 @@
 #include "viewer-cli/analysis/why.h"
 
+#include "viewer-cli/analysis/ranges.h"
+
 uint32_t why_find_op(const struct trace *trace, int64_t id)
 {
     for (uint32_t op = 0; op < trace->ops.count; op++)
@@ -58,7 +60,10 @@ static bool only_follows_stream(const struct model *model, uint32_t op)
 
 void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t most_links)
 {
-    *why = (struct why){.op = op};
+    struct range_index ranges;
+    ranges_index(&ranges, model, NULL);
+    *why = (struct why){op, ranges_of_op(&ranges, op)};
+    ranges_free(&ranges);
     list_gates(why, model, op);
     while (op != NONE && why->chain.count < most_links) {
         struct chain_link link = {wait_of(model, op)};

@@ -17,6 +17,7 @@ struct chain_link {
 
 struct why {
     uint32_t op;
+    uint32_t range;                 /* the innermost that it was issued in, or NONE */
     ARRAY(struct why_gate) gates;   /* in order of opening */
     ARRAY(struct chain_link) chain; /* from the operation itself backwards */
     bool chain_goes_on;

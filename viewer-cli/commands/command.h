@@ -4,10 +4,12 @@
 #include "base/array.h"
 #include "base/error.h"
 
+#include <limits.h>
 #include <stdint.h>
 
 enum status {
     STATUS_DONE = 0,
+    STATUS_CHECK_FAILED = 1,
     STATUS_USAGE = 2,
     STATUS_BAD_INPUT = 3,
 };
@@ -37,6 +39,8 @@ enum command_trait {
     COMMAND_JSON = 1,
     COMMAND_FILTERS = 2,
     COMMAND_RUNS_PROGRAM = 4, /* options end at the first operand */
+    COMMAND_MANY_TRACES = 8,  /* all its operands are traces or folders */
+    COMMAND_SUMMARY = COMMAND_JSON | COMMAND_FILTERS | COMMAND_MANY_TRACES,
 };
 
 struct command {
@@ -55,5 +59,6 @@ struct command {
  * ...)`. */
 #define refuse(invocation, status, ...) (error_set(&(invocation)->error, __VA_ARGS__), (status))
 
-extern const struct command run_command, overlap_command, gaps_command, why_command, whatif_command,
-    occupancy_command, share_command, kernels_command, info_command, sql_command, explain_command;
+extern const struct command run_command, attach_command, doctor_command, steps_command,
+    ranks_command, overlap_command, gaps_command, why_command, whatif_command, occupancy_command,
+    share_command, kernels_command, info_command, sql_command, explain_command;

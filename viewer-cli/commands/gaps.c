@@ -2,45 +2,48 @@
 
 #include "viewer-cli/commands/study.h"
 
-static int report(struct invocation *invocation, const struct study *study, void *top)
+#include <string.h>
+
+struct request {
+    int64_t top;
+    bool by_range;
+};
+
+static int report(struct invocation *invocation, const struct study *study, void *context)
 {
-    ARRAY(struct device_gaps) devices = {0};
-    for (uint32_t device = 0; device < study->trace.devices.count; device++) {
-        bool *scope = selection_on_device(&study->model, study->selected, device);
-        if (selection_first(&study->model, scope) != NONE) {
-            struct device_gaps gaps;
-            gaps_analyse(&gaps, &study->model, device, scope, (size_t) * (int64_t *)top);
-            array_push(&devices, gaps);
-        }
-        free(scope);
-    }
-    if (invocation->as_json)
-        render_gaps_json(&study->subject, devices.items, devices.count);
-    else
-        render_gaps_text(&study->subject, devices.items, devices.count);
-    array_each (gaps, &devices)
-        gaps_free(gaps);
-    array_free(&devices);
+    const struct request *request = context;
+    device_gaps_list devices =
+        gaps_of_devices(&study->model, study->selected, (size_t)request->top, request->by_range);
+    (invocation->as_json ? render_gaps_json : render_gaps_text)(&study->subject, devices.items,
+                                                                devices.count);
+    gaps_free_all(&devices);
     return STATUS_DONE;
 }
 
 static int run(struct invocation *invocation)
 {
-    int64_t top = 5;
-    return option_integer(invocation, "top", 1, &top) ? study_run(invocation, report, &top)
-                                                      : STATUS_USAGE;
+    const char *by = option_value(invocation, "by");
+    struct request request = {5, by && strcmp(by, "range") == 0};
+    if (by && !request.by_range && strcmp(by, "cause") != 0)
+        return refuse(invocation, STATUS_USAGE, "--by takes cause or range, not '%s'", by);
+    return option_integer(invocation, "top", 1, &request.top)
+               ? study_run(invocation, report, &request)
+               : STATUS_USAGE;
 }
 
 const struct command gaps_command = {
     .name = "gaps",
-    .operands = "[TRACE]",
-    .most_operands = 1,
-    .traits = COMMAND_JSON | COMMAND_FILTERS,
+    .operands = "[TRACE...]",
+    .most_operands = INT_MAX,
+    .traits = COMMAND_SUMMARY,
     .summary = "why the GPU sat idle",
     .details = "Splits the time in which a GPU ran nothing over its causes, which add up to it "
                "exactly, and lists the longest gaps. TRACE defaults to trace.db.",
     .example = "ktrace gaps trace.db --from 2s",
     .options =
-        (const struct option_spec[]){{"top", "N", "list the N longest gaps (default 5)"}, {0}},
+        (const struct option_spec[]){
+            {"top", "N", "list the N longest gaps (default 5)"},
+            {"by", "range", "also split the idle time over the NVTX ranges that the host was in"},
+            {0}},
     .run = run,
 };

@@ -22,9 +22,9 @@ static int run(struct invocation *invocation)
 
 const struct command info_command = {
     .name = "info",
-    .operands = "[TRACE]",
-    .most_operands = 1,
-    .traits = COMMAND_JSON | COMMAND_FILTERS,
+    .operands = "[TRACE...]",
+    .most_operands = INT_MAX,
+    .traits = COMMAND_SUMMARY,
     .summary = "what a trace holds, and whether it is complete",
     .details =
         "Lists a trace's processes, GPUs, streams and NVTX ranges, and every loss or doubt in "

@@ -48,9 +48,9 @@ static int run(struct invocation *invocation)
 
 const struct command kernels_command = {
     .name = "kernels",
-    .operands = "[TRACE]",
-    .most_operands = 1,
-    .traits = COMMAND_JSON | COMMAND_FILTERS,
+    .operands = "[TRACE...]",
+    .most_operands = INT_MAX,
+    .traits = COMMAND_SUMMARY,
     .summary = "each kernel's times, registers and occupancy",
     .details =
         "Lists each kernel with its times, its registers for each thread, its theoretical "

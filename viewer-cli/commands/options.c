@@ -1,12 +1,12 @@
 #include "viewer-cli/commands/options.h"
 
+#include "base/duration.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
 
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 enum {
@@ -124,27 +124,18 @@ bool option_bounded(struct invocation *invocation, const char *name, int64_t lea
 
 static bool option_time(struct invocation *invocation, const char *name, int64_t *ns)
 {
-    static const struct {
-        const char *suffix;
-        double ns;
-    } units[] = {{"", 1},     {"ns", 1},  {"us", 1e3},  {"µs", 1e3},
-                 {"ms", 1e6}, {"s", 1e9}, {"min", 60e9}};
     const char *text = option_value(invocation, name);
-    if (!text)
-        return true;
-    char *end;
-    double number = strtod(text, &end);
-    for (size_t i = 0; end != text && i < COUNT_OF(units); i++) {
-        double value = number * units[i].ns;
-        /* A bare fraction was hardly meant as nanoseconds. */
-        if (strcmp(end + strspn(end, " "), units[i].suffix) == 0 && fabs(value) < 1e18 &&
-            (*units[i].suffix || value == floor(value))) {
-            *ns = llround(value);
-            return true;
-        }
-    }
-    return fail(&invocation->error, "--%s takes a time such as 1.5s, 300ms or 20us, not '%s'", name,
+    return !text || duration_parse(text, 1, ns) ||
+           fail(&invocation->error, "--%s takes a time such as 1.5s, 300ms or 20us, not '%s'", name,
                 text);
+}
+
+bool option_length(struct invocation *invocation, const char *name, int64_t *ns)
+{
+    const char *text = option_value(invocation, name);
+    return !text || (duration_parse(text, SECOND_NS, ns) && *ns >= 0) ||
+           fail(&invocation->error, "--%s takes a length of time such as 10s or 5min, not '%s'",
+                name, text);
 }
 
 bool options_filter(struct invocation *invocation, struct filter *filter, bool *is_filtered)
@@ -177,7 +168,7 @@ void options_print_help(const struct command *command)
         struct words form =
             words_of("%s --%s %s", spec->letter ? words_of("-%c,", spec->letter).text : "   ",
                      spec->name, spec->value ? spec->value : "");
-        text_wrapped(STYLE_PLAIN, words_of("  %-26s", form.text).text, "%s", spec->help);
+        text_wrapped(STYLE_PLAIN, words_of("  %-27s", form.text).text, "%s", spec->help);
     }
     text_blank();
     text_line("example: %s", command->example);

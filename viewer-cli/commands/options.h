@@ -19,6 +19,9 @@ bool option_integer(struct invocation *invocation, const char *name, int64_t lea
 bool option_bounded(struct invocation *invocation, const char *name, int64_t least, int64_t most,
                     int64_t *value);
 
+/* A bare number is in seconds. */
+bool option_length(struct invocation *invocation, const char *name, int64_t *ns);
+
 bool options_filter(struct invocation *invocation, struct filter *filter, bool *is_filtered);
 
 void options_print_help(const struct command *command);

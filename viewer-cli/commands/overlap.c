@@ -23,9 +23,9 @@ static int run(struct invocation *invocation)
 
 const struct command overlap_command = {
     .name = "overlap",
-    .operands = "[TRACE]",
-    .most_operands = 1,
-    .traits = COMMAND_JSON | COMMAND_FILTERS,
+    .operands = "[TRACE...]",
+    .most_operands = INT_MAX,
+    .traits = COMMAND_SUMMARY,
     .summary = "why streams did not overlap, and what each fix would gain",
     .details = "Gives each GPU a verdict, and ranks the causes of its waits by how much shorter a "
                "replay of the trace gets without them. TRACE defaults to trace.db.",

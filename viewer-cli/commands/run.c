@@ -1,5 +1,7 @@
 /* Holds a trace open while a command runs, so that all its processes go into it. */
 #include "transport/launch.h"
+#include "transport/plan.h"
+#include "viewer-cli/commands/holder.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/render/common.h"
 
@@ -10,10 +12,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define OWN_FILE "/proc/self/exe"
-#define START_WAIT_NS (15 * SECOND_NS)
-#define FINISH_WAIT_NS (60 * SECOND_NS)
 
 /* As a shell has them. */
 enum {
@@ -58,48 +56,31 @@ static bool is_another_tool(const char *injected)
     return injected && *injected && strcmp(basename(injected), "libkagent.so") != 0;
 }
 
-static struct ring *hold_trace(const char *output, struct error *error)
-{
-    int descriptor;
-    struct ring *ring = ring_create(RING_HOLDER, RECORD_ALIGNMENT, &descriptor, error);
-    if (!ring)
-        return NULL;
-    pthread_mutex_lock(&ring->producer_alive);
-    bool ok = launch_collector(OWN_FILE, output, descriptor, error) &&
-              launch_await(ring, RING_DRAINING, START_WAIT_NS, error);
-    close(descriptor);
-    if (!ok)
-        pthread_mutex_unlock(&ring->producer_alive);
-    return ok ? ring : NULL;
-}
-
-/* Returns NULL, with the environment unchanged, if the command must run without being recorded. */
-static struct ring *start_recording(const struct invocation *invocation, struct error *error)
+/* Where only each process can tell its own file, no trace is held and `ring` stays NULL. Fails,
+ * with CUDA's variables unchanged, if the command must run without being recorded. */
+static bool start_recording(struct ring **ring, struct error *error)
 {
     char agent[PATH_MAX];
-    if (is_another_tool(getenv("CUDA_INJECTION64_PATH"))) {
-        error_set(error, "CUDA_INJECTION64_PATH belongs to another profiler");
-        return NULL;
+    char output[PATH_MAX];
+    if (is_another_tool(getenv("CUDA_INJECTION64_PATH")))
+        return fail(error, "CUDA_INJECTION64_PATH belongs to another profiler");
+    if (!holder_find_part("libkagent.so", "lib", agent, error))
+        return false;
+    if (!strstr(plan_output_pattern(), "%p") &&
+        plan_expand_output(plan_output_pattern(), output, error)) {
+        *ring = holder_hold(RING_HOLDER, output, error);
+        if (!*ring)
+            return false;
+        unsetenv("KAGENT_RECORDS");
+        setenv(LAUNCH_HELD_VARIABLE, "1", 1);
     }
-    if (!launch_find_part(OWN_FILE, "libkagent.so", "lib", agent, error))
-        return NULL;
-    const char *output = option_value(invocation, "output");
-    output = output ? output : launch_default_output();
-    if (option_value(invocation, "records"))
-        setenv("KAGENT_RECORDS", option_value(invocation, "records"), 1);
-    struct ring *ring = hold_trace(output, error);
-    unsetenv("KAGENT_RECORDS");
-    if (!ring)
-        return NULL;
-
     /* The command may change its directory before it starts CUDA. */
-    char *absolute = realpath(output, NULL);
-    setenv("KAGENT_OUTPUT", absolute ? absolute : output, 1);
+    char *absolute = holder_absolute(plan_output_pattern(), true);
+    setenv("KAGENT_OUTPUT", absolute, 1);
     setenv("CUDA_INJECTION64_PATH", agent, 1);
     setenv("NVTX_INJECTION64_PATH", agent, 1);
-    setenv(LAUNCH_HELD_VARIABLE, "1", 1);
     free(absolute);
-    return ring;
+    return true;
 }
 
 /* What comes from the terminal has reached the command already. */
@@ -150,26 +131,22 @@ static int run_program(char **arguments, struct error *error)
 
 static int run(struct invocation *invocation)
 {
-    const char *output = option_value(invocation, "output");
-    if (output && !*output)
-        return refuse(invocation, STATUS_USAGE, "--output needs a file's name");
+    if (!holder_export_options(invocation))
+        return STATUS_USAGE;
     int failure = find_program(invocation->operands[0]);
     if (failure)
         return refuse(invocation, failure == EACCES ? STATUS_CANNOT_RUN : STATUS_NOT_FOUND,
                       "cannot run %s: %s", invocation->operands[0], strerror(failure));
 
     struct error error;
-    struct ring *ring = start_recording(invocation, &error);
-    if (!ring) {
+    struct ring *ring = NULL;
+    if (!start_recording(&ring, &error)) {
         error_set(&error, "not recording: %s", error.text);
         render_error(error.text, false);
     }
     int status = run_program(invocation->operands, &invocation->error);
-    if (ring) {
-        atomic_store(&ring->finished, 1);
-        bool is_done = launch_await(ring, RING_DONE, FINISH_WAIT_NS, &error);
-        render_error(is_done ? ring->message : error.text, false);
-    }
+    if (ring)
+        holder_release(ring, true);
     return status;
 }
 
@@ -186,8 +163,14 @@ const struct command run_command = {
     .example = "ktrace run -o solver.db -- ./solver --steps 100",
     .options =
         (const struct option_spec[]){
-            {"output", "FILE", "the trace to write (default: KAGENT_OUTPUT, or trace.db)", 'o'},
-            {"records", "FILE", "also save the raw records, which outlast any change of schema"},
+            HOLDER_OUTPUT_OPTION,
+            {"start", "WHEN",
+             "now (the default); profiler, between cudaProfilerStart and Stop; or paused, for "
+             "\"ktrace attach\""},
+            {"delay", "TIME", "start this long after CUDA does, such as 30s"},
+            {"duration", "TIME", "stop recording after this long; the command runs on"},
+            HOLDER_KEEP_OPTION,
+            HOLDER_RECORDS_OPTION,
             {0},
         },
     .run = run,

@@ -1,5 +1,5 @@
 #include "schema/reader.h"
-#include "viewer-cli/commands/command.h"
+#include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/render/query.h"
 
@@ -22,9 +22,9 @@ static int query(struct invocation *invocation, sqlite3 *database, const struct 
     return status;
 }
 
-static int run(struct invocation *invocation)
+static int query_one(struct invocation *invocation, const char *path, void *unused)
 {
-    const char *path = invocation->operands[0];
+    (void)unused;
     const char *source;
     sqlite3 *database = import_open(path, &source, &invocation->error);
     if (!database)
@@ -40,6 +40,11 @@ static int run(struct invocation *invocation)
     return status;
 }
 
+static int run(struct invocation *invocation)
+{
+    return inputs_each(invocation, true, query_one, NULL);
+}
+
 const struct command sql_command = {
     .name = "sql",
     .operands = "TRACE QUERY",
@@ -49,7 +54,8 @@ const struct command sql_command = {
     .summary = "query a trace with SQL",
     .details = "Runs one read-only SQLite query, and prints a table on a terminal or tab-separated "
                "lines elsewhere. The views are kernels, copies, fills, calls, ranges, overheads, "
-               "streams, devices, processes, settings and health. Filter with WHERE.",
+               "streams, threads, graph_edges, devices, processes, settings and health. Filter "
+               "with WHERE.",
     .example = "ktrace sql trace.db \"SELECT name, sum(duration_ns) FROM kernels GROUP BY name\"",
     .run = run,
 };

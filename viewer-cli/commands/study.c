@@ -1,6 +1,7 @@
 #include "viewer-cli/commands/study.h"
 
 #include "schema/reader.h"
+#include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/import/import.h"
 
 static bool load(struct study *study, const char *path, struct error *error)
@@ -13,14 +14,17 @@ static bool load(struct study *study, const char *path, struct error *error)
     return ok || fail(error, "%s: %s", path, error->text);
 }
 
-int study_run(struct invocation *invocation, study_reporter *report, void *context)
-{
-    const char *path = invocation->operand_count ? invocation->operands[0] : "trace.db";
-    struct study study = {0};
+struct order {
     struct filter filter;
     bool is_filtered;
-    if (!options_filter(invocation, &filter, &is_filtered))
-        return STATUS_USAGE;
+    study_reporter *report;
+    void *context;
+};
+
+static int study_one(struct invocation *invocation, const char *path, void *context)
+{
+    const struct order *order = context;
+    struct study study = {0};
     if (!load(&study, path, &invocation->error)) {
         trace_free(&study.trace);
         return STATUS_BAD_INPUT;
@@ -28,16 +32,33 @@ int study_run(struct invocation *invocation, study_reporter *report, void *conte
     model_build(&study.model, &study.trace);
     health_of_trace(&study.health, &study.trace);
     health_add_doubts(&study.health, &study.model);
-    study.selected = selection_from_filter(&study.model, &filter, &invocation->error);
+    study.selected = selection_from_filter(&study.model, &order->filter, &invocation->error);
     study.shell_path = text_shell_word(path);
-    study.subject = (struct subject){study.shell_path, &study.model, study.selected, is_filtered,
-                                     &study.health};
+    study.subject = (struct subject){study.shell_path, &study.model, study.selected,
+                                     order->is_filtered, &study.health};
 
-    int status = study.selected ? report(invocation, &study, context) : STATUS_USAGE;
+    int status = study.selected ? order->report(invocation, &study, order->context) : STATUS_USAGE;
     free(study.shell_path);
     free(study.selected);
     health_free(&study.health);
     model_free(&study.model);
     trace_free(&study.trace);
     return status;
+}
+
+static int study_all(struct invocation *invocation, bool frames, struct order order)
+{
+    return options_filter(invocation, &order.filter, &order.is_filtered)
+               ? inputs_each(invocation, frames, study_one, &order)
+               : STATUS_USAGE;
+}
+
+int study_run(struct invocation *invocation, study_reporter *report, void *context)
+{
+    return study_all(invocation, true, (struct order){.report = report, .context = context});
+}
+
+int study_gather(struct invocation *invocation, study_reporter *gather, void *context)
+{
+    return study_all(invocation, false, (struct order){.report = gather, .context = context});
 }

@@ -17,6 +17,9 @@ struct study {
 
 typedef int study_reporter(struct invocation *invocation, const struct study *study, void *context);
 
-/* Runs `report` on the trace that the first operand names, or on trace.db without one. Returns the
+/* Runs `report` on each trace that the operands name, with one in memory at a time. Returns the
  * exit status. */
 int study_run(struct invocation *invocation, study_reporter *report, void *context);
+
+/* The same, for a command that prints one report on them all. */
+int study_gather(struct invocation *invocation, study_reporter *gather, void *context);

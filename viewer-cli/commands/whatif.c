@@ -114,9 +114,9 @@ static bool read_named_changes(struct invocation *invocation, const struct trace
     return true;
 }
 
-static int report(struct invocation *invocation, const struct study *study, void *context)
+static int predict(struct invocation *invocation, const struct study *study,
+                   struct changes *changes)
 {
-    struct changes *changes = context;
     struct scenario *scenario = &changes->scenario;
     if (!read_named_changes(invocation, &study->trace, changes))
         return STATUS_USAGE;
@@ -160,24 +160,28 @@ static bool read_plain_changes(struct invocation *invocation, struct scenario *s
     return true;
 }
 
-static int run(struct invocation *invocation)
+static int report(struct invocation *invocation, const struct study *study, void *plain)
 {
-    struct changes changes = {0};
-    int status = read_plain_changes(invocation, &changes.scenario)
-                     ? study_run(invocation, report, &changes)
-                     : STATUS_USAGE;
+    struct changes changes = {*(const struct scenario *)plain};
+    int status = predict(invocation, study, &changes);
     free(changes.scales);
     free(changes.priorities);
-    free(changes.scenario.there.calls);
-    free(changes.scenario.there.ops);
+    call_set_free(&changes.scenario.there);
     return status;
+}
+
+static int run(struct invocation *invocation)
+{
+    struct scenario plain = {0};
+    return read_plain_changes(invocation, &plain) ? study_run(invocation, report, &plain)
+                                                  : STATUS_USAGE;
 }
 
 const struct command whatif_command = {
     .name = "whatif",
-    .operands = "[TRACE]",
-    .most_operands = 1,
-    .traits = COMMAND_JSON | COMMAND_FILTERS,
+    .operands = "[TRACE...]",
+    .most_operands = INT_MAX,
+    .traits = COMMAND_SUMMARY,
     .summary = "predict what a change would gain",
     .details = "Replays the trace with changes, which combine, and predicts the span with a range. "
                "Room on the SMs, channels and copy engines still bind. TRACE defaults to trace.db.",
@@ -185,7 +189,8 @@ const struct command whatif_command = {
     .options =
         (const struct option_spec[]){
             {"remove", "CAUSE,...", "give these causes their fix; see \"ktrace explain\""},
-            {"at", "SITE", "remove them only there: at a CUDA call, or a kernel's launches"},
+            {"at", "SITE",
+             "remove them only there: FILE:LINE, a function, a CUDA call or a kernel"},
             {"streams", "N", "deal each stream's repeating sequence over N streams"},
             {"scale", "KERNEL=FACTOR", "multiply a kernel's duration; * and ? match"},
             {"connections", "N", "as with CUDA_DEVICE_MAX_CONNECTIONS=N"},

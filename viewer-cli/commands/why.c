@@ -15,8 +15,8 @@ static int report(struct invocation *invocation, const struct study *study, void
     uint32_t op = why_find_op(&study->trace, request->id);
     if (op == NONE)
         return refuse(invocation, STATUS_USAGE,
-                      "the trace has no operation %" PRId64 "; it has %zu, numbered from 1",
-                      request->id, study->trace.ops.count);
+                      "the trace has no operation %" PRId64 "; the views list their ids",
+                      request->id);
     if (!study->selected[op])
         return refuse(invocation, STATUS_USAGE, "the filters leave operation %" PRId64 " out",
                       request->id);

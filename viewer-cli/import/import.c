@@ -76,6 +76,18 @@ static sqlite3 *open_by_content(const char *path, const char **format_name, stru
     return NULL;
 }
 
+bool import_recognizes(const char *path)
+{
+    struct head head;
+    struct error ignored;
+    if (!read_head(path, &head, &ignored))
+        return false;
+    bool matches = reader_matches(head.bytes, head.size);
+    for (size_t i = 0; i < COUNT_OF(importers); i++)
+        matches |= importers[i]->matches(head.bytes, head.size);
+    return matches;
+}
+
 sqlite3 *import_open(const char *path, const char **format_name, struct error *error)
 {
     sqlite3 *database = open_by_content(path, format_name, error);

@@ -17,6 +17,9 @@ struct importer {
 
 extern const struct importer record_stream_importer;
 
+/* Whether the file begins as a trace of some format does. */
+bool import_recognizes(const char *path);
+
 /* Returns a read-only database in the current format: the file itself, or a temporary import of
  * it. `format_name` receives what it was. The error is one line that begins with the path. */
 sqlite3 *import_open(const char *path, const char **format_name, struct error *error);

@@ -55,6 +55,8 @@ static const struct api apis[] = {
     {"cuDevicePrimaryCtxReset", ROLE_OTHER, "cudaDeviceReset"},
     {"cuStreamCreate*", ROLE_OTHER, "cudaStreamCreate"},
     {"cuStreamDestroy", ROLE_OTHER, "cudaStreamDestroy"},
+    {"cuStreamBeginCapture*", ROLE_BEGIN_CAPTURE, "cudaStreamBeginCapture"},
+    {"cuStreamEndCapture", ROLE_END_CAPTURE, "cudaStreamEndCapture"},
     {"cuGraphInstantiate*", ROLE_OTHER, "cudaGraphInstantiate"},
     {"cuGraphExecUpdate", ROLE_OTHER, "cudaGraphExecUpdate"},
     {"cuGraphExecDestroy", ROLE_OTHER, "cudaGraphExecDestroy"},

@@ -19,6 +19,9 @@ enum role {
     ROLE_QUERY_EVENT,
     ROLE_ALLOCATE, /* and the frees that do not wait */
     ROLE_FREE,
+    ROLE_BEGIN_CAPTURE,
+    ROLE_END_CAPTURE,
+    ROLE_CAPTURED, /* any call that only added to a graph */
 };
 
 enum role api_role(const char *function);

@@ -178,12 +178,13 @@ static const struct cause_info causes[CAUSE_COUNT] = {
          "queued operations follow each other with no pause",
          "Even with work queued, a microsecond or more passes between the end of one operation and "
          "the start of the next in its stream. Tracing widens that pause a little."},
-    [CAUSE_OTHER_PROCESS] =
-        {"other-process", CAUSE_IS_LIMIT | CAUSE_NO_FIX, "waited for another process",
-         "another traced process had the device",
-         "give each process a GPU of its own, or share this one through MPS", "nothing",
-         "Without MPS, processes take turns on a GPU in time slices. Processes that are not in the "
-         "trace cannot be seen, and their turns show as unexplained."},
+    [CAUSE_OTHER_PROCESS] = {"other-process", CAUSE_IS_LIMIT | CAUSE_NO_FIX,
+                             "waited for another process", "another traced process had the device",
+                             "give each process a GPU of its own, or share this one through MPS",
+                             "nothing",
+                             "Without MPS, processes take turns on a GPU in time slices, as do the "
+                             "contexts of one. Processes that are not in the "
+                             "trace cannot be seen, and their turns show as unexplained."},
     [CAUSE_PROFILER] =
         {"profiler", CAUSE_ON_HOST, "came late because of tracing", "tracing itself held it",
          "nothing to fix: an untraced run does not pay this", "the tracer's pauses take no time",

@@ -21,6 +21,7 @@ static struct gate gate_of_edge(const struct model *model, uint32_t op, const st
     const struct node *holder = &graph->nodes.items[last];
     struct gate gate = {edge->cause, min64(done_ns, start_ns), holder->item,
                         owner->kind == NODE_MARKER ? owner->item : NONE};
+    gate.is_inferred = model->ops[op].has_inferred_link && edge->cause == CAUSE_STREAM_ORDER;
     if (holder->kind == NODE_CALLBACK) {
         gate.cause = CAUSE_HOST_CALLBACK;
         gate.held_by = holder->item;

@@ -37,6 +37,7 @@ struct builder {
     uint32_t *next_op;      /* by stream: the first that has no node yet */
     uint32_t *channel_last; /* by channel: an operation */
     struct map events;      /* process and event -> node + 1, or 0 for no work */
+    uint32_t launch_entry;  /* what the CUDA graph that is being launched waits for */
 };
 
 static uint32_t add_node(struct graph *graph, enum node_kind kind, uint32_t item)
@@ -143,6 +144,20 @@ static void add_channel_edge(struct builder *builder, uint32_t op, struct place 
              !(is_recorded && builder->model->ops[op].waits_for_channel_end));
 }
 
+static void add_links(struct builder *builder, uint32_t op, uint32_t ahead)
+{
+    const struct model *model = builder->model;
+    const struct trace_op *ops = model->trace->ops.items;
+    for (uint32_t at = model->first_link[op]; at < model->first_link[op + 1]; at++) {
+        uint32_t before = model->links.items[at];
+        if (builder->graph->op_node[before] != ahead)
+            add_edge(builder->graph, builder->graph->op_node[before], CAUSE_STREAM_ORDER,
+                     ops[before].end_ns > ops[op].start_ns);
+    }
+    if (model->first_link[op] == model->first_link[op + 1] && builder->launch_entry != ahead)
+        add_edge(builder->graph, builder->launch_entry, CAUSE_STREAM_ORDER, false);
+}
+
 static void add_op(struct builder *builder, uint32_t op)
 {
     struct graph *graph = builder->graph;
@@ -170,7 +185,9 @@ static void add_op(struct builder *builder, uint32_t op)
         if (!facts->ignores_load && !scenario_fixes_op(builder->scenario, CAUSE_LAZY_LOAD, op))
             add_edge(graph, load, CAUSE_LAZY_LOAD, false);
     }
-    if (place.channel != NONE)
+    if (trace_lane_of(trace, op)->in_graph)
+        add_links(builder, op, ahead);
+    else if (place.channel != NONE)
         add_channel_edge(builder, op, place);
     set_tail(builder, place, graph->op_node[op]);
 }
@@ -209,15 +226,9 @@ static uint32_t add_to_stream(struct builder *builder, uint32_t call, enum node_
     return node;
 }
 
-static uint64_t event_key(const struct trace *trace, uint32_t call)
-{
-    return pair_key(trace_process_of_call(trace, call),
-                    (uint32_t)trace->calls.items[call].argument);
-}
-
 static uint32_t event_of(const struct builder *builder, uint32_t call)
 {
-    uint32_t stored = map_get(&builder->events, event_key(builder->model->trace, call));
+    uint32_t stored = map_get(&builder->events, trace_event_key(builder->model->trace, call));
     return stored == NONE ? NONE : stored - 1;
 }
 
@@ -228,7 +239,7 @@ static void add_stream_call(struct builder *builder, uint32_t call, uint32_t str
     if (role == ROLE_EVENT_RECORD) {
         uint32_t node =
             add_to_stream(builder, call, NODE_MARKER, join_stream(builder, stream), NONE);
-        map_put(&builder->events, event_key(model->trace, call), node + 1);
+        map_put(&builder->events, trace_event_key(model->trace, call), node + 1);
     } else if (role == ROLE_EVENT_WAIT) {
         if (!scenario_fixes_call(builder->scenario, model, CAUSE_EVENT_WAIT, call))
             add_to_stream(builder, call, NODE_MARKER, builder->queues[stream].tail,
@@ -273,6 +284,45 @@ static uint32_t awaited_before_issuing(struct builder *builder, uint32_t call)
     }
 }
 
+static void add_ops_of(struct builder *builder, uint32_t call)
+{
+    const struct model *model = builder->model;
+    for (uint32_t op = model->calls[call].first_op; op != NONE; op = model->ops[op].next_of_call) {
+        add_ops_through(builder, op);
+        if (model->calls[call].awaits == AWAITS_OWN_OP)
+            builder->graph->call_node[call] = builder->graph->op_node[op];
+    }
+}
+
+/* A graph's branches run on streams of the driver's own. They all wait for the stream that it was
+ * launched in, and that then waits for them all. */
+static void add_graph_launch(struct builder *builder, uint32_t call)
+{
+    const struct model *model = builder->model;
+    const struct trace *trace = model->trace;
+    uint32_t first = model->calls[call].first_op;
+    uint32_t stream = trace_form_of(trace, call)->stream;
+    stream = stream == NONE ? trace_lane_of(trace, first)->stream : stream;
+    bool has_branches = false;
+    for (uint32_t op = first; op != NONE; op = model->ops[op].next_of_call)
+        has_branches |= trace_lane_of(trace, op)->stream != stream;
+    if (has_branches)
+        builder->launch_entry =
+            add_to_stream(builder, call, NODE_MARKER, join_stream(builder, stream), NONE);
+    add_ops_of(builder, call);
+    builder->launch_entry = NONE;
+    if (!has_branches)
+        return;
+    uint32_t join = add_node(builder->graph, NODE_JOIN, NONE);
+    add_edge(builder->graph, builder->queues[stream].tail, CAUSE_NONE, false);
+    for (uint32_t op = first; op != NONE; op = model->ops[op].next_of_call) {
+        uint32_t next = model->ops[op].next_in_stream;
+        if (next == NONE || trace->ops.items[next].call != call)
+            add_edge(builder->graph, builder->graph->op_node[op], CAUSE_NONE, false);
+    }
+    set_tail(builder, (struct place){stream, stream, NONE}, join);
+}
+
 static void add_call(struct builder *builder, uint32_t call)
 {
     const struct model *model = builder->model;
@@ -281,11 +331,10 @@ static void add_call(struct builder *builder, uint32_t call)
     if (facts->loads_code && form->context != NONE)
         builder->contexts[form->context].load = join_frontier(builder, form->context, ALL_QUEUES);
     builder->graph->call_node[call] = awaited_before_issuing(builder, call);
-    for (uint32_t op = facts->first_op; op != NONE; op = model->ops[op].next_of_call) {
-        add_ops_through(builder, op);
-        if (facts->awaits == AWAITS_OWN_OP)
-            builder->graph->call_node[call] = builder->graph->op_node[op];
-    }
+    if (facts->first_op != NONE && trace_lane_of(model->trace, facts->first_op)->in_graph)
+        add_graph_launch(builder, call);
+    else
+        add_ops_of(builder, call);
     if (form->stream != NONE && form->returned && form->result == 0)
         add_stream_call(builder, call, form->stream);
 }
@@ -324,7 +373,7 @@ void graph_build(struct graph *graph, const struct model *model, const struct sc
     const struct trace *trace = model->trace;
     *graph = (struct graph){.op_node = indices_of_none(trace->ops.count),
                             .call_node = indices_of_none(trace->calls.count)};
-    struct builder builder = {graph, model, scenario};
+    struct builder builder = {graph, model, scenario, .launch_entry = NONE};
     builder_init(&builder);
     graph->op_queue = scenario ? indices_of_none(trace->ops.count) : NULL;
     graph->queue_count = builder.placement.queue_count;

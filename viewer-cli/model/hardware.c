@@ -56,10 +56,19 @@ static void forget_kernels(const struct trace *trace, struct device_state *devic
     device->kernels.count = kept;
 }
 
+/* Contexts take turns on a device, those of one process too. Green ones share it. */
+static bool take_turns(const struct trace *trace, uint32_t op, uint32_t other)
+{
+    const struct trace_stream *a = trace_stream_of(trace, op);
+    const struct trace_stream *b = trace_stream_of(trace, other);
+    return a->process != b->process ||
+           (a->context != b->context && !trace->contexts.items[a->context].is_green &&
+            !trace->contexts.items[b->context].is_green);
+}
+
 static void note_process(const struct trace *trace, struct device_state *device, uint32_t op)
 {
-    bool is_foreign = device->last_op != NONE && trace_stream_of(trace, device->last_op)->process !=
-                                                     trace_stream_of(trace, op)->process;
+    bool is_foreign = device->last_op != NONE && take_turns(trace, device->last_op, op);
     if (end_of(trace, op) > end_of(trace, device->last_op)) {
         if (is_foreign)
             device->last_foreign_op = device->last_op;
@@ -140,8 +149,7 @@ static struct gate room_gate(struct hardware *hardware, uint32_t op, int64_t rea
     array_each (kernel, &device->kernels) {
         const struct op_facts *facts = &model->ops[*kernel];
         const struct footprint *footprint = model_footprint(model, *kernel);
-        if (trace_stream_of(trace, *kernel)->process != trace_stream_of(trace, op)->process &&
-            !trace->devices.items[index].is_mps)
+        if (take_turns(trace, *kernel, op) && !trace->devices.items[index].is_mps)
             continue;
         if ((facts->cause == CAUSE_GPU_FULL || facts->cause == CAUSE_CARVEOUT) &&
             explains(trace, op, ready_ns, trace->ops.items[*kernel].start_ns))
@@ -237,8 +245,7 @@ struct gate hardware_outside_gate(struct hardware *hardware, uint32_t op, int64_
     const struct device_state *device = &hardware->devices[model_device_of(hardware->model, op)];
     int64_t start_ns = trace->ops.items[op].start_ns;
     uint32_t foreign = device->last_op;
-    if (foreign != NONE &&
-        trace_stream_of(trace, foreign)->process == trace_stream_of(trace, op)->process)
+    if (foreign != NONE && !take_turns(trace, foreign, op))
         foreign = device->last_foreign_op;
     struct gate gate = {CAUSE_UNEXPLAINED, start_ns, NONE, NONE, .is_inferred = true};
     if (end_of(trace, foreign) > max64(ready_ns, start_ns - SWITCH_NS)) {

@@ -44,7 +44,12 @@ void model_build(struct model *model, const struct trace *trace)
         model->roles[form] = api_role(name);
         model->uses_managed_memory |= strstr(name, "Managed") != NULL;
     }
+    array_each (overhead, &trace->overheads)
+        if (overhead->kind == OVERHEAD_PAUSED)
+            array_push(&model->breaks, *overhead);
     link_ops(model);
+    captures_find(model);
+    links_find(model);
     threads_link(model);
     devices_survey(model);
     stalls_classify(model);
@@ -55,6 +60,16 @@ void model_build(struct model *model, const struct trace *trace)
     model->slowdowns = slowdowns_measure(model);
     contention_estimate(&model->contention, model, OUTLOOK_LIKELY);
     devices_measure_latencies(model);
+}
+
+int64_t model_breaks_within(const struct model *model, int64_t from_ns, int64_t to_ns)
+{
+    int64_t total_ns = 0;
+    array_each (pause, &model->breaks) {
+        total_ns += max64(0, min64(pause->end_ns, to_ns) - max64(pause->start_ns, from_ns));
+        from_ns = max64(from_ns, pause->end_ns);
+    }
+    return total_ns;
 }
 
 void model_free(struct model *model)
@@ -68,6 +83,9 @@ void model_free(struct model *model)
     free(model->footprints);
     free(model->slowdowns);
     contention_free(&model->contention);
+    free(model->first_link);
+    array_free(&model->links);
+    array_free(&model->breaks);
     array_free(&model->side_causes);
     graph_free(&model->graph);
 }

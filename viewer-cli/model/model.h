@@ -41,7 +41,9 @@ struct call_facts {
     uint8_t cause;           /* of the time inside it; CAUSE_NONE for ordinary launching */
     uint8_t pause_cause;     /* of the time before it; likewise */
     uint8_t awaits;
-    bool loads_code : 1;      /* a function was loaded in it, or in the pause before */
+    bool loads_code : 1; /* a function was loaded in it, or in the pause before */
+    bool is_captured : 1;
+    bool follows_break : 1;   /* recording was paused between the call before and this one */
     bool is_contradicted : 1; /* the times show that the ordering that it asks for did not hold */
 };
 
@@ -63,6 +65,7 @@ struct op_facts {
     bool waits_for_channel_end : 1;
     bool ignores_fence : 1;
     bool ignores_load : 1;
+    bool has_inferred_link : 1; /* in its graph */
 };
 
 /* A further cause that made an operation late, beside the one that it is blamed on. */
@@ -111,6 +114,10 @@ struct model {
     struct footprint *footprints; /* by shape; kernels only */
     struct slowdown *slowdowns;   /* likewise */
 
+    /* The operations of its graph that each follows, from its first up to the next one's. */
+    uint32_t *first_link; /* NULL without graphs */
+    ARRAY(uint32_t) links;
+    ARRAY(struct trace_overhead) breaks; /* in which a process was not being recorded */
     ARRAY(struct side_cause) side_causes;
     struct contention contention; /* as is likely */
     struct graph graph;           /* as recorded */
@@ -124,7 +131,18 @@ void model_free(struct model *model);
 
 static inline enum role model_role(const struct model *model, uint32_t call)
 {
-    return model->roles[model->trace->calls.items[call].form];
+    return model->calls[call].is_captured ? ROLE_CAPTURED
+                                          : model->roles[model->trace->calls.items[call].form];
+}
+
+/* How much of that time recording was paused for. */
+int64_t model_breaks_within(const struct model *model, int64_t from_ns, int64_t to_ns);
+
+/* Whether the operation's wait is only that recording was paused. */
+static inline bool model_follows_break(const struct model *model, uint32_t op)
+{
+    const struct op_facts *facts = &model->ops[op];
+    return facts->held_in_pause && model->calls[facts->held_by].follows_break;
 }
 
 static inline uint32_t model_device_of(const struct model *model, uint32_t op)
@@ -155,6 +173,13 @@ static inline int64_t model_pause_before(const struct model *model, uint32_t cal
 static inline bool awaits_before_issuing(enum awaits awaits)
 {
     return awaits != AWAITS_NOTHING && awaits != AWAITS_OWN_OP;
+}
+
+/* Of a call that takes one. */
+static inline uint64_t trace_event_key(const struct trace *trace, uint32_t call)
+{
+    return pair_key(trace_process_of_call(trace, call),
+                    (uint32_t)trace->calls.items[call].argument);
 }
 
 static inline bool shape_is_pageable(const struct trace_shape *shape)

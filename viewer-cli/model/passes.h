@@ -3,6 +3,12 @@
 
 #include "viewer-cli/model/model.h"
 
+/* captures.c: the calls that only added to a graph. */
+void captures_find(struct model *model);
+
+/* links.c: what each operation of a graph follows, in its own launch. */
+void links_find(struct model *model);
+
 /* threads.c: the order of each thread's calls, and where one thread hands work to another. */
 void threads_link(struct model *model);
 

@@ -16,7 +16,7 @@ static uint32_t extra_queues_for(struct placement *placement, uint32_t stream)
     const struct scenario *scenario = placement->scenario;
     if (!scenario_removes(scenario, CAUSE_STREAM_ORDER))
         return 0;
-    placement->units[stream] = units_find(model, scenario->scope, stream);
+    placement->units[stream] = units_to_deal(model, scenario->scope, stream);
     uint32_t wanted = scenario->streams
                           ? scenario->streams
                           : connections_of(placement, model->trace->streams.items[stream].context);

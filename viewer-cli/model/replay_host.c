@@ -70,7 +70,9 @@ static int64_t pause_before(const struct replay *replay, uint32_t call)
     int64_t end_ns = model->trace->calls.items[call].start_ns;
     bool is_cut = cause ? scenario_shortens(replay->scenario, model, cause, call, end_ns)
                         : launching_is_free(replay, call, end_ns);
-    return is_cut ? 0 : drifted(replay, cause, model_pause_before(model, call));
+    return is_cut && !model->calls[call].follows_break
+               ? 0
+               : drifted(replay, cause, model_pause_before(model, call));
 }
 
 static bool park(struct replay *replay, uint32_t index, uint32_t awaited)

@@ -20,6 +20,11 @@ struct footprint footprint_of(const struct trace_device *device, const struct tr
                                   max64(shape->blocks, 1),
                                   .shared_config_bytes = (int32_t)shape->shared_config_bytes};
     footprint.wave_blocks = (int64_t)footprint.occupancy.blocks_per_sm * device->sms;
+    /* A cluster must lie within one group of SMs, which leaves some of them out. */
+    if (shape->cluster_blocks && shape->most_clusters)
+        footprint.wave_blocks =
+            min64(footprint.wave_blocks, shape->cluster_blocks * shape->most_clusters);
+    footprint.is_cooperative = shape->is_cooperative;
     return footprint;
 }
 
@@ -137,7 +142,9 @@ struct room room_for(const struct trace_device *device, const struct footprint *
     for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
         if (sms_lacking[limiter] > sms_lacking[room.limiter])
             room.limiter = limiter;
-    room.blocks = min64(room.blocks, wanted);
-    room.blocks_reconfigured = min64(room.blocks_reconfigured, wanted);
+    int64_t least = newcomer->is_cooperative ? wanted : 0;
+    room.blocks = room.blocks < least ? 0 : min64(room.blocks, wanted);
+    room.blocks_reconfigured =
+        room.blocks_reconfigured < least ? 0 : min64(room.blocks_reconfigured, wanted);
     return room;
 }

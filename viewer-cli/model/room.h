@@ -10,6 +10,7 @@ struct footprint {
     int64_t blocks;
     int64_t wave_blocks;         /* how many the empty device holds; 0 if that is not known */
     int32_t shared_config_bytes; /* what it sets an empty SM to; 0 if not known */
+    bool is_cooperative;         /* its blocks start all at once, or not at all */
 };
 
 struct block_needs block_needs_of(const struct trace_shape *shape);

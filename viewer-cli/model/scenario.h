@@ -8,6 +8,18 @@ struct call_set {
     bool *calls, *ops;
 };
 
+static inline struct call_set call_set_create(const struct trace *trace)
+{
+    return (struct call_set){memory_zeroed(trace->calls.count, sizeof(bool)),
+                             memory_zeroed(trace->ops.count, sizeof(bool))};
+}
+
+static inline void call_set_free(struct call_set *set)
+{
+    free(set->calls);
+    free(set->ops);
+}
+
 struct scenario {
     uint32_t removed;       /* a set of causes, each given its one fix */
     uint32_t removed_there; /* the same, but only at `there` */

@@ -95,6 +95,13 @@ static void classify_pause(struct classifier *classifier, uint32_t call)
     enum cause cause = pause_ns > SLOW_CALL_NS ? cause_of_overhead(&times, pause_ns) : CAUSE_NONE;
     /* Dropped calls look just like a pause. */
     bool has_holes = trace->processes.items[trace_process_of_call(trace, call)].dropped_records;
+    uint32_t before = model_call_before(model, call);
+    model->calls[call].follows_break =
+        2 * model_breaks_within(model, end_ns - pause_ns, end_ns) > pause_ns;
+    if (model->calls[call].follows_break)
+        cause = CAUSE_PROFILER;
+    else if (!cause && model->calls[call].is_captured && before != NONE)
+        cause = CAUSE_SLOW_CALL;
     if (!cause && pause_ns >= PAUSE_NS)
         cause = has_holes ? CAUSE_UNEXPLAINED : CAUSE_HOST_BUSY;
     model->calls[call].pause_cause = (uint8_t)cause;
@@ -220,6 +227,11 @@ static void classify_by_role(struct model *model, uint32_t call, int64_t length_
         if (length_ns > TOLERANCE_NS)
             stall(facts, CAUSE_ALLOCATION, AWAITS_NOTHING);
         break;
+    case ROLE_CAPTURED:
+        stall(facts, CAUSE_SLOW_CALL, AWAITS_NOTHING);
+        break;
+    case ROLE_BEGIN_CAPTURE:
+    case ROLE_END_CAPTURE:
     case ROLE_OTHER:
         if (length_ns > SLOW_CALL_NS)
             stall(facts, CAUSE_SLOW_CALL, AWAITS_CONTEXT);

@@ -87,16 +87,13 @@ struct units units_find(const struct model *model, const bool *scope, uint32_t s
     uint32_t *symbols = memory_zeroed(facts->op_count, sizeof *symbols);
     uint32_t *ops = memory_zeroed(facts->op_count, sizeof *ops);
     uint32_t count = 0;
-    bool has_graph = false;
     for (uint32_t op = facts->first_op; op != NONE; op = model->ops[op].next_in_stream) {
         if (scope && !scope[op])
             continue;
         ops[count] = op;
         symbols[count++] = symbol_of(model, op);
-        has_graph |= trace_lane_of(model->trace, op)->in_graph;
     }
-    struct repeats found =
-        has_graph || count < 2 ? (struct repeats){0} : find_repeats(symbols, count);
+    struct repeats found = count < 2 ? (struct repeats){0} : find_repeats(symbols, count);
     struct units units = {0};
     if (found.period)
         units = (struct units){found.length / found.period, found.period, found.first,
@@ -104,4 +101,13 @@ struct units units_find(const struct model *model, const bool *scope, uint32_t s
     free(symbols);
     free(ops);
     return units;
+}
+
+struct units units_to_deal(const struct model *model, const bool *scope, uint32_t stream)
+{
+    for (uint32_t op = model->streams[stream].first_op; model->first_link && op != NONE;
+         op = model->ops[op].next_in_stream)
+        if ((!scope || scope[op]) && trace_lane_of(model->trace, op)->in_graph)
+            return (struct units){0};
+    return units_find(model, scope, stream);
 }

@@ -10,6 +10,9 @@ struct units {
     uint32_t first_op; /* of the first unit */
 };
 
-/* Looks only at the operations in `scope`; NULL is all. A graph's own edges stay, so a stream that
- * runs one has no units. */
+/* Looks only at the operations in `scope`; NULL is all. */
 struct units units_find(const struct model *model, const bool *scope, uint32_t stream);
+
+/* The same, for dealing over more streams. A graph's own edges stay, so a stream that runs one has
+ * none. */
+struct units units_to_deal(const struct model *model, const bool *scope, uint32_t stream);

@@ -1,11 +1,16 @@
 #include "viewer-cli/render/gaps.h"
 
 #include "viewer-cli/render/json.h"
+#include "viewer-cli/render/steps.h"
 #include "viewer-cli/render/table.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
 
 #include <inttypes.h>
+
+enum {
+    SHOWN_RANGES = 15
+};
 
 static bool has_one_off_phase(const struct device_gaps *gaps)
 {
@@ -25,6 +30,27 @@ static void print_parts(const struct device_gaps *gaps, int64_t idle_ns)
     table_print(&table, 2);
 }
 
+static void print_ranges(const struct trace *trace, const struct device_gaps *gaps)
+{
+    struct table_text table = {"lr"};
+    table_row(&table, has_one_off_phase(gaps) ? "range, in the steady state" : "range", "host-busy",
+              "all idle");
+    for (size_t i = 0; i < gaps->ranges.count && i < SHOWN_RANGES; i++) {
+        const struct range_part *part = &gaps->ranges.items[i];
+        table_row(&table,
+                  part->name == NONE ? "(outside any)"
+                                     : words_cut(trace->names.items[part->name].text, 60).text,
+                  words_duration(part->host_busy_ns).text, words_duration(part->idle_ns).text);
+    }
+    table_print(&table, 2);
+    if (gaps->ranges.count > SHOWN_RANGES)
+        text_line("  (and %zu more; see --json)", gaps->ranges.count - SHOWN_RANGES);
+    if (!trace->ranges.count)
+        text_line("  The trace has no NVTX ranges: mark the host's phases, and record with "
+                  "\"ktrace run\".");
+    text_blank();
+}
+
 static void print_longest(const struct trace *trace, const struct device_gaps *gaps)
 {
     struct table_text table = {"rrlrl"};
@@ -35,7 +61,7 @@ static void print_longest(const struct trace *trace, const struct device_gaps *g
             &table, words_duration(stretch->end_ns - stretch->start_ns).text,
             words_moment(stretch->start_ns).text,
             words_of("%s%s", cause_info(gap->cause)->name, gap->is_one_off ? ", one-off" : "").text,
-            words_of("%" PRIu32, trace->ops.items[stretch->ended_by].id).text,
+            words_of("%" PRId64, trace->ops.items[stretch->ended_by].id).text,
             words_cut(words_op(trace, stretch->ended_by).text, 40).text);
     }
     table_print(&table, 2);
@@ -54,14 +80,17 @@ static void print_device(const struct subject *subject, const struct device_gaps
         text_line("steady state: %s from %s",
                   words_duration(gaps->phases.steady_to_ns - gaps->phases.steady_from_ns).text,
                   words_moment(gaps->phases.steady_from_ns).text);
+    render_steps_line(trace, &gaps->steps);
     if (!idle_ns)
         return;
     text_blank();
     print_parts(gaps, idle_ns);
     text_blank();
+    if (gaps->ranges.count)
+        print_ranges(trace, gaps);
     print_longest(trace, gaps);
     text_blank();
-    text_line("more: ktrace why %s %" PRIu32, subject->path,
+    text_line("more: ktrace why %s %" PRId64, subject->path,
               trace->ops.items[gaps->longest.items[0].stretch.ended_by].id);
 }
 
@@ -89,6 +118,16 @@ static void device_json(const struct trace *trace, const struct device_gaps *gap
         json_int("idle_ns", part->idle_ns);
         json_int("one_off_ns", part->one_off_ns);
         json_int("count", part->gaps);
+        json_object_end();
+    }
+    json_array_end();
+    render_steps_field(trace, &gaps->steps, false);
+    json_array("ranges");
+    array_each (part, &gaps->ranges) {
+        json_object(NULL);
+        json_text("range", part->name == NONE ? NULL : trace->names.items[part->name].text);
+        json_int("host_busy_ns", part->host_busy_ns);
+        json_int("idle_ns", part->idle_ns);
         json_object_end();
     }
     json_array_end();

@@ -32,7 +32,9 @@ static void print_process(const struct trace *trace, uint32_t index)
 {
     const struct trace_process *process = &trace->processes.items[index];
     text_styled(stdout, STYLE_STRONG, words_of("process %" PRId64, process->id).text);
-    text_line(", pid %" PRId64 ": %s", process->pid, words_cut(process->command, 76).text);
+    text_line(", pid %" PRId64 "%s: %s", process->pid,
+              process->rank < 0 ? "" : words_of(", rank %" PRId64, process->rank).text,
+              words_cut(process->command, 66).text);
     if (process->driver_version)
         text_line("  driver for CUDA %" PRId64 ".%" PRId64 ", CUPTI API %" PRId64,
                   process->driver_version / 1000, process->driver_version % 1000 / 10,
@@ -40,21 +42,24 @@ static void print_process(const struct trace *trace, uint32_t index)
     array_each (setting, &trace->settings)
         if (setting->process == index)
             text_line("  %s=%s", setting->name, setting->value);
+    array_each (thread, &trace->threads)
+        if (thread->process == index && *thread->name)
+            text_line("  thread %" PRId64 ": %s", thread->id, thread->name);
 }
 
 static void print_streams(const struct trace *trace, const struct info *info, uint32_t device)
 {
-    struct table_text table = {"rlrr"};
-    table_row(&table, "stream", "kind", "priority", "operations");
+    struct table_text table = {"rlrrl"};
+    table_row(&table, "stream", "kind", "priority", "operations", "");
     int64_t shown = 0;
     for (uint32_t index = 0; index < trace->streams.count && shown < SHOWN_ROWS; index++) {
         const struct trace_stream *stream = &trace->streams.items[index];
         if (!info->stream_ops[index] || stream->device != device)
             continue;
-        table_row(&table, words_stream(trace, index).text,
-                  vocabulary_word(&stream_kinds, stream->kind),
-                  words_of("%d", stream->priority).text,
-                  words_of("%" PRId64, info->stream_ops[index]).text);
+        table_row(
+            &table, words_stream(trace, index).text, vocabulary_word(&stream_kinds, stream->kind),
+            words_of("%d", stream->priority).text,
+            words_of("%" PRId64, info->stream_ops[index]).text, words_cut(stream->name, 50).text);
         shown++;
     }
     table_print(&table, 2);
@@ -126,6 +131,7 @@ static void process_json(const struct trace *trace, uint32_t index)
     json_object(NULL);
     json_int("id", process->id);
     json_int("pid", process->pid);
+    json_int_if("rank", process->rank >= 0, process->rank);
     json_text("command", process->command);
     json_int("driver_version", process->driver_version);
     json_int("cupti_version", process->cupti_version);
@@ -158,6 +164,7 @@ static void stream_json(const struct trace *trace, const struct info *info, uint
     json_int("process", trace->processes.items[stream->process].id);
     json_int("device", trace->devices.items[stream->device].id);
     json_text("kind", vocabulary_word(&stream_kinds, stream->kind));
+    json_text("name", *stream->name ? stream->name : NULL);
     json_int("priority", stream->priority);
     json_int("operations", info->stream_ops[index]);
     json_object_end();

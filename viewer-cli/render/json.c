@@ -10,6 +10,7 @@
 #include <yajl/yajl_gen.h>
 
 static yajl_gen generator;
+static int documents; /* begun and not ended */
 
 static void print(void *file, const char *text, size_t size)
 {
@@ -38,6 +39,8 @@ static yajl_gen after_key(const char *key)
 
 void json_begin(void)
 {
+    if (documents++)
+        return;
     generator = memory_require(yajl_gen_alloc(NULL));
     yajl_gen_config(generator, yajl_gen_beautify, 1);
     yajl_gen_config(generator, yajl_gen_indent_string, "  ");
@@ -47,6 +50,8 @@ void json_begin(void)
 
 void json_end(void)
 {
+    if (--documents)
+        return;
     json_object_end();
     yajl_gen_free(generator);
     generator = NULL;

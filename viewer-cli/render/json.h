@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Open and close the document's own object. */
+/* Open and close the document's own object. The fields of a document inside another go into the
+ * object that is open. */
 void json_begin(void);
 void json_end(void);
 

@@ -13,7 +13,10 @@ static struct words blocker_of(const struct model *model, const struct wait *wai
 static char *note_of_pause(const struct model *model, const struct wait *wait)
 {
     const struct trace *trace = model->trace;
-    const char *spent = wait->cause == CAUSE_HOST_BUSY     ? "outside CUDA"
+    const char *spent = model->calls[wait->held_by].follows_break ? "while recording was paused"
+                        : model->calls[wait->held_by].is_captured && wait->cause == CAUSE_SLOW_CALL
+                            ? "capturing a graph"
+                        : wait->cause == CAUSE_HOST_BUSY   ? "outside CUDA"
                         : wait->cause == CAUSE_LAZY_LOAD   ? "loading code"
                         : wait->cause == CAUSE_SLOW_CALL   ? "compiling code"
                         : wait->cause == CAUSE_UNEXPLAINED ? "where records may be missing"

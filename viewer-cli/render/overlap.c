@@ -3,6 +3,8 @@
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/note.h"
+#include "viewer-cli/render/sites.h"
+#include "viewer-cli/render/steps.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
 
@@ -41,6 +43,13 @@ static void print_device(const struct trace *trace, const struct device_overlap 
     if (device->steady.span_ns < device->whole.span_ns)
         text_line("steady state: %s from %s.  %s", words_duration(device->steady.span_ns).text,
                   words_moment(device->steady.first_ns).text, split_of(&device->steady).text);
+    render_steps_line(trace, &device->steps);
+    const struct communication *communication = &device->communication;
+    if (communication->kernels)
+        text_line("communication: %s in NCCL, %s of it hidden behind compute and %s exposed",
+                  words_duration(communication->total_ns).text,
+                  words_share(communication->hidden_ns, communication->total_ns).text,
+                  words_duration(communication->total_ns - communication->hidden_ns).text);
     text_styled(stdout, verdicts[device->verdict].style, verdict_name(device->verdict));
     text_line(": %s", verdicts[device->verdict].meaning);
 }
@@ -86,6 +95,17 @@ static struct words cost_of(const struct finding *finding)
     return words_of(", costing about %s", gain_of(finding->gain_ns, finding->span_ns).text);
 }
 
+static struct words cost_per_step(const struct overlap *overlap, const struct finding *finding)
+{
+    array_each (device, &overlap->devices)
+        if (device->device == finding->device && device->steps.all.count &&
+            finding->standing == STANDING_OF_NOTE)
+            return words_of(
+                ", or %s a step",
+                words_duration(finding->gain_ns / steps_steady_count(&device->steps)).text);
+    return words_of("%s", "");
+}
+
 static void print_finding(const struct subject *subject, const struct overlap *overlap, size_t rank)
 {
     const struct finding *finding = &overlap->findings.items[rank];
@@ -97,16 +117,18 @@ static void print_finding(const struct subject *subject, const struct overlap *o
             : words_of("%s", "");
     text_wrapped(STYLE_STRONG,
                  words_of("%zu. %s: ", rank + 1, cause_info(finding->cause)->name).text,
-                 "%s%s%s %s%s%s", place.text,
+                 "%s%s%s %s%s%s%s", place.text,
                  finding->standing == STANDING_ONE_OFF ? "outside the steady state, " : "",
                  words_op_count(finding->evidence.ops).text, cause_info(finding->cause)->headline,
-                 cost_of(finding).text, example->is_inferred ? " [inferred]" : "");
+                 cost_of(finding).text, cost_per_step(overlap, finding).text,
+                 example->is_inferred ? " [inferred]" : "");
+    render_finding_places(subject->model, finding);
     char *note = note_of_wait(subject->model, example);
     char *help = help_for_wait(subject->model, example);
     text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
     text_wrapped(STYLE_FAINT, "   help: ", "%s", help);
     text_styled(stdout, STYLE_FAINT, "   more: ");
-    text_line("ktrace why %s %" PRIu32, subject->path, trace->ops.items[example->op].id);
+    text_line("ktrace why %s %" PRId64, subject->path, trace->ops.items[example->op].id);
     free(note);
     free(help);
 }
@@ -192,7 +214,7 @@ static void finding_json(const struct model *model, const struct finding *findin
     render_op_id_json(trace, "op", example->op);
     render_op_id_json(trace, "blocker", example->blocker);
     json_text("call", example->held_by == NONE ? NULL : words_call(trace, example->held_by).text);
-    json_null("site");
+    render_finding_places_json(model, finding);
     if (finding->cause == CAUSE_GPU_FULL)
         json_text("limiter", limiter_name(example->limiter));
     json_text("note", note);
@@ -213,6 +235,9 @@ void render_overlap_json(const struct subject *subject, const struct overlap *ov
         json_text("verdict", verdict_name(device->verdict));
         json_int("steady_start_ns", device->steady.first_ns);
         json_int("steady_span_ns", device->steady.span_ns);
+        render_steps_field(subject->model->trace, &device->steps, false);
+        json_int("communication_ns", device->communication.total_ns);
+        json_int("hidden_communication_ns", device->communication.hidden_ns);
         json_int("together_gain_ns", device->together_gain_ns);
         json_object_end();
     }

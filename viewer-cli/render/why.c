@@ -3,6 +3,7 @@
 #include "viewer-cli/analysis/kernels.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/note.h"
+#include "viewer-cli/render/sites.h"
 #include "viewer-cli/render/table.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
@@ -21,6 +22,11 @@ static struct words opener_of(const struct trace *trace, uint32_t op, const stru
     if (gate->gate.blocker != NONE)
         return words_op_in_full(trace, gate->gate.blocker);
     return words_of("%s", gate->gate.cause == CAUSE_HOST_CALLBACK ? "a host function" : "");
+}
+
+static const char *range_name(const struct trace *trace, const struct why *why)
+{
+    return trace->names.items[trace->ranges.items[why->range].name].text;
 }
 
 static void print_op(const struct model *model, uint32_t op)
@@ -56,12 +62,13 @@ static void print_gates(const struct trace *trace, const struct why *why)
 static void print_link(const struct model *model, const struct chain_link *link)
 {
     char *note = note_of_wait(model, &link->wait);
-    struct words label = words_of("  op %" PRIu32 ": ", model->trace->ops.items[link->wait.op].id);
+    struct words label = words_of("  op %" PRId64 ": ", model->trace->ops.items[link->wait.op].id);
     if (link->wait.cause)
         text_wrapped(STYLE_STRONG, label.text, "%s%s: %s", cause_info(link->wait.cause)->name,
                      link->wait.is_inferred ? " [inferred]" : "", note);
     else
         text_wrapped(STYLE_STRONG, label.text, "%s", note);
+    render_wait_place(model, &link->wait, NONE, "    ");
     if (link->skipped)
         text_line("  (%s in that stream, each behind the one before)",
                   words_count(link->skipped, "operation", "operations").text);
@@ -74,6 +81,8 @@ void render_why_text(const struct subject *subject, const struct why *why)
     const struct wait *wait = &why->chain.items[0].wait;
     render_health_text(subject->health);
     print_op(model, why->op);
+    if (why->range != NONE)
+        text_line("issued in range `%s`", words_cut(range_name(model->trace, why), 70).text);
     if (wait->cause)
         text_wrapped(STYLE_BAD, words_of("%s: ", cause_info(wait->cause)->name).text,
                      "it waited %s, because %s", words_duration(wait->waited_ns).text,
@@ -113,6 +122,7 @@ static void wait_json(const struct model *model, const struct wait *wait)
     json_int("waited_ns", wait->waited_ns);
     render_op_id_json(trace, "blocker", wait->blocker);
     json_text("call", wait->held_by == NONE ? NULL : words_call(trace, wait->held_by).text);
+    render_site_json(trace, "site", wait_site(model, wait));
     if (wait->cause == CAUSE_GPU_FULL)
         json_text("limiter", limiter_name(wait->limiter));
     json_text("note", note);
@@ -124,6 +134,7 @@ void render_why_json(const struct subject *subject, const struct why *why)
     json_begin();
     render_health_json(subject->health);
     wait_json(subject->model, &why->chain.items[0].wait);
+    json_text("range", why->range == NONE ? NULL : range_name(subject->model->trace, why));
     json_array("gates");
     array_each (gate, &why->gates) {
         json_object(NULL);

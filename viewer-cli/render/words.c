@@ -117,9 +117,11 @@ const char *words_limiter(enum limiter limiter)
 
 struct words words_op_in_full(const struct trace *trace, uint32_t op)
 {
-    return words_of("%s (op %" PRIu32 ", stream %s)", words_op(trace, op).text,
+    const char *name = trace_stream_of(trace, op)->name;
+    return words_of("%s (op %" PRId64 ", stream %s%s%s)", words_op(trace, op).text,
                     trace->ops.items[op].id,
-                    words_stream(trace, trace_lane_of(trace, op)->stream).text);
+                    words_stream(trace, trace_lane_of(trace, op)->stream).text, *name ? " " : "",
+                    words_cut(name, 24).text);
 }
 
 struct words words_call(const struct trace *trace, uint32_t call)

@@ -1,0 +1,6 @@
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_library(ktrace_inject STATIC inject.c permission.c process.c safe_point.c tracee.c)
+else()
+    add_library(ktrace_inject STATIC elsewhere.c permission.c process.c)
+endif()
+target_link_libraries(ktrace_inject PUBLIC ktrace_base ktrace::dw)

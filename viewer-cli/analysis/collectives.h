@@ -1,0 +1,15 @@
+/* NCCL's kernels. They spin until every rank has come, so their time is not useful work. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+struct communication {
+    int64_t kernels;
+    int64_t total_ns;  /* the union of them, added up over the processes */
+    int64_t hidden_ns; /* of that, beside other kernels of the same process */
+};
+
+/* Returns a new array by shape. */
+bool *collectives_find(const struct trace *trace);
+
+struct communication collectives_measure(const struct model *model, const bool *scope);

@@ -1,0 +1,27 @@
+/* The places in the program that findings are about. */
+#pragma once
+
+#include "viewer-cli/analysis/evidence.h"
+#include "viewer-cli/model/scenario.h"
+
+struct site_share {
+    uint32_t site;
+    struct evidence evidence;
+    int64_t gain_ns;  /* of the fix there alone */
+    bool is_estimate; /* a share of the cause's gain, by the time waited, rather than a replay's */
+};
+
+typedef ARRAY(struct site_share) site_list;
+
+/* Fills in each cause's sites among the operations in scope, with the longest waits first. */
+void sites_gather(const struct model *model, const bool *scope, site_list by_cause[CAUSE_COUNT]);
+
+/* Adds the calls at the sites for which `chosen` is set, and their operations. Returns whether
+ * there are any. */
+bool sites_add_calls(const struct trace *trace, const bool *chosen, struct call_set *set);
+
+/* Whether a call elsewhere has that cause too. */
+bool sites_share_cause(const struct model *model, uint32_t site, enum cause cause);
+
+/* Returns a new string: "train.py:41 in step", or "libfoo.so+0x1a2b". */
+char *site_text(const struct trace_site *site);

@@ -1,0 +1,149 @@
+#include "viewer-cli/render/doctor.h"
+
+#include "inject/inject.h"
+#include "transport/plan.h"
+#include "viewer-cli/commands/holder.h"
+#include "viewer-cli/commands/options.h"
+#include "viewer-cli/commands/trial_run.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define LITTLE_ROOM_BYTES (UINT64_C(100) << 20)
+
+#define add_check(checks, ...) array_push(checks, (struct doctor_check){__VA_ARGS__})
+
+static bool check_part(doctor_checks *checks, const char *name, const char *file,
+                       const char *folder, char *path)
+{
+    struct error error;
+    bool is_program = strcmp(folder, "bin") == 0;
+    bool ok = holder_find_part(file, folder, path, &error) &&
+              (!is_program || access(path, X_OK) == 0 ||
+               fail(&error, "%s cannot be run: %s", path, strerror(errno)));
+    add_check(checks, name, ok ? CHECK_OK : CHECK_FAILED, text_copy(ok ? path : error.text),
+              ok ? NULL : "build with a CUDA toolkit, and copy or install all three parts");
+    return ok;
+}
+
+static void check_recording(doctor_checks *checks, const char *agent)
+{
+    struct trial_run trial;
+    trial_run(&trial, agent);
+    if (trial.has_gpu)
+        add_check(checks, "driver", CHECK_OK,
+                  text_format("for CUDA %d.%d, with %d GPU(s)", trial.driver_version / 1000,
+                              trial.driver_version % 1000 / 10, trial.gpus));
+    else if (trial.has_driver)
+        add_check(checks, "driver", CHECK_FAILED, text_copy(trial.said.text),
+                  "check nvidia-smi, CUDA_VISIBLE_DEVICES, and that you may open /dev/nvidia*");
+    else
+        add_check(
+            checks, "driver", CHECK_FAILED,
+            text_copy(*trial.said.text ? trial.said.text : "libcuda.so.1 cannot be loaded"),
+            "install NVIDIA's driver, or give this container a GPU; reading traces needs neither");
+    if (trial.cupti_version)
+        add_check(checks, "CUPTI", CHECK_OK,
+                  text_format("API version %" PRId64 "; a test program was recorded",
+                              trial.cupti_version));
+    else if (agent && trial.has_gpu)
+        add_check(checks, "CUPTI", CHECK_FAILED,
+                  text_copy(*trial.said.text ? trial.said.text : "a test program was not recorded"),
+                  "install a CUPTI no newer than the driver (the toolkit's, or pip's "
+                  "nvidia-cuda-cupti), and give its path in KAGENT_CUPTI");
+    else
+        add_check(checks, "CUPTI", CHECK_SKIPPED, text_copy("trying it needs the parts above"));
+}
+
+static void check_variables(doctor_checks *checks)
+{
+    const char *injected = getenv("CUDA_INJECTION64_PATH");
+    if (injected && *injected && !strstr(injected, "libkagent.so"))
+        add_check(checks, "variables", CHECK_FAILED,
+                  text_format("CUDA_INJECTION64_PATH names %s", injected),
+                  "unset it: a process can have only one profiler");
+    else
+        add_check(checks, "variables", CHECK_OK, text_copy("no other profiler is set"));
+}
+
+static void check_permissions(doctor_checks *checks)
+{
+    if (access("/dev/shm", W_OK) != 0)
+        add_check(checks, "permissions", CHECK_WARNING, text_copy("/dev/shm is not writable"),
+                  "mount one, if you need \"ktrace attach\"");
+    else if (inject_obstacle())
+        add_check(checks, "permissions", CHECK_WARNING,
+                  text_format("no ptrace: %s", inject_obstacle()),
+                  "\"ktrace attach\" still works on programs started with KAGENT_START=paused");
+    else
+        add_check(checks, "permissions", CHECK_OK,
+                  text_copy("no setting forbids \"ktrace attach\""));
+}
+
+static void check_output(doctor_checks *checks)
+{
+    static const char help[] = "choose another path with KAGENT_OUTPUT or -o";
+    char path[PATH_MAX];
+    struct error error;
+    if (!plan_expand_output(plan_output_pattern(), path, &error)) {
+        add_check(checks, "output", CHECK_WARNING, text_copy(error.text),
+                  "see that the launcher sets it");
+        return;
+    }
+    char *copy = text_copy(path);
+    const char *folder = dirname(copy);
+    struct statvfs disk;
+    if (access(folder, W_OK | X_OK) != 0 || statvfs(folder, &disk) != 0)
+        add_check(checks, "output", CHECK_FAILED,
+                  text_format("cannot write %s: %s", path, strerror(errno)), help);
+    else if (disk.f_bavail * disk.f_frsize < LITTLE_ROOM_BYTES)
+        add_check(checks, "output", CHECK_WARNING,
+                  text_format("the disk of %s has under 100 MiB free", path), help);
+    else
+        add_check(checks, "output", CHECK_OK, text_format("%s can be written", path));
+    free(copy);
+}
+
+static int run(struct invocation *invocation)
+{
+    char agent[PATH_MAX];
+    char collector[PATH_MAX];
+    doctor_checks checks = {0};
+    if (!holder_export_options(invocation))
+        return STATUS_USAGE;
+    bool has_parts = check_part(&checks, "agent", "libkagent.so", "lib", agent);
+    has_parts &= check_part(&checks, "collector", "kcollect", "bin", collector);
+    check_recording(&checks, has_parts ? agent : NULL);
+    check_variables(&checks);
+    check_permissions(&checks);
+    check_output(&checks);
+    (invocation->as_json ? render_doctor_json : render_doctor_text)(&checks);
+    int status = STATUS_DONE;
+    array_each (check, &checks) {
+        status = check->result == CHECK_FAILED ? STATUS_CHECK_FAILED : status;
+        free(check->detail);
+    }
+    array_free(&checks);
+    return status;
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .operands = "",
+    .traits = COMMAND_JSON,
+    .summary = "check that recording can work here",
+    .details = "Checks the driver, CUPTI, the agent and the collector by recording a tiny program, "
+               "and then "
+               "the permissions and the output path. Says how to mend each, and exits with 1 if "
+               "one failed.",
+    .example = "ktrace doctor -o /scratch/trace.db",
+    .options =
+        (const struct option_spec[]){{"output", "FILE", "the trace that you mean to write", 'o'},
+                                     {0}},
+    .run = run,
+};

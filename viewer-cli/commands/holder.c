@@ -1,0 +1,84 @@
+#include "viewer-cli/commands/holder.h"
+
+#include "transport/launch.h"
+#include "transport/plan.h"
+#include "viewer-cli/commands/options.h"
+#include "viewer-cli/render/common.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#define OWN_FILE "/proc/self/exe"
+#define START_WAIT_NS (15 * SECOND_NS)
+#define FINISH_WAIT_NS (60 * SECOND_NS)
+
+bool holder_export_options(struct invocation *invocation)
+{
+    static const struct {
+        const char *option, *variable;
+        bool is_length;
+    } exported[] = {
+        {"output", "KAGENT_OUTPUT"},
+        {"records", "KAGENT_RECORDS"},
+        {"start", "KAGENT_START"},
+        {"delay", "KAGENT_DELAY", true},
+        {"duration", "KAGENT_DURATION", true},
+        {"keep-last", "KAGENT_KEEP_LAST", true},
+    };
+    for (size_t i = 0; i < COUNT_OF(exported); i++) {
+        const char *value = option_value(invocation, exported[i].option);
+        int64_t ns;
+        if (value && !*value)
+            return fail(&invocation->error, "--%s needs a value", exported[i].option);
+        if (exported[i].is_length && !option_length(invocation, exported[i].option, &ns))
+            return false;
+        if (value)
+            setenv(exported[i].variable, value, 1);
+    }
+    struct plan plan;
+    return plan_read(&plan, &invocation->error);
+}
+
+bool holder_find_part(const char *name, const char *folder, char *path, struct error *error)
+{
+    return launch_find_part(OWN_FILE, name, folder, path, error);
+}
+
+char *holder_absolute(const char *path, bool is_pattern)
+{
+    char here[PATH_MAX];
+    if (*path == '/' || !getcwd(here, sizeof here))
+        return text_copy(path);
+    char *absolute = memory_zeroed(2 * strlen(here) + strlen(path) + 2, 1);
+    char *end = absolute;
+    for (const char *at = here; *at; at++)
+        end = mempcpy(end, *at == '%' ? "%%" : at, *at == '%' && is_pattern ? 2 : 1);
+    stpcpy(stpcpy(end, "/"), path);
+    return absolute;
+}
+
+struct ring *holder_hold(enum ring_role role, const char *output, struct error *error)
+{
+    int descriptor;
+    struct ring *ring = ring_create(role, RECORD_ALIGNMENT, &descriptor, error);
+    if (!ring)
+        return NULL;
+    pthread_mutex_lock(&ring->producer_alive);
+    bool ok = launch_collector(OWN_FILE, output, descriptor, error) &&
+              launch_await(ring, RING_DRAINING, START_WAIT_NS, error);
+    close(descriptor);
+    if (!ok)
+        pthread_mutex_unlock(&ring->producer_alive);
+    return ok ? ring : NULL;
+}
+
+bool holder_release(struct ring *ring, bool speaks)
+{
+    struct error error;
+    atomic_store(&ring->finished, 1);
+    bool is_done = launch_await(ring, RING_DONE, FINISH_WAIT_NS, &error);
+    if (speaks)
+        render_error(is_done ? ring->message : error.text, false);
+    return is_done;
+}

@@ -1,0 +1,106 @@
+#include "viewer-cli/render/sites.h"
+
+#include "viewer-cli/render/json.h"
+#include "viewer-cli/render/text.h"
+#include "viewer-cli/render/words.h"
+
+enum {
+    SHOWN_SITES = 3,
+    SOURCE_WIDTH = 60,
+};
+
+static const char *range_name(const struct trace *trace, uint32_t range)
+{
+    return range == NONE ? NULL : trace->names.items[trace->ranges.items[range].name].text;
+}
+
+static void print_site(const struct trace *trace, const struct wait *wait, uint32_t index,
+                       const char *indent, const char *suffix)
+{
+    const struct trace_site *site = &trace->sites.items[index];
+    char *place = site_text(site);
+    text_wrapped(STYLE_STRONG,
+                 words_of("%s%s ", indent, wait->held_in_pause ? "before" : "at").text,
+                 "%s%s%s%s%s%s%s", place, *site->source ? ": `" : "",
+                 words_cut(site->source, SOURCE_WIDTH).text, *site->source ? "`" : "",
+                 *site->via && !wait->held_in_pause ? ", through " : "",
+                 wait->held_in_pause ? "" : site->via, suffix);
+    free(place);
+}
+
+static void print_range(const struct trace *trace, uint32_t range, const char *indent)
+{
+    if (range != NONE)
+        text_line("%sin range `%s`", indent, words_cut(range_name(trace, range), 70).text);
+}
+
+void render_wait_place(const struct model *model, const struct wait *wait, uint32_t range,
+                       const char *indent)
+{
+    print_range(model->trace, range, indent);
+    if (wait_site(model, wait) != NONE)
+        print_site(model->trace, wait, wait_site(model, wait), indent, "");
+}
+
+void render_finding_places(const struct model *model, const struct finding *finding)
+{
+    const struct wait *example = &finding->evidence.example;
+    uint32_t range = example->held_in_pause || !finding->sites.count ? finding->range : NONE;
+    if (finding->sites.count < 2) {
+        render_wait_place(model, example, range, "   ");
+        return;
+    }
+    print_range(model->trace, range, "   ");
+    size_t shown = 0;
+    array_each (share, &finding->sites) {
+        if (shown == SHOWN_SITES ||
+            (shown && 20 * share->evidence.waited_ns < finding->evidence.waited_ns))
+            break;
+        print_site(model->trace, &share->evidence.example, share->site, "   ",
+                   words_of(" (%s%s)", words_share(share->gain_ns, finding->span_ns).text,
+                            share->is_estimate ? ", estimated" : " alone")
+                       .text);
+        shown++;
+    }
+    if (shown < finding->sites.count)
+        text_line("   and at %s; see --json", words_count((int64_t)(finding->sites.count - shown),
+                                                          "smaller site", "smaller sites")
+                                                  .text);
+}
+
+void render_site_json(const struct trace *trace, const char *key, uint32_t site)
+{
+    char *text = site == NONE ? NULL : site_text(&trace->sites.items[site]);
+    json_text(key, text);
+    free(text);
+}
+
+static void known_text_json(const char *key, const char *text)
+{
+    json_text(key, *text ? text : NULL);
+}
+
+void render_finding_places_json(const struct model *model, const struct finding *finding)
+{
+    const struct trace *trace = model->trace;
+    render_site_json(trace, "site", wait_site(model, &finding->evidence.example));
+    json_text("range", range_name(trace, finding->range));
+    json_array("sites");
+    array_each (share, &finding->sites) {
+        const struct trace_site *site = &trace->sites.items[share->site];
+        json_object(NULL);
+        render_site_json(trace, "site", share->site);
+        known_text_json("function", site->function);
+        known_text_json("file", site->file);
+        json_int_if("line", site->line, site->line);
+        known_text_json("module", site->module);
+        json_int_if("offset", site->offset, site->offset);
+        known_text_json("source", site->source);
+        known_text_json("via", site->via);
+        json_int("count", evidence_count(&share->evidence));
+        json_int("gain_ns", share->gain_ns);
+        json_bool("estimated", share->is_estimate);
+        json_object_end();
+    }
+    json_array_end();
+}

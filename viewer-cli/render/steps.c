@@ -1,0 +1,148 @@
+#include "viewer-cli/render/steps.h"
+
+#include "viewer-cli/render/json.h"
+#include "viewer-cli/render/table.h"
+#include "viewer-cli/render/text.h"
+#include "viewer-cli/render/words.h"
+
+#include <inttypes.h>
+
+static const char *range_name(const struct trace *trace, const struct steps *steps)
+{
+    return steps->range == NONE ? NULL
+                                : trace->names.items[trace->ranges.items[steps->range].name].text;
+}
+
+void render_steps_line(const struct trace *trace, const struct steps *steps)
+{
+    if (!steps->all.count)
+        return;
+    const char *name = range_name(trace, steps);
+    text_wrapped(STYLE_PLAIN, "steps: ", "%" PRId64 " %s%s, each about %s (%s to %s)",
+                 steps_steady_count(steps),
+                 name ? words_of("like `%s`", words_cut(name, 30).text).text
+                      : "repeats of the launches",
+                 steps->warm_up ? words_of(", after %zu of warm-up", steps->warm_up).text : "",
+                 words_duration(steps->median_ns).text, words_duration(steps->shortest_ns).text,
+                 words_duration(steps->longest_ns).text);
+}
+
+void render_steps_field(const struct trace *trace, const struct steps *steps, bool with_each)
+{
+    if (!steps->all.count) {
+        json_null("steps");
+        return;
+    }
+    json_object("steps");
+    json_text("range", range_name(trace, steps));
+    json_int("count", steps_steady_count(steps));
+    json_int("warm_up", (int64_t)steps->warm_up);
+    json_int("median_ns", steps->median_ns);
+    json_int("shortest_ns", steps->shortest_ns);
+    json_int("longest_ns", steps->longest_ns);
+    if (with_each) {
+        json_array("each");
+        array_each (step, &steps->all) {
+            json_object(NULL);
+            json_int("start_ns", step->start_ns);
+            json_int("duration_ns", step->end_ns - step->start_ns);
+            json_int("busy_ns", step->busy_ns);
+            json_int("operations", step->ops);
+            json_object_end();
+        }
+        json_array_end();
+    }
+    json_object_end();
+}
+
+static int compare_longer(const void *left, const void *right)
+{
+    return compare64(*(const int64_t *)right, *(const int64_t *)left);
+}
+
+static int64_t shortest_shown(const struct steps *steps, size_t most_rows)
+{
+    if (steps->all.count <= most_rows)
+        return 0;
+    int64_t *lengths = memory_zeroed(steps->all.count, sizeof *lengths);
+    for (size_t i = 0; i < steps->all.count; i++)
+        lengths[i] = steps->all.items[i].end_ns - steps->all.items[i].start_ns;
+    qsort(lengths, steps->all.count, sizeof *lengths, compare_longer);
+    int64_t shortest_ns = lengths[most_rows - 1];
+    free(lengths);
+    return shortest_ns;
+}
+
+static void print_each(const struct steps *steps, size_t most_rows)
+{
+    struct table_text table = {"rrrrrl"};
+    table_row(&table, "step", "at", "time", "idle", "operations", "");
+    int64_t shortest_ns = shortest_shown(steps, most_rows);
+    size_t shown = 0;
+    for (size_t i = 0; i < steps->all.count && shown < most_rows; i++) {
+        const struct step *step = &steps->all.items[i];
+        int64_t length_ns = step->end_ns - step->start_ns;
+        if (length_ns < shortest_ns)
+            continue;
+        table_row(&table, words_of("%zu", i + 1).text, words_moment(step->start_ns).text,
+                  words_duration(length_ns).text,
+                  words_share(length_ns - step->busy_ns, length_ns).text,
+                  words_of("%" PRId64, step->ops).text, i < steps->warm_up ? "warm-up" : "");
+        shown++;
+    }
+    table_print(&table, 2);
+    if (shown < steps->all.count)
+        text_line("  (and %zu quicker ones; see --top)", steps->all.count - shown);
+}
+
+static void print_idle(const struct device_gaps *gaps)
+{
+    struct table_text table = {"lr"};
+    table_row(&table, "idle in a step", "mean");
+    array_each (part, &gaps->parts)
+        if (part->idle_ns > part->one_off_ns)
+            table_row(&table, cause_info(part->cause)->name,
+                      words_duration((part->idle_ns - part->one_off_ns) /
+                                     steps_steady_count(&gaps->steps))
+                          .text);
+    table_print(&table, 2);
+}
+
+void render_steps_text(const struct subject *subject, const device_gaps_list *devices,
+                       size_t most_rows)
+{
+    const struct trace *trace = subject->model->trace;
+    render_health_text(subject->health);
+    if (!devices->count)
+        render_no_work(subject);
+    array_each (gaps, devices) {
+        if (gaps != devices->items)
+            text_blank();
+        text_styled(stdout, STYLE_STRONG, words_device(trace, gaps->device).text);
+        text_line("%s", gaps->steps.all.count
+                            ? ""
+                            : ": nothing repeats; mark the steps with an NVTX range");
+        if (!gaps->steps.all.count)
+            continue;
+        render_steps_line(trace, &gaps->steps);
+        text_blank();
+        print_each(&gaps->steps, most_rows);
+        text_blank();
+        print_idle(gaps);
+    }
+}
+
+void render_steps_json(const struct subject *subject, const device_gaps_list *devices)
+{
+    json_begin();
+    render_health_json(subject->health);
+    json_array("devices");
+    array_each (gaps, devices) {
+        json_object(NULL);
+        render_device_json(subject->model->trace, gaps->device, &gaps->usage);
+        render_steps_field(subject->model->trace, &gaps->steps, true);
+        json_object_end();
+    }
+    json_array_end();
+    json_end();
+}
