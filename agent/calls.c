@@ -135,8 +135,9 @@ static void note_success(const CUpti_CallbackData *data, struct chosen_call kind
     if (!parameters ||
         (kind.parameters != PARAMETERS_FUNCTION && kind.parameters != PARAMETERS_CONFIG_FUNCTION))
         return;
-    describe_function(data->context, parameters[kind.parameters == PARAMETERS_CONFIG_FUNCTION],
-                      data->symbolName);
+    bool has_config = kind.parameters == PARAMETERS_CONFIG_FUNCTION;
+    describe_function(data->context, parameters[has_config], data->symbolName,
+                      has_config ? parameters[0] : NULL);
     if (!has_launched && captures <= 0)
         has_launched = true;
 }

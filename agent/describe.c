@@ -168,7 +168,16 @@ static bool function_attribute(void *handle, CUdevice device, CUfunction_attribu
     return ok;
 }
 
-void describe_function(CUcontext context, void *handle, const char *symbol)
+static bool is_cooperative(const CUlaunchConfig *config)
+{
+    for (unsigned i = 0; config && config->attrs && i < config->numAttrs; i++)
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+            return config->attrs[i].value.cooperative;
+    return false;
+}
+
+void describe_function(CUcontext context, void *handle, const char *symbol,
+                       const CUlaunchConfig *config)
 {
     struct record_function function = {0};
     uint64_t key = seen_mix(seen_mix((uintptr_t)context, (uintptr_t)handle), (uintptr_t)symbol);
@@ -176,7 +185,7 @@ void describe_function(CUcontext context, void *handle, const char *symbol)
         cupti.GetDeviceId(context, &function.device) != CUPTI_SUCCESS)
         return;
     CUdevice device = (CUdevice)function.device;
-    function.flags = callees_of(symbol);
+    function.flags = callees_of(symbol) | (is_cooperative(config) ? FUNCTION_COOPERATIVE : 0);
     if (function_attribute(handle, device, CU_FUNC_ATTRIBUTE_NUM_REGS, &function.registers) &&
         function_attribute(handle, device, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
                            &function.local_bytes))

@@ -16,5 +16,6 @@ void describe_device(CUcontext context);
 void describe_devices_in_use(void);
 
 /* Publishes a kernel's linked registers and local memory, the first time that it has been launched.
- * CUPTI's own records round the first up, and give 0 for the second. */
-void describe_function(CUcontext context, void *handle, const char *symbol);
+ * CUPTI's own records round the first up, and give 0 for the second. `config` may be NULL. */
+void describe_function(CUcontext context, void *handle, const char *symbol,
+                       const CUlaunchConfig *config);

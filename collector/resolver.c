@@ -21,6 +21,18 @@ struct resolver {
     bool is_ending;
 };
 
+/* Python's frames need no debugging data, and must not wait behind those that do. */
+static struct job bring_forward_quickest(struct resolver *resolver)
+{
+    struct job *next = &resolver->jobs.items[resolver->done];
+    struct job *quickest = next;
+    while (quickest < array_last(&resolver->jobs) && *quickest->stack != 'P')
+        quickest++;
+    struct job job = *quickest;
+    *quickest = *next;
+    return *next = job;
+}
+
 static void *resolve_all(void *argument)
 {
     struct resolver *resolver = argument;
@@ -31,7 +43,7 @@ static void *resolve_all(void *argument)
             pthread_cond_wait(&resolver->changed, &resolver->lock);
             continue;
         }
-        struct job job = resolver->jobs.items[resolver->done];
+        struct job job = bring_forward_quickest(resolver);
         pthread_mutex_unlock(&resolver->lock);
         job.fields = site_of_stack(&symbols, job.stack, &job.site);
         pthread_mutex_lock(&resolver->lock);

@@ -11,6 +11,7 @@
 
 enum {
     RUNTIME_DEPTH = 5, /* the most frames that a call spends in CUDA's runtime */
+    UNNAMED_DEPTH = 8, /* how far out to look in a library for a function that has a name */
     LONGEST_SOURCE = 100,
 };
 
@@ -188,10 +189,16 @@ char *site_of_stack(struct symbols *symbols, const char *stack, struct record_si
     const struct frame *own = NULL;
     for (size_t i = past_hidden_runtime(&frames); i < frames.count && !own; i++) {
         struct frame *frame = &frames.items[i];
+        bool needs_inner =
+            !inner || (!inner->function && inner->module && frame - inner < UNNAMED_DEPTH);
         frame->line = frame->file ? frame->line : 0;
+        if (symbols && needs_inner && frame->module)
+            symbols_name(symbols, frame);
         if (is_cuda_s_own(&frames, i) || (!frame->line && !frame->module))
             continue;
-        inner = inner ? inner : frame;
+        if (!inner || (needs_inner && frame->function && frame->module &&
+                       strcmp(frame->module, inner->module) == 0))
+            inner = frame;
         own = is_user_s_own(frame) ? frame : NULL;
     }
     own = own ? own : inner;

@@ -45,7 +45,8 @@ static const struct symbols_module *module_at(struct symbols *symbols, const cha
             opened.module = dwfl_report_elf(opened.session, path, path, -1, 0, true);
             dwfl_report_end(opened.session, NULL, NULL);
         }
-        opened.hides_runtime = opened.module && hides_runtime(opened.module);
+        opened.hides_runtime =
+            opened.module && !strstr(basename(path), ".so") && hides_runtime(opened.module);
         array_push(&symbols->modules, opened);
     }
     return &symbols->modules.items[index];
@@ -112,27 +113,41 @@ static void add_inlined(struct symbols *symbols, Dwarf_Die *unit, Dwarf_Addr add
     free(innermost);
 }
 
-void symbols_expand(struct symbols *symbols, struct frame frame, frame_list *frames)
+void symbols_name(struct symbols *symbols, struct frame *frame)
 {
-    const struct symbols_module *opened = module_at(symbols, frame.module);
-    if (opened->module) {
+    const struct symbols_module *opened = module_at(symbols, frame->module);
+    uint64_t key = (uint64_t)(opened - symbols->modules.items) << 48 ^ frame->offset;
+    if (!opened->module || frame->function)
+        return;
+    if (map_get(&symbols->functions, key) == NONE) {
         GElf_Off within;
         GElf_Sym symbol;
         const char *name =
-            dwfl_module_addrinfo(opened->module, frame.offset, &within, &symbol, NULL, NULL, NULL);
-        frame.function = name && within < symbol.st_size ? readable(symbols, name) : NULL;
-        frame.may_be_runtime = opened->hides_runtime && !frame.function;
+            dwfl_module_addrinfo(opened->module, frame->offset, &within, &symbol, NULL, NULL, NULL);
+        map_put(&symbols->functions, key,
+                intern_text(&symbols->texts,
+                            name && within < symbol.st_size ? readable(symbols, name) : "", NULL));
+    }
+    const char *function = intern_get(&symbols->texts, map_get(&symbols->functions, key));
+    frame->function = *function ? function : NULL;
+}
 
-        Dwarf_Addr bias;
-        Dwarf_Die *unit = unit_at(opened->module, frame.offset, &bias);
-        Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, frame.offset - bias) : NULL;
-        int line;
-        if (row && dwarf_lineno(row, &line) == 0) {
-            frame.file = dwarf_linesrc(row, NULL, NULL);
-            frame.line = (uint32_t)line;
-            frame.folder = text_of(unit, DW_AT_comp_dir);
-            add_inlined(symbols, unit, frame.offset - bias, &frame, frames);
-        }
+void symbols_expand(struct symbols *symbols, struct frame frame, frame_list *frames)
+{
+    const struct symbols_module *opened = module_at(symbols, frame.module);
+    bool is_library = strstr(basename(frame.module), ".so");
+    Dwarf_Addr bias;
+    Dwarf_Die *unit = opened->module ? unit_at(opened->module, frame.offset, &bias) : NULL;
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, frame.offset - bias) : NULL;
+    int line;
+    if (row || !is_library)
+        symbols_name(symbols, &frame);
+    frame.may_be_runtime = opened->hides_runtime && !frame.function;
+    if (row && dwarf_lineno(row, &line) == 0) {
+        frame.file = dwarf_linesrc(row, NULL, NULL);
+        frame.line = (uint32_t)line;
+        frame.folder = text_of(unit, DW_AT_comp_dir);
+        add_inlined(symbols, unit, frame.offset - bias, &frame, frames);
     }
     array_push(frames, frame);
 }
@@ -142,6 +157,7 @@ void symbols_free(struct symbols *symbols)
     array_each (opened, &symbols->modules)
         dwfl_end(opened->session);
     array_free(&symbols->modules);
+    map_free(&symbols->functions);
     intern_free(&symbols->paths);
     intern_free(&symbols->texts);
 }

@@ -286,7 +286,7 @@ static void load_shape(struct loader *loader)
     shape.local_bytes = take_count(loader);
     shape.local_total_bytes = take_integer(loader);
     shape.carveout_requested = take_integer(loader);
-    shape.is_cooperative = take_integer(loader);
+    shape.is_cooperative = take_integer(loader) || shape.function_flags & FUNCTION_COOPERATIVE;
     shape.cluster_blocks = take_count(loader);
     shape.most_clusters = take_count(loader);
     array_push(&loader->trace->shapes, shape);

@@ -141,7 +141,8 @@ enum function_flag {
     FUNCTION_CALLS_OTHERS = 1, /* functions that were not inlined */
     FUNCTION_LAUNCHES = 2,
     FUNCTION_ALLOCATES = 4,
-    FUNCTION_PRINTS = 8, /* or asserts */
+    FUNCTION_PRINTS = 8,       /* or asserts */
+    FUNCTION_COOPERATIVE = 16, /* it was launched so by an attribute, which CUPTI leaves out */
 };
 
 /* A kernel as it was linked, whatever it is launched with. */

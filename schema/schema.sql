@@ -226,7 +226,8 @@ SELECT op.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, dur
        shape.registers, linked.registers AS linked_registers,
        static_shared_bytes, dynamic_shared_bytes, shared_config_bytes,
        max(shape.local_bytes, ifnull(linked.local_bytes, 0)) AS local_bytes,
-       blocks_per_sm, occupancy, limiter, cooperative, cluster_blocks, name.symbol
+       blocks_per_sm, occupancy, limiter, cooperative OR ifnull(linked.flags & 16, 0) AS cooperative,
+       cluster_blocks, name.symbol
 FROM op
 CROSS JOIN shape ON shape.id = op.shape
 CROSS JOIN lane ON lane.id = op.lane

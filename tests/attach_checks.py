@@ -30,9 +30,8 @@ class AttachChecks:
             self.assertGreater(report["devices"][0]["kernels"], 0)
             if cycle == 1:
                 before = self.resources(program)
-        self.assertEqual(self.rows(f"{cycle}.db", """
-            SELECT DISTINCT kind, occupancy > 0 FROM kernels JOIN streams USING (stream)"""),
-            [("non-blocking", 1)])
+        query = "SELECT DISTINCT kind, occupancy > 0 FROM kernels JOIN streams USING (stream)"
+        self.assertEqual(self.rows(f"{cycle}.db", query), [("non-blocking", 1)])
         self.wait_until(lambda: self.resources(program) == before)
         self.assert_unharmed(program)
 

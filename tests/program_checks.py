@@ -52,6 +52,17 @@ class ProgramChecks:
                 self.assertEqual(causes_of_note(report)[:1], [planted_cause(self, name)])
                 self.assertEqual(report["devices"][0]["verdict"], VERDICTS.get(name, "serialized"))
 
+    def test_a_finding_about_a_call_names_its_line(self):
+        for name, call in {"host-sync": "cudaStreamSynchronize", "allocation": "cudaFree",
+                           "blocking-copy": "cudaMemcpy", "pageable-copy": "cudaMemcpyAsync",
+                           "event-wait": "cudaStreamWaitEvent", "local-memory": "<<<",
+                           "host-callback": "cudaLaunchHostFunc", "launch-blocking": "<<<",
+                           "host-sync-polling": "cudaEventQuery"}.items():
+            with self.subTest(name):
+                site = self.overlap_of(name)["findings"][0]["sites"][0]
+                lines = (ROOT / site["file"]).read_text().splitlines()
+                self.assertIn(call, lines[site["line"] - 1])
+
     def test_the_cause_is_gone_from_the_fixed_variant(self):
         for name in PLANTED:
             with self.subTest(name):

@@ -1,5 +1,7 @@
 """The samples' checks, on what a GPU once did."""
 
+from tests.feature_checks import FeatureChecks
+from tests.framework_checks import FrameworkChecks
 from tests.harness import Case, recorded_counts, recording
 from tests.program_checks import ProgramChecks
 from tests.question_checks import QuestionChecks
@@ -13,3 +15,18 @@ class Causes(ProgramChecks, Case):
 class Questions(QuestionChecks, Case):
     def trace_of(self, name):
         return recording(name)
+
+
+class Features(FeatureChecks, Case):
+    def features(self):
+        return recording("features")
+
+
+class Frameworks(FrameworkChecks, Case):
+    def trace_of(self, name):
+        return recording(name)
+
+    def test_helper_threads_follow_the_one_that_wakes_them(self):
+        report = self.report("overlap", recording("with_jax"))
+        self.assertEqual(report["findings"][0]["cause"], "launch-bound")
+        self.assert_explained(recording("with_jax"))

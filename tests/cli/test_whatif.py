@@ -1,6 +1,6 @@
 """Predictions, held against the recordings of the fixed samples."""
 
-from tests.harness import Case, recording
+from tests.harness import RECORDINGS, Case, recording
 from tests.program_checks import PLANTED, planted_cause
 
 
@@ -37,6 +37,13 @@ class WhatIf(Case):
         self.assertEqual(whatif["predicted_ns"], self.span_ns("tour"))
         self.assertLess(whatif["low_ns"], whatif["replayed_ns"])
         self.assertLess(whatif["replayed_ns"], whatif["high_ns"])
+
+    def test_a_replay_with_nothing_changed_keeps_to_each_recording(self):
+        for trace in sorted(RECORDINGS.glob("*.krec")):
+            with self.subTest(trace.name):
+                (device,) = self.report("overlap", trace)["devices"]
+                self.assertAlmostEqual(device["steady_replayed_ns"] / device["steady_span_ns"], 1,
+                                       delta=0.03)
 
     def test_a_site_limits_the_fix(self):
         everywhere = self.predicted_ms("host-sync", "--remove", "host-sync")

@@ -14,9 +14,11 @@ add_executable(shared_runtime ${PROJECT_SOURCE_DIR}/samples/host-sync.cu)
 set_target_properties(shared_runtime PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 target_link_libraries(shared_runtime PRIVATE CUDA::cudart)
 
-add_executable(driver_api driver_api.c)
-target_link_libraries(driver_api PRIVATE CUDA::cuda_driver)
-set_target_properties(driver_api PROPERTIES SKIP_BUILD_RPATH ON) # it would lead to the stub
+foreach(name contexts driver_api)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE CUDA::cuda_driver)
+    set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON) # it would lead to the stub
+endforeach()
 
 add_executable(other_profiler other_profiler.cu)
 target_link_libraries(other_profiler PRIVATE CUDA::cupti)

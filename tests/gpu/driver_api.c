@@ -1,7 +1,5 @@
 /* A program on the driver API alone, without the CUDA runtime. */
-#include <cuda.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "tests/gpu/driver_check.h"
 
 enum {
     LAUNCHES = 5
@@ -9,14 +7,6 @@ enum {
 
 static const char program[] = ".version 7.0\n.target sm_75\n.address_size 64\n"
                               ".visible .entry nothing() { ret; }\n";
-
-static void check(CUresult result)
-{
-    if (result == CUDA_SUCCESS)
-        return;
-    fprintf(stderr, "CUDA error %d\n", result);
-    exit(EXIT_FAILURE);
-}
 
 int main(void)
 {

@@ -51,10 +51,10 @@ static void replay(Sample &sample, cudaGraph_t graph, cudaStream_t stream)
 }
 
 static void launch_with(Sample &sample, cudaLaunchAttribute attribute, cudaStream_t stream,
-                        unsigned grid)
+                        unsigned grid, void (*kernel)(unsigned) = work)
 {
     const cudaLaunchConfig_t config = {grid, BLOCK, 0, stream, &attribute, 1};
-    CHECK(cudaLaunchKernelEx(&config, work, 500));
+    CHECK(cudaLaunchKernelEx(&config, kernel, 500));
     sample.launched();
 }
 
@@ -84,7 +84,7 @@ int main(int argc, char **argv)
     Sample sample(argc, argv);
     const auto streams = make_streams(3);
     nvtxNameCudaStreamA(streams[2], "replays");
-    for (auto *kernel : {work, lets_next_start, node<0>, node<1>, node<2>, node<3>})
+    for (auto *kernel : {work, lets_next_start, node<0>, node<1>, node<2>, node<3>, node<4>})
         preload(kernel);
     const auto sms = static_cast<unsigned>(device_attribute(cudaDevAttrMultiProcessorCount));
     const auto wave = sms * device_attribute(cudaDevAttrMaxThreadsPerMultiProcessor) / BLOCK;
@@ -105,7 +105,7 @@ int main(int argc, char **argv)
     in_range("cooperative", [&] {
         sample.launch(streams[0], 2000, static_cast<int>(sms));
         launch_with(sample, {cudaLaunchAttributeCooperative, {}, {.cooperative = 1}}, streams[1],
-                    wave);
+                    wave, node<4>);
     });
     in_range("stream-ordered", [&] {
         for (int job = 0; job < 6; job++) {

@@ -6,6 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from tests.gpu.scrub import scrub
 from tests.harness import BUILD, Case
 
 
@@ -19,6 +20,11 @@ class Recorder(Case):
         cls.kept.mkdir(parents=True, exist_ok=True)
         cls.outputs = {}
 
+    @classmethod
+    def tearDownClass(cls):
+        for name in cls.outputs:
+            scrub(cls.kept / f"{name}.krec")
+
     def record(self, name):
         """Runs "PROGRAM.ARGUMENT..." once, and returns its trace. Its output is in `outputs`."""
         trace = self.traces / f"{name}.db"
@@ -27,7 +33,6 @@ class Recorder(Case):
             folder = "samples" if (BUILD / "samples" / program).exists() else "tests/gpu"
             records = self.kept / f"{name}.krec"
             records.unlink(missing_ok=True)
-            # Run by a relative name, so that the recording holds no path.
             self.outputs[name] = self.ktrace("run", "-o", trace, "--records", records, "--",
                                              f"./{program}", *arguments, cwd=BUILD / folder).stdout
         return trace

@@ -1,5 +1,6 @@
 """What ktrace says of the samples, fresh from this machine's GPU."""
 
+from tests.feature_checks import FeatureChecks
 from tests.gpu.recorder import Recorder
 from tests.harness import launched
 from tests.program_checks import ProgramChecks
@@ -27,3 +28,11 @@ class Questions(QuestionChecks, Recorder):
             self.record(name)
             self.assertIn("{} SMs held {} compute and {} memory blocks at once".format(
                 advice["sms"], *mix["blocks_per_sm"]), self.outputs[name])
+
+
+class Features(FeatureChecks, Recorder):
+    def features(self):
+        return self.record("features")
+
+    def test_captured_calls_are_not_launches(self):
+        self.assertEqual(self.counts(self.features()), launched(self.outputs["features"]))

@@ -1,7 +1,11 @@
 """The agent against the real driver and CUPTI."""
 
+import os
+import shutil
 import time
+import unittest
 
+from tests.attach_checks import AttachChecks
 from tests.harness import AGENT, BUILD, Case, causes_of_note, launched
 
 PROGRAMS = BUILD / "tests" / "gpu"
@@ -64,3 +68,65 @@ class Recording(Case):
 
     def test_a_run_without_work_says_so(self):
         self.assert_one_line(self.ktrace("run", STEADY, 0, 0), "no GPU work", "ran no kernel")
+
+    def test_a_tool_that_takes_the_records_over_leaves_the_trace_blind(self):
+        result = self.ktrace("run", PROGRAMS / "other_profiler", "take-over")
+        self.assertEqual((launched(result.stdout)[0], self.problems("trace.db")), (300, ["blind"]))
+        self.assertIn(self.counts("trace.db")[0], range(1, 101))
+
+    def test_a_stripped_program_with_the_runtime_in_it_has_the_caller_s_offset(self):
+        program = BUILD / "samples" / "host-sync"
+        self.execute("strip", "-o", "bare", program)
+        sites = []
+        for each in (program, "./bare"):
+            self.ktrace("run", each)
+            sites.append(self.rows("trace.db", "SELECT DISTINCT offset FROM calls "
+                                               "WHERE name LIKE '%Synchronize%' ORDER BY 1"))
+        self.assertEqual(*sites)
+
+    def test_contexts_of_one_process_take_turns(self):
+        result = self.ktrace("run", PROGRAMS / "contexts")
+        self.assertEqual(self.counts("trace.db"), launched(result.stdout))
+        findings = self.report("overlap")["findings"]
+        self.assertIn("other-process", [finding["cause"] for finding in findings])
+
+    def test_the_program_s_own_start_and_stop(self):
+        self.ktrace("run", "--start", "profiler", PROGRAMS / "features")
+        self.assertEqual((self.counts("trace.db"), self.problems("trace.db")), ((17, 0, 0), []))
+
+    def test_a_delay_and_a_duration(self):
+        result = self.ktrace("run", "--delay", "1s", "--duration", "500ms", STEADY, 2500, 1000)
+        self.assertEqual(launched(result.stdout)[0], 2500)
+        self.assertTrue(self.report("overlap")["health"]["complete"])
+
+    @unittest.skipUnless(shutil.which("mpirun"), "there is no mpirun")
+    def test_mpi_ranks_share_one_trace(self):
+        self.ktrace("run", "mpirun", "-n", 2, STEADY, 50, 100, env={
+            "OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1})
+        query = "SELECT rank, count(*) FROM kernels JOIN processes p ON p.id = process GROUP BY 1"
+        self.assertEqual(self.rows("trace.db", query), [(0, 50), (1, 50)])
+
+    @unittest.skipUnless(os.environ.get("KTRACE_OTHER_CUPTI"), "KTRACE_OTHER_CUPTI names none")
+    def test_another_version_of_cupti_records_the_same(self):
+        query = ("SELECT name, grid_x, block_x, registers, dynamic_shared_bytes, cooperative, "
+                 "cluster_blocks, node, count(*) FROM kernels GROUP BY 1, 2, 3, 4, 5, 6, 7, 8")
+        for program in ("tour", "features"):
+            self.ktrace("run", "-o", "own.db", PROGRAMS / program)
+            result = self.ktrace("run", "-o", "other.db", PROGRAMS / program,
+                                 env={"KAGENT_CUPTI": os.environ["KTRACE_OTHER_CUPTI"]})
+            self.assertEqual(self.counts("other.db"), launched(result.stdout), result.stderr)
+            self.assertEqual(self.rows("other.db", query), self.rows("own.db", query))
+        self.assertNotEqual(*(self.value(trace, "SELECT cupti_version FROM processes")
+                              for trace in ("own.db", "other.db")))
+
+    def test_doctor(self):
+        self.assertIn("a test program was recorded", self.text("doctor"))
+        checks = self.report("doctor", env={"KAGENT_CUPTI": "/no/libcupti.so"}, status=1)["checks"]
+        self.assertEqual([each["name"] for each in checks if each["result"] == "failed"], ["CUPTI"])
+
+
+class Attach(AttachChecks, Case):
+    def start_busy(self, env):
+        program = self.start(PROGRAMS / "server", env=env)
+        self.assertEqual(program.stdout.readline(), "ready\n")
+        return program

@@ -80,19 +80,20 @@ static struct outcome try_removing(const struct trial *trial, uint32_t causes)
     return try_scenario(trial, &scenario);
 }
 
-static int64_t gain_at_site(const struct trial *trial, const struct finding *finding, uint32_t site)
+static int64_t gain_at_site(const struct trial *trial, const struct finding *finding,
+                            const struct site_share *share)
 {
     const struct trace *trace = trial->model->trace;
-    if (!sites_share_cause(trial->model, site, finding->cause))
-        return finding->gain_ns;
-    bool *chosen = memory_zeroed(trace->sites.count, sizeof *chosen);
-    chosen[site] = true;
-    struct scenario scenario = trial->scenario;
-    scenario.removed_there = CAUSE_BIT(finding->cause);
-    scenario.there = call_set_create(trace);
-    sites_add_calls(trace, chosen, &scenario.there);
-    int64_t gain_ns = try_scenario(trial, &scenario).gain_ns;
-    call_set_free(&scenario.there);
+    bool *chosen = sites_of_share(trace, share);
+    int64_t gain_ns = finding->gain_ns;
+    if (sites_share_cause(trial->model, chosen, finding->cause)) {
+        struct scenario scenario = trial->scenario;
+        scenario.removed_there = CAUSE_BIT(finding->cause);
+        scenario.there = call_set_create(trace);
+        sites_add_calls(trace, chosen, &scenario.there);
+        gain_ns = try_scenario(trial, &scenario).gain_ns;
+        call_set_free(&scenario.there);
+    }
     free(chosen);
     return gain_ns;
 }
@@ -112,7 +113,7 @@ static void replay_largest_site(const struct trial *trial, struct finding *first
         }
     }
     if (largest) {
-        largest->gain_ns = gain_at_site(trial, owner, largest->site);
+        largest->gain_ns = gain_at_site(trial, owner, largest);
         largest->is_estimate = false;
     }
 }

@@ -58,11 +58,8 @@ void gaps_analyse(struct device_gaps *gaps, const struct model *model, uint32_t 
     gaps->phases = phases_find(model, &stretches, gaps->usage.first_ns, gaps->usage.last_ns,
                                gaps->usage.busy_ns);
 
-    struct steps *steps = &gaps->steps;
-    steps_find(steps, model, scope, gaps->phases.steady_from_ns);
-    if (steps->warm_up && steps->all.items[steps->warm_up].start_ns < gaps->phases.steady_to_ns)
-        gaps->phases.steady_from_ns =
-            max64(gaps->phases.steady_from_ns, steps->all.items[steps->warm_up].start_ns);
+    steps_find(&gaps->steps, model, scope, gaps->phases.steady_from_ns);
+    phases_narrow_to_steps(&gaps->phases, &gaps->steps, &stretches);
 
     struct gap_part parts[CAUSE_COUNT] = {0};
     int64_t shortest_kept_ns = 0;

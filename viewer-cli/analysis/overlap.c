@@ -73,6 +73,7 @@ static void analyse_device(struct overlap *overlap, const struct model *model,
     if (result.steady.span_ns < result.whole.span_ns)
         findings_of_one_off_phases(&overlap->findings, model, baseline, device, whole, steady);
     result.verdict = verdict_of(model, overlap, &gaps, &result.steady, steady);
+    result.replayed_ns = usage_measure(model, baseline, steady).span_ns;
     result.communication = collectives_measure(model, steady);
     result.steps = gaps.steps;
     gaps.steps = (struct steps){0};

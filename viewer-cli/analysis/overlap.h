@@ -22,6 +22,7 @@ struct device_overlap {
     struct usage whole, steady;
     struct steps steps;
     struct communication communication; /* in the steady state */
+    int64_t replayed_ns;                /* the steady state, with nothing changed */
     int64_t together_gain_ns;
 };
 

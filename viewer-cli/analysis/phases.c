@@ -43,3 +43,29 @@ struct phases phases_find(const struct model *model, const idle_list *stretches,
         phases.steady_to_ns = last_ns;
     return phases;
 }
+
+static bool idles_for_long(const idle_list *stretches, int64_t from_ns, int64_t to_ns,
+                           int64_t span_ns)
+{
+    int64_t idle_ns = 0;
+    array_each (stretch, stretches)
+        idle_ns += max64(0, min64(stretch->end_ns, to_ns) - max64(stretch->start_ns, from_ns));
+    return idle_ns >= max64(PAUSE_NS, span_ns / SPAN_FRACTION);
+}
+
+void phases_narrow_to_steps(struct phases *phases, const struct steps *steps,
+                            const idle_list *stretches)
+{
+    if (!steps->all.count)
+        return;
+    int64_t first_ns = steps->all.items[steps->warm_up].start_ns;
+    int64_t last_ns = array_last(&steps->all)->end_ns;
+    if (first_ns >= phases->steady_to_ns || last_ns <= phases->steady_from_ns)
+        return;
+    /* A range is the program's own word on where its steps begin. */
+    if (steps->warm_up || steps->range != NONE ||
+        idles_for_long(stretches, phases->steady_from_ns, first_ns, last_ns - first_ns))
+        phases->steady_from_ns = max64(phases->steady_from_ns, first_ns);
+    if (idles_for_long(stretches, last_ns, phases->steady_to_ns, last_ns - first_ns))
+        phases->steady_to_ns = last_ns;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/idle.h"
+#include "viewer-cli/analysis/steps.h"
 
 /* The steady state runs from the start of its first operation to the end of its last. */
 struct phases {
@@ -12,6 +13,10 @@ struct phases {
  * the run. `busy_ns` and the two ends are those of the selection that was idle in `stretches`. */
 struct phases phases_find(const struct model *model, const idle_list *stretches, int64_t first_ns,
                           int64_t last_ns, int64_t busy_ns);
+
+/* Also sets apart the warm-up, and what comes before or after the steps if it idles for long. */
+void phases_narrow_to_steps(struct phases *phases, const struct steps *steps,
+                            const idle_list *stretches);
 
 static inline bool phases_hold(const struct phases *phases, int64_t start_ns)
 {

@@ -4,8 +4,28 @@
 
 struct gatherer {
     site_list *by_cause;
+    uint32_t *lines;   /* by site */
     struct map places; /* cause and site -> index in that cause's list */
 };
+
+/* Returns a new array by site: the first one at the same line. For the pause before a call, it does
+ * not matter which library that then went through. */
+static uint32_t *find_lines(const struct trace *trace)
+{
+    uint32_t *lines = indices_of_none(trace->sites.count);
+    uint32_t *first_of = indices_of_none(trace->sites.count);
+    struct intern places = {0};
+    for (uint32_t index = 0; index < trace->sites.count; index++) {
+        struct trace_site place = trace->sites.items[index];
+        place.via = place.source = NULL;
+        bool is_new;
+        uint32_t *first = &first_of[intern_bytes(&places, &place, sizeof place, &is_new)];
+        lines[index] = *first = is_new ? index : *first;
+    }
+    intern_free(&places);
+    free(first_of);
+    return lines;
+}
 
 static void add_wait(const struct model *model, void *context, struct wait wait)
 {
@@ -13,6 +33,7 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
     uint32_t site = wait_site(model, &wait);
     if (site == NONE)
         return;
+    site = wait.held_in_pause ? gatherer->lines[site] : site;
     site_list *list = &gatherer->by_cause[wait.cause];
     uint32_t place = map_get(&gatherer->places, pair_key(wait.cause, site));
     if (place == NONE) {
@@ -33,10 +54,11 @@ static int compare_waits(const void *left, const void *right)
 
 void sites_gather(const struct model *model, const bool *scope, site_list by_cause[CAUSE_COUNT])
 {
-    struct gatherer gatherer = {by_cause};
+    struct gatherer gatherer = {by_cause, find_lines(model->trace)};
     if (model->trace->sites.count)
         evidence_visit(model, scope, add_wait, &gatherer);
     map_free(&gatherer.places);
+    free(gatherer.lines);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         array_sort(&by_cause[cause], compare_waits);
 }
@@ -54,14 +76,25 @@ bool sites_add_calls(const struct trace *trace, const bool *chosen, struct call_
     return any;
 }
 
-bool sites_share_cause(const struct model *model, uint32_t site, enum cause cause)
+bool *sites_of_share(const struct trace *trace, const struct site_share *share)
+{
+    bool *chosen = memory_zeroed(trace->sites.count, sizeof *chosen);
+    uint32_t *lines = find_lines(trace);
+    for (uint32_t site = 0; site < trace->sites.count; site++)
+        chosen[site] = (share->evidence.example.held_in_pause ? lines[site] : site) == share->site;
+    free(lines);
+    return chosen;
+}
+
+bool sites_share_cause(const struct model *model, const bool *chosen, enum cause cause)
 {
     if (!cause_has(cause, CAUSE_ON_HOST) || cause == CAUSE_HOST_CALLBACK)
         return true;
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
         const struct call_facts *facts = &model->calls[call];
+        uint32_t site = trace_form_of(model->trace, call)->site;
         if ((facts->cause == cause || facts->pause_cause == cause) && facts->next_op != NONE &&
-            trace_form_of(model->trace, call)->site != site)
+            (site == NONE || !chosen[site]))
             return true;
     }
     return false;

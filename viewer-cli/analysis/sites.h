@@ -20,8 +20,11 @@ void sites_gather(const struct model *model, const bool *scope, site_list by_cau
  * there are any. */
 bool sites_add_calls(const struct trace *trace, const bool *chosen, struct call_set *set);
 
+/* Returns a new array by site: those that a share stands for. */
+bool *sites_of_share(const struct trace *trace, const struct site_share *share);
+
 /* Whether a call elsewhere has that cause too. */
-bool sites_share_cause(const struct model *model, uint32_t site, enum cause cause);
+bool sites_share_cause(const struct model *model, const bool *chosen, enum cause cause);
 
 /* Returns a new string: "train.py:41 in step", or "libfoo.so+0x1a2b". */
 char *site_text(const struct trace_site *site);

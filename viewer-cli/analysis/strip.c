@@ -89,6 +89,14 @@ void strip_free(struct strip *strip)
     array_free(&strip->rows);
 }
 
+uint32_t strip_op_near(const struct model *model, const bool *scope, int64_t at_ns)
+{
+    for (uint32_t op = 0; op < model->trace->ops.count; op++)
+        if (scope[op] && model->trace->ops.items[op].start_ns >= at_ns)
+            return op;
+    return NONE;
+}
+
 struct interval strip_choose_window(const struct model *model, const bool *scope,
                                     struct interval whole, uint32_t op)
 {

@@ -23,6 +23,9 @@ void strip_build(struct strip *strip, const struct model *model, const struct sc
                  const bool *scope, struct interval window, size_t most_rows);
 void strip_free(struct strip *strip);
 
+/* The first operation in scope that starts then or later, or NONE. */
+uint32_t strip_op_near(const struct model *model, const bool *scope, int64_t at_ns);
+
 /* All of `whole` if its operations are few enough to tell apart, and otherwise the part around
  * `op`, which may be NONE. */
 struct interval strip_choose_window(const struct model *model, const bool *scope,

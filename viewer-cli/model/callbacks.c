@@ -3,11 +3,15 @@
 /* A waiting call that returned later than this after its work was waiting for something else. */
 #define WAKE_UP_NS (100 * MICROSECOND_NS)
 
-/* The latest that a node can have been done, and whether whatever sets that limit had no other
- * reason to be so late. */
+enum {
+    MOST_TIMES_LONGER = 10 /* than the delay that shows it, for a host function to be believed */
+};
+
+/* The latest that a node can have been done, and for how long whatever sets that limit had no other
+ * reason to wait. */
 struct deadline {
     int64_t ns;
-    bool is_tight;
+    int64_t unexplained_ns;
 };
 
 static void tighten(struct deadline *deadline, struct deadline other)
@@ -30,7 +34,8 @@ static struct deadline deadline_from_op(const struct model *model, uint32_t inde
         if (edge->cause != CAUSE_HARDWARE_QUEUE && graph->done_ns[edge->from] <= op->start_ns)
             ready_ns = max64(ready_ns, graph->done_ns[edge->from]);
     }
-    return (struct deadline){op->start_ns - TIE_NS, op->start_ns - ready_ns > TOLERANCE_NS};
+    return (struct deadline){op->start_ns - TIE_NS,
+                             op->start_ns - ready_ns > TOLERANCE_NS ? op->start_ns - ready_ns : 0};
 }
 
 static void add_deadlines_of_calls(const struct model *model, struct deadline *deadlines)
@@ -43,7 +48,7 @@ static void add_deadlines_of_calls(const struct model *model, struct deadline *d
             continue;
         int64_t late_ns = row->end_ns - max64(row->start_ns, graph->done_ns[node]);
         tighten(&deadlines[node],
-                (struct deadline){row->end_ns - TOLERANCE_NS, late_ns > WAKE_UP_NS});
+                (struct deadline){row->end_ns - TOLERANCE_NS, late_ns > WAKE_UP_NS ? late_ns : 0});
     }
 }
 
@@ -68,9 +73,14 @@ int64_t *callbacks_infer_ends(const struct model *model)
     int64_t *ends_ns = memory_zeroed(graph->nodes.count, sizeof *ends_ns);
     for (uint32_t index = (uint32_t)graph->nodes.count; index-- > 0;) {
         const struct node *node = &graph->nodes.items[index];
-        ends_ns[index] = deadlines[index].is_tight ? deadlines[index].ns : NEVER_NS;
-        struct deadline passed_on =
-            node->kind == NODE_OP ? deadline_from_op(model, index) : deadlines[index];
+        struct deadline own = deadlines[index];
+        bool is_shown = own.unexplained_ns &&
+                        (own.ns - graph->done_ns[index]) / MOST_TIMES_LONGER <= own.unexplained_ns;
+        ends_ns[index] = is_shown ? own.ns : NEVER_NS;
+        struct deadline passed_on = node->kind == NODE_OP ? deadline_from_op(model, index) : own;
+        /* Of several in a row, the last takes the blame. */
+        if (node->kind == NODE_CALLBACK)
+            passed_on.unexplained_ns = 0;
         for (uint32_t at = node->first_edge; at < graph_edges_end(graph, index); at++) {
             const struct edge *edge = &graph->edges.items[at];
             if (edge->cause != CAUSE_HARDWARE_QUEUE && edge->cause != CAUSE_LAZY_LOAD)

@@ -13,7 +13,9 @@ static const struct cause_info causes[CAUSE_COUNT] = {
          "issued, in any stream, and the GPU then idles for the length of the next launch. In "
          "PyTorch, .item(), .cpu(), print(tensor) and `if tensor:` all synchronize. Between "
          "kernels "
-         "that each fill the GPU, a synchronization costs only microseconds."},
+         "that each fill the GPU, a synchronization costs only microseconds.",
+         "keep values on the GPU and read them less often: .item(), .cpu(), print and `if tensor:` "
+         "all wait, as does .to() without non_blocking=True"},
     [CAUSE_BLOCKING_COPY] =
         {"blocking-copy", CAUSE_ON_HOST | CAUSE_ORDERS, "came late, after a synchronous copy",
          "its thread was in a synchronous copy",
@@ -28,12 +30,14 @@ static const struct cause_info causes[CAUSE_COUNT] = {
         {"pageable-copy", CAUSE_ON_HOST | CAUSE_ORDERS,
          "came late, after a copy of pageable memory",
          "its thread was in an \"async\" copy that blocked on pageable memory",
-         "allocate the host buffer with cudaMallocHost (in PyTorch, pin_memory=True)",
+         "allocate the host buffer with cudaMallocHost",
          "pageable copies return at once, and run at pinned speed",
          "The GPU can only copy to and from pinned memory, so the driver passes other memory "
          "through a buffer of its own, on the calling thread. A download then returns only after "
          "the stream's earlier work and the copy itself; a large upload holds the thread about as "
-         "long. Both are several times slower than with pinned memory."},
+         "long. Both are several times slower than with pinned memory.",
+         "use pinned memory (pin_memory=True) with non_blocking=True, or read values back less "
+         "often"},
     [CAUSE_ALLOCATION] =
         {"allocation", CAUSE_ON_HOST | CAUSE_ORDERS, "came late, after an allocation or a free",
          "its thread was in an allocation or a free",
@@ -42,7 +46,9 @@ static const struct cause_info causes[CAUSE_COUNT] = {
          "cudaFree and cudaFreeHost wait for all running kernels, like a device synchronization. "
          "cudaMalloc and cudaMallocHost do not, but are slow. They are blamed only if they left "
          "the "
-         "GPU idle or took over a millisecond."},
+         "GPU idle or took over a millisecond.",
+         "keep shapes steady so that the caching allocator can reuse its blocks, and do not call "
+         "empty_cache()"},
     [CAUSE_LOCAL_MEMORY] =
         {"local-memory", CAUSE_ON_HOST | CAUSE_ORDERS, "came late, after local memory was grown",
          "a launch drained the device to grow local memory",
@@ -74,7 +80,9 @@ static const struct cause_info causes[CAUSE_COUNT] = {
          "Each launch costs the host a few microseconds, and a framework adds tens. With kernels "
          "shorter than that, the GPU runs dry after each. Tracing adds to a launch's cost, so the "
          "untraced program is somewhat less bound. Launches that were late only because a blocking "
-         "call had emptied the queue are blamed on that call."},
+         "call had emptied the queue are blamed on that call.",
+         "use CUDA graphs (torch.compile with mode=\"reduce-overhead\"), fuse operations, or use "
+         "larger batches"},
     [CAUSE_HOST_BUSY] =
         {"host-busy", CAUSE_ON_HOST, "came late, while the host was busy outside CUDA",
          "its thread was outside CUDA for a millisecond or more",
@@ -83,7 +91,8 @@ static const struct cause_info causes[CAUSE_COUNT] = {
          "The thread made no recorded CUDA call: it was computing, reading data, waiting for a "
          "lock "
          "or descheduled. ktrace cannot see which; a CPU profiler can. The gain is an upper bound, "
-         "reached only if all of that work leaves the thread."},
+         "reached only if all of that work leaves the thread.",
+         "move that work off the thread: for data, give the DataLoader more workers"},
     [CAUSE_SLOW_CALL] = {"slow-call", CAUSE_ON_HOST, "came late, after a slow CUDA call",
                          "its thread was in some other long CUDA call: start-up, module loading, "
                          "graph instantiation",

@@ -50,6 +50,7 @@ struct cause_info {
     const char *help;        /* the fix, in a line */
     const char *replay;      /* what the replay changes */
     const char *explanation; /* a paragraph */
+    const char *python_help; /* the fix in a framework's terms, or NULL */
 };
 
 const struct cause_info *cause_info(enum cause cause);

@@ -114,6 +114,21 @@ static void advance(struct estimator *estimator, struct sweep *sweep, int64_t to
     sweep->now_ns = to_ns;
 }
 
+/* It takes its room ahead of those of lower priority that are still placing blocks. */
+static void add_running(const struct model *model, struct sweep *sweep, uint32_t op)
+{
+    array_push(&sweep->running, (struct running){op});
+    for (struct running *own = array_last(&sweep->running); own > sweep->running.items; own--) {
+        struct running ahead = own[-1];
+        if (trace_stream_of(model->trace, ahead.op)->priority <=
+                trace_stream_of(model->trace, op)->priority ||
+            footprint_waves(model_footprint(model, ahead.op)) == 1)
+            break;
+        own[-1] = *own;
+        *own = ahead;
+    }
+}
+
 static void sweep_all(struct estimator estimator)
 {
     const struct trace *trace = estimator.model->trace;
@@ -123,7 +138,7 @@ static void sweep_all(struct estimator estimator)
             continue;
         struct sweep *sweep = &sweeps[trace_stream_of(trace, op)->context];
         advance(&estimator, sweep, trace->ops.items[op].start_ns);
-        array_push(&sweep->running, (struct running){op});
+        add_running(estimator.model, sweep, op);
     }
     for (size_t context = 0; context < trace->contexts.count; context++) {
         advance(&estimator, &sweeps[context], INT64_MAX);

@@ -1,12 +1,18 @@
 #include "viewer-cli/model/passes.h"
 
+enum thread_work {
+    ISSUES_NOTHING,
+    ISSUES_TRANSFERS,
+    ISSUES_KERNELS,
+};
+
 static bool is_query(const struct model *model, uint32_t call)
 {
     enum role role = model_role(model, call);
     return role == ROLE_QUERY_EVENT || role == ROLE_QUERY_STREAM;
 }
 
-static void link_within_threads(struct model *model, bool *issues_work)
+static void link_within_threads(struct model *model, enum thread_work *work)
 {
     const struct trace *trace = model->trace;
     uint32_t *latest = indices_of_none(trace->threads.count);
@@ -16,13 +22,19 @@ static void link_within_threads(struct model *model, bool *issues_work)
         if (latest[thread] != NONE)
             model->calls[latest[thread]].next = call;
         latest[thread] = call;
-        issues_work[thread] |= model->calls[call].first_op != NONE;
+        uint32_t op = model->calls[call].first_op;
+        if (op != NONE && work[thread] != ISSUES_KERNELS)
+            work[thread] =
+                trace_shape_of(trace, op)->kind == OP_KERNEL || trace_lane_of(trace, op)->in_graph
+                    ? ISSUES_KERNELS
+                    : ISSUES_TRANSFERS;
     }
     free(latest);
 }
 
 /* Whether a thread fell silent after `giver`, just as that of `taker` came out of a pause. */
-static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker)
+static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker,
+                       enum thread_work takers_work)
 {
     const struct trace_call *calls = model->trace->calls.items;
     uint32_t own_previous = model->calls[taker].previous;
@@ -33,22 +45,24 @@ static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker
     bool falls_silent =
         givers_next == NONE ||
         (givers_next > taker && calls[givers_next].start_ns - calls[giver].end_ns >= PAUSE_NS);
-    /* A new thread was started by some other, whether or not that one goes on. */
+    /* A new thread was started by some other, whether or not that one goes on. A thread that only
+     * copies is a framework's helper, and is woken likewise. */
     return was_paused && calls[giver].end_ns <= calls[taker].start_ns &&
-           (falls_silent || own_previous == NONE);
+           (falls_silent || own_previous == NONE || takers_work == ISSUES_TRANSFERS);
 }
 
 /* Threads that issue no work, such as watchdogs, take no part. */
-static void link_across_threads(struct model *model, const bool *issues_work)
+static void link_across_threads(struct model *model, const enum thread_work *work)
 {
     const struct trace *trace = model->trace;
     uint32_t *latest = indices_of_none(trace->processes.count);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        if (!issues_work[trace_form_of(trace, call)->thread])
+        enum thread_work own_work = work[trace_form_of(trace, call)->thread];
+        if (own_work == ISSUES_NOTHING)
             continue;
         uint32_t *giver = &latest[trace_process_of_call(trace, call)];
         if (*giver != NONE && *giver != model->calls[call].previous &&
-            hands_over(model, *giver, call))
+            hands_over(model, *giver, call, own_work))
             model->calls[call].handed_over_by = *giver;
         if (!is_query(model, call) || trace_form_of(trace, call)->polled)
             *giver = call;
@@ -71,9 +85,9 @@ static void find_next_ops(struct model *model)
 
 void threads_link(struct model *model)
 {
-    bool *issues_work = memory_zeroed(model->trace->threads.count, sizeof *issues_work);
-    link_within_threads(model, issues_work);
-    link_across_threads(model, issues_work);
-    free(issues_work);
+    enum thread_work *work = memory_zeroed(model->trace->threads.count, sizeof *work);
+    link_within_threads(model, work);
+    link_across_threads(model, work);
+    free(work);
     find_next_ops(model);
 }

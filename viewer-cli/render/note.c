@@ -145,6 +145,14 @@ char *note_of_wait(const struct model *model, const struct wait *wait)
                        what_it_waited_for(model, wait).text);
 }
 
+static bool is_python(const struct trace *trace)
+{
+    array_each (site, &trace->sites)
+        if (*site->file && !*site->module)
+            return true;
+    return false;
+}
+
 char *help_for_wait(const struct model *model, const struct wait *wait)
 {
     const struct cause_info *info = cause_info(wait->cause);
@@ -156,7 +164,7 @@ char *help_for_wait(const struct model *model, const struct wait *wait)
         return text_format(
             "make %s use %s, so that both fit on an SM", words_op(model->trace, wait->blocker).text,
             wait->limiter == LIMITER_REGISTERS ? "fewer registers" : "less shared memory");
-    return text_format("%s%s", info->help,
-                       info->traits & CAUSE_ORDERS ? "; the gain holds if the work is independent"
-                                                   : "");
+    return text_format(
+        "%s%s", info->python_help && is_python(model->trace) ? info->python_help : info->help,
+        info->traits & CAUSE_ORDERS ? "; the gain holds if the work is independent" : "");
 }

@@ -11,7 +11,8 @@
 #include <inttypes.h>
 
 enum {
-    STRIP_ROWS = 8
+    STRIP_ROWS = 8,
+    SHOWN_SITES = 3, /* of the first finding */
 };
 
 static const struct {
@@ -50,6 +51,13 @@ static void print_device(const struct trace *trace, const struct device_overlap 
                   words_duration(communication->total_ns).text,
                   words_share(communication->hidden_ns, communication->total_ns).text,
                   words_duration(communication->total_ns - communication->hidden_ns).text);
+    if (10 * (communication->total_ns - communication->hidden_ns) > device->steady.span_ns)
+        text_line("  That may be waiting for a late rank, which gains below leave out: see "
+                  "\"ktrace ranks\".");
+    if (10 * llabs(device->replayed_ns - device->steady.span_ns) > device->steady.span_ns)
+        text_wrapped(STYLE_WARNING, "warning: ",
+                     "a replay with nothing changed takes %s, so the gains below are rough",
+                     words_duration(device->replayed_ns).text);
     text_styled(stdout, verdicts[device->verdict].style, verdict_name(device->verdict));
     text_line(": %s", verdicts[device->verdict].meaning);
 }
@@ -63,13 +71,15 @@ static void print_strip(const struct subject *subject, const struct overlap *ove
     array_each (device, &overlap->devices)
         if (first && device->device == first->device)
             shown = device;
-    bool is_one_off = first && first->standing == STANDING_ONE_OFF;
+    bool is_one_off = first && first->standing == STANDING_ONE_OFF && !shown->steps.all.count;
     const struct usage *usage = is_one_off ? &shown->whole : &shown->steady;
 
     bool *scope = selection_on_device(model, subject->selected, shown->device);
-    struct interval window =
-        strip_choose_window(model, scope, (struct interval){usage->first_ns, usage->last_ns},
-                            first ? first->evidence.example.op : NONE);
+    uint32_t example = first ? first->evidence.example.op : NONE;
+    if (!first || (first->standing == STANDING_ONE_OFF && !is_one_off))
+        example = strip_op_near(model, scope, usage->first_ns + usage->span_ns / 2);
+    struct interval window = strip_choose_window(
+        model, scope, (struct interval){usage->first_ns, usage->last_ns}, example);
     struct strip strip;
     strip_build(&strip, model, NULL, scope, window, STRIP_ROWS);
     if (overlap->devices.count > 1)
@@ -100,9 +110,11 @@ static struct words cost_per_step(const struct overlap *overlap, const struct fi
     array_each (device, &overlap->devices)
         if (device->device == finding->device && device->steps.all.count &&
             finding->standing == STANDING_OF_NOTE)
-            return words_of(
-                ", or %s a step",
-                words_duration(finding->gain_ns / steps_steady_count(&device->steps)).text);
+            return words_of(", or %s a step",
+                            words_duration((int64_t)((double)device->steps.median_ns *
+                                                     (double)finding->gain_ns /
+                                                     (double)max64(finding->span_ns, 1)))
+                                .text);
     return words_of("%s", "");
 }
 
@@ -122,7 +134,8 @@ static void print_finding(const struct subject *subject, const struct overlap *o
                  words_op_count(finding->evidence.ops).text, cause_info(finding->cause)->headline,
                  cost_of(finding).text, cost_per_step(overlap, finding).text,
                  example->is_inferred ? " [inferred]" : "");
-    render_finding_places(subject->model, finding);
+    render_finding_places(subject->model, finding,
+                          rank || finding->standing == STANDING_ONE_OFF ? 1 : SHOWN_SITES);
     char *note = note_of_wait(subject->model, example);
     char *help = help_for_wait(subject->model, example);
     text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
@@ -184,6 +197,8 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
            overlap->findings.items[major].standing != STANDING_MINOR)
         major++;
     size_t shown = major < most_findings ? major : most_findings;
+    if (major && overlap->findings.items[0].standing == STANDING_ONE_OFF)
+        text_line("Nothing in the steady state costs 2%% of its time.");
     for (size_t rank = 0; rank < shown; rank++)
         print_finding(subject, overlap, rank);
     if (!major)
@@ -238,6 +253,7 @@ void render_overlap_json(const struct subject *subject, const struct overlap *ov
         render_steps_field(subject->model->trace, &device->steps, false);
         json_int("communication_ns", device->communication.total_ns);
         json_int("hidden_communication_ns", device->communication.hidden_ns);
+        json_int("steady_replayed_ns", device->replayed_ns);
         json_int("together_gain_ns", device->together_gain_ns);
         json_object_end();
     }

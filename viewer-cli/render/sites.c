@@ -5,7 +5,6 @@
 #include "viewer-cli/render/words.h"
 
 enum {
-    SHOWN_SITES = 3,
     SOURCE_WIDTH = 60,
 };
 
@@ -42,30 +41,33 @@ void render_wait_place(const struct model *model, const struct wait *wait, uint3
         print_site(model->trace, wait, wait_site(model, wait), indent, "");
 }
 
-void render_finding_places(const struct model *model, const struct finding *finding)
+void render_finding_places(const struct model *model, const struct finding *finding,
+                           size_t most_sites)
 {
     const struct wait *example = &finding->evidence.example;
     uint32_t range = example->held_in_pause || !finding->sites.count ? finding->range : NONE;
-    if (finding->sites.count < 2) {
+    size_t large = 0;
+    array_each (share, &finding->sites)
+        large += !large || 20 * share->evidence.waited_ns >= finding->evidence.waited_ns;
+    if (large < 2) {
         render_wait_place(model, example, range, "   ");
         return;
     }
     print_range(model->trace, range, "   ");
     size_t shown = 0;
     array_each (share, &finding->sites) {
-        if (shown == SHOWN_SITES ||
+        if (shown == most_sites ||
             (shown && 20 * share->evidence.waited_ns < finding->evidence.waited_ns))
-            break;
-        print_site(model->trace, &share->evidence.example, share->site, "   ",
-                   words_of(" (%s%s)", words_share(share->gain_ns, finding->span_ns).text,
-                            share->is_estimate ? ", estimated" : " alone")
-                       .text);
-        shown++;
+            continue;
+        bool is_last = ++shown == most_sites && shown < large;
+        print_site(
+            model->trace, &share->evidence.example, share->site, "   ",
+            words_of(" (%s%s%s)", words_share(share->gain_ns, finding->span_ns).text,
+                     share->is_estimate ? ", estimated" : " alone",
+                     is_last ? words_of("; %zu more in --json", finding->sites.count - shown).text
+                             : "")
+                .text);
     }
-    if (shown < finding->sites.count)
-        text_line("   and at %s; see --json", words_count((int64_t)(finding->sites.count - shown),
-                                                          "smaller site", "smaller sites")
-                                                  .text);
 }
 
 void render_site_json(const struct trace *trace, const char *key, uint32_t site)

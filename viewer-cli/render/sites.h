@@ -7,7 +7,8 @@ void render_wait_place(const struct model *model, const struct wait *wait, uint3
                        const char *indent);
 
 /* The same for a finding, with its other large sites. */
-void render_finding_places(const struct model *model, const struct finding *finding);
+void render_finding_places(const struct model *model, const struct finding *finding,
+                           size_t most_sites);
 
 /* The text, or null for NONE. */
 void render_site_json(const struct trace *trace, const char *key, uint32_t site);

@@ -1,0 +1,92 @@
+/* What real applications add: captures, steps, ranks and collectives. */
+#include "tests/unit/scene.h"
+#include "viewer-cli/analysis/ranks.h"
+
+TEST(an_event_in_a_capture_orders_no_real_work)
+{
+    struct scene scene = {0};
+    kernel(&scene, .stream = 1, .issued_us = -2, .start_us = 0, .end_us = 1000);
+    call(&scene, "cuStreamBeginCapture_v2", .stream = 1);
+    call(&scene, "cuLaunchKernel", .stream = 0);
+    call(&scene, "cuEventRecord", .stream = 1, .event = 5);
+    call(&scene, "cuStreamWaitEvent", .stream = 2, .event = 5);
+    call(&scene, "cuLaunchHostFunc", .stream = 2);
+    call(&scene, "cuStreamEndCapture", .stream = 1);
+    uint32_t later =
+        kernel(&scene, .stream = 2, .issued_us = 1000, .start_us = 1002, .end_us = 1100);
+    const struct model *model = scene_model(&scene);
+    for (uint32_t index = 0; index < scene.trace.calls.count; index++)
+        assert_int_equal(model->calls[index].is_captured, index >= 2 && index <= 6);
+    assert_wait(&scene, later, CAUSE_LAUNCH_BOUND, NONE);
+    scene_free(&scene);
+}
+
+TEST(steps_are_found_in_the_launches_and_a_slow_first_one_is_warm_up)
+{
+    struct scene scene = {0};
+    const char *const names[] = {"forward", "backward", "update"};
+    for (int64_t i = 0, at = 0; i < 30; at += i < 3 ? 900 : 100, i++)
+        kernel(&scene, .name = names[i % 3], .stream = 1, .issued_us = at - 2, .start_us = at,
+               .end_us = at + 90);
+    const struct model *model = scene_model(&scene);
+    struct steps steps;
+    steps_find(&steps, model, scene.all, NEVER_NS);
+    assert_int_equal(steps.all.count, 10);
+    assert_int_equal(steps.warm_up, 1);
+    assert_int_equal(steps.median_ns, 300 * MICROSECOND_NS);
+    assert_int_equal(steps.all.items[4].busy_ns, 270 * MICROSECOND_NS);
+    steps_free(&steps);
+    scene_free(&scene);
+}
+
+/* One host's trace, on a clock of its own: each step computes, and then waits for the slowest. */
+static void add_host(struct ranks *ranks, int64_t clock_us, int64_t compute_us, int64_t slowest_us)
+{
+    struct scene scene = {0};
+    for (int64_t step = 0, at = clock_us; step < 10; step++, at += slowest_us + 104) {
+        kernel(&scene, .name = "attention", .stream = 1, .issued_us = at - 2, .start_us = at,
+               .end_us = at + compute_us);
+        kernel(&scene, .name = "ncclDevKernel_AllReduce", .stream = 1,
+               .start_us = at + compute_us + 1, .end_us = at + slowest_us + 100);
+    }
+    const struct model *model = scene_model(&scene);
+    ranks_add(ranks, model, scene.all, "trace.db");
+    scene_free(&scene);
+}
+
+TEST(the_late_rank_has_the_shortest_collectives_whatever_its_clock)
+{
+    struct ranks ranks = {0};
+    add_host(&ranks, 90000, 500, 900);
+    add_host(&ranks, 0, 900, 900);
+    add_host(&ranks, 40000, 500, 900);
+    ranks_compare(&ranks);
+    assert_non_null(ranks.late);
+    assert_int_equal(ranks.late->kept_waiting_ns, (int64_t)ranks.compared * 400 * MICROSECOND_NS);
+    assert_string_equal(ranks.pastime->name, "attention");
+    assert_int_equal(ranks.pastime_excess_ns, ranks.late->kept_waiting_ns);
+    ranks_free(&ranks);
+}
+
+TEST(ranks_in_step_have_no_late_one)
+{
+    struct ranks ranks = {0};
+    add_host(&ranks, 0, 899, 900);
+    add_host(&ranks, 0, 900, 900);
+    ranks_compare(&ranks);
+    assert_null(ranks.late);
+    ranks_free(&ranks);
+}
+
+TEST(only_the_process_s_own_compute_hides_its_communication)
+{
+    struct scene scene = {0};
+    kernel(&scene, .stream = 1, .issued_us = -5, .start_us = 0, .end_us = 300);
+    kernel(&scene, .name = "ncclDevKernel_AllReduce", .stream = 2, .start_us = 100, .end_us = 1100);
+    kernel(&scene, .process = 1, .stream = 1, .issued_us = 498, .start_us = 500, .end_us = 900);
+    const struct model *model = scene_model(&scene);
+    struct communication communication = collectives_measure(model, scene.all);
+    assert_int_equal(communication.total_ns, 1000 * MICROSECOND_NS);
+    assert_int_equal(communication.hidden_ns, 200 * MICROSECOND_NS);
+    scene_free(&scene);
+}
