@@ -12,6 +12,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Compiler.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Libraries.cmake)
 include(cmake/Cuda.cmake)
 

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The C++ ABI's demangler, which has no C header. */
@@ -37,9 +38,28 @@ static bool is_identifier(char letter)
     return isalnum((unsigned char)letter) || letter == '_';
 }
 
+/* The demangler refuses symbols of over a kilobyte or so, which CUTLASS makes. Returns NULL for
+ * anything else. */
+static char *name_in_template(const char *symbol)
+{
+    const char *name = NULL;
+    int length = 0;
+    const char *at = strncmp(symbol, "_Z", 2) ? "" : symbol + 2 + (symbol[2] == 'N');
+    while (isdigit((unsigned char)*at)) {
+        char *end;
+        length = (int)strnlen(at, strtoul(at, &end, 10));
+        name = end;
+        at = name + strnlen(name, (size_t)length);
+    }
+    return name && *at == 'I' ? text_format("%.*s<...>", length, name) : NULL;
+}
+
 char *signature_shorten(const char *signature)
 {
     static const char anonymous[] = "(anonymous namespace)::";
+    char *guess = name_in_template(signature);
+    if (guess)
+        return guess;
     if (strncmp(signature, "void ", 5) == 0)
         signature += 5;
     size_t length = length_before_parameters(signature);

@@ -1,6 +1,7 @@
 #include "collector/output.h"
 
 #include "base/array.h"
+#include "base/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,8 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char *const side_files[] = {"-wal", "-shm", "-journal"};
 
 /* Like realpath, for a file that may not exist yet, perhaps behind a dangling link. */
 static char *canonical_path(const char *path)
@@ -74,59 +73,13 @@ static bool is_locked(const char *path)
     return locked;
 }
 
-/* "trace.db" becomes "trace.TAG.db". */
-static char *tagged_name(const char *path, const char *tag)
-{
-    const char *name = strrchr(path, '/') + 1;
-    const char *dot = strrchr(name, '.');
-    if (!dot || dot == name)
-        dot = name + strlen(name);
-    return text_format("%.*s.%s%s", (int)(dot - path), path, tag, dot);
-}
-
-static bool rename_without_replacing(const char *from, const char *to)
-{
-    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
-        return true;
-    if (errno != EINVAL && errno != ENOSYS)
-        return false;
-    /* Network file systems lack the flag. */
-    struct stat status;
-    if (lstat(to, &status) != 0)
-        return rename(from, to) == 0;
-    errno = EEXIST;
-    return false;
-}
-
-/* A trace whose collector was killed keeps its latest rows in a side file. */
-static void move_side_files(const char *from, const char *to)
-{
-    for (size_t i = 0; i < COUNT_OF(side_files); i++) {
-        char *old_name = text_format("%s%s", from, side_files[i]);
-        char *new_name = text_format("%s%s", to, side_files[i]);
-        rename(old_name, new_name);
-        free(old_name);
-        free(new_name);
-    }
-}
-
 static bool move_aside(struct output *output, struct error *error)
 {
-    for (unsigned number = 1; !output->moved_to; number++) {
-        char tag[16];
-        snprintf(tag, sizeof tag, "%u", number);
-        char *target = tagged_name(output->path, tag);
-        bool moved = rename_without_replacing(output->path, target);
-        int failure = errno;
-        if (moved) {
-            move_side_files(output->path, target);
-            output->moved_to = shorten(target);
-        }
-        free(target);
-        if (!moved && failure != EEXIST)
-            return fail(error, "cannot move the earlier %s aside: %s", output->shown,
-                        strerror(failure));
-    }
+    char *target = path_move_aside(output->path);
+    if (!target)
+        return fail(error, "cannot move the earlier %s aside: %s", output->shown, strerror(errno));
+    output->moved_to = shorten(target);
+    free(target);
     return true;
 }
 
@@ -163,7 +116,7 @@ static bool find_own_path(struct output *output, struct error *error)
     gethostname(host, HOST_NAME_MAX);
     if (mark_as_ours(output, host))
         return true;
-    char *path = tagged_name(output->path, host);
+    char *path = path_tagged(output->path, host);
     free(output->path);
     free(output->shown);
     output->path = path;

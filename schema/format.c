@@ -37,6 +37,12 @@ static const struct problem_kind problem_kinds[] = {
                             PROBLEM_DOUBT},
     [HEALTH_BLIND] = {"blind", "another tool took CUPTI over, so the trace is blind"},
     [HEALTH_TRIMMED] = {"trimmed", "only the end of the run was kept, as asked", PROBLEM_DOUBT},
+    [HEALTH_IMPORTED] = {"imported", "an imported trace", PROBLEM_DOUBT},
+    [HEALTH_SAMPLED] = {"sampled",
+                        "the trace looks sampled: many calls are missing between those that it "
+                        "has, so its idle time means nothing",
+                        PROBLEM_DROPS},
+    [HEALTH_LEFT_OUT] = {"left-out", "not imported", PROBLEM_DOUBT},
 };
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value)

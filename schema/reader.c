@@ -43,13 +43,13 @@ static bool lacks_its_log(const char *path)
     return lacks;
 }
 
-static char *uri_of(const char *path)
+static char *uri_of(const char *path, bool is_immutable)
 {
     sqlite3_str *uri = sqlite3_str_new(NULL);
     sqlite3_str_appendall(uri, *path == '/' ? "file://" : "file:./");
     for (const char *at = path; *at; at++)
         sqlite3_str_appendf(uri, strchr("%?#", *at) ? "%%%02x" : "%c", (unsigned char)*at);
-    sqlite3_str_appendall(uri, lacks_its_log(path) ? "?immutable=1" : "");
+    sqlite3_str_appendall(uri, is_immutable ? "?immutable=1" : "");
     return memory_require(sqlite3_str_finish(uri));
 }
 
@@ -63,33 +63,34 @@ static bool read_number(sqlite3 *database, const char *sql, int64_t *number)
     return ok;
 }
 
-static bool check_format(sqlite3 *database, struct error *error)
+bool reader_owns(sqlite3 *database)
 {
-    int64_t tables;
     int64_t application;
+    return read_number(database, "PRAGMA application_id", &application) &&
+           application == TRACE_APPLICATION_ID;
+}
+
+bool reader_check(sqlite3 *database, struct error *error)
+{
     int64_t format;
-    if (sqlite3_exec(database, "BEGIN", NULL, NULL, NULL) != SQLITE_OK ||
-        !read_number(database, "PRAGMA application_id", &application) ||
-        !read_number(database, "PRAGMA user_version", &format))
+    if (!reader_owns(database))
+        return fail(
+            error,
+            "an SQLite database, but not a ktrace trace, nor one of Nsight Systems or nvprof");
+    if (!read_number(database, "PRAGMA user_version", &format))
         return reader_fail(database, error);
-    if (application != TRACE_APPLICATION_ID)
-        return fail(error, "an SQLite database, but not a ktrace trace; record one with "
-                           "\"ktrace run -- ./app\"");
     if (format > TRACE_FORMAT)
         return fail(error,
                     "trace format %" PRId64 " is newer than this ktrace, which reads "
                     "format %d; upgrade ktrace",
                     format, TRACE_FORMAT);
-    if (format < 1)
-        return fail(error, "the trace is damaged: it has no format number");
-    return read_number(database, "SELECT count(*) FROM sqlite_master", &tables) ||
-           reader_fail(database, error);
+    return format >= 1 || fail(error, "the trace is damaged: it has no format number");
 }
 
-sqlite3 *reader_open(const char *path, struct error *error)
+static sqlite3 *open_untrusted(const char *path, bool is_immutable, struct error *error)
 {
     sqlite3 *database = NULL;
-    char *uri = uri_of(path);
+    char *uri = uri_of(path, is_immutable);
     int status = sqlite3_open_v2(
         uri, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     sqlite3_free(uri);
@@ -100,7 +101,48 @@ sqlite3 *reader_open(const char *path, struct error *error)
         sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
         sqlite3_busy_timeout(database, 2000);
     }
-    if (status == SQLITE_OK ? check_format(database, error) : reader_fail(database, error))
+    if (status == SQLITE_OK)
+        return database;
+    reader_fail(database, error);
+    sqlite3_close(database);
+    return NULL;
+}
+
+sqlite3 *reader_open_copy(const char *path, struct error *error)
+{
+    return open_untrusted(path, false, error);
+}
+
+static bool begin(sqlite3 *database, struct error *error)
+{
+    int64_t tables;
+    return (sqlite3_exec(database, "BEGIN", NULL, NULL, NULL) == SQLITE_OK &&
+            read_number(database, "SELECT count(*) FROM sqlite_master", &tables)) ||
+           reader_fail(database, error);
+}
+
+bool reader_begin_copy(sqlite3 *database, int descriptor, struct error *error)
+{
+    /* A copy has no log, and no name to put one beside. */
+    static const char without_log[2] = {1, 1};
+    return (pwrite(descriptor, without_log, sizeof without_log, WRITE_VERSION_OFFSET) > 0 ||
+            fail(error, "cannot write a temporary copy; set TMPDIR")) &&
+           begin(database, error);
+}
+
+sqlite3 *reader_open_database(const char *path, struct error *error)
+{
+    sqlite3 *database = open_untrusted(path, lacks_its_log(path), error);
+    if (!database || begin(database, error))
+        return database;
+    sqlite3_close(database);
+    return NULL;
+}
+
+sqlite3 *reader_open(const char *path, struct error *error)
+{
+    sqlite3 *database = reader_open_database(path, error);
+    if (!database || reader_check(database, error))
         return database;
     sqlite3_close(database);
     return NULL;

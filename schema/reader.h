@@ -9,8 +9,21 @@
 /* Whether these first bytes begin an SQLite database. */
 bool reader_matches(const void *head, size_t size);
 
-/* Opens a trace read-only, as it stands now: rows that arrive later are not seen. Errors name the
- * cause, but not the file. */
+/* Opens any database read-only and untrusted, as it stands now: rows that arrive later are not
+ * seen. Errors name the cause, but not the file. */
+sqlite3 *reader_open_database(const char *path, struct error *error);
+
+/* The same in two steps, for a private file that is filled in between. */
+sqlite3 *reader_open_copy(const char *path, struct error *error);
+bool reader_begin_copy(sqlite3 *database, int descriptor, struct error *error);
+
+/* Whether it is marked as ours. */
+bool reader_owns(sqlite3 *database);
+
+/* Whether it is a trace of a format that this build reads. */
+bool reader_check(sqlite3 *database, struct error *error);
+
+/* Opens and checks. */
 sqlite3 *reader_open(const char *path, struct error *error);
 
 /* Loads the devices, processes, settings and problems. Free the trace even on failure. */

@@ -151,8 +151,13 @@ static void load_problem(struct loader *loader)
     problem.message = take_text(loader);
     problem.count = clamp64(take_integer(loader), 0, INT64_C(1) << 48);
     array_push(&loader->trace->problems, problem);
-    if (problem.process != NONE && problem_weight_of(problem.kind) == PROBLEM_DROPS)
-        loader->trace->processes.items[problem.process].dropped_records = true;
+    array_each (process, &loader->trace->processes) {
+        if (problem.process != NONE && process != &loader->trace->processes.items[problem.process])
+            continue;
+        process->dropped_records |= problem_weight_of(problem.kind) == PROBLEM_DROPS;
+        process->is_imported |= strcmp(problem.kind, problem_kind_of(HEALTH_IMPORTED)->name) == 0;
+        process->is_sampled |= strcmp(problem.kind, problem_kind_of(HEALTH_SAMPLED)->name) == 0;
+    }
 }
 
 static void load_context(struct loader *loader)

@@ -77,6 +77,9 @@ enum health_kind {
     HEALTH_RANGES_LATE = 9, /* NVTX may have started without the agent */
     HEALTH_BLIND = 10,      /* another tool took CUPTI's records */
     HEALTH_TRIMMED = 11,    /* older rows were deleted on request */
+    HEALTH_IMPORTED = 12,   /* the text says what its format lacks */
+    HEALTH_SAMPLED = 13,
+    HEALTH_LEFT_OUT = 14, /* the text says what an importer passed over */
 };
 
 struct record_health {

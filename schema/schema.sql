@@ -26,8 +26,8 @@ CREATE TABLE setting (process INTEGER NOT NULL, name TEXT NOT NULL, value TEXT N
 CREATE TABLE problem (
     process INTEGER,
     kind TEXT NOT NULL,
-    count INTEGER NOT NULL,
     message TEXT NOT NULL,
+    count INTEGER NOT NULL,
     PRIMARY KEY (process, kind, message)
 ) WITHOUT ROWID;
 

@@ -23,7 +23,7 @@ struct trace_process {
     const char *command;
     int64_t cupti_version, driver_version;
     int64_t rank; /* -1 if it has none */
-    bool dropped_records;
+    bool dropped_records, is_imported, is_sampled;
 };
 
 struct trace_setting {
@@ -157,6 +157,20 @@ struct trace {
     uint32_t channel_count, node_count;
     struct intern texts;
 };
+
+/* The first operation that starts then or later; their count if none does. */
+static inline uint32_t trace_first_op_from(const struct trace *trace, int64_t start_ns)
+{
+    size_t first = 0;
+    for (size_t end = trace->ops.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (trace->ops.items[middle].start_ns < start_ns)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return (uint32_t)first;
+}
 
 static inline const struct trace_shape *trace_shape_of(const struct trace *trace, uint32_t op)
 {

@@ -77,12 +77,17 @@ void writer_problem(struct writer *writer, const struct writer_process *process,
                  (double)writer_time(writer, health->since_ns) / MILLISECOND_NS);
     char *message = text_format("%s%s%s%s", problem->message, since, *detail ? ": " : "", detail);
     rows_insert(&writer->rows, TABLE_PROBLEM, cell_int(process ? process->id : 0),
-                cell_text(problem->name), cell_int((int64_t)health->count), cell_text(message));
+                cell_text(problem->name), cell_text(message), cell_int((int64_t)health->count));
     free(message);
     writer->totals.problems += problem->weight != PROBLEM_DOUBT;
     writer->totals.unrecorded_processes += health->kind == HEALTH_NOT_RECORDING;
     if (problem->weight == PROBLEM_DROPS)
         writer->totals.dropped_records += health->count;
+}
+
+void writer_note(struct writer *writer, enum health_kind kind, uint64_t count, const char *detail)
+{
+    writer_problem(writer, NULL, &(struct record_health){count, kind}, detail);
 }
 
 static bool device_id_is_taken(const struct writer *writer, uint32_t id)

@@ -27,6 +27,9 @@ struct writer *writer_create(sqlite3 *database, const char *host);
  * start becomes the trace's time zero. */
 void writer_add(struct writer *writer, uint32_t source, const struct record *record);
 
+/* Adds a row of `health` that is about the whole trace. */
+void writer_note(struct writer *writer, enum health_kind kind, uint64_t count, const char *detail);
+
 /* Makes all that was added visible to readers. */
 bool writer_commit(struct writer *writer, struct error *error);
 

@@ -27,7 +27,7 @@ static void delete_ops_through(struct writer *writer, const struct writer_mark *
     delete_where(writer, "op", "id <=", mark->last_ids[SERIES_OPS]);
     if (!writer->was_trimmed && mark->last_ids[SERIES_OPS]) {
         writer->was_trimmed = true;
-        writer_problem(writer, NULL, &(struct record_health){.kind = HEALTH_TRIMMED}, "");
+        writer_note(writer, HEALTH_TRIMMED, 0, "");
     }
 }
 

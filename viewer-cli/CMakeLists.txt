@@ -6,7 +6,10 @@ foreach(layer import model analysis render)
     target_link_libraries(ktrace_${layer} PUBLIC ${below})
     set(below ktrace_${layer})
 endforeach()
-target_link_libraries(ktrace_render PUBLIC ktrace::yajl)
+target_link_libraries(ktrace_import PUBLIC ktrace::yajl)
+ktrace_embed(ktrace_render report_style render/page/page.css)
+ktrace_embed(ktrace_render report_script
+             render/page/data.js render/page/paint.js render/page/timeline.js render/page/page.js)
 
 file(GLOB sources CONFIGURE_DEPENDS commands/*.c)
 add_executable(ktrace ${sources})

@@ -12,6 +12,8 @@ TEST(symbols_become_short_names)
         {"f", "f"}, /* the code for float, were it a type */
         {"_Znonsense", "_Znonsense"},
         {"void ns::scale<ns::half, 4>(float*)", "scale<half, 4>"},
+        {"_ZN7cutlass6KernelINS_4conv", "Kernel<...>"},
+        {"_Z99short", "_Z99short"},
         {"", ""},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

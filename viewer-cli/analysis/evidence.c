@@ -1,5 +1,6 @@
 #include "viewer-cli/analysis/evidence.h"
 
+#include "viewer-cli/analysis/collectives.h"
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/model/gates.h"
 
@@ -42,17 +43,33 @@ void evidence_add(const struct model *model, struct evidence *evidence, struct w
     evidence->waited_ns += wait.waited_ns;
 }
 
+/* With most of the work missing, no wait shows anything. */
+static bool is_sampled(const struct trace *trace, uint32_t op)
+{
+    return trace->processes.items[trace_stream_of(trace, op)->process].is_sampled;
+}
+
+/* NCCL keeps its own kernels apart on purpose: side by side, they could deadlock. */
+static bool orders_collectives(const struct model *model, const bool *is_collective, uint32_t op)
+{
+    const struct trace_op *ops = model->trace->ops.items;
+    const struct op_facts *facts = &model->ops[op];
+    return facts->cause == CAUSE_EVENT_WAIT && facts->blocker != NONE &&
+           is_collective[ops[op].shape] && is_collective[ops[facts->blocker].shape];
+}
+
 void evidence_visit(const struct model *model, const bool *scope,
                     void (*visit)(const struct model *model, void *context, struct wait wait),
                     void *context)
 {
     const struct trace *trace = model->trace;
     uint32_t first = selection_first(model, scope);
+    bool *is_collective = collectives_find(trace);
     for (uint32_t op = first + 1; first != NONE && op < trace->ops.count; op++) {
         const struct op_facts *facts = &model->ops[op];
-        if (!scope[op] || model_follows_break(model, op))
+        if (!scope[op] || model_follows_break(model, op) || is_sampled(trace, op))
             continue;
-        if (facts->cause && facts->is_evidence)
+        if (facts->cause && facts->is_evidence && !orders_collectives(model, is_collective, op))
             visit(model, context, wait_of(model, op));
         int64_t delay_ns = trace->ops.items[op].start_ns - facts->gpu_ready_ns;
         if (facts->follows_ordering && facts->ends_idle && facts->blocker != NONE &&
@@ -60,9 +77,11 @@ void evidence_visit(const struct model *model, const bool *scope,
             visit(model, context,
                   (struct wait){CAUSE_DISPATCH, op, facts->blocker, NONE, .waited_ns = delay_ns});
     }
+    free(is_collective);
     array_each (side, &model->side_causes) {
         uint32_t blocker = side->held_in_pause ? NONE : model->calls[side->held_by].blocker;
-        if (scope[side->op] && side->op != first && !model_follows_break(model, side->op))
+        if (scope[side->op] && side->op != first && !model_follows_break(model, side->op) &&
+            !is_sampled(trace, side->op))
             visit(model, context,
                   (struct wait){side->cause, side->op, blocker, side->held_by, side->held_in_pause,
                                 side->cause == CAUSE_UNEXPLAINED, .waited_ns = side->waited_ns});

@@ -226,7 +226,9 @@ int64_t findings_of_steady_state(finding_list *findings, const struct model *mod
     uint32_t all = 0;
     int64_t summed_gain_ns = 0;
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
-        if (!evidence_count(&evidence[cause]))
+        /* Without a device's limits, there is no telling whether more streams would find room. */
+        if (!evidence_count(&evidence[cause]) ||
+            (cause == CAUSE_STREAM_ORDER && !model->trace->devices.items[device].arch.max_threads))
             continue;
         candidates[cause] = weigh(&trial, device, &evidence[cause]);
         if (cause != CAUSE_STREAM_ORDER && !cause_has(cause, CAUSE_NO_FIX)) {

@@ -93,8 +93,9 @@ void health_add_doubts(struct health *health, const struct model *model)
     int64_t inferred_links = 0;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         without_call += trace->ops.items[op].call == NONE;
-        inferred_links += model->ops[op].has_inferred_link;
     }
+    array_each (link, &model->links)
+        inferred_links += link->is_inferred && link->cause == CAUSE_STREAM_ORDER;
     for (uint32_t device = 0; device < trace->devices.count; device++)
         warn_of_limits(health, model, device);
     warn_of_hidden_launches(health, trace);

@@ -60,6 +60,7 @@ static void merge(struct kernel_stats *row, const struct kernel_stats *part)
     row->max_ns = max64(row->max_ns, part->max_ns);
     row->count += part->count;
     row->total_ns += part->total_ns;
+    row->squares += part->squares;
 }
 
 void kernels_analyse(struct kernel_table *table, const struct model *model, const bool *selected,
@@ -72,7 +73,11 @@ void kernels_analyse(struct kernel_table *table, const struct model *model, cons
         int64_t ns = trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
         if (selected[op])
             merge(&by_shape[trace->ops.items[op].shape],
-                  &(struct kernel_stats){.count = 1, .total_ns = ns, .min_ns = ns, .max_ns = ns});
+                  &(struct kernel_stats){.count = 1,
+                                         .total_ns = ns,
+                                         .min_ns = ns,
+                                         .max_ns = ns,
+                                         .squares = (double)ns * (double)ns});
     }
 
     struct map by_name = {0};
@@ -88,6 +93,8 @@ void kernels_analyse(struct kernel_table *table, const struct model *model, cons
         struct kernel_stats *row = &table->rows.items[number];
         merge(row, &by_shape[index]);
         row->configurations++;
+        if (!row->most_registers || shape->registers > row->most_registers->registers)
+            row->most_registers = shape;
         table->total_ns += by_shape[index].total_ns;
         if (by_shape[index].total_ns > row->shape_ns) {
             row->shape = shape;

@@ -7,7 +7,9 @@ struct kernel_stats {
     const char *name; /* the full signature */
     char *short_name;
     int64_t count, total_ns, min_ns, max_ns;
+    double squares; /* of the durations, added up */
     int64_t configurations;
+    const struct trace_shape *most_registers;
     /* Of the launch configuration that took the most time. */
     const struct trace_shape *shape;
     const struct footprint *footprint;

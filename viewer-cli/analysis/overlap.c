@@ -44,11 +44,16 @@ static enum verdict verdict_of(const struct model *model, const struct overlap *
                                const struct device_gaps *gaps, const struct usage *usage,
                                const bool *steady)
 {
-    array_each (finding, &overlap->findings)
-        if (finding->device == gaps->device && finding->keeps_streams_apart &&
+    bool is_starved = waits_for_host(model, gaps, usage);
+    array_each (finding, &overlap->findings) {
+        /* A host that feeds no stream in time does not keep any two of them apart. */
+        bool starves = is_starved &&
+                       (finding->cause == CAUSE_LAUNCH_BOUND || finding->cause == CAUSE_HOST_BUSY);
+        if (finding->device == gaps->device && finding->keeps_streams_apart && !starves &&
             (finding->standing == STANDING_OF_NOTE || finding->standing == STANDING_MASKED))
             return VERDICT_SERIALIZED;
-    if (waits_for_host(model, gaps, usage))
+    }
+    if (is_starved)
         return VERDICT_STARVED;
     if (is_mostly_full(model, steady, usage->busy_ns))
         return VERDICT_FULL;

@@ -242,9 +242,11 @@ static void draw(struct whatif *whatif, const struct model *model, const struct 
     struct usage before = usage_measure(model, NULL, scope);
     int64_t span_ns = max64(before.span_ns, after->span_ns);
     strip_build(&whatif->before, model, NULL, scope,
-                (struct interval){before.first_ns, before.first_ns + span_ns}, STRIP_ROWS);
+                (struct interval){before.first_ns, before.first_ns + span_ns}, STRIP_COLUMNS,
+                STRIP_ROWS);
     strip_build(&whatif->after, model, schedule, scope,
-                (struct interval){after->first_ns, after->first_ns + span_ns}, STRIP_ROWS);
+                (struct interval){after->first_ns, after->first_ns + span_ns}, STRIP_COLUMNS,
+                STRIP_ROWS);
 }
 
 void whatif_analyse(struct whatif *whatif, const struct model *model,

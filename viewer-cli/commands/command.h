@@ -59,6 +59,7 @@ struct command {
  * ...)`. */
 #define refuse(invocation, status, ...) (error_set(&(invocation)->error, __VA_ARGS__), (status))
 
-extern const struct command run_command, attach_command, doctor_command, steps_command,
-    ranks_command, overlap_command, gaps_command, why_command, whatif_command, occupancy_command,
-    share_command, kernels_command, info_command, sql_command, explain_command;
+extern const struct command run_command, import_command, attach_command, doctor_command,
+    steps_command, ranks_command, overlap_command, gaps_command, why_command, whatif_command,
+    occupancy_command, share_command, kernels_command, info_command, sql_command, explain_command,
+    timeline_command, report_command, export_command, diff_command, check_command;

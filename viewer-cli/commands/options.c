@@ -138,6 +138,22 @@ bool option_length(struct invocation *invocation, const char *name, int64_t *ns)
                 name, text);
 }
 
+bool option_causes(struct invocation *invocation, const char *name, uint32_t *causes)
+{
+    bool ok = true;
+    array_each (option, &invocation->options) {
+        char *list = strcmp(option->name, name) == 0 ? text_copy(option->value) : NULL;
+        for (char *rest = list, *word; ok && (word = strsep(&rest, ","));) {
+            *causes |= CAUSE_BIT(cause_named(word));
+            ok = cause_named(word) ||
+                 fail(&invocation->error, "'%s' is not a cause; \"ktrace explain\" lists them",
+                      word);
+        }
+        free(list);
+    }
+    return ok;
+}
+
 bool options_filter(struct invocation *invocation, struct filter *filter, bool *is_filtered)
 {
     *filter = FILTER_ALL;

@@ -25,3 +25,6 @@ bool option_length(struct invocation *invocation, const char *name, int64_t *ns)
 bool options_filter(struct invocation *invocation, struct filter *filter, bool *is_filtered);
 
 void options_print_help(const struct command *command);
+
+/* Adds the causes that each such option lists to a set. */
+bool option_causes(struct invocation *invocation, const char *name, uint32_t *causes);

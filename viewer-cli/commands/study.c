@@ -24,7 +24,7 @@ struct order {
 static int study_one(struct invocation *invocation, const char *path, void *context)
 {
     const struct order *order = context;
-    struct study study = {0};
+    struct study study = {.filter = order->filter};
     if (!load(&study, path, &invocation->error)) {
         trace_free(&study.trace);
         return STATUS_BAD_INPUT;
@@ -34,8 +34,8 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
     health_add_doubts(&study.health, &study.model);
     study.selected = selection_from_filter(&study.model, &order->filter, &invocation->error);
     study.shell_path = text_shell_word(path);
-    study.subject = (struct subject){study.shell_path, &study.model, study.selected,
-                                     order->is_filtered, &study.health};
+    study.subject = (struct subject){study.shell_path,   &study.model,  study.selected,
+                                     order->is_filtered, &study.health, path};
 
     int status = study.selected ? order->report(invocation, &study, order->context) : STATUS_USAGE;
     free(study.shell_path);
@@ -61,4 +61,32 @@ int study_run(struct invocation *invocation, study_reporter *report, void *conte
 int study_gather(struct invocation *invocation, study_reporter *gather, void *context)
 {
     return study_all(invocation, false, (struct order){.report = gather, .context = context});
+}
+
+int study_file(struct invocation *invocation, const char *path, study_reporter *report,
+               void *context)
+{
+    struct order order = {.report = report, .context = context};
+    return options_filter(invocation, &order.filter, &order.is_filtered)
+               ? study_one(invocation, path, &order)
+               : STATUS_USAGE;
+}
+
+static int make_digest(struct invocation *invocation, const struct study *study, void *digest)
+{
+    (void)invocation;
+    digest_make(digest, &study->model, study->selected, &study->health);
+    return STATUS_DONE;
+}
+
+int study_digest(struct invocation *invocation, const char *path, struct digest *digest)
+{
+    *digest = (struct digest){0};
+    return study_file(invocation, path, make_digest, digest);
+}
+
+struct interval study_window(const struct study *study, int64_t first_ns, int64_t last_ns)
+{
+    return (struct interval){max64(first_ns, study->filter.from_ns),
+                             min64(last_ns, study->filter.to_ns)};
 }

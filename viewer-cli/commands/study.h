@@ -1,11 +1,13 @@
 /* What every analysis command does first: load a trace, model it and apply the filters. */
 #pragma once
 
+#include "viewer-cli/analysis/digest.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/render/common.h"
 
 struct study {
     struct subject subject;
+    struct filter filter;
     const char *source; /* the file's format */
     /* Owned, and pointed to by the subject. */
     struct trace trace;
@@ -23,3 +25,13 @@ int study_run(struct invocation *invocation, study_reporter *report, void *conte
 
 /* The same, for a command that prints one report on them all. */
 int study_gather(struct invocation *invocation, study_reporter *gather, void *context);
+
+/* The same, for one file that is named elsewhere. */
+int study_file(struct invocation *invocation, const char *path, study_reporter *report,
+               void *context);
+
+/* Free the digest whatever the status. */
+int study_digest(struct invocation *invocation, const char *path, struct digest *digest);
+
+/* The part of the time from `first_ns` to `last_ns` that --from and --to leave. */
+struct interval study_window(const struct study *study, int64_t first_ns, int64_t last_ns);

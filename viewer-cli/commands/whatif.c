@@ -19,24 +19,15 @@ struct changes {
     int32_t *priorities;
 };
 
-static bool read_causes(struct invocation *invocation, const char *list, uint32_t *causes)
+static bool read_causes(struct invocation *invocation, uint32_t *causes)
 {
-    for (;; list++) {
-        char *name = text_format("%.*s", (int)strcspn(list, ","), list);
-        enum cause cause = cause_named(name);
-        if (!cause)
-            error_set(&invocation->error, "'%s' is not a cause; \"ktrace explain\" lists them",
-                      name);
-        else if (cause_has(cause, CAUSE_NO_FIX))
-            error_set(&invocation->error, "%s has no fix that a replay could try", name);
-        free(name);
-        if (cause_has(cause, CAUSE_NO_FIX))
-            return false;
-        *causes |= CAUSE_BIT(cause);
-        list = strchr(list, ',');
-        if (!list)
-            return true;
-    }
+    if (!option_causes(invocation, "remove", causes))
+        return false;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (*causes & CAUSE_BIT(cause) && cause_has(cause, CAUSE_NO_FIX))
+            return fail(&invocation->error, "%s has no fix that a replay could try",
+                        cause_info(cause)->name);
+    return true;
 }
 
 /* Returns a new string: what comes before the last '='. Names can hold one too. */
@@ -141,11 +132,8 @@ static int predict(struct invocation *invocation, const struct study *study,
 static bool read_plain_changes(struct invocation *invocation, struct scenario *scenario)
 {
     bool has_site = option_value(invocation, "at");
-    array_each (option, &invocation->options)
-        if (strcmp(option->name, "remove") == 0 &&
-            !read_causes(invocation, option->value,
-                         has_site ? &scenario->removed_there : &scenario->removed))
-            return false;
+    if (!read_causes(invocation, has_site ? &scenario->removed_there : &scenario->removed))
+        return false;
     if (has_site && !scenario->removed_there)
         return fail(&invocation->error, "--at needs --remove, to say what goes there");
 

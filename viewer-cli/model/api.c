@@ -63,13 +63,45 @@ static const struct api apis[] = {
     {"cuGraphUpload", ROLE_OTHER, "cudaGraphUpload"},
 };
 
+/* Other tools record the runtime's calls, or HIP's. These are less their "cuda" or "hip". */
+static const struct api runtime_apis[] = {
+    {"LaunchHostFunc", ROLE_CALLBACK},
+    {"StreamAddCallback", ROLE_CALLBACK},
+    {"*Launch*", ROLE_LAUNCH},
+    {"Memset*", ROLE_LAUNCH},
+    {"Memcpy*Async", ROLE_COPY_ASYNC},
+    {"Memcpy*", ROLE_COPY},
+    {"EventRecord*", ROLE_EVENT_RECORD},
+    {"StreamWaitEvent", ROLE_EVENT_WAIT},
+    {"DeviceSynchronize", ROLE_SYNC_CONTEXT},
+    {"ThreadSynchronize", ROLE_SYNC_CONTEXT},
+    {"StreamSynchronize", ROLE_SYNC_STREAM},
+    {"EventSynchronize", ROLE_SYNC_EVENT},
+    {"StreamQuery", ROLE_QUERY_STREAM},
+    {"EventQuery", ROLE_QUERY_EVENT},
+    {"FreeAsync", ROLE_ALLOCATE},
+    {"Free*", ROLE_FREE},
+    {"HostFree", ROLE_FREE},
+    {"HostUnregister", ROLE_FREE},
+    {"*Malloc*", ROLE_ALLOCATE},
+    {"HostAlloc", ROLE_ALLOCATE},
+    {"HostRegister", ROLE_ALLOCATE},
+    {"StreamBeginCapture*", ROLE_BEGIN_CAPTURE},
+    {"StreamEndCapture", ROLE_END_CAPTURE},
+};
+
 enum {
     FAMILY_BYTES = 64
 };
 
 static struct api find_api(const char *function, char *family)
 {
-    snprintf(family, FAMILY_BYTES, "%.*s", (int)strcspn(function, "_"), function);
+    snprintf(family, FAMILY_BYTES, "%.*s",
+             (int)(*function == '_' ? strlen(function) : strcspn(function, "_")), function);
+    size_t prefix = strncmp(family, "cuda", 4) == 0 ? 4 : strncmp(family, "hip", 3) == 0 ? 3 : 0;
+    for (size_t i = 0; prefix && i < COUNT_OF(runtime_apis); i++)
+        if (fnmatch(runtime_apis[i].pattern, family + prefix, 0) == 0)
+            return runtime_apis[i];
     for (size_t i = 0; i < COUNT_OF(apis); i++)
         if (fnmatch(apis[i].pattern, family, 0) == 0)
             return apis[i];

@@ -46,6 +46,29 @@ static void survey_contexts(struct model *model)
     }
 }
 
+/* The driver deals streams over the channels in order of creation, and so of their ids. */
+static void survey_channels(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    model->channels = indices_of_none(trace->lanes.count);
+    model->channel_count = trace->channel_count;
+    struct map guessed = {0};
+    for (size_t index = 0; index < trace->lanes.count; index++) {
+        const struct trace_lane *lane = &trace->lanes.items[index];
+        const struct trace_stream *stream = &trace->streams.items[lane->stream];
+        const struct context_facts *context = &model->contexts[stream->context];
+        model->channels[index] = lane->channel;
+        if (lane->channel == NONE && context->kernel_streams > context->connections &&
+            stream->kind != STREAM_LEGACY)
+            model->channels[index] =
+                trace->channel_count +
+                map_number(&guessed,
+                           pair_key(stream->context, (uint32_t)stream->id % context->connections));
+    }
+    model->channel_count += (uint32_t)guessed.count;
+    map_free(&guessed);
+}
+
 /* A direction has as many engines as copies were ever seen to overlap in it. A pageable copy's
  * record includes the time that the host spent staging it, and so proves nothing. */
 static void survey_copy(struct device_facts *device, struct copy_survey *survey,
@@ -129,6 +152,7 @@ void devices_survey(struct model *model)
             device->is_mps || device->is_mig || model->uses_managed_memory;
     }
     survey_contexts(model);
+    survey_channels(model);
     survey_ops(model);
 }
 

@@ -21,7 +21,14 @@ static struct gate gate_of_edge(const struct model *model, uint32_t op, const st
     const struct node *holder = &graph->nodes.items[last];
     struct gate gate = {edge->cause, min64(done_ns, start_ns), holder->item,
                         owner->kind == NODE_MARKER ? owner->item : NONE};
-    gate.is_inferred = model->ops[op].has_inferred_link && edge->cause == CAUSE_STREAM_ORDER;
+    for (uint32_t at = model->first_link ? model->first_link[op] : 0;
+         model->first_link && at < model->first_link[op + 1]; at++) {
+        const struct link *link = &model->links.items[at];
+        if (graph->op_node[link->before] == edge->from && link->cause == edge->cause) {
+            gate.is_inferred = link->is_inferred;
+            gate.held_by = link->call;
+        }
+    }
     if (holder->kind == NODE_CALLBACK) {
         gate.cause = CAUSE_HOST_CALLBACK;
         gate.held_by = holder->item;

@@ -136,7 +136,7 @@ static void add_channel_edge(struct builder *builder, uint32_t op, struct place 
     builder->channel_last[place.channel] = op;
     if (ahead == NONE)
         return;
-    bool is_recorded = place.channel < trace->channel_count;
+    bool is_recorded = place.channel < builder->model->channel_count;
     if (is_recorded && (trace_lane_of(trace, ahead)->stream == place.stream ||
                         trace->ops.items[ahead].start_ns > trace->ops.items[op].start_ns + TIE_NS))
         return;
@@ -149,10 +149,13 @@ static void add_links(struct builder *builder, uint32_t op, uint32_t ahead)
     const struct model *model = builder->model;
     const struct trace_op *ops = model->trace->ops.items;
     for (uint32_t at = model->first_link[op]; at < model->first_link[op + 1]; at++) {
-        uint32_t before = model->links.items[at];
-        if (builder->graph->op_node[before] != ahead)
-            add_edge(builder->graph, builder->graph->op_node[before], CAUSE_STREAM_ORDER,
-                     ops[before].end_ns > ops[op].start_ns);
+        const struct link *link = &model->links.items[at];
+        uint32_t from = builder->graph->op_node[link->before];
+        bool is_fixed = link->cause != CAUSE_STREAM_ORDER &&
+                        scenario_covers(builder->scenario, link->cause, op, link->call);
+        if (from != ahead && !is_fixed)
+            add_edge(builder->graph, from, link->cause,
+                     ops[link->before].end_ns > ops[op].start_ns + TIE_NS);
     }
     if (model->first_link[op] == model->first_link[op + 1] && builder->launch_entry != ahead)
         add_edge(builder->graph, builder->launch_entry, CAUSE_STREAM_ORDER, false);
@@ -185,9 +188,9 @@ static void add_op(struct builder *builder, uint32_t op)
         if (!facts->ignores_load && !scenario_fixes_op(builder->scenario, CAUSE_LAZY_LOAD, op))
             add_edge(graph, load, CAUSE_LAZY_LOAD, false);
     }
-    if (trace_lane_of(trace, op)->in_graph)
+    if (builder->model->first_link)
         add_links(builder, op, ahead);
-    else if (place.channel != NONE)
+    if (place.channel != NONE && !trace_lane_of(trace, op)->in_graph)
         add_channel_edge(builder, op, place);
     set_tail(builder, place, graph->op_node[op]);
 }
@@ -205,11 +208,10 @@ static void add_ops_through(struct builder *builder, uint32_t op)
 
 /* Puts a host function or a marker into a stream, after `ahead`. A record that nothing fences needs
  * no node of its own. */
-static uint32_t add_to_stream(struct builder *builder, uint32_t call, enum node_kind kind,
-                              uint32_t ahead, uint32_t event)
+static uint32_t add_to_stream(struct builder *builder, uint32_t call, uint32_t stream,
+                              enum node_kind kind, uint32_t ahead, uint32_t event)
 {
     const struct model *model = builder->model;
-    uint32_t stream = trace_form_of(model->trace, call)->stream;
     struct place place = {stream, stream, NONE};
     uint32_t fence = pass_fence(builder, place);
     if (model->calls[call].is_contradicted)
@@ -238,16 +240,16 @@ static void add_stream_call(struct builder *builder, uint32_t call, uint32_t str
     enum role role = model_role(model, call);
     if (role == ROLE_EVENT_RECORD) {
         uint32_t node =
-            add_to_stream(builder, call, NODE_MARKER, join_stream(builder, stream), NONE);
+            add_to_stream(builder, call, stream, NODE_MARKER, join_stream(builder, stream), NONE);
         map_put(&builder->events, trace_event_key(model->trace, call), node + 1);
     } else if (role == ROLE_EVENT_WAIT) {
         if (!scenario_fixes_call(builder->scenario, model, CAUSE_EVENT_WAIT, call))
-            add_to_stream(builder, call, NODE_MARKER, builder->queues[stream].tail,
+            add_to_stream(builder, call, stream, NODE_MARKER, builder->queues[stream].tail,
                           event_of(builder, call));
     } else if (role == ROLE_CALLBACK) {
         if (!scenario_fixes_call(builder->scenario, model, CAUSE_HOST_CALLBACK, call))
-            builder->graph->call_node[call] =
-                add_to_stream(builder, call, NODE_CALLBACK, join_stream(builder, stream), NONE);
+            builder->graph->call_node[call] = add_to_stream(builder, call, stream, NODE_CALLBACK,
+                                                            join_stream(builder, stream), NONE);
     }
 }
 
@@ -277,7 +279,7 @@ static uint32_t awaited_before_issuing(struct builder *builder, uint32_t call)
         return form->stream == NONE ? NONE : awaited_stream(builder, form->stream);
     case AWAITS_EVENT:
         return event_of(builder, call);
-    case AWAITS_QUEUE_SLOT:
+    case AWAITS_BLOCKER:
         return facts->blocker == NONE ? NONE : builder->graph->op_node[facts->blocker];
     default:
         return NONE;
@@ -308,7 +310,7 @@ static void add_graph_launch(struct builder *builder, uint32_t call)
         has_branches |= trace_lane_of(trace, op)->stream != stream;
     if (has_branches)
         builder->launch_entry =
-            add_to_stream(builder, call, NODE_MARKER, join_stream(builder, stream), NONE);
+            add_to_stream(builder, call, stream, NODE_MARKER, join_stream(builder, stream), NONE);
     add_ops_of(builder, call);
     builder->launch_entry = NONE;
     if (!has_branches)

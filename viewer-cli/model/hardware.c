@@ -204,7 +204,8 @@ static struct gate channel_gate(const struct model *model, uint32_t op, int64_t 
         uint32_t ahead = graph->nodes.items[graph->edges.items[at].from].item;
         const struct trace_op *row = &model->trace->ops.items[ahead];
         if (explains(model->trace, op, ready_ns, row->start_ns))
-            return (struct gate){CAUSE_HARDWARE_QUEUE, row->start_ns, ahead, NONE};
+            return (struct gate){CAUSE_HARDWARE_QUEUE, row->start_ns, ahead, NONE,
+                                 .is_inferred = trace_lane_of(model->trace, op)->channel == NONE};
         if (explains(model->trace, op, ready_ns, row->end_ns))
             return (struct gate){CAUSE_HARDWARE_QUEUE, row->end_ns, ahead, NONE,
                                  .is_inferred = true};

@@ -1,5 +1,6 @@
 /* A graph's edges join nodes, some of which are no operations. Where they were not recorded, as
  * inside a child graph, an operation is taken to follow the one that ended just before it. */
+#include "viewer-cli/model/guesses.h"
 #include "viewer-cli/model/passes.h"
 
 struct linker {
@@ -15,6 +16,12 @@ enum {
     MOST_VISITS = 4096,
 };
 
+static bool share_launch(const struct trace *trace, uint32_t op, uint32_t other)
+{
+    return trace->ops.items[op].correlation == trace->ops.items[other].correlation &&
+           trace_stream_of(trace, op)->process == trace_stream_of(trace, other)->process;
+}
+
 static void follow_edges(struct linker *linker, uint32_t op, uint32_t own_node)
 {
     const struct trace *trace = linker->model->trace;
@@ -29,8 +36,8 @@ static void follow_edges(struct linker *linker, uint32_t op, uint32_t own_node)
             if (linker->visited_for[before] == op)
                 continue;
             linker->visited_for[before] = op;
-            if (other != NONE && trace->ops.items[other].call == trace->ops.items[op].call)
-                array_push(&linker->model->links, other);
+            if (other != NONE && share_launch(trace, op, other))
+                array_push(&linker->model->links, (struct link){other, NONE, CAUSE_STREAM_ORDER});
             else
                 array_push(&linker->pending, before);
         }
@@ -44,14 +51,14 @@ static void infer_link(struct model *model, uint32_t op)
     const struct trace_op *ops = trace->ops.items;
     uint32_t best = NONE;
     for (uint32_t other = op; other-- > 0 && op - other <= LOOK_BACK_OPS;)
-        if (ops[other].call == ops[op].call && ops[other].end_ns <= ops[op].start_ns + TIE_NS &&
+        if (share_launch(trace, op, other) && ops[other].end_ns <= ops[op].start_ns + TIE_NS &&
             (best == NONE || ops[other].end_ns > ops[best].end_ns))
             best = other;
     if (best == NONE || ops[op].start_ns - ops[best].end_ns > TOLERANCE_NS)
         return;
-    array_push(&model->links, best);
-    model->ops[op].has_inferred_link =
-        trace_lane_of(trace, best)->stream != trace_lane_of(trace, op)->stream;
+    array_push(&model->links, (struct link){best, NONE, CAUSE_STREAM_ORDER,
+                                            trace_lane_of(trace, best)->stream !=
+                                                trace_lane_of(trace, op)->stream});
 }
 
 void links_find(struct model *model)
@@ -60,7 +67,8 @@ void links_find(struct model *model)
     bool has_graphs = false;
     array_each (lane, &trace->lanes)
         has_graphs |= lane->in_graph;
-    if (!has_graphs)
+    struct guesser *guesser = guesses_start(model);
+    if (!has_graphs && !guesser)
         return;
     struct linker linker = {model, indices_of_none(trace->node_count),
                             indices_of_none(trace->node_count), indices_of_none(trace->node_count)};
@@ -69,13 +77,16 @@ void links_find(struct model *model)
     model->first_link = memory_zeroed(trace->ops.count + 1, sizeof *model->first_link);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct trace_lane *lane = trace_lane_of(trace, op);
-        bool is_launched = lane->in_graph && trace->ops.items[op].call != NONE;
+        bool is_launched = lane->in_graph && trace->ops.items[op].correlation;
         if (is_launched && lane->node != NONE)
             follow_edges(&linker, op, lane->node);
         else if (is_launched)
             infer_link(model, op);
+        if (guesser && !lane->in_graph)
+            guesses_link(guesser, op);
         model->first_link[op + 1] = (uint32_t)model->links.count;
     }
+    guesses_free(guesser);
     free(linker.first_edge);
     free(linker.latest_op);
     free(linker.visited_for);

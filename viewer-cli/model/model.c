@@ -49,10 +49,10 @@ void model_build(struct model *model, const struct trace *trace)
             array_push(&model->breaks, *overhead);
     link_ops(model);
     captures_find(model);
-    links_find(model);
     threads_link(model);
     devices_survey(model);
     stalls_classify(model);
+    links_find(model);
     graph_build(&model->graph, model, NULL);
     recorded_times_settle(model);
     gates_find(model);
@@ -83,6 +83,7 @@ void model_free(struct model *model)
     free(model->footprints);
     free(model->slowdowns);
     contention_free(&model->contention);
+    free(model->channels);
     free(model->first_link);
     array_free(&model->links);
     array_free(&model->breaks);

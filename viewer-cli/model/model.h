@@ -27,7 +27,7 @@ enum awaits {
     AWAITS_STREAM,
     AWAITS_EVENT,
     AWAITS_OWN_OP,
-    AWAITS_QUEUE_SLOT, /* the end of `blocker` */
+    AWAITS_BLOCKER, /* the end of that one operation */
 };
 
 struct call_facts {
@@ -65,7 +65,6 @@ struct op_facts {
     bool waits_for_channel_end : 1;
     bool ignores_fence : 1;
     bool ignores_load : 1;
-    bool has_inferred_link : 1; /* in its graph */
 };
 
 /* A further cause that made an operation late, beside the one that it is blamed on. */
@@ -76,13 +75,23 @@ struct side_cause {
     bool held_in_pause;
 };
 
+/* An ordering between two operations that no call spells out: an edge of their graph, or one that
+ * timing shows where the trace lacks the evidence. */
+struct link {
+    uint32_t before;
+    uint32_t call; /* that asked for it, or NONE */
+    uint8_t cause;
+    bool is_inferred;
+};
+
 struct stream_facts {
     uint32_t first_op;
     uint32_t op_count;
 };
 
 enum {
-    MAX_CONNECTIONS = 32
+    MAX_CONNECTIONS = 32,
+    INLINE_COPY_BYTES = 64 * KIB, /* uploads up to this size travel with the command */
 };
 
 struct context_facts {
@@ -114,9 +123,11 @@ struct model {
     struct footprint *footprints; /* by shape; kernels only */
     struct slowdown *slowdowns;   /* likewise */
 
-    /* The operations of its graph that each follows, from its first up to the next one's. */
-    uint32_t *first_link; /* NULL without graphs */
-    ARRAY(uint32_t) links;
+    uint32_t
+        *first_link; /* by operation; its links run up to the next one's first. NULL for none */
+    ARRAY(struct link) links;
+    uint32_t *channels; /* by lane: as recorded, or as the driver deals them; or NONE */
+    uint32_t channel_count;
     ARRAY(struct trace_overhead) breaks; /* in which a process was not being recorded */
     ARRAY(struct side_cause) side_causes;
     struct contention contention; /* as is likely */

@@ -6,9 +6,6 @@
 /* captures.c: the calls that only added to a graph. */
 void captures_find(struct model *model);
 
-/* links.c: what each operation of a graph follows, in its own launch. */
-void links_find(struct model *model);
-
 /* threads.c: the order of each thread's calls, and where one thread hands work to another. */
 void threads_link(struct model *model);
 
@@ -17,6 +14,9 @@ void devices_survey(struct model *model);
 
 /* stalls.c: what each call and pause was spent on, and what it may have been waiting for. */
 void stalls_classify(struct model *model);
+
+/* links.c: the edges of graphs, and with guesses.c what an imported trace leaves out. */
+void links_find(struct model *model);
 
 /* recorded.c: when each node of the graph was done, and which calls really waited. */
 void recorded_times_settle(struct model *model);

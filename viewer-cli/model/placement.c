@@ -32,7 +32,7 @@ void placement_init(struct placement *placement, const struct model *model,
         .model = model,
         .scenario = scenario,
         .queue_count = (uint32_t)trace->streams.count,
-        .channel_count = trace->channel_count + (uint32_t)trace->contexts.count * MAX_CONNECTIONS,
+        .channel_count = model->channel_count + (uint32_t)trace->contexts.count * MAX_CONNECTIONS,
         .first_extra = memory_zeroed(trace->streams.count + 1, sizeof(uint32_t)),
         .units = memory_zeroed(trace->streams.count, sizeof(struct units)),
         .position = memory_zeroed(trace->streams.count, sizeof(uint32_t)),
@@ -117,7 +117,7 @@ static uint32_t channel_for(struct placement *placement, uint32_t op, uint32_t q
 {
     const struct model *model = placement->model;
     const struct trace *trace = model->trace;
-    uint32_t recorded = trace_lane_of(trace, op)->channel;
+    uint32_t recorded = model->channels[trace->ops.items[op].lane];
     if (!placement->scenario)
         return recorded;
     if (scenario_fixes_op(placement->scenario, CAUSE_HARDWARE_QUEUE, op))
@@ -135,7 +135,7 @@ static uint32_t channel_for(struct placement *placement, uint32_t op, uint32_t q
     if (!is_kernel)
         return NONE;
     if (placement->queue_channel[queue] == NONE)
-        placement->queue_channel[queue] = trace->channel_count + stream->context * MAX_CONNECTIONS +
+        placement->queue_channel[queue] = model->channel_count + stream->context * MAX_CONNECTIONS +
                                           (*dealt)++ % connections_of(placement, stream->context);
     return placement->queue_channel[queue];
 }

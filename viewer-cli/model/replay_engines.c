@@ -12,20 +12,20 @@ struct copy {
     int64_t ns; /* the time that it still needs or, while it runs, when it ends */
 };
 
-struct link {
+struct direction {
     ARRAY(struct copy) running;
     ARRAY(struct copy) waiting;
 };
 
 struct replay_engines {
-    struct link *links; /* by device and direction */
+    struct direction *links; /* by device and direction */
 };
 
 void replay_engines_create(struct replay *replay)
 {
     replay->engines = memory_zeroed(1, sizeof *replay->engines);
     replay->engines->links = memory_zeroed(
-        replay->model->trace->devices.count * COPY_DIRECTION_COUNT, sizeof(struct link));
+        replay->model->trace->devices.count * COPY_DIRECTION_COUNT, sizeof(struct direction));
 }
 
 void replay_engines_free(struct replay *replay)
@@ -38,7 +38,7 @@ void replay_engines_free(struct replay *replay)
     free(replay->engines);
 }
 
-static struct link *link_of(const struct replay *replay, uint32_t op)
+static struct direction *link_of(const struct replay *replay, uint32_t op)
 {
     return &replay->engines
                 ->links[(size_t)model_device_of(replay->model, op) * COPY_DIRECTION_COUNT +
@@ -62,7 +62,7 @@ static int64_t duration_of(const struct replay *replay, uint32_t op)
     return is_pinned_now && pinned_ns < (double)recorded_ns ? (int64_t)pinned_ns : recorded_ns;
 }
 
-static void run(struct replay *replay, struct link *link, struct copy copy)
+static void run(struct replay *replay, struct direction *link, struct copy copy)
 {
     replay_start_op(replay, copy.op);
     copy.ns += replay->now_ns;
@@ -71,7 +71,7 @@ static void run(struct replay *replay, struct link *link, struct copy copy)
 }
 
 /* Splitting a long copy lets a shorter one through, and delays the long one by as much. */
-static bool overtake(struct replay *replay, struct link *link, struct copy copy)
+static bool overtake(struct replay *replay, struct direction *link, struct copy copy)
 {
     struct copy ahead = *array_last(&link->running);
     ahead.ns -= replay->now_ns;
@@ -91,7 +91,7 @@ void replay_engines_submit(struct replay *replay, uint32_t op)
     const struct trace_shape *shape = trace_shape_of(model->trace, op);
     uint32_t engines = model->devices[model_device_of(model, op)].engines[shape->direction];
     struct copy copy = {op, duration_of(replay, op)};
-    struct link *link = link_of(replay, op);
+    struct direction *link = link_of(replay, op);
     if (!engines) {
         replay_start_op(replay, op);
         replay_end_op(replay, op, replay->now_ns + copy.ns);
@@ -105,7 +105,7 @@ void replay_engines_submit(struct replay *replay, uint32_t op)
 
 void replay_engines_copy_ends(struct replay *replay, uint32_t op)
 {
-    struct link *link = link_of(replay, op);
+    struct direction *link = link_of(replay, op);
     array_each (copy, &link->running) {
         if (copy->op != op || copy->ns != replay->now_ns)
             continue;

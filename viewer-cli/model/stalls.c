@@ -12,9 +12,10 @@
 /* An upload from pageable memory returns once its last piece is staged, this soon before the end.
  */
 #define LAST_PIECE_NS (200 * MICROSECOND_NS)
+#define START_UP_NS (50 * MILLISECOND_NS)
 
 enum {
-    INLINE_COPY_BYTES = 64 * KIB, /* uploads up to this size travel with the command */
+    LOOK_BACK_OPS = 64,
 };
 
 /* How long each kind of overhead lasted within a stretch of a thread's time. */
@@ -193,8 +194,24 @@ static void classify_issue(struct classifier *classifier, uint32_t call,
         stall(facts, CAUSE_LOCAL_MEMORY, AWAITS_CONTEXT);
     } else if (times->ns[OVERHEAD_QUEUE_FULL]) {
         facts->blocker = queue_freed_by(classifier, op, times->queue_freed_ns);
-        stall(facts, CAUSE_QUEUE_FULL, facts->blocker == NONE ? AWAITS_NOTHING : AWAITS_QUEUE_SLOT);
+        stall(facts, CAUSE_QUEUE_FULL, facts->blocker == NONE ? AWAITS_NOTHING : AWAITS_BLOCKER);
     }
+}
+
+/* Libraries call cudaFree(0) to make the runtime load their code. Our own traces show the loading
+ * itself, and others only a free that went on for long after the last work. */
+static bool starts_up(const struct model *model, uint32_t call)
+{
+    const struct trace *trace = model->trace;
+    const struct trace_call *row = &trace->calls.items[call];
+    if (row->end_ns - row->start_ns < START_UP_NS ||
+        strcmp(trace_form_of(trace, call)->name, "cudaFree") != 0)
+        return false;
+    for (size_t op = trace_first_op_from(trace, row->end_ns), seen = 0;
+         op-- > 0 && seen < LOOK_BACK_OPS; seen++)
+        if (trace->ops.items[op].end_ns > row->end_ns - START_UP_NS)
+            return false;
+    return true;
 }
 
 static void classify_by_role(struct model *model, uint32_t call, int64_t length_ns)
@@ -221,7 +238,8 @@ static void classify_by_role(struct model *model, uint32_t call, int64_t length_
         break;
     case ROLE_FREE: /* a quick one freed nothing, as cudaFree(0) does */
         if (length_ns > TOLERANCE_NS)
-            stall(facts, CAUSE_ALLOCATION, AWAITS_CONTEXT);
+            stall(facts, starts_up(model, call) ? CAUSE_SLOW_CALL : CAUSE_ALLOCATION,
+                  AWAITS_CONTEXT);
         break;
     case ROLE_ALLOCATE:
         if (length_ns > TOLERANCE_NS)
@@ -282,6 +300,25 @@ static int64_t usual_call_cost(const struct model *model)
     return median_of(&costs, USUAL_CALL_COST_NS);
 }
 
+/* Other tools do not record the variable, but only it makes every launch outlast its kernel. */
+static void guess_launch_blocking(const struct model *model, bool *blocks_launches)
+{
+    const struct trace *trace = model->trace;
+    int64_t *outlasting = memory_zeroed(trace->processes.count, sizeof *outlasting);
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        const struct trace_op *row = &trace->ops.items[op];
+        int64_t *count = &outlasting[trace_stream_of(trace, op)->process];
+        if (row->call == NONE || trace_shape_of(trace, op)->kind != OP_KERNEL || *count < 0)
+            continue;
+        bool outlasts = trace->calls.items[row->call].end_ns + SKEW_NS >= row->end_ns;
+        *count = outlasts ? *count + (row->end_ns - row->start_ns > SLOW_CALL_NS) : -1;
+    }
+    for (size_t process = 0; process < trace->processes.count; process++)
+        blocks_launches[process] |=
+            trace->processes.items[process].is_imported && outlasting[process] > 2;
+    free(outlasting);
+}
+
 void stalls_classify(struct model *model)
 {
     const struct trace *trace = model->trace;
@@ -302,6 +339,7 @@ void stalls_classify(struct model *model)
         if (strcmp(setting->name, "CUDA_LAUNCH_BLOCKING") == 0)
             classifier.blocks_launches[setting->process] = strtol(setting->value, NULL, 10) != 0;
 
+    guess_launch_blocking(model, classifier.blocks_launches);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         classify_pause(&classifier, call);
         classify_call(&classifier, call);

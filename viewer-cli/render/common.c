@@ -4,8 +4,6 @@
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
 
-#include <string.h>
-
 enum {
     SHOWN_WARNINGS = 4
 };
@@ -21,6 +19,15 @@ void render_health_text(const struct health *health)
                      count - shown);
     if (count)
         text_blank();
+}
+
+void render_health_aside(const struct health *health)
+{
+    array_each (warning, &health->warnings) {
+        text_styled(stderr, STYLE_WARNING, "warning: ");
+        text_styled(stderr, STYLE_PLAIN, *warning);
+        fputc('\n', stderr);
+    }
 }
 
 void render_health_json(const struct health *health)
@@ -69,48 +76,6 @@ void render_device_json(const struct trace *trace, uint32_t device, const struct
 void render_op_id_json(const struct trace *trace, const char *key, uint32_t op)
 {
     json_int_if(key, op != NONE, op == NONE ? 0 : trace->ops.items[op].id);
-}
-
-static int label_width(const struct trace *trace, const struct strip *strip)
-{
-    int64_t width = 0;
-    array_each (row, &strip->rows)
-        width = max64(width, (int64_t)strlen(words_stream(trace, row->stream).text));
-    return (int)width;
-}
-
-/* A copy that is short beside its kernel still shows, at the column in which the kernel ends. */
-static char mark_of(double kernel_share, double transfer_share)
-{
-    if (kernel_share >= 0.5 && kernel_share >= transfer_share)
-        return '#';
-    if (transfer_share >= 0.5 || (transfer_share > 0 && 4 * transfer_share >= kernel_share))
-        return '+';
-    return kernel_share > 0 ? '.' : ' ';
-}
-
-void render_strip(const struct trace *trace, const struct strip *strip)
-{
-    array_each (row, &strip->rows) {
-        char marks[STRIP_COLUMNS + 1] = "";
-        for (int column = 0; column < STRIP_COLUMNS; column++)
-            marks[column] = mark_of(row->kernel_share[column], row->transfer_share[column]);
-        text_line("stream %*s |%s|", label_width(trace, strip),
-                  words_stream(trace, row->stream).text, marks);
-    }
-    if (strip->hidden_streams)
-        text_line("(and %s)",
-                  words_count((int64_t)strip->hidden_streams, "more stream", "more streams").text);
-}
-
-void render_strip_axis(const struct trace *trace, const struct strip *strip)
-{
-    struct words axis = words_of("%*s%s from %s;  # kernel  . under half  + copy or fill",
-                                 label_width(trace, strip) + (int)strlen("stream  |"), "",
-                                 words_duration(strip->window.end_ns - strip->window.start_ns).text,
-                                 words_moment(strip->window.start_ns).text);
-    text_styled(stdout, STYLE_FAINT, axis.text);
-    text_blank();
 }
 
 void render_error(const char *text, bool as_json)

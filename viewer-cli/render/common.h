@@ -2,7 +2,6 @@
 #pragma once
 
 #include "viewer-cli/analysis/health.h"
-#include "viewer-cli/analysis/strip.h"
 #include "viewer-cli/analysis/usage.h"
 
 /* What every report is about. */
@@ -12,9 +11,13 @@ struct subject {
     const bool *selected;
     bool is_filtered;
     const struct health *health;
+    const char *name; /* the path as it was given */
 };
 
 void render_health_text(const struct health *health);
+
+/* On stderr, for commands whose output is data. */
+void render_health_aside(const struct health *health);
 void render_health_json(const struct health *health);
 
 /* Says that there is nothing to report, and the likely reason. */
@@ -25,9 +28,6 @@ void render_device_json(const struct trace *trace, uint32_t device, const struct
 
 /* An operation's id, or null for NONE. */
 void render_op_id_json(const struct trace *trace, const char *key, uint32_t op);
-
-void render_strip(const struct trace *trace, const struct strip *strip);
-void render_strip_axis(const struct trace *trace, const struct strip *strip);
 
 /* "ktrace: ..." on stderr, and {"error": ...} on stdout too if `as_json`. */
 void render_error(const char *text, bool as_json);

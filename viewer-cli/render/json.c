@@ -14,20 +14,15 @@ static int documents; /* begun and not ended */
 
 static void print(void *file, const char *text, size_t size)
 {
-    fwrite(text, 1, size, file);
+    fwrite_unlocked(text, 1, size, file);
 }
 
 static void add_string(const char *text)
 {
-    char *valid = memory_zeroed(3 * strlen(text) + 1, 1);
-    char *end = valid;
-    while (*text) {
-        size_t length = utf8_length(text);
-        end = length ? mempcpy(end, text, length) : stpcpy(end, "\xef\xbf\xbd");
-        text += length ? length : 1;
-    }
-    yajl_gen_string(generator, (const unsigned char *)valid, (size_t)(end - valid));
-    free(valid);
+    char *repaired = utf8_repair(text);
+    text = repaired ? repaired : text;
+    yajl_gen_string(generator, (const unsigned char *)text, strlen(text));
+    free(repaired);
 }
 
 static yajl_gen after_key(const char *key)
@@ -37,14 +32,26 @@ static yajl_gen after_key(const char *key)
     return generator;
 }
 
+static void start(FILE *file)
+{
+    generator = memory_require(yajl_gen_alloc(NULL));
+    yajl_gen_config(generator, yajl_gen_print_callback, print, file);
+}
+
 void json_begin(void)
 {
     if (documents++)
         return;
-    generator = memory_require(yajl_gen_alloc(NULL));
+    start(stdout);
     yajl_gen_config(generator, yajl_gen_beautify, 1);
     yajl_gen_config(generator, yajl_gen_indent_string, "  ");
-    yajl_gen_config(generator, yajl_gen_print_callback, print, stdout);
+    json_object(NULL);
+}
+
+void json_begin_in(FILE *file)
+{
+    documents++;
+    start(file);
     json_object(NULL);
 }
 
@@ -108,6 +115,14 @@ void json_real(const char *key, double value)
                         (size_t)snprintf(digits, sizeof digits, "%.15g", value));
     else
         json_null(key);
+}
+
+void json_microseconds(const char *key, int64_t ns)
+{
+    char digits[32];
+    int size = snprintf(digits, sizeof digits, "%s%lld.%03lld", ns < 0 ? "-" : "", llabs(ns / 1000),
+                        llabs(ns % 1000));
+    yajl_gen_number(after_key(key), digits, (size_t)size);
 }
 
 void json_text(const char *key, const char *text)

@@ -1,13 +1,17 @@
-/* One JSON document on stdout. A key is NULL for an item of an array. */
+/* One JSON document at a time. A key is NULL for an item of an array. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* Open and close the document's own object. The fields of a document inside another go into the
  * object that is open. */
 void json_begin(void);
 void json_end(void);
+
+/* Opens one that goes to a file rather than stdout, with no white space. */
+void json_begin_in(FILE *file);
 
 void json_object(const char *key);
 void json_object_end(void);
@@ -19,6 +23,9 @@ void json_bool(const char *key, bool value);
 void json_int(const char *key, int64_t value);
 void json_ints(const char *key, const int64_t *values, int count);
 void json_real(const char *key, double value);
+
+/* Exactly, with three decimals. */
+void json_microseconds(const char *key, int64_t ns);
 
 /* NULL gives null. Bytes that are not UTF-8 become U+FFFD. */
 void json_text(const char *key, const char *text);

@@ -19,7 +19,7 @@ static double waves_of(const struct footprint *footprint)
                                   : NAN;
 }
 
-static struct words words_waves(const struct footprint *footprint)
+struct words words_waves(const struct footprint *footprint)
 {
     double waves = waves_of(footprint);
     return waves < 0.005 ? words_of("<0.01") : words_of("%.*f", waves < 10 ? 2 : 0, waves);

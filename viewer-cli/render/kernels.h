@@ -3,6 +3,9 @@
 #include "viewer-cli/analysis/kernels.h"
 #include "viewer-cli/import/build_log.h"
 #include "viewer-cli/render/common.h"
+#include "viewer-cli/render/words.h"
+
+struct words words_waves(const struct footprint *footprint);
 
 struct kernels_view {
     size_t most_rows;

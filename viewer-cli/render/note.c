@@ -105,6 +105,8 @@ static struct words what_it_waited_for(const struct model *model, const struct w
     case CAUSE_LAZY_LOAD:
         return words_of("for code to be loaded, which waited for %s", blocker.text);
     case CAUSE_HARDWARE_QUEUE:
+        if (trace_lane_of(trace, wait->op)->channel == NONE)
+            return words_of("behind %s, which probably shares its channel", blocker.text);
         return words_of("in channel %" PRId64 ", behind %s",
                         trace_lane_of(trace, wait->op)->channel_id, blocker.text);
     case CAUSE_CARVEOUT:

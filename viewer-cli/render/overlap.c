@@ -5,6 +5,7 @@
 #include "viewer-cli/render/note.h"
 #include "viewer-cli/render/sites.h"
 #include "viewer-cli/render/steps.h"
+#include "viewer-cli/render/strip.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
 
@@ -36,7 +37,34 @@ static struct words split_of(const struct usage *usage)
                     words_share(usage->overlap_ns, usage->span_ns).text);
 }
 
-static void print_device(const struct trace *trace, const struct device_overlap *device)
+/* Where the steady state is the lesser part of a trace, the reader will ask about the rest. */
+static void print_one_offs(const struct overlap *overlap, const struct device_overlap *device)
+{
+    int64_t rest_ns = device->whole.span_ns - device->steady.span_ns;
+    array_each (finding, &overlap->findings) {
+        if (finding->device != device->device || finding->standing != STANDING_ONE_OFF ||
+            rest_ns <= device->steady.span_ns)
+            continue;
+        text_line("%s: %s of the trace, above all %s (%s, holding up %s)",
+                  2 * (device->steady.first_ns - device->whole.first_ns) > rest_ns ? "start-up"
+                                                                                   : "wind-down",
+                  words_share(rest_ns, device->whole.span_ns).text,
+                  cause_info(finding->cause)->name, words_duration(finding->gain_ns).text,
+                  words_op_count(finding->evidence.ops).text);
+        return;
+    }
+}
+
+const char *verdict_meaning(const struct trace *trace, const struct device_overlap *device)
+{
+    if (device->verdict == VERDICT_ONE_STREAM &&
+        !trace->devices.items[device->device].arch.max_threads)
+        return "one stream runs at a time; the trace does not say whether there is room for more";
+    return verdicts[device->verdict].meaning;
+}
+
+static void print_device(const struct trace *trace, const struct overlap *overlap,
+                         const struct device_overlap *device)
 {
     text_styled(stdout, STYLE_STRONG, words_device(trace, device->device).text);
     text_line(": %s, %s.  %s", words_count(device->whole.streams, "stream", "streams").text,
@@ -44,6 +72,7 @@ static void print_device(const struct trace *trace, const struct device_overlap 
     if (device->steady.span_ns < device->whole.span_ns)
         text_line("steady state: %s from %s.  %s", words_duration(device->steady.span_ns).text,
                   words_moment(device->steady.first_ns).text, split_of(&device->steady).text);
+    print_one_offs(overlap, device);
     render_steps_line(trace, &device->steps);
     const struct communication *communication = &device->communication;
     if (communication->kernels)
@@ -59,7 +88,7 @@ static void print_device(const struct trace *trace, const struct device_overlap 
                      "a replay with nothing changed takes %s, so the gains below are rough",
                      words_duration(device->replayed_ns).text);
     text_styled(stdout, verdicts[device->verdict].style, verdict_name(device->verdict));
-    text_line(": %s", verdicts[device->verdict].meaning);
+    text_line(": %s", verdict_meaning(trace, device));
 }
 
 /* One timeline keeps the report on a screen: that of the first finding's device. */
@@ -81,7 +110,7 @@ static void print_strip(const struct subject *subject, const struct overlap *ove
     struct interval window = strip_choose_window(
         model, scope, (struct interval){usage->first_ns, usage->last_ns}, example);
     struct strip strip;
-    strip_build(&strip, model, NULL, scope, window, STRIP_ROWS);
+    strip_build(&strip, model, NULL, scope, window, STRIP_COLUMNS, STRIP_ROWS);
     if (overlap->devices.count > 1)
         text_line("GPU %" PRId64 ":", model->trace->devices.items[shown->device].id);
     render_strip(model->trace, &strip);
@@ -118,22 +147,31 @@ static struct words cost_per_step(const struct overlap *overlap, const struct fi
     return words_of("%s", "");
 }
 
+char *finding_headline(const struct trace *trace, const struct overlap *overlap,
+                       const struct finding *finding)
+{
+    struct words place =
+        overlap->devices.count > 1
+            ? words_of("on GPU %" PRId64 ", ", trace->devices.items[finding->device].id)
+            : words_of("%s", "");
+    return text_format("%s%s%s %s%s%s%s", place.text,
+                       finding->standing == STANDING_ONE_OFF ? "outside the steady state, " : "",
+                       words_op_count(finding->evidence.ops).text,
+                       cause_info(finding->cause)->headline, cost_of(finding).text,
+                       cost_per_step(overlap, finding).text,
+                       finding->evidence.example.is_inferred ? " [inferred]" : "");
+}
+
 static void print_finding(const struct subject *subject, const struct overlap *overlap, size_t rank)
 {
     const struct finding *finding = &overlap->findings.items[rank];
     const struct trace *trace = subject->model->trace;
     const struct wait *example = &finding->evidence.example;
-    struct words place =
-        overlap->devices.count > 1
-            ? words_of("on GPU %" PRId64 ", ", trace->devices.items[finding->device].id)
-            : words_of("%s", "");
+    char *headline = finding_headline(trace, overlap, finding);
     text_wrapped(STYLE_STRONG,
-                 words_of("%zu. %s: ", rank + 1, cause_info(finding->cause)->name).text,
-                 "%s%s%s %s%s%s%s", place.text,
-                 finding->standing == STANDING_ONE_OFF ? "outside the steady state, " : "",
-                 words_op_count(finding->evidence.ops).text, cause_info(finding->cause)->headline,
-                 cost_of(finding).text, cost_per_step(overlap, finding).text,
-                 example->is_inferred ? " [inferred]" : "");
+                 words_of("%zu. %s: ", rank + 1, cause_info(finding->cause)->name).text, "%s",
+                 headline);
+    free(headline);
     render_finding_places(subject->model, finding,
                           rank || finding->standing == STANDING_ONE_OFF ? 1 : SHOWN_SITES);
     char *note = note_of_wait(subject->model, example);
@@ -178,6 +216,12 @@ static void print_together(const struct trace *trace, const struct overlap *over
     }
 }
 
+const char *no_findings_meaning(const struct health *health)
+{
+    return health->is_complete ? "Nothing to fix: no cause costs 2% of the time."
+                               : "No finding, but what the trace lacks could hide one.";
+}
+
 void render_overlap_text(const struct subject *subject, const struct overlap *overlap,
                          size_t most_findings)
 {
@@ -187,7 +231,7 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
         return;
     }
     array_each (device, &overlap->devices)
-        print_device(subject->model->trace, device);
+        print_device(subject->model->trace, overlap, device);
     text_blank();
     print_strip(subject, overlap);
     text_blank();
@@ -202,7 +246,7 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
     for (size_t rank = 0; rank < shown; rank++)
         print_finding(subject, overlap, rank);
     if (!major)
-        text_line("Nothing to fix: no cause costs 2%% of the time.");
+        text_line("%s", no_findings_meaning(subject->health));
     else if (shown < overlap->findings.count || major > 1)
         text_blank();
     print_names(overlap, "Also (see --top): ", shown, major);

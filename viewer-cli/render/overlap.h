@@ -3,6 +3,13 @@
 #include "viewer-cli/analysis/overlap.h"
 #include "viewer-cli/render/common.h"
 
+const char *verdict_meaning(const struct trace *trace, const struct device_overlap *device);
+const char *no_findings_meaning(const struct health *health);
+
+/* Returns a new string: what follows the cause's name. */
+char *finding_headline(const struct trace *trace, const struct overlap *overlap,
+                       const struct finding *finding);
+
 /* Spells out at most `most_findings`, and names the others. */
 void render_overlap_text(const struct subject *subject, const struct overlap *overlap,
                          size_t most_findings);

@@ -15,11 +15,7 @@ static const char *text_of(sqlite3_value *value)
 
 void render_query_text(const struct query_result *result, const struct health *health)
 {
-    array_each (warning, &health->warnings) {
-        text_styled(stderr, STYLE_WARNING, "warning: ");
-        text_styled(stderr, STYLE_PLAIN, *warning);
-        fputc('\n', stderr);
-    }
+    render_health_aside(health);
     size_t columns = result->columns.count;
     bool is_aligned = isatty(STDOUT_FILENO);
     struct table_text table = {"l", columns};

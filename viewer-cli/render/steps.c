@@ -21,7 +21,8 @@ void render_steps_line(const struct trace *trace, const struct steps *steps)
     text_wrapped(STYLE_PLAIN, "steps: ", "%" PRId64 " %s%s, each about %s (%s to %s)",
                  steps_steady_count(steps),
                  name ? words_of("like `%s`", words_cut(name, 30).text).text
-                      : "repeats of the launches",
+                 : steps_steady_count(steps) == 1 ? "repeat of the launches"
+                                                  : "repeats of the launches",
                  steps->warm_up ? words_of(", after %zu of warm-up", steps->warm_up).text : "",
                  words_duration(steps->median_ns).text, words_duration(steps->shortest_ns).text,
                  words_duration(steps->longest_ns).text);

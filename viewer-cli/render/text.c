@@ -16,17 +16,14 @@ static bool shows_colour(FILE *file)
            isatty(fileno(file));
 }
 
-static void write_safely(FILE *file, const char *text, size_t size)
+void text_write(FILE *file, const char *text, size_t size)
 {
     for (const char *end = text + size; text < end;) {
-        const unsigned char *bytes = (const unsigned char *)text;
         size_t length = utf8_length(text);
-        bool is_control =
-            bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
-        if (!length || is_control)
-            fputc('?', file);
+        if (!length || utf8_is_control(text))
+            fputc_unlocked('?', file);
         else
-            fwrite(text, 1, length, file);
+            fwrite_unlocked(text, 1, length, file);
         text += length ? length : 1;
     }
 }
@@ -37,7 +34,7 @@ void text_styled(FILE *file, enum style style, const char *text)
     bool is_coloured = style != STYLE_PLAIN && shows_colour(file);
     if (is_coloured)
         fprintf(file, "\033[%sm", codes[style]);
-    write_safely(file, text, strlen(text));
+    text_write(file, text, strlen(text));
     if (is_coloured)
         fputs("\033[0m", file);
 }
@@ -78,7 +75,7 @@ void text_wrapped(enum style label_style, const char *label, const char *format,
     for (const char *rest = text;;) {
         size_t length =
             line_length(rest, indent < TEXT_WIDTH / 2 ? TEXT_WIDTH - indent : TEXT_WIDTH / 2);
-        write_safely(stdout, rest, length);
+        text_write(stdout, rest, length);
         text_blank();
         rest += length + strspn(rest + length, " ");
         if (!*rest)

@@ -16,6 +16,9 @@ enum style {
     STYLE_FAINT,
 };
 
+/* Writes so many bytes, with '?' for control characters and what is not UTF-8. */
+void text_write(FILE *file, const char *text, size_t size);
+
 /* Writes `text` in a style, which shows only on a terminal, and not under NO_COLOR. */
 void text_styled(FILE *file, enum style style, const char *text);
 

@@ -2,6 +2,7 @@
 
 #include "viewer-cli/render/assumptions.h"
 #include "viewer-cli/render/json.h"
+#include "viewer-cli/render/strip.h"
 #include "viewer-cli/render/table.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"

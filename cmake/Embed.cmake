@@ -1,0 +1,12 @@
+# Adds `const char SYMBOL[]` to a target: the text of the files, one after another.
+function(ktrace_embed target symbol)
+    set(bytes "")
+    foreach(file ${ARGN})
+        file(READ ${file} hex HEX)
+        string(REGEX REPLACE "(..)" "'\\\\x\\1'," part "${hex}")
+        string(APPEND bytes "${part}")
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    endforeach()
+    file(CONFIGURE OUTPUT ${symbol}.c CONTENT "const char ${symbol}[] = {@bytes@ 0};\n" @ONLY)
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+endfunction()

@@ -1,0 +1,147 @@
+#include "viewer-cli/analysis/blocking.h"
+
+#include "viewer-cli/analysis/selection.h"
+#include "viewer-cli/analysis/sites.h"
+
+#include <string.h>
+
+static enum cause cause_of_copy(const struct model *model, uint32_t call)
+{
+    uint32_t op = model->calls[call].first_op;
+    if (op == NONE)
+        return CAUSE_NONE;
+    const struct trace_shape *shape = trace_shape_of(model->trace, op);
+    if (shape->direction == COPY_IN_DEVICE || shape->direction == COPY_PEER)
+        return CAUSE_NONE;
+    if (model_role(model, call) == ROLE_COPY)
+        return CAUSE_BLOCKING_COPY;
+    bool is_inline = shape->direction == COPY_TO_DEVICE &&
+                     model->trace->ops.items[op].bytes <= INLINE_COPY_BYTES;
+    return shape_is_pageable(shape) && !is_inline ? CAUSE_PAGEABLE_COPY : CAUSE_NONE;
+}
+
+static enum cause cause_of_call(const struct model *model, uint32_t call)
+{
+    switch (model_role(model, call)) {
+    case ROLE_SYNC_CONTEXT:
+    case ROLE_SYNC_STREAM:
+    case ROLE_SYNC_EVENT:
+        return CAUSE_HOST_SYNC;
+    case ROLE_COPY:
+    case ROLE_COPY_ASYNC:
+        return cause_of_copy(model, call);
+    case ROLE_FREE:
+        return CAUSE_ALLOCATION;
+    default:
+        return CAUSE_NONE;
+    }
+}
+
+static struct blocking_site describe(const struct trace *trace, const struct trace_form *form,
+                                     enum cause cause)
+{
+    char name[128];
+    api_display_name(form->name, name, sizeof name);
+    if (form->site == NONE)
+        return (struct blocking_site){cause, text_copy(name), text_copy(""), text_copy(""),
+                                      text_copy("")};
+    const struct trace_site *site = &trace->sites.items[form->site];
+    /* Two checkouts lie in different folders. */
+    char *region =
+        text_format("%s %s", basename(*site->file ? site->file : site->module), site->function);
+    return (struct blocking_site){
+        cause,  text_copy(name),         site_text(site),
+        region, text_copy(site->source), site->line ? site->line : site->offset};
+}
+
+static void site_free(struct blocking_site *site)
+{
+    free(site->call);
+    free(site->place);
+    free(site->region);
+    free(site->source);
+}
+
+static uint32_t add_site(blocking_list *sites, struct intern *places, struct blocking_site site)
+{
+    bool is_new;
+    char *key = text_format("%d %s", site.cause, *site.place ? site.place : site.call);
+    uint32_t index = intern_text(places, key, &is_new);
+    free(key);
+    if (is_new)
+        array_push(sites, site);
+    else
+        site_free(&site);
+    return index;
+}
+
+blocking_list blocking_find(const struct model *model, const bool *selected, const bool *steady)
+{
+    const struct trace *trace = model->trace;
+    blocking_list sites = {0};
+    struct intern places = {0};
+    struct map known = {0}; /* form and cause -> site */
+    uint32_t first = selection_first(model, selected);
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        enum cause cause = cause_of_call(model, call);
+        uint32_t next = model->calls[call].next;
+        uint32_t op = next == NONE ? NONE : model->calls[next].next_op;
+        if (!cause || op == NONE || op == first || !selected[op])
+            continue;
+        uint64_t key = pair_key(trace->calls.items[call].form, cause);
+        if (map_get(&known, key) == NONE)
+            map_put(&known, key,
+                    add_site(&sites, &places, describe(trace, trace_form_of(trace, call), cause)));
+        uint32_t index = map_get(&known, key);
+        if (index >= sites.count)
+            continue;
+        sites.items[index].count++;
+        sites.items[index].steady_count += steady[op];
+    }
+    intern_free(&places);
+    map_free(&known);
+    return sites;
+}
+
+void blocking_free(blocking_list *sites)
+{
+    array_each (site, sites)
+        site_free(site);
+    array_free(sites);
+}
+
+enum likeness {
+    SAME_TEXT,
+    SAME_LINE,
+    SAME_CALL,
+    LIKENESS_COUNT,
+};
+
+static bool is_alike(const struct blocking_site *a, const struct blocking_site *b,
+                     enum likeness likeness)
+{
+    if (a->cause != b->cause || strcmp(a->region, b->region) != 0)
+        return false;
+    if (likeness == SAME_TEXT)
+        return *a->source && strcmp(a->source, b->source) == 0;
+    return strcmp(a->call, b->call) == 0 && (likeness == SAME_CALL || a->line == b->line);
+}
+
+bool *blocking_new(const blocking_list *before, const blocking_list *after)
+{
+    bool *is_new = memory_zeroed(after->count, sizeof *is_new);
+    bool *is_taken = memory_zeroed(before->count, sizeof *is_taken);
+    memset(is_new, true, after->count);
+    for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
+        for (size_t i = 0; i < after->count; i++) {
+            for (size_t j = 0; is_new[i] && j < before->count; j++) {
+                if (is_taken[j] || !is_alike(&after->items[i], &before->items[j], likeness))
+                    continue;
+                is_taken[j] = true;
+                is_new[i] = false;
+            }
+        }
+    }
+    free(is_taken);
+    return is_new;
+}

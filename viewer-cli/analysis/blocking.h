@@ -1,0 +1,24 @@
+/* The places at which a program makes its thread wait for the GPU. They follow from what was
+ * called, not from how long it took, and so are the same in every run. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+struct blocking_site {
+    enum cause cause;
+    char *call;
+    char *place;  /* for people; empty if the trace has no sites */
+    char *region; /* the file and function, which outlast an edit that moves the line */
+    char *source;
+    int64_t line;  /* or the offset in a module */
+    int64_t count; /* of the calls that selected work followed */
+    int64_t steady_count;
+};
+
+typedef ARRAY(struct blocking_site) blocking_list;
+
+blocking_list blocking_find(const struct model *model, const bool *selected, const bool *steady);
+void blocking_free(blocking_list *sites);
+
+/* Returns a new array by site of `after`: those that no site of `before` accounts for. */
+bool *blocking_new(const blocking_list *before, const blocking_list *after);

@@ -1,0 +1,36 @@
+/* The gates that a run must pass in CI. */
+#pragma once
+
+#include "viewer-cli/analysis/digest.h"
+
+struct check_rules {
+    uint32_t forbidden;                              /* a set of causes */
+    double most_idle_percent, least_overlap_percent; /* negative for no gate */
+    const struct digest *baseline;                   /* or NULL */
+};
+
+enum failure_kind {
+    FAILURE_EMPTY,
+    FAILURE_INCOMPLETE,
+    FAILURE_UNFIT_BASELINE,  /* empty or incomplete */
+    FAILURE_UNLIKE_BASELINE, /* only one of the two has call sites */
+    FAILURE_FINDING,
+    FAILURE_CALL,
+    FAILURE_IDLE,
+    FAILURE_OVERLAP,
+    FAILURE_NEW_SITE,
+    FAILURE_REGISTERS,
+};
+
+/* Each has the fields that its kind needs, and they point into the digests. */
+struct failure {
+    enum failure_kind kind;
+    enum cause cause;
+    const struct device_digest *device;
+    const struct blocking_site *site;
+    const struct kernel_digest *before, *after;
+};
+
+typedef ARRAY(struct failure) failure_list;
+
+failure_list check_run(const struct digest *digest, const struct check_rules *rules);

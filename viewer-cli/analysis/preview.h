@@ -1,0 +1,13 @@
+/* A finding's example, and how the work around it would run with the fix. */
+#pragma once
+
+#include "viewer-cli/analysis/overlap.h"
+#include "viewer-cli/analysis/tracks.h"
+
+struct preview {
+    struct interval window;
+    track_list predicted; /* from the same start; empty if the fix gains nothing */
+};
+
+struct preview preview_of(const struct model *model, const bool *selected,
+                          const struct overlap *overlap, const struct finding *finding);

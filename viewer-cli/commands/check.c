@@ -1,0 +1,66 @@
+#include "viewer-cli/render/check.h"
+
+#include "viewer-cli/commands/study.h"
+
+#include <string.h>
+
+static bool read_percent(struct invocation *invocation, const char *name, double *percent)
+{
+    const char *text = option_value(invocation, name);
+    char *end;
+    *percent = text ? strtod(text, &end) : -1;
+    return !text ||
+           (end != text && (!*end || strcmp(end, "%") == 0) && *percent >= 0 && *percent <= 100) ||
+           fail(&invocation->error, "--%s takes a percentage from 0 to 100, not '%s'", name, text);
+}
+
+static int report(struct invocation *invocation, const struct study *study, void *rules)
+{
+    struct digest digest;
+    digest_make(&digest, &study->model, study->selected, &study->health);
+    failure_list failures = check_run(&digest, rules);
+    render_check(&study->health, rules, &failures, invocation->as_json);
+    int status = failures.count ? STATUS_CHECK_FAILED : STATUS_DONE;
+    array_free(&failures);
+    digest_free(&digest);
+    return status;
+}
+
+static int run(struct invocation *invocation)
+{
+    struct check_rules rules = {0};
+    if (!option_causes(invocation, "forbid", &rules.forbidden) ||
+        !read_percent(invocation, "max-idle", &rules.most_idle_percent) ||
+        !read_percent(invocation, "min-overlap", &rules.least_overlap_percent))
+        return STATUS_USAGE;
+    const char *path = option_value(invocation, "baseline");
+    struct digest baseline = {0};
+    int status = path ? study_digest(invocation, path, &baseline) : STATUS_DONE;
+    rules.baseline = path ? &baseline : NULL;
+    if (status == STATUS_DONE)
+        status = study_run(invocation, report, &rules);
+    digest_free(&baseline);
+    return status;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "[TRACE...]",
+    .most_operands = INT_MAX,
+    .traits = COMMAND_SUMMARY,
+    .summary = "pass or fail a run, for CI",
+    .details = "Exits with 1 if a gate fails. A trace that is empty or incomplete never passes. "
+               "TRACE defaults to trace.db.",
+    .example =
+        "ktrace check trace.db --range step --forbid host-sync,allocation --baseline main.db",
+    .options =
+        (const struct option_spec[]){
+            {"forbid", "CAUSE,...",
+             "fail if one is of note, or if its blocking call is made in every step"},
+            {"max-idle", "PCT", "fail if a GPU is idle for more of its span"},
+            {"min-overlap", "PCT", "fail if two streams run together for less of it"},
+            {"baseline", "TRACE",
+             "fail on a new blocking call site, or more registers that lower occupancy"},
+            {0}},
+    .run = run,
+};

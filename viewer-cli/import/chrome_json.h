@@ -1,0 +1,72 @@
+/* Streams a Chrome trace, and hands over one object at a time with just the fields that matter. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum chrome_text {
+    TEXT_PHASE,
+    TEXT_CATEGORY,
+    TEXT_NAME,
+    TEXT_ARGUMENT_NAME,
+    TEXT_COUNT,
+};
+
+enum chrome_number {
+    NUMBER_START, /* these two are in nanoseconds */
+    NUMBER_DURATION,
+    NUMBER_PID,
+    NUMBER_THREAD,
+    NUMBER_DEVICE,
+    NUMBER_CONTEXT,
+    NUMBER_STREAM,
+    NUMBER_CORRELATION,
+    NUMBER_BYTES,
+    NUMBER_REGISTERS,
+    NUMBER_SHARED_BYTES,
+    NUMBER_GRAPH,
+    NUMBER_AWAITED_STREAM,
+    NUMBER_AWAITED_CALL,
+    NUMBER_GRID,
+    NUMBER_BLOCK = NUMBER_GRID + 3,
+    /* Of a device. */
+    NUMBER_ID = NUMBER_BLOCK + 3,
+    NUMBER_MEMORY_BYTES,
+    NUMBER_MAJOR,
+    NUMBER_MINOR,
+    NUMBER_SMS,
+    NUMBER_WARP_THREADS,
+    /* Of the file. */
+    NUMBER_BASE_TIME,
+    NUMBER_RANK,
+    NUMBER_DRIVER_VERSION,
+    NUMBER_COUNT,
+};
+
+enum chrome_kind {
+    CHROME_EVENT,
+    CHROME_DEVICE,
+    CHROME_FILE, /* comes last */
+};
+
+/* What is missing is empty or 0. */
+struct chrome_object {
+    const char *texts[TEXT_COUNT];
+    int64_t numbers[NUMBER_COUNT];
+    uint64_t has; /* a bit for each number */
+};
+
+static inline bool chrome_has(const struct chrome_object *object, enum chrome_number number)
+{
+    return object->has >> number & 1;
+}
+
+typedef void chrome_visitor(void *context, enum chrome_kind kind,
+                            const struct chrome_object *object);
+
+/* Fails if the file is no trace. If it breaks off, `damage` says where, and is otherwise left
+ * empty. */
+bool chrome_json_read(const char *path, chrome_visitor *visit, void *context, struct error *damage,
+                      struct error *error);

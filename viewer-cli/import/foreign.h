@@ -1,0 +1,68 @@
+/* What an importer gathers from another tool's file, in any order. The loose ends that all formats
+ * share are tied here, and the result goes to the writer as records. */
+#pragma once
+
+#include "base/array.h"
+#include "base/intern.h"
+#include "schema/writer.h"
+
+struct foreign_op {
+    uint32_t pid;
+    enum record_type type;
+    union {
+        struct record_kernel kernel; /* its name is a number in `texts` */
+        struct record_transfer transfer;
+    } as;
+};
+
+struct foreign_call {
+    int64_t start_ns, end_ns;
+    uint32_t pid, thread, correlation;
+    uint32_t name; /* in `texts` */
+    uint32_t result;
+    bool is_polled; /* stands for a run of queries */
+};
+
+/* What a call was about, where the format tells that in a row of its own. Zero is unknown. */
+struct foreign_target {
+    uint32_t pid, correlation;
+    uint32_t context, stream;
+    uint64_t event;
+};
+
+/* Anything else, with its text in `texts`. */
+struct foreign_record {
+    uint32_t pid; /* 0 for every process */
+    uint32_t text;
+    struct record record;
+};
+
+/* A zeroed one is empty. Where a format has one process and does not name it, any pid can be 0. */
+struct foreign {
+    struct intern texts;
+    ARRAY(struct foreign_op) ops;
+    ARRAY(struct foreign_call) calls;
+    ARRAY(struct foreign_target) targets;
+    ARRAY(struct foreign_record) records;
+    struct record_process process; /* its rank and versions hold for all */
+    int64_t unix_offset_ns;        /* from the file's clock */
+    bool has_unix_times;
+    bool starts_at_zero; /* the tool counts from its own start, and users know its times so */
+};
+
+uint32_t foreign_text(struct foreign *foreign, const char *text);
+void foreign_add(struct foreign *foreign, uint32_t pid, struct record record);
+
+/* Fills in the limits that a device's compute capability implies, where they are zero. */
+void foreign_add_device(struct foreign *foreign, uint32_t pid, struct record_device device,
+                        const char *name);
+
+/* From the numbers that CUPTI uses, and the tools after it. */
+uint16_t foreign_copy_direction(int64_t kind);
+uint16_t foreign_memory_kind(int64_t kind);
+
+/* From the names that they give CUPTI's overheads. */
+uint32_t foreign_overhead_kind(const char *name);
+
+void foreign_write(struct foreign *foreign, struct writer *writer);
+void foreign_free(struct foreign *foreign);

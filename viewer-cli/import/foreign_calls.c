@@ -1,0 +1,217 @@
+#include "viewer-cli/import/foreign_calls.h"
+
+#include "base/number.h"
+
+#include <string.h>
+
+#define POLL_GAP_NS (200 * MICROSECOND_NS)
+
+enum {
+    FEWEST_CALLS = 100,
+    LARGE_JUMP = 100,
+    FEWEST_POLLS = 8, /* a framework checks a few events in a row without waiting */
+    LOOK_BACK_CALLS = 64,
+};
+
+static int compare_correlations(const void *left, const void *right)
+{
+    const struct foreign_call *a = left;
+    const struct foreign_call *b = right;
+    return a->pid != b->pid ? compare64(a->pid, b->pid) : compare64(a->correlation, b->correlation);
+}
+
+/* Of two that start together, the outer comes first. */
+static int compare_starts(const void *left, const void *right)
+{
+    const struct foreign_call *a = left;
+    const struct foreign_call *b = right;
+    int order = compare64(a->start_ns, b->start_ns);
+    order = order ? order : compare_correlations(a, b);
+    return order ? order : compare64(b->end_ns, a->end_ns);
+}
+
+bool foreign_calls_look_sampled(struct foreign *foreign)
+{
+    size_t jumps = 0;
+    array_sort(&foreign->calls, compare_correlations);
+    for (size_t i = 1; i < foreign->calls.count; i++)
+        jumps += foreign->calls.items[i].correlation - foreign->calls.items[i - 1].correlation >
+                 LARGE_JUMP;
+    return foreign->calls.count >= FEWEST_CALLS && 10 * jumps >= foreign->calls.count;
+}
+
+static bool is_named(const struct foreign *foreign, const struct foreign_call *call,
+                     const char *part)
+{
+    return strstr(intern_get(&foreign->texts, call->name), part);
+}
+
+static void use_outer(const struct map *outers, uint32_t pid, uint32_t *correlation)
+{
+    uint32_t outer = map_get(outers, pair_key(pid, *correlation));
+    *correlation = outer == NONE ? *correlation : outer;
+}
+
+static void fold_inner_calls(struct foreign *foreign)
+{
+    struct map latest = {0}; /* by thread */
+    struct map outers = {0};
+    size_t kept = 0;
+    array_each (call, &foreign->calls) {
+        uint32_t before = map_get(&latest, pair_key(call->pid, call->thread));
+        const struct foreign_call *outer = before == NONE ? NULL : &foreign->calls.items[before];
+        /* Times that are rounded to microseconds can make a short call seem to be inside its
+         * neighbour. */
+        bool is_inside =
+            outer && call->start_ns < outer->end_ns && call->end_ns <= outer->end_ns &&
+            (call->correlation == outer->correlation || !is_named(foreign, call, "cuda"));
+        if (is_inside && call->correlation != outer->correlation && outer->correlation != NONE)
+            map_put(&outers, pair_key(call->pid, call->correlation), outer->correlation);
+        if (is_inside)
+            continue;
+        map_put(&latest, pair_key(call->pid, call->thread), (uint32_t)kept);
+        foreign->calls.items[kept++] = *call;
+    }
+    foreign->calls.count = kept;
+    array_each (op, &foreign->ops)
+        use_outer(&outers, op->pid, &op->as.transfer.op.correlation);
+    array_each (target, &foreign->targets)
+        use_outer(&outers, target->pid, &target->correlation);
+    map_free(&latest);
+    map_free(&outers);
+}
+
+/* A run becomes its last query, from the start of its first. */
+static void fold_polls(struct foreign *foreign)
+{
+    struct run {
+        uint32_t first, last, count;
+    };
+    ARRAY(struct run) runs = {0};
+    struct map threads = {0};
+    struct foreign_call *calls = foreign->calls.items;
+    uint32_t *before = indices_of_none(foreign->calls.count);
+    for (uint32_t at = 0; at < foreign->calls.count; at++) {
+        uint32_t thread = map_number(&threads, pair_key(calls[at].pid, calls[at].thread));
+        if (thread == runs.count)
+            array_push(&runs, (struct run){0});
+        struct run *run = &runs.items[thread];
+        bool goes_on =
+            run->count && calls[at].name == calls[run->last].name &&
+            (uint64_t)calls[at].start_ns - (uint64_t)calls[run->last].end_ns < POLL_GAP_NS;
+        if (!goes_on) {
+            *run = (struct run){at, at, is_named(foreign, &calls[at], "Query")};
+            continue;
+        }
+        before[at] = run->last;
+        run->last = at;
+        if (++run->count < FEWEST_POLLS)
+            continue;
+        calls[at].start_ns = calls[run->first].start_ns;
+        calls[at].is_polled = true;
+        for (uint32_t other = before[at]; other != NONE && calls[other].name != NONE;
+             other = before[other])
+            calls[other].name = NONE;
+    }
+    size_t kept = 0;
+    array_each (call, &foreign->calls)
+        if (call->name != NONE)
+            calls[kept++] = *call;
+    foreign->calls.count = kept;
+    free(before);
+    array_free(&runs);
+    map_free(&threads);
+}
+
+static void find_thread(const struct foreign *foreign, struct record_overhead *overhead)
+{
+    size_t past = 0;
+    for (size_t end = foreign->calls.count; past < end;) {
+        size_t middle = past + (end - past) / 2;
+        if (foreign->calls.items[middle].start_ns <= overhead->start_ns)
+            past = middle + 1;
+        else
+            end = middle;
+    }
+    for (size_t at = past; at-- > 0 && past - at <= LOOK_BACK_CALLS;) {
+        const struct foreign_call *call = &foreign->calls.items[at];
+        if (!overhead->thread || call->end_ns >= overhead->end_ns)
+            overhead->thread = call->thread;
+        if (call->end_ns >= overhead->end_ns)
+            break;
+    }
+}
+
+/* Only a graph's launch issues several kernels on one device, whether or not the launch itself is
+ * in the trace. */
+static void mark_graphs(struct foreign *foreign)
+{
+    struct map graphs = {0};
+    struct map first_devices = {0};
+    array_each (call, &foreign->calls)
+        if (is_named(foreign, call, "GraphLaunch"))
+            map_put(&graphs, pair_key(call->pid, call->correlation), 0);
+    array_each (op, &foreign->ops) {
+        const struct record_op *row = &op->as.transfer.op;
+        uint64_t key = pair_key(op->pid, row->correlation);
+        if (op->type != RECORD_KERNEL || !row->correlation)
+            continue;
+        if (map_get(&first_devices, key) == NONE)
+            map_put(&first_devices, key, row->device % NONE);
+        else if (map_get(&first_devices, key) == row->device)
+            map_put(&graphs, key, 0);
+    }
+    array_each (op, &foreign->ops)
+        if (!op->as.transfer.op.graph &&
+            map_get(&graphs, pair_key(op->pid, op->as.transfer.op.correlation)) != NONE)
+            op->as.transfer.op.graph = 1;
+    map_free(&graphs);
+    map_free(&first_devices);
+}
+
+void foreign_calls_tidy(struct foreign *foreign)
+{
+    array_sort(&foreign->calls, compare_starts);
+    fold_inner_calls(foreign);
+    array_each (other, &foreign->records)
+        if (other->record.type == RECORD_OVERHEAD && !other->record.as.overhead.thread)
+            find_thread(foreign, &other->record.as.overhead);
+    fold_polls(foreign);
+    mark_graphs(foreign);
+}
+
+void foreign_calls_visit(struct foreign *foreign,
+                         void (*visit)(void *context, const struct foreign_call *call,
+                                       struct foreign_target target),
+                         void *context)
+{
+    struct map targets = {0};
+    struct map op_contexts = {0};
+    struct map current = {0}; /* by thread, and by process: the context of its latest work */
+    for (uint32_t i = 0; i < foreign->targets.count; i++)
+        map_put(&targets,
+                pair_key(foreign->targets.items[i].pid, foreign->targets.items[i].correlation), i);
+    for (size_t i = foreign->ops.count; i-- > 0;) {
+        const struct foreign_op *op = &foreign->ops.items[i];
+        uint32_t used = op->as.transfer.op.context % NONE;
+        map_put(&op_contexts, pair_key(op->pid, op->as.transfer.op.correlation), used);
+        map_put(&current, pair_key(op->pid, 0), used);
+    }
+    array_each (call, &foreign->calls) {
+        uint64_t key = pair_key(call->pid, call->correlation);
+        uint64_t thread = pair_key(call->pid, call->thread);
+        uint32_t index = map_get(&targets, key);
+        struct foreign_target target =
+            index == NONE ? (struct foreign_target){0} : foreign->targets.items[index];
+        uint32_t used = map_get(&op_contexts, key);
+        if (used != NONE)
+            map_put(&current, thread, used);
+        used = map_get(&current, thread) != NONE ? map_get(&current, thread)
+                                                 : map_get(&current, pair_key(call->pid, 0));
+        target.context = target.context || used == NONE ? target.context : used;
+        visit(context, call, target);
+    }
+    map_free(&targets);
+    map_free(&op_contexts);
+    map_free(&current);
+}

@@ -1,0 +1,216 @@
+// Draws the parts of the timeline. Nothing here keeps state.
+/* global firstEndingAfter */
+/* exported GUTTER, AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
+   paintClipped */
+"use strict";
+
+const GUTTER = 170;
+const AXIS = 22;
+const ROW = 20;
+
+/**
+ * @typedef {{fill: string | CanvasPattern, text: string}} Brush
+ *
+ * @typedef {object} Palette
+ * @property {Record<string, string>} colours
+ * @property {Record<string, Brush>} kinds
+ * @property {Map<number, Brush>} causes The first few; the rest get `kinds.other`.
+ *
+ * @typedef {object} Frame
+ * @property {CanvasRenderingContext2D} context
+ * @property {Palette} palette
+ * @property {number} from
+ * @property {number} to
+ * @property {number} width Of the part beside the gutter.
+ */
+
+/**
+ * Idle time is hatched, each cause in its own way, so that no meaning rests on hue alone.
+ * @param {string} colour
+ * @param {number[]} line
+ * @returns {Brush}
+ */
+function hatched(colour, line) {
+    const tile = document.createElement("canvas");
+    tile.width = tile.height = 6;
+    const context = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+    context.fillStyle = colour;
+    context.fillRect(0, 0, 6, 6);
+    context.strokeStyle = "#ffffffa0";
+    context.moveTo(line[0], line[1]);
+    context.lineTo(line[2], line[3]);
+    context.stroke();
+    return {fill: context.createPattern(tile, "repeat") || colour, text: "#000000"};
+}
+
+/**
+ * @param {number[]} causes The most important first.
+ * @returns {Palette}
+ */
+function readPalette(causes) {
+    const style = getComputedStyle(document.documentElement);
+    const names = ["paper", "panel", "ink", "faint", "line", "kernel", "call", "range"];
+    const colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+    const hatches = [
+        hatched("#e8772e", [0, 6, 6, 0]),
+        hatched("#cc79a7", [0, 0, 6, 6]),
+        hatched("#e0d32f", [3, 0, 3, 6]),
+        hatched("#56b4e9", [0, 3, 6, 3]),
+    ];
+    return {
+        colours,
+        kinds: {
+            kernel: {fill: colours.kernel, text: "#ffffff"},
+            copy: {fill: "#e69f00", text: "#000000"},
+            fill: {fill: "#009e73", text: "#000000"},
+            calls: {fill: colours.call, text: "#ffffff"},
+            ranges: {fill: colours.range, text: colours.ink},
+            other: hatched("#aab1ba", [2, 2, 4, 4]),
+        },
+        causes: new Map(causes.slice(0, hatches.length).map((cause, rank) => [cause, hatches[rank]])),
+    };
+}
+
+/**
+ * @param {Frame} frame
+ * @param {number} height
+ */
+function paintAxis(frame, height) {
+    const {context, palette, from, to, width} = frame;
+    const least = (to - from) * 110 / width;
+    const decade = 10 ** Math.floor(Math.log10(least));
+    const step = decade * ([1, 2, 5].find((factor) => decade * factor >= least) || 10);
+    const decimals = Math.max(0, 6 - Math.floor(Math.log10(step)));
+    for (let tick = Math.ceil(from / step); tick * step < to; tick++) {
+        const x = Math.round(GUTTER + (tick * step - from) * width / (to - from));
+        context.fillStyle = palette.colours.line;
+        context.fillRect(x, 0, 1, height);
+        context.fillStyle = palette.colours.faint;
+        context.fillText(`${(tick * step / 1e6).toFixed(decimals)} ms`, x + 4, AXIS / 2);
+    }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {number} x
+ * @param {number} y
+ * @param {number} width
+ */
+function paintClipped(context, text, x, y, width) {
+    context.save();
+    context.beginPath();
+    context.rect(x, y, width - 3, ROW);
+    context.clip();
+    context.fillText(text, x + 4, y + ROW / 2);
+    context.restore();
+}
+
+/**
+ * Spans under two pixels are gathered by pixel: the more of it they cover, the taller its bar.
+ * @param {Frame} frame
+ * @param {Track} track
+ * @param {Label[]} labels
+ * @param {number} y
+ */
+function paintTrack(frame, track, labels, y) {
+    const {context, palette, from, to, width} = frame;
+    const scale = width / (to - from);
+    const covered = new Float32Array(width + 1);
+    const longest = new Float32Array(width + 1).fill(-1);
+    const owners = new Uint32Array(width + 1);
+    /** @type {(label: number) => Brush} */
+    const brushOf = (label) => track.kind === "idle"
+        ? palette.causes.get(label) || palette.kinds.other
+        : palette.kinds[labels[label].kind || track.kind];
+
+    for (let i = firstEndingAfter(track, from); i < track.count && track.starts[i] <= to; i++) {
+        const left = Math.max(0, (track.starts[i] - from) * scale);
+        const size = Math.min(width, (track.ends[i] - from) * scale) - left;
+        if (size < 2) {
+            const pixel = Math.floor(left);
+            const inside = Math.min(size, pixel + 1 - left);
+            covered[pixel] += inside;
+            covered[pixel + 1] += size - inside;
+            if (size > longest[pixel]) {
+                longest[pixel] = size;
+                owners[pixel] = track.labels[i];
+            }
+            if (size > inside) {
+                longest[pixel + 1] = size - inside;
+                owners[pixel + 1] = track.labels[i];
+            }
+            continue;
+        }
+        const brush = brushOf(track.labels[i]);
+        context.fillStyle = brush.fill;
+        context.fillRect(GUTTER + left, y + 2, size - (size > 4 ? 1 : 0), ROW - 4);
+        if (size > 30) {
+            context.fillStyle = brush.text;
+            paintClipped(context, labels[track.labels[i]].name, GUTTER + left, y, size);
+        }
+    }
+    for (let pixel = 0; pixel < width; pixel++) {
+        if (longest[pixel] >= 0) {
+            const least = track.kind === "idle" ? 1 : 5;
+            const height = least + (ROW - 4 - least) * Math.min(1, covered[pixel]);
+            context.fillStyle = brushOf(owners[pixel]).fill;
+            context.fillRect(GUTTER + pixel, y + ROW - 2 - height, 1, height);
+        }
+    }
+}
+
+/**
+ * The share of the GPU's room for blocks that the running kernels ask for.
+ * @param {Frame} frame
+ * @param {Track[]} streams
+ * @param {Label[]} labels
+ * @param {number} y
+ */
+function paintFill(frame, streams, labels, y) {
+    const {context, palette, from, to, width} = frame;
+    const scale = width / (to - from);
+    const fills = Float32Array.from(labels, (label) => label.fill || 0);
+    const shares = new Float32Array(width + 1);
+    for (const track of streams) {
+        for (let i = firstEndingAfter(track, from); i < track.count && track.starts[i] <= to; i++) {
+            const left = Math.max(0, (track.starts[i] - from) * scale);
+            const right = Math.min(width, (track.ends[i] - from) * scale);
+            for (let pixel = Math.floor(left); pixel < right; pixel++) {
+                const part = Math.min(right, pixel + 1) - Math.max(left, pixel);
+                shares[pixel] += fills[track.labels[i]] * part;
+            }
+        }
+    }
+    context.fillStyle = palette.colours.panel;
+    context.fillRect(GUTTER, y + 2, width, ROW - 4);
+    context.fillStyle = palette.colours.faint;
+    for (let pixel = 0; pixel < width; pixel++) {
+        const height = shares[pixel] && Math.max(1, (ROW - 4) * Math.min(1, shares[pixel]));
+        context.fillRect(GUTTER + pixel, y + ROW - 2 - height, 1, height);
+    }
+}
+
+/**
+ * @param {Frame} frame
+ * @param {{x: number, y: number}} tail
+ * @param {{x: number, y: number}} head
+ */
+function paintArrow(frame, tail, head) {
+    const {context, palette} = frame;
+    // Ends that nearly touch still get a visible loop.
+    const bend = Math.max(36, Math.abs(head.x - tail.x) / 3);
+    const lift = tail.y === head.y ? ROW : 0;
+    const path = new Path2D();
+    path.moveTo(tail.x, tail.y);
+    path.bezierCurveTo(tail.x + bend, tail.y - lift, head.x - bend, head.y - lift, head.x, head.y);
+    path.moveTo(head.x - 7, head.y - 5);
+    path.lineTo(head.x, head.y);
+    path.lineTo(head.x - 7, head.y + 5);
+    context.strokeStyle = palette.colours.paper;
+    context.lineWidth = 5;
+    context.stroke(path);
+    context.strokeStyle = palette.colours.ink;
+    context.lineWidth = 2;
+    context.stroke(path);
+}

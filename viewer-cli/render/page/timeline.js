@@ -1,0 +1,309 @@
+// The timeline's state: its rows, its window and what is selected.
+/* global GUTTER, AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
+   paintClipped, firstEndingAfter, findOperation, formatDuration */
+/* exported Timeline */
+"use strict";
+
+/**
+ * @typedef {object} Row A heading if it has neither of the two.
+ * @property {string} name
+ * @property {Track} [track]
+ * @property {Track[]} [streams] Those whose kernels fill the SMs.
+ *
+ * @typedef {{track: Track, time: number}} Point
+ */
+
+const SHORTEST_WINDOW = 200;
+
+class Timeline {
+    /**
+     * @param {Trace} trace
+     * @param {HTMLCanvasElement} canvas
+     * @param {HTMLElement} viewport
+     */
+    constructor(trace, canvas, viewport) {
+        this.trace = trace;
+        this.canvas = canvas;
+        this.viewport = viewport;
+        const streams = trace.tracks.filter((track) => track.kind === "stream");
+        this.work = Timeline.extentOf(streams);
+        this.all = Timeline.extentOf(trace.tracks);
+        this.from = this.work.from;
+        this.to = this.work.to;
+        this.causes = this.rankCauses();
+        this.palette = readPalette(this.causes);
+        /** @type {Row[]} */
+        this.rows = [];
+        /** @type {Span[]} */
+        this.selected = [];
+        /** @type {?{tail: Point, head: Point}} */
+        this.arrow = null;
+        this.isDue = false;
+        this.layOut(null);
+        this.showAll();
+    }
+
+    /**
+     * @param {Track[]} tracks
+     * @returns {{from: number, to: number}}
+     */
+    static extentOf(tracks) {
+        return {
+            from: tracks.reduce((time, track) => Math.min(time, track.starts[0]), Infinity),
+            to: tracks.reduce((time, track) => Math.max(time, track.ends[track.count - 1]), -Infinity),
+        };
+    }
+
+    /** @returns {number[]} The causes of idle time: those of the findings, and then the largest. */
+    rankCauses() {
+        const totals = new Float64Array(this.trace.labels.idle.length);
+        for (const track of this.trace.tracks.filter((each) => each.kind === "idle")) {
+            for (let i = 0; i < track.count; i++) {
+                totals[track.labels[i]] += track.ends[i] - track.starts[i];
+            }
+        }
+        const largest = [...totals.keys()].sort((a, b) => totals[b] - totals[a]);
+        const names = this.trace.labels.idle.map((label) => label.name);
+        const found = this.trace.findings.map((finding) => names.indexOf(finding.cause));
+        return [...new Set([...found, ...largest])].filter((cause) => totals[cause]);
+    }
+
+    /** @param {?Finding} finding */
+    layOut(finding) {
+        const knowsLimits = this.trace.labels.stream.some((label) => label.fill);
+        /** @type {(name: string, tracks: Track[]) => Row[]} */
+        const rowsOf = (name, tracks) => {
+            const streams = tracks.filter((track) => track.kind === "stream");
+            const fill = streams.length && knowsLimits ? [{name: "SMs filled", streams}] : [];
+            return [{name}, ...tracks.map((track) => ({name: track.name, track})), ...fill];
+        };
+        this.rows = [...new Set(this.trace.tracks.map((track) => track.group))].flatMap((group) => {
+            const rows = rowsOf(group, this.trace.tracks.filter((track) => track.group === group));
+            if (!finding || finding.group !== group || !finding.tracks.length) {
+                return rows;
+            }
+            const others = finding.masked ? " and the other findings" : "";
+            return rows.concat(rowsOf(`Predicted without ${finding.cause}${others}`, finding.tracks));
+        });
+        const holder = /** @type {HTMLElement} */ (this.canvas.parentElement);
+        holder.style.height = `${AXIS + ROW * this.rows.length + 4}px`;
+    }
+
+    /** @returns {number} */
+    get width() {
+        return Math.max(1, this.viewport.clientWidth - GUTTER);
+    }
+
+    /**
+     * @param {number} from
+     * @param {number} to
+     */
+    show(from, to) {
+        const whole = this.all.to - this.all.from;
+        const length = Math.max(SHORTEST_WINDOW, Math.min(to - from, 1.5 * whole));
+        const middle = Math.max(this.all.from, Math.min((from + to) / 2, this.all.to));
+        this.from = middle - length / 2;
+        this.to = middle + length / 2;
+        this.redraw();
+    }
+
+    /** @param {{from: number, to: number}} extent */
+    frame({from, to}) {
+        this.show(from - (to - from) / 30, to + (to - from) / 30);
+    }
+
+    showAll() {
+        this.frame(this.work);
+    }
+
+    /**
+     * @param {number} factor
+     * @param {number} x The place on the canvas that stays put.
+     */
+    zoom(factor, x = GUTTER + this.width / 2) {
+        const time = this.timeAt(x);
+        const allowed = Math.max(factor, SHORTEST_WINDOW / (this.to - this.from));
+        this.show(time - (time - this.from) * allowed, time + (this.to - time) * allowed);
+    }
+
+    /** @param {number} pixels */
+    pan(pixels) {
+        const shift = pixels * (this.to - this.from) / this.width;
+        this.show(this.from + shift, this.to + shift);
+    }
+
+    /**
+     * @param {number} x
+     * @returns {number}
+     */
+    timeAt(x) {
+        return this.from + (x - GUTTER) * (this.to - this.from) / this.width;
+    }
+
+    /**
+     * @param {Point} point
+     * @returns {{x: number, y: number}}
+     */
+    placeOf({track, time}) {
+        const x = GUTTER + (time - this.from) * this.width / (this.to - this.from);
+        const row = this.rows.findIndex((each) => each.track === track);
+        return {
+            x: Math.max(-1e4, Math.min(x, 1e4)),
+            y: AXIS + ROW * row + ROW / 2 - this.viewport.scrollTop,
+        };
+    }
+
+    /**
+     * @param {number} x
+     * @param {number} y
+     * @returns {?Span}
+     */
+    spanAt(x, y) {
+        const row = this.rows[Math.floor((y + this.viewport.scrollTop - AXIS) / ROW)];
+        if (!row || !row.track || x < GUTTER || y < AXIS) {
+            return null;
+        }
+        for (const reach of [0, 3]) {
+            const index = firstEndingAfter(row.track, this.timeAt(x - reach));
+            if (index < row.track.count && row.track.starts[index] <= this.timeAt(x + reach)) {
+                return {track: row.track, index};
+            }
+        }
+        return null;
+    }
+
+    /**
+     * @param {Span} span
+     * @returns {string[]}
+     */
+    describe({track, index}) {
+        const label = this.trace.labels[track.kind][track.labels[index]];
+        const start = (track.starts[index] / 1e6).toFixed(3);
+        const lines = [
+            track.kind === "idle" ? `idle: ${label.name}` : label.name,
+            `${formatDuration(track.ends[index] - track.starts[index])} from ${start} ms`,
+            label.detail,
+        ];
+        if (track.kind === "stream" && this.trace.tracks.includes(track)) {
+            const cause = this.trace.labels.idle[track.causes[index]].name;
+            const blocker = track.blockers[index];
+            lines.push(`op ${track.ids[index]}${cause && `, waited for ${cause}`}` +
+                (blocker === track.ids[index] ? "" : `, held by op ${blocker}`));
+        }
+        return lines.filter(Boolean);
+    }
+
+    /**
+     * @param {?Span} victim
+     * @param {?Span} blocker
+     * @param {?Point} otherwise Where the arrow starts if there is no blocker.
+     */
+    select(victim, blocker, otherwise = null) {
+        this.selected = [victim, blocker].flatMap((span) => span ? [span] : []);
+        this.arrow = null;
+        if (victim) {
+            const head = {track: victim.track, time: victim.track.starts[victim.index]};
+            const tail = blocker
+                ? {track: blocker.track, time: Math.min(blocker.track.ends[blocker.index], head.time)}
+                : otherwise;
+            this.arrow = tail && {tail, head};
+        }
+        this.redraw();
+    }
+
+    /** @param {?Span} span */
+    pick(span) {
+        const isRecorded = span && span.track.kind === "stream" && this.trace.tracks.includes(span.track);
+        const id = isRecorded ? span.track.blockers[span.index] : null;
+        const isHeld = isRecorded && id !== span.track.ids[span.index];
+        this.select(span, isHeld ? findOperation(this.trace.tracks, id) : null);
+    }
+
+    /** @param {Finding} finding */
+    showFinding(finding) {
+        const tracks = this.trace.tracks;
+        const thread = tracks.find((track) => track.kind === "calls" && track.owner === finding.thread);
+        const victim = findOperation(tracks, finding.op);
+        this.layOut(finding);
+        this.select(victim, findOperation(tracks, finding.blocker), thread && {track: thread, time: finding.held});
+        this.frame({from: finding.from, to: Math.max(finding.to, Timeline.extentOf(finding.tracks).to)});
+        if (victim) {
+            this.viewport.scrollTop += this.placeOf({track: victim.track, time: 0}).y - this.viewport.clientHeight / 2;
+        }
+    }
+
+    recolour() {
+        this.palette = readPalette(this.causes);
+        this.redraw();
+    }
+
+    redraw() {
+        if (!this.isDue) {
+            requestAnimationFrame(() => this.draw());
+        }
+        this.isDue = true;
+    }
+
+    /**
+     * @param {Frame} frame
+     * @param {Row} row
+     * @param {number} y
+     */
+    drawRow(frame, row, y) {
+        const {context, palette} = frame;
+        if (row.track) {
+            paintTrack(frame, row.track, this.trace.labels[row.track.kind], y);
+        } else if (row.streams) {
+            paintFill(frame, row.streams, this.trace.labels.stream, y);
+        } else {
+            context.fillStyle = palette.colours.panel;
+            context.fillRect(0, y, GUTTER + frame.width, ROW);
+            context.fillStyle = palette.colours.ink;
+            paintClipped(context, row.name, 2, y, GUTTER + frame.width);
+            return;
+        }
+        context.fillStyle = palette.colours.faint;
+        paintClipped(context, row.name, 12, y, GUTTER - 14);
+    }
+
+    /** @param {Frame} frame */
+    drawSelection(frame) {
+        const context = frame.context;
+        context.beginPath();
+        context.rect(GUTTER, AXIS, frame.width, this.viewport.clientHeight);
+        context.clip();
+        context.strokeStyle = frame.palette.colours.ink;
+        context.lineWidth = 2;
+        for (const {track, index} of this.selected) {
+            const left = this.placeOf({track, time: track.starts[index]});
+            const right = this.placeOf({track, time: track.ends[index]});
+            context.strokeRect(left.x, left.y - ROW / 2 + 1, Math.max(2, right.x - left.x), ROW - 2);
+        }
+        if (this.arrow) {
+            paintArrow(frame, this.placeOf(this.arrow.tail), this.placeOf(this.arrow.head));
+        }
+    }
+
+    draw() {
+        this.isDue = false;
+        const {clientWidth, clientHeight, scrollTop} = this.viewport;
+        this.canvas.style.height = `${clientHeight}px`;
+        this.canvas.width = clientWidth * devicePixelRatio;
+        this.canvas.height = clientHeight * devicePixelRatio;
+        const context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
+        context.scale(devicePixelRatio, devicePixelRatio);
+        context.font = "12px system-ui, sans-serif";
+        context.textBaseline = "middle";
+        const frame = {context, palette: this.palette, from: this.from, to: this.to, width: this.width};
+        paintAxis(frame, clientHeight);
+        context.beginPath();
+        context.rect(0, AXIS, clientWidth, clientHeight);
+        context.clip();
+        const first = Math.floor(scrollTop / ROW);
+        this.rows.slice(first, first + Math.ceil(clientHeight / ROW)).forEach((row, offset) => {
+            this.drawRow(frame, row, AXIS + ROW * (first + offset) - scrollTop);
+        });
+        this.drawSelection(frame);
+        document.body.classList.add("drawn");
+    }
+}

@@ -1,0 +1,8 @@
+/* The report as one HTML page. */
+#pragma once
+
+#include "viewer-cli/render/common.h"
+
+#include <stdio.h>
+
+void render_report(FILE *file, const struct subject *subject);
