@@ -30,10 +30,13 @@ else()
                    "To record too, pass -DCUDAToolkit_ROOT=DIR.")
 endif()
 
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
 if(KTRACE_HAS_NVCC AND KTRACE_SAMPLES)
     add_subdirectory(samples)
-    add_subdirectory(bench)
 endif()
+
+add_subdirectory(bench)
 
 if(KTRACE_TESTS)
     enable_testing()

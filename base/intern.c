@@ -2,23 +2,24 @@
 
 #include <string.h>
 
+static uint64_t stir(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 29;
+}
+
 uint64_t hash_bytes(const void *bytes, size_t size)
 {
     const unsigned char *at = bytes;
     uint64_t hash = size;
-    while (size) {
-        uint64_t word = 0;
-        size_t step = size < sizeof word ? size : sizeof word;
-        if (step == sizeof word)
-            memcpy(&word, at, sizeof word); /* a constant size compiles to one load */
-        else
-            memcpy(&word, at, step);
-        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-        hash ^= hash >> 29;
-        at += step;
-        size -= step;
+    uint64_t word;
+    for (; size >= sizeof word; at += sizeof word, size -= sizeof word) {
+        memcpy(&word, at, sizeof word);
+        hash = stir(hash, word);
     }
-    return hash;
+    for (word = 0; size; size--)
+        word = word << 8 | *at++;
+    return stir(hash, word);
 }
 
 uint32_t intern_bytes(struct intern *table, const void *bytes, size_t size, bool *is_new)

@@ -1,9 +1,16 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum {
+    PAGE_BYTES = 4096,
+    LARGE_BYTES = 2 << 20,
+};
 
 static void (*exhaustion_handler)(void);
 
@@ -22,14 +29,23 @@ void *memory_require(void *pointer)
     _Exit(EXIT_FAILURE);
 }
 
+/* Faulting in a long trace's arrays page by page takes a sixth of the time of its analysis. */
+static void *in_huge_pages(void *memory, size_t bytes)
+{
+    size_t offset = (uintptr_t)memory % PAGE_BYTES;
+    if (bytes >= LARGE_BYTES)
+        madvise((char *)memory - offset, bytes + offset, MADV_HUGEPAGE);
+    return memory;
+}
+
 void *memory_zeroed(size_t count, size_t size)
 {
-    return memory_require(calloc(count ? count : 1, size));
+    return in_huge_pages(memory_require(calloc(count ? count : 1, size)), count * size);
 }
 
 void *memory_resize(void *old, size_t count, size_t size)
 {
-    return memory_require(reallocarray(old, count ? count : 1, size));
+    return in_huge_pages(memory_require(reallocarray(old, count ? count : 1, size)), count * size);
 }
 
 char *text_copy(const char *text)

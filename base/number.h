@@ -43,3 +43,14 @@ static inline uint64_t pair_key(uint32_t high, uint32_t low)
 {
     return (uint64_t)high << 32 | low;
 }
+
+/* Unlike fmin and fmax, these compile to one instruction. Neither argument may be NaN. */
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
+}

@@ -11,7 +11,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 set(c_options
     -D_GNU_SOURCE -DKTRACE_VERSION="${PROJECT_VERSION}"
     -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-    -Wno-missing-field-initializers)
+    -Wno-missing-field-initializers -fno-math-errno)
 if(KTRACE_WERROR)
     list(APPEND c_options -Werror)
 endif()
@@ -19,6 +19,12 @@ if(KTRACE_SANITIZE)
     list(APPEND c_options -fsanitize=${KTRACE_SANITIZE} -fno-sanitize-recover=all
          -fno-omit-frame-pointer -UNDEBUG)
     add_link_options($<$<LINK_LANGUAGE:C>:-fsanitize=${KTRACE_SANITIZE}>)
+endif()
+# The model's inner loops cross many small files.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT has_ipo LANGUAGES C)
+if(has_ipo AND NOT KTRACE_SANITIZE)
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 

@@ -143,8 +143,10 @@ bool output_claim(struct output *output, struct error *error)
     if (sqlite3_open_v2(output->path, &output->database,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
         sqlite3_busy_timeout(output->database, 1000) != SQLITE_OK ||
-        sqlite3_exec(output->database, "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL", NULL,
-                     NULL, NULL) != SQLITE_OK)
+        sqlite3_exec(output->database,
+                     "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA journal_mode = "
+                     "WAL; PRAGMA wal_autocheckpoint = 512",
+                     NULL, NULL, NULL) != SQLITE_OK)
         return fail(error, "cannot write %s: %s", output->shown, sqlite3_errmsg(output->database));
     return true;
 }

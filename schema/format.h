@@ -18,6 +18,15 @@ enum op_kind {
     OP_KIND_COUNT,
 };
 
+/* The tables that grow with the run, in order of arrival. */
+enum series {
+    SERIES_OPS,
+    SERIES_CALLS,
+    SERIES_OVERHEADS,
+    SERIES_RANGES,
+    SERIES_COUNT,
+};
+
 /* The words for one enum, indexed by its values. The first also stands for unknown ones. */
 struct vocabulary {
     const char *const *words;

@@ -32,6 +32,17 @@ bool reader_load_summary(sqlite3 *database, struct trace *trace, struct error *e
 /* Loads everything, and joins each operation to its call. Free the trace even on failure. */
 bool reader_load(sqlite3 *database, struct trace *trace, struct error *error);
 
+/* What a command can do without. */
+struct reader_part {
+    int64_t from_ns,
+        to_ns;       /* all but this window, with enough around it to explain its operations */
+    bool skips_host; /* calls, overheads and ranges */
+};
+
+/* May load more than the part. Free the trace even on failure. */
+bool reader_load_part(sqlite3 *database, struct reader_part part, struct trace *trace,
+                      struct error *error);
+
 /* Words the database's last failure for the user. Returns false. */
 bool reader_fail(sqlite3 *database, struct error *error);
 

@@ -1,7 +1,9 @@
 /* Rows into a struct trace. Each query has a function that takes its columns from left to right. */
 #include "base/number.h"
+#include "base/progress.h"
 #include "schema/reader.h"
 #include "schema/reader_order.h"
+#include "schema/reader_window.h"
 
 #include <string.h>
 
@@ -14,6 +16,8 @@ struct loader {
     int column;
     bool has_dangling_row;
     int64_t impossible_times;
+    const struct blocks *blocks;
+    struct reader_part part;
     /* From the file's ids to indices. */
     struct map devices, processes, contexts, streams, channels, lanes, names, shapes, threads,
         forms, sites;
@@ -28,7 +32,7 @@ static bool next_is_null(const struct loader *loader)
 
 static int64_t take_integer(struct loader *loader)
 {
-    return sqlite3_column_int64(loader->row, loader->column++);
+    return sqlite3_value_int64(sqlite3_column_value(loader->row, loader->column++));
 }
 
 static int32_t take_count(struct loader *loader)
@@ -63,7 +67,8 @@ static void take_id(struct loader *loader, struct map *ids, size_t index)
     map_put(ids, (uint64_t)take_integer(loader), (uint32_t)index);
 }
 
-/* Takes a start and a duration. Returns false, and counts the row, if they cannot be right. */
+/* Takes a start and a duration. Returns whether the row is wanted, and counts it if they cannot be
+ * right. */
 static bool take_times(struct loader *loader, int64_t *start_ns, int64_t *end_ns)
 {
     *start_ns = take_integer(loader);
@@ -72,7 +77,7 @@ static bool take_times(struct loader *loader, int64_t *start_ns, int64_t *end_ns
               duration_ns < LATEST_NS;
     *end_ns = ok ? *start_ns + duration_ns : 0;
     loader->impossible_times += !ok;
-    return ok;
+    return ok && *end_ns >= loader->part.from_ns && *start_ns <= loader->part.to_ns;
 }
 
 static uint32_t context_of(struct loader *loader, uint32_t process, int64_t id)
@@ -360,6 +365,8 @@ static void load_range(struct loader *loader)
         array_push(&loader->trace->ranges, range);
 }
 
+#define BY_ID " WHERE id BETWEEN ? AND ?"
+
 /* In the order of their references. The first SUMMARY_QUERIES are the summary. */
 static const struct {
     const char *sql;
@@ -393,25 +400,55 @@ static const struct {
      "form",
      load_form},
     {"SELECT process, id, text FROM label WHERE NOT is_stream", load_thread_name},
-    {"SELECT id, start_ns, duration_ns, correlation, lane, shape, bytes FROM op", load_op},
-    {"SELECT start_ns, duration_ns, correlation, form, argument FROM call", load_call},
-    {"SELECT start_ns, duration_ns, process, thread, kind FROM overhead", load_overhead},
-    {"SELECT start_ns, duration_ns, process, thread, name, domain, end_thread FROM annotation",
+    /* These are in the order of enum series. */
+    {"SELECT id, start_ns, duration_ns, correlation, lane, shape, bytes FROM op" BY_ID, load_op},
+    {"SELECT start_ns, duration_ns, correlation, form, argument FROM call" BY_ID, load_call},
+    {"SELECT start_ns, duration_ns, process, thread, kind FROM overhead" BY_ID, load_overhead},
+    {"SELECT start_ns, duration_ns, process, thread, name, domain, end_thread FROM "
+     "annotation" BY_ID,
      load_range},
 };
 
 enum {
-    SUMMARY_QUERIES = 5
+    SUMMARY_QUERIES = 5,
+    FIRST_SERIES_QUERY = COUNT_OF(queries) - SERIES_COUNT,
+    FEWEST_BLOCKS = 32, /* a trace of fewer is quick to read whole */
+    FIRST_LEAD_BLOCKS = 2,
 };
+
+static int load_rows(struct loader *loader, size_t query, int64_t first_id, int64_t last_id)
+{
+    int status = SQLITE_DONE;
+    sqlite3_bind_int64(loader->row, 1, first_id);
+    sqlite3_bind_int64(loader->row, 2, last_id);
+    for (uint32_t rows = 1;
+         !loader->has_dangling_row && (status = sqlite3_step(loader->row)) == SQLITE_ROW; rows++) {
+        loader->column = 0;
+        queries[query].load(loader);
+        if (rows % 65536 == 0)
+            progress_show("loading", 0, 0);
+    }
+    sqlite3_reset(loader->row);
+    return status;
+}
+
+static int load_window(struct loader *loader, size_t query)
+{
+    int status = SQLITE_DONE;
+    array_each (block, &loader->blocks->of[query - FIRST_SERIES_QUERY])
+        if (status == SQLITE_DONE && block->end_ns >= loader->part.from_ns &&
+            block->start_ns <= loader->part.to_ns)
+            status = load_rows(loader, query, block->first_id, block->last_id);
+    return status;
+}
 
 static bool run_query(struct loader *loader, sqlite3 *database, size_t query, struct error *error)
 {
     int status = sqlite3_prepare_v2(database, queries[query].sql, -1, &loader->row, NULL);
-    while ((status == SQLITE_OK || status == SQLITE_ROW) && !loader->has_dangling_row &&
-           (status = sqlite3_step(loader->row)) == SQLITE_ROW) {
-        loader->column = 0;
-        queries[query].load(loader);
-    }
+    if (status == SQLITE_OK)
+        status = loader->blocks && query >= FIRST_SERIES_QUERY
+                     ? load_window(loader, query)
+                     : load_rows(loader, query, INT64_MIN, INT64_MAX);
     bool ok = loader->has_dangling_row
                   ? fail(error, "the trace is damaged: a row refers to one that is missing")
                   : status == SQLITE_DONE || reader_fail(database, error);
@@ -419,10 +456,12 @@ static bool run_query(struct loader *loader, sqlite3 *database, size_t query, st
     return ok;
 }
 
-static bool load(sqlite3 *database, size_t query_count, struct trace *trace, struct error *error)
+/* Without `blocks`, the part must have no ends. */
+static bool load(sqlite3 *database, size_t query_count, const struct blocks *blocks,
+                 struct reader_part part, struct trace *trace, struct error *error)
 {
     *trace = (struct trace){.host = "", .writer = ""};
-    struct loader loader = {.trace = trace};
+    struct loader loader = {.trace = trace, .blocks = blocks, .part = part};
     bool ok = true;
     for (size_t query = 0; ok && query < query_count; query++)
         ok = run_query(&loader, database, query, error);
@@ -443,15 +482,55 @@ static bool load(sqlite3 *database, size_t query_count, struct trace *trace, str
     return ok;
 }
 
+static const struct reader_part everything = {INT64_MIN, INT64_MAX};
+
 bool reader_load_summary(sqlite3 *database, struct trace *trace, struct error *error)
 {
-    return load(database, SUMMARY_QUERIES, trace, error);
+    return load(database, SUMMARY_QUERIES, NULL, everything, trace, error);
 }
 
 bool reader_load(sqlite3 *database, struct trace *trace, struct error *error)
 {
-    if (!load(database, COUNT_OF(queries), trace, error))
-        return false;
-    reader_order(trace);
-    return true;
+    return reader_load_part(database, everything, trace, error);
+}
+
+static void survey_ops(struct trace *trace, struct reader_part part, struct block extent)
+{
+    trace->first_ns = extent.start_ns;
+    trace->last_ns = extent.end_ns;
+    array_each (op, &trace->ops) {
+        trace->first_ns = min64(trace->first_ns, op->start_ns);
+        trace->last_ns = max64(trace->last_ns, op->end_ns);
+        trace->ops_without_call += !part.skips_host && op->call == NONE &&
+                                   op->end_ns >= part.from_ns && op->start_ns <= part.to_ns;
+    }
+}
+
+bool reader_load_part(sqlite3 *database, struct reader_part part, struct trace *trace,
+                      struct error *error)
+{
+    struct blocks blocks = {0};
+    if (part.from_ns != INT64_MIN || part.to_ns != INT64_MAX)
+        blocks_read(&blocks, database);
+    if (blocks.of[SERIES_OPS].count < FEWEST_BLOCKS)
+        blocks_free(&blocks);
+    size_t query_count = part.skips_host ? FIRST_SERIES_QUERY + 1 : COUNT_OF(queries);
+    bool ok;
+    /* However deep the queues were, each operation in the window gets its call. */
+    for (size_t lead = FIRST_LEAD_BLOCKS;; lead *= 4) {
+        struct reader_part wide = part;
+        blocks_widen(&blocks, lead, &wide.from_ns, &wide.to_ns);
+        ok = load(database, query_count, blocks.of[SERIES_OPS].count ? &blocks : NULL, wide, trace,
+                  error);
+        if (ok) {
+            reader_order(trace);
+            survey_ops(trace, part, blocks_extent(&blocks));
+        }
+        if (!ok || !trace->ops_without_call || wide.from_ns == INT64_MIN)
+            break;
+        trace_free(trace);
+    }
+    blocks_free(&blocks);
+    progress_clear();
+    return ok;
 }

@@ -1,6 +1,7 @@
 #include "schema/reader_order.h"
 
 #include "base/number.h"
+#include "base/sort.h"
 
 #define COMPARE_TIMES(a, b)                                                   \
     ((a)->start_ns != (b)->start_ns ? compare64((a)->start_ns, (b)->start_ns) \
@@ -46,31 +47,61 @@ static int compare_edges(const void *left, const void *right)
     return a->node != b->node ? compare64(a->node, b->node) : compare64(a->follows, b->follows);
 }
 
+/* Unique in the trace, and rising with a process's calls. */
+static int64_t join_key(uint32_t process, int64_t correlation)
+{
+    return (int64_t)((uint64_t)process << 44 ^ (uint64_t)correlation);
+}
+
+/* The first of the keys that is above `key`. The search starts near the last answer, where it
+ * mostly ends. */
+static size_t first_above(const struct sort_key *keys, size_t count, int64_t key, size_t near)
+{
+    size_t first = near;
+    size_t end = near;
+    for (size_t step = 1; first && keys[first - 1].key > key; step *= 2)
+        first -= step < first ? step : first;
+    for (size_t step = 1; end < count && keys[end].key <= key; step *= 2)
+        end += step < count - end ? step : count - end;
+    while (first < end) {
+        size_t middle = first + (end - first) / 2;
+        if (keys[middle].key <= key)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
 static void join_calls(struct trace *trace)
 {
-    struct map *by_correlation = memory_zeroed(trace->processes.count, sizeof *by_correlation);
-    for (uint32_t call = 0; call < trace->calls.count; call++) {
-        int64_t correlation = trace->calls.items[call].correlation;
-        if (correlation)
-            map_put(&by_correlation[trace_process_of_call(trace, call)], (uint64_t)correlation,
-                    call);
-    }
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
+    size_t count = trace->calls.count;
+    struct sort_key *keys = memory_resize(NULL, count, sizeof *keys);
+    for (uint32_t call = 0; call < count; call++)
+        keys[call] = (struct sort_key){
+            join_key(trace_process_of_call(trace, call), trace->calls.items[call].correlation),
+            call};
+    sort_keys(keys, count);
+    size_t past = 0;
+    for (uint32_t op = 0; count && op < trace->ops.count; op++) {
         struct trace_op *row = &trace->ops.items[op];
-        row->call = map_get(&by_correlation[trace_stream_of(trace, op)->process],
-                            (uint64_t)row->correlation);
+        int64_t key = join_key(trace_stream_of(trace, op)->process, row->correlation);
+        past = first_above(keys, count, key, past);
+        if (row->correlation && past && keys[past - 1].key == key)
+            row->call = keys[past - 1].index;
     }
-    for (size_t process = 0; process < trace->processes.count; process++)
-        map_free(&by_correlation[process]);
-    free(by_correlation);
+    free(keys);
 }
+
+#define SORT_BY_START(array, compare) \
+    sort_by_first_field((array)->items, (array)->count, sizeof *(array)->items, compare)
 
 void reader_order(struct trace *trace)
 {
-    array_sort(&trace->ops, compare_ops);
-    array_sort(&trace->calls, compare_calls);
-    array_sort(&trace->overheads, compare_overheads);
-    array_sort(&trace->ranges, compare_ranges);
+    SORT_BY_START(&trace->ops, compare_ops);
+    SORT_BY_START(&trace->calls, compare_calls);
+    SORT_BY_START(&trace->overheads, compare_overheads);
+    SORT_BY_START(&trace->ranges, compare_ranges);
     array_sort(&trace->edges, compare_edges);
     join_calls(trace);
 }

@@ -21,11 +21,8 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_LANE] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?,?)",
     [TABLE_SHAPE] =
         "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-    [TABLE_OP] = "INSERT INTO op VALUES (?,?,?,?,?,?,?)",
     [TABLE_FORM] = "INSERT INTO form VALUES (?,?,?,?,?,?,?,?,?,?)",
-    [TABLE_CALL] = "INSERT INTO call VALUES (?,?,?,?,?,?)",
-    [TABLE_OVERHEAD] = "INSERT INTO overhead VALUES (?,?,?,?,?,?,?)",
-    [TABLE_ANNOTATION] = "INSERT INTO annotation VALUES (?,?,?,?,?,?,?,?)",
+    [TABLE_BLOCK] = "INSERT OR REPLACE INTO block VALUES (?,?,?,?,?)",
 };
 
 static void check(struct rows *rows, bool ok)
@@ -42,6 +39,14 @@ void rows_execute(struct rows *rows, const char *sql)
         check(rows, sqlite3_exec(rows->database, sql, NULL, NULL, NULL) == SQLITE_OK);
 }
 
+sqlite3_stmt *rows_prepare(struct rows *rows, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    if (!rows->failed)
+        check(rows, sqlite3_prepare_v2(rows->database, sql, -1, &statement, NULL) == SQLITE_OK);
+    return statement;
+}
+
 void rows_start(struct rows *rows, sqlite3 *database)
 {
     *rows = (struct rows){.database = database};
@@ -50,9 +55,8 @@ void rows_start(struct rows *rows, sqlite3 *database)
     rows_execute(rows, marks);
     free(marks);
     rows_execute(rows, trace_schema_sql);
-    for (enum table table = 0; table < TABLE_COUNT && !rows->failed; table++)
-        check(rows, sqlite3_prepare_v2(database, statement_texts[table], -1,
-                                       &rows->statements[table], NULL) == SQLITE_OK);
+    for (enum table table = 0; table < TABLE_COUNT; table++)
+        rows->statements[table] = rows_prepare(rows, statement_texts[table]);
 }
 
 void rows_finish(struct rows *rows)
@@ -63,9 +67,13 @@ void rows_finish(struct rows *rows)
 
 void rows_insert_cells(struct rows *rows, enum table table, const struct cell *cells, size_t count)
 {
+    rows_run(rows, rows->statements[table], cells, count);
+}
+
+void rows_run(struct rows *rows, sqlite3_stmt *statement, const struct cell *cells, size_t count)
+{
     if (rows->failed)
         return;
-    sqlite3_stmt *statement = rows->statements[table];
     int columns = sqlite3_bind_parameter_count(statement);
     for (int i = 0; i < columns; i++) {
         int type = (size_t)i < count ? cells[i].type : SQLITE_NULL;

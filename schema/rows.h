@@ -24,11 +24,8 @@ enum table {
     TABLE_FUNCTION,
     TABLE_LANE,
     TABLE_SHAPE,
-    TABLE_OP,
     TABLE_FORM,
-    TABLE_CALL,
-    TABLE_OVERHEAD,
-    TABLE_ANNOTATION,
+    TABLE_BLOCK,
     TABLE_COUNT,
 };
 
@@ -84,6 +81,10 @@ void rows_start(struct rows *rows, sqlite3 *database);
 void rows_finish(struct rows *rows);
 
 void rows_execute(struct rows *rows, const char *sql);
+
+/* Returns NULL after a failure. */
+sqlite3_stmt *rows_prepare(struct rows *rows, const char *sql);
+void rows_run(struct rows *rows, sqlite3_stmt *statement, const struct cell *cells, size_t count);
 
 /* Cells follow the table's columns; missing ones are NULL. */
 void rows_insert_cells(struct rows *rows, enum table table, const struct cell *cells, size_t count);

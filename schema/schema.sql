@@ -157,11 +157,11 @@ CREATE TABLE shape (
 
 CREATE TABLE op (
     id INTEGER PRIMARY KEY,
-    start_ns INTEGER NOT NULL,
-    duration_ns INTEGER NOT NULL,
-    correlation INTEGER NOT NULL,
-    lane INTEGER NOT NULL,
-    shape INTEGER NOT NULL,
+    start_ns INTEGER,
+    duration_ns INTEGER,
+    correlation INTEGER,
+    lane INTEGER,
+    shape INTEGER,
     bytes INTEGER
 );
 
@@ -182,10 +182,10 @@ CREATE TABLE form (
 -- The argument is an event's number if the form takes one, and otherwise a size in bytes.
 CREATE TABLE call (
     id INTEGER PRIMARY KEY,
-    start_ns INTEGER NOT NULL,
+    start_ns INTEGER,
     duration_ns INTEGER,
-    correlation INTEGER NOT NULL,
-    form INTEGER NOT NULL,
+    correlation INTEGER,
+    form INTEGER,
     argument INTEGER
 );
 
@@ -209,6 +209,17 @@ CREATE TABLE annotation (
     start_ns INTEGER NOT NULL,
     duration_ns INTEGER NOT NULL
 );
+
+-- The times that a run of rows of op (0), call (1), overhead (2) or annotation (3) covers, so that a
+-- window need not read them all. An index on time would take half as much space again as the rows.
+CREATE TABLE block (
+    series INTEGER,
+    first_id INTEGER,
+    last_id INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    end_ns INTEGER NOT NULL,
+    PRIMARY KEY (series, first_id)
+) WITHOUT ROWID;
 
 -- Just-in-time compilers give many functions one name. A launch never has fewer registers than its
 -- function, so the nearest count from below tells them apart.

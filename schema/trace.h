@@ -155,6 +155,8 @@ struct trace {
     ARRAY(struct trace_overhead) overheads;
     ARRAY(struct trace_range) ranges;
     uint32_t channel_count, node_count;
+    int64_t first_ns, last_ns; /* of all its operations, loaded or not */
+    int64_t ops_without_call;  /* in the part that was asked for */
     struct intern texts;
 };
 

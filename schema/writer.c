@@ -9,6 +9,8 @@ struct writer *writer_create(sqlite3 *database, const char *host)
 {
     struct writer *writer = memory_zeroed(1, sizeof *writer);
     rows_start(&writer->rows, database);
+    for (enum series series = 0; series < SERIES_COUNT; series++)
+        series_start(&writer->series[series], &writer->rows, series);
     char *sql = memory_require(sqlite3_mprintf(
         "INSERT INTO trace VALUES (NULL, %Q, 'ktrace " KTRACE_VERSION "', 0)", host));
     rows_execute(&writer->rows, sql);
@@ -236,8 +238,15 @@ static bool report(const struct writer *writer, struct error *error)
     return !writer->rows.failed;
 }
 
+static void flush(struct writer *writer)
+{
+    for (enum series series = 0; series < SERIES_COUNT; series++)
+        series_flush(&writer->series[series]);
+}
+
 bool writer_commit(struct writer *writer, struct error *error)
 {
+    flush(writer);
     rows_execute(&writer->rows, "COMMIT; BEGIN");
     return report(writer, error);
 }
@@ -251,8 +260,11 @@ bool writer_close(struct writer *writer, struct error *error)
 {
     array_each (process, &writer->processes)
         release_process(writer, process);
+    flush(writer);
     rows_execute(&writer->rows, "UPDATE trace SET closed = 1; COMMIT");
     bool ok = report(writer, error);
+    for (enum series series = 0; series < SERIES_COUNT; series++)
+        series_finish(&writer->series[series]);
     rows_finish(&writer->rows);
     map_free(&writer->sources);
     array_free(&writer->processes);

@@ -33,7 +33,8 @@ static uint32_t lane_of(struct writer *writer, struct writer_process *process,
     uint32_t key[] = {process->id, op->device, op->context, op->stream,
                       op->channel, op->graph,  node};
     bool is_new;
-    uint32_t id = writer_look_up(writer, DICTIONARY_LANES, key, sizeof key, &is_new);
+    uint32_t id =
+        writer_look_up(writer, DICTIONARY_LANES, 31 * op->stream + node, key, sizeof key, &is_new);
     if (is_new) {
         uint32_t device = writer_device(writer, process, op->device)->id;
         rows_insert(&writer->rows, TABLE_LANE, cell_int(id), cell_int(process->id),
@@ -69,7 +70,8 @@ static uint32_t kernel_shape_of(struct writer *writer, struct writer_process *pr
     key.node = 0;
     key.name = map_get(&process->kernel_names, kernel->name);
     bool is_new;
-    uint32_t id = writer_look_up(writer, DICTIONARY_SHAPES, &key, sizeof key, &is_new);
+    uint32_t id = writer_look_up(writer, DICTIONARY_SHAPES, kernel->name + 37 * kernel->grid[0],
+                                 &key, sizeof key, &is_new);
     if (!is_new)
         return id;
 
@@ -96,7 +98,8 @@ static uint32_t transfer_shape_of(struct writer *writer, enum op_kind kind,
 {
     uint32_t key[] = {kind, transfer->direction, transfer->source, transfer->destination};
     bool is_new;
-    uint32_t id = writer_look_up(writer, DICTIONARY_SHAPES, key, sizeof key, &is_new);
+    uint32_t id =
+        writer_look_up(writer, DICTIONARY_SHAPES, transfer->direction, key, sizeof key, &is_new);
     if (is_new)
         rows_insert(&writer->rows, TABLE_SHAPE, cell_int(id),
                     cell_text(vocabulary_word(&op_kinds, kind)),
@@ -117,10 +120,10 @@ static void add_op(struct writer *writer, struct writer_process *process, enum o
         lane_of(writer, process, op, is_kernel ? record->as.kernel.node : record->as.transfer.node);
     int64_t start_ns = writer_time(writer, op->start_ns);
     int64_t correlation = writer_correlation(process, op->correlation);
-    rows_insert(&writer->rows, TABLE_OP, writer_next_id(writer, SERIES_OPS), cell_int(start_ns),
-                cell_int(writer_duration(op->start_ns, op->end_ns)), cell_int(correlation),
-                cell_int(lane), cell_int(shape),
-                cell_if(!is_kernel, (int64_t)record->as.transfer.bytes));
+    int64_t duration_ns = writer_duration(op->start_ns, op->end_ns);
+    writer_append(writer, SERIES_OPS, start_ns, duration_ns, cell_int(start_ns),
+                  cell_int(duration_ns), cell_int(correlation), cell_int(lane), cell_int(shape),
+                  cell_if(!is_kernel, (int64_t)record->as.transfer.bytes));
     writer->totals.ops[kind]++;
 }
 

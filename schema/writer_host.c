@@ -36,7 +36,8 @@ static uint32_t form_of(struct writer *writer, const struct writer_process *proc
                       name,         call->context, call->stream,
                       call->result, call->flags,   !call->event + 2U * returned};
     bool is_new;
-    uint32_t id = writer_look_up(writer, DICTIONARY_FORMS, key, sizeof key, &is_new);
+    uint32_t id = writer_look_up(writer, DICTIONARY_FORMS, call->name + 31 * site + call->thread,
+                                 key, sizeof key, &is_new);
     if (is_new)
         rows_insert(&writer->rows, TABLE_FORM, cell_int(id), cell_int(process->id),
                     cell_int(call->thread),
@@ -56,9 +57,10 @@ static void add_call(struct writer *writer, struct writer_process *process,
     uint32_t form = form_of(writer, process, call, returned);
     int64_t start_ns = writer_time(writer, call->start_ns);
     int64_t correlation = writer_correlation(process, call->correlation);
-    rows_insert(&writer->rows, TABLE_CALL, writer_next_id(writer, SERIES_CALLS), cell_int(start_ns),
-                cell_if(returned, writer_duration(call->start_ns, call->end_ns)),
-                cell_int(correlation), cell_int(form), cell_nonzero(argument));
+    int64_t duration_ns = returned ? writer_duration(call->start_ns, call->end_ns) : 0;
+    writer_append(writer, SERIES_CALLS, start_ns, duration_ns, cell_int(start_ns),
+                  cell_if(returned, duration_ns), cell_int(correlation), cell_int(form),
+                  cell_nonzero(argument));
     writer->totals.calls++;
 }
 
@@ -84,11 +86,11 @@ static void add_overhead(struct writer *writer, struct writer_process *process,
 {
     int64_t start_ns = writer_time(writer, overhead->start_ns);
     int64_t correlation = writer_correlation(process, overhead->correlation);
-    rows_insert(&writer->rows, TABLE_OVERHEAD, writer_next_id(writer, SERIES_OVERHEADS),
-                cell_int(process->id), cell_nonzero(overhead->thread),
-                cell_text(vocabulary_word(&overhead_kinds, overhead->kind)), cell_int(start_ns),
-                cell_int(writer_duration(overhead->start_ns, overhead->end_ns)),
-                cell_nonzero(correlation));
+    int64_t duration_ns = writer_duration(overhead->start_ns, overhead->end_ns);
+    writer_append(writer, SERIES_OVERHEADS, start_ns, duration_ns, cell_int(process->id),
+                  cell_nonzero(overhead->thread),
+                  cell_text(vocabulary_word(&overhead_kinds, overhead->kind)), cell_int(start_ns),
+                  cell_int(duration_ns), cell_nonzero(correlation));
 }
 
 /* The calls that are open when a window closes do return, unseen. */
@@ -108,8 +110,8 @@ static void add_window(struct writer *writer, struct writer_process *process,
 static int64_t name_of(struct writer *writer, const char *text, size_t length)
 {
     bool is_new;
-    int64_t id =
-        -1 - (int64_t)writer_look_up(writer, DICTIONARY_RANGE_NAMES, text, length, &is_new);
+    int64_t id = -1 - (int64_t)writer_look_up(writer, DICTIONARY_RANGE_NAMES, (uint32_t)length,
+                                              text, length, &is_new);
     if (is_new) {
         char *copy = text_format("%.*s", (int)length, text);
         rows_insert(&writer->rows, TABLE_NAME, cell_int(id), cell_text(copy));
@@ -125,10 +127,10 @@ static void add_range(struct writer *writer, uint32_t process, const struct reco
     int64_t domain = domain_length ? name_of(writer, text, domain_length) : 0;
     int64_t name = name_of(writer, text + domain_length, strlen(text + domain_length));
     int64_t start_ns = writer_time(writer, range->start_ns);
-    rows_insert(&writer->rows, TABLE_ANNOTATION, writer_next_id(writer, SERIES_RANGES),
-                cell_int(process), cell_int(range->thread), cell_nonzero(range->end_thread),
-                cell_int(name), cell_nonzero(domain), cell_int(start_ns),
-                cell_int(writer_duration(range->start_ns, range->end_ns)));
+    int64_t duration_ns = writer_duration(range->start_ns, range->end_ns);
+    writer_append(writer, SERIES_RANGES, start_ns, duration_ns, cell_int(process),
+                  cell_int(range->thread), cell_nonzero(range->end_thread), cell_int(name),
+                  cell_nonzero(domain), cell_int(start_ns), cell_int(duration_ns));
 }
 
 void writer_add_host_work(struct writer *writer, struct writer_process *process,

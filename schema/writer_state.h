@@ -3,8 +3,10 @@
 
 #include "base/arch.h"
 #include "base/intern.h"
-#include "schema/rows.h"
+#include "schema/series.h"
 #include "schema/writer.h"
+
+#include <string.h>
 
 /* Turns one process's own ids into the trace's. */
 struct writer_process {
@@ -30,6 +32,7 @@ struct writer_device {
 struct dictionary {
     struct intern known;
     uint32_t first_id; /* of those that are known */
+    uint32_t recent[1024];
 };
 
 enum dictionary_kind {
@@ -38,15 +41,6 @@ enum dictionary_kind {
     DICTIONARY_SHAPES,
     DICTIONARY_FORMS,
     DICTIONARY_COUNT,
-};
-
-/* The tables that grow with the run, in order of arrival. */
-enum series {
-    SERIES_OPS,
-    SERIES_CALLS,
-    SERIES_OVERHEADS,
-    SERIES_RANGES,
-    SERIES_COUNT,
 };
 
 /* How far the trace had got at one time. */
@@ -66,22 +60,29 @@ struct writer {
     ARRAY(struct writer_device) devices;
     struct intern symbols, call_names, stacks;
     struct dictionary dictionaries[DICTIONARY_COUNT];
-    int64_t last_ids[SERIES_COUNT];
+    struct series_writer series[SERIES_COUNT];
     ARRAY(struct writer_mark) marks;
     bool was_trimmed;
 };
 
+/* `hint` is anything that mostly tells this key from others. With it, a row that comes again and
+ * again needs no hashing. */
 static inline uint32_t writer_look_up(struct writer *writer, enum dictionary_kind kind,
-                                      const void *key, size_t size, bool *is_new)
+                                      uint32_t hint, const void *key, size_t size, bool *is_new)
 {
     struct dictionary *dictionary = &writer->dictionaries[kind];
-    return dictionary->first_id + intern_bytes(&dictionary->known, key, size, is_new);
+    uint32_t *recent = &dictionary->recent[hint % COUNT_OF(dictionary->recent)];
+    const struct intern_entry *entry = *recent < dictionary->known.entries.count
+                                           ? &dictionary->known.entries.items[*recent]
+                                           : NULL;
+    *is_new = false;
+    if (!entry || entry->size != size || memcmp(entry->bytes, key, size) != 0)
+        *recent = intern_bytes(&dictionary->known, key, size, is_new);
+    return dictionary->first_id + *recent;
 }
 
-static inline struct cell writer_next_id(struct writer *writer, enum series series)
-{
-    return cell_int(++writer->last_ids[series]);
-}
+#define writer_append(writer, which, start_ns, duration_ns, ...) \
+    series_add(&(writer)->series[which], start_ns, duration_ns, (const struct cell[]){__VA_ARGS__})
 
 /* Nanoseconds since the trace's start. */
 int64_t writer_time(struct writer *writer, int64_t clock_ns);

@@ -24,7 +24,7 @@ static void delete_where(struct writer *writer, const char *table, const char *c
 
 static void delete_ops_through(struct writer *writer, const struct writer_mark *mark)
 {
-    delete_where(writer, "op", "id <=", mark->last_ids[SERIES_OPS]);
+    series_delete_through(&writer->series[SERIES_OPS], mark->last_ids[SERIES_OPS]);
     if (!writer->was_trimmed && mark->last_ids[SERIES_OPS]) {
         writer->was_trimmed = true;
         writer_note(writer, HEALTH_TRIMMED, 0, "");
@@ -33,9 +33,8 @@ static void delete_ops_through(struct writer *writer, const struct writer_mark *
 
 static void delete_the_rest_through(struct writer *writer, const struct writer_mark *mark)
 {
-    delete_where(writer, "call", "id <=", mark->last_ids[SERIES_CALLS]);
-    delete_where(writer, "overhead", "id <=", mark->last_ids[SERIES_OVERHEADS]);
-    delete_where(writer, "annotation", "id <=", mark->last_ids[SERIES_RANGES]);
+    for (enum series series = SERIES_CALLS; series < SERIES_COUNT; series++)
+        series_delete_through(&writer->series[series], mark->last_ids[series]);
     delete_where(writer, "name", "id < 0 AND id >",
                  -1 - (int64_t)mark->first_ids[DICTIONARY_RANGE_NAMES]);
     delete_where(writer, "lane", "id <", mark->first_ids[DICTIONARY_LANES]);
@@ -47,7 +46,8 @@ static void delete_the_rest_through(struct writer *writer, const struct writer_m
 static void add_mark(struct writer *writer, int64_t now_ns)
 {
     struct writer_mark mark = {now_ns};
-    memcpy(mark.last_ids, writer->last_ids, sizeof mark.last_ids);
+    for (enum series series = 0; series < SERIES_COUNT; series++)
+        mark.last_ids[series] = writer->series[series].last_id;
     for (enum dictionary_kind kind = 0; kind < DICTIONARY_COUNT; kind++) {
         struct dictionary *dictionary = &writer->dictionaries[kind];
         if (dictionary->known.entries.count >= LARGE_DICTIONARY && writer->marks.count &&

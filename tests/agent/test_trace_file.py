@@ -56,7 +56,7 @@ class TraceFile(Case):
         self.assert_one_line(self.ktrace("overlap", status=3), "trace.db", "damaged")
 
     def test_every_command_mentions_a_loss(self):
-        self.change("INSERT INTO problem VALUES (1, 'dropped', 12, 'records were dropped')")
+        self.change("INSERT INTO problem VALUES (1, 'dropped', 'records were dropped', 12)")
         for result in self.each_command():
             self.assertIn("records were dropped (12)", result.stdout + result.stderr)
         health = self.report("overlap")["health"]

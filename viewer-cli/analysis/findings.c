@@ -1,5 +1,6 @@
 #include "viewer-cli/analysis/findings.h"
 
+#include "base/progress.h"
 #include "viewer-cli/analysis/selection.h"
 
 /* Shares of the span. */
@@ -28,14 +29,14 @@ struct outcome {
     bool adds_overlap;
 };
 
-static struct trial trial_of(const struct model *model, const struct schedule *baseline,
+static struct trial trial_of(const struct model *model, const struct usage *baseline,
                              const bool *fixed, const bool *measured)
 {
     struct usage recorded = usage_measure(model, NULL, measured);
     return (struct trial){model,
                           {.scope = fixed, .first_op = selection_first(model, measured)},
                           measured,
-                          usage_measure(model, baseline, measured),
+                          *baseline,
                           recorded.span_ns -
                               model_breaks_within(model, recorded.first_ns, recorded.last_ns)};
 }
@@ -65,6 +66,7 @@ static bool adds_overlap(const struct trial *trial, const struct usage *after)
 static struct outcome try_scenario(const struct trial *trial, const struct scenario *scenario)
 {
     struct schedule schedule;
+    progress_show("replaying", 0, 0);
     replay_run(&schedule, trial->model, scenario);
     struct usage after = usage_measure(trial->model, &schedule, trial->measured);
     schedule_free(&schedule);
@@ -215,8 +217,7 @@ static void unmask(const struct trial *trial, struct finding *candidates, uint32
 }
 
 int64_t findings_of_steady_state(finding_list *findings, const struct model *model,
-                                 const struct schedule *baseline, uint32_t device,
-                                 const bool *steady)
+                                 const struct usage *baseline, uint32_t device, const bool *steady)
 {
     struct trial trial = trial_of(model, baseline, steady, steady);
     struct evidence evidence[CAUSE_COUNT];
@@ -261,7 +262,7 @@ int64_t findings_of_steady_state(finding_list *findings, const struct model *mod
 }
 
 void findings_of_one_off_phases(finding_list *findings, const struct model *model,
-                                const struct schedule *baseline, uint32_t device, const bool *whole,
+                                const struct usage *baseline, uint32_t device, const bool *whole,
                                 const bool *steady)
 {
     /* The wait of the steady state's first operation is the end of the start-up. */

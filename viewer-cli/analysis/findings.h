@@ -33,14 +33,14 @@ struct finding {
 typedef ARRAY(struct finding) finding_list;
 
 /* Adds the findings among the operations in `steady`, and returns the gain of all of them together.
- * That leaves out stream-order, which changes the program's design rather than mends it. */
+ * `baseline` is their usage in a replay with nothing changed. The gain leaves out stream-order,
+ * which changes the program's design rather than mends it. */
 int64_t findings_of_steady_state(finding_list *findings, const struct model *model,
-                                 const struct schedule *baseline, uint32_t device,
-                                 const bool *steady);
+                                 const struct usage *baseline, uint32_t device, const bool *steady);
 
 /* Adds the findings of note among those operations of `whole` that are not in `steady`. */
 void findings_of_one_off_phases(finding_list *findings, const struct model *model,
-                                const struct schedule *baseline, uint32_t device, const bool *whole,
+                                const struct usage *baseline, uint32_t device, const bool *whole,
                                 const bool *steady);
 
 void findings_rank(finding_list *findings);

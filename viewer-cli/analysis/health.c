@@ -89,23 +89,19 @@ static void warn_of_stretch(struct health *health, const struct model *model)
 void health_add_doubts(struct health *health, const struct model *model)
 {
     const struct trace *trace = model->trace;
-    int64_t without_call = 0;
     int64_t inferred_links = 0;
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        without_call += trace->ops.items[op].call == NONE;
-    }
     array_each (link, &model->links)
         inferred_links += link->is_inferred && link->cause == CAUSE_STREAM_ORDER;
     for (uint32_t device = 0; device < trace->devices.count; device++)
         warn_of_limits(health, model, device);
     warn_of_hidden_launches(health, trace);
     warn_of_stretch(health, model);
-    if (without_call)
+    if (trace->ops_without_call)
         array_push(
             &health->warnings,
             text_format("operations have no recorded call, so the host's part in their waits "
                         "is unknown (%" PRId64 ")",
-                        without_call));
+                        trace->ops_without_call));
     if (inferred_links)
         array_push(&health->warnings,
                    text_format("edges between a CUDA graph's branches were not recorded, and are "

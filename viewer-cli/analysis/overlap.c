@@ -1,5 +1,6 @@
 #include "viewer-cli/analysis/overlap.h"
 
+#include "base/progress.h"
 #include "viewer-cli/analysis/gaps.h"
 #include "viewer-cli/analysis/ranges.h"
 #include "viewer-cli/analysis/selection.h"
@@ -61,30 +62,60 @@ static enum verdict verdict_of(const struct model *model, const struct overlap *
     return usage->overlap_ns > usage->busy_ns / 200 ? VERDICT_OVERLAPPED : VERDICT_ONE_STREAM;
 }
 
-static void analyse_device(struct overlap *overlap, const struct model *model,
-                           const struct schedule *baseline, uint32_t device, const bool *whole)
+/* In the replay with nothing changed. */
+struct baseline {
+    struct usage whole, steady;
+};
+
+static bool *steady_part(const struct trace *trace, const struct device_gaps *gaps,
+                         const bool *whole)
 {
-    const struct trace *trace = model->trace;
-    struct device_gaps gaps;
-    gaps_analyse(&gaps, model, device, whole, 0);
     bool *steady = memory_zeroed(trace->ops.count, sizeof *steady);
     for (uint32_t op = 0; op < trace->ops.count; op++)
-        steady[op] = whole[op] && phases_hold(&gaps.phases, trace->ops.items[op].start_ns);
+        steady[op] = whole[op] && phases_hold(&gaps->phases, trace->ops.items[op].start_ns);
+    return steady;
+}
 
-    struct device_overlap result = {device, .whole = gaps.usage,
+/* Returns a new array by device with work. Only one replay is then in memory at a time. */
+static struct baseline *measure_baselines(const struct model *model, const bool *selected,
+                                          const device_gaps_list *devices)
+{
+    struct baseline *baselines = memory_zeroed(devices->count, sizeof *baselines);
+    struct schedule schedule;
+    replay_run(&schedule, model, &(struct scenario){0});
+    array_each (gaps, devices) {
+        bool *whole = selection_on_device(model, selected, gaps->device);
+        bool *steady = steady_part(model->trace, gaps, whole);
+        baselines[gaps - devices->items] = (struct baseline){
+            usage_measure(model, &schedule, whole), usage_measure(model, &schedule, steady)};
+        free(whole);
+        free(steady);
+    }
+    schedule_free(&schedule);
+    return baselines;
+}
+
+static void analyse_device(struct overlap *overlap, const struct model *model, const bool *selected,
+                           struct device_gaps *gaps, const struct baseline *baseline)
+{
+    uint32_t device = gaps->device;
+    bool *whole = selection_on_device(model, selected, device);
+    bool *steady = steady_part(model->trace, gaps, whole);
+    struct device_overlap result = {device, .whole = gaps->usage,
                                     .steady = usage_measure(model, NULL, steady)};
     result.together_gain_ns =
-        findings_of_steady_state(&overlap->findings, model, baseline, device, steady);
+        findings_of_steady_state(&overlap->findings, model, &baseline->steady, device, steady);
     if (result.steady.span_ns < result.whole.span_ns)
-        findings_of_one_off_phases(&overlap->findings, model, baseline, device, whole, steady);
-    result.verdict = verdict_of(model, overlap, &gaps, &result.steady, steady);
-    result.replayed_ns = usage_measure(model, baseline, steady).span_ns;
+        findings_of_one_off_phases(&overlap->findings, model, &baseline->whole, device, whole,
+                                   steady);
+    result.verdict = verdict_of(model, overlap, gaps, &result.steady, steady);
+    result.replayed_ns = baseline->steady.span_ns;
     result.communication = collectives_measure(model, steady);
-    result.steps = gaps.steps;
-    gaps.steps = (struct steps){0};
+    result.steps = gaps->steps;
+    gaps->steps = (struct steps){0};
     array_push(&overlap->devices, result);
     free(steady);
-    gaps_free(&gaps);
+    free(whole);
 }
 
 static void find_ranges(finding_list *findings, const struct model *model)
@@ -106,15 +137,13 @@ static void find_ranges(finding_list *findings, const struct model *model)
 void overlap_analyse(struct overlap *overlap, const struct model *model, const bool *selected)
 {
     *overlap = (struct overlap){0};
-    struct schedule baseline;
-    replay_run(&baseline, model, &(struct scenario){0});
-    for (uint32_t device = 0; device < model->trace->devices.count; device++) {
-        bool *whole = selection_on_device(model, selected, device);
-        if (selection_first(model, whole) != NONE)
-            analyse_device(overlap, model, &baseline, device, whole);
-        free(whole);
-    }
-    schedule_free(&baseline);
+    device_gaps_list devices = gaps_of_devices(model, selected, 0, false);
+    struct baseline *baselines = measure_baselines(model, selected, &devices);
+    array_each (gaps, &devices)
+        analyse_device(overlap, model, selected, gaps, &baselines[gaps - devices.items]);
+    free(baselines);
+    gaps_free_all(&devices);
+    progress_clear();
     findings_rank(&overlap->findings);
     find_ranges(&overlap->findings, model);
 }

@@ -1,15 +1,18 @@
 #include "viewer-cli/commands/study.h"
 
+#include "base/progress.h"
 #include "schema/reader.h"
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/import/import.h"
 
-static bool load(struct study *study, const char *path, struct error *error)
+static bool load(struct study *study, const char *path, bool skips_host, struct error *error)
 {
     sqlite3 *database = import_open(path, &study->source, error);
     if (!database)
         return false;
-    bool ok = reader_load(database, &study->trace, error);
+    bool ok = reader_load_part(
+        database, (struct reader_part){study->filter.from_ns, study->filter.to_ns, skips_host},
+        &study->trace, error);
     sqlite3_close(database);
     return ok || fail(error, "%s: %s", path, error->text);
 }
@@ -25,11 +28,13 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
 {
     const struct order *order = context;
     struct study study = {.filter = order->filter};
-    if (!load(&study, path, &invocation->error)) {
+    bool skips_host = invocation->command->traits & COMMAND_GPU_ONLY && !order->filter.range;
+    if (!load(&study, path, skips_host, &invocation->error)) {
         trace_free(&study.trace);
         return STATUS_BAD_INPUT;
     }
-    model_build(&study.model, &study.trace);
+    (skips_host ? model_build_shapes : model_build)(&study.model, &study.trace);
+    progress_clear();
     health_of_trace(&study.health, &study.trace);
     health_add_doubts(&study.health, &study.model);
     study.selected = selection_from_filter(&study.model, &order->filter, &invocation->error);

@@ -104,6 +104,7 @@ struct parser {
     const struct key *key; /* whose value comes next, if it matters */
     int next_size, sizes_end;
     bool has_events, has_moved;
+    bool repairs, is_malformed;
     int64_t events;
     struct chrome_object object, file;
     char texts[TEXT_COUNT][RECORD_MAX_TEXT + 1];
@@ -246,7 +247,7 @@ static bool parse_all(struct parser *parser, yajl_handle json, struct source *so
         held += (size_t)max64(size, 0);
         if (!offset && strncmp(bytes, "\xef\xbb\xbf", 3) == 0)
             memset(bytes, ' ', 3);
-        size_t ready = json_repair(&repair, bytes, held, !size);
+        size_t ready = !parser->repairs ? held : json_repair(&repair, bytes, held, !size);
         parser->has_moved = false;
         status = yajl_parse(json, (const unsigned char *)bytes, ready);
         still_chunks = parser->has_moved ? 0 : still_chunks + 1;
@@ -260,6 +261,7 @@ static bool parse_all(struct parser *parser, yajl_handle json, struct source *so
         memmove(bytes, bytes + ready, held);
     }
     free(bytes);
+    parser->is_malformed = status == yajl_status_error;
     if (status == yajl_status_ok && (parser->depth || source->breaks_off))
         error_set(damage, "the file is cut short, and only its whole events are used");
     if (status == yajl_status_client_canceled)
@@ -270,7 +272,7 @@ static bool parse_all(struct parser *parser, yajl_handle json, struct source *so
     return size >= 0;
 }
 
-bool chrome_json_read(const char *path, chrome_visitor *visit, void *context, struct error *damage,
+static bool read_once(const char *path, struct parser *parser, struct error *damage,
                       struct error *error)
 {
     static const yajl_callbacks callbacks = {.yajl_number = on_value,
@@ -283,9 +285,6 @@ bool chrome_json_read(const char *path, chrome_visitor *visit, void *context, st
     struct source source;
     if (!source_open(&source, path, error))
         return false;
-    struct parser *parser = memory_zeroed(1, sizeof *parser);
-    parser->visit = visit;
-    parser->context = context;
     for (enum chrome_text text = 0; text < TEXT_COUNT; text++)
         parser->object.texts[text] = parser->texts[text];
     yajl_handle json = memory_require(yajl_alloc(&callbacks, NULL, parser));
@@ -300,9 +299,24 @@ bool chrome_json_read(const char *path, chrome_visitor *visit, void *context, st
         ok = fail(error, "JSON, but not a trace: it has no traceEvents; write one with "
                          "torch.profiler's export_chrome_trace");
     if (ok)
-        visit(context, CHROME_FILE, &parser->file);
+        parser->visit(parser->context, CHROME_FILE, &parser->file);
     yajl_free(json);
-    free(parser);
     source_close(&source);
     return ok;
+}
+
+bool chrome_json_read(const char *path, chrome_visitor *visit, void (*forget)(void *context),
+                      void *context, struct error *damage, struct error *error)
+{
+    struct parser *parser = memory_zeroed(1, sizeof *parser);
+    struct error failure;
+    *parser = (struct parser){visit, context};
+    bool ok = read_once(path, parser, damage, &failure);
+    if (parser->is_malformed) {
+        forget(context);
+        *parser = (struct parser){visit, context, .repairs = true};
+        ok = read_once(path, parser, damage, &failure);
+    }
+    free(parser);
+    return ok || fail(error, "%s", failure.text);
 }

@@ -67,6 +67,7 @@ typedef void chrome_visitor(void *context, enum chrome_kind kind,
                             const struct chrome_object *object);
 
 /* Fails if the file is no trace. If it breaks off, `damage` says where, and is otherwise left
- * empty. */
-bool chrome_json_read(const char *path, chrome_visitor *visit, void *context, struct error *damage,
-                      struct error *error);
+ * empty. Mending takes time and few files need it, so `forget` is called to start over for one that
+ * does. */
+bool chrome_json_read(const char *path, chrome_visitor *visit, void (*forget)(void *context),
+                      void *context, struct error *damage, struct error *error);

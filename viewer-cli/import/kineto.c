@@ -219,11 +219,18 @@ static void add_object(void *context, enum chrome_kind kind, const struct chrome
         add_file(&kineto->foreign, object);
 }
 
+static void forget(void *context)
+{
+    struct kineto *kineto = context;
+    foreign_free(&kineto->foreign);
+    *kineto = (struct kineto){0};
+}
+
 static bool read_trace(const char *path, struct writer *writer, struct error *error)
 {
     struct kineto kineto = {0};
     struct error damage;
-    bool ok = chrome_json_read(path, add_object, &kineto, &damage, error);
+    bool ok = chrome_json_read(path, add_object, forget, &kineto, &damage, error);
     if (ok) {
         foreign_write(&kineto.foreign, writer);
         if (kineto.foreign.ops.count)

@@ -106,6 +106,7 @@ static int compare_ends(const void *left, const void *right)
 /* A process runs its host functions one at a time, so each began when the one before had ended. */
 void callbacks_measure(struct model *model)
 {
+    model->callback_ns = memory_zeroed(model->trace->calls.count, sizeof *model->callback_ns);
     const struct graph *graph = &model->graph;
     const struct trace *trace = model->trace;
     ARRAY(struct host_function) functions = {0};
@@ -126,7 +127,7 @@ void callbacks_measure(struct model *model)
     array_each (function, &functions) {
         int64_t *thread_free_ns = &free_ns[trace_process_of_call(trace, function->call)];
         int64_t start_ns = max64(function->ready_ns, *thread_free_ns);
-        model->calls[function->call].callback_ns = max64(0, function->end_ns - start_ns);
+        model->callback_ns[function->call] = max64(0, function->end_ns - start_ns);
         *thread_free_ns = function->end_ns;
     }
     free(free_ns);

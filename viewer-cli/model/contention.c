@@ -2,8 +2,6 @@
 
 #include "viewer-cli/model/solo.h"
 
-#include <math.h>
-
 /* Durations that spread by less than this share are those of the same work. */
 #define SAME_WORK 0.1
 /* A smaller slowdown is noise. */
@@ -22,24 +20,21 @@
 #define WORST_LOAD 1.5
 #define THRASHING 1.1
 
-double contention_load(const struct trace_device *device, const struct footprint *footprint,
-                       int64_t blocks)
+double contention_block_load(const struct trace_device *device, const struct footprint *footprint)
 {
-    if (!footprint->wave_blocks || !blocks)
-        return 0;
     const int32_t *taken = footprint->occupancy.taken;
-    double of_an_sm = fmax(taken[LIMITER_THREADS] / (WARP_THREADS * SATURATING_WARPS),
-                           taken[LIMITER_REGISTERS] / SATURATING_REGISTERS);
-    return fmin(1, fmin(1, of_an_sm) * (double)blocks / device->sms);
+    double of_an_sm = greater(taken[LIMITER_THREADS] / (WARP_THREADS * SATURATING_WARPS),
+                              taken[LIMITER_REGISTERS] / SATURATING_REGISTERS);
+    return footprint->wave_blocks ? lesser(1, of_an_sm) / device->sms : 0;
 }
 
 static double unseen_factor(enum outlook outlook, double own_load, double others)
 {
     if (outlook != OUTLOOK_WORST)
-        return outlook == OUTLOOK_BEST ? 1 : fmax(1, own_load + others);
+        return outlook == OUTLOOK_BEST ? 1 : greater(1, own_load + others);
     /* Memory gets slower with each request in flight, long before its bandwidth is used up. */
     double in_turns = 1 + THRASHING * others / own_load;
-    return fmin(in_turns, 1 + WORST_LOAD * others);
+    return lesser(in_turns, 1 + WORST_LOAD * others);
 }
 
 double contention_factor(const struct slowdown *seen, enum outlook outlook, double own_load,
@@ -53,11 +48,11 @@ double contention_factor(const struct slowdown *seen, enum outlook outlook, doub
     double known_load = SEEN_MARGIN * seen->most_load;
     double sensitivity = seen->sensitivity * margins[outlook];
     if (outlook == OUTLOOK_BEST || others <= known_load)
-        return 1 + sensitivity * fmin(others, known_load);
+        return 1 + sensitivity * lesser(others, known_load);
     /* Light company says nothing of heavy company; company that was heavy already does. */
     bool was_heavy = unseen_factor(OUTLOOK_LIKELY, own_load, seen->most_load) >= SLOWED;
     double unseen = unseen_factor(outlook, own_load, others);
-    return fmax(1 + sensitivity * others, was_heavy && outlook == OUTLOOK_LIKELY ? 1 : unseen);
+    return greater(1 + sensitivity * others, was_heavy && outlook == OUTLOOK_LIKELY ? 1 : unseen);
 }
 
 struct tally {
@@ -79,7 +74,7 @@ static void count_in(struct tally *tally, const struct company *company)
         tally->load += company->load;
         tally->load_squares += (double)company->load * company->load;
         tally->load_ns += (double)company->load * company->roomy_ns;
-        tally->most_load = fmax(tally->most_load, company->load);
+        tally->most_load = greater(tally->most_load, company->load);
     }
 }
 
@@ -99,7 +94,8 @@ static struct slowdown slowdown_of(const struct tally *tally)
         return slowdown;
     /* The line through "no company, no slowdown" that fits best. */
     double slope = (tally->load_ns / mean_ns - tally->load) / tally->load_squares;
-    return (struct slowdown){slowdown.alone_ns, fmax(1, factor), fmax(0, slope), tally->most_load};
+    return (struct slowdown){slowdown.alone_ns, greater(1, factor), greater(0, slope),
+                             tally->most_load};
 }
 
 struct slowdown *slowdowns_measure(const struct model *model)

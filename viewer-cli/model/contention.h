@@ -2,6 +2,7 @@
  * kernel, so this rests on the slowdowns that it shows, and elsewhere on the launch alone. */
 #pragma once
 
+#include "base/number.h"
 #include "viewer-cli/model/room.h"
 
 struct model;
@@ -35,8 +36,12 @@ void contention_estimate(struct contention *contention, const struct model *mode
 void contention_free(struct contention *contention);
 
 /* The share of the device's throughput that so many blocks of a typical kernel use, from 0 to 1. */
-double contention_load(const struct trace_device *device, const struct footprint *footprint,
-                       int64_t blocks);
+static inline double contention_load(const struct footprint *footprint, int64_t blocks)
+{
+    return lesser(1, footprint->block_load * (double)blocks);
+}
+
+double contention_block_load(const struct trace_device *device, const struct footprint *footprint);
 
 /* How many times longer a kernel takes beside the load of `others` than alone. */
 double contention_factor(const struct slowdown *seen, enum outlook outlook, double own_load,

@@ -137,7 +137,7 @@ static void survey_ops(struct model *model)
     free(surveys);
 }
 
-void devices_survey(struct model *model)
+void devices_survey_limits(struct model *model)
 {
     const struct trace *trace = model->trace;
     for (uint32_t index = 0; index < trace->shapes.count; index++) {
@@ -151,6 +151,10 @@ void devices_survey(struct model *model)
         model->devices[index].limits_are_bent =
             device->is_mps || device->is_mig || model->uses_managed_memory;
     }
+}
+
+void devices_survey(struct model *model)
+{
     survey_contexts(model);
     survey_channels(model);
     survey_ops(model);

@@ -9,7 +9,7 @@ static void link_ops(struct model *model)
     for (uint32_t stream = 0; stream < trace->streams.count; stream++)
         model->streams[stream].first_op = NONE;
     for (uint32_t call = 0; call < trace->calls.count; call++)
-        model->calls[call] = (struct call_facts){NEVER_NS, 0, NONE, NONE, NONE, NONE, NONE, NONE};
+        model->calls[call] = (struct call_facts){NEVER_NS, NONE, NONE, NONE, NONE, NONE, NONE};
 
     for (uint32_t op = (uint32_t)trace->ops.count; op-- > 0;) {
         const struct trace_op *row = &trace->ops.items[op];
@@ -27,14 +27,10 @@ static void link_ops(struct model *model)
     }
 }
 
-void model_build(struct model *model, const struct trace *trace)
+void model_build_shapes(struct model *model, const struct trace *trace)
 {
     *model = (struct model){
         .trace = trace,
-        .calls = memory_zeroed(trace->calls.count, sizeof *model->calls),
-        .ops = memory_zeroed(trace->ops.count, sizeof *model->ops),
-        .streams = memory_zeroed(trace->streams.count, sizeof *model->streams),
-        .contexts = memory_zeroed(trace->contexts.count, sizeof *model->contexts),
         .devices = memory_zeroed(trace->devices.count, sizeof *model->devices),
         .roles = memory_zeroed(trace->forms.count, sizeof *model->roles),
         .footprints = memory_zeroed(trace->shapes.count, sizeof *model->footprints),
@@ -44,6 +40,16 @@ void model_build(struct model *model, const struct trace *trace)
         model->roles[form] = api_role(name);
         model->uses_managed_memory |= strstr(name, "Managed") != NULL;
     }
+    devices_survey_limits(model);
+}
+
+void model_build(struct model *model, const struct trace *trace)
+{
+    model_build_shapes(model, trace);
+    model->calls = memory_zeroed(trace->calls.count, sizeof *model->calls);
+    model->ops = memory_zeroed(trace->ops.count, sizeof *model->ops);
+    model->streams = memory_zeroed(trace->streams.count, sizeof *model->streams);
+    model->contexts = memory_zeroed(trace->contexts.count, sizeof *model->contexts);
     array_each (overhead, &trace->overheads)
         if (overhead->kind == OVERHEAD_PAUSED)
             array_push(&model->breaks, *overhead);
@@ -83,6 +89,7 @@ void model_free(struct model *model)
     free(model->footprints);
     free(model->slowdowns);
     contention_free(&model->contention);
+    free(model->callback_ns);
     free(model->channels);
     free(model->first_link);
     array_free(&model->links);

@@ -32,7 +32,6 @@ enum awaits {
 
 struct call_facts {
     int64_t released_ns;     /* when what it awaits had ended */
-    int64_t callback_ns;     /* how long the host function that it queued ran */
     uint32_t previous, next; /* on its thread */
     uint32_t handed_over_by; /* another thread's call, which the pause before this one follows */
     uint32_t first_op;       /* of those that it issued */
@@ -123,6 +122,8 @@ struct model {
     struct footprint *footprints; /* by shape; kernels only */
     struct slowdown *slowdowns;   /* likewise */
 
+    int64_t
+        *callback_ns; /* by call: how long the host function that it queued ran. NULL for none */
     uint32_t
         *first_link; /* by operation; its links run up to the next one's first. NULL for none */
     ARRAY(struct link) links;
@@ -138,12 +139,21 @@ struct model {
 
 /* The trace must outlive the model. */
 void model_build(struct model *model, const struct trace *trace);
+
+/* Only the footprints, and what is known of the devices. */
+void model_build_shapes(struct model *model, const struct trace *trace);
+
 void model_free(struct model *model);
 
 static inline enum role model_role(const struct model *model, uint32_t call)
 {
     return model->calls[call].is_captured ? ROLE_CAPTURED
                                           : model->roles[model->trace->calls.items[call].form];
+}
+
+static inline int64_t model_callback_ns(const struct model *model, uint32_t call)
+{
+    return model->callback_ns ? model->callback_ns[call] : 0;
 }
 
 /* How much of that time recording was paused for. */

@@ -10,6 +10,7 @@ void captures_find(struct model *model);
 void threads_link(struct model *model);
 
 /* devices.c: footprints, channels, copy engines and copy speeds. */
+void devices_survey_limits(struct model *model);
 void devices_survey(struct model *model);
 
 /* stalls.c: what each call and pause was spent on, and what it may have been waiting for. */

@@ -162,7 +162,7 @@ static void run_node(struct replay *replay, uint32_t index)
     if (node->kind == NODE_CALLBACK) {
         int64_t *free_ns =
             &replay->callback_free_ns[trace_process_of_call(model->trace, node->item)];
-        *free_ns = max64(*free_ns, replay->now_ns) + model->calls[node->item].callback_ns;
+        *free_ns = max64(*free_ns, replay->now_ns) + model_callback_ns(model, node->item);
         finish_node(replay, index, *free_ns);
     } else if (trace_shape_of(model->trace, node->item)->kind == OP_KERNEL) {
         replay_sms_submit(replay, node->item);

@@ -9,6 +9,7 @@
 
 struct kernel {
     const struct footprint *footprint;
+    const struct slowdown *slowdown;
     uint32_t op;
     int32_t priority;
     int64_t held;     /* blocks on the SMs */
@@ -144,21 +145,18 @@ static void place_blocks(struct replay *replay, struct sm_state *state)
                 state->queue.count * sizeof *state->queue.items);
 }
 
-static double weigh(const struct replay *replay, struct kernel *kernel)
+static double weigh(struct kernel *kernel)
 {
-    return kernel->load =
-               contention_load(device_of(replay, kernel), kernel->footprint, kernel->held);
+    return kernel->load = contention_load(kernel->footprint, kernel->held);
 }
 
 /* Returns how long the kernel then needs until something changes. */
 static double set_speed(const struct replay *replay, struct kernel *kernel, double all_load)
 {
-    const struct model *model = replay->model;
-    double factor =
-        contention_factor(&model->slowdowns[model->trace->ops.items[kernel->op].shape],
-                          replay->contention->outlook, kernel->load, all_load - kernel->load);
+    double factor = contention_factor(kernel->slowdown, replay->contention->outlook, kernel->load,
+                                      all_load - kernel->load);
     kernel->speed = 1 / factor;
-    return fmax(kernel->left_ns, 0) * factor;
+    return greater(kernel->left_ns, 0) * factor;
 }
 
 static void settle(struct replay *replay, uint32_t context)
@@ -167,12 +165,12 @@ static void settle(struct replay *replay, uint32_t context)
     place_blocks(replay, state);
     struct kernel *head =
         state->queue.count && state->queue.items[0].held ? state->queue.items : NULL;
-    double load = head ? weigh(replay, head) : 0;
+    double load = head ? weigh(head) : 0;
     array_each (kernel, &state->placed)
-        load += weigh(replay, kernel);
+        load += weigh(kernel);
     double soonest_ns = head ? set_speed(replay, head, load) : INFINITY;
     array_each (kernel, &state->placed)
-        soonest_ns = fmin(soonest_ns, set_speed(replay, kernel, load));
+        soonest_ns = lesser(soonest_ns, set_speed(replay, kernel, load));
     state->due_ns = NEVER_NS;
     if (isfinite(soonest_ns)) {
         state->due_ns = replay->now_ns + (int64_t)ceil(soonest_ns - 0.25);
@@ -189,11 +187,13 @@ static struct kernel kernel_of(const struct replay *replay, uint32_t op)
     bool is_scaled = scenario->scales && (!scenario->scope || scenario->scope[op]);
     double solo_ns =
         (double)replay->contention->solo_ns[op] * (is_scaled ? scenario->scales[shape] : 1);
-    return (struct kernel){&replay->sms->footprints[shape], op,
+    return (struct kernel){&replay->sms->footprints[shape],
+                           &replay->model->slowdowns[shape],
+                           op,
                            scenario->priorities ? scenario->priorities[stream]
                                                 : trace->streams.items[stream].priority,
                            .remaining = (double)replay->sms->footprints[shape].blocks,
-                           .wave_ns = fmax(solo_ns, 0.25) /
+                           .wave_ns = greater(solo_ns, 0.25) /
                                       (double)footprint_waves(model_footprint(replay->model, op))};
 }
 

@@ -1,6 +1,8 @@
 #include "viewer-cli/model/room.h"
 
-#include "base/number.h"
+#include "viewer-cli/model/contention.h"
+
+#include <string.h>
 
 #define NEARLY_A_WAVE 0.9
 
@@ -25,6 +27,7 @@ struct footprint footprint_of(const struct trace_device *device, const struct tr
         footprint.wave_blocks =
             min64(footprint.wave_blocks, shape->cluster_blocks * shape->most_clusters);
     footprint.is_cooperative = shape->is_cooperative;
+    footprint.block_load = contention_block_load(device, &footprint);
     return footprint;
 }
 
@@ -41,12 +44,15 @@ struct footprint footprint_without(const struct trace_device *device, struct foo
     footprint.wave_blocks = (int64_t)occupancy->blocks_per_sm * device->sms;
     if (limiter == LIMITER_SHARED_MEMORY)
         footprint.shared_config_bytes = 0;
+    footprint.block_load = contention_block_load(device, &footprint);
     return footprint;
 }
 
 int64_t footprint_waves(const struct footprint *footprint)
 {
-    return footprint->wave_blocks ? divide_up(footprint->blocks, footprint->wave_blocks) : 1;
+    return footprint->wave_blocks && footprint->blocks > footprint->wave_blocks
+               ? divide_up(footprint->blocks, footprint->wave_blocks)
+               : 1;
 }
 
 bool footprint_fills_gpu(const struct footprint *footprint)
@@ -66,36 +72,74 @@ int64_t footprint_last_wave(const struct footprint *footprint)
     return footprint->blocks - (footprint_waves(footprint) - 1) * footprint->wave_blocks;
 }
 
-struct sm_load {
-    int64_t taken[LIMITER_COUNT];
-    int64_t config_bytes; /* set by the oldest resident; 0 for no restriction */
-    bool is_occupied;
-    int64_t next_sm; /* the first SM whose load differs */
+enum {
+    MOST_SMS = 1024,
+    WORD_BITS = 64,
 };
+
+/* What the residents take of the SMs, as the changes from each SM to the next. */
+struct loads {
+    uint64_t has_change[MOST_SMS / WORD_BITS + 1];
+    struct change {
+        int64_t taken[LIMITER_COUNT];
+        int64_t config_bytes; /* set by an SM's oldest resident; 0 for no restriction, -1 for no
+                                 change */
+    } changes[MOST_SMS + 1];
+};
+
+static struct change *change_at(struct loads *loads, int64_t sm)
+{
+    uint64_t bit = UINT64_C(1) << sm % WORD_BITS;
+    if (!(loads->has_change[sm / WORD_BITS] & bit))
+        loads->changes[sm] = (struct change){.config_bytes = -1};
+    loads->has_change[sm / WORD_BITS] |= bit;
+    return &loads->changes[sm];
+}
+
+static int64_t next_change(const struct loads *loads, int64_t sm, int64_t sms)
+{
+    for (sm++; sm < sms; sm = round_up(sm + 1, WORD_BITS)) {
+        uint64_t later = loads->has_change[sm / WORD_BITS] >> sm % WORD_BITS;
+        if (later)
+            return sm + __builtin_ctzll(later);
+    }
+    return sms;
+}
+
+static void add_blocks(struct loads *loads, int64_t sm, const struct footprint *footprint,
+                       int64_t blocks)
+{
+    struct change *change = change_at(loads, sm);
+    for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
+        change->taken[limiter] += blocks * footprint->occupancy.taken[limiter];
+}
 
 /* Each resident has its even share on every SM, and its remainder on the SMs that follow those of
  * the resident before it. */
-static struct sm_load load_on(int64_t sm, int64_t sms, const struct resident *residents,
-                              size_t count)
+static void deal(struct loads *loads, int64_t sms, const struct resident *residents, size_t count)
 {
-    struct sm_load load = {.next_sm = sms};
+    memset(loads->has_change, 0, sizeof loads->has_change);
+    change_at(loads, 0)->config_bytes = 0;
     int64_t first = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct footprint *footprint = residents[i].footprint;
-        int64_t remainder = residents[i].blocks % sms;
-        int64_t blocks = residents[i].blocks / sms + ((sm - first + sms) % sms < remainder);
-        first = (first + remainder) % sms;
-        if (first > sm)
-            load.next_sm = min64(load.next_sm, first);
-        if (!blocks || !footprint->wave_blocks)
-            continue;
-        for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
-            load.taken[limiter] += blocks * footprint->occupancy.taken[limiter];
-        if (!load.is_occupied)
-            load.config_bytes = footprint->shared_config_bytes;
-        load.is_occupied = true;
+    bool has_empty_sms = true;
+    for (const struct resident *resident = residents; resident < residents + count; resident++) {
+        const struct footprint *footprint = resident->footprint;
+        int64_t laps = resident->blocks < sms ? 0 : resident->blocks / sms;
+        int64_t end = first + resident->blocks - laps * sms;
+        laps += end >= sms;
+        end -= end >= sms ? sms : 0;
+        if (footprint->wave_blocks && resident->blocks) {
+            add_blocks(loads, 0, footprint, laps);
+            add_blocks(loads, first, footprint, 1);
+            add_blocks(loads, end, footprint, -1);
+            if (has_empty_sms)
+                change_at(loads, first)->config_bytes = footprint->shared_config_bytes;
+            if (has_empty_sms && !laps)
+                change_at(loads, end)->config_bytes = 0;
+        }
+        has_empty_sms &= !laps;
+        first = end;
     }
-    return load;
 }
 
 static int64_t fits_in(int64_t free, int32_t need)
@@ -115,18 +159,24 @@ struct room room_for(const struct trace_device *device, const struct footprint *
                      const struct resident *residents, size_t count)
 {
     int64_t wanted = footprint_first_wave(newcomer);
-    if (!count || !newcomer->wave_blocks || device->sms <= 0 ||
+    if (!count || !newcomer->wave_blocks || device->sms <= 0 || device->sms > MOST_SMS ||
         each_block_gets_an_sm(device->sms, wanted, residents, count))
         return (struct room){wanted, wanted};
 
     struct room room = {0};
     int64_t sms_lacking[LIMITER_COUNT] = {0};
     const int32_t *needs = newcomer->occupancy.taken;
-    for (int64_t sm = 0; sm < device->sms && room.blocks < wanted;) {
-        struct sm_load load = load_on(sm, device->sms, residents, count);
-        int64_t alike = load.next_sm - sm;
+    struct loads loads;
+    deal(&loads, device->sms, residents, count);
+    struct change load = {0};
+    for (int64_t sm = 0, next; sm < device->sms && room.blocks < wanted; sm = next) {
+        const struct change *change = &loads.changes[sm];
+        load.config_bytes = change->config_bytes < 0 ? load.config_bytes : change->config_bytes;
+        next = next_change(&loads, sm, device->sms);
+        int64_t alike = next - sm;
         int64_t fit = newcomer->occupancy.blocks_per_sm;
         for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++) {
+            load.taken[limiter] += change->taken[limiter];
             int64_t free = limiter_capacity(&device->arch, limiter) - load.taken[limiter];
             int64_t allowed = fits_in(free, needs[limiter]);
             sms_lacking[limiter] += allowed ? 0 : alike;
@@ -137,7 +187,6 @@ struct room room_for(const struct trace_device *device, const struct footprint *
             fit = min64(fit, fits_in(load.config_bytes - load.taken[LIMITER_SHARED_MEMORY],
                                      needs[LIMITER_SHARED_MEMORY]));
         room.blocks += fit * alike;
-        sm = load.next_sm;
     }
     for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
         if (sms_lacking[limiter] > sms_lacking[room.limiter])

@@ -9,6 +9,7 @@ struct footprint {
     struct occupancy occupancy;
     int64_t blocks;
     int64_t wave_blocks;         /* how many the empty device holds; 0 if that is not known */
+    double block_load;           /* see contention_load */
     int32_t shared_config_bytes; /* what it sets an empty SM to; 0 if not known */
     bool is_cooperative;         /* its blocks start all at once, or not at all */
 };

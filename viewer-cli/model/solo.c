@@ -45,7 +45,7 @@ static double share_out(struct estimator *estimator, struct sweep *sweep)
         int64_t held = min64(wanted, room.blocks);
         kernel->share = (double)held / (double)wanted;
         array_push(&estimator->residents, (struct resident){footprint, held});
-        kernel->load = contention_load(device, footprint, held);
+        kernel->load = contention_load(footprint, held);
         load += kernel->load;
     }
     return load;

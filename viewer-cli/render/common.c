@@ -52,8 +52,7 @@ void render_no_work(const struct subject *subject)
         reason = "recording failed or was cut short";
     if (trace->ops.count)
         text_line("No GPU work in this selection. The trace has work from %s to %s.",
-                  words_moment(trace->ops.items[0].start_ns).text,
-                  words_moment(array_last(&trace->ops)->end_ns).text);
+                  words_moment(trace->first_ns).text, words_moment(trace->last_ns).text);
     else
         text_line("No GPU work in this trace: %s.", reason);
 }

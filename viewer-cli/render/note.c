@@ -101,7 +101,7 @@ static struct words what_it_waited_for(const struct model *model, const struct w
     case CAUSE_HOST_CALLBACK:
         return words_of("for a host function from %s, which ran for about %s",
                         words_call(trace, wait->held_by).text,
-                        words_duration(model->calls[wait->held_by].callback_ns).text);
+                        words_duration(model_callback_ns(model, wait->held_by)).text);
     case CAUSE_LAZY_LOAD:
         return words_of("for code to be loaded, which waited for %s", blocker.text);
     case CAUSE_HARDWARE_QUEUE:
