@@ -4,6 +4,7 @@
 #include "agent/libraries.h"
 #include "agent/publish.h"
 #include "agent/stacks.h"
+#include "agent/thread_memory.h"
 #include "base/clock.h"
 
 /* Queries further apart than this are separate checks, not one wait. */
@@ -14,18 +15,15 @@
 #define SLOW_LAUNCH_NS (200 * MICROSECOND_NS)
 #define LONG_PAUSE_NS MILLISECOND_NS
 
-struct thread_calls {
-    struct record_call current; /* start_ns is 0 between calls */
-    struct record_call polls;   /* a run of queries that said "not ready"; start_ns 0 if none */
-    int64_t last_end_ns;
-    unsigned epoch;
-    bool is_instantiating;
-};
-
-static _Thread_local struct thread_calls own_calls;
 static atomic_uint epoch;
 static atomic_int captures;
 static atomic_bool has_launched;
+
+static struct thread_calls *own_calls(void)
+{
+    struct thread_memory *memory = thread_memory();
+    return memory ? &memory->calls : NULL;
+}
 
 static void publish_call(enum record_type type, const struct record_call *call)
 {
@@ -107,7 +105,11 @@ static bool surely_matters(struct chosen_call kind)
 /* A call made inside another is left out: the outer one already accounts for the time. */
 void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data)
 {
-    struct thread_calls *calls = &own_calls;
+    struct thread_calls *calls = own_calls();
+    if (!calls) {
+        publish_health(HEALTH_NO_MEMORY, 1, NULL);
+        return;
+    }
     unsigned now = atomic_load_explicit(&epoch, memory_order_relaxed);
     if (calls->epoch != now)
         *calls = (struct thread_calls){.epoch = now};
@@ -152,9 +154,9 @@ static bool turned_out_to_matter(const struct thread_calls *calls, struct chosen
 
 void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data)
 {
-    struct thread_calls *calls = &own_calls;
-    struct record_call *call = &calls->current;
-    if (!call->start_ns || call->name != id || call->correlation != data->correlationId ||
+    struct thread_calls *calls = own_calls();
+    struct record_call *call = calls ? &calls->current : NULL;
+    if (!call || !call->start_ns || call->name != id || call->correlation != data->correlationId ||
         calls->epoch != atomic_load_explicit(&epoch, memory_order_relaxed))
         return;
     call->end_ns = clock_now_ns();
@@ -184,7 +186,8 @@ void calls_forget_open(void)
 
 bool calls_is_instantiating(void)
 {
-    return own_calls.current.start_ns && own_calls.is_instantiating;
+    const struct thread_calls *calls = own_calls();
+    return calls && calls->current.start_ns && calls->is_instantiating;
 }
 
 bool calls_take_launched(void)

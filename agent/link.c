@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "transport/launch.h"
+#include "transport/plan.h"
 #include "transport/request.h"
 
 #include <errno.h>
@@ -11,15 +12,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define RING_BYTES ((size_t)32 << 20)
-#define MAPPED_BYTES (sizeof(struct ring) + RING_BYTES)
 #define FINISH_WAIT_NS (2 * SECOND_NS)
 
 static struct {
     struct ring *ring;
     struct ring *retired[2];
+    size_t ring_bytes; /* the same for all three */
     sem_t is_released, has_answered;
 } own;
+
+static size_t mapped_bytes(void)
+{
+    return sizeof(struct ring) + own.ring_bytes;
+}
 
 static void await(sem_t *semaphore)
 {
@@ -60,11 +65,16 @@ bool link_start_thread(void *(*run)(void *), struct error *error)
 struct ring *link_open(const char *agent_path, const char *output, struct error *error)
 {
     int descriptor;
-    own.ring = ring_create(RING_AGENT, RING_BYTES, &descriptor, error);
+    struct plan plan;
+    if (!own.ring_bytes) {
+        plan_read(&plan, error);
+        own.ring_bytes = plan.ring_bytes;
+    }
+    own.ring = ring_create(RING_AGENT, own.ring_bytes, &descriptor, error);
     if (!own.ring)
         return NULL;
     /* A forked child has no use for the ring, and would keep its memory alive. */
-    madvise(own.ring, MAPPED_BYTES, MADV_DONTFORK);
+    madvise(own.ring, mapped_bytes(), MADV_DONTFORK);
     sem_init(&own.is_released, 0, 0);
     sem_init(&own.has_answered, 0, 0);
     if (link_start_thread(be_present, error)) {
@@ -72,7 +82,7 @@ struct ring *link_open(const char *agent_path, const char *output, struct error 
         if (!launch_collector(agent_path, output, descriptor, error))
             link_close();
     } else {
-        munmap(own.ring, MAPPED_BYTES);
+        munmap(own.ring, mapped_bytes());
         own.ring = NULL;
     }
     close(descriptor);
@@ -97,10 +107,10 @@ void link_close(void)
     sem_post(&own.is_released);
     await(&own.has_answered);
     if (own.retired[0])
-        munmap(own.retired[0], MAPPED_BYTES);
+        munmap(own.retired[0], mapped_bytes());
     own.retired[0] = own.retired[1];
     own.retired[1] = own.ring;
-    if (mmap(own.ring, MAPPED_BYTES, PROT_READ | PROT_WRITE,
+    if (mmap(own.ring, mapped_bytes(), PROT_READ | PROT_WRITE,
              MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) == MAP_FAILED)
         own.retired[1] = NULL;
     own.ring = NULL;

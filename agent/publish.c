@@ -1,5 +1,6 @@
 #include "agent/publish.h"
 
+#include "agent/thread_memory.h"
 #include "base/clock.h"
 
 #include <sys/syscall.h>
@@ -8,7 +9,6 @@
 static struct ring *_Atomic current_ring;
 static _Atomic int64_t first_ns;
 static _Atomic int64_t closed_ns; /* 0 while the window is open */
-static _Thread_local uint32_t own_thread;
 
 void publish_to(struct ring *ring)
 {
@@ -48,9 +48,11 @@ void publish_health(enum health_kind kind, uint64_t count, const char *detail)
 
 uint32_t publish_thread(void)
 {
-    if (!own_thread)
-        own_thread = (uint32_t)syscall(SYS_gettid);
-    return own_thread;
+    struct thread_memory *memory = thread_memory();
+    uint32_t id = memory && memory->id ? memory->id : (uint32_t)syscall(SYS_gettid);
+    if (memory)
+        memory->id = id;
+    return id;
 }
 
 int64_t publish_start_ns(void)
@@ -63,5 +65,4 @@ int64_t publish_start_ns(void)
 void publish_forget(void)
 {
     publish_to(NULL);
-    own_thread = 0;
 }

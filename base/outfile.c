@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,6 +29,7 @@ bool outfile_open(struct outfile *out, const char *path, struct error *error)
 {
     struct stat status;
     *out = (struct outfile){0};
+    signal(SIGXFSZ, SIG_IGN);
     if (strcmp(path, "-") == 0) {
         out->file = stdout;
     } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {

@@ -15,8 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
-BUILD = Path(os.environ.get("KTRACE_BUILD", ROOT / "build")).resolve()
+from common import BUILD, ROOT
 
 # The sizes that the model's constants were chosen on, and those that it is judged on.
 SIZES: dict[str, dict[str, tuple[int, ...]]] = {

@@ -216,6 +216,7 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
     drain.keep_ns = plan_read(&plan, &error) ? plan.keep_ns : 0;
     bool has_sink = !records_path || (drain.sink = record_sink_create(records_path, &error));
     bool ok = has_sink && writer_commit(drain.writer, &error);
+    bool has_begun = ok;
     admit(&drain, first);
     ok = ok && run_until_all_end(&drain, listener, &error);
     resolver_finish(drain.resolver, SITES_WAIT_NS, write_record, &drain);
@@ -226,7 +227,7 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
         error_set(&error, "cannot write %s: %s", output->shown, error.text);
     if (drain.sink && !record_sink_close(drain.sink) && ok)
         ok = fail(&error, "cannot write %s", records_path);
-    output_close(output);
+    (has_begun ? output_close : output_abandon)(output);
 
     if (ok)
         dismiss_ended(&drain, &totals);

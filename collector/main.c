@@ -63,7 +63,7 @@ static bool serve(const char *path, struct ring_reader reader)
         ok = drain_all(&output, listener, reader,
                        records_path && *records_path ? records_path : NULL);
     } else if (!ok) {
-        output_close(&output);
+        output_abandon(&output);
         ring_conclude(reader.ring, RING_FAILED, error.text);
     }
     output_free(&output);

@@ -169,6 +169,20 @@ void output_close(struct output *output)
     output->lock = -1;
 }
 
+void output_abandon(struct output *output)
+{
+    bool is_ours = output->database;
+    sqlite3_close(output->database);
+    output->database = NULL;
+    static const char *const endings[] = {"", "-wal", "-shm", "-journal"};
+    for (size_t i = 0; is_ours && i < COUNT_OF(endings); i++) {
+        char *path = text_format("%s%s", output->path, endings[i]);
+        unlink(path);
+        free(path);
+    }
+    output_close(output);
+}
+
 void output_free(struct output *output)
 {
     output_close(output);

@@ -24,4 +24,7 @@ bool output_claim(struct output *output, struct error *error);
 /* Closes the database and lets go of the lock. The names stay valid. */
 void output_close(struct output *output);
 
+/* Closes and removes a file that never became a trace. */
+void output_abandon(struct output *output);
+
 void output_free(struct output *output);

@@ -42,6 +42,10 @@ static const struct problem_kind problem_kinds[] = {
                         "the trace looks sampled: many calls are missing between those that it "
                         "has, so its idle time means nothing",
                         PROBLEM_DROPS},
+    [HEALTH_FAULT] =
+        {"fault", "a kernel faulted and cut the work short, so the last operations may be missing"},
+    [HEALTH_NO_MEMORY] = {"no-memory", "calls were dropped because the program had no memory left",
+                          PROBLEM_DROPS},
     [HEALTH_LEFT_OUT] = {"left-out", "not imported", PROBLEM_DOUBT},
 };
 

@@ -8,6 +8,9 @@
 enum {
     WRITE_VERSION_OFFSET = 18, /* in SQLite's header */
     WRITE_VERSION_WAL = 2,
+    STEPS_AT_A_TIME = 1000,
+    STEPS_FOR_A_BYTE = 20, /* a real trace takes less than one */
+    LONGEST_VALUE_BYTES = 16 << 20,
 };
 
 bool reader_matches(const void *head, size_t size)
@@ -19,6 +22,8 @@ bool reader_matches(const void *head, size_t size)
 bool reader_fail(sqlite3 *database, struct error *error)
 {
     int code = sqlite3_errcode(database);
+    if (code == SQLITE_INTERRUPT)
+        return fail(error, "the trace is damaged: reading it never ends");
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
         return fail(error, "the trace is damaged or cut short (%s); copy or record it again",
                     sqlite3_errmsg(database));
@@ -63,6 +68,22 @@ static bool read_number(sqlite3 *database, const char *sql, int64_t *number)
     return ok;
 }
 
+static int spend(void *allowance)
+{
+    return (*(int64_t *)allowance -= STEPS_AT_A_TIME) < 0;
+}
+
+void reader_limit_work(sqlite3 *database, int64_t *allowance)
+{
+    int64_t pages = 0;
+    int64_t page_bytes = 0;
+    if (allowance && read_number(database, "PRAGMA page_count", &pages))
+        read_number(database, "PRAGMA page_size", &page_bytes);
+    if (allowance)
+        *allowance = STEPS_FOR_A_BYTE * (pages + 1) * page_bytes;
+    sqlite3_progress_handler(database, STEPS_AT_A_TIME, allowance ? spend : NULL, allowance);
+}
+
 bool reader_owns(sqlite3 *database)
 {
     int64_t application;
@@ -99,6 +120,7 @@ static sqlite3 *open_untrusted(const char *path, bool is_immutable, struct error
         sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
         /* Otherwise the last reader of a live trace would fold its log into the file. */
         sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        sqlite3_limit(database, SQLITE_LIMIT_LENGTH, LONGEST_VALUE_BYTES);
         sqlite3_busy_timeout(database, 2000);
     }
     if (status == SQLITE_OK)

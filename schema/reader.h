@@ -43,6 +43,10 @@ struct reader_part {
 bool reader_load_part(sqlite3 *database, struct reader_part part, struct trace *trace,
                       struct error *error);
 
+/* A view can run for ever. Until this is called with NULL, queries fail once they have done far
+ * more work than a file of that size needs. */
+void reader_limit_work(sqlite3 *database, int64_t *allowance);
+
 /* Words the database's last failure for the user. Returns false. */
 bool reader_fail(sqlite3 *database, struct error *error);
 

@@ -419,8 +419,10 @@ enum {
 static int load_rows(struct loader *loader, size_t query, int64_t first_id, int64_t last_id)
 {
     int status = SQLITE_DONE;
-    sqlite3_bind_int64(loader->row, 1, first_id);
-    sqlite3_bind_int64(loader->row, 2, last_id);
+    if (query >= FIRST_SERIES_QUERY) {
+        sqlite3_bind_int64(loader->row, 1, first_id);
+        sqlite3_bind_int64(loader->row, 2, last_id);
+    }
     for (uint32_t rows = 1;
          !loader->has_dangling_row && (status = sqlite3_step(loader->row)) == SQLITE_ROW; rows++) {
         loader->column = 0;
@@ -463,8 +465,11 @@ static bool load(sqlite3 *database, size_t query_count, const struct blocks *blo
     *trace = (struct trace){.host = "", .writer = ""};
     struct loader loader = {.trace = trace, .blocks = blocks, .part = part};
     bool ok = true;
+    int64_t allowance;
+    reader_limit_work(database, &allowance);
     for (size_t query = 0; ok && query < query_count; query++)
         ok = run_query(&loader, database, query, error);
+    reader_limit_work(database, NULL);
     if (loader.impossible_times)
         array_push(&trace->problems,
                    (struct trace_problem){NONE, "damaged",
@@ -510,8 +515,11 @@ bool reader_load_part(sqlite3 *database, struct reader_part part, struct trace *
                       struct error *error)
 {
     struct blocks blocks = {0};
+    int64_t allowance;
+    reader_limit_work(database, &allowance);
     if (part.from_ns != INT64_MIN || part.to_ns != INT64_MAX)
         blocks_read(&blocks, database);
+    reader_limit_work(database, NULL);
     if (blocks.of[SERIES_OPS].count < FEWEST_BLOCKS)
         blocks_free(&blocks);
     size_t query_count = part.skips_host ? FIRST_SERIES_QUERY + 1 : COUNT_OF(queries);

@@ -80,6 +80,8 @@ enum health_kind {
     HEALTH_IMPORTED = 12,   /* the text says what its format lacks */
     HEALTH_SAMPLED = 13,
     HEALTH_LEFT_OUT = 14, /* the text says what an importer passed over */
+    HEALTH_FAULT = 15,    /* a call returned an error that ends its context */
+    HEALTH_NO_MEMORY = 16,
 };
 
 struct record_health {

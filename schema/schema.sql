@@ -317,5 +317,6 @@ SELECT process, name, value FROM setting;
 CREATE VIEW health AS
 SELECT nullif(process, 0) AS process, kind, count, message FROM problem
 UNION ALL
-SELECT NULL, 'not-closed', 0, 'the trace is still being written, or its collector was killed'
+SELECT NULL, 'not-closed', 0,
+       'the trace is still being written, or its collector was killed or could not write'
 FROM trace WHERE NOT closed;

@@ -48,12 +48,33 @@ static uint32_t form_of(struct writer *writer, const struct writer_process *proc
     return id;
 }
 
+/* After one of these errors, every call of the context returns it. */
+static void note_fault(struct writer *writer, struct writer_process *process, uint32_t result)
+{
+    static const struct {
+        uint32_t result;
+        const char *meaning;
+    } faults[] = {{700, "illegal address"},       {702, "timeout"},
+                  {710, "failed assertion"},      {714, "stack error"},
+                  {715, "illegal instruction"},   {716, "misaligned address"},
+                  {717, "invalid address space"}, {718, "invalid program counter"},
+                  {719, "launch failure"}};
+    for (size_t i = 0; i < COUNT_OF(faults) && !process->has_faulted; i++) {
+        process->has_faulted = faults[i].result == result;
+        if (process->has_faulted)
+            writer_problem(writer, process, &(struct record_health){.kind = HEALTH_FAULT},
+                           faults[i].meaning);
+    }
+}
+
 static void add_call(struct writer *writer, struct writer_process *process,
                      const struct record_call *call, bool returned)
 {
     int64_t argument = (int64_t)call->bytes;
     if (call->event)
         argument = (int64_t)map_number(&process->events, call->event) + 1;
+    if (call->result)
+        note_fault(writer, process, call->result);
     uint32_t form = form_of(writer, process, call, returned);
     int64_t start_ns = writer_time(writer, call->start_ns);
     int64_t correlation = writer_correlation(process, call->correlation);

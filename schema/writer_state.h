@@ -19,6 +19,7 @@ struct writer_process {
     ARRAY(struct record_call) open_calls; /* each thread's call in progress; start_ns 0 if none */
     int64_t correlation;                  /* the latest, widened to 64 bits */
     int64_t paused_ns;                    /* on its clock; 0 unless a window has closed */
+    bool has_faulted;
 };
 
 struct writer_device {

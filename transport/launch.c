@@ -95,8 +95,8 @@ static int spawn_detached(struct spawn *spawn)
 /* The collector gets only what it needs: above all, not the program's LD_PRELOAD. */
 static void choose_environment(char **chosen, size_t room)
 {
-    static const char *const prefixes[] = {"KAGENT_",
-                                           "LD_LIBRARY_PATH=", "ASAN_OPTIONS=", "UBSAN_OPTIONS="};
+    static const char *const prefixes[] = {
+        "KAGENT_", "LD_LIBRARY_PATH=", "ASAN_OPTIONS=", "UBSAN_OPTIONS=", "TSAN_OPTIONS="};
     size_t count = 0;
     for (char **entry = environ; entry && *entry; entry++)
         for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)

@@ -10,7 +10,9 @@
 #include <unistd.h>
 
 enum {
-    PART_BYTES = 256
+    PART_BYTES = 256,
+    USUAL_RING_MIB = 32,
+    MOST_RING_MIB = 4096,
 };
 
 static bool read_length(const char *variable, int64_t *ns, struct error *error)
@@ -20,15 +22,28 @@ static bool read_length(const char *variable, int64_t *ns, struct error *error)
            fail(error, "%s takes a length of time such as 10s or 5min, not '%s'", variable, text);
 }
 
+static bool read_ring_size(size_t *bytes, struct error *error)
+{
+    const char *text = getenv("KAGENT_BUFFER_MIB");
+    char *end = "";
+    unsigned long size = text && *text ? strtoul(text, &end, 10) : USUAL_RING_MIB;
+    if (*end || !size || size > MOST_RING_MIB || size & (size - 1))
+        return fail(error, "KAGENT_BUFFER_MIB takes a power of two from 1 to %d, not '%s'",
+                    MOST_RING_MIB, text);
+    *bytes = size << 20;
+    return true;
+}
+
 bool plan_read(struct plan *plan, struct error *error)
 {
     static const char *const starts[] = {"now", "paused", "profiler"};
     const char *start = getenv("KAGENT_START");
-    *plan = (struct plan){0};
+    *plan = (struct plan){.ring_bytes = (size_t)USUAL_RING_MIB << 20};
     while (start && *start && strcmp(start, starts[plan->start]) != 0)
         if (plan->start++ == START_PROFILER)
             return fail(error, "KAGENT_START takes now, paused or profiler, not '%s'", start);
-    return read_length("KAGENT_DELAY", &plan->delay_ns, error) &&
+    return read_ring_size(&plan->ring_bytes, error) &&
+           read_length("KAGENT_DELAY", &plan->delay_ns, error) &&
            read_length("KAGENT_DURATION", &plan->duration_ns, error) &&
            read_length("KAGENT_KEEP_LAST", &plan->keep_ns, error);
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum plan_start {
@@ -15,6 +16,7 @@ enum plan_start {
 struct plan {
     enum plan_start start;
     int64_t delay_ns, duration_ns, keep_ns;
+    size_t ring_bytes;
 };
 
 /* Fails, naming the variable, if one cannot be understood. */

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,6 +46,13 @@ struct ring *ring_create(enum ring_role role, size_t capacity, int *descriptor, 
 {
     size_t size = sizeof(struct ring) + capacity;
     struct ring *ring = NULL;
+    /* Going past the limit raises a signal that would end the program. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size) {
+        error_set(error, "\"ulimit -f\" is below the %zu MiB of shared memory that recording needs",
+                  (size >> 20) + 1);
+        return NULL;
+    }
     *descriptor = memfd_create("ktrace-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (*descriptor >= 0 && ftruncate(*descriptor, (off_t)size) == 0)
         ring = map_ring(*descriptor, size);

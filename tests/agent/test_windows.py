@@ -45,7 +45,7 @@ class Windows(Case):
                              env=INJECTED | {"KAGENT_KEEP_LAST": "500ms"})
         program.stdout.readline()
         self.wait_until(lambda: self.is_readable("trace.db") and self.value(
-            "trace.db", "SELECT ifnull(min(id), 0) > 8 * max(count(*), 4096) FROM kernels"))
+            "trace.db", "SELECT ifnull(min(id), 0) > 20 * max(count(*), 2048) FROM kernels"))
         program.communicate("\n")
         ((launched, names),) = self.rows(
             "trace.db", "SELECT max(id), (SELECT count(*) FROM name) FROM kernels")

@@ -50,6 +50,15 @@ void cupti_create_context(void)
            &(CUpti_ResourceData){THE_CONTEXT});
 }
 
+void cupti_destroy_context(void)
+{
+    notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+           &(CUpti_ResourceData){THE_CONTEXT});
+    pthread_mutex_lock(&state.lock);
+    state.used = 0;
+    pthread_mutex_unlock(&state.lock);
+}
+
 /* Lays the arguments out as the driver's prototypes have them. */
 static void fill_parameters(uintptr_t *parameters, const struct record_call *call,
                             const struct record *function)

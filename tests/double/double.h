@@ -13,6 +13,9 @@ void driver_set_device(const struct record *device);
 void cupti_name_call(uint32_t id, const char *name);
 void cupti_create_context(void);
 
+/* Loses the records that were not flushed by then. */
+void cupti_destroy_context(void);
+
 /* `function` is what the call launches, or NULL. */
 void cupti_enter_call(const struct record_call *call, const struct record *function);
 void cupti_leave_call(const struct record_call *call, const struct record *function);

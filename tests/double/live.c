@@ -1,4 +1,4 @@
-/* A CUDA program that lives in real time, for machines without a GPU: live STEP... */
+/* A CUDA program that lives in real time, on the stand-in or on a GPU: live STEP... */
 #include "base/array.h"
 #include "base/clock.h"
 #include "tests/double/runtime.h"
@@ -6,11 +6,16 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
 #include <nvtx3/nvToolsExt.h>
+
+enum {
+    MOST_THREADS = 64
+};
 
 static void initialize(long unused)
 {
@@ -22,6 +27,38 @@ static void launch(long count)
 {
     for (long i = 0; i < count; i++)
         runtime_launch();
+}
+
+static void *launch_some(void *unused)
+{
+    for (int i = 0; i < 100; i++) {
+        nvtxRangePushA("some");
+        runtime_launch();
+        runtime_synchronize(0);
+        nvtxRangePop();
+    }
+    return unused;
+}
+
+static void launch_in_threads(long count)
+{
+    pthread_t threads[MOST_THREADS];
+    for (long i = 0; i < count && i < MOST_THREADS; i++)
+        pthread_create(&threads[i], NULL, launch_some, NULL);
+    for (long i = 0; i < count && i < MOST_THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void fault(long unused)
+{
+    (void)unused;
+    printf("error %d\n", runtime_fault());
+}
+
+static void reset(long unused)
+{
+    (void)unused;
+    runtime_reset();
 }
 
 static inline __attribute__((always_inline)) void wait_inlined(long microseconds)
@@ -105,7 +142,9 @@ static void idle(long unused)
 int main(int argc, char **argv)
 {
     static const struct step steps[] = {
-        {"init", initialize}, {"launch", launch},     {"sync", synchronize}, {"profile", profile},
-        {"ready", say_ready}, {"annotate", annotate}, {"work", work},        {"idle", idle}};
+        {"init", initialize}, {"launch", launch},   {"sync", synchronize},
+        {"profile", profile}, {"ready", say_ready}, {"annotate", annotate},
+        {"work", work},       {"idle", idle},       {"threads", launch_in_threads},
+        {"fault", fault},     {"reset", reset}};
     return argc > 1 ? steps_take(argv + 1, steps, COUNT_OF(steps)) : EXIT_USAGE;
 }

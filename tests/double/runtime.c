@@ -76,6 +76,24 @@ void runtime_synchronize(int microseconds)
     cupti_leave_call(&call, NULL);
 }
 
+int runtime_fault(void)
+{
+    struct record_call call = call_of(CALL_LAUNCH);
+    cupti_enter_call(&call, &function);
+    cupti_leave_call(&call, &function);
+    call = call_of(CALL_SYNCHRONIZE);
+    call.result = CUDA_ERROR_ILLEGAL_ADDRESS;
+    cupti_enter_call(&call, NULL);
+    cupti_leave_call(&call, NULL);
+    return (int)call.result;
+}
+
+void runtime_reset(void)
+{
+    cupti_destroy_context();
+    cupti_create_context();
+}
+
 void runtime_profile(bool starts)
 {
     struct record_call call = call_of(starts ? CALL_PROFILER_START : CALL_PROFILER_STOP);

@@ -2,37 +2,20 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "tests/double/double.h"
 
+#include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include <cupti.h>
 
 static void await_input(long unused)
 {
     (void)unused;
     getchar();
-}
-
-static void CUPTIAPI ignore(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                            const void *data)
-{
-    (void)user, (void)domain, (void)id, (void)data;
-}
-
-static void subscribe(long unused)
-{
-    (void)unused;
-    CUpti_SubscriberHandle handle;
-    cuptiSubscribe(&handle, ignore, NULL);
-}
-
-static void drop(long count)
-{
-    cupti_drop_records((uint64_t)count);
 }
 
 static void fork_and_wait(long unused)
@@ -56,30 +39,41 @@ static void sleep_for(long milliseconds)
     clock_sleep(milliseconds * MILLISECOND_NS);
 }
 
-static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+static void end_by_signal(long number)
 {
-    *size = (size_t)16 * ACTIVITY_BYTES;
-    *buffer = malloc(*size);
-    *most_records = 0;
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    signal((int)number, SIG_DFL);
+    raise((int)number);
 }
 
-static void CUPTIAPI free_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
-                                 size_t used)
+static void end_abruptly(long status)
 {
-    (void)context, (void)stream, (void)size, (void)used;
-    free(buffer);
+    _exit((int)status);
 }
 
-static void take_over(long unused)
+static void become_another(long unused)
 {
     (void)unused;
-    cuptiActivityRegisterCallbacks(give_buffer, free_buffer);
+    execlp("echo", "echo", "another", NULL);
+}
+
+static void close_descriptors(long first)
+{
+    for (long descriptor = first; descriptor < 1024; descriptor++)
+        close((int)descriptor);
+}
+
+static void leave_folder(long unused)
+{
+    (void)unused;
+    if (chdir("/") != 0)
+        abort();
 }
 
 static const struct step common[] = {
-    {"wait", await_input},    {"sleep", sleep_for}, {"subscribe", subscribe},
-    {"take-over", take_over}, {"drop", drop},       {"fork", fork_and_wait},
-    {"exit", end_with},
+    {"wait", await_input},    {"sleep", sleep_for},         {"fork", fork_and_wait},
+    {"exit", end_with},       {"signal", end_by_signal},    {"_exit", end_abruptly},
+    {"exec", become_another}, {"close", close_descriptors}, {"chdir", leave_folder},
 };
 
 static bool take_from(const char *word, const struct step *steps, size_t count)
@@ -97,7 +91,8 @@ static bool take_from(const char *word, const struct step *steps, size_t count)
 int steps_take(char **words, const struct step *own, size_t count)
 {
     for (; *words; words++) {
-        if (!take_from(*words, own, count) && !take_from(*words, common, COUNT_OF(common)))
+        if (!take_from(*words, own, count) && !take_from(*words, common, COUNT_OF(common)) &&
+            !take_from(*words, platform_steps, platform_step_count))
             return EXIT_USAGE;
         fflush(stdout);
     }

@@ -15,3 +15,7 @@ struct step {
 /* Takes each in turn, from `own` or from those that any process can take. Returns the exit status.
  */
 int steps_take(char **words, const struct step *own, size_t count);
+
+/* Further ones, from the stand-in for CUDA or from the real thing. */
+extern const struct step platform_steps[];
+extern const size_t platform_step_count;

@@ -22,3 +22,14 @@ endforeach()
 
 add_executable(other_profiler other_profiler.cu)
 target_link_libraries(other_profiler PRIVATE CUDA::cupti)
+
+add_executable(live_on_gpu ../double/live.c ../double/steps.c runtime.cu)
+target_link_libraries(live_on_gpu PRIVATE ktrace::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+
+# For torch.profiler, which sees only its own process.
+foreach(name allocation blocking-copy copy-engine default-stream event-wait gpu-full host-busy
+        host-sync launch-bound pageable-copy stream-order control-full-sync control-malloc)
+    add_library(module-${name} MODULE ${PROJECT_SOURCE_DIR}/samples/${name}.cu)
+    set_target_properties(module-${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+                          LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()

@@ -1,14 +1,19 @@
-"""Takes this machine's paths out of a record stream: python3 -m tests.gpu.scrub FILE..."""
+"""Takes this machine's names and paths out of traces: python3 -m tests.gpu.scrub FILE..."""
 
 import gzip
+import json
 import re
+import sqlite3
 import struct
 import sys
+from contextlib import closing
 from pathlib import Path
 
 HEADER = struct.Struct("<IHH")
 START_BYTES = 16
 PROCESS, SITE = 2, 20
+KINETO_KEYS = ("schemaVersion", "deviceProperties", "traceEvents", "baseTimeNanoseconds")
+NSYS_TABLES = "CUPTI_|ENUM_CUPTI_|PROFILER_OVERHEAD|StringIds|TARGET_INFO_(CUDA|GPU)"
 
 
 def scrub(path):
@@ -26,6 +31,39 @@ def scrub(path):
     path.write_bytes(gzip.compress(b"".join(parts), mtime=0))
 
 
+def scrub_nsys(path):
+    """Keeps the tables about CUDA, and the strings that those use."""
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        tables = [name for (name,) in
+                  database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        used = ["SELECT 0"]
+        for table in tables:
+            columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
+            if not re.match(NSYS_TABLES, table):
+                database.execute(f"DROP TABLE {table}")
+                continue
+            used += [f"SELECT ifnull({column}, 0) FROM {table}" for column in columns
+                     if column.endswith(("Name", "nameId"))]
+            for column in {"uuid", "busLocation"} & set(columns):
+                database.execute(f"UPDATE {table} SET {column} = ''")
+        database.execute(f"DELETE FROM StringIds WHERE id NOT IN ({' UNION '.join(used)})")
+        database.execute("VACUUM")
+    return path.read_bytes()
+
+
+def scrub_other(path):
+    """Leaves a gzipped copy of another profiler's trace, and returns that."""
+    if path.suffix == ".json":
+        trace = json.loads(path.read_text())
+        data = json.dumps({key: trace[key] for key in KINETO_KEYS if key in trace}).encode()
+    else:
+        data = scrub_nsys(path)
+    packed = path.with_name(path.name + ".gz")
+    packed.write_bytes(gzip.compress(data, mtime=0))
+    path.unlink()
+    return packed
+
+
 if __name__ == "__main__":
     for name in sys.argv[1:]:
-        scrub(Path(name))
+        (scrub if name.endswith(".krec") else scrub_other)(Path(name))

@@ -1,7 +1,5 @@
-// steady COUNT MICROSECONDS [hang]: launches kernels back to back, and then exits or sleeps.
+// steady COUNT MICROSECONDS: launches kernels back to back.
 #include "../../samples/sample.cuh"
-
-#include <unistd.h>
 
 int main(int argc, char **argv)
 {
@@ -13,9 +11,5 @@ int main(int argc, char **argv)
     cudaStream_t stream = make_streams(1)[0];
     for (long i = 0; i < count; i++)
         sample.launch(stream, microseconds);
-    const int status = sample.finish();
-    std::fflush(stdout);
-    if (argc > 3)
-        sleep(60);
-    return status;
+    return sample.finish();
 }

@@ -39,6 +39,11 @@ def finish(job):
     return job.returncode, lines, messages[-2000:]
 
 
+def kernels_of(line):
+    """torch.profiler counts a graph's copy node as the kernel that the driver runs for it."""
+    return sum(count for name, count in line["kernels"].items() if not name.startswith("memcpy"))
+
+
 class Frameworks(FrameworkChecks, Recorder):
     @classmethod
     def start_traced(cls, name, **variables):
@@ -69,8 +74,8 @@ class Frameworks(FrameworkChecks, Recorder):
                 report = self.report("info", self.trace_of(name), *STEPS)
                 self.assertEqual([line["result"] for line in self.outputs[name][1]],
                                  [line["result"] for line in lines])
-                self.assertEqual(report["devices"][0]["kernels"],
-                                 sum(line["kernels"] for line in lines))
+                self.assertEqual(report["devices"][0]["kernels"], sum(map(kernels_of, lines)),
+                                 [line["kernels"] for line in lines])
                 self.assertTrue(report["health"]["complete"], report["health"])
 
     def test_idle_time_is_explained_and_the_first_finding_is_the_expected_one(self):
@@ -89,4 +94,4 @@ class Frameworks(FrameworkChecks, Recorder):
         self.assertEqual((status, line["result"]), (0, expected["result"]), messages)
         if "blind" not in self.problems(trace):
             self.assertEqual(self.report("info", trace, *STEPS)["devices"][0]["kernels"],
-                             expected["kernels"])
+                             kernels_of(expected))

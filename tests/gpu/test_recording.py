@@ -2,10 +2,10 @@
 
 import os
 import shutil
-import time
 import unittest
 
 from tests.attach_checks import AttachChecks
+from tests.fault_checks import FaultChecks
 from tests.harness import AGENT, BUILD, Case, causes_of_note, launched
 
 PROGRAMS = BUILD / "tests" / "gpu"
@@ -37,14 +37,6 @@ class Recording(Case):
         size = (self.folder / "trace.db").stat().st_size
         print(f"{size / launches:.1f} bytes for a launch")
         self.assertLessEqual(size, 56 * launches)
-
-    def test_a_killed_program_leaves_its_finished_work(self):
-        program = self.start(STEADY, 100, 100, "hang", env={"CUDA_INJECTION64_PATH": AGENT})
-        self.assertEqual(launched(program.stdout.readline()), (100, 0, 0))
-        time.sleep(1)
-        program.kill()
-        self.wait_until(lambda: self.problems("trace.db") == ["cut-short"])
-        self.assertEqual(self.counts("trace.db"), (100, 0, 0))
 
     def test_processes_share_one_trace(self):
         self.ktrace("run", "sh", "-c", '"$0" 300 2000 & "$0" 200 2000; wait', STEADY)
@@ -130,3 +122,7 @@ class Attach(AttachChecks, Case):
         program = self.start(PROGRAMS / "server", env=env)
         self.assertEqual(program.stdout.readline(), "ready\n")
         return program
+
+
+class Faults(FaultChecks, Case):
+    program = PROGRAMS / "live_on_gpu"

@@ -4,6 +4,7 @@
 #include "schema/record.h"
 #include "viewer-cli/import/json_repair.h"
 #include "viewer-cli/import/source.h"
+#include "viewer-cli/import/yajl_memory.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -287,7 +288,7 @@ static bool read_once(const char *path, struct parser *parser, struct error *dam
         return false;
     for (enum chrome_text text = 0; text < TEXT_COUNT; text++)
         parser->object.texts[text] = parser->texts[text];
-    yajl_handle json = memory_require(yajl_alloc(&callbacks, NULL, parser));
+    yajl_handle json = memory_require(yajl_alloc(&callbacks, YAJL_MEMORY, parser));
     yajl_config(json, yajl_dont_validate_strings, 1);
     damage->text[0] = '\0';
     bool ok = parse_all(parser, json, &source, damage, error);

@@ -1,6 +1,6 @@
 #include "viewer-cli/render/json.h"
 
-#include "base/memory.h"
+#include "viewer-cli/import/yajl_memory.h"
 #include "viewer-cli/render/utf8.h"
 
 #include <math.h>
@@ -34,7 +34,7 @@ static yajl_gen after_key(const char *key)
 
 static void start(FILE *file)
 {
-    generator = memory_require(yajl_gen_alloc(NULL));
+    generator = memory_require(yajl_gen_alloc(YAJL_MEMORY));
     yajl_gen_config(generator, yajl_gen_print_callback, print, file);
 }
 

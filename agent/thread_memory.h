@@ -1,0 +1,23 @@
+/* Memory of each thread's own. _Thread_local will not do: in a library that was loaded late, libc
+ * ends the program if it cannot allocate that. */
+#pragma once
+
+#include "schema/record.h"
+
+#include <stdbool.h>
+
+struct thread_calls {
+    struct record_call current; /* start_ns is 0 between calls */
+    struct record_call polls;   /* a run of queries that said "not ready"; start_ns 0 if none */
+    int64_t last_end_ns;
+    unsigned epoch;
+    bool is_instantiating;
+};
+
+struct thread_memory {
+    uint32_t id; /* 0 until it is asked for */
+    struct thread_calls calls;
+};
+
+/* Zeroed at first. Returns NULL if there is none to be had. */
+struct thread_memory *thread_memory(void);
