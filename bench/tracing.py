@@ -18,7 +18,9 @@ from common import AGENT, FLOOR, KTRACE, NSYS, NSYS_PROFILE, print_table
 
 MIB = 1 << 20
 TRACED = {"CUDA_INJECTION64_PATH": AGENT, "NVTX_INJECTION64_PATH": AGENT}
+ASLEEP = TRACED | {"KAGENT_START": "paused"}
 BURSTS = {"train": 4, "empty": 2000, "short": 1000}
+LOADS = {"train": "a training step", "empty": "an empty launch", "short": "a 10 us kernel"}
 COPIES = 2  # of each setting: two processes that do the same differ by a percent or so
 
 
@@ -63,7 +65,7 @@ def summary_of(trace: str) -> tuple[int, int]:
 def start_settings() -> dict[str, list[Worker]]:
     starters: dict[str, Callable[[int], Worker]] = {
         "untraced": lambda _: Worker({}),
-        "ktrace, asleep": lambda _: Worker(TRACED | {"KAGENT_START": "paused"}),
+        "ktrace, asleep": lambda _: Worker(ASLEEP),
         "kernel records alone": lambda _: Worker({"CUDA_INJECTION64_PATH": FLOOR}),
         "ktrace": lambda copy: Worker(TRACED | {"KAGENT_OUTPUT": f"{copy}.db"}),
         "torch.profiler": lambda _: Worker({}),
@@ -73,20 +75,19 @@ def start_settings() -> dict[str, list[Worker]]:
     return {name: [start(copy) for copy in range(COPIES)] for name, start in starters.items()}
 
 
-def overhead(rounds: int) -> None:
-    """The host's speed drifts by more than tracing costs. So the settings take turns on one core, in
-    short bursts, each held against a yardstick just before and after it."""
-    settings = start_settings()
+def compare(settings: dict[str, list[Worker]], bursts: dict[str, int], rounds: int) -> None:
+    """The host's speed drifts by more than tracing costs. So the settings take turns on one core,
+    in short bursts, each held against a yardstick just before and after it."""
     workers = [worker for copies in settings.values() for worker in copies]
-    for load, count in BURSTS.items():
+    for load, count in bursts.items():
         tell_all(workers, f"{load} {count}")
-    tell_all(settings["torch.profiler"], "profile")
+    tell_all(settings.get("torch.profiler", []), "profile")
     tell_all(workers, f"pin {max(os.sched_getaffinity(0))}")
     costs: dict[tuple[Worker, str], list[float]] = {}
-    plain: dict[str, list[float]] = {load: [] for load in BURSTS}
+    plain: dict[str, list[float]] = {load: [] for load in bursts}
     for turn in range(rounds):
         for worker in random.Random(turn).sample(workers, len(workers)):
-            for load, count in BURSTS.items():
+            for load, count in bursts.items():
                 seconds, yardstick = worker.ask(f"{load} {count}")
                 costs.setdefault((worker, load), []).append(
                     seconds if load == "short" else seconds / yardstick)
@@ -101,30 +102,43 @@ def overhead(rounds: int) -> None:
                    for copies in (settings[name], *([copy] for copy in settings[name]))]
         return f"{figures[0]:.1%} ({min(figures[1:]):.1%} to {max(figures[1:]):.1%})"
 
-    print_table(["Time added to", "a training step", "an empty launch", "a 10 us kernel"], [
-        ["(its own time)", *(f"{statistics.median(plain[load]) * 1e6:.1f} us" for load in BURSTS)],
-        *([name, *(added(name, load) for load in BURSTS)] for name in settings)])
+    print_table(["Time added to", *(LOADS[load] for load in bursts)], [
+        ["(its own time)", *(f"{statistics.median(plain[load]) * 1e6:.1f} us" for load in bursts)],
+        *([name, *(added(name, load) for load in bursts)] for name in settings)])
+
+
+def overhead(rounds: int) -> None:
+    settings = start_settings()
+    compare(settings, BURSTS, rounds)
     for worker in settings["torch.profiler"]:
         worker.process.kill()
-    for worker in workers:
+    for worker in sum(settings.values(), []):
         worker.end()
     print("kernels in a step:", subprocess.check_output(
         [KTRACE, "sql", "0.db", "SELECT count(*) / (SELECT count(*) FROM ranges) AS kernels FROM "
          "kernels WHERE name NOT LIKE 'work%' AND name NOT LIKE 'nothing%'"], text=True).split()[1])
 
 
+def asleep(rounds: int) -> None:
+    """The difference is smaller than that between two processes, and so takes many of each."""
+    settings = {name: [Worker(variables) for _ in range(4 * COPIES)]
+                for name, variables in (("untraced", {}), ("ktrace, asleep", ASLEEP))}
+    compare(settings, {"train": BURSTS["train"]}, rounds)
+    for worker in sum(settings.values(), []):
+        worker.end()
+
+
 def soak(millions: int) -> None:
-    rows = []
     for name, variables in (("untraced", {}), ("ktrace", TRACED | {"KAGENT_OUTPUT": "soak.db"})):
         worker = Worker(variables)
         for million in range(1, (millions if variables else 1) + 1):
             seconds = worker.ask("storm 1000000")[0]
             resident, device = worker.ask("memory")
-            if million == 1 or million % 10 == 0:
-                rows.append([name, f"{million} million", f"{1 / seconds:.2f} million",
-                             f"{resident / MIB:.0f} MiB", f"{device / MIB:.0f} MiB"])
-        rows[-1].append(f"{worker.end():.2f} s")
-    print_table(["Graph storm", "kernels", "a second", "resident", "on the GPU", "to exit"], rows)
+            if million <= 2 or million % 5 == 0:
+                print(f"{name}: {million} million graph kernels, {1 / seconds:.2f} million a second"
+                      f", {resident / MIB:.0f} MiB resident, {device / MIB:.0f} MiB on the GPU",
+                      flush=True)
+        print(f"{name}: {worker.end():.2f} s to exit")
     print("kernels recorded, and records lost: {}, {}\n".format(*summary_of("soak.db")))
     os.remove("soak.db")
 
@@ -144,7 +158,7 @@ def crowd(launches: int) -> None:
 def stretch(blocks: int) -> None:
     workers = {"untraced": Worker({})} | {
         setting: Worker({"CUDA_INJECTION64_PATH": FLOOR, "FLOOR_SETTING": setting})
-        for setting in ("default", "device-memory", "large-buffer", "latency", "hardware", "serial")}
+        for setting in "default device-memory large-buffer latency hardware serial".split()}
     tell_all(list(workers.values()), "blocks 1")
     print_table(["CUPTI's setting", f"{blocks} blocks of 40 us"], [
         [name, f"{min(worker.ask(f'blocks {blocks}')[0] for _ in range(5)) * 1e3:.2f} ms"]
@@ -154,8 +168,8 @@ def stretch(blocks: int) -> None:
 
 
 def main() -> None:
-    parts = {"overhead": (overhead, 40), "soak": (soak, 30), "crowd": (crowd, 500000),
-             "stretch": (stretch, 105600)}
+    parts = {"overhead": (overhead, 30), "asleep": (asleep, 30), "soak": (soak, 30),
+             "crowd": (crowd, 500000), "stretch": (stretch, 105600)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART[=SIZE]", default=list(parts),
                         help=", ".join(parts))

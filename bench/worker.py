@@ -66,7 +66,8 @@ def answer(word: str, number: int) -> Any:
             os.sched_setaffinity(int(thread), {number})
         return None
     if word == "profile":
-        return profiler().start()
+        profiler().start()
+        return None
     if word == "memory":
         pages = int(Path("/proc/self/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE"), LOADS.used_device_bytes()

@@ -322,7 +322,7 @@ static void load_op(struct loader *loader)
 {
     struct trace_op op = {.id = take_integer(loader), .call = NONE};
     bool ok = take_times(loader, &op.start_ns, &op.end_ns);
-    op.correlation = take_integer(loader);
+    op.correlation = (uint32_t)take_integer(loader);
     op.lane = take_reference(loader, &loader->lanes);
     op.shape = take_reference(loader, &loader->shapes);
     op.bytes = clamp64(take_integer(loader), 0, LATEST_NS);
@@ -334,7 +334,7 @@ static void load_call(struct loader *loader)
 {
     struct trace_call call;
     bool ok = take_times(loader, &call.start_ns, &call.end_ns);
-    call.correlation = take_integer(loader);
+    call.correlation = (uint32_t)take_integer(loader);
     call.form = take_reference(loader, &loader->forms);
     call.argument = take_integer(loader);
     if (ok)

@@ -47,10 +47,9 @@ static int compare_edges(const void *left, const void *right)
     return a->node != b->node ? compare64(a->node, b->node) : compare64(a->follows, b->follows);
 }
 
-/* Unique in the trace, and rising with a process's calls. */
-static int64_t join_key(uint32_t process, int64_t correlation)
+static int64_t join_key(uint32_t process, uint32_t correlation)
 {
-    return (int64_t)((uint64_t)process << 44 ^ (uint64_t)correlation);
+    return (int64_t)pair_key(process, correlation);
 }
 
 /* The first of the keys that is above `key`. The search starts near the last answer, where it
@@ -87,6 +86,10 @@ static void join_calls(struct trace *trace)
         struct trace_op *row = &trace->ops.items[op];
         int64_t key = join_key(trace_stream_of(trace, op)->process, row->correlation);
         past = first_above(keys, count, key, past);
+        /* The numbers come round again on a very long run. */
+        while (past > 1 && keys[past - 2].key == key &&
+               trace->calls.items[keys[past - 1].index].start_ns > row->end_ns)
+            past--;
         if (row->correlation && past && keys[past - 1].key == key)
             row->call = keys[past - 1].index;
     }

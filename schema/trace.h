@@ -88,8 +88,8 @@ struct trace_name {
 struct trace_op {
     int64_t start_ns, end_ns;
     int64_t bytes;
-    int64_t correlation;
     int64_t id;
+    uint32_t correlation; /* its low half, here and in calls */
     uint32_t lane, shape, call;
 };
 
@@ -115,7 +115,7 @@ struct trace_form {
 struct trace_call {
     int64_t start_ns, end_ns; /* equal if it never returned */
     int64_t argument;         /* an event's number, or bytes */
-    int64_t correlation;
+    uint32_t correlation;
     uint32_t form;
 };
 

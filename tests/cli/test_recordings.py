@@ -2,7 +2,8 @@
 
 from tests.feature_checks import FeatureChecks
 from tests.framework_checks import FrameworkChecks
-from tests.harness import Case, recorded_counts, recording
+from tests.harness import RECORDINGS, Case, recorded_counts, recording
+from tests.profiler_checks import ProfilerChecks
 from tests.program_checks import ProgramChecks
 from tests.question_checks import QuestionChecks
 
@@ -20,6 +21,12 @@ class Questions(QuestionChecks, Case):
 class Features(FeatureChecks, Case):
     def features(self):
         return recording("features")
+
+
+class OtherProfilers(ProfilerChecks, Case):
+    def traces_of(self, ending):
+        return {path.name.split(".")[0]: path
+                for path in (RECORDINGS / "others").glob(f"*.{ending}.gz")}
 
 
 class Frameworks(FrameworkChecks, Case):

@@ -10,7 +10,12 @@
 #define MORE_OVERLAP 0.10 /* what a fix must add to streams that mostly overlap already */
 
 enum {
-    REPLAYED_SITES = 10
+    REPLAYED_SITES = 10,
+    /* What tracing adds to a launch, by bench/tracing.py: in a bare loop, in PyTorch, and there
+     * under other tools. */
+    TRACED_BARE_NS = 1500,
+    TRACED_FRAMEWORK_NS = 3500,
+    TRACED_BY_OTHERS_NS = 9500,
 };
 
 /* Orderings that a blocking host hides: it never lets work reach them early enough to wait. */
@@ -171,6 +176,18 @@ static enum standing standing_of(const struct trial *trial, const struct finding
                : STANDING_MINOR;
 }
 
+static void weigh_tracing(const struct trial *trial, struct finding *finding)
+{
+    const struct trace *trace = trial->model->trace;
+    bool is_imported =
+        trace->processes.items[trace_stream_of(trace, finding->evidence.example.op)->process]
+            .is_imported;
+    int64_t launches = evidence_count(&finding->evidence);
+    finding->tracer_low_ns = min64(finding->gain_ns, launches * TRACED_BARE_NS);
+    finding->tracer_high_ns = min64(
+        finding->gain_ns, launches * (is_imported ? TRACED_BY_OTHERS_NS : TRACED_FRAMEWORK_NS));
+}
+
 static struct finding weigh(const struct trial *trial, uint32_t device,
                             const struct evidence *evidence)
 {
@@ -182,8 +199,35 @@ static struct finding weigh(const struct trial *trial, uint32_t device,
         finding.keeps_streams_apart =
             outcome.adds_overlap && cause != CAUSE_STREAM_ORDER && cause != CAUSE_GPU_FULL;
     }
+    if (cause == CAUSE_LAUNCH_BOUND)
+        weigh_tracing(trial, &finding);
     finding.standing = standing_of(trial, &finding);
     return finding;
+}
+
+/* Whether all that a fix could take away is too little to replay. That is known only for time on
+ * the host that waits for nothing. */
+static bool is_negligible(const struct trial *trial, const struct evidence *evidence)
+{
+    const struct model *model = trial->model;
+    enum cause cause = evidence->example.cause;
+    int64_t total_ns = evidence->waited_ns;
+    if (cause != CAUSE_HOST_BUSY && cause != CAUSE_SLOW_CALL && cause != CAUSE_PROFILER)
+        return false;
+    for (uint32_t call = 0; call < model->trace->calls.count; call++) {
+        const struct call_facts *facts = &model->calls[call];
+        const struct trace_call *row = &model->trace->calls.items[call];
+        if (facts->cause != cause && facts->pause_cause != cause)
+            continue;
+        if (!scenario_shortens(&(struct scenario){CAUSE_BIT(cause), .scope = trial->scenario.scope,
+                                                  .first_op = trial->scenario.first_op},
+                               model, cause, call, row->end_ns))
+            continue;
+        if (facts->cause == cause && facts->awaits)
+            return false;
+        total_ns += row->end_ns - row->start_ns + model_pause_before(model, call);
+    }
+    return !reaches(trial, total_ns, WORTH_LISTING);
 }
 
 /* A wait that looks costly and is not is worth a line too. */
@@ -229,7 +273,9 @@ int64_t findings_of_steady_state(finding_list *findings, const struct model *mod
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         /* Without a device's limits, there is no telling whether more streams would find room. */
         if (!evidence_count(&evidence[cause]) ||
-            (cause == CAUSE_STREAM_ORDER && !model->trace->devices.items[device].arch.max_threads))
+            (cause == CAUSE_STREAM_ORDER &&
+             !model->trace->devices.items[device].arch.max_threads) ||
+            is_negligible(&trial, &evidence[cause]))
             continue;
         candidates[cause] = weigh(&trial, device, &evidence[cause]);
         if (cause != CAUSE_STREAM_ORDER && !cause_has(cause, CAUSE_NO_FIX)) {

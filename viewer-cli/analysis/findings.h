@@ -27,7 +27,9 @@ struct finding {
     int64_t joint_gain_ns; /* what it adds to all the other fixes; 0 unless it is masked */
     int64_t span_ns;       /* that the gain is a share of */
     site_list sites;       /* with the largest gain first */
-    uint32_t range;        /* in which its example was held; or NONE */
+    int64_t tracer_low_ns,
+        tracer_high_ns; /* launch-bound only: how much of the gain is tracing's own cost */
+    uint32_t range;     /* in which its example was held; or NONE */
 };
 
 typedef ARRAY(struct finding) finding_list;

@@ -16,7 +16,7 @@ static int report(struct invocation *invocation, const struct study *study, void
 
 static int run(struct invocation *invocation)
 {
-    int64_t top = 3;
+    int64_t top = 0;
     return option_integer(invocation, "top", 1, &top) ? study_run(invocation, report, &top)
                                                       : STATUS_USAGE;
 }
@@ -30,6 +30,7 @@ const struct command overlap_command = {
     .details = "Gives each GPU a verdict, and ranks the causes of its waits by how much shorter a "
                "replay of the trace gets without them. TRACE defaults to trace.db.",
     .example = "ktrace overlap trace.db --range step",
-    .options = (const struct option_spec[]){{"top", "N", "spell out N findings (default 3)"}, {0}},
+    .options =
+        (const struct option_spec[]){{"top", "N", "spell out N findings (default: up to 3)"}, {0}},
     .run = run,
 };

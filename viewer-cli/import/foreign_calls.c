@@ -186,16 +186,15 @@ void foreign_calls_visit(struct foreign *foreign,
                          void *context)
 {
     struct map targets = {0};
-    struct map op_contexts = {0};
-    struct map current = {0}; /* by thread, and by process: the context of its latest work */
+    struct map issued = {0};
+    struct map latest = {0}; /* by thread: its latest operation; by process, the first */
     for (uint32_t i = 0; i < foreign->targets.count; i++)
         map_put(&targets,
                 pair_key(foreign->targets.items[i].pid, foreign->targets.items[i].correlation), i);
-    for (size_t i = foreign->ops.count; i-- > 0;) {
+    for (uint32_t i = (uint32_t)foreign->ops.count; i-- > 0;) {
         const struct foreign_op *op = &foreign->ops.items[i];
-        uint32_t used = op->as.transfer.op.context % NONE;
-        map_put(&op_contexts, pair_key(op->pid, op->as.transfer.op.correlation), used);
-        map_put(&current, pair_key(op->pid, 0), used);
+        map_put(&issued, pair_key(op->pid, op->as.transfer.op.correlation), i);
+        map_put(&latest, pair_key(op->pid, 0), i);
     }
     array_each (call, &foreign->calls) {
         uint64_t key = pair_key(call->pid, call->correlation);
@@ -203,15 +202,20 @@ void foreign_calls_visit(struct foreign *foreign,
         uint32_t index = map_get(&targets, key);
         struct foreign_target target =
             index == NONE ? (struct foreign_target){0} : foreign->targets.items[index];
-        uint32_t used = map_get(&op_contexts, key);
-        if (used != NONE)
-            map_put(&current, thread, used);
-        used = map_get(&current, thread) != NONE ? map_get(&current, thread)
-                                                 : map_get(&current, pair_key(call->pid, 0));
-        target.context = target.context || used == NONE ? target.context : used;
+        if (map_get(&issued, key) != NONE)
+            map_put(&latest, thread, map_get(&issued, key));
+        uint32_t op =
+            map_get(&latest, map_get(&latest, thread) != NONE ? thread : pair_key(call->pid, 0));
+        struct record_op near =
+            op == NONE ? (struct record_op){0} : foreign->ops.items[op].as.transfer.op;
+        target.context = target.context ? target.context : near.context;
+        /* A host function mostly follows the work whose result it is for. */
+        if (!target.stream &&
+            (is_named(foreign, call, "HostFunc") || is_named(foreign, call, "AddCallback")))
+            target.stream = near.stream;
         visit(context, call, target);
     }
     map_free(&targets);
-    map_free(&op_contexts);
-    map_free(&current);
+    map_free(&issued);
+    map_free(&latest);
 }

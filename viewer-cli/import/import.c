@@ -20,7 +20,7 @@ static const struct {
     {"NVIDIA Tegra Profiler Report", "*.nsys-rep",
      "an Nsight Systems report; convert it with \"nsys export -t sqlite\""},
     {NULL, "*.qdrep", "an Nsight Systems report; convert it with \"nsys export -t sqlite\""},
-    {NULL, "*.qdstrm",
+    {"U3w[END]NVIDIA", "*.qdstrm",
      "a raw Nsight Systems stream; convert it with QdstrmImporter or \"nsys import\", and that "
      "with \"nsys export -t sqlite\""},
     {"<session", NULL,

@@ -9,6 +9,7 @@ struct guesser {
     uint32_t *by_end;    /* the operations */
     uint32_t *open_wait; /* by operation: the latest wait before its call whose event is unknown */
     uint32_t *previous;  /* by stream: the latest operation that was linked */
+    bool *was_launched;  /* by name */
 };
 
 static int compare_ends(const void *left, const void *right, void *ops)
@@ -93,9 +94,9 @@ struct guesser *guesses_start(struct model *model)
     if (!has_imports)
         return NULL;
     struct guesser *guesser = memory_zeroed(1, sizeof *guesser);
-    *guesser =
-        (struct guesser){model, indices_of_none(trace->ops.count),
-                         indices_of_none(trace->ops.count), indices_of_none(trace->streams.count)};
+    *guesser = (struct guesser){
+        model, indices_of_none(trace->ops.count), indices_of_none(trace->ops.count),
+        indices_of_none(trace->streams.count), memory_zeroed(trace->names.count, sizeof(bool))};
     for (uint32_t op = 0; op < trace->ops.count; op++)
         guesser->by_end[op] = op;
     qsort_r(guesser->by_end, trace->ops.count, sizeof *guesser->by_end, compare_ends,
@@ -129,6 +130,10 @@ void guesses_link(struct guesser *guesser, uint32_t op)
     uint32_t stream = trace_lane_of(trace, op)->stream;
     uint32_t ahead = guesser->previous[stream];
     guesser->previous[stream] = op;
+    uint32_t name = trace_shape_of(trace, op)->name;
+    bool is_first_launch = name != NONE && !guesser->was_launched[name];
+    if (is_first_launch)
+        guesser->was_launched[name] = true;
     if (row->call == NONE ||
         !trace->processes.items[trace_process_of_call(trace, row->call)].is_imported)
         return;
@@ -151,6 +156,9 @@ void guesses_link(struct guesser *guesser, uint32_t op)
     else if (was_held && may_fence(trace_stream_of(trace, before), trace_stream_of(trace, op)) &&
              left_room(model, before, op))
         array_push(&model->links, (struct link){before, NONE, CAUSE_DEFAULT_STREAM, true});
+    else if (was_held && is_first_launch && model_footprint(model, op)->wave_blocks &&
+             trace_shape_of(trace, before)->kind == OP_KERNEL && left_room(model, before, op))
+        array_push(&model->links, (struct link){before, NONE, CAUSE_LAZY_LOAD, true});
 }
 
 void guesses_free(struct guesser *guesser)
@@ -160,5 +168,6 @@ void guesses_free(struct guesser *guesser)
     free(guesser->by_end);
     free(guesser->open_wait);
     free(guesser->previous);
+    free(guesser->was_launched);
     free(guesser);
 }

@@ -152,8 +152,9 @@ static void blame_op(struct model *model, struct thread_state *thread, uint32_t 
     }
     bool is_imported =
         model->trace->processes.items[trace_stream_of(model->trace, op)->process].is_imported;
-    facts->is_inferred =
-        facts->cause == CAUSE_UNEXPLAINED || (facts->cause == CAUSE_LAUNCH_BLOCKING && is_imported);
+    facts->is_inferred = facts->cause == CAUSE_UNEXPLAINED ||
+                         (is_imported && (facts->cause == CAUSE_LAUNCH_BLOCKING ||
+                                          facts->cause == CAUSE_QUEUE_FULL));
     add_side_causes(model, thread, op, ready_ns);
 }
 

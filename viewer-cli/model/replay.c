@@ -38,15 +38,14 @@ static struct event take_event(struct replay *replay)
 void replay_park(struct replay *replay, uint32_t waiter, uint32_t awaited)
 {
     replay->next_waiter[waiter] = replay->first_waiter[awaited];
-    replay->first_waiter[awaited] = waiter;
+    replay->first_waiter[awaited] = waiter + 1;
 }
 
 void replay_wake(struct replay *replay, uint32_t awaited)
 {
-    for (uint32_t waiter = replay->first_waiter[awaited]; waiter != NONE;
-         waiter = replay->next_waiter[waiter])
-        array_push(&replay->runnable, waiter);
-    replay->first_waiter[awaited] = NONE;
+    for (uint32_t *first = &replay->first_waiter[awaited]; *first;
+         *first = replay->next_waiter[*first - 1])
+        array_push(&replay->runnable, *first - 1);
 }
 
 static void finish_node(struct replay *replay, uint32_t node, int64_t at_ns)
@@ -226,8 +225,8 @@ void replay_run(struct schedule *schedule, const struct model *model,
     replay.progress = memory_zeroed(node_count, sizeof *replay.progress);
     replay.node_ns = memory_zeroed(node_count, sizeof *replay.node_ns);
     replay.edges_passed = memory_zeroed(node_count, sizeof *replay.edges_passed);
-    replay.first_waiter = indices_of_none(node_count + trace->calls.count);
-    replay.next_waiter = indices_of_none(node_count + trace->threads.count);
+    replay.first_waiter = memory_zeroed(node_count + trace->calls.count, sizeof(uint32_t));
+    replay.next_waiter = memory_zeroed(node_count + trace->threads.count, sizeof(uint32_t));
     replay.callback_free_ns = memory_zeroed(trace->processes.count, sizeof(int64_t));
     for (size_t process = 0; process < trace->processes.count; process++)
         replay.callback_free_ns[process] = NEVER_NS;

@@ -196,8 +196,8 @@ bool replay_host_force(struct replay *replay)
     uint32_t index = trace_form_of(trace, host->first_unfinished)->thread;
     uint32_t waiter = (uint32_t)replay->graph.nodes.count + index;
     uint32_t *link = &replay->first_waiter[host->threads[index].parked_on];
-    while (*link != waiter)
-        link = &replay->next_waiter[*link];
+    while (*link != waiter + 1)
+        link = &replay->next_waiter[*link - 1];
     *link = replay->next_waiter[waiter];
     host->threads[index].is_forced = true;
     array_push(&replay->runnable, waiter);

@@ -38,7 +38,8 @@ struct replay {
     int64_t *node_ns; /* when it was issued, and then when it was done */
     uint32_t *edges_passed;
 
-    /* Nodes and then threads can wait, for nodes and then calls. */
+    /* Nodes and then threads can wait, for nodes and then calls. The links are plus one, so that
+     * pages in which nothing waits stay untouched. */
     uint32_t *first_waiter, *next_waiter;
     ARRAY(uint32_t) runnable;
 

@@ -16,6 +16,7 @@
 
 enum {
     LOOK_BACK_OPS = 64,
+    DEEP_QUEUE_OPS = 900, /* one holds about a thousand */
 };
 
 /* How long each kind of overhead lasted within a stretch of a thread's time. */
@@ -32,6 +33,7 @@ struct classifier {
     bool *blocks_launches;      /* by process */
     int64_t *local_total_bytes; /* by context */
     uint32_t *last_ended;       /* by stream */
+    int64_t *queued; /* by stream: the launches so far, less those up to the last that ended */
 };
 
 static struct overhead_times overheads_within(struct classifier *classifier, uint32_t thread,
@@ -171,9 +173,25 @@ static uint32_t queue_freed_by(struct classifier *classifier, uint32_t op, int64
     while (next != NONE && next != op &&
            model->trace->ops.items[next].end_ns <= freed_ns + SKEW_NS) {
         *last = next;
+        classifier->queued[stream]--;
         next = model->ops[next].next_in_stream;
     }
     return *last;
+}
+
+/* Other tools may not record a full queue. It shows as slow launches far ahead of the GPU. */
+static void guess_full_queue(struct classifier *classifier, uint32_t call)
+{
+    const struct trace *trace = classifier->model->trace;
+    const struct trace_call *row = &trace->calls.items[call];
+    struct call_facts *facts = &classifier->model->calls[call];
+    uint32_t freed_by = queue_freed_by(classifier, facts->first_op, row->end_ns - SKEW_NS);
+    if (classifier->queued[trace_lane_of(trace, facts->first_op)->stream] < DEEP_QUEUE_OPS ||
+        freed_by == NONE || trace->ops.items[freed_by].end_ns < row->start_ns ||
+        row->end_ns - row->start_ns <= TOLERANCE_NS)
+        return;
+    facts->blocker = freed_by;
+    stall(facts, CAUSE_QUEUE_FULL, AWAITS_BLOCKER);
 }
 
 static void classify_issue(struct classifier *classifier, uint32_t call,
@@ -186,6 +204,7 @@ static void classify_issue(struct classifier *classifier, uint32_t call,
     uint32_t op = facts->first_op;
     bool has_grown =
         trace_shape_of(trace, op)->kind == OP_KERNEL && grows_local_memory(classifier, op);
+    classifier->queued[trace_lane_of(trace, op)->stream]++;
 
     if (classifier->blocks_launches[trace_process_of_call(trace, call)] &&
         trace->ops.items[last_op_of(model, call)].end_ns <= row->end_ns + SKEW_NS) {
@@ -195,6 +214,9 @@ static void classify_issue(struct classifier *classifier, uint32_t call,
     } else if (times->ns[OVERHEAD_QUEUE_FULL]) {
         facts->blocker = queue_freed_by(classifier, op, times->queue_freed_ns);
         stall(facts, CAUSE_QUEUE_FULL, facts->blocker == NONE ? AWAITS_NOTHING : AWAITS_BLOCKER);
+    } else if (trace->processes.items[trace_process_of_call(trace, call)].is_imported &&
+               model_role(model, call) == ROLE_LAUNCH) {
+        guess_full_queue(classifier, call);
     }
 }
 
@@ -329,6 +351,7 @@ void stalls_classify(struct model *model)
         .blocks_launches = memory_zeroed(trace->processes.count, sizeof(bool)),
         .local_total_bytes = memory_zeroed(trace->contexts.count, sizeof(int64_t)),
         .last_ended = indices_of_none(trace->streams.count),
+        .queued = memory_zeroed(trace->streams.count, sizeof(int64_t)),
     };
     for (uint32_t overhead = (uint32_t)trace->overheads.count; overhead-- > 0;) {
         uint32_t *first = &classifier.thread_overhead[trace->overheads.items[overhead].thread];
@@ -353,4 +376,5 @@ void stalls_classify(struct model *model)
     free(classifier.blocks_launches);
     free(classifier.local_total_bytes);
     free(classifier.last_ended);
+    free(classifier.queued);
 }

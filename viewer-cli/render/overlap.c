@@ -12,6 +12,7 @@
 #include <inttypes.h>
 
 enum {
+    USUAL_FINDINGS = 3,
     STRIP_ROWS = 8,
     SHOWN_SITES = 3, /* of the first finding */
 };
@@ -162,6 +163,13 @@ char *finding_headline(const struct trace *trace, const struct overlap *overlap,
                        finding->evidence.example.is_inferred ? " [inferred]" : "");
 }
 
+struct words finding_tracer_note(const struct finding *finding)
+{
+    return words_of("about %s to %s of that cost is the tracer's own",
+                    words_share(finding->tracer_low_ns, finding->gain_ns).text,
+                    words_share(finding->tracer_high_ns, finding->gain_ns).text);
+}
+
 static void print_finding(const struct subject *subject, const struct overlap *overlap, size_t rank)
 {
     const struct finding *finding = &overlap->findings.items[rank];
@@ -177,6 +185,8 @@ static void print_finding(const struct subject *subject, const struct overlap *o
     char *note = note_of_wait(subject->model, example);
     char *help = help_for_wait(subject->model, example);
     text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
+    if (finding->tracer_high_ns)
+        text_wrapped(STYLE_FAINT, "   note: ", "%s", finding_tracer_note(finding).text);
     text_wrapped(STYLE_FAINT, "   help: ", "%s", help);
     text_styled(stdout, STYLE_FAINT, "   more: ");
     text_line("ktrace why %s %" PRId64, subject->path, trace->ops.items[example->op].id);
@@ -240,7 +250,13 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
     while (major < overlap->findings.count &&
            overlap->findings.items[major].standing != STANDING_MINOR)
         major++;
-    size_t shown = major < most_findings ? major : most_findings;
+    size_t shown =
+        (size_t)min64((int64_t)major, most_findings ? (int64_t)most_findings : USUAL_FINDINGS);
+    /* Start-up gets one place at most, unless more were asked for. */
+    while (!most_findings && shown > 1 &&
+           overlap->findings.items[shown - 1].standing == STANDING_ONE_OFF &&
+           overlap->findings.items[shown - 2].standing == STANDING_ONE_OFF)
+        shown--;
     if (major && overlap->findings.items[0].standing == STANDING_ONE_OFF)
         text_line("Nothing in the steady state costs 2%% of its time.");
     for (size_t rank = 0; rank < shown; rank++)
@@ -276,6 +292,10 @@ static void finding_json(const struct model *model, const struct finding *findin
     render_finding_places_json(model, finding);
     if (finding->cause == CAUSE_GPU_FULL)
         json_text("limiter", limiter_name(example->limiter));
+    if (finding->cause == CAUSE_LAUNCH_BOUND) {
+        json_int("tracer_low_ns", finding->tracer_low_ns);
+        json_int("tracer_high_ns", finding->tracer_high_ns);
+    }
     json_text("note", note);
     json_text("help", help);
     json_object_end();

@@ -2,6 +2,7 @@
 
 #include "viewer-cli/analysis/overlap.h"
 #include "viewer-cli/render/common.h"
+#include "viewer-cli/render/words.h"
 
 const char *verdict_meaning(const struct trace *trace, const struct device_overlap *device);
 const char *no_findings_meaning(const struct health *health);
@@ -10,7 +11,10 @@ const char *no_findings_meaning(const struct health *health);
 char *finding_headline(const struct trace *trace, const struct overlap *overlap,
                        const struct finding *finding);
 
-/* Spells out at most `most_findings`, and names the others. */
+/* For a finding with a `tracer_high_ns`. */
+struct words finding_tracer_note(const struct finding *finding);
+
+/* Spells out at most `most_findings`, or for 0 what fits a screen, and names the others. */
 void render_overlap_text(const struct subject *subject, const struct overlap *overlap,
                          size_t most_findings);
 void render_overlap_json(const struct subject *subject, const struct overlap *overlap);

@@ -100,7 +100,10 @@ static void add_finding(FILE *file, const struct subject *subject, const struct 
     if (finding->range != NONE && (example->held_in_pause || site == NONE))
         add(file, "<p><span>range</span>@</p>\n",
             trace->names.items[trace->ranges.items[finding->range].name].text);
-    add(file, "<p><span>note</span>@</p>\n<p><span>help</span>@</p></li>\n", note, help);
+    add(file, "<p><span>note</span>@</p>\n", note);
+    if (finding->tracer_high_ns)
+        add(file, "<p><span>note</span>@</p>\n", finding_tracer_note(finding).text);
+    add(file, "<p><span>help</span>@</p></li>\n", help);
     free(headline);
     free(note);
     free(help);

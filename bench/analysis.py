@@ -1,0 +1,119 @@
+#!/usr/bin/env python3
+"""How fast the collector and the analyser are. Needs no GPU.
+
+With --beside TRACE EXPORT, also times ktrace on the one and nsys on the other. To record those:
+
+    echo steps 1000000 | ktrace run -o TRACE python3 bench/worker.py
+    echo steps 1000000 | nsys profile -t cuda --export=sqlite python3 bench/worker.py
+"""
+
+import argparse
+import gzip
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from common import BUILD, KTRACE, NSYS, ROOT, print_table
+
+REPEATS = 5
+MILLION = 1000000
+Cost = tuple[float, float]
+
+
+def cost_of(command: Sequence[str]) -> Cost:
+    """Seconds, and the megabytes of its largest process."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1000
+
+
+def compared(name: str, first: Sequence[str], second: Sequence[str]) -> list[str]:
+    """The two take turns, and the ratio is the median of those of the turns."""
+    turns = [(cost_of(first), cost_of(second)) for _ in range(REPEATS)]
+    cells = [f"{statistics.median(turn[side][0] for turn in turns):.2f} s, "
+             f"{max(turn[side][1] for turn in turns):.0f} MB" for side in (0, 1)]
+    return [name, *cells, f"{statistics.median(b[0] / a[0] for a, b in turns):.2f}"]
+
+
+def collect(path: str, launches: int, streams: int = 4, sites: int = 1) -> list[float]:
+    Path(path).unlink(missing_ok=True)
+    return [float(word) for word in subprocess.check_output(
+        [BUILD / "bench/collect", BUILD / "kcollect", path, *map(str, (launches, streams, sites))]
+    ).split()]
+
+
+def collector() -> None:
+    turns = [collect("big.db", 2 * MILLION) for _ in range(REPEATS)]
+    print_table(["Launches a second", "kcollect", "plain inserts", "ratio"], [[
+        "", *(f"{2 / statistics.median(side):.2f} million" for side in zip(*turns)),
+        f"{statistics.median(plain / own for own, plain in turns):.2f}"]])
+
+
+def scaling() -> None:
+    rows = []
+    for name, streams, sites in (("4 streams", 4, 1), ("1,000 streams", 1000, 1),
+                                 ("10,000 sites", 4, 10000)):
+        collect("small.db", MILLION // 10, streams, sites)
+        collect("big.db", MILLION, streams, sites)
+        rows.append(compared(name, [KTRACE, "overlap", "small.db"], [KTRACE, "overlap", "big.db"]))
+    print_table(["overlap", "100,000 launches", "a million", "ratio"], rows)
+    collect("huge.db", 10 * MILLION)
+    collect("small.db", MILLION // 10)
+    print_table(["overlap", "a whole trace", "as long a window of 10 million", "ratio"], [compared(
+        "100,000 launches", [KTRACE, "overlap", "small.db"],
+        [KTRACE, "overlap", "huge.db", "--from", "30s", "--to", "30.55s"])])
+
+
+def kineto(path: Path) -> None:
+    """Repeats a real trace's events until there are about 200 MB of them."""
+    data = path.read_bytes()
+    text = gzip.decompress(data) if path.suffix == ".gz" else data
+    events = json.loads(text)["traceEvents"]
+    with open("long.json", "w") as file:
+        for repeat in range(200 * MILLION // len(text) + 1):
+            for event in events:
+                event["ts"] = round(event.get("ts", 0) + 10 * MILLION, 3)
+                if "correlation" in event.get("args", {}):
+                    event["args"]["correlation"] += MILLION
+            file.write(("," if repeat else "[") + json.dumps(events)[1:-1])
+        file.write("]")
+    print_table(["PyTorch's JSON", "ktrace import", "bare yajl", "ratio"], [compared(
+        path.name, [KTRACE, "import", "long.json", "-o", os.devnull],
+        [str(BUILD / "bench/bare_yajl"), "long.json"])])
+
+
+def beside(trace: str, export: str) -> None:
+    nsys = NSYS or sys.exit("nsys is not on PATH, and KTRACE_NSYS names none")
+    print_table(["Command", "ktrace", "nsys", "ratio"], [
+        compared("overlap, and analyze", [KTRACE, "overlap", trace], [nsys, "analyze", export]),
+        compared("kernels, and stats", [KTRACE, "kernels", trace],
+                 [nsys, "stats", "-r", "cuda_gpu_kern_sum", export])])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--beside", nargs=2, type=os.path.abspath, metavar=("TRACE", "EXPORT"))
+    parser.add_argument("--kineto", type=lambda name: Path(name).resolve(), metavar="FILE",
+                        default=ROOT / "tests/recordings/others/launch-bound.json.gz")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        if arguments.beside:
+            beside(*arguments.beside)
+        collector()
+        scaling()
+        kineto(arguments.kineto)
+
+
+if __name__ == "__main__":
+    main()
