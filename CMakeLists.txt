@@ -37,6 +37,7 @@ if(KTRACE_HAS_NVCC AND KTRACE_SAMPLES)
 endif()
 
 add_subdirectory(bench)
+include(cmake/Install.cmake)
 
 if(KTRACE_TESTS)
     enable_testing()

@@ -1,6 +1,7 @@
 #include "schema/record_stream.h"
 
 #include "base/memory.h"
+#include "base/unpacking.h"
 #include "schema/codec.h"
 
 #include <errno.h>
@@ -72,15 +73,18 @@ bool record_sink_close(struct record_sink *sink)
     return ok;
 }
 
-static void visit_records(gzFile file, record_visitor *visit, void *context)
+static bool visit_records(gzFile file, record_visitor *visit, void *context, struct error *error)
 {
     char *payload = memory_zeroed(RECORD_MAX_SIZE, 1);
     uint32_t source = 0;
     struct record_header header;
     struct record record;
-    int got;
-    while ((got = gzread(file, &header, sizeof header)) == sizeof header &&
-           record_header_is_valid(header)) {
+    int got = 0;
+    bool ok = true;
+    for (uint32_t count = 1; (count % 256 || (ok = unpacking_is_sane(file, error))) &&
+                             (got = gzread(file, &header, sizeof header)) == sizeof header &&
+                             record_header_is_valid(header);
+         count++) {
         unsigned payload_size = header.size - (unsigned)sizeof header;
         if (gzread(file, payload, payload_size) != (int)payload_size ||
             !record_decode(header, payload, &record))
@@ -97,6 +101,7 @@ static void visit_records(gzFile file, record_visitor *visit, void *context)
               &(struct record){RECORD_HEALTH, .as.health = {.kind = HEALTH_DAMAGED},
                                .text = "the record stream breaks off"});
     free(payload);
+    return ok;
 }
 
 bool record_stream_read(const char *path, record_visitor *visit, void *context, struct error *error)
@@ -115,7 +120,7 @@ bool record_stream_read(const char *path, record_visitor *visit, void *context, 
                   "upgrade ktrace",
                   header.version, RECORD_VERSION);
     else
-        visit_records(file, visit, context);
+        ok = visit_records(file, visit, context, error);
     gzclose(file);
     return ok;
 }

@@ -1,4 +1,7 @@
 add_subdirectory(unit)
+if(KTRACE_SANITIZE MATCHES "fuzzer-no-link")
+    add_subdirectory(fuzz)
+endif()
 
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.py)

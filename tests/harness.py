@@ -59,9 +59,9 @@ class Case(unittest.TestCase):
         self.folder = Path(folder.name).resolve()
 
     def execute(self, *command, status=0, env=None, **options):
-        options.setdefault("cwd", self.folder)
+        options = {"cwd": self.folder, "timeout": TIMEOUT_S} | options
         result = subprocess.run(
-            [str(word) for word in command], env=environment(**(env or {})), timeout=TIMEOUT_S,
+            [str(word) for word in command], env=environment(**(env or {})),
             capture_output=True, text=True, errors="replace", check=False, **options)
         self.assertEqual(result.returncode, status, f"{command}\n{result.stdout}{result.stderr}")
         return result

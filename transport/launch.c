@@ -20,6 +20,10 @@
 /* The two children share the program's memory until exec, on stacks that no sanitizer knows. */
 #define ON_BORROWED_MEMORY __attribute__((no_sanitize("address", "thread")))
 
+/* Under its other name, which ThreadSanitizer does not wrap and take for a fork. */
+extern int plain_clone(int (*run)(void *), void *stack, int flags, void *argument,
+                       ...) __asm__("__clone");
+
 struct spawn {
     char *const *arguments;
     char *const *environment;
@@ -63,8 +67,8 @@ ON_BORROWED_MEMORY static int become_collector(void *argument)
 ON_BORROWED_MEMORY static int become_go_between(void *argument)
 {
     struct spawn *spawn = argument;
-    if (clone(become_collector, spawn->collector_stack, CLONE_VM | CLONE_VFORK | SIGCHLD, spawn) <
-        0)
+    if (plain_clone(become_collector, spawn->collector_stack, CLONE_VM | CLONE_VFORK | SIGCHLD,
+                    spawn) < 0)
         spawn->failure = errno;
     return EXIT_SUCCESS;
 }
@@ -82,7 +86,8 @@ static int spawn_detached(struct spawn *spawn)
     sigset_t saved;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
-    pid_t child = clone(become_go_between, stacks + 2 * STACK_BYTES, CLONE_VM | CLONE_VFORK, spawn);
+    pid_t child =
+        plain_clone(become_go_between, stacks + 2 * STACK_BYTES, CLONE_VM | CLONE_VFORK, spawn);
     if (child < 0)
         spawn->failure = errno;
     else

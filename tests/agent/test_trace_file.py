@@ -55,6 +55,23 @@ class TraceFile(Case):
         self.change("DELETE FROM shape")
         self.assert_one_line(self.ktrace("overlap", status=3), "trace.db", "damaged")
 
+    def test_impossible_times_are_left_out_with_a_warning(self):
+        self.change("UPDATE op SET duration_ns = -5 WHERE id = 1;"
+                    "UPDATE op SET start_ns = 9223372036854775807 WHERE id = 2")
+        self.assertIn("impossible times, and are left out (2)", self.text("overlap"))
+
+    def test_a_view_that_never_ends_is_damage(self):
+        self.change("DROP TABLE setting; CREATE VIEW setting AS WITH RECURSIVE n(i) AS (SELECT 1 "
+                    "UNION ALL SELECT i + 1 FROM n) SELECT 1 process, 'a' name, 'b' value FROM n")
+        self.assert_one_line(self.ktrace("overlap", status=3), "never ends")
+
+    def test_a_cycle_in_a_graph_s_edges(self):
+        self.ktrace("import", recording("features"))
+        before = self.report("overlap")["devices"][0]["busy_ns"]
+        self.change("INSERT OR IGNORE INTO graph_edge SELECT process, graph, follows, node "
+                    "FROM graph_edge UNION SELECT process, graph, node, node FROM graph_edge")
+        self.assertEqual(self.report("overlap")["devices"][0]["busy_ns"], before)
+
     def test_every_command_mentions_a_loss(self):
         self.change("INSERT INTO problem VALUES (1, 'dropped', 'records were dropped', 12)")
         for result in self.each_command():

@@ -5,11 +5,14 @@ import json
 import os
 import pty
 import resource
+import sqlite3
 import subprocess
 import unittest
+from contextlib import closing
+from pathlib import Path
 
 from tests import kineto
-from tests.harness import IS_SANITIZED, KTRACE, Case, causes_of_note
+from tests.harness import IS_SANITIZED, KTRACE, ROOT, Case, causes_of_note
 
 DOCUMENT = kineto.document(kineto.serialized())
 TEXT = json.dumps(DOCUMENT, indent=1)
@@ -69,6 +72,21 @@ class Import(Case):
     def test_annotations_become_ranges(self):
         self.assertEqual(self.report("overlap", self.save(TEXT), "--range", "step")
                          ["devices"][0]["steps"]["range"], "step")
+
+    def test_nvprof_s_markers_and_peer_copies(self):
+        with closing(sqlite3.connect(self.folder / "old.nvvp")) as database:
+            database.executescript((ROOT / "tests/data/nvprof.sql").read_text())
+        self.assertEqual(causes_of_note(self.report("overlap", "old.nvvp")), ["host-sync"])
+        self.assertEqual(self.rows("old.nvvp", "SELECT direction FROM copies"), [("peer",)])
+        (device,) = self.report("info", "old.nvvp", "--range", "solve")["devices"]
+        self.assertEqual((device["kernels"], device["copies"]), (1, 1))
+
+    def test_an_interrupted_import_leaves_nothing(self):
+        program = self.start(KTRACE, "import", self.save_large(2000), env={"TMPDIR": self.folder})
+        self.wait_until(lambda: int(Path(f"/proc/{program.pid}/io").read_text().split()[1]) > 1e6)
+        program.kill()
+        program.wait()
+        self.assertEqual(os.listdir(self.folder), ["trace.json"])
 
     def test_files_that_need_converting_get_the_way(self):
         for name, content, advice in [("run.nsys-rep", "\1\2", "nsys export -t sqlite"),

@@ -43,6 +43,7 @@ static void *launch_some(void *unused)
 static void launch_in_threads(long count)
 {
     pthread_t threads[MOST_THREADS];
+    nvtxInitialize(NULL); /* its own start is a race by design */
     for (long i = 0; i < count && i < MOST_THREADS; i++)
         pthread_create(&threads[i], NULL, launch_some, NULL);
     for (long i = 0; i < count && i < MOST_THREADS; i++)

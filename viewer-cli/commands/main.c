@@ -1,4 +1,5 @@
 #include "schema/format.h"
+#include "viewer-cli/commands/manual.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/render/common.h"
 #include "viewer-cli/render/text.h"
@@ -52,6 +53,10 @@ static int dispatch(struct invocation *invocation, int argc, char **argv)
         return refuse(invocation, STATUS_USAGE, "no command given; \"ktrace --help\" lists them");
     if (strcmp(name, "--version") == 0) {
         text_line("ktrace " KTRACE_VERSION " (trace format %d)", TRACE_FORMAT);
+        return STATUS_DONE;
+    }
+    if (strcmp(name, "--manual") == 0 || strcmp(name, "--completion") == 0) {
+        (name[2] == 'm' ? manual_print : manual_print_completion)(commands, COUNT_OF(commands));
         return STATUS_DONE;
     }
     bool wants_help =

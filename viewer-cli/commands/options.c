@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-    MAX_OPTIONS = 32,
     FIRST_LONG_CODE = 256,
 };
 
@@ -26,7 +25,7 @@ static const struct option_spec filter_options[] = {
 static const struct option_spec json_options[] = {{"json", NULL, "print JSON"}, {0}};
 static const struct option_spec help_options[] = {{"help", NULL, "show this help", 'h'}, {0}};
 
-static size_t gather_specs(const struct command *command, const struct option_spec **specs)
+size_t options_of(const struct command *command, const struct option_spec **specs)
 {
     const struct option_spec *const groups[] = {
         command->options,
@@ -56,7 +55,7 @@ bool options_parse(struct invocation *invocation, int argc, char **argv)
 {
     const struct command *command = invocation->command;
     const struct option_spec *specs[MAX_OPTIONS];
-    size_t count = gather_specs(command, specs);
+    size_t count = options_of(command, specs);
     struct option table[MAX_OPTIONS + 1] = {0};
     char letters[2 * MAX_OPTIONS + 3] = "";
     char *end = stpcpy(letters, command->traits & COMMAND_RUNS_PROGRAM ? "+:" : ":");
@@ -174,7 +173,7 @@ bool options_filter(struct invocation *invocation, struct filter *filter, bool *
 void options_print_help(const struct command *command)
 {
     const struct option_spec *specs[MAX_OPTIONS];
-    size_t count = gather_specs(command, specs);
+    size_t count = options_of(command, specs);
     text_line("usage: ktrace %s [OPTION...] %s", command->name, command->operands);
     text_blank();
     text_wrapped(STYLE_PLAIN, "", "%s", command->details);

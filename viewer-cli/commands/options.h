@@ -4,6 +4,13 @@
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/commands/command.h"
 
+enum {
+    MAX_OPTIONS = 32
+};
+
+/* Fills in a command's own options and the common ones, and returns their number. */
+size_t options_of(const struct command *command, const struct option_spec **specs);
+
 /* `argv[0]` is the command's name. */
 bool options_parse(struct invocation *invocation, int argc, char **argv);
 

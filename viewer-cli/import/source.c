@@ -1,15 +1,14 @@
 #include "viewer-cli/import/source.h"
 
+#include "base/number.h"
 #include "base/progress.h"
+#include "base/unpacking.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#define ALWAYS_ALLOWED_BYTES (INT64_C(256) << 20)
-
 enum {
-    MOST_EXPANSION = 500, /* real traces unpack to 5 to 40 times their size */
     BUFFER_BYTES = 128 << 10,
 };
 
@@ -38,17 +37,8 @@ int64_t source_read(struct source *source, void *bytes, size_t size, struct erro
     int status;
     gzerror(source->file, &status);
     source->breaks_off |= status != Z_OK;
-    source->given_bytes += count > 0 ? count : 0;
-    int64_t taken_bytes = gzoffset(source->file);
-    progress_show("reading", taken_bytes, source->file_bytes);
-    if (source->given_bytes <= ALWAYS_ALLOWED_BYTES ||
-        source->given_bytes / MOST_EXPANSION <= taken_bytes)
-        return count > 0 ? count : 0;
-    error_set(error,
-              "it unpacks to over %d times its size, which no real trace does; if you trust it, "
-              "gunzip it first",
-              MOST_EXPANSION);
-    return -1;
+    progress_show("reading", gzoffset(source->file), source->file_bytes);
+    return unpacking_is_sane(source->file, error) ? max64(count, 0) : -1;
 }
 
 void source_close(struct source *source)

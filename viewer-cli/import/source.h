@@ -8,7 +8,7 @@
 
 struct source {
     gzFile file;
-    int64_t file_bytes, given_bytes;
+    int64_t file_bytes;
     bool breaks_off; /* its compressed data is damaged or cut short */
 };
 

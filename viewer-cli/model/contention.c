@@ -43,7 +43,7 @@ double contention_factor(const struct slowdown *seen, enum outlook outlook, doub
     static const double margins[OUTLOOK_COUNT] = {1, 1 / SEEN_MARGIN, SEEN_MARGIN};
     if (own_load <= 0 || others <= 0)
         return 1;
-    if (!seen->factor)
+    if (seen->factor <= 0)
         return unseen_factor(outlook, own_load, others);
     double known_load = SEEN_MARGIN * seen->most_load;
     double sensitivity = seen->sensitivity * margins[outlook];
@@ -80,7 +80,7 @@ static void count_in(struct tally *tally, const struct company *company)
 
 static struct slowdown slowdown_of(const struct tally *tally)
 {
-    double mean_ns = tally->alone ? tally->alone_ns / tally->alone : 0;
+    double mean_ns = tally->alone > 0 ? tally->alone_ns / tally->alone : 0;
     if (mean_ns < 1 ||
         tally->alone_squares / tally->alone > (1 + SAME_WORK * SAME_WORK) * mean_ns * mean_ns)
         return (struct slowdown){0};

@@ -1,0 +1,72 @@
+#include "tests/fuzz/analyse.h"
+
+#include "schema/reader.h"
+#include "viewer-cli/analysis/digest.h"
+#include "viewer-cli/analysis/selection.h"
+#include "viewer-cli/import/import.h"
+#include "viewer-cli/render/export.h"
+#include "viewer-cli/render/gaps.h"
+#include "viewer-cli/render/overlap.h"
+#include "viewer-cli/render/report.h"
+#include "viewer-cli/render/why.h"
+
+#include <unistd.h>
+
+static void render_all(const struct subject *subject)
+{
+    struct overlap overlap;
+    overlap_analyse(&overlap, subject->model, subject->selected);
+    render_overlap_text(subject, &overlap, SIZE_MAX / 2);
+    render_overlap_json(subject, &overlap);
+    overlap_free(&overlap);
+
+    device_gaps_list devices = gaps_of_devices(subject->model, subject->selected, 5, true);
+    render_gaps_text(subject, devices.items, devices.count);
+    gaps_free_all(&devices);
+    for (uint32_t op = 0; op < subject->model->trace->ops.count && op < 20; op++) {
+        struct why why;
+        why_analyse(&why, subject->model, op, 10);
+        render_why_text(subject, &why);
+        why_free(&why);
+    }
+    struct digest digest;
+    digest_make(&digest, subject->model, subject->selected, subject->health);
+    digest_free(&digest);
+    render_report(stdout, subject);
+    render_perfetto(stdout, subject);
+    render_csv(stdout, subject);
+}
+
+static void analyse(const struct trace *trace)
+{
+    struct model model;
+    struct health health;
+    struct error error;
+    model_build(&model, trace);
+    health_of_trace(&health, trace);
+    health_add_doubts(&health, &model);
+    bool *selected = selection_from_filter(&model, &FILTER_ALL, &error);
+    render_all(&(struct subject){"trace", &model, selected, false, &health, "trace"});
+    free(selected);
+    health_free(&health);
+    model_free(&model);
+}
+
+void analyse_bytes(const void *bytes, size_t size)
+{
+    /* SQLite follows links, so this must be a real name. */
+    char path[] = "/dev/shm/ktrace-fuzz-XXXXXX";
+    int descriptor = mkstemp(path);
+    if (descriptor < 0 || write(descriptor, bytes, size) != (ssize_t)size)
+        abort();
+    const char *source;
+    struct error error;
+    struct trace trace = {0};
+    sqlite3 *database = import_open(path, &source, &error);
+    unlink(path);
+    close(descriptor);
+    if (database && reader_load(database, &trace, &error))
+        analyse(&trace);
+    trace_free(&trace);
+    sqlite3_close(database);
+}

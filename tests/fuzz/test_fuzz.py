@@ -1,0 +1,73 @@
+"""A short seeded round of each fuzzer, after the inputs in found/ that once failed.
+
+KTRACE_FUZZ_SECONDS=N runs each for that long instead, at random, and adds what fails to found/."""
+
+import gzip
+import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+from tests import kineto
+from tests.harness import BUILD, RECORDINGS, ROOT, Case, recording
+
+FOUND = ROOT / "tests" / "fuzz" / "found"
+SECONDS = os.environ.get("KTRACE_FUZZ_SECONDS")
+
+
+class Fuzz(Case):
+    def fuzz(self, name, seeds, longest, **variables):
+        corpus = self.folder / "corpus"
+        corpus.mkdir()
+        for number, seed in enumerate(seeds):
+            (corpus / str(number)).write_bytes(seed)
+        for path in FOUND.glob(f"{name}-*"):
+            shutil.copy(path, corpus)
+        effort = ([f"-max_total_time={SECONDS}", f"-artifact_prefix={FOUND}/{name}-"] if SECONDS
+                  else ["-seed=1", "-runs=500"])
+        result = self.execute(BUILD / "fuzz", corpus, *effort, f"-max_len={longest}", "-timeout=20",
+                              "-close_fd_mask=1", "-len_control=0", "-verbosity=0",
+                              "-print_final_stats=1", env=variables, timeout=None)
+        print(name, *(line for line in result.stderr.splitlines() if "executed_units" in line))
+
+    def fuzz_cells(self, name, database):
+        self.fuzz(name, [bytes(4)], 64, FUZZ_DATABASE=self.folder / database)
+
+    def unpacked(self, path):
+        return gzip.decompress(path.read_bytes())
+
+    def test_records(self):
+        names = ("tour", "features", "gpu-full", "host-callback", "copy-engine")
+        self.fuzz("records", [self.unpacked(recording(name)) for name in names], 50000)
+
+    def test_kineto(self):
+        self.fuzz("kineto", [json.dumps(kineto.document(kineto.serialized())).encode(),
+                             self.unpacked(RECORDINGS / "others/event-wait.json.gz"),
+                             self.unpacked(RECORDINGS / "others/pageable-copy.json.gz")], 30000)
+
+    def test_database_bytes(self):
+        self.ktrace("import", recording("tour"))
+        self.fuzz("database", [(self.folder / "trace.db").read_bytes()], 200000)
+
+    def test_own_cells(self):
+        self.ktrace("import", recording("tour"))
+        self.fuzz_cells("own", "trace.db")
+
+    def test_cells_of_graphs(self):
+        self.ktrace("import", recording("features"))
+        self.fuzz_cells("graphs", "trace.db")
+
+    def test_nsys_cells(self):
+        (self.folder / "nsys.db").write_bytes(
+            self.unpacked(RECORDINGS / "others/event-wait.sqlite.gz"))
+        self.fuzz_cells("nsys", "nsys.db")
+
+    def test_nvprof_cells(self):
+        with closing(sqlite3.connect(self.folder / "nvprof.db")) as database:
+            database.executescript((ROOT / "tests/data/nvprof.sql").read_text())
+        self.fuzz_cells("nvprof", "nvprof.db")
+
+    def test_build_log(self):
+        self.fuzz("log", [(ROOT / "tests/data/registers-build.log").read_bytes()], 12000,
+                  FUZZ_BUILD_LOG=1)
