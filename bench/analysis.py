@@ -53,9 +53,10 @@ def collect(path: str, launches: int, streams: int = 4, sites: int = 1) -> list[
 
 def collector() -> None:
     turns = [collect("big.db", 2 * MILLION) for _ in range(REPEATS)]
-    print_table(["Launches a second", "kcollect", "plain inserts", "ratio"], [[
-        "", *(f"{2 / statistics.median(side):.2f} million" for side in zip(*turns)),
-        f"{statistics.median(plain / own for own, plain in turns):.2f}"]])
+    print_table(["Writer", "launches a second", "kcollect's share of that"], [
+        [name, f"{2 / statistics.median(turn[side] for turn in turns):.2f} million",
+         f"{statistics.median(turn[side] / turn[0] for turn in turns):.2f}"]
+        for side, name in enumerate(("kcollect", "plain inserts", "the same with no journal"))])
 
 
 def scaling() -> None:

@@ -1,5 +1,5 @@
 /* collect KCOLLECT TRACE LAUNCHES STREAMS SITES: feeds a made-up program to the real collector as
- * fast as that takes it, and then times plain batched inserts of as many rows. Prints both, in
+ * fast as that takes it, and then times plain batched inserts of as many rows. Prints the three, in
  * seconds. */
 #include "base/clock.h"
 #include "base/memory.h"
@@ -57,16 +57,19 @@ static sqlite3_stmt *prepare(sqlite3 *database, const char *table, const char *r
     return statement;
 }
 
-/* In one transaction, with no journal. */
-static bool insert_plainly(const char *path, uint32_t launches, struct error *error)
+/* In one transaction. Only with the write-ahead log could a reader come in, or a crash be survived.
+ */
+static bool insert_plainly(const char *path, bool has_log, uint32_t launches, struct error *error)
 {
     sqlite3 *database;
     int64_t start_ns = clock_now_ns();
     sqlite3_open_v2(path, &database,
                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_exec(database, has_log ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = OFF",
+                 NULL, NULL, NULL);
     sqlite3_exec(database,
-                 "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF; BEGIN;"
-                 "CREATE TABLE op (a, b, c, d, e, f); CREATE TABLE call (a, b, c, d, e)",
+                 "PRAGMA synchronous = OFF; BEGIN; CREATE TABLE op (a, b, c, d, e, f); CREATE "
+                 "TABLE call (a, b, c, d, e)",
                  NULL, NULL, NULL);
     sqlite3_stmt *const statements[] = {prepare(database, "op", "(?,?,?,?,?,NULL)"),
                                         prepare(database, "call", "(?,?,?,?,NULL)")};
@@ -87,7 +90,7 @@ static bool insert_plainly(const char *path, uint32_t launches, struct error *er
     sqlite3_finalize(statements[0]);
     sqlite3_finalize(statements[1]);
     sqlite3_close(database);
-    printf("%f\n", (double)(clock_now_ns() - start_ns) / SECOND_NS);
+    printf("%f ", (double)(clock_now_ns() - start_ns) / SECOND_NS);
     unlink(path);
     return ok;
 }
@@ -102,7 +105,8 @@ int main(int argc, char **argv)
     bool ok =
         numbers[1] && numbers[2] &&
         collect(argv[1], argv[2], (struct workload){numbers[0], numbers[1], numbers[2]}, &error) &&
-        insert_plainly(plain, numbers[0], &error);
+        insert_plainly(plain, true, numbers[0], &error) &&
+        insert_plainly(plain, false, numbers[0], &error);
     if (!ok)
         fprintf(stderr, "%s\n", error.text);
     free(plain);

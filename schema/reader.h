@@ -36,7 +36,7 @@ bool reader_load(sqlite3 *database, struct trace *trace, struct error *error);
 struct reader_part {
     int64_t from_ns,
         to_ns;       /* all but this window, with enough around it to explain its operations */
-    bool skips_host; /* calls, overheads and ranges */
+    bool skips_host; /* calls, overheads and ranges; the operations then come in any order */
 };
 
 /* May load more than the part. Free the trace even on failure. */

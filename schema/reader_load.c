@@ -1,460 +1,85 @@
-/* Rows into a struct trace. Each query has a function that takes its columns from left to right. */
+/* Runs the reader's queries over a whole trace, or over a window of it. */
 #include "base/number.h"
 #include "base/progress.h"
-#include "schema/reader.h"
 #include "schema/reader_order.h"
+#include "schema/reader_rows.h"
 #include "schema/reader_window.h"
 
-#include <string.h>
-
-/* Over a year; small enough that sums of times do not overflow. */
-#define LATEST_NS (INT64_C(1) << 55)
-
-struct loader {
-    struct trace *trace;
-    sqlite3_stmt *row;
-    int column;
-    bool has_dangling_row;
-    int64_t impossible_times;
-    const struct blocks *blocks;
-    struct reader_part part;
-    /* From the file's ids to indices. */
-    struct map devices, processes, contexts, streams, channels, lanes, names, shapes, threads,
-        forms, sites;
-    /* The file can hold one thing several times. */
-    struct intern nodes, distinct_names, distinct_sites;
-};
-
-static bool next_is_null(const struct loader *loader)
-{
-    return sqlite3_column_type(loader->row, loader->column) == SQLITE_NULL;
-}
-
-static int64_t take_integer(struct loader *loader)
-{
-    return sqlite3_value_int64(sqlite3_column_value(loader->row, loader->column++));
-}
-
-static int32_t take_count(struct loader *loader)
-{
-    return (int32_t)clamp64(take_integer(loader), 0, INT32_MAX);
-}
-
-static const char *take_text(struct loader *loader)
-{
-    const char *text = (const char *)sqlite3_column_text(loader->row, loader->column++);
-    struct intern *texts = &loader->trace->texts;
-    return intern_get(texts, intern_text(texts, text ? text : "", NULL));
-}
-
-static uint32_t take_reference(struct loader *loader, const struct map *targets)
-{
-    uint32_t index = map_get(targets, (uint64_t)take_integer(loader));
-    loader->has_dangling_row |= index == NONE;
-    return index;
-}
-
-static uint32_t take_optional(struct loader *loader, const struct map *targets)
-{
-    if (!next_is_null(loader))
-        return take_reference(loader, targets);
-    loader->column++;
-    return NONE;
-}
-
-static void take_id(struct loader *loader, struct map *ids, size_t index)
-{
-    map_put(ids, (uint64_t)take_integer(loader), (uint32_t)index);
-}
-
-/* Takes a start and a duration. Returns whether the row is wanted, and counts it if they cannot be
- * right. */
-static bool take_times(struct loader *loader, int64_t *start_ns, int64_t *end_ns)
-{
-    *start_ns = take_integer(loader);
-    int64_t duration_ns = take_integer(loader);
-    bool ok = *start_ns > -LATEST_NS && *start_ns < LATEST_NS && duration_ns >= 0 &&
-              duration_ns < LATEST_NS;
-    *end_ns = ok ? *start_ns + duration_ns : 0;
-    loader->impossible_times += !ok;
-    return ok && *end_ns >= loader->part.from_ns && *start_ns <= loader->part.to_ns;
-}
-
-static uint32_t context_of(struct loader *loader, uint32_t process, int64_t id)
-{
-    uint32_t index = map_number(&loader->contexts, pair_key(process, (uint32_t)id));
-    if (index == loader->trace->contexts.count)
-        array_push(&loader->trace->contexts, (struct trace_context){.process = process});
-    return index;
-}
-
-static uint32_t thread_of(struct loader *loader, uint32_t process, int64_t id)
-{
-    uint32_t index = map_number(&loader->threads, pair_key(process, (uint32_t)id));
-    if (index == loader->trace->threads.count)
-        array_push(&loader->trace->threads, (struct trace_thread){id, process, ""});
-    return index;
-}
-
-static void load_header(struct loader *loader)
-{
-    loader->trace->format = TRACE_FORMAT;
-    loader->trace->start_unix_ns = take_integer(loader);
-    loader->trace->host = take_text(loader);
-    loader->trace->writer = take_text(loader);
-}
-
-static void load_device(struct loader *loader)
-{
-    struct trace_device device = {.id = take_integer(loader)};
-    map_put(&loader->devices, (uint64_t)device.id, (uint32_t)loader->trace->devices.count);
-    device.name = take_text(loader);
-    int32_t *const limits[] = {&device.arch.major,
-                               &device.arch.minor,
-                               &device.arch.max_threads,
-                               &device.arch.max_blocks,
-                               &device.arch.registers,
-                               &device.arch.shared_bytes,
-                               &device.arch.block_registers,
-                               &device.arch.block_shared_bytes,
-                               &device.arch.reserved_shared_bytes,
-                               &device.sms,
-                               &device.copy_engines};
-    for (size_t i = 0; i < COUNT_OF(limits); i++)
-        *limits[i] = (int32_t)min64(take_count(loader), 1 << 24);
-    device.memory_bytes = take_integer(loader);
-    device.has_watchdog = take_integer(loader);
-    device.is_mps = take_integer(loader);
-    device.is_mig = take_integer(loader);
-    array_push(&loader->trace->devices, device);
-}
-
-static void load_process(struct loader *loader)
-{
-    struct trace_process process = {.id = take_integer(loader)};
-    map_put(&loader->processes, (uint64_t)process.id, (uint32_t)loader->trace->processes.count);
-    process.pid = take_integer(loader);
-    process.command = take_text(loader);
-    process.cupti_version = take_integer(loader);
-    process.driver_version = take_integer(loader);
-    process.rank = next_is_null(loader) ? -1 : take_count(loader);
-    array_push(&loader->trace->processes, process);
-}
-
-static void load_setting(struct loader *loader)
-{
-    struct trace_setting setting = {take_reference(loader, &loader->processes)};
-    setting.name = take_text(loader);
-    setting.value = take_text(loader);
-    array_push(&loader->trace->settings, setting);
-}
-
-static void load_problem(struct loader *loader)
-{
-    struct trace_problem problem = {take_optional(loader, &loader->processes)};
-    problem.kind = take_text(loader);
-    problem.message = take_text(loader);
-    problem.count = clamp64(take_integer(loader), 0, INT64_C(1) << 48);
-    array_push(&loader->trace->problems, problem);
-    array_each (process, &loader->trace->processes) {
-        if (problem.process != NONE && process != &loader->trace->processes.items[problem.process])
-            continue;
-        process->dropped_records |= problem_weight_of(problem.kind) == PROBLEM_DROPS;
-        process->is_imported |= strcmp(problem.kind, problem_kind_of(HEALTH_IMPORTED)->name) == 0;
-        process->is_sampled |= strcmp(problem.kind, problem_kind_of(HEALTH_SAMPLED)->name) == 0;
-    }
-}
-
-static void load_context(struct loader *loader)
-{
-    uint32_t process = take_reference(loader, &loader->processes);
-    uint32_t context = context_of(loader, process, take_integer(loader));
-    loader->trace->contexts.items[context].is_green = take_integer(loader);
-}
-
-static void load_stream(struct loader *loader)
-{
-    struct trace_stream stream = {.process = take_reference(loader, &loader->processes)};
-    stream.id = take_integer(loader);
-    stream.context = context_of(loader, stream.process, take_integer(loader));
-    stream.device = take_optional(loader, &loader->devices);
-    stream.kind = vocabulary_value(&stream_kinds, take_text(loader));
-    stream.priority = (int32_t)take_integer(loader);
-    stream.name = take_text(loader);
-    map_put(&loader->streams, pair_key(stream.process, (uint32_t)stream.id),
-            (uint32_t)loader->trace->streams.count);
-    array_push(&loader->trace->streams, stream);
-}
-
-static uint32_t node_of(struct loader *loader, uint32_t process, int64_t graph, int64_t node)
-{
-    int64_t key[] = {process, graph, node};
-    return intern_bytes(&loader->nodes, key, sizeof key, NULL);
-}
-
-static void load_edge(struct loader *loader)
-{
-    uint32_t process = take_reference(loader, &loader->processes);
-    int64_t graph = take_integer(loader);
-    struct trace_edge edge = {node_of(loader, process, graph, take_integer(loader))};
-    edge.follows = node_of(loader, process, graph, take_integer(loader));
-    array_push(&loader->trace->edges, edge);
-    loader->trace->node_count = (uint32_t)loader->nodes.entries.count;
-}
-
-static void load_lane(struct loader *loader)
-{
-    take_id(loader, &loader->lanes, loader->trace->lanes.count);
-    uint32_t process = take_reference(loader, &loader->processes);
-    uint32_t device = take_reference(loader, &loader->devices);
-    struct trace_lane lane = {
-        map_get(&loader->streams, pair_key(process, (uint32_t)take_integer(loader))), NONE};
-    if (lane.stream == NONE) {
-        loader->has_dangling_row = true;
-        return;
-    }
-    struct trace_stream *stream = &loader->trace->streams.items[lane.stream];
-    stream->device = device;
-    bool has_channel = !next_is_null(loader);
-    lane.channel_id = take_integer(loader);
-    if (has_channel)
-        lane.channel =
-            map_number(&loader->channels, pair_key(stream->context, (uint32_t)lane.channel_id));
-    loader->trace->channel_count = (uint32_t)loader->channels.count;
-    int64_t graph = take_integer(loader);
-    lane.in_graph = graph;
-    lane.node = node_of(loader, process, graph, take_integer(loader));
-    if (lane.node >= loader->trace->node_count)
-        lane.node = NONE;
-    array_push(&loader->trace->lanes, lane);
-}
-
-static void load_name(struct loader *loader)
-{
-    int64_t id = take_integer(loader);
-    struct trace_name name = {take_text(loader)};
-    name.symbol = take_text(loader);
-    bool is_new;
-    map_put(&loader->names, (uint64_t)id,
-            intern_bytes(&loader->distinct_names, &name, sizeof name, &is_new));
-    if (is_new)
-        array_push(&loader->trace->names, name);
-}
-
-static void load_site(struct loader *loader)
-{
-    int64_t id = take_integer(loader);
-    struct trace_site site = {0};
-    const char **const texts[] = {&site.function, &site.file, &site.module, &site.source,
-                                  &site.via};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = take_text(loader);
-    site.line = take_count(loader);
-    site.offset = site.line ? 0 : take_integer(loader);
-    bool is_new;
-    map_put(&loader->sites, (uint64_t)id,
-            intern_bytes(&loader->distinct_sites, &site, sizeof site, &is_new));
-    if (is_new)
-        array_push(&loader->trace->sites, site);
-}
-
-static void load_thread_name(struct loader *loader)
-{
-    uint32_t process = take_reference(loader, &loader->processes);
-    uint32_t thread = thread_of(loader, process, take_integer(loader));
-    loader->trace->threads.items[thread].name = take_text(loader);
-}
-
-/* Returns the product of the three sizes. */
-static int64_t take_dimensions(struct loader *loader, int64_t *sizes)
-{
-    double product = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        sizes[axis] = take_count(loader);
-        product *= (double)sizes[axis];
-    }
-    return product < (double)LATEST_NS ? (int64_t)product : LATEST_NS;
-}
-
-static void load_shape(struct loader *loader)
-{
-    take_id(loader, &loader->shapes, loader->trace->shapes.count);
-    struct trace_shape shape = {.kind = vocabulary_value(&op_kinds, take_text(loader))};
-    shape.direction = vocabulary_value(&copy_directions, take_text(loader));
-    shape.source = vocabulary_value(&memory_kinds, take_text(loader));
-    shape.destination = vocabulary_value(&memory_kinds, take_text(loader));
-    shape.device = take_optional(loader, &loader->devices);
-    shape.name = take_optional(loader, &loader->names);
-    shape.blocks = take_dimensions(loader, shape.grid);
-    shape.threads = take_dimensions(loader, shape.block);
-    shape.registers = take_count(loader);
-    shape.linked_registers = take_count(loader);
-    shape.function_flags = (uint32_t)take_integer(loader);
-    shape.static_shared_bytes = take_count(loader);
-    shape.dynamic_shared_bytes = take_count(loader);
-    shape.shared_config_bytes = take_count(loader);
-    shape.local_bytes = take_count(loader);
-    shape.local_total_bytes = take_integer(loader);
-    shape.carveout_requested = take_integer(loader);
-    shape.is_cooperative = take_integer(loader) || shape.function_flags & FUNCTION_COOPERATIVE;
-    shape.cluster_blocks = take_count(loader);
-    shape.most_clusters = take_count(loader);
-    array_push(&loader->trace->shapes, shape);
-}
-
-static void load_form(struct loader *loader)
-{
-    take_id(loader, &loader->forms, loader->trace->forms.count);
-    uint32_t process = take_reference(loader, &loader->processes);
-    struct trace_form form = {.thread = thread_of(loader, process, take_integer(loader))};
-    form.name = take_text(loader);
-    form.context = map_get(&loader->contexts, pair_key(process, (uint32_t)take_integer(loader)));
-    form.stream = map_get(&loader->streams, pair_key(process, (uint32_t)take_integer(loader)));
-    form.returned = !next_is_null(loader);
-    form.result = take_integer(loader);
-    form.polled = take_integer(loader);
-    form.takes_event = take_integer(loader);
-    form.site = map_get(&loader->sites, (uint64_t)take_integer(loader));
-    array_push(&loader->trace->forms, form);
-}
-
-static void load_op(struct loader *loader)
-{
-    struct trace_op op = {.id = take_integer(loader), .call = NONE};
-    bool ok = take_times(loader, &op.start_ns, &op.end_ns);
-    op.correlation = (uint32_t)take_integer(loader);
-    op.lane = take_reference(loader, &loader->lanes);
-    op.shape = take_reference(loader, &loader->shapes);
-    op.bytes = clamp64(take_integer(loader), 0, LATEST_NS);
-    if (ok)
-        array_push(&loader->trace->ops, op);
-}
-
-static void load_call(struct loader *loader)
-{
-    struct trace_call call;
-    bool ok = take_times(loader, &call.start_ns, &call.end_ns);
-    call.correlation = (uint32_t)take_integer(loader);
-    call.form = take_reference(loader, &loader->forms);
-    call.argument = take_integer(loader);
-    if (ok)
-        array_push(&loader->trace->calls, call);
-}
-
-static void load_overhead(struct loader *loader)
-{
-    struct trace_overhead overhead;
-    bool ok = take_times(loader, &overhead.start_ns, &overhead.end_ns);
-    overhead.process = take_reference(loader, &loader->processes);
-    overhead.thread = thread_of(loader, overhead.process, take_integer(loader));
-    overhead.kind = vocabulary_value(&overhead_kinds, take_text(loader));
-    if (ok)
-        array_push(&loader->trace->overheads, overhead);
-}
-
-static void load_range(struct loader *loader)
-{
-    struct trace_range range;
-    bool ok = take_times(loader, &range.start_ns, &range.end_ns);
-    uint32_t process = take_reference(loader, &loader->processes);
-    range.thread = thread_of(loader, process, take_integer(loader));
-    range.name = take_reference(loader, &loader->names);
-    range.domain = take_optional(loader, &loader->names);
-    range.is_pushed = next_is_null(loader);
-    if (ok)
-        array_push(&loader->trace->ranges, range);
-}
-
-#define BY_ID " WHERE id BETWEEN ? AND ?"
-
-/* In the order of their references. The first SUMMARY_QUERIES are the summary. */
-static const struct {
-    const char *sql;
-    void (*load)(struct loader *loader);
-} queries[] = {
-    {"SELECT start_unix_ns, host, writer FROM trace", load_header},
-    {"SELECT id, name, major, minor, sm_threads, sm_blocks, sm_registers, sm_shared_bytes, "
-     "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, memory_bytes, "
-     "watchdog, mps, mig FROM device ORDER BY id",
-     load_device},
-    {"SELECT id, pid, command, cupti_version, driver_version, rank FROM process ORDER BY id",
-     load_process},
-    {"SELECT process, name, value FROM setting", load_setting},
-    {"SELECT process, kind, message, count FROM health", load_problem},
-    {"SELECT process, id, green FROM context", load_context},
-    {"SELECT process, stream, context, device, kind, priority, name FROM streams ORDER BY 1, 2",
-     load_stream},
-    {"SELECT process, graph, node, follows FROM graph_edge", load_edge},
-    {"SELECT id, process, device, stream, channel, graph, node FROM lane", load_lane},
-    {"SELECT id, text, symbol FROM name", load_name},
-    {"SELECT id, kind, direction, source, destination, device, name, grid_x, grid_y, grid_z, "
-     "block_x, block_y, block_z, shape.registers, linked.registers, linked.flags, "
-     "static_shared_bytes, "
-     "dynamic_shared_bytes, shared_config_bytes, "
-     "max(shape.local_bytes, ifnull(linked.local_bytes, 0)), local_total_bytes, "
-     "carveout_requested, cooperative, cluster_blocks, most_clusters "
-     "FROM shape LEFT JOIN shape_function AS linked ON linked.shape = shape.id",
-     load_shape},
-    {"SELECT id, function, file, module, source, via, line, offset FROM site", load_site},
-    {"SELECT id, process, thread, name, context, stream, result, polled, takes_event, site FROM "
-     "form",
-     load_form},
-    {"SELECT process, id, text FROM label WHERE NOT is_stream", load_thread_name},
-    /* These are in the order of enum series. */
-    {"SELECT id, start_ns, duration_ns, correlation, lane, shape, bytes FROM op" BY_ID, load_op},
-    {"SELECT start_ns, duration_ns, correlation, form, argument FROM call" BY_ID, load_call},
-    {"SELECT start_ns, duration_ns, process, thread, kind FROM overhead" BY_ID, load_overhead},
-    {"SELECT start_ns, duration_ns, process, thread, name, domain, end_thread FROM "
-     "annotation" BY_ID,
-     load_range},
-};
-
 enum {
-    SUMMARY_QUERIES = 5,
-    FIRST_SERIES_QUERY = COUNT_OF(queries) - SERIES_COUNT,
     FEWEST_BLOCKS = 32, /* a trace of fewer is quick to read whole */
     FIRST_LEAD_BLOCKS = 2,
 };
 
-static int load_rows(struct loader *loader, size_t query, int64_t first_id, int64_t last_id)
+struct reading {
+    struct loader loader;
+    const struct blocks *blocks;
+    size_t query;
+    sqlite3_stmt *statement;
+    uint32_t rows;
+};
+
+static void take_row(struct reading *reading, sqlite3_value **values)
 {
-    int status = SQLITE_DONE;
-    if (query >= FIRST_SERIES_QUERY) {
-        sqlite3_bind_int64(loader->row, 1, first_id);
-        sqlite3_bind_int64(loader->row, 2, last_id);
+    reading->loader.values = values;
+    if (!reading->loader.has_dangling_row)
+        loader_queries[reading->query].load(&reading->loader);
+    if (++reading->rows % 65536 == 0)
+        progress_show("loading", 0, 0);
+}
+
+static void on_row(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    take_row(sqlite3_user_data(context), values);
+}
+
+static void on_last_row(sqlite3_context *context)
+{
+    (void)context;
+}
+
+static int load_table(struct reading *reading)
+{
+    sqlite3_value *values[MOST_QUERY_COLUMNS];
+    int status;
+    while ((status = sqlite3_step(reading->statement)) == SQLITE_ROW) {
+        for (int column = 0; column < sqlite3_column_count(reading->statement); column++)
+            values[column] = sqlite3_column_value(reading->statement, column);
+        take_row(reading, values);
     }
-    for (uint32_t rows = 1;
-         !loader->has_dangling_row && (status = sqlite3_step(loader->row)) == SQLITE_ROW; rows++) {
-        loader->column = 0;
-        queries[query].load(loader);
-        if (rows % 65536 == 0)
-            progress_show("loading", 0, 0);
-    }
-    sqlite3_reset(loader->row);
+    return status == SQLITE_DONE ? SQLITE_OK : status;
+}
+
+static int load_ids(struct reading *reading, int64_t first_id, int64_t last_id)
+{
+    sqlite3_bind_int64(reading->statement, 1, first_id);
+    sqlite3_bind_int64(reading->statement, 2, last_id);
+    sqlite3_step(reading->statement);
+    return sqlite3_reset(reading->statement);
+}
+
+static int load_series(struct reading *reading)
+{
+    if (!reading->blocks)
+        return load_ids(reading, INT64_MIN, INT64_MAX);
+    struct reader_part part = reading->loader.part;
+    int status = SQLITE_OK;
+    array_each (block, &reading->blocks->of[reading->query - FIRST_SERIES_QUERY])
+        if (status == SQLITE_OK && block->end_ns >= part.from_ns && block->start_ns <= part.to_ns)
+            status = load_ids(reading, block->first_id, block->last_id);
     return status;
 }
 
-static int load_window(struct loader *loader, size_t query)
+static bool run_query(struct reading *reading, sqlite3 *database, struct error *error)
 {
-    int status = SQLITE_DONE;
-    array_each (block, &loader->blocks->of[query - FIRST_SERIES_QUERY])
-        if (status == SQLITE_DONE && block->end_ns >= loader->part.from_ns &&
-            block->start_ns <= loader->part.to_ns)
-            status = load_rows(loader, query, block->first_id, block->last_id);
-    return status;
-}
-
-static bool run_query(struct loader *loader, sqlite3 *database, size_t query, struct error *error)
-{
-    int status = sqlite3_prepare_v2(database, queries[query].sql, -1, &loader->row, NULL);
+    int status = sqlite3_prepare_v2(database, loader_queries[reading->query].sql, -1,
+                                    &reading->statement, NULL);
     if (status == SQLITE_OK)
-        status = loader->blocks && query >= FIRST_SERIES_QUERY
-                     ? load_window(loader, query)
-                     : load_rows(loader, query, INT64_MIN, INT64_MAX);
-    bool ok = loader->has_dangling_row
+        status = reading->query < FIRST_SERIES_QUERY ? load_table(reading) : load_series(reading);
+    bool ok = reading->loader.has_dangling_row
                   ? fail(error, "the trace is damaged: a row refers to one that is missing")
-                  : status == SQLITE_DONE || reader_fail(database, error);
-    sqlite3_finalize(loader->row);
+                  : status == SQLITE_OK || reader_fail(database, error);
+    sqlite3_finalize(reading->statement);
     return ok;
 }
 
@@ -463,27 +88,24 @@ static bool load(sqlite3 *database, size_t query_count, const struct blocks *blo
                  struct reader_part part, struct trace *trace, struct error *error)
 {
     *trace = (struct trace){.host = "", .writer = ""};
-    struct loader loader = {.trace = trace, .blocks = blocks, .part = part};
-    bool ok = true;
+    struct reading reading = {{.trace = trace, .part = part}, blocks};
     int64_t allowance;
     reader_limit_work(database, &allowance);
-    for (size_t query = 0; ok && query < query_count; query++)
-        ok = run_query(&loader, database, query, error);
+    /* The file's own views may not call it. */
+    bool ok =
+        sqlite3_create_function(database, LOADER_FUNCTION, -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                                &reading, NULL, on_row, on_last_row) == SQLITE_OK ||
+        reader_fail(database, error);
+    for (; ok && reading.query < query_count; reading.query++)
+        ok = run_query(&reading, database, error);
+    sqlite3_create_function(database, LOADER_FUNCTION, -1, SQLITE_UTF8, NULL, NULL, NULL, NULL);
     reader_limit_work(database, NULL);
-    if (loader.impossible_times)
+    if (reading.loader.impossible_times)
         array_push(&trace->problems,
                    (struct trace_problem){NONE, "damaged",
                                           "rows have impossible times, and are left out",
-                                          loader.impossible_times});
-    struct map *const maps[] = {&loader.devices, &loader.processes, &loader.contexts,
-                                &loader.streams, &loader.channels,  &loader.lanes,
-                                &loader.names,   &loader.shapes,    &loader.threads,
-                                &loader.forms,   &loader.sites};
-    for (size_t i = 0; i < COUNT_OF(maps); i++)
-        map_free(maps[i]);
-    intern_free(&loader.nodes);
-    intern_free(&loader.distinct_names);
-    intern_free(&loader.distinct_sites);
+                                          reading.loader.impossible_times});
+    loader_free(&reading.loader);
     return ok;
 }
 
@@ -522,7 +144,7 @@ bool reader_load_part(sqlite3 *database, struct reader_part part, struct trace *
     reader_limit_work(database, NULL);
     if (blocks.of[SERIES_OPS].count < FEWEST_BLOCKS)
         blocks_free(&blocks);
-    size_t query_count = part.skips_host ? FIRST_SERIES_QUERY + 1 : COUNT_OF(queries);
+    size_t query_count = part.skips_host ? FIRST_SERIES_QUERY + 1 : QUERY_COUNT;
     bool ok;
     /* However deep the queues were, each operation in the window gets its call. */
     for (size_t lead = FIRST_LEAD_BLOCKS;; lead *= 4) {
@@ -530,10 +152,10 @@ bool reader_load_part(sqlite3 *database, struct reader_part part, struct trace *
         blocks_widen(&blocks, lead, &wide.from_ns, &wide.to_ns);
         ok = load(database, query_count, blocks.of[SERIES_OPS].count ? &blocks : NULL, wide, trace,
                   error);
-        if (ok) {
+        if (ok && !part.skips_host)
             reader_order(trace);
+        if (ok)
             survey_ops(trace, part, blocks_extent(&blocks));
-        }
         if (!ok || !trace->ops_without_call || wide.from_ns == INT64_MIN)
             break;
         trace_free(trace);

@@ -82,8 +82,8 @@ static void catch_up(struct replay *replay, struct sm_state *state)
         kernel->left_ns -= passed_ns * kernel->speed;
         if (kernel->left_ns < 0.5)
             replay_end_op(replay, kernel->op, replay->now_ns);
-        else
-            state->placed.items[kept++] = *kernel;
+        else if (kernel != &state->placed.items[kept++])
+            state->placed.items[kept - 1] = *kernel;
     }
     state->placed.count = kept;
 
@@ -140,7 +140,7 @@ static void place_blocks(struct replay *replay, struct sm_state *state)
         break;
     }
     state->queue.count -= placed;
-    if (placed)
+    if (placed && state->queue.count)
         memmove(state->queue.items, state->queue.items + placed,
                 state->queue.count * sizeof *state->queue.items);
 }
@@ -159,6 +159,13 @@ static double set_speed(const struct replay *replay, struct kernel *kernel, doub
     return greater(kernel->left_ns, 0) * factor;
 }
 
+static void expect(struct replay *replay, uint32_t context, double after_ns)
+{
+    struct sm_state *state = &replay->sms->contexts[context];
+    state->due_ns = replay->now_ns + (int64_t)ceil(after_ns - 0.25);
+    replay_post(replay, state->due_ns, EVENT_SMS_DUE, context);
+}
+
 static void settle(struct replay *replay, uint32_t context)
 {
     struct sm_state *state = &replay->sms->contexts[context];
@@ -172,10 +179,8 @@ static void settle(struct replay *replay, uint32_t context)
     array_each (kernel, &state->placed)
         soonest_ns = lesser(soonest_ns, set_speed(replay, kernel, load));
     state->due_ns = NEVER_NS;
-    if (isfinite(soonest_ns)) {
-        state->due_ns = replay->now_ns + (int64_t)ceil(soonest_ns - 0.25);
-        replay_post(replay, state->due_ns, EVENT_SMS_DUE, context);
-    }
+    if (isfinite(soonest_ns))
+        expect(replay, context, soonest_ns);
 }
 
 static struct kernel kernel_of(const struct replay *replay, uint32_t op)
@@ -205,6 +210,16 @@ void replay_sms_submit(struct replay *replay, uint32_t op)
     catch_up(replay, state);
 
     struct kernel kernel = kernel_of(replay, op);
+    /* Most kernels are one wave on an empty GPU. */
+    if (!state->placed.count && !state->queue.count && footprint_waves(kernel.footprint) == 1) {
+        replay_start_op(replay, op);
+        kernel.held = kernel.footprint->blocks;
+        kernel.left_ns = kernel.wave_ns;
+        kernel.speed = 1;
+        array_push(&state->placed, kernel);
+        expect(replay, stream->context, kernel.left_ns);
+        return;
+    }
     array_push(&state->queue, kernel);
     size_t at = state->queue.count - 1;
     for (; at && state->queue.items[at - 1].priority > kernel.priority; at--) {
