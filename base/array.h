@@ -26,6 +26,11 @@ static inline void *array_with_room(void *items, size_t count, size_t *capacity,
                                       sizeof(__typeof__(*(array)->items))),               \
      (array)->items[(array)->count++] = (__VA_ARGS__))
 
+#define array_reserve(array, wanted)   \
+    ((array)->capacity = (wanted) + 1, \
+     (array)->items =                  \
+         memory_resize((array)->items, (array)->capacity, sizeof(__typeof__(*(array)->items))))
+
 #define array_last(array) (&(array)->items[(array)->count - 1])
 
 #define array_each(item, array)                                 \

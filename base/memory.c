@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -46,6 +47,12 @@ void *memory_zeroed(size_t count, size_t size)
 void *memory_resize(void *old, size_t count, size_t size)
 {
     return in_huge_pages(memory_require(reallocarray(old, count ? count : 1, size)), count * size);
+}
+
+void memory_reuse_large_blocks(bool reuses)
+{
+    mallopt(M_MMAP_THRESHOLD, reuses ? 32 << 20 : 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, reuses ? INT32_MAX : 1 << 20);
 }
 
 char *text_copy(const char *text)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Sets what runs when memory is exhausted. The handler must not return. */
@@ -15,6 +16,10 @@ void *memory_require(void *pointer) __attribute__((returns_nonnull));
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 
 void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Whether large blocks are kept for reuse once freed, rather than given back. That pays where the
+ * same sizes come again and again, and leaves holes where arrays grow. */
+void memory_reuse_large_blocks(bool reuses);
 
 char *text_copy(const char *text) __attribute__((returns_nonnull));
 

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import tempfile
 import time
 import unittest
+from contextlib import closing
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -95,6 +97,10 @@ class Case(unittest.TestCase):
     def counts(self, trace):
         return tuple(self.value(trace, f"SELECT count(*) FROM {view}")
                      for view in ("kernels", "copies", "fills"))
+
+    def change(self, trace, sql):
+        with closing(sqlite3.connect(self.folder / trace)) as database:
+            database.executescript(sql)
 
     def is_readable(self, trace):
         return subprocess.run([KTRACE, "info", trace], cwd=self.folder, capture_output=True,

@@ -15,10 +15,6 @@ class TraceFile(Case):
         self.trace = self.folder / "trace.db"
         self.ktrace("run", PLAYER, recording("tour"), "init", "play")
 
-    def change(self, sql):
-        with closing(sqlite3.connect(self.trace)) as database:
-            database.executescript(sql)
-
     def each_command(self, **options):
         return [self.ktrace(name, "trace.db", *rest, **options) for name, *rest in COMMANDS]
 
@@ -42,7 +38,7 @@ class TraceFile(Case):
         self.assertEqual(os.listdir(self.folder), ["trace.db"])
 
     def test_a_newer_format_is_refused_with_both_numbers(self):
-        self.change("PRAGMA user_version = 99")
+        self.change(self.trace, "PRAGMA user_version = 99")
         for result in self.each_command(status=3):
             self.assert_one_line(result, "trace.db", "format 99", "format 1")
 
@@ -52,35 +48,39 @@ class TraceFile(Case):
             self.assert_one_line(result, "trace.db", "damaged")
 
     def test_a_dangling_row_is_damage(self):
-        self.change("DELETE FROM shape")
+        self.change(self.trace, "DELETE FROM shape")
         self.assert_one_line(self.ktrace("overlap", status=3), "trace.db", "damaged")
 
     def test_impossible_times_are_left_out_with_a_warning(self):
-        self.change("UPDATE op SET duration_ns = -5 WHERE id = 1;"
+        self.change(self.trace, "UPDATE op SET duration_ns = -5 WHERE id = 1;"
                     "UPDATE op SET start_ns = 9223372036854775807 WHERE id = 2")
         self.assertIn("impossible times, and are left out (2)", self.text("overlap"))
 
     def test_a_view_that_never_ends_is_damage(self):
-        self.change("DROP TABLE setting; CREATE VIEW setting AS WITH RECURSIVE n(i) AS (SELECT 1 "
+        self.change(self.trace,
+                    "DROP TABLE setting; CREATE VIEW setting AS WITH RECURSIVE n(i) AS (SELECT 1 "
                     "UNION ALL SELECT i + 1 FROM n) SELECT 1 process, 'a' name, 'b' value FROM n")
         self.assert_one_line(self.ktrace("overlap", status=3), "never ends")
 
     def test_a_cycle_in_a_graph_s_edges(self):
         self.ktrace("import", recording("features"))
         before = self.report("overlap")["devices"][0]["busy_ns"]
-        self.change("INSERT OR IGNORE INTO graph_edge SELECT process, graph, follows, node "
+        self.change(self.trace,
+                    "INSERT OR IGNORE INTO graph_edge SELECT process, graph, follows, node "
                     "FROM graph_edge UNION SELECT process, graph, node, node FROM graph_edge")
         self.assertEqual(self.report("overlap")["devices"][0]["busy_ns"], before)
 
     def test_every_command_mentions_a_loss(self):
-        self.change("INSERT INTO problem VALUES (1, 'dropped', 'records were dropped', 12)")
+        self.change(self.trace,
+                    "INSERT INTO problem VALUES (1, 'dropped', 'records were dropped', 12)")
         for result in self.each_command():
             self.assertIn("records were dropped (12)", result.stdout + result.stderr)
         health = self.report("overlap")["health"]
         self.assertEqual((health["complete"], health["dropped_records"]), (False, 12))
 
     def test_names_cannot_steer_the_terminal(self):
-        self.change("UPDATE name SET text = 'evil' || char(27) || '[2J' || CAST(x'ff' AS TEXT)")
+        self.change(self.trace,
+                    "UPDATE name SET text = 'evil' || char(27) || '[2J' || CAST(x'ff' AS TEXT)")
         for result in self.each_command():
             self.assertNotIn("\x1b", result.stdout)
         self.assertEqual(self.report("kernels")["kernels"][0]["name"], "evil\x1b[2J\ufffd")

@@ -2,8 +2,6 @@
 
 import gzip
 import json
-import sqlite3
-from contextlib import closing
 
 from tests.harness import Case, recording
 
@@ -54,8 +52,7 @@ class BadInput(Case):
         self.assert_unusable("notes.txt", "not a ktrace trace")
 
     def test_foreign_database(self):
-        with closing(sqlite3.connect(self.folder / "shop.db")) as database:
-            database.execute("CREATE TABLE orders (id)")
+        self.change("shop.db", "CREATE TABLE orders (id)")
         self.assert_unusable("shop.db", "not a ktrace trace")
 
     def test_a_record_stream_that_breaks_off_gives_what_is_whole(self):

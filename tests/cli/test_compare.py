@@ -1,8 +1,6 @@
 """diff and check."""
 
 import gzip
-import sqlite3
-from contextlib import closing
 
 from tests import kineto
 from tests.harness import Case, recording
@@ -79,8 +77,7 @@ class Check(Written):
 
     def test_a_site_that_only_moved_is_not_new(self):
         self.ktrace("import", ITEM)
-        with closing(sqlite3.connect(self.folder / "trace.db")) as database, database:
-            database.execute("UPDATE site SET line = line + 3, file = 'elsewhere/' || file")
+        self.change("trace.db", "UPDATE site SET line = line + 3, file = 'elsewhere/' || file")
         self.ktrace("check", "trace.db", "--baseline", ITEM)
 
     def test_registers_fail_only_where_they_lower_occupancy(self):

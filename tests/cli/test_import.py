@@ -5,10 +5,8 @@ import json
 import os
 import pty
 import resource
-import sqlite3
 import subprocess
 import unittest
-from contextlib import closing
 from pathlib import Path
 
 from tests import kineto
@@ -74,8 +72,7 @@ class Import(Case):
                          ["devices"][0]["steps"]["range"], "step")
 
     def test_nvprof_s_markers_and_peer_copies(self):
-        with closing(sqlite3.connect(self.folder / "old.nvvp")) as database:
-            database.executescript((ROOT / "tests/data/nvprof.sql").read_text())
+        self.change("old.nvvp", (ROOT / "tests/data/nvprof.sql").read_text())
         self.assertEqual(causes_of_note(self.report("overlap", "old.nvvp")), ["host-sync"])
         self.assertEqual(self.rows("old.nvvp", "SELECT direction FROM copies"), [("peer",)])
         (device,) = self.report("info", "old.nvvp", "--range", "solve")["devices"]

@@ -6,8 +6,6 @@ import gzip
 import json
 import os
 import shutil
-import sqlite3
-from contextlib import closing
 
 from tests import kineto
 from tests.harness import BUILD, RECORDINGS, ROOT, Case, recording
@@ -64,8 +62,7 @@ class Fuzz(Case):
         self.fuzz_cells("nsys", "nsys.db")
 
     def test_nvprof_cells(self):
-        with closing(sqlite3.connect(self.folder / "nvprof.db")) as database:
-            database.executescript((ROOT / "tests/data/nvprof.sql").read_text())
+        self.change("nvprof.db", (ROOT / "tests/data/nvprof.sql").read_text())
         self.fuzz_cells("nvprof", "nvprof.db")
 
     def test_build_log(self):

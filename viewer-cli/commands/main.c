@@ -5,7 +5,6 @@
 #include "viewer-cli/render/text.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <string.h>
 
 static const struct command *const commands[] = {
@@ -88,8 +87,6 @@ static void run_out_of_memory(void)
 int main(int argc, char **argv)
 {
     memory_on_exhaustion(run_out_of_memory);
-    /* Left to adapt, the allocator keeps the holes that each replay leaves. */
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     struct invocation invocation = {.as_json = mentions_json(argv)};
     int status = dispatch(&invocation, argc - 1, argv + 1);
     if (invocation.error.text[0])

@@ -29,12 +29,14 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
     const struct order *order = context;
     struct study study = {.filter = order->filter};
     bool skips_host = invocation->command->traits & COMMAND_GPU_ONLY && !order->filter.range;
+    memory_reuse_large_blocks(false);
     if (!load(&study, path, skips_host, &invocation->error)) {
         trace_free(&study.trace);
         return STATUS_BAD_INPUT;
     }
     (skips_host ? model_build_shapes : model_build)(&study.model, &study.trace);
     progress_clear();
+    memory_reuse_large_blocks(true);
     health_of_trace(&study.health, &study.trace);
     health_add_doubts(&study.health, &study.model);
     study.selected = selection_from_filter(&study.model, &order->filter, &invocation->error);

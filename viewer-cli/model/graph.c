@@ -375,6 +375,10 @@ void graph_build(struct graph *graph, const struct model *model, const struct sc
     const struct trace *trace = model->trace;
     *graph = (struct graph){.op_node = indices_of_none(trace->ops.count),
                             .call_node = indices_of_none(trace->calls.count)};
+    if (scenario) {
+        array_reserve(&graph->nodes, model->graph.nodes.count);
+        array_reserve(&graph->edges, model->graph.edges.count);
+    }
     struct builder builder = {graph, model, scenario, .launch_entry = NONE};
     builder_init(&builder);
     graph->op_queue = scenario ? indices_of_none(trace->ops.count) : NULL;
