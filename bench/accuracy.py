@@ -6,7 +6,6 @@ already in the folder are used as they are, so the table can be made again witho
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import tempfile

@@ -100,11 +100,15 @@ def beside(trace: str, export: str) -> None:
                  [nsys, "stats", "-r", "cuda_gpu_kern_sum", export])])
 
 
+def absolute(path: str) -> str:
+    return os.path.abspath(path)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--beside", nargs=2, type=os.path.abspath, metavar=("TRACE", "EXPORT"))
-    parser.add_argument("--kineto", type=lambda name: Path(name).resolve(), metavar="FILE",
+    parser.add_argument("--beside", nargs=2, type=absolute, metavar=("TRACE", "EXPORT"))
+    parser.add_argument("--kineto", type=absolute, metavar="FILE",
                         default=ROOT / "tests/recordings/others/launch-bound.json.gz")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -113,7 +117,7 @@ def main() -> None:
             beside(*arguments.beside)
         collector()
         scaling()
-        kineto(arguments.kineto)
+        kineto(Path(arguments.kineto))
 
 
 if __name__ == "__main__":

@@ -122,14 +122,15 @@ def overhead(rounds: int) -> None:
 def asleep(rounds: int) -> None:
     """The difference is smaller than that between two processes, and so takes many of each."""
     settings = {name: [Worker(variables) for _ in range(4 * COPIES)]
-                for name, variables in (("untraced", {}), ("ktrace, asleep", ASLEEP))}
+                for name, variables in {"untraced": {}, "ktrace, asleep": ASLEEP}.items()}
     compare(settings, {"train": BURSTS["train"]}, rounds)
     for worker in sum(settings.values(), []):
         worker.end()
 
 
 def soak(millions: int) -> None:
-    for name, variables in (("untraced", {}), ("ktrace", TRACED | {"KAGENT_OUTPUT": "soak.db"})):
+    settings = {"untraced": {}, "ktrace": TRACED | {"KAGENT_OUTPUT": "soak.db"}}
+    for name, variables in settings.items():
         worker = Worker(variables)
         for million in range(1, (millions if variables else 1) + 1):
             seconds = worker.ask("storm 1000000")[0]

@@ -23,6 +23,7 @@ static void take_row(struct reading *reading, sqlite3_value **values)
     reading->loader.values = values;
     if (!reading->loader.has_dangling_row)
         loader_queries[reading->query].load(&reading->loader);
+    reading->loader.values = NULL;
     if (++reading->rows % 65536 == 0)
         progress_show("loading", 0, 0);
 }

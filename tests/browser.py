@@ -20,8 +20,8 @@ class Browser:
             ["bash", "-c", 'exec "$@" 3<&0 4>&1 <&- >&2', "-", PROGRAM, "--headless",
              "--remote-debugging-pipe", f"--user-data-dir={folder}/profile", "--disable-gpu",
              "--disable-dev-shm-usage", "--disable-background-networking",
-             "--disable-component-update", "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND",
-             *flags, "about:blank"],
+             "--disable-component-update", "--no-first-run",
+             "--host-resolver-rules=MAP * ~NOTFOUND", *flags, "about:blank"],
             stdin=commands, stdout=answers_end, stderr=subprocess.DEVNULL)
         os.close(commands)
         os.close(answers_end)

@@ -1,4 +1,4 @@
-"""What must hold however a program or its collector ends, with the stand-in for CUDA or on a GPU."""
+"""What must hold however a program or its collector ends, on the stand-in or on a GPU."""
 
 import os
 import signal
@@ -112,5 +112,5 @@ class FaultChecks:
     def test_64_threads(self):
         self.execute(self.program, "init", "threads=64", env=INJECTED)
         self.assertEqual(self.outcome(), (6400, []))
-        self.assertEqual(self.rows("trace.db", "SELECT count(*), count(DISTINCT thread) FROM ranges"),
-                         [(6400, 64)])
+        query = "SELECT count(*), count(DISTINCT thread) FROM ranges"
+        self.assertEqual(self.rows("trace.db", query), [(6400, 64)])

@@ -64,8 +64,8 @@ class Check(Written):
         self.ktrace("check", TRAIN, "--forbid", "host-sync,allocation")
 
     def test_shares(self):
-        self.assertEqual(self.gates(recording("host-busy"), "--max-idle", 50, "--min-overlap", "1%"),
-                         ["max-idle", "min-overlap"])
+        limits = ("--max-idle", 50, "--min-overlap", "1%")
+        self.assertEqual(self.gates(recording("host-busy"), *limits), ["max-idle", "min-overlap"])
         self.ktrace("check", recording("host-sync.fixed"), "--max-idle", 5, "--min-overlap", 90)
         for options in (["--max-idle", "101"], ["--min-overlap", "nan"], ["--forbid", "gremlins"]):
             self.assert_one_line(self.ktrace("check", TRAIN, *options, status=2), options[1])

@@ -1,7 +1,7 @@
 """The two promises: a released trace still opens whole, and what programs read still holds.
 
-Each folder in tests/released has a trace as a release wrote it, and promised.json, what that release
-printed. A release that changes either adds a folder: python3 -m tests.cli.test_compatibility NAME.
+Each folder in tests/released has a trace as a release wrote it, and what that release printed.
+A release that changes either adds a folder: python3 -m tests.cli.test_compatibility NAME.
 The earlier ones never change."""
 
 import gzip
@@ -38,7 +38,8 @@ def answer(folder, arguments):
 
 
 def flags():
-    return {command: re.findall(r"^ {2,6}(?:-\w, )?(--[\w-]+)", run(".", command, "-h").stdout, re.M)
+    flag = r"^ {2,6}(?:-\w, )?(--[\w-]+)"
+    return {command: re.findall(flag, run(".", command, "-h").stdout, re.M)
             for command in re.findall(r"^  (\w+)", run(".", "--help").stdout, re.M)}
 
 

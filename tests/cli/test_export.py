@@ -21,8 +21,8 @@ class Timeline(Case):
 
     def test_a_window_inside_a_gap_shows_its_cause(self):
         gap = self.report("gaps", recording("host-busy"))["devices"][0]["gaps"][0]
-        (device,) = self.report("timeline", recording("host-busy"), "--from",
-                                gap["start_ns"] + 100000, "--to", gap["start_ns"] + 200000)["devices"]
+        window = ("--from", gap["start_ns"] + 100000, "--to", gap["start_ns"] + 200000)
+        (device,) = self.report("timeline", recording("host-busy"), *window)["devices"]
         self.assertEqual((set(device["idle"]), device["streams"]), ({"host-busy"}, []))
 
     def test_the_columns_add_up_to_the_work(self):
@@ -36,7 +36,8 @@ class Timeline(Case):
 class Export(Case):
     def events(self, trace, *options):
         self.ktrace("export", trace, "--format", "perfetto", "-o", "out.json.gz", *options)
-        return json.loads(gzip.decompress((self.folder / "out.json.gz").read_bytes()))["traceEvents"]
+        with gzip.open(self.folder / "out.json.gz") as file:
+            return json.load(file)["traceEvents"]
 
     def table(self, trace, *options):
         output = self.ktrace("export", trace, "--format", "csv", *options).stdout
@@ -51,7 +52,8 @@ class Export(Case):
 
     def test_overlaps_within_a_stream_get_rows_of_their_own(self):
         trace = kineto.write(self.folder / "early.json", [
-            kineto.kernel("a", 0, 10, 1), kineto.kernel("b", 8, 10, 2), kineto.kernel("c", 16, 9, 3)])
+            kineto.kernel("a", 0, 10, 1), kineto.kernel("b", 8, 10, 2),
+            kineto.kernel("c", 16, 9, 3)])
         rows = collections.defaultdict(list)
         for event in self.events(trace):
             if event["cat"] == "kernel":

@@ -18,7 +18,8 @@ TEXT = json.dumps(DOCUMENT, indent=1)
 
 class Import(Case):
     def save(self, content, name="trace.json"):
-        (self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        data = content if isinstance(content, bytes) else content.encode()
+        (self.folder / name).write_bytes(data)
         return name
 
     def test_the_form_of_a_file_does_not_matter(self):

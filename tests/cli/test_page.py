@@ -32,8 +32,8 @@ class Page(Case):
 
     def test_it_holds_every_operation(self):
         page = self.open(recording("tour"))
-        drawn = page.ask("""timeline.trace.tracks.filter((track) => track.kind === "stream").flatMap(
-            (track) => [...track.ids].map((id, i) => [id, track.starts[i], track.ends[i]]))""")
+        drawn = page.ask("""timeline.trace.tracks.filter((track) => track.kind === "stream")
+            .flatMap((track) => [...track.ids].map((id, i) => [id, track.starts[i], track.ends[i]]))""")
         self.assertCountEqual(map(tuple, drawn), self.rows(recording("tour"), " UNION ".join(
             f"SELECT id, start_ns, end_ns FROM {view}" for view in ("kernels", "copies", "fills"))))
 
@@ -45,10 +45,11 @@ class Page(Case):
         self.assertEqual(page.ask(SELECTED), [finding["op"], finding["blocker"]])
         self.assertTrue(page.ask("""[timeline.arrow.tail, timeline.arrow.head].every(
             ({time}) => time > timeline.from && time < timeline.to)"""))
-        self.assertIn("Predicted without pageable-copy", page.ask("timeline.rows.map((r) => r.name)"))
+        self.assertIn("Predicted without pageable-copy",
+                      page.ask("timeline.rows.map((row) => row.name)"))
         predicted = page.ask("Timeline.extentOf(timeline.trace.findings[0].tracks)")
-        self.assertEqual(predicted["to"] - predicted["from"],
-                         self.report("whatif", PAGEABLE, "--remove", "pageable-copy")["predicted_ns"])
+        whatif = self.report("whatif", PAGEABLE, "--remove", "pageable-copy")
+        self.assertEqual(predicted["to"] - predicted["from"], whatif["predicted_ns"])
 
     def test_clicking_an_operation_selects_its_blocker(self):
         finding = self.report("overlap", PAGEABLE)["findings"][0]
@@ -86,7 +87,8 @@ class Page(Case):
         page = self.open(recording("train"))
         for descends in (True, False):
             page.click("#kernels th:nth-child(4) button")
-            counts = page.ask("[...kernels.tBodies[0].rows].map((row) => +row.cells[3].textContent)")
+            counts = page.ask(
+                "[...kernels.tBodies[0].rows].map((row) => +row.cells[3].textContent)")
             self.assertEqual(counts, sorted(counts, reverse=descends))
             self.assertGreater(len(set(counts)), 3)
 

@@ -103,6 +103,6 @@ void runtime_profile(bool starts)
 
 void runtime_name_stream(const char *name)
 {
-    nvtxNameCuStreamA((CUstream)STREAM,
-                      name); /* NOLINT(performance-no-int-to-ptr): its handle is its id */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): its handle is its id */
+    nvtxNameCuStreamA((CUstream)STREAM, name);
 }

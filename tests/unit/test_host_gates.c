@@ -158,7 +158,7 @@ TEST(short_pauses_are_launching)
     for (int64_t at = 30; at <= 3000; at += 30)
         last = kernel(&scene, .stream = 1, .issued_us = at, .start_us = at + 2, .end_us = at + 7);
     assert_wait(&scene, last, CAUSE_LAUNCH_BOUND, NONE);
-    assert_gain(&scene, CAUSE_LAUNCH_BOUND, 99 * 25, 20);
+    assert_gain(&scene, CAUSE_LAUNCH_BOUND, INT64_C(99) * 25, 20);
     enum verdict verdict;
     assert_int_equal(scene_finding(&scene, &verdict).cause, CAUSE_LAUNCH_BOUND);
     assert_int_equal(verdict, VERDICT_STARVED);

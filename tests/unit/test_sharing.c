@@ -17,12 +17,13 @@ static struct mixes mixes_of(struct trace_shape first, struct trace_shape second
 
 TEST(a_mix_asks_for_the_shared_memory_that_one_kernel_would_not_select)
 {
-    struct mixes mixes = mixes_of(
-        (struct trace_shape){.threads = 512, .registers = 32, .shared_config_bytes = 8 * KIB},
-        (struct trace_shape){.threads = 256,
-                             .registers = 32,
-                             .dynamic_shared_bytes = 99 * KIB,
-                             .shared_config_bytes = 228 * KIB});
+    struct mixes mixes = mixes_of((struct trace_shape){.threads = 512,
+                                                       .registers = 32,
+                                                       .shared_config_bytes = INT64_C(8) * KIB},
+                                  (struct trace_shape){.threads = 256,
+                                                       .registers = 32,
+                                                       .dynamic_shared_bytes = INT64_C(99) * KIB,
+                                                       .shared_config_bytes = INT64_C(228) * KIB});
     assert_int_equal(mixes.fullest.count, 1);
     assert_int_equal(mixes.fullest.items[0].blocks[0], 3);
     assert_int_equal(mixes.fullest.items[0].blocks[1], 2);

@@ -23,11 +23,11 @@ static double error_of_median(const struct steps *steps)
     for (size_t i = steps->warm_up; i < steps->all.count; i++)
         array_push(&lengths, steps->all.items[i].end_ns - steps->all.items[i].start_ns);
     array_sort(&lengths, compare_lengths);
+    size_t quarter = lengths.count / 4;
     double error =
-        lengths.count
-            ? (double)(lengths.items[3 * lengths.count / 4] - lengths.items[lengths.count / 4]) /
-                  sqrt((double)lengths.count)
-            : 0;
+        quarter ? (double)(lengths.items[lengths.count - 1 - quarter] - lengths.items[quarter]) /
+                      sqrt((double)lengths.count)
+                : 0;
     array_free(&lengths);
     return error;
 }

@@ -102,10 +102,11 @@ static struct candidate by_ranges(const struct model *model, const bool *scope)
             stem_of_name[range->name] = stem_of(&stems, trace->names.items[range->name].text);
         family_of[at] = map_number(&numbers, pair_key(trace->threads.items[range->thread].process,
                                                       stem_of_name[range->name]));
-        if (family_of[at] == families.count)
+        if (family_of[at] == families.count || !families.items)
             array_push(&families, (struct family){family_of[at]});
-        families.items[family_of[at]].count++;
-        families.items[family_of[at]].total_ns += (range->end_ns - range->start_ns) >> 8;
+        struct family *family = &families.items[family_of[at]];
+        family->count++;
+        family->total_ns += (range->end_ns - range->start_ns) >> 8;
     }
     array_sort(&families, compare_families);
     struct candidate best = {0};

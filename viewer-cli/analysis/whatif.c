@@ -133,7 +133,7 @@ static void find_longest_work(struct next_limit *next, const struct model *model
         uint32_t number = map_number(
             &numbers,
             pair_key(shape->kind, shape->kind == OP_KERNEL ? shape->name : shape->direction));
-        if (number == works.count)
+        if (number == works.count || !works.items)
             array_push(&works, (struct work){NEVER_NS, 0});
         struct work *work = &works.items[number];
         work->running_ns +=

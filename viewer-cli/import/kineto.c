@@ -255,7 +255,7 @@ static bool matches(const void *head, size_t size)
     const char *text = head;
     text += size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     text += strspn(text, " \t\r\n");
-    char next = text[0] ? text[1 + strspn(text + 1, " \t\r\n")] : '\0';
+    int next = text[0] ? (unsigned char)text[1 + strspn(text + 1, " \t\r\n")] : 0;
     return *text == '{' || (*text == '[' && strchr("{[]", next));
 }
 

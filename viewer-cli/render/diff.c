@@ -79,6 +79,8 @@ static void add_kernel(struct table_text *table, const struct kernel_change *cha
 {
     const struct kernel_digest *before = change->before ? change->before : change->after;
     const struct kernel_digest *after = change->after ? change->after : change->before;
+    if (!before)
+        return;
     struct kernel_words old = describe(before);
     struct kernel_words new = describe(after);
     table_row(table, from_to(old.mean.text, new.mean.text).text,
