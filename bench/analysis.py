@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """How fast the collector and the analyser are. Needs no GPU.
 
-With --beside TRACE EXPORT, also times ktrace on the one and nsys on the other. To record those:
+Where there is an nsys, both tools read a sample's export, repeated to a million launches. With
+--beside TRACE EXPORT, ktrace reads the one and nsys the other instead. To record those:
 
     echo steps 1000000 | ktrace run -o TRACE python3 bench/worker.py
     echo steps 1000000 | nsys profile -t cuda --export=sqlite python3 bench/worker.py
@@ -11,18 +12,21 @@ import argparse
 import gzip
 import json
 import os
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from common import BUILD, KTRACE, NSYS, ROOT, print_table
 
 REPEATS = 5
 MILLION = 1000000
+OTHERS = ROOT / "tests/recordings/others"
 Cost = tuple[float, float]
 
 
@@ -92,6 +96,28 @@ def kineto(path: Path) -> None:
         [str(BUILD / "bench/bare_yajl"), "long.json"])])
 
 
+def repeated_export() -> tuple[str, str]:
+    """An export of a million launches, and the same as a trace."""
+    kernels, calls = "CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_RUNTIME"
+    path = Path("repeated.sqlite")
+    path.write_bytes(gzip.decompress((OTHERS / "launch-bound.sqlite.gz").read_bytes()))
+    with closing(sqlite3.connect(path, isolation_level=None)) as export:
+        count, start = export.execute(f"SELECT count(*), min(start) FROM {kernels}").fetchone()
+        period, ids = export.execute(
+            f"SELECT max(end) - ? + 20000, max(correlationId) FROM {calls}", [start]).fetchone()
+        steps = {"start": period, "end": period, "correlationId": ids}
+        for table in kernels, calls:
+            columns = ", ".join(f"{name} + n * {steps[name]}" if name in steps else name
+                                for _, name, *_ in export.execute(f"PRAGMA table_info({table})"))
+            export.execute(
+                f"WITH turns(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM turns LIMIT ?) "
+                f"INSERT INTO {table} SELECT {columns} FROM turns CROSS JOIN {table} "
+                f"WHERE start >= ? OR correlationId IN (SELECT correlationId FROM {kernels})",
+                [MILLION // count - 1, start])
+    subprocess.run([KTRACE, "import", path, "-o", "repeated.db"], check=True)
+    return "repeated.db", str(path)
+
+
 def beside(trace: str, export: str) -> None:
     nsys = NSYS or sys.exit("nsys is not on PATH, and KTRACE_NSYS names none")
     print_table(["Command", "ktrace", "nsys", "ratio"], [
@@ -109,12 +135,12 @@ def main() -> None:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--beside", nargs=2, type=absolute, metavar=("TRACE", "EXPORT"))
     parser.add_argument("--kineto", type=absolute, metavar="FILE",
-                        default=ROOT / "tests/recordings/others/launch-bound.json.gz")
+                        default=OTHERS / "launch-bound.json.gz")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        if arguments.beside:
-            beside(*arguments.beside)
+        if arguments.beside or NSYS:
+            beside(*(arguments.beside or repeated_export()))
         collector()
         scaling()
         kineto(Path(arguments.kineto))
