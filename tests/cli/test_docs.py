@@ -15,7 +15,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 class Docs(Case):
     def output_of(self, command):
-        return self.ktrace(*shlex.split(command.replace("\\\n", "")), cwd=RECORDINGS).stdout
+        command, _, status = command.replace("\\\n", "").partition("# exits with ")
+        return self.ktrace(*shlex.split(command), cwd=RECORDINGS, status=int(status or 0)).stdout
 
     def refreshed(self, text):
         def block(match):
