@@ -18,6 +18,7 @@ from common import AGENT, FLOOR, KTRACE, NSYS, NSYS_PROFILE, print_table
 
 MIB = 1 << 20
 TRACED = {"CUDA_INJECTION64_PATH": AGENT, "NVTX_INJECTION64_PATH": AGENT}
+UNTRACED: dict[str, str] = {}
 ASLEEP = TRACED | {"KAGENT_START": "paused"}
 BURSTS = {"train": 4, "empty": 2000, "short": 1000}
 LOADS = {"train": "a training step", "empty": "an empty launch", "short": "a 10 us kernel"}
@@ -122,14 +123,14 @@ def overhead(rounds: int) -> None:
 def asleep(rounds: int) -> None:
     """The difference is smaller than that between two processes, and so takes many of each."""
     settings = {name: [Worker(variables) for _ in range(4 * COPIES)]
-                for name, variables in {"untraced": {}, "ktrace, asleep": ASLEEP}.items()}
+                for name, variables in {"untraced": UNTRACED, "ktrace, asleep": ASLEEP}.items()}
     compare(settings, {"train": BURSTS["train"]}, rounds)
     for worker in sum(settings.values(), []):
         worker.end()
 
 
 def soak(millions: int) -> None:
-    settings = {"untraced": {}, "ktrace": TRACED | {"KAGENT_OUTPUT": "soak.db"}}
+    settings = {"untraced": UNTRACED, "ktrace": TRACED | {"KAGENT_OUTPUT": "soak.db"}}
     for name, variables in settings.items():
         worker = Worker(variables)
         for million in range(1, (millions if variables else 1) + 1):

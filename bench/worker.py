@@ -71,8 +71,8 @@ def answer(word: str, number: int) -> Any:
     if word == "memory":
         pages = int(Path("/proc/self/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE"), LOADS.used_device_bytes()
-    load: Callable[[int], object]
-    load = training() if word == "train" else LOADS[f"launch_{word}"]
+    load: Callable[[int], object] = (
+        training() if word == "train" else getattr(LOADS, f"launch_{word}"))
     before = yardstick()
     return seconds_of(lambda: load(number)), (before + yardstick()) / 2
 

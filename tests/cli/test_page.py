@@ -33,7 +33,8 @@ class Page(Case):
     def test_it_holds_every_operation(self):
         page = self.open(recording("tour"))
         drawn = page.ask("""timeline.trace.tracks.filter((track) => track.kind === "stream")
-            .flatMap((track) => [...track.ids].map((id, i) => [id, track.starts[i], track.ends[i]]))""")
+            .flatMap((track) => [...track.ids].map(
+                (id, i) => [id, track.starts[i], track.ends[i]]))""")
         self.assertCountEqual(map(tuple, drawn), self.rows(recording("tour"), " UNION ".join(
             f"SELECT id, start_ns, end_ns FROM {view}" for view in ("kernels", "copies", "fills"))))
 
