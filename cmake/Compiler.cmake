@@ -25,6 +25,8 @@ include(CheckIPOSupported)
 check_ipo_supported(RESULT has_ipo LANGUAGES C)
 if(has_ipo AND NOT KTRACE_SANITIZE)
     set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+    # Tests and benchmarks link the same archives, which clang reads only when told.
+    add_link_options($<$<LINK_LANG_AND_ID:C,Clang>:-flto=thin>)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 
