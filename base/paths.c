@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *const side_files[] = {"-wal", "-shm", "-journal"};
 
@@ -61,5 +62,15 @@ char *path_move_aside(const char *path)
         errno = failure;
         if (failure != EEXIST)
             return NULL;
+    }
+}
+
+void path_remove(const char *path)
+{
+    unlink(path);
+    for (size_t i = 0; i < COUNT_OF(side_files); i++) {
+        char *name = text_format("%s%s", path, side_files[i]);
+        unlink(name);
+        free(name);
     }
 }

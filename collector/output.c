@@ -1,6 +1,6 @@
 #include "collector/output.h"
 
-#include "base/array.h"
+#include "base/memory.h"
 #include "base/paths.h"
 
 #include <errno.h>
@@ -8,6 +8,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -171,14 +172,10 @@ void output_close(struct output *output)
 
 void output_abandon(struct output *output)
 {
-    bool is_ours = output->database;
-    sqlite3_close(output->database);
-    output->database = NULL;
-    static const char *const endings[] = {"", "-wal", "-shm", "-journal"};
-    for (size_t i = 0; is_ours && i < COUNT_OF(endings); i++) {
-        char *path = text_format("%s%s", output->path, endings[i]);
-        unlink(path);
-        free(path);
+    if (output->database) {
+        sqlite3_close(output->database);
+        output->database = NULL;
+        path_remove(output->path);
     }
     output_close(output);
 }
