@@ -2,13 +2,13 @@
 
 #include "agent/labels.h"
 #include "agent/publish.h"
+#include "agent/thread_memory.h"
 #include "agent/utf8.h"
 #include "base/clock.h"
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,17 +82,7 @@ static void close_range(const struct open_range *range, uint32_t end_thread)
 
 static struct range_stack *own_stack(void)
 {
-    struct range_stack *stack = pthread_getspecific(stack_key);
-    if (stack)
-        return stack;
-    int saved_errno = errno;
-    stack = calloc(1, sizeof *stack);
-    if (stack && pthread_setspecific(stack_key, stack) != 0) {
-        free(stack);
-        stack = NULL;
-    }
-    errno = saved_errno;
-    return stack;
+    return thread_memory_under(stack_key, sizeof(struct range_stack));
 }
 
 static int domain_push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event)

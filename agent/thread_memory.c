@@ -1,24 +1,32 @@
 #include "agent/thread_memory.h"
 
-#include <pthread.h>
+#include <errno.h>
 #include <stdlib.h>
 
-static pthread_key_t key;
+static pthread_key_t own_key;
 static bool has_key;
 
 __attribute__((constructor)) static void create_key(void)
 {
-    has_key = pthread_key_create(&key, free) == 0;
+    has_key = pthread_key_create(&own_key, free) == 0;
+}
+
+void *thread_memory_under(pthread_key_t key, size_t size)
+{
+    void *memory = pthread_getspecific(key);
+    if (memory)
+        return memory;
+    int saved_errno = errno;
+    memory = calloc(1, size);
+    if (memory && pthread_setspecific(key, memory) != 0) {
+        free(memory);
+        memory = NULL;
+    }
+    errno = saved_errno;
+    return memory;
 }
 
 struct thread_memory *thread_memory(void)
 {
-    struct thread_memory *memory = has_key ? pthread_getspecific(key) : NULL;
-    if (memory || !has_key)
-        return memory;
-    memory = calloc(1, sizeof *memory);
-    if (memory && pthread_setspecific(key, memory) == 0)
-        return memory;
-    free(memory);
-    return NULL;
+    return has_key ? thread_memory_under(own_key, sizeof(struct thread_memory)) : NULL;
 }

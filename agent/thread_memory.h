@@ -4,6 +4,7 @@
 
 #include "schema/record.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 
 struct thread_calls {
@@ -21,3 +22,6 @@ struct thread_memory {
 
 /* Zeroed at first. Returns NULL if there is none to be had. */
 struct thread_memory *thread_memory(void);
+
+/* Likewise, for what only some threads need. The key's destructor must be free. */
+void *thread_memory_under(pthread_key_t key, size_t size);
