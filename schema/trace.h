@@ -189,6 +189,11 @@ static inline const struct trace_stream *trace_stream_of(const struct trace *tra
     return &trace->streams.items[trace_lane_of(trace, op)->stream];
 }
 
+static inline const struct trace_process *trace_process_of(const struct trace *trace, uint32_t op)
+{
+    return &trace->processes.items[trace_stream_of(trace, op)->process];
+}
+
 static inline const struct trace_form *trace_form_of(const struct trace *trace, uint32_t call)
 {
     return &trace->forms.items[trace->calls.items[call].form];

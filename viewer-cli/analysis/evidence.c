@@ -46,7 +46,7 @@ void evidence_add(const struct model *model, struct evidence *evidence, struct w
 /* With most of the work missing, no wait shows anything. */
 static bool is_sampled(const struct trace *trace, uint32_t op)
 {
-    return trace->processes.items[trace_stream_of(trace, op)->process].is_sampled;
+    return trace_process_of(trace, op)->is_sampled;
 }
 
 /* NCCL keeps its own kernels apart on purpose: side by side, they could deadlock. */

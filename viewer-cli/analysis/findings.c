@@ -178,10 +178,8 @@ static enum standing standing_of(const struct trial *trial, const struct finding
 
 static void weigh_tracing(const struct trial *trial, struct finding *finding)
 {
-    const struct trace *trace = trial->model->trace;
     bool is_imported =
-        trace->processes.items[trace_stream_of(trace, finding->evidence.example.op)->process]
-            .is_imported;
+        trace_process_of(trial->model->trace, finding->evidence.example.op)->is_imported;
     int64_t launches = evidence_count(&finding->evidence);
     finding->tracer_low_ns = min64(finding->gain_ns, launches * TRACED_BARE_NS);
     finding->tracer_high_ns = min64(

@@ -63,7 +63,7 @@ static enum cause cause_of_launching(const struct model *model, uint32_t op)
         model->calls[facts->held_by].awaits)
         return facts->cause;
     const struct trace *trace = model->trace;
-    bool has_holes = trace->processes.items[trace_stream_of(trace, op)->process].dropped_records;
+    bool has_holes = trace_process_of(trace, op)->dropped_records;
     return has_holes ? CAUSE_UNEXPLAINED : CAUSE_LAUNCH_BOUND;
 }
 

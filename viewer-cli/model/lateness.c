@@ -146,12 +146,10 @@ static void blame_op(struct model *model, struct thread_state *thread, uint32_t 
         /* The first launches into each stream come one after another in any program. */
         bool ran_dry = facts->gpu_ready_ns > thread->blocking.end_ns;
         facts->is_evidence = facts->ends_idle || ran_dry || facts->waited_ns >= PAUSE_NS;
-        if (model->trace->processes.items[trace_stream_of(model->trace, op)->process]
-                .dropped_records)
+        if (trace_process_of(model->trace, op)->dropped_records)
             facts->cause = CAUSE_UNEXPLAINED;
     }
-    bool is_imported =
-        model->trace->processes.items[trace_stream_of(model->trace, op)->process].is_imported;
+    bool is_imported = trace_process_of(model->trace, op)->is_imported;
     facts->is_inferred = facts->cause == CAUSE_UNEXPLAINED ||
                          (is_imported && (facts->cause == CAUSE_LAUNCH_BLOCKING ||
                                           facts->cause == CAUSE_QUEUE_FULL));
