@@ -20,13 +20,12 @@ TEST(any_disorder_sorts_as_qsort_does)
 {
     static struct item items[3000];
     static struct item expected[COUNT_OF(items)];
-    uint64_t random = 1;
+    uint64_t seed = 1;
     for (size_t count = 0; count < COUNT_OF(items); count += 1 + count / 3) {
-        for (int64_t disorder = 1; disorder < 100000; disorder *= 7) {
+        for (uint32_t disorder = 1; disorder < 100000; disorder *= 7) {
             for (size_t i = 0; i < count; i++) {
-                random = random * 6364136223846793005U + 1;
-                items[i] = (struct item){(int64_t)i - (int64_t)(random >> 40) % disorder,
-                                         (int64_t)(random >> 20)};
+                items[i].key = (int64_t)i - random_below(&seed, disorder);
+                items[i].second = random_below(&seed, UINT32_MAX);
             }
             memcpy(expected, items, sizeof items);
             qsort(expected, count, sizeof *items, compare_items);
