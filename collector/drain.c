@@ -227,7 +227,10 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
         error_set(&error, "cannot write %s: %s", output->shown, error.text);
     if (drain.sink && !record_sink_close(drain.sink) && ok)
         ok = fail(&error, "cannot write %s", records_path);
-    (has_begun ? output_close : output_abandon)(output);
+    if (has_begun)
+        output_close(output);
+    else
+        output_abandon(output);
 
     if (ok)
         dismiss_ended(&drain, &totals);

@@ -75,12 +75,13 @@ static int spend(void *allowance)
 
 void reader_limit_work(sqlite3 *database, int64_t *allowance)
 {
-    int64_t pages = 0;
-    int64_t page_bytes = 0;
-    if (allowance && read_number(database, "PRAGMA page_count", &pages))
-        read_number(database, "PRAGMA page_size", &page_bytes);
-    if (allowance)
+    if (allowance) {
+        int64_t pages = 0;
+        int64_t page_bytes = 0;
+        if (read_number(database, "PRAGMA page_count", &pages))
+            read_number(database, "PRAGMA page_size", &page_bytes);
         *allowance = STEPS_FOR_A_BYTE * (pages + 1) * page_bytes;
+    }
     sqlite3_progress_handler(database, STEPS_AT_A_TIME, allowance ? spend : NULL, allowance);
 }
 

@@ -138,11 +138,12 @@ bool reader_load_part(sqlite3 *database, struct reader_part part, struct trace *
                       struct error *error)
 {
     struct blocks blocks = {0};
-    int64_t allowance;
-    reader_limit_work(database, &allowance);
-    if (part.from_ns != INT64_MIN || part.to_ns != INT64_MAX)
+    if (part.from_ns != INT64_MIN || part.to_ns != INT64_MAX) {
+        int64_t allowance;
+        reader_limit_work(database, &allowance);
         blocks_read(&blocks, database);
-    reader_limit_work(database, NULL);
+        reader_limit_work(database, NULL);
+    }
     if (blocks.of[SERIES_OPS].count < FEWEST_BLOCKS)
         blocks_free(&blocks);
     size_t query_count = part.skips_host ? FIRST_SERIES_QUERY + 1 : QUERY_COUNT;

@@ -81,10 +81,13 @@ static bool visit_records(gzFile file, record_visitor *visit, void *context, str
     struct record record;
     int got = 0;
     bool ok = true;
-    for (uint32_t count = 1; (count % 256 || (ok = unpacking_is_sane(file, error))) &&
-                             (got = gzread(file, &header, sizeof header)) == sizeof header &&
-                             record_header_is_valid(header);
-         count++) {
+    for (uint32_t count = 1;; count++) {
+        ok = count % 256 != 0 || unpacking_is_sane(file, error);
+        if (!ok)
+            break;
+        got = gzread(file, &header, sizeof header);
+        if (got != sizeof header || !record_header_is_valid(header))
+            break;
         unsigned payload_size = header.size - (unsigned)sizeof header;
         if (gzread(file, payload, payload_size) != (int)payload_size ||
             !record_decode(header, payload, &record))

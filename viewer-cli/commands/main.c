@@ -54,8 +54,12 @@ static int dispatch(struct invocation *invocation, int argc, char **argv)
         text_line("ktrace " KTRACE_VERSION " (trace format %d)", TRACE_FORMAT);
         return STATUS_DONE;
     }
-    if (strcmp(name, "--manual") == 0 || strcmp(name, "--completion") == 0) {
-        (name[2] == 'm' ? manual_print : manual_print_completion)(commands, COUNT_OF(commands));
+    if (strcmp(name, "--manual") == 0) {
+        manual_print(commands, COUNT_OF(commands));
+        return STATUS_DONE;
+    }
+    if (strcmp(name, "--completion") == 0) {
+        manual_print_completion(commands, COUNT_OF(commands));
         return STATUS_DONE;
     }
     bool wants_help =

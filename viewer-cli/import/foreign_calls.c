@@ -202,10 +202,13 @@ void foreign_calls_visit(struct foreign *foreign,
         uint32_t index = map_get(&targets, key);
         struct foreign_target target =
             index == NONE ? (struct foreign_target){0} : foreign->targets.items[index];
-        if (map_get(&issued, key) != NONE)
-            map_put(&latest, thread, map_get(&issued, key));
-        uint32_t op =
-            map_get(&latest, map_get(&latest, thread) != NONE ? thread : pair_key(call->pid, 0));
+        uint32_t op = map_get(&issued, key);
+        if (op != NONE)
+            map_put(&latest, thread, op);
+        else
+            op = map_get(&latest, thread);
+        if (op == NONE)
+            op = map_get(&latest, pair_key(call->pid, 0));
         struct record_op near =
             op == NONE ? (struct record_op){0} : foreign->ops.items[op].as.transfer.op;
         target.context = target.context ? target.context : near.context;
