@@ -8,6 +8,7 @@
 #include "schema/codec.h"
 #include "schema/record_stream.h"
 #include "schema/writer.h"
+#include "schema/writer_trim.h"
 #include "transport/plan.h"
 
 #include <limits.h>

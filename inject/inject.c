@@ -1,6 +1,7 @@
 #include "inject/inject.h"
 
 #include "base/clock.h"
+#include "inject/permission.h"
 #include "inject/process.h"
 #include "inject/safe_point.h"
 

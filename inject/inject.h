@@ -9,10 +9,3 @@
  * was. If no safe point comes within `patience_ns`, fails with nothing changed. */
 bool inject_library(int pid, const char *library, const char *entry, int64_t patience_ns,
                     struct error *error);
-
-/* Names the setting that keeps this user from tracing a process of their own, with its remedy; NULL
- * if none is known to. */
-const char *inject_obstacle(void);
-
-/* Why ptrace refused this process. */
-void inject_explain_refusal(int pid, struct error *error);

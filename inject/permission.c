@@ -1,4 +1,5 @@
-#include "inject/inject.h"
+#include "inject/permission.h"
+
 #include "inject/process.h"
 
 #include <inttypes.h>

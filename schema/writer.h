@@ -2,21 +2,11 @@
 #pragma once
 
 #include "base/error.h"
-#include "schema/format.h"
+#include "schema/writer_totals.h"
 
 #include <sqlite3.h>
 
 struct writer;
-
-struct writer_totals {
-    uint64_t ops[OP_KIND_COUNT];
-    uint64_t calls;
-    uint64_t dropped_records;
-    uint32_t processes;
-    uint32_t problems;
-    uint32_t unrecorded_processes;
-    bool has_paused;
-};
 
 /* Starts a trace in an empty database, which stays the caller's. `host` may be NULL. A failure
  * here or later shows at the next commit. */
@@ -32,10 +22,6 @@ void writer_note(struct writer *writer, enum health_kind kind, uint64_t count, c
 
 /* Makes all that was added visible to readers. */
 bool writer_commit(struct writer *writer, struct error *error);
-
-/* Deletes what was added over `keep_ns` before `now_ns`. It goes by when this was called, so call
- * it often. */
-void writer_keep_last(struct writer *writer, int64_t now_ns, int64_t keep_ns);
 
 const struct writer_totals *writer_totals(const struct writer *writer);
 

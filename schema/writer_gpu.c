@@ -1,8 +1,8 @@
-/* Rows for kernels, copies and fills. What repeats among them is stored once. */
+#include "schema/writer_gpu.h"
+
 #include "base/demangle.h"
 #include "base/number.h"
 #include "base/occupancy.h"
-#include "schema/writer_state.h"
 
 static uint32_t name_of(struct writer *writer, const char *symbol)
 {

@@ -1,6 +1,6 @@
-/* Rows for calls and their sites, overheads and ranges. */
+#include "schema/writer_host.h"
+
 #include "base/number.h"
-#include "schema/writer_state.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "base/arch.h"
 #include "base/intern.h"
 #include "schema/series.h"
-#include "schema/writer.h"
+#include "schema/writer_totals.h"
 
 #include <string.h>
 
@@ -88,18 +88,16 @@ static inline uint32_t writer_look_up(struct writer *writer, enum dictionary_kin
 /* Nanoseconds since the trace's start. */
 int64_t writer_time(struct writer *writer, int64_t clock_ns);
 
+/* `uuid` may be NULL. */
+struct writer_device *writer_identify_device(struct writer *writer, struct writer_process *process,
+                                             uint32_t ordinal, const uint8_t *uuid);
+
 /* A device that was never described gets a row without limits. */
 const struct writer_device *writer_device(struct writer *writer, struct writer_process *process,
                                           uint32_t ordinal);
 
 void writer_problem(struct writer *writer, const struct writer_process *process,
                     const struct record_health *health, const char *detail);
-
-/* These two handle the records of the GPU's work and of the host's, and ignore all others. */
-void writer_add_gpu_work(struct writer *writer, struct writer_process *process,
-                         const struct record *record);
-void writer_add_host_work(struct writer *writer, struct writer_process *process,
-                          const struct record *record);
 
 /* CUPTI's 32-bit ids wrap on a long run. */
 int64_t writer_correlation(struct writer_process *process, uint32_t correlation);
@@ -109,6 +107,3 @@ static inline int64_t writer_duration(int64_t start_ns, int64_t end_ns)
 {
     return (int64_t)((uint64_t)end_ns - (uint64_t)start_ns);
 }
-
-/* Stores, without an end, the calls that the process was still in. */
-void writer_abandon_calls(struct writer *writer, struct writer_process *process);

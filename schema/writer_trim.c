@@ -1,5 +1,5 @@
-/* Holds a trace at a steady size. Rows go in the order in which they came, and SQLite reuses their
- * pages. */
+#include "schema/writer_trim.h"
+
 #include "base/number.h"
 #include "schema/writer_state.h"
 

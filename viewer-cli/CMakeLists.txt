@@ -1,7 +1,7 @@
 # Each layer may use only those before it.
 set(below ktrace_schema m)
 foreach(layer import model analysis render)
-    file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.c)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.c)
     add_library(ktrace_${layer} STATIC ${sources})
     target_link_libraries(ktrace_${layer} PUBLIC ${below})
     set(below ktrace_${layer})

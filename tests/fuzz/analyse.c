@@ -4,6 +4,7 @@
 #include "viewer-cli/analysis/digest.h"
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/import/import.h"
+#include "viewer-cli/model/explain/model_build.h"
 #include "viewer-cli/render/export.h"
 #include "viewer-cli/render/gaps.h"
 #include "viewer-cli/render/overlap.h"

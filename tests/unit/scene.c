@@ -2,6 +2,7 @@
 
 #include "schema/reader.h"
 #include "schema/writer.h"
+#include "viewer-cli/model/explain/model_build.h"
 
 #include <string.h>
 

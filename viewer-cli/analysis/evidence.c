@@ -2,7 +2,7 @@
 
 #include "viewer-cli/analysis/collectives.h"
 #include "viewer-cli/analysis/selection.h"
-#include "viewer-cli/model/gates.h"
+#include "viewer-cli/model/explain/gates.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "viewer-cli/model/scenario.h"
+#include "viewer-cli/model/order/scenario.h"
 
 /* Returns a new array by shape, or NULL if no kernel matches. `text` is a kernel's short name, its
  * name without template arguments, its signature or its symbol; or a shell pattern for one of them;

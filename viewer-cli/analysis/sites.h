@@ -2,7 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/evidence.h"
-#include "viewer-cli/model/scenario.h"
+#include "viewer-cli/model/order/scenario.h"
 
 struct site_share {
     uint32_t site;

@@ -2,7 +2,7 @@
 
 #include "viewer-cli/analysis/ranges.h"
 #include "viewer-cli/model/median.h"
-#include "viewer-cli/model/units.h"
+#include "viewer-cli/model/order/units.h"
 
 #include <ctype.h>
 #include <string.h>

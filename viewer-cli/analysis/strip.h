@@ -1,7 +1,7 @@
 /* A window of the timeline, cut into columns: what each stream did in each. */
 #pragma once
 
-#include "viewer-cli/model/replay.h"
+#include "viewer-cli/model/replay/replay.h"
 
 enum {
     STRIP_COLUMNS = 64, /* where the output is to be pasted */

@@ -2,7 +2,7 @@
  * and ranges inside ranges, take further rows. */
 #pragma once
 
-#include "viewer-cli/model/replay.h"
+#include "viewer-cli/model/replay/replay.h"
 
 enum track_kind {
     TRACK_RANGES, /* its owner is a thread, and its items are ranges */

@@ -1,7 +1,7 @@
 /* How much of its time a device was in use. */
 #pragma once
 
-#include "viewer-cli/model/replay.h"
+#include "viewer-cli/model/replay/replay.h"
 
 struct usage {
     int64_t ops[OP_KIND_COUNT];

@@ -2,6 +2,7 @@
 
 #include "viewer-cli/analysis/evidence.h"
 #include "viewer-cli/analysis/findings.h"
+#include "viewer-cli/model/explain/slowdowns.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/strip.h"
-#include "viewer-cli/model/units.h"
+#include "viewer-cli/model/order/units.h"
 
 struct stream_step {
     uint32_t streams;

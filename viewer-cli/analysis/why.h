@@ -2,7 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/evidence.h"
-#include "viewer-cli/model/gates.h"
+#include "viewer-cli/model/explain/gates.h"
 
 struct why_gate {
     struct gate gate;

@@ -1,6 +1,6 @@
 #include "viewer-cli/render/doctor.h"
 
-#include "inject/inject.h"
+#include "inject/permission.h"
 #include "transport/plan.h"
 #include "viewer-cli/commands/holder.h"
 #include "viewer-cli/commands/options.h"

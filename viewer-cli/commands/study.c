@@ -4,6 +4,7 @@
 #include "schema/reader.h"
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/import/import.h"
+#include "viewer-cli/model/explain/model_build.h"
 
 static bool load(struct study *study, const char *path, bool skips_host, struct error *error)
 {

@@ -5,7 +5,8 @@
 #include "base/number.h"
 #include "viewer-cli/model/room.h"
 
-struct model;
+/* A smaller slowdown is noise. */
+#define SLOWED 1.05
 
 enum outlook {
     OUTLOOK_LIKELY,
@@ -27,12 +28,6 @@ struct contention {
     int64_t *solo_ns; /* by operation: its duration with the device to itself */
 };
 
-/* Returns a new array by shape. */
-struct slowdown *slowdowns_measure(const struct model *model);
-
-/* Needs the model's slowdowns. */
-void contention_estimate(struct contention *contention, const struct model *model,
-                         enum outlook outlook);
 void contention_free(struct contention *contention);
 
 /* The share of the device's throughput that so many blocks of a typical kernel use, from 0 to 1. */
@@ -40,8 +35,6 @@ static inline double contention_load(const struct footprint *footprint, int64_t 
 {
     return lesser(1, footprint->block_load * (double)blocks);
 }
-
-double contention_block_load(const struct trace_device *device, const struct footprint *footprint);
 
 /* How many times longer a kernel takes beside the load of `others` than alone. */
 double contention_factor(const struct slowdown *seen, enum outlook outlook, double own_load,

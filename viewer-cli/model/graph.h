@@ -3,12 +3,11 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/map.h"
+#include "viewer-cli/model/cause.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-struct model;
-struct scenario;
 
 enum node_kind {
     NODE_OP,
@@ -42,9 +41,6 @@ struct graph {
     uint32_t *last_to_end; /* the operation or host function that it was done with; or NONE */
 };
 
-/* Without a scenario, builds the graph of the recording, with every ordering that may have held.
- * With one, leaves out those that the recording contradicts, and those that the scenario fixes. */
-void graph_build(struct graph *graph, const struct model *model, const struct scenario *scenario);
 void graph_free(struct graph *graph);
 
 static inline uint32_t graph_edges_end(const struct graph *graph, uint32_t node)
@@ -55,6 +51,3 @@ static inline uint32_t graph_edges_end(const struct graph *graph, uint32_t node)
 
 /* Returns the marker just before `node` in its stream, whose gates are then `node`'s too. */
 uint32_t graph_marker_before(const struct graph *graph, uint32_t node);
-
-/* Whether two operations are of one kind and stream, and so follow each other most quickly. */
-bool graph_is_dispatch(const struct model *model, uint32_t earlier_op, uint32_t later_op);

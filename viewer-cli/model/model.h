@@ -137,12 +137,6 @@ struct model {
     bool uses_managed_memory;
 };
 
-/* The trace must outlive the model. */
-void model_build(struct model *model, const struct trace *trace);
-
-/* Only the footprints, and what is known of the devices. */
-void model_build_shapes(struct model *model, const struct trace *trace);
-
 void model_free(struct model *model);
 
 static inline enum role model_role(const struct model *model, uint32_t call)
@@ -174,6 +168,15 @@ static inline uint32_t model_device_of(const struct model *model, uint32_t op)
 static inline const struct footprint *model_footprint(const struct model *model, uint32_t op)
 {
     return &model->footprints[model->trace->ops.items[op].shape];
+}
+
+/* Whether two operations are of one kind and stream, and so follow each other most quickly. */
+static inline bool model_is_dispatch(const struct model *model, uint32_t earlier_op,
+                                     uint32_t later_op)
+{
+    const struct trace *trace = model->trace;
+    return trace_lane_of(trace, earlier_op)->stream == trace_lane_of(trace, later_op)->stream &&
+           trace_shape_of(trace, earlier_op)->kind == trace_shape_of(trace, later_op)->kind;
 }
 
 /* The call that this one follows: on its own thread, unless another handed work over. */

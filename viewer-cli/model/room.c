@@ -1,10 +1,22 @@
 #include "viewer-cli/model/room.h"
 
-#include "viewer-cli/model/contention.h"
+#include "base/number.h"
 
 #include <string.h>
 
 #define NEARLY_A_WAVE 0.9
+/* These were chosen on the tuning sizes of bench/accuracy.py. A typical kernel keeps an SM busy
+ * with few warps, and with fewer still if each has many registers to hold its work in flight. */
+#define SATURATING_WARPS 10.0
+#define SATURATING_REGISTERS 24576.0
+
+static double block_load_of(const struct trace_device *device, const struct footprint *footprint)
+{
+    const int32_t *taken = footprint->occupancy.taken;
+    double of_an_sm = greater(taken[LIMITER_THREADS] / (WARP_THREADS * SATURATING_WARPS),
+                              taken[LIMITER_REGISTERS] / SATURATING_REGISTERS);
+    return footprint->wave_blocks ? lesser(1, of_an_sm) / device->sms : 0;
+}
 
 struct block_needs block_needs_of(const struct trace_shape *shape)
 {
@@ -27,7 +39,7 @@ struct footprint footprint_of(const struct trace_device *device, const struct tr
         footprint.wave_blocks =
             min64(footprint.wave_blocks, shape->cluster_blocks * shape->most_clusters);
     footprint.is_cooperative = shape->is_cooperative;
-    footprint.block_load = contention_block_load(device, &footprint);
+    footprint.block_load = block_load_of(device, &footprint);
     return footprint;
 }
 
@@ -44,7 +56,7 @@ struct footprint footprint_without(const struct trace_device *device, struct foo
     footprint.wave_blocks = (int64_t)occupancy->blocks_per_sm * device->sms;
     if (limiter == LIMITER_SHARED_MEMORY)
         footprint.shared_config_bytes = 0;
-    footprint.block_load = contention_block_load(device, &footprint);
+    footprint.block_load = block_load_of(device, &footprint);
     return footprint;
 }
 

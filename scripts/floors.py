@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""Fails if a file uses one on a floor that it may not, or if files use each other in a cycle.
+
+A file uses another by including it, or by naming a function that the other defines. A source
+file and its header count as one. floors.py [ROOT] checks another tree than this one."""
+
+import graphlib
+import re
+import sys
+from pathlib import Path
+
+MODEL = "viewer-cli/model"
+# Each folder, and those that it may use directly. It may also use whatever they may.
+FLOORS: dict[str, tuple[str, ...]] = {
+    "base": (),
+    "schema": ("base",),
+    "transport": ("schema",),
+    "inject": ("base",),
+    "viewer-cli/import": ("schema",),
+    MODEL: ("schema",),
+    f"{MODEL}/order": (MODEL,),
+    f"{MODEL}/explain": (f"{MODEL}/order",),
+    f"{MODEL}/replay": (f"{MODEL}/order",),
+    "viewer-cli/analysis": (f"{MODEL}/explain", f"{MODEL}/replay", "viewer-cli/import"),
+    "viewer-cli/render": ("viewer-cli/analysis",),
+    "viewer-cli/commands": ("viewer-cli/render", "transport", "inject"),
+}
+# Files whose paths begin so may be part of no cycle.
+ACYCLIC = (MODEL, "viewer-cli/analysis", "schema/writer")
+COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+DEFINITION = re.compile(r"^(?!static)\w[^\n;(){}]*?(\w+)\([^;{]*\)\n\{", re.MULTILINE)
+
+
+def usable_from(floor: str) -> set[str]:
+    return {floor}.union(*(usable_from(other) for other in FLOORS[floor]))
+
+
+def uses_of_files(root: Path) -> dict[Path, set[Path]]:
+    texts: dict[Path, str] = {}
+    for top in {floor.split("/")[0] for floor in FLOORS}:
+        for path in sorted((root / top).rglob("*.[ch]")):
+            file = path.relative_to(root).with_suffix("")
+            texts[file] = texts.get(file, "") + path.read_text()
+    code = {file: COMMENT_OR_STRING.sub("", text) for file, text in texts.items()}
+    owners = {name: file for file, text in code.items() for name in DEFINITION.findall(text)}
+    uses = {}
+    for file, text in texts.items():
+        included = {Path(name) for name in re.findall(r'^#include "(.*)\.h"', text, re.MULTILINE)}
+        called = {owners[name] for name in re.findall(r"(\w+)\(", code[file]) if name in owners}
+        uses[file] = (included | called) - {file}
+    return uses
+
+
+def faults_in(uses: dict[Path, set[Path]]) -> list[str]:
+    faults = []
+    for file, others in sorted(uses.items()):
+        floor = str(file.parent)
+        if floor not in FLOORS:
+            faults.append(f"{file}: its folder is not listed in scripts/floors.py")
+            continue
+        faults += [f"{file} uses {other}, but {floor}/ may not use {other.parent}/"
+                   for other in sorted(others) if str(other.parent) not in usable_from(floor)]
+    try:
+        graphlib.TopologicalSorter({file: others for file, others in uses.items()
+                                    if str(file).startswith(ACYCLIC)}).prepare()
+    except graphlib.CycleError as error:
+        faults.append("a cycle: " + " uses ".join(map(str, reversed(error.args[1]))))
+    return faults
+
+
+def main() -> None:
+    root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parent.parent
+    sys.exit("\n".join(faults_in(uses_of_files(root))) or None)
+
+
+if __name__ == "__main__":
+    main()

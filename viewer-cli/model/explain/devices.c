@@ -1,0 +1,191 @@
+#include "viewer-cli/model/explain/devices.h"
+
+#include "viewer-cli/model/median.h"
+
+#include <string.h>
+
+enum {
+    DEFAULT_CONNECTIONS = 8,
+    MAX_ENGINES = 16,
+    LARGE_COPY_BYTES = 1 << 20, /* from here on, the link's speed sets the duration */
+    HOPPER = 9,
+};
+
+/* For a trace with no example of its own; measured on an H200. */
+#define USUAL_DISPATCH_NS 1000
+#define USUAL_HANDOFF_NS 3000
+#define USUAL_LAUNCH_NS 2000
+
+struct copy_survey {
+    int64_t engine_free_ns[MAX_ENGINES];
+    double pinned_bytes, pinned_ns;
+};
+
+static void survey_contexts(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    for (uint32_t context = 0; context < trace->contexts.count; context++) {
+        int64_t connections = DEFAULT_CONNECTIONS;
+        array_each (setting, &trace->settings)
+            if (setting->process == trace->contexts.items[context].process &&
+                strcmp(setting->name, "CUDA_DEVICE_MAX_CONNECTIONS") == 0)
+                connections = clamp64(strtol(setting->value, NULL, 10), 1, MAX_CONNECTIONS);
+        model->contexts[context].connections = (uint32_t)connections;
+    }
+    for (uint32_t index = 0; index < trace->streams.count; index++) {
+        const struct trace_stream *stream = &trace->streams.items[index];
+        uint32_t op = model->streams[index].first_op;
+        while (op != NONE && trace_shape_of(trace, op)->kind != OP_KERNEL)
+            op = model->ops[op].next_in_stream;
+        if (op == NONE)
+            continue;
+        /* The legacy stream has a channel of its own. */
+        model->contexts[stream->context].kernel_streams += stream->kind != STREAM_LEGACY;
+        model->devices[stream->device].limits_are_bent |=
+            trace->contexts.items[stream->context].is_green;
+    }
+}
+
+/* The driver deals streams over the channels in order of creation, and so of their ids. */
+static void survey_channels(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    model->channels = indices_of_none(trace->lanes.count);
+    model->channel_count = trace->channel_count;
+    struct map guessed = {0};
+    for (size_t index = 0; index < trace->lanes.count; index++) {
+        const struct trace_lane *lane = &trace->lanes.items[index];
+        const struct trace_stream *stream = &trace->streams.items[lane->stream];
+        const struct context_facts *context = &model->contexts[stream->context];
+        model->channels[index] = lane->channel;
+        if (lane->channel == NONE && context->kernel_streams > context->connections &&
+            stream->kind != STREAM_LEGACY)
+            model->channels[index] =
+                trace->channel_count +
+                map_number(&guessed,
+                           pair_key(stream->context, (uint32_t)stream->id % context->connections));
+    }
+    model->channel_count += (uint32_t)guessed.count;
+    map_free(&guessed);
+}
+
+/* A direction has as many engines as copies were ever seen to overlap in it. A pageable copy's
+ * record includes the time that the host spent staging it, and so proves nothing. */
+static void survey_copy(struct device_facts *device, struct copy_survey *survey,
+                        const struct trace_op *op, const struct trace_shape *shape)
+{
+    uint32_t *engines = &device->engines[shape->direction];
+    if (shape_is_pageable(shape))
+        return;
+    uint32_t engine = 0;
+    while (engine < MAX_ENGINES - 1 && engine < *engines &&
+           survey->engine_free_ns[engine] > op->start_ns + TOLERANCE_NS)
+        engine++;
+    survey->engine_free_ns[engine] = op->end_ns;
+    if (engine >= *engines)
+        *engines = engine + 1;
+    if (op->bytes >= LARGE_COPY_BYTES) {
+        survey->pinned_bytes += (double)op->bytes;
+        survey->pinned_ns += (double)(op->end_ns - op->start_ns);
+    }
+}
+
+static void conclude_copies(struct device_facts *facts, const struct trace_device *device,
+                            const struct copy_survey *surveys)
+{
+    const enum copy_direction directions[] = {COPY_TO_DEVICE, COPY_TO_HOST};
+    for (size_t i = 0; i < COUNT_OF(directions); i++) {
+        enum copy_direction direction = directions[i];
+        const struct copy_survey *seen = &surveys[direction];
+        if (seen->pinned_ns <= 0)
+            seen = &surveys[directions[1 - i]];
+        facts->pinned_speed_is_assumed[direction] = seen->pinned_ns <= 0;
+        double assumed = device->arch.major >= HOPPER ? 50 : 25;
+        facts->pinned_bytes_per_ns[direction] =
+            seen->pinned_ns > 0 ? seen->pinned_bytes / seen->pinned_ns : assumed;
+        if (!facts->engines[direction])
+            facts->engines[direction] = 1;
+    }
+}
+
+static void survey_ops(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    struct device_survey {
+        bool has_started;
+        int64_t busy_until_ns;
+        struct copy_survey copies[COPY_DIRECTION_COUNT];
+    } *surveys = memory_zeroed(trace->devices.count, sizeof *surveys);
+
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        const struct trace_op *row = &trace->ops.items[op];
+        const struct trace_shape *shape = trace_shape_of(trace, op);
+        struct device_facts *device = &model->devices[model_device_of(model, op)];
+        struct device_survey *survey = &surveys[model_device_of(model, op)];
+        if (!survey->has_started)
+            device->first_start_ns = survey->busy_until_ns = row->start_ns;
+        survey->has_started = true;
+        model->ops[op].ends_idle = row->start_ns > survey->busy_until_ns;
+        survey->busy_until_ns = max64(survey->busy_until_ns, row->end_ns);
+        if (shape->kind == OP_COPY &&
+            (shape->direction == COPY_TO_DEVICE || shape->direction == COPY_TO_HOST))
+            survey_copy(device, &survey->copies[shape->direction], row, shape);
+    }
+    for (uint32_t device = 0; device < trace->devices.count; device++)
+        conclude_copies(&model->devices[device], &trace->devices.items[device],
+                        surveys[device].copies);
+    free(surveys);
+}
+
+void devices_survey_limits(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    for (uint32_t index = 0; index < trace->shapes.count; index++) {
+        const struct trace_shape *shape = &trace->shapes.items[index];
+        model->footprints[index].blocks = 1;
+        if (shape->kind == OP_KERNEL && shape->device != NONE)
+            model->footprints[index] = footprint_of(&trace->devices.items[shape->device], shape);
+    }
+    for (uint32_t index = 0; index < trace->devices.count; index++) {
+        const struct trace_device *device = &trace->devices.items[index];
+        model->devices[index].limits_are_bent =
+            device->is_mps || device->is_mig || model->uses_managed_memory;
+    }
+}
+
+void devices_survey(struct model *model)
+{
+    survey_contexts(model);
+    survey_channels(model);
+    survey_ops(model);
+}
+
+void devices_measure_latencies(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    struct latencies {
+        struct median dispatch, handoff, launch;
+    } *all = memory_zeroed(trace->devices.count, sizeof *all);
+
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        const struct op_facts *facts = &model->ops[op];
+        struct latencies *seen = &all[model_device_of(model, op)];
+        int64_t latency_ns = trace->ops.items[op].start_ns -
+                             (facts->follows_host ? facts->issued_ns : facts->gpu_ready_ns);
+        if (latency_ns < 0 || latency_ns > TOLERANCE_NS)
+            continue;
+        if (facts->follows_host)
+            median_add(&seen->launch, latency_ns);
+        else if (facts->follows_ordering && facts->blocker != NONE)
+            median_add(model_is_dispatch(model, facts->blocker, op) ? &seen->dispatch
+                                                                    : &seen->handoff,
+                       latency_ns);
+    }
+    for (uint32_t index = 0; index < trace->devices.count; index++) {
+        struct device_facts *device = &model->devices[index];
+        device->dispatch_ns = median_of(&all[index].dispatch, USUAL_DISPATCH_NS);
+        device->handoff_ns = median_of(&all[index].handoff, USUAL_HANDOFF_NS);
+        device->launch_ns = median_of(&all[index].launch, USUAL_LAUNCH_NS);
+    }
+    free(all);
+}

@@ -1,0 +1,164 @@
+#include "viewer-cli/model/explain/gates.h"
+
+#include "viewer-cli/model/explain/hardware.h"
+
+static const enum cause ordering_causes[ORDERING_GATE_COUNT] = {
+    CAUSE_STREAM_ORDER, CAUSE_EVENT_WAIT, CAUSE_DEFAULT_STREAM, CAUSE_HOST_CALLBACK,
+    CAUSE_LAZY_LOAD};
+
+static struct gate gate_of_edge(const struct model *model, uint32_t op, const struct node *owner,
+                                const struct edge *edge)
+{
+    const struct graph *graph = &model->graph;
+    int64_t start_ns = model->trace->ops.items[op].start_ns;
+    int64_t done_ns = graph->done_ns[edge->from];
+    uint32_t last = graph->last_to_end[edge->from];
+    if (last == NONE || (done_ns > start_ns + TOLERANCE_NS && edge->cause != CAUSE_STREAM_ORDER) ||
+        (edge->cause == CAUSE_LAZY_LOAD && model->ops[op].ignores_load))
+        return NO_GATE;
+
+    const struct node *holder = &graph->nodes.items[last];
+    struct gate gate = {edge->cause, min64(done_ns, start_ns), holder->item,
+                        owner->kind == NODE_MARKER ? owner->item : NONE};
+    for (uint32_t at = model->first_link ? model->first_link[op] : 0;
+         model->first_link && at < model->first_link[op + 1]; at++) {
+        const struct link *link = &model->links.items[at];
+        if (graph->op_node[link->before] == edge->from && link->cause == edge->cause) {
+            gate.is_inferred = link->is_inferred;
+            gate.held_by = link->call;
+        }
+    }
+    if (holder->kind == NODE_CALLBACK) {
+        gate.cause = CAUSE_HOST_CALLBACK;
+        gate.held_by = holder->item;
+        gate.blocker = NONE;
+        gate.is_inferred = true;
+    }
+    return gate;
+}
+
+void gates_of_orderings(const struct model *model, uint32_t op,
+                        struct gate gates[ORDERING_GATE_COUNT])
+{
+    const struct graph *graph = &model->graph;
+    for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++)
+        gates[kind] = NO_GATE;
+    for (uint32_t index = graph->op_node[op], marker; index != NONE; index = marker) {
+        const struct node *node = &graph->nodes.items[index];
+        marker = graph_marker_before(graph, index);
+        for (uint32_t at = node->first_edge + (marker != NONE); at < graph_edges_end(graph, index);
+             at++) {
+            struct gate gate = gate_of_edge(model, op, node, &graph->edges.items[at]);
+            for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++)
+                if (gate.cause == ordering_causes[kind] && gate.opened_ns > gates[kind].opened_ns)
+                    gates[kind] = gate;
+        }
+    }
+}
+
+/* Whether the operation started so early in its call that the call's end says nothing of when it
+ * was issued. */
+static bool started_inside_call(const struct model *model, uint32_t op)
+{
+    const struct trace_op *row = &model->trace->ops.items[op];
+    return row->call != NONE && model->calls[row->call].first_op == op &&
+           !awaits_before_issuing(model->calls[row->call].awaits) &&
+           (model->calls[row->call].awaits == AWAITS_OWN_OP ||
+            row->start_ns + TOLERANCE_NS < model->trace->calls.items[row->call].end_ns);
+}
+
+static int64_t earliest_issue(const struct model *model, uint32_t op)
+{
+    const struct trace_op *row = &model->trace->ops.items[op];
+    if (row->call == NONE)
+        return NEVER_NS;
+    const struct trace_call *call = &model->trace->calls.items[row->call];
+    uint32_t first = model->calls[row->call].first_op;
+    if (first != op)
+        return model->ops[first].issued_ns;
+    return min64(row->start_ns, started_inside_call(model, op)
+                                    ? min64(call->end_ns, call->start_ns + model->call_cost_ns)
+                                    : call->end_ns);
+}
+
+static void blame(struct op_facts *facts, struct gate gate, int64_t waited_ns)
+{
+    facts->cause = (uint8_t)gate.cause;
+    facts->blocker = gate.blocker;
+    facts->held_by = gate.held_by;
+    facts->limiter = (uint8_t)gate.limiter;
+    facts->is_inferred = gate.is_inferred;
+    facts->waited_ns = max64(0, waited_ns);
+    facts->is_evidence = waited_ns > 0;
+}
+
+/* Returns the gate that opened last, and in `runner_up_ns` when the last of the others did. */
+static struct gate last_plain_gate(const struct model *model, uint32_t op, int64_t *runner_up_ns)
+{
+    struct op_facts *facts = &model->ops[op];
+    struct gate gates[ORDERING_GATE_COUNT + 1];
+    gates_of_orderings(model, op, gates);
+    gates[ORDERING_GATE_COUNT] = (struct gate){CAUSE_LAUNCH_BOUND, facts->issued_ns, NONE, NONE};
+
+    int last = 0;
+    facts->gpu_ready_ns = NEVER_NS;
+    for (int kind = 0; kind <= ORDERING_GATE_COUNT; kind++) {
+        if (gates[kind].opened_ns > gates[last].opened_ns + TIE_NS)
+            last = kind;
+        if (kind < ORDERING_GATE_COUNT)
+            facts->gpu_ready_ns = max64(facts->gpu_ready_ns, gates[kind].opened_ns);
+    }
+    *runner_up_ns = model->devices[model_device_of(model, op)].first_start_ns;
+    for (int kind = 0; kind <= ORDERING_GATE_COUNT; kind++)
+        if (kind != last)
+            *runner_up_ns = max64(*runner_up_ns, gates[kind].opened_ns);
+    return gates[last];
+}
+
+static void find_gate(struct model *model, struct hardware *hardware, uint32_t op)
+{
+    struct op_facts *facts = &model->ops[op];
+    int64_t start_ns = model->trace->ops.items[op].start_ns;
+    int64_t first_start_ns = model->devices[model_device_of(model, op)].first_start_ns;
+    facts->issued_ns = earliest_issue(model, op);
+    int64_t runner_up_ns;
+    struct gate gate = last_plain_gate(model, op, &runner_up_ns);
+    int64_t ready_ns = max64(gate.opened_ns, first_start_ns);
+    facts->follows_host = gate.cause == CAUSE_LAUNCH_BOUND || gate.cause == CAUSE_NONE;
+    facts->follows_ordering = !facts->follows_host;
+    if (gate.cause == CAUSE_NONE)
+        facts->issued_ns = start_ns;
+    if (start_ns - ready_ns <= TOLERANCE_NS) {
+        blame(facts, gate, gate.opened_ns - runner_up_ns);
+        return;
+    }
+
+    gate = hardware_gate(hardware, op, ready_ns);
+    if (gate.cause) {
+        facts->follows_host = facts->follows_ordering = false;
+        model->contexts[trace_stream_of(model->trace, op)->context].channels_bind |=
+            gate.cause == CAUSE_HARDWARE_QUEUE;
+        facts->waits_for_channel_end =
+            gate.cause == CAUSE_HARDWARE_QUEUE &&
+            gate.opened_ns > model->trace->ops.items[gate.blocker].start_ns;
+    } else if (started_inside_call(model, op)) {
+        facts->issued_ns = start_ns;
+        facts->follows_host = true;
+        facts->follows_ordering = false;
+        gate = (struct gate){CAUSE_LAUNCH_BOUND, start_ns, NONE, NONE};
+        ready_ns = max64(facts->gpu_ready_ns, first_start_ns);
+    } else {
+        gate = hardware_outside_gate(hardware, op, ready_ns);
+    }
+    blame(facts, gate, start_ns - ready_ns);
+}
+
+void gates_find(struct model *model)
+{
+    struct hardware *hardware = hardware_create(model);
+    for (uint32_t op = 0; op < model->trace->ops.count; op++) {
+        find_gate(model, hardware, op);
+        hardware_note_start(hardware, op);
+    }
+    hardware_free(hardware);
+}

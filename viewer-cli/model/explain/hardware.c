@@ -1,0 +1,259 @@
+#include "viewer-cli/model/explain/hardware.h"
+
+/* A switch between processes takes longer than a dispatch. */
+#define SWITCH_NS (300 * MICROSECOND_NS)
+
+struct device_state {
+    ARRAY(uint32_t) kernels;                  /* running, or just ended; one for each stream */
+    uint32_t last_copy[COPY_DIRECTION_COUNT]; /* the one that ends last */
+    uint32_t last_op, last_foreign_op;        /* likewise; the second is of another process */
+};
+
+struct hardware {
+    const struct model *model;
+    struct device_state *devices;
+    ARRAY(struct resident) residents;
+    size_t next_overhead;
+    uint32_t last_tracing; /* of the profiler's overheads that have begun, the one that ends last */
+};
+
+struct hardware *hardware_create(const struct model *model)
+{
+    struct hardware *hardware = memory_zeroed(1, sizeof *hardware);
+    hardware->model = model;
+    hardware->last_tracing = NONE;
+    hardware->devices = memory_zeroed(model->trace->devices.count, sizeof *hardware->devices);
+    for (size_t index = 0; index < model->trace->devices.count; index++) {
+        struct device_state *device = &hardware->devices[index];
+        device->last_op = device->last_foreign_op = NONE;
+        for (int direction = 0; direction < COPY_DIRECTION_COUNT; direction++)
+            device->last_copy[direction] = NONE;
+    }
+    return hardware;
+}
+
+void hardware_free(struct hardware *hardware)
+{
+    for (size_t device = 0; device < hardware->model->trace->devices.count; device++)
+        array_free(&hardware->devices[device].kernels);
+    free(hardware->devices);
+    array_free(&hardware->residents);
+    free(hardware);
+}
+
+static int64_t end_of(const struct trace *trace, uint32_t op)
+{
+    return op == NONE ? NEVER_NS : trace->ops.items[op].end_ns;
+}
+
+static void forget_kernels(const struct trace *trace, struct device_state *device, uint32_t op)
+{
+    size_t kept = 0;
+    array_each (kernel, &device->kernels)
+        if (end_of(trace, *kernel) >= trace->ops.items[op].start_ns - TOLERANCE_NS &&
+            trace_lane_of(trace, *kernel)->stream != trace_lane_of(trace, op)->stream)
+            device->kernels.items[kept++] = *kernel;
+    device->kernels.count = kept;
+}
+
+/* Contexts take turns on a device, those of one process too. Green ones share it. */
+static bool take_turns(const struct trace *trace, uint32_t op, uint32_t other)
+{
+    const struct trace_stream *a = trace_stream_of(trace, op);
+    const struct trace_stream *b = trace_stream_of(trace, other);
+    return a->process != b->process ||
+           (a->context != b->context && !trace->contexts.items[a->context].is_green &&
+            !trace->contexts.items[b->context].is_green);
+}
+
+static void note_process(const struct trace *trace, struct device_state *device, uint32_t op)
+{
+    bool is_foreign = device->last_op != NONE && take_turns(trace, device->last_op, op);
+    if (end_of(trace, op) > end_of(trace, device->last_op)) {
+        if (is_foreign)
+            device->last_foreign_op = device->last_op;
+        device->last_op = op;
+    } else if (is_foreign && end_of(trace, op) > end_of(trace, device->last_foreign_op)) {
+        device->last_foreign_op = op;
+    }
+}
+
+void hardware_note_start(struct hardware *hardware, uint32_t op)
+{
+    const struct trace *trace = hardware->model->trace;
+    const struct trace_shape *shape = trace_shape_of(trace, op);
+    struct device_state *device = &hardware->devices[model_device_of(hardware->model, op)];
+    note_process(trace, device, op);
+    if (shape->kind == OP_KERNEL) {
+        forget_kernels(trace, device, op);
+        array_push(&device->kernels, op);
+    } else if (shape->kind == OP_COPY &&
+               end_of(trace, op) > end_of(trace, device->last_copy[shape->direction])) {
+        device->last_copy[shape->direction] = op;
+    }
+}
+
+static bool explains(const struct trace *trace, uint32_t op, int64_t ready_ns, int64_t opened_ns)
+{
+    int64_t start_ns = trace->ops.items[op].start_ns;
+    return opened_ns > ready_ns && opened_ns <= start_ns + TIE_NS &&
+           opened_ns >= start_ns - TOLERANCE_NS;
+}
+
+/* While a kernel has blocks left to place, none that came later at its priority can pass it. */
+static bool was_placing_until(const struct model *model, uint32_t kernel, uint32_t op)
+{
+    const struct trace *trace = model->trace;
+    const struct trace_op *row = &trace->ops.items[kernel];
+    int64_t waves = footprint_waves(model_footprint(model, kernel));
+    int64_t last_waves_ns = 2 * (row->end_ns - row->start_ns) / waves + TOLERANCE_NS;
+    return waves > 1 && trace->ops.items[op].start_ns >= row->end_ns - last_waves_ns &&
+           trace_stream_of(trace, kernel)->priority <= trace_stream_of(trace, op)->priority;
+}
+
+/* How well a resident fits the part of blocker: one that just ended, then one in its last wave,
+ * then the one with the most threads. */
+static int64_t guilt_of(const struct model *model, uint32_t kernel, uint32_t op)
+{
+    const struct trace_op *ops = model->trace->ops.items;
+    const struct footprint *footprint = model_footprint(model, kernel);
+    int64_t threads = footprint_first_wave(footprint) * footprint->occupancy.taken[LIMITER_THREADS];
+    int64_t rank =
+        ops[kernel].end_ns <= ops[op].start_ns + TIE_NS ? 2 : was_placing_until(model, kernel, op);
+    return (rank << 40) + min64(threads, INT32_MAX);
+}
+
+/* Fills and copies within a device run as kernels of the driver's own. */
+static struct footprint footprint_for(const struct model *model, uint32_t op)
+{
+    const struct trace_shape *shape = trace_shape_of(model->trace, op);
+    if (shape->kind == OP_KERNEL)
+        return *model_footprint(model, op);
+    return footprint_of(&model->trace->devices.items[model_device_of(model, op)],
+                        &(struct trace_shape){.blocks = 1, .threads = 256, .registers = 16});
+}
+
+static struct gate room_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns)
+{
+    const struct model *model = hardware->model;
+    const struct trace *trace = model->trace;
+    uint32_t index = model_device_of(model, op);
+    struct device_state *device = &hardware->devices[index];
+    int64_t start_ns = trace->ops.items[op].start_ns;
+    struct gate gate = {CAUSE_GPU_FULL, start_ns, NONE, NONE,
+                        .is_inferred = model->devices[index].limits_are_bent ||
+                                       trace_shape_of(trace, op)->kind != OP_KERNEL};
+    uint32_t queued_ahead = NONE;
+    forget_kernels(trace, device, op);
+    hardware->residents.count = 0;
+    array_each (kernel, &device->kernels) {
+        const struct op_facts *facts = &model->ops[*kernel];
+        const struct footprint *footprint = model_footprint(model, *kernel);
+        if (take_turns(trace, *kernel, op) && !trace->devices.items[index].is_mps)
+            continue;
+        if ((facts->cause == CAUSE_GPU_FULL || facts->cause == CAUSE_CARVEOUT) &&
+            explains(trace, op, ready_ns, trace->ops.items[*kernel].start_ns))
+            queued_ahead = *kernel;
+        array_push(&hardware->residents,
+                   (struct resident){footprint, footprint_first_wave(footprint)});
+        if (gate.blocker == NONE ||
+            guilt_of(model, *kernel, op) > guilt_of(model, gate.blocker, op))
+            gate.blocker = *kernel;
+    }
+    if (gate.blocker == NONE)
+        return NO_GATE;
+
+    struct footprint newcomer = footprint_for(model, op);
+    struct room room = room_for(&trace->devices.items[index], &newcomer, hardware->residents.items,
+                                hardware->residents.count);
+    gate.opened_ns = min64(start_ns, end_of(trace, gate.blocker));
+    gate.limiter = room.limiter;
+    if (!room.blocks) {
+        gate.cause = room.blocks_reconfigured ? CAUSE_CARVEOUT : CAUSE_GPU_FULL;
+    } else if (was_placing_until(model, gate.blocker, op)) {
+        gate.limiter = model_footprint(model, gate.blocker)->occupancy.limiter;
+    } else if (queued_ahead != NONE) {
+        gate.cause = model->ops[queued_ahead].cause;
+        gate.limiter = model->ops[queued_ahead].limiter;
+        gate.blocker = model->ops[queued_ahead].blocker;
+    } else {
+        return NO_GATE;
+    }
+    return gate;
+}
+
+static struct gate engine_gate(const struct hardware *hardware, uint32_t op, int64_t ready_ns)
+{
+    const struct trace *trace = hardware->model->trace;
+    const struct device_state *device = &hardware->devices[model_device_of(hardware->model, op)];
+    uint32_t ahead = device->last_copy[trace_shape_of(trace, op)->direction];
+    if (!explains(trace, op, ready_ns, end_of(trace, ahead)))
+        return NO_GATE;
+    return (struct gate){CAUSE_COPY_ENGINE, end_of(trace, ahead), ahead, NONE};
+}
+
+/* A channel moves on when its head starts, or when it ends if other work waits for that. */
+static struct gate channel_gate(const struct model *model, uint32_t op, int64_t ready_ns)
+{
+    const struct graph *graph = &model->graph;
+    uint32_t node = graph->op_node[op];
+    for (uint32_t at = graph->nodes.items[node].first_edge; at < graph_edges_end(graph, node);
+         at++) {
+        if (graph->edges.items[at].cause != CAUSE_HARDWARE_QUEUE)
+            continue;
+        uint32_t ahead = graph->nodes.items[graph->edges.items[at].from].item;
+        const struct trace_op *row = &model->trace->ops.items[ahead];
+        if (explains(model->trace, op, ready_ns, row->start_ns))
+            return (struct gate){CAUSE_HARDWARE_QUEUE, row->start_ns, ahead, NONE,
+                                 .is_inferred = trace_lane_of(model->trace, op)->channel == NONE};
+        if (explains(model->trace, op, ready_ns, row->end_ns))
+            return (struct gate){CAUSE_HARDWARE_QUEUE, row->end_ns, ahead, NONE,
+                                 .is_inferred = true};
+    }
+    return NO_GATE;
+}
+
+struct gate hardware_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns)
+{
+    const struct trace_shape *shape = trace_shape_of(hardware->model->trace, op);
+    struct gate gate = NO_GATE;
+    if (shape->kind == OP_COPY)
+        gate = engine_gate(hardware, op, ready_ns);
+    if (!gate.cause && (shape->kind != OP_COPY || shape->direction == COPY_IN_DEVICE))
+        gate = room_gate(hardware, op, ready_ns);
+    return gate.cause ? gate : channel_gate(hardware->model, op, ready_ns);
+}
+
+static bool tracing_fills(struct hardware *hardware, int64_t from_ns, int64_t to_ns)
+{
+    const struct trace *trace = hardware->model->trace;
+    const struct trace_overhead *overheads = trace->overheads.items;
+    for (size_t *at = &hardware->next_overhead;
+         *at < trace->overheads.count && overheads[*at].start_ns < to_ns; ++*at)
+        if (overheads[*at].kind >= OVERHEAD_PROFILER_FLUSH &&
+            (hardware->last_tracing == NONE ||
+             overheads[*at].end_ns > overheads[hardware->last_tracing].end_ns))
+            hardware->last_tracing = (uint32_t)*at;
+    if (hardware->last_tracing == NONE)
+        return false;
+    const struct trace_overhead *last = &overheads[hardware->last_tracing];
+    return 2 * (min64(last->end_ns, to_ns) - max64(last->start_ns, from_ns)) > to_ns - from_ns;
+}
+
+struct gate hardware_outside_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns)
+{
+    const struct trace *trace = hardware->model->trace;
+    const struct device_state *device = &hardware->devices[model_device_of(hardware->model, op)];
+    int64_t start_ns = trace->ops.items[op].start_ns;
+    uint32_t foreign = device->last_op;
+    if (foreign != NONE && !take_turns(trace, foreign, op))
+        foreign = device->last_foreign_op;
+    struct gate gate = {CAUSE_UNEXPLAINED, start_ns, NONE, NONE, .is_inferred = true};
+    if (end_of(trace, foreign) > max64(ready_ns, start_ns - SWITCH_NS)) {
+        gate.cause = CAUSE_OTHER_PROCESS;
+        gate.blocker = foreign;
+    } else if (tracing_fills(hardware, ready_ns, start_ns)) {
+        gate.cause = CAUSE_PROFILER;
+    }
+    return gate;
+}

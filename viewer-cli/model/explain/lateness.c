@@ -1,0 +1,196 @@
+#include "viewer-cli/model/explain/lateness.h"
+
+enum {
+    KEPT_STALLS = 4,
+};
+
+/* The time that a thread lost to one cause between two operations. */
+struct stall {
+    enum cause cause;
+    int64_t total_ns, end_ns;
+    int64_t longest_ns;
+    uint32_t call; /* the longest */
+    bool in_pause;
+    bool waited; /* for the GPU */
+};
+
+struct thread_state {
+    struct stall stalls[KEPT_STALLS];
+    int stall_count;
+    bool has_issued;    /* since the stalls */
+    bool were_reported; /* as side causes */
+
+    /* Had the thread not been blocked it would be this far ahead, so launches that come late within
+     * that time are the blocking call's doing. */
+    struct stall blocking;
+    int64_t lead_ns;
+};
+
+static bool is_blocking(const struct model *model, const struct stall *stall)
+{
+    return stall->cause && !stall->in_pause && model->calls[stall->call].awaits != AWAITS_NOTHING;
+}
+
+static struct stall *slot_for(struct thread_state *thread, enum cause cause)
+{
+    struct stall *least = thread->stalls;
+    for (int i = 0; i < thread->stall_count; i++) {
+        if (thread->stalls[i].cause == cause)
+            return &thread->stalls[i];
+        if (thread->stalls[i].total_ns < least->total_ns)
+            least = &thread->stalls[i];
+    }
+    struct stall *slot =
+        thread->stall_count < KEPT_STALLS ? &thread->stalls[thread->stall_count++] : least;
+    *slot = (struct stall){.cause = cause, .longest_ns = -1};
+    return slot;
+}
+
+static void add_stall(const struct model *model, struct thread_state *thread, uint32_t call,
+                      bool in_pause, int64_t start_ns, int64_t end_ns)
+{
+    const struct call_facts *facts = &model->calls[call];
+    if (thread->has_issued)
+        thread->stall_count = 0;
+    thread->has_issued = thread->were_reported = false;
+
+    int64_t length_ns = end_ns - start_ns;
+    struct stall added = {
+        in_pause ? facts->pause_cause : facts->cause, length_ns, end_ns, length_ns, call, in_pause,
+        !in_pause && facts->released_ns > start_ns};
+    struct stall *stall = slot_for(thread, added.cause);
+    int64_t total_ns = stall->total_ns + length_ns;
+    if (length_ns > stall->longest_ns)
+        *stall = added;
+    stall->total_ns = total_ns;
+    stall->end_ns = end_ns;
+
+    if (added.waited) {
+        int64_t unspent_ns = max64(0, thread->lead_ns - (start_ns - thread->blocking.end_ns));
+        bool matters_more = facts->released_ns - start_ns > TOLERANCE_NS || !unspent_ns;
+        thread->lead_ns = unspent_ns + facts->released_ns - start_ns;
+        if (matters_more)
+            thread->blocking = added;
+        thread->blocking.end_ns = end_ns;
+    }
+}
+
+static int64_t share_of(const struct stall *stall, int64_t ready_ns)
+{
+    return clamp64(stall->end_ns - ready_ns, 0, stall->total_ns);
+}
+
+/* Returns NULL if ordinary launching is to blame. */
+static const struct stall *culprit_of(const struct model *model, const struct thread_state *thread,
+                                      int64_t ready_ns, int64_t issued_ns)
+{
+    const struct stall *largest = NULL;
+    const struct stall *blocking = NULL;
+    int64_t launching_from_ns = ready_ns;
+    for (int i = 0; i < thread->stall_count; i++) {
+        const struct stall *stall = &thread->stalls[i];
+        launching_from_ns = max64(launching_from_ns, stall->end_ns);
+        if (share_of(stall, ready_ns) > (largest ? share_of(largest, ready_ns) : 0))
+            largest = stall;
+        if (is_blocking(model, stall) && (!blocking || stall->total_ns > blocking->total_ns))
+            blocking = stall;
+    }
+    if (largest && share_of(largest, ready_ns) >= issued_ns - launching_from_ns)
+        return largest;
+    if (blocking && blocking->waited && !thread->has_issued)
+        return blocking;
+    if (thread->blocking.cause && issued_ns - thread->blocking.end_ns <= thread->lead_ns)
+        return &thread->blocking;
+    return NULL;
+}
+
+/* A short stall while the GPU had work, such as a cudaMalloc between launches, harmed nothing. */
+static bool is_evidence(const struct stall *stall, const struct op_facts *facts)
+{
+    return stall->waited || stall->total_ns >= PAUSE_NS || facts->ends_idle;
+}
+
+static void add_side_causes(struct model *model, struct thread_state *thread, uint32_t op,
+                            int64_t ready_ns)
+{
+    const struct op_facts *facts = &model->ops[op];
+    for (int i = 0; i < thread->stall_count && !thread->were_reported; i++) {
+        const struct stall *stall = &thread->stalls[i];
+        int64_t share_ns = share_of(stall, ready_ns);
+        if (stall->cause != facts->cause && (share_ns || stall->waited) &&
+            is_evidence(stall, facts))
+            array_push(&model->side_causes,
+                       (struct side_cause){share_ns, op, stall->call, (uint8_t)stall->cause,
+                                           stall->in_pause});
+    }
+    thread->were_reported = true;
+}
+
+static void blame_op(struct model *model, struct thread_state *thread, uint32_t op)
+{
+    struct op_facts *facts = &model->ops[op];
+    if (!facts->waited_ns) {
+        facts->cause = CAUSE_NONE;
+        return;
+    }
+    int64_t ready_ns = facts->issued_ns - facts->waited_ns;
+    const struct stall *culprit = culprit_of(model, thread, ready_ns, facts->issued_ns);
+    if (culprit) {
+        facts->cause = (uint8_t)culprit->cause;
+        facts->held_by = culprit->call;
+        facts->held_in_pause = culprit->in_pause;
+        facts->blocker = culprit->in_pause ? NONE : model->calls[culprit->call].blocker;
+        facts->is_evidence = is_evidence(culprit, facts);
+    } else {
+        /* The first launches into each stream come one after another in any program. */
+        bool ran_dry = facts->gpu_ready_ns > thread->blocking.end_ns;
+        facts->is_evidence = facts->ends_idle || ran_dry || facts->waited_ns >= PAUSE_NS;
+        if (trace_process_of(model->trace, op)->dropped_records)
+            facts->cause = CAUSE_UNEXPLAINED;
+    }
+    bool is_imported = trace_process_of(model->trace, op)->is_imported;
+    facts->is_inferred = facts->cause == CAUSE_UNEXPLAINED ||
+                         (is_imported && (facts->cause == CAUSE_LAUNCH_BLOCKING ||
+                                          facts->cause == CAUSE_QUEUE_FULL));
+    add_side_causes(model, thread, op, ready_ns);
+}
+
+static void follow_call(struct model *model, struct thread_state *thread, uint32_t call)
+{
+    const struct trace_call *row = &model->trace->calls.items[call];
+    const struct call_facts *facts = &model->calls[call];
+    if (facts->pause_cause)
+        add_stall(model, thread, call, true, row->start_ns - model_pause_before(model, call),
+                  row->start_ns);
+    int64_t issued_ns = row->start_ns;
+    if (facts->first_op != NONE) {
+        issued_ns = clamp64(model->ops[facts->first_op].issued_ns, row->start_ns, row->end_ns);
+        /* Up to its issue, a call that blocks afterwards is as slow as any other. */
+        int64_t ordinary_ns = facts->awaits == AWAITS_OWN_OP ? PAUSE_NS / 10 : 0;
+        if (facts->cause && issued_ns - row->start_ns > ordinary_ns)
+            add_stall(model, thread, call, false, row->start_ns, issued_ns);
+        for (uint32_t op = facts->first_op; op != NONE; op = model->ops[op].next_of_call)
+            if (model->ops[op].cause == CAUSE_LAUNCH_BOUND)
+                blame_op(model, thread, op);
+        thread->has_issued = true;
+    }
+    if (facts->cause && (facts->first_op == NONE || facts->awaits == AWAITS_OWN_OP ||
+                         row->end_ns - issued_ns > PAUSE_NS / 10))
+        add_stall(model, thread, call, false, issued_ns, row->end_ns);
+}
+
+void lateness_blame(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    struct thread_state *threads = memory_zeroed(trace->threads.count, sizeof *threads);
+    for (size_t thread = 0; thread < trace->threads.count; thread++)
+        threads[thread].blocking.end_ns = NEVER_NS;
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        struct thread_state *thread = &threads[trace_form_of(trace, call)->thread];
+        uint32_t giver = model->calls[call].handed_over_by;
+        if (giver != NONE)
+            *thread = threads[trace_form_of(trace, giver)->thread];
+        follow_call(model, thread, call);
+    }
+    free(threads);
+}

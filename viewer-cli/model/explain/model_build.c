@@ -1,0 +1,79 @@
+#include "viewer-cli/model/explain/model_build.h"
+
+#include "viewer-cli/model/explain/captures.h"
+#include "viewer-cli/model/explain/devices.h"
+#include "viewer-cli/model/explain/gates.h"
+#include "viewer-cli/model/explain/lateness.h"
+#include "viewer-cli/model/explain/links.h"
+#include "viewer-cli/model/explain/recorded.h"
+#include "viewer-cli/model/explain/slowdowns.h"
+#include "viewer-cli/model/explain/stalls.h"
+#include "viewer-cli/model/explain/threads.h"
+#include "viewer-cli/model/order/graph_build.h"
+
+#include <string.h>
+
+static void link_ops(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    for (uint32_t stream = 0; stream < trace->streams.count; stream++)
+        model->streams[stream].first_op = NONE;
+    for (uint32_t call = 0; call < trace->calls.count; call++)
+        model->calls[call] = (struct call_facts){NEVER_NS, NONE, NONE, NONE, NONE, NONE, NONE};
+
+    for (uint32_t op = (uint32_t)trace->ops.count; op-- > 0;) {
+        const struct trace_op *row = &trace->ops.items[op];
+        struct stream_facts *stream = &model->streams[trace_lane_of(trace, op)->stream];
+        model->ops[op] = (struct op_facts){
+            .next_in_stream = stream->first_op,
+            .next_of_call = row->call == NONE ? NONE : model->calls[row->call].first_op,
+            .blocker = NONE,
+            .held_by = NONE,
+        };
+        stream->first_op = op;
+        stream->op_count++;
+        if (row->call != NONE)
+            model->calls[row->call].first_op = op;
+    }
+}
+
+void model_build_shapes(struct model *model, const struct trace *trace)
+{
+    *model = (struct model){
+        .trace = trace,
+        .devices = memory_zeroed(trace->devices.count, sizeof *model->devices),
+        .roles = memory_zeroed(trace->forms.count, sizeof *model->roles),
+        .footprints = memory_zeroed(trace->shapes.count, sizeof *model->footprints),
+    };
+    for (size_t form = 0; form < trace->forms.count; form++) {
+        const char *name = trace->forms.items[form].name;
+        model->roles[form] = api_role(name);
+        model->uses_managed_memory |= strstr(name, "Managed") != NULL;
+    }
+    devices_survey_limits(model);
+}
+
+void model_build(struct model *model, const struct trace *trace)
+{
+    model_build_shapes(model, trace);
+    model->calls = memory_zeroed(trace->calls.count, sizeof *model->calls);
+    model->ops = memory_zeroed(trace->ops.count, sizeof *model->ops);
+    model->streams = memory_zeroed(trace->streams.count, sizeof *model->streams);
+    model->contexts = memory_zeroed(trace->contexts.count, sizeof *model->contexts);
+    array_each (overhead, &trace->overheads)
+        if (overhead->kind == OVERHEAD_PAUSED)
+            array_push(&model->breaks, *overhead);
+    link_ops(model);
+    captures_find(model);
+    threads_link(model);
+    devices_survey(model);
+    stalls_classify(model);
+    links_find(model);
+    graph_build(&model->graph, model, NULL);
+    recorded_times_settle(model);
+    gates_find(model);
+    lateness_blame(model);
+    model->slowdowns = slowdowns_measure(model);
+    contention_estimate(&model->contention, model, OUTLOOK_LIKELY);
+    devices_measure_latencies(model);
+}

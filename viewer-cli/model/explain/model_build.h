@@ -1,0 +1,10 @@
+/* Runs the passes that work a model out from a trace. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+/* The trace must outlive the model. */
+void model_build(struct model *model, const struct trace *trace);
+
+/* Only the footprints, and what is known of the devices. */
+void model_build_shapes(struct model *model, const struct trace *trace);

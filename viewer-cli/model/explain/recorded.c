@@ -1,0 +1,107 @@
+#include "viewer-cli/model/explain/recorded.h"
+
+#include "viewer-cli/model/explain/callbacks.h"
+
+/* A call that only sometimes waits for the GPU did so if it returned this soon after. */
+#define RETURN_NS (300 * MICROSECOND_NS)
+
+/* `callback_ends_ns`, by node, may be NULL: host functions then take no time. */
+static void find_done_times(struct model *model, const int64_t *callback_ends_ns)
+{
+    struct graph *graph = &model->graph;
+    for (uint32_t index = 0; index < graph->nodes.count; index++) {
+        const struct node *node = &graph->nodes.items[index];
+        int64_t done_ns = NEVER_NS;
+        uint32_t last = index;
+        if (node->kind == NODE_OP) {
+            done_ns = model->trace->ops.items[node->item].end_ns;
+        } else {
+            last = NONE;
+            for (uint32_t at = node->first_edge; at < graph_edges_end(graph, index); at++) {
+                uint32_t from = graph->edges.items[at].from;
+                if (graph->done_ns[from] >= done_ns) {
+                    done_ns = graph->done_ns[from];
+                    last = graph->last_to_end[from];
+                }
+            }
+        }
+        if (node->kind == NODE_CALLBACK) {
+            done_ns = max64(done_ns, model->trace->calls.items[node->item].start_ns);
+            if (callback_ends_ns && callback_ends_ns[index] > done_ns) {
+                done_ns = callback_ends_ns[index];
+                last = index;
+            }
+        }
+        graph->done_ns[index] = done_ns;
+        graph->last_to_end[index] = last;
+    }
+}
+
+static void check_wait(struct model *model, uint32_t call)
+{
+    const struct graph *graph = &model->graph;
+    const struct trace_call *row = &model->trace->calls.items[call];
+    struct call_facts *facts = &model->calls[call];
+    uint32_t node = graph->call_node[call];
+    int64_t done_ns = node == NONE ? NEVER_NS : graph->done_ns[node];
+    bool returned_sooner = done_ns > row->end_ns + SKEW_NS && facts->awaits != AWAITS_OWN_OP;
+    bool is_unproven = facts->cause == CAUSE_SLOW_CALL && (done_ns < row->start_ns + TOLERANCE_NS ||
+                                                           done_ns < row->end_ns - RETURN_NS);
+    if (returned_sooner || is_unproven) {
+        facts->awaits = AWAITS_NOTHING;
+        facts->blocker = NONE;
+        return;
+    }
+    facts->released_ns = min64(done_ns, row->end_ns);
+    uint32_t last = done_ns > row->start_ns ? graph->last_to_end[node] : NONE;
+    bool is_op = last != NONE && graph->nodes.items[last].kind == NODE_OP;
+    facts->blocker = is_op ? graph->nodes.items[last].item : NONE;
+}
+
+/* A kernel waits for a load of other code only where the times show it. */
+static bool load_held(const struct model *model, uint32_t op, int64_t done_ns)
+{
+    const struct trace_op *row = &model->trace->ops.items[op];
+    bool is_own = row->call != NONE && model->calls[row->call].loads_code;
+    return done_ns <= row->start_ns + TIE_NS && (is_own || done_ns >= row->start_ns - TOLERANCE_NS);
+}
+
+static void check_orderings(struct model *model, uint32_t op)
+{
+    const struct graph *graph = &model->graph;
+    int64_t start_ns = model->trace->ops.items[op].start_ns;
+    for (uint32_t index = graph->op_node[op]; index != NONE;
+         index = graph_marker_before(graph, index)) {
+        const struct node *node = &graph->nodes.items[index];
+        for (uint32_t at = node->first_edge; at < graph_edges_end(graph, index); at++) {
+            const struct edge *edge = &graph->edges.items[at];
+            int64_t done_ns = graph->done_ns[edge->from];
+            bool is_broken = done_ns > start_ns + TOLERANCE_NS;
+            if (edge->cause == CAUSE_LAZY_LOAD)
+                model->ops[op].ignores_load = !load_held(model, op, done_ns);
+            else if (is_broken && node->kind == NODE_MARKER && edge->cause != CAUSE_STREAM_ORDER)
+                model->calls[node->item].is_contradicted = true;
+            else if (is_broken && edge->cause == CAUSE_DEFAULT_STREAM)
+                model->ops[op].ignores_fence = true;
+        }
+    }
+}
+
+void recorded_times_settle(struct model *model)
+{
+    struct graph *graph = &model->graph;
+    graph->done_ns = memory_zeroed(graph->nodes.count, sizeof *graph->done_ns);
+    graph->last_to_end = indices_of_none(graph->nodes.count);
+    find_done_times(model, NULL);
+    int64_t *callback_ends_ns = callbacks_infer_ends(model);
+    if (callback_ends_ns) {
+        find_done_times(model, callback_ends_ns);
+        callbacks_measure(model);
+        free(callback_ends_ns);
+    }
+    for (uint32_t call = 0; call < model->trace->calls.count; call++)
+        if (model->calls[call].awaits)
+            check_wait(model, call);
+    for (uint32_t op = 0; op < model->trace->ops.count; op++)
+        check_orderings(model, op);
+}

@@ -1,0 +1,11 @@
+/* How much longer each kernel ran beside others than it does alone. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+/* Returns a new array by shape. */
+struct slowdown *slowdowns_measure(const struct model *model);
+
+/* Needs the model's slowdowns. */
+void contention_estimate(struct contention *contention, const struct model *model,
+                         enum outlook outlook);

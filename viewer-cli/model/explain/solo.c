@@ -1,0 +1,166 @@
+#include "viewer-cli/model/explain/solo.h"
+
+struct running {
+    uint32_t op;
+    double share; /* of its usual room, now */
+    double load;
+    double full_ns;    /* progress made with all the room that it can use */
+    double cramped_ns; /* time spent with less, */
+    double partial_ns; /* and the progress made in that time */
+    double accompanied_ns, kernel_ns, load_ns;
+};
+
+struct sweep {
+    int64_t now_ns;
+    ARRAY(struct running) running;
+};
+
+struct estimator {
+    const struct model *model;
+    enum outlook outlook;
+    ARRAY(struct resident) residents;
+    /* One of these is filled in. */
+    int64_t *solo_ns;
+    struct company *companies;
+};
+
+/* Gives each kernel, oldest first, the room that the older ones leave. Returns their load. */
+static double share_out(struct estimator *estimator, struct sweep *sweep)
+{
+    const struct model *model = estimator->model;
+    const struct trace *trace = model->trace;
+    double load = 0;
+    estimator->residents.count = 0;
+    array_each (kernel, &sweep->running) {
+        const struct trace_op *row = &trace->ops.items[kernel->op];
+        const struct trace_device *device =
+            &trace->devices.items[model_device_of(model, kernel->op)];
+        const struct footprint *footprint = model_footprint(model, kernel->op);
+        int64_t wave_ns = (row->end_ns - row->start_ns) / footprint_waves(footprint);
+        int64_t wanted = sweep->now_ns >= row->end_ns - wave_ns - TOLERANCE_NS
+                             ? footprint_last_wave(footprint)
+                             : footprint_first_wave(footprint);
+        struct room room =
+            room_for(device, footprint, estimator->residents.items, estimator->residents.count);
+        int64_t held = min64(wanted, room.blocks);
+        kernel->share = (double)held / (double)wanted;
+        array_push(&estimator->residents, (struct resident){footprint, held});
+        kernel->load = contention_load(footprint, held);
+        load += kernel->load;
+    }
+    return load;
+}
+
+static void conclude(struct estimator *estimator, const struct running *kernel)
+{
+    const struct trace_op *row = &estimator->model->trace->ops.items[kernel->op];
+    /* In a single wave, the blocks that were placed last ran for its whole length. */
+    bool last_blocks_tell = footprint_waves(model_footprint(estimator->model, kernel->op)) == 1 &&
+                            kernel->full_ns >= kernel->cramped_ns;
+    double solo_ns = kernel->full_ns + (last_blocks_tell ? 0 : kernel->partial_ns);
+    double length_ns = (double)max64(row->end_ns - row->start_ns, 1);
+    if (estimator->solo_ns)
+        estimator->solo_ns[kernel->op] =
+            min64(row->end_ns - row->start_ns, (int64_t)(solo_ns + 0.5));
+    else
+        estimator->companies[kernel->op] = (struct company){
+            (float)solo_ns, (float)(kernel->accompanied_ns / length_ns),
+            (float)(kernel->kernel_ns / length_ns), (float)(kernel->load_ns / length_ns)};
+}
+
+static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t until_ns)
+{
+    size_t count = sweep->running.count;
+    sweep->running.items[0].share = 1;
+    sweep->running.items[0].load = 0;
+    double load = count > 1 ? share_out(estimator, sweep) : 0;
+    double length_ns = (double)(until_ns - sweep->now_ns);
+    sweep->now_ns = until_ns;
+
+    size_t kept = 0;
+    array_each (kernel, &sweep->running) {
+        const struct trace_op *row = &estimator->model->trace->ops.items[kernel->op];
+        bool ends = row->end_ns <= until_ns;
+        double progress_ns = length_ns;
+        if (estimator->solo_ns)
+            progress_ns /= contention_factor(&estimator->model->slowdowns[row->shape],
+                                             estimator->outlook, kernel->load, load - kernel->load);
+        /* One that ended with no room at all had some that we cannot see. */
+        if (kernel->share >= 1 || (ends && kernel->share <= 0)) {
+            kernel->full_ns += progress_ns;
+        } else {
+            kernel->cramped_ns += progress_ns;
+            kernel->partial_ns += progress_ns * kernel->share;
+        }
+        kernel->accompanied_ns += count > 1 ? length_ns : 0;
+        kernel->kernel_ns += (double)count * length_ns;
+        kernel->load_ns += (load - kernel->load) * length_ns;
+        if (ends)
+            conclude(estimator, kernel);
+        else
+            sweep->running.items[kept++] = *kernel;
+    }
+    sweep->running.count = kept;
+}
+
+static void advance(struct estimator *estimator, struct sweep *sweep, int64_t to_ns)
+{
+    while (sweep->running.count && sweep->now_ns < to_ns) {
+        int64_t until_ns = to_ns;
+        array_each (kernel, &sweep->running)
+            until_ns = min64(until_ns, estimator->model->trace->ops.items[kernel->op].end_ns);
+        run_until(estimator, sweep, until_ns);
+    }
+    sweep->now_ns = to_ns;
+}
+
+/* It takes its room ahead of those of lower priority that are still placing blocks. */
+static void add_running(const struct model *model, struct sweep *sweep, uint32_t op)
+{
+    array_push(&sweep->running, (struct running){op});
+    for (struct running *own = array_last(&sweep->running); own > sweep->running.items; own--) {
+        struct running ahead = own[-1];
+        if (trace_stream_of(model->trace, ahead.op)->priority <=
+                trace_stream_of(model->trace, op)->priority ||
+            footprint_waves(model_footprint(model, ahead.op)) == 1)
+            break;
+        own[-1] = *own;
+        *own = ahead;
+    }
+}
+
+static void sweep_all(struct estimator estimator)
+{
+    const struct trace *trace = estimator.model->trace;
+    struct sweep *sweeps = memory_zeroed(trace->contexts.count, sizeof *sweeps);
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        if (trace_shape_of(trace, op)->kind != OP_KERNEL)
+            continue;
+        struct sweep *sweep = &sweeps[trace_stream_of(trace, op)->context];
+        advance(&estimator, sweep, trace->ops.items[op].start_ns);
+        add_running(estimator.model, sweep, op);
+    }
+    for (size_t context = 0; context < trace->contexts.count; context++) {
+        advance(&estimator, &sweeps[context], INT64_MAX);
+        array_free(&sweeps[context].running);
+    }
+    array_free(&estimator.residents);
+    free(sweeps);
+}
+
+int64_t *solo_durations(const struct model *model, enum outlook outlook)
+{
+    const struct trace *trace = model->trace;
+    int64_t *solo_ns = memory_zeroed(trace->ops.count, sizeof *solo_ns);
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        solo_ns[op] = trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
+    sweep_all((struct estimator){model, outlook, .solo_ns = solo_ns});
+    return solo_ns;
+}
+
+struct company *solo_survey(const struct model *model)
+{
+    struct company *companies = memory_zeroed(model->trace->ops.count, sizeof *companies);
+    sweep_all((struct estimator){model, .companies = companies});
+    return companies;
+}

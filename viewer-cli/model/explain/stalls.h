@@ -1,0 +1,7 @@
+/* What each call, and the time outside CUDA before it, was spent on. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+/* A wait that is named here is only a candidate until recorded.c has held it against the times. */
+void stalls_classify(struct model *model);

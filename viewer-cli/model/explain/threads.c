@@ -1,0 +1,93 @@
+#include "viewer-cli/model/explain/threads.h"
+
+enum thread_work {
+    ISSUES_NOTHING,
+    ISSUES_TRANSFERS,
+    ISSUES_KERNELS,
+};
+
+static bool is_query(const struct model *model, uint32_t call)
+{
+    enum role role = model_role(model, call);
+    return role == ROLE_QUERY_EVENT || role == ROLE_QUERY_STREAM;
+}
+
+static void link_within_threads(struct model *model, enum thread_work *work)
+{
+    const struct trace *trace = model->trace;
+    uint32_t *latest = indices_of_none(trace->threads.count);
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        uint32_t thread = trace_form_of(trace, call)->thread;
+        model->calls[call].previous = latest[thread];
+        if (latest[thread] != NONE)
+            model->calls[latest[thread]].next = call;
+        latest[thread] = call;
+        uint32_t op = model->calls[call].first_op;
+        if (op != NONE && work[thread] != ISSUES_KERNELS)
+            work[thread] =
+                trace_shape_of(trace, op)->kind == OP_KERNEL || trace_lane_of(trace, op)->in_graph
+                    ? ISSUES_KERNELS
+                    : ISSUES_TRANSFERS;
+    }
+    free(latest);
+}
+
+/* Whether a thread fell silent after `giver`, just as that of `taker` came out of a pause. */
+static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker,
+                       enum thread_work takers_work)
+{
+    const struct trace_call *calls = model->trace->calls.items;
+    uint32_t own_previous = model->calls[taker].previous;
+    uint32_t givers_next = model->calls[giver].next;
+    bool was_paused =
+        own_previous == NONE || (calls[taker].start_ns - calls[own_previous].end_ns >= PAUSE_NS &&
+                                 calls[giver].end_ns > calls[own_previous].end_ns);
+    bool falls_silent =
+        givers_next == NONE ||
+        (givers_next > taker && calls[givers_next].start_ns - calls[giver].end_ns >= PAUSE_NS);
+    /* A new thread was started by some other, whether or not that one goes on. A thread that only
+     * copies is a framework's helper, and is woken likewise. */
+    return was_paused && calls[giver].end_ns <= calls[taker].start_ns &&
+           (falls_silent || own_previous == NONE || takers_work == ISSUES_TRANSFERS);
+}
+
+/* Threads that issue no work, such as watchdogs, take no part. */
+static void link_across_threads(struct model *model, const enum thread_work *work)
+{
+    const struct trace *trace = model->trace;
+    uint32_t *latest = indices_of_none(trace->processes.count);
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        enum thread_work own_work = work[trace_form_of(trace, call)->thread];
+        if (own_work == ISSUES_NOTHING)
+            continue;
+        uint32_t *giver = &latest[trace_process_of_call(trace, call)];
+        if (*giver != NONE && *giver != model->calls[call].previous &&
+            hands_over(model, *giver, call, own_work))
+            model->calls[call].handed_over_by = *giver;
+        if (!is_query(model, call) || trace_form_of(trace, call)->polled)
+            *giver = call;
+    }
+    free(latest);
+}
+
+static void find_next_ops(struct model *model)
+{
+    for (uint32_t call = (uint32_t)model->trace->calls.count; call-- > 0;) {
+        struct call_facts *facts = &model->calls[call];
+        if (facts->first_op != NONE)
+            facts->next_op = facts->first_op;
+        else if (facts->next_op == NONE && facts->next != NONE)
+            facts->next_op = model->calls[facts->next].next_op;
+        if (facts->handed_over_by != NONE)
+            model->calls[facts->handed_over_by].next_op = facts->next_op;
+    }
+}
+
+void threads_link(struct model *model)
+{
+    enum thread_work *work = memory_zeroed(model->trace->threads.count, sizeof *work);
+    link_within_threads(model, work);
+    link_across_threads(model, work);
+    free(work);
+    find_next_ops(model);
+}

@@ -1,0 +1,161 @@
+#include "viewer-cli/model/order/placement.h"
+
+enum {
+    LOOK_AHEAD_OPS = 16,
+};
+
+static uint32_t connections_of(const struct placement *placement, uint32_t context)
+{
+    uint32_t chosen = placement->scenario->connections;
+    return chosen ? chosen : placement->model->contexts[context].connections;
+}
+
+static uint32_t extra_queues_for(struct placement *placement, uint32_t stream)
+{
+    const struct model *model = placement->model;
+    const struct scenario *scenario = placement->scenario;
+    if (!scenario_removes(scenario, CAUSE_STREAM_ORDER))
+        return 0;
+    placement->units[stream] = units_to_deal(model, scenario->scope, stream);
+    uint32_t wanted = scenario->streams
+                          ? scenario->streams
+                          : connections_of(placement, model->trace->streams.items[stream].context);
+    uint32_t count = (uint32_t)min64(wanted, placement->units[stream].count);
+    return count > 1 ? count : 0;
+}
+
+void placement_init(struct placement *placement, const struct model *model,
+                    const struct scenario *scenario)
+{
+    const struct trace *trace = model->trace;
+    *placement = (struct placement){
+        .model = model,
+        .scenario = scenario,
+        .queue_count = (uint32_t)trace->streams.count,
+        .channel_count = model->channel_count + (uint32_t)trace->contexts.count * MAX_CONNECTIONS,
+        .first_extra = memory_zeroed(trace->streams.count + 1, sizeof(uint32_t)),
+        .units = memory_zeroed(trace->streams.count, sizeof(struct units)),
+        .position = memory_zeroed(trace->streams.count, sizeof(uint32_t)),
+        .last_stream = indices_of_none(trace->threads.count),
+        .channels_dealt = indices_of_none(trace->contexts.count),
+    };
+    for (uint32_t stream = 0; stream < trace->streams.count; stream++) {
+        uint32_t extra = extra_queues_for(placement, stream);
+        placement->first_extra[stream] = placement->queue_count;
+        placement->queue_count += extra;
+        if (extra || (scenario && scenario->connections))
+            placement->channels_dealt[trace->streams.items[stream].context] = 0;
+    }
+    placement->first_extra[trace->streams.count] = placement->queue_count;
+    placement->queue_channel = indices_of_none(placement->queue_count);
+}
+
+void placement_free(struct placement *placement)
+{
+    free(placement->first_extra);
+    free(placement->units);
+    free(placement->position);
+    free(placement->last_stream);
+    free(placement->queue_channel);
+    free(placement->channels_dealt);
+}
+
+static uint32_t stream_of_next_kernel(const struct model *model, uint32_t call)
+{
+    const struct trace *trace = model->trace;
+    for (int looked = 0; looked < LOOK_AHEAD_OPS && model->calls[call].next != NONE; looked++) {
+        uint32_t op = model->calls[model->calls[call].next].next_op;
+        if (op == NONE)
+            break;
+        if (trace_shape_of(trace, op)->kind == OP_KERNEL)
+            return trace_lane_of(trace, op)->stream;
+        call = trace->ops.items[op].call;
+    }
+    return NONE;
+}
+
+/* A blocking copy in the default stream serves the kernel beside it: a download the one before, an
+ * upload the one after. Once the copy is asynchronous or the fence is gone, only that kernel's
+ * stream keeps the two in order, so that is where a programmer would put it. */
+static uint32_t stream_for_copy(const struct placement *placement, uint32_t op, uint32_t recorded)
+{
+    const struct model *model = placement->model;
+    const struct trace *trace = model->trace;
+    const struct trace_stream *streams = trace->streams.items;
+    uint32_t call = trace->ops.items[op].call;
+    enum cause cause = model->calls[call].cause;
+    if (streams[recorded].kind != STREAM_LEGACY ||
+        (cause != CAUSE_BLOCKING_COPY && cause != CAUSE_PAGEABLE_COPY))
+        return recorded;
+    bool is_unblocked = scenario_unblocks(placement->scenario, model, call);
+    if (!is_unblocked && !scenario_covers(placement->scenario, CAUSE_DEFAULT_STREAM, op, NONE))
+        return recorded;
+
+    uint32_t beside = trace_shape_of(trace, op)->direction == COPY_TO_HOST
+                          ? placement->last_stream[trace_form_of(trace, call)->thread]
+                          : stream_of_next_kernel(model, call);
+    bool fits = beside != NONE && streams[beside].context == streams[recorded].context &&
+                (is_unblocked || streams[beside].kind == STREAM_BLOCKING);
+    return fits ? beside : recorded;
+}
+
+static uint32_t queue_for(const struct placement *placement, uint32_t op, uint32_t stream,
+                          uint32_t position)
+{
+    const struct units *units = &placement->units[stream];
+    uint32_t extra = placement->first_extra[stream + 1] - placement->first_extra[stream];
+    if (!extra || position < units->skipped ||
+        !scenario_covers(placement->scenario, CAUSE_STREAM_ORDER, op, NONE))
+        return stream;
+    uint32_t unit = (position - units->skipped) / units->length;
+    return unit < units->count ? placement->first_extra[stream] + unit % extra : stream;
+}
+
+/* The driver gives a stream a free channel while there is one. So a recorded sharing of channels
+ * carries over into a replay only if there were too few, or if it was seen to bind. */
+static uint32_t channel_for(struct placement *placement, uint32_t op, uint32_t queue)
+{
+    const struct model *model = placement->model;
+    const struct trace *trace = model->trace;
+    uint32_t recorded = model->channels[trace->ops.items[op].lane];
+    if (!placement->scenario)
+        return recorded;
+    if (scenario_fixes_op(placement->scenario, CAUSE_HARDWARE_QUEUE, op))
+        return NONE;
+
+    const struct trace_stream *stream = trace_stream_of(trace, op);
+    const struct context_facts *context = &model->contexts[stream->context];
+    bool is_kernel = trace_shape_of(trace, op)->kind == OP_KERNEL;
+    uint32_t *dealt = &placement->channels_dealt[stream->context];
+    if (*dealt == NONE)
+        return !is_kernel || context->kernel_streams > context->connections ||
+                       context->channels_bind
+                   ? recorded
+                   : NONE;
+    if (!is_kernel)
+        return NONE;
+    if (placement->queue_channel[queue] == NONE)
+        placement->queue_channel[queue] = model->channel_count + stream->context * MAX_CONNECTIONS +
+                                          (*dealt)++ % connections_of(placement, stream->context);
+    return placement->queue_channel[queue];
+}
+
+struct place placement_next(struct placement *placement, uint32_t op)
+{
+    const struct trace *trace = placement->model->trace;
+    uint32_t recorded = trace_lane_of(trace, op)->stream;
+    uint32_t position = placement->position[recorded];
+    const bool *scope = placement->scenario ? placement->scenario->scope : NULL;
+    placement->position[recorded] += !scope || scope[op];
+    uint32_t call = trace->ops.items[op].call;
+    struct place place = {.stream = recorded};
+    if (call != NONE) {
+        place.stream = stream_for_copy(placement, op, recorded);
+        placement->last_stream[trace_form_of(trace, call)->thread] = place.stream;
+    }
+    if (place.stream != recorded)
+        return (struct place){place.stream, place.stream, NONE};
+    place.queue = queue_for(placement, op, recorded, position);
+    place.channel = channel_for(placement, op, place.queue);
+    return place;
+}

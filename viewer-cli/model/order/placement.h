@@ -1,0 +1,33 @@
+/* Where a scenario puts each operation: its queue (a stream, or one of the streams that replace
+ * it) and its channel. */
+#pragma once
+
+#include "viewer-cli/model/order/scenario.h"
+#include "viewer-cli/model/order/units.h"
+
+struct placement {
+    const struct model *model;
+    const struct scenario *scenario; /* NULL for the recording */
+    /* Queues below the trace's stream count are its streams. */
+    uint32_t queue_count;
+    uint32_t channel_count;
+    uint32_t *first_extra; /* by stream: its extra queues run up to the next stream's first */
+    struct units *units;   /* by stream */
+    uint32_t *position;    /* by stream: how many of its operations in scope were placed */
+    uint32_t *last_stream; /* by thread */
+    uint32_t *queue_channel;
+    uint32_t *channels_dealt; /* by context; NONE where the recorded channels hold */
+};
+
+struct place {
+    uint32_t stream;
+    uint32_t queue;
+    uint32_t channel; /* NONE if none binds */
+};
+
+void placement_init(struct placement *placement, const struct model *model,
+                    const struct scenario *scenario);
+void placement_free(struct placement *placement);
+
+/* Call once for each operation, in order of issue. */
+struct place placement_next(struct placement *placement, uint32_t op);

@@ -1,0 +1,206 @@
+#include "viewer-cli/model/replay/host.h"
+
+#include "viewer-cli/model/replay/nodes.h"
+
+#define UNKNOWN_NS INT64_MIN
+
+struct thread {
+    uint32_t call; /* the one that it is at; NONE once it has ended */
+    uint32_t parked_on;
+    int64_t entered_ns; /* when it entered that call, or UNKNOWN_NS */
+    bool is_forced;
+};
+
+struct replay_host {
+    struct thread *threads;
+    int64_t *returned_ns; /* by call, or UNKNOWN_NS */
+    uint32_t first_unfinished;
+};
+
+void replay_host_create(struct replay *replay)
+{
+    const struct trace *trace = replay->model->trace;
+    struct replay_host *host = replay->host = memory_zeroed(1, sizeof *host);
+    host->threads = memory_zeroed(trace->threads.count, sizeof *host->threads);
+    host->returned_ns = memory_resize(NULL, trace->calls.count, sizeof *host->returned_ns);
+    for (size_t thread = 0; thread < trace->threads.count; thread++)
+        host->threads[thread] = (struct thread){NONE, NONE, UNKNOWN_NS};
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        host->returned_ns[call] = UNKNOWN_NS;
+        if (replay->model->calls[call].previous != NONE)
+            continue;
+        uint32_t thread = trace_form_of(trace, call)->thread;
+        host->threads[thread].call = call;
+        array_push(&replay->runnable, (uint32_t)replay->graph.nodes.count + thread);
+    }
+}
+
+void replay_host_free(struct replay *replay)
+{
+    free(replay->host->threads);
+    free(replay->host->returned_ns);
+    free(replay->host);
+}
+
+/* One graph launch replaces ordinary launching, but not the launches that a stall made late: those
+ * stay with that stall's own fix. */
+static bool launching_is_free(const struct replay *replay, uint32_t call, int64_t end_ns)
+{
+    const struct model *model = replay->model;
+    if (!scenario_shortens(replay->scenario, model, CAUSE_LAUNCH_BOUND, call, end_ns))
+        return false;
+    uint32_t op = model->calls[call].next_op;
+    if (op == NONE)
+        return true;
+    const struct op_facts *facts = &model->ops[op];
+    bool follows_blocking_call = facts->follows_host && facts->held_by != NONE &&
+                                 !facts->held_in_pause && model->calls[facts->held_by].awaits;
+    return !follows_blocking_call || scenario_unblocks(replay->scenario, model, facts->held_by);
+}
+
+static int64_t drifted(const struct replay *replay, enum cause cause, int64_t length_ns)
+{
+    return length_ns +
+           (cause ? 0 : (int64_t)(replay->scenario->launching_drift * (double)length_ns));
+}
+
+static int64_t pause_before(const struct replay *replay, uint32_t call)
+{
+    const struct model *model = replay->model;
+    enum cause cause = model->calls[call].pause_cause;
+    int64_t end_ns = model->trace->calls.items[call].start_ns;
+    bool is_cut = cause ? scenario_shortens(replay->scenario, model, cause, call, end_ns)
+                        : launching_is_free(replay, call, end_ns);
+    return is_cut && !model->calls[call].follows_break
+               ? 0
+               : drifted(replay, cause, model_pause_before(model, call));
+}
+
+static bool park(struct replay *replay, uint32_t index, uint32_t awaited)
+{
+    replay->host->threads[index].parked_on = awaited;
+    replay_park(replay, (uint32_t)replay->graph.nodes.count + index, awaited);
+    return false;
+}
+
+/* `offset_ns` moves the recorded issue into the replay, but never out of [from_ns, to_ns]. */
+static void issue_ops(struct replay *replay, uint32_t call, int64_t offset_ns, int64_t from_ns,
+                      int64_t to_ns)
+{
+    const struct model *model = replay->model;
+    for (uint32_t op = model->calls[call].first_op; op != NONE; op = model->ops[op].next_of_call)
+        replay_issue(replay, replay->graph.op_node[op],
+                     clamp64(model->ops[op].issued_ns + offset_ns, from_ns, to_ns));
+}
+
+static bool waits(const struct replay *replay, uint32_t call)
+{
+    return replay->model->calls[call].awaits &&
+           !scenario_unblocks(replay->scenario, replay->model, call);
+}
+
+static bool enter(struct replay *replay, uint32_t index)
+{
+    const struct model *model = replay->model;
+    struct thread *thread = &replay->host->threads[index];
+    const int64_t *returned_ns = replay->host->returned_ns;
+    uint32_t call = thread->call;
+    const struct call_facts *facts = &model->calls[call];
+    int64_t recorded_ns = model->trace->calls.items[call].start_ns;
+    uint32_t before = model_call_before(model, call);
+    if (before == NONE)
+        thread->entered_ns = recorded_ns;
+    else if (returned_ns[before] != UNKNOWN_NS)
+        thread->entered_ns = returned_ns[before] + pause_before(replay, call);
+    else if (thread->is_forced)
+        thread->entered_ns = max64(replay->now_ns, recorded_ns);
+    else
+        return park(replay, index, (uint32_t)replay->graph.nodes.count + before);
+    if (facts->previous != NONE)
+        thread->entered_ns = max64(thread->entered_ns, returned_ns[facts->previous]);
+
+    if (model_role(model, call) == ROLE_CALLBACK && replay->graph.call_node[call] != NONE)
+        replay_issue(replay, replay->graph.call_node[call], thread->entered_ns);
+    if (facts->awaits == AWAITS_OWN_OP && waits(replay, call))
+        issue_ops(replay, call, thread->entered_ns - recorded_ns, thread->entered_ns, INT64_MAX);
+    return true;
+}
+
+static int64_t run_without_waiting(struct replay *replay, uint32_t call, int64_t entered_ns)
+{
+    const struct model *model = replay->model;
+    const struct trace_call *row = &model->trace->calls.items[call];
+    const struct call_facts *facts = &model->calls[call];
+    int64_t length_ns = drifted(replay, facts->cause, row->end_ns - row->start_ns);
+    bool is_unblocked = scenario_unblocks(replay->scenario, model, call);
+    if (is_unblocked)
+        length_ns = facts->first_op == NONE ? 0 : min64(length_ns, model->call_cost_ns);
+    bool is_gone = model_role(model, call) == ROLE_CALLBACK &&
+                   scenario_fixes_call(replay->scenario, model, CAUSE_HOST_CALLBACK, call);
+    if (is_gone ||
+        ((is_unblocked || !facts->cause) && launching_is_free(replay, call, row->end_ns)))
+        length_ns = 0;
+    issue_ops(replay, call, entered_ns - row->start_ns, entered_ns, entered_ns + length_ns);
+    return entered_ns + length_ns;
+}
+
+static int64_t run_after_waiting(struct replay *replay, uint32_t call, int64_t entered_ns,
+                                 int64_t released_ns)
+{
+    const struct trace_call *row = &replay->model->trace->calls.items[call];
+    const struct call_facts *facts = &replay->model->calls[call];
+    int64_t woken_ns = max64(entered_ns, released_ns);
+    int64_t returned_ns = woken_ns + row->end_ns - max64(row->start_ns, facts->released_ns);
+    if (awaits_before_issuing(facts->awaits))
+        issue_ops(replay, call, returned_ns - row->end_ns, woken_ns, returned_ns);
+    return returned_ns;
+}
+
+static bool leave(struct replay *replay, uint32_t index)
+{
+    struct thread *thread = &replay->host->threads[index];
+    uint32_t call = thread->call;
+    uint32_t awaited = replay->graph.call_node[call];
+    int64_t *returned_ns = &replay->host->returned_ns[call];
+    if (!waits(replay, call))
+        *returned_ns = run_without_waiting(replay, call, thread->entered_ns);
+    else if (awaited == NONE || thread->is_forced)
+        *returned_ns = run_after_waiting(replay, call, thread->entered_ns, NEVER_NS);
+    else if (replay->progress[awaited] == PROGRESS_DONE)
+        *returned_ns =
+            run_after_waiting(replay, call, thread->entered_ns, replay->node_ns[awaited]);
+    else
+        return park(replay, index, awaited);
+    replay_wake(replay, (uint32_t)replay->graph.nodes.count + call);
+    *thread = (struct thread){replay->model->calls[call].next, NONE, UNKNOWN_NS};
+    return true;
+}
+
+void replay_host_run(struct replay *replay, uint32_t thread)
+{
+    const struct thread *state = &replay->host->threads[thread];
+    while (state->call != NONE && (state->entered_ns != UNKNOWN_NS || enter(replay, thread)) &&
+           leave(replay, thread))
+        continue;
+}
+
+bool replay_host_force(struct replay *replay)
+{
+    const struct trace *trace = replay->model->trace;
+    struct replay_host *host = replay->host;
+    while (host->first_unfinished < trace->calls.count &&
+           host->returned_ns[host->first_unfinished] != UNKNOWN_NS)
+        host->first_unfinished++;
+    if (host->first_unfinished == trace->calls.count)
+        return false;
+
+    uint32_t index = trace_form_of(trace, host->first_unfinished)->thread;
+    uint32_t waiter = (uint32_t)replay->graph.nodes.count + index;
+    uint32_t *link = &replay->first_waiter[host->threads[index].parked_on];
+    while (*link != waiter + 1)
+        link = &replay->next_waiter[*link - 1];
+    *link = replay->next_waiter[waiter];
+    host->threads[index].is_forced = true;
+    array_push(&replay->runnable, waiter);
+    return true;
+}

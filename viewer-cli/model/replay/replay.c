@@ -1,0 +1,107 @@
+#include "viewer-cli/model/replay/replay.h"
+
+#include "viewer-cli/model/order/graph_build.h"
+#include "viewer-cli/model/replay/engines.h"
+#include "viewer-cli/model/replay/host.h"
+#include "viewer-cli/model/replay/nodes.h"
+#include "viewer-cli/model/replay/sms.h"
+
+static void run_node(struct replay *replay, uint32_t index)
+{
+    const struct model *model = replay->model;
+    const struct node *node = &replay->graph.nodes.items[index];
+    if (node->kind == NODE_CALLBACK) {
+        int64_t *free_ns =
+            &replay->callback_free_ns[trace_process_of_call(model->trace, node->item)];
+        *free_ns = max64(*free_ns, replay->now_ns) + model_callback_ns(model, node->item);
+        replay_finish_node(replay, index, *free_ns);
+    } else if (trace_shape_of(model->trace, node->item)->kind == OP_KERNEL) {
+        replay_sms_submit(replay, node->item);
+    } else {
+        replay_engines_submit(replay, node->item);
+    }
+}
+
+/* Markers, joins and operations whose call is missing wait for no thread. */
+static void issue_the_unowned(struct replay *replay)
+{
+    const struct model *model = replay->model;
+    for (uint32_t index = 0; index < replay->graph.nodes.count; index++) {
+        const struct node *node = &replay->graph.nodes.items[index];
+        if (node->kind == NODE_MARKER || node->kind == NODE_JOIN)
+            replay_issue(replay, index, NEVER_NS);
+        else if (node->kind == NODE_OP && model->trace->ops.items[node->item].call == NONE)
+            replay_issue(replay, index, model->ops[node->item].issued_ns);
+    }
+}
+
+static void run_to_the_end(struct replay *replay)
+{
+    uint32_t node_count = (uint32_t)replay->graph.nodes.count;
+    for (;;) {
+        while (replay->runnable.count) {
+            uint32_t waiter = replay->runnable.items[--replay->runnable.count];
+            if (waiter < node_count)
+                replay_pass_gates(replay, waiter);
+            else
+                replay_host_run(replay, waiter - node_count);
+        }
+        if (!replay->events.count) {
+            if (!replay_host_force(replay))
+                return;
+            continue;
+        }
+        struct event event = replay_take_event(replay);
+        replay->now_ns = event.at_ns;
+        if (event.kind == EVENT_NODE_READY)
+            run_node(replay, event.subject);
+        else if (event.kind == EVENT_SMS_DUE)
+            replay_sms_due(replay, event.subject);
+        else
+            replay_engines_copy_ends(replay, event.subject);
+    }
+}
+
+void replay_run(struct schedule *schedule, const struct model *model,
+                const struct scenario *scenario)
+{
+    const struct trace *trace = model->trace;
+    *schedule = (struct schedule){memory_zeroed(trace->ops.count, sizeof(int64_t)),
+                                  memory_zeroed(trace->ops.count, sizeof(int64_t)),
+                                  memory_zeroed(trace->ops.count, sizeof(uint32_t))};
+    struct replay replay = {model, scenario,
+                            scenario->contention ? scenario->contention : &model->contention,
+                            schedule, .now_ns = NEVER_NS};
+    graph_build(&replay.graph, model, scenario);
+    size_t node_count = replay.graph.nodes.count;
+    replay.progress = memory_zeroed(node_count, sizeof *replay.progress);
+    replay.node_ns = memory_zeroed(node_count, sizeof *replay.node_ns);
+    replay.edges_passed = memory_zeroed(node_count, sizeof *replay.edges_passed);
+    replay.first_waiter = memory_zeroed(node_count + trace->calls.count, sizeof(uint32_t));
+    replay.next_waiter = memory_zeroed(node_count + trace->threads.count, sizeof(uint32_t));
+    replay.callback_free_ns = memory_zeroed(trace->processes.count, sizeof(int64_t));
+    for (size_t process = 0; process < trace->processes.count; process++)
+        replay.callback_free_ns[process] = NEVER_NS;
+    replay_sms_create(&replay);
+    replay_engines_create(&replay);
+    replay_host_create(&replay);
+
+    issue_the_unowned(&replay);
+    run_to_the_end(&replay);
+
+    replay_host_free(&replay);
+    replay_engines_free(&replay);
+    replay_sms_free(&replay);
+    free(replay.progress);
+    free(replay.node_ns);
+    free(replay.edges_passed);
+    free(replay.first_waiter);
+    free(replay.next_waiter);
+    free(replay.callback_free_ns);
+    array_free(&replay.events);
+    array_free(&replay.runnable);
+    schedule->queue = replay.graph.op_queue;
+    schedule->queue_count = replay.graph.queue_count;
+    replay.graph.op_queue = NULL;
+    graph_free(&replay.graph);
+}
