@@ -9,11 +9,11 @@
 
 /* Queries further apart than this are separate checks, not one wait. */
 #define POLL_GAP_NS (20 * MILLISECOND_NS)
-/* A call that should not block has its stack taken if it took this long, or came after such a
- * pause. The stack then costs little beside the time that it accounts for. */
+/* A call that should not block has its stack taken if it took this long, or if its thread was
+ * outside CUDA for this long before it. Taking the stack then costs little beside that time. */
 #define SLOW_CALL_NS (8 * MICROSECOND_NS)
 #define SLOW_LAUNCH_NS (200 * MICROSECOND_NS)
-#define LONG_PAUSE_NS MILLISECOND_NS
+#define LONG_OUTSIDE_NS MILLISECOND_NS
 
 static atomic_uint epoch;
 static atomic_int captures;
@@ -149,7 +149,7 @@ static bool turned_out_to_matter(const struct thread_calls *calls, struct chosen
     const struct record_call *call = &calls->current;
     return call->end_ns - call->start_ns >=
                (kind.traits & TRAIT_LAUNCHES ? SLOW_LAUNCH_NS : SLOW_CALL_NS) ||
-           call->start_ns - calls->last_end_ns >= LONG_PAUSE_NS;
+           call->start_ns - calls->last_end_ns >= LONG_OUTSIDE_NS;
 }
 
 void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data)

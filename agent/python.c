@@ -90,13 +90,13 @@ static int32_t place_in(const char *frame, const char *code)
 size_t python_frames(struct python_frame *frames, size_t room, uint64_t *key)
 {
     const struct layout *layout = python.layout;
-    const char *holder = layout && python.is_initialized() ? python.own_thread() : NULL;
-    if (!holder)
+    const char *frame_owner = layout && python.is_initialized() ? python.own_thread() : NULL;
+    if (!frame_owner)
         return 0;
     if (layout->thread_c_frame != ABSENT)
-        holder = pointer_at(holder, layout->thread_c_frame);
+        frame_owner = pointer_at(frame_owner, layout->thread_c_frame);
     size_t count = 0;
-    for (const char *frame = pointer_at(holder, layout->top_frame); frame && count < room;
+    for (const char *frame = pointer_at(frame_owner, layout->top_frame); frame && count < room;
          frame = pointer_at(frame, layout->frame_previous)) {
         const char *code = pointer_at(frame, layout->frame_code);
         code -= (uintptr_t)code & POINTER_TAGS;

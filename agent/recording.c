@@ -3,9 +3,9 @@
 #include "agent/activity.h"
 #include "agent/calls.h"
 #include "agent/describe.h"
+#include "agent/handover.h"
 #include "agent/labels.h"
 #include "agent/libraries.h"
-#include "agent/link.h"
 #include "agent/nvtx_users.h"
 #include "agent/publish.h"
 #include "agent/seen.h"
@@ -89,7 +89,7 @@ static void let_go(void)
 {
     publish_to(NULL);
     stop_cupti();
-    link_close();
+    handover_close();
     recording.ring = NULL;
 }
 
@@ -99,7 +99,7 @@ bool recording_open(const struct recording_spec *spec, struct error *error)
     bool has_cupti = libraries_load(error) && subscription_take(error);
     if (!has_cupti && !spec->keeps_failure)
         return false;
-    struct ring *ring = link_open(spec->agent_path, spec->output, error);
+    struct ring *ring = handover_open(spec->agent_path, spec->output, error);
     if (!ring) {
         subscription_drop();
         return false;
@@ -176,9 +176,9 @@ void recording_close(bool at_exit, struct error *message)
         flush_and_listen(activity_flush_all, 1);
     }
     publish_to(NULL);
-    if (link_finish(message) && recording.has_failed)
+    if (handover_finish(message) && recording.has_failed)
         message->text[0] = '\0';
     if (!at_exit)
-        link_close();
+        handover_close();
     recording.ring = NULL;
 }

@@ -1,6 +1,6 @@
 #include "agent/session.h"
 
-#include "agent/link.h"
+#include "agent/handover.h"
 #include "agent/publish.h"
 #include "agent/recording.h"
 #include "agent/say.h"
@@ -167,7 +167,7 @@ void session_start(const char *agent_path, bool is_late, bool misses_nvtx)
     session.spec = (struct recording_spec){agent_path, .misses_nvtx = misses_nvtx};
     pthread_atfork(NULL, NULL, publish_forget);
     atexit(finish);
-    if (!link_start_thread(keep, &error))
+    if (!handover_start_thread(keep, &error))
         say("not recording: %s", error.text);
     else if (!is_late)
         follow_plan();

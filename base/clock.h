@@ -20,6 +20,6 @@ static inline int64_t clock_now_ns(void)
 
 static inline void clock_sleep(int64_t duration_ns)
 {
-    struct timespec pause = {duration_ns / SECOND_NS, duration_ns % SECOND_NS};
-    nanosleep(&pause, NULL);
+    struct timespec length = {duration_ns / SECOND_NS, duration_ns % SECOND_NS};
+    nanosleep(&length, NULL);
 }

@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "collector/meeting.h"
+#include "collector/election.h"
 #include "collector/resolver.h"
 #include "collector/summary.h"
 #include "schema/codec.h"
@@ -26,7 +26,7 @@ enum {
 struct client {
     struct ring_reader reader;
     uint32_t source;
-    bool is_holder, leaves_last, is_leaving;
+    bool is_command, leaves_last, is_leaving;
     bool ended; /* all its records are in; it is yet to be told */
     uint64_t dropped;
 };
@@ -40,7 +40,7 @@ struct drain {
     ARRAY(struct client) clients;
     uint32_t sources;
     bool has_uncommitted;
-    bool is_held; /* by `ktrace run`, which then prints the one closing line */
+    bool has_command; /* by `ktrace run`, which then prints the one closing line */
     void *scratch;
 };
 
@@ -70,7 +70,7 @@ static void store_health(struct drain *drain, const struct client *client, enum 
 
 static void admit(struct drain *drain, struct ring_reader reader)
 {
-    struct client client = {reader, drain->sources++, .is_holder = reader.ring->role != RING_AGENT,
+    struct client client = {reader, drain->sources++, .is_command = reader.ring->role != RING_AGENT,
                             .leaves_last = reader.ring->role == RING_ATTACHER};
     if (pthread_mutex_trylock(&reader.ring->collector_alive) != 0) {
         ring_reader_close(&reader); /* handed over twice */
@@ -82,7 +82,7 @@ static void admit(struct drain *drain, struct ring_reader reader)
 
 static void admit_waiting(struct drain *drain, int listener)
 {
-    for (int descriptor; (descriptor = meeting_receive(listener)) >= 0; close(descriptor)) {
+    for (int descriptor; (descriptor = election_receive(listener)) >= 0; close(descriptor)) {
         struct ring_reader reader;
         struct error ignored;
         if (ring_reader_open(&reader, descriptor, &ignored))
@@ -129,20 +129,20 @@ static bool is_leaving(struct ring *ring)
     return atomic_load(&ring->finished) || !ring_side_is_alive(&ring->producer_alive);
 }
 
-/* A holder is let go only after a full round that began once it was leaving: a command that was
- * killed must be seen to have ended before its `ktrace run` is answered. */
+/* A ktrace command is let go only after a full round that began once it was leaving: a command that
+ * was killed must be seen to have ended before its `ktrace run` is answered. */
 static bool serve_all(struct drain *drain)
 {
-    drain->is_held = false;
+    drain->has_command = false;
     array_each (client, &drain->clients) {
-        drain->is_held |= client->is_holder;
-        client->is_leaving = client->is_holder && is_leaving(client->reader.ring);
+        drain->has_command |= client->is_command;
+        client->is_leaving = client->is_command && is_leaving(client->reader.ring);
     }
     bool busy = false;
     bool agents_remain = false;
     array_each (client, &drain->clients) {
-        busy |= !client->is_holder && serve(drain, client);
-        agents_remain |= !client->is_holder && !client->ended;
+        busy |= !client->is_command && serve(drain, client);
+        agents_remain |= !client->is_command && !client->ended;
     }
     array_each (client, &drain->clients)
         client->ended |= client->is_leaving && !busy && !(client->leaves_last && agents_remain);
@@ -170,7 +170,7 @@ static void dismiss_ended(struct drain *drain, const struct writer_totals *total
     size_t kept = 0;
     array_each (client, &drain->clients) {
         if (client->ended)
-            dismiss(client, RING_DONE, client->is_holder || !drain->is_held ? line : "");
+            dismiss(client, RING_DONE, client->is_command || !drain->has_command ? line : "");
         else
             drain->clients.items[kept++] = *client;
     }

@@ -1,7 +1,7 @@
 /* kcollect: started by an agent or by `ktrace run` with a ring to drain. It has no terminal, so all
  * that it has to say goes back through the rings. */
 #include "collector/drain.h"
-#include "collector/meeting.h"
+#include "collector/election.h"
 #include "transport/launch.h"
 
 #include <dirent.h>
@@ -52,13 +52,13 @@ static bool serve(const char *path, struct ring_reader reader)
     struct output output;
     struct error error;
     int listener = -1;
-    enum meeting_outcome outcome = MEETING_FAILED;
+    enum election_outcome outcome = ELECTION_FAILED;
     if (output_resolve(&output, path, &error))
-        outcome = meeting_enter(output.path, LAUNCH_RING_DESCRIPTOR, &listener, &error);
+        outcome = election_enter(output.path, LAUNCH_RING_DESCRIPTOR, &listener, &error);
     close(LAUNCH_RING_DESCRIPTOR);
 
-    bool ok = outcome == MEETING_JOINED;
-    if (outcome == MEETING_ELECTED && output_claim(&output, &error)) {
+    bool ok = outcome == ELECTION_JOINED;
+    if (outcome == ELECTION_WON && output_claim(&output, &error)) {
         const char *records_path = getenv("KAGENT_RECORDS");
         ok = drain_all(&output, listener, reader,
                        records_path && *records_path ? records_path : NULL);

@@ -185,7 +185,7 @@ void trace_free(struct trace *trace)
     array_free(&trace->names);
     array_free(&trace->shapes);
     array_free(&trace->threads);
-    array_free(&trace->forms);
+    array_free(&trace->call_infos);
     array_free(&trace->ops);
     array_free(&trace->calls);
     array_free(&trace->overheads);

@@ -285,20 +285,20 @@ static void load_shape(struct loader *loader)
     array_push(&loader->trace->shapes, shape);
 }
 
-static void load_form(struct loader *loader)
+static void load_call_info(struct loader *loader)
 {
-    take_id(loader, &loader->forms, loader->trace->forms.count);
+    take_id(loader, &loader->call_infos, loader->trace->call_infos.count);
     uint32_t process = take_reference(loader, &loader->processes);
-    struct trace_form form = {.thread = thread_of(loader, process, take_integer(loader))};
-    form.name = take_text(loader);
-    form.context = map_get(&loader->contexts, pair_key(process, (uint32_t)take_integer(loader)));
-    form.stream = map_get(&loader->streams, pair_key(process, (uint32_t)take_integer(loader)));
-    form.returned = !next_is_null(loader);
-    form.result = take_integer(loader);
-    form.polled = take_integer(loader);
-    form.takes_event = take_integer(loader);
-    form.site = map_get(&loader->sites, (uint64_t)take_integer(loader));
-    array_push(&loader->trace->forms, form);
+    struct trace_call_info info = {.thread = thread_of(loader, process, take_integer(loader))};
+    info.name = take_text(loader);
+    info.context = map_get(&loader->contexts, pair_key(process, (uint32_t)take_integer(loader)));
+    info.stream = map_get(&loader->streams, pair_key(process, (uint32_t)take_integer(loader)));
+    info.returned = !next_is_null(loader);
+    info.result = take_integer(loader);
+    info.polled = take_integer(loader);
+    info.takes_event = take_integer(loader);
+    info.site = map_get(&loader->sites, (uint64_t)take_integer(loader));
+    array_push(&loader->trace->call_infos, info);
 }
 
 static void load_op(struct loader *loader)
@@ -318,7 +318,7 @@ static void load_call(struct loader *loader)
     struct trace_call call;
     bool ok = take_times(loader, &call.start_ns, &call.end_ns);
     call.correlation = (uint32_t)take_integer(loader);
-    call.form = take_reference(loader, &loader->forms);
+    call.info = take_reference(loader, &loader->call_infos);
     call.argument = take_integer(loader);
     if (ok)
         array_push(&loader->trace->calls, call);
@@ -378,7 +378,7 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
     {"SELECT id, function, file, module, source, via, line, offset FROM site", load_site},
     {"SELECT id, process, thread, name, context, stream, result, polled, takes_event, site FROM "
      "form",
-     load_form},
+     load_call_info},
     {"SELECT process, id, text FROM label WHERE NOT is_stream", load_thread_name},
     {SERIES("op", "id, start_ns, duration_ns, correlation, lane, shape, bytes"), load_op},
     {SERIES("call", "start_ns, duration_ns, correlation, form, argument"), load_call},
@@ -389,10 +389,10 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
 
 void loader_free(struct loader *loader)
 {
-    struct map *const maps[] = {&loader->devices, &loader->processes, &loader->contexts,
-                                &loader->streams, &loader->channels,  &loader->lanes,
-                                &loader->names,   &loader->shapes,    &loader->threads,
-                                &loader->forms,   &loader->sites};
+    struct map *const maps[] = {&loader->devices,    &loader->processes, &loader->contexts,
+                                &loader->streams,    &loader->channels,  &loader->lanes,
+                                &loader->names,      &loader->shapes,    &loader->threads,
+                                &loader->call_infos, &loader->sites};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     intern_free(&loader->nodes);

@@ -11,7 +11,7 @@ struct loader {
     struct reader_part part;
     /* From the file's ids to indices. */
     struct map devices, processes, contexts, streams, channels, lanes, names, shapes, threads,
-        forms, sites;
+        call_infos, sites;
     /* The file can hold one thing several times. */
     struct intern nodes, distinct_names, distinct_sites;
 };

@@ -24,7 +24,7 @@ enum table {
     TABLE_FUNCTION,
     TABLE_LANE,
     TABLE_SHAPE,
-    TABLE_FORM,
+    TABLE_CALL_INFO,
     TABLE_BLOCK,
     TABLE_COUNT,
 };

@@ -105,7 +105,7 @@ struct trace_site {
     int64_t line, offset;
 };
 
-struct trace_form {
+struct trace_call_info {
     const char *name;
     uint32_t thread, context, stream, site;
     int64_t result;
@@ -116,7 +116,7 @@ struct trace_call {
     int64_t start_ns, end_ns; /* equal if it never returned */
     int64_t argument;         /* an event's number, or bytes */
     uint32_t correlation;
-    uint32_t form;
+    uint32_t info;
 };
 
 struct trace_overhead {
@@ -148,7 +148,7 @@ struct trace {
     ARRAY(struct trace_name) names;
     ARRAY(struct trace_shape) shapes;
     ARRAY(struct trace_thread) threads;
-    ARRAY(struct trace_form) forms;
+    ARRAY(struct trace_call_info) call_infos;
     /* These four are in order of start. */
     ARRAY(struct trace_op) ops;
     ARRAY(struct trace_call) calls;
@@ -194,12 +194,13 @@ static inline const struct trace_process *trace_process_of(const struct trace *t
     return &trace->processes.items[trace_stream_of(trace, op)->process];
 }
 
-static inline const struct trace_form *trace_form_of(const struct trace *trace, uint32_t call)
+static inline const struct trace_call_info *trace_call_info_of(const struct trace *trace,
+                                                               uint32_t call)
 {
-    return &trace->forms.items[trace->calls.items[call].form];
+    return &trace->call_infos.items[trace->calls.items[call].info];
 }
 
 static inline uint32_t trace_process_of_call(const struct trace *trace, uint32_t call)
 {
-    return trace->threads.items[trace_form_of(trace, call)->thread].process;
+    return trace->threads.items[trace_call_info_of(trace, call)->thread].process;
 }

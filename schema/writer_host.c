@@ -27,8 +27,8 @@ static void add_site(struct writer *writer, const struct writer_process *process
     free(copy);
 }
 
-static uint32_t form_of(struct writer *writer, const struct writer_process *process,
-                        const struct record_call *call, bool returned)
+static uint32_t call_info_of(struct writer *writer, const struct writer_process *process,
+                             const struct record_call *call, bool returned)
 {
     uint32_t name = map_get(&process->call_names, call->name);
     uint32_t site = site_of(writer, process, call->stack);
@@ -36,10 +36,10 @@ static uint32_t form_of(struct writer *writer, const struct writer_process *proc
                       name,         call->context, call->stream,
                       call->result, call->flags,   !call->event + 2U * returned};
     bool is_new;
-    uint32_t id = writer_look_up(writer, DICTIONARY_FORMS, call->name + 31 * site + call->thread,
-                                 key, sizeof key, &is_new);
+    uint32_t id = writer_look_up(writer, DICTIONARY_CALL_INFOS,
+                                 call->name + 31 * site + call->thread, key, sizeof key, &is_new);
     if (is_new)
-        rows_insert(&writer->rows, TABLE_FORM, cell_int(id), cell_int(process->id),
+        rows_insert(&writer->rows, TABLE_CALL_INFO, cell_int(id), cell_int(process->id),
                     cell_int(call->thread),
                     cell_text(name == NONE ? "unknown" : intern_get(&writer->call_names, name)),
                     cell_nonzero(call->context), cell_nonzero(call->stream),
@@ -75,12 +75,12 @@ static void add_call(struct writer *writer, struct writer_process *process,
         argument = (int64_t)map_number(&process->events, call->event) + 1;
     if (call->result)
         note_fault(writer, process, call->result);
-    uint32_t form = form_of(writer, process, call, returned);
+    uint32_t info = call_info_of(writer, process, call, returned);
     int64_t start_ns = writer_time(writer, call->start_ns);
     int64_t correlation = writer_correlation(process, call->correlation);
     int64_t duration_ns = returned ? writer_duration(call->start_ns, call->end_ns) : 0;
     writer_append(writer, SERIES_CALLS, start_ns, duration_ns, cell_int(start_ns),
-                  cell_if(returned, duration_ns), cell_int(correlation), cell_int(form),
+                  cell_if(returned, duration_ns), cell_int(correlation), cell_int(info),
                   cell_nonzero(argument));
     writer->totals.calls++;
 }

@@ -1,4 +1,4 @@
-/* The producer's side of meeting a collector, shared by the agent and `ktrace run`. */
+/* The producer's side of finding a collector, shared by the agent and `ktrace run`. */
 #pragma once
 
 #include "transport/ring.h"

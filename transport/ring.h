@@ -15,8 +15,8 @@
 
 enum ring_role {
     RING_AGENT,
-    RING_HOLDER,   /* `ktrace run`: publishes nothing, and keeps the trace open while it lives */
-    RING_ATTACHER, /* the same, but is answered only once the agents have left */
+    RING_RUN_COMMAND, /* `ktrace run`: publishes nothing, and keeps the trace open while it lives */
+    RING_ATTACHER,    /* the same, but is answered only once the agents have left */
 };
 
 enum ring_state {

@@ -56,7 +56,7 @@ class Reports(Case):
         trace = recording("event-wait")
         ops = [op for (op,) in self.rows(trace, "SELECT id FROM kernels ORDER BY start_ns DESC")]
         why = self.report("why", trace, ops[0])
-        self.assertEqual([link["op"] for link in why["chain"]], ops)
+        self.assertEqual([entry["op"] for entry in why["chain"]], ops)
         self.assertEqual([(gate["gate"], gate["last"]) for gate in why["gates"]],
                          [("host", False), ("event-wait", True)])
         self.assertIn("ktrace explain event-wait", self.text("why", trace, ops[0]))

@@ -1,7 +1,7 @@
 #include "tests/fuzz/analyse.h"
 
 #include "schema/reader.h"
-#include "viewer-cli/analysis/digest.h"
+#include "viewer-cli/analysis/run_summary.h"
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/model/explain/model_build.h"
@@ -30,9 +30,9 @@ static void render_all(const struct subject *subject)
         render_why_text(subject, &why);
         why_free(&why);
     }
-    struct digest digest;
-    digest_make(&digest, subject->model, subject->selected, subject->health);
-    digest_free(&digest);
+    struct run_summary summary;
+    run_summary_make(&summary, subject->model, subject->selected, subject->health);
+    run_summary_free(&summary);
     render_report(stdout, subject);
     render_perfetto(stdout, subject);
     render_csv(stdout, subject);

@@ -63,8 +63,8 @@ TEST(the_late_rank_has_the_shortest_collectives_whatever_its_clock)
     ranks_compare(&ranks);
     assert_non_null(ranks.late);
     assert_int_equal(ranks.late->kept_waiting_ns, (int64_t)ranks.compared * 400 * MICROSECOND_NS);
-    assert_string_equal(ranks.pastime->name, "attention");
-    assert_int_equal(ranks.pastime_excess_ns, ranks.late->kept_waiting_ns);
+    assert_string_equal(ranks.time_use->name, "attention");
+    assert_int_equal(ranks.excess_ns, ranks.late->kept_waiting_ns);
     ranks_free(&ranks);
 }
 

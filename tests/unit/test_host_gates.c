@@ -112,25 +112,25 @@ TEST(a_full_queue_starves_another_stream)
 }
 
 /* Two kernels, with the thread and the GPU idle for 5 ms in between. */
-static uint32_t pause_between_kernels(struct scene *scene)
+static uint32_t host_work_between_kernels(struct scene *scene)
 {
     kernel(scene, .stream = 1, .issued_us = -2, .start_us = 0, .end_us = 100);
     return kernel(scene, .stream = 1, .issued_us = 5100, .start_us = 5102, .end_us = 5202);
 }
 
-TEST(a_long_pause_is_host_work)
+TEST(a_long_time_outside_cuda_is_host_work)
 {
     struct scene scene = {0};
-    assert_wait(&scene, pause_between_kernels(&scene), CAUSE_HOST_BUSY, NONE);
+    assert_wait(&scene, host_work_between_kernels(&scene), CAUSE_HOST_BUSY, NONE);
     assert_gain(&scene, CAUSE_HOST_BUSY, 5000, 10);
     scene_free(&scene);
 }
 
-TEST(a_pause_that_the_tracer_fills_is_not)
+TEST(time_outside_that_the_tracer_fills_is_not)
 {
     struct scene scene = {0};
     overhead(&scene, OVERHEAD_PROFILER_BUFFER, 100, 5000);
-    assert_wait(&scene, pause_between_kernels(&scene), CAUSE_PROFILER, NONE);
+    assert_wait(&scene, host_work_between_kernels(&scene), CAUSE_PROFILER, NONE);
     scene_free(&scene);
 }
 
@@ -138,7 +138,7 @@ TEST(dropped_records_are_not_blamed_on_the_host)
 {
     struct scene scene = {0};
     scene_add(&scene, (struct record){RECORD_HEALTH, .as.health = {40, HEALTH_DROPPED}});
-    assert_wait(&scene, pause_between_kernels(&scene), CAUSE_UNEXPLAINED, NONE);
+    assert_wait(&scene, host_work_between_kernels(&scene), CAUSE_UNEXPLAINED, NONE);
     scene_free(&scene);
 }
 
@@ -146,12 +146,12 @@ TEST(any_other_long_call_is_slow)
 {
     struct scene scene = {0};
     call(&scene, "cuGraphInstantiateWithFlags", .start_us = 10, .end_us = 5090);
-    assert_wait(&scene, pause_between_kernels(&scene), CAUSE_SLOW_CALL, NONE);
+    assert_wait(&scene, host_work_between_kernels(&scene), CAUSE_SLOW_CALL, NONE);
     assert_gain(&scene, CAUSE_SLOW_CALL, 5000, 10);
     scene_free(&scene);
 }
 
-TEST(short_pauses_are_launching)
+TEST(short_times_outside_are_launching)
 {
     struct scene scene = {0};
     uint32_t last = NONE;

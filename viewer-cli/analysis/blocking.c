@@ -37,15 +37,15 @@ static enum cause cause_of_call(const struct model *model, uint32_t call)
     }
 }
 
-static struct blocking_site describe(const struct trace *trace, const struct trace_form *form,
+static struct blocking_site describe(const struct trace *trace, const struct trace_call_info *info,
                                      enum cause cause)
 {
     char name[128];
-    api_display_name(form->name, name, sizeof name);
-    if (form->site == NONE)
+    api_display_name(info->name, name, sizeof name);
+    if (info->site == NONE)
         return (struct blocking_site){cause, text_copy(name), text_copy(""), text_copy(""),
                                       text_copy("")};
-    const struct trace_site *site = &trace->sites.items[form->site];
+    const struct trace_site *site = &trace->sites.items[info->site];
     /* Two checkouts lie in different folders. */
     char *region =
         text_format("%s %s", basename(*site->file ? site->file : site->module), site->function);
@@ -80,7 +80,7 @@ blocking_list blocking_find(const struct model *model, const bool *selected, con
     const struct trace *trace = model->trace;
     blocking_list sites = {0};
     struct intern places = {0};
-    struct map known = {0}; /* form and cause -> site */
+    struct map known = {0}; /* call info and cause -> site */
     uint32_t first = selection_first(model, selected);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         enum cause cause = cause_of_call(model, call);
@@ -88,10 +88,11 @@ blocking_list blocking_find(const struct model *model, const bool *selected, con
         uint32_t op = next == NONE ? NONE : model->calls[next].next_op;
         if (!cause || op == NONE || op == first || !selected[op])
             continue;
-        uint64_t key = pair_key(trace->calls.items[call].form, cause);
+        uint64_t key = pair_key(trace->calls.items[call].info, cause);
         if (map_get(&known, key) == NONE)
-            map_put(&known, key,
-                    add_site(&sites, &places, describe(trace, trace_form_of(trace, call), cause)));
+            map_put(
+                &known, key,
+                add_site(&sites, &places, describe(trace, trace_call_info_of(trace, call), cause)));
         uint32_t index = map_get(&known, key);
         if (index >= sites.count)
             continue;

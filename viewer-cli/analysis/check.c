@@ -1,28 +1,29 @@
 #include "viewer-cli/analysis/check.h"
 
-static bool is_made_in_each_step(const struct digest *digest, const struct blocking_site *site)
+static bool is_made_in_each_step(const struct run_summary *summary,
+                                 const struct blocking_site *site)
 {
     /* Nothing follows the call of the last step. */
     int64_t steps = 0;
-    array_each (device, &digest->devices)
+    array_each (device, &summary->devices)
         steps = max64(steps, device->steps);
     return site->steady_count >= max64(steps - 1, 2);
 }
 
-static void forbid(failure_list *failures, const struct digest *digest, enum cause cause)
+static void forbid(failure_list *failures, const struct run_summary *summary, enum cause cause)
 {
     size_t known = failures->count;
-    array_each (site, &digest->blocking)
-        if (site->cause == cause && is_made_in_each_step(digest, site))
+    array_each (site, &summary->blocking)
+        if (site->cause == cause && is_made_in_each_step(summary, site))
             array_push(failures, (struct failure){FAILURE_CALL, cause, .site = site});
     bool has_calls = failures->count > known;
-    array_each (device, &digest->devices)
+    array_each (device, &summary->devices)
         if (!has_calls && device->causes[cause].is_of_note)
             array_push(failures, (struct failure){FAILURE_FINDING, cause, device});
 }
 
-static bool has_lost_occupancy(const struct kernel_digest *before,
-                               const struct kernel_digest *after)
+static bool has_lost_occupancy(const struct kernel_summary *before,
+                               const struct kernel_summary *after)
 {
     struct block_needs lighter = after->needs;
     lighter.registers = before->needs.registers;
@@ -30,41 +31,41 @@ static bool has_lost_occupancy(const struct kernel_digest *before,
            occupancy_compute(&after->arch, lighter).fraction > after->occupancy;
 }
 
-static void compare(failure_list *failures, const struct digest *baseline,
-                    const struct digest *digest)
+static void compare(failure_list *failures, const struct run_summary *baseline,
+                    const struct run_summary *summary)
 {
     if (!baseline->devices.count || !baseline->health.is_complete) {
         array_push(failures, (struct failure){FAILURE_UNFIT_BASELINE});
         return;
     }
-    if (baseline->has_sites != digest->has_sites && digest->blocking.count) {
+    if (baseline->has_sites != summary->has_sites && summary->blocking.count) {
         array_push(failures, (struct failure){FAILURE_UNLIKE_BASELINE});
     } else {
-        bool *is_new = blocking_new(&baseline->blocking, &digest->blocking);
-        array_each (site, &digest->blocking)
-            if (is_new[site - digest->blocking.items])
+        bool *is_new = blocking_new(&baseline->blocking, &summary->blocking);
+        array_each (site, &summary->blocking)
+            if (is_new[site - summary->blocking.items])
                 array_push(failures, (struct failure){FAILURE_NEW_SITE, site->cause, .site = site});
         free(is_new);
     }
-    array_each (kernel, &digest->kernels) {
-        const struct kernel_digest *before = digest_kernel(baseline, kernel->name);
+    array_each (kernel, &summary->kernels) {
+        const struct kernel_summary *before = run_summary_kernel(baseline, kernel->name);
         if (before && has_lost_occupancy(before, kernel))
             array_push(failures,
                        (struct failure){FAILURE_REGISTERS, .before = before, .after = kernel});
     }
 }
 
-failure_list check_run(const struct digest *digest, const struct check_rules *rules)
+failure_list check_run(const struct run_summary *summary, const struct check_rules *rules)
 {
     failure_list failures = {0};
-    if (!digest->devices.count)
+    if (!summary->devices.count)
         array_push(&failures, (struct failure){FAILURE_EMPTY});
-    if (!digest->health.is_complete)
+    if (!summary->health.is_complete)
         array_push(&failures, (struct failure){FAILURE_INCOMPLETE});
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (rules->forbidden & CAUSE_BIT(cause))
-            forbid(&failures, digest, cause);
-    array_each (device, &digest->devices) {
+            forbid(&failures, summary, cause);
+    array_each (device, &summary->devices) {
         const struct usage *usage = &device->whole;
         double percent_ns = (double)max64(usage->span_ns, 1) / 100;
         if (rules->most_idle_percent >= 0 &&
@@ -74,6 +75,6 @@ failure_list check_run(const struct digest *digest, const struct check_rules *ru
             array_push(&failures, (struct failure){FAILURE_OVERLAP, .device = device});
     }
     if (rules->baseline)
-        compare(&failures, rules->baseline, digest);
+        compare(&failures, rules->baseline, summary);
     return failures;
 }

@@ -1,12 +1,12 @@
-/* The gates that a run must pass in CI. */
+/* The rules that a run must pass in CI. */
 #pragma once
 
-#include "viewer-cli/analysis/digest.h"
+#include "viewer-cli/analysis/run_summary.h"
 
 struct check_rules {
     uint32_t forbidden;                              /* a set of causes */
-    double most_idle_percent, least_overlap_percent; /* negative for no gate */
-    const struct digest *baseline;                   /* or NULL */
+    double most_idle_percent, least_overlap_percent; /* negative for no rule */
+    const struct run_summary *baseline;              /* or NULL */
 };
 
 enum failure_kind {
@@ -22,15 +22,15 @@ enum failure_kind {
     FAILURE_REGISTERS,
 };
 
-/* Each has the fields that its kind needs, and they point into the digests. */
+/* Each has the fields that its kind needs, and they point into the summaries. */
 struct failure {
     enum failure_kind kind;
     enum cause cause;
-    const struct device_digest *device;
+    const struct device_summary *device;
     const struct blocking_site *site;
-    const struct kernel_digest *before, *after;
+    const struct kernel_summary *before, *after;
 };
 
 typedef ARRAY(struct failure) failure_list;
 
-failure_list check_run(const struct digest *digest, const struct check_rules *rules);
+failure_list check_run(const struct run_summary *summary, const struct check_rules *rules);

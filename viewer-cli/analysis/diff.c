@@ -23,9 +23,9 @@ static enum change change_of_time(double before_ns, double before_error_ns, doub
         fmax(NOISE_SHARE * before_ns, STANDARD_ERRORS * hypot(before_error_ns, after_error_ns)));
 }
 
-static int64_t gain_of(const struct device_digest *device, enum cause cause, bool is_per_step)
+static int64_t gain_of(const struct device_summary *device, enum cause cause, bool is_per_step)
 {
-    const struct cause_digest *found = &device->causes[cause];
+    const struct cause_summary *found = &device->causes[cause];
     return is_per_step ? (int64_t)((double)found->gain_ns * (double)device->step_ns /
                                    (double)max64(found->span_ns, 1))
                        : found->gain_ns;
@@ -51,7 +51,7 @@ static void add_causes(struct device_change *device)
 }
 
 /* Steps that were found from the launches alone need not be the same ones in both runs. */
-static bool steps_compare(const struct device_digest *before, const struct device_digest *after)
+static bool steps_compare(const struct device_summary *before, const struct device_summary *after)
 {
     if (!before->steps || !after->steps)
         return false;
@@ -59,8 +59,8 @@ static bool steps_compare(const struct device_digest *before, const struct devic
            (2 * before->step_ops > after->step_ops && 2 * after->step_ops > before->step_ops);
 }
 
-static struct device_change compare_devices(const struct device_digest *before,
-                                            const struct device_digest *after)
+static struct device_change compare_devices(const struct device_summary *before,
+                                            const struct device_summary *after)
 {
     struct device_change device = {before, after, .change = before ? CHANGE_WENT : CHANGE_CAME};
     if (!before || !after)
@@ -76,9 +76,9 @@ static struct device_change compare_devices(const struct device_digest *before,
 }
 
 /* Two runs on one GPU each are compared whichever GPU that was. */
-static const struct device_digest *counterpart(const struct digest *own,
-                                               const struct device_digest *device,
-                                               const struct digest *other)
+static const struct device_summary *counterpart(const struct run_summary *own,
+                                                const struct device_summary *device,
+                                                const struct run_summary *other)
 {
     array_each (candidate, &other->devices)
         if (candidate->id == device->id || (own->devices.count == 1 && other->devices.count == 1))
@@ -103,13 +103,14 @@ static int compare_stakes(const void *left, const void *right)
                           (b->after ? b->after : b->before)->name);
 }
 
-static void add_kernels(struct diff *diff, const struct digest *before, const struct digest *after)
+static void add_kernels(struct diff *diff, const struct run_summary *before,
+                        const struct run_summary *after)
 {
     array_each (kernel, &before->kernels)
-        if (!digest_kernel(after, kernel->name))
+        if (!run_summary_kernel(after, kernel->name))
             array_push(&diff->kernels, (struct kernel_change){kernel, NULL, CHANGE_WENT});
     array_each (kernel, &after->kernels) {
-        const struct kernel_digest *old = digest_kernel(before, kernel->name);
+        const struct kernel_summary *old = run_summary_kernel(before, kernel->name);
         enum change time = old ? change_of_time(old->mean_ns, old->mean_error_ns, kernel->mean_ns,
                                                 kernel->mean_error_ns)
                                : CHANGE_CAME;
@@ -122,7 +123,8 @@ static void add_kernels(struct diff *diff, const struct digest *before, const st
     array_sort(&diff->kernels, compare_stakes);
 }
 
-void diff_analyse(struct diff *diff, const struct digest *before, const struct digest *after)
+void diff_analyse(struct diff *diff, const struct run_summary *before,
+                  const struct run_summary *after)
 {
     *diff = (struct diff){0};
     array_each (device, &before->devices)

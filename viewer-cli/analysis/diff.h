@@ -1,7 +1,7 @@
 /* What changed between two runs, beyond their noise. */
 #pragma once
 
-#include "viewer-cli/analysis/digest.h"
+#include "viewer-cli/analysis/run_summary.h"
 
 enum change {
     CHANGE_NONE,
@@ -19,7 +19,7 @@ struct cause_change {
 
 /* One of the two sides is NULL where only the other has it, here and for kernels. */
 struct device_change {
-    const struct device_digest *before, *after;
+    const struct device_summary *before, *after;
     bool is_per_step; /* its times, and those of its causes; otherwise they are of the whole span */
     int64_t before_ns, after_ns;
     enum change change;
@@ -27,7 +27,7 @@ struct device_change {
 };
 
 struct kernel_change {
-    const struct kernel_digest *before, *after;
+    const struct kernel_summary *before, *after;
     enum change time;
 };
 
@@ -37,6 +37,7 @@ struct diff {
     size_t same_kernels;
 };
 
-/* The digests must outlive the result. */
-void diff_analyse(struct diff *diff, const struct digest *before, const struct digest *after);
+/* The summaries must outlive the result. */
+void diff_analyse(struct diff *diff, const struct run_summary *before,
+                  const struct run_summary *after);
 void diff_free(struct diff *diff);

@@ -9,10 +9,10 @@
 struct wait wait_of(const struct model *model, uint32_t op)
 {
     const struct op_facts *facts = &model->ops[op];
-    return (struct wait){facts->cause,         op,
-                         facts->blocker,       facts->held_by,
-                         facts->held_in_pause, facts->is_inferred,
-                         facts->limiter,       facts->waited_ns};
+    return (struct wait){facts->cause,        op,
+                         facts->blocker,      facts->held_by,
+                         facts->held_outside, facts->is_inferred,
+                         facts->limiter,      facts->waited_ns};
 }
 
 uint32_t wait_site(const struct model *model, const struct wait *wait)
@@ -20,18 +20,19 @@ uint32_t wait_site(const struct model *model, const struct wait *wait)
     uint32_t call = wait->held_by;
     if (call == NONE && (wait->cause == CAUSE_LAZY_LOAD || wait->cause == CAUSE_DEFAULT_STREAM))
         call = model->trace->ops.items[wait->op].call;
-    return call == NONE ? NONE : trace_form_of(model->trace, call)->site;
+    return call == NONE ? NONE : trace_call_info_of(model->trace, call)->site;
 }
 
-/* How well a wait shows its cause: by the time that the call or pause took, where one held it. */
+/* How well a wait shows its cause: where the host held it, by the length of the call or of the time
+ * outside CUDA. */
 static int64_t weight_of(const struct model *model, const struct wait *wait)
 {
     if (wait->held_by == NONE || !cause_has(wait->cause, CAUSE_ON_HOST) ||
         wait->cause == CAUSE_HOST_CALLBACK)
         return wait->waited_ns;
     const struct trace_call *call = &model->trace->calls.items[wait->held_by];
-    int64_t held_ns = wait->held_in_pause ? model_pause_before(model, wait->held_by)
-                                          : call->end_ns - call->start_ns;
+    int64_t held_ns = wait->held_outside ? model_time_outside(model, wait->held_by)
+                                         : call->end_ns - call->start_ns;
     return min64(held_ns, wait->waited_ns);
 }
 
@@ -43,7 +44,7 @@ void evidence_add(const struct model *model, struct evidence *evidence, struct w
     evidence->waited_ns += wait.waited_ns;
 }
 
-/* With most of the work missing, no wait shows anything. */
+/* A sampled trace lacks most of the work, so its waits are no evidence. */
 static bool is_sampled(const struct trace *trace, uint32_t op)
 {
     return trace_process_of(trace, op)->is_sampled;
@@ -67,7 +68,7 @@ void evidence_visit(const struct model *model, const bool *scope,
     bool *is_collective = collectives_find(trace);
     for (uint32_t op = first + 1; first != NONE && op < trace->ops.count; op++) {
         const struct op_facts *facts = &model->ops[op];
-        if (!scope[op] || model_follows_break(model, op) || is_sampled(trace, op))
+        if (!scope[op] || model_follows_pause(model, op) || is_sampled(trace, op))
             continue;
         if (facts->cause && facts->is_evidence && !orders_collectives(model, is_collective, op))
             visit(model, context, wait_of(model, op));
@@ -79,11 +80,11 @@ void evidence_visit(const struct model *model, const bool *scope,
     }
     free(is_collective);
     array_each (side, &model->side_causes) {
-        uint32_t blocker = side->held_in_pause ? NONE : model->calls[side->held_by].blocker;
-        if (scope[side->op] && side->op != first && !model_follows_break(model, side->op) &&
+        uint32_t blocker = side->held_outside ? NONE : model->calls[side->held_by].blocker;
+        if (scope[side->op] && side->op != first && !model_follows_pause(model, side->op) &&
             !is_sampled(trace, side->op))
             visit(model, context,
-                  (struct wait){side->cause, side->op, blocker, side->held_by, side->held_in_pause,
+                  (struct wait){side->cause, side->op, blocker, side->held_by, side->held_outside,
                                 side->cause == CAUSE_UNEXPLAINED, .waited_ns = side->waited_ns});
     }
 }

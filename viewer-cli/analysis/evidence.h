@@ -8,7 +8,7 @@ struct wait {
     uint32_t op;
     uint32_t blocker; /* an operation, or NONE */
     uint32_t held_by; /* a call, or NONE */
-    bool held_in_pause;
+    bool held_outside;
     bool is_inferred;
     enum limiter limiter;
     int64_t waited_ns;

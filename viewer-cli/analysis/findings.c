@@ -43,7 +43,7 @@ static struct trial trial_of(const struct model *model, const struct usage *base
                           measured,
                           *baseline,
                           recorded.span_ns -
-                              model_breaks_within(model, recorded.first_ns, recorded.last_ns)};
+                              model_paused_within(model, recorded.first_ns, recorded.last_ns)};
 }
 
 static bool reaches(const struct trial *trial, int64_t ns, double share)
@@ -215,7 +215,7 @@ static bool is_negligible(const struct trial *trial, const struct evidence *evid
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
         const struct call_facts *facts = &model->calls[call];
         const struct trace_call *row = &model->trace->calls.items[call];
-        if (facts->cause != cause && facts->pause_cause != cause)
+        if (facts->cause != cause && facts->outside_cause != cause)
             continue;
         if (!scenario_shortens(&(struct scenario){CAUSE_BIT(cause), .scope = trial->scenario.scope,
                                                   .first_op = trial->scenario.first_op},
@@ -223,12 +223,12 @@ static bool is_negligible(const struct trial *trial, const struct evidence *evid
             continue;
         if (facts->cause == cause && facts->awaits)
             return false;
-        total_ns += row->end_ns - row->start_ns + model_pause_before(model, call);
+        total_ns += row->end_ns - row->start_ns + model_time_outside(model, call);
     }
     return !reaches(trial, total_ns, WORTH_LISTING);
 }
 
-/* A wait that looks costly and is not is worth a line too. */
+/* A long wait whose fix gains little is listed too, so that the user does not chase it. */
 static bool is_worth_listing(const struct trial *trial, const struct finding *finding)
 {
     if (finding->standing != STANDING_MINOR)

@@ -89,9 +89,9 @@ static void warn_of_stretch(struct health *health, const struct model *model)
 void health_add_doubts(struct health *health, const struct model *model)
 {
     const struct trace *trace = model->trace;
-    int64_t inferred_links = 0;
-    array_each (link, &model->links)
-        inferred_links += link->is_inferred && link->cause == CAUSE_STREAM_ORDER;
+    int64_t inferred_edges = 0;
+    array_each (dependency, &model->dependencies)
+        inferred_edges += dependency->is_inferred && dependency->cause == CAUSE_STREAM_ORDER;
     for (uint32_t device = 0; device < trace->devices.count; device++)
         warn_of_limits(health, model, device);
     warn_of_hidden_launches(health, trace);
@@ -102,29 +102,29 @@ void health_add_doubts(struct health *health, const struct model *model)
             text_format("operations have no recorded call, so the host's part in their waits "
                         "is unknown (%" PRId64 ")",
                         trace->ops_without_call));
-    if (inferred_links)
+    if (inferred_edges)
         array_push(&health->warnings,
                    text_format("edges between a CUDA graph's branches were not recorded, and are "
                                "inferred from timing (%" PRId64 ")",
-                               inferred_links));
-    int64_t breaks_ns = trace->ops.count ? model_breaks_within(model, trace->ops.items[0].start_ns,
+                               inferred_edges));
+    int64_t paused_ns = trace->ops.count ? model_paused_within(model, trace->ops.items[0].start_ns,
                                                                array_last(&trace->ops)->start_ns)
                                          : 0;
-    if (breaks_ns)
+    if (paused_ns)
         array_push(&health->warnings,
                    text_format("recording was paused for %.3f ms in all, which shows as idle time "
                                "of the cause profiler; findings leave it out",
-                               (double)breaks_ns / MILLISECOND_NS));
+                               (double)paused_ns / MILLISECOND_NS));
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        const struct trace_form *form = trace_form_of(trace, call);
+        const struct trace_call_info *info = trace_call_info_of(trace, call);
         char name[128];
-        if (form->returned)
+        if (info->returned)
             continue;
-        api_display_name(form->name, name, sizeof name);
+        api_display_name(info->name, name, sizeof name);
         char *site =
-            form->site == NONE ? text_copy("") : site_text(&trace->sites.items[form->site]);
+            info->site == NONE ? text_copy("") : site_text(&trace->sites.items[info->site]);
         array_push(&health->warnings, text_format("thread %" PRId64 " never returned from %s%s%s",
-                                                  trace->threads.items[form->thread].id, name,
+                                                  trace->threads.items[info->thread].id, name,
                                                   *site ? " at " : "", site));
         free(site);
     }

@@ -44,11 +44,11 @@ static void charge_call(const struct model *model, struct ledger *ledger, uint32
     enum cause cause = facts->cause ? facts->cause : launching;
     /* A synchronization that outlasts all the work that we know of waited for something else. */
     if (facts->cause == CAUSE_HOST_SYNC && facts->awaits)
-        charge_back_to(ledger, max64(facts->released_ns, row->start_ns) + PAUSE_NS,
+        charge_back_to(ledger, max64(facts->released_ns, row->start_ns) + HOST_WORK_NS,
                        CAUSE_UNEXPLAINED);
-    uint32_t awaited = model->graph.call_node[call];
-    uint32_t last = facts->awaits && awaited != NONE ? model->graph.last_to_end[awaited] : NONE;
-    if (last != NONE && model->graph.nodes.items[last].kind == NODE_CALLBACK) {
+    uint32_t awaited = model->dag.call_node[call];
+    uint32_t last = facts->awaits && awaited != NONE ? model->dag.last_to_end[awaited] : NONE;
+    if (last != NONE && model->dag.nodes.items[last].kind == NODE_CALLBACK) {
         charge_back_to(ledger, max64(facts->released_ns, row->start_ns), cause);
         cause = CAUSE_HOST_CALLBACK;
     }
@@ -59,7 +59,7 @@ static void charge_call(const struct model *model, struct ledger *ledger, uint32
 static enum cause cause_of_launching(const struct model *model, uint32_t op)
 {
     const struct op_facts *facts = &model->ops[op];
-    if (facts->follows_host && facts->held_by != NONE && !facts->held_in_pause &&
+    if (facts->follows_host && facts->held_by != NONE && !facts->held_outside &&
         model->calls[facts->held_by].awaits)
         return facts->cause;
     const struct trace *trace = model->trace;
@@ -74,12 +74,12 @@ static void charge_thread(const struct model *model, struct ledger *ledger, uint
     for (uint32_t call = model->trace->ops.items[op].call;
          call != NONE && ledger->cursor_ns > ledger->floor_ns;
          call = model_call_before(model, call)) {
-        enum cause pause = model->calls[call].pause_cause;
+        enum cause outside = model->calls[call].outside_cause;
         ledger->call = call;
         charge_call(model, ledger, call, launching);
         charge_back_to(ledger,
-                       model->trace->calls.items[call].start_ns - model_pause_before(model, call),
-                       pause ? pause : launching);
+                       model->trace->calls.items[call].start_ns - model_time_outside(model, call),
+                       outside ? outside : launching);
     }
 }
 

@@ -142,15 +142,15 @@ bool lookup_site(const struct trace *trace, const char *text, struct call_set *s
         *set = call_set_create(trace);
     if (add_program_sites(trace, text, set))
         return true;
-    bool *forms = memory_zeroed(trace->forms.count, sizeof *forms);
-    for (size_t form = 0; form < trace->forms.count; form++)
-        forms[form] = api_is_named(trace->forms.items[form].name, text);
+    bool *call_infos = memory_zeroed(trace->call_infos.count, sizeof *call_infos);
+    for (size_t info = 0; info < trace->call_infos.count; info++)
+        call_infos[info] = api_is_named(trace->call_infos.items[info].name, text);
     bool any = false;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        set->calls[call] |= forms[trace->calls.items[call].form];
-        any |= forms[trace->calls.items[call].form];
+        set->calls[call] |= call_infos[trace->calls.items[call].info];
+        any |= call_infos[trace->calls.items[call].info];
     }
-    free(forms);
+    free(call_infos);
 
     bool *kernels = any ? NULL : lookup_kernels(trace, text, error);
     for (uint32_t op = 0; op < trace->ops.count; op++) {

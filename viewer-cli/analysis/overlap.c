@@ -19,8 +19,8 @@ static bool waits_for_host(const struct model *model, const struct device_gaps *
     array_each (part, &gaps->parts)
         if (cause_has(part->cause, CAUSE_ON_HOST))
             host_ns += part->idle_ns - part->one_off_ns;
-    int64_t breaks_ns = model_breaks_within(model, steady->first_ns, steady->last_ns);
-    return 2 * (host_ns - breaks_ns) > steady->span_ns - breaks_ns;
+    int64_t paused_ns = model_paused_within(model, steady->first_ns, steady->last_ns);
+    return 2 * (host_ns - paused_ns) > steady->span_ns - paused_ns;
 }
 
 /* Whether, for most of the busy time, a kernel ran that fills the GPU or that kept another out. */
@@ -47,7 +47,8 @@ static enum verdict verdict_of(const struct model *model, const struct overlap *
 {
     bool is_starved = waits_for_host(model, gaps, usage);
     array_each (finding, &overlap->findings) {
-        /* A host that feeds no stream in time does not keep any two of them apart. */
+        /* If the host is too slow for even one stream, the verdict is starved rather than
+         * serialized. */
         bool starves = is_starved &&
                        (finding->cause == CAUSE_LAUNCH_BOUND || finding->cause == CAUSE_HOST_BUSY);
         if (finding->device == gaps->device && finding->keeps_streams_apart && !starves &&
@@ -128,7 +129,7 @@ static void find_ranges(finding_list *findings, const struct model *model)
         if (wait->held_by == NONE)
             continue;
         int64_t at_ns = model->trace->calls.items[wait->held_by].start_ns;
-        at_ns -= wait->held_in_pause ? model_pause_before(model, wait->held_by) / 2 : 0;
+        at_ns -= wait->held_outside ? model_time_outside(model, wait->held_by) / 2 : 0;
         finding->range = ranges_at(&index, wait->held_by, at_ns, NULL);
     }
     ranges_free(&index);

@@ -5,8 +5,9 @@
 #define WIND_DOWN_WORK 0.1
 
 enum {
-    TIMES_LONGER = 4,   /* than the longest pause in the middle */
-    SPAN_FRACTION = 10, /* a phase that idles for less of the span buries nothing */
+    TIMES_LONGER = 4, /* than the longest gap in the middle */
+    SPAN_FRACTION =
+        10, /* a phase that idles for less than this part of the span is not set apart */
 };
 
 struct phases phases_find(const struct model *model, const idle_list *stretches, int64_t first_ns,
@@ -14,10 +15,10 @@ struct phases phases_find(const struct model *model, const idle_list *stretches,
 {
     int64_t early_ns = (int64_t)(START_UP_WORK * (double)busy_ns);
     int64_t late_ns = (int64_t)((1 - WIND_DOWN_WORK) * (double)busy_ns);
-    int64_t long_ns = PAUSE_NS;
+    int64_t long_ns = HOST_WORK_NS;
     array_each (stretch, stretches)
         if (stretch->busy_before_ns > early_ns && stretch->busy_before_ns < late_ns &&
-            !model_follows_break(model, stretch->ended_by))
+            !model_follows_pause(model, stretch->ended_by))
             long_ns = max64(long_ns, TIMES_LONGER * (stretch->end_ns - stretch->start_ns));
 
     struct phases phases = {first_ns, last_ns};
@@ -27,7 +28,7 @@ struct phases phases_find(const struct model *model, const idle_list *stretches,
         int64_t length_ns = stretch->end_ns - stretch->start_ns;
         /* Work that was queued in good time is past its start-up, however long it then waits. */
         if (model->ops[stretch->ended_by].cause == CAUSE_HOST_CALLBACK ||
-            model_follows_break(model, stretch->ended_by))
+            model_follows_pause(model, stretch->ended_by))
             continue;
         if (length_ns >= long_ns && stretch->busy_before_ns <= early_ns) {
             phases.steady_from_ns = stretch->end_ns;
@@ -50,7 +51,7 @@ static bool idles_for_long(const idle_list *stretches, int64_t from_ns, int64_t 
     int64_t idle_ns = 0;
     array_each (stretch, stretches)
         idle_ns += max64(0, min64(stretch->end_ns, to_ns) - max64(stretch->start_ns, from_ns));
-    return idle_ns >= max64(PAUSE_NS, span_ns / SPAN_FRACTION);
+    return idle_ns >= max64(HOST_WORK_NS, span_ns / SPAN_FRACTION);
 }
 
 void phases_narrow_to_steps(struct phases *phases, const struct steps *steps,
@@ -62,7 +63,7 @@ void phases_narrow_to_steps(struct phases *phases, const struct steps *steps,
     int64_t last_ns = array_last(&steps->all)->end_ns;
     if (first_ns >= phases->steady_to_ns || last_ns <= phases->steady_from_ns)
         return;
-    /* A range is the program's own word on where its steps begin. */
+    /* Where NVTX ranges mark the steps, the steady state begins with the first of them. */
     if (steps->warm_up || steps->range != NONE ||
         idles_for_long(stretches, phases->steady_from_ns, first_ns, last_ns - first_ns))
         phases->steady_from_ns = max64(phases->steady_from_ns, first_ns);

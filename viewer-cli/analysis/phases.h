@@ -9,7 +9,7 @@ struct phases {
     int64_t steady_from_ns, steady_to_ns;
 };
 
-/* A one-off phase holds little of the GPU's work, and pauses far longer than any in the middle of
+/* A one-off phase holds little of the GPU's work, and has gaps far longer than any in the middle of
  * the run. `busy_ns` and the two ends are those of the selection that was idle in `stretches`. */
 struct phases phases_find(const struct model *model, const idle_list *stretches, int64_t first_ns,
                           int64_t last_ns, int64_t busy_ns);

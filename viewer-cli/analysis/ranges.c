@@ -32,7 +32,7 @@ static uint32_t *find_employers(const struct model *model)
     uint32_t *by_call = memory_zeroed(trace->calls.count, sizeof *by_call);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         uint32_t before = model_call_before(model, call);
-        by_call[call] = before == NONE ? trace_form_of(trace, call)->thread : by_call[before];
+        by_call[call] = before == NONE ? trace_call_info_of(trace, call)->thread : by_call[before];
     }
     return by_call;
 }
@@ -90,7 +90,7 @@ uint32_t ranges_at(const struct range_index *index, uint32_t call, int64_t at_ns
         *until_ns = INT64_MAX;
     if (!index->works_for)
         return NONE;
-    const size_t tracks[] = {trace_form_of(trace, call)->thread, index->works_for[call],
+    const size_t tracks[] = {trace_call_info_of(trace, call)->thread, index->works_for[call],
                              trace->threads.count + trace_process_of_call(trace, call)};
     uint32_t range = NONE;
     for (size_t i = 0; range == NONE && i < COUNT_OF(tracks); i++)

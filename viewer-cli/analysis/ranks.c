@@ -17,7 +17,7 @@ struct survey {
     const struct model *model;
     struct rank *rank;
     struct range_index ranges;
-    struct intern keys; /* numbers the pastimes */
+    struct intern keys; /* numbers the uses of time */
 };
 
 /* The first collectives also hold the ranks' different starts. */
@@ -27,15 +27,15 @@ static size_t warm_up_of(size_t count)
 }
 
 /* Returns it with no name if it is new. */
-static struct pastime *pastime_for(struct survey *survey, enum cause cause, uint32_t first,
-                                   uint32_t second)
+static struct time_use *time_use_for(struct survey *survey, enum cause cause, uint32_t first,
+                                     uint32_t second)
 {
     uint32_t key[] = {cause, first, second};
     bool is_new;
     uint32_t number = intern_bytes(&survey->keys, key, sizeof key, &is_new);
     if (is_new)
-        array_push(&survey->rank->pastimes, (struct pastime){cause});
-    return &survey->rank->pastimes.items[number];
+        array_push(&survey->rank->time_uses, (struct time_use){cause});
+    return &survey->rank->time_uses.items[number];
 }
 
 static void add_idle_piece(void *context, struct idle_piece piece)
@@ -44,24 +44,24 @@ static void add_idle_piece(void *context, struct idle_piece piece)
     const struct trace *trace = survey->model->trace;
     bool has_place = piece.call != NONE && piece.cause != CAUSE_LAUNCH_BOUND &&
                      cause_has(piece.cause, CAUSE_ON_HOST);
-    uint32_t site = has_place ? trace_form_of(trace, piece.call)->site : NONE;
+    uint32_t site = has_place ? trace_call_info_of(trace, piece.call)->site : NONE;
     uint32_t range = has_place ? ranges_at(&survey->ranges, piece.call,
                                            (piece.start_ns + piece.end_ns) / 2, NULL)
                                : NONE;
     uint32_t name = range == NONE ? NONE : trace->ranges.items[range].name;
-    struct pastime *pastime = pastime_for(survey, piece.cause, site, name);
-    if (!pastime->name) {
+    struct time_use *time_use = time_use_for(survey, piece.cause, site, name);
+    if (!time_use->name) {
         char *place = site == NONE ? text_copy("") : site_text(&trace->sites.items[site]);
-        pastime->name = text_format("%s%s%s%s%s%s", name == NONE ? "" : "in range `",
-                                    name == NONE ? "" : trace->names.items[name].text,
-                                    name == NONE ? "" : "`", name != NONE && *place ? ", " : "",
-                                    !*place                          ? ""
-                                    : piece.cause == CAUSE_HOST_BUSY ? "before "
-                                                                     : "at ",
-                                    place);
+        time_use->name = text_format("%s%s%s%s%s%s", name == NONE ? "" : "in range `",
+                                     name == NONE ? "" : trace->names.items[name].text,
+                                     name == NONE ? "" : "`", name != NONE && *place ? ", " : "",
+                                     !*place                          ? ""
+                                     : piece.cause == CAUSE_HOST_BUSY ? "before "
+                                                                      : "at ",
+                                     place);
         free(place);
     }
-    pastime->ns += piece.end_ns - piece.start_ns;
+    time_use->ns += piece.end_ns - piece.start_ns;
     survey->rank->idle_ns += piece.end_ns - piece.start_ns;
 }
 
@@ -69,12 +69,12 @@ static void add_work(struct survey *survey, uint32_t op)
 {
     const struct trace *trace = survey->model->trace;
     const struct trace_shape *shape = trace_shape_of(trace, op);
-    struct pastime *pastime = pastime_for(survey, CAUSE_NONE, shape->kind, shape->name);
-    if (!pastime->name)
-        pastime->name = shape->kind == OP_KERNEL
-                            ? signature_shorten(kernel_name(trace, shape))
-                            : text_copy(shape->kind == OP_COPY ? "copies" : "fills");
-    pastime->ns += trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
+    struct time_use *time_use = time_use_for(survey, CAUSE_NONE, shape->kind, shape->name);
+    if (!time_use->name)
+        time_use->name = shape->kind == OP_KERNEL
+                             ? signature_shorten(kernel_name(trace, shape))
+                             : text_copy(shape->kind == OP_COPY ? "copies" : "fills");
+    time_use->ns += trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
     survey->rank->busy_ns += trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
 }
 
@@ -155,19 +155,19 @@ static void compare_collective(struct ranks *ranks, size_t at, int64_t members)
     }
 }
 
-static void find_pastime(struct ranks *ranks, int64_t members)
+static void find_time_use(struct ranks *ranks, int64_t members)
 {
-    array_each (own, &ranks->late->pastimes) {
+    array_each (own, &ranks->late->time_uses) {
         int64_t others_ns = 0;
         array_each (rank, &ranks->all)
-            array_each (other, &rank->pastimes)
+            array_each (other, &rank->time_uses)
                 if (rank != ranks->late && rank->collective_ns.count &&
                     other->cause == own->cause && strcmp(other->name, own->name) == 0)
                     others_ns += other->ns;
         int64_t excess_ns = own->ns - others_ns / (members - 1);
-        if (excess_ns > ranks->pastime_excess_ns) {
-            ranks->pastime = own;
-            ranks->pastime_excess_ns = excess_ns;
+        if (excess_ns > ranks->excess_ns) {
+            ranks->time_use = own;
+            ranks->excess_ns = excess_ns;
         }
     }
 }
@@ -200,16 +200,16 @@ void ranks_compare(struct ranks *ranks)
     if ((double)worst->kept_waiting_ns > MOST * (double)waiting_ns &&
         (double)worst->kept_waiting_ns > GOOD_PART * (double)collectives_ns) {
         ranks->late = worst;
-        find_pastime(ranks, members);
+        find_time_use(ranks, members);
     }
 }
 
 void ranks_free(struct ranks *ranks)
 {
     array_each (rank, &ranks->all) {
-        array_each (pastime, &rank->pastimes)
-            free(pastime->name);
-        array_free(&rank->pastimes);
+        array_each (time_use, &rank->time_uses)
+            free(time_use->name);
+        array_free(&rank->time_uses);
         array_free(&rank->collective_ns);
         free(rank->host);
         free(rank->path);

@@ -5,7 +5,7 @@
 #include "viewer-cli/model/model.h"
 
 /* Something that a rank spent time on between collectives. */
-struct pastime {
+struct time_use {
     enum cause cause; /* of idle time; CAUSE_NONE for GPU work */
     char *name;       /* the kernel, or the site and range of the idle time; may be empty */
     int64_t ns;
@@ -17,8 +17,8 @@ struct rank {
     int64_t pid;
     char *host, *path;
     ARRAY(int64_t) collective_ns;
-    ARRAY(struct pastime) pastimes; /* after the warm-up */
-    int64_t busy_ns, idle_ns;       /* likewise, and outside collectives */
+    ARRAY(struct time_use) time_uses; /* after the warm-up */
+    int64_t busy_ns, idle_ns;         /* likewise, and outside collectives */
 
     /* Over the collectives that were compared. */
     int64_t in_collectives_ns, times_last;
@@ -29,9 +29,9 @@ struct ranks {
     ARRAY(struct rank) all;
     size_t compared; /* collectives of each */
     bool counts_differ;
-    const struct rank *late;       /* NULL if none stands out */
-    const struct pastime *pastime; /* on which it spent the most more than the others; or NULL */
-    int64_t pastime_excess_ns;
+    const struct rank *late;         /* NULL if none stands out */
+    const struct time_use *time_use; /* on which it spent the most more than the others; or NULL */
+    int64_t excess_ns;
 };
 
 /* Adds the processes that have selected work. */

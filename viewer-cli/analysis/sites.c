@@ -8,8 +8,8 @@ struct gatherer {
     struct map places; /* cause and site -> index in that cause's list */
 };
 
-/* Returns a new array by site: the first one at the same line. For the pause before a call, it does
- * not matter which library that then went through. */
+/* Returns a new array by site: the first one at the same line. For time outside CUDA, it does not
+ * matter which library the next call went through. */
 static uint32_t *find_lines(const struct trace *trace)
 {
     uint32_t *lines = indices_of_none(trace->sites.count);
@@ -33,7 +33,7 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
     uint32_t site = wait_site(model, &wait);
     if (site == NONE)
         return;
-    site = wait.held_in_pause ? gatherer->lines[site] : site;
+    site = wait.held_outside ? gatherer->lines[site] : site;
     site_list *list = &gatherer->by_cause[wait.cause];
     uint32_t place = map_get(&gatherer->places, pair_key(wait.cause, site));
     if (place == NONE) {
@@ -67,7 +67,7 @@ bool sites_add_calls(const struct trace *trace, const bool *chosen, struct call_
 {
     bool any = false;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        uint32_t site = trace_form_of(trace, call)->site;
+        uint32_t site = trace_call_info_of(trace, call)->site;
         if (site != NONE && chosen[site])
             any = set->calls[call] = true;
     }
@@ -81,7 +81,7 @@ bool *sites_of_share(const struct trace *trace, const struct site_share *share)
     bool *chosen = memory_zeroed(trace->sites.count, sizeof *chosen);
     uint32_t *lines = find_lines(trace);
     for (uint32_t site = 0; site < trace->sites.count; site++)
-        chosen[site] = (share->evidence.example.held_in_pause ? lines[site] : site) == share->site;
+        chosen[site] = (share->evidence.example.held_outside ? lines[site] : site) == share->site;
     free(lines);
     return chosen;
 }
@@ -92,8 +92,8 @@ bool sites_share_cause(const struct model *model, const bool *chosen, enum cause
         return true;
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
         const struct call_facts *facts = &model->calls[call];
-        uint32_t site = trace_form_of(model->trace, call)->site;
-        if ((facts->cause == cause || facts->pause_cause == cause) && facts->next_op != NONE &&
+        uint32_t site = trace_call_info_of(model->trace, call)->site;
+        if ((facts->cause == cause || facts->outside_cause == cause) && facts->next_op != NONE &&
             (site == NONE || !chosen[site]))
             return true;
     }

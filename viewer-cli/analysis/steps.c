@@ -2,7 +2,7 @@
 
 #include "viewer-cli/analysis/ranges.h"
 #include "viewer-cli/model/median.h"
-#include "viewer-cli/model/order/units.h"
+#include "viewer-cli/model/order/stream_loop.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -130,15 +130,15 @@ static struct candidate by_ranges(const struct model *model, const bool *scope)
 
 static struct candidate by_launches(const struct model *model, const bool *scope, uint32_t stream)
 {
-    struct units units = units_find(model, scope, stream);
+    struct stream_loop loop = stream_loop_find(model, scope, stream);
     struct candidate candidate = {.range = NONE};
-    if (units.count < FEWEST_STEPS || units.length < FEWEST_OPS)
+    if (loop.iterations < FEWEST_STEPS || loop.length < FEWEST_OPS)
         return candidate;
-    for (uint32_t op = units.first_op; candidate.covered < (int64_t)units.count * units.length;
+    for (uint32_t op = loop.first_op; candidate.covered < (int64_t)loop.iterations * loop.length;
          op = model->ops[op].next_in_stream) {
         if (!scope[op])
             continue;
-        if (candidate.covered++ % units.length == 0)
+        if (candidate.covered++ % loop.length == 0)
             array_push(&candidate.first_ops, op);
         candidate.last_op = op;
     }
@@ -219,7 +219,7 @@ void steps_find(struct steps *steps, const struct model *model, const bool *scop
     size_t early = steps->all.count / 3;
     summarize(steps, early);
     int64_t slow_ns =
-        max64((int64_t)(SLOWER * (double)steps->longest_ns), steps->longest_ns + PAUSE_NS);
+        max64((int64_t)(SLOWER * (double)steps->longest_ns), steps->longest_ns + HOST_WORK_NS);
     for (size_t i = 0; i + 1 < steps->all.count; i++) {
         const struct step *step = &steps->all.items[i];
         if (step->start_ns < steady_from_ns ||

@@ -89,9 +89,10 @@ static void add_threads(struct layout *layout, const struct trace *trace,
     }
     for (uint32_t index = 0; index < trace->calls.count; index++) {
         const struct trace_call *call = &trace->calls.items[index];
-        add_to_thread(layout, trace, part,
-                      (struct track){TRACK_CALLS, trace_form_of(trace, index)->thread, 0, NONE},
-                      (struct span){call->start_ns, call->end_ns, index});
+        add_to_thread(
+            layout, trace, part,
+            (struct track){TRACK_CALLS, trace_call_info_of(trace, index)->thread, 0, NONE},
+            (struct span){call->start_ns, call->end_ns, index});
     }
 }
 

@@ -43,7 +43,8 @@ static struct forecast forecast_under(const struct model *model, const bool *sco
         replayed_span(model, &(struct scenario){.scope = scope, .contention = contention})};
 }
 
-/* What the replay gets wrong with nothing changed, it would get wrong in proportion. */
+/* A replay with nothing changed is a little off, and a changed one is taken to be off in the same
+ * proportion. */
 static int64_t corrected(const struct forecast *forecast, int64_t span_ns)
 {
     return forecast->replayed_ns ? llround((double)span_ns * (double)forecast->recorded_ns /
@@ -182,7 +183,7 @@ static uint32_t causes_present(const struct model *model, const bool *scope)
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
         const struct call_facts *facts = &model->calls[call];
         if (facts->next_op != NONE && scope[facts->next_op])
-            present |= CAUSE_BIT(facts->cause) | CAUSE_BIT(facts->pause_cause);
+            present |= CAUSE_BIT(facts->cause) | CAUSE_BIT(facts->outside_cause);
     }
     return present;
 }
@@ -208,13 +209,13 @@ static void survey_copies(struct whatif *whatif, const struct forecast *forecast
         whatif->floor_ns = predict(forecast, &scenario);
 }
 
-static void survey_units(struct whatif *whatif, const struct model *model, const bool *scope)
+static void survey_loops(struct whatif *whatif, const struct model *model, const bool *scope)
 {
     for (uint32_t stream = 0; stream < model->trace->streams.count; stream++) {
-        struct units units = units_to_deal(model, scope, stream);
-        whatif->looping_streams += units.count > 0;
-        if (units.count * units.length > whatif->units.count * whatif->units.length)
-            whatif->units = units;
+        struct stream_loop loop = stream_loop_to_deal(model, scope, stream);
+        whatif->looping_streams += loop.iterations > 0;
+        if (loop.iterations * loop.length > whatif->loop.iterations * whatif->loop.length)
+            whatif->loop = loop;
     }
 }
 
@@ -222,7 +223,7 @@ static void chart_streams(struct whatif *whatif, const struct forecast *forecast
                           struct scenario scenario)
 {
     uint32_t asked = scenario.streams;
-    uint32_t most = (uint32_t)min64(whatif->units.count, max64(MOST_CHARTED_STREAMS, asked));
+    uint32_t most = (uint32_t)min64(whatif->loop.iterations, max64(MOST_CHARTED_STREAMS, asked));
     int64_t best_ns = INT64_MAX;
     for (uint32_t streams = 1, power = 1; streams <= most;) {
         scenario.streams = streams;
@@ -271,7 +272,7 @@ void whatif_analyse(struct whatif *whatif, const struct model *model,
     find_next_cause(whatif, &forecast, scenario, present);
     survey_copies(whatif, &forecast, *scenario);
     if (scenario_removes(scenario, CAUSE_STREAM_ORDER)) {
-        survey_units(whatif, model, scope);
+        survey_loops(whatif, model, scope);
         chart_streams(whatif, &forecast, *scenario);
     }
 }

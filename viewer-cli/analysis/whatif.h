@@ -2,7 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/strip.h"
-#include "viewer-cli/model/order/units.h"
+#include "viewer-cli/model/order/stream_loop.h"
 
 struct stream_step {
     uint32_t streams;
@@ -34,7 +34,7 @@ struct whatif {
     struct next_limit next;
 
     /* Where streams are dealt. */
-    struct units units; /* of the stream in which they cover the most */
+    struct stream_loop loop; /* of the stream in which they cover the most */
     uint32_t looping_streams;
     ARRAY(struct stream_step) steps;
     uint32_t levels_off_at;

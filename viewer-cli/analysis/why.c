@@ -58,20 +58,20 @@ static bool only_follows_stream(const struct model *model, uint32_t op)
     return op != NONE && model->ops[op].cause == CAUSE_STREAM_ORDER && model->ops[op].blocker < op;
 }
 
-void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t most_links)
+void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t most_entries)
 {
     struct range_index ranges;
     ranges_index(&ranges, model, NULL);
     *why = (struct why){op, ranges_of_op(&ranges, op)};
     ranges_free(&ranges);
     list_gates(why, model, op);
-    while (op != NONE && why->chain.count < most_links) {
-        struct chain_link link = {wait_of(model, op)};
-        uint32_t next = link.wait.blocker;
-        if (link.wait.cause == CAUSE_STREAM_ORDER)
+    while (op != NONE && why->chain.count < most_entries) {
+        struct chain_entry entry = {wait_of(model, op)};
+        uint32_t next = entry.wait.blocker;
+        if (entry.wait.cause == CAUSE_STREAM_ORDER)
             for (; only_follows_stream(model, next); next = model->ops[next].blocker)
-                link.skipped++;
-        array_push(&why->chain, link);
+                entry.skipped++;
+        array_push(&why->chain, entry);
         /* Blockers start earlier, in any trace that is consistent. */
         op = next < op ? next : NONE;
     }

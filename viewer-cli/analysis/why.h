@@ -10,21 +10,21 @@ struct why_gate {
     bool is_last;
 };
 
-struct chain_link {
+struct chain_entry {
     struct wait wait;
     uint32_t skipped; /* operations between it and its blocker that only followed their stream */
 };
 
 struct why {
     uint32_t op;
-    uint32_t range;                 /* the innermost that it was issued in, or NONE */
-    ARRAY(struct why_gate) gates;   /* in order of opening */
-    ARRAY(struct chain_link) chain; /* from the operation itself backwards */
+    uint32_t range;                  /* the innermost that it was issued in, or NONE */
+    ARRAY(struct why_gate) gates;    /* in order of opening */
+    ARRAY(struct chain_entry) chain; /* from the operation itself backwards */
     bool chain_goes_on;
 };
 
 /* Returns NONE if no operation has that id. */
 uint32_t why_find_op(const struct trace *trace, int64_t id);
 
-void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t most_links);
+void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t most_entries);
 void why_free(struct why *why);

@@ -4,8 +4,8 @@
 #include "inject/process.h"
 #include "transport/plan.h"
 #include "transport/request.h"
-#include "viewer-cli/commands/holder.h"
 #include "viewer-cli/commands/options.h"
+#include "viewer-cli/commands/recorder.h"
 #include "viewer-cli/render/common.h"
 #include "viewer-cli/render/words.h"
 
@@ -49,7 +49,7 @@ static bool bring_agent(const struct attachment *attachment, struct error *error
         return true;
     if (process_has_library(pid, "/libc") && !process_has_library(pid, "/libcuda.so"))
         return fail(error, "it has not started CUDA; if it is a launcher, name one of its workers");
-    if (!holder_find_part("libkagent.so", "lib", agent, error))
+    if (!recorder_find_part("libkagent.so", "lib", agent, error))
         return false;
     return inject_library(pid, agent, "InitializeInjectionLate", attachment->patience_ns, error) ||
            fail(error,
@@ -96,7 +96,7 @@ static bool record(struct attachment *attachment, const char *output, struct err
         return false;
     snprintf(attachment->request.output, sizeof attachment->request.output, "%s", output);
     struct ring *ring =
-        bring_agent(attachment, error) ? holder_hold(RING_ATTACHER, output, error) : NULL;
+        bring_agent(attachment, error) ? recorder_open_trace(RING_ATTACHER, output, error) : NULL;
     signal(SIGINT, note_interruption);
     signal(SIGTERM, note_interruption);
     bool is_awake = ring && wake_agent(attachment, error);
@@ -105,7 +105,7 @@ static bool record(struct attachment *attachment, const char *output, struct err
     request_withdraw(attachment->pid);
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
-    bool has_closed = ring && holder_release(ring, is_awake);
+    bool has_closed = ring && recorder_close_trace(ring, is_awake);
     /* So that the next attach finds it asleep. */
     for (int i = 0; has_closed && i < 100 && process_has_thread(attachment->pid, REQUEST_RECORDER);
          i++)
@@ -121,11 +121,11 @@ static int run(struct invocation *invocation)
     if (!options_read_integer(invocation, "PID", invocation->operands[0], 1, &pid) ||
         !option_length(invocation, "for", &attachment.length_ns) ||
         !option_length(invocation, "patience", &attachment.patience_ns) ||
-        !holder_export_options(invocation) ||
+        !recorder_export_options(invocation) ||
         !plan_expand_output(plan_output_pattern(), path, &invocation->error))
         return STATUS_USAGE;
     attachment.pid = (int)min64(pid, INT32_MAX);
-    char *output = holder_absolute(path, false);
+    char *output = recorder_absolute(path, false);
     bool ok = record(&attachment, output, &invocation->error);
     free(output);
     return ok ? STATUS_DONE
@@ -147,9 +147,9 @@ const struct command attach_command = {
     .options =
         (const struct option_spec[]){
             {"for", "TIME", "stop after this long"},
-            HOLDER_OUTPUT_OPTION,
-            HOLDER_KEEP_OPTION,
-            HOLDER_RECORDS_OPTION,
+            RECORDER_OUTPUT_OPTION,
+            RECORDER_KEEP_OPTION,
+            RECORDER_RECORDS_OPTION,
             {"patience", "TIME",
              "how long to wait for a safe point at which to load the agent (default 10s)"},
             {0},

@@ -16,13 +16,13 @@ static bool read_percent(struct invocation *invocation, const char *name, double
 
 static int report(struct invocation *invocation, const struct study *study, void *rules)
 {
-    struct digest digest;
-    digest_make(&digest, &study->model, study->selected, &study->health);
-    failure_list failures = check_run(&digest, rules);
+    struct run_summary summary;
+    run_summary_make(&summary, &study->model, study->selected, &study->health);
+    failure_list failures = check_run(&summary, rules);
     render_check(&study->health, rules, &failures, invocation->as_json);
     int status = failures.count ? STATUS_CHECK_FAILED : STATUS_DONE;
     array_free(&failures);
-    digest_free(&digest);
+    run_summary_free(&summary);
     return status;
 }
 
@@ -34,12 +34,12 @@ static int run(struct invocation *invocation)
         !read_percent(invocation, "min-overlap", &rules.least_overlap_percent))
         return STATUS_USAGE;
     const char *path = option_value(invocation, "baseline");
-    struct digest baseline = {0};
-    int status = path ? study_digest(invocation, path, &baseline) : STATUS_DONE;
+    struct run_summary baseline = {0};
+    int status = path ? study_summarize(invocation, path, &baseline) : STATUS_DONE;
     rules.baseline = path ? &baseline : NULL;
     if (status == STATUS_DONE)
         status = study_run(invocation, report, &rules);
-    digest_free(&baseline);
+    run_summary_free(&baseline);
     return status;
 }
 
@@ -49,7 +49,7 @@ const struct command check_command = {
     .most_operands = INT_MAX,
     .traits = COMMAND_SUMMARY,
     .summary = "pass or fail a run, for CI",
-    .details = "Exits with 1 if a gate fails. A trace that is empty or incomplete never passes. "
+    .details = "Exits with 1 if a rule fails. A trace that is empty or incomplete never passes. "
                "TRACE defaults to trace.db.",
     .example =
         "ktrace check trace.db --range step --forbid host-sync,allocation --baseline main.db",

@@ -2,7 +2,8 @@
 
 #include "viewer-cli/commands/study.h"
 
-static void compare(const struct invocation *invocation, const struct digest *digests, size_t top)
+static void compare(const struct invocation *invocation, const struct run_summary *digests,
+                    size_t top)
 {
     struct health health = {.is_complete = true};
     for (int side = 0; side < 2; side++)
@@ -20,14 +21,14 @@ static void compare(const struct invocation *invocation, const struct digest *di
 static int run(struct invocation *invocation)
 {
     int64_t top = 15;
-    struct digest digests[2] = {0};
+    struct run_summary digests[2] = {0};
     int status = option_integer(invocation, "top", 1, &top) ? STATUS_DONE : STATUS_USAGE;
     for (int side = 0; side < 2 && status == STATUS_DONE; side++)
-        status = study_digest(invocation, invocation->operands[side], &digests[side]);
+        status = study_summarize(invocation, invocation->operands[side], &digests[side]);
     if (status == STATUS_DONE)
         compare(invocation, digests, (size_t)top);
-    digest_free(&digests[0]);
-    digest_free(&digests[1]);
+    run_summary_free(&digests[0]);
+    run_summary_free(&digests[1]);
     return status;
 }
 

@@ -2,8 +2,8 @@
 
 #include "inject/permission.h"
 #include "transport/plan.h"
-#include "viewer-cli/commands/holder.h"
 #include "viewer-cli/commands/options.h"
+#include "viewer-cli/commands/recorder.h"
 #include "viewer-cli/commands/trial_run.h"
 
 #include <errno.h>
@@ -23,7 +23,7 @@ static bool check_part(doctor_checks *checks, const char *name, const char *file
 {
     struct error error;
     bool is_program = strcmp(folder, "bin") == 0;
-    bool ok = holder_find_part(file, folder, path, &error) &&
+    bool ok = recorder_find_part(file, folder, path, &error) &&
               (!is_program || access(path, X_OK) == 0 ||
                fail(&error, "%s cannot be run: %s", path, strerror(errno)));
     add_check(checks, name, ok ? CHECK_OK : CHECK_FAILED, text_copy(ok ? path : error.text),
@@ -114,7 +114,7 @@ static int run(struct invocation *invocation)
     char agent[PATH_MAX];
     char collector[PATH_MAX];
     doctor_checks checks = {0};
-    if (!holder_export_options(invocation))
+    if (!recorder_export_options(invocation))
         return STATUS_USAGE;
     bool has_parts = check_part(&checks, "agent", "libkagent.so", "lib", agent);
     has_parts &= check_part(&checks, "collector", "kcollect", "bin", collector);

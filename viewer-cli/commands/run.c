@@ -1,8 +1,8 @@
 /* Holds a trace open while a command runs, so that all its processes go into it. */
 #include "transport/launch.h"
 #include "transport/plan.h"
-#include "viewer-cli/commands/holder.h"
 #include "viewer-cli/commands/options.h"
+#include "viewer-cli/commands/recorder.h"
 #include "viewer-cli/render/common.h"
 
 #include <errno.h>
@@ -64,18 +64,18 @@ static bool start_recording(struct ring **ring, struct error *error)
     char output[PATH_MAX];
     if (is_another_tool(getenv("CUDA_INJECTION64_PATH")))
         return fail(error, "CUDA_INJECTION64_PATH belongs to another profiler");
-    if (!holder_find_part("libkagent.so", "lib", agent, error))
+    if (!recorder_find_part("libkagent.so", "lib", agent, error))
         return false;
     if (!strstr(plan_output_pattern(), "%p") &&
         plan_expand_output(plan_output_pattern(), output, error)) {
-        *ring = holder_hold(RING_HOLDER, output, error);
+        *ring = recorder_open_trace(RING_RUN_COMMAND, output, error);
         if (!*ring)
             return false;
         unsetenv("KAGENT_RECORDS");
         setenv(LAUNCH_HELD_VARIABLE, "1", 1);
     }
     /* The command may change its directory before it starts CUDA. */
-    char *absolute = holder_absolute(plan_output_pattern(), true);
+    char *absolute = recorder_absolute(plan_output_pattern(), true);
     setenv("KAGENT_OUTPUT", absolute, 1);
     setenv("CUDA_INJECTION64_PATH", agent, 1);
     setenv("NVTX_INJECTION64_PATH", agent, 1);
@@ -131,7 +131,7 @@ static int run_program(char **arguments, struct error *error)
 
 static int run(struct invocation *invocation)
 {
-    if (!holder_export_options(invocation))
+    if (!recorder_export_options(invocation))
         return STATUS_USAGE;
     int failure = find_program(invocation->operands[0]);
     if (failure)
@@ -146,7 +146,7 @@ static int run(struct invocation *invocation)
     }
     int status = run_program(invocation->operands, &invocation->error);
     if (ring)
-        holder_release(ring, true);
+        recorder_close_trace(ring, true);
     return status;
 }
 
@@ -163,14 +163,14 @@ const struct command run_command = {
     .example = "ktrace run -o solver.db -- ./solver --steps 100",
     .options =
         (const struct option_spec[]){
-            HOLDER_OUTPUT_OPTION,
+            RECORDER_OUTPUT_OPTION,
             {"start", "WHEN",
              "now (the default); profiler, between cudaProfilerStart and Stop; or paused, for "
              "\"ktrace attach\""},
             {"delay", "TIME", "start this long after CUDA does, such as 30s"},
             {"duration", "TIME", "stop recording after this long; the command runs on"},
-            HOLDER_KEEP_OPTION,
-            HOLDER_RECORDS_OPTION,
+            RECORDER_KEEP_OPTION,
+            RECORDER_RECORDS_OPTION,
             {0},
         },
     .run = run,

@@ -80,17 +80,17 @@ int study_file(struct invocation *invocation, const char *path, study_reporter *
                : STATUS_USAGE;
 }
 
-static int make_digest(struct invocation *invocation, const struct study *study, void *digest)
+static int summarize(struct invocation *invocation, const struct study *study, void *summary)
 {
     (void)invocation;
-    digest_make(digest, &study->model, study->selected, &study->health);
+    run_summary_make(summary, &study->model, study->selected, &study->health);
     return STATUS_DONE;
 }
 
-int study_digest(struct invocation *invocation, const char *path, struct digest *digest)
+int study_summarize(struct invocation *invocation, const char *path, struct run_summary *summary)
 {
-    *digest = (struct digest){0};
-    return study_file(invocation, path, make_digest, digest);
+    *summary = (struct run_summary){0};
+    return study_file(invocation, path, summarize, summary);
 }
 
 struct interval study_window(const struct study *study, int64_t first_ns, int64_t last_ns)

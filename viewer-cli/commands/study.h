@@ -1,7 +1,7 @@
 /* What every analysis command does first: load a trace, model it and apply the filters. */
 #pragma once
 
-#include "viewer-cli/analysis/digest.h"
+#include "viewer-cli/analysis/run_summary.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/render/common.h"
 
@@ -30,8 +30,8 @@ int study_gather(struct invocation *invocation, study_reporter *gather, void *co
 int study_file(struct invocation *invocation, const char *path, study_reporter *report,
                void *context);
 
-/* Free the digest whatever the status. */
-int study_digest(struct invocation *invocation, const char *path, struct digest *digest);
+/* Free the summary whatever the status. */
+int study_summarize(struct invocation *invocation, const char *path, struct run_summary *summary);
 
 /* The part of the time from `first_ns` to `last_ns` that --from and --to leave. */
 struct interval study_window(const struct study *study, int64_t first_ns, int64_t last_ns);

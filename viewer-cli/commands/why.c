@@ -51,6 +51,7 @@ const struct command why_command = {
         "an id from another command, or from the kernels, copies or fills view.",
     .example = "ktrace why trace.db 17",
     .options =
-        (const struct option_spec[]){{"top", "N", "follow N links of the chain (default 8)"}, {0}},
+        (const struct option_spec[]){
+            {"top", "N", "follow the chain through N blockers (default 8)"}, {0}},
     .run = run,
 };

@@ -76,7 +76,7 @@ static const struct cause_info causes[CAUSE_COUNT] = {
         {"launch-bound", CAUSE_ON_HOST, "came late, as the host launches too slowly",
          "the host issues work more slowly than the GPU finishes it",
          "capture the launches in a CUDA graph, fuse kernels, or give each more work",
-         "launches and the short pauses between them take no time, as in one graph launch",
+         "launches and the short times between them take no time, as in one graph launch",
          "Each launch costs the host a few microseconds, and a framework adds tens. With kernels "
          "shorter than that, the GPU runs dry after each. Tracing adds to a launch's cost, so the "
          "untraced program is somewhat less bound. Launches that were late only because a blocking "
@@ -87,7 +87,7 @@ static const struct cause_info causes[CAUSE_COUNT] = {
         {"host-busy", CAUSE_ON_HOST, "came late, while the host was busy outside CUDA",
          "its thread was outside CUDA for a millisecond or more",
          "move that host work to another thread or out of the loop, or launch before doing it",
-         "pauses of a millisecond or more shrink to nothing",
+         "times outside CUDA of a millisecond or more shrink to nothing",
          "The thread made no recorded CUDA call: it was computing, reading data, waiting for a "
          "lock "
          "or descheduled. ktrace cannot see which; a CPU profiler can. The gain is an upper bound, "
@@ -184,9 +184,9 @@ static const struct cause_info causes[CAUSE_COUNT] = {
         {"dispatch", 0, "paid the GPU's fixed cost between operations",
          "the GPU has a fixed cost between queued operations, which adds up on tiny ones",
          "fuse the small kernels, or give each more work",
-         "queued operations follow each other with no pause",
+         "queued operations follow each other with no gap",
          "Even with work queued, a microsecond or more passes between the end of one operation and "
-         "the start of the next in its stream. Tracing widens that pause a little."},
+         "the start of the next in its stream. Tracing widens that gap a little."},
     [CAUSE_OTHER_PROCESS] = {"other-process", CAUSE_IS_LIMIT | CAUSE_NO_FIX,
                              "waited for another process", "another traced process had the device",
                              "give each process a GPU of its own, or share this one through MPS",
@@ -196,7 +196,7 @@ static const struct cause_info causes[CAUSE_COUNT] = {
                              "trace cannot be seen, and their turns show as unexplained."},
     [CAUSE_PROFILER] =
         {"profiler", CAUSE_ON_HOST, "came late because of tracing", "tracing itself held it",
-         "nothing to fix: an untraced run does not pay this", "the tracer's pauses take no time",
+         "nothing to fix: an untraced run does not pay this", "the tracer's own work takes no time",
          "CUPTI reported that it was allocating or flushing buffers at that moment."},
     [CAUSE_UNEXPLAINED] =
         {"unexplained", CAUSE_IS_LIMIT | CAUSE_NO_FIX,

@@ -2,11 +2,12 @@
 
 #include <stdlib.h>
 
-/* By how much a seen sensitivity may be off in other company, and how far beyond the seen load it
- * still holds. */
+/* By how much a measured sensitivity may be off beside other kernels, and how far beyond the
+ * measured load it still holds. */
 #define SEEN_MARGIN 1.2
 
-/* At worst, the load is this many times the typical one, and caches make it dearer than turns. */
+/* At worst, the load is this many times the typical one, and kernels that evict each other from the
+ * caches take this much longer than they would in turn. */
 #define WORST_LOAD 1.5
 #define THRASHING 1.1
 
@@ -31,7 +32,8 @@ double contention_factor(const struct slowdown *seen, enum outlook outlook, doub
     double sensitivity = seen->sensitivity * margins[outlook];
     if (outlook == OUTLOOK_BEST || others <= known_load)
         return 1 + sensitivity * lesser(others, known_load);
-    /* Light company says nothing of heavy company; company that was heavy already does. */
+    /* A slowdown measured beside a small kernel does not predict the slowdown beside a large one.
+     * One measured beside a large kernel does. */
     bool was_heavy = unseen_factor(OUTLOOK_LIKELY, own_load, seen->most_load) >= SLOWED;
     double unseen = unseen_factor(outlook, own_load, others);
     return greater(1 + sensitivity * others, was_heavy && outlook == OUTLOOK_LIKELY ? 1 : unseen);
@@ -39,5 +41,5 @@ double contention_factor(const struct slowdown *seen, enum outlook outlook, doub
 
 void contention_free(struct contention *contention)
 {
-    free(contention->solo_ns);
+    free(contention->alone_ns);
 }

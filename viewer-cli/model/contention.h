@@ -25,7 +25,7 @@ struct slowdown {
 
 struct contention {
     enum outlook outlook;
-    int64_t *solo_ns; /* by operation: its duration with the device to itself */
+    int64_t *alone_ns; /* by operation: its duration with the device to itself */
 };
 
 void contention_free(struct contention *contention);

@@ -7,7 +7,7 @@
 #include "viewer-cli/model/api.h"
 #include "viewer-cli/model/cause.h"
 #include "viewer-cli/model/contention.h"
-#include "viewer-cli/model/graph.h"
+#include "viewer-cli/model/dag.h"
 
 /* An operation starts at most this long after its last gate. */
 #define TOLERANCE_NS (15 * MICROSECOND_NS)
@@ -15,8 +15,8 @@
 #define TIE_NS MICROSECOND_NS
 /* How far the GPU's clock may be off from the host's. */
 #define SKEW_NS (10 * MICROSECOND_NS)
-/* From here on, a pause between calls is host work rather than part of launching. */
-#define PAUSE_NS MILLISECOND_NS
+/* From here on, the time between two calls is host work rather than part of launching. */
+#define HOST_WORK_NS MILLISECOND_NS
 /* Before every time in a trace, and safe to subtract from one. */
 #define NEVER_NS (-(INT64_C(1) << 60))
 
@@ -33,16 +33,16 @@ enum awaits {
 struct call_facts {
     int64_t released_ns;     /* when what it awaits had ended */
     uint32_t previous, next; /* on its thread */
-    uint32_t handed_over_by; /* another thread's call, which the pause before this one follows */
+    uint32_t handed_over_by; /* another thread's call, which this one follows */
     uint32_t first_op;       /* of those that it issued */
     uint32_t next_op;        /* the first that it or a later call of its thread issued */
     uint32_t blocker;        /* the operation whose end released it */
     uint8_t cause;           /* of the time inside it; CAUSE_NONE for ordinary launching */
-    uint8_t pause_cause;     /* of the time before it; likewise */
+    uint8_t outside_cause;   /* of the time outside CUDA before it; likewise */
     uint8_t awaits;
-    bool loads_code : 1; /* a function was loaded in it, or in the pause before */
+    bool loads_code : 1; /* a function was loaded in it, or just before it */
     bool is_captured : 1;
-    bool follows_break : 1;   /* recording was paused between the call before and this one */
+    bool follows_pause : 1;   /* recording was paused between the call before and this one */
     bool is_contradicted : 1; /* the times show that the ordering that it asks for did not hold */
 };
 
@@ -59,7 +59,7 @@ struct op_facts {
     bool is_evidence : 1;      /* the wait is real enough to base a finding on */
     bool follows_host : 1;     /* its start followed the host gate, */
     bool follows_ordering : 1; /* or an ordering gate; neither, if it followed a hardware gate */
-    bool held_in_pause : 1;    /* the pause before `held_by` held it, not that call itself */
+    bool held_outside : 1;     /* the time before `held_by` held it, not that call itself */
     bool ends_idle : 1;        /* the device was idle until it started */
     bool waits_for_channel_end : 1;
     bool ignores_fence : 1;
@@ -71,12 +71,12 @@ struct side_cause {
     int64_t waited_ns;
     uint32_t op, held_by;
     uint8_t cause;
-    bool held_in_pause;
+    bool held_outside;
 };
 
-/* An ordering between two operations that no call spells out: an edge of their graph, or one that
- * timing shows where the trace lacks the evidence. */
-struct link {
+/* An ordering between two operations that no call spells out: an edge of their CUDA graph, or one
+ * that timing shows where the trace lacks the evidence. */
+struct dependency {
     uint32_t before;
     uint32_t call; /* that asked for it, or NONE */
     uint8_t cause;
@@ -101,7 +101,7 @@ struct context_facts {
 
 struct device_facts {
     int64_t first_start_ns;
-    int64_t dispatch_ns; /* the usual pause between kernels queued in one stream */
+    int64_t dispatch_ns; /* the usual gap between kernels queued in one stream */
     int64_t handoff_ns;  /* the same across streams or engines */
     int64_t launch_ns;   /* from the end of a launch call to its operation's start */
     uint32_t engines[COPY_DIRECTION_COUNT]; /* 0 for a direction that takes none */
@@ -118,21 +118,21 @@ struct model {
     struct stream_facts *streams;
     struct context_facts *contexts;
     struct device_facts *devices;
-    enum role *roles;             /* by form */
+    enum role *roles;             /* by call info */
     struct footprint *footprints; /* by shape; kernels only */
     struct slowdown *slowdowns;   /* likewise */
 
     int64_t
         *callback_ns; /* by call: how long the host function that it queued ran. NULL for none */
-    uint32_t
-        *first_link; /* by operation; its links run up to the next one's first. NULL for none */
-    ARRAY(struct link) links;
+    uint32_t *first_dependency; /* by operation; its dependencies run up to the next one's first.
+                                   NULL for none */
+    ARRAY(struct dependency) dependencies;
     uint32_t *channels; /* by lane: as recorded, or as the driver deals them; or NONE */
     uint32_t channel_count;
-    ARRAY(struct trace_overhead) breaks; /* in which a process was not being recorded */
+    ARRAY(struct trace_overhead) pauses; /* in which a process was not being recorded */
     ARRAY(struct side_cause) side_causes;
     struct contention contention; /* as is likely */
-    struct graph graph;           /* as recorded */
+    struct dag dag;               /* as recorded */
     int64_t call_cost_ns;         /* of an ordinary launch */
     bool uses_managed_memory;
 };
@@ -142,7 +142,7 @@ void model_free(struct model *model);
 static inline enum role model_role(const struct model *model, uint32_t call)
 {
     return model->calls[call].is_captured ? ROLE_CAPTURED
-                                          : model->roles[model->trace->calls.items[call].form];
+                                          : model->roles[model->trace->calls.items[call].info];
 }
 
 static inline int64_t model_callback_ns(const struct model *model, uint32_t call)
@@ -151,13 +151,13 @@ static inline int64_t model_callback_ns(const struct model *model, uint32_t call
 }
 
 /* How much of that time recording was paused for. */
-int64_t model_breaks_within(const struct model *model, int64_t from_ns, int64_t to_ns);
+int64_t model_paused_within(const struct model *model, int64_t from_ns, int64_t to_ns);
 
 /* Whether the operation's wait is only that recording was paused. */
-static inline bool model_follows_break(const struct model *model, uint32_t op)
+static inline bool model_follows_pause(const struct model *model, uint32_t op)
 {
     const struct op_facts *facts = &model->ops[op];
-    return facts->held_in_pause && model->calls[facts->held_by].follows_break;
+    return facts->held_outside && model->calls[facts->held_by].follows_pause;
 }
 
 static inline uint32_t model_device_of(const struct model *model, uint32_t op)
@@ -186,7 +186,7 @@ static inline uint32_t model_call_before(const struct model *model, uint32_t cal
     return facts->handed_over_by != NONE ? facts->handed_over_by : facts->previous;
 }
 
-static inline int64_t model_pause_before(const struct model *model, uint32_t call)
+static inline int64_t model_time_outside(const struct model *model, uint32_t call)
 {
     uint32_t before = model_call_before(model, call);
     const struct trace_call *calls = model->trace->calls.items;

@@ -8,12 +8,13 @@ enum {
     NAMED_OPS = 6
 };
 
-static char *describe_unit(const struct model *model, const bool *scope, const struct units *units)
+static char *describe_loop(const struct model *model, const bool *scope,
+                           const struct stream_loop *loop)
 {
     const struct trace *trace = model->trace;
     char *list = text_copy("");
     uint32_t named = 0;
-    for (uint32_t op = units->first_op; named < units->length && named < NAMED_OPS;
+    for (uint32_t op = loop->first_op; named < loop->length && named < NAMED_OPS;
          op = model->ops[op].next_in_stream) {
         const struct trace_shape *shape = trace_shape_of(trace, op);
         if (!scope[op])
@@ -28,8 +29,9 @@ static char *describe_unit(const struct model *model, const bool *scope, const s
     char *text = text_format(
         "stream %s repeats %" PRIu32 " times: %s%s. Each repeat keeps its order, and goes to the "
         "next stream in turn",
-        words_stream(trace, trace_lane_of(trace, units->first_op)->stream).text, units->count, list,
-        named < units->length ? words_of(" and %" PRIu32 " more", units->length - named).text : "");
+        words_stream(trace, trace_lane_of(trace, loop->first_op)->stream).text, loop->iterations,
+        list,
+        named < loop->length ? words_of(" and %" PRIu32 " more", loop->length - named).text : "");
     free(list);
     return text;
 }
@@ -37,12 +39,12 @@ static char *describe_unit(const struct model *model, const bool *scope, const s
 static void add_streams(assumption_list *list, const struct model *model,
                         const struct scenario *scenario, const struct whatif *whatif)
 {
-    if (!whatif->units.count) {
+    if (!whatif->loop.iterations) {
         array_push(list, text_copy("no stream repeats a sequence outside a graph, so there is "
                                    "nothing to deal over more streams"));
         return;
     }
-    array_push(list, describe_unit(model, scenario->scope, &whatif->units));
+    array_push(list, describe_loop(model, scenario->scope, &whatif->loop));
     if (whatif->looping_streams > 1)
         array_push(list, text_format("each of the %" PRIu32 " streams with a loop is dealt over "
                                      "streams of its own",
@@ -83,7 +85,7 @@ static void add_contention(assumption_list *list, const struct crowd *crowd)
     if (crowd->without_evidence)
         array_push(
             list,
-            text_format("the trace does not show how much %s in company; the range "
+            text_format("the trace does not show how much %s beside others; the range "
                         "allows for anything from no slowdown to a shared bottleneck",
                         words_count(crowd->without_evidence, "kernel slows", "kernels slow").text));
 }

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-static const char *const gate_names[] = {
+static const char *const rule_names[] = {
     [FAILURE_EMPTY] = "complete",          [FAILURE_INCOMPLETE] = "complete",
     [FAILURE_UNFIT_BASELINE] = "baseline", [FAILURE_UNLIKE_BASELINE] = "baseline",
     [FAILURE_FINDING] = "forbid",          [FAILURE_CALL] = "forbid",
@@ -26,7 +26,7 @@ static char *describe_site(const struct failure *failure)
 
 static char *describe_share(const struct failure *failure, double limit)
 {
-    const struct device_digest *device = failure->device;
+    const struct device_summary *device = failure->device;
     bool is_idle = failure->kind == FAILURE_IDLE;
     const struct usage *usages[] = {&device->whole, &device->steady};
     struct words shares[2];
@@ -57,7 +57,7 @@ static char *describe(const struct check_rules *rules, const struct failure *fai
         return text_copy(
             "only one of the two traces has call sites; record both with the same tool");
     case FAILURE_FINDING: {
-        const struct cause_digest *cause = &failure->device->causes[failure->cause];
+        const struct cause_summary *cause = &failure->device->causes[failure->cause];
         return text_format("%s costs about %s (%s) on GPU %" PRId64,
                            cause_info(failure->cause)->name, words_duration(cause->gain_ns).text,
                            words_share(cause->gain_ns, cause->span_ns).text, failure->device->id);
@@ -80,7 +80,7 @@ static char *describe(const struct check_rules *rules, const struct failure *fai
 static void failure_json(const struct failure *failure, const char *message)
 {
     json_object(NULL);
-    json_text("gate", gate_names[failure->kind]);
+    json_text("gate", rule_names[failure->kind]);
     json_text("message", message);
     json_text("cause", failure->cause ? cause_info(failure->cause)->name : NULL);
     json_int_if("device", failure->device, failure->device ? failure->device->id : 0);
@@ -105,7 +105,7 @@ void render_check(const struct health *health, const struct check_rules *rules,
         if (as_json)
             failure_json(failure, message);
         else
-            text_wrapped(STYLE_BAD, words_of("failed %s: ", gate_names[failure->kind]).text, "%s",
+            text_wrapped(STYLE_BAD, words_of("failed %s: ", rule_names[failure->kind]).text, "%s",
                          message);
         free(message);
     }

@@ -68,7 +68,7 @@ struct kernel_words {
     struct words mean, registers, occupancy;
 };
 
-static struct kernel_words describe(const struct kernel_digest *kernel)
+static struct kernel_words describe(const struct kernel_summary *kernel)
 {
     return (struct kernel_words){
         words_duration((int64_t)kernel->mean_ns), words_of("%" PRId64, kernel->needs.registers),
@@ -77,8 +77,8 @@ static struct kernel_words describe(const struct kernel_digest *kernel)
 
 static void add_kernel(struct table_text *table, const struct kernel_change *change)
 {
-    const struct kernel_digest *before = change->before ? change->before : change->after;
-    const struct kernel_digest *after = change->after ? change->after : change->before;
+    const struct kernel_summary *before = change->before ? change->before : change->after;
+    const struct kernel_summary *after = change->after ? change->after : change->before;
     if (!before)
         return;
     struct kernel_words old = describe(before);
@@ -117,7 +117,7 @@ void render_diff_text(const struct health *health, const struct diff *diff, size
                   words_count((int64_t)diff->same_kernels, "other kernel", "other kernels").text);
 }
 
-static void device_side_json(const char *key, const struct device_digest *device)
+static void device_side_json(const char *key, const struct device_summary *device)
 {
     if (!device) {
         json_null(key);
@@ -134,7 +134,7 @@ static void device_side_json(const char *key, const struct device_digest *device
     json_object_end();
 }
 
-static void kernel_side_json(const char *key, const struct kernel_digest *kernel)
+static void kernel_side_json(const char *key, const struct kernel_summary *kernel)
 {
     if (!kernel) {
         json_null(key);

@@ -10,10 +10,10 @@ static struct words blocker_of(const struct model *model, const struct wait *wai
                                  : words_op_in_full(model->trace, wait->blocker);
 }
 
-static char *note_of_pause(const struct model *model, const struct wait *wait)
+static char *note_of_outside(const struct model *model, const struct wait *wait)
 {
     const struct trace *trace = model->trace;
-    const char *spent = model->calls[wait->held_by].follows_break ? "while recording was paused"
+    const char *spent = model->calls[wait->held_by].follows_pause ? "while recording was paused"
                         : model->calls[wait->held_by].is_captured && wait->cause == CAUSE_SLOW_CALL
                             ? "capturing a graph"
                         : wait->cause == CAUSE_HOST_BUSY   ? "outside CUDA"
@@ -22,7 +22,7 @@ static char *note_of_pause(const struct model *model, const struct wait *wait)
                         : wait->cause == CAUSE_UNEXPLAINED ? "where records may be missing"
                                                            : "in the tracer";
     return text_format("the thread spent %s %s, between %s and %s",
-                       words_duration(model_pause_before(model, wait->held_by)).text, spent,
+                       words_duration(model_time_outside(model, wait->held_by)).text, spent,
                        words_call(trace, model_call_before(model, wait->held_by)).text,
                        words_call(trace, wait->held_by).text);
 }
@@ -30,7 +30,7 @@ static char *note_of_pause(const struct model *model, const struct wait *wait)
 static struct words detail_of_call(const struct model *model, uint32_t call)
 {
     const struct trace *trace = model->trace;
-    const struct trace_form *form = trace_form_of(trace, call);
+    const struct trace_call_info *info = trace_call_info_of(trace, call);
     uint32_t op = model->calls[call].first_op;
     if (op != NONE && trace_shape_of(trace, op)->kind == OP_COPY) {
         const struct trace_shape *shape = trace_shape_of(trace, op);
@@ -42,9 +42,9 @@ static struct words detail_of_call(const struct model *model, uint32_t call)
     }
     if (op != NONE)
         return words_of(" of %s", words_op(trace, op).text);
-    if (form->polled)
+    if (info->polled)
         return words_of(", in a loop,");
-    if (!form->takes_event && trace->calls.items[call].argument)
+    if (!info->takes_event && trace->calls.items[call].argument)
         return words_of(" of %s", words_bytes(trace->calls.items[call].argument).text);
     return words_of("%s", "");
 }
@@ -130,12 +130,12 @@ char *note_of_wait(const struct model *model, const struct wait *wait)
 {
     bool was_held_on_host =
         wait->held_by != NONE &&
-        (wait->held_in_pause || model->calls[wait->held_by].cause == wait->cause);
+        (wait->held_outside || model->calls[wait->held_by].cause == wait->cause);
     if (!wait->cause)
         return text_format("%s was the first to run, or did not wait",
                            words_op_in_full(model->trace, wait->op).text);
     if (was_held_on_host)
-        return wait->held_in_pause ? note_of_pause(model, wait) : note_of_call(model, wait);
+        return wait->held_outside ? note_of_outside(model, wait) : note_of_call(model, wait);
     if (wait->cause == CAUSE_LAUNCH_BOUND)
         return note_of_launching(model, wait);
     if (wait->cause == CAUSE_GPU_FULL)

@@ -99,12 +99,12 @@ static void add_op(const struct model *model, struct row row, const struct span 
 
 static void add_call(const struct trace *trace, struct row row, const struct span *span)
 {
-    const struct trace_form *form = trace_form_of(trace, span->item);
-    begin_slice("cuda_driver", form->name, row, span);
+    const struct trace_call_info *info = trace_call_info_of(trace, span->item);
+    begin_slice("cuda_driver", info->name, row, span);
     json_int("correlation", trace->calls.items[span->item].correlation);
-    if (form->site == NONE)
+    if (info->site == NONE)
         return;
-    char *site = site_text(&trace->sites.items[form->site]);
+    char *site = site_text(&trace->sites.items[info->site]);
     json_text("site", site);
     free(site);
 }

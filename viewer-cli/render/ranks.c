@@ -14,15 +14,16 @@ static struct words name_of(const struct rank *rank)
                           : words_of("rank %" PRId64, rank->rank);
 }
 
-static char *describe_pastime(const struct ranks *ranks)
+static char *describe_time_use(const struct ranks *ranks)
 {
-    const struct pastime *pastime = ranks->pastime;
-    struct words excess = words_duration(ranks->pastime_excess_ns);
-    if (!pastime->cause)
+    const struct time_use *time_use = ranks->time_use;
+    struct words excess = words_duration(ranks->excess_ns);
+    if (!time_use->cause)
         return text_format("its GPU ran `%s` for %s longer than the others did",
-                           words_cut(pastime->name, 60).text, excess.text);
+                           words_cut(time_use->name, 60).text, excess.text);
     return text_format("its GPU idled for %s more than the others on %s%s%s", excess.text,
-                       cause_info(pastime->cause)->name, *pastime->name ? ", " : "", pastime->name);
+                       cause_info(time_use->cause)->name, *time_use->name ? ", " : "",
+                       time_use->name);
 }
 
 static void print_verdict(const struct ranks *ranks)
@@ -45,8 +46,8 @@ static void print_verdict(const struct ranks *ranks)
                  "it came last to %" PRId64
                  " of %zu collectives, and kept the others waiting for %s",
                  late->times_last, ranks->compared, words_duration(late->kept_waiting_ns).text);
-    if (ranks->pastime) {
-        char *note = describe_pastime(ranks);
+    if (ranks->time_use) {
+        char *note = describe_time_use(ranks);
         text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
         free(note);
     }
@@ -82,12 +83,12 @@ static void identity_json(const struct rank *rank)
 
 static void late_json(const struct ranks *ranks)
 {
-    char *note = ranks->pastime ? describe_pastime(ranks) : NULL;
+    char *note = ranks->time_use ? describe_time_use(ranks) : NULL;
     json_object("late");
     identity_json(ranks->late);
     json_int("kept_waiting_ns", ranks->late->kept_waiting_ns);
-    json_text("cause", ranks->pastime && ranks->pastime->cause
-                           ? cause_info(ranks->pastime->cause)->name
+    json_text("cause", ranks->time_use && ranks->time_use->cause
+                           ? cause_info(ranks->time_use->cause)->name
                            : NULL);
     json_text("note", note);
     json_object_end();

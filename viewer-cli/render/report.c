@@ -94,10 +94,10 @@ static void add_finding(FILE *file, const struct subject *subject, const struct 
     if (site != NONE) {
         char *place = site_text(&trace->sites.items[site]);
         add(file, "<p><span>@</span>@ <code>@</code></p>\n",
-            example->held_in_pause ? "before" : "at", place, trace->sites.items[site].source);
+            example->held_outside ? "before" : "at", place, trace->sites.items[site].source);
         free(place);
     }
-    if (finding->range != NONE && (example->held_in_pause || site == NONE))
+    if (finding->range != NONE && (example->held_outside || site == NONE))
         add(file, "<p><span>range</span>@</p>\n",
             trace->names.items[trace->ranges.items[finding->range].name].text);
     add(file, "<p><span>note</span>@</p>\n", note);

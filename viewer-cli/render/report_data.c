@@ -40,7 +40,7 @@ static uint32_t label_of(const struct trace *trace, enum track_kind kind, uint32
     if (kind == TRACK_RANGES)
         return trace->ranges.items[item].name;
     if (kind == TRACK_CALLS)
-        return trace->calls.items[item].form;
+        return trace->calls.items[item].info;
     return kind == TRACK_STREAM ? trace->ops.items[item].shape : item;
 }
 
@@ -137,11 +137,11 @@ static void labels_json(const struct model *model, const track_list *tracks)
         shape_json(model, shape);
     json_array_end();
     json_array("calls");
-    array_each (form, &trace->forms) {
+    array_each (info, &trace->call_infos) {
         struct words name;
-        api_display_name(form->name, name.text, sizeof name.text);
+        api_display_name(info->name, name.text, sizeof name.text);
         char *site =
-            form->site == NONE ? text_copy("") : site_text(&trace->sites.items[form->site]);
+            info->site == NONE ? text_copy("") : site_text(&trace->sites.items[info->site]);
         begin_label(name.text, site);
         json_object_end();
         free(site);
@@ -183,11 +183,11 @@ static void finding_json(const struct model *model, const struct finding *findin
     render_op_id_json(trace, "blocker", example->blocker);
     uint32_t call =
         example->held_by != NONE ? example->held_by : trace->ops.items[example->op].call;
-    json_int_if("thread", call != NONE, call == NONE ? 0 : trace_form_of(trace, call)->thread);
+    json_int_if("thread", call != NONE, call == NONE ? 0 : trace_call_info_of(trace, call)->thread);
     json_int("held",
              call == NONE ? 0
-             : example->held_in_pause
-                 ? trace->calls.items[call].start_ns - model_pause_before(model, call) / 2
+             : example->held_outside
+                 ? trace->calls.items[call].start_ns - model_time_outside(model, call) / 2
                  : (trace->calls.items[call].start_ns + trace->calls.items[call].end_ns) / 2);
     tracks_json(trace, &preview->predicted);
     json_object_end();

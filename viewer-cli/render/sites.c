@@ -18,12 +18,11 @@ static void print_site(const struct trace *trace, const struct wait *wait, uint3
 {
     const struct trace_site *site = &trace->sites.items[index];
     char *place = site_text(site);
-    text_wrapped(STYLE_STRONG,
-                 words_of("%s%s ", indent, wait->held_in_pause ? "before" : "at").text,
+    text_wrapped(STYLE_STRONG, words_of("%s%s ", indent, wait->held_outside ? "before" : "at").text,
                  "%s%s%s%s%s%s%s", place, *site->source ? ": `" : "",
                  words_cut(site->source, SOURCE_WIDTH).text, *site->source ? "`" : "",
-                 *site->via && !wait->held_in_pause ? ", through " : "",
-                 wait->held_in_pause ? "" : site->via, suffix);
+                 *site->via && !wait->held_outside ? ", through " : "",
+                 wait->held_outside ? "" : site->via, suffix);
     free(place);
 }
 
@@ -45,7 +44,7 @@ void render_finding_places(const struct model *model, const struct finding *find
                            size_t most_sites)
 {
     const struct wait *example = &finding->evidence.example;
-    uint32_t range = example->held_in_pause || !finding->sites.count ? finding->range : NONE;
+    uint32_t range = example->held_outside || !finding->sites.count ? finding->range : NONE;
     size_t large = 0;
     array_each (share, &finding->sites)
         large += !large || 20 * share->evidence.waited_ns >= finding->evidence.waited_ns;

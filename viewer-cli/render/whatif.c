@@ -132,8 +132,8 @@ void render_whatif_json(const struct subject *subject, const struct scenario *sc
         next_json(subject->model, whatif);
     else
         json_null("next");
-    json_int_if("unit_ops", whatif->units.count, whatif->units.length);
-    json_int_if("units", whatif->units.count, whatif->units.count);
+    json_int_if("unit_ops", whatif->loop.iterations, whatif->loop.length);
+    json_int_if("units", whatif->loop.iterations, whatif->loop.iterations);
     json_int_if("levels_off_at", whatif->steps.count, whatif->levels_off_at);
     json_array("streams");
     array_each (step, &whatif->steps) {

@@ -59,19 +59,19 @@ static void print_gates(const struct trace *trace, const struct why *why)
     table_print(&table, 2);
 }
 
-static void print_link(const struct model *model, const struct chain_link *link)
+static void print_entry(const struct model *model, const struct chain_entry *entry)
 {
-    char *note = note_of_wait(model, &link->wait);
-    struct words label = words_of("  op %" PRId64 ": ", model->trace->ops.items[link->wait.op].id);
-    if (link->wait.cause)
-        text_wrapped(STYLE_STRONG, label.text, "%s%s: %s", cause_info(link->wait.cause)->name,
-                     link->wait.is_inferred ? " [inferred]" : "", note);
+    char *note = note_of_wait(model, &entry->wait);
+    struct words label = words_of("  op %" PRId64 ": ", model->trace->ops.items[entry->wait.op].id);
+    if (entry->wait.cause)
+        text_wrapped(STYLE_STRONG, label.text, "%s%s: %s", cause_info(entry->wait.cause)->name,
+                     entry->wait.is_inferred ? " [inferred]" : "", note);
     else
         text_wrapped(STYLE_STRONG, label.text, "%s", note);
-    render_wait_place(model, &link->wait, NONE, "    ");
-    if (link->skipped)
+    render_wait_place(model, &entry->wait, NONE, "    ");
+    if (entry->skipped)
         text_line("  (%s in that stream, each behind the one before)",
-                  words_count(link->skipped, "operation", "operations").text);
+                  words_count(entry->skipped, "operation", "operations").text);
     free(note);
 }
 
@@ -91,8 +91,8 @@ void render_why_text(const struct subject *subject, const struct why *why)
     print_gates(model->trace, why);
     text_blank();
     text_line("The chain of blockers, latest first:");
-    array_each (link, &why->chain)
-        print_link(model, link);
+    array_each (entry, &why->chain)
+        print_entry(model, entry);
     if (why->chain_goes_on)
         text_line("  (it goes on; see --top)");
     /* Following its own stream is what most operations should do. */
@@ -146,10 +146,10 @@ void render_why_json(const struct subject *subject, const struct why *why)
     }
     json_array_end();
     json_array("chain");
-    array_each (link, &why->chain) {
+    array_each (entry, &why->chain) {
         json_object(NULL);
-        wait_json(subject->model, &link->wait);
-        json_int("skipped", link->skipped);
+        wait_json(subject->model, &entry->wait);
+        json_int("skipped", entry->skipped);
         json_object_end();
     }
     json_array_end();

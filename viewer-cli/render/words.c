@@ -127,7 +127,7 @@ struct words words_op_in_full(const struct trace *trace, uint32_t op)
 struct words words_call(const struct trace *trace, uint32_t call)
 {
     struct words words;
-    api_display_name(trace_form_of(trace, call)->name, words.text, sizeof words.text);
+    api_display_name(trace_call_info_of(trace, call)->name, words.text, sizeof words.text);
     return words;
 }
 

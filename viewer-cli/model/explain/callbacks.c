@@ -22,17 +22,16 @@ static void tighten(struct deadline *deadline, struct deadline other)
 
 static struct deadline deadline_from_op(const struct model *model, uint32_t index)
 {
-    const struct graph *graph = &model->graph;
-    const struct trace_op *op = &model->trace->ops.items[graph->nodes.items[index].item];
+    const struct dag *dag = &model->dag;
+    const struct trace_op *op = &model->trace->ops.items[dag->nodes.items[index].item];
     int64_t ready_ns = op->call == NONE ? NEVER_NS : model->trace->calls.items[op->call].end_ns;
     /* A blocking call outlasts its operation's start, and so says nothing of the issue. */
     if (op->call != NONE && model->calls[op->call].awaits == AWAITS_OWN_OP)
         ready_ns = model->trace->calls.items[op->call].start_ns + WAKE_UP_NS;
-    for (uint32_t at = graph->nodes.items[index].first_edge; at < graph_edges_end(graph, index);
-         at++) {
-        const struct edge *edge = &graph->edges.items[at];
-        if (edge->cause != CAUSE_HARDWARE_QUEUE && graph->done_ns[edge->from] <= op->start_ns)
-            ready_ns = max64(ready_ns, graph->done_ns[edge->from]);
+    for (uint32_t at = dag->nodes.items[index].first_edge; at < dag_edges_end(dag, index); at++) {
+        const struct edge *edge = &dag->edges.items[at];
+        if (edge->cause != CAUSE_HARDWARE_QUEUE && dag->done_ns[edge->from] <= op->start_ns)
+            ready_ns = max64(ready_ns, dag->done_ns[edge->from]);
     }
     return (struct deadline){op->start_ns - TIE_NS,
                              op->start_ns - ready_ns > TOLERANCE_NS ? op->start_ns - ready_ns : 0};
@@ -40,21 +39,21 @@ static struct deadline deadline_from_op(const struct model *model, uint32_t inde
 
 static void add_deadlines_of_calls(const struct model *model, struct deadline *deadlines)
 {
-    const struct graph *graph = &model->graph;
+    const struct dag *dag = &model->dag;
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
         const struct trace_call *row = &model->trace->calls.items[call];
-        uint32_t node = graph->call_node[call];
+        uint32_t node = dag->call_node[call];
         if (node == NONE || model->calls[call].cause != CAUSE_HOST_SYNC)
             continue;
-        int64_t late_ns = row->end_ns - max64(row->start_ns, graph->done_ns[node]);
+        int64_t late_ns = row->end_ns - max64(row->start_ns, dag->done_ns[node]);
         tighten(&deadlines[node],
                 (struct deadline){row->end_ns - TOLERANCE_NS, late_ns > WAKE_UP_NS ? late_ns : 0});
     }
 }
 
-static bool has_callbacks(const struct graph *graph)
+static bool has_callbacks(const struct dag *dag)
 {
-    array_each (node, &graph->nodes)
+    array_each (node, &dag->nodes)
         if (node->kind == NODE_CALLBACK)
             return true;
     return false;
@@ -62,27 +61,27 @@ static bool has_callbacks(const struct graph *graph)
 
 int64_t *callbacks_infer_ends(const struct model *model)
 {
-    const struct graph *graph = &model->graph;
-    if (!has_callbacks(graph))
+    const struct dag *dag = &model->dag;
+    if (!has_callbacks(dag))
         return NULL;
-    struct deadline *deadlines = memory_zeroed(graph->nodes.count, sizeof *deadlines);
-    for (size_t index = 0; index < graph->nodes.count; index++)
+    struct deadline *deadlines = memory_zeroed(dag->nodes.count, sizeof *deadlines);
+    for (size_t index = 0; index < dag->nodes.count; index++)
         deadlines[index].ns = INT64_MAX;
     add_deadlines_of_calls(model, deadlines);
 
-    int64_t *ends_ns = memory_zeroed(graph->nodes.count, sizeof *ends_ns);
-    for (uint32_t index = (uint32_t)graph->nodes.count; index-- > 0;) {
-        const struct node *node = &graph->nodes.items[index];
+    int64_t *ends_ns = memory_zeroed(dag->nodes.count, sizeof *ends_ns);
+    for (uint32_t index = (uint32_t)dag->nodes.count; index-- > 0;) {
+        const struct node *node = &dag->nodes.items[index];
         struct deadline own = deadlines[index];
         bool is_shown = own.unexplained_ns &&
-                        (own.ns - graph->done_ns[index]) / MOST_TIMES_LONGER <= own.unexplained_ns;
+                        (own.ns - dag->done_ns[index]) / MOST_TIMES_LONGER <= own.unexplained_ns;
         ends_ns[index] = is_shown ? own.ns : NEVER_NS;
         struct deadline passed_on = node->kind == NODE_OP ? deadline_from_op(model, index) : own;
-        /* Of several in a row, the last takes the blame. */
+        /* Where several host functions run in a row, the whole delay is charged to the last. */
         if (node->kind == NODE_CALLBACK)
             passed_on.unexplained_ns = 0;
-        for (uint32_t at = node->first_edge; at < graph_edges_end(graph, index); at++) {
-            const struct edge *edge = &graph->edges.items[at];
+        for (uint32_t at = node->first_edge; at < dag_edges_end(dag, index); at++) {
+            const struct edge *edge = &dag->edges.items[at];
             if (edge->cause != CAUSE_HARDWARE_QUEUE && edge->cause != CAUSE_LAZY_LOAD)
                 tighten(&deadlines[edge->from], passed_on);
         }
@@ -107,18 +106,17 @@ static int compare_ends(const void *left, const void *right)
 void callbacks_measure(struct model *model)
 {
     model->callback_ns = memory_zeroed(model->trace->calls.count, sizeof *model->callback_ns);
-    const struct graph *graph = &model->graph;
+    const struct dag *dag = &model->dag;
     const struct trace *trace = model->trace;
     ARRAY(struct host_function) functions = {0};
-    for (uint32_t index = 0; index < graph->nodes.count; index++) {
-        const struct node *node = &graph->nodes.items[index];
+    for (uint32_t index = 0; index < dag->nodes.count; index++) {
+        const struct node *node = &dag->nodes.items[index];
         if (node->kind != NODE_CALLBACK)
             continue;
         struct host_function function = {trace->calls.items[node->item].start_ns,
-                                         graph->done_ns[index], node->item};
-        for (uint32_t at = node->first_edge; at < graph_edges_end(graph, index); at++)
-            function.ready_ns =
-                max64(function.ready_ns, graph->done_ns[graph->edges.items[at].from]);
+                                         dag->done_ns[index], node->item};
+        for (uint32_t at = node->first_edge; at < dag_edges_end(dag, index); at++)
+            function.ready_ns = max64(function.ready_ns, dag->done_ns[dag->edges.items[at].from]);
         array_push(&functions, function);
     }
     array_sort(&functions, compare_ends);

@@ -20,7 +20,8 @@ static bool follow_stream_call(struct captures *captures, uint32_t call, uint32_
     enum role role = model_role(captures->model, call);
     int64_t *open_count = &captures->open_count[trace_process_of_call(trace, call)];
     uint32_t capture = if_open(captures, captures->of_stream[stream]);
-    if (role == ROLE_BEGIN_CAPTURE && capture == NONE && trace_form_of(trace, call)->result == 0) {
+    if (role == ROLE_BEGIN_CAPTURE && capture == NONE &&
+        trace_call_info_of(trace, call)->result == 0) {
         captures->of_stream[stream] = call;
         captures->is_open[call] = true;
         ++*open_count;
@@ -41,8 +42,8 @@ void captures_find(struct model *model)
 {
     const struct trace *trace = model->trace;
     bool has_captures = false;
-    for (size_t form = 0; form < trace->forms.count; form++)
-        has_captures |= model->roles[form] == ROLE_BEGIN_CAPTURE;
+    for (size_t info = 0; info < trace->call_infos.count; info++)
+        has_captures |= model->roles[info] == ROLE_BEGIN_CAPTURE;
     if (!has_captures)
         return;
     struct captures captures = {model,
@@ -51,7 +52,7 @@ void captures_find(struct model *model)
                                 memory_zeroed(trace->calls.count, sizeof(bool)),
                                 memory_zeroed(trace->processes.count, sizeof(int64_t))};
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        uint32_t stream = trace_form_of(trace, call)->stream;
+        uint32_t stream = trace_call_info_of(trace, call)->stream;
         enum role role = model_role(model, call);
         if (model->calls[call].first_op != NONE)
             continue;

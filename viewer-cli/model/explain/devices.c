@@ -52,7 +52,7 @@ static void survey_channels(struct model *model)
     const struct trace *trace = model->trace;
     model->channels = indices_of_none(trace->lanes.count);
     model->channel_count = trace->channel_count;
-    struct map guessed = {0};
+    struct map inferred = {0};
     for (size_t index = 0; index < trace->lanes.count; index++) {
         const struct trace_lane *lane = &trace->lanes.items[index];
         const struct trace_stream *stream = &trace->streams.items[lane->stream];
@@ -62,11 +62,11 @@ static void survey_channels(struct model *model)
             stream->kind != STREAM_LEGACY)
             model->channels[index] =
                 trace->channel_count +
-                map_number(&guessed,
+                map_number(&inferred,
                            pair_key(stream->context, (uint32_t)stream->id % context->connections));
     }
-    model->channel_count += (uint32_t)guessed.count;
-    map_free(&guessed);
+    model->channel_count += (uint32_t)inferred.count;
+    map_free(&inferred);
 }
 
 /* A direction has as many engines as copies were ever seen to overlap in it. A pageable copy's

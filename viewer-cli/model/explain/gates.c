@@ -9,28 +9,28 @@ static const enum cause ordering_causes[ORDERING_GATE_COUNT] = {
 static struct gate gate_of_edge(const struct model *model, uint32_t op, const struct node *owner,
                                 const struct edge *edge)
 {
-    const struct graph *graph = &model->graph;
+    const struct dag *dag = &model->dag;
     int64_t start_ns = model->trace->ops.items[op].start_ns;
-    int64_t done_ns = graph->done_ns[edge->from];
-    uint32_t last = graph->last_to_end[edge->from];
+    int64_t done_ns = dag->done_ns[edge->from];
+    uint32_t last = dag->last_to_end[edge->from];
     if (last == NONE || (done_ns > start_ns + TOLERANCE_NS && edge->cause != CAUSE_STREAM_ORDER) ||
         (edge->cause == CAUSE_LAZY_LOAD && model->ops[op].ignores_load))
         return NO_GATE;
 
-    const struct node *holder = &graph->nodes.items[last];
-    struct gate gate = {edge->cause, min64(done_ns, start_ns), holder->item,
+    const struct node *opener = &dag->nodes.items[last];
+    struct gate gate = {edge->cause, min64(done_ns, start_ns), opener->item,
                         owner->kind == NODE_MARKER ? owner->item : NONE};
-    for (uint32_t at = model->first_link ? model->first_link[op] : 0;
-         model->first_link && at < model->first_link[op + 1]; at++) {
-        const struct link *link = &model->links.items[at];
-        if (graph->op_node[link->before] == edge->from && link->cause == edge->cause) {
-            gate.is_inferred = link->is_inferred;
-            gate.held_by = link->call;
+    for (uint32_t at = model->first_dependency ? model->first_dependency[op] : 0;
+         model->first_dependency && at < model->first_dependency[op + 1]; at++) {
+        const struct dependency *dependency = &model->dependencies.items[at];
+        if (dag->op_node[dependency->before] == edge->from && dependency->cause == edge->cause) {
+            gate.is_inferred = dependency->is_inferred;
+            gate.held_by = dependency->call;
         }
     }
-    if (holder->kind == NODE_CALLBACK) {
+    if (opener->kind == NODE_CALLBACK) {
         gate.cause = CAUSE_HOST_CALLBACK;
-        gate.held_by = holder->item;
+        gate.held_by = opener->item;
         gate.blocker = NONE;
         gate.is_inferred = true;
     }
@@ -40,15 +40,15 @@ static struct gate gate_of_edge(const struct model *model, uint32_t op, const st
 void gates_of_orderings(const struct model *model, uint32_t op,
                         struct gate gates[ORDERING_GATE_COUNT])
 {
-    const struct graph *graph = &model->graph;
+    const struct dag *dag = &model->dag;
     for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++)
         gates[kind] = NO_GATE;
-    for (uint32_t index = graph->op_node[op], marker; index != NONE; index = marker) {
-        const struct node *node = &graph->nodes.items[index];
-        marker = graph_marker_before(graph, index);
-        for (uint32_t at = node->first_edge + (marker != NONE); at < graph_edges_end(graph, index);
+    for (uint32_t index = dag->op_node[op], marker; index != NONE; index = marker) {
+        const struct node *node = &dag->nodes.items[index];
+        marker = dag_marker_before(dag, index);
+        for (uint32_t at = node->first_edge + (marker != NONE); at < dag_edges_end(dag, index);
              at++) {
-            struct gate gate = gate_of_edge(model, op, node, &graph->edges.items[at]);
+            struct gate gate = gate_of_edge(model, op, node, &dag->edges.items[at]);
             for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++)
                 if (gate.cause == ordering_causes[kind] && gate.opened_ns > gates[kind].opened_ns)
                     gates[kind] = gate;
@@ -148,7 +148,7 @@ static void find_gate(struct model *model, struct hardware *hardware, uint32_t o
         gate = (struct gate){CAUSE_LAUNCH_BOUND, start_ns, NONE, NONE};
         ready_ns = max64(facts->gpu_ready_ns, first_start_ns);
     } else {
-        gate = hardware_outside_gate(hardware, op, ready_ns);
+        gate = hardware_foreign_gate(hardware, op, ready_ns);
     }
     blame(facts, gate, start_ns - ready_ns);
 }

@@ -111,9 +111,9 @@ static bool was_placing_until(const struct model *model, uint32_t kernel, uint32
            trace_stream_of(trace, kernel)->priority <= trace_stream_of(trace, op)->priority;
 }
 
-/* How well a resident fits the part of blocker: one that just ended, then one in its last wave,
- * then the one with the most threads. */
-static int64_t guilt_of(const struct model *model, uint32_t kernel, uint32_t op)
+/* Ranks the running kernels as blockers of `op`: first one that just ended, then one in its last
+ * wave, then the one with the most threads. */
+static int64_t blocker_rank(const struct model *model, uint32_t kernel, uint32_t op)
 {
     const struct trace_op *ops = model->trace->ops.items;
     const struct footprint *footprint = model_footprint(model, kernel);
@@ -157,7 +157,7 @@ static struct gate room_gate(struct hardware *hardware, uint32_t op, int64_t rea
         array_push(&hardware->residents,
                    (struct resident){footprint, footprint_first_wave(footprint)});
         if (gate.blocker == NONE ||
-            guilt_of(model, *kernel, op) > guilt_of(model, gate.blocker, op))
+            blocker_rank(model, *kernel, op) > blocker_rank(model, gate.blocker, op))
             gate.blocker = *kernel;
     }
     if (gate.blocker == NONE)
@@ -195,13 +195,12 @@ static struct gate engine_gate(const struct hardware *hardware, uint32_t op, int
 /* A channel moves on when its head starts, or when it ends if other work waits for that. */
 static struct gate channel_gate(const struct model *model, uint32_t op, int64_t ready_ns)
 {
-    const struct graph *graph = &model->graph;
-    uint32_t node = graph->op_node[op];
-    for (uint32_t at = graph->nodes.items[node].first_edge; at < graph_edges_end(graph, node);
-         at++) {
-        if (graph->edges.items[at].cause != CAUSE_HARDWARE_QUEUE)
+    const struct dag *dag = &model->dag;
+    uint32_t node = dag->op_node[op];
+    for (uint32_t at = dag->nodes.items[node].first_edge; at < dag_edges_end(dag, node); at++) {
+        if (dag->edges.items[at].cause != CAUSE_HARDWARE_QUEUE)
             continue;
-        uint32_t ahead = graph->nodes.items[graph->edges.items[at].from].item;
+        uint32_t ahead = dag->nodes.items[dag->edges.items[at].from].item;
         const struct trace_op *row = &model->trace->ops.items[ahead];
         if (explains(model->trace, op, ready_ns, row->start_ns))
             return (struct gate){CAUSE_HARDWARE_QUEUE, row->start_ns, ahead, NONE,
@@ -240,7 +239,7 @@ static bool tracing_fills(struct hardware *hardware, int64_t from_ns, int64_t to
     return 2 * (min64(last->end_ns, to_ns) - max64(last->start_ns, from_ns)) > to_ns - from_ns;
 }
 
-struct gate hardware_outside_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns)
+struct gate hardware_foreign_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns)
 {
     const struct trace *trace = hardware->model->trace;
     const struct device_state *device = &hardware->devices[model_device_of(hardware->model, op)];

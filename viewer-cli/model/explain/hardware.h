@@ -15,4 +15,4 @@ void hardware_note_start(struct hardware *hardware, uint32_t op);
 struct gate hardware_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns);
 
 /* Another process, the profiler, or else CAUSE_UNEXPLAINED. */
-struct gate hardware_outside_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns);
+struct gate hardware_foreign_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns);

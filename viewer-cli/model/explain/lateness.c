@@ -10,7 +10,7 @@ struct stall {
     int64_t total_ns, end_ns;
     int64_t longest_ns;
     uint32_t call; /* the longest */
-    bool in_pause;
+    bool is_outside;
     bool waited; /* for the GPU */
 };
 
@@ -28,7 +28,7 @@ struct thread_state {
 
 static bool is_blocking(const struct model *model, const struct stall *stall)
 {
-    return stall->cause && !stall->in_pause && model->calls[stall->call].awaits != AWAITS_NOTHING;
+    return stall->cause && !stall->is_outside && model->calls[stall->call].awaits != AWAITS_NOTHING;
 }
 
 static struct stall *slot_for(struct thread_state *thread, enum cause cause)
@@ -47,7 +47,7 @@ static struct stall *slot_for(struct thread_state *thread, enum cause cause)
 }
 
 static void add_stall(const struct model *model, struct thread_state *thread, uint32_t call,
-                      bool in_pause, int64_t start_ns, int64_t end_ns)
+                      bool is_outside, int64_t start_ns, int64_t end_ns)
 {
     const struct call_facts *facts = &model->calls[call];
     if (thread->has_issued)
@@ -55,9 +55,13 @@ static void add_stall(const struct model *model, struct thread_state *thread, ui
     thread->has_issued = thread->were_reported = false;
 
     int64_t length_ns = end_ns - start_ns;
-    struct stall added = {
-        in_pause ? facts->pause_cause : facts->cause, length_ns, end_ns, length_ns, call, in_pause,
-        !in_pause && facts->released_ns > start_ns};
+    struct stall added = {is_outside ? facts->outside_cause : facts->cause,
+                          length_ns,
+                          end_ns,
+                          length_ns,
+                          call,
+                          is_outside,
+                          !is_outside && facts->released_ns > start_ns};
     struct stall *stall = slot_for(thread, added.cause);
     int64_t total_ns = stall->total_ns + length_ns;
     if (length_ns > stall->longest_ns)
@@ -107,7 +111,7 @@ static const struct stall *culprit_of(const struct model *model, const struct th
 /* A short stall while the GPU had work, such as a cudaMalloc between launches, harmed nothing. */
 static bool is_evidence(const struct stall *stall, const struct op_facts *facts)
 {
-    return stall->waited || stall->total_ns >= PAUSE_NS || facts->ends_idle;
+    return stall->waited || stall->total_ns >= HOST_WORK_NS || facts->ends_idle;
 }
 
 static void add_side_causes(struct model *model, struct thread_state *thread, uint32_t op,
@@ -121,7 +125,7 @@ static void add_side_causes(struct model *model, struct thread_state *thread, ui
             is_evidence(stall, facts))
             array_push(&model->side_causes,
                        (struct side_cause){share_ns, op, stall->call, (uint8_t)stall->cause,
-                                           stall->in_pause});
+                                           stall->is_outside});
     }
     thread->were_reported = true;
 }
@@ -138,13 +142,13 @@ static void blame_op(struct model *model, struct thread_state *thread, uint32_t 
     if (culprit) {
         facts->cause = (uint8_t)culprit->cause;
         facts->held_by = culprit->call;
-        facts->held_in_pause = culprit->in_pause;
-        facts->blocker = culprit->in_pause ? NONE : model->calls[culprit->call].blocker;
+        facts->held_outside = culprit->is_outside;
+        facts->blocker = culprit->is_outside ? NONE : model->calls[culprit->call].blocker;
         facts->is_evidence = is_evidence(culprit, facts);
     } else {
         /* The first launches into each stream come one after another in any program. */
         bool ran_dry = facts->gpu_ready_ns > thread->blocking.end_ns;
-        facts->is_evidence = facts->ends_idle || ran_dry || facts->waited_ns >= PAUSE_NS;
+        facts->is_evidence = facts->ends_idle || ran_dry || facts->waited_ns >= HOST_WORK_NS;
         if (trace_process_of(model->trace, op)->dropped_records)
             facts->cause = CAUSE_UNEXPLAINED;
     }
@@ -159,14 +163,14 @@ static void follow_call(struct model *model, struct thread_state *thread, uint32
 {
     const struct trace_call *row = &model->trace->calls.items[call];
     const struct call_facts *facts = &model->calls[call];
-    if (facts->pause_cause)
-        add_stall(model, thread, call, true, row->start_ns - model_pause_before(model, call),
+    if (facts->outside_cause)
+        add_stall(model, thread, call, true, row->start_ns - model_time_outside(model, call),
                   row->start_ns);
     int64_t issued_ns = row->start_ns;
     if (facts->first_op != NONE) {
         issued_ns = clamp64(model->ops[facts->first_op].issued_ns, row->start_ns, row->end_ns);
-        /* Up to its issue, a call that blocks afterwards is as slow as any other. */
-        int64_t ordinary_ns = facts->awaits == AWAITS_OWN_OP ? PAUSE_NS / 10 : 0;
+        /* A call that blocks after it has issued its work is allowed the usual time before that. */
+        int64_t ordinary_ns = facts->awaits == AWAITS_OWN_OP ? HOST_WORK_NS / 10 : 0;
         if (facts->cause && issued_ns - row->start_ns > ordinary_ns)
             add_stall(model, thread, call, false, row->start_ns, issued_ns);
         for (uint32_t op = facts->first_op; op != NONE; op = model->ops[op].next_of_call)
@@ -175,7 +179,7 @@ static void follow_call(struct model *model, struct thread_state *thread, uint32
         thread->has_issued = true;
     }
     if (facts->cause && (facts->first_op == NONE || facts->awaits == AWAITS_OWN_OP ||
-                         row->end_ns - issued_ns > PAUSE_NS / 10))
+                         row->end_ns - issued_ns > HOST_WORK_NS / 10))
         add_stall(model, thread, call, false, issued_ns, row->end_ns);
 }
 
@@ -186,10 +190,10 @@ void lateness_blame(struct model *model)
     for (size_t thread = 0; thread < trace->threads.count; thread++)
         threads[thread].blocking.end_ns = NEVER_NS;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        struct thread_state *thread = &threads[trace_form_of(trace, call)->thread];
+        struct thread_state *thread = &threads[trace_call_info_of(trace, call)->thread];
         uint32_t giver = model->calls[call].handed_over_by;
         if (giver != NONE)
-            *thread = threads[trace_form_of(trace, giver)->thread];
+            *thread = threads[trace_call_info_of(trace, giver)->thread];
         follow_call(model, thread, call);
     }
     free(threads);

@@ -1,19 +1,19 @@
 #include "viewer-cli/model/explain/model_build.h"
 
 #include "viewer-cli/model/explain/captures.h"
+#include "viewer-cli/model/explain/dependencies.h"
 #include "viewer-cli/model/explain/devices.h"
 #include "viewer-cli/model/explain/gates.h"
 #include "viewer-cli/model/explain/lateness.h"
-#include "viewer-cli/model/explain/links.h"
 #include "viewer-cli/model/explain/recorded.h"
 #include "viewer-cli/model/explain/slowdowns.h"
 #include "viewer-cli/model/explain/stalls.h"
 #include "viewer-cli/model/explain/threads.h"
-#include "viewer-cli/model/order/graph_build.h"
+#include "viewer-cli/model/order/dag_build.h"
 
 #include <string.h>
 
-static void link_ops(struct model *model)
+static void chain_ops(struct model *model)
 {
     const struct trace *trace = model->trace;
     for (uint32_t stream = 0; stream < trace->streams.count; stream++)
@@ -42,12 +42,12 @@ void model_build_shapes(struct model *model, const struct trace *trace)
     *model = (struct model){
         .trace = trace,
         .devices = memory_zeroed(trace->devices.count, sizeof *model->devices),
-        .roles = memory_zeroed(trace->forms.count, sizeof *model->roles),
+        .roles = memory_zeroed(trace->call_infos.count, sizeof *model->roles),
         .footprints = memory_zeroed(trace->shapes.count, sizeof *model->footprints),
     };
-    for (size_t form = 0; form < trace->forms.count; form++) {
-        const char *name = trace->forms.items[form].name;
-        model->roles[form] = api_role(name);
+    for (size_t info = 0; info < trace->call_infos.count; info++) {
+        const char *name = trace->call_infos.items[info].name;
+        model->roles[info] = api_role(name);
         model->uses_managed_memory |= strstr(name, "Managed") != NULL;
     }
     devices_survey_limits(model);
@@ -62,14 +62,14 @@ void model_build(struct model *model, const struct trace *trace)
     model->contexts = memory_zeroed(trace->contexts.count, sizeof *model->contexts);
     array_each (overhead, &trace->overheads)
         if (overhead->kind == OVERHEAD_PAUSED)
-            array_push(&model->breaks, *overhead);
-    link_ops(model);
+            array_push(&model->pauses, *overhead);
+    chain_ops(model);
     captures_find(model);
-    threads_link(model);
+    threads_chain(model);
     devices_survey(model);
     stalls_classify(model);
-    links_find(model);
-    graph_build(&model->graph, model, NULL);
+    dependencies_find(model);
+    dag_build(&model->dag, model, NULL);
     recorded_times_settle(model);
     gates_find(model);
     lateness_blame(model);

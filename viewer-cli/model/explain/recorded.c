@@ -8,20 +8,20 @@
 /* `callback_ends_ns`, by node, may be NULL: host functions then take no time. */
 static void find_done_times(struct model *model, const int64_t *callback_ends_ns)
 {
-    struct graph *graph = &model->graph;
-    for (uint32_t index = 0; index < graph->nodes.count; index++) {
-        const struct node *node = &graph->nodes.items[index];
+    struct dag *dag = &model->dag;
+    for (uint32_t index = 0; index < dag->nodes.count; index++) {
+        const struct node *node = &dag->nodes.items[index];
         int64_t done_ns = NEVER_NS;
         uint32_t last = index;
         if (node->kind == NODE_OP) {
             done_ns = model->trace->ops.items[node->item].end_ns;
         } else {
             last = NONE;
-            for (uint32_t at = node->first_edge; at < graph_edges_end(graph, index); at++) {
-                uint32_t from = graph->edges.items[at].from;
-                if (graph->done_ns[from] >= done_ns) {
-                    done_ns = graph->done_ns[from];
-                    last = graph->last_to_end[from];
+            for (uint32_t at = node->first_edge; at < dag_edges_end(dag, index); at++) {
+                uint32_t from = dag->edges.items[at].from;
+                if (dag->done_ns[from] >= done_ns) {
+                    done_ns = dag->done_ns[from];
+                    last = dag->last_to_end[from];
                 }
             }
         }
@@ -32,18 +32,18 @@ static void find_done_times(struct model *model, const int64_t *callback_ends_ns
                 last = index;
             }
         }
-        graph->done_ns[index] = done_ns;
-        graph->last_to_end[index] = last;
+        dag->done_ns[index] = done_ns;
+        dag->last_to_end[index] = last;
     }
 }
 
 static void check_wait(struct model *model, uint32_t call)
 {
-    const struct graph *graph = &model->graph;
+    const struct dag *dag = &model->dag;
     const struct trace_call *row = &model->trace->calls.items[call];
     struct call_facts *facts = &model->calls[call];
-    uint32_t node = graph->call_node[call];
-    int64_t done_ns = node == NONE ? NEVER_NS : graph->done_ns[node];
+    uint32_t node = dag->call_node[call];
+    int64_t done_ns = node == NONE ? NEVER_NS : dag->done_ns[node];
     bool returned_sooner = done_ns > row->end_ns + SKEW_NS && facts->awaits != AWAITS_OWN_OP;
     bool is_unproven = facts->cause == CAUSE_SLOW_CALL && (done_ns < row->start_ns + TOLERANCE_NS ||
                                                            done_ns < row->end_ns - RETURN_NS);
@@ -53,9 +53,9 @@ static void check_wait(struct model *model, uint32_t call)
         return;
     }
     facts->released_ns = min64(done_ns, row->end_ns);
-    uint32_t last = done_ns > row->start_ns ? graph->last_to_end[node] : NONE;
-    bool is_op = last != NONE && graph->nodes.items[last].kind == NODE_OP;
-    facts->blocker = is_op ? graph->nodes.items[last].item : NONE;
+    uint32_t last = done_ns > row->start_ns ? dag->last_to_end[node] : NONE;
+    bool is_op = last != NONE && dag->nodes.items[last].kind == NODE_OP;
+    facts->blocker = is_op ? dag->nodes.items[last].item : NONE;
 }
 
 /* A kernel waits for a load of other code only where the times show it. */
@@ -68,14 +68,13 @@ static bool load_held(const struct model *model, uint32_t op, int64_t done_ns)
 
 static void check_orderings(struct model *model, uint32_t op)
 {
-    const struct graph *graph = &model->graph;
+    const struct dag *dag = &model->dag;
     int64_t start_ns = model->trace->ops.items[op].start_ns;
-    for (uint32_t index = graph->op_node[op]; index != NONE;
-         index = graph_marker_before(graph, index)) {
-        const struct node *node = &graph->nodes.items[index];
-        for (uint32_t at = node->first_edge; at < graph_edges_end(graph, index); at++) {
-            const struct edge *edge = &graph->edges.items[at];
-            int64_t done_ns = graph->done_ns[edge->from];
+    for (uint32_t index = dag->op_node[op]; index != NONE; index = dag_marker_before(dag, index)) {
+        const struct node *node = &dag->nodes.items[index];
+        for (uint32_t at = node->first_edge; at < dag_edges_end(dag, index); at++) {
+            const struct edge *edge = &dag->edges.items[at];
+            int64_t done_ns = dag->done_ns[edge->from];
             bool is_broken = done_ns > start_ns + TOLERANCE_NS;
             if (edge->cause == CAUSE_LAZY_LOAD)
                 model->ops[op].ignores_load = !load_held(model, op, done_ns);
@@ -89,9 +88,9 @@ static void check_orderings(struct model *model, uint32_t op)
 
 void recorded_times_settle(struct model *model)
 {
-    struct graph *graph = &model->graph;
-    graph->done_ns = memory_zeroed(graph->nodes.count, sizeof *graph->done_ns);
-    graph->last_to_end = indices_of_none(graph->nodes.count);
+    struct dag *dag = &model->dag;
+    dag->done_ns = memory_zeroed(dag->nodes.count, sizeof *dag->done_ns);
+    dag->last_to_end = indices_of_none(dag->nodes.count);
     find_done_times(model, NULL);
     int64_t *callback_ends_ns = callbacks_infer_ends(model);
     if (callback_ends_ns) {

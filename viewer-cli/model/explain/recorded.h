@@ -1,4 +1,4 @@
-/* Puts the recorded times on the graph, and holds each ordering and each wait against them. */
+/* Puts the recorded times on the DAG, and holds each ordering and each wait against them. */
 #pragma once
 
 #include "viewer-cli/model/model.h"

@@ -84,29 +84,30 @@ static enum cause cause_of_overhead(const struct overhead_times *times, int64_t 
     return 2 * ns[OVERHEAD_COMPILER] > length_ns ? CAUSE_SLOW_CALL : CAUSE_NONE;
 }
 
-static void classify_pause(struct classifier *classifier, uint32_t call)
+static void classify_outside(struct classifier *classifier, uint32_t call)
 {
     struct model *model = classifier->model;
     const struct trace *trace = model->trace;
-    uint32_t thread = trace_form_of(trace, call)->thread;
-    int64_t pause_ns = model_pause_before(model, call);
+    uint32_t thread = trace_call_info_of(trace, call)->thread;
+    int64_t outside_ns = model_time_outside(model, call);
     int64_t end_ns = trace->calls.items[call].start_ns;
-    struct overhead_times times = overheads_within(classifier, thread, end_ns - pause_ns, end_ns);
+    struct overhead_times times = overheads_within(classifier, thread, end_ns - outside_ns, end_ns);
     model->calls[call].loads_code = times.ns[OVERHEAD_FUNCTION_LOAD] > 0;
 
-    enum cause cause = pause_ns > SLOW_CALL_NS ? cause_of_overhead(&times, pause_ns) : CAUSE_NONE;
-    /* Dropped calls look just like a pause. */
+    enum cause cause =
+        outside_ns > SLOW_CALL_NS ? cause_of_overhead(&times, outside_ns) : CAUSE_NONE;
+    /* Dropped calls look just like time outside CUDA. */
     bool has_holes = trace->processes.items[trace_process_of_call(trace, call)].dropped_records;
     uint32_t before = model_call_before(model, call);
-    model->calls[call].follows_break =
-        2 * model_breaks_within(model, end_ns - pause_ns, end_ns) > pause_ns;
-    if (model->calls[call].follows_break)
+    model->calls[call].follows_pause =
+        2 * model_paused_within(model, end_ns - outside_ns, end_ns) > outside_ns;
+    if (model->calls[call].follows_pause)
         cause = CAUSE_PROFILER;
     else if (!cause && model->calls[call].is_captured && before != NONE)
         cause = CAUSE_SLOW_CALL;
-    if (!cause && pause_ns >= PAUSE_NS)
+    if (!cause && outside_ns >= HOST_WORK_NS)
         cause = has_holes ? CAUSE_UNEXPLAINED : CAUSE_HOST_BUSY;
-    model->calls[call].pause_cause = (uint8_t)cause;
+    model->calls[call].outside_cause = (uint8_t)cause;
 }
 
 static void stall(struct call_facts *facts, enum cause cause, enum awaits awaits)
@@ -127,7 +128,7 @@ static bool issues_copy(const struct model *model, uint32_t call)
 {
     enum role role = model_role(model, call);
     return (role == ROLE_COPY || role == ROLE_COPY_ASYNC) && model->calls[call].first_op != NONE &&
-           trace_form_of(model->trace, call)->returned;
+           trace_call_info_of(model->trace, call)->returned;
 }
 
 static void classify_copy(struct model *model, uint32_t call)
@@ -179,7 +180,7 @@ static uint32_t queue_freed_by(struct classifier *classifier, uint32_t op, int64
 }
 
 /* Other tools may not record a full queue. It shows as slow launches far ahead of the GPU. */
-static void guess_full_queue(struct classifier *classifier, uint32_t call)
+static void infer_full_queue(struct classifier *classifier, uint32_t call)
 {
     const struct trace *trace = classifier->model->trace;
     const struct trace_call *row = &trace->calls.items[call];
@@ -215,7 +216,7 @@ static void classify_issue(struct classifier *classifier, uint32_t call,
         stall(facts, CAUSE_QUEUE_FULL, facts->blocker == NONE ? AWAITS_NOTHING : AWAITS_BLOCKER);
     } else if (trace->processes.items[trace_process_of_call(trace, call)].is_imported &&
                model_role(model, call) == ROLE_LAUNCH) {
-        guess_full_queue(classifier, call);
+        infer_full_queue(classifier, call);
     }
 }
 
@@ -226,7 +227,7 @@ static bool starts_up(const struct model *model, uint32_t call)
     const struct trace *trace = model->trace;
     const struct trace_call *row = &trace->calls.items[call];
     if (row->end_ns - row->start_ns < START_UP_NS ||
-        strcmp(trace_form_of(trace, call)->name, "cudaFree") != 0)
+        strcmp(trace_call_info_of(trace, call)->name, "cudaFree") != 0)
         return false;
     for (size_t op = trace_first_op_from(trace, row->end_ns), seen = 0;
          op-- > 0 && seen < LOOK_BACK_OPS; seen++)
@@ -237,9 +238,9 @@ static bool starts_up(const struct model *model, uint32_t call)
 
 static void classify_by_role(struct model *model, uint32_t call, int64_t length_ns)
 {
-    const struct trace_form *form = trace_form_of(model->trace, call);
+    const struct trace_call_info *info = trace_call_info_of(model->trace, call);
     struct call_facts *facts = &model->calls[call];
-    bool polled_to_the_end = form->polled && form->result == 0;
+    bool polled_to_the_end = info->polled && info->result == 0;
     switch (model_role(model, call)) {
     case ROLE_SYNC_CONTEXT:
         stall(facts, CAUSE_HOST_SYNC, AWAITS_CONTEXT);
@@ -252,8 +253,8 @@ static void classify_by_role(struct model *model, uint32_t call, int64_t length_
         break;
     case ROLE_QUERY_STREAM:
     case ROLE_QUERY_EVENT:
-        if (form->polled)
-            stall(facts, CAUSE_HOST_SYNC, form->takes_event ? AWAITS_EVENT : AWAITS_STREAM);
+        if (info->polled)
+            stall(facts, CAUSE_HOST_SYNC, info->takes_event ? AWAITS_EVENT : AWAITS_STREAM);
         if (!polled_to_the_end)
             facts->awaits = AWAITS_NOTHING;
         break;
@@ -284,13 +285,13 @@ static void classify_call(struct classifier *classifier, uint32_t call)
 {
     struct model *model = classifier->model;
     const struct trace_call *row = &model->trace->calls.items[call];
-    const struct trace_form *form = trace_form_of(model->trace, call);
+    const struct trace_call_info *info = trace_call_info_of(model->trace, call);
     struct call_facts *facts = &model->calls[call];
     int64_t length_ns = row->end_ns - row->start_ns;
     struct overhead_times times =
-        overheads_within(classifier, form->thread, row->start_ns, row->end_ns);
+        overheads_within(classifier, info->thread, row->start_ns, row->end_ns);
     facts->loads_code |= times.ns[OVERHEAD_FUNCTION_LOAD] > 0;
-    if (!form->returned)
+    if (!info->returned)
         return;
 
     if (facts->first_op != NONE)
@@ -304,7 +305,7 @@ static void classify_call(struct classifier *classifier, uint32_t call)
     facts->cause = (uint8_t)cause_of_overhead(&times, length_ns);
     if (!facts->cause && length_ns > SLOW_LAUNCH_NS && times.ns[OVERHEAD_FUNCTION_LOAD])
         facts->cause = CAUSE_LAZY_LOAD;
-    if (!facts->cause && length_ns >= PAUSE_NS)
+    if (!facts->cause && length_ns >= HOST_WORK_NS)
         facts->cause = model_role(model, call) == ROLE_COPY ? CAUSE_BLOCKING_COPY : CAUSE_SLOW_CALL;
 }
 
@@ -322,7 +323,7 @@ static int64_t usual_call_cost(const struct model *model)
 }
 
 /* Other tools do not record the variable, but only it makes every launch outlast its kernel. */
-static void guess_launch_blocking(const struct model *model, bool *blocks_launches)
+static void infer_launch_blocking(const struct model *model, bool *blocks_launches)
 {
     const struct trace *trace = model->trace;
     int64_t *outlasting = memory_zeroed(trace->processes.count, sizeof *outlasting);
@@ -361,9 +362,9 @@ void stalls_classify(struct model *model)
         if (strcmp(setting->name, "CUDA_LAUNCH_BLOCKING") == 0)
             classifier.blocks_launches[setting->process] = strtol(setting->value, NULL, 10) != 0;
 
-    guess_launch_blocking(model, classifier.blocks_launches);
+    infer_launch_blocking(model, classifier.blocks_launches);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        classify_pause(&classifier, call);
+        classify_outside(&classifier, call);
         classify_call(&classifier, call);
     }
     model->call_cost_ns = usual_call_cost(model);

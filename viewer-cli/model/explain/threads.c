@@ -12,12 +12,12 @@ static bool is_query(const struct model *model, uint32_t call)
     return role == ROLE_QUERY_EVENT || role == ROLE_QUERY_STREAM;
 }
 
-static void link_within_threads(struct model *model, enum thread_work *work)
+static void chain_within_threads(struct model *model, enum thread_work *work)
 {
     const struct trace *trace = model->trace;
     uint32_t *latest = indices_of_none(trace->threads.count);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        uint32_t thread = trace_form_of(trace, call)->thread;
+        uint32_t thread = trace_call_info_of(trace, call)->thread;
         model->calls[call].previous = latest[thread];
         if (latest[thread] != NONE)
             model->calls[latest[thread]].next = call;
@@ -32,39 +32,40 @@ static void link_within_threads(struct model *model, enum thread_work *work)
     free(latest);
 }
 
-/* Whether a thread fell silent after `giver`, just as that of `taker` came out of a pause. */
+/* Whether a thread stopped making calls after `giver`, just as the thread of `taker` began to
+ * again. */
 static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker,
                        enum thread_work takers_work)
 {
     const struct trace_call *calls = model->trace->calls.items;
     uint32_t own_previous = model->calls[taker].previous;
     uint32_t givers_next = model->calls[giver].next;
-    bool was_paused =
-        own_previous == NONE || (calls[taker].start_ns - calls[own_previous].end_ns >= PAUSE_NS &&
-                                 calls[giver].end_ns > calls[own_previous].end_ns);
+    bool was_away = own_previous == NONE ||
+                    (calls[taker].start_ns - calls[own_previous].end_ns >= HOST_WORK_NS &&
+                     calls[giver].end_ns > calls[own_previous].end_ns);
     bool falls_silent =
         givers_next == NONE ||
-        (givers_next > taker && calls[givers_next].start_ns - calls[giver].end_ns >= PAUSE_NS);
+        (givers_next > taker && calls[givers_next].start_ns - calls[giver].end_ns >= HOST_WORK_NS);
     /* A new thread was started by some other, whether or not that one goes on. A thread that only
      * copies is a framework's helper, and is woken likewise. */
-    return was_paused && calls[giver].end_ns <= calls[taker].start_ns &&
+    return was_away && calls[giver].end_ns <= calls[taker].start_ns &&
            (falls_silent || own_previous == NONE || takers_work == ISSUES_TRANSFERS);
 }
 
 /* Threads that issue no work, such as watchdogs, take no part. */
-static void link_across_threads(struct model *model, const enum thread_work *work)
+static void chain_across_threads(struct model *model, const enum thread_work *work)
 {
     const struct trace *trace = model->trace;
     uint32_t *latest = indices_of_none(trace->processes.count);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        enum thread_work own_work = work[trace_form_of(trace, call)->thread];
+        enum thread_work own_work = work[trace_call_info_of(trace, call)->thread];
         if (own_work == ISSUES_NOTHING)
             continue;
         uint32_t *giver = &latest[trace_process_of_call(trace, call)];
         if (*giver != NONE && *giver != model->calls[call].previous &&
             hands_over(model, *giver, call, own_work))
             model->calls[call].handed_over_by = *giver;
-        if (!is_query(model, call) || trace_form_of(trace, call)->polled)
+        if (!is_query(model, call) || trace_call_info_of(trace, call)->polled)
             *giver = call;
     }
     free(latest);
@@ -83,11 +84,11 @@ static void find_next_ops(struct model *model)
     }
 }
 
-void threads_link(struct model *model)
+void threads_chain(struct model *model)
 {
     enum thread_work *work = memory_zeroed(model->trace->threads.count, sizeof *work);
-    link_within_threads(model, work);
-    link_across_threads(model, work);
+    chain_within_threads(model, work);
+    chain_across_threads(model, work);
     free(work);
     find_next_ops(model);
 }

@@ -3,4 +3,4 @@
 
 #include "viewer-cli/model/model.h"
 
-void threads_link(struct model *model);
+void threads_chain(struct model *model);

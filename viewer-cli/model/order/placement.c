@@ -16,11 +16,11 @@ static uint32_t extra_queues_for(struct placement *placement, uint32_t stream)
     const struct scenario *scenario = placement->scenario;
     if (!scenario_removes(scenario, CAUSE_STREAM_ORDER))
         return 0;
-    placement->units[stream] = units_to_deal(model, scenario->scope, stream);
+    placement->loops[stream] = stream_loop_to_deal(model, scenario->scope, stream);
     uint32_t wanted = scenario->streams
                           ? scenario->streams
                           : connections_of(placement, model->trace->streams.items[stream].context);
-    uint32_t count = (uint32_t)min64(wanted, placement->units[stream].count);
+    uint32_t count = (uint32_t)min64(wanted, placement->loops[stream].iterations);
     return count > 1 ? count : 0;
 }
 
@@ -34,7 +34,7 @@ void placement_init(struct placement *placement, const struct model *model,
         .queue_count = (uint32_t)trace->streams.count,
         .channel_count = model->channel_count + (uint32_t)trace->contexts.count * MAX_CONNECTIONS,
         .first_extra = memory_zeroed(trace->streams.count + 1, sizeof(uint32_t)),
-        .units = memory_zeroed(trace->streams.count, sizeof(struct units)),
+        .loops = memory_zeroed(trace->streams.count, sizeof(struct stream_loop)),
         .position = memory_zeroed(trace->streams.count, sizeof(uint32_t)),
         .last_stream = indices_of_none(trace->threads.count),
         .channels_dealt = indices_of_none(trace->contexts.count),
@@ -53,7 +53,7 @@ void placement_init(struct placement *placement, const struct model *model,
 void placement_free(struct placement *placement)
 {
     free(placement->first_extra);
-    free(placement->units);
+    free(placement->loops);
     free(placement->position);
     free(placement->last_stream);
     free(placement->queue_channel);
@@ -92,7 +92,7 @@ static uint32_t stream_for_copy(const struct placement *placement, uint32_t op, 
         return recorded;
 
     uint32_t beside = trace_shape_of(trace, op)->direction == COPY_TO_HOST
-                          ? placement->last_stream[trace_form_of(trace, call)->thread]
+                          ? placement->last_stream[trace_call_info_of(trace, call)->thread]
                           : stream_of_next_kernel(model, call);
     bool fits = beside != NONE && streams[beside].context == streams[recorded].context &&
                 (is_unblocked || streams[beside].kind == STREAM_BLOCKING);
@@ -102,13 +102,14 @@ static uint32_t stream_for_copy(const struct placement *placement, uint32_t op, 
 static uint32_t queue_for(const struct placement *placement, uint32_t op, uint32_t stream,
                           uint32_t position)
 {
-    const struct units *units = &placement->units[stream];
+    const struct stream_loop *loop = &placement->loops[stream];
     uint32_t extra = placement->first_extra[stream + 1] - placement->first_extra[stream];
-    if (!extra || position < units->skipped ||
+    if (!extra || position < loop->skipped ||
         !scenario_covers(placement->scenario, CAUSE_STREAM_ORDER, op, NONE))
         return stream;
-    uint32_t unit = (position - units->skipped) / units->length;
-    return unit < units->count ? placement->first_extra[stream] + unit % extra : stream;
+    uint32_t iteration = (position - loop->skipped) / loop->length;
+    return iteration < loop->iterations ? placement->first_extra[stream] + iteration % extra
+                                        : stream;
 }
 
 /* The driver gives a stream a free channel while there is one. So a recorded sharing of channels
@@ -151,7 +152,7 @@ struct place placement_next(struct placement *placement, uint32_t op)
     struct place place = {.stream = recorded};
     if (call != NONE) {
         place.stream = stream_for_copy(placement, op, recorded);
-        placement->last_stream[trace_form_of(trace, call)->thread] = place.stream;
+        placement->last_stream[trace_call_info_of(trace, call)->thread] = place.stream;
     }
     if (place.stream != recorded)
         return (struct place){place.stream, place.stream, NONE};

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "viewer-cli/model/order/scenario.h"
-#include "viewer-cli/model/order/units.h"
+#include "viewer-cli/model/order/stream_loop.h"
 
 struct placement {
     const struct model *model;
@@ -11,10 +11,10 @@ struct placement {
     /* Queues below the trace's stream count are its streams. */
     uint32_t queue_count;
     uint32_t channel_count;
-    uint32_t *first_extra; /* by stream: its extra queues run up to the next stream's first */
-    struct units *units;   /* by stream */
-    uint32_t *position;    /* by stream: how many of its operations in scope were placed */
-    uint32_t *last_stream; /* by thread */
+    uint32_t *first_extra;     /* by stream: its extra queues run up to the next stream's first */
+    struct stream_loop *loops; /* by stream */
+    uint32_t *position;        /* by stream: how many of its operations in scope were placed */
+    uint32_t *last_stream;     /* by thread */
     uint32_t *queue_channel;
     uint32_t *channels_dealt; /* by context; NONE where the recorded channels hold */
 };

@@ -30,7 +30,7 @@ struct scenario {
     uint32_t first_op;
 
     /* Each of these keeps the recorded or usual value while it is zero. */
-    uint32_t streams;          /* over which stream-order's fix deals a stream's units */
+    uint32_t streams;          /* over which stream-order's fix deals a stream's loop */
     uint32_t connections;      /* channels for each context's kernels */
     const double *scales;      /* by shape: a factor on each kernel's duration */
     const int32_t *priorities; /* by stream */

@@ -29,9 +29,9 @@ void replay_host_create(struct replay *replay)
         host->returned_ns[call] = UNKNOWN_NS;
         if (replay->model->calls[call].previous != NONE)
             continue;
-        uint32_t thread = trace_form_of(trace, call)->thread;
+        uint32_t thread = trace_call_info_of(trace, call)->thread;
         host->threads[thread].call = call;
-        array_push(&replay->runnable, (uint32_t)replay->graph.nodes.count + thread);
+        array_push(&replay->runnable, (uint32_t)replay->dag.nodes.count + thread);
     }
 }
 
@@ -54,7 +54,7 @@ static bool launching_is_free(const struct replay *replay, uint32_t call, int64_
         return true;
     const struct op_facts *facts = &model->ops[op];
     bool follows_blocking_call = facts->follows_host && facts->held_by != NONE &&
-                                 !facts->held_in_pause && model->calls[facts->held_by].awaits;
+                                 !facts->held_outside && model->calls[facts->held_by].awaits;
     return !follows_blocking_call || scenario_unblocks(replay->scenario, model, facts->held_by);
 }
 
@@ -64,22 +64,22 @@ static int64_t drifted(const struct replay *replay, enum cause cause, int64_t le
            (cause ? 0 : (int64_t)(replay->scenario->launching_drift * (double)length_ns));
 }
 
-static int64_t pause_before(const struct replay *replay, uint32_t call)
+static int64_t time_outside(const struct replay *replay, uint32_t call)
 {
     const struct model *model = replay->model;
-    enum cause cause = model->calls[call].pause_cause;
+    enum cause cause = model->calls[call].outside_cause;
     int64_t end_ns = model->trace->calls.items[call].start_ns;
     bool is_cut = cause ? scenario_shortens(replay->scenario, model, cause, call, end_ns)
                         : launching_is_free(replay, call, end_ns);
-    return is_cut && !model->calls[call].follows_break
+    return is_cut && !model->calls[call].follows_pause
                ? 0
-               : drifted(replay, cause, model_pause_before(model, call));
+               : drifted(replay, cause, model_time_outside(model, call));
 }
 
 static bool park(struct replay *replay, uint32_t index, uint32_t awaited)
 {
     replay->host->threads[index].parked_on = awaited;
-    replay_park(replay, (uint32_t)replay->graph.nodes.count + index, awaited);
+    replay_park(replay, (uint32_t)replay->dag.nodes.count + index, awaited);
     return false;
 }
 
@@ -89,7 +89,7 @@ static void issue_ops(struct replay *replay, uint32_t call, int64_t offset_ns, i
 {
     const struct model *model = replay->model;
     for (uint32_t op = model->calls[call].first_op; op != NONE; op = model->ops[op].next_of_call)
-        replay_issue(replay, replay->graph.op_node[op],
+        replay_issue(replay, replay->dag.op_node[op],
                      clamp64(model->ops[op].issued_ns + offset_ns, from_ns, to_ns));
 }
 
@@ -111,16 +111,16 @@ static bool enter(struct replay *replay, uint32_t index)
     if (before == NONE)
         thread->entered_ns = recorded_ns;
     else if (returned_ns[before] != UNKNOWN_NS)
-        thread->entered_ns = returned_ns[before] + pause_before(replay, call);
+        thread->entered_ns = returned_ns[before] + time_outside(replay, call);
     else if (thread->is_forced)
         thread->entered_ns = max64(replay->now_ns, recorded_ns);
     else
-        return park(replay, index, (uint32_t)replay->graph.nodes.count + before);
+        return park(replay, index, (uint32_t)replay->dag.nodes.count + before);
     if (facts->previous != NONE)
         thread->entered_ns = max64(thread->entered_ns, returned_ns[facts->previous]);
 
-    if (model_role(model, call) == ROLE_CALLBACK && replay->graph.call_node[call] != NONE)
-        replay_issue(replay, replay->graph.call_node[call], thread->entered_ns);
+    if (model_role(model, call) == ROLE_CALLBACK && replay->dag.call_node[call] != NONE)
+        replay_issue(replay, replay->dag.call_node[call], thread->entered_ns);
     if (facts->awaits == AWAITS_OWN_OP && waits(replay, call))
         issue_ops(replay, call, thread->entered_ns - recorded_ns, thread->entered_ns, INT64_MAX);
     return true;
@@ -160,7 +160,7 @@ static bool leave(struct replay *replay, uint32_t index)
 {
     struct thread *thread = &replay->host->threads[index];
     uint32_t call = thread->call;
-    uint32_t awaited = replay->graph.call_node[call];
+    uint32_t awaited = replay->dag.call_node[call];
     int64_t *returned_ns = &replay->host->returned_ns[call];
     if (!waits(replay, call))
         *returned_ns = run_without_waiting(replay, call, thread->entered_ns);
@@ -171,7 +171,7 @@ static bool leave(struct replay *replay, uint32_t index)
             run_after_waiting(replay, call, thread->entered_ns, replay->node_ns[awaited]);
     else
         return park(replay, index, awaited);
-    replay_wake(replay, (uint32_t)replay->graph.nodes.count + call);
+    replay_wake(replay, (uint32_t)replay->dag.nodes.count + call);
     *thread = (struct thread){replay->model->calls[call].next, NONE, UNKNOWN_NS};
     return true;
 }
@@ -194,12 +194,12 @@ bool replay_host_force(struct replay *replay)
     if (host->first_unfinished == trace->calls.count)
         return false;
 
-    uint32_t index = trace_form_of(trace, host->first_unfinished)->thread;
-    uint32_t waiter = (uint32_t)replay->graph.nodes.count + index;
-    uint32_t *link = &replay->first_waiter[host->threads[index].parked_on];
-    while (*link != waiter + 1)
-        link = &replay->next_waiter[*link - 1];
-    *link = replay->next_waiter[waiter];
+    uint32_t index = trace_call_info_of(trace, host->first_unfinished)->thread;
+    uint32_t waiter = (uint32_t)replay->dag.nodes.count + index;
+    uint32_t *slot = &replay->first_waiter[host->threads[index].parked_on];
+    while (*slot != waiter + 1)
+        slot = &replay->next_waiter[*slot - 1];
+    *slot = replay->next_waiter[waiter];
     host->threads[index].is_forced = true;
     array_push(&replay->runnable, waiter);
     return true;

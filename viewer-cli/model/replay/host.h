@@ -1,4 +1,5 @@
-/* The host threads in a replay: each makes its recorded calls, with the recorded pauses. */
+/* The host threads in a replay: each makes its recorded calls, with the recorded times between
+ * them. */
 #pragma once
 
 #include "viewer-cli/model/replay/state.h"

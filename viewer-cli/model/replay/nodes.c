@@ -8,7 +8,7 @@ static int64_t delay_after_edge(const struct replay *replay, uint32_t op, const 
     const struct op_facts *facts = &model->ops[op];
     const struct device_facts *device = &model->devices[model_device_of(model, op)];
     const struct trace_op *ops = model->trace->ops.items;
-    const struct node *from = &replay->graph.nodes.items[edge->from];
+    const struct node *from = &replay->dag.nodes.items[edge->from];
     int64_t seen_ns = ops[op].start_ns - facts->gpu_ready_ns;
     if (edge->cause == CAUSE_HARDWARE_QUEUE)
         return device->dispatch_ns;
@@ -16,7 +16,7 @@ static int64_t delay_after_edge(const struct replay *replay, uint32_t op, const 
         return ops[op].start_ns - ops[from->item].start_ns;
     if (facts->follows_ordering && seen_ns > TOLERANCE_NS)
         return scenario_fixes_op(replay->scenario, facts->cause, op) ? device->handoff_ns : seen_ns;
-    /* In a graph, a kernel follows the one before it with next to no pause. */
+    /* In a CUDA graph, a kernel follows the one before it with next to no gap. */
     bool joins_graph = facts->cause == CAUSE_LAUNCH_BOUND &&
                        scenario_fixes_op(replay->scenario, CAUSE_LAUNCH_BOUND, op) &&
                        from->kind == NODE_OP && model_is_dispatch(model, from->item, op);
@@ -41,29 +41,30 @@ static int64_t delay_after_issue(const struct replay *replay, uint32_t op)
 
 static int64_t ready_time(const struct replay *replay, uint32_t index)
 {
-    const struct graph *graph = &replay->graph;
-    const struct node *node = &graph->nodes.items[index];
+    const struct dag *dag = &replay->dag;
+    const struct node *node = &dag->nodes.items[index];
     bool is_op = node->kind == NODE_OP;
     int64_t ready_ns = replay->node_ns[index] + (is_op ? delay_after_issue(replay, node->item) : 0);
-    for (uint32_t at = node->first_edge; at < graph_edges_end(graph, index); at++) {
-        const struct edge *edge = &graph->edges.items[at];
+    for (uint32_t at = node->first_edge; at < dag_edges_end(dag, index); at++) {
+        const struct edge *edge = &dag->edges.items[at];
         int64_t opened_ns = edge->from_start
-                                ? replay->schedule->start_ns[graph->nodes.items[edge->from].item]
+                                ? replay->schedule->start_ns[dag->nodes.items[edge->from].item]
                                 : replay->node_ns[edge->from];
         ready_ns =
             max64(ready_ns, opened_ns + (is_op ? delay_after_edge(replay, node->item, edge) : 0));
     }
-    /* Whatever delayed the very first operation, such as a GPU waking up, holds for all. */
+    /* No operation starts before the first one did: what delayed that, such as a GPU waking up,
+     * would delay any. */
     return is_op ? max64(ready_ns, replay->model->trace->ops.items[0].start_ns) : ready_ns;
 }
 
 void replay_pass_gates(struct replay *replay, uint32_t index)
 {
-    const struct graph *graph = &replay->graph;
-    const struct node *node = &graph->nodes.items[index];
+    const struct dag *dag = &replay->dag;
+    const struct node *node = &dag->nodes.items[index];
     uint32_t *passed = &replay->edges_passed[index];
-    for (; node->first_edge + *passed < graph_edges_end(graph, index); ++*passed) {
-        const struct edge *edge = &graph->edges.items[node->first_edge + *passed];
+    for (; node->first_edge + *passed < dag_edges_end(dag, index); ++*passed) {
+        const struct edge *edge = &dag->edges.items[node->first_edge + *passed];
         if (replay->progress[edge->from] < (edge->from_start ? PROGRESS_STARTED : PROGRESS_DONE)) {
             replay_park(replay, index, edge->from);
             return;

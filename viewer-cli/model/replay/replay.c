@@ -1,6 +1,6 @@
 #include "viewer-cli/model/replay/replay.h"
 
-#include "viewer-cli/model/order/graph_build.h"
+#include "viewer-cli/model/order/dag_build.h"
 #include "viewer-cli/model/replay/engines.h"
 #include "viewer-cli/model/replay/host.h"
 #include "viewer-cli/model/replay/nodes.h"
@@ -9,7 +9,7 @@
 static void run_node(struct replay *replay, uint32_t index)
 {
     const struct model *model = replay->model;
-    const struct node *node = &replay->graph.nodes.items[index];
+    const struct node *node = &replay->dag.nodes.items[index];
     if (node->kind == NODE_CALLBACK) {
         int64_t *free_ns =
             &replay->callback_free_ns[trace_process_of_call(model->trace, node->item)];
@@ -23,11 +23,11 @@ static void run_node(struct replay *replay, uint32_t index)
 }
 
 /* Markers, joins and operations whose call is missing wait for no thread. */
-static void issue_the_unowned(struct replay *replay)
+static void issue_nodes_without_calls(struct replay *replay)
 {
     const struct model *model = replay->model;
-    for (uint32_t index = 0; index < replay->graph.nodes.count; index++) {
-        const struct node *node = &replay->graph.nodes.items[index];
+    for (uint32_t index = 0; index < replay->dag.nodes.count; index++) {
+        const struct node *node = &replay->dag.nodes.items[index];
         if (node->kind == NODE_MARKER || node->kind == NODE_JOIN)
             replay_issue(replay, index, NEVER_NS);
         else if (node->kind == NODE_OP && model->trace->ops.items[node->item].call == NONE)
@@ -37,7 +37,7 @@ static void issue_the_unowned(struct replay *replay)
 
 static void run_to_the_end(struct replay *replay)
 {
-    uint32_t node_count = (uint32_t)replay->graph.nodes.count;
+    uint32_t node_count = (uint32_t)replay->dag.nodes.count;
     for (;;) {
         while (replay->runnable.count) {
             uint32_t waiter = replay->runnable.items[--replay->runnable.count];
@@ -72,8 +72,8 @@ void replay_run(struct schedule *schedule, const struct model *model,
     struct replay replay = {model, scenario,
                             scenario->contention ? scenario->contention : &model->contention,
                             schedule, .now_ns = NEVER_NS};
-    graph_build(&replay.graph, model, scenario);
-    size_t node_count = replay.graph.nodes.count;
+    dag_build(&replay.dag, model, scenario);
+    size_t node_count = replay.dag.nodes.count;
     replay.progress = memory_zeroed(node_count, sizeof *replay.progress);
     replay.node_ns = memory_zeroed(node_count, sizeof *replay.node_ns);
     replay.edges_passed = memory_zeroed(node_count, sizeof *replay.edges_passed);
@@ -86,7 +86,7 @@ void replay_run(struct schedule *schedule, const struct model *model,
     replay_engines_create(&replay);
     replay_host_create(&replay);
 
-    issue_the_unowned(&replay);
+    issue_nodes_without_calls(&replay);
     run_to_the_end(&replay);
 
     replay_host_free(&replay);
@@ -100,8 +100,8 @@ void replay_run(struct schedule *schedule, const struct model *model,
     free(replay.callback_free_ns);
     array_free(&replay.events);
     array_free(&replay.runnable);
-    schedule->queue = replay.graph.op_queue;
-    schedule->queue_count = replay.graph.queue_count;
-    replay.graph.op_queue = NULL;
-    graph_free(&replay.graph);
+    schedule->queue = replay.dag.op_queue;
+    schedule->queue_count = replay.dag.queue_count;
+    replay.dag.op_queue = NULL;
+    dag_free(&replay.dag);
 }

@@ -186,15 +186,15 @@ static struct kernel kernel_of(const struct replay *replay, uint32_t op)
     uint32_t shape = trace->ops.items[op].shape;
     uint32_t stream = trace_lane_of(trace, op)->stream;
     bool is_scaled = scenario->scales && (!scenario->scope || scenario->scope[op]);
-    double solo_ns =
-        (double)replay->contention->solo_ns[op] * (is_scaled ? scenario->scales[shape] : 1);
+    double alone_ns =
+        (double)replay->contention->alone_ns[op] * (is_scaled ? scenario->scales[shape] : 1);
     return (struct kernel){&replay->sms->footprints[shape],
                            &replay->model->slowdowns[shape],
                            op,
                            scenario->priorities ? scenario->priorities[stream]
                                                 : trace->streams.items[stream].priority,
                            .remaining = (double)replay->sms->footprints[shape].blocks,
-                           .wave_ns = greater(solo_ns, 0.25) /
+                           .wave_ns = greater(alone_ns, 0.25) /
                                       (double)footprint_waves(model_footprint(replay->model, op))};
 }
 

@@ -56,7 +56,7 @@ void replay_finish_node(struct replay *replay, uint32_t node, int64_t at_ns)
 
 void replay_start_op(struct replay *replay, uint32_t op)
 {
-    uint32_t node = replay->graph.op_node[op];
+    uint32_t node = replay->dag.op_node[op];
     if (replay->progress[node] >= PROGRESS_STARTED)
         return;
     replay->schedule->start_ns[op] = replay->now_ns;
@@ -68,5 +68,5 @@ void replay_start_op(struct replay *replay, uint32_t op)
 void replay_end_op(struct replay *replay, uint32_t op, int64_t at_ns)
 {
     replay->schedule->end_ns[op] = at_ns;
-    replay_finish_node(replay, replay->graph.op_node[op], at_ns);
+    replay_finish_node(replay, replay->dag.op_node[op], at_ns);
 }

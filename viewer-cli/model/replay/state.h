@@ -29,7 +29,7 @@ struct replay {
     const struct scenario *scenario;
     const struct contention *contention;
     struct schedule *schedule;
-    struct graph graph;
+    struct dag dag;
     int64_t now_ns;
     size_t started_ops;
     ARRAY(struct event) events; /* a heap */
@@ -39,7 +39,8 @@ struct replay {
     int64_t *node_ns; /* when it was issued, and then when it was done */
     uint32_t *edges_passed;
 
-    /* Nodes and then threads can wait, for nodes and then calls. The links are plus one, so that
+    /* Lists of who waits for what. Waiters are numbered as the nodes and then the threads; what
+     * they wait for, as the nodes and then the calls. Entries are stored plus one, so that zeroed
      * pages in which nothing waits stay untouched. */
     uint32_t *first_waiter, *next_waiter;
     ARRAY(uint32_t) runnable;

@@ -120,8 +120,8 @@ async function loadTrace(base64) {
     /** @type {Trace} */
     const trace = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
     const columns = new Columns(bytes.subarray(end + 1));
-    for (const holder of [trace, ...trace.findings]) {
-        for (const track of holder.tracks) {
+    for (const owner of [trace, ...trace.findings]) {
+        for (const track of owner.tracks) {
             fillTrack(track, columns, trace.unit);
         }
     }

@@ -85,8 +85,8 @@ class Timeline {
             const others = finding.masked ? " and the other findings" : "";
             return rows.concat(rowsOf(`Predicted without ${finding.cause}${others}`, finding.tracks));
         });
-        const holder = /** @type {HTMLElement} */ (this.canvas.parentElement);
-        holder.style.height = `${AXIS + ROW * this.rows.length + 4}px`;
+        const container = /** @type {HTMLElement} */ (this.canvas.parentElement);
+        container.style.height = `${AXIS + ROW * this.rows.length + 4}px`;
     }
 
     /** @returns {number} */

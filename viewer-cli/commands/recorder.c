@@ -1,4 +1,4 @@
-#include "viewer-cli/commands/holder.h"
+#include "viewer-cli/commands/recorder.h"
 
 #include "transport/launch.h"
 #include "transport/plan.h"
@@ -13,7 +13,7 @@
 #define START_WAIT_NS (15 * SECOND_NS)
 #define FINISH_WAIT_NS (60 * SECOND_NS)
 
-bool holder_export_options(struct invocation *invocation)
+bool recorder_export_options(struct invocation *invocation)
 {
     static const struct {
         const char *option, *variable;
@@ -40,12 +40,12 @@ bool holder_export_options(struct invocation *invocation)
     return plan_read(&plan, &invocation->error);
 }
 
-bool holder_find_part(const char *name, const char *folder, char *path, struct error *error)
+bool recorder_find_part(const char *name, const char *folder, char *path, struct error *error)
 {
     return launch_find_part(OWN_FILE, name, folder, path, error);
 }
 
-char *holder_absolute(const char *path, bool is_pattern)
+char *recorder_absolute(const char *path, bool is_pattern)
 {
     char here[PATH_MAX];
     if (*path == '/' || !getcwd(here, sizeof here))
@@ -58,7 +58,7 @@ char *holder_absolute(const char *path, bool is_pattern)
     return absolute;
 }
 
-struct ring *holder_hold(enum ring_role role, const char *output, struct error *error)
+struct ring *recorder_open_trace(enum ring_role role, const char *output, struct error *error)
 {
     int descriptor;
     struct ring *ring = ring_create(role, RECORD_ALIGNMENT, &descriptor, error);
@@ -73,7 +73,7 @@ struct ring *holder_hold(enum ring_role role, const char *output, struct error *
     return ok ? ring : NULL;
 }
 
-bool holder_release(struct ring *ring, bool speaks)
+bool recorder_close_trace(struct ring *ring, bool speaks)
 {
     struct error error;
     atomic_store(&ring->finished, 1);

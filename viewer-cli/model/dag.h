@@ -1,5 +1,5 @@
-/* The orderings that CUDA's rules put between a program's operations. Every edge leads from an
- * earlier node to a later one, so the graph has no cycle whatever the trace holds. */
+/* The DAG: the orderings that CUDA's rules put between a program's operations. Every edge leads
+ * from an earlier node to a later one, so there is no cycle whatever the trace holds. */
 #pragma once
 
 #include "base/array.h"
@@ -28,7 +28,7 @@ struct edge {
     bool from_start; /* opens when `from` starts, rather than when it ends */
 };
 
-struct graph {
+struct dag {
     ARRAY(struct node) nodes;
     ARRAY(struct edge) edges;
     uint32_t *op_node;
@@ -36,18 +36,18 @@ struct graph {
     uint32_t queue_count;
     uint32_t *call_node; /* what a call awaits, or the host function that it queues; or NONE */
 
-    /* By node, in the graph of the recording alone. */
+    /* By node, in the DAG of the recording alone. */
     int64_t *done_ns;
     uint32_t *last_to_end; /* the operation or host function that it was done with; or NONE */
 };
 
-void graph_free(struct graph *graph);
+void dag_free(struct dag *dag);
 
-static inline uint32_t graph_edges_end(const struct graph *graph, uint32_t node)
+static inline uint32_t dag_edges_end(const struct dag *dag, uint32_t node)
 {
-    return node + 1 < graph->nodes.count ? graph->nodes.items[node + 1].first_edge
-                                         : (uint32_t)graph->edges.count;
+    return node + 1 < dag->nodes.count ? dag->nodes.items[node + 1].first_edge
+                                       : (uint32_t)dag->edges.count;
 }
 
 /* Returns the marker just before `node` in its stream, whose gates are then `node`'s too. */
-uint32_t graph_marker_before(const struct graph *graph, uint32_t node);
+uint32_t dag_marker_before(const struct dag *dag, uint32_t node);

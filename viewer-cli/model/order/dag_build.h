@@ -3,6 +3,6 @@
 
 #include "viewer-cli/model/order/scenario.h"
 
-/* Without a scenario, builds the graph of the recording, with every ordering that may have held.
+/* Without a scenario, builds the DAG of the recording, with every ordering that may have held.
  * With one, leaves out those that the recording contradicts, and those that the scenario fixes. */
-void graph_build(struct graph *graph, const struct model *model, const struct scenario *scenario);
+void dag_build(struct dag *dag, const struct model *model, const struct scenario *scenario);

@@ -6,12 +6,12 @@
 #include "viewer-cli/analysis/health.h"
 #include "viewer-cli/analysis/overlap.h"
 
-struct cause_digest {
+struct cause_summary {
     bool is_of_note; /* or masked. Where there are steps, start-up does not count. */
     int64_t gain_ns, span_ns;
 };
 
-struct device_digest {
+struct device_summary {
     int64_t id;
     enum verdict verdict;
     struct usage whole, steady;
@@ -19,10 +19,10 @@ struct device_digest {
     double step_error_ns; /* the standard error of their length */
     int64_t step_ops;
     bool steps_are_ranges;
-    struct cause_digest causes[CAUSE_COUNT];
+    struct cause_summary causes[CAUSE_COUNT];
 };
 
-struct kernel_digest {
+struct kernel_summary {
     char *name, *short_name;
     int64_t count, total_ns;
     double mean_ns, mean_error_ns;
@@ -32,17 +32,18 @@ struct kernel_digest {
     double occupancy; /* 0 if unknown */
 };
 
-struct digest {
+struct run_summary {
     struct health health;
-    ARRAY(struct device_digest) devices;
-    ARRAY(struct kernel_digest) kernels; /* by name */
+    ARRAY(struct device_summary) devices;
+    ARRAY(struct kernel_summary) kernels; /* by name */
     blocking_list blocking;
     bool has_sites;
 };
 
-void digest_make(struct digest *digest, const struct model *model, const bool *selected,
-                 const struct health *health);
-void digest_free(struct digest *digest);
+void run_summary_make(struct run_summary *summary, const struct model *model, const bool *selected,
+                      const struct health *health);
+void run_summary_free(struct run_summary *summary);
 
 /* Returns NULL if it has none of that name. */
-const struct kernel_digest *digest_kernel(const struct digest *digest, const char *name);
+const struct kernel_summary *run_summary_kernel(const struct run_summary *summary,
+                                                const char *name);

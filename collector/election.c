@@ -1,4 +1,4 @@
-#include "collector/meeting.h"
+#include "collector/election.h"
 
 #include "base/clock.h"
 #include "base/intern.h"
@@ -92,26 +92,26 @@ static int try_to_listen(const struct address *address)
     return -failure;
 }
 
-enum meeting_outcome meeting_enter(const char *canonical_output, int ring_descriptor, int *listener,
-                                   struct error *error)
+enum election_outcome election_enter(const char *canonical_output, int ring_descriptor,
+                                     int *listener, struct error *error)
 {
     struct address address = address_of(canonical_output);
     int64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
     do {
         *listener = try_to_listen(&address);
         if (*listener >= 0)
-            return MEETING_ELECTED;
+            return ELECTION_WON;
         if (*listener != -EADDRINUSE) {
             error_set(error, "the collector cannot open its local socket: %s",
                       strerror(-*listener));
-            return MEETING_FAILED;
+            return ELECTION_FAILED;
         }
         if (try_to_join(&address, ring_descriptor))
-            return MEETING_JOINED;
+            return ELECTION_JOINED;
         clock_sleep(5 * MILLISECOND_NS);
     } while (clock_now_ns() < deadline_ns);
     error_set(error, "cannot reach the collector that is writing %s", canonical_output);
-    return MEETING_FAILED;
+    return ELECTION_FAILED;
 }
 
 static int take_descriptor(int connection)
@@ -132,7 +132,7 @@ static int take_descriptor(int connection)
     return descriptor;
 }
 
-int meeting_receive(int listener)
+int election_receive(int listener)
 {
     int descriptor = -1;
     int connection;

@@ -5,14 +5,14 @@
 
 #include "base/error.h"
 
-enum meeting_outcome {
-    MEETING_ELECTED, /* `listener` is ours */
-    MEETING_JOINED,  /* another collector has the ring */
-    MEETING_FAILED,
+enum election_outcome {
+    ELECTION_WON,    /* `listener` is ours */
+    ELECTION_JOINED, /* another collector has the ring */
+    ELECTION_FAILED,
 };
 
-enum meeting_outcome meeting_enter(const char *canonical_output, int ring_descriptor, int *listener,
-                                   struct error *error);
+enum election_outcome election_enter(const char *canonical_output, int ring_descriptor,
+                                     int *listener, struct error *error);
 
 /* Returns the descriptor of a ring that another process handed over, or -1 if none is waiting. */
-int meeting_receive(int listener);
+int election_receive(int listener);

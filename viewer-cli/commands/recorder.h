@@ -4,33 +4,33 @@
 #include "transport/ring.h"
 #include "viewer-cli/commands/command.h"
 
-#define HOLDER_OUTPUT_OPTION                                                                      \
+#define RECORDER_OUTPUT_OPTION                                                                    \
     {                                                                                             \
         "output", "FILE",                                                                         \
             "the trace to write (default: KAGENT_OUTPUT, or trace.db); %h, %p and %q{VAR} stand " \
             "for the host, the pid and a variable",                                               \
             'o'                                                                                   \
     }
-#define HOLDER_KEEP_OPTION                                                                         \
+#define RECORDER_KEEP_OPTION                                                                       \
     {                                                                                              \
         "keep-last", "TIME", "keep only the end of the run, such as 60s, in a file of steady size" \
     }
-#define HOLDER_RECORDS_OPTION                                                              \
+#define RECORDER_RECORDS_OPTION                                                            \
     {                                                                                      \
         "records", "FILE", "also save the raw records, which outlast any change of schema" \
     }
 
 /* Sets the KAGENT_ variable for each such option that was given, and checks them all. */
-bool holder_export_options(struct invocation *invocation);
+bool recorder_export_options(struct invocation *invocation);
 
 /* `path` holds PATH_MAX bytes. */
-bool holder_find_part(const char *name, const char *folder, char *path, struct error *error);
+bool recorder_find_part(const char *name, const char *folder, char *path, struct error *error);
 
 /* Returns a new string. With `is_pattern`, a % in the working directory is doubled. */
-char *holder_absolute(const char *path, bool is_pattern);
+char *recorder_absolute(const char *path, bool is_pattern);
 
-struct ring *holder_hold(enum ring_role role, const char *output, struct error *error);
+struct ring *recorder_open_trace(enum ring_role role, const char *output, struct error *error);
 
 /* Waits for the collector, and prints its closing line if `speaks`. Returns whether it closed well.
  */
-bool holder_release(struct ring *ring, bool speaks);
+bool recorder_close_trace(struct ring *ring, bool speaks);

@@ -4,13 +4,13 @@
 
 #include "viewer-cli/model/model.h"
 
-struct guesser;
+struct inference;
 
 /* Gives each synchronization without a target its blocker. Returns NULL if no process was imported.
  */
-struct guesser *guesses_start(struct model *model);
+struct inference *inferred_waits_start(struct model *model);
 
-/* Adds the operation's link, if timing shows one. Operations come in order of start. */
-void guesses_link(struct guesser *guesser, uint32_t op);
+/* Adds the operation's dependency, if timing shows one. Operations come in order of start. */
+void inferred_waits_add(struct inference *inference, uint32_t op);
 
-void guesses_free(struct guesser *guesser);
+void inferred_waits_free(struct inference *inference);

@@ -1,14 +1,14 @@
-#include "viewer-cli/model/explain/guesses.h"
+#include "viewer-cli/model/explain/inferred_waits.h"
 
 enum {
     LOOK_BACK_OPS = 64
 };
 
-struct guesser {
+struct inference {
     struct model *model;
     uint32_t *by_end;    /* the operations */
     uint32_t *open_wait; /* by operation: the latest wait before its call whose event is unknown */
-    uint32_t *previous;  /* by stream: the latest operation that was linked */
+    uint32_t *previous;  /* by stream: the latest operation that was looked at */
     bool *was_launched;  /* by name */
 };
 
@@ -23,20 +23,20 @@ static int compare_ends(const void *left, const void *right, void *ops)
 
 /* The process's last operation to end by then, of those issued before `call` in another stream than
  * `not_in`; or NONE. */
-static uint32_t last_ended(const struct guesser *guesser, int64_t by_ns, uint32_t call,
+static uint32_t last_ended(const struct inference *inference, int64_t by_ns, uint32_t call,
                            uint32_t not_in)
 {
-    const struct trace *trace = guesser->model->trace;
+    const struct trace *trace = inference->model->trace;
     size_t past = 0;
     for (size_t end = trace->ops.count; past < end;) {
         size_t middle = past + (end - past) / 2;
-        if (trace->ops.items[guesser->by_end[middle]].end_ns <= by_ns)
+        if (trace->ops.items[inference->by_end[middle]].end_ns <= by_ns)
             past = middle + 1;
         else
             end = middle;
     }
     for (size_t at = past; at-- > 0 && past - at <= LOOK_BACK_OPS;) {
-        uint32_t op = guesser->by_end[at];
+        uint32_t op = inference->by_end[at];
         const struct trace_op *row = &trace->ops.items[op];
         bool is_earlier = row->call == NONE ? row->start_ns < trace->calls.items[call].start_ns
                                             : row->call < call;
@@ -47,36 +47,36 @@ static uint32_t last_ended(const struct guesser *guesser, int64_t by_ns, uint32_
     return NONE;
 }
 
-static void follow_calls(struct guesser *guesser)
+static void follow_calls(struct inference *inference)
 {
-    struct model *model = guesser->model;
+    struct model *model = inference->model;
     const struct trace *trace = model->trace;
     struct map recorded = {0};
     uint32_t *stream_wait = indices_of_none(trace->streams.count);
     uint32_t *process_wait =
         indices_of_none(trace->processes.count); /* whose stream is unknown too */
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        const struct trace_form *form = trace_form_of(trace, call);
+        const struct trace_call_info *info = trace_call_info_of(trace, call);
         struct call_facts *facts = &model->calls[call];
         uint32_t process = trace_process_of_call(trace, call);
         enum role role = model_role(model, call);
         if (!trace->processes.items[process].is_imported)
             continue;
-        if (role == ROLE_EVENT_RECORD && form->takes_event && form->stream != NONE)
+        if (role == ROLE_EVENT_RECORD && info->takes_event && info->stream != NONE)
             map_put(&recorded, trace_event_key(trace, call), call);
         bool knows_event =
-            form->takes_event && map_get(&recorded, trace_event_key(trace, call)) != NONE;
+            info->takes_event && map_get(&recorded, trace_event_key(trace, call)) != NONE;
         if (role == ROLE_EVENT_WAIT && !knows_event)
-            *(form->stream == NONE ? &process_wait[process] : &stream_wait[form->stream]) = call;
-        if ((facts->awaits == AWAITS_STREAM && form->stream == NONE) ||
+            *(info->stream == NONE ? &process_wait[process] : &stream_wait[info->stream]) = call;
+        if ((facts->awaits == AWAITS_STREAM && info->stream == NONE) ||
             (facts->awaits == AWAITS_EVENT && !knows_event)) {
             facts->blocker =
-                last_ended(guesser, trace->calls.items[call].end_ns + TIE_NS, call, NONE);
+                last_ended(inference, trace->calls.items[call].end_ns + TIE_NS, call, NONE);
             facts->awaits = AWAITS_BLOCKER;
         }
         for (uint32_t op = facts->first_op; op != NONE; op = model->ops[op].next_of_call) {
             uint32_t *own_wait = &stream_wait[trace_lane_of(trace, op)->stream];
-            guesser->open_wait[op] = *own_wait != NONE ? *own_wait : process_wait[process];
+            inference->open_wait[op] = *own_wait != NONE ? *own_wait : process_wait[process];
             *own_wait = NONE;
         }
     }
@@ -85,7 +85,7 @@ static void follow_calls(struct guesser *guesser)
     free(process_wait);
 }
 
-struct guesser *guesses_start(struct model *model)
+struct inference *inferred_waits_start(struct model *model)
 {
     const struct trace *trace = model->trace;
     bool has_imports = false;
@@ -93,16 +93,16 @@ struct guesser *guesses_start(struct model *model)
         has_imports |= process->is_imported;
     if (!has_imports)
         return NULL;
-    struct guesser *guesser = memory_zeroed(1, sizeof *guesser);
-    *guesser = (struct guesser){
+    struct inference *inference = memory_zeroed(1, sizeof *inference);
+    *inference = (struct inference){
         model, indices_of_none(trace->ops.count), indices_of_none(trace->ops.count),
         indices_of_none(trace->streams.count), memory_zeroed(trace->names.count, sizeof(bool))};
     for (uint32_t op = 0; op < trace->ops.count; op++)
-        guesser->by_end[op] = op;
-    qsort_r(guesser->by_end, trace->ops.count, sizeof *guesser->by_end, compare_ends,
+        inference->by_end[op] = op;
+    qsort_r(inference->by_end, trace->ops.count, sizeof *inference->by_end, compare_ends,
             trace->ops.items);
-    follow_calls(guesser);
-    return guesser;
+    follow_calls(inference);
+    return inference;
 }
 
 static bool may_fence(const struct trace_stream *a, const struct trace_stream *b)
@@ -122,25 +122,25 @@ static bool left_room(const struct model *model, uint32_t before, uint32_t op)
                .blocks;
 }
 
-void guesses_link(struct guesser *guesser, uint32_t op)
+void inferred_waits_add(struct inference *inference, uint32_t op)
 {
-    struct model *model = guesser->model;
+    struct model *model = inference->model;
     const struct trace *trace = model->trace;
     const struct trace_op *row = &trace->ops.items[op];
     uint32_t stream = trace_lane_of(trace, op)->stream;
-    uint32_t ahead = guesser->previous[stream];
-    guesser->previous[stream] = op;
+    uint32_t ahead = inference->previous[stream];
+    inference->previous[stream] = op;
     uint32_t name = trace_shape_of(trace, op)->name;
-    bool is_first_launch = name != NONE && !guesser->was_launched[name];
+    bool is_first_launch = name != NONE && !inference->was_launched[name];
     if (is_first_launch)
-        guesser->was_launched[name] = true;
+        inference->was_launched[name] = true;
     if (row->call == NONE ||
         !trace->processes.items[trace_process_of_call(trace, row->call)].is_imported)
         return;
-    uint32_t wait = guesser->open_wait[op];
-    bool is_own_wait = wait != NONE && trace_form_of(trace, wait)->stream != NONE;
+    uint32_t wait = inference->open_wait[op];
+    bool is_own_wait = wait != NONE && trace_call_info_of(trace, wait)->stream != NONE;
     uint32_t before =
-        last_ended(guesser, row->start_ns + TIE_NS, is_own_wait ? wait : row->call, stream);
+        last_ended(inference, row->start_ns + TIE_NS, is_own_wait ? wait : row->call, stream);
     if (before == NONE || before > op)
         return;
     const struct trace_call *call = &trace->calls.items[row->call];
@@ -152,22 +152,23 @@ void guesses_link(struct guesser *guesser, uint32_t op)
     bool has_new_wait = wait != NONE && (ahead == NONE || trace->ops.items[ahead].call == NONE ||
                                          wait > trace->ops.items[ahead].call);
     if (is_own_wait || (was_held && has_new_wait))
-        array_push(&model->links, (struct link){before, wait, CAUSE_EVENT_WAIT, true});
+        array_push(&model->dependencies, (struct dependency){before, wait, CAUSE_EVENT_WAIT, true});
     else if (was_held && may_fence(trace_stream_of(trace, before), trace_stream_of(trace, op)) &&
              left_room(model, before, op))
-        array_push(&model->links, (struct link){before, NONE, CAUSE_DEFAULT_STREAM, true});
+        array_push(&model->dependencies,
+                   (struct dependency){before, NONE, CAUSE_DEFAULT_STREAM, true});
     else if (was_held && is_first_launch && model_footprint(model, op)->wave_blocks &&
              trace_shape_of(trace, before)->kind == OP_KERNEL && left_room(model, before, op))
-        array_push(&model->links, (struct link){before, NONE, CAUSE_LAZY_LOAD, true});
+        array_push(&model->dependencies, (struct dependency){before, NONE, CAUSE_LAZY_LOAD, true});
 }
 
-void guesses_free(struct guesser *guesser)
+void inferred_waits_free(struct inference *inference)
 {
-    if (!guesser)
+    if (!inference)
         return;
-    free(guesser->by_end);
-    free(guesser->open_wait);
-    free(guesser->previous);
-    free(guesser->was_launched);
-    free(guesser);
+    free(inference->by_end);
+    free(inference->open_wait);
+    free(inference->previous);
+    free(inference->was_launched);
+    free(inference);
 }

@@ -4,4 +4,4 @@
 
 #include "viewer-cli/model/model.h"
 
-void links_find(struct model *model);
+void dependencies_find(struct model *model);

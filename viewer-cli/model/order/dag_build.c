@@ -1,10 +1,10 @@
 /* Goes through the calls in order and applies CUDA's rules, as the driver did. */
-#include "viewer-cli/model/order/graph_build.h"
+#include "viewer-cli/model/order/dag_build.h"
 
 #include "viewer-cli/model/order/placement.h"
 
 /* The latest work of a set of queues. Each join gathers the one before and the queues that have
- * moved since, which keeps the graph linear in the trace however many streams there are. */
+ * moved since, which keeps the DAG linear in the trace however many streams there are. */
 struct frontier {
     uint32_t join;
     ARRAY(uint32_t) moved;
@@ -30,7 +30,7 @@ struct queue {
 };
 
 struct builder {
-    struct graph *graph;
+    struct dag *dag;
     const struct model *model;
     const struct scenario *scenario;
     struct placement placement;
@@ -42,17 +42,17 @@ struct builder {
     uint32_t launch_entry;  /* what the CUDA graph that is being launched waits for */
 };
 
-static uint32_t add_node(struct graph *graph, enum node_kind kind, uint32_t item)
+static uint32_t add_node(struct dag *dag, enum node_kind kind, uint32_t item)
 {
-    array_push(&graph->nodes, (struct node){(uint32_t)graph->edges.count, item, (uint8_t)kind});
-    return (uint32_t)graph->nodes.count - 1;
+    array_push(&dag->nodes, (struct node){(uint32_t)dag->edges.count, item, (uint8_t)kind});
+    return (uint32_t)dag->nodes.count - 1;
 }
 
 /* Adds to the latest node. */
-static void add_edge(struct graph *graph, uint32_t from, enum cause cause, bool from_start)
+static void add_edge(struct dag *dag, uint32_t from, enum cause cause, bool from_start)
 {
     if (from != NONE)
-        array_push(&graph->edges, (struct edge){from, (uint8_t)cause, from_start});
+        array_push(&dag->edges, (struct edge){from, (uint8_t)cause, from_start});
 }
 
 static uint32_t join_frontier(struct builder *builder, uint32_t context, int which)
@@ -60,10 +60,10 @@ static uint32_t join_frontier(struct builder *builder, uint32_t context, int whi
     struct frontier *frontier = &builder->contexts[context].frontiers[which];
     if (!frontier->moved.count)
         return frontier->join;
-    uint32_t join = add_node(builder->graph, NODE_JOIN, NONE);
-    add_edge(builder->graph, frontier->join, CAUSE_NONE, false);
+    uint32_t join = add_node(builder->dag, NODE_JOIN, NONE);
+    add_edge(builder->dag, frontier->join, CAUSE_NONE, false);
     array_each (queue, &frontier->moved) {
-        add_edge(builder->graph, builder->queues[*queue].tail, CAUSE_NONE, false);
+        add_edge(builder->dag, builder->queues[*queue].tail, CAUSE_NONE, false);
         builder->queues[*queue].has_moved[which] = false;
     }
     frontier->moved.count = 0;
@@ -76,10 +76,10 @@ static uint32_t join_stream(struct builder *builder, uint32_t stream)
     const uint32_t *first_extra = builder->placement.first_extra;
     if (first_extra[stream] == first_extra[stream + 1])
         return builder->queues[stream].tail;
-    uint32_t join = add_node(builder->graph, NODE_JOIN, NONE);
-    add_edge(builder->graph, builder->queues[stream].tail, CAUSE_NONE, false);
+    uint32_t join = add_node(builder->dag, NODE_JOIN, NONE);
+    add_edge(builder->dag, builder->queues[stream].tail, CAUSE_NONE, false);
     for (uint32_t queue = first_extra[stream]; queue < first_extra[stream + 1]; queue++)
-        add_edge(builder->graph, builder->queues[queue].tail, CAUSE_NONE, false);
+        add_edge(builder->dag, builder->queues[queue].tail, CAUSE_NONE, false);
     return join;
 }
 
@@ -125,7 +125,7 @@ static bool overlaps_own_stream(const struct builder *builder, uint32_t earlier_
 {
     const struct trace *trace = builder->model->trace;
     const struct node *earlier =
-        earlier_node == NONE ? NULL : &builder->graph->nodes.items[earlier_node];
+        earlier_node == NONE ? NULL : &builder->dag->nodes.items[earlier_node];
     return earlier && earlier->kind == NODE_OP &&
            builder->model->ops[earlier->item].next_in_stream == op &&
            trace->ops.items[earlier->item].end_ns > trace->ops.items[op].start_ns;
@@ -142,30 +142,31 @@ static void add_channel_edge(struct builder *builder, uint32_t op, struct place 
     if (is_recorded && (trace_lane_of(trace, ahead)->stream == place.stream ||
                         trace->ops.items[ahead].start_ns > trace->ops.items[op].start_ns + TIE_NS))
         return;
-    add_edge(builder->graph, builder->graph->op_node[ahead], CAUSE_HARDWARE_QUEUE,
+    add_edge(builder->dag, builder->dag->op_node[ahead], CAUSE_HARDWARE_QUEUE,
              !(is_recorded && builder->model->ops[op].waits_for_channel_end));
 }
 
-static void add_links(struct builder *builder, uint32_t op, uint32_t ahead)
+static void add_dependencies(struct builder *builder, uint32_t op, uint32_t ahead)
 {
     const struct model *model = builder->model;
     const struct trace_op *ops = model->trace->ops.items;
-    for (uint32_t at = model->first_link[op]; at < model->first_link[op + 1]; at++) {
-        const struct link *link = &model->links.items[at];
-        uint32_t from = builder->graph->op_node[link->before];
-        bool is_fixed = link->cause != CAUSE_STREAM_ORDER &&
-                        scenario_covers(builder->scenario, link->cause, op, link->call);
+    for (uint32_t at = model->first_dependency[op]; at < model->first_dependency[op + 1]; at++) {
+        const struct dependency *dependency = &model->dependencies.items[at];
+        uint32_t from = builder->dag->op_node[dependency->before];
+        bool is_fixed = dependency->cause != CAUSE_STREAM_ORDER &&
+                        scenario_covers(builder->scenario, dependency->cause, op, dependency->call);
         if (from != ahead && !is_fixed)
-            add_edge(builder->graph, from, link->cause,
-                     ops[link->before].end_ns > ops[op].start_ns + TIE_NS);
+            add_edge(builder->dag, from, dependency->cause,
+                     ops[dependency->before].end_ns > ops[op].start_ns + TIE_NS);
     }
-    if (model->first_link[op] == model->first_link[op + 1] && builder->launch_entry != ahead)
-        add_edge(builder->graph, builder->launch_entry, CAUSE_STREAM_ORDER, false);
+    if (model->first_dependency[op] == model->first_dependency[op + 1] &&
+        builder->launch_entry != ahead)
+        add_edge(builder->dag, builder->launch_entry, CAUSE_STREAM_ORDER, false);
 }
 
 static void add_op(struct builder *builder, uint32_t op)
 {
-    struct graph *graph = builder->graph;
+    struct dag *dag = builder->dag;
     const struct trace *trace = builder->model->trace;
     const struct op_facts *facts = &builder->model->ops[op];
     struct place place = placement_next(&builder->placement, op);
@@ -174,27 +175,27 @@ static void add_op(struct builder *builder, uint32_t op)
     uint32_t ahead = is_extra ? queue->tail : join_stream(builder, place.stream);
     uint32_t fence = pass_fence(builder, place);
 
-    graph->op_node[op] = add_node(graph, NODE_OP, op);
-    if (graph->op_queue)
-        graph->op_queue[op] = place.queue;
-    add_edge(graph, ahead, CAUSE_STREAM_ORDER, overlaps_own_stream(builder, ahead, op));
+    dag->op_node[op] = add_node(dag, NODE_OP, op);
+    if (dag->op_queue)
+        dag->op_queue[op] = place.queue;
+    add_edge(dag, ahead, CAUSE_STREAM_ORDER, overlaps_own_stream(builder, ahead, op));
     uint32_t parent = builder->queues[place.stream].tail;
     if (is_extra && queue->parent_passed != parent)
-        add_edge(graph, queue->parent_passed = parent, CAUSE_STREAM_ORDER, false);
+        add_edge(dag, queue->parent_passed = parent, CAUSE_STREAM_ORDER, false);
     if (!facts->ignores_fence && !scenario_fixes_op(builder->scenario, CAUSE_DEFAULT_STREAM, op))
-        add_edge(graph, fence, CAUSE_DEFAULT_STREAM, false);
+        add_edge(dag, fence, CAUSE_DEFAULT_STREAM, false);
 
     uint32_t load = builder->contexts[trace_stream_of(trace, op)->context].load;
     if (trace_shape_of(trace, op)->kind == OP_KERNEL && queue->load_passed != load) {
         queue->load_passed = load;
         if (!facts->ignores_load && !scenario_fixes_op(builder->scenario, CAUSE_LAZY_LOAD, op))
-            add_edge(graph, load, CAUSE_LAZY_LOAD, false);
+            add_edge(dag, load, CAUSE_LAZY_LOAD, false);
     }
-    if (builder->model->first_link)
-        add_links(builder, op, ahead);
+    if (builder->model->first_dependency)
+        add_dependencies(builder, op, ahead);
     if (place.channel != NONE && !trace_lane_of(trace, op)->in_graph)
         add_channel_edge(builder, op, place);
-    set_tail(builder, place, graph->op_node[op]);
+    set_tail(builder, place, dag->op_node[op]);
 }
 
 /* A stream's operations go in the order in which they ran. Where threads raced to one stream, that
@@ -202,7 +203,7 @@ static void add_op(struct builder *builder, uint32_t op)
 static void add_ops_through(struct builder *builder, uint32_t op)
 {
     uint32_t *next = &builder->next_op[trace_lane_of(builder->model->trace, op)->stream];
-    while (builder->graph->op_node[op] == NONE) {
+    while (builder->dag->op_node[op] == NONE) {
         add_op(builder, *next);
         *next = builder->model->ops[*next].next_in_stream;
     }
@@ -222,10 +223,10 @@ static uint32_t add_to_stream(struct builder *builder, uint32_t call, uint32_t s
         fence = NONE;
     if (kind == NODE_MARKER && fence == NONE && event == NONE)
         return ahead;
-    uint32_t node = add_node(builder->graph, kind, call);
-    add_edge(builder->graph, ahead, CAUSE_STREAM_ORDER, false);
-    add_edge(builder->graph, event, CAUSE_EVENT_WAIT, false);
-    add_edge(builder->graph, fence, CAUSE_DEFAULT_STREAM, false);
+    uint32_t node = add_node(builder->dag, kind, call);
+    add_edge(builder->dag, ahead, CAUSE_STREAM_ORDER, false);
+    add_edge(builder->dag, event, CAUSE_EVENT_WAIT, false);
+    add_edge(builder->dag, fence, CAUSE_DEFAULT_STREAM, false);
     set_tail(builder, place, node);
     return node;
 }
@@ -250,8 +251,8 @@ static void add_stream_call(struct builder *builder, uint32_t call, uint32_t str
                           event_of(builder, call));
     } else if (role == ROLE_CALLBACK) {
         if (!scenario_fixes_call(builder->scenario, model, CAUSE_HOST_CALLBACK, call))
-            builder->graph->call_node[call] = add_to_stream(builder, call, stream, NODE_CALLBACK,
-                                                            join_stream(builder, stream), NONE);
+            builder->dag->call_node[call] = add_to_stream(builder, call, stream, NODE_CALLBACK,
+                                                          join_stream(builder, stream), NONE);
     }
 }
 
@@ -264,25 +265,25 @@ static uint32_t awaited_stream(struct builder *builder, uint32_t stream)
         row->kind == STREAM_LEGACY ? join_frontier(builder, row->context, BLOCKING_QUEUES) : NONE;
     if (others == NONE)
         return own;
-    uint32_t join = add_node(builder->graph, NODE_JOIN, NONE);
-    add_edge(builder->graph, own, CAUSE_NONE, false);
-    add_edge(builder->graph, others, CAUSE_NONE, false);
+    uint32_t join = add_node(builder->dag, NODE_JOIN, NONE);
+    add_edge(builder->dag, own, CAUSE_NONE, false);
+    add_edge(builder->dag, others, CAUSE_NONE, false);
     return join;
 }
 
 static uint32_t awaited_before_issuing(struct builder *builder, uint32_t call)
 {
     const struct call_facts *facts = &builder->model->calls[call];
-    const struct trace_form *form = trace_form_of(builder->model->trace, call);
+    const struct trace_call_info *info = trace_call_info_of(builder->model->trace, call);
     switch (facts->awaits) {
     case AWAITS_CONTEXT:
-        return form->context == NONE ? NONE : join_frontier(builder, form->context, ALL_QUEUES);
+        return info->context == NONE ? NONE : join_frontier(builder, info->context, ALL_QUEUES);
     case AWAITS_STREAM:
-        return form->stream == NONE ? NONE : awaited_stream(builder, form->stream);
+        return info->stream == NONE ? NONE : awaited_stream(builder, info->stream);
     case AWAITS_EVENT:
         return event_of(builder, call);
     case AWAITS_BLOCKER:
-        return facts->blocker == NONE ? NONE : builder->graph->op_node[facts->blocker];
+        return facts->blocker == NONE ? NONE : builder->dag->op_node[facts->blocker];
     default:
         return NONE;
     }
@@ -294,7 +295,7 @@ static void add_ops_of(struct builder *builder, uint32_t call)
     for (uint32_t op = model->calls[call].first_op; op != NONE; op = model->ops[op].next_of_call) {
         add_ops_through(builder, op);
         if (model->calls[call].awaits == AWAITS_OWN_OP)
-            builder->graph->call_node[call] = builder->graph->op_node[op];
+            builder->dag->call_node[call] = builder->dag->op_node[op];
     }
 }
 
@@ -305,7 +306,7 @@ static void add_graph_launch(struct builder *builder, uint32_t call)
     const struct model *model = builder->model;
     const struct trace *trace = model->trace;
     uint32_t first = model->calls[call].first_op;
-    uint32_t stream = trace_form_of(trace, call)->stream;
+    uint32_t stream = trace_call_info_of(trace, call)->stream;
     stream = stream == NONE ? trace_lane_of(trace, first)->stream : stream;
     bool has_branches = false;
     for (uint32_t op = first; op != NONE; op = model->ops[op].next_of_call)
@@ -317,12 +318,12 @@ static void add_graph_launch(struct builder *builder, uint32_t call)
     builder->launch_entry = NONE;
     if (!has_branches)
         return;
-    uint32_t join = add_node(builder->graph, NODE_JOIN, NONE);
-    add_edge(builder->graph, builder->queues[stream].tail, CAUSE_NONE, false);
+    uint32_t join = add_node(builder->dag, NODE_JOIN, NONE);
+    add_edge(builder->dag, builder->queues[stream].tail, CAUSE_NONE, false);
     for (uint32_t op = first; op != NONE; op = model->ops[op].next_of_call) {
         uint32_t next = model->ops[op].next_in_stream;
         if (next == NONE || trace->ops.items[next].call != call)
-            add_edge(builder->graph, builder->graph->op_node[op], CAUSE_NONE, false);
+            add_edge(builder->dag, builder->dag->op_node[op], CAUSE_NONE, false);
     }
     set_tail(builder, (struct place){stream, stream, NONE}, join);
 }
@@ -331,16 +332,16 @@ static void add_call(struct builder *builder, uint32_t call)
 {
     const struct model *model = builder->model;
     const struct call_facts *facts = &model->calls[call];
-    const struct trace_form *form = trace_form_of(model->trace, call);
-    if (facts->loads_code && form->context != NONE)
-        builder->contexts[form->context].load = join_frontier(builder, form->context, ALL_QUEUES);
-    builder->graph->call_node[call] = awaited_before_issuing(builder, call);
+    const struct trace_call_info *info = trace_call_info_of(model->trace, call);
+    if (facts->loads_code && info->context != NONE)
+        builder->contexts[info->context].load = join_frontier(builder, info->context, ALL_QUEUES);
+    builder->dag->call_node[call] = awaited_before_issuing(builder, call);
     if (facts->first_op != NONE && trace_lane_of(model->trace, facts->first_op)->in_graph)
         add_graph_launch(builder, call);
     else
         add_ops_of(builder, call);
-    if (form->stream != NONE && form->returned && form->result == 0)
-        add_stream_call(builder, call, form->stream);
+    if (info->stream != NONE && info->returned && info->result == 0)
+        add_stream_call(builder, call, info->stream);
 }
 
 static void builder_init(struct builder *builder)
@@ -372,19 +373,19 @@ static void builder_free(struct builder *builder)
     map_free(&builder->events);
 }
 
-void graph_build(struct graph *graph, const struct model *model, const struct scenario *scenario)
+void dag_build(struct dag *dag, const struct model *model, const struct scenario *scenario)
 {
     const struct trace *trace = model->trace;
-    *graph = (struct graph){.op_node = indices_of_none(trace->ops.count),
-                            .call_node = indices_of_none(trace->calls.count)};
+    *dag = (struct dag){.op_node = indices_of_none(trace->ops.count),
+                        .call_node = indices_of_none(trace->calls.count)};
     if (scenario) {
-        array_reserve(&graph->nodes, model->graph.nodes.count);
-        array_reserve(&graph->edges, model->graph.edges.count);
+        array_reserve(&dag->nodes, model->dag.nodes.count);
+        array_reserve(&dag->edges, model->dag.edges.count);
     }
-    struct builder builder = {graph, model, scenario, .launch_entry = NONE};
+    struct builder builder = {dag, model, scenario, .launch_entry = NONE};
     builder_init(&builder);
-    graph->op_queue = scenario ? indices_of_none(trace->ops.count) : NULL;
-    graph->queue_count = builder.placement.queue_count;
+    dag->op_queue = scenario ? indices_of_none(trace->ops.count) : NULL;
+    dag->queue_count = builder.placement.queue_count;
     uint32_t op = 0;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         /* An operation whose call is missing had been issued by the time that it started. */

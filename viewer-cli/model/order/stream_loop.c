@@ -1,5 +1,5 @@
 /* Set-up before the loop and results after it are expected, so the search starts in the middle. */
-#include "viewer-cli/model/order/units.h"
+#include "viewer-cli/model/order/stream_loop.h"
 
 enum {
     CANDIDATES = 32,
@@ -81,7 +81,7 @@ static struct repeats find_repeats(const uint32_t *symbols, uint32_t count)
     return best;
 }
 
-struct units units_find(const struct model *model, const bool *scope, uint32_t stream)
+struct stream_loop stream_loop_find(const struct model *model, const bool *scope, uint32_t stream)
 {
     const struct stream_facts *facts = &model->streams[stream];
     uint32_t *symbols = memory_zeroed(facts->op_count, sizeof *symbols);
@@ -94,20 +94,21 @@ struct units units_find(const struct model *model, const bool *scope, uint32_t s
         symbols[count++] = symbol_of(model, op);
     }
     struct repeats found = count < 2 ? (struct repeats){0} : find_repeats(symbols, count);
-    struct units units = {0};
+    struct stream_loop loop = {0};
     if (found.period)
-        units = (struct units){found.length / found.period, found.period, found.first,
-                               ops[found.first]};
+        loop = (struct stream_loop){found.length / found.period, found.period, found.first,
+                                    ops[found.first]};
     free(symbols);
     free(ops);
-    return units;
+    return loop;
 }
 
-struct units units_to_deal(const struct model *model, const bool *scope, uint32_t stream)
+struct stream_loop stream_loop_to_deal(const struct model *model, const bool *scope,
+                                       uint32_t stream)
 {
-    for (uint32_t op = model->streams[stream].first_op; model->first_link && op != NONE;
+    for (uint32_t op = model->streams[stream].first_op; model->first_dependency && op != NONE;
          op = model->ops[op].next_in_stream)
         if ((!scope || scope[op]) && trace_lane_of(model->trace, op)->in_graph)
-            return (struct units){0};
-    return units_find(model, scope, stream);
+            return (struct stream_loop){0};
+    return stream_loop_find(model, scope, stream);
 }

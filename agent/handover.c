@@ -1,4 +1,4 @@
-#include "agent/link.h"
+#include "agent/handover.h"
 
 #include "base/clock.h"
 #include "transport/launch.h"
@@ -47,7 +47,7 @@ static void *be_present(void *unused)
     return unused;
 }
 
-bool link_start_thread(void *(*run)(void *), struct error *error)
+bool handover_start_thread(void *(*run)(void *), struct error *error)
 {
     sigset_t all;
     sigset_t saved;
@@ -62,7 +62,7 @@ bool link_start_thread(void *(*run)(void *), struct error *error)
     return true;
 }
 
-struct ring *link_open(const char *agent_path, const char *output, struct error *error)
+struct ring *handover_open(const char *agent_path, const char *output, struct error *error)
 {
     int descriptor;
     struct plan plan;
@@ -77,10 +77,10 @@ struct ring *link_open(const char *agent_path, const char *output, struct error 
     madvise(own.ring, mapped_bytes(), MADV_DONTFORK);
     sem_init(&own.is_released, 0, 0);
     sem_init(&own.has_answered, 0, 0);
-    if (link_start_thread(be_present, error)) {
+    if (handover_start_thread(be_present, error)) {
         await(&own.has_answered);
         if (!launch_collector(agent_path, output, descriptor, error))
-            link_close();
+            handover_close();
     } else {
         munmap(own.ring, mapped_bytes());
         own.ring = NULL;
@@ -89,7 +89,7 @@ struct ring *link_open(const char *agent_path, const char *output, struct error 
     return own.ring;
 }
 
-bool link_finish(struct error *message)
+bool handover_finish(struct error *message)
 {
     atomic_store(&own.ring->finished, 1);
     if (!launch_await(own.ring, RING_DONE, FINISH_WAIT_NS, message))
@@ -102,7 +102,7 @@ bool link_finish(struct error *message)
 
 /* A thread of the program's may be in the middle of a record, so blank pages take the ring's place,
  * and go only two rings later. */
-void link_close(void)
+void handover_close(void)
 {
     sem_post(&own.is_released);
     await(&own.has_answered);

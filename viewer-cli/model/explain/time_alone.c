@@ -1,13 +1,13 @@
-#include "viewer-cli/model/explain/solo.h"
+#include "viewer-cli/model/explain/time_alone.h"
 
 struct running {
     uint32_t op;
     double share; /* of its usual room, now */
     double load;
-    double full_ns;    /* progress made with all the room that it can use */
-    double cramped_ns; /* time spent with less, */
-    double partial_ns; /* and the progress made in that time */
-    double accompanied_ns, kernel_ns, load_ns;
+    double full_ns;          /* progress made with all the room that it can use */
+    double short_of_room_ns; /* time spent with less, */
+    double partial_ns;       /* and the progress made in that time */
+    double shared_ns, kernel_ns, load_ns;
 };
 
 struct sweep {
@@ -20,8 +20,8 @@ struct estimator {
     enum outlook outlook;
     ARRAY(struct resident) residents;
     /* One of these is filled in. */
-    int64_t *solo_ns;
-    struct company *companies;
+    int64_t *alone_ns;
+    struct sharing *sharings;
 };
 
 /* Gives each kernel, oldest first, the room that the older ones leave. Returns their load. */
@@ -54,17 +54,18 @@ static double share_out(struct estimator *estimator, struct sweep *sweep)
 static void conclude(struct estimator *estimator, const struct running *kernel)
 {
     const struct trace_op *row = &estimator->model->trace->ops.items[kernel->op];
-    /* In a single wave, the blocks that were placed last ran for its whole length. */
+    /* If a kernel of one wave had all its room for most of the time, the blocks that were placed
+     * last show its length alone. */
     bool last_blocks_tell = footprint_waves(model_footprint(estimator->model, kernel->op)) == 1 &&
-                            kernel->full_ns >= kernel->cramped_ns;
-    double solo_ns = kernel->full_ns + (last_blocks_tell ? 0 : kernel->partial_ns);
+                            kernel->full_ns >= kernel->short_of_room_ns;
+    double alone_ns = kernel->full_ns + (last_blocks_tell ? 0 : kernel->partial_ns);
     double length_ns = (double)max64(row->end_ns - row->start_ns, 1);
-    if (estimator->solo_ns)
-        estimator->solo_ns[kernel->op] =
-            min64(row->end_ns - row->start_ns, (int64_t)(solo_ns + 0.5));
+    if (estimator->alone_ns)
+        estimator->alone_ns[kernel->op] =
+            min64(row->end_ns - row->start_ns, (int64_t)(alone_ns + 0.5));
     else
-        estimator->companies[kernel->op] = (struct company){
-            (float)solo_ns, (float)(kernel->accompanied_ns / length_ns),
+        estimator->sharings[kernel->op] = (struct sharing){
+            (float)alone_ns, (float)(kernel->shared_ns / length_ns),
             (float)(kernel->kernel_ns / length_ns), (float)(kernel->load_ns / length_ns)};
 }
 
@@ -82,17 +83,18 @@ static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t 
         const struct trace_op *row = &estimator->model->trace->ops.items[kernel->op];
         bool ends = row->end_ns <= until_ns;
         double progress_ns = length_ns;
-        if (estimator->solo_ns)
+        if (estimator->alone_ns)
             progress_ns /= contention_factor(&estimator->model->slowdowns[row->shape],
                                              estimator->outlook, kernel->load, load - kernel->load);
-        /* One that ended with no room at all had some that we cannot see. */
+        /* A kernel that ended must have had room, even where our estimate of the SMs gives it none.
+         */
         if (kernel->share >= 1 || (ends && kernel->share <= 0)) {
             kernel->full_ns += progress_ns;
         } else {
-            kernel->cramped_ns += progress_ns;
+            kernel->short_of_room_ns += progress_ns;
             kernel->partial_ns += progress_ns * kernel->share;
         }
-        kernel->accompanied_ns += count > 1 ? length_ns : 0;
+        kernel->shared_ns += count > 1 ? length_ns : 0;
         kernel->kernel_ns += (double)count * length_ns;
         kernel->load_ns += (load - kernel->load) * length_ns;
         if (ends)
@@ -114,7 +116,7 @@ static void advance(struct estimator *estimator, struct sweep *sweep, int64_t to
     sweep->now_ns = to_ns;
 }
 
-/* It takes its room ahead of those of lower priority that are still placing blocks. */
+/* A new kernel takes its room ahead of those of lower priority that are still placing blocks. */
 static void add_running(const struct model *model, struct sweep *sweep, uint32_t op)
 {
     array_push(&sweep->running, (struct running){op});
@@ -148,19 +150,19 @@ static void sweep_all(struct estimator estimator)
     free(sweeps);
 }
 
-int64_t *solo_durations(const struct model *model, enum outlook outlook)
+int64_t *time_alone_estimate(const struct model *model, enum outlook outlook)
 {
     const struct trace *trace = model->trace;
-    int64_t *solo_ns = memory_zeroed(trace->ops.count, sizeof *solo_ns);
+    int64_t *alone_ns = memory_zeroed(trace->ops.count, sizeof *alone_ns);
     for (uint32_t op = 0; op < trace->ops.count; op++)
-        solo_ns[op] = trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
-    sweep_all((struct estimator){model, outlook, .solo_ns = solo_ns});
-    return solo_ns;
+        alone_ns[op] = trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
+    sweep_all((struct estimator){model, outlook, .alone_ns = alone_ns});
+    return alone_ns;
 }
 
-struct company *solo_survey(const struct model *model)
+struct sharing *time_alone_survey(const struct model *model)
 {
-    struct company *companies = memory_zeroed(model->trace->ops.count, sizeof *companies);
-    sweep_all((struct estimator){model, .companies = companies});
-    return companies;
+    struct sharing *sharings = memory_zeroed(model->trace->ops.count, sizeof *sharings);
+    sweep_all((struct estimator){model, .sharings = sharings});
+    return sharings;
 }

@@ -1,0 +1,17 @@
+/* A kernel that ran beside others had less than its usual room and speed for part of its time. A
+ * replay applies those effects anew, so they are taken out of the recorded duration first. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+/* The averages over one kernel's run. */
+struct sharing {
+    float with_room_ns; /* its duration, had it lacked only speed and not room */
+    float shared;       /* the share of its time beside others */
+    float kernels;      /* running, itself included */
+    float load;         /* of the others together */
+};
+
+/* Each returns a new array by operation. The durations need the model's slowdowns. */
+int64_t *time_alone_estimate(const struct model *model, enum outlook outlook);
+struct sharing *time_alone_survey(const struct model *model);

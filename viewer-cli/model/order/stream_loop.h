@@ -1,0 +1,19 @@
+/* The loop in a stream: the shortest sequence whose repeats cover the most operations. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+struct stream_loop {
+    uint32_t iterations; /* 0 if nothing repeats */
+    uint32_t length;     /* of one iteration, in operations */
+    uint32_t skipped;    /* operations in scope before the first iteration */
+    uint32_t first_op;   /* of the first iteration */
+};
+
+/* Looks only at the operations in `scope`; NULL is all. */
+struct stream_loop stream_loop_find(const struct model *model, const bool *scope, uint32_t stream);
+
+/* The same, for dealing over more streams. A graph's own edges stay, so a stream that runs one has
+ * none. */
+struct stream_loop stream_loop_to_deal(const struct model *model, const bool *scope,
+                                       uint32_t stream);
