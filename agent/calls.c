@@ -2,15 +2,16 @@
 
 #include "agent/describe.h"
 #include "agent/libraries.h"
+#include "agent/parameters.h"
 #include "agent/publish.h"
 #include "agent/stacks.h"
 #include "agent/thread_memory.h"
 #include "base/clock.h"
 
-/* Queries further apart than this are separate checks, not one wait. */
-#define POLL_GAP_NS (20 * MILLISECOND_NS)
 /* A call that should not block has its stack taken if it took this long, or if its thread was
- * outside CUDA for this long before it. Taking the stack then costs little beside that time. */
+ * outside CUDA for this long before it. Taking the stack then costs little beside that time. The
+ * last two are the model's limits for a slow launch and for host work, and the first is below its
+ * tolerance. */
 #define SLOW_CALL_NS (8 * MICROSECOND_NS)
 #define SLOW_LAUNCH_NS (200 * MICROSECOND_NS)
 #define LONG_OUTSIDE_NS MILLISECOND_NS
@@ -32,68 +33,33 @@ static void publish_call(enum record_type type, const struct record_call *call)
 
 static void end_polls(struct thread_calls *calls)
 {
-    if (calls->polls.start_ns)
-        publish_call(RECORD_CALL, &calls->polls);
-    calls->polls.start_ns = 0;
+    uint32_t held = calls->polls.queries == FEWEST_POLLS ? 1 : calls->polls.queries;
+    for (uint32_t i = 0; i < held; i++)
+        publish_call(RECORD_CALL, &calls->queries[i]);
+    calls->polls.queries = 0;
 }
 
-/* A polling loop makes millions of queries, and is one wait. One miss and then a hit is not. */
+/* A polling loop makes millions of queries, and is one wait. Queries are held back until it is
+ * clear whether they are such a loop. */
 static void add_query(struct thread_calls *calls)
 {
     struct record_call query = calls->current;
-    bool is_miss = query.result == CALL_NOT_READY;
-    bool continues = calls->polls.start_ns && query.start_ns - calls->polls.end_ns < POLL_GAP_NS &&
-                     (is_miss || calls->polls.flags & CALL_POLLED);
-    if (continues) {
-        query.start_ns = calls->polls.start_ns;
+    if (!poll_run_takes(&calls->polls, query.start_ns))
+        end_polls(calls);
+    struct record_call *first = calls->queries;
+    if (poll_run_add(&calls->polls, query.end_ns, query.result != CALL_NOT_READY)) {
+        query.start_ns = first->start_ns;
         query.flags |= CALL_POLLED;
-        query.stack = calls->polls.stack ? calls->polls.stack : stacks_take();
+        query.stack = first->stack ? first->stack : stacks_take();
+        *first = query;
     } else {
-        end_polls(calls);
+        /* A loop that sleeps between its queries needs a site too. */
+        if (calls->follows_miss && calls->polls.queries == 1)
+            query.stack = stacks_take();
+        calls->queries[calls->polls.queries - 1] = query;
     }
-    calls->polls = query;
-    if (!is_miss)
+    if (calls->polls.has_succeeded)
         end_polls(calls);
-}
-
-static uint32_t stream_id(const CUpti_CallbackData *data, struct chosen_call kind, void *stream)
-{
-    uint32_t id = 0;
-    if (!data->context ||
-        cupti.GetStreamIdEx(data->context, stream, !!(kind.traits & TRAIT_PER_THREAD), &id) !=
-            CUPTI_SUCCESS)
-        return 0;
-    return id;
-}
-
-static void read_parameters(const CUpti_CallbackData *data, struct chosen_call kind,
-                            struct record_call *call)
-{
-    void *const *parameters = data->functionParams;
-    switch (parameters ? kind.parameters : PARAMETERS_NONE) {
-    case PARAMETERS_STREAM:
-        call->stream = stream_id(data, kind, parameters[0]);
-        break;
-    case PARAMETERS_SECOND_STREAM:
-        call->stream = stream_id(data, kind, parameters[1]);
-        break;
-    case PARAMETERS_EVENT:
-        call->event = (uintptr_t)parameters[0];
-        break;
-    case PARAMETERS_STREAM_EVENT:
-        call->stream = stream_id(data, kind, parameters[0]);
-        call->event = (uintptr_t)parameters[1];
-        break;
-    case PARAMETERS_EVENT_STREAM:
-        call->event = (uintptr_t)parameters[0];
-        call->stream = stream_id(data, kind, parameters[1]);
-        break;
-    case PARAMETERS_POINTER_SIZE:
-        memcpy(&call->bytes, &parameters[1], sizeof(size_t));
-        break;
-    default:
-        break;
-    }
 }
 
 static bool surely_matters(struct chosen_call kind)
@@ -124,7 +90,7 @@ void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
                                           .context = data->context ? data->contextUid : 0,
                                           .name = (uint16_t)id,
                                           .stack = surely_matters(kind) ? stacks_take() : 0};
-    read_parameters(data, kind, &calls->current);
+    parameters_read(data, kind, &calls->current);
     if (kind.traits & TRAIT_BLOCKS)
         publish_call(RECORD_CALL_ENTRY, &calls->current);
 }
@@ -169,8 +135,11 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
             call->stack = stacks_take();
         publish_call(RECORD_CALL, call);
     }
-    if (call->result == CUDA_SUCCESS)
+    if (call->result == CUDA_SUCCESS) {
+        parameters_publish_effects(data, kind, call);
         note_success(data, kind);
+    }
+    calls->follows_miss = kind.traits & TRAIT_QUERY && call->result == CALL_NOT_READY;
     if (kind.purpose == PURPOSE_END_CAPTURE && captures > 0)
         captures--;
     calls->last_end_ns = call->end_ns;

@@ -123,6 +123,7 @@ static void load_driver(void)
     libraries_resolve(library, "cuDeviceGetCount", &driver.get_count);
     libraries_resolve(library, "cuDevicePrimaryCtxGetState", &driver.get_context_state);
     libraries_resolve(library, "cuStreamGetCtx", &driver.get_stream_context);
+    libraries_resolve(library, "cuCtxFromGreenCtx", &driver.get_green_context);
 }
 
 bool libraries_load(struct error *error)

@@ -12,7 +12,7 @@
                 each(ActivityGetNextRecord) each(ActivityGetNumDroppedRecords)                     \
                     each(ActivityRegisterCallbacks) each(ActivityRegisterTimestampCallback)        \
                         each(ActivitySetAttribute) each(ActivityEnableAndDump)                     \
-                            each(GetGraphNodeId)
+                            each(GetGraphNodeId) each(GetContextId)
 
 /* cupti.Subscribe is cuptiSubscribe, and so on. */
 struct cupti_library {
@@ -33,6 +33,7 @@ struct driver_library {
     __typeof__(cuDeviceGetCount) *get_count;
     __typeof__(cuDevicePrimaryCtxGetState) *get_context_state;
     __typeof__(cuStreamGetCtx) *get_stream_context;
+    CUresult (*get_green_context)(CUcontext *context, void *green); /* cuCtxFromGreenCtx */
     int version;
 };
 

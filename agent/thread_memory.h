@@ -2,6 +2,7 @@
  * ends the program if it cannot allocate that. */
 #pragma once
 
+#include "schema/polling.h"
 #include "schema/record.h"
 
 #include <pthread.h>
@@ -9,7 +10,9 @@
 
 struct thread_calls {
     struct record_call current; /* start_ns is 0 between calls */
-    struct record_call polls;   /* a run of queries that said "not ready"; start_ns 0 if none */
+    struct poll_run polls;
+    struct record_call queries[FEWEST_POLLS]; /* of that run; once it is a loop, one for them all */
+    bool follows_miss;                        /* the last call was a query that said "not ready" */
     int64_t last_end_ns;
     unsigned epoch;
     bool is_instantiating;

@@ -148,8 +148,12 @@ static void translate_context(const CUpti_ActivityContext *context)
 {
     struct record_context body = {context->contextId, context->deviceId, context->nullStreamId, 0};
 #if CUPTI_API_VERSION >= CUPTI_12_4
-    if (cupti.version >= CUPTI_12_4)
-        body.is_green = ((const CUpti_ActivityContext2 *)context)->isGreenContext;
+    const CUpti_ActivityContext2 *newer = (const void *)context;
+    if (cupti.version >= CUPTI_12_4 && newer->isGreenContext) {
+        body.is_green = true;
+        body.parent = newer->parentContextId;
+        body.sms = newer->numMultiprocessors;
+    }
 #endif
     publish(&(struct record){RECORD_CONTEXT, .as.context = body});
 }

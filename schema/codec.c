@@ -27,6 +27,7 @@ static const uint16_t body_sizes[] = {
     [RECORD_GRAPH_EDGE] = sizeof(struct record_graph_edge),
     [RECORD_LABEL] = sizeof(struct record_label),
     [RECORD_WINDOW] = sizeof(struct record_window),
+    [RECORD_MIGRATION] = sizeof(struct record_migration),
 };
 
 struct record_header record_measure(const struct record *record)

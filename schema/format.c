@@ -13,6 +13,7 @@ VOCABULARY(stream_kinds, "unknown", "blocking", "non-blocking", "legacy");
 VOCABULARY(copy_directions, "unknown", "host-to-device", "device-to-host", "device-to-device",
            "host-to-host", "peer");
 VOCABULARY(memory_kinds, "unknown", "pageable", "pinned", "device", "array", "managed");
+VOCABULARY(call_effects, "", "waits", "signals");
 VOCABULARY(overhead_kinds, "other", "compiler", "module-load", "function-load", "queue-full",
            "profiler-flush", "profiler-buffer", "profiler-setup", "paused");
 

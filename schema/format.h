@@ -6,10 +6,10 @@
 #include <stdbool.h>
 
 #define TRACE_APPLICATION_ID 0x4b545243 /* "KTRC" */
-#define TRACE_FORMAT 1
+#define TRACE_FORMAT 2
 
-/* The text of schema.sql. */
-extern const char trace_schema_sql[];
+/* The texts of tables.sql and views.sql. */
+extern const char trace_tables_sql[], trace_views_sql[];
 
 enum op_kind {
     OP_KERNEL,
@@ -18,12 +18,20 @@ enum op_kind {
     OP_KIND_COUNT,
 };
 
+/* Of one of the further rows of a call; see CALL_WAITS. */
+enum call_effect {
+    EFFECT_NONE,
+    EFFECT_WAITS,
+    EFFECT_SIGNALS,
+};
+
 /* The tables that grow with the run, in order of arrival. */
 enum series {
     SERIES_OPS,
     SERIES_CALLS,
     SERIES_OVERHEADS,
     SERIES_RANGES,
+    SERIES_MIGRATIONS,
     SERIES_COUNT,
 };
 
@@ -34,7 +42,7 @@ struct vocabulary {
 };
 
 extern const struct vocabulary op_kinds, stream_kinds, copy_directions, memory_kinds,
-    overhead_kinds;
+    overhead_kinds, call_effects;
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value);
 unsigned vocabulary_value(const struct vocabulary *vocabulary, const char *word);

@@ -1,5 +1,7 @@
 #include "schema/reader.h"
 
+#include "schema/upgrade.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -104,9 +106,11 @@ bool reader_check(sqlite3 *database, struct error *error)
     if (format > TRACE_FORMAT)
         return fail(error,
                     "trace format %" PRId64 " is newer than this ktrace, which reads "
-                    "format %d; upgrade ktrace",
+                    "up to format %d; upgrade ktrace",
                     format, TRACE_FORMAT);
-    return format >= 1 || fail(error, "the trace is damaged: it has no format number");
+    if (format < 1)
+        return fail(error, "the trace is damaged: it has no format number");
+    return upgrade_connection(database, format) || reader_fail(database, error);
 }
 
 static sqlite3 *open_untrusted(const char *path, bool is_immutable, struct error *error)
@@ -190,5 +194,6 @@ void trace_free(struct trace *trace)
     array_free(&trace->calls);
     array_free(&trace->overheads);
     array_free(&trace->ranges);
+    array_free(&trace->migrations);
     intern_free(&trace->texts);
 }

@@ -20,7 +20,8 @@ bool reader_begin_copy(sqlite3 *database, int descriptor, struct error *error);
 /* Whether it is marked as ours. */
 bool reader_owns(sqlite3 *database);
 
-/* Whether it is a trace of a format that this build reads. */
+/* Whether it is a trace of a format that this build reads. An older one then has today's views.
+ * Call it once for a connection. */
 bool reader_check(sqlite3 *database, struct error *error);
 
 /* Opens and checks. */

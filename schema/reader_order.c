@@ -40,6 +40,13 @@ static int compare_ranges(const void *left, const void *right)
                                       : compare64(b->end_ns, a->end_ns);
 }
 
+static int compare_migrations(const void *left, const void *right)
+{
+    const struct trace_migration *a = left;
+    const struct trace_migration *b = right;
+    return COMPARE_TIMES(a, b);
+}
+
 static int compare_edges(const void *left, const void *right)
 {
     const struct trace_edge *a = left;
@@ -105,6 +112,7 @@ void reader_order(struct trace *trace)
     SORT_BY_START(&trace->calls, compare_calls);
     SORT_BY_START(&trace->overheads, compare_overheads);
     SORT_BY_START(&trace->ranges, compare_ranges);
+    SORT_BY_START(&trace->migrations, compare_migrations);
     array_sort(&trace->edges, compare_edges);
     join_calls(trace);
 }

@@ -67,7 +67,8 @@ static uint32_t context_of(struct loader *loader, uint32_t process, int64_t id)
 {
     uint32_t index = map_number(&loader->contexts, pair_key(process, (uint32_t)id));
     if (index == loader->trace->contexts.count)
-        array_push(&loader->trace->contexts, (struct trace_context){.process = process});
+        array_push(&loader->trace->contexts,
+                   (struct trace_context){.process = process, .parent = NONE});
     return index;
 }
 
@@ -81,7 +82,7 @@ static uint32_t thread_of(struct loader *loader, uint32_t process, int64_t id)
 
 static void load_header(struct loader *loader)
 {
-    loader->trace->format = TRACE_FORMAT;
+    loader->trace->format = take_integer(loader);
     loader->trace->start_unix_ns = take_integer(loader);
     loader->trace->host = take_text(loader);
     loader->trace->writer = take_text(loader);
@@ -152,7 +153,13 @@ static void load_context(struct loader *loader)
 {
     uint32_t process = take_reference(loader, &loader->processes);
     uint32_t context = context_of(loader, process, take_integer(loader));
-    loader->trace->contexts.items[context].is_green = take_integer(loader);
+    bool is_green = take_integer(loader);
+    int64_t parent_id = take_integer(loader);
+    int32_t sms = take_count(loader);
+    if (!is_green)
+        return;
+    uint32_t parent = parent_id ? context_of(loader, process, parent_id) : NONE;
+    loader->trace->contexts.items[context] = (struct trace_context){process, true, parent, sms};
 }
 
 static void load_stream(struct loader *loader)
@@ -198,6 +205,11 @@ static void load_lane(struct loader *loader)
     }
     struct trace_stream *stream = &loader->trace->streams.items[lane.stream];
     stream->device = device;
+    /* CUPTI lists a green context's streams under the primary one, but not their operations. */
+    uint32_t context =
+        map_get(&loader->contexts, pair_key(process, (uint32_t)take_integer(loader)));
+    if (context != NONE && loader->trace->contexts.items[context].is_green)
+        stream->context = context;
     bool has_channel = !next_is_null(loader);
     lane.channel_id = take_integer(loader);
     if (has_channel)
@@ -298,7 +310,28 @@ static void load_call_info(struct loader *loader)
     info.polled = take_integer(loader);
     info.takes_event = take_integer(loader);
     info.site = map_get(&loader->sites, (uint64_t)take_integer(loader));
+    info.effect = vocabulary_value(&call_effects, take_text(loader));
+    info.has_priority = !next_is_null(loader);
+    info.priority = (int32_t)take_integer(loader);
     array_push(&loader->trace->call_infos, info);
+}
+
+/* The same launch takes more waves in a green context, so there it counts as another shape. */
+static uint32_t shape_in_context(struct loader *loader, const struct trace_op *op)
+{
+    struct trace *trace = loader->trace;
+    uint32_t context = trace->streams.items[trace->lanes.items[op->lane].stream].context;
+    int32_t sms = trace->contexts.items[context].sms;
+    if (!sms || trace->shapes.items[op->shape].kind != OP_KERNEL)
+        return op->shape;
+    uint64_t key = pair_key(op->shape, (uint32_t)sms);
+    if (map_get(&loader->green_shapes, key) == NONE) {
+        struct trace_shape shape = trace->shapes.items[op->shape];
+        shape.context_sms = sms;
+        map_put(&loader->green_shapes, key, (uint32_t)trace->shapes.count);
+        array_push(&trace->shapes, shape);
+    }
+    return map_get(&loader->green_shapes, key);
 }
 
 static void load_op(struct loader *loader)
@@ -309,8 +342,10 @@ static void load_op(struct loader *loader)
     op.lane = take_reference(loader, &loader->lanes);
     op.shape = take_reference(loader, &loader->shapes);
     op.bytes = clamp64(take_integer(loader), 0, LATEST_NS);
-    if (ok)
-        array_push(&loader->trace->ops, op);
+    if (!ok || loader->has_dangling_row)
+        return;
+    op.shape = shape_in_context(loader, &op);
+    array_push(&loader->trace->ops, op);
 }
 
 static void load_call(struct loader *loader)
@@ -348,11 +383,23 @@ static void load_range(struct loader *loader)
         array_push(&loader->trace->ranges, range);
 }
 
+static void load_migration(struct loader *loader)
+{
+    struct trace_migration migration;
+    bool ok = take_times(loader, &migration.start_ns, &migration.end_ns);
+    migration.process = take_reference(loader, &loader->processes);
+    migration.device = take_reference(loader, &loader->devices);
+    migration.was_requested = take_integer(loader);
+    if (ok)
+        array_push(&loader->trace->migrations, migration);
+}
+
 #define SERIES(table, columns) \
     "SELECT " LOADER_FUNCTION "(" columns ") FROM " table " WHERE id BETWEEN ? AND ?"
 
 const struct loader_query loader_queries[QUERY_COUNT] = {
-    {"SELECT start_unix_ns, host, writer FROM trace", load_header},
+    {"SELECT user_version, start_unix_ns, host, writer FROM trace, pragma_user_version",
+     load_header},
     {"SELECT id, name, major, minor, sm_threads, sm_blocks, sm_registers, sm_shared_bytes, "
      "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, memory_bytes, "
      "watchdog, mps, mig FROM device ORDER BY id",
@@ -361,11 +408,11 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      load_process},
     {"SELECT process, name, value FROM setting", load_setting},
     {"SELECT process, kind, message, count FROM health", load_problem},
-    {"SELECT process, id, green FROM context", load_context},
+    {"SELECT process, id, green, parent, sms FROM context", load_context},
     {"SELECT process, stream, context, device, kind, priority, name FROM streams ORDER BY 1, 2",
      load_stream},
     {"SELECT process, graph, node, follows FROM graph_edge", load_edge},
-    {"SELECT id, process, device, stream, channel, graph, node FROM lane", load_lane},
+    {"SELECT id, process, device, stream, context, channel, graph, node FROM lane", load_lane},
     {"SELECT id, text, symbol FROM name", load_name},
     {"SELECT id, kind, direction, source, destination, device, name, grid_x, grid_y, grid_z, "
      "block_x, block_y, block_z, shape.registers, linked.registers, linked.flags, "
@@ -376,15 +423,16 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      "FROM shape LEFT JOIN shape_function AS linked ON linked.shape = shape.id",
      load_shape},
     {"SELECT id, function, file, module, source, via, line, offset FROM site", load_site},
-    {"SELECT id, process, thread, name, context, stream, result, polled, takes_event, site FROM "
-     "form",
+    {"SELECT id, process, thread, name, context, stream, result, polled, takes_event, site, "
+     "effect, priority FROM call_info",
      load_call_info},
     {"SELECT process, id, text FROM label WHERE NOT is_stream", load_thread_name},
     {SERIES("op", "id, start_ns, duration_ns, correlation, lane, shape, bytes"), load_op},
-    {SERIES("call", "start_ns, duration_ns, correlation, form, argument"), load_call},
+    {SERIES("call", "start_ns, duration_ns, correlation, info, argument"), load_call},
     {SERIES("overhead", "start_ns, duration_ns, process, thread, kind"), load_overhead},
     {SERIES("annotation", "start_ns, duration_ns, process, thread, name, domain, end_thread"),
      load_range},
+    {SERIES("migration", "start_ns, duration_ns, process, device, requested"), load_migration},
 };
 
 void loader_free(struct loader *loader)
@@ -392,7 +440,7 @@ void loader_free(struct loader *loader)
     struct map *const maps[] = {&loader->devices,    &loader->processes, &loader->contexts,
                                 &loader->streams,    &loader->channels,  &loader->lanes,
                                 &loader->names,      &loader->shapes,    &loader->threads,
-                                &loader->call_infos, &loader->sites};
+                                &loader->call_infos, &loader->sites,     &loader->green_shapes};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     intern_free(&loader->nodes);

@@ -12,6 +12,7 @@ struct loader {
     /* From the file's ids to indices. */
     struct map devices, processes, contexts, streams, channels, lanes, names, shapes, threads,
         call_infos, sites;
+    struct map green_shapes; /* shape and SMs -> its copy for green contexts of that size */
     /* The file can hold one thing several times. */
     struct intern nodes, distinct_names, distinct_sites;
 };

@@ -37,6 +37,7 @@ enum record_type {
     RECORD_GRAPH_EDGE = 21,
     RECORD_LABEL = 22, /* text: what the program calls a thread or a stream */
     RECORD_WINDOW = 23,
+    RECORD_MIGRATION = 24,
 };
 
 struct record_header {
@@ -120,6 +121,8 @@ struct record_context {
     uint32_t device;
     uint32_t legacy_stream;
     uint32_t is_green;
+    uint32_t parent; /* of a green one; 0 if not known, here and below */
+    uint32_t sms;
 };
 
 enum stream_kind {
@@ -228,6 +231,12 @@ struct record_transfer {
 
 enum call_flag {
     CALL_POLLED = 1, /* stands for a run of queries, from the first one's start */
+    CALL_HAS_PRIORITY = 2,
+    /* A call can wait for or signal several things: a batch of memory operations, semaphores, or
+     * the events in a launch's attributes. Each is a further record with the call's name, one of
+     * these two flags, no length and no correlation. */
+    CALL_WAITS = 4,
+    CALL_SIGNALS = 8,
 };
 
 #define CALL_NOT_READY 600 /* the result of a query whose work is still running */
@@ -235,7 +244,7 @@ enum call_flag {
 struct record_call {
     int64_t start_ns;
     int64_t end_ns;
-    uint64_t event; /* its handle, or 0 */
+    uint64_t event; /* its handle, a semaphore's, or the address of a value; or 0 */
     uint64_t bytes; /* of an allocation, or 0 */
     uint32_t correlation;
     uint32_t thread;
@@ -244,7 +253,9 @@ struct record_call {
     uint32_t result;
     uint16_t name;
     uint16_t flags;
-    uint64_t stack; /* the number of its RECORD_STACK, or 0 */
+    uint64_t stack;   /* the number of its RECORD_STACK, or 0 */
+    int32_t priority; /* that a launch asked for, in place of its stream's */
+    uint32_t unused;
 };
 
 /* A stack's text has a line for each frame, innermost first, with tabs between the fields:
@@ -314,6 +325,16 @@ struct record_range {
     uint32_t unused;
 };
 
+/* Managed memory that the driver moved. */
+struct record_migration {
+    int64_t start_ns;
+    int64_t end_ns;
+    uint64_t bytes;
+    uint32_t device;
+    uint16_t direction;
+    uint16_t was_requested; /* by a prefetch call, rather than by a fault */
+};
+
 /* A decoded record. */
 struct record {
     enum record_type type;
@@ -336,6 +357,7 @@ struct record {
         struct record_graph_edge graph_edge;
         struct record_label label;
         struct record_window window;
+        struct record_migration migration;
     } as;
     const char *text; /* NULL or empty when it has none */
 };

@@ -10,7 +10,7 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_PROBLEM] = ("INSERT INTO problem VALUES (?,?,?,?) ON CONFLICT (process, kind, message) "
                        "DO UPDATE SET count = count + excluded.count"),
     [TABLE_DEVICE] = "INSERT OR REPLACE INTO device VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-    [TABLE_CONTEXT] = "INSERT OR REPLACE INTO context VALUES (?,?,?,?,?)",
+    [TABLE_CONTEXT] = "INSERT OR REPLACE INTO context VALUES (?,?,?,?,?,?,?)",
     [TABLE_STREAM] = "INSERT OR REPLACE INTO stream VALUES (?,?,?,?,?)",
     [TABLE_STREAM_SEEN] = "INSERT OR IGNORE INTO stream VALUES (?,?,?,'unknown',0)",
     [TABLE_LABEL] = "INSERT OR REPLACE INTO label VALUES (?,?,?,?)",
@@ -21,7 +21,7 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_LANE] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?,?)",
     [TABLE_SHAPE] =
         "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-    [TABLE_CALL_INFO] = "INSERT INTO form VALUES (?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_CALL_INFO] = "INSERT INTO call_info VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
     [TABLE_BLOCK] = "INSERT OR REPLACE INTO block VALUES (?,?,?,?,?)",
 };
 
@@ -54,7 +54,8 @@ void rows_start(struct rows *rows, sqlite3 *database)
                               TRACE_APPLICATION_ID, TRACE_FORMAT);
     rows_execute(rows, marks);
     free(marks);
-    rows_execute(rows, trace_schema_sql);
+    rows_execute(rows, trace_tables_sql);
+    rows_execute(rows, trace_views_sql);
     for (enum table table = 0; table < TABLE_COUNT; table++)
         rows->statements[table] = rows_prepare(rows, statement_texts[table]);
 }

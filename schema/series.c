@@ -14,7 +14,8 @@ static const struct {
 } tables[SERIES_COUNT] = {{"op", "new_ops", 6},
                           {"call", "new_calls", 5},
                           {"overhead", "new_overheads", 6},
-                          {"annotation", "new_annotations", 7}};
+                          {"annotation", "new_annotations", 7},
+                          {"migration", "new_migrations", 7}};
 
 void series_start(struct series_writer *writer, struct rows *rows, enum series series)
 {

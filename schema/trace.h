@@ -40,6 +40,8 @@ struct trace_problem {
 struct trace_context {
     uint32_t process;
     bool is_green;
+    uint32_t parent; /* of a green one, or NONE */
+    int32_t sms;     /* that a green one has; 0 if not known */
 };
 
 struct trace_stream {
@@ -79,6 +81,7 @@ struct trace_shape {
     int64_t local_bytes, local_total_bytes;
     int64_t cluster_blocks, most_clusters; /* 0 without clusters */
     bool carveout_requested, is_cooperative;
+    int32_t context_sms; /* in a green context, the SMs that it may use; otherwise 0 */
 };
 
 struct trace_name {
@@ -105,11 +108,14 @@ struct trace_site {
     int64_t line, offset;
 };
 
+/* What many calls have in common: who made which call, from where, and how it ended. */
 struct trace_call_info {
     const char *name;
     uint32_t thread, context, stream, site;
     int64_t result;
-    bool returned, polled, takes_event;
+    bool returned, polled, takes_event, has_priority;
+    enum call_effect effect;
+    int32_t priority;
 };
 
 struct trace_call {
@@ -132,6 +138,12 @@ struct trace_range {
     bool is_pushed; /* otherwise it covers every thread of its process */
 };
 
+struct trace_migration {
+    int64_t start_ns, end_ns;
+    uint32_t process, device;
+    bool was_requested;
+};
+
 struct trace {
     int64_t format;
     int64_t start_unix_ns;
@@ -149,11 +161,12 @@ struct trace {
     ARRAY(struct trace_shape) shapes;
     ARRAY(struct trace_thread) threads;
     ARRAY(struct trace_call_info) call_infos;
-    /* These four are in order of start. */
+    /* These five are in order of start. */
     ARRAY(struct trace_op) ops;
     ARRAY(struct trace_call) calls;
     ARRAY(struct trace_overhead) overheads;
     ARRAY(struct trace_range) ranges;
+    ARRAY(struct trace_migration) migrations;
     uint32_t channel_count, node_count;
     int64_t first_ns, last_ns; /* of all its operations, loaded or not */
     int64_t ops_without_call;  /* in the part that was asked for */

@@ -92,8 +92,8 @@ static void add_context(struct writer *writer, struct writer_process *process,
 {
     uint32_t device = writer_device(writer, process, context->device)->id;
     rows_insert(&writer->rows, TABLE_CONTEXT, cell_int(process->id), cell_int(context->context),
-                cell_int(device), cell_nonzero(context->legacy_stream),
-                cell_int(context->is_green));
+                cell_int(device), cell_nonzero(context->legacy_stream), cell_int(context->is_green),
+                cell_nonzero(context->parent), cell_nonzero(context->sms));
 }
 
 static void add_stream(struct writer *writer, uint32_t process, const struct record_stream *stream)

@@ -127,6 +127,19 @@ static void add_op(struct writer *writer, struct writer_process *process, enum o
     writer->totals.ops[kind]++;
 }
 
+static void add_migration(struct writer *writer, struct writer_process *process,
+                          const struct record_migration *migration)
+{
+    uint32_t device = writer_device(writer, process, migration->device)->id;
+    int64_t start_ns = writer_time(writer, migration->start_ns);
+    int64_t duration_ns = writer_duration(migration->start_ns, migration->end_ns);
+    writer_append(writer, SERIES_MIGRATIONS, start_ns, duration_ns, cell_int(process->id),
+                  cell_int(device),
+                  cell_text(vocabulary_word(&copy_directions, migration->direction)),
+                  cell_int(migration->was_requested != 0), cell_int(start_ns),
+                  cell_int(duration_ns), cell_int((int64_t)migration->bytes));
+}
+
 void writer_add_gpu_work(struct writer *writer, struct writer_process *process,
                          const struct record *record)
 {
@@ -147,6 +160,9 @@ void writer_add_gpu_work(struct writer *writer, struct writer_process *process,
         break;
     case RECORD_FILL:
         add_op(writer, process, OP_FILL, record);
+        break;
+    case RECORD_MIGRATION:
+        add_migration(writer, process, &record->as.migration);
         break;
     case RECORD_GRAPH_EDGE:
         rows_insert(&writer->rows, TABLE_GRAPH_EDGE, cell_int(process->id), cell_int(edge->graph),

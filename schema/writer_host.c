@@ -32,9 +32,19 @@ static uint32_t call_info_of(struct writer *writer, const struct writer_process 
 {
     uint32_t name = map_get(&process->call_names, call->name);
     uint32_t site = site_of(writer, process, call->stack);
-    uint32_t key[] = {process->id,  site,          call->thread,
-                      name,         call->context, call->stream,
-                      call->result, call->flags,   !call->event + 2U * returned};
+    uint32_t key[] = {process->id,
+                      site,
+                      call->thread,
+                      name,
+                      call->context,
+                      call->stream,
+                      call->result,
+                      call->flags,
+                      !call->event + 2U * returned,
+                      (uint32_t)call->priority};
+    enum call_effect effect = call->flags & CALL_WAITS     ? EFFECT_WAITS
+                              : call->flags & CALL_SIGNALS ? EFFECT_SIGNALS
+                                                           : EFFECT_NONE;
     bool is_new;
     uint32_t id = writer_look_up(writer, DICTIONARY_CALL_INFOS,
                                  call->name + 31 * site + call->thread, key, sizeof key, &is_new);
@@ -44,7 +54,9 @@ static uint32_t call_info_of(struct writer *writer, const struct writer_process 
                     cell_text(name == NONE ? "unknown" : intern_get(&writer->call_names, name)),
                     cell_nonzero(call->context), cell_nonzero(call->stream),
                     cell_if(returned, call->result), cell_int(!!(call->flags & CALL_POLLED)),
-                    cell_int(call->event != 0), cell_nonzero(site));
+                    cell_int(call->event != 0), cell_nonzero(site),
+                    cell_nonempty(vocabulary_word(&call_effects, effect)),
+                    cell_if(call->flags & CALL_HAS_PRIORITY, call->priority));
     return id;
 }
 

@@ -39,7 +39,7 @@ static void delete_the_rest_through(struct writer *writer, const struct writer_m
                  -1 - (int64_t)mark->first_ids[DICTIONARY_RANGE_NAMES]);
     delete_where(writer, "lane", "id <", mark->first_ids[DICTIONARY_LANES]);
     delete_where(writer, "shape", "id <", mark->first_ids[DICTIONARY_SHAPES]);
-    delete_where(writer, "form", "id <", mark->first_ids[DICTIONARY_CALL_INFOS]);
+    delete_where(writer, "call_info", "id <", mark->first_ids[DICTIONARY_CALL_INFOS]);
 }
 
 /* A dictionary starts afresh only once its last such start has left the window. */

@@ -101,7 +101,9 @@ AT(CUlaunchConfig, attrs, 40);
 AT(CUlaunchConfig, numAttrs, 48);
 
 #if CUPTI_API_VERSION >= 22
+AT(CUpti_ActivityContext2, parentContextId, 16);
 AT(CUpti_ActivityContext2, isGreenContext, 20);
+AT(CUpti_ActivityContext2, numMultiprocessors, 22);
 AT(CUpti_ActivityOverhead2, correlationId, 40);
 #endif
 

@@ -1,5 +1,5 @@
 /* CUPTI's subscriber and buffers. It gives only what was enabled, and only when a buffer is full or
- * flushed. A stream's handle is its id. */
+ * flushed. */
 #include "tests/double/double.h"
 
 #include <pthread.h>
@@ -30,7 +30,7 @@ static struct {
     size_t size, used;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-#define THE_CONTEXT ((CUcontext)(void *)&state)
+#define THE_CONTEXT ((CUcontext)handle_of(FIRST_CONTEXT))
 
 void cupti_name_call(uint32_t id, const char *name)
 {
@@ -102,6 +102,24 @@ void cupti_enter_call(const struct record_call *call, const struct record *funct
 void cupti_leave_call(const struct record_call *call, const struct record *function)
 {
     report_call(CUPTI_API_EXIT, call, function);
+}
+
+void cupti_make_call(const char *name, const void *parameters, int result)
+{
+    static uint32_t correlation = 1U << 30;
+    uint32_t id = 0;
+    while (!state.call_names[id] || strcmp(state.call_names[id], name) != 0)
+        id++;
+    CUpti_CallbackData data = {CUPTI_API_ENTER,
+                               name,
+                               parameters,
+                               .context = THE_CONTEXT,
+                               .contextUid = FIRST_CONTEXT,
+                               .correlationId = ++correlation};
+    notify(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+    data.callbackSite = CUPTI_API_EXIT;
+    data.functionReturnValue = &result;
+    notify(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
 }
 
 static void deliver_buffer(void)
@@ -188,8 +206,16 @@ CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *id)
 
 CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t per_thread, uint32_t *id)
 {
+    if (context != context_of_stream(stream))
+        return CUPTI_ERROR_INVALID_STREAM;
     *id = (uint32_t)(uintptr_t)stream;
     return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetContextId(CUcontext context, uint32_t *id)
+{
+    *id = (uint32_t)(uintptr_t)context;
+    return context ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_CONTEXT;
 }
 
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type)

@@ -43,6 +43,73 @@ static void take_over(long unused)
     cuptiActivityRegisterCallbacks(give_buffer, free_buffer);
 }
 
+static const char *const other_calls[] = {"cuStreamWaitEvent",
+                                          "cuCtxRecordEvent",
+                                          "cuGreenCtxWaitEvent",
+                                          "cuCtxSynchronize_v2",
+                                          "cuStreamWriteValue32_v2",
+                                          "cuStreamBatchMemOp_v2",
+                                          "cuWaitExternalSemaphoresAsync",
+                                          "cuLaunchKernelEx",
+                                          "cuIpcOpenMemHandle_v2",
+                                          "cuMulticastBindMem",
+                                          "cuImportExternalMemory",
+                                          "cuGraphExecKernelNodeSetParams_v2",
+                                          "cuEventQuery"};
+
+/* Must come before CUDA starts. */
+static void name_other_calls(long unused)
+{
+    (void)unused;
+    for (uint32_t i = 0; i < COUNT_OF(other_calls); i++)
+        cupti_name_call(100 + i, other_calls[i]);
+}
+
+static void call_with(const char *name, uintptr_t first, uintptr_t second)
+{
+    cupti_make_call(name, (uintptr_t[]){first, second}, CUDA_SUCCESS);
+}
+
+static void make_other_calls(long unused)
+{
+    (void)unused;
+    const uintptr_t event = 0x100;
+    const uintptr_t address = 0x200;
+    call_with("cuStreamWaitEvent", FIRST_STREAM_OF_SECOND_CONTEXT, event);
+    call_with("cuCtxRecordEvent", SECOND_CONTEXT, event);
+    call_with("cuGreenCtxWaitEvent", SECOND_CONTEXT, event);
+    call_with("cuCtxSynchronize_v2", SECOND_CONTEXT, 0);
+    call_with("cuStreamWriteValue32_v2", 13, address);
+
+    CUstreamBatchMemOpParams batch[] = {
+        {.waitValue = {CU_STREAM_MEM_OP_WAIT_VALUE_32, address}},
+        {.operation = CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES},
+        {.writeValue = {CU_STREAM_MEM_OP_WRITE_VALUE_64, address + 8}}};
+    cupti_make_call("cuStreamBatchMemOp_v2",
+                    &(cuStreamBatchMemOp_v2_params){handle_of(14), COUNT_OF(batch), batch},
+                    CUDA_SUCCESS);
+    CUexternalSemaphore semaphore = handle_of(0x300);
+    cupti_make_call("cuWaitExternalSemaphoresAsync",
+                    &(cuWaitExternalSemaphoresAsync_params){&semaphore, NULL, 1, handle_of(15)},
+                    CUDA_SUCCESS);
+    CUlaunchAttribute attributes[] = {
+        {CU_LAUNCH_ATTRIBUTE_PRIORITY, .value.priority = -2},
+        {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT, .value.programmaticEvent = {handle_of(event)}}};
+    CUlaunchConfig config = {
+        .hStream = handle_of(16), .attrs = attributes, .numAttrs = COUNT_OF(attributes)};
+    call_with("cuLaunchKernelEx", (uintptr_t)&config, 0);
+    call_with("cuIpcOpenMemHandle_v2", 0, 0);
+    call_with("cuMulticastBindMem", 0, 0);
+    call_with("cuImportExternalMemory", 0, 0);
+    call_with("cuGraphExecKernelNodeSetParams_v2", 0, 0);
+}
+
+static void query_in_vain(long event)
+{
+    cupti_make_call("cuEventQuery", (uintptr_t[]){(uintptr_t)event}, CUDA_ERROR_NOT_READY);
+}
+
 const struct step platform_steps[] = {
-    {"subscribe", subscribe}, {"take-over", take_over}, {"drop", drop}};
+    {"name-others", name_other_calls}, {"others", make_other_calls}, {"miss", query_in_vain},
+    {"subscribe", subscribe},          {"take-over", take_over},     {"drop", drop}};
 const size_t platform_step_count = COUNT_OF(platform_steps);

@@ -9,6 +9,25 @@
 /* driver.c, built as libcuda.so.1. The record must outlive the call. */
 void driver_set_device(const struct record *device);
 
+/* A stream's handle is its id. From this one on, streams belong to a second context, which is never
+ * current. A context's handle is its id too, and so is a green context's. */
+enum {
+    FIRST_CONTEXT = 1,
+    SECOND_CONTEXT = 2,
+    FIRST_STREAM_OF_SECOND_CONTEXT = 1000,
+};
+
+static inline void *handle_of(uintptr_t id)
+{
+    return (void *)id; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static inline void *context_of_stream(const void *stream)
+{
+    return handle_of((uintptr_t)stream < FIRST_STREAM_OF_SECOND_CONTEXT ? FIRST_CONTEXT
+                                                                        : SECOND_CONTEXT);
+}
+
 /* cupti.c, built as libcupti.so.13. */
 void cupti_name_call(uint32_t id, const char *name);
 void cupti_create_context(void);
@@ -19,6 +38,9 @@ void cupti_destroy_context(void);
 /* `function` is what the call launches, or NULL. */
 void cupti_enter_call(const struct record_call *call, const struct record *function);
 void cupti_leave_call(const struct record_call *call, const struct record *function);
+
+/* Makes a whole call, with its parameters laid out as the driver has them. */
+void cupti_make_call(const char *name, const void *parameters, int result);
 
 /* Queues the activity record that became `record`. `name` is a kernel's. */
 void cupti_add_activity(const struct record *record, const char *name);

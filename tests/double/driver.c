@@ -8,6 +8,9 @@
 
 #include <cuda.h>
 
+struct CUgreenCtx_st;
+CUresult cuCtxFromGreenCtx(CUcontext *context, struct CUgreenCtx_st *green); /* from CUDA 12.4 */
+
 static const struct record *_Atomic device;
 
 void driver_set_device(const struct record *record)
@@ -72,7 +75,13 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice ordinal, unsigned *flags, int *is_a
 
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
 {
-    *context = (void *)stream;
+    *context = context_of_stream(stream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxFromGreenCtx(CUcontext *context, struct CUgreenCtx_st *green)
+{
+    *context = (void *)green;
     return CUDA_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/intern.h"
+#include "schema/polling.h"
 #include "schema/record_stream.h"
 #include "tests/double/double.h"
 
@@ -15,7 +16,7 @@
 #include <cuda.h>
 #include <nvtx3/nvToolsExt.h>
 
-#define POLL_PERIOD_NS MILLISECOND_NS
+#define POLL_PERIOD_NS (POLL_GAP_NS / 2)
 
 enum {
     MAX_THREADS = 64

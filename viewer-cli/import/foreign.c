@@ -41,6 +41,14 @@ void foreign_add_device(struct foreign *foreign, uint32_t pid, struct record_dev
     foreign_add(foreign, pid, (struct record){RECORD_DEVICE, .as.device = device, .text = name});
 }
 
+void foreign_add_migration(struct foreign *foreign, uint32_t pid, struct record_migration migration,
+                           int64_t cause)
+{
+    const int64_t by_user = 1;
+    migration.was_requested = cause == by_user;
+    foreign_add(foreign, pid, (struct record){RECORD_MIGRATION, .as.migration = migration});
+}
+
 uint16_t foreign_copy_direction(int64_t kind)
 {
     static const uint16_t directions[] = {COPY_UNKNOWN,   COPY_TO_DEVICE, COPY_TO_HOST,

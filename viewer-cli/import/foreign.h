@@ -47,6 +47,7 @@ struct foreign {
     struct record_process process; /* its rank and versions hold for all */
     int64_t unix_offset_ns;        /* from the file's clock */
     bool has_unix_times;
+    bool has_results;    /* of calls; without, they are all 0 */
     bool starts_at_zero; /* the tool counts from its own start, and users know its times so */
 };
 
@@ -56,6 +57,10 @@ void foreign_add(struct foreign *foreign, uint32_t pid, struct record record);
 /* Fills in the limits that a device's compute capability implies, where they are zero. */
 void foreign_add_device(struct foreign *foreign, uint32_t pid, struct record_device device,
                         const char *name);
+
+/* `cause` is CUPTI's number for why the pages moved. */
+void foreign_add_migration(struct foreign *foreign, uint32_t pid, struct record_migration migration,
+                           int64_t cause);
 
 /* From the numbers that CUPTI uses, and the tools after it. */
 uint16_t foreign_copy_direction(int64_t kind);

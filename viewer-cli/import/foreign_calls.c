@@ -1,16 +1,17 @@
 #include "viewer-cli/import/foreign_calls.h"
 
 #include "base/number.h"
+#include "schema/polling.h"
+#include "viewer-cli/import/foreign_callbacks.h"
 
 #include <string.h>
 
-#define POLL_GAP_NS (200 * MICROSECOND_NS)
-
 enum {
+    /* Choices, checked on the public traces: a trace of this many calls is sampled if a tenth of
+     * their correlations jump by this much. */
     FEWEST_CALLS = 100,
     LARGE_JUMP = 100,
-    FEWEST_POLLS = 8, /* a framework checks a few events in a row without waiting */
-    LOOK_BACK_CALLS = 64,
+    LOOK_BACK_CALLS = 64, /* bounds the cost of a search */
 };
 
 static int compare_correlations(const void *left, const void *right)
@@ -85,7 +86,8 @@ static void fold_inner_calls(struct foreign *foreign)
 static void fold_polls(struct foreign *foreign)
 {
     struct run {
-        uint32_t first, last, count;
+        struct poll_run polls;
+        uint32_t first, last;
     };
     ARRAY(struct run) runs = {0};
     struct map threads = {0};
@@ -94,18 +96,16 @@ static void fold_polls(struct foreign *foreign)
     for (uint32_t at = 0; at < foreign->calls.count; at++) {
         uint32_t thread = map_number(&threads, pair_key(calls[at].pid, calls[at].thread));
         if (thread == runs.count)
-            array_push(&runs, (struct run){0});
+            array_push(&runs, (struct run){.first = at});
         struct run *run = &runs.items[thread];
-        bool goes_on =
-            run->count && calls[at].name == calls[run->last].name &&
-            (uint64_t)calls[at].start_ns - (uint64_t)calls[run->last].end_ns < POLL_GAP_NS;
-        if (!goes_on) {
-            *run = (struct run){at, at, is_named(foreign, &calls[at], "Query")};
-            continue;
-        }
-        before[at] = run->last;
+        bool is_query = is_named(foreign, &calls[at], "Query");
+        if (is_query && poll_run_takes(&run->polls, calls[at].start_ns))
+            before[at] = run->last;
+        else
+            *run = (struct run){.first = at};
         run->last = at;
-        if (++run->count < FEWEST_POLLS)
+        if (!is_query ||
+            !poll_run_add(&run->polls, calls[at].end_ns, foreign->has_results && !calls[at].result))
             continue;
         calls[at].start_ns = calls[run->first].start_ns;
         calls[at].is_polled = true;
@@ -196,6 +196,7 @@ void foreign_calls_visit(struct foreign *foreign,
         map_put(&issued, pair_key(op->pid, op->as.transfer.op.correlation), i);
         map_put(&latest, pair_key(op->pid, 0), i);
     }
+    uint32_t *callback_streams = foreign_callbacks_find_streams(foreign, &issued);
     array_each (call, &foreign->calls) {
         uint64_t key = pair_key(call->pid, call->correlation);
         uint64_t thread = pair_key(call->pid, call->thread);
@@ -212,13 +213,12 @@ void foreign_calls_visit(struct foreign *foreign,
         struct record_op near =
             op == NONE ? (struct record_op){0} : foreign->ops.items[op].as.transfer.op;
         target.context = target.context ? target.context : near.context;
-        /* A host function mostly follows the work whose result it is for. */
-        if (!target.stream &&
-            (is_named(foreign, call, "HostFunc") || is_named(foreign, call, "AddCallback")))
-            target.stream = near.stream;
+        if (!target.stream)
+            target.stream = callback_streams[call - foreign->calls.items];
         visit(context, call, target);
     }
     map_free(&targets);
+    free(callback_streams);
     map_free(&issued);
     map_free(&latest);
 }

@@ -10,7 +10,7 @@
 
 enum {
     ID_MASK = 0xffffff,
-    FIRST_MIGRATION_KIND = 11,
+    FIRST_MIGRATION_KIND = 11, /* to the device; the next two are to the host and to a peer */
     NVTX_THREAD_NAME = 39,
     NVTX_PUSHED_RANGE = 59,
     NVTX_STARTED_RANGE = 60,
@@ -29,7 +29,7 @@ struct nsys {
     struct tables tables; /* first, so that a `take` finds the rest */
     ARRAY(struct gpu) gpus;
     struct map domains; /* pid and id -> text */
-    uint64_t migrations, whole_graphs;
+    uint64_t whole_graphs;
 };
 
 static struct nsys *nsys_of(struct tables *tables)
@@ -127,9 +127,16 @@ static void add_copy(struct tables *tables)
     op.as.transfer.source = take_memory(tables);
     int64_t kind = tables_integer(tables);
     op.as.transfer.direction = foreign_copy_direction(kind);
+    const struct record_transfer *copy = &op.as.transfer;
     /* These belong to no stream, and would pass for overlap with the kernel that faulted. */
     if (kind >= FIRST_MIGRATION_KIND)
-        nsys_of(tables)->migrations++;
+        foreign_add_migration(&tables->foreign, op.pid,
+                              (struct record_migration){
+                                  copy->op.start_ns, copy->op.end_ns, copy->bytes, copy->op.device,
+                                  kind == FIRST_MIGRATION_KIND       ? COPY_TO_DEVICE
+                                  : kind == FIRST_MIGRATION_KIND + 1 ? COPY_TO_HOST
+                                                                     : COPY_PEER},
+                              tables_integer(tables));
     else
         array_push(&tables->foreign.ops, op);
 }
@@ -221,7 +228,8 @@ static void add_nvtx(struct tables *tables)
 
 static bool read_export(sqlite3 *database, struct writer *writer, struct error *error)
 {
-    struct nsys nsys = {{database, error, .foreign.starts_at_zero = true}};
+    struct nsys nsys = {
+        {database, error, .foreign = {.has_results = true, .starts_at_zero = true}}};
     struct tables *tables = &nsys.tables;
     tables_each(tables, "StringIds", "id value", tables_add_string);
     tables_each(tables, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", add_start);
@@ -236,8 +244,8 @@ static bool read_export(sqlite3 *database, struct writer *writer, struct error *
                 add_stream);
     tables_each(tables, ACTIVITY "KERNEL",
                 TABLES_KERNEL " globalPid launchType mangledName demangledName", add_kernel);
-    tables_each(tables, ACTIVITY "MEMCPY", TABLES_OP " globalPid bytes dstKind srcKind copyKind",
-                add_copy);
+    tables_each(tables, ACTIVITY "MEMCPY",
+                TABLES_OP " globalPid bytes dstKind srcKind copyKind migrationCause", add_copy);
     tables_each(tables, ACTIVITY "MEMSET", TABLES_OP " globalPid bytes memKind", add_fill);
     tables_each(tables, ACTIVITY "GRAPH_TRACE", TABLES_OP " globalPid", add_whole_graph);
     tables_each(tables, ACTIVITY "RUNTIME", "start end globalTid correlationId returnValue nameId",
@@ -253,8 +261,6 @@ static bool read_export(sqlite3 *database, struct writer *writer, struct error *
     bool ok = tables_finish(
         tables, writer,
         "it lacks call sites, channels and graphs' edges, which a ktrace recording would add");
-    if (nsys.migrations)
-        writer_note(writer, HEALTH_LEFT_OUT, nsys.migrations, "migrations of managed memory");
     if (nsys.whole_graphs)
         writer_note(writer, HEALTH_LEFT_OUT, nsys.whole_graphs,
                     "the nodes of graphs, each of which shows as one kernel; record with "

@@ -11,6 +11,10 @@
 enum {
     MARKER_START = 2,
     MARKER_END = 4,
+    /* The counters of unified memory that are transfers. */
+    MOVED_TO_DEVICE = 1,
+    MOVED_TO_HOST = 2,
+    MOVED_TO_PEER = 8,
 };
 
 struct nvprof {
@@ -79,6 +83,20 @@ static void add_fill(struct tables *tables)
     add_transfer(tables, RECORD_FILL);
 }
 
+static void add_migration(struct tables *tables)
+{
+    int64_t kind = tables_integer(tables);
+    struct record_migration migration = {tables_integer(tables)};
+    migration.end_ns = tables_integer(tables);
+    migration.bytes = (uint64_t)tables_integer(tables);
+    uint32_t source = tables_id(tables);
+    uint32_t destination = tables_id(tables);
+    migration.device = kind == MOVED_TO_HOST ? source : destination;
+    migration.direction = kind == MOVED_TO_PEER ? COPY_PEER : foreign_copy_direction(kind);
+    if (kind == MOVED_TO_DEVICE || kind == MOVED_TO_HOST || kind == MOVED_TO_PEER)
+        foreign_add_migration(&tables->foreign, 0, migration, tables_integer(tables));
+}
+
 static void add_call(struct tables *tables, bool of_driver)
 {
     struct foreign_call call = {tables_integer(tables)};
@@ -137,7 +155,8 @@ static void add_marker(struct tables *tables)
 
 static bool read_database(sqlite3 *database, struct writer *writer, struct error *error)
 {
-    struct nvprof nvprof = {{database, error, .foreign.has_unix_times = true}};
+    struct nvprof nvprof = {
+        {database, error, .foreign = {.has_unix_times = true, .has_results = true}}};
     struct tables *tables = &nvprof.tables;
     tables_each(tables, "StringTable", "_id_ value", tables_add_string);
     tables_each(tables, ACTIVITY "DEVICE",
@@ -153,6 +172,8 @@ static bool read_database(sqlite3 *database, struct writer *writer, struct error
     tables_each(tables, ACTIVITY "MEMCPY", TABLES_OP " bytes dstKind srcKind copyKind", add_copy);
     tables_each(tables, ACTIVITY "MEMCPY2", TABLES_OP " bytes dstKind srcKind copyKind", add_copy);
     tables_each(tables, ACTIVITY "MEMSET", TABLES_OP " bytes memoryKind", add_fill);
+    tables_each(tables, ACTIVITY "UNIFIED_MEMORY_COUNTER",
+                "counterKind start end value srcId dstId flags", add_migration);
     tables_each(tables, ACTIVITY "RUNTIME",
                 "start end processId threadId correlationId returnValue cbid", add_runtime_call);
     tables_each(tables, ACTIVITY "DRIVER",

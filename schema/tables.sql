@@ -1,5 +1,5 @@
--- Trace format 1. The views at the end are the public interface; the tables are laid out for
--- size. A launch adds one row to op and one to call, and all that repeats is stored once.
+-- Trace format 2. The tables are laid out for size, and views.sql is their public interface.
+-- A launch adds one row to op and one to call, and all that repeats is stored once.
 
 CREATE TABLE trace (
     start_unix_ns INTEGER,
@@ -58,6 +58,8 @@ CREATE TABLE context (
     device INTEGER,
     legacy_stream INTEGER,
     green INTEGER,
+    parent INTEGER,
+    sms INTEGER,
     PRIMARY KEY (process, id)
 ) WITHOUT ROWID;
 
@@ -166,7 +168,7 @@ CREATE TABLE op (
 );
 
 -- Who made a call, which one, and how it ended.
-CREATE TABLE form (
+CREATE TABLE call_info (
     id INTEGER PRIMARY KEY,
     process INTEGER NOT NULL,
     thread INTEGER NOT NULL,
@@ -176,16 +178,18 @@ CREATE TABLE form (
     result INTEGER,
     polled INTEGER NOT NULL,
     takes_event INTEGER NOT NULL,
-    site INTEGER
+    site INTEGER,
+    effect TEXT,
+    priority INTEGER
 );
 
--- The argument is an event's number if the form takes one, and otherwise a size in bytes.
+-- The argument is an event's number if the call takes one, and otherwise a size in bytes.
 CREATE TABLE call (
     id INTEGER PRIMARY KEY,
     start_ns INTEGER,
     duration_ns INTEGER,
     correlation INTEGER,
-    form INTEGER,
+    info INTEGER,
     argument INTEGER
 );
 
@@ -210,8 +214,20 @@ CREATE TABLE annotation (
     duration_ns INTEGER NOT NULL
 );
 
--- The times that a run of rows of op (0), call (1), overhead (2) or annotation (3) covers, so that a
--- window need not read them all. An index on time would take half as much space again as the rows.
+CREATE TABLE migration (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    device INTEGER NOT NULL,
+    direction TEXT NOT NULL,
+    requested INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL,
+    bytes INTEGER
+);
+
+-- The times that a run of rows of op (0), call (1), overhead (2), annotation (3) or migration (4)
+-- covers, so that a window need not read them all. An index on time would take half as much space
+-- again as the rows.
 CREATE TABLE block (
     series INTEGER,
     first_id INTEGER,
@@ -220,103 +236,3 @@ CREATE TABLE block (
     end_ns INTEGER NOT NULL,
     PRIMARY KEY (series, first_id)
 ) WITHOUT ROWID;
-
--- Just-in-time compilers give many functions one name. A launch never has fewer registers than its
--- function, so the nearest count from below tells them apart.
-CREATE VIEW shape_function AS
-SELECT shape.id AS shape, max(function.registers) AS registers, function.local_bytes, flags
-FROM shape
-JOIN function ON function.name = shape.name AND function.device = shape.device
-             AND function.registers <= shape.registers
-GROUP BY shape.id;
-
-CREATE VIEW kernels AS
-SELECT op.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, lane.device, context, stream, channel, graph, node, correlation,
-       grid_x, grid_y, grid_z, block_x, block_y, block_z,
-       shape.registers, linked.registers AS linked_registers,
-       static_shared_bytes, dynamic_shared_bytes, shared_config_bytes,
-       max(shape.local_bytes, ifnull(linked.local_bytes, 0)) AS local_bytes,
-       blocks_per_sm, occupancy, limiter, cooperative OR ifnull(linked.flags & 16, 0) AS cooperative,
-       cluster_blocks, name.symbol
-FROM op
-CROSS JOIN shape ON shape.id = op.shape
-CROSS JOIN lane ON lane.id = op.lane
-LEFT JOIN name ON name.id = shape.name
-LEFT JOIN shape_function AS linked ON linked.shape = shape.id
-WHERE kind = 'kernel';
-
-CREATE VIEW copies AS
-SELECT op.id, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, lane.device, context, stream, channel, graph, node, correlation,
-       bytes, direction, source, destination
-FROM op
-CROSS JOIN shape ON shape.id = op.shape
-CROSS JOIN lane ON lane.id = op.lane
-WHERE kind = 'copy';
-
-CREATE VIEW fills AS
-SELECT op.id, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, lane.device, context, stream, channel, graph, node, correlation, bytes, destination
-FROM op
-CROSS JOIN shape ON shape.id = op.shape
-CROSS JOIN lane ON lane.id = op.lane
-WHERE kind = 'fill';
-
-CREATE VIEW calls AS
-SELECT call.id, name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, thread, context, stream, correlation, result, polled,
-       CASE WHEN takes_event THEN argument END AS event,
-       CASE WHEN NOT takes_event THEN argument END AS bytes,
-       function, file, line, module, offset, via
-FROM call
-CROSS JOIN form ON form.id = call.form
-LEFT JOIN site ON site.id = form.site;
-
-CREATE VIEW ranges AS
-SELECT annotation.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
-       process, thread, end_thread, domain.text AS domain
-FROM annotation
-CROSS JOIN name ON name.id = annotation.name
-LEFT JOIN name AS domain ON domain.id = annotation.domain;
-
-CREATE VIEW threads AS
-SELECT used.process, thread, label.text AS name
-FROM (SELECT process, thread FROM form UNION SELECT process, id FROM label WHERE NOT is_stream) AS used
-LEFT JOIN label ON label.process = used.process AND NOT is_stream AND label.id = thread;
-
-CREATE VIEW graph_edges AS
-SELECT process, graph, node, follows FROM graph_edge;
-
-CREATE VIEW overheads AS
-SELECT kind, start_ns, start_ns + duration_ns AS end_ns, duration_ns, process, thread, correlation
-FROM overhead;
-
-CREATE VIEW streams AS
-SELECT stream.process, stream.id AS stream, device, context,
-       CASE WHEN stream.id = legacy_stream THEN 'legacy' ELSE kind END AS kind, priority,
-       label.text AS name
-FROM stream
-LEFT JOIN label ON label.process = stream.process AND is_stream AND label.id = stream.id
-LEFT JOIN context ON context.process = stream.process AND context.id = stream.context;
-
-CREATE VIEW devices AS
-SELECT id, name, uuid, major, minor, sms, sm_threads, sm_blocks, sm_registers, sm_shared_bytes,
-       block_registers, block_shared_bytes, reserved_shared_bytes, memory_bytes, copy_engines,
-       watchdog, mps, mig
-FROM device;
-
-CREATE VIEW processes AS
-SELECT id, pid, parent_pid, command, (SELECT host FROM trace) AS host, start_ns, end_ns,
-       cupti_version, driver_version, rank
-FROM process;
-
-CREATE VIEW settings AS
-SELECT process, name, value FROM setting;
-
-CREATE VIEW health AS
-SELECT nullif(process, 0) AS process, kind, count, message FROM problem
-UNION ALL
-SELECT NULL, 'not-closed', 0,
-       'the trace is still being written, or its collector was killed or could not write'
-FROM trace WHERE NOT closed;

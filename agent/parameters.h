@@ -1,0 +1,16 @@
+/* What the agent reads from a driver call's parameters. */
+#pragma once
+
+#include "agent/chosen_calls.h"
+#include "schema/record.h"
+
+#include <cupti.h>
+
+/* On entry: fills in the call's stream, event, size, priority, and the context that it names. */
+void parameters_read(const CUpti_CallbackData *data, struct chosen_call kind,
+                     struct record_call *call);
+
+/* After a call that succeeded: publishes a record for each thing that it waits for or signals, if
+ * it can have several. */
+void parameters_publish_effects(const CUpti_CallbackData *data, struct chosen_call kind,
+                                const struct record_call *call);
