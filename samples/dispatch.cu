@@ -1,4 +1,4 @@
-// Hundreds of tiny kernels are queued in good time, and the GPU still pauses between each two.
+// Hundreds of tiny kernels are queued in good time, and the GPU still idles between each two.
 // The fixed variant does the same work in one kernel.
 #include "sample.cuh"
 

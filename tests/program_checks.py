@@ -14,6 +14,9 @@ VERDICTS = {
     "stream-order": "one-stream",
     "dispatch": "one-stream",
     "gpu-full": "full",
+    "pageable-copy-upload": "copy-bound",
+    "slowed": "full",
+    "small-grid": "one-stream",
     "control-default-stream": "overlapped",
     "control-full-sync": "full",
     "control-malloc": "overlapped",
@@ -35,7 +38,8 @@ class ProgramChecks:
 
     def test_every_cause_of_one_process_has_a_sample(self):
         causes = {entry["cause"] for entry in self.report("explain")["causes"]}
-        self.assertEqual(causes - set(PLANTED), {"other-process", "profiler", "unexplained"})
+        self.assertEqual(causes - set(PLANTED), {"other-process", "profiler", "unexplained",
+                                                 "value-wait", "page-migration"})
 
     def test_counts_are_what_the_program_launched(self):
         fixed = [f"{name}.fixed" for name in PLANTED]

@@ -45,7 +45,7 @@ class Install(Case):
     def test_completion(self):
         script = self.install() / "share/bash-completion/completions/ktrace"
         for typed, offered in {"ov": "overlap", "check --m": "--max-idle --min-overlap",
-                               "whatif --remove host-sync,page": "host-sync,pageable-copy",
+                               "whatif --remove host-sync,pagea": "host-sync,pageable-copy",
                                "overlap tr": ""}.items():
             self.assertEqual(offered, self.execute(
                 "bash", "-c", '. "$0"; COMP_WORDS=(ktrace "$@"); COMP_CWORD=$#; _ktrace; '

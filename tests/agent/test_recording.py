@@ -5,8 +5,8 @@ import re
 import shutil
 import unittest
 
-from tests.harness import (AGENT, BUILD, INJECTED, IS_SANITIZED, PLAYER, Case, recorded_counts,
-                           recording)
+from tests.harness import (AGENT, BUILD, INJECTED, IS_SANITIZED, LIVE, PLAYER, Case,
+                           recorded_counts, recording)
 from tests.program_checks import SAMPLES
 
 SAMPLE = recording("host-sync")
@@ -40,6 +40,31 @@ class Fidelity(Case):
             with self.subTest(name):
                 self.execute(PLAYER, recording(name), "init", "play", env=INJECTED)
                 self.assertEqual(self.diagnosis("trace.db"), self.diagnosis(recording(name)))
+
+    def test_the_less_common_orderings_have_their_targets(self):
+        self.ktrace("run", LIVE, "name-others", "init", "others")
+        self.assertEqual(self.rows("trace.db", """
+            SELECT name, context, stream, event, effect, priority FROM calls ORDER BY id"""), [
+            ("cuStreamWaitEvent", 1, 1000, 1, None, None),
+            ("cuCtxRecordEvent", 2, None, 1, None, None),
+            ("cuGreenCtxWaitEvent", 2, None, 1, None, None),
+            ("cuCtxSynchronize_v2", 2, None, None, None, None),
+            ("cuStreamWriteValue32_v2", 1, 13, 2, None, None),
+            ("cuStreamBatchMemOp_v2", 1, 14, None, None, None),
+            ("cuStreamBatchMemOp_v2", 1, 14, 2, "waits", None),
+            ("cuStreamBatchMemOp_v2", 1, 14, 3, "signals", None),
+            ("cuWaitExternalSemaphoresAsync", 1, 15, None, None, None),
+            ("cuWaitExternalSemaphoresAsync", 1, 15, 4, "waits", None),
+            ("cuLaunchKernelEx", 1, None, None, None, -2),
+            ("cuLaunchKernelEx", 1, 16, 1, "signals", None),
+            *((name, 1, None, None, None, None) for name in (
+                "cuIpcOpenMemHandle_v2", "cuMulticastBindMem", "cuImportExternalMemory",
+                "cuGraphExecKernelNodeSetParams_v2"))])
+
+    def test_two_failed_queries_are_no_polling_loop(self):
+        self.ktrace("run", LIVE, "name-others", "init", "miss=1", "sleep=5", "miss=2", "launch")
+        self.assertEqual(self.rows("trace.db", "SELECT event, polled FROM calls WHERE event"),
+                         [(1, 0), (2, 0)])
 
     def test_only_listed_variables_are_kept(self):
         self.execute(PLAYER, SAMPLE, "init", "play",

@@ -17,7 +17,7 @@ from tests.harness import KTRACE, ROOT, Case, recording
 RELEASED = ROOT / "tests" / "released"
 TRACE = "trace.db.gz"
 VIEWS = ("kernels copies fills calls ranges overheads streams threads devices processes settings "
-         "graph_edges health").split()
+         "graph_edges health migrations").split()
 # What was recorded must come back as it was. What is worked out from it may be corrected.
 FACTS = [["sql", TRACE, f"SELECT * FROM {view}"] for view in VIEWS]
 JUDGEMENTS = [line.replace("TRACE", TRACE).split() for line in (
@@ -68,6 +68,19 @@ class Compatibility(Case):
                     places = [new["columns"].index(column) for column in old["json"]["columns"]]
                     self.assertCountEqual([[row[at] for at in places] for row in new["rows"]],
                                           old["json"]["rows"])
+
+    def test_an_older_format_has_today_s_tables_and_stays_as_it_is(self):
+        self.ktrace("import", recording("tour"), "-o", "new.db")
+        names = self.rows("new.db", "SELECT name FROM sqlite_master WHERE type != 'index'")
+        for folder in sorted(RELEASED.iterdir()):
+            old = gzip.decompress((folder / TRACE).read_bytes())
+            (self.folder / "old.db").write_bytes(old)
+            for (name,) in names:
+                self.assertEqual(*(self.report("sql", trace, f"SELECT * FROM {name}")["columns"]
+                                   for trace in ("old.db", "new.db")))
+            self.assertEqual(*(self.report("overlap", trace) for trace in ("old.db", "new.db")))
+            self.assertEqual((self.folder / "old.db").read_bytes(), old)
+            self.assertEqual({path.name for path in self.folder.iterdir()}, {"old.db", "new.db"})
 
     def test_every_command_has_its_status_and_fields(self):
         for folder, answers in self.each("judgements"):

@@ -3,6 +3,7 @@
 from tests.feature_checks import FeatureChecks
 from tests.framework_checks import FrameworkChecks
 from tests.harness import RECORDINGS, Case, recorded_counts, recording
+from tests.ordering_checks import OrderingChecks
 from tests.profiler_checks import ProfilerChecks
 from tests.program_checks import ProgramChecks
 from tests.question_checks import QuestionChecks
@@ -21,6 +22,11 @@ class Questions(QuestionChecks, Case):
 class Features(FeatureChecks, Case):
     def features(self):
         return recording("features")
+
+
+class Orderings(OrderingChecks, Case):
+    def trace_of(self, name):
+        return recording(name)
 
 
 class OtherProfilers(ProfilerChecks, Case):

@@ -20,7 +20,12 @@ class WhatIf(Case):
             with self.subTest(name):
                 whatif = self.whatif(name, "--remove", planted_cause(self, name))
                 measured_ns = self.span_ns(f"{name}.fixed")
-                self.assertAlmostEqual(whatif["predicted_ns"] / measured_ns, 1, delta=0.15)
+                if whatif["is_ceiling"]:
+                    self.assertLess(whatif["predicted_ns"], 1.15 * measured_ns)
+                    self.assertAlmostEqual(whatif["predicted_ns"], measured_ns,
+                                           delta=0.15 * whatif["recorded_ns"])
+                else:
+                    self.assertAlmostEqual(whatif["predicted_ns"] / measured_ns, 1, delta=0.15)
                 inside += whatif["low_ns"] <= measured_ns <= whatif["high_ns"]
         self.assertGreaterEqual(inside, 0.9 * len(PLANTED))
 
@@ -29,8 +34,7 @@ class WhatIf(Case):
             with self.subTest(name):
                 finding = self.report("overlap", recording(name))["findings"][0]
                 whatif = self.whatif(name, "--remove", finding["cause"])
-                self.assertAlmostEqual(whatif["recorded_ns"] - whatif["predicted_ns"],
-                                       finding["gain_ns"], delta=whatif["recorded_ns"] / 100)
+                self.assertEqual(whatif["recorded_ns"] - whatif["predicted_ns"], finding["gain_ns"])
 
     def test_no_change_predicts_the_recording(self):
         whatif = self.whatif("tour")

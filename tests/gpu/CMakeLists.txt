@@ -7,8 +7,21 @@ target_link_libraries(tour PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(features features.cu)
 target_link_libraries(features PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
-add_executable(steady steady.cu)
-add_executable(server server.cu)
+foreach(name callback-first loops server steady)
+    add_executable(${name} ${name}.cu)
+endforeach()
+
+if(CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
+    add_executable(orderings orderings.cu)
+    target_link_libraries(orderings PRIVATE CUDA::cuda_driver)
+    set_target_properties(orderings PROPERTIES SKIP_BUILD_RPATH ON)
+endif()
+
+find_package(Vulkan QUIET)
+if(Vulkan_FOUND)
+    add_executable(semaphore semaphore.cu)
+    target_link_libraries(semaphore PRIVATE Vulkan::Vulkan)
+endif()
 
 add_executable(shared_runtime ${PROJECT_SOURCE_DIR}/samples/host-sync.cu)
 set_target_properties(shared_runtime PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
@@ -27,9 +40,11 @@ add_executable(live_on_gpu ../double/live.c ../double/steps.c runtime.cu)
 target_link_libraries(live_on_gpu PRIVATE ktrace::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 # For torch.profiler, which sees only its own process.
-foreach(name allocation blocking-copy copy-engine default-stream event-wait gpu-full host-busy
-        host-sync launch-bound pageable-copy stream-order control-full-sync control-malloc)
-    add_library(module-${name} MODULE ${PROJECT_SOURCE_DIR}/samples/${name}.cu)
+foreach(source allocation blocking-copy carveout copy-engine default-stream event-wait gpu-full
+        host-busy host-callback host-sync launch-bound lazy-load local-memory pageable-copy slowed
+        small-grid stream-order control-full-sync control-malloc ../tests/gpu/callback-first)
+    get_filename_component(name ${source} NAME)
+    add_library(module-${name} MODULE ${PROJECT_SOURCE_DIR}/samples/${source}.cu)
     set_target_properties(module-${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                           LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()

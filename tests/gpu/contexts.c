@@ -7,7 +7,7 @@ enum {
 };
 
 static const char program[] = ".version 7.0\n.target sm_75\n.address_size 64\n"
-                              ".visible .entry pause() { nanosleep.u32 500000; ret; }\n";
+                              ".visible .entry doze() { nanosleep.u32 500000; ret; }\n";
 
 int main(void)
 {
@@ -22,7 +22,7 @@ int main(void)
         check(cuCtxCreate(&contexts[i], 0, 0));
 #endif
         check(cuModuleLoadData(&module, program));
-        check(cuModuleGetFunction(&functions[i], module, "pause"));
+        check(cuModuleGetFunction(&functions[i], module, "doze"));
     }
     for (int i = 0; i < CONTEXTS * LAUNCHES; i++) {
         check(cuCtxSetCurrent(contexts[i / LAUNCHES]));

@@ -1,10 +1,15 @@
 """What ktrace says of the samples, fresh from this machine's GPU."""
 
+import subprocess
+
 from tests.feature_checks import FeatureChecks
 from tests.gpu.recorder import Recorder
-from tests.harness import launched
+from tests.harness import BUILD, launched
+from tests.ordering_checks import OrderingChecks
 from tests.program_checks import ProgramChecks
 from tests.question_checks import QuestionChecks
+
+NO_VULKAN = 77
 
 
 class Causes(ProgramChecks, Recorder):
@@ -28,6 +33,16 @@ class Questions(QuestionChecks, Recorder):
             self.record(name)
             self.assertIn("{} SMs held {} compute and {} memory blocks at once".format(
                 advice["sms"], *mix["blocks_per_sm"]), self.outputs[name])
+
+
+class Orderings(OrderingChecks, Recorder):
+    def trace_of(self, name):
+        program = BUILD / "tests" / "gpu" / name.split(".")[0]
+        if not program.exists():
+            self.skipTest("it needs CUDA 13, or Vulkan's headers")
+        if name == "semaphore" and subprocess.run(program, check=False).returncode == NO_VULKAN:
+            self.skipTest("Vulkan finds no GPU")
+        return self.record(name)
 
 
 class Features(FeatureChecks, Recorder):

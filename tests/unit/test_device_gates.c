@@ -146,7 +146,7 @@ TEST(a_synchronization_between_full_kernels_gains_nothing)
     enum verdict verdict;
     struct finding finding = scene_finding(&scene, &verdict);
     assert_int_equal(finding.cause, CAUSE_HOST_SYNC);
-    assert_false(finding_is_of_note(&finding));
+    assert_false(finding.is_of_note);
     assert_int_equal(verdict, VERDICT_FULL);
     scene_free(&scene);
 }

@@ -19,9 +19,9 @@ TEST(causes_that_mask_each_other_gain_together)
     assert_int_equal(overlap.findings.count, 2);
     array_each (finding, &overlap.findings) {
         assert_int_equal(finding->standing, STANDING_MASKED);
-        assert_near(finding->joint_gain_ns, 1000 * MICROSECOND_NS, 20 * MICROSECOND_NS);
+        assert_near(finding->joint_gain.ns, 1000 * MICROSECOND_NS, 20 * MICROSECOND_NS);
     }
-    assert_near(overlap.devices.items[0].together_gain_ns, 1000 * MICROSECOND_NS,
+    assert_near(overlap.devices.items[0].together.all.ns, 1000 * MICROSECOND_NS,
                 20 * MICROSECOND_NS);
     assert_int_equal(overlap.devices.items[0].verdict, VERDICT_SERIALIZED);
     overlap_free(&overlap);
@@ -60,8 +60,81 @@ TEST(stream_order_comes_last_among_the_findings_of_note)
     const struct finding *findings = overlap.findings.items;
     assert_int_equal(findings[0].cause, CAUSE_HOST_SYNC);
     assert_int_equal(findings[1].cause, CAUSE_STREAM_ORDER);
-    assert_true(findings[1].gain_ns > findings[0].gain_ns);
+    assert_true(findings[1].gain.ns > findings[0].gain.ns);
     assert_int_equal(overlap.devices.items[0].verdict, VERDICT_ONE_STREAM);
     overlap_free(&overlap);
     scene_free(&scene);
+}
+
+static void pause_recording(struct scene *scene, uint32_t process, int64_t start_us, int64_t end_us)
+{
+    struct record_overhead pause = {SECOND_NS + start_us * MICROSECOND_NS,
+                                    SECOND_NS + end_us * MICROSECOND_NS, OVERHEAD_PAUSED};
+    array_push(&scene->records,
+               (struct scene_record){process, {RECORD_OVERHEAD, .as.overhead = pause}});
+}
+
+TEST(a_pause_in_one_process_hides_nothing_of_another)
+{
+    struct scene scene = {0};
+    pause_recording(&scene, 1, 0, 30000);
+    kernel(&scene, .stream = 1, .issued_us = -2, .start_us = 0, .end_us = 1000);
+    uint32_t late =
+        kernel(&scene, .stream = 1, .issued_us = 9998, .start_us = 10000, .end_us = 11000);
+    uint32_t held = kernel(&scene, .stream = 1, .start_us = 20000, .end_us = 21000);
+    assert_wait(&scene, late, CAUSE_HOST_BUSY, NONE);
+    assert_wait(&scene, held, CAUSE_UNEXPLAINED, NONE);
+    enum verdict verdict;
+    struct finding finding = scene_finding(&scene, &verdict);
+    assert_int_equal(finding.cause, CAUSE_HOST_BUSY);
+    assert_int_equal(finding.span_ns, 21000 * MICROSECOND_NS);
+    scene_free(&scene);
+}
+
+TEST(a_pause_in_its_own_process_is_left_out_of_the_span)
+{
+    struct scene scene = {0};
+    pause_recording(&scene, 0, 1000, 9000);
+    kernel(&scene, .stream = 1, .issued_us = -2, .start_us = 0, .end_us = 1000);
+    uint32_t late =
+        kernel(&scene, .stream = 1, .issued_us = 9998, .start_us = 10000, .end_us = 11000);
+    assert_wait(&scene, late, CAUSE_PROFILER, NONE);
+    assert_int_equal(usage_measure(&scene.model, NULL, scene.all).paused_ns, 8000 * MICROSECOND_NS);
+    scene_free(&scene);
+}
+
+TEST(a_flush_in_another_process_hides_none_in_this_one)
+{
+    struct scene scene = {0};
+    struct record_overhead flush = {SECOND_NS, 2 * SECOND_NS, OVERHEAD_PROFILER_FLUSH, 7};
+    array_push(&scene.records, (struct scene_record){1, {RECORD_OVERHEAD, .as.overhead = flush}});
+    flush.start_ns += 100 * MICROSECOND_NS;
+    scene_add(&scene, (struct record){RECORD_OVERHEAD, .as.overhead = flush});
+    kernel(&scene, .stream = 1, .issued_us = -2, .start_us = 0, .end_us = 50);
+    uint32_t late = kernel(&scene, .stream = 1, .called_us = 100, .issued_us = 3000,
+                           .start_us = 3002, .end_us = 3050);
+    assert_wait(&scene, late, CAUSE_PROFILER, NONE);
+    scene_free(&scene);
+}
+
+TEST(a_synchronization_that_outlasts_all_known_work_gains_only_its_known_part)
+{
+    struct scene scene = {0};
+    kernel(&scene, .stream = 1, .issued_us = -2, .start_us = 0, .end_us = 100);
+    call(&scene, "cuCtxSynchronize", .start_us = 1, .end_us = 20000);
+    uint32_t late = kernel(&scene, .stream = 1, .start_us = 20005, .end_us = 20100);
+    assert_wait(&scene, late, CAUSE_UNEXPLAINED, 1);
+    assert_gain(&scene, CAUSE_HOST_SYNC, 1100, 20);
+    scene_free(&scene);
+}
+
+TEST(each_ordering_gate_has_a_rank_of_its_own)
+{
+    int causes[ORDERING_GATE_COUNT + 1] = {0};
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        assert_in_range(cause_info(cause)->tie_rank, 0, ORDERING_GATE_COUNT);
+        causes[cause_info(cause)->tie_rank]++;
+    }
+    for (int rank = 1; rank <= ORDERING_GATE_COUNT; rank++)
+        assert_int_equal(causes[rank], 1);
 }

@@ -199,7 +199,7 @@ TEST(removing_causes_never_breaks_a_kept_gate)
             struct schedule schedule;
             replay_run(&schedule, scene_model(&scene), &scenario);
             /* Work that is dealt over new streams has left the default stream too. */
-            uint32_t gone = scenario.removed;
+            cause_set gone = scenario.removed;
             gone |= gone & CAUSE_BIT(CAUSE_STREAM_ORDER) ? CAUSE_BIT(CAUSE_DEFAULT_STREAM) : 0;
             array_each (ordering, &orderings)
                 if (!(gone & CAUSE_BIT(ordering->cause)) &&
@@ -253,7 +253,7 @@ TEST(the_order_of_records_does_not_matter)
             const struct finding *a = &overlaps[0].findings.items[rank];
             const struct finding *b = &overlaps[1].findings.items[rank];
             assert_int_equal(a->cause, b->cause);
-            assert_int_equal(a->gain_ns, b->gain_ns);
+            assert_int_equal(a->gain.ns, b->gain.ns);
             assert_int_equal(a->evidence.example.op, b->evidence.example.op);
         }
         for (int i = 0; i < 2; i++) {

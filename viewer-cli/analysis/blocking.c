@@ -2,23 +2,9 @@
 
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/analysis/sites.h"
+#include "viewer-cli/model/blame.h"
 
 #include <string.h>
-
-static enum cause cause_of_copy(const struct model *model, uint32_t call)
-{
-    uint32_t op = model->calls[call].first_op;
-    if (op == NONE)
-        return CAUSE_NONE;
-    const struct trace_shape *shape = trace_shape_of(model->trace, op);
-    if (shape->direction == COPY_IN_DEVICE || shape->direction == COPY_PEER)
-        return CAUSE_NONE;
-    if (model_role(model, call) == ROLE_COPY)
-        return CAUSE_BLOCKING_COPY;
-    bool is_inline = shape->direction == COPY_TO_DEVICE &&
-                     model->trace->ops.items[op].bytes <= INLINE_COPY_BYTES;
-    return shape_is_pageable(shape) && !is_inline ? CAUSE_PAGEABLE_COPY : CAUSE_NONE;
-}
 
 static enum cause cause_of_call(const struct model *model, uint32_t call)
 {
@@ -29,7 +15,7 @@ static enum cause cause_of_call(const struct model *model, uint32_t call)
         return CAUSE_HOST_SYNC;
     case ROLE_COPY:
     case ROLE_COPY_ASYNC:
-        return cause_of_copy(model, call);
+        return blame_copy(model, call);
     case ROLE_FREE:
         return CAUSE_ALLOCATION;
     default:

@@ -4,7 +4,7 @@
 #include "viewer-cli/analysis/run_summary.h"
 
 struct check_rules {
-    uint32_t forbidden;                              /* a set of causes */
+    cause_set forbidden;                             /* a set of causes */
     double most_idle_percent, least_overlap_percent; /* negative for no rule */
     const struct run_summary *baseline;              /* or NULL */
 };

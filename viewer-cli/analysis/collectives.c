@@ -1,21 +1,5 @@
 #include "viewer-cli/analysis/collectives.h"
 
-#include <string.h>
-
-bool *collectives_find(const struct trace *trace)
-{
-    bool *by_shape = memory_zeroed(trace->shapes.count, sizeof *by_shape);
-    for (size_t index = 0; index < trace->shapes.count; index++) {
-        const struct trace_shape *shape = &trace->shapes.items[index];
-        const char *name = shape->kind == OP_KERNEL && shape->name != NONE
-                               ? trace->names.items[shape->name].text
-                               : "";
-        by_shape[index] = strncmp(name, "nccl", strlen("nccl")) == 0 ||
-                          strncmp(name, "void nccl", strlen("void nccl")) == 0;
-    }
-    return by_shape;
-}
-
 struct sweep {
     int64_t now_ns;
     int64_t until_ns[2]; /* of other kernels, and of collectives */
@@ -34,7 +18,7 @@ struct communication collectives_measure(const struct model *model, const bool *
 {
     const struct trace *trace = model->trace;
     struct communication communication = {0};
-    bool *is_collective = collectives_find(trace);
+    const bool *is_collective = model->is_collective;
     struct sweep *sweeps = memory_zeroed(trace->processes.count, sizeof *sweeps);
     for (size_t process = 0; process < trace->processes.count; process++)
         sweeps[process] = (struct sweep){NEVER_NS, {NEVER_NS, NEVER_NS}};
@@ -51,6 +35,5 @@ struct communication collectives_measure(const struct model *model, const bool *
     for (size_t process = 0; process < trace->processes.count; process++)
         advance(&sweeps[process], &communication, INT64_MAX);
     free(sweeps);
-    free(is_collective);
     return communication;
 }

@@ -9,7 +9,4 @@ struct communication {
     int64_t hidden_ns; /* of that, beside other kernels of the same process */
 };
 
-/* Returns a new array by shape. */
-bool *collectives_find(const struct trace *trace);
-
 struct communication collectives_measure(const struct model *model, const bool *scope);

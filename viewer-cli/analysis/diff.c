@@ -3,7 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Clocks and neighbours differ between runs by more than one run's spread shows. */
+/* Clocks and neighbours differ between runs by more than one run's spread shows. These are choices.
+ */
 #define NOISE_SHARE 0.05
 #define NOISE_NS 500.0
 #define STANDARD_ERRORS 3

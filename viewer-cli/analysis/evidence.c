@@ -12,13 +12,25 @@ struct wait wait_of(const struct model *model, uint32_t op)
     return (struct wait){facts->cause,        op,
                          facts->blocker,      facts->held_by,
                          facts->held_outside, facts->is_inferred,
-                         facts->limiter,      facts->waited_ns};
+                         facts->limiter,      facts->waited_ns,
+                         facts->lacking};
+}
+
+struct wait wait_of_delay(const struct kernel_delay *delay)
+{
+    return (struct wait){delay->cause,
+                         delay->op,
+                         delay->other,
+                         NONE,
+                         .is_inferred = delay->is_inferred,
+                         .waited_ns = delay->ns,
+                         .needs_second_wave = delay->needs_second_wave};
 }
 
 uint32_t wait_site(const struct model *model, const struct wait *wait)
 {
     uint32_t call = wait->held_by;
-    if (call == NONE && (wait->cause == CAUSE_LAZY_LOAD || wait->cause == CAUSE_DEFAULT_STREAM))
+    if (call == NONE && cause_has(wait->cause, CAUSE_AT_OWN_CALL))
         call = model->trace->ops.items[wait->op].call;
     return call == NONE ? NONE : trace_call_info_of(model->trace, call)->site;
 }
@@ -28,7 +40,7 @@ uint32_t wait_site(const struct model *model, const struct wait *wait)
 static int64_t weight_of(const struct model *model, const struct wait *wait)
 {
     if (wait->held_by == NONE || !cause_has(wait->cause, CAUSE_ON_HOST) ||
-        wait->cause == CAUSE_HOST_CALLBACK)
+        cause_info(wait->cause)->tie_rank)
         return wait->waited_ns;
     const struct trace_call *call = &model->trace->calls.items[wait->held_by];
     int64_t held_ns = wait->held_outside ? model_time_outside(model, wait->held_by)
@@ -36,8 +48,23 @@ static int64_t weight_of(const struct model *model, const struct wait *wait)
     return min64(held_ns, wait->waited_ns);
 }
 
+static void count_holding_call(const struct trace *trace, struct evidence *evidence, uint32_t call)
+{
+    if (evidence->holding_calls) {
+        const struct trace_call_info *last = trace_call_info_of(trace, evidence->last_holding_call);
+        const struct trace_call_info *own = trace_call_info_of(trace, call);
+        evidence->has_several_places |= last->site != own->site || last->name != own->name;
+        if (call <= evidence->last_holding_call)
+            return;
+    }
+    evidence->holding_calls++;
+    evidence->last_holding_call = call;
+}
+
 void evidence_add(const struct model *model, struct evidence *evidence, struct wait wait)
 {
+    if (wait.held_by != NONE)
+        count_holding_call(model->trace, evidence, wait.held_by);
     if (!evidence_count(evidence) || weight_of(model, &wait) > weight_of(model, &evidence->example))
         evidence->example = wait;
     evidence->ops[trace_shape_of(model->trace, wait.op)->kind]++;
@@ -51,8 +78,9 @@ static bool is_sampled(const struct trace *trace, uint32_t op)
 }
 
 /* NCCL keeps its own kernels apart on purpose: side by side, they could deadlock. */
-static bool orders_collectives(const struct model *model, const bool *is_collective, uint32_t op)
+static bool orders_collectives(const struct model *model, uint32_t op)
 {
+    const bool *is_collective = model->is_collective;
     const struct trace_op *ops = model->trace->ops.items;
     const struct op_facts *facts = &model->ops[op];
     return facts->cause == CAUSE_EVENT_WAIT && facts->blocker != NONE &&
@@ -65,12 +93,11 @@ void evidence_visit(const struct model *model, const bool *scope,
 {
     const struct trace *trace = model->trace;
     uint32_t first = selection_first(model, scope);
-    bool *is_collective = collectives_find(trace);
     for (uint32_t op = first + 1; first != NONE && op < trace->ops.count; op++) {
         const struct op_facts *facts = &model->ops[op];
         if (!scope[op] || model_follows_pause(model, op) || is_sampled(trace, op))
             continue;
-        if (facts->cause && facts->is_evidence && !orders_collectives(model, is_collective, op))
+        if (facts->cause && facts->is_evidence && !orders_collectives(model, op))
             visit(model, context, wait_of(model, op));
         int64_t delay_ns = trace->ops.items[op].start_ns - facts->gpu_ready_ns;
         if (facts->follows_ordering && facts->ends_idle && facts->blocker != NONE &&
@@ -78,14 +105,20 @@ void evidence_visit(const struct model *model, const bool *scope,
             visit(model, context,
                   (struct wait){CAUSE_DISPATCH, op, facts->blocker, NONE, .waited_ns = delay_ns});
     }
-    free(is_collective);
+    array_each (delay, &model->kernel_delays)
+        if (scope[delay->op] && cause_has(delay->cause, CAUSE_IN_KERNEL) &&
+            !is_sampled(trace, delay->op))
+            visit(model, context, wait_of_delay(delay));
     array_each (side, &model->side_causes) {
         uint32_t blocker = side->held_outside ? NONE : model->calls[side->held_by].blocker;
         if (scope[side->op] && side->op != first && !model_follows_pause(model, side->op) &&
             !is_sampled(trace, side->op))
-            visit(model, context,
-                  (struct wait){side->cause, side->op, blocker, side->held_by, side->held_outside,
-                                side->cause == CAUSE_UNEXPLAINED, .waited_ns = side->waited_ns});
+            visit(
+                model, context,
+                (struct wait){side->cause, side->op, blocker, side->held_by, side->held_outside,
+                              side->cause == CAUSE_UNEXPLAINED ||
+                                  (!side->held_outside && model->calls[side->held_by].is_inferred),
+                              .waited_ns = side->waited_ns});
     }
 }
 

@@ -11,25 +11,32 @@ struct wait {
     bool held_outside;
     bool is_inferred;
     enum limiter limiter;
-    int64_t waited_ns;
+    int64_t waited_ns; /* for a cause inside a kernel, how much longer it ran */
+    unsigned lacking;  /* see struct room */
+    bool needs_second_wave;
 };
 
 /* The wait that the operation is blamed on. */
 struct wait wait_of(const struct model *model, uint32_t op);
+
+struct wait wait_of_delay(const struct kernel_delay *delay);
 
 /* Of the call that held it; NONE if that has none. */
 uint32_t wait_site(const struct model *model, const struct wait *wait);
 
 struct evidence {
     int64_t ops[OP_KIND_COUNT];
-    int64_t waited_ns;   /* added up, and so no measure of a gain */
-    struct wait example; /* the longest */
+    int64_t waited_ns;     /* added up, and so no measure of a gain */
+    struct wait example;   /* the longest */
+    int64_t holding_calls; /* how many calls held them, */
+    uint32_t last_holding_call;
+    bool has_several_places; /* and whether those differ in their names or sites */
 };
 
 void evidence_add(const struct model *model, struct evidence *evidence, struct wait wait);
 
-/* Visits the waits that a finding can rest on, among the operations in scope. The first of those is
- * left out: what it waited for came before. */
+/* Visits the waits that a finding can rest on, among the operations in scope. The wait of the first
+ * of those is left out: what it waited for came before. */
 void evidence_visit(const struct model *model, const bool *scope,
                     void (*visit)(const struct model *model, void *context, struct wait wait),
                     void *context);

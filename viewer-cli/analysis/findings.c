@@ -1,216 +1,97 @@
 #include "viewer-cli/analysis/findings.h"
 
-#include "base/progress.h"
 #include "viewer-cli/analysis/selection.h"
+#include "viewer-cli/analysis/site_gains.h"
+#include "viewer-cli/analysis/steps.h"
 
-/* Shares of the span. */
-#define STREAM_ORDER_OF_NOTE 0.10
+/* Shares of the span. These are choices of what deserves a reader's time, and no measurements. */
+#define LARGE_GAIN 0.10
 #define LONG_WAITS 0.05
 #define WORTH_LISTING 0.005
-#define MORE_OVERLAP 0.10 /* what a fix must add to streams that mostly overlap already */
 
 enum {
-    REPLAYED_SITES = 10,
-    /* What tracing adds to a launch, by bench/tracing.py: in a bare loop, in PyTorch, and there
-     * under other tools. */
+    REPLAYED_SITES = 10, /* bounds the cost */
+    /* What tracing adds to a launch, by bench/tracing.py on an H200: in a bare loop, in PyTorch,
+     * and there under other tools. */
     TRACED_BARE_NS = 1500,
     TRACED_FRAMEWORK_NS = 3500,
     TRACED_BY_OTHERS_NS = 9500,
 };
 
-/* Orderings that a blocking host hides: it never lets work reach them early enough to wait. */
-static const enum cause hidden_orderings[] = {CAUSE_DEFAULT_STREAM, CAUSE_LAZY_LOAD};
-
-struct trial {
-    const struct model *model;
-    struct scenario scenario; /* whose waits are fixed */
-    const bool *measured;     /* whose span is compared */
-    struct usage before;      /* in the replay with nothing changed */
-    int64_t span_ns;          /* as recorded */
-};
-
-struct outcome {
-    int64_t gain_ns;
-    bool adds_overlap;
-};
-
-static struct trial trial_of(const struct model *model, const struct usage *baseline,
-                             const bool *fixed, const bool *measured)
+static void find_standing(const struct trial *trial, struct finding *finding)
 {
-    struct usage recorded = usage_measure(model, NULL, measured);
-    return (struct trial){model,
-                          {.scope = fixed, .first_op = selection_first(model, measured)},
-                          measured,
-                          *baseline,
-                          recorded.span_ns -
-                              model_paused_within(model, recorded.first_ns, recorded.last_ns)};
-}
-
-static bool reaches(const struct trial *trial, int64_t ns, double share)
-{
-    return ns > 0 && (double)ns >= share * (double)trial->span_ns;
-}
-
-static double overlap_share(const struct usage *usage)
-{
-    return (double)usage->overlap_ns / (double)max64(usage->busy_ns, 1);
-}
-
-/* Work moved alongside other work if the busy time shrank by more than the work did. A fix that
- * also shortens the work hides that, but leaves more of what remains overlapped. */
-static bool adds_overlap(const struct trial *trial, const struct usage *after)
-{
-    const struct usage *before = &trial->before;
-    int64_t saved_ns =
-        before->busy_ns - after->busy_ns - max64(0, before->summed_ns - after->summed_ns);
-    return reaches(trial, saved_ns, overlap_share(before) > 0.5 ? MORE_OVERLAP : OF_NOTE) ||
-           (reaches(trial, before->busy_ns - after->busy_ns, MORE_OVERLAP) &&
-            overlap_share(after) - overlap_share(before) >= MORE_OVERLAP);
-}
-
-static struct outcome try_scenario(const struct trial *trial, const struct scenario *scenario)
-{
-    struct schedule schedule;
-    progress_show("replaying", 0, 0);
-    replay_run(&schedule, trial->model, scenario);
-    struct usage after = usage_measure(trial->model, &schedule, trial->measured);
-    schedule_free(&schedule);
-
-    return (struct outcome){clamp64(trial->before.span_ns - after.span_ns, 0, trial->span_ns),
-                            adds_overlap(trial, &after)};
-}
-
-static struct outcome try_removing(const struct trial *trial, uint32_t causes)
-{
-    struct scenario scenario = trial->scenario;
-    scenario.removed = causes;
-    return try_scenario(trial, &scenario);
-}
-
-static int64_t gain_at_site(const struct trial *trial, const struct finding *finding,
-                            const struct site_share *share)
-{
-    const struct trace *trace = trial->model->trace;
-    bool *chosen = sites_of_share(trace, share);
-    int64_t gain_ns = finding->gain_ns;
-    if (sites_share_cause(trial->model, chosen, finding->cause)) {
-        struct scenario scenario = trial->scenario;
-        scenario.removed_there = CAUSE_BIT(finding->cause);
-        scenario.there = call_set_create(trace);
-        sites_add_calls(trace, chosen, &scenario.there);
-        gain_ns = try_scenario(trial, &scenario).gain_ns;
-        call_set_free(&scenario.there);
-    }
-    free(chosen);
-    return gain_ns;
-}
-
-static void replay_largest_site(const struct trial *trial, struct finding *first,
-                                struct finding *end)
-{
-    const struct finding *owner = NULL;
-    struct site_share *largest = NULL;
-    for (const struct finding *finding = first; finding < end; finding++) {
-        array_each (share, &finding->sites) {
-            if (share->is_estimate && finding_is_of_note(finding) &&
-                (!largest || share->gain_ns > largest->gain_ns)) {
-                owner = finding;
-                largest = share;
-            }
-        }
-    }
-    if (largest) {
-        largest->gain_ns = gain_at_site(trial, owner, largest);
-        largest->is_estimate = false;
+    const struct model *model = trial->forecast.model;
+    enum cause cause = finding->cause;
+    bool redesigns = cause_has(cause, CAUSE_REDESIGNS);
+    bool gains = trial_reaches(trial, finding->gain.ns, redesigns ? LARGE_GAIN : OF_NOTE);
+    bool may_gain = trial_reaches(trial, finding->gain.high_ns, LARGE_GAIN);
+    finding->is_of_note = gains || (may_gain && finding_may_deadlock(model, finding));
+    if (may_gain && redesigns && cause_has(cause, CAUSE_IN_KERNEL)) {
+        finding->standing = STANDING_REWRITE;
+        finding->is_of_note = false; /* until weigh_rewrites has seen the other findings */
+    } else if (finding->is_of_note) {
+        finding->standing = redesigns ? STANDING_REDESIGN : STANDING_OF_NOTE;
+    } else if (may_gain) {
+        finding->standing = STANDING_UNCERTAIN;
+    } else {
+        bool is_limit = cause_has(cause, CAUSE_IS_LIMIT) &&
+                        trial_reaches(trial, finding->evidence.waited_ns, LONG_WAITS);
+        finding->standing = is_limit ? STANDING_LIMIT : STANDING_MINOR;
     }
 }
 
-static int compare_sites(const void *left, const void *right)
+/* One synchronization, made again and again with a step's worth of work in between, that leaves the
+ * GPU little idle time. */
+static bool only_closes_steps(const struct trial *trial, const struct finding *finding,
+                              const struct outcome *outcome)
 {
-    const struct site_share *a = left;
-    const struct site_share *b = right;
-    int order = compare64(b->gain_ns, a->gain_ns);
-    order = order ? order : compare64(b->evidence.waited_ns, a->evidence.waited_ns);
-    return order ? order : compare64(a->evidence.example.op, b->evidence.example.op);
-}
-
-/* Splits the findings from `first` on over their sites, and replays the largest. */
-static void add_sites(const struct trial *trial, finding_list *findings, size_t first, int replays)
-{
-    if (first == findings->count)
-        return;
-    site_list by_cause[CAUSE_COUNT] = {0};
-    sites_gather(trial->model, trial->scenario.scope, by_cause);
-    struct finding *end = findings->items + findings->count;
-    for (struct finding *finding = findings->items + first; finding < end; finding++) {
-        finding->sites = by_cause[finding->cause];
-        by_cause[finding->cause] = (site_list){0};
-        array_each (share, &finding->sites) {
-            share->gain_ns =
-                (int64_t)((double)finding->gain_ns * (double)share->evidence.waited_ns /
-                          (double)max64(finding->evidence.waited_ns, 1));
-            share->is_estimate = true;
-        }
-    }
-    while (replays--)
-        replay_largest_site(trial, findings->items + first, end);
-    for (struct finding *finding = findings->items + first; finding < end; finding++) {
-        array_sort(&finding->sites, compare_sites);
-        if (finding->sites.count)
-            finding->evidence.example = finding->sites.items[0].evidence.example;
-    }
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        array_free(&by_cause[cause]);
-}
-
-static enum standing standing_of(const struct trial *trial, const struct finding *finding)
-{
-    if (finding->cause == CAUSE_STREAM_ORDER)
-        return reaches(trial, finding->gain_ns, STREAM_ORDER_OF_NOTE) ? STANDING_STREAM_ORDER
-                                                                      : STANDING_MINOR;
-    if (reaches(trial, finding->gain_ns, OF_NOTE))
-        return STANDING_OF_NOTE;
-    return cause_has(finding->cause, CAUSE_IS_LIMIT) &&
-                   reaches(trial, finding->evidence.waited_ns, LONG_WAITS)
-               ? STANDING_LIMIT
-               : STANDING_MINOR;
+    const struct usage *before = &trial->forecast.replayed;
+    const struct evidence *evidence = &finding->evidence;
+    int64_t less_idle_ns =
+        (before->span_ns - before->busy_ns) - (outcome->after.span_ns - outcome->after.busy_ns);
+    return finding->cause == CAUSE_HOST_SYNC && !evidence->has_several_places &&
+           STEP_FEWEST_OPS * evidence->holding_calls <= usage_op_count(before) &&
+           2 * less_idle_ns < finding->gain.ns;
 }
 
 static void weigh_tracing(const struct trial *trial, struct finding *finding)
 {
     bool is_imported =
-        trace_process_of(trial->model->trace, finding->evidence.example.op)->is_imported;
+        trace_process_of(trial->forecast.model->trace, finding->evidence.example.op)->is_imported;
     int64_t launches = evidence_count(&finding->evidence);
-    finding->tracer_low_ns = min64(finding->gain_ns, launches * TRACED_BARE_NS);
+    finding->tracer_low_ns = min64(finding->gain.ns, launches * TRACED_BARE_NS);
     finding->tracer_high_ns = min64(
-        finding->gain_ns, launches * (is_imported ? TRACED_BY_OTHERS_NS : TRACED_FRAMEWORK_NS));
+        finding->gain.ns, launches * (is_imported ? TRACED_BY_OTHERS_NS : TRACED_FRAMEWORK_NS));
 }
 
-static struct finding weigh(const struct trial *trial, uint32_t device,
-                            const struct evidence *evidence)
+static struct finding weigh(struct trial *trial, uint32_t device, const struct evidence *evidence)
 {
     enum cause cause = evidence->example.cause;
     struct finding finding = {cause, device, .evidence = *evidence, .span_ns = trial->span_ns};
     if (!cause_has(cause, CAUSE_NO_FIX)) {
-        struct outcome outcome = try_removing(trial, CAUSE_BIT(cause));
-        finding.gain_ns = outcome.gain_ns;
+        struct outcome outcome = trial_remove(trial, CAUSE_BIT(cause));
+        finding.gain =
+            trial_gain(trial, CAUSE_BIT(cause), &outcome, cause_has(cause, CAUSE_IS_CEILING));
         finding.keeps_streams_apart =
-            outcome.adds_overlap && cause != CAUSE_STREAM_ORDER && cause != CAUSE_GPU_FULL;
+            trial_adds_overlap(trial, &outcome) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
+        finding.only_closes_steps = only_closes_steps(trial, &finding, &outcome);
     }
     if (cause == CAUSE_LAUNCH_BOUND)
         weigh_tracing(trial, &finding);
-    finding.standing = standing_of(trial, &finding);
+    find_standing(trial, &finding);
     return finding;
 }
 
-/* Whether all that a fix could take away is too little to replay. That is known only for time on
- * the host that waits for nothing. */
+/* Whether all that a fix could take away is too little to replay. That is known only for time in
+ * kernels, and for time on the host that waits for nothing. */
 static bool is_negligible(const struct trial *trial, const struct evidence *evidence)
 {
-    const struct model *model = trial->model;
+    const struct model *model = trial->forecast.model;
     enum cause cause = evidence->example.cause;
     int64_t total_ns = evidence->waited_ns;
-    if (cause != CAUSE_HOST_BUSY && cause != CAUSE_SLOW_CALL && cause != CAUSE_PROFILER)
+    if (cause_has(cause, CAUSE_REDESIGNS) && cause_has(cause, CAUSE_IN_KERNEL))
+        return !trial_reaches(trial, total_ns, OF_NOTE);
+    if (!cause_has(cause, CAUSE_IS_HOST_TIME))
         return false;
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
         const struct call_facts *facts = &model->calls[call];
@@ -225,7 +106,7 @@ static bool is_negligible(const struct trial *trial, const struct evidence *evid
             return false;
         total_ns += row->end_ns - row->start_ns + model_time_outside(model, call);
     }
-    return !reaches(trial, total_ns, WORTH_LISTING);
+    return !trial_reaches(trial, total_ns, WORTH_LISTING);
 }
 
 /* A long wait whose fix gains little is listed too, so that the user does not chase it. */
@@ -233,76 +114,164 @@ static bool is_worth_listing(const struct trial *trial, const struct finding *fi
 {
     if (finding->standing != STANDING_MINOR)
         return true;
-    if (finding->cause == CAUSE_STREAM_ORDER)
-        return reaches(trial, finding->gain_ns, OF_NOTE);
-    return reaches(trial, finding->gain_ns, WORTH_LISTING) ||
+    if (cause_has(finding->cause, CAUSE_REDESIGNS))
+        return trial_reaches(trial, finding->gain.ns, OF_NOTE);
+    return trial_reaches(trial, finding->gain.ns, WORTH_LISTING) ||
            (finding->cause != CAUSE_LAUNCH_BOUND &&
-            reaches(trial, finding->evidence.waited_ns, OF_NOTE));
+            trial_reaches(trial, finding->evidence.waited_ns, OF_NOTE));
 }
 
 /* Finds out which of the causes that gain nothing alone the whole gain depends on. */
-static void unmask(const struct trial *trial, struct finding *candidates, uint32_t all,
-                   struct outcome together)
+static void unmask(const struct trial *trial, struct finding *candidates, cause_set all,
+                   const struct outcome *together, const struct gain *gain)
 {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         struct finding *finding = &candidates[cause];
-        if (!(all & CAUSE_BIT(cause)) || finding_is_of_note(finding))
+        if (!(all & CAUSE_BIT(cause)) || finding->is_of_note)
             continue;
-        struct outcome without = try_removing(trial, all & ~CAUSE_BIT(cause));
-        int64_t joint_gain_ns = together.gain_ns - without.gain_ns;
-        if (!reaches(trial, joint_gain_ns - finding->gain_ns, LONG_WAITS))
+        int64_t joint_ns =
+            gain->ns - max64(0, trial_remove(trial, all & ~CAUSE_BIT(cause)).gain_ns);
+        if (!trial_reaches(trial, joint_ns - finding->gain.ns, LONG_WAITS))
             continue;
-        finding->joint_gain_ns = joint_gain_ns;
+        finding->joint_gain = gain_part(gain, joint_ns);
+        if (cause_has(cause, CAUSE_IS_CEILING))
+            finding->joint_gain = (struct gain){joint_ns, 0, joint_ns, true};
         finding->standing = STANDING_MASKED;
-        finding->keeps_streams_apart = together.adds_overlap && cause != CAUSE_GPU_FULL;
+        finding->keeps_streams_apart =
+            trial_adds_overlap(trial, together) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
     }
 }
 
-int64_t findings_of_steady_state(finding_list *findings, const struct model *model,
-                                 const struct usage *baseline, uint32_t device, const bool *steady)
+/* Fills in those that have evidence, by cause, and returns the ones that mend a mistake. */
+static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding *candidates)
 {
-    struct trial trial = trial_of(model, baseline, steady, steady);
+    const struct model *model = trial->forecast.model;
     struct evidence evidence[CAUSE_COUNT];
-    evidence_gather(model, steady, evidence);
-
-    struct finding candidates[CAUSE_COUNT] = {0};
-    uint32_t all = 0;
-    int64_t summed_gain_ns = 0;
+    evidence_gather(model, trial->scenario.scope, evidence);
+    cause_set mending = 0;
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
-        /* Without a device's limits, there is no telling whether more streams would find room. */
+        /* Without a device's limits, there is no telling whether a redesign would find room. */
         if (!evidence_count(&evidence[cause]) ||
-            (cause == CAUSE_STREAM_ORDER &&
+            (cause_has(cause, CAUSE_REDESIGNS) &&
              !model->trace->devices.items[device].arch.max_threads) ||
-            is_negligible(&trial, &evidence[cause]))
+            is_negligible(trial, &evidence[cause]))
             continue;
-        candidates[cause] = weigh(&trial, device, &evidence[cause]);
-        if (cause != CAUSE_STREAM_ORDER && !cause_has(cause, CAUSE_NO_FIX)) {
-            all |= CAUSE_BIT(cause);
-            summed_gain_ns += candidates[cause].gain_ns;
-        }
+        candidates[cause] = weigh(trial, device, &evidence[cause]);
+        mending |= cause_has(cause, CAUSE_REDESIGNS | CAUSE_NO_FIX) ? 0 : CAUSE_BIT(cause);
     }
-    for (size_t i = 0; all && i < COUNT_OF(hidden_orderings); i++) {
-        enum cause cause = hidden_orderings[i];
-        struct evidence masked = candidates[cause].cause ? (struct evidence){0}
-                                                         : evidence_of_masked(model, steady, cause);
+    for (enum cause cause = CAUSE_NONE + 1; mending && cause < CAUSE_COUNT; cause++) {
+        if (!cause_has(cause, CAUSE_MAY_BE_HIDDEN) || candidates[cause].cause)
+            continue;
+        struct evidence masked = evidence_of_masked(model, trial->scenario.scope, cause);
         if (evidence_count(&masked)) {
             candidates[cause] = (struct finding){cause, device, STANDING_MINOR, .evidence = masked,
-                                                 .span_ns = trial.span_ns};
-            all |= CAUSE_BIT(cause);
+                                                 .span_ns = trial->span_ns};
+            mending |= CAUSE_BIT(cause);
         }
     }
+    return mending;
+}
 
-    struct outcome together = {summed_gain_ns};
-    if (all & (all - 1))
-        together = try_removing(&trial, all);
-    if (reaches(&trial, together.gain_ns - summed_gain_ns, LONG_WAITS))
-        unmask(&trial, candidates, all, together);
-    size_t first = findings->count;
+/* Several fixes together are a ceiling if one that matters is. */
+static bool has_ceiling(const struct finding *candidates, cause_set causes)
+{
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (candidates[cause].cause && is_worth_listing(&trial, &candidates[cause]))
-            array_push(findings, candidates[cause]);
-    add_sites(&trial, findings, first, REPLAYED_SITES);
-    return together.gain_ns;
+        if (causes & CAUSE_BIT(cause) && cause_has(candidates[cause].cause, CAUSE_IS_CEILING) &&
+            candidates[cause].standing != STANDING_MINOR)
+            return true;
+    return false;
+}
+
+/* A user can always leave a fix out, so several gain at least as much as the best of them. */
+static struct gain at_least_each(struct gain gain, const struct finding *candidates,
+                                 cause_set causes)
+{
+    int64_t sure_ns = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        const struct finding *finding = &candidates[cause];
+        if (!finding->cause || !(causes & CAUSE_BIT(cause)))
+            continue;
+        gain.ns = max64(gain.ns, finding->gain.ns);
+        gain.high_ns = max64(gain.high_ns, finding->gain.high_ns);
+        sure_ns = max64(sure_ns, finding->gain.low_ns);
+    }
+    gain.is_ceiling = has_ceiling(candidates, causes);
+    gain.low_ns = gain.is_ceiling ? sure_ns : max64(gain.low_ns, sure_ns);
+    return gain;
+}
+
+static struct gain mend_all(struct trial *trial, struct finding *candidates, cause_set mending)
+{
+    struct gain gain = {0};
+    if (mending & (mending - 1)) {
+        struct outcome together = trial_remove(trial, mending);
+        gain = trial_gain(trial, mending, &together, has_ceiling(candidates, mending));
+        int64_t unexplained_ns = gain.ns;
+        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+            unexplained_ns -= mending & CAUSE_BIT(cause) ? candidates[cause].gain.ns : 0;
+        if (trial_reaches(trial, unexplained_ns, LONG_WAITS))
+            unmask(trial, candidates, mending, &together, &gain);
+    }
+    return at_least_each(gain, candidates, mending);
+}
+
+/* Whether it could have ten times as many SMs. */
+static bool is_far_too_small(const struct model *model, uint32_t op)
+{
+    return 10 * model_footprint(model, op)->blocks < model_footprint(model, op)->sms;
+}
+
+/* Empty SMs are no fault of a kernel's where a fix would put other work on them. A rewrite is of
+ * note only as the one thing to do, for kernels that take most of the time. */
+static void weigh_rewrites(const struct trial *trial, struct finding *candidates)
+{
+    bool has_fix = false;
+    bool fills_sms = false;
+    for (const struct finding *other = candidates; other < candidates + CAUSE_COUNT; other++) {
+        bool counts = other->is_of_note || other->standing == STANDING_MASKED;
+        has_fix |= counts;
+        fills_sms |= counts && (other->keeps_streams_apart || other->standing == STANDING_REDESIGN);
+    }
+    for (struct finding *own = candidates; own < candidates + CAUSE_COUNT; own++) {
+        if (!cause_has(own->cause, CAUSE_REDESIGNS) || !cause_has(own->cause, CAUSE_IN_KERNEL))
+            continue;
+        own->is_of_note = !has_fix && 2 * own->gain.ns > trial->span_ns &&
+                          is_far_too_small(trial->forecast.model, own->evidence.example.op);
+        if (fills_sms)
+            *own = (struct finding){0};
+    }
+}
+
+struct together findings_of_steady_state(finding_list *findings, const struct model *model,
+                                         const struct usage *baseline, uint32_t device,
+                                         const bool *steady)
+{
+    struct trial trial = trial_start(model, baseline, steady, steady);
+    struct finding candidates[CAUSE_COUNT] = {0};
+    cause_set mending = weigh_all(&trial, device, candidates);
+    struct together together = {.mending = mend_all(&trial, candidates, mending)};
+
+    weigh_rewrites(&trial, candidates);
+    cause_set all = mending;
+    size_t first = findings->count;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (!candidates[cause].cause || !is_worth_listing(&trial, &candidates[cause]))
+            continue;
+        array_push(findings, candidates[cause]);
+        if (cause_has(cause, CAUSE_REDESIGNS) && candidates[cause].standing != STANDING_MINOR)
+            all |= CAUSE_BIT(cause);
+    }
+    together.all = together.mending;
+    if (all != mending && all & (all - 1)) {
+        struct outcome outcome = trial_remove(&trial, all);
+        if (outcome.gain_ns > together.mending.ns)
+            together.all = trial_gain(&trial, all, &outcome, has_ceiling(candidates, all));
+    }
+    together.all = at_least_each(together.all, candidates, ~(cause_set)0);
+    together.all.high_ns = max64(together.all.high_ns, together.mending.high_ns);
+    site_gains_add(&trial, findings, first, REPLAYED_SITES);
+    forecast_free(&trial.forecast);
+    return together;
 }
 
 void findings_of_one_off_phases(finding_list *findings, const struct model *model,
@@ -315,12 +284,13 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
         one_off[op] = whole[op] && !steady[op];
     one_off[selection_first(model, steady)] = true;
 
-    struct trial trial = trial_of(model, baseline, one_off, whole);
+    struct trial trial = trial_start(model, baseline, one_off, whole);
     struct evidence evidence[CAUSE_COUNT];
     evidence_gather(model, one_off, evidence);
     size_t first = findings->count;
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
-        if (cause == CAUSE_STREAM_ORDER || !reaches(&trial, evidence[cause].waited_ns, OF_NOTE))
+        if (cause_has(cause, CAUSE_REDESIGNS | CAUSE_IN_KERNEL) ||
+            !trial_reaches(&trial, evidence[cause].waited_ns, OF_NOTE))
             continue;
         struct finding finding = weigh(&trial, device, &evidence[cause]);
         if (finding.standing != STANDING_OF_NOTE)
@@ -328,7 +298,8 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
         finding.standing = STANDING_ONE_OFF;
         array_push(findings, finding);
     }
-    add_sites(&trial, findings, first, 0);
+    site_gains_add(&trial, findings, first, 0);
+    forecast_free(&trial.forecast);
     free(one_off);
 }
 
@@ -338,8 +309,9 @@ static int compare_findings(const void *left, const void *right)
     const struct finding *b = right;
     const int orders[] = {
         compare64(a->standing, b->standing),
-        a->standing == STANDING_LIMIT ? 0 : compare64(b->joint_gain_ns, a->joint_gain_ns),
-        a->standing == STANDING_LIMIT ? 0 : compare64(b->gain_ns, a->gain_ns),
+        compare64(a->only_closes_steps, b->only_closes_steps),
+        a->standing == STANDING_LIMIT ? 0 : compare64(b->joint_gain.ns, a->joint_gain.ns),
+        a->standing == STANDING_LIMIT ? 0 : compare64(b->gain.ns, a->gain.ns),
         compare64(b->evidence.waited_ns, a->evidence.waited_ns),
         compare64(a->device, b->device),
         compare64(a->cause, b->cause),

@@ -130,6 +130,14 @@ static void split_by_range(struct device_gaps *gaps, const struct model *model, 
     ranges_free(&splitter.index);
 }
 
+bool *gaps_steady_part(const struct trace *trace, const struct device_gaps *gaps, const bool *whole)
+{
+    bool *steady = memory_zeroed(trace->ops.count, sizeof *steady);
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        steady[op] = whole[op] && phases_hold(&gaps->phases, trace->ops.items[op].start_ns);
+    return steady;
+}
+
 void gaps_free(struct device_gaps *gaps)
 {
     steps_free(&gaps->steps);

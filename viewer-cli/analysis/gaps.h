@@ -39,6 +39,10 @@ void gaps_analyse(struct device_gaps *gaps, const struct model *model, uint32_t 
                   const bool *scope, size_t longest_count);
 void gaps_free(struct device_gaps *gaps);
 
+/* Returns a new array by operation: those of `whole` that are in the steady state. */
+bool *gaps_steady_part(const struct trace *trace, const struct device_gaps *gaps,
+                       const bool *whole);
+
 typedef ARRAY(struct device_gaps) device_gaps_list;
 
 /* For each device with selected work. Only `by_range` fills in their `ranges`. */

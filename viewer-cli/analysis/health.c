@@ -64,9 +64,10 @@ static void warn_of_hidden_launches(struct health *health, const struct trace *t
         const struct trace_shape *shape = &trace->shapes.items[index];
         size_t known = warned.count;
         if (shape->function_flags & FUNCTION_LAUNCHES && map_number(&warned, shape->name) == known)
-            warn_of_kernel(health, trace, index,
-                           "can launch kernels from the device; those leave no record, and count "
-                           "as part of it");
+            warn_of_kernel(
+                health, trace, index,
+                "can launch kernels from the device; those leave no record, so it counts as "
+                "running until its stream was next free");
     }
     map_free(&warned);
 }
@@ -84,6 +85,21 @@ static void warn_of_stretch(struct health *health, const struct model *model)
         stretch.on_clock ? ", or 90% if it polls the GPU's clock" : "");
     warn_of_kernel(health, model->trace, stretch.shape, doubt);
     free(doubt);
+}
+
+static void warn_of_pauses(struct health *health, const struct model *model, uint32_t process)
+{
+    const struct trace *trace = model->trace;
+    int64_t paused_ns = model_paused_within(model, process, trace->ops.items[0].start_ns,
+                                            array_last(&trace->ops)->start_ns);
+    if (!paused_ns)
+        return;
+    char *message = text_format("recording was paused for %.3f ms in all, which shows as idle time "
+                                "of the cause profiler; findings leave it out",
+                                (double)paused_ns / MILLISECOND_NS);
+    array_push(&health->warnings,
+               describe_problem(trace, &(struct trace_problem){process, .message = message}));
+    free(message);
 }
 
 void health_add_doubts(struct health *health, const struct model *model)
@@ -107,14 +123,8 @@ void health_add_doubts(struct health *health, const struct model *model)
                    text_format("edges between a CUDA graph's branches were not recorded, and are "
                                "inferred from timing (%" PRId64 ")",
                                inferred_edges));
-    int64_t paused_ns = trace->ops.count ? model_paused_within(model, trace->ops.items[0].start_ns,
-                                                               array_last(&trace->ops)->start_ns)
-                                         : 0;
-    if (paused_ns)
-        array_push(&health->warnings,
-                   text_format("recording was paused for %.3f ms in all, which shows as idle time "
-                               "of the cause profiler; findings leave it out",
-                               (double)paused_ns / MILLISECOND_NS));
+    for (uint32_t process = 0; trace->ops.count && process < trace->processes.count; process++)
+        warn_of_pauses(health, model, process);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         const struct trace_call_info *info = trace_call_info_of(trace, call);
         char name[128];

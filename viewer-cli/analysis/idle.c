@@ -1,5 +1,7 @@
 #include "viewer-cli/analysis/idle.h"
 
+#include "viewer-cli/model/blame.h"
+
 idle_list idle_find(const struct model *model, const bool *scope)
 {
     const struct trace *trace = model->trace;
@@ -39,37 +41,14 @@ static void charge_back_to(struct ledger *ledger, int64_t from_ns, enum cause ca
 static void charge_call(const struct model *model, struct ledger *ledger, uint32_t call,
                         enum cause launching)
 {
-    const struct trace_call *row = &model->trace->calls.items[call];
-    const struct call_facts *facts = &model->calls[call];
-    enum cause cause = facts->cause ? facts->cause : launching;
-    /* A synchronization that outlasts all the work that we know of waited for something else. */
-    if (facts->cause == CAUSE_HOST_SYNC && facts->awaits)
-        charge_back_to(ledger, max64(facts->released_ns, row->start_ns) + HOST_WORK_NS,
-                       CAUSE_UNEXPLAINED);
-    uint32_t awaited = model->dag.call_node[call];
-    uint32_t last = facts->awaits && awaited != NONE ? model->dag.last_to_end[awaited] : NONE;
-    if (last != NONE && model->dag.nodes.items[last].kind == NODE_CALLBACK) {
-        charge_back_to(ledger, max64(facts->released_ns, row->start_ns), cause);
-        cause = CAUSE_HOST_CALLBACK;
-    }
-    charge_back_to(ledger, row->start_ns, cause);
-}
-
-/* Ordinary launching belongs to the blocking call that emptied the queue, if one did. */
-static enum cause cause_of_launching(const struct model *model, uint32_t op)
-{
-    const struct op_facts *facts = &model->ops[op];
-    if (facts->follows_host && facts->held_by != NONE && !facts->held_outside &&
-        model->calls[facts->held_by].awaits)
-        return facts->cause;
-    const struct trace *trace = model->trace;
-    bool has_holes = trace_process_of(trace, op)->dropped_records;
-    return has_holes ? CAUSE_UNEXPLAINED : CAUSE_LAUNCH_BOUND;
+    struct call_part parts[MOST_CALL_PARTS];
+    for (size_t i = blame_call(model, call, parts); i-- > 0;)
+        charge_back_to(ledger, parts[i].start_ns, parts[i].cause ? parts[i].cause : launching);
 }
 
 static void charge_thread(const struct model *model, struct ledger *ledger, uint32_t op)
 {
-    enum cause launching = cause_of_launching(model, op);
+    enum cause launching = blame_launching(model, op);
     charge_back_to(ledger, model->ops[op].issued_ns, launching);
     for (uint32_t call = model->trace->ops.items[op].call;
          call != NONE && ledger->cursor_ns > ledger->floor_ns;

@@ -7,20 +7,31 @@
 
 const char *verdict_name(enum verdict verdict)
 {
-    static const char *const names[] = {"serialized", "starved", "full", "one-stream",
-                                        "overlapped"};
+    static const char *const names[] = {"serialized", "starved",    "idle",      "copy-bound",
+                                        "full",       "one-stream", "overlapped"};
     return names[verdict];
 }
 
-static bool waits_for_host(const struct model *model, const struct device_gaps *gaps,
-                           const struct usage *steady)
+/* In the steady state, less the pauses in recording. */
+struct idle_time {
+    int64_t host_ns;
+    int64_t waiting_ns; /* all but the fixed cost between queued operations */
+    enum cause largest;
+};
+
+static struct idle_time idle_time_of(const struct device_gaps *gaps, const struct usage *steady)
 {
-    int64_t host_ns = 0;
-    array_each (part, &gaps->parts)
-        if (cause_has(part->cause, CAUSE_ON_HOST))
-            host_ns += part->idle_ns - part->one_off_ns;
-    int64_t paused_ns = model_paused_within(model, steady->first_ns, steady->last_ns);
-    return 2 * (host_ns - paused_ns) > steady->span_ns - paused_ns;
+    struct idle_time idle = {0};
+    int64_t largest_ns = 0;
+    array_each (part, &gaps->parts) {
+        int64_t part_ns = part->idle_ns - part->one_off_ns;
+        part_ns = max64(0, part_ns - (part->cause == CAUSE_PROFILER ? steady->paused_ns : 0));
+        idle.host_ns += cause_has(part->cause, CAUSE_ON_HOST) ? part_ns : 0;
+        idle.waiting_ns += part->cause == CAUSE_DISPATCH ? 0 : part_ns;
+        idle.largest = part_ns > largest_ns ? part->cause : idle.largest;
+        largest_ns = max64(largest_ns, part_ns);
+    }
+    return idle;
 }
 
 /* Whether, for most of the busy time, a kernel ran that fills the GPU or that kept another out. */
@@ -41,41 +52,53 @@ static bool is_mostly_full(const struct model *model, const bool *steady, int64_
     return is_full;
 }
 
-static enum verdict verdict_of(const struct model *model, const struct overlap *overlap,
-                               const struct device_gaps *gaps, const struct usage *usage,
+static bool is_serialized(const finding_list *findings, uint32_t device, bool excuses_slow_host)
+{
+    bool by_step_ends = false;
+    bool has_other_cause = false;
+    array_each (finding, findings) {
+        if (finding->device != device ||
+            (finding->standing != STANDING_OF_NOTE && finding->standing != STANDING_MASKED))
+            continue;
+
+        bool serializes = finding->keeps_streams_apart &&
+                          !(excuses_slow_host && cause_has(finding->cause, CAUSE_STARVES));
+        if (serializes && !finding->only_closes_steps)
+            return true;
+        by_step_ends |= serializes;
+        has_other_cause |= !finding->only_closes_steps;
+    }
+    return by_step_ends && !has_other_cause;
+}
+
+static enum verdict verdict_of(const struct model *model, const finding_list *findings,
+                               const struct device_overlap *device, struct idle_time idle,
                                const bool *steady)
 {
-    bool is_starved = waits_for_host(model, gaps, usage);
-    array_each (finding, &overlap->findings) {
-        /* If the host is too slow for even one stream, the verdict is starved rather than
-         * serialized. */
-        bool starves = is_starved &&
-                       (finding->cause == CAUSE_LAUNCH_BOUND || finding->cause == CAUSE_HOST_BUSY);
-        if (finding->device == gaps->device && finding->keeps_streams_apart && !starves &&
-            (finding->standing == STANDING_OF_NOTE || finding->standing == STANDING_MASKED))
-            return VERDICT_SERIALIZED;
-    }
+    const struct usage *usage = &device->steady;
+    bool is_starved = 2 * idle.host_ns > usage_recorded_span(usage);
+    /* A slow host does not keep streams apart if it cannot feed even one, or if they mostly run
+     * together. */
+    if (is_serialized(findings, device->device,
+                      is_starved || 2 * usage->overlap_ns > usage->busy_ns))
+        return VERDICT_SERIALIZED;
     if (is_starved)
         return VERDICT_STARVED;
+    if (!device->is_sampled && 3 * idle.waiting_ns > usage_recorded_span(usage))
+        return VERDICT_IDLE;
+    if (copies_take_most_time(device) && device->copies.copying_ns > device->copies.computing_ns)
+        return VERDICT_COPY_BOUND;
     if (is_mostly_full(model, steady, usage->busy_ns))
         return VERDICT_FULL;
     /* Several streams that never run together, with nothing to gain, are as good as one. */
-    return usage->overlap_ns > usage->busy_ns / 200 ? VERDICT_OVERLAPPED : VERDICT_ONE_STREAM;
+    return (double)usage->overlap_ns > OF_NOTE * (double)usage->busy_ns ? VERDICT_OVERLAPPED
+                                                                        : VERDICT_ONE_STREAM;
 }
 
 /* In the replay with nothing changed. */
 struct baseline {
     struct usage whole, steady;
 };
-
-static bool *steady_part(const struct trace *trace, const struct device_gaps *gaps,
-                         const bool *whole)
-{
-    bool *steady = memory_zeroed(trace->ops.count, sizeof *steady);
-    for (uint32_t op = 0; op < trace->ops.count; op++)
-        steady[op] = whole[op] && phases_hold(&gaps->phases, trace->ops.items[op].start_ns);
-    return steady;
-}
 
 /* Returns a new array by device with work. Only one replay is then in memory at a time. */
 static struct baseline *measure_baselines(const struct model *model, const bool *selected,
@@ -86,7 +109,7 @@ static struct baseline *measure_baselines(const struct model *model, const bool 
     replay_run(&schedule, model, &(struct scenario){0});
     array_each (gaps, devices) {
         bool *whole = selection_on_device(model, selected, gaps->device);
-        bool *steady = steady_part(model->trace, gaps, whole);
+        bool *steady = gaps_steady_part(model->trace, gaps, whole);
         baselines[gaps - devices->items] = (struct baseline){
             usage_measure(model, &schedule, whole), usage_measure(model, &schedule, steady)};
         free(whole);
@@ -101,15 +124,24 @@ static void analyse_device(struct overlap *overlap, const struct model *model, c
 {
     uint32_t device = gaps->device;
     bool *whole = selection_on_device(model, selected, device);
-    bool *steady = steady_part(model->trace, gaps, whole);
+    bool *steady = gaps_steady_part(model->trace, gaps, whole);
     struct device_overlap result = {device, .whole = gaps->usage,
                                     .steady = usage_measure(model, NULL, steady)};
-    result.together_gain_ns =
+    result.together =
         findings_of_steady_state(&overlap->findings, model, &baseline->steady, device, steady);
     if (result.steady.span_ns < result.whole.span_ns)
         findings_of_one_off_phases(&overlap->findings, model, &baseline->whole, device, whole,
                                    steady);
-    result.verdict = verdict_of(model, overlap, gaps, &result.steady, steady);
+    struct idle_time idle = idle_time_of(gaps, &result.steady);
+    result.is_sampled = trace_process_of(model->trace, selection_first(model, whole))->is_sampled;
+    result.idle_cause = idle.largest;
+    result.copies = copies_measure(model, steady);
+    result.verdict = verdict_of(model, &overlap->findings, &result, idle, steady);
+    array_each (finding, &overlap->findings)
+        result.may_gain_from_streams |=
+            finding->device == device && finding->standing != STANDING_MINOR &&
+            (finding->cause == CAUSE_STREAM_ORDER ||
+             (finding->standing == STANDING_UNCERTAIN && cause_has(finding->cause, CAUSE_ORDERS)));
     result.replayed_ns = baseline->steady.span_ns;
     result.communication = collectives_measure(model, steady);
     result.steps = gaps->steps;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/collectives.h"
+#include "viewer-cli/analysis/copies.h"
 #include "viewer-cli/analysis/findings.h"
 #include "viewer-cli/analysis/phases.h"
 #include "viewer-cli/analysis/steps.h"
@@ -9,6 +10,8 @@
 enum verdict {
     VERDICT_SERIALIZED,
     VERDICT_STARVED,
+    VERDICT_IDLE,
+    VERDICT_COPY_BOUND,
     VERDICT_FULL,
     VERDICT_ONE_STREAM,
     VERDICT_OVERLAPPED,
@@ -23,8 +26,17 @@ struct device_overlap {
     struct steps steps;
     struct communication communication; /* in the steady state */
     int64_t replayed_ns;                /* the steady state, with nothing changed */
-    int64_t together_gain_ns;
+    struct copy_load copies;            /* likewise */
+    enum cause idle_cause;              /* of the most idle time in the steady state */
+    bool is_sampled;            /* most of its work is missing, so its idle time means nothing */
+    bool may_gain_from_streams; /* more overlap has a finding, if only an uncertain one */
+    struct together together;
 };
+
+static inline bool copies_take_most_time(const struct device_overlap *device)
+{
+    return 2 * device->copies.copying_ns > usage_recorded_span(&device->steady);
+}
 
 struct overlap {
     ARRAY(struct device_overlap) devices; /* those with selected work */

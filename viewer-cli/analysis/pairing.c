@@ -1,8 +1,8 @@
 #include "viewer-cli/analysis/pairing.h"
 
-/* Less overlap than this share of an episode is only one kernel's last wave. */
+/* A choice: less overlap than this share of an episode is only one kernel's last wave. */
 #define GOOD_PART 0.1
-/* A smaller gain is noise. */
+/* A choice: a smaller gain is noise. */
 #define PAID 0.02
 
 /* A stretch in which one of the two kernels, or both, ran without a break. */

@@ -1,6 +1,7 @@
 #include "viewer-cli/analysis/phases.h"
 
-/* Shares of the GPU's work that the beginning and the end may hold. */
+/* All of these are choices, and no measurements. Shares of the GPU's work that the beginning and
+ * the end may hold. */
 #define START_UP_WORK 0.4
 #define WIND_DOWN_WORK 0.1
 

@@ -25,9 +25,9 @@ static struct interval window_of(const struct model *model, const bool *scope,
 }
 
 /* One that gains only with the others is shown with them. */
-static uint32_t causes_to_fix(const struct overlap *overlap, const struct finding *finding)
+static cause_set causes_to_fix(const struct overlap *overlap, const struct finding *finding)
 {
-    uint32_t causes = CAUSE_BIT(finding->cause);
+    cause_set causes = CAUSE_BIT(finding->cause);
     array_each (other, &overlap->findings)
         if (finding->standing == STANDING_MASKED && other->device == finding->device &&
             (other->standing == STANDING_OF_NOTE || other->standing == STANDING_MASKED))
@@ -35,7 +35,7 @@ static uint32_t causes_to_fix(const struct overlap *overlap, const struct findin
     return causes;
 }
 
-static track_list predict(const struct model *model, const bool *scope, uint32_t causes)
+static track_list predict(const struct model *model, const bool *scope, cause_set causes)
 {
     uint32_t first = selection_first(model, scope);
     struct schedule schedule;
@@ -65,7 +65,7 @@ struct preview preview_of(const struct model *model, const bool *selected,
         int64_t start_ns = model->trace->ops.items[op].start_ns;
         scope[op] &= start_ns >= preview.window.start_ns && start_ns <= preview.window.end_ns;
     }
-    if ((finding->gain_ns || finding->joint_gain_ns) && selection_first(model, scope) != NONE)
+    if ((finding->gain.ns || finding->joint_gain.ns) && selection_first(model, scope) != NONE)
         preview.predicted = predict(model, scope, causes_to_fix(overlap, finding));
     free(scope);
     return preview;

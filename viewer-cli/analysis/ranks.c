@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-/* A late rank causes most of all waiting, and that is a good part of the time in collectives. */
+/* Choices: a late rank causes most of all waiting, and that is a good part of the time in
+ * collectives. */
 #define MOST 0.6
 #define GOOD_PART 0.1
 
@@ -106,7 +107,7 @@ void ranks_add(struct ranks *ranks, const struct model *model, const bool *selec
                const char *path)
 {
     const struct trace *trace = model->trace;
-    bool *is_collective = collectives_find(trace);
+    const bool *is_collective = model->is_collective;
     bool *scope = memory_zeroed(trace->ops.count, sizeof *scope);
     struct survey survey = {model};
     ranges_index(&survey.ranges, model, NULL);
@@ -126,7 +127,6 @@ void ranks_add(struct ranks *ranks, const struct model *model, const bool *selec
     }
     ranges_free(&survey.ranges);
     free(scope);
-    free(is_collective);
 }
 
 static int compare_ranks(const void *left, const void *right)

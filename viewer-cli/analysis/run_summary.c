@@ -52,8 +52,8 @@ static struct device_summary summarize_device(const struct trace *trace,
         if (finding->device != device->device || cause->span_ns ||
             (finding->standing == STANDING_ONE_OFF && summary.steps))
             continue;
-        *cause = (struct cause_summary){finding->standing <= STANDING_MASKED,
-                                        max64(finding->gain_ns, finding->joint_gain_ns),
+        *cause = (struct cause_summary){finding->is_of_note || finding->standing == STANDING_MASKED,
+                                        max64(finding->gain.ns, finding->joint_gain.ns),
                                         finding->span_ns};
     }
     return summary;

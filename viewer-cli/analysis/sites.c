@@ -88,7 +88,7 @@ bool *sites_of_share(const struct trace *trace, const struct site_share *share)
 
 bool sites_share_cause(const struct model *model, const bool *chosen, enum cause cause)
 {
-    if (!cause_has(cause, CAUSE_ON_HOST) || cause == CAUSE_HOST_CALLBACK)
+    if (!cause_has(cause, CAUSE_ON_HOST) || cause_info(cause)->tie_rank)
         return true;
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
         const struct call_facts *facts = &model->calls[call];

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "viewer-cli/analysis/evidence.h"
+#include "viewer-cli/analysis/forecast.h"
 #include "viewer-cli/model/order/scenario.h"
 
 struct site_share {
     uint32_t site;
     struct evidence evidence;
-    int64_t gain_ns;  /* of the fix there alone */
+    struct gain gain; /* of the fix there alone */
     bool is_estimate; /* a share of the cause's gain, by the time waited, rather than a replay's */
 };
 

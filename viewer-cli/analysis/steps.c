@@ -7,13 +7,12 @@
 #include <ctype.h>
 #include <string.h>
 
-/* How much slower than the later ones a step of the warm-up is. */
+/* A choice: how much slower than the later ones a step of the warm-up is. */
 #define SLOWER 1.5
 
 enum {
-    FEWEST_STEPS = 3,
-    FEWEST_OPS = 3, /* in a step that no range marks */
-    TRIED_FAMILIES = 4,
+    FEWEST_STEPS = 3,   /* a choice */
+    TRIED_FAMILIES = 4, /* bounds the cost */
 };
 
 struct candidate {
@@ -83,9 +82,10 @@ static bool is_better(const struct candidate *candidate, const struct candidate 
     if (candidate->first_ops.count < FEWEST_STEPS)
         return false;
     bool is_alike = 100 * llabs(candidate->covered - best->covered) <= best->covered;
-    return is_alike ? candidate->first_ops.count > best->first_ops.count &&
-                          candidate->covered >= FEWEST_OPS * (int64_t)candidate->first_ops.count
-                    : candidate->covered > best->covered;
+    return is_alike
+               ? candidate->first_ops.count > best->first_ops.count &&
+                     candidate->covered >= STEP_FEWEST_OPS * (int64_t)candidate->first_ops.count
+               : candidate->covered > best->covered;
 }
 
 static struct candidate by_ranges(const struct model *model, const bool *scope)
@@ -132,7 +132,7 @@ static struct candidate by_launches(const struct model *model, const bool *scope
 {
     struct stream_loop loop = stream_loop_find(model, scope, stream);
     struct candidate candidate = {.range = NONE};
-    if (loop.iterations < FEWEST_STEPS || loop.length < FEWEST_OPS)
+    if (loop.iterations < FEWEST_STEPS || loop.length < STEP_FEWEST_OPS)
         return candidate;
     for (uint32_t op = loop.first_op; candidate.covered < (int64_t)loop.iterations * loop.length;
          op = model->ops[op].next_in_stream) {

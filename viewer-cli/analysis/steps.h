@@ -3,6 +3,10 @@
 
 #include "viewer-cli/model/model.h"
 
+enum {
+    STEP_FEWEST_OPS = 3 /* a choice, for a step that no range marks */
+};
+
 /* On the GPU's timeline, each runs from its first operation to that of the next. */
 struct step {
     int64_t start_ns, end_ns, busy_ns;

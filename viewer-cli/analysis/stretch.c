@@ -1,9 +1,10 @@
 #include "viewer-cli/analysis/stretch.h"
 
+/* By bench/stretch.cu on an H200. */
 #define TINY_BLOCK_NS (3 * MICROSECOND_NS)
 #define SHORT_BLOCK_NS (150 * MICROSECOND_NS)
-#define CROWDED 0.5 /* in occupancy */
-#define GOOD_PART 0.2
+#define CROWDED 0.5   /* in occupancy */
+#define GOOD_PART 0.2 /* of the time; a choice */
 
 enum {
     MANY_WAVES = 16

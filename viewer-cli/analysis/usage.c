@@ -40,6 +40,9 @@ struct usage usage_measure(const struct model *model, const struct schedule *sch
         uint32_t stream = schedule_queue_of(schedule, trace, op);
         if (!usage.streams)
             usage.first_ns = ran.start_ns;
+        else if (!schedule && model->pauses.count && ran.start_ns > sweep.latest_ns)
+            usage.paused_ns += model_paused_within(model, trace_stream_of(trace, op)->process,
+                                                   sweep.latest_ns, ran.start_ns);
         usage.streams += !is_used[stream];
         is_used[stream] = true;
         usage.ops[trace_shape_of(trace, op)->kind]++;

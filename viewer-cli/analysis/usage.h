@@ -10,12 +10,20 @@ struct usage {
     int64_t span_ns;
     int64_t busy_ns;    /* the union of the operations */
     int64_t overlap_ns; /* with two or more streams running */
-    int64_t summed_ns;  /* their durations, added up */
+    int64_t paused_ns; /* of the idle time: when the process that ended it was not being recorded */
+    int64_t summed_ns; /* their durations, added up */
 };
 
-/* `scope` holds operations of one device. Without a schedule, measures the recording. */
+/* `scope` holds operations of one device. Without a schedule, measures the recording; only that has
+ * a `paused_ns`. */
 struct usage usage_measure(const struct model *model, const struct schedule *schedule,
                            const bool *scope);
+
+/* The span that shares are taken of. */
+static inline int64_t usage_recorded_span(const struct usage *usage)
+{
+    return usage->span_ns - usage->paused_ns;
+}
 
 static inline int64_t usage_op_count(const struct usage *usage)
 {

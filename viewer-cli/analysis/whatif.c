@@ -1,18 +1,14 @@
 #include "viewer-cli/analysis/whatif.h"
 
 #include "viewer-cli/analysis/evidence.h"
-#include "viewer-cli/analysis/findings.h"
+#include "viewer-cli/analysis/gaps.h"
+#include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/model/explain/slowdowns.h"
 
 #include <math.h>
+#include <string.h>
 
-/* What the same program varies by from run to run, as shares of its span, of its idle time and of
- * the host's time for launching; and the share of a gain that a real fix may be off by. */
-#define SPAN_NOISE 0.015
-#define IDLE_NOISE 0.1
-#define LAUNCHING_NOISE 0.2
-#define GAIN_NOISE 0.03
-/* More streams are not worth it once they come this close to the best. */
+/* A choice: more streams are not worth it once they come this close to the best. */
 #define LEVEL 1.03
 
 enum {
@@ -20,66 +16,51 @@ enum {
     MOST_CHARTED_STREAMS = 32,
 };
 
-struct forecast {
-    const struct model *model;
-    const bool *scope;
-    int64_t recorded_ns, replayed_ns;
-};
-
-static int64_t replayed_span(const struct model *model, const struct scenario *scenario)
-{
-    struct schedule schedule;
-    replay_run(&schedule, model, scenario);
-    int64_t span_ns = usage_measure(model, &schedule, scenario->scope).span_ns;
-    schedule_free(&schedule);
-    return span_ns;
-}
-
-static struct forecast forecast_under(const struct model *model, const bool *scope,
-                                      const struct contention *contention)
-{
-    return (struct forecast){
-        model, scope, usage_measure(model, NULL, scope).span_ns,
-        replayed_span(model, &(struct scenario){.scope = scope, .contention = contention})};
-}
-
-/* A replay with nothing changed is a little off, and a changed one is taken to be off in the same
- * proportion. */
-static int64_t corrected(const struct forecast *forecast, int64_t span_ns)
-{
-    return forecast->replayed_ns ? llround((double)span_ns * (double)forecast->recorded_ns /
-                                           (double)forecast->replayed_ns)
-                                 : span_ns;
-}
-
 static int64_t predict(const struct forecast *forecast, const struct scenario *scenario)
 {
-    return corrected(forecast, replayed_span(forecast->model, scenario));
+    return forecast->recorded.span_ns - forecast_try(forecast, scenario).gain_ns;
 }
 
-static void find_range(struct whatif *whatif, const struct model *model, struct scenario scenario,
-                       const struct usage *after)
+/* Of a fix whose gain is only an upper bound, nothing may come at all. */
+static void find_range(struct whatif *whatif, struct forecast *forecast, struct scenario scenario,
+                       const struct outcome *outcome, cause_set present)
 {
-    whatif->low_ns = whatif->high_ns = whatif->predicted_ns;
-    for (enum outlook outlook = OUTLOOK_BEST; outlook < OUTLOOK_COUNT; outlook++) {
-        struct contention contention;
-        contention_estimate(&contention, model, outlook);
-        scenario.contention = &contention;
-        scenario.launching_drift = outlook == OUTLOOK_BEST ? -LAUNCHING_NOISE : LAUNCHING_NOISE;
-        struct forecast forecast = forecast_under(model, scenario.scope, &contention);
-        int64_t span_ns = predict(&forecast, &scenario);
-        whatif->low_ns = min64(whatif->low_ns, span_ns);
-        whatif->high_ns = max64(whatif->high_ns, span_ns);
-        contention_free(&contention);
+    struct span_range range = forecast_span_range(forecast, scenario, outcome);
+    whatif->low_ns = range.low_ns;
+    whatif->high_ns = range.high_ns;
+    cause_set ceilings = causes_with(CAUSE_IS_CEILING) & present;
+    whatif->is_ceiling = (scenario.removed | scenario.removed_there) & ceilings;
+    if (!whatif->is_ceiling)
+        return;
+    scenario.removed &= ~ceilings;
+    scenario.removed_there &= ~ceilings;
+    whatif->high_ns = max64(whatif->high_ns, predict(forecast, &scenario));
+}
+
+/* `overlap` gives its gains for each device's steady state, so these can be held against them. */
+static void find_steady_gains(struct whatif *whatif, const struct model *model,
+                              struct scenario scenario)
+{
+    const bool *selected = scenario.scope;
+    device_gaps_list devices = gaps_of_devices(model, selected, 0, false);
+    array_each (gaps, &devices) {
+        bool *whole = selection_on_device(model, selected, gaps->device);
+        bool *steady = gaps_steady_part(model->trace, gaps, whole);
+        if (memcmp(steady, selected, model->trace->ops.count) != 0) {
+            scenario.scope = steady;
+            scenario.first_op = selection_first(model, steady);
+            struct forecast forecast = forecast_start(model, steady, NULL);
+            struct outcome outcome = forecast_try(&forecast, &scenario);
+            struct gain gain = forecast_gain(&forecast, &scenario, &outcome, whatif->is_ceiling);
+            array_push(&whatif->steady,
+                       (struct steady_gain){gaps->device, forecast.recorded.first_ns,
+                                            usage_recorded_span(&forecast.recorded), gain});
+            forecast_free(&forecast);
+        }
+        free(steady);
+        free(whole);
     }
-    int64_t changed_ns =
-        min64(llabs(whatif->recorded_ns - whatif->predicted_ns), whatif->predicted_ns);
-    int64_t noise_ns =
-        llround(SPAN_NOISE * (double)whatif->predicted_ns + GAIN_NOISE * (double)changed_ns +
-                IDLE_NOISE * (double)(after->span_ns - after->busy_ns));
-    whatif->low_ns -= noise_ns;
-    whatif->high_ns += noise_ns;
-    whatif->low_ns = max64(whatif->low_ns, 0);
+    gaps_free_all(&devices);
 }
 
 static void count_shape(struct crowd *crowd, const struct model *model, bool *is_counted,
@@ -153,14 +134,12 @@ static void find_longest_work(struct next_limit *next, const struct model *model
 
 /* A cause can limit the changed program that the recorded one never waited for. */
 static void find_next_cause(struct whatif *whatif, const struct forecast *forecast,
-                            const struct scenario *scenario, uint32_t present)
+                            const struct scenario *scenario, cause_set present)
 {
-    uint32_t candidates = present | CAUSE_BIT(CAUSE_LAUNCH_BOUND) | CAUSE_BIT(CAUSE_DISPATCH) |
-                          CAUSE_BIT(CAUSE_DEFAULT_STREAM) | CAUSE_BIT(CAUSE_LAZY_LOAD) |
-                          CAUSE_BIT(CAUSE_HARDWARE_QUEUE) | CAUSE_BIT(CAUSE_COPY_ENGINE);
+    cause_set candidates = present | causes_with(CAUSE_MAY_APPEAR);
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         if (!(candidates & ~scenario->removed & CAUSE_BIT(cause)) ||
-            cause_has(cause, CAUSE_NO_FIX) || cause == CAUSE_STREAM_ORDER)
+            cause_has(cause, CAUSE_NO_FIX | CAUSE_REDESIGNS))
             continue;
         struct scenario further = *scenario;
         further.removed |= CAUSE_BIT(cause);
@@ -173,11 +152,11 @@ static void find_next_cause(struct whatif *whatif, const struct forecast *foreca
     }
 }
 
-static uint32_t causes_present(const struct model *model, const bool *scope)
+static cause_set causes_present(const struct model *model, const bool *scope)
 {
     struct evidence evidence[CAUSE_COUNT];
     evidence_gather(model, scope, evidence);
-    uint32_t present = 0;
+    cause_set present = 0;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         present |= evidence_count(&evidence[cause]) ? CAUSE_BIT(cause) : 0;
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
@@ -255,31 +234,35 @@ void whatif_analyse(struct whatif *whatif, const struct model *model,
                     const struct scenario *scenario)
 {
     const bool *scope = scenario->scope;
-    struct forecast forecast = forecast_under(model, scope, NULL);
+    struct forecast forecast = forecast_start(model, scope, NULL);
     struct schedule schedule;
     replay_run(&schedule, model, scenario);
-    struct usage after = usage_measure(model, &schedule, scope);
-    *whatif = (struct whatif){forecast.recorded_ns, forecast.replayed_ns,
-                              corrected(&forecast, after.span_ns),
+    struct outcome outcome = forecast_outcome_of(&forecast, &schedule);
+    *whatif = (struct whatif){forecast.recorded.span_ns, forecast.replayed.span_ns,
+                              forecast.recorded.span_ns - outcome.gain_ns,
+                              .paused_ns = forecast.recorded.paused_ns,
                               .crowd = crowd_in(model, &schedule, scope)};
     find_longest_work(&whatif->next, model, &schedule, scope);
-    draw(whatif, model, &schedule, scope, &after);
+    draw(whatif, model, &schedule, scope, &outcome.after);
     schedule_free(&schedule);
 
-    uint32_t present = causes_present(model, scope);
+    cause_set present = causes_present(model, scope);
     whatif->absent = (scenario->removed | scenario->removed_there) & ~present;
-    find_range(whatif, model, *scenario, &after);
+    find_range(whatif, &forecast, *scenario, &outcome, present);
+    find_steady_gains(whatif, model, *scenario);
     find_next_cause(whatif, &forecast, scenario, present);
     survey_copies(whatif, &forecast, *scenario);
     if (scenario_removes(scenario, CAUSE_STREAM_ORDER)) {
         survey_loops(whatif, model, scope);
         chart_streams(whatif, &forecast, *scenario);
     }
+    forecast_free(&forecast);
 }
 
 void whatif_free(struct whatif *whatif)
 {
     array_free(&whatif->steps);
+    array_free(&whatif->steady);
     strip_free(&whatif->before);
     strip_free(&whatif->after);
 }

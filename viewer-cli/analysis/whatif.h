@@ -1,6 +1,7 @@
 /* What a set of changes would do to a selection's span. */
 #pragma once
 
+#include "viewer-cli/analysis/forecast.h"
 #include "viewer-cli/analysis/strip.h"
 #include "viewer-cli/model/order/stream_loop.h"
 
@@ -24,11 +25,21 @@ struct crowd {
     double largest_slowdown;
 };
 
+struct steady_gain {
+    uint32_t device;
+    int64_t start_ns, span_ns;
+    struct gain gain;
+};
+
 struct whatif {
     int64_t recorded_ns, replayed_ns, predicted_ns, low_ns, high_ns;
+    int64_t paused_ns; /* of each of those */
+    bool is_ceiling;   /* the gain is only an upper bound */
+    ARRAY(struct steady_gain)
+    steady;                      /* for each device whose steady state is not the whole selection */
     int64_t flags;               /* small downloads that no longer block, */
     int64_t floor_ns;            /* and the span if they, launching and dispatch all cost nothing */
-    uint32_t absent;             /* the removed causes that the selection never waited for */
+    cause_set absent;            /* the removed causes that the selection never waited for */
     double assumed_bytes_per_ns; /* of pinned copies, if the trace has none to measure */
     struct crowd crowd;
     struct next_limit next;

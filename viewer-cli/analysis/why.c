@@ -41,7 +41,7 @@ static void list_gates(struct why *why, const struct model *model, uint32_t op)
         host.opened_ns = facts->issued_ns;
         array_push(&why->gates, (struct why_gate){host, true, is_last});
     }
-    if (!is_plain) {
+    if (!is_plain && row->call != NONE) {
         const struct trace_op *blocker =
             facts->blocker == NONE ? NULL : &model->trace->ops.items[facts->blocker];
         bool opens_at_start = facts->cause == CAUSE_HARDWARE_QUEUE && !facts->waits_for_channel_end;
@@ -65,6 +65,9 @@ void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t
     *why = (struct why){op, ranges_of_op(&ranges, op)};
     ranges_free(&ranges);
     list_gates(why, model, op);
+    array_each (delay, &model->kernel_delays)
+        if (delay->op == op && cause_has(delay->cause, CAUSE_IN_KERNEL))
+            array_push(&why->delays, wait_of_delay(delay));
     while (op != NONE && why->chain.count < most_entries) {
         struct chain_entry entry = {wait_of(model, op)};
         uint32_t next = entry.wait.blocker;
@@ -82,4 +85,5 @@ void why_free(struct why *why)
 {
     array_free(&why->gates);
     array_free(&why->chain);
+    array_free(&why->delays);
 }

@@ -20,6 +20,7 @@ struct why {
     uint32_t range;                  /* the innermost that it was issued in, or NONE */
     ARRAY(struct why_gate) gates;    /* in order of opening */
     ARRAY(struct chain_entry) chain; /* from the operation itself backwards */
+    ARRAY(struct wait) delays;       /* why it ran long */
     bool chain_goes_on;
 };
 

@@ -137,7 +137,7 @@ bool option_length(struct invocation *invocation, const char *name, int64_t *ns)
                 name, text);
 }
 
-bool option_causes(struct invocation *invocation, const char *name, uint32_t *causes)
+bool option_causes(struct invocation *invocation, const char *name, cause_set *causes)
 {
     bool ok = true;
     array_each (option, &invocation->options) {

@@ -3,6 +3,7 @@
 
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/commands/command.h"
+#include "viewer-cli/model/cause.h"
 
 enum {
     MAX_OPTIONS = 32
@@ -34,4 +35,4 @@ bool options_filter(struct invocation *invocation, struct filter *filter, bool *
 void options_print_help(const struct command *command);
 
 /* Adds the causes that each such option lists to a set. */
-bool option_causes(struct invocation *invocation, const char *name, uint32_t *causes);
+bool option_causes(struct invocation *invocation, const char *name, cause_set *causes);

@@ -35,7 +35,10 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
         trace_free(&study.trace);
         return STATUS_BAD_INPUT;
     }
-    (skips_host ? model_build_shapes : model_build)(&study.model, &study.trace);
+    if (skips_host)
+        model_build_shapes(&study.model, &study.trace);
+    else
+        model_build(&study.model, &study.trace);
     progress_clear();
     memory_reuse_large_blocks(true);
     health_of_trace(&study.health, &study.trace);

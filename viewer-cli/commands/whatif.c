@@ -19,7 +19,7 @@ struct changes {
     int32_t *priorities;
 };
 
-static bool read_causes(struct invocation *invocation, uint32_t *causes)
+static bool read_causes(struct invocation *invocation, cause_set *causes)
 {
     if (!option_causes(invocation, "remove", causes))
         return false;

@@ -12,6 +12,12 @@ enum role {
     ROLE_CALLBACK,
     ROLE_EVENT_RECORD,
     ROLE_EVENT_WAIT,
+    ROLE_LAUNCH_EVENT,   /* an event in the attributes of the launch before */
+    ROLE_CONTEXT_RECORD, /* an event for all the work of a context */
+    ROLE_CONTEXT_WAIT,
+    ROLE_VALUE_WRITE, /* a stream writes a value, or signals a semaphore */
+    ROLE_VALUE_WAIT,
+    ROLE_VALUE_BATCH, /* may wait for several values; in a recording, a further row tells each */
     ROLE_SYNC_CONTEXT,
     ROLE_SYNC_STREAM,
     ROLE_SYNC_EVENT,
@@ -21,7 +27,7 @@ enum role {
     ROLE_FREE,
     ROLE_BEGIN_CAPTURE,
     ROLE_END_CAPTURE,
-    ROLE_CAPTURED, /* any call that only added to a graph */
+    ROLE_GRAPH_EDIT, /* builds or updates a CUDA graph, as every call under capture does */
 };
 
 enum role api_role(const char *function);

@@ -1,62 +1,75 @@
-/* The reasons for which an operation waits, and all that ktrace says about each. */
+/* The reasons for which an operation waits or runs long, and all that ktrace says about each. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum cause {
-    CAUSE_NONE,
-    CAUSE_HOST_SYNC,
-    CAUSE_BLOCKING_COPY,
-    CAUSE_PAGEABLE_COPY,
-    CAUSE_ALLOCATION,
-    CAUSE_LOCAL_MEMORY,
-    CAUSE_LAUNCH_BLOCKING,
-    CAUSE_QUEUE_FULL,
-    CAUSE_LAUNCH_BOUND,
-    CAUSE_HOST_BUSY,
-    CAUSE_SLOW_CALL,
-    CAUSE_STREAM_ORDER,
-    CAUSE_DEFAULT_STREAM,
-    CAUSE_EVENT_WAIT,
-    CAUSE_HOST_CALLBACK,
-    CAUSE_LAZY_LOAD,
-    CAUSE_HARDWARE_QUEUE,
-    CAUSE_GPU_FULL,
-    CAUSE_CARVEOUT,
-    CAUSE_COPY_ENGINE,
-    CAUSE_DISPATCH,
-    CAUSE_OTHER_PROCESS,
-    CAUSE_PROFILER,
-    CAUSE_UNEXPLAINED,
+#define CAUSE(id, ...) id,
+#include "viewer-cli/model/cause_rows.h"
+#undef CAUSE
     CAUSE_COUNT,
 };
 
-/* A set of causes. */
-#define CAUSE_BIT(cause) (UINT32_C(1) << (cause))
+typedef uint64_t cause_set;
+static_assert(CAUSE_COUNT <= 64, "a cause_set needs a bit for each cause");
+#define CAUSE_BIT(cause) ((cause_set)1 << (cause))
 
 enum cause_trait {
-    CAUSE_ON_HOST = 1,  /* the GPU is waiting for the host */
-    CAUSE_ORDERS = 2,   /* its fix removes an ordering, which is safe only for independent work */
-    CAUSE_IS_LIMIT = 4, /* worth reporting for its long waits, even when no fix gains anything */
-    CAUSE_NO_FIX = 8,
+    /* The GPU is waiting for the host. */
+    CAUSE_ON_HOST = 1 << 0,
+    /* Its fix removes an ordering, which is safe only for independent work. */
+    CAUSE_ORDERS = 1 << 1,
+    /* Its long waits are worth reporting even when no fix gains anything. */
+    CAUSE_IS_LIMIT = 1 << 2,
+    CAUSE_NO_FIX = 1 << 3,
+    /* The replay takes away more than any real change can, so the gain is an upper bound. */
+    CAUSE_IS_CEILING = 1 << 4,
+    /* Its fix changes the program's design rather than mends a mistake, and must gain more. */
+    CAUSE_REDESIGNS = 1 << 5,
+    /* It makes a kernel run longer, rather than start later. */
+    CAUSE_IN_KERNEL = 1 << 6,
+    /* A blocking host can hide it, by never issuing work early enough to wait for it. */
+    CAUSE_MAY_BE_HIDDEN = 1 << 7,
+    /* It can limit a changed program although the recorded one never waited for it. */
+    CAUSE_MAY_APPEAR = 1 << 8,
+    /* Its fix only shortens time on the host, and so gains no more than that time. */
+    CAUSE_IS_HOST_TIME = 1 << 9,
+    /* It keeps work from all streams alike. */
+    CAUSE_STARVES = 1 << 10,
+    /* It is never the reason for the verdict "serialized". */
+    CAUSE_NEVER_SERIALIZES = 1 << 11,
+    /* Where no other call held the operation, its site is that of the operation's own call. */
+    CAUSE_AT_OWN_CALL = 1 << 12,
+};
+
+enum {
+    ORDERING_GATE_COUNT = 6 /* the highest tie_rank */
 };
 
 struct cause_info {
     const char *name;
     unsigned traits;
-    const char *headline;    /* completes "3 kernels ...", for one kernel too */
-    const char *summary;     /* completes "The operation waited because ..." */
-    const char *help;        /* the fix, in a line */
+    /* From 1 for the gates that come from CUDA's ordering rules, and 0 for all else. Of two that
+     * open together, the lower takes the blame. */
+    int tie_rank;
+    const char *headline; /* completes "3 kernels ...", for one kernel too */
+    const char *summary;  /* completes "The operation waited because ..." */
+    const char *note;     /* the evidence of one wait; render/note_fields.c fills in each {field} */
+    const char *outside; /* completes "the thread spent 2 ms ..."; NULL if it is always in a call */
+    const char *help;    /* the fix, in a line */
+    const char *python_help; /* the fix in a framework's terms, or NULL */
     const char *replay;      /* what the replay changes */
     const char *explanation; /* a paragraph */
-    const char *python_help; /* the fix in a framework's terms, or NULL */
 };
 
 const struct cause_info *cause_info(enum cause cause);
 
 /* Returns CAUSE_NONE for a name that is not a cause's. */
 enum cause cause_named(const char *name);
+
+cause_set causes_with(enum cause_trait trait);
 
 static inline bool cause_has(enum cause cause, enum cause_trait trait)
 {

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 /* By how much a measured sensitivity may be off beside other kernels, and how far beyond the
- * measured load it still holds. */
+ * measured load it still holds. This and the next two were chosen on the tuning sizes of
+ * bench/accuracy.py, on an H100. */
 #define SEEN_MARGIN 1.2
 
 /* At worst, the load is this many times the typical one, and kernels that evict each other from the

@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "viewer-cli/model/room.h"
 
-/* A smaller slowdown is noise. */
+/* A choice: a smaller slowdown counts as noise. */
 #define SLOWED 1.05
 
 enum outlook {

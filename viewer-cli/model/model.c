@@ -1,11 +1,23 @@
 #include "viewer-cli/model/model.h"
 
-int64_t model_paused_within(const struct model *model, int64_t from_ns, int64_t to_ns)
+int64_t model_paused_within(const struct model *model, uint32_t process, int64_t from_ns,
+                            int64_t to_ns)
 {
+    const struct trace_overhead *pauses = model->pauses.items;
+    size_t at = 0;
+    for (size_t end = model->pauses.count; at < end;) {
+        size_t middle = at + (end - at) / 2;
+        if (pauses[middle].process < process ||
+            (pauses[middle].process == process && pauses[middle].end_ns <= from_ns))
+            at = middle + 1;
+        else
+            end = middle;
+    }
     int64_t total_ns = 0;
-    array_each (pause, &model->pauses) {
-        total_ns += max64(0, min64(pause->end_ns, to_ns) - max64(pause->start_ns, from_ns));
-        from_ns = max64(from_ns, pause->end_ns);
+    for (; at < model->pauses.count && pauses[at].process == process && pauses[at].start_ns < to_ns;
+         at++) {
+        total_ns += max64(0, min64(pauses[at].end_ns, to_ns) - max64(pauses[at].start_ns, from_ns));
+        from_ns = max64(from_ns, pauses[at].end_ns);
     }
     return total_ns;
 }
@@ -20,6 +32,8 @@ void model_free(struct model *model)
     free(model->roles);
     free(model->footprints);
     free(model->slowdowns);
+    free(model->is_collective);
+    array_free(&model->kernel_delays);
     contention_free(&model->contention);
     free(model->callback_ns);
     free(model->channels);

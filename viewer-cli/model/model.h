@@ -9,13 +9,23 @@
 #include "viewer-cli/model/contention.h"
 #include "viewer-cli/model/dag.h"
 
-/* An operation starts at most this long after its last gate. */
+/* An operation starts at most this long after its last gate. That holds for 99.7% of the operations
+ * in tests/recordings (H100, H200), and 98.9% of those in the public traces (V100 to B200). */
 #define TOLERANCE_NS (15 * MICROSECOND_NS)
-/* Gates closer than this are tied, and times out of order by less than this are not. */
+/* Gates closer than this are tied, and times out of order by less than this are not. It is the
+ * resolution of the coarsest format that is imported, PyTorch's before 2024. */
 #define TIE_NS MICROSECOND_NS
-/* How far the GPU's clock may be off from the host's. */
+/* How far the GPU's clock may be off from the host's. The most seen in those traces is 1 us; the
+ * rest is margin. */
 #define SKEW_NS (10 * MICROSECOND_NS)
-/* From here on, the time between two calls is host work rather than part of launching. */
+/* A waiting call that returned later than this after its work was waiting for something else.
+ * All but one of 552 synchronizations in tests/recordings returned sooner. */
+#define WAKE_UP_NS (100 * MICROSECOND_NS)
+/* Launches on a cold processor take up to this long, with nothing wrong. 99.97% of those in
+ * tests/recordings do, and 99.8% in the public traces. */
+#define SLOW_LAUNCH_NS (200 * MICROSECOND_NS)
+/* From here on, the time between two calls is host work rather than part of launching. This is the
+ * definition of host-busy, and no measurement. */
 #define HOST_WORK_NS MILLISECOND_NS
 /* Before every time in a trace, and safe to subtract from one. */
 #define NEVER_NS (-(INT64_C(1) << 60))
@@ -42,6 +52,8 @@ struct call_facts {
     uint8_t awaits;
     bool loads_code : 1; /* a function was loaded in it, or just before it */
     bool is_captured : 1;
+    bool is_first_launch : 1; /* of its kernel, in the trace */
+    bool is_inferred : 1;     /* its cause is */
     bool follows_pause : 1;   /* recording was paused between the call before and this one */
     bool is_contradicted : 1; /* the times show that the ordering that it asks for did not hold */
 };
@@ -54,7 +66,7 @@ struct op_facts {
     uint32_t blocker; /* an operation, or NONE */
     uint32_t held_by; /* the call that held its thread or stream, or NONE */
     uint8_t cause;
-    uint8_t limiter; /* for CAUSE_GPU_FULL */
+    uint8_t limiter, lacking; /* for CAUSE_GPU_FULL: see struct room */
     bool is_inferred : 1;
     bool is_evidence : 1;      /* the wait is real enough to base a finding on */
     bool follows_host : 1;     /* its start followed the host gate, */
@@ -64,6 +76,8 @@ struct op_facts {
     bool waits_for_channel_end : 1;
     bool ignores_fence : 1;
     bool ignores_load : 1;
+    bool may_deadlock : 1; /* its code was loaded behind a kernel that may have been waiting for it
+                            */
 };
 
 /* A further cause that made an operation late, beside the one that it is blamed on. */
@@ -77,10 +91,21 @@ struct side_cause {
 /* An ordering between two operations that no call spells out: an edge of their CUDA graph, or one
  * that timing shows where the trace lacks the evidence. */
 struct dependency {
-    uint32_t before;
-    uint32_t call; /* that asked for it, or NONE */
+    uint32_t before; /* NONE if only the wait is known: it then explains a start that nothing else
+                        does */
+    uint32_t call;   /* that asked for it, or NONE */
     uint8_t cause;
     bool is_inferred;
+};
+
+/* The part of a kernel's own duration that has a cause. */
+struct kernel_delay {
+    int64_t ns;
+    uint32_t op;
+    uint32_t other; /* the kernel that it ran beside or waited for, or NONE */
+    uint8_t cause;
+    bool is_inferred;
+    bool needs_second_wave;
 };
 
 struct stream_facts {
@@ -89,14 +114,17 @@ struct stream_facts {
 };
 
 enum {
-    MAX_CONNECTIONS = 32,
-    INLINE_COPY_BYTES = 64 * KIB, /* uploads up to this size travel with the command */
+    MAX_CONNECTIONS = 32, /* CUDA's own limit */
+    LOOK_BACK_OPS = 64,   /* bounds the cost of a search among nearby operations */
 };
 
 struct context_facts {
     uint32_t connections; /* channels for kernels */
     uint32_t kernel_streams;
     bool channels_bind; /* an operation was seen to wait for one */
+    uint32_t primary;   /* itself, or for a green context the one that it was split from */
+    uint32_t sm_pool;   /* see resources.h */
+    struct trace_device pool_limits; /* its device, with only the SMs of that pool */
 };
 
 struct device_facts {
@@ -104,7 +132,8 @@ struct device_facts {
     int64_t dispatch_ns; /* the usual gap between kernels queued in one stream */
     int64_t handoff_ns;  /* the same across streams or engines */
     int64_t launch_ns;   /* from the end of a launch call to its operation's start */
-    uint32_t engines[COPY_DIRECTION_COUNT]; /* 0 for a direction that takes none */
+    bool dispatch_is_assumed;
+    uint32_t engines[COPY_DIRECTION_COUNT]; /* as many as were seen to work at once */
     double pinned_bytes_per_ns[COPY_DIRECTION_COUNT];
     bool pinned_speed_is_assumed[COPY_DIRECTION_COUNT];
     bool limits_are_bent; /* MPS, MIG, green contexts or managed memory */
@@ -121,6 +150,8 @@ struct model {
     enum role *roles;             /* by call info */
     struct footprint *footprints; /* by shape; kernels only */
     struct slowdown *slowdowns;   /* likewise */
+    bool *
+        is_collective; /* by shape. These spin until every rank has come, which is no useful work */
 
     int64_t
         *callback_ns; /* by call: how long the host function that it queued ran. NULL for none */
@@ -129,8 +160,9 @@ struct model {
     ARRAY(struct dependency) dependencies;
     uint32_t *channels; /* by lane: as recorded, or as the driver deals them; or NONE */
     uint32_t channel_count;
-    ARRAY(struct trace_overhead) pauses; /* in which a process was not being recorded */
+    ARRAY(struct trace_overhead) pauses; /* in recording, by process and then by start */
     ARRAY(struct side_cause) side_causes;
+    ARRAY(struct kernel_delay) kernel_delays;
     struct contention contention; /* as is likely */
     struct dag dag;               /* as recorded */
     int64_t call_cost_ns;         /* of an ordinary launch */
@@ -141,8 +173,14 @@ void model_free(struct model *model);
 
 static inline enum role model_role(const struct model *model, uint32_t call)
 {
-    return model->calls[call].is_captured ? ROLE_CAPTURED
+    return model->calls[call].is_captured ? ROLE_GRAPH_EDIT
                                           : model->roles[model->trace->calls.items[call].info];
+}
+
+static inline bool model_is_query(const struct model *model, uint32_t call)
+{
+    enum role role = model_role(model, call);
+    return role == ROLE_QUERY_EVENT || role == ROLE_QUERY_STREAM;
 }
 
 static inline int64_t model_callback_ns(const struct model *model, uint32_t call)
@@ -150,8 +188,9 @@ static inline int64_t model_callback_ns(const struct model *model, uint32_t call
     return model->callback_ns ? model->callback_ns[call] : 0;
 }
 
-/* How much of that time recording was paused for. */
-int64_t model_paused_within(const struct model *model, int64_t from_ns, int64_t to_ns);
+/* For how much of that time the recording of one process was paused. */
+int64_t model_paused_within(const struct model *model, uint32_t process, int64_t from_ns,
+                            int64_t to_ns);
 
 /* Whether the operation's wait is only that recording was paused. */
 static inline bool model_follows_pause(const struct model *model, uint32_t op)
@@ -168,6 +207,16 @@ static inline uint32_t model_device_of(const struct model *model, uint32_t op)
 static inline const struct footprint *model_footprint(const struct model *model, uint32_t op)
 {
     return &model->footprints[model->trace->ops.items[op].shape];
+}
+
+/* A launch can ask for another priority than its stream's. Lower runs first. */
+static inline int32_t model_priority(const struct model *model, uint32_t op)
+{
+    const struct trace *trace = model->trace;
+    uint32_t call = trace->ops.items[op].call;
+    return call != NONE && trace_call_info_of(trace, call)->has_priority
+               ? trace_call_info_of(trace, call)->priority
+               : trace_stream_of(trace, op)->priority;
 }
 
 /* Whether two operations are of one kind and stream, and so follow each other most quickly. */
@@ -199,7 +248,7 @@ static inline bool awaits_before_issuing(enum awaits awaits)
     return awaits != AWAITS_NOTHING && awaits != AWAITS_OWN_OP;
 }
 
-/* Of a call that takes one. */
+/* Of a call that takes an event, a semaphore or the address of a value. */
 static inline uint64_t trace_event_key(const struct trace *trace, uint32_t call)
 {
     return pair_key(trace_process_of_call(trace, call),

@@ -4,18 +4,21 @@
 
 #include <string.h>
 
+/* A choice: a tenth of the GPU is too little room to run another kernel in. */
 #define NEARLY_A_WAVE 0.9
+/* What an H100 or H200 sets an SM to for a kernel without shared memory, in tests/recordings. */
+#define SMALL_CONFIG_BYTES (32 * KIB)
 /* These were chosen on the tuning sizes of bench/accuracy.py. A typical kernel keeps an SM busy
  * with few warps, and with fewer still if each has many registers to hold its work in flight. */
 #define SATURATING_WARPS 10.0
 #define SATURATING_REGISTERS 24576.0
 
-static double block_load_of(const struct trace_device *device, const struct footprint *footprint)
+static double block_load_of(const struct footprint *footprint)
 {
     const int32_t *taken = footprint->occupancy.taken;
     double of_an_sm = greater(taken[LIMITER_THREADS] / (WARP_THREADS * SATURATING_WARPS),
                               taken[LIMITER_REGISTERS] / SATURATING_REGISTERS);
-    return footprint->wave_blocks ? lesser(1, of_an_sm) / device->sms : 0;
+    return footprint->wave_blocks ? lesser(1, of_an_sm) / footprint->sms : 0;
 }
 
 struct block_needs block_needs_of(const struct trace_shape *shape)
@@ -30,21 +33,21 @@ struct block_needs block_needs_of(const struct trace_shape *shape)
 
 struct footprint footprint_of(const struct trace_device *device, const struct trace_shape *shape)
 {
-    struct footprint footprint = {occupancy_compute(&device->arch, block_needs_of(shape)),
-                                  max64(shape->blocks, 1),
-                                  .shared_config_bytes = (int32_t)shape->shared_config_bytes};
-    footprint.wave_blocks = (int64_t)footprint.occupancy.blocks_per_sm * device->sms;
+    struct footprint footprint = {
+        occupancy_compute(&device->arch, block_needs_of(shape)), max64(shape->blocks, 1),
+        .shared_config_bytes = (int32_t)shape->shared_config_bytes,
+        .sms = shape->context_sms ? (int32_t)min64(shape->context_sms, device->sms) : device->sms};
+    footprint.wave_blocks = (int64_t)footprint.occupancy.blocks_per_sm * footprint.sms;
     /* A cluster must lie within one group of SMs, which leaves some of them out. */
     if (shape->cluster_blocks && shape->most_clusters)
         footprint.wave_blocks =
             min64(footprint.wave_blocks, shape->cluster_blocks * shape->most_clusters);
     footprint.is_cooperative = shape->is_cooperative;
-    footprint.block_load = block_load_of(device, &footprint);
+    footprint.block_load = block_load_of(&footprint);
     return footprint;
 }
 
-struct footprint footprint_without(const struct trace_device *device, struct footprint footprint,
-                                   enum limiter limiter)
+struct footprint footprint_without(struct footprint footprint, enum limiter limiter)
 {
     struct occupancy *occupancy = &footprint.occupancy;
     occupancy->taken[limiter] = 0;
@@ -53,11 +56,19 @@ struct footprint footprint_without(const struct trace_device *device, struct foo
         if (occupancy->allowed[other] < occupancy->allowed[occupancy->limiter])
             occupancy->limiter = other;
     occupancy->blocks_per_sm = occupancy->allowed[occupancy->limiter];
-    footprint.wave_blocks = (int64_t)occupancy->blocks_per_sm * device->sms;
+    footprint.wave_blocks = (int64_t)occupancy->blocks_per_sm * footprint.sms;
     if (limiter == LIMITER_SHARED_MEMORY)
         footprint.shared_config_bytes = 0;
-    footprint.block_load = block_load_of(device, &footprint);
+    footprint.block_load = block_load_of(&footprint);
     return footprint;
+}
+
+int32_t footprint_likely_config(const struct trace_device *device,
+                                const struct footprint *footprint)
+{
+    int64_t taken = (int64_t)footprint->occupancy.blocks_per_sm *
+                    footprint->occupancy.taken[LIMITER_SHARED_MEMORY];
+    return (int32_t)min64(round_up(max64(taken, 1), SMALL_CONFIG_BYTES), device->arch.shared_bytes);
 }
 
 int64_t footprint_waves(const struct footprint *footprint)
@@ -167,6 +178,18 @@ static bool each_block_gets_an_sm(int64_t sms, int64_t blocks, const struct resi
     return blocks <= sms;
 }
 
+bool room_can_be_made(const struct trace_device *device, const struct footprint *newcomer,
+                      const struct footprint *blocker, unsigned lacking)
+{
+    enum limiter limiter =
+        lacking == 1U << LIMITER_REGISTERS ? LIMITER_REGISTERS : LIMITER_SHARED_MEMORY;
+    if (lacking != 1U << limiter || !blocker->wave_blocks || footprint_waves(blocker) > 1)
+        return false;
+    int64_t held = divide_up(blocker->blocks, blocker->sms) * blocker->occupancy.taken[limiter];
+    return held / 2 + newcomer->occupancy.taken[limiter] <=
+           limiter_capacity(&device->arch, limiter);
+}
+
 struct room room_for(const struct trace_device *device, const struct footprint *newcomer,
                      const struct resident *residents, size_t count)
 {
@@ -203,6 +226,13 @@ struct room room_for(const struct trace_device *device, const struct footprint *
     for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
         if (sms_lacking[limiter] > sms_lacking[room.limiter])
             room.limiter = limiter;
+    for (enum limiter limiter = room.limiter; limiter < LIMITER_COUNT; limiter++)
+        if (limiter == room.limiter ||
+            (sms_lacking[limiter] && sms_lacking[limiter] == sms_lacking[room.limiter]))
+            room.lacking |= 1U << limiter;
+    /* A compiler flag changes a kernel's registers; its shared memory is part of its design. */
+    if (room.limiter == LIMITER_REGISTERS && room.lacking & 1U << LIMITER_SHARED_MEMORY)
+        room.limiter = LIMITER_SHARED_MEMORY;
     int64_t least = newcomer->is_cooperative ? wanted : 0;
     room.blocks = room.blocks < least ? 0 : min64(room.blocks, wanted);
     room.blocks_reconfigured =

@@ -11,6 +11,7 @@ struct footprint {
     int64_t wave_blocks;         /* how many the empty device holds; 0 if that is not known */
     double block_load;           /* see contention_load */
     int32_t shared_config_bytes; /* what it sets an empty SM to; 0 if not known */
+    int32_t sms;                 /* that it may use */
     bool is_cooperative;         /* its blocks start all at once, or not at all */
 };
 
@@ -18,8 +19,12 @@ struct block_needs block_needs_of(const struct trace_shape *shape);
 struct footprint footprint_of(const struct trace_device *device, const struct trace_shape *shape);
 
 /* The same launch, if one of its limits were gone. */
-struct footprint footprint_without(const struct trace_device *device, struct footprint footprint,
-                                   enum limiter limiter);
+struct footprint footprint_without(struct footprint footprint, enum limiter limiter);
+
+/* The shared memory that the driver is likely to give an SM for this launch alone: what a full SM
+ * of its blocks takes, rounded up. For traces that do not say. */
+int32_t footprint_likely_config(const struct trace_device *device,
+                                const struct footprint *footprint);
 
 int64_t footprint_waves(const struct footprint *footprint);
 
@@ -39,7 +44,13 @@ struct room {
     int64_t blocks;              /* never more than the newcomer has */
     int64_t blocks_reconfigured; /* the same, were every SM set to all its shared memory */
     enum limiter limiter;        /* what most SMs lack, when nothing fits */
+    unsigned lacking;            /* a bit for that limiter, and for each that as many SMs lack */
 };
+
+/* Whether a user could make room for `newcomer` by slimming `blocker`: that has a single wave, all
+ * that is lacking is registers or else shared memory, and half as much of it would do. */
+bool room_can_be_made(const struct trace_device *device, const struct footprint *newcomer,
+                      const struct footprint *blocker, unsigned lacking);
 
 /* Residents come oldest first. A trace does not say where blocks ran, so they are taken to be
  * dealt over the SMs in turn, as the hardware does on an empty device. */

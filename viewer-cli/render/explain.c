@@ -6,13 +6,15 @@
 
 static const char *caveat_of(const struct cause_info *info)
 {
+    if (info->traits & CAUSE_IS_CEILING)
+        return "; the gain is an upper bound";
     return info->traits & CAUSE_ORDERS ? "; the gain holds only if the work is independent" : "";
 }
 
 void render_explain_text(enum cause cause)
 {
     if (!cause) {
-        text_line("An operation waited because:");
+        text_line("An operation waited, or ran long, because:");
         for (cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
             text_wrapped(STYLE_STRONG, words_of("  %-17s", cause_info(cause)->name).text, "%s",
                          cause_info(cause)->summary);
@@ -21,8 +23,10 @@ void render_explain_text(enum cause cause)
         return;
     }
     const struct cause_info *info = cause_info(cause);
-    text_wrapped(STYLE_STRONG, words_of("%s: ", info->name).text,
-                 "the operation waited because %s.", info->summary);
+    text_wrapped(STYLE_STRONG, words_of("%s: ", info->name).text, "%s %s.",
+                 cause_has(cause, CAUSE_IN_KERNEL) ? "time was lost because"
+                                                   : "the operation waited because",
+                 info->summary);
     text_blank();
     text_wrapped(STYLE_PLAIN, "", "%s", info->explanation);
     text_blank();
@@ -66,8 +70,9 @@ void render_explain_markdown(void)
         text_blank();
         text_line("## %s", info->name);
         text_blank();
-        text_wrapped(STYLE_PLAIN, "", "The operation waited because %s. %s", info->summary,
-                     info->explanation);
+        text_wrapped(STYLE_PLAIN, "", "%s because %s. %s",
+                     cause_has(cause, CAUSE_IN_KERNEL) ? "Time was lost" : "The operation waited",
+                     info->summary, info->explanation);
         text_blank();
         text_wrapped(STYLE_PLAIN, "- ", "**Fix:** %s.", info->help);
         if (info->python_help)

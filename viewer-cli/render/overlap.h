@@ -4,15 +4,14 @@
 #include "viewer-cli/render/common.h"
 #include "viewer-cli/render/words.h"
 
-const char *verdict_meaning(const struct trace *trace, const struct device_overlap *device);
-const char *no_findings_meaning(const struct health *health);
+const char *no_findings_meaning(const struct subject *subject, const struct overlap *overlap);
 
 /* Returns a new string: what follows the cause's name. */
-char *finding_headline(const struct trace *trace, const struct overlap *overlap,
+char *finding_headline(const struct model *model, const struct overlap *overlap,
                        const struct finding *finding);
 
-/* For a finding with a `tracer_high_ns`. */
-struct words finding_tracer_note(const struct finding *finding);
+/* What a reader should know of its gain; mostly empty. */
+struct words finding_caveat(const struct finding *finding);
 
 /* Spells out at most `most_findings`, or for 0 what fits a screen, and names the others. */
 void render_overlap_text(const struct subject *subject, const struct overlap *overlap,

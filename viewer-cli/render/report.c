@@ -9,6 +9,7 @@
 #include "viewer-cli/render/overlap.h"
 #include "viewer-cli/render/report_data.h"
 #include "viewer-cli/render/text.h"
+#include "viewer-cli/render/verdict.h"
 #include "viewer-cli/render/words.h"
 
 #include <inttypes.h>
@@ -55,7 +56,7 @@ static void add_device(FILE *file, const struct trace *trace, const struct devic
         "<section class=device><p class=verdict><b class=\"@\">@</b> @</p><p>@: @, @.</p>\n<div "
         "class=split aria-hidden=true>",
         verdict_name(device->verdict), verdict_name(device->verdict),
-        verdict_meaning(trace, device), words_device(trace, device->device).text,
+        verdict_meaning(trace, device).text, words_device(trace, device->device).text,
         words_count(whole->streams, "stream", "streams").text, words_duration(whole->span_ns).text);
     const int64_t parts_ns[] = {whole->span_ns - whole->busy_ns, whole->busy_ns - whole->overlap_ns,
                                 whole->overlap_ns};
@@ -76,6 +77,8 @@ static void add_device(FILE *file, const struct trace *trace, const struct devic
         add(file, "<span>@ of about @</span>",
             words_count(steps_steady_count(&device->steps), "step", "steps").text,
             words_duration(device->steps.median_ns).text);
+    if (copies_take_most_time(device))
+        add(file, " <span>copies: @</span>", verdict_copies(trace, device).text);
     fputs("</p></section>\n", file);
 }
 
@@ -84,7 +87,7 @@ static void add_finding(FILE *file, const struct subject *subject, const struct 
 {
     const struct trace *trace = subject->model->trace;
     const struct wait *example = &finding->evidence.example;
-    char *headline = finding_headline(trace, overlap, finding);
+    char *headline = finding_headline(subject->model, overlap, finding);
     char *note = note_of_wait(subject->model, example);
     char *help = help_for_wait(subject->model, example);
     add(file, "<li class=\"finding@\"><button><b>@</b>: @</button>\n",
@@ -101,8 +104,8 @@ static void add_finding(FILE *file, const struct subject *subject, const struct 
         add(file, "<p><span>range</span>@</p>\n",
             trace->names.items[trace->ranges.items[finding->range].name].text);
     add(file, "<p><span>note</span>@</p>\n", note);
-    if (finding->tracer_high_ns)
-        add(file, "<p><span>note</span>@</p>\n", finding_tracer_note(finding).text);
+    if (*finding_caveat(finding).text)
+        add(file, "<p><span>note</span>@</p>\n", finding_caveat(finding).text);
     add(file, "<p><span>help</span>@</p></li>\n", help);
     free(headline);
     free(note);
@@ -121,7 +124,7 @@ static size_t add_findings(FILE *file, const struct subject *subject, const stru
     }
     fputs("</ol>\n", file);
     if (!count)
-        add(file, "<p>@</p>\n", no_findings_meaning(subject->health));
+        add(file, "<p>@</p>\n", no_findings_meaning(subject, overlap));
     return count;
 }
 

@@ -1,5 +1,6 @@
 #include "viewer-cli/render/sites.h"
 
+#include "viewer-cli/render/gain.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
@@ -61,7 +62,7 @@ void render_finding_places(const struct model *model, const struct finding *find
         bool is_last = ++shown == most_sites && shown < large;
         print_site(
             model->trace, &share->evidence.example, share->site, "   ",
-            words_of(" (%s%s%s)", words_share(share->gain_ns, finding->span_ns).text,
+            words_of(" (%s%s%s)", words_gain_range(&share->gain, finding->span_ns).text,
                      share->is_estimate ? ", estimated" : " alone",
                      is_last ? words_of("; %zu more in --json", finding->sites.count - shown).text
                              : "")
@@ -99,7 +100,7 @@ void render_finding_places_json(const struct model *model, const struct finding 
         known_text_json("source", site->source);
         known_text_json("via", site->via);
         json_int("count", evidence_count(&share->evidence));
-        json_int("gain_ns", share->gain_ns);
+        render_gain_json("", &share->gain);
         json_bool("estimated", share->is_estimate);
         json_object_end();
     }

@@ -76,7 +76,7 @@ void render_strip_axis(const struct trace *trace, const struct strip *strip)
     }
     print_key(indent, axis.text);
     print_key(indent, key);
-    uint32_t named = CAUSE_BIT(CAUSE_NONE);
+    cause_set named = CAUSE_BIT(CAUSE_NONE);
     for (int column = 0; column < strip->columns; column++) {
         enum cause cause = strip->idle_causes[column];
         if (!(named & CAUSE_BIT(cause)))

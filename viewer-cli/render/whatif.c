@@ -1,6 +1,7 @@
 #include "viewer-cli/render/whatif.h"
 
 #include "viewer-cli/render/assumptions.h"
+#include "viewer-cli/render/gain.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/strip.h"
 #include "viewer-cli/render/table.h"
@@ -16,9 +17,12 @@ enum {
 static struct words change_of(const struct whatif *whatif, int64_t span_ns)
 {
     int64_t gain_ns = whatif->recorded_ns - span_ns;
-    return words_of("%s %s (%s)", gain_ns < 0 ? "loses" : "gains",
+    return words_of("%s %s (%s)",
+                    gain_ns < 0          ? "loses"
+                    : whatif->is_ceiling ? "gains at most"
+                                         : "gains",
                     words_duration(llabs(gain_ns)).text,
-                    words_share(llabs(gain_ns), whatif->recorded_ns).text);
+                    words_share(llabs(gain_ns), whatif->recorded_ns - whatif->paused_ns).text);
 }
 
 static char *describe_next(const struct model *model, const struct whatif *whatif)
@@ -26,8 +30,10 @@ static char *describe_next(const struct model *model, const struct whatif *whati
     const struct next_limit *next = &whatif->next;
     const struct trace_shape *shape = trace_shape_of(model->trace, next->longest_op);
     if (next->cause)
-        return text_format("%s; removing that too would gain another %s",
-                           cause_info(next->cause)->name, words_duration(next->gain_ns).text);
+        return text_format("%s; removing that too would gain %s %s more",
+                           cause_info(next->cause)->name,
+                           cause_has(next->cause, CAUSE_IS_CEILING) ? "at most" : "about",
+                           words_duration(next->gain_ns).text);
     struct words share =
         words_share(min64(next->longest_ns, whatif->predicted_ns), whatif->predicted_ns);
     if (shape->kind == OP_KERNEL)
@@ -72,6 +78,12 @@ void render_whatif_text(const struct subject *subject, const struct scenario *sc
                  words_duration(whatif->predicted_ns).text, words_duration(whatif->low_ns).text,
                  words_duration(whatif->high_ns).text,
                  change_of(whatif, whatif->predicted_ns).text);
+    array_each (steady, &whatif->steady)
+        text_wrapped(
+            STYLE_STRONG, "steady state: ",
+            "%s of that on GPU %" PRId64 ", which is what \"ktrace overlap\" covers, gains %s",
+            words_duration(steady->span_ns).text, model->trace->devices.items[steady->device].id,
+            words_gain(&steady->gain, steady->span_ns).text);
     if (whatif->flags)
         text_wrapped(STYLE_STRONG, "at best:   ",
                      "%s, with no cost at all for %s or for launching. No rewrite, on the host or "
@@ -121,6 +133,17 @@ void render_whatif_json(const struct subject *subject, const struct scenario *sc
     json_int("predicted_ns", whatif->predicted_ns);
     json_int("low_ns", whatif->low_ns);
     json_int("high_ns", whatif->high_ns);
+    json_bool("is_ceiling", whatif->is_ceiling);
+    json_array("steady");
+    array_each (steady, &whatif->steady) {
+        json_object(NULL);
+        json_int("device", subject->model->trace->devices.items[steady->device].id);
+        json_int("start_ns", steady->start_ns);
+        json_int("span_ns", steady->span_ns);
+        render_gain_json("", &steady->gain);
+        json_object_end();
+    }
+    json_array_end();
     json_int_if("floor_ns", whatif->flags, whatif->floor_ns);
     json_array("assumptions");
     assumption_list assumptions = assumptions_of(subject->model, scenario, whatif);

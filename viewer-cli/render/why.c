@@ -83,12 +83,24 @@ void render_why_text(const struct subject *subject, const struct why *why)
     print_op(model, why->op);
     if (why->range != NONE)
         text_line("issued in range `%s`", words_cut(range_name(model->trace, why), 70).text);
-    if (wait->cause)
+    array_each (delay, &why->delays) {
+        char *note = note_of_wait(model, delay);
+        text_wrapped(STYLE_WARNING, words_of("%s: ", cause_info(delay->cause)->name).text, "%s",
+                     note);
+        free(note);
+    }
+    bool has_call = model->trace->ops.items[why->op].call != NONE;
+    if (!has_call)
+        text_line("Its call is not in the trace, so its issue time is unknown, and so is how long "
+                  "it waited.");
+    else if (wait->cause)
         text_wrapped(STYLE_BAD, words_of("%s: ", cause_info(wait->cause)->name).text,
                      "it waited %s, because %s", words_duration(wait->waited_ns).text,
                      cause_info(wait->cause)->summary);
-    text_blank();
-    print_gates(model->trace, why);
+    if (why->gates.count) {
+        text_blank();
+        print_gates(model->trace, why);
+    }
     text_blank();
     text_line("The chain of blockers, latest first:");
     array_each (entry, &why->chain)
@@ -96,7 +108,7 @@ void render_why_text(const struct subject *subject, const struct why *why)
     if (why->chain_goes_on)
         text_line("  (it goes on; see --top)");
     /* Following its own stream is what most operations should do. */
-    if (wait->cause && wait->cause != CAUSE_STREAM_ORDER) {
+    if (has_call && wait->cause && wait->cause != CAUSE_STREAM_ORDER) {
         char *help = help_for_wait(model, wait);
         text_blank();
         text_wrapped(STYLE_FAINT, "help: ", "%s", help);
@@ -119,6 +131,8 @@ static void wait_json(const struct model *model, const struct wait *wait)
     json_int("end_ns", trace->ops.items[wait->op].end_ns);
     json_text("cause", wait->cause ? cause_info(wait->cause)->name : NULL);
     json_text("confidence", wait->is_inferred ? "inferred" : "observed");
+    json_int_if("issued_ns", trace->ops.items[wait->op].call != NONE,
+                model->ops[wait->op].issued_ns);
     json_int("waited_ns", wait->waited_ns);
     render_op_id_json(trace, "blocker", wait->blocker);
     json_text("call", wait->held_by == NONE ? NULL : words_call(trace, wait->held_by).text);
@@ -154,5 +168,12 @@ void render_why_json(const struct subject *subject, const struct why *why)
     }
     json_array_end();
     json_bool("chain_goes_on", why->chain_goes_on);
+    json_array("delays");
+    array_each (delay, &why->delays) {
+        json_object(NULL);
+        wait_json(subject->model, delay);
+        json_object_end();
+    }
+    json_array_end();
     json_end();
 }

@@ -1,10 +1,9 @@
 #include "viewer-cli/model/explain/callbacks.h"
 
-/* A waiting call that returned later than this after its work was waiting for something else. */
-#define WAKE_UP_NS (100 * MICROSECOND_NS)
-
 enum {
-    MOST_TIMES_LONGER = 10 /* than the delay that shows it, for a host function to be believed */
+    /* A choice: a host function is believed only if it is at most this many times as long as the
+     * delay that shows it. */
+    MOST_TIMES_LONGER = 10
 };
 
 /* The latest that a node can have been done, and for how long whatever sets that limit had no other
@@ -125,6 +124,7 @@ void callbacks_measure(struct model *model)
     array_each (function, &functions) {
         int64_t *thread_free_ns = &free_ns[trace_process_of_call(trace, function->call)];
         int64_t start_ns = max64(function->ready_ns, *thread_free_ns);
+        model->calls[function->call].is_inferred = true;
         model->callback_ns[function->call] = max64(0, function->end_ns - start_ns);
         *thread_free_ns = function->end_ns;
     }

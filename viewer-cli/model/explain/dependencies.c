@@ -13,8 +13,7 @@ struct finder {
 };
 
 enum {
-    LOOK_BACK_OPS = 64,
-    MOST_VISITS = 4096,
+    MOST_VISITS = 4096, /* bounds the cost of a search */
 };
 
 static bool share_launch(const struct trace *trace, uint32_t op, uint32_t other)

@@ -1,14 +1,16 @@
 #include "viewer-cli/model/explain/devices.h"
 
+#include "viewer-cli/model/host_link.h"
 #include "viewer-cli/model/median.h"
+#include "viewer-cli/model/resources.h"
 
 #include <string.h>
 
 enum {
-    DEFAULT_CONNECTIONS = 8,
-    MAX_ENGINES = 16,
-    LARGE_COPY_BYTES = 1 << 20, /* from here on, the link's speed sets the duration */
-    HOPPER = 9,
+    DEFAULT_CONNECTIONS = 8,    /* CUDA's own */
+    MAX_ENGINES = 16,           /* more than any GPU has */
+    LARGE_COPY_BYTES = 1 << 20, /* 20 us on PCIe 5.0, so that setting it up hardly counts */
+    FEWEST_LATENCIES = 5,       /* a choice: fewer do not show that a long delay is the usual one */
 };
 
 /* For a trace with no example of its own; measured on an H200. */
@@ -100,12 +102,12 @@ static void conclude_copies(struct device_facts *facts, const struct trace_devic
         if (seen->pinned_ns <= 0)
             seen = &surveys[directions[1 - i]];
         facts->pinned_speed_is_assumed[direction] = seen->pinned_ns <= 0;
-        double assumed = device->arch.major >= HOPPER ? 50 : 25;
+        double assumed = host_link_usual_speed(host_link_of(&device->arch));
         facts->pinned_bytes_per_ns[direction] =
             seen->pinned_ns > 0 ? seen->pinned_bytes / seen->pinned_ns : assumed;
-        if (!facts->engines[direction])
-            facts->engines[direction] = 1;
     }
+    for (enum copy_direction direction = 0; direction < COPY_DIRECTION_COUNT; direction++)
+        facts->engines[direction] += !facts->engines[direction];
 }
 
 static void survey_ops(struct model *model)
@@ -127,8 +129,7 @@ static void survey_ops(struct model *model)
         survey->has_started = true;
         model->ops[op].ends_idle = row->start_ns > survey->busy_until_ns;
         survey->busy_until_ns = max64(survey->busy_until_ns, row->end_ns);
-        if (shape->kind == OP_COPY &&
-            (shape->direction == COPY_TO_DEVICE || shape->direction == COPY_TO_HOST))
+        if (resources_need_engine(shape))
             survey_copy(device, &survey->copies[shape->direction], row, shape);
     }
     for (uint32_t device = 0; device < trace->devices.count; device++)
@@ -160,6 +161,12 @@ void devices_survey(struct model *model)
     survey_ops(model);
 }
 
+static int64_t usual_latency(struct median *seen, int64_t otherwise_ns)
+{
+    int64_t median_ns = median_of(seen, otherwise_ns);
+    return seen->seen < FEWEST_LATENCIES ? min64(median_ns, otherwise_ns) : median_ns;
+}
+
 void devices_measure_latencies(struct model *model)
 {
     const struct trace *trace = model->trace;
@@ -183,9 +190,10 @@ void devices_measure_latencies(struct model *model)
     }
     for (uint32_t index = 0; index < trace->devices.count; index++) {
         struct device_facts *device = &model->devices[index];
-        device->dispatch_ns = median_of(&all[index].dispatch, USUAL_DISPATCH_NS);
-        device->handoff_ns = median_of(&all[index].handoff, USUAL_HANDOFF_NS);
-        device->launch_ns = median_of(&all[index].launch, USUAL_LAUNCH_NS);
+        device->dispatch_is_assumed = all[index].dispatch.seen < FEWEST_LATENCIES;
+        device->dispatch_ns = usual_latency(&all[index].dispatch, USUAL_DISPATCH_NS);
+        device->handoff_ns = usual_latency(&all[index].handoff, USUAL_HANDOFF_NS);
+        device->launch_ns = usual_latency(&all[index].launch, USUAL_LAUNCH_NS);
     }
     free(all);
 }

@@ -10,6 +10,7 @@ struct gate {
     uint32_t held_by; /* a call, or NONE */
     enum limiter limiter;
     bool is_inferred;
+    unsigned lacking; /* see struct room */
 };
 
 #define NO_GATE ((struct gate){CAUSE_NONE, NEVER_NS, NONE, NONE})

@@ -2,10 +2,6 @@
 
 #include "viewer-cli/model/explain/hardware.h"
 
-static const enum cause ordering_causes[ORDERING_GATE_COUNT] = {
-    CAUSE_STREAM_ORDER, CAUSE_EVENT_WAIT, CAUSE_DEFAULT_STREAM, CAUSE_HOST_CALLBACK,
-    CAUSE_LAZY_LOAD};
-
 static struct gate gate_of_edge(const struct model *model, uint32_t op, const struct node *owner,
                                 const struct edge *edge)
 {
@@ -23,7 +19,8 @@ static struct gate gate_of_edge(const struct model *model, uint32_t op, const st
     for (uint32_t at = model->first_dependency ? model->first_dependency[op] : 0;
          model->first_dependency && at < model->first_dependency[op + 1]; at++) {
         const struct dependency *dependency = &model->dependencies.items[at];
-        if (dag->op_node[dependency->before] == edge->from && dependency->cause == edge->cause) {
+        if (dependency->before != NONE && dag->op_node[dependency->before] == edge->from &&
+            dependency->cause == edge->cause) {
             gate.is_inferred = dependency->is_inferred;
             gate.held_by = dependency->call;
         }
@@ -49,9 +46,10 @@ void gates_of_orderings(const struct model *model, uint32_t op,
         for (uint32_t at = node->first_edge + (marker != NONE); at < dag_edges_end(dag, index);
              at++) {
             struct gate gate = gate_of_edge(model, op, node, &dag->edges.items[at]);
-            for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++)
-                if (gate.cause == ordering_causes[kind] && gate.opened_ns > gates[kind].opened_ns)
-                    gates[kind] = gate;
+            int rank = cause_info(gate.cause)->tie_rank;
+            assert(rank <= ORDERING_GATE_COUNT);
+            if (rank && gate.opened_ns > gates[rank - 1].opened_ns)
+                gates[rank - 1] = gate;
         }
     }
 }
@@ -87,6 +85,7 @@ static void blame(struct op_facts *facts, struct gate gate, int64_t waited_ns)
     facts->blocker = gate.blocker;
     facts->held_by = gate.held_by;
     facts->limiter = (uint8_t)gate.limiter;
+    facts->lacking = (uint8_t)gate.lacking;
     facts->is_inferred = gate.is_inferred;
     facts->waited_ns = max64(0, waited_ns);
     facts->is_evidence = waited_ns > 0;
@@ -115,6 +114,32 @@ static struct gate last_plain_gate(const struct model *model, uint32_t op, int64
     return gates[last];
 }
 
+/* A wait in its stream whose end is not known explains a start that nothing else does. */
+static struct gate open_wait_gate(const struct model *model, uint32_t op, struct gate unexplained)
+{
+    for (uint32_t at = model->first_dependency ? model->first_dependency[op] : 0;
+         model->first_dependency && at < model->first_dependency[op + 1]; at++) {
+        const struct dependency *wait = &model->dependencies.items[at];
+        if (wait->before == NONE)
+            return (struct gate){wait->cause, unexplained.opened_ns, NONE, wait->call,
+                                 .is_inferred = true};
+    }
+    return unexplained;
+}
+
+/* Without its call, an operation may have been issued at any time up to its start. So no length is
+ * given to its wait, and all that is known is whether it came right behind other work. */
+static void blame_without_call(struct op_facts *facts, struct gate gate, int64_t start_ns)
+{
+    bool follows_at_once = gate.cause && start_ns - gate.opened_ns <= TOLERANCE_NS;
+    blame(facts,
+          follows_at_once
+              ? gate
+              : (struct gate){CAUSE_UNEXPLAINED, start_ns, NONE, NONE, .is_inferred = true},
+          0);
+    facts->is_evidence = follows_at_once;
+}
+
 static void find_gate(struct model *model, struct hardware *hardware, uint32_t op)
 {
     struct op_facts *facts = &model->ops[op];
@@ -128,6 +153,10 @@ static void find_gate(struct model *model, struct hardware *hardware, uint32_t o
     facts->follows_ordering = !facts->follows_host;
     if (gate.cause == CAUSE_NONE)
         facts->issued_ns = start_ns;
+    if (model->trace->ops.items[op].call == NONE && start_ns > first_start_ns) {
+        blame_without_call(facts, gate, start_ns);
+        return;
+    }
     if (start_ns - ready_ns <= TOLERANCE_NS) {
         blame(facts, gate, gate.opened_ns - runner_up_ns);
         return;
@@ -149,6 +178,8 @@ static void find_gate(struct model *model, struct hardware *hardware, uint32_t o
         ready_ns = max64(facts->gpu_ready_ns, first_start_ns);
     } else {
         gate = hardware_foreign_gate(hardware, op, ready_ns);
+        if (gate.cause == CAUSE_UNEXPLAINED)
+            gate = open_wait_gate(model, op, gate);
     }
     blame(facts, gate, start_ns - ready_ns);
 }

@@ -3,12 +3,8 @@
 
 #include "viewer-cli/model/explain/gate.h"
 
-enum {
-    ORDERING_GATE_COUNT = 5
-};
-
-/* Fills in the latest gate of each kind that comes from CUDA's ordering rules, in the order in
- * which ties resolve: stream, event, default stream, host function, code loading. */
+/* Fills in the latest gate of each kind that comes from CUDA's ordering rules, by its cause's
+ * tie_rank less one. */
 void gates_of_orderings(const struct model *model, uint32_t op,
                         struct gate gates[ORDERING_GATE_COUNT]);
 

@@ -1,6 +1,9 @@
 #include "viewer-cli/model/explain/hardware.h"
 
-/* A switch between processes takes longer than a dispatch. */
+#include "viewer-cli/model/explain/overheads.h"
+#include "viewer-cli/model/resources.h"
+
+/* A switch between contexts takes longer than a dispatch: up to 136 us in tests/recordings. */
 #define SWITCH_NS (300 * MICROSECOND_NS)
 
 struct device_state {
@@ -13,15 +16,14 @@ struct hardware {
     const struct model *model;
     struct device_state *devices;
     ARRAY(struct resident) residents;
-    size_t next_overhead;
-    uint32_t last_tracing; /* of the profiler's overheads that have begun, the one that ends last */
+    struct overheads overheads;
 };
 
 struct hardware *hardware_create(const struct model *model)
 {
     struct hardware *hardware = memory_zeroed(1, sizeof *hardware);
     hardware->model = model;
-    hardware->last_tracing = NONE;
+    hardware->overheads = overheads_index(model->trace);
     hardware->devices = memory_zeroed(model->trace->devices.count, sizeof *hardware->devices);
     for (size_t index = 0; index < model->trace->devices.count; index++) {
         struct device_state *device = &hardware->devices[index];
@@ -38,6 +40,7 @@ void hardware_free(struct hardware *hardware)
         array_free(&hardware->devices[device].kernels);
     free(hardware->devices);
     array_free(&hardware->residents);
+    overheads_free(&hardware->overheads);
     free(hardware);
 }
 
@@ -56,19 +59,10 @@ static void forget_kernels(const struct trace *trace, struct device_state *devic
     device->kernels.count = kept;
 }
 
-/* Contexts take turns on a device, those of one process too. Green ones share it. */
-static bool take_turns(const struct trace *trace, uint32_t op, uint32_t other)
+static void note_process(const struct model *model, struct device_state *device, uint32_t op)
 {
-    const struct trace_stream *a = trace_stream_of(trace, op);
-    const struct trace_stream *b = trace_stream_of(trace, other);
-    return a->process != b->process ||
-           (a->context != b->context && !trace->contexts.items[a->context].is_green &&
-            !trace->contexts.items[b->context].is_green);
-}
-
-static void note_process(const struct trace *trace, struct device_state *device, uint32_t op)
-{
-    bool is_foreign = device->last_op != NONE && take_turns(trace, device->last_op, op);
+    const struct trace *trace = model->trace;
+    bool is_foreign = device->last_op != NONE && resources_take_turns(model, device->last_op, op);
     if (end_of(trace, op) > end_of(trace, device->last_op)) {
         if (is_foreign)
             device->last_foreign_op = device->last_op;
@@ -83,11 +77,11 @@ void hardware_note_start(struct hardware *hardware, uint32_t op)
     const struct trace *trace = hardware->model->trace;
     const struct trace_shape *shape = trace_shape_of(trace, op);
     struct device_state *device = &hardware->devices[model_device_of(hardware->model, op)];
-    note_process(trace, device, op);
+    note_process(hardware->model, device, op);
     if (shape->kind == OP_KERNEL) {
         forget_kernels(trace, device, op);
         array_push(&device->kernels, op);
-    } else if (shape->kind == OP_COPY &&
+    } else if (resources_need_engine(shape) &&
                end_of(trace, op) > end_of(trace, device->last_copy[shape->direction])) {
         device->last_copy[shape->direction] = op;
     }
@@ -108,7 +102,7 @@ static bool was_placing_until(const struct model *model, uint32_t kernel, uint32
     int64_t waves = footprint_waves(model_footprint(model, kernel));
     int64_t last_waves_ns = 2 * (row->end_ns - row->start_ns) / waves + TOLERANCE_NS;
     return waves > 1 && trace->ops.items[op].start_ns >= row->end_ns - last_waves_ns &&
-           trace_stream_of(trace, kernel)->priority <= trace_stream_of(trace, op)->priority;
+           model_priority(model, kernel) <= model_priority(model, op);
 }
 
 /* Ranks the running kernels as blockers of `op`: first one that just ended, then one in its last
@@ -133,6 +127,23 @@ static struct footprint footprint_for(const struct model *model, uint32_t op)
                         &(struct trace_shape){.blocks = 1, .threads = 256, .registers = 16});
 }
 
+/* PyTorch's traces do not say how much shared memory a kernel set the SMs to. If the likely amount
+ * would have kept `op` out, the blocker is given that amount, so that a replay does the same. */
+static bool infer_config(const struct model *model, uint32_t blocker, uint32_t op)
+{
+    const struct trace_device *device = resources_limits_of(model, op);
+    struct footprint *known = &model->footprints[model->trace->ops.items[blocker].shape];
+    struct footprint likely = *known;
+    likely.shared_config_bytes = footprint_likely_config(device, known);
+    if (known->shared_config_bytes || !model_footprint(model, op)->wave_blocks ||
+        room_for(device, model_footprint(model, op),
+                 &(struct resident){&likely, footprint_first_wave(known)}, 1)
+            .blocks)
+        return false;
+    *known = likely;
+    return true;
+}
+
 static struct gate room_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns)
 {
     const struct model *model = hardware->model;
@@ -149,7 +160,7 @@ static struct gate room_gate(struct hardware *hardware, uint32_t op, int64_t rea
     array_each (kernel, &device->kernels) {
         const struct op_facts *facts = &model->ops[*kernel];
         const struct footprint *footprint = model_footprint(model, *kernel);
-        if (take_turns(trace, *kernel, op) && !trace->devices.items[index].is_mps)
+        if (resources_pool_of(model, *kernel) != resources_pool_of(model, op))
             continue;
         if ((facts->cause == CAUSE_GPU_FULL || facts->cause == CAUSE_CARVEOUT) &&
             explains(trace, op, ready_ns, trace->ops.items[*kernel].start_ns))
@@ -164,25 +175,32 @@ static struct gate room_gate(struct hardware *hardware, uint32_t op, int64_t rea
         return NO_GATE;
 
     struct footprint newcomer = footprint_for(model, op);
-    struct room room = room_for(&trace->devices.items[index], &newcomer, hardware->residents.items,
-                                hardware->residents.count);
+    struct room room = room_for(resources_limits_of(model, op), &newcomer,
+                                hardware->residents.items, hardware->residents.count);
     gate.opened_ns = min64(start_ns, end_of(trace, gate.blocker));
     gate.limiter = room.limiter;
+    gate.lacking = room.lacking;
     if (!room.blocks) {
         gate.cause = room.blocks_reconfigured ? CAUSE_CARVEOUT : CAUSE_GPU_FULL;
     } else if (was_placing_until(model, gate.blocker, op)) {
         gate.limiter = model_footprint(model, gate.blocker)->occupancy.limiter;
+        gate.lacking = 1U << gate.limiter;
     } else if (queued_ahead != NONE) {
         gate.cause = model->ops[queued_ahead].cause;
         gate.limiter = model->ops[queued_ahead].limiter;
+        gate.lacking = model->ops[queued_ahead].lacking;
         gate.blocker = model->ops[queued_ahead].blocker;
+    } else if (explains(trace, op, ready_ns, end_of(trace, gate.blocker)) &&
+               infer_config(model, gate.blocker, op)) {
+        gate.cause = CAUSE_CARVEOUT;
+        gate.is_inferred = true;
     } else {
         return NO_GATE;
     }
     return gate;
 }
 
-static struct gate engine_gate(const struct hardware *hardware, uint32_t op, int64_t ready_ns)
+static struct gate engine_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns)
 {
     const struct trace *trace = hardware->model->trace;
     const struct device_state *device = &hardware->devices[model_device_of(hardware->model, op)];
@@ -215,43 +233,27 @@ static struct gate channel_gate(const struct model *model, uint32_t op, int64_t 
 struct gate hardware_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns)
 {
     const struct trace_shape *shape = trace_shape_of(hardware->model->trace, op);
-    struct gate gate = NO_GATE;
-    if (shape->kind == OP_COPY)
-        gate = engine_gate(hardware, op, ready_ns);
-    if (!gate.cause && (shape->kind != OP_COPY || shape->direction == COPY_IN_DEVICE))
-        gate = room_gate(hardware, op, ready_ns);
+    struct gate gate =
+        (resources_need_engine(shape) ? engine_gate : room_gate)(hardware, op, ready_ns);
     return gate.cause ? gate : channel_gate(hardware->model, op, ready_ns);
-}
-
-static bool tracing_fills(struct hardware *hardware, int64_t from_ns, int64_t to_ns)
-{
-    const struct trace *trace = hardware->model->trace;
-    const struct trace_overhead *overheads = trace->overheads.items;
-    for (size_t *at = &hardware->next_overhead;
-         *at < trace->overheads.count && overheads[*at].start_ns < to_ns; ++*at)
-        if (overheads[*at].kind >= OVERHEAD_PROFILER_FLUSH &&
-            (hardware->last_tracing == NONE ||
-             overheads[*at].end_ns > overheads[hardware->last_tracing].end_ns))
-            hardware->last_tracing = (uint32_t)*at;
-    if (hardware->last_tracing == NONE)
-        return false;
-    const struct trace_overhead *last = &overheads[hardware->last_tracing];
-    return 2 * (min64(last->end_ns, to_ns) - max64(last->start_ns, from_ns)) > to_ns - from_ns;
 }
 
 struct gate hardware_foreign_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns)
 {
-    const struct trace *trace = hardware->model->trace;
-    const struct device_state *device = &hardware->devices[model_device_of(hardware->model, op)];
+    const struct model *model = hardware->model;
+    const struct trace *trace = model->trace;
+    const struct device_state *device = &hardware->devices[model_device_of(model, op)];
     int64_t start_ns = trace->ops.items[op].start_ns;
     uint32_t foreign = device->last_op;
-    if (foreign != NONE && !take_turns(trace, foreign, op))
+    if (foreign != NONE && !resources_take_turns(model, foreign, op))
         foreign = device->last_foreign_op;
     struct gate gate = {CAUSE_UNEXPLAINED, start_ns, NONE, NONE, .is_inferred = true};
+    struct overhead_times tracing = overheads_of_tracer(
+        &hardware->overheads, trace_stream_of(trace, op)->process, ready_ns, start_ns);
     if (end_of(trace, foreign) > max64(ready_ns, start_ns - SWITCH_NS)) {
         gate.cause = CAUSE_OTHER_PROCESS;
         gate.blocker = foreign;
-    } else if (tracing_fills(hardware, ready_ns, start_ns)) {
+    } else if (overheads_cause(&tracing, start_ns - ready_ns)) {
         gate.cause = CAUSE_PROFILER;
     }
     return gate;

@@ -1,15 +1,29 @@
 #include "viewer-cli/model/explain/inferred_waits.h"
 
-enum {
-    LOOK_BACK_OPS = 64
+#include "viewer-cli/model/resources.h"
+
+/* A stream's wait whose end the calls do not settle. */
+struct open_wait {
+    uint32_t call; /* NONE for no wait */
+    enum doubt {
+        DOUBT_NONE,
+        /* It probably held nothing more than the calls show: its event was never recorded here, or
+         * a stream did write its value. It explains a late start only if nothing else does. */
+        DOUBT_SLIGHT,
+        /* The work that ended just before a late start is taken to have ended the wait. */
+        DOUBT_TIMING,
+        /* It waits for an event of which the tool says nothing, and so for the latest work before
+         * it. */
+        DOUBT_NO_EVENT,
+    } doubt;
 };
 
 struct inference {
     struct model *model;
-    uint32_t *by_end;    /* the operations */
-    uint32_t *open_wait; /* by operation: the latest wait before its call whose event is unknown */
-    uint32_t *previous;  /* by stream: the latest operation that was looked at */
-    bool *was_launched;  /* by name */
+    uint32_t *by_end;             /* the operations; NULL until needed */
+    struct open_wait *open_waits; /* by operation: the latest before its call */
+    uint32_t *previous;           /* by stream: the latest operation that was looked at */
+    bool *shows_loads;            /* by process: its tool records the loading of code */
 };
 
 static int compare_ends(const void *left, const void *right, void *ops)
@@ -21,12 +35,24 @@ static int compare_ends(const void *left, const void *right, void *ops)
     return order ? order : compare64(a, b);
 }
 
+static void sort_by_end(struct inference *inference)
+{
+    const struct trace *trace = inference->model->trace;
+    inference->by_end = indices_of_none(trace->ops.count);
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        inference->by_end[op] = op;
+    qsort_r(inference->by_end, trace->ops.count, sizeof *inference->by_end, compare_ends,
+            trace->ops.items);
+}
+
 /* The process's last operation to end by then, of those issued before `call` in another stream than
  * `not_in`; or NONE. */
-static uint32_t last_ended(const struct inference *inference, int64_t by_ns, uint32_t call,
+static uint32_t last_ended(struct inference *inference, int64_t by_ns, uint32_t call,
                            uint32_t not_in)
 {
     const struct trace *trace = inference->model->trace;
+    if (!inference->by_end)
+        sort_by_end(inference);
     size_t past = 0;
     for (size_t end = trace->ops.count; past < end;) {
         size_t middle = past + (end - past) / 2;
@@ -47,60 +73,120 @@ static uint32_t last_ended(const struct inference *inference, int64_t by_ns, uin
     return NONE;
 }
 
+/* `signal` is the latest call that recorded its event or wrote its value, or NONE. */
+static enum doubt doubt_about(const struct model *model, uint32_t call, uint32_t signal)
+{
+    const struct trace *trace = model->trace;
+    const struct trace_call_info *info = trace_call_info_of(trace, call);
+    bool is_imported = trace->processes.items[trace_process_of_call(trace, call)].is_imported;
+    switch (model_role(model, call)) {
+    case ROLE_EVENT_WAIT:
+        if (info->stream == NONE ||
+            (signal != NONE && model_role(model, signal) == ROLE_LAUNCH_EVENT))
+            return DOUBT_TIMING;
+        if (signal != NONE)
+            return DOUBT_NONE;
+        return is_imported ? DOUBT_NO_EVENT : DOUBT_SLIGHT;
+    case ROLE_CONTEXT_WAIT:
+        return signal == NONE ? DOUBT_TIMING : DOUBT_NONE;
+    case ROLE_VALUE_WAIT:
+        return signal == NONE ? DOUBT_TIMING : DOUBT_SLIGHT;
+    case ROLE_VALUE_BATCH:
+        return is_imported ? DOUBT_TIMING : DOUBT_NONE;
+    default:
+        return DOUBT_NONE;
+    }
+}
+
+static bool signals(const struct model *model, uint32_t call)
+{
+    const struct trace_call_info *info = trace_call_info_of(model->trace, call);
+    enum role role = model_role(model, call);
+    return info->takes_event &&
+           (role == ROLE_CONTEXT_RECORD ||
+            (info->stream != NONE &&
+             (role == ROLE_EVENT_RECORD || role == ROLE_LAUNCH_EVENT || role == ROLE_VALUE_WRITE)));
+}
+
+static void infer_sync_target(struct inference *inference, uint32_t call, uint32_t signal)
+{
+    const struct trace *trace = inference->model->trace;
+    struct call_facts *facts = &inference->model->calls[call];
+    bool is_imported = trace->processes.items[trace_process_of_call(trace, call)].is_imported;
+    if ((facts->awaits == AWAITS_STREAM && trace_call_info_of(trace, call)->stream == NONE) ||
+        (facts->awaits == AWAITS_EVENT && signal == NONE && is_imported)) {
+        facts->blocker =
+            last_ended(inference, trace->calls.items[call].end_ns + TIE_NS, call, NONE);
+        facts->awaits = AWAITS_BLOCKER;
+    }
+}
+
+static struct open_wait *no_waits(size_t count)
+{
+    struct open_wait *waits = memory_zeroed(count, sizeof *waits);
+    for (size_t i = 0; i < count; i++)
+        waits[i].call = NONE;
+    return waits;
+}
+
 static void follow_calls(struct inference *inference)
 {
-    struct model *model = inference->model;
+    const struct model *model = inference->model;
     const struct trace *trace = model->trace;
-    struct map recorded = {0};
-    uint32_t *stream_wait = indices_of_none(trace->streams.count);
-    uint32_t *process_wait =
-        indices_of_none(trace->processes.count); /* whose stream is unknown too */
+    struct map latest_signals = {0};
+    struct open_wait *of_stream = no_waits(trace->streams.count);
+    struct open_wait *of_process = no_waits(trace->processes.count); /* whose stream is unknown */
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         const struct trace_call_info *info = trace_call_info_of(trace, call);
-        struct call_facts *facts = &model->calls[call];
         uint32_t process = trace_process_of_call(trace, call);
-        enum role role = model_role(model, call);
-        if (!trace->processes.items[process].is_imported)
-            continue;
-        if (role == ROLE_EVENT_RECORD && info->takes_event && info->stream != NONE)
-            map_put(&recorded, trace_event_key(trace, call), call);
-        bool knows_event =
-            info->takes_event && map_get(&recorded, trace_event_key(trace, call)) != NONE;
-        if (role == ROLE_EVENT_WAIT && !knows_event)
-            *(info->stream == NONE ? &process_wait[process] : &stream_wait[info->stream]) = call;
-        if ((facts->awaits == AWAITS_STREAM && info->stream == NONE) ||
-            (facts->awaits == AWAITS_EVENT && !knows_event)) {
-            facts->blocker =
-                last_ended(inference, trace->calls.items[call].end_ns + TIE_NS, call, NONE);
-            facts->awaits = AWAITS_BLOCKER;
-        }
-        for (uint32_t op = facts->first_op; op != NONE; op = model->ops[op].next_of_call) {
-            uint32_t *own_wait = &stream_wait[trace_lane_of(trace, op)->stream];
-            inference->open_wait[op] = *own_wait != NONE ? *own_wait : process_wait[process];
-            *own_wait = NONE;
+        if (signals(model, call))
+            map_put(&latest_signals, trace_event_key(trace, call), call);
+        uint32_t signal =
+            info->takes_event ? map_get(&latest_signals, trace_event_key(trace, call)) : NONE;
+        struct open_wait wait = {call, doubt_about(model, call, signal)};
+        struct open_wait *slot =
+            info->stream == NONE ? &of_process[process] : &of_stream[info->stream];
+        if (wait.doubt && wait.doubt >= slot->doubt)
+            *slot = wait;
+        infer_sync_target(inference, call, signal);
+        for (uint32_t op = model->calls[call].first_op; op != NONE;
+             op = model->ops[op].next_of_call) {
+            struct open_wait *own = &of_stream[trace_lane_of(trace, op)->stream];
+            inference->open_waits[op] = own->doubt ? *own : of_process[process];
+            *own = (struct open_wait){NONE};
         }
     }
-    map_free(&recorded);
-    free(stream_wait);
-    free(process_wait);
+    map_free(&latest_signals);
+    free(of_stream);
+    free(of_process);
+}
+
+static bool may_have_open_waits(const struct model *model)
+{
+    const struct trace *trace = model->trace;
+    array_each (process, &trace->processes)
+        if (process->is_imported)
+            return true;
+    for (size_t info = 0; info < trace->call_infos.count; info++) {
+        enum role role = model->roles[info];
+        if (role == ROLE_EVENT_WAIT || role == ROLE_CONTEXT_WAIT || role == ROLE_VALUE_WAIT ||
+            (role == ROLE_SYNC_STREAM && trace->call_infos.items[info].stream == NONE))
+            return true;
+    }
+    return false;
 }
 
 struct inference *inferred_waits_start(struct model *model)
 {
     const struct trace *trace = model->trace;
-    bool has_imports = false;
-    array_each (process, &trace->processes)
-        has_imports |= process->is_imported;
-    if (!has_imports)
+    if (!may_have_open_waits(model))
         return NULL;
     struct inference *inference = memory_zeroed(1, sizeof *inference);
-    *inference = (struct inference){
-        model, indices_of_none(trace->ops.count), indices_of_none(trace->ops.count),
-        indices_of_none(trace->streams.count), memory_zeroed(trace->names.count, sizeof(bool))};
-    for (uint32_t op = 0; op < trace->ops.count; op++)
-        inference->by_end[op] = op;
-    qsort_r(inference->by_end, trace->ops.count, sizeof *inference->by_end, compare_ends,
-            trace->ops.items);
+    *inference = (struct inference){model, NULL, no_waits(trace->ops.count),
+                                    indices_of_none(trace->streams.count),
+                                    memory_zeroed(trace->processes.count, sizeof(bool))};
+    array_each (overhead, &trace->overheads)
+        inference->shows_loads[overhead->process] |= overhead->kind == OVERHEAD_FUNCTION_LOAD;
     follow_calls(inference);
     return inference;
 }
@@ -111,55 +197,92 @@ static bool may_fence(const struct trace_stream *a, const struct trace_stream *b
                                         (a->kind == STREAM_UNKNOWN && b->kind == STREAM_LEGACY));
 }
 
-/* A kernel that fills the GPU holds others back all by itself. */
+/* A kernel that fills the GPU, or that set its SMs to too little shared memory, holds others back
+ * all by itself. */
 static bool left_room(const struct model *model, uint32_t before, uint32_t op)
 {
-    const struct footprint *footprint = model_footprint(model, before);
-    return trace_shape_of(model->trace, op)->kind != OP_KERNEL || !footprint->wave_blocks ||
-           room_for(&model->trace->devices.items[model_device_of(model, op)],
-                    model_footprint(model, op),
-                    &(struct resident){footprint, footprint_last_wave(footprint)}, 1)
-               .blocks;
+    const struct trace_device *device = resources_limits_of(model, op);
+    struct footprint footprint = *model_footprint(model, before);
+    if (trace_shape_of(model->trace, op)->kind != OP_KERNEL || !footprint.wave_blocks)
+        return true;
+    if (!footprint.shared_config_bytes)
+        footprint.shared_config_bytes = footprint_likely_config(device, &footprint);
+    return room_for(device, model_footprint(model, op),
+                    &(struct resident){&footprint, footprint_last_wave(&footprint)}, 1)
+        .blocks;
+}
+
+/* What an imported trace leaves out may have held `op` until `before` ended. */
+static enum cause unrecorded_ordering(const struct inference *inference, uint32_t before,
+                                      uint32_t op)
+{
+    const struct model *model = inference->model;
+    const struct trace *trace = model->trace;
+    const struct trace_stream *stream = trace_stream_of(trace, op);
+    if (!trace_process_of(trace, op)->is_imported || !left_room(model, before, op))
+        return CAUSE_NONE;
+    if (may_fence(trace_stream_of(trace, before), stream))
+        return CAUSE_DEFAULT_STREAM;
+    return model->calls[trace->ops.items[op].call].is_first_launch &&
+                   !inference->shows_loads[stream->process] &&
+                   model_footprint(model, op)->wave_blocks &&
+                   trace_shape_of(trace, before)->kind == OP_KERNEL
+               ? CAUSE_LAZY_LOAD
+               : CAUSE_NONE;
+}
+
+static bool started_late(const struct model *model, uint32_t op, uint32_t ahead)
+{
+    const struct trace_op *ops = model->trace->ops.items;
+    const struct trace_call *call = &model->trace->calls.items[ops[op].call];
+    int64_t issued_ns =
+        call->end_ns > ops[op].start_ns ? call->start_ns + model->call_cost_ns : call->end_ns;
+    return ops[op].start_ns - max64(issued_ns, ahead == NONE ? NEVER_NS : ops[ahead].end_ns) >
+           TOLERANCE_NS;
+}
+
+static enum cause cause_of_wait(const struct model *model, uint32_t call)
+{
+    enum role role = model_role(model, call);
+    return role == ROLE_VALUE_WAIT || role == ROLE_VALUE_BATCH ? CAUSE_VALUE_WAIT
+                                                               : CAUSE_EVENT_WAIT;
 }
 
 void inferred_waits_add(struct inference *inference, uint32_t op)
 {
     struct model *model = inference->model;
     const struct trace *trace = model->trace;
-    const struct trace_op *row = &trace->ops.items[op];
+    const struct trace_op *ops = trace->ops.items;
     uint32_t stream = trace_lane_of(trace, op)->stream;
     uint32_t ahead = inference->previous[stream];
     inference->previous[stream] = op;
-    uint32_t name = trace_shape_of(trace, op)->name;
-    bool is_first_launch = name != NONE && !inference->was_launched[name];
-    if (is_first_launch)
-        inference->was_launched[name] = true;
-    if (row->call == NONE ||
-        !trace->processes.items[trace_process_of_call(trace, row->call)].is_imported)
+    struct open_wait wait = inference->open_waits[op];
+    if (wait.doubt && ahead != NONE && ops[ahead].call != NONE && wait.call < ops[ahead].call &&
+        trace_call_info_of(trace, wait.call)->stream == NONE)
+        wait = (struct open_wait){NONE};
+    if (ops[op].call == NONE || (!wait.doubt && !trace_process_of(trace, op)->is_imported))
         return;
-    uint32_t wait = inference->open_wait[op];
-    bool is_own_wait = wait != NONE && trace_call_info_of(trace, wait)->stream != NONE;
-    uint32_t before =
-        last_ended(inference, row->start_ns + TIE_NS, is_own_wait ? wait : row->call, stream);
-    if (before == NONE || before > op)
+    bool is_late = started_late(model, op, ahead);
+    if (!is_late && wait.doubt != DOUBT_NO_EVENT)
         return;
-    const struct trace_call *call = &trace->calls.items[row->call];
-    int64_t issued_ns =
-        call->end_ns > row->start_ns ? call->start_ns + model->call_cost_ns : call->end_ns;
-    int64_t ready_ns = max64(issued_ns, ahead == NONE ? NEVER_NS : trace->ops.items[ahead].end_ns);
-    bool was_held = row->start_ns - ready_ns > TOLERANCE_NS &&
-                    row->start_ns - trace->ops.items[before].end_ns <= TOLERANCE_NS;
-    bool has_new_wait = wait != NONE && (ahead == NONE || trace->ops.items[ahead].call == NONE ||
-                                         wait > trace->ops.items[ahead].call);
-    if (is_own_wait || (was_held && has_new_wait))
-        array_push(&model->dependencies, (struct dependency){before, wait, CAUSE_EVENT_WAIT, true});
-    else if (was_held && may_fence(trace_stream_of(trace, before), trace_stream_of(trace, op)) &&
-             left_room(model, before, op))
-        array_push(&model->dependencies,
-                   (struct dependency){before, NONE, CAUSE_DEFAULT_STREAM, true});
-    else if (was_held && is_first_launch && model_footprint(model, op)->wave_blocks &&
-             trace_shape_of(trace, before)->kind == OP_KERNEL && left_room(model, before, op))
-        array_push(&model->dependencies, (struct dependency){before, NONE, CAUSE_LAZY_LOAD, true});
+
+    uint32_t before = last_ended(inference, ops[op].start_ns + TIE_NS,
+                                 wait.doubt == DOUBT_NO_EVENT ? wait.call : ops[op].call, stream);
+    before = before < op ? before : NONE;
+    bool was_held =
+        is_late && before != NONE && ops[op].start_ns - ops[before].end_ns <= TOLERANCE_NS;
+    struct dependency dependency = {
+        NONE, wait.call, (uint8_t)(wait.doubt ? cause_of_wait(model, wait.call) : CAUSE_NONE),
+        true};
+    if (wait.doubt == DOUBT_NO_EVENT || (was_held && wait.doubt == DOUBT_TIMING))
+        dependency.before = before;
+    else if (was_held && unrecorded_ordering(inference, before, op))
+        dependency = (struct dependency){before, NONE,
+                                         (uint8_t)unrecorded_ordering(inference, before, op), true};
+    else if (wait.doubt && trace_call_info_of(trace, wait.call)->stream == NONE)
+        return; /* the wait may have been any stream's */
+    if (dependency.cause)
+        array_push(&model->dependencies, dependency);
 }
 
 void inferred_waits_free(struct inference *inference)
@@ -167,8 +290,8 @@ void inferred_waits_free(struct inference *inference)
     if (!inference)
         return;
     free(inference->by_end);
-    free(inference->open_wait);
+    free(inference->open_waits);
     free(inference->previous);
-    free(inference->was_launched);
+    free(inference->shows_loads);
     free(inference);
 }

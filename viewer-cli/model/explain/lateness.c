@@ -1,7 +1,9 @@
 #include "viewer-cli/model/explain/lateness.h"
 
+#include "viewer-cli/model/blame.h"
+
 enum {
-    KEPT_STALLS = 4,
+    KEPT_STALLS = 4, /* causes between two operations; bounds the state */
 };
 
 /* The time that a thread lost to one cause between two operations. */
@@ -28,7 +30,7 @@ struct thread_state {
 
 static bool is_blocking(const struct model *model, const struct stall *stall)
 {
-    return stall->cause && !stall->is_outside && model->calls[stall->call].awaits != AWAITS_NOTHING;
+    return stall->cause && blame_is_blocking(model, stall->call, stall->is_outside);
 }
 
 static struct stall *slot_for(struct thread_state *thread, enum cause cause)
@@ -46,37 +48,44 @@ static struct stall *slot_for(struct thread_state *thread, enum cause cause)
     return slot;
 }
 
-static void add_stall(const struct model *model, struct thread_state *thread, uint32_t call,
-                      bool is_outside, int64_t start_ns, int64_t end_ns)
+static void add_stall(struct thread_state *thread, struct call_part part, bool is_outside,
+                      bool waited)
 {
-    const struct call_facts *facts = &model->calls[call];
     if (thread->has_issued)
         thread->stall_count = 0;
     thread->has_issued = thread->were_reported = false;
 
-    int64_t length_ns = end_ns - start_ns;
-    struct stall added = {is_outside ? facts->outside_cause : facts->cause,
-                          length_ns,
-                          end_ns,
-                          length_ns,
-                          call,
-                          is_outside,
-                          !is_outside && facts->released_ns > start_ns};
-    struct stall *stall = slot_for(thread, added.cause);
+    int64_t length_ns = part.end_ns - part.start_ns;
+    struct stall *stall = slot_for(thread, part.cause);
     int64_t total_ns = stall->total_ns + length_ns;
     if (length_ns > stall->longest_ns)
-        *stall = added;
+        *stall = (struct stall){part.cause, .longest_ns = length_ns, .call = part.call,
+                                .is_outside = is_outside, .waited = waited};
     stall->total_ns = total_ns;
-    stall->end_ns = end_ns;
+    stall->end_ns = part.end_ns;
+}
 
-    if (added.waited) {
-        int64_t unspent_ns = max64(0, thread->lead_ns - (start_ns - thread->blocking.end_ns));
-        bool matters_more = facts->released_ns - start_ns > TOLERANCE_NS || !unspent_ns;
-        thread->lead_ns = unspent_ns + facts->released_ns - start_ns;
-        if (matters_more)
-            thread->blocking = added;
-        thread->blocking.end_ns = end_ns;
+/* Adds the time of a call from `from_ns` to `to_ns`. */
+static void add_call(const struct model *model, struct thread_state *thread, uint32_t call,
+                     int64_t from_ns, int64_t to_ns)
+{
+    const struct call_facts *facts = &model->calls[call];
+    int64_t waited_ns = facts->released_ns - from_ns;
+    struct call_part parts[MOST_CALL_PARTS];
+    for (size_t i = 0, count = blame_call(model, call, parts); i < count; i++) {
+        parts[i].start_ns = max64(parts[i].start_ns, from_ns);
+        parts[i].end_ns = min64(parts[i].end_ns, to_ns);
+        if (parts[i].start_ns <= parts[i].end_ns)
+            add_stall(thread, parts[i], false, waited_ns > 0 && parts[i].cause == facts->cause);
     }
+    if (waited_ns <= 0)
+        return;
+    int64_t unspent_ns = max64(0, thread->lead_ns - (from_ns - thread->blocking.end_ns));
+    thread->lead_ns = unspent_ns + waited_ns;
+    if (waited_ns > TOLERANCE_NS || !unspent_ns)
+        thread->blocking =
+            (struct stall){facts->cause, to_ns - from_ns, .call = call, .waited = true};
+    thread->blocking.end_ns = to_ns;
 }
 
 static int64_t share_of(const struct stall *stall, int64_t ready_ns)
@@ -149,13 +158,11 @@ static void blame_op(struct model *model, struct thread_state *thread, uint32_t 
         /* The first launches into each stream come one after another in any program. */
         bool ran_dry = facts->gpu_ready_ns > thread->blocking.end_ns;
         facts->is_evidence = facts->ends_idle || ran_dry || facts->waited_ns >= HOST_WORK_NS;
-        if (trace_process_of(model->trace, op)->dropped_records)
-            facts->cause = CAUSE_UNEXPLAINED;
+        facts->cause = (uint8_t)blame_launching(model, op);
     }
-    bool is_imported = trace_process_of(model->trace, op)->is_imported;
-    facts->is_inferred = facts->cause == CAUSE_UNEXPLAINED ||
-                         (is_imported && (facts->cause == CAUSE_LAUNCH_BLOCKING ||
-                                          facts->cause == CAUSE_QUEUE_FULL));
+    facts->is_inferred =
+        facts->cause == CAUSE_UNEXPLAINED ||
+        (culprit && !culprit->is_outside && model->calls[culprit->call].is_inferred);
     add_side_causes(model, thread, op, ready_ns);
 }
 
@@ -164,23 +171,25 @@ static void follow_call(struct model *model, struct thread_state *thread, uint32
     const struct trace_call *row = &model->trace->calls.items[call];
     const struct call_facts *facts = &model->calls[call];
     if (facts->outside_cause)
-        add_stall(model, thread, call, true, row->start_ns - model_time_outside(model, call),
-                  row->start_ns);
+        add_stall(thread,
+                  (struct call_part){row->start_ns - model_time_outside(model, call), row->start_ns,
+                                     facts->outside_cause, call},
+                  true, false);
     int64_t issued_ns = row->start_ns;
     if (facts->first_op != NONE) {
         issued_ns = clamp64(model->ops[facts->first_op].issued_ns, row->start_ns, row->end_ns);
         /* A call that blocks after it has issued its work is allowed the usual time before that. */
-        int64_t ordinary_ns = facts->awaits == AWAITS_OWN_OP ? HOST_WORK_NS / 10 : 0;
+        int64_t ordinary_ns = facts->awaits == AWAITS_OWN_OP ? WAKE_UP_NS : 0;
         if (facts->cause && issued_ns - row->start_ns > ordinary_ns)
-            add_stall(model, thread, call, false, row->start_ns, issued_ns);
+            add_call(model, thread, call, row->start_ns, issued_ns);
         for (uint32_t op = facts->first_op; op != NONE; op = model->ops[op].next_of_call)
             if (model->ops[op].cause == CAUSE_LAUNCH_BOUND)
                 blame_op(model, thread, op);
         thread->has_issued = true;
     }
     if (facts->cause && (facts->first_op == NONE || facts->awaits == AWAITS_OWN_OP ||
-                         row->end_ns - issued_ns > HOST_WORK_NS / 10))
-        add_stall(model, thread, call, false, issued_ns, row->end_ns);
+                         row->end_ns - issued_ns > WAKE_UP_NS))
+        add_call(model, thread, call, issued_ns, row->end_ns);
 }
 
 void lateness_blame(struct model *model)

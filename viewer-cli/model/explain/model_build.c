@@ -2,14 +2,18 @@
 
 #include "viewer-cli/model/explain/captures.h"
 #include "viewer-cli/model/explain/dependencies.h"
+#include "viewer-cli/model/explain/device_launches.h"
 #include "viewer-cli/model/explain/devices.h"
 #include "viewer-cli/model/explain/gates.h"
+#include "viewer-cli/model/explain/kernel_delays.h"
 #include "viewer-cli/model/explain/lateness.h"
 #include "viewer-cli/model/explain/recorded.h"
+#include "viewer-cli/model/explain/slow_polls.h"
 #include "viewer-cli/model/explain/slowdowns.h"
 #include "viewer-cli/model/explain/stalls.h"
 #include "viewer-cli/model/explain/threads.h"
 #include "viewer-cli/model/order/dag_build.h"
+#include "viewer-cli/model/resources.h"
 
 #include <string.h>
 
@@ -37,23 +41,55 @@ static void chain_ops(struct model *model)
     }
 }
 
+static bool *find_collectives(const struct trace *trace)
+{
+    bool *by_shape = memory_zeroed(trace->shapes.count, sizeof *by_shape);
+    for (size_t index = 0; index < trace->shapes.count; index++) {
+        const struct trace_shape *shape = &trace->shapes.items[index];
+        const char *name = shape->kind == OP_KERNEL && shape->name != NONE
+                               ? trace->names.items[shape->name].text
+                               : "";
+        by_shape[index] = strncmp(name, "nccl", strlen("nccl")) == 0 ||
+                          strncmp(name, "void nccl", strlen("void nccl")) == 0;
+    }
+    return by_shape;
+}
+
+static enum role role_of(const struct trace_call_info *info)
+{
+    enum role role = api_role(info->name);
+    if (info->effect == EFFECT_SIGNALS)
+        return role == ROLE_LAUNCH ? ROLE_LAUNCH_EVENT : ROLE_VALUE_WRITE;
+    return info->effect == EFFECT_WAITS ? ROLE_VALUE_WAIT : role;
+}
+
+static int compare_pauses(const void *left, const void *right)
+{
+    const struct trace_overhead *a = left;
+    const struct trace_overhead *b = right;
+    return a->process != b->process ? compare64(a->process, b->process)
+                                    : compare64(a->start_ns, b->start_ns);
+}
+
 void model_build_shapes(struct model *model, const struct trace *trace)
 {
     *model = (struct model){
         .trace = trace,
+        .uses_managed_memory = trace->migrations.count,
         .devices = memory_zeroed(trace->devices.count, sizeof *model->devices),
         .roles = memory_zeroed(trace->call_infos.count, sizeof *model->roles),
         .footprints = memory_zeroed(trace->shapes.count, sizeof *model->footprints),
+        .is_collective = find_collectives(trace),
     };
     for (size_t info = 0; info < trace->call_infos.count; info++) {
         const char *name = trace->call_infos.items[info].name;
-        model->roles[info] = api_role(name);
+        model->roles[info] = role_of(&trace->call_infos.items[info]);
         model->uses_managed_memory |= strstr(name, "Managed") != NULL;
     }
     devices_survey_limits(model);
 }
 
-void model_build(struct model *model, const struct trace *trace)
+void model_build(struct model *model, struct trace *trace)
 {
     model_build_shapes(model, trace);
     model->calls = memory_zeroed(trace->calls.count, sizeof *model->calls);
@@ -63,17 +99,24 @@ void model_build(struct model *model, const struct trace *trace)
     array_each (overhead, &trace->overheads)
         if (overhead->kind == OVERHEAD_PAUSED)
             array_push(&model->pauses, *overhead);
+    array_sort(&model->pauses, compare_pauses);
     chain_ops(model);
     captures_find(model);
     threads_chain(model);
+    device_launches_cover(model, trace);
+    resources_assign_pools(model);
     devices_survey(model);
     stalls_classify(model);
+    slow_polls_find(model);
     dependencies_find(model);
     dag_build(&model->dag, model, NULL);
     recorded_times_settle(model);
     gates_find(model);
     lateness_blame(model);
-    model->slowdowns = slowdowns_measure(model);
+    struct sharing *sharings = time_alone_survey(model);
+    model->slowdowns = slowdowns_measure(model, sharings);
+    kernel_delays_find(model, sharings);
+    free(sharings);
     contention_estimate(&model->contention, model, OUTLOOK_LIKELY);
     devices_measure_latencies(model);
 }

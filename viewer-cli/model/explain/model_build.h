@@ -3,8 +3,9 @@
 
 #include "viewer-cli/model/model.h"
 
-/* The trace must outlive the model. */
-void model_build(struct model *model, const struct trace *trace);
+/* The trace must outlive the model. Its kernels that launch others are lengthened to cover those.
+ */
+void model_build(struct model *model, struct trace *trace);
 
 /* Only the footprints, and what is known of the devices. */
 void model_build_shapes(struct model *model, const struct trace *trace);

@@ -2,9 +2,6 @@
 
 #include "viewer-cli/model/explain/callbacks.h"
 
-/* A call that only sometimes waits for the GPU did so if it returned this soon after. */
-#define RETURN_NS (300 * MICROSECOND_NS)
-
 /* `callback_ends_ns`, by node, may be NULL: host functions then take no time. */
 static void find_done_times(struct model *model, const int64_t *callback_ends_ns)
 {
@@ -19,8 +16,12 @@ static void find_done_times(struct model *model, const int64_t *callback_ends_ns
             last = NONE;
             for (uint32_t at = node->first_edge; at < dag_edges_end(dag, index); at++) {
                 uint32_t from = dag->edges.items[at].from;
-                if (dag->done_ns[from] >= done_ns) {
-                    done_ns = dag->done_ns[from];
+                int64_t opened_ns =
+                    dag->edges.items[at].from_start
+                        ? model->trace->ops.items[dag->nodes.items[from].item].start_ns
+                        : dag->done_ns[from];
+                if (opened_ns >= done_ns) {
+                    done_ns = opened_ns;
                     last = dag->last_to_end[from];
                 }
             }
@@ -45,8 +46,9 @@ static void check_wait(struct model *model, uint32_t call)
     uint32_t node = dag->call_node[call];
     int64_t done_ns = node == NONE ? NEVER_NS : dag->done_ns[node];
     bool returned_sooner = done_ns > row->end_ns + SKEW_NS && facts->awaits != AWAITS_OWN_OP;
+    /* A call that only sometimes waits for the GPU did so if it returned right after the work. */
     bool is_unproven = facts->cause == CAUSE_SLOW_CALL && (done_ns < row->start_ns + TOLERANCE_NS ||
-                                                           done_ns < row->end_ns - RETURN_NS);
+                                                           done_ns < row->end_ns - WAKE_UP_NS);
     if (returned_sooner || is_unproven) {
         facts->awaits = AWAITS_NOTHING;
         facts->blocker = NONE;

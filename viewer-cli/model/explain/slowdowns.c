@@ -1,10 +1,9 @@
 #include "viewer-cli/model/explain/slowdowns.h"
 
-#include "viewer-cli/model/explain/time_alone.h"
-
-/* Durations that spread by less than this share are those of the same work. */
+/* A choice: durations that spread by less than this share are those of the same work. */
 #define SAME_WORK 0.1
-/* The share of its time that a kernel must have run beside others, to count as evidence. */
+/* A choice: the share of its time that a kernel must have run beside others, to count as evidence.
+ */
 #define MOSTLY_SHARED 0.75
 
 struct tally {
@@ -51,10 +50,9 @@ static struct slowdown slowdown_of(const struct tally *tally)
                              tally->most_load};
 }
 
-struct slowdown *slowdowns_measure(const struct model *model)
+struct slowdown *slowdowns_measure(const struct model *model, const struct sharing *sharings)
 {
     const struct trace *trace = model->trace;
-    struct sharing *sharings = time_alone_survey(model);
     struct tally *tallies = memory_zeroed(trace->shapes.count, sizeof *tallies);
     for (uint32_t op = 0; op < trace->ops.count; op++)
         count_in(&tallies[trace->ops.items[op].shape], &sharings[op]);
@@ -62,7 +60,6 @@ struct slowdown *slowdowns_measure(const struct model *model)
     for (size_t shape = 0; shape < trace->shapes.count; shape++)
         slowdowns[shape] = slowdown_of(&tallies[shape]);
     free(tallies);
-    free(sharings);
     return slowdowns;
 }
 

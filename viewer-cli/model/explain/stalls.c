@@ -1,87 +1,48 @@
 #include "viewer-cli/model/explain/stalls.h"
 
+#include "viewer-cli/model/blame.h"
+#include "viewer-cli/model/explain/overheads.h"
 #include "viewer-cli/model/median.h"
 
 #include <string.h>
 
+/* For a trace with no launch to measure. A traced bare launch takes 5.2 us, by bench/tracing.py on
+ * an H200. */
 #define USUAL_CALL_COST_NS (5 * MICROSECOND_NS)
-/* Launches on a cold processor take up to this long, with nothing wrong. */
-#define SLOW_LAUNCH_NS (200 * MICROSECOND_NS)
+/* 99% of the launches in tests/recordings and in the public traces are quicker. */
 #define SLOW_CALL_NS (50 * MICROSECOND_NS)
 /* An upload from pageable memory returns once its last piece is staged, this soon before the end.
+ * That holds for 394 of the 395 in those traces.
  */
 #define LAST_PIECE_NS (200 * MICROSECOND_NS)
+/* Growing local memory took 0.8 and 1.2 ms after the drain, for samples/local-memory.cu on an H200.
+ */
+#define REALLOCATION_NS (3 * MILLISECOND_NS)
+/* A choice. It sets apart the cudaFree calls that start libraries in two of PyTorch's public
+ * traces. */
 #define START_UP_NS (50 * MILLISECOND_NS)
 
 enum {
-    LOOK_BACK_OPS = 64,
-    DEEP_QUEUE_OPS = 900, /* one holds about a thousand */
-};
-
-/* How long each kind of overhead lasted within a stretch of a thread's time. */
-struct overhead_times {
-    int64_t ns[OVERHEAD_KIND_COUNT];
-    int64_t queue_freed_ns;
+    DEEP_QUEUE_OPS = 900, /* one holds 1,022 in samples/queue-full.cu on an H200 */
 };
 
 struct classifier {
     struct model *model;
-    uint32_t *thread_overhead; /* by thread: its first that may still matter */
-    uint32_t *next_overhead;   /* by overhead: the next on its thread */
-    size_t next_flush;
+    struct overheads overheads;
+    bool *was_launched;         /* by name */
     bool *blocks_launches;      /* by process */
     int64_t *local_total_bytes; /* by context */
     uint32_t *last_ended;       /* by stream */
     int64_t *queued; /* by stream: the launches so far, less those up to the last that ended */
 };
 
-static struct overhead_times overheads_within(struct classifier *classifier, uint32_t thread,
-                                              int64_t from_ns, int64_t to_ns)
+/* Under capture, all the time between calls goes into the graph. Between updates, only what is too
+ * short to be other work does. */
+static bool builds_graph(const struct model *model, uint32_t before, uint32_t call)
 {
-    const struct trace_overhead *overheads = classifier->model->trace->overheads.items;
-    uint32_t *first = &classifier->thread_overhead[thread];
-    while (*first != NONE && overheads[*first].end_ns <= from_ns)
-        *first = classifier->next_overhead[*first];
-    struct overhead_times times = {0};
-    for (uint32_t at = *first; at != NONE && overheads[at].start_ns < to_ns;
-         at = classifier->next_overhead[at]) {
-        const struct trace_overhead *overhead = &overheads[at];
-        int64_t end_ns = min64(overhead->end_ns, to_ns);
-        times.ns[overhead->kind] += max64(0, end_ns - max64(overhead->start_ns, from_ns));
-        if (overhead->kind == OVERHEAD_QUEUE_FULL)
-            times.queue_freed_ns = end_ns;
-    }
-    return times;
-}
-
-/* A flush on the tracer's own thread holds locks that a launch needs. */
-static int64_t flushing_within(struct classifier *classifier, uint32_t call)
-{
-    const struct trace *trace = classifier->model->trace;
-    const struct trace_call *row = &trace->calls.items[call];
-    const struct trace_overhead *overheads = trace->overheads.items;
-    size_t *first = &classifier->next_flush;
-    while (*first < trace->overheads.count && (overheads[*first].kind != OVERHEAD_PROFILER_FLUSH ||
-                                               overheads[*first].end_ns <= row->start_ns))
-        ++*first;
-    if (*first == trace->overheads.count ||
-        overheads[*first].process != trace_process_of_call(trace, call))
-        return 0;
-    return min64(overheads[*first].end_ns, row->end_ns) -
-           max64(overheads[*first].start_ns, row->start_ns);
-}
-
-/* The overhead that accounts for most of a stretch, if one does. */
-static enum cause cause_of_overhead(const struct overhead_times *times, int64_t length_ns)
-{
-    const int64_t *ns = times->ns;
-    int64_t tracing_ns =
-        ns[OVERHEAD_PROFILER_FLUSH] + ns[OVERHEAD_PROFILER_BUFFER] + ns[OVERHEAD_PROFILER_SETUP];
-    if (2 * tracing_ns > length_ns)
-        return CAUSE_PROFILER;
-    if (2 * (ns[OVERHEAD_FUNCTION_LOAD] + ns[OVERHEAD_MODULE_LOAD]) > length_ns)
-        return CAUSE_LAZY_LOAD;
-    return 2 * ns[OVERHEAD_COMPILER] > length_ns ? CAUSE_SLOW_CALL : CAUSE_NONE;
+    return model->calls[call].is_captured || (model_role(model, before) == ROLE_GRAPH_EDIT &&
+                                              model_role(model, call) == ROLE_GRAPH_EDIT &&
+                                              model_time_outside(model, call) < HOST_WORK_NS);
 }
 
 static void classify_outside(struct classifier *classifier, uint32_t call)
@@ -91,19 +52,21 @@ static void classify_outside(struct classifier *classifier, uint32_t call)
     uint32_t thread = trace_call_info_of(trace, call)->thread;
     int64_t outside_ns = model_time_outside(model, call);
     int64_t end_ns = trace->calls.items[call].start_ns;
-    struct overhead_times times = overheads_within(classifier, thread, end_ns - outside_ns, end_ns);
+    struct overhead_times times =
+        overheads_of_thread(&classifier->overheads, thread, end_ns - outside_ns, end_ns);
     model->calls[call].loads_code = times.ns[OVERHEAD_FUNCTION_LOAD] > 0;
 
-    enum cause cause =
-        outside_ns > SLOW_CALL_NS ? cause_of_overhead(&times, outside_ns) : CAUSE_NONE;
+    enum cause cause = outside_ns > SLOW_CALL_NS ? overheads_cause(&times, outside_ns) : CAUSE_NONE;
     /* Dropped calls look just like time outside CUDA. */
     bool has_holes = trace->processes.items[trace_process_of_call(trace, call)].dropped_records;
     uint32_t before = model_call_before(model, call);
     model->calls[call].follows_pause =
-        2 * model_paused_within(model, end_ns - outside_ns, end_ns) > outside_ns;
+        2 * model_paused_within(model, trace_process_of_call(trace, call), end_ns - outside_ns,
+                                end_ns) >
+        outside_ns;
     if (model->calls[call].follows_pause)
         cause = CAUSE_PROFILER;
-    else if (!cause && model->calls[call].is_captured && before != NONE)
+    else if (!cause && before != NONE && builds_graph(model, before, call))
         cause = CAUSE_SLOW_CALL;
     if (!cause && outside_ns >= HOST_WORK_NS)
         cause = has_holes ? CAUSE_UNEXPLAINED : CAUSE_HOST_BUSY;
@@ -124,33 +87,14 @@ static uint32_t last_op_of(const struct model *model, uint32_t call)
     return op;
 }
 
-static bool issues_copy(const struct model *model, uint32_t call)
-{
-    enum role role = model_role(model, call);
-    return (role == ROLE_COPY || role == ROLE_COPY_ASYNC) && model->calls[call].first_op != NONE &&
-           trace_call_info_of(model->trace, call)->returned;
-}
-
 static void classify_copy(struct model *model, uint32_t call)
 {
-    const struct trace *trace = model->trace;
-    const struct trace_call *row = &trace->calls.items[call];
-    uint32_t op = last_op_of(model, call);
-    const struct trace_op *copy = &trace->ops.items[op];
-    const struct trace_shape *shape = trace_shape_of(trace, op);
-    bool is_synchronous = model_role(model, call) == ROLE_COPY;
-    bool stays_on_gpus = shape->direction == COPY_IN_DEVICE || shape->direction == COPY_PEER;
-    if (stays_on_gpus || (!is_synchronous && !shape_is_pageable(shape)))
-        return;
-
-    bool is_inline = shape->direction == COPY_TO_DEVICE && copy->bytes <= INLINE_COPY_BYTES;
-    bool saw_it_through =
-        copy->start_ns <= row->end_ns + SKEW_NS && copy->end_ns <= row->end_ns + LAST_PIECE_NS;
-    enum cause cause = is_synchronous ? CAUSE_BLOCKING_COPY : CAUSE_PAGEABLE_COPY;
-    if (saw_it_through && (is_synchronous || !is_inline))
-        stall(&model->calls[call], cause, AWAITS_OWN_OP);
-    else if (!is_inline && row->end_ns - row->start_ns > model->call_cost_ns + TOLERANCE_NS)
-        stall(&model->calls[call], cause, AWAITS_NOTHING);
+    const struct trace_call *row = &model->trace->calls.items[call];
+    const struct trace_op *copy = &model->trace->ops.items[last_op_of(model, call)];
+    if (copy->start_ns <= row->end_ns + SKEW_NS && copy->end_ns <= row->end_ns + LAST_PIECE_NS)
+        stall(&model->calls[call], blame_copy(model, call), AWAITS_OWN_OP);
+    else if (row->end_ns - row->start_ns > model->call_cost_ns + TOLERANCE_NS)
+        stall(&model->calls[call], blame_copy(model, call), AWAITS_NOTHING);
 }
 
 static bool grows_local_memory(struct classifier *classifier, uint32_t op)
@@ -191,7 +135,28 @@ static void infer_full_queue(struct classifier *classifier, uint32_t call)
         row->end_ns - row->start_ns <= TOLERANCE_NS)
         return;
     facts->blocker = freed_by;
+    facts->is_inferred = true;
     stall(facts, CAUSE_QUEUE_FULL, AWAITS_BLOCKER);
+}
+
+/* PyTorch's traces lack the size of local memory. Its growth shows as a kernel's first launch that
+ * lasts until all earlier work has ended, and then returns. */
+static void infer_local_memory(struct model *model, uint32_t call,
+                               const struct overhead_times *times)
+{
+    const struct trace *trace = model->trace;
+    const struct trace_call *row = &trace->calls.items[call];
+    struct call_facts *facts = &model->calls[call];
+    int64_t drained_ns = NEVER_NS;
+    for (uint32_t op = facts->first_op, seen = 0; op-- > 0 && seen < LOOK_BACK_OPS; seen++)
+        if (trace_stream_of(trace, op)->context == trace_stream_of(trace, facts->first_op)->context)
+            drained_ns = max64(drained_ns, trace->ops.items[op].end_ns);
+    if (drained_ns < row->start_ns + SLOW_LAUNCH_NS || drained_ns > row->end_ns ||
+        drained_ns < row->end_ns - REALLOCATION_NS ||
+        overheads_cause(times, row->end_ns - row->start_ns))
+        return;
+    facts->is_inferred = true;
+    stall(facts, CAUSE_LOCAL_MEMORY, AWAITS_CONTEXT);
 }
 
 static void classify_issue(struct classifier *classifier, uint32_t call,
@@ -202,21 +167,27 @@ static void classify_issue(struct classifier *classifier, uint32_t call,
     const struct trace_call *row = &trace->calls.items[call];
     struct call_facts *facts = &model->calls[call];
     uint32_t op = facts->first_op;
-    bool has_grown =
-        trace_shape_of(trace, op)->kind == OP_KERNEL && grows_local_memory(classifier, op);
+    const struct trace_shape *shape = trace_shape_of(trace, op);
+    bool is_imported = trace_process_of(trace, op)->is_imported;
+    bool has_grown = shape->kind == OP_KERNEL && grows_local_memory(classifier, op);
+    facts->is_first_launch = shape->name != NONE && !classifier->was_launched[shape->name];
+    if (facts->is_first_launch)
+        classifier->was_launched[shape->name] = true;
     classifier->queued[trace_lane_of(trace, op)->stream]++;
 
     if (classifier->blocks_launches[trace_process_of_call(trace, call)] &&
         trace->ops.items[last_op_of(model, call)].end_ns <= row->end_ns + SKEW_NS) {
+        facts->is_inferred = is_imported;
         stall(facts, CAUSE_LAUNCH_BLOCKING, AWAITS_OWN_OP);
     } else if (has_grown && row->end_ns - row->start_ns > SLOW_LAUNCH_NS) {
         stall(facts, CAUSE_LOCAL_MEMORY, AWAITS_CONTEXT);
     } else if (times->ns[OVERHEAD_QUEUE_FULL]) {
         facts->blocker = queue_freed_by(classifier, op, times->queue_freed_ns);
         stall(facts, CAUSE_QUEUE_FULL, facts->blocker == NONE ? AWAITS_NOTHING : AWAITS_BLOCKER);
-    } else if (trace->processes.items[trace_process_of_call(trace, call)].is_imported &&
-               model_role(model, call) == ROLE_LAUNCH) {
+    } else if (is_imported && model_role(model, call) == ROLE_LAUNCH) {
         infer_full_queue(classifier, call);
+        if (!facts->cause && facts->is_first_launch && !shape->local_total_bytes)
+            infer_local_memory(model, call, times);
     }
 }
 
@@ -267,7 +238,7 @@ static void classify_by_role(struct model *model, uint32_t call, int64_t length_
         if (length_ns > TOLERANCE_NS)
             stall(facts, CAUSE_ALLOCATION, AWAITS_NOTHING);
         break;
-    case ROLE_CAPTURED:
+    case ROLE_GRAPH_EDIT:
         stall(facts, CAUSE_SLOW_CALL, AWAITS_NOTHING);
         break;
     case ROLE_BEGIN_CAPTURE:
@@ -289,7 +260,7 @@ static void classify_call(struct classifier *classifier, uint32_t call)
     struct call_facts *facts = &model->calls[call];
     int64_t length_ns = row->end_ns - row->start_ns;
     struct overhead_times times =
-        overheads_within(classifier, info->thread, row->start_ns, row->end_ns);
+        overheads_of_thread(&classifier->overheads, info->thread, row->start_ns, row->end_ns);
     facts->loads_code |= times.ns[OVERHEAD_FUNCTION_LOAD] > 0;
     if (!info->returned)
         return;
@@ -300,13 +271,17 @@ static void classify_call(struct classifier *classifier, uint32_t call)
         classify_by_role(model, call, length_ns);
     if (facts->cause || length_ns <= SLOW_CALL_NS)
         return;
+    /* A flush on the tracer's own thread holds locks that a launch needs. */
     times.ns[OVERHEAD_PROFILER_FLUSH] =
-        max64(times.ns[OVERHEAD_PROFILER_FLUSH], flushing_within(classifier, call));
-    facts->cause = (uint8_t)cause_of_overhead(&times, length_ns);
+        overheads_of_tracer(&classifier->overheads, trace_process_of_call(model->trace, call),
+                            row->start_ns, row->end_ns)
+            .ns[OVERHEAD_PROFILER_FLUSH];
+    facts->cause = (uint8_t)overheads_cause(&times, length_ns);
     if (!facts->cause && length_ns > SLOW_LAUNCH_NS && times.ns[OVERHEAD_FUNCTION_LOAD])
         facts->cause = CAUSE_LAZY_LOAD;
     if (!facts->cause && length_ns >= HOST_WORK_NS)
-        facts->cause = model_role(model, call) == ROLE_COPY ? CAUSE_BLOCKING_COPY : CAUSE_SLOW_CALL;
+        facts->cause =
+            blame_copy(model, call) == CAUSE_BLOCKING_COPY ? CAUSE_BLOCKING_COPY : CAUSE_SLOW_CALL;
 }
 
 static int64_t usual_call_cost(const struct model *model)
@@ -346,18 +321,13 @@ void stalls_classify(struct model *model)
     const struct trace *trace = model->trace;
     struct classifier classifier = {
         .model = model,
-        .thread_overhead = indices_of_none(trace->threads.count),
-        .next_overhead = indices_of_none(trace->overheads.count),
+        .overheads = overheads_index(trace),
+        .was_launched = memory_zeroed(trace->names.count, sizeof(bool)),
         .blocks_launches = memory_zeroed(trace->processes.count, sizeof(bool)),
         .local_total_bytes = memory_zeroed(trace->contexts.count, sizeof(int64_t)),
         .last_ended = indices_of_none(trace->streams.count),
         .queued = memory_zeroed(trace->streams.count, sizeof(int64_t)),
     };
-    for (uint32_t overhead = (uint32_t)trace->overheads.count; overhead-- > 0;) {
-        uint32_t *first = &classifier.thread_overhead[trace->overheads.items[overhead].thread];
-        classifier.next_overhead[overhead] = *first;
-        *first = overhead;
-    }
     array_each (setting, &trace->settings)
         if (strcmp(setting->name, "CUDA_LAUNCH_BLOCKING") == 0)
             classifier.blocks_launches[setting->process] = strtol(setting->value, NULL, 10) != 0;
@@ -369,10 +339,11 @@ void stalls_classify(struct model *model)
     }
     model->call_cost_ns = usual_call_cost(model);
     for (uint32_t call = 0; call < trace->calls.count; call++)
-        if (issues_copy(model, call) && model->calls[call].cause != CAUSE_QUEUE_FULL)
+        if (blame_copy(model, call) && trace_call_info_of(trace, call)->returned &&
+            model->calls[call].cause != CAUSE_QUEUE_FULL)
             classify_copy(model, call);
-    free(classifier.thread_overhead);
-    free(classifier.next_overhead);
+    overheads_free(&classifier.overheads);
+    free(classifier.was_launched);
     free(classifier.blocks_launches);
     free(classifier.local_total_bytes);
     free(classifier.last_ended);

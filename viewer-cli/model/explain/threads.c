@@ -1,16 +1,14 @@
 #include "viewer-cli/model/explain/threads.h"
 
+enum {
+    FEWEST_CALLS_IN_TURN = 3 /* a choice: one or two fit between another thread's by chance */
+};
+
 enum thread_work {
     ISSUES_NOTHING,
     ISSUES_TRANSFERS,
     ISSUES_KERNELS,
 };
-
-static bool is_query(const struct model *model, uint32_t call)
-{
-    enum role role = model_role(model, call);
-    return role == ROLE_QUERY_EVENT || role == ROLE_QUERY_STREAM;
-}
 
 static void chain_within_threads(struct model *model, enum thread_work *work)
 {
@@ -32,6 +30,25 @@ static void chain_within_threads(struct model *model, enum thread_work *work)
     free(latest);
 }
 
+/* Whether the taker's thread made a whole burst of calls while the giver's, which had been making
+ * its own more quickly, made none. Two threads take turns so however short the turns are. */
+static bool takes_a_turn(const struct model *model, uint32_t giver, uint32_t taker)
+{
+    const struct trace_call *calls = model->trace->calls.items;
+    uint32_t givers_previous = model->calls[giver].previous;
+    uint32_t givers_next = model->calls[giver].next;
+    if (givers_previous == NONE || calls[givers_next].start_ns - calls[giver].end_ns <
+                                       2 * (calls[giver].start_ns - calls[givers_previous].end_ns))
+        return false;
+    for (uint32_t call = taker, count = 1; call < givers_next;
+         call = model->calls[call].next, count++) {
+        uint32_t next = model->calls[call].next;
+        if (next == NONE || calls[next].start_ns - calls[call].end_ns >= HOST_WORK_NS)
+            return count >= FEWEST_CALLS_IN_TURN;
+    }
+    return false;
+}
+
 /* Whether a thread stopped making calls after `giver`, just as the thread of `taker` began to
  * again. */
 static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker,
@@ -43,13 +60,15 @@ static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker
     bool was_away = own_previous == NONE ||
                     (calls[taker].start_ns - calls[own_previous].end_ns >= HOST_WORK_NS &&
                      calls[giver].end_ns > calls[own_previous].end_ns);
-    bool falls_silent =
-        givers_next == NONE ||
-        (givers_next > taker && calls[givers_next].start_ns - calls[giver].end_ns >= HOST_WORK_NS);
+    if (!was_away || calls[giver].end_ns > calls[taker].start_ns)
+        return false;
+    bool gives_way = givers_next == NONE ||
+                     (givers_next > taker &&
+                      (calls[givers_next].start_ns - calls[giver].end_ns >= HOST_WORK_NS ||
+                       takes_a_turn(model, giver, taker)));
     /* A new thread was started by some other, whether or not that one goes on. A thread that only
      * copies is a framework's helper, and is woken likewise. */
-    return was_away && calls[giver].end_ns <= calls[taker].start_ns &&
-           (falls_silent || own_previous == NONE || takers_work == ISSUES_TRANSFERS);
+    return gives_way || own_previous == NONE || takers_work == ISSUES_TRANSFERS;
 }
 
 /* Threads that issue no work, such as watchdogs, take no part. */
@@ -65,7 +84,7 @@ static void chain_across_threads(struct model *model, const enum thread_work *wo
         if (*giver != NONE && *giver != model->calls[call].previous &&
             hands_over(model, *giver, call, own_work))
             model->calls[call].handed_over_by = *giver;
-        if (!is_query(model, call) || trace_call_info_of(trace, call)->polled)
+        if (!model_is_query(model, call) || trace_call_info_of(trace, call)->polled)
             *giver = call;
     }
     free(latest);

@@ -1,7 +1,11 @@
 #include "viewer-cli/model/explain/time_alone.h"
 
+#include "viewer-cli/model/resources.h"
+
+#include <math.h>
+
 struct running {
-    uint32_t op;
+    uint32_t op, beside;
     double share; /* of its usual room, now */
     double load;
     double full_ns;          /* progress made with all the room that it can use */
@@ -33,8 +37,7 @@ static double share_out(struct estimator *estimator, struct sweep *sweep)
     estimator->residents.count = 0;
     array_each (kernel, &sweep->running) {
         const struct trace_op *row = &trace->ops.items[kernel->op];
-        const struct trace_device *device =
-            &trace->devices.items[model_device_of(model, kernel->op)];
+        const struct trace_device *device = resources_limits_of(model, kernel->op);
         const struct footprint *footprint = model_footprint(model, kernel->op);
         int64_t wave_ns = (row->end_ns - row->start_ns) / footprint_waves(footprint);
         int64_t wanted = sweep->now_ns >= row->end_ns - wave_ns - TOLERANCE_NS
@@ -43,6 +46,8 @@ static double share_out(struct estimator *estimator, struct sweep *sweep)
         struct room room =
             room_for(device, footprint, estimator->residents.items, estimator->residents.count);
         int64_t held = min64(wanted, room.blocks);
+        if (kernel->beside == NONE)
+            kernel->beside = sweep->running.items[kernel == sweep->running.items].op;
         kernel->share = (double)held / (double)wanted;
         array_push(&estimator->residents, (struct resident){footprint, held});
         kernel->load = contention_load(footprint, held);
@@ -51,22 +56,33 @@ static double share_out(struct estimator *estimator, struct sweep *sweep)
     return load;
 }
 
+/* The length of one block, for a kernel that has a single wave when it is alone. With too little
+ * room, its blocks ran in several waves, unless room came in time for the last of them. */
+static double block_length(const struct running *kernel)
+{
+    if (kernel->partial_ns <= 0)
+        return kernel->full_ns;
+    double waves = ceil(kernel->short_of_room_ns / kernel->partial_ns * (1 - 1e-9));
+    return greater((kernel->full_ns + kernel->short_of_room_ns) / waves, kernel->full_ns);
+}
+
 static void conclude(struct estimator *estimator, const struct running *kernel)
 {
     const struct trace_op *row = &estimator->model->trace->ops.items[kernel->op];
-    /* If a kernel of one wave had all its room for most of the time, the blocks that were placed
-     * last show its length alone. */
-    bool last_blocks_tell = footprint_waves(model_footprint(estimator->model, kernel->op)) == 1 &&
-                            kernel->full_ns >= kernel->short_of_room_ns;
-    double alone_ns = kernel->full_ns + (last_blocks_tell ? 0 : kernel->partial_ns);
+    bool is_one_wave = footprint_waves(model_footprint(estimator->model, kernel->op)) == 1;
+    double alone_ns = is_one_wave ? block_length(kernel) : kernel->full_ns + kernel->partial_ns;
     double length_ns = (double)max64(row->end_ns - row->start_ns, 1);
     if (estimator->alone_ns)
         estimator->alone_ns[kernel->op] =
             min64(row->end_ns - row->start_ns, (int64_t)(alone_ns + 0.5));
     else
-        estimator->sharings[kernel->op] = (struct sharing){
-            (float)alone_ns, (float)(kernel->shared_ns / length_ns),
-            (float)(kernel->kernel_ns / length_ns), (float)(kernel->load_ns / length_ns)};
+        estimator->sharings[kernel->op] =
+            (struct sharing){(float)alone_ns,
+                             (float)(kernel->shared_ns / length_ns),
+                             (float)(kernel->kernel_ns / length_ns),
+                             (float)(kernel->load_ns / length_ns),
+                             kernel->beside,
+                             is_one_wave && kernel->short_of_room_ns >= alone_ns};
 }
 
 static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t until_ns)
@@ -119,11 +135,10 @@ static void advance(struct estimator *estimator, struct sweep *sweep, int64_t to
 /* A new kernel takes its room ahead of those of lower priority that are still placing blocks. */
 static void add_running(const struct model *model, struct sweep *sweep, uint32_t op)
 {
-    array_push(&sweep->running, (struct running){op});
+    array_push(&sweep->running, (struct running){op, NONE});
     for (struct running *own = array_last(&sweep->running); own > sweep->running.items; own--) {
         struct running ahead = own[-1];
-        if (trace_stream_of(model->trace, ahead.op)->priority <=
-                trace_stream_of(model->trace, op)->priority ||
+        if (model_priority(model, ahead.op) <= model_priority(model, op) ||
             footprint_waves(model_footprint(model, ahead.op)) == 1)
             break;
         own[-1] = *own;
@@ -138,7 +153,7 @@ static void sweep_all(struct estimator estimator)
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         if (trace_shape_of(trace, op)->kind != OP_KERNEL)
             continue;
-        struct sweep *sweep = &sweeps[trace_stream_of(trace, op)->context];
+        struct sweep *sweep = &sweeps[resources_pool_of(estimator.model, op)];
         advance(&estimator, sweep, trace->ops.items[op].start_ns);
         add_running(estimator.model, sweep, op);
     }

@@ -6,10 +6,12 @@
 
 /* The averages over one kernel's run. */
 struct sharing {
-    float with_room_ns; /* its duration, had it lacked only speed and not room */
-    float shared;       /* the share of its time beside others */
-    float kernels;      /* running, itself included */
-    float load;         /* of the others together */
+    float with_room_ns;     /* its duration, had it lacked only speed and not room */
+    float shared;           /* the share of its time beside others */
+    float kernels;          /* running, itself included */
+    float load;             /* of the others together */
+    uint32_t beside;        /* the first kernel that it shared the GPU with, or NONE */
+    bool needed_more_waves; /* it fits an empty GPU at once, and did not fit this one */
 };
 
 /* Each returns a new array by operation. The durations need the model's slowdowns. */

@@ -1,7 +1,7 @@
 #include "viewer-cli/model/order/placement.h"
 
 enum {
-    LOOK_AHEAD_OPS = 16,
+    LOOK_AHEAD_OPS = 16, /* bounds the cost of a search */
 };
 
 static uint32_t connections_of(const struct placement *placement, uint32_t context)

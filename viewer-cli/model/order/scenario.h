@@ -21,8 +21,8 @@ static inline void call_set_free(struct call_set *set)
 }
 
 struct scenario {
-    uint32_t removed;       /* a set of causes, each given its one fix */
-    uint32_t removed_there; /* the same, but only at `there` */
+    cause_set removed;       /* a set of causes, each given its one fix */
+    cause_set removed_there; /* the same, but only at `there` */
     struct call_set there;
     /* By operation: which are changed. NULL for all. */
     const bool *scope;
@@ -41,7 +41,7 @@ struct scenario {
 };
 
 enum {
-    FLAG_BYTES = 256 /* a download of up to this size is there to steer the host */
+    FLAG_BYTES = 256 /* a download of up to this size is taken to steer the host; a choice */
 };
 
 /* Whether the cause is removed anywhere. */

@@ -2,7 +2,7 @@
 #include "viewer-cli/model/order/stream_loop.h"
 
 enum {
-    CANDIDATES = 32,
+    CANDIDATES = 32, /* periods that are tried; bounds the cost */
 };
 
 struct repeats {

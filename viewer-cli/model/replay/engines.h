@@ -1,5 +1,5 @@
-/* Copies and fills in a replay. Copies between host and device take turns on their direction's
- * engines; all else just takes its time. */
+/* Copies and fills in a replay. Those that need an engine take turns on their direction's; all else
+ * just takes its time. */
 #pragma once
 
 #include "viewer-cli/model/replay/state.h"

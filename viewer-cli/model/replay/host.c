@@ -1,5 +1,6 @@
 #include "viewer-cli/model/replay/host.h"
 
+#include "viewer-cli/model/blame.h"
 #include "viewer-cli/model/replay/nodes.h"
 
 #define UNKNOWN_NS INT64_MIN
@@ -52,10 +53,8 @@ static bool launching_is_free(const struct replay *replay, uint32_t call, int64_
     uint32_t op = model->calls[call].next_op;
     if (op == NONE)
         return true;
-    const struct op_facts *facts = &model->ops[op];
-    bool follows_blocking_call = facts->follows_host && facts->held_by != NONE &&
-                                 !facts->held_outside && model->calls[facts->held_by].awaits;
-    return !follows_blocking_call || scenario_unblocks(replay->scenario, model, facts->held_by);
+    uint32_t blocking = blame_blocking_call(model, op);
+    return blocking == NONE || scenario_unblocks(replay->scenario, model, blocking);
 }
 
 static int64_t drifted(const struct replay *replay, enum cause cause, int64_t length_ns)
@@ -126,6 +125,14 @@ static bool enter(struct replay *replay, uint32_t index)
     return true;
 }
 
+/* No fix is known for it, so it stays when the rest of the call goes. */
+static int64_t unexplained_part(const struct model *model, uint32_t call)
+{
+    struct call_part parts[MOST_CALL_PARTS];
+    const struct call_part *last = &parts[blame_call(model, call, parts) - 1];
+    return last->cause == CAUSE_UNEXPLAINED ? last->end_ns - last->start_ns : 0;
+}
+
 static int64_t run_without_waiting(struct replay *replay, uint32_t call, int64_t entered_ns)
 {
     const struct model *model = replay->model;
@@ -141,7 +148,7 @@ static int64_t run_without_waiting(struct replay *replay, uint32_t call, int64_t
         ((is_unblocked || !facts->cause) && launching_is_free(replay, call, row->end_ns)))
         length_ns = 0;
     issue_ops(replay, call, entered_ns - row->start_ns, entered_ns, entered_ns + length_ns);
-    return entered_ns + length_ns;
+    return entered_ns + length_ns + (is_unblocked ? unexplained_part(model, call) : 0);
 }
 
 static int64_t run_after_waiting(struct replay *replay, uint32_t call, int64_t entered_ns,
@@ -149,7 +156,11 @@ static int64_t run_after_waiting(struct replay *replay, uint32_t call, int64_t e
 {
     const struct trace_call *row = &replay->model->trace->calls.items[call];
     const struct call_facts *facts = &replay->model->calls[call];
-    int64_t woken_ns = max64(entered_ns, released_ns);
+    /* An upload returns before its end, once the last piece is staged. */
+    uint32_t awaited = replay->model->dag.call_node[call];
+    int64_t early_ns =
+        awaited == NONE ? 0 : max64(0, replay->model->dag.done_ns[awaited] - row->end_ns);
+    int64_t woken_ns = max64(entered_ns, released_ns - early_ns);
     int64_t returned_ns = woken_ns + row->end_ns - max64(row->start_ns, facts->released_ns);
     if (awaits_before_issuing(facts->awaits))
         issue_ops(replay, call, returned_ns - row->end_ns, woken_ns, returned_ns);

@@ -1,5 +1,13 @@
 #include "viewer-cli/model/replay/nodes.h"
 
+static int64_t usual_dispatch(const struct replay *replay, const struct device_facts *device)
+{
+    static const int64_t factors[OUTLOOK_COUNT] = {[OUTLOOK_LIKELY] = 1, [OUTLOOK_WORST] = 2};
+    replay->schedule->rests_on_guess |= device->dispatch_is_assumed;
+    return device->dispatch_ns *
+           (device->dispatch_is_assumed ? factors[replay->contention->outlook] : 1);
+}
+
 /* The delay that an operation was seen to have after its last gate stays with that gate, and the
  * other gates get the device's usual one. A delay that nothing explains stays in any case. */
 static int64_t delay_after_edge(const struct replay *replay, uint32_t op, const struct edge *edge)
@@ -26,7 +34,11 @@ static int64_t delay_after_edge(const struct replay *replay, uint32_t op, const 
         return device->handoff_ns;
     if (facts->follows_ordering && from->item == facts->blocker)
         return seen_ns;
-    return model_is_dispatch(model, from->item, op) ? device->dispatch_ns : device->handoff_ns;
+    /* The recording shows that it could follow that operation at least this closely. */
+    int64_t recorded_ns = ops[op].start_ns - ops[from->item].end_ns;
+    int64_t usual_ns = model_is_dispatch(model, from->item, op) ? usual_dispatch(replay, device)
+                                                                : device->handoff_ns;
+    return recorded_ns >= 0 ? min64(usual_ns, recorded_ns) : usual_ns;
 }
 
 static int64_t delay_after_issue(const struct replay *replay, uint32_t op)

@@ -9,6 +9,7 @@ struct schedule {
     uint32_t *order;            /* the operations, by start */
     uint32_t *queue; /* by operation: its stream, or a number above those for a new one */
     uint32_t queue_count;
+    bool rests_on_guess; /* apart from slowdowns, it took a figure that depends on the outlook */
 };
 
 void schedule_free(struct schedule *schedule);

@@ -1,5 +1,8 @@
 #include "viewer-cli/model/replay/sms.h"
 
+#include "viewer-cli/model/replay/kernel_changes.h"
+#include "viewer-cli/model/resources.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -15,7 +18,7 @@ struct kernel {
     double load, speed;
 };
 
-/* Contexts take turns on a device, so each has the whole of it. */
+/* Of one pool of SMs. */
 struct sm_state {
     ARRAY(struct kernel) placed; /* in their last wave */
     ARRAY(struct kernel) queue;  /* by priority, then by arrival */
@@ -23,48 +26,27 @@ struct sm_state {
 };
 
 struct replay_sms {
-    struct sm_state *contexts;
-    struct footprint *footprints; /* by shape, as the scenario has them */
+    struct sm_state *pools;
+    struct kernel_changes changes;
     ARRAY(struct resident) residents;
 };
-
-static void slim_blockers(struct replay *replay)
-{
-    const struct model *model = replay->model;
-    const struct trace *trace = model->trace;
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        const struct op_facts *facts = &model->ops[op];
-        if (facts->cause != CAUSE_GPU_FULL || facts->limiter < LIMITER_REGISTERS ||
-            !scenario_fixes_op(replay->scenario, CAUSE_GPU_FULL, op) ||
-            footprint_waves(model_footprint(model, facts->blocker)) > 1)
-            continue;
-        struct footprint *footprint =
-            &replay->sms->footprints[trace->ops.items[facts->blocker].shape];
-        *footprint = footprint_without(&trace->devices.items[model_device_of(model, op)],
-                                       *footprint, facts->limiter);
-    }
-}
 
 void replay_sms_create(struct replay *replay)
 {
     const struct trace *trace = replay->model->trace;
     struct replay_sms *sms = replay->sms = memory_zeroed(1, sizeof *sms);
-    sms->contexts = memory_zeroed(trace->contexts.count, sizeof *sms->contexts);
-    sms->footprints = memory_zeroed(trace->shapes.count, sizeof *sms->footprints);
-    memcpy(sms->footprints, replay->model->footprints,
-           trace->shapes.count * sizeof *sms->footprints);
-    if (scenario_removes(replay->scenario, CAUSE_GPU_FULL))
-        slim_blockers(replay);
+    sms->pools = memory_zeroed(trace->contexts.count, sizeof *sms->pools);
+    sms->changes = kernel_changes_find(replay);
 }
 
 void replay_sms_free(struct replay *replay)
 {
-    for (size_t context = 0; context < replay->model->trace->contexts.count; context++) {
-        array_free(&replay->sms->contexts[context].placed);
-        array_free(&replay->sms->contexts[context].queue);
+    for (size_t pool = 0; pool < replay->model->trace->contexts.count; pool++) {
+        array_free(&replay->sms->pools[pool].placed);
+        array_free(&replay->sms->pools[pool].queue);
     }
-    free(replay->sms->contexts);
-    free(replay->sms->footprints);
+    free(replay->sms->pools);
+    kernel_changes_free(&replay->sms->changes);
     array_free(&replay->sms->residents);
     free(replay->sms);
 }
@@ -92,12 +74,6 @@ static void catch_up(struct replay *replay, struct sm_state *state)
     }
 }
 
-static const struct trace_device *device_of(const struct replay *replay,
-                                            const struct kernel *kernel)
-{
-    return &replay->model->trace->devices.items[model_device_of(replay->model, kernel->op)];
-}
-
 static int64_t room_of(struct replay *replay, const struct sm_state *state,
                        const struct kernel *kernel)
 {
@@ -105,8 +81,8 @@ static int64_t room_of(struct replay *replay, const struct sm_state *state,
     sms->residents.count = 0;
     array_each (placed, &state->placed)
         array_push(&sms->residents, (struct resident){placed->footprint, placed->held});
-    struct room room = room_for(device_of(replay, kernel), kernel->footprint, sms->residents.items,
-                                sms->residents.count);
+    struct room room = room_for(resources_limits_of(replay->model, kernel->op), kernel->footprint,
+                                sms->residents.items, sms->residents.count);
     return scenario_fixes_op(replay->scenario, CAUSE_CARVEOUT, kernel->op)
                ? room.blocks_reconfigured
                : room.blocks;
@@ -155,16 +131,16 @@ static double set_speed(const struct replay *replay, struct kernel *kernel, doub
     return greater(kernel->left_ns, 0) * factor;
 }
 
-static void expect(struct replay *replay, uint32_t context, double after_ns)
+static void expect(struct replay *replay, uint32_t pool, double after_ns)
 {
-    struct sm_state *state = &replay->sms->contexts[context];
+    struct sm_state *state = &replay->sms->pools[pool];
     state->due_ns = replay->now_ns + (int64_t)ceil(after_ns - 0.25);
-    replay_post(replay, state->due_ns, EVENT_SMS_DUE, context);
+    replay_post(replay, state->due_ns, EVENT_SMS_DUE, pool);
 }
 
-static void settle(struct replay *replay, uint32_t context)
+static void settle(struct replay *replay, uint32_t pool)
 {
-    struct sm_state *state = &replay->sms->contexts[context];
+    struct sm_state *state = &replay->sms->pools[pool];
     place_blocks(replay, state);
     struct kernel *head =
         state->queue.count && state->queue.items[0].held ? state->queue.items : NULL;
@@ -176,33 +152,24 @@ static void settle(struct replay *replay, uint32_t context)
         soonest_ns = lesser(soonest_ns, set_speed(replay, kernel, load));
     state->due_ns = NEVER_NS;
     if (isfinite(soonest_ns))
-        expect(replay, context, soonest_ns);
+        expect(replay, pool, soonest_ns);
 }
 
 static struct kernel kernel_of(const struct replay *replay, uint32_t op)
 {
-    const struct trace *trace = replay->model->trace;
-    const struct scenario *scenario = replay->scenario;
-    uint32_t shape = trace->ops.items[op].shape;
-    uint32_t stream = trace_lane_of(trace, op)->stream;
-    bool is_scaled = scenario->scales && (!scenario->scope || scenario->scope[op]);
-    double alone_ns =
-        (double)replay->contention->alone_ns[op] * (is_scaled ? scenario->scales[shape] : 1);
-    return (struct kernel){&replay->sms->footprints[shape],
-                           &replay->model->slowdowns[shape],
+    struct changed_kernel changed = kernel_changes_apply(&replay->sms->changes, replay, op);
+    return (struct kernel){changed.footprint,
+                           &replay->model->slowdowns[replay->model->trace->ops.items[op].shape],
                            op,
-                           scenario->priorities ? scenario->priorities[stream]
-                                                : trace->streams.items[stream].priority,
-                           .remaining = (double)replay->sms->footprints[shape].blocks,
-                           .wave_ns = greater(alone_ns, 0.25) /
-                                      (double)footprint_waves(model_footprint(replay->model, op))};
+                           changed.priority,
+                           .remaining = (double)changed.footprint->blocks,
+                           .wave_ns = changed.wave_ns};
 }
 
 void replay_sms_submit(struct replay *replay, uint32_t op)
 {
-    const struct trace *trace = replay->model->trace;
-    const struct trace_stream *stream = trace_stream_of(trace, op);
-    struct sm_state *state = &replay->sms->contexts[stream->context];
+    uint32_t pool = resources_pool_of(replay->model, op);
+    struct sm_state *state = &replay->sms->pools[pool];
     catch_up(replay, state);
 
     struct kernel kernel = kernel_of(replay, op);
@@ -213,7 +180,7 @@ void replay_sms_submit(struct replay *replay, uint32_t op)
         kernel.left_ns = kernel.wave_ns;
         kernel.speed = 1;
         array_push(&state->placed, kernel);
-        expect(replay, stream->context, kernel.left_ns);
+        expect(replay, pool, kernel.left_ns);
         return;
     }
     array_push(&state->queue, kernel);
@@ -223,14 +190,14 @@ void replay_sms_submit(struct replay *replay, uint32_t op)
         state->queue.items[at].held = 0;
     }
     state->queue.items[at] = kernel;
-    settle(replay, stream->context);
+    settle(replay, pool);
 }
 
-void replay_sms_due(struct replay *replay, uint32_t context)
+void replay_sms_due(struct replay *replay, uint32_t pool)
 {
-    struct sm_state *state = &replay->sms->contexts[context];
+    struct sm_state *state = &replay->sms->pools[pool];
     if (state->due_ns != replay->now_ns)
         return;
     catch_up(replay, state);
-    settle(replay, context);
+    settle(replay, pool);
 }

@@ -9,4 +9,4 @@
 void replay_sms_create(struct replay *replay);
 void replay_sms_free(struct replay *replay);
 void replay_sms_submit(struct replay *replay, uint32_t op);
-void replay_sms_due(struct replay *replay, uint32_t context);
+void replay_sms_due(struct replay *replay, uint32_t pool);

@@ -6,7 +6,7 @@
 #include "viewer-cli/model/replay/schedule.h"
 
 enum event_kind {
-    EVENT_SMS_DUE,   /* subject: a context. Ends come before the starts of the same moment. */
+    EVENT_SMS_DUE,   /* subject: a pool. Ends come before the starts of the same moment. */
     EVENT_COPY_ENDS, /* subject: an operation */
     EVENT_NODE_READY,
 };

@@ -1,0 +1,16 @@
+/* How much of a device's time goes to copies, and how fast they are. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+struct copy_load {
+    int64_t copying_ns;   /* the union of the copies */
+    int64_t computing_ns; /* and of the kernels */
+    struct {
+        double bytes;
+        int64_t ns; /* the union, so that copies which share the link add up */
+    } by_direction[COPY_DIRECTION_COUNT];
+};
+
+/* `scope` holds operations of one device. */
+struct copy_load copies_measure(const struct model *model, const bool *scope);

@@ -1,0 +1,64 @@
+#include "viewer-cli/model/blame.h"
+
+enum {
+    /* CUDA's programming guide lists uploads of up to this size as asynchronous, whatever the
+     * memory. */
+    INLINE_COPY_BYTES = 64 * KIB
+};
+
+enum cause blame_copy(const struct model *model, uint32_t call)
+{
+    enum role role = model_role(model, call);
+    if (role != ROLE_COPY && role != ROLE_COPY_ASYNC)
+        return CAUSE_NONE;
+    for (uint32_t op = model->calls[call].first_op; op != NONE; op = model->ops[op].next_of_call) {
+        const struct trace_shape *shape = trace_shape_of(model->trace, op);
+        bool is_inline = shape->direction == COPY_TO_DEVICE &&
+                         model->trace->ops.items[op].bytes <= INLINE_COPY_BYTES;
+        if (shape->direction == COPY_IN_DEVICE || shape->direction == COPY_PEER)
+            continue;
+        if (role == ROLE_COPY)
+            return CAUSE_BLOCKING_COPY;
+        if (shape_is_pageable(shape) && !is_inline)
+            return CAUSE_PAGEABLE_COPY;
+    }
+    return CAUSE_NONE;
+}
+
+static uint32_t awaited_callback(const struct model *model, uint32_t call)
+{
+    const struct dag *dag = &model->dag;
+    uint32_t last = dag->call_node[call] == NONE ? NONE : dag->last_to_end[dag->call_node[call]];
+    return last != NONE && dag->nodes.items[last].kind == NODE_CALLBACK
+               ? dag->nodes.items[last].item
+               : NONE;
+}
+
+size_t blame_call(const struct model *model, uint32_t call, struct call_part parts[MOST_CALL_PARTS])
+{
+    const struct trace_call *row = &model->trace->calls.items[call];
+    const struct call_facts *facts = &model->calls[call];
+    struct call_part own = {row->start_ns, row->end_ns, facts->cause, call};
+    int64_t woken_ns = max64(facts->released_ns, row->start_ns);
+    uint32_t callback = facts->awaits ? awaited_callback(model, call) : NONE;
+    size_t count = 0;
+    if (callback != NONE && woken_ns > row->start_ns) {
+        parts[count++] = (struct call_part){row->start_ns, woken_ns, CAUSE_HOST_CALLBACK, callback};
+        own.start_ns = woken_ns;
+    }
+    if (facts->awaits && facts->cause == CAUSE_HOST_SYNC)
+        own.end_ns = min64(own.end_ns, woken_ns + HOST_WORK_NS);
+    parts[count++] = own;
+    if (own.end_ns < row->end_ns)
+        parts[count++] = (struct call_part){own.end_ns, row->end_ns, CAUSE_UNEXPLAINED, call};
+    return count;
+}
+
+enum cause blame_launching(const struct model *model, uint32_t op)
+{
+    uint32_t call = blame_blocking_call(model, op);
+    if (call != NONE)
+        return model->calls[call].cause;
+    return trace_process_of(model->trace, op)->dropped_records ? CAUSE_UNEXPLAINED
+                                                               : CAUSE_LAUNCH_BOUND;
+}

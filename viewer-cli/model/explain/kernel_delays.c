@@ -1,0 +1,107 @@
+#include "viewer-cli/model/explain/kernel_delays.h"
+
+/* A choice: well above the SAME_WORK share by which a kernel's own durations may spread. */
+#define MUCH_SLOWER 1.25
+/* The shortest kernels that fill a GPU take 2.4 us in tests/recordings, and 2.0 us in the public
+ * traces. */
+#define SHORTEST_FULL_GRID_NS (2 * MICROSECOND_NS)
+
+enum {
+    SIGNAL_FRACTION = 10 /* a choice: a kernel this much shorter than its wait may only signal */
+};
+
+static int64_t duration_of(const struct model *model, uint32_t op)
+{
+    return model->trace->ops.items[op].end_ns - model->trace->ops.items[op].start_ns;
+}
+
+/* Launches of one shape can differ in their work, so a slowdown counts only if the shape's other
+ * launches bear it out, or if the lack of room explains it. */
+static void find_slowdown(struct model *model, uint32_t op, const struct sharing *sharing)
+{
+    const struct slowdown *seen = &model->slowdowns[model->trace->ops.items[op].shape];
+    int64_t alone_ns = seen->alone_ns ? seen->alone_ns : (int64_t)sharing->with_room_ns;
+    int64_t extra_ns = duration_of(model, op) - alone_ns;
+    if ((sharing->needed_more_waves || seen->factor >= MUCH_SLOWER) && sharing->beside != NONE &&
+        extra_ns > TOLERANCE_NS && (double)extra_ns >= (MUCH_SLOWER - 1) * (double)alone_ns)
+        array_push(&model->kernel_delays,
+                   (struct kernel_delay){extra_ns, op, sharing->beside, CAUSE_SLOWED,
+                                         !seen->alone_ns, sharing->needed_more_waves});
+}
+
+static void find_small_grid(struct model *model, uint32_t op, const struct sharing *sharing)
+{
+    const struct footprint *footprint = model_footprint(model, op);
+    if (!footprint->wave_blocks || 2 * footprint->blocks >= footprint->sms ||
+        2 * sharing->shared > 1 ||
+        trace_shape_of(model->trace, op)->function_flags & FUNCTION_LAUNCHES)
+        return;
+    int64_t spread_ns = (int64_t)((double)duration_of(model, op) * (double)footprint->blocks /
+                                  (double)footprint->wave_blocks);
+    int64_t extra_ns = duration_of(model, op) - max64(spread_ns, SHORTEST_FULL_GRID_NS);
+    if (extra_ns > TOLERANCE_NS)
+        array_push(&model->kernel_delays,
+                   (struct kernel_delay){extra_ns, op, NONE, CAUSE_SMALL_GRID});
+}
+
+/* `first` is the earliest migration that may still matter. */
+static void find_migrations(struct model *model, uint32_t op, size_t *first)
+{
+    const struct trace *trace = model->trace;
+    const struct trace_op *row = &trace->ops.items[op];
+    const struct trace_migration *all = trace->migrations.items;
+    while (*first < trace->migrations.count && all[*first].end_ns <= row->start_ns)
+        ++*first;
+    int64_t moving_ns = 0;
+    int64_t counted_ns = row->start_ns;
+    for (size_t at = *first; at < trace->migrations.count && all[at].start_ns < row->end_ns; at++) {
+        if (all[at].was_requested || all[at].device != model_device_of(model, op) ||
+            all[at].process != trace_stream_of(trace, op)->process)
+            continue;
+        moving_ns +=
+            max64(0, min64(all[at].end_ns, row->end_ns) - max64(all[at].start_ns, counted_ns));
+        counted_ns = max64(counted_ns, all[at].end_ns);
+    }
+    if (moving_ns)
+        array_push(&model->kernel_delays,
+                   (struct kernel_delay){moving_ns, op, NONE, CAUSE_PAGE_MIGRATION});
+}
+
+/* Loading a kernel's code waits for running kernels. One of those may have been waiting for the new
+ * kernel in turn, until it gave up: all its blocks were resident, and the new one was brief. */
+static void find_deadlock(struct model *model, uint32_t op)
+{
+    struct op_facts *facts = &model->ops[op];
+    if (facts->cause != CAUSE_LAZY_LOAD || facts->blocker == NONE ||
+        facts->waited_ns < HOST_WORK_NS ||
+        facts->waited_ns / SIGNAL_FRACTION < duration_of(model, op))
+        return;
+    const struct footprint *footprint = model_footprint(model, facts->blocker);
+    if (!footprint->wave_blocks || footprint_fills_gpu(footprint) ||
+        trace_lane_of(model->trace, facts->blocker)->stream ==
+            trace_lane_of(model->trace, op)->stream)
+        return;
+    facts->may_deadlock = true;
+    /* More blocks would not help a kernel that only waits. */
+    if (model->kernel_delays.count && array_last(&model->kernel_delays)->op == facts->blocker &&
+        array_last(&model->kernel_delays)->cause == CAUSE_SMALL_GRID)
+        model->kernel_delays.count--;
+    array_push(&model->kernel_delays,
+               (struct kernel_delay){facts->waited_ns, facts->blocker, op, CAUSE_LAZY_LOAD, true});
+}
+
+void kernel_delays_find(struct model *model, const struct sharing *sharings)
+{
+    const struct trace *trace = model->trace;
+    size_t first_migration = 0;
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        if (trace_shape_of(trace, op)->kind != OP_KERNEL)
+            continue;
+        find_migrations(model, op, &first_migration);
+        find_deadlock(model, op);
+        if (model->is_collective[trace->ops.items[op].shape])
+            continue;
+        find_slowdown(model, op, &sharings[op]);
+        find_small_grid(model, op, &sharings[op]);
+    }
+}

@@ -1,0 +1,100 @@
+#include "viewer-cli/model/replay/kernel_changes.h"
+
+#include "viewer-cli/model/resources.h"
+
+#include <string.h>
+
+enum {
+    SPLIT_BLOCKS = 64 /* for each block; enough that the last wave's length no longer matters */
+};
+
+static void slim_blockers(struct kernel_changes *changes, const struct replay *replay)
+{
+    const struct model *model = replay->model;
+    for (uint32_t op = 0; op < model->trace->ops.count; op++) {
+        const struct op_facts *facts = &model->ops[op];
+        if (facts->cause != CAUSE_GPU_FULL ||
+            !scenario_fixes_op(replay->scenario, CAUSE_GPU_FULL, op) ||
+            !room_can_be_made(resources_limits_of(model, op), model_footprint(model, op),
+                              model_footprint(model, facts->blocker), facts->lacking))
+            continue;
+        struct footprint *footprint =
+            &changes->footprints[model->trace->ops.items[facts->blocker].shape];
+        *footprint = footprint_without(*footprint, facts->limiter);
+    }
+}
+
+static void split_blocks(struct kernel_changes *changes, uint32_t shape)
+{
+    struct footprint *split = &changes->split[shape];
+    *split = changes->footprints[shape];
+    split->wave_blocks = split->blocks;
+    split->blocks *= SPLIT_BLOCKS;
+}
+
+static void fix_delay(struct kernel_changes *changes, const struct replay *replay,
+                      const struct kernel_delay *delay)
+{
+    const struct trace *trace = replay->model->trace;
+    if (delay->cause == CAUSE_SLOWED) {
+        if (delay->needs_second_wave)
+            split_blocks(changes, trace->ops.items[delay->op].shape);
+        return;
+    }
+    /* That the kernel was waiting for another is only a possibility. */
+    replay->schedule->rests_on_guess |= delay->is_inferred;
+    if (delay->is_inferred && replay->contention->outlook != OUTLOOK_BEST)
+        return;
+    if (!changes->cut_ns)
+        changes->cut_ns = memory_zeroed(trace->ops.count, sizeof *changes->cut_ns);
+    changes->cut_ns[delay->op] = max64(changes->cut_ns[delay->op], delay->ns);
+}
+
+struct kernel_changes kernel_changes_find(const struct replay *replay)
+{
+    const struct model *model = replay->model;
+    size_t shapes = model->trace->shapes.count;
+    struct kernel_changes changes = {memory_zeroed(shapes, sizeof(struct footprint)),
+                                     memory_zeroed(shapes, sizeof(struct footprint))};
+    memcpy(changes.footprints, model->footprints, shapes * sizeof *changes.footprints);
+    if (scenario_removes(replay->scenario, CAUSE_GPU_FULL))
+        slim_blockers(&changes, replay);
+    array_each (delay, &model->kernel_delays)
+        if (scenario_covers(replay->scenario, delay->cause,
+                            cause_has(delay->cause, CAUSE_IN_KERNEL) ? delay->op : delay->other,
+                            NONE))
+            fix_delay(&changes, replay, delay);
+    return changes;
+}
+
+void kernel_changes_free(struct kernel_changes *changes)
+{
+    free(changes->footprints);
+    free(changes->split);
+    free(changes->cut_ns);
+}
+
+struct changed_kernel kernel_changes_apply(const struct kernel_changes *changes,
+                                           const struct replay *replay, uint32_t op)
+{
+    const struct model *model = replay->model;
+    const struct scenario *scenario = replay->scenario;
+    uint32_t shape = model->trace->ops.items[op].shape;
+    uint32_t stream = trace_lane_of(model->trace, op)->stream;
+    struct changed_kernel kernel = {&changes->footprints[shape],
+                                    .priority = model_priority(model, op)};
+    double alone_ns =
+        (double)(replay->contention->alone_ns[op] - (changes->cut_ns ? changes->cut_ns[op] : 0));
+    if (scenario->scales && (!scenario->scope || scenario->scope[op]))
+        alone_ns *= scenario->scales[shape];
+    int64_t waves = footprint_waves(model_footprint(model, op));
+    if (changes->split[shape].blocks && scenario_covers(scenario, CAUSE_SLOWED, op, NONE)) {
+        kernel.footprint = &changes->split[shape];
+        waves = SPLIT_BLOCKS;
+    }
+    kernel.wave_ns = greater(alone_ns, 0.25) / (double)waves;
+    if (scenario->priorities &&
+        scenario->priorities[stream] != model->trace->streams.items[stream].priority)
+        kernel.priority = scenario->priorities[stream];
+    return kernel;
+}

@@ -1,0 +1,14 @@
+/* A gain, always with its range. */
+#pragma once
+
+#include "viewer-cli/analysis/forecast.h"
+#include "viewer-cli/render/words.h"
+
+/* "about 100 ms (24%; range 21% to 27%)", or "at most 100 ms (24%)". */
+struct words words_gain(const struct gain *gain, int64_t span_ns);
+
+/* "21% to 27%", or "at most 24%". */
+struct words words_gain_range(const struct gain *gain, int64_t span_ns);
+
+/* Writes PREFIXgain_ns, PREFIXlow_ns, PREFIXhigh_ns and PREFIXis_ceiling. */
+void render_gain_json(const char *prefix, const struct gain *gain);
