@@ -38,7 +38,7 @@ static void render_all(const struct subject *subject)
     render_csv(stdout, subject);
 }
 
-static void analyse(const struct trace *trace)
+static void analyse(struct trace *trace)
 {
     struct model model;
     struct health health;
