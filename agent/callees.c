@@ -27,7 +27,7 @@ struct span {
 };
 
 struct call_graph {
-    struct span edges, symbols, names;
+    struct span edges, symbols, names, sections;
 };
 
 struct edge {
@@ -92,7 +92,7 @@ static bool find_call_graph(struct span file, struct call_graph *graph)
             continue;
         *graph = (struct call_graph){part_of(file, edges.sh_offset, edges.sh_size),
                                      part_of(file, symbols.sh_offset, symbols.sh_size),
-                                     part_of(file, names.sh_offset, names.sh_size)};
+                                     part_of(file, names.sh_offset, names.sh_size), sections};
         return graph->names.size && !graph->names.bytes[graph->names.size - 1];
     }
     return false;
@@ -144,6 +144,33 @@ static bool pass_up(const struct call_graph *graph, uint8_t *flags)
     return has_changed;
 }
 
+/* The compiler's own strings and tables are no variables of the program's, nor are the empty
+ * objects in Thrust's and libcu++'s headers. */
+static bool has_globals(const struct call_graph *graph)
+{
+    Elf64_Sym symbol;
+    Elf64_Shdr section;
+    for (uint32_t index = 0; index < graph->symbols.size / sizeof symbol; index++) {
+        const char *name = read_symbol(graph, index, &symbol);
+        if (name && symbol.st_size > 1 && ELF64_ST_TYPE(symbol.st_info) != STT_FUNC &&
+            *name != '$' && strncmp(name, "__", 2) != 0 &&
+            read_item(graph->sections, symbol.st_shndx, &section, sizeof section) &&
+            section.sh_flags & SHF_WRITE && !(section.sh_flags & SHF_INFO_LINK))
+            return true;
+    }
+    return false;
+}
+
+static void flag_all_kernels(const struct call_graph *graph, uint8_t *flags, uint8_t flag)
+{
+    Elf64_Sym symbol;
+    for (uint32_t index = 0; index < graph->symbols.size / sizeof symbol; index++) {
+        const char *name = read_symbol(graph, index, &symbol);
+        if (name && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & SYMBOL_IS_KERNEL)
+            atomic_store(slot_for(key_of(name)), key_of(name) | flags[index] | flag);
+    }
+}
+
 void callees_note_module(const void *cubin, size_t size)
 {
     struct call_graph graph;
@@ -152,5 +179,7 @@ void callees_note_module(const void *cubin, size_t size)
     uint8_t *flags = calloc(graph.symbols.size / sizeof(Elf64_Sym) + 1, sizeof *flags);
     for (int depth = 0; flags && depth < DEEPEST_CALL && pass_up(&graph, flags); depth++)
         continue;
+    if (flags && has_globals(&graph))
+        flag_all_kernels(&graph, flags, FUNCTION_HAS_GLOBALS);
     free(flags);
 }

@@ -6,6 +6,7 @@
 #include "agent/publish.h"
 #include "agent/stacks.h"
 #include "agent/thread_memory.h"
+#include "agent/touches.h"
 #include "base/clock.h"
 
 /* A call that should not block has its stack taken if it took this long, or if its thread was
@@ -118,6 +119,17 @@ static bool turned_out_to_matter(const struct thread_calls *calls, struct chosen
            call->start_ns - calls->last_end_ns >= LONG_OUTSIDE_NS;
 }
 
+static const char *touches_of(const CUpti_CallbackData *data, struct chosen_call kind,
+                              const struct record_call *call)
+{
+    if (!kind.memory || call->result != CUDA_SUCCESS)
+        return NULL;
+    struct touch_text *text = &thread_memory()->touches;
+    touch_text_start(text);
+    touches_of_call(text, data, kind);
+    return touch_text_finish(text);
+}
+
 void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data)
 {
     struct thread_calls *calls = own_calls();
@@ -128,17 +140,18 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
     call->end_ns = clock_now_ns();
     if (data->functionReturnValue)
         call->result = *(const CUresult *)data->functionReturnValue;
+    if (call->result == CUDA_SUCCESS)
+        note_success(data, kind);
     if (kind.traits & TRAIT_QUERY) {
         add_query(calls);
     } else {
         if (!call->stack && turned_out_to_matter(calls, kind))
             call->stack = stacks_take();
-        publish_call(RECORD_CALL, call);
+        publish(
+            &(struct record){RECORD_CALL, .as.call = *call, .text = touches_of(data, kind, call)});
     }
-    if (call->result == CUDA_SUCCESS) {
+    if (call->result == CUDA_SUCCESS)
         parameters_publish_effects(data, kind, call);
-        note_success(data, kind);
-    }
     calls->follows_miss = kind.traits & TRAIT_QUERY && call->result == CALL_NOT_READY;
     if (kind.purpose == PURPOSE_END_CAPTURE && captures > 0)
         captures--;

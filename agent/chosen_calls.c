@@ -42,6 +42,7 @@ static const struct {
     {"cuCtxSynchronize", {TRAIT_BLOCKS, PARAMETERS_NONE}},
     {"cuStreamSynchronize", {TRAIT_BLOCKS, PARAMETERS_STREAM}},
     {"cuEventSynchronize", {TRAIT_BLOCKS, PARAMETERS_EVENT}},
+    {"cuEventElapsedTime", {0, PARAMETERS_NONE}},
     {"cuStreamQuery", {TRAIT_QUERY, PARAMETERS_STREAM}},
     {"cuEventQuery", {TRAIT_QUERY, PARAMETERS_EVENT}},
 
@@ -137,11 +138,83 @@ static const struct {
     {"cuProfilerStop", {0, PARAMETERS_NONE, PURPOSE_CLOSE_WINDOW}},
 };
 
+/* The first match counts here too. */
+static const struct {
+    const char *family;
+    enum call_memory memory;
+} memory_uses[] = {
+    {"cuLaunchKernel", LAUNCHES_KERNEL},
+    {"cuLaunchCooperativeKernel", LAUNCHES_KERNEL},
+    {"cuLaunchKernelEx", LAUNCHES_KERNEL_EX},
+    {"cuMemcpy", COPIES},
+    {"cuMemcpyAsync", COPIES},
+    {"cuMemcpyHtoD*", COPIES},
+    {"cuMemcpyDtoH*", COPIES},
+    {"cuMemcpyDtoD*", COPIES},
+    {"cuMemcpyPeer*", COPIES_PEER},
+    {"cuMemcpy2D*", COPIES_2D},
+    {"cuMemcpy3D", COPIES_3D},
+    {"cuMemcpy3DAsync", COPIES_3D},
+    {"cuMemcpyBatchAsync", COPIES_BATCH},
+    {"cuMemsetD8*", FILLS_8},
+    {"cuMemsetD16*", FILLS_16},
+    {"cuMemsetD32*", FILLS_32},
+    {"cuMemsetD2D*", FILLS_2D},
+    {"cuMemAlloc", ALLOCATES},
+    {"cuMemAllocPitch", ALLOCATES_PITCHED},
+    {"cuMemAllocHost", ALLOCATES_PINNED},
+    {"cuMemHostAlloc", ALLOCATES_PINNED},
+    {"cuMemAllocManaged", ALLOCATES_MANAGED},
+    {"cuMemAllocAsync", ALLOCATES_IN_STREAM},
+    {"cuMemAllocFromPoolAsync", ALLOCATES_FROM_POOL},
+    {"cuMemAddressReserve", RESERVES},
+    {"cuMemHostRegister", REGISTERS},
+    {"cuIpcOpenMemHandle", IMPORTS},
+    {"cuMemPoolImportPointer", IMPORTS},
+    {"cuExternalMemoryGetMappedBuffer", IMPORTS},
+    {"cuIpcGetMemHandle", EXPORTS},
+    {"cuMemPoolExportPointer", EXPORTS},
+    {"cuMemFree", FREES},
+    {"cuMemFreeHost", FREES},
+    {"cuMemHostUnregister", FREES},
+    {"cuMemAddressFree", FREES},
+    {"cuIpcCloseMemHandle", FREES},
+    {"cuMemFreeAsync", FREES_IN_STREAM},
+    {"cuTexObjectCreate", MAKES_TEXTURE},
+    {"cuSurfObjectCreate", MAKES_TEXTURE},
+    {"cuGraphInstantiate*", INSTANTIATES},
+    {"cuGraphExecUpdate", UPDATES_GRAPH},
+    {"cuGraphExecKernel*", UPDATES_GRAPH},
+    {"cuGraphExecMem*", UPDATES_GRAPH},
+    {"cuGraphExecNode*", UPDATES_GRAPH},
+};
+
 static bool is_of_family(const char *function, const char *family)
 {
     size_t length = strcspn(family, "*");
     return strncmp(function, family, length) == 0 &&
            (family[length] || !function[length] || function[length] == '_');
+}
+
+/* The first versions of these calls took 32-bit addresses, and CUDA still lists them. */
+static bool is_obsolete(const char *function)
+{
+    static const char *const early[] = {
+        "cuMemAlloc",    "cuMemAllocPitch", "cuMemAllocHost", "cuMemFree",   "cuMemcpyHtoD*",
+        "cuMemcpyDtoH*", "cuMemcpyDtoD*",   "cuMemcpy2D*",    "cuMemcpy3D*", "cuMemsetD*"};
+    for (size_t i = 0; i < sizeof early / sizeof *early; i++)
+        if (is_of_family(function, early[i]))
+            return !strstr(function, "_v") &&
+                   !(strstr(function, "Memset") && strstr(function, "Async"));
+    return false;
+}
+
+static enum call_memory memory_use_of(const char *function)
+{
+    for (size_t i = 0; i < sizeof memory_uses / sizeof *memory_uses; i++)
+        if (is_of_family(function, memory_uses[i].family))
+            return is_obsolete(function) ? MEMORY_USE_NONE : memory_uses[i].memory;
+    return MEMORY_USE_NONE;
 }
 
 struct chosen_call chosen_call_find(const char *function)
@@ -152,6 +225,7 @@ struct chosen_call chosen_call_find(const char *function)
         struct chosen_call call = families[i].call;
         call.traits |= TRAIT_CHOSEN | (strstr(function, "_pt") ? TRAIT_PER_THREAD : 0) |
                        (strstr(function, "Async") ? TRAIT_ASYNC : 0);
+        call.memory = (uint8_t)memory_use_of(function);
         return call;
     }
     return (struct chosen_call){0};

@@ -43,10 +43,43 @@ enum call_parameters {
     PARAMETERS_CONFIG_FUNCTION,
 };
 
+/* What a call does with memory, and so where its addresses are. */
+enum call_memory {
+    MEMORY_USE_NONE,
+    LAUNCHES_KERNEL,
+    LAUNCHES_KERNEL_EX,
+    COPIES,
+    COPIES_PEER,
+    COPIES_2D,
+    COPIES_3D,
+    COPIES_BATCH,
+    FILLS_8,
+    FILLS_16,
+    FILLS_32,
+    FILLS_2D,
+    /* From here on, they are watched between windows too. */
+    ALLOCATES,
+    ALLOCATES_PITCHED,
+    ALLOCATES_PINNED,
+    ALLOCATES_MANAGED,
+    ALLOCATES_IN_STREAM,
+    ALLOCATES_FROM_POOL,
+    RESERVES,
+    REGISTERS,
+    IMPORTS,
+    EXPORTS,
+    FREES,
+    FREES_IN_STREAM,
+    MAKES_TEXTURE,
+    INSTANTIATES,
+    UPDATES_GRAPH,
+};
+
 struct chosen_call {
     uint8_t traits; /* 0 for a call that is not chosen */
     uint8_t parameters;
     uint8_t purpose;
+    uint8_t memory;
 };
 
 /* Looks a function up by its family, so that new _v2, _ptsz and _ptds variants are covered. */

@@ -5,6 +5,7 @@
 #include "agent/publish.h"
 #include "agent/seen.h"
 #include "base/clock.h"
+#include "schema/touch_text.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -108,6 +109,10 @@ static struct record_device read_limits(CUdevice device)
             attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
         .reserved_shared_bytes =
             attribute(device, CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK),
+        /* The clock is in kHz, and each cycle moves the bus's bits twice. */
+        .memory_gb_per_s =
+            (int32_t)((int64_t)attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+                      attribute(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 4000000),
     };
 }
 
@@ -176,12 +181,25 @@ static bool is_cooperative(const CUlaunchConfig *config)
     return false;
 }
 
+static atomic_uint unloads;
+
+void describe_forget_functions(void)
+{
+    unloads++;
+}
+
+uint64_t describe_function_key(CUcontext context, void *handle, const char *symbol)
+{
+    uint64_t key =
+        seen_mix(atomic_load_explicit(&unloads, memory_order_relaxed), (uintptr_t)context);
+    return seen_mix(seen_mix(key, (uintptr_t)handle), (uintptr_t)symbol) & TOUCH_VALUE_MASK;
+}
+
 void describe_function(CUcontext context, void *handle, const char *symbol,
                        const CUlaunchConfig *config)
 {
-    struct record_function function = {0};
-    uint64_t key = seen_mix(seen_mix((uintptr_t)context, (uintptr_t)handle), (uintptr_t)symbol);
-    if (!symbol || !seen_first_time(key) ||
+    struct record_function function = {.key = describe_function_key(context, handle, symbol)};
+    if (!symbol || !seen_first_time(function.key) ||
         cupti.GetDeviceId(context, &function.device) != CUPTI_SUCCESS)
         return;
     CUdevice device = (CUdevice)function.device;

@@ -19,3 +19,9 @@ void describe_devices_in_use(void);
  * CUPTI's own records round the first up, and give 0 for the second. `config` may be NULL. */
 void describe_function(CUcontext context, void *handle, const char *symbol,
                        const CUlaunchConfig *config);
+
+/* Tells a kernel from all others, those that had its handle before a module was unloaded too. */
+uint64_t describe_function_key(CUcontext context, void *handle, const char *symbol);
+
+/* For when a module is unloaded. */
+void describe_forget_functions(void);

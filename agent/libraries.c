@@ -124,6 +124,16 @@ static void load_driver(void)
     libraries_resolve(library, "cuDevicePrimaryCtxGetState", &driver.get_context_state);
     libraries_resolve(library, "cuStreamGetCtx", &driver.get_stream_context);
     libraries_resolve(library, "cuCtxFromGreenCtx", &driver.get_green_context);
+    libraries_resolve(library, "cuPointerGetAttributes", &driver.get_pointer_attributes);
+    libraries_resolve(library, "cuFuncGetParamInfo", &driver.get_parameter[0]);
+    libraries_resolve(library, "cuKernelGetParamInfo", &driver.get_parameter[1]);
+    libraries_resolve(library, "cuGraphGetNodes", &driver.get_nodes);
+    libraries_resolve(library, "cuGraphNodeGetType", &driver.get_node_type);
+    libraries_resolve(library, "cuGraphKernelNodeGetParams_v2", &driver.get_kernel_node);
+    libraries_resolve(library, "cuGraphMemcpyNodeGetParams", &driver.get_copy_node);
+    libraries_resolve(library, "cuGraphMemsetNodeGetParams", &driver.get_fill_node);
+    libraries_resolve(library, "cuFuncGetName", &driver.get_symbol[0]);
+    libraries_resolve(library, "cuKernelGetName", &driver.get_symbol[1]);
 }
 
 bool libraries_load(struct error *error)
@@ -137,6 +147,7 @@ bool libraries_load(struct error *error)
     missing = libraries_resolve(library, "cupti" #name, &cupti.name) ? missing : #name;
     if (library) {
         CUPTI_FUNCTIONS(RESOLVE)
+        libraries_resolve(library, "cuptiGetGraphExecId", &cupti.GetGraphExecId);
     }
 #undef RESOLVE
     dlerror(); /* the program's next dlerror() should not report our searches */

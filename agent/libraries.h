@@ -19,6 +19,7 @@ struct cupti_library {
 #define DECLARE(name) __typeof__(cupti##name) *(name);
     CUPTI_FUNCTIONS(DECLARE)
 #undef DECLARE
+    CUptiResult (*GetGraphExecId)(CUgraphExec graph, uint32_t *id); /* NULL before 12.3 */
     uint32_t version;
 };
 
@@ -34,6 +35,16 @@ struct driver_library {
     __typeof__(cuDevicePrimaryCtxGetState) *get_context_state;
     __typeof__(cuStreamGetCtx) *get_stream_context;
     CUresult (*get_green_context)(CUcontext *context, void *green); /* cuCtxFromGreenCtx */
+    __typeof__(cuPointerGetAttributes) *get_pointer_attributes;
+    /* From CUDA 12.4: cuFuncGetParamInfo and cuKernelGetParamInfo. */
+    CUresult (*get_parameter[2])(void *handle, size_t index, size_t *offset, size_t *size);
+    __typeof__(cuGraphGetNodes) *get_nodes;
+    __typeof__(cuGraphNodeGetType) *get_node_type;
+    __typeof__(cuGraphKernelNodeGetParams) *get_kernel_node;
+    __typeof__(cuGraphMemcpyNodeGetParams) *get_copy_node;
+    __typeof__(cuGraphMemsetNodeGetParams) *get_fill_node;
+    /* From CUDA 12.3: cuFuncGetName and cuKernelGetName. */
+    CUresult (*get_symbol[2])(const char **symbol, void *handle);
     int version;
 };
 

@@ -8,7 +8,8 @@ enum {
 };
 
 /* CUPTI finds a stream only in its own context, which need not be the current one. */
-static uint32_t stream_id(const CUpti_CallbackData *data, struct chosen_call kind, CUstream stream)
+uint32_t parameters_stream_id(const CUpti_CallbackData *data, struct chosen_call kind,
+                              CUstream stream)
 {
     CUcontext context = data->context;
     bool is_default = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
@@ -55,25 +56,25 @@ void parameters_read(const CUpti_CallbackData *data, struct chosen_call kind,
     switch (parameters ? kind.parameters : PARAMETERS_NONE) {
     case PARAMETERS_STREAM:
     case PARAMETERS_BATCH:
-        call->stream = stream_id(data, kind, parameters[0]);
+        call->stream = parameters_stream_id(data, kind, parameters[0]);
         break;
     case PARAMETERS_SECOND_STREAM:
-        call->stream = stream_id(data, kind, parameters[1]);
+        call->stream = parameters_stream_id(data, kind, parameters[1]);
         break;
     case PARAMETERS_WAITED_SEMAPHORES:
     case PARAMETERS_SIGNALLED_SEMAPHORES:
-        call->stream = stream_id(data, kind, parameters[3]);
+        call->stream = parameters_stream_id(data, kind, parameters[3]);
         break;
     case PARAMETERS_EVENT:
         call->event = (uintptr_t)parameters[0];
         break;
     case PARAMETERS_STREAM_EVENT:
-        call->stream = stream_id(data, kind, parameters[0]);
+        call->stream = parameters_stream_id(data, kind, parameters[0]);
         call->event = (uintptr_t)parameters[1];
         break;
     case PARAMETERS_EVENT_STREAM:
         call->event = (uintptr_t)parameters[0];
-        call->stream = stream_id(data, kind, parameters[1]);
+        call->stream = parameters_stream_id(data, kind, parameters[1]);
         break;
     case PARAMETERS_CONTEXT:
         read_context(parameters[0], call);
@@ -137,7 +138,7 @@ static void publish_launch_events(const CUpti_CallbackData *data, struct chosen_
         if (attribute->id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT &&
             (int)attribute->id != ATTRIBUTE_COMPLETION_EVENT)
             continue;
-        effect->stream = stream_id(data, kind, config->hStream);
+        effect->stream = parameters_stream_id(data, kind, config->hStream);
         /* The values of both begin with the event. */
         publish_effect(effect, CALL_SIGNALS, (uintptr_t)attribute->value.programmaticEvent.event);
     }

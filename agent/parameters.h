@@ -6,6 +6,10 @@
 
 #include <cupti.h>
 
+/* Returns 0 if CUPTI does not know the stream. */
+uint32_t parameters_stream_id(const CUpti_CallbackData *data, struct chosen_call kind,
+                              CUstream stream);
+
 /* On entry: fills in the call's stream, event, size, priority, and the context that it names. */
 void parameters_read(const CUpti_CallbackData *data, struct chosen_call kind,
                      struct record_call *call);

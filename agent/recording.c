@@ -1,6 +1,7 @@
 #include "agent/recording.h"
 
 #include "agent/activity.h"
+#include "agent/allocations.h"
 #include "agent/calls.h"
 #include "agent/describe.h"
 #include "agent/handover.h"
@@ -60,6 +61,7 @@ static void allow_windows(bool is_usable)
 static bool start_cupti(const struct recording_spec *spec, struct error *error)
 {
     stacks_prepare();
+    allocations_start(spec->is_late);
     if (spec->is_late)
         describe_devices_in_use();
     allow_windows(spec->has_windows);

@@ -1,9 +1,11 @@
 #include "agent/subscription.h"
 
 #include "agent/activity.h"
+#include "agent/allocations.h"
 #include "agent/callees.h"
 #include "agent/calls.h"
 #include "agent/describe.h"
+#include "agent/graph_nodes.h"
 #include "agent/libraries.h"
 #include "agent/publish.h"
 
@@ -17,7 +19,21 @@ enum {
 
 static CUpti_SubscriberHandle subscriber;
 static struct chosen_call chosen[MAX_CALLBACK_ID];
+static atomic_bool is_watching;
 static void (*_Atomic profiler_hook)(bool starts);
+
+static void note_memory(const CUpti_CallbackData *data, struct chosen_call kind)
+{
+    bool enters = data->callbackSite == CUPTI_API_ENTER;
+    if (!data->functionParams ||
+        (!enters && (!data->functionReturnValue ||
+                     *(const CUresult *)data->functionReturnValue != CUDA_SUCCESS)))
+        return;
+    if (kind.memory < INSTANTIATES)
+        allocations_note_call(data, kind);
+    else if (!enters)
+        graph_nodes_note_call(data, kind);
+}
 
 static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
 {
@@ -27,9 +43,17 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
         void (*hook)(bool starts) = profiler_hook;
         if (hook && !enters)
             hook(kind.purpose == PURPOSE_OPEN_WINDOW);
-    } else if (kind.traits) {
-        (enters ? calls_enter : calls_leave)(id, kind, data);
+        return;
     }
+    bool is_recorded = kind.traits && (kind.memory < ALLOCATES ||
+                                       kind.purpose == PURPOSE_INSTANTIATE || is_watching);
+    /* What this takes is then part of the call, rather than time outside CUDA. */
+    if (is_recorded && enters)
+        calls_enter(id, kind, data);
+    if (kind.memory >= ALLOCATES)
+        note_memory(data, kind);
+    if (is_recorded && !enters)
+        calls_leave(id, kind, data);
 }
 
 /* Instantiating gives a graph and its nodes the ids that their operations will have: the graph's in
@@ -53,6 +77,8 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
         describe_device(data->context);
     else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
         activity_flush(); /* the times of its operations go with the context */
+    else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
+        describe_forget_functions();
     else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && module)
         callees_note_module(module->pCubin, module->cubinSize);
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED && data->resourceDescriptor)
@@ -97,7 +123,8 @@ static void enable_calls(bool is_on, bool lasting)
 {
     /* A driver older than CUPTI lacks some of the functions, so failures are expected. */
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++)
-        if (chosen[id].traits && (chosen[id].purpose >= PURPOSE_INSTANTIATE) == lasting)
+        if (chosen[id].traits && (chosen[id].purpose >= PURPOSE_INSTANTIATE ||
+                                  chosen[id].memory >= ALLOCATES) == lasting)
             cupti.EnableCallback(is_on, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
 }
 
@@ -105,7 +132,8 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
 {
     static const CUpti_CallbackId resources[] = {
         CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED};
+        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED};
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
@@ -129,6 +157,7 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
 void subscription_watch(bool is_on)
 {
     calls_forget_open();
+    is_watching = is_on;
     enable_calls(is_on, false);
 }
 
@@ -137,4 +166,6 @@ void subscription_drop(void)
     if (subscriber)
         cupti.Unsubscribe(subscriber);
     subscriber = NULL;
+    is_watching = false;
+    describe_forget_functions(); /* no unloading will be seen from here on */
 }

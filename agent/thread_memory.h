@@ -4,6 +4,7 @@
 
 #include "schema/polling.h"
 #include "schema/record.h"
+#include "schema/touch_text.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -21,6 +22,7 @@ struct thread_calls {
 struct thread_memory {
     uint32_t id; /* 0 until it is asked for */
     struct thread_calls calls;
+    struct touch_text touches; /* too large for a stack that is not ours */
 };
 
 /* Zeroed at first. Returns NULL if there is none to be had. */

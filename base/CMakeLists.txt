@@ -1,6 +1,6 @@
 # The part that needs only libc, and that the agent may use.
 add_library(ktrace_guest STATIC duration.c error.c)
 
-add_library(ktrace_base STATIC arch.c demangle.c intern.c map.c memory.c occupancy.c outfile.c
+add_library(ktrace_base STATIC arch.c demangle.c signature.c intern.c map.c memory.c occupancy.c outfile.c
     paths.c progress.c sort.c)
 target_link_libraries(ktrace_base PUBLIC ktrace_guest ktrace::demangler)

@@ -19,7 +19,7 @@ char *demangle(const char *symbol)
     return signature ? signature : text_copy(symbol);
 }
 
-static size_t length_before_parameters(const char *signature)
+size_t signature_name_length(const char *signature)
 {
     size_t length = strlen(signature);
     if (!length || signature[length - 1] != ')')
@@ -62,7 +62,7 @@ char *signature_shorten(const char *signature)
         return guess;
     if (strncmp(signature, "void ", 5) == 0)
         signature += 5;
-    size_t length = length_before_parameters(signature);
+    size_t length = signature_name_length(signature);
     char *name = memory_zeroed(length + 1, 1);
     size_t used = 0;
     for (size_t at = 0; at < length; at++) {

@@ -28,6 +28,8 @@ static const uint16_t body_sizes[] = {
     [RECORD_LABEL] = sizeof(struct record_label),
     [RECORD_WINDOW] = sizeof(struct record_window),
     [RECORD_MIGRATION] = sizeof(struct record_migration),
+    [RECORD_BUFFER] = sizeof(struct record_buffer),
+    [RECORD_GRAPH_NODE] = sizeof(struct record_graph_node),
 };
 
 struct record_header record_measure(const struct record *record)

@@ -14,6 +14,8 @@ VOCABULARY(copy_directions, "unknown", "host-to-device", "device-to-host", "devi
            "host-to-host", "peer");
 VOCABULARY(memory_kinds, "unknown", "pageable", "pinned", "device", "array", "managed");
 VOCABULARY(call_effects, "", "waits", "signals");
+VOCABULARY(buffer_kinds, "device", "pinned", "managed", "pool", "virtual", "imported", "texture");
+VOCABULARY(accesses, "table", "read", "write", "may-write");
 VOCABULARY(overhead_kinds, "other", "compiler", "module-load", "function-load", "queue-full",
            "profiler-flush", "profiler-buffer", "profiler-setup", "paused");
 

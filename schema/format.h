@@ -25,6 +25,14 @@ enum call_effect {
     EFFECT_SIGNALS,
 };
 
+/* What an operation does with an address that it names. */
+enum access {
+    ACCESS_TABLE, /* it holds further addresses, which the trace does not show */
+    ACCESS_READ,
+    ACCESS_WRITE,
+    ACCESS_MAY_WRITE, /* a kernel's argument that is not declared const */
+};
+
 /* The tables that grow with the run, in order of arrival. */
 enum series {
     SERIES_OPS,
@@ -42,7 +50,7 @@ struct vocabulary {
 };
 
 extern const struct vocabulary op_kinds, stream_kinds, copy_directions, memory_kinds,
-    overhead_kinds, call_effects;
+    overhead_kinds, call_effects, buffer_kinds, accesses;
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value);
 unsigned vocabulary_value(const struct vocabulary *vocabulary, const char *word);

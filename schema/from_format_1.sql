@@ -1,11 +1,24 @@
 -- Format 1, seen as the tables of today's format.
 
+CREATE VIEW device AS SELECT *, NULL AS memory_gb_per_s FROM main.device;
+
 CREATE VIEW context AS SELECT *, NULL AS parent, NULL AS sms FROM main.context;
 
 CREATE VIEW call_info AS SELECT *, NULL AS effect, NULL AS priority FROM main.form;
 
 CREATE VIEW call AS
-SELECT id, start_ns, duration_ns, correlation, form AS info, argument FROM main.call;
+SELECT id, start_ns, duration_ns, correlation, form AS info, argument, NULL AS touch_set
+FROM main.call;
 
 CREATE VIEW migration (id, process, device, direction, requested, start_ns, duration_ns, bytes) AS
 SELECT 0, 0, 0, '', 0, 0, 0, 0 WHERE 0;
+
+CREATE VIEW buffer (id, process, kind, address, bytes, start_ns, site, stream, end_ns, end_stream,
+                    exported) AS
+SELECT 0, 0, '', 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
+
+CREATE VIEW region (id, buffer, offset, bytes, access) AS SELECT 0, 0, 0, 0, '' WHERE 0;
+
+CREATE VIEW touch_set (id, regions) AS SELECT 0, '[]' WHERE 0;
+
+CREATE VIEW graph_node (process, graph, node, touch_set) AS SELECT 0, 0, 0, 0 WHERE 0;

@@ -190,6 +190,10 @@ void trace_free(struct trace *trace)
     array_free(&trace->shapes);
     array_free(&trace->threads);
     array_free(&trace->call_infos);
+    array_free(&trace->buffers);
+    array_free(&trace->regions);
+    array_free(&trace->touch_sets);
+    array_free(&trace->touches);
     array_free(&trace->ops);
     array_free(&trace->calls);
     array_free(&trace->overheads);

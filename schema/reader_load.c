@@ -98,7 +98,8 @@ static bool load(sqlite3 *database, size_t query_count, const struct blocks *blo
                                 &reading, NULL, on_row, on_last_row) == SQLITE_OK ||
         reader_fail(database, error);
     for (; ok && reading.query < query_count; reading.query++)
-        ok = run_query(&reading, database, error);
+        ok = (part.skips_host && loader_queries[reading.query].needs_host) ||
+             run_query(&reading, database, error);
     sqlite3_create_function(database, LOADER_FUNCTION, -1, SQLITE_UTF8, NULL, NULL, NULL, NULL);
     reader_limit_work(database, NULL);
     if (reading.loader.impossible_times)

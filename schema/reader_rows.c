@@ -2,53 +2,12 @@
 #include "schema/reader_rows.h"
 
 #include "base/number.h"
+#include "schema/reader_data.h"
 
 #include <string.h>
 
 /* Over a year; small enough that sums of times do not overflow. */
 #define LATEST_NS (INT64_C(1) << 55)
-
-static bool next_is_null(const struct loader *loader)
-{
-    return sqlite3_value_type(*loader->values) == SQLITE_NULL;
-}
-
-static int64_t take_integer(struct loader *loader)
-{
-    return sqlite3_value_int64(*loader->values++);
-}
-
-static int32_t take_count(struct loader *loader)
-{
-    return (int32_t)clamp64(take_integer(loader), 0, INT32_MAX);
-}
-
-static const char *take_text(struct loader *loader)
-{
-    const char *text = (const char *)sqlite3_value_text(*loader->values++);
-    struct intern *texts = &loader->trace->texts;
-    return intern_get(texts, intern_text(texts, text ? text : "", NULL));
-}
-
-static uint32_t take_reference(struct loader *loader, const struct map *targets)
-{
-    uint32_t index = map_get(targets, (uint64_t)take_integer(loader));
-    loader->has_dangling_row |= index == NONE;
-    return index;
-}
-
-static uint32_t take_optional(struct loader *loader, const struct map *targets)
-{
-    if (!next_is_null(loader))
-        return take_reference(loader, targets);
-    loader->values++;
-    return NONE;
-}
-
-static void take_id(struct loader *loader, struct map *ids, size_t index)
-{
-    map_put(ids, (uint64_t)take_integer(loader), (uint32_t)index);
-}
 
 /* Takes a start and a duration. Returns whether the row is wanted, and counts it if they cannot be
  * right. */
@@ -110,6 +69,7 @@ static void load_device(struct loader *loader)
     device.has_watchdog = take_integer(loader);
     device.is_mps = take_integer(loader);
     device.is_mig = take_integer(loader);
+    device.memory_gb_per_s = take_count(loader);
     array_push(&loader->trace->devices, device);
 }
 
@@ -221,6 +181,7 @@ static void load_lane(struct loader *loader)
     lane.node = node_of(loader, process, graph, take_integer(loader));
     if (lane.node >= loader->trace->node_count)
         lane.node = NONE;
+    lane.touch_set = take_touch_set(loader);
     array_push(&loader->trace->lanes, lane);
 }
 
@@ -355,6 +316,7 @@ static void load_call(struct loader *loader)
     call.correlation = (uint32_t)take_integer(loader);
     call.info = take_reference(loader, &loader->call_infos);
     call.argument = take_integer(loader);
+    call.touch_set = take_touch_set(loader);
     if (ok)
         array_push(&loader->trace->calls, call);
 }
@@ -402,7 +364,7 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      load_header},
     {"SELECT id, name, major, minor, sm_threads, sm_blocks, sm_registers, sm_shared_bytes, "
      "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, memory_bytes, "
-     "watchdog, mps, mig FROM device ORDER BY id",
+     "watchdog, mps, mig, memory_gb_per_s FROM device ORDER BY id",
      load_device},
     {"SELECT id, pid, command, cupti_version, driver_version, rank FROM process ORDER BY id",
      load_process},
@@ -412,7 +374,18 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
     {"SELECT process, stream, context, device, kind, priority, name FROM streams ORDER BY 1, 2",
      load_stream},
     {"SELECT process, graph, node, follows FROM graph_edge", load_edge},
-    {"SELECT id, process, device, stream, context, channel, graph, node FROM lane", load_lane},
+    {"SELECT id, function, file, module, source, via, line, offset FROM site", load_site},
+    {"SELECT id, process, kind, bytes, site, stream, end_stream, start_ns IS NULL, exported FROM "
+     "buffer",
+     load_buffer, true},
+    {"SELECT id, buffer, offset, bytes, access FROM region", load_region, true},
+    {"SELECT id, regions FROM touch_set", load_touch_set, true},
+    {"SELECT id, process, device, stream, context, channel, graph, node, "
+     "(SELECT touch_set FROM graph_node AS own WHERE (own.process, own.graph, own.node) = "
+     "(lane.process, lane.graph, lane.node) "
+     "AND NOT EXISTS (SELECT 1 FROM graph_node WHERE (process, graph, node) = (own.process, "
+     "own.graph, -1))) FROM lane",
+     load_lane},
     {"SELECT id, text, symbol FROM name", load_name},
     {"SELECT id, kind, direction, source, destination, device, name, grid_x, grid_y, grid_z, "
      "block_x, block_y, block_z, shape.registers, linked.registers, linked.flags, "
@@ -422,13 +395,12 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      "carveout_requested, cooperative, cluster_blocks, most_clusters "
      "FROM shape LEFT JOIN shape_function AS linked ON linked.shape = shape.id",
      load_shape},
-    {"SELECT id, function, file, module, source, via, line, offset FROM site", load_site},
     {"SELECT id, process, thread, name, context, stream, result, polled, takes_event, site, "
      "effect, priority FROM call_info",
      load_call_info},
     {"SELECT process, id, text FROM label WHERE NOT is_stream", load_thread_name},
     {SERIES("op", "id, start_ns, duration_ns, correlation, lane, shape, bytes"), load_op},
-    {SERIES("call", "start_ns, duration_ns, correlation, info, argument"), load_call},
+    {SERIES("call", "start_ns, duration_ns, correlation, info, argument, touch_set"), load_call},
     {SERIES("overhead", "start_ns, duration_ns, process, thread, kind"), load_overhead},
     {SERIES("annotation", "start_ns, duration_ns, process, thread, name, domain, end_thread"),
      load_range},
@@ -440,7 +412,8 @@ void loader_free(struct loader *loader)
     struct map *const maps[] = {&loader->devices,    &loader->processes, &loader->contexts,
                                 &loader->streams,    &loader->channels,  &loader->lanes,
                                 &loader->names,      &loader->shapes,    &loader->threads,
-                                &loader->call_infos, &loader->sites,     &loader->green_shapes};
+                                &loader->call_infos, &loader->sites,     &loader->green_shapes,
+                                &loader->buffers,    &loader->regions,   &loader->touch_sets};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     intern_free(&loader->nodes);

@@ -27,7 +27,7 @@ enum record_type {
     RECORD_KERNEL = 11,
     RECORD_COPY = 12,
     RECORD_FILL = 13,
-    RECORD_CALL = 14,
+    RECORD_CALL = 14,       /* text: the touches of its operation; see touch_text.h */
     RECORD_CALL_ENTRY = 15, /* a call that may block has begun; its RECORD_CALL follows */
     RECORD_OVERHEAD = 16,
     RECORD_RANGE = 17,    /* text: its domain's name, and then its own */
@@ -38,6 +38,8 @@ enum record_type {
     RECORD_LABEL = 22, /* text: what the program calls a thread or a stream */
     RECORD_WINDOW = 23,
     RECORD_MIGRATION = 24,
+    RECORD_BUFFER = 25,
+    RECORD_GRAPH_NODE = 26, /* text: its touches */
 };
 
 struct record_header {
@@ -113,7 +115,7 @@ struct record_device {
     int32_t block_registers;
     int32_t block_shared_bytes;
     int32_t reserved_shared_bytes;
-    int32_t unused;
+    int32_t memory_gb_per_s; /* at the peak; 0 if not known */
 };
 
 struct record_context {
@@ -151,6 +153,7 @@ enum function_flag {
     FUNCTION_ALLOCATES = 4,
     FUNCTION_PRINTS = 8,       /* or asserts */
     FUNCTION_COOPERATIVE = 16, /* it was launched so by an attribute, which CUPTI leaves out */
+    FUNCTION_HAS_GLOBALS = 32, /* its module has __device__ variables */
 };
 
 /* A kernel as it was linked, whatever it is launched with. */
@@ -159,6 +162,7 @@ struct record_function {
     uint32_t registers;
     uint32_t local_bytes; /* each thread's stack and spills */
     uint32_t flags;
+    uint64_t key; /* by which touches name it */
 };
 
 #define CHANNEL_UNKNOWN UINT32_MAX
@@ -335,6 +339,40 @@ struct record_migration {
     uint16_t was_requested; /* by a prefetch call, rather than by a fault */
 };
 
+enum buffer_kind {
+    BUFFER_DEVICE = 0,
+    BUFFER_PINNED = 1,
+    BUFFER_MANAGED = 2,
+    BUFFER_POOL = 3,
+    BUFFER_VIRTUAL = 4,  /* a range of addresses, whatever is mapped into it */
+    BUFFER_IMPORTED = 5, /* another process's */
+    BUFFER_TEXTURE = 6,  /* a texture or surface object, which kernels reach by no address */
+};
+
+enum buffer_event {
+    BUFFER_ALLOCATED = 0,
+    BUFFER_FOUND = 1, /* the driver knows it; its allocation may not have been seen */
+    BUFFER_FREED = 2,
+    BUFFER_EXPORTED = 3, /* to another process */
+};
+
+struct record_buffer {
+    int64_t at_ns;
+    uint64_t address;
+    uint64_t bytes;
+    uint64_t stack;
+    uint32_t stream; /* of a stream-ordered call, or 0 */
+    uint16_t kind;
+    uint16_t event;
+};
+
+/* Stands for all the nodes of a graph that was updated, whose touches then no longer hold. */
+#define NODE_UPDATED UINT32_MAX
+
+struct record_graph_node {
+    uint32_t graph, node;
+};
+
 /* A decoded record. */
 struct record {
     enum record_type type;
@@ -358,6 +396,8 @@ struct record {
         struct record_label label;
         struct record_window window;
         struct record_migration migration;
+        struct record_buffer buffer;
+        struct record_graph_node graph_node;
     } as;
     const char *text; /* NULL or empty when it has none */
 };

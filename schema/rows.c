@@ -9,7 +9,7 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_SETTING] = "INSERT INTO setting VALUES (?,?,?)",
     [TABLE_PROBLEM] = ("INSERT INTO problem VALUES (?,?,?,?) ON CONFLICT (process, kind, message) "
                        "DO UPDATE SET count = count + excluded.count"),
-    [TABLE_DEVICE] = "INSERT OR REPLACE INTO device VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_DEVICE] = "INSERT OR REPLACE INTO device VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
     [TABLE_CONTEXT] = "INSERT OR REPLACE INTO context VALUES (?,?,?,?,?,?,?)",
     [TABLE_STREAM] = "INSERT OR REPLACE INTO stream VALUES (?,?,?,?,?)",
     [TABLE_STREAM_SEEN] = "INSERT OR IGNORE INTO stream VALUES (?,?,?,'unknown',0)",
@@ -22,6 +22,12 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_SHAPE] =
         "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
     [TABLE_CALL_INFO] = "INSERT INTO call_info VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_BUFFER] = "INSERT INTO buffer VALUES (?,?,?,?,?,?,?,?,NULL,NULL,NULL)",
+    [TABLE_BUFFER_END] = "UPDATE buffer SET end_ns = ?2, end_stream = ?3 WHERE id = ?1",
+    [TABLE_BUFFER_EXPORT] = "UPDATE buffer SET exported = 1 WHERE id = ?",
+    [TABLE_REGION] = "INSERT INTO region VALUES (?,?,?,?,?)",
+    [TABLE_TOUCH_SET] = "INSERT INTO touch_set VALUES (?,?)",
+    [TABLE_GRAPH_NODE] = "INSERT OR REPLACE INTO graph_node VALUES (?,?,?,?)",
     [TABLE_BLOCK] = "INSERT OR REPLACE INTO block VALUES (?,?,?,?,?)",
 };
 

@@ -49,7 +49,8 @@ CREATE TABLE device (
     copy_engines INTEGER,
     watchdog INTEGER,
     mps INTEGER,
-    mig INTEGER
+    mig INTEGER,
+    memory_gb_per_s INTEGER
 );
 
 CREATE TABLE context (
@@ -190,8 +191,45 @@ CREATE TABLE call (
     duration_ns INTEGER,
     correlation INTEGER,
     info INTEGER,
-    argument INTEGER
+    argument INTEGER,
+    touch_set INTEGER
 );
+
+CREATE TABLE buffer (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    address INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
+    start_ns INTEGER,
+    site INTEGER,
+    stream INTEGER,
+    end_ns INTEGER,
+    end_stream INTEGER,
+    exported INTEGER
+);
+
+-- A place in a buffer, and what is done there. Only copies and fills have a length. Without a buffer,
+-- it is the pageable source of an upload, and the offset is its address.
+CREATE TABLE region (
+    id INTEGER PRIMARY KEY,
+    buffer INTEGER,
+    offset INTEGER NOT NULL,
+    bytes INTEGER,
+    access TEXT NOT NULL
+);
+
+-- All that one operation names, as a JSON array of regions.
+CREATE TABLE touch_set (id INTEGER PRIMARY KEY, regions TEXT NOT NULL);
+
+-- Node -1 says that the graph was updated, so that the rows of its other nodes no longer hold.
+CREATE TABLE graph_node (
+    process INTEGER,
+    graph INTEGER,
+    node INTEGER,
+    touch_set INTEGER,
+    PRIMARY KEY (process, graph, node)
+) WITHOUT ROWID;
 
 CREATE TABLE overhead (
     id INTEGER PRIMARY KEY,

@@ -14,6 +14,7 @@ struct trace_device {
     int32_t sms;
     int32_t copy_engines;
     int64_t memory_bytes;
+    int32_t memory_gb_per_s; /* at the peak; 0 if not known */
     bool has_watchdog, is_mps, is_mig;
 };
 
@@ -58,6 +59,7 @@ struct trace_lane {
     int64_t channel_id;
     bool in_graph;
     uint32_t node; /* of its graph, numbered across the trace; NONE if it has no recorded edge */
+    uint32_t touch_set; /* of that node, or NONE */
 };
 
 struct trace_edge {
@@ -123,6 +125,7 @@ struct trace_call {
     int64_t argument;         /* an event's number, or bytes */
     uint32_t correlation;
     uint32_t info;
+    uint32_t touch_set; /* of its operation; NONE if not known */
 };
 
 struct trace_overhead {
@@ -144,6 +147,26 @@ struct trace_migration {
     bool was_requested;
 };
 
+struct trace_buffer {
+    int64_t id, bytes;
+    uint32_t process, site;
+    uint32_t stream, end_stream; /* in which a pool allocated and freed it, or NONE */
+    enum buffer_kind kind;
+    bool was_found; /* its allocation was not seen */
+    bool is_exported;
+};
+
+struct trace_region {
+    int64_t offset;  /* or the address, for pageable memory */
+    int64_t bytes;   /* 0 for a kernel's argument, whose extent is not known */
+    uint32_t buffer; /* NONE for pageable memory */
+    enum access access;
+};
+
+struct trace_touch_set {
+    uint32_t first, count; /* in `touches` */
+};
+
 struct trace {
     int64_t format;
     int64_t start_unix_ns;
@@ -161,6 +184,10 @@ struct trace {
     ARRAY(struct trace_shape) shapes;
     ARRAY(struct trace_thread) threads;
     ARRAY(struct trace_call_info) call_infos;
+    ARRAY(struct trace_buffer) buffers;
+    ARRAY(struct trace_region) regions;
+    ARRAY(struct trace_touch_set) touch_sets;
+    ARRAY(uint32_t) touches; /* regions */
     /* These five are in order of start. */
     ARRAY(struct trace_op) ops;
     ARRAY(struct trace_call) calls;
@@ -216,4 +243,14 @@ static inline const struct trace_call_info *trace_call_info_of(const struct trac
 static inline uint32_t trace_process_of_call(const struct trace *trace, uint32_t call)
 {
     return trace->threads.items[trace_call_info_of(trace, call)->thread].process;
+}
+
+/* What an operation names, or NULL if that is not known. */
+static inline const struct trace_touch_set *trace_touches_of(const struct trace *trace, uint32_t op)
+{
+    const struct trace_lane *lane = trace_lane_of(trace, op);
+    uint32_t call = trace->ops.items[op].call;
+    uint32_t set =
+        lane->in_graph || call == NONE ? lane->touch_set : trace->calls.items[call].touch_set;
+    return set == NONE ? NULL : &trace->touch_sets.items[set];
 }

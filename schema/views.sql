@@ -72,6 +72,31 @@ CREATE VIEW overheads AS
 SELECT kind, start_ns, start_ns + duration_ns AS end_ns, duration_ns, process, thread, correlation
 FROM overhead;
 
+CREATE VIEW buffers AS
+SELECT buffer.id, process, kind, address, bytes, start_ns, end_ns, stream, end_stream,
+       ifnull(exported, 0) AS exported, function, file, line, module, offset, via
+FROM buffer
+LEFT JOIN site ON site.id = buffer.site;
+
+CREATE VIEW touches AS
+SELECT named.op, buffer, offset, region.bytes, access
+FROM (SELECT op.id AS op, touch_set
+      FROM call
+      CROSS JOIN call_info ON call_info.id = call.info
+      JOIN op ON op.correlation = call.correlation
+      JOIN lane ON lane.id = op.lane AND lane.process = call_info.process
+      WHERE touch_set IS NOT NULL
+      UNION ALL
+      SELECT op.id, touch_set
+      FROM op
+      CROSS JOIN lane ON lane.id = op.lane
+      JOIN graph_node USING (process, graph, node)
+      WHERE (process, graph) NOT IN (SELECT process, graph FROM graph_node WHERE node = -1)) AS named
+CROSS JOIN touch_set ON touch_set.id = named.touch_set
+CROSS JOIN json_each(regions) AS listed
+CROSS JOIN region ON region.id = listed.value
+WHERE buffer IS NOT NULL;
+
 CREATE VIEW migrations AS
 SELECT start_ns, start_ns + duration_ns AS end_ns, duration_ns, process, device, direction, bytes,
        requested
@@ -88,7 +113,7 @@ LEFT JOIN context ON context.process = stream.process AND context.id = stream.co
 CREATE VIEW devices AS
 SELECT id, name, uuid, major, minor, sms, sm_threads, sm_blocks, sm_registers, sm_shared_bytes,
        block_registers, block_shared_bytes, reserved_shared_bytes, memory_bytes, copy_engines,
-       watchdog, mps, mig
+       watchdog, mps, mig, memory_gb_per_s
 FROM device;
 
 CREATE VIEW processes AS

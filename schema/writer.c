@@ -84,7 +84,7 @@ static void add_device(struct writer *writer, struct writer_process *process,
                 cell_int(gpu->block_shared_bytes), cell_int(gpu->reserved_shared_bytes),
                 cell_int((int64_t)gpu->memory_bytes), cell_int(gpu->copy_engines),
                 cell_int(!!(gpu->flags & DEVICE_WATCHDOG)), cell_int(!!(gpu->flags & DEVICE_MPS)),
-                cell_int(!!(gpu->flags & DEVICE_MIG)));
+                cell_int(!!(gpu->flags & DEVICE_MIG)), cell_nonzero(gpu->memory_gb_per_s));
 }
 
 static void add_context(struct writer *writer, struct writer_process *process,
@@ -110,6 +110,8 @@ static void release_process(struct writer *writer, struct writer_process *proces
     map_free(&process->kernel_names);
     map_free(&process->call_names);
     map_free(&process->events);
+    map_free(&process->functions);
+    array_free(&process->buffers);
 }
 
 static void end_process(struct writer *writer, struct writer_process *process, int64_t clock_ns)
@@ -198,6 +200,7 @@ bool writer_close(struct writer *writer, struct error *error)
     intern_free(&writer->symbols);
     intern_free(&writer->call_names);
     intern_free(&writer->stacks);
+    intern_free(&writer->signatures);
     for (enum dictionary_kind kind = 0; kind < DICTIONARY_COUNT; kind++)
         intern_free(&writer->dictionaries[kind].known);
     array_free(&writer->marks);

@@ -3,6 +3,8 @@
 #include "base/demangle.h"
 #include "base/number.h"
 #include "base/occupancy.h"
+#include "schema/writer_buffers.h"
+#include "schema/writer_touches.h"
 
 static uint32_t name_of(struct writer *writer, const char *symbol)
 {
@@ -140,6 +142,14 @@ static void add_migration(struct writer *writer, struct writer_process *process,
                   cell_int(duration_ns), cell_int((int64_t)migration->bytes));
 }
 
+static void add_graph_node(struct writer *writer, struct writer_process *process,
+                           const struct record_graph_node *node, const char *touches)
+{
+    struct cell touch_set = writer_touch_set(writer, process, touches);
+    rows_insert(&writer->rows, TABLE_GRAPH_NODE, cell_int(process->id), cell_int(node->graph),
+                cell_int(node->node == NODE_UPDATED ? -1 : (int64_t)node->node), touch_set);
+}
+
 void writer_add_gpu_work(struct writer *writer, struct writer_process *process,
                          const struct record *record)
 {
@@ -151,6 +161,7 @@ void writer_add_gpu_work(struct writer *writer, struct writer_process *process,
         break;
     case RECORD_FUNCTION:
         add_function(writer, process, &record->as.function, text);
+        writer_note_signature(writer, process, record->as.function.key, text);
         break;
     case RECORD_KERNEL:
         add_op(writer, process, OP_KERNEL, record);
@@ -163,6 +174,12 @@ void writer_add_gpu_work(struct writer *writer, struct writer_process *process,
         break;
     case RECORD_MIGRATION:
         add_migration(writer, process, &record->as.migration);
+        break;
+    case RECORD_BUFFER:
+        writer_add_buffer(writer, process, &record->as.buffer);
+        break;
+    case RECORD_GRAPH_NODE:
+        add_graph_node(writer, process, &record->as.graph_node, text);
         break;
     case RECORD_GRAPH_EDGE:
         rows_insert(&writer->rows, TABLE_GRAPH_EDGE, cell_int(process->id), cell_int(edge->graph),

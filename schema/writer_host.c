@@ -1,15 +1,9 @@
 #include "schema/writer_host.h"
 
 #include "base/number.h"
+#include "schema/writer_touches.h"
 
 #include <string.h>
-
-/* A call can name its stack before the site has come. */
-static uint32_t site_of(struct writer *writer, const struct writer_process *process, uint64_t stack)
-{
-    uint64_t key[] = {process->id, stack};
-    return stack ? intern_bytes(&writer->stacks, key, sizeof key, NULL) + 1 : 0;
-}
 
 static void add_site(struct writer *writer, const struct writer_process *process,
                      const struct record_site *site, const char *text)
@@ -19,7 +13,7 @@ static void add_site(struct writer *writer, const struct writer_process *process
     const char *fields[SITE_FIELD_COUNT];
     for (enum site_field field = 0; field < SITE_FIELD_COUNT; field++)
         fields[field] = strsep(&rest, "\n");
-    rows_insert(&writer->rows, TABLE_SITE, cell_int(site_of(writer, process, site->stack)),
+    rows_insert(&writer->rows, TABLE_SITE, cell_int(writer_site(writer, process, site->stack)),
                 cell_nonempty(fields[SITE_FUNCTION]), cell_nonempty(fields[SITE_FILE]),
                 cell_nonempty(fields[SITE_MODULE]), cell_nonempty(fields[SITE_SOURCE]),
                 cell_nonempty(fields[SITE_VIA]), cell_nonzero(site->line),
@@ -31,7 +25,7 @@ static uint32_t call_info_of(struct writer *writer, const struct writer_process 
                              const struct record_call *call, bool returned)
 {
     uint32_t name = map_get(&process->call_names, call->name);
-    uint32_t site = site_of(writer, process, call->stack);
+    uint32_t site = writer_site(writer, process, call->stack);
     uint32_t key[] = {process->id,
                       site,
                       call->thread,
@@ -80,7 +74,7 @@ static void note_fault(struct writer *writer, struct writer_process *process, ui
 }
 
 static void add_call(struct writer *writer, struct writer_process *process,
-                     const struct record_call *call, bool returned)
+                     const struct record_call *call, bool returned, const char *touches)
 {
     int64_t argument = (int64_t)call->bytes;
     if (call->event)
@@ -88,12 +82,13 @@ static void add_call(struct writer *writer, struct writer_process *process,
     if (call->result)
         note_fault(writer, process, call->result);
     uint32_t info = call_info_of(writer, process, call, returned);
+    struct cell touch_set = writer_touch_set(writer, process, touches);
     int64_t start_ns = writer_time(writer, call->start_ns);
     int64_t correlation = writer_correlation(process, call->correlation);
     int64_t duration_ns = returned ? writer_duration(call->start_ns, call->end_ns) : 0;
     writer_append(writer, SERIES_CALLS, start_ns, duration_ns, cell_int(start_ns),
                   cell_if(returned, duration_ns), cell_int(correlation), cell_int(info),
-                  cell_nonzero(argument));
+                  cell_nonzero(argument), touch_set);
     writer->totals.calls++;
 }
 
@@ -109,7 +104,7 @@ void writer_abandon_calls(struct writer *writer, struct writer_process *process)
 {
     array_each (call, &process->open_calls)
         if (call->start_ns)
-            add_call(writer, process, call, false);
+            add_call(writer, process, call, false, "");
     array_free(&process->open_calls);
     map_free(&process->threads);
 }
@@ -181,7 +176,7 @@ void writer_add_host_work(struct writer *writer, struct writer_process *process,
         break;
     case RECORD_CALL:
         open_call_of(process, record->as.call.thread)->start_ns = 0;
-        add_call(writer, process, &record->as.call, true);
+        add_call(writer, process, &record->as.call, true, text);
         break;
     case RECORD_SITE:
         add_site(writer, process, &record->as.site, text);

@@ -80,3 +80,17 @@ const struct writer_device *writer_device(struct writer *writer, struct writer_p
     return index != NONE ? &writer->devices.items[index]
                          : writer_identify_device(writer, process, ordinal, NULL);
 }
+
+uint32_t writer_site(struct writer *writer, const struct writer_process *process, uint64_t stack)
+{
+    uint64_t key[] = {process->id, stack};
+    return stack ? intern_bytes(&writer->stacks, key, sizeof key, NULL) + 1 : 0;
+}
+
+void writer_forget(struct writer *writer, enum dictionary_kind kind)
+{
+    struct dictionary *dictionary = &writer->dictionaries[kind];
+    dictionary->first_id += (uint32_t)dictionary->known.entries.count;
+    intern_free(&dictionary->known);
+    dictionary->known = (struct intern){0};
+}

@@ -8,6 +8,12 @@
 
 #include <string.h>
 
+struct live_buffer {
+    uint64_t address, end;
+    uint32_t id;
+    enum buffer_kind kind;
+};
+
 /* Turns one process's own ids into the trace's. */
 struct writer_process {
     uint32_t id;
@@ -19,7 +25,9 @@ struct writer_process {
     ARRAY(struct record_call) open_calls; /* each thread's call in progress; start_ns 0 if none */
     int64_t correlation;                  /* the latest, widened to 64 bits */
     int64_t paused_ns;                    /* on its clock; 0 unless a window has closed */
-    bool has_faulted;
+    ARRAY(struct live_buffer) buffers;    /* by address */
+    struct map functions;                 /* key -> index in writer.signatures */
+    bool has_faulted, has_textures;
 };
 
 struct writer_device {
@@ -41,6 +49,8 @@ enum dictionary_kind {
     DICTIONARY_LANES,
     DICTIONARY_SHAPES,
     DICTIONARY_CALL_INFOS,
+    DICTIONARY_REGIONS,
+    DICTIONARY_TOUCH_SETS,
     DICTIONARY_COUNT,
 };
 
@@ -63,6 +73,8 @@ struct writer {
     struct dictionary dictionaries[DICTIONARY_COUNT];
     struct series_writer series[SERIES_COUNT];
     ARRAY(struct writer_mark) marks;
+    struct intern signatures; /* each a text of enum parameter_kind */
+    uint32_t last_buffer;
     bool was_trimmed;
 };
 
@@ -81,6 +93,13 @@ static inline uint32_t writer_look_up(struct writer *writer, enum dictionary_kin
         *recent = intern_bytes(&dictionary->known, key, size, is_new);
     return dictionary->first_id + *recent;
 }
+
+/* Later rows get new copies of what it knew. */
+void writer_forget(struct writer *writer, enum dictionary_kind kind);
+
+/* The id of a stack's site, or 0 for no stack. A record can name a stack before its site has come.
+ */
+uint32_t writer_site(struct writer *writer, const struct writer_process *process, uint64_t stack);
 
 #define writer_append(writer, which, start_ns, duration_ns, ...) \
     series_add(&(writer)->series[which], start_ns, duration_ns, (const struct cell[]){__VA_ARGS__})

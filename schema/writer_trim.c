@@ -40,6 +40,10 @@ static void delete_the_rest_through(struct writer *writer, const struct writer_m
     delete_where(writer, "lane", "id <", mark->first_ids[DICTIONARY_LANES]);
     delete_where(writer, "shape", "id <", mark->first_ids[DICTIONARY_SHAPES]);
     delete_where(writer, "call_info", "id <", mark->first_ids[DICTIONARY_CALL_INFOS]);
+    delete_where(writer, "region", "id <", mark->first_ids[DICTIONARY_REGIONS]);
+    delete_where(writer, "touch_set", "id <", mark->first_ids[DICTIONARY_TOUCH_SETS]);
+    if (writer->has_origin)
+        delete_where(writer, "buffer", "end_ns <", writer_time(writer, mark->at_ns));
 }
 
 /* A dictionary starts afresh only once its last such start has left the window. */
@@ -51,11 +55,8 @@ static void add_mark(struct writer *writer, int64_t now_ns)
     for (enum dictionary_kind kind = 0; kind < DICTIONARY_COUNT; kind++) {
         struct dictionary *dictionary = &writer->dictionaries[kind];
         if (dictionary->known.entries.count >= LARGE_DICTIONARY && writer->marks.count &&
-            writer->marks.items[0].first_ids[kind] == dictionary->first_id) {
-            dictionary->first_id += (uint32_t)dictionary->known.entries.count;
-            intern_free(&dictionary->known);
-            dictionary->known = (struct intern){0};
-        }
+            writer->marks.items[0].first_ids[kind] == dictionary->first_id)
+            writer_forget(writer, kind);
         mark.first_ids[kind] = dictionary->first_id;
     }
     array_push(&writer->marks, mark);

@@ -80,7 +80,7 @@ static void fill_parameters(uintptr_t *parameters, const struct record_call *cal
 static void report_call(CUpti_ApiCallbackSite site, const struct record_call *call,
                         const struct record *function)
 {
-    uintptr_t parameters[2] = {0};
+    uintptr_t parameters[16] = {0};
     CUresult result = (CUresult)call->result;
     fill_parameters(parameters, call, function);
     CUpti_CallbackData data = {site,

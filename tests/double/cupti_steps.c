@@ -67,7 +67,7 @@ static void name_other_calls(long unused)
 
 static void call_with(const char *name, uintptr_t first, uintptr_t second)
 {
-    cupti_make_call(name, (uintptr_t[]){first, second}, CUDA_SUCCESS);
+    cupti_make_call(name, (uintptr_t[16]){first, second}, CUDA_SUCCESS);
 }
 
 static void make_other_calls(long unused)

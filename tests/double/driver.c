@@ -8,8 +8,10 @@
 
 #include <cuda.h>
 
+#if CUDA_VERSION < 12040
 struct CUgreenCtx_st;
-CUresult cuCtxFromGreenCtx(CUcontext *context, struct CUgreenCtx_st *green); /* from CUDA 12.4 */
+CUresult cuCtxFromGreenCtx(CUcontext *context, struct CUgreenCtx_st *green);
+#endif
 
 static const struct record *_Atomic device;
 

@@ -205,8 +205,9 @@ TEST(removing_causes_never_breaks_a_kept_gate)
                 if (!(gone & CAUSE_BIT(ordering->cause)) &&
                     schedule.start_ns[scene_index(&scene, ordering->later)] <
                         schedule.end_ns[scene_index(&scene, ordering->earlier)])
-                    fail_msg("seed %d: removing %#x broke a gate of %s", (int)seed,
-                             scenario.removed, cause_info(ordering->cause)->name);
+                    fail_msg("seed %d: removing %#llx broke a gate of %s", (int)seed,
+                             (unsigned long long)scenario.removed,
+                             cause_info(ordering->cause)->name);
             schedule_free(&schedule);
         }
         array_free(&orderings);

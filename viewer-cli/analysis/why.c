@@ -25,8 +25,8 @@ static void list_gates(struct why *why, const struct model *model, uint32_t op)
     int64_t opened_ns = facts->follows_host ? facts->issued_ns : facts->gpu_ready_ns;
     bool is_plain = !facts->cause || ((facts->follows_host || facts->follows_ordering) &&
                                       row->start_ns - opened_ns <= TOLERANCE_NS);
-    struct gate blamed = {facts->cause,   row->start_ns,  facts->blocker,
-                          facts->held_by, facts->limiter, facts->is_inferred};
+    struct gate blamed = {facts->cause,   row->start_ns,  facts->blocker,    facts->held_by,
+                          facts->limiter, facts->lacking, facts->is_inferred};
 
     struct gate orderings[ORDERING_GATE_COUNT];
     gates_of_orderings(model, op, orderings);

@@ -7,7 +7,7 @@
 /* A choice: a tenth of the GPU is too little room to run another kernel in. */
 #define NEARLY_A_WAVE 0.9
 /* What an H100 or H200 sets an SM to for a kernel without shared memory, in tests/recordings. */
-#define SMALL_CONFIG_BYTES (32 * KIB)
+#define SMALL_CONFIG_BYTES (INT64_C(32) * KIB)
 /* These were chosen on the tuning sizes of bench/accuracy.py. A typical kernel keeps an SM busy
  * with few warps, and with fewer still if each has many registers to hold its work in flight. */
 #define SATURATING_WARPS 10.0
@@ -190,6 +190,21 @@ bool room_can_be_made(const struct trace_device *device, const struct footprint 
            limiter_capacity(&device->arch, limiter);
 }
 
+/* `sms_lacking` counts, by limiter, the SMs on which it leaves no room. */
+static void name_limiter(struct room *room, const int64_t *sms_lacking)
+{
+    for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
+        if (sms_lacking[limiter] > sms_lacking[room->limiter])
+            room->limiter = limiter;
+    for (enum limiter limiter = room->limiter; limiter < LIMITER_COUNT; limiter++)
+        if (limiter == room->limiter ||
+            (sms_lacking[limiter] && sms_lacking[limiter] == sms_lacking[room->limiter]))
+            room->lacking |= 1U << limiter;
+    /* A compiler flag changes a kernel's registers; its shared memory is part of its design. */
+    if (room->limiter == LIMITER_REGISTERS && room->lacking & 1U << LIMITER_SHARED_MEMORY)
+        room->limiter = LIMITER_SHARED_MEMORY;
+}
+
 struct room room_for(const struct trace_device *device, const struct footprint *newcomer,
                      const struct resident *residents, size_t count)
 {
@@ -223,16 +238,7 @@ struct room room_for(const struct trace_device *device, const struct footprint *
                                      needs[LIMITER_SHARED_MEMORY]));
         room.blocks += fit * alike;
     }
-    for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
-        if (sms_lacking[limiter] > sms_lacking[room.limiter])
-            room.limiter = limiter;
-    for (enum limiter limiter = room.limiter; limiter < LIMITER_COUNT; limiter++)
-        if (limiter == room.limiter ||
-            (sms_lacking[limiter] && sms_lacking[limiter] == sms_lacking[room.limiter]))
-            room.lacking |= 1U << limiter;
-    /* A compiler flag changes a kernel's registers; its shared memory is part of its design. */
-    if (room.limiter == LIMITER_REGISTERS && room.lacking & 1U << LIMITER_SHARED_MEMORY)
-        room.limiter = LIMITER_SHARED_MEMORY;
+    name_limiter(&room, sms_lacking);
     int64_t least = newcomer->is_cooperative ? wanted : 0;
     room.blocks = room.blocks < least ? 0 : min64(room.blocks, wanted);
     room.blocks_reconfigured =

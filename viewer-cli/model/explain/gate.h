@@ -9,8 +9,8 @@ struct gate {
     uint32_t blocker; /* an operation, or NONE */
     uint32_t held_by; /* a call, or NONE */
     enum limiter limiter;
-    bool is_inferred;
     unsigned lacking; /* see struct room */
+    bool is_inferred;
 };
 
 #define NO_GATE ((struct gate){CAUSE_NONE, NEVER_NS, NONE, NONE})

@@ -14,6 +14,12 @@ static inline struct call_set call_set_create(const struct trace *trace)
                              memory_zeroed(trace->ops.count, sizeof(bool))};
 }
 
+/* Asks for the call, or if that is NONE for the operation. A zeroed set is empty. */
+static inline bool call_set_has(const struct call_set *set, uint32_t op, uint32_t call)
+{
+    return call == NONE ? set->ops && set->ops[op] : set->calls && set->calls[call];
+}
+
 static inline void call_set_free(struct call_set *set)
 {
     free(set->calls);
@@ -57,8 +63,7 @@ static inline bool scenario_covers(const struct scenario *scenario, enum cause c
     if (!scenario_removes(scenario, cause) ||
         (scenario->scope && (op == NONE || !scenario->scope[op])))
         return false;
-    return scenario->removed & CAUSE_BIT(cause) ||
-           (call == NONE ? scenario->there.ops[op] : scenario->there.calls[call]);
+    return scenario->removed & CAUSE_BIT(cause) || call_set_has(&scenario->there, op, call);
 }
 
 static inline bool scenario_fixes_op(const struct scenario *scenario, enum cause cause, uint32_t op)

@@ -1,0 +1,141 @@
+#include "agent/allocations.h"
+
+#include "agent/libraries.h"
+#include "agent/parameters.h"
+#include "agent/publish.h"
+#include "agent/seen.h"
+#include "agent/stacks.h"
+#include "base/clock.h"
+
+enum {
+    /* The driver takes device memory in pieces of 2 MiB, and packs smaller allocations into them.
+     */
+    PIECE_BITS = 21,
+    ALIGNMENT_BITS = 8,
+};
+
+static atomic_int granule_bits = PIECE_BITS;
+
+void allocations_start(bool is_late)
+{
+    granule_bits = is_late ? ALIGNMENT_BITS : PIECE_BITS;
+}
+
+static void publish_buffer(struct record_buffer buffer)
+{
+    buffer.at_ns = clock_now_ns();
+    publish(&(struct record){RECORD_BUFFER, .as.buffer = buffer});
+}
+
+struct pointer {
+    struct record_buffer buffer; /* no bytes if the driver does not know it */
+    bool is_on_host;
+};
+
+static struct pointer ask_driver(uint64_t address)
+{
+    CUpointer_attribute attributes[] = {
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    struct pointer pointer = {{.event = BUFFER_FOUND}};
+    unsigned type = 0;
+    unsigned is_managed = 0;
+    void *values[] = {&pointer.buffer.address, &pointer.buffer.bytes, &type, &is_managed};
+    if (!driver.get_pointer_attributes ||
+        driver.get_pointer_attributes(sizeof values / sizeof *values, attributes, values,
+                                      address) != CUDA_SUCCESS)
+        return (struct pointer){0};
+    pointer.buffer.kind = is_managed                   ? BUFFER_MANAGED
+                          : type == CU_MEMORYTYPE_HOST ? BUFFER_PINNED
+                                                       : BUFFER_DEVICE;
+    pointer.buffer.bytes = type ? pointer.buffer.bytes : 0;
+    pointer.is_on_host = !is_managed && (!type || type == CU_MEMORYTYPE_HOST);
+    return pointer;
+}
+
+void allocations_find(uint64_t address)
+{
+    if (!seen_first_time(seen_mix(
+            RECORD_BUFFER, address >> atomic_load_explicit(&granule_bits, memory_order_relaxed))))
+        return;
+    struct record_buffer buffer = ask_driver(address).buffer;
+    if (buffer.bytes)
+        publish_buffer(buffer);
+}
+
+bool allocations_is_host_memory(uint64_t address)
+{
+    return ask_driver(address).is_on_host;
+}
+
+static void publish_allocation(struct record_buffer buffer)
+{
+    /* A pool's call takes less time than its stack would, and mostly gives the same memory again.
+     */
+    if (buffer.kind != BUFFER_POOL || seen_first_time(seen_mix(buffer.address, buffer.bytes)))
+        buffer.stack = stacks_take();
+    buffer.event = BUFFER_ALLOCATED;
+    publish_buffer(buffer);
+}
+
+/* Most of these calls return the address through their first parameter, and take the size second.
+ */
+static void note_allocation(const CUpti_CallbackData *data, struct chosen_call kind)
+{
+    void *const *parameters = data->functionParams;
+    if (!parameters[0])
+        return;
+    struct record_buffer buffer = {.address = (uintptr_t)parameters[0],
+                                   .bytes = (uintptr_t)parameters[1]};
+    if (kind.memory != REGISTERS)
+        memcpy(&buffer.address, parameters[0], sizeof buffer.address);
+    switch (kind.memory) {
+    case ALLOCATES_PITCHED:
+        buffer.bytes = *(const size_t *)parameters[1] * (uintptr_t)parameters[3];
+        break;
+    case ALLOCATES_PINNED:
+    case REGISTERS:
+        buffer.kind = BUFFER_PINNED;
+        break;
+    case ALLOCATES_MANAGED:
+        buffer.kind = BUFFER_MANAGED;
+        break;
+    case ALLOCATES_IN_STREAM:
+    case ALLOCATES_FROM_POOL:
+        buffer.kind = BUFFER_POOL;
+        buffer.stream = parameters_stream_id(
+            data, kind, parameters[kind.memory == ALLOCATES_IN_STREAM ? 2 : 3]);
+        break;
+    case RESERVES:
+        buffer.kind = BUFFER_VIRTUAL;
+        break;
+    case IMPORTS:
+        buffer = ask_driver(buffer.address).buffer;
+        buffer.kind = BUFFER_IMPORTED;
+        break;
+    default:
+        break;
+    }
+    publish_allocation(buffer);
+}
+
+/* A free is published on entry: by its exit, another thread may have been given the address. */
+void allocations_note_call(const CUpti_CallbackData *data, struct chosen_call kind)
+{
+    void *const *parameters = data->functionParams;
+    bool frees = kind.memory == FREES || kind.memory == FREES_IN_STREAM;
+    if (frees != (data->callbackSite == CUPTI_API_ENTER))
+        return;
+    if (frees && parameters[0])
+        publish_buffer((struct record_buffer){
+            .address = (uintptr_t)parameters[0],
+            .event = BUFFER_FREED,
+            .stream = kind.memory == FREES ? 0 : parameters_stream_id(data, kind, parameters[1])});
+    else if (kind.memory == EXPORTS)
+        publish_buffer(
+            (struct record_buffer){.address = (uintptr_t)parameters[1], .event = BUFFER_EXPORTED});
+    else if (kind.memory == MAKES_TEXTURE)
+        publish_buffer((struct record_buffer){.kind = BUFFER_TEXTURE});
+    else if (!frees)
+        note_allocation(data, kind);
+}

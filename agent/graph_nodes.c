@@ -1,0 +1,86 @@
+#include "agent/graph_nodes.h"
+
+#include "agent/arguments.h"
+#include "agent/describe.h"
+#include "agent/libraries.h"
+#include "agent/publish.h"
+#include "agent/seen.h"
+#include "agent/thread_memory.h"
+#include "agent/touches.h"
+
+#include <stdlib.h>
+
+static const char *symbol_of(void *handle)
+{
+    const char *symbol = NULL;
+    for (size_t way = 0; way < sizeof driver.get_symbol / sizeof *driver.get_symbol; way++)
+        if (driver.get_symbol[way] && driver.get_symbol[way](&symbol, handle) == CUDA_SUCCESS)
+            return symbol;
+    return NULL;
+}
+
+static void read_kernel(struct touch_text *text, CUcontext context,
+                        const CUDA_KERNEL_NODE_PARAMS *kernel)
+{
+    void *handle = kernel->func ? (void *)kernel->func : (void *)kernel->kern;
+    const char *symbol = symbol_of(handle);
+    describe_function(context, handle, symbol, NULL);
+    arguments_scan(
+        text, (struct kernel_launch){context, handle, symbol, kernel->kernelParams, kernel->extra});
+}
+
+/* The nodes of a child graph get other ids, and so stay unknown. */
+static void read_node(struct touch_text *text, CUcontext context, CUgraphNode node)
+{
+    CUgraphNodeType type;
+    CUDA_KERNEL_NODE_PARAMS kernel = {0};
+    CUDA_MEMCPY3D copy;
+    CUDA_MEMSET_NODE_PARAMS fill;
+    if (driver.get_node_type(node, &type) != CUDA_SUCCESS)
+        return;
+    if (type == CU_GRAPH_NODE_TYPE_KERNEL && driver.get_kernel_node(node, &kernel) == CUDA_SUCCESS)
+        read_kernel(text, context, &kernel);
+    else if (type == CU_GRAPH_NODE_TYPE_MEMCPY && driver.get_copy_node(node, &copy) == CUDA_SUCCESS)
+        touches_of_3d_copy(text, &copy);
+    else if (type == CU_GRAPH_NODE_TYPE_MEMSET && driver.get_fill_node(node, &fill) == CUDA_SUCCESS)
+        touches_of_fill(text, fill.dst,
+                        (fill.height - 1) * fill.pitch + fill.width * fill.elementSize);
+}
+
+/* An instance's nodes keep the low halves of their originals' ids. */
+static void publish_nodes(CUcontext context, uint32_t instance, CUgraph graph)
+{
+    struct thread_memory *memory = thread_memory();
+    size_t count = 0;
+    if (!memory || !driver.get_nodes || !driver.get_node_type || !driver.get_kernel_node ||
+        !driver.get_copy_node || !driver.get_fill_node ||
+        driver.get_nodes(graph, NULL, &count) != CUDA_SUCCESS || !count)
+        return;
+    CUgraphNode *nodes = calloc(count, sizeof(CUgraphNode));
+    bool has_nodes = nodes && driver.get_nodes(graph, nodes, &count) == CUDA_SUCCESS;
+    for (size_t i = 0; has_nodes && i < count; i++) {
+        uint64_t id;
+        touch_text_start(&memory->touches);
+        read_node(&memory->touches, context, nodes[i]);
+        const char *text = touch_text_finish(&memory->touches);
+        if (text && cupti.GetGraphNodeId(nodes[i], &id) == CUPTI_SUCCESS)
+            publish(&(struct record){RECORD_GRAPH_NODE, .as.graph_node = {instance, (uint32_t)id},
+                                     .text = text});
+    }
+    free(nodes);
+}
+
+void graph_nodes_note_call(const CUpti_CallbackData *data, struct chosen_call kind)
+{
+    void *const *parameters = data->functionParams;
+    uint32_t instance;
+    if (!parameters[0] || !cupti.GetGraphExecId ||
+        cupti.GetGraphExecId(kind.memory == INSTANTIATES ? *(CUgraphExec *)parameters[0]
+                                                         : parameters[0],
+                             &instance) != CUPTI_SUCCESS)
+        return;
+    if (kind.memory == INSTANTIATES)
+        publish_nodes(data->context, instance, parameters[1]);
+    else if (seen_first_time(seen_mix(RECORD_GRAPH_NODE, instance)))
+        publish(&(struct record){RECORD_GRAPH_NODE, .as.graph_node = {instance, NODE_UPDATED}});
+}

@@ -1,0 +1,161 @@
+#include "agent/touches.h"
+
+#include "agent/allocations.h"
+#include "agent/arguments.h"
+
+#include <string.h>
+
+enum {
+    /* An upload may be a table of pointers. These bound the cost of looking. */
+    SCANNED_BYTES = 4096,
+    MOST_STORED = 32,
+};
+
+static void scan_upload(struct touch_text *text, uint64_t source, uint64_t bytes)
+{
+    const char *host = (const char *)(uintptr_t)source; /* NOLINT(performance-no-int-to-ptr) */
+    uint64_t word;
+    int stored = 0;
+    for (size_t at = 0; at + sizeof word <= bytes && at < SCANNED_BYTES && stored < MOST_STORED;
+         at += sizeof word) {
+        memcpy(&word, host + at, sizeof word);
+        if (!allocations_may_hold(word))
+            continue;
+        touch_text_add(text, TOUCH_STORED, word);
+        stored++;
+    }
+}
+
+static void add_range(struct touch_text *text, enum touch_tag tag, uint64_t address, uint64_t bytes)
+{
+    text->is_incomplete |= !address;
+    allocations_find(address);
+    touch_text_add(text, TOUCH_BYTES, bytes);
+    touch_text_add(text, tag, address);
+}
+
+static void add_copy(struct touch_text *text, uint64_t destination, uint64_t source, uint64_t bytes)
+{
+    add_range(text, TOUCH_SOURCE, source, bytes);
+    if (source && bytes >= sizeof source && allocations_is_host_memory(source))
+        scan_upload(text, source, bytes);
+    add_range(text, TOUCH_DESTINATION, destination, bytes);
+}
+
+void touches_of_fill(struct touch_text *text, uint64_t address, uint64_t bytes)
+{
+    add_range(text, TOUCH_DESTINATION, address, bytes);
+}
+
+/* One side of a copy of rows. */
+struct box {
+    CUmemorytype type;
+    const void *host;
+    uint64_t device;
+    uint64_t x, y, z, pitch, rows;
+};
+
+/* From its first byte to its last, with all that lies between its rows. An array has no address. */
+static void add_box(struct touch_text *text, enum touch_tag tag, struct box box,
+                    const uint64_t *size)
+{
+    uint64_t base = box.type == CU_MEMORYTYPE_HOST ? (uintptr_t)box.host : box.device;
+    text->is_incomplete |= box.type == CU_MEMORYTYPE_ARRAY || !size[1] || !size[2];
+    add_range(text, tag, base + (box.z * box.rows + box.y) * box.pitch + box.x,
+              ((size[2] - 1) * box.rows + size[1] - 1) * box.pitch + size[0]);
+}
+
+static void add_2d_copy(struct touch_text *text, const CUDA_MEMCPY2D *copy)
+{
+    const uint64_t size[] = {copy->WidthInBytes, copy->Height, 1};
+    add_box(text, TOUCH_SOURCE,
+            (struct box){copy->srcMemoryType, copy->srcHost, copy->srcDevice, copy->srcXInBytes,
+                         copy->srcY, 0, copy->srcPitch},
+            size);
+    add_box(text, TOUCH_DESTINATION,
+            (struct box){copy->dstMemoryType, copy->dstHost, copy->dstDevice, copy->dstXInBytes,
+                         copy->dstY, 0, copy->dstPitch},
+            size);
+}
+
+void touches_of_3d_copy(struct touch_text *text, const CUDA_MEMCPY3D *copy)
+{
+    const uint64_t size[] = {copy->WidthInBytes, copy->Height, copy->Depth};
+    add_box(text, TOUCH_SOURCE,
+            (struct box){copy->srcMemoryType, copy->srcHost, copy->srcDevice, copy->srcXInBytes,
+                         copy->srcY, copy->srcZ, copy->srcPitch, copy->srcHeight},
+            size);
+    add_box(text, TOUCH_DESTINATION,
+            (struct box){copy->dstMemoryType, copy->dstHost, copy->dstDevice, copy->dstXInBytes,
+                         copy->dstY, copy->dstZ, copy->dstPitch, copy->dstHeight},
+            size);
+}
+
+static void add_batch(struct touch_text *text, void *const *parameters)
+{
+    const CUdeviceptr *destinations = parameters[0];
+    const CUdeviceptr *sources = parameters[1];
+    const size_t *sizes = parameters[2];
+    for (size_t i = 0; i < (uintptr_t)parameters[3] && !text->is_incomplete; i++)
+        add_copy(text, destinations[i], sources[i], sizes[i]);
+}
+
+static void add_launch(struct touch_text *text, const CUpti_CallbackData *data,
+                       struct chosen_call kind)
+{
+    struct kernel_launch launch = {data->context, .symbol = data->symbolName};
+    if (kind.memory == LAUNCHES_KERNEL_EX) {
+        const cuLaunchKernelEx_params *call = data->functionParams;
+        launch.handle = call->f;
+        launch.arguments = call->kernelParams;
+        launch.extra = call->extra;
+    } else {
+        /* A cooperative launch has the same parameters but for `extra`. */
+        const cuLaunchKernel_params *call = data->functionParams;
+        launch.handle = call->f;
+        launch.arguments = call->kernelParams;
+        launch.extra =
+            launch.arguments || strstr(data->functionName, "Cooperative") ? NULL : call->extra;
+    }
+    if (launch.handle)
+        arguments_scan(text, launch);
+}
+
+void touches_of_call(struct touch_text *text, const CUpti_CallbackData *data,
+                     struct chosen_call kind)
+{
+    void *const *parameters = data->functionParams;
+#define WORD(index) ((uintptr_t)parameters[index])
+    switch (parameters ? kind.memory : MEMORY_USE_NONE) {
+    case LAUNCHES_KERNEL:
+    case LAUNCHES_KERNEL_EX:
+        add_launch(text, data, kind);
+        break;
+    case COPIES:
+        add_copy(text, WORD(0), WORD(1), WORD(2));
+        break;
+    case COPIES_PEER:
+        add_copy(text, WORD(0), WORD(2), WORD(4));
+        break;
+    case COPIES_2D:
+        add_2d_copy(text, parameters[0]);
+        break;
+    case COPIES_3D:
+        touches_of_3d_copy(text, parameters[0]);
+        break;
+    case COPIES_BATCH:
+        add_batch(text, parameters);
+        break;
+    case FILLS_8:
+    case FILLS_16:
+    case FILLS_32:
+        touches_of_fill(text, WORD(0), WORD(2) << (kind.memory - FILLS_8));
+        break;
+    case FILLS_2D:
+        touches_of_fill(text, WORD(0), WORD(1) * WORD(4));
+        break;
+    default:
+        break;
+    }
+#undef WORD
+}

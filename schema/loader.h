@@ -1,0 +1,61 @@
+/* The state of loading a trace, and taking the columns of a row from left to right. */
+#pragma once
+
+#include "base/number.h"
+#include "schema/reader.h"
+
+struct loader {
+    struct trace *trace;
+    sqlite3_value **values; /* what is left of the row */
+    bool has_dangling_row;
+    int64_t impossible_times;
+    struct reader_part part;
+    /* From the file's ids to indices. */
+    struct map devices, processes, contexts, streams, channels, lanes, names, shapes, threads,
+        call_infos, sites, buffers, regions, touch_sets;
+    struct map green_shapes; /* shape and SMs -> its copy for green contexts of that size */
+    /* The file can hold one thing several times. */
+    struct intern nodes, distinct_names, distinct_sites;
+};
+
+static inline bool next_is_null(const struct loader *loader)
+{
+    return sqlite3_value_type(*loader->values) == SQLITE_NULL;
+}
+
+static inline int64_t take_integer(struct loader *loader)
+{
+    return sqlite3_value_int64(*loader->values++);
+}
+
+static inline int32_t take_count(struct loader *loader)
+{
+    return (int32_t)clamp64(take_integer(loader), 0, INT32_MAX);
+}
+
+static inline const char *take_text(struct loader *loader)
+{
+    const char *text = (const char *)sqlite3_value_text(*loader->values++);
+    struct intern *texts = &loader->trace->texts;
+    return intern_get(texts, intern_text(texts, text ? text : "", NULL));
+}
+
+static inline uint32_t take_reference(struct loader *loader, const struct map *targets)
+{
+    uint32_t index = map_get(targets, (uint64_t)take_integer(loader));
+    loader->has_dangling_row |= index == NONE;
+    return index;
+}
+
+static inline uint32_t take_optional(struct loader *loader, const struct map *targets)
+{
+    if (!next_is_null(loader))
+        return take_reference(loader, targets);
+    loader->values++;
+    return NONE;
+}
+
+static inline void take_id(struct loader *loader, struct map *ids, size_t index)
+{
+    map_put(ids, (uint64_t)take_integer(loader), (uint32_t)index);
+}

@@ -1,0 +1,12 @@
+/* Loads buffers and what operations touch of them. What refers to a row that a trimmed trace has
+ * lost counts as not known. */
+#pragma once
+
+#include "schema/loader.h"
+
+void load_buffer(struct loader *loader);
+void load_region(struct loader *loader);
+void load_touch_set(struct loader *loader);
+
+/* Takes a column that names a set. */
+uint32_t take_touch_set(struct loader *loader);

@@ -1,0 +1,64 @@
+/* The addresses that an operation names, as the text of a record. It is a series of entries, each a
+ * tag and 56 bits in eight bytes that are never zero. No text means that they are not known. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum touch_tag {
+    TOUCH_KERNEL = 1,     /* the key of its RECORD_FUNCTION; TOUCH_PARAMETERS follows */
+    TOUCH_PARAMETERS = 2, /* how many it has */
+    TOUCH_BYTES = 3,      /* the length of the ranges that follow */
+    TOUCH_SOURCE = 4,
+    TOUCH_DESTINATION = 5,
+    TOUCH_STORED = 6,    /* a word of what is uploaded to the next destination */
+    TOUCH_ARGUMENT = 16, /* and up, by the number of the parameter that holds the address */
+};
+
+enum {
+    TOUCH_ENTRY_BYTES = 9,
+    TOUCH_MOST_ENTRIES = 600, /* the 4 KiB of parameters that most launches are limited to */
+    TOUCH_MOST_PARAMETERS = 128,
+};
+
+#define TOUCH_VALUE_MASK ((UINT64_C(1) << 56) - 1)
+
+struct touch_text {
+    size_t count;
+    bool is_incomplete;
+    char bytes[TOUCH_MOST_ENTRIES * TOUCH_ENTRY_BYTES + 1];
+};
+
+static inline void touch_text_start(struct touch_text *text)
+{
+    text->count = 0;
+    text->is_incomplete = false;
+}
+
+static inline void touch_text_add(struct touch_text *text, unsigned tag, uint64_t value)
+{
+    text->is_incomplete |= text->count == TOUCH_MOST_ENTRIES;
+    if (text->is_incomplete)
+        return;
+    char *entry = text->bytes + TOUCH_ENTRY_BYTES * text->count++;
+    entry[0] = (char)tag;
+    for (int i = 1; i < TOUCH_ENTRY_BYTES; i++, value >>= 7)
+        entry[i] = (char)(value | 0x80);
+}
+
+/* Returns NULL unless it names all that the operation does. */
+static inline const char *touch_text_finish(struct touch_text *text)
+{
+    text->bytes[TOUCH_ENTRY_BYTES * text->count] = '\0';
+    return text->is_incomplete || !text->count ? NULL : text->bytes;
+}
+
+/* `entry` must have TOUCH_ENTRY_BYTES. */
+static inline uint64_t touch_text_value(const char *entry)
+{
+    uint64_t value = 0;
+    for (int i = TOUCH_ENTRY_BYTES; --i > 0;)
+        value = value << 7 | ((uint8_t)entry[i] & 0x7f);
+    return value;
+}

@@ -1,0 +1,81 @@
+#include "schema/writer_buffers.h"
+
+static size_t first_ending_after(const struct writer_process *process, uint64_t address)
+{
+    size_t first = 0;
+    for (size_t end = process->buffers.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (process->buffers.items[middle].end <= address)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+const struct live_buffer *writer_buffer_at(const struct writer_process *process, uint64_t address)
+{
+    size_t at = first_ending_after(process, address);
+    return at < process->buffers.count && process->buffers.items[at].address <= address
+               ? &process->buffers.items[at]
+               : NULL;
+}
+
+/* Ends the buffers in a range. A context takes its own with it, without a record of each. */
+static void end_buffers(struct writer *writer, struct writer_process *process,
+                        const struct record_buffer *buffer, uint64_t end)
+{
+    struct live_buffer *live = process->buffers.items;
+    size_t first = first_ending_after(process, buffer->address);
+    size_t past = first;
+    int64_t at_ns = writer_time(writer, buffer->at_ns);
+    for (; past < process->buffers.count && live[past].address < end; past++)
+        rows_insert(&writer->rows, TABLE_BUFFER_END, cell_int(live[past].id), cell_int(at_ns),
+                    cell_nonzero(buffer->event == BUFFER_FREED ? buffer->stream : 0));
+    if (past > first)
+        memmove(live + first, live + past, (process->buffers.count - past) * sizeof *live);
+    process->buffers.count -= past - first;
+}
+
+static void begin_buffer(struct writer *writer, struct writer_process *process,
+                         const struct record_buffer *buffer)
+{
+    struct live_buffer added = {buffer->address, buffer->address + buffer->bytes,
+                                ++writer->last_buffer, buffer->kind};
+    end_buffers(writer, process, buffer, added.end);
+    size_t at = first_ending_after(process, added.address);
+    array_push(&process->buffers, added);
+    memmove(process->buffers.items + at + 1, process->buffers.items + at,
+            (process->buffers.count - 1 - at) * sizeof added);
+    process->buffers.items[at] = added;
+    int64_t at_ns = writer_time(writer, buffer->at_ns);
+    uint32_t site = writer_site(writer, process, buffer->stack);
+    rows_insert(&writer->rows, TABLE_BUFFER, cell_int(added.id), cell_int(process->id),
+                cell_text(vocabulary_word(&buffer_kinds, buffer->kind)),
+                cell_int((int64_t)buffer->address), cell_int((int64_t)buffer->bytes),
+                cell_if(buffer->event == BUFFER_ALLOCATED, at_ns), cell_nonzero(site),
+                cell_nonzero(buffer->stream));
+}
+
+static bool is_free(const struct writer_process *process, const struct record_buffer *buffer)
+{
+    size_t at = first_ending_after(process, buffer->address);
+    return at == process->buffers.count ||
+           process->buffers.items[at].address >= buffer->address + buffer->bytes;
+}
+
+void writer_add_buffer(struct writer *writer, struct writer_process *process,
+                       const struct record_buffer *buffer)
+{
+    const struct live_buffer *known = writer_buffer_at(process, buffer->address);
+    bool has_range = buffer->address + buffer->bytes > buffer->address;
+    if (buffer->kind == BUFFER_TEXTURE)
+        process->has_textures = true;
+    else if (buffer->event == BUFFER_FREED && known)
+        end_buffers(writer, process, buffer, known->end);
+    else if (buffer->event == BUFFER_EXPORTED && known)
+        rows_insert(&writer->rows, TABLE_BUFFER_EXPORT, cell_int(known->id));
+    else if (has_range && (buffer->event == BUFFER_ALLOCATED ||
+                           (buffer->event == BUFFER_FOUND && is_free(process, buffer))))
+        begin_buffer(writer, process, buffer);
+}
