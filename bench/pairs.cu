@@ -4,6 +4,7 @@
 // how they slow each other.
 #include "../samples/workloads.cuh"
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <string>
@@ -48,12 +49,35 @@ struct Jobs {
     std::string work;
     int size; // blocks, or the side of a matrix
     std::vector<cudaStream_t> streams = make_streams(STREAMS, cudaStreamDefault);
-    float4 *values = device_array<float4>(STREAMS * ELEMENTS);
+    std::vector<float4 *> values = {};
+    std::vector<float4 *> operands = {}; // of the matrix products
     std::vector<cublasHandle_t> handles = {};
+
+    static float4 *zeroed(size_t bytes)
+    {
+        char *buffer = device_buffer(bytes);
+        CHECK(cudaMemset(buffer, 0, bytes));
+        return reinterpret_cast<float4 *>(buffer);
+    }
+
+    // Each stream's job has buffers of its own, as large as its work needs.
+    void allocate()
+    {
+        const auto side = static_cast<size_t>(size);
+        const size_t value_bytes = work == "sgemm" ? 4 : 2;
+        const bool is_product = work == "sgemm" || work == "hgemm";
+        const size_t bytes = is_product          ? side * side * value_bytes
+                             : work == "compute" ? side * THREADS * sizeof(float4)
+                                                 : ELEMENTS * sizeof(float4);
+        for (size_t job = 0; job < STREAMS; job++) {
+            values.push_back(zeroed(std::max(bytes, RESULT_BYTES)));
+            operands.push_back(is_product ? zeroed(side * DEPTH * value_bytes) : nullptr);
+        }
+    }
 
     float4 *values_of(size_t job) const
     {
-        return values + job % STREAMS * ELEMENTS;
+        return values[job % STREAMS];
     }
 
     void multiply(cudaStream_t stream, size_t job, int depth)
@@ -63,11 +87,11 @@ struct Jobs {
         const cudaDataType type = work == "sgemm" ? CUDA_R_32F : CUDA_R_16F;
         const float one = 1;
         const float zero = 0;
-        float4 *a = values_of(job);
+        const float4 *a = operands[job % STREAMS];
         check_blas(cublasSetStream(handles[job % STREAMS], stream));
         check_blas(cublasGemmEx(handles[job % STREAMS], CUBLAS_OP_T, CUBLAS_OP_N, size, size, depth,
-                                &one, a, type, DEPTH, a, type, DEPTH, &zero, a + ELEMENTS * 3 / 4,
-                                type, size, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+                                &one, a, type, DEPTH, a, type, DEPTH, &zero, values_of(job), type,
+                                size, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
     }
 
     void launch(cudaStream_t stream, size_t job, int percent = 100)
@@ -155,7 +179,7 @@ int main(int argc, char **argv)
     }
     const std::string variant = argv[3];
     Jobs jobs = {argv[1], whole_number(argv[2])};
-    CHECK(cudaMemset(jobs.values, 0, STREAMS * ELEMENTS * sizeof(float4)));
+    jobs.allocate();
     for (size_t job = 0; job < STREAMS; job++)
         milliseconds_for([&] { jobs.launch(jobs.stream_of(job), job); });
     for (size_t job = 0; variant == "beside" && job < 2 * STREAMS; job++)

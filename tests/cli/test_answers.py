@@ -114,7 +114,7 @@ class Answers(Case):
                            launch("b", 1011, 1018, 1000, 3, 14, **half))
         (finding,) = self.report("overlap", trace)["findings"]
         self.assertEqual((finding["cause"], finding["of_note"]), ("host-sync", False))
-        self.assertRegex(self.text("overlap", trace), r"gain is unknown: 0% to 50%.* to find out")
+        self.assertRegex(self.text("overlap", trace), r"gain is unknown: at most 50%.* to find out")
 
     def test_one_long_gap_between_queued_operations_is_not_the_usual_one(self):
         trace = Nsys()

@@ -83,7 +83,8 @@ blocking_list blocking_find(const struct model *model, const bool *selected, con
         if (index >= sites.count)
             continue;
         sites.items[index].count++;
-        sites.items[index].steady_count += steady[op];
+        enum data data = model->calls[call].data;
+        sites.items[index].steady_count += steady[op] && data != DATA_SHARED && data != DATA_KEPT;
     }
     intern_free(&places);
     map_free(&known);

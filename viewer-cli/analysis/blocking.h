@@ -10,9 +10,9 @@ struct blocking_site {
     char *place;  /* for people; empty if the trace has no sites */
     char *region; /* the file and function, which outlast an edit that moves the line */
     char *source;
-    int64_t line;  /* or the offset in a module */
-    int64_t count; /* of the calls that selected work followed */
-    int64_t steady_count;
+    int64_t line;         /* or the offset in a module */
+    int64_t count;        /* of the calls that selected work followed */
+    int64_t steady_count; /* less those that hand data from one operation to another */
 };
 
 typedef ARRAY(struct blocking_site) blocking_list;

@@ -18,7 +18,7 @@ static void forbid(failure_list *failures, const struct run_summary *summary, en
             array_push(failures, (struct failure){FAILURE_CALL, cause, .site = site});
     bool has_calls = failures->count > known;
     array_each (device, &summary->devices)
-        if (!has_calls && device->causes[cause].is_of_note)
+        if (!has_calls && device->causes[cause].is_of_note && !device->causes[cause].carries_data)
             array_push(failures, (struct failure){FAILURE_FINDING, cause, device});
 }
 

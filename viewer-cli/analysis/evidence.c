@@ -35,6 +35,32 @@ uint32_t wait_site(const struct model *model, const struct wait *wait)
     return call == NONE ? NONE : trace_call_info_of(model->trace, call)->site;
 }
 
+const struct conflict *wait_conflict(const struct model *model, const struct wait *wait)
+{
+    if (wait->cause != CAUSE_STREAM_ORDER) {
+        uint32_t index = map_get(&model->carried, carried_key(wait->op, wait->held_by));
+        return index == NONE || !cause_has(wait->cause, CAUSE_ORDERS)
+                   ? NULL
+                   : &model->conflicts.items[index];
+    }
+    const struct conflict *conflict = model_next_conflict(model, wait->op, NULL);
+    while (conflict && (conflict->doubt || conflict->before != wait->blocker))
+        conflict = model_next_conflict(model, wait->op, conflict);
+    return conflict;
+}
+
+enum data wait_data(const struct model *model, const struct wait *wait)
+{
+    if (!cause_has(wait->cause, CAUSE_ORDERS))
+        return DATA_NONE;
+    if (wait->cause != CAUSE_STREAM_ORDER)
+        return wait->held_by == NONE ? model->ops[wait->op].data : model->calls[wait->held_by].data;
+    if (wait_conflict(model, wait))
+        return DATA_KEPT;
+    return model->streams[trace_lane_of(model->trace, wait->op)->stream].hides_data ? DATA_UNKNOWN
+                                                                                    : DATA_NONE;
+}
+
 /* How well a wait shows its cause: where the host held it, by the length of the call or of the time
  * outside CUDA. */
 static int64_t weight_of(const struct model *model, const struct wait *wait)
@@ -67,6 +93,11 @@ void evidence_add(const struct model *model, struct evidence *evidence, struct w
         count_holding_call(model->trace, evidence, wait.held_by);
     if (!evidence_count(evidence) || weight_of(model, &wait) > weight_of(model, &evidence->example))
         evidence->example = wait;
+    enum data data = wait_data(model, &wait);
+    if (data > evidence->data) {
+        evidence->data = data;
+        evidence->data_example = wait;
+    }
     evidence->ops[trace_shape_of(model->trace, wait.op)->kind]++;
     evidence->waited_ns += wait.waited_ns;
 }
@@ -122,16 +153,23 @@ void evidence_visit(const struct model *model, const bool *scope,
     }
 }
 
-static void add_by_cause(const struct model *model, void *evidence, struct wait wait)
+struct gatherer {
+    struct evidence *by_cause;
+    cause_set doubts_stay;
+};
+
+static void add_by_cause(const struct model *model, void *context, struct wait wait)
 {
-    evidence_add(model, (struct evidence *)evidence + wait.cause, wait);
+    const struct gatherer *gatherer = context;
+    if (wait_is_removable(model, &wait, gatherer->doubts_stay))
+        evidence_add(model, &gatherer->by_cause[wait.cause], wait);
 }
 
-void evidence_gather(const struct model *model, const bool *scope,
+void evidence_gather(const struct model *model, const bool *scope, cause_set doubts_stay,
                      struct evidence evidence[CAUSE_COUNT])
 {
     memset(evidence, 0, CAUSE_COUNT * sizeof *evidence);
-    evidence_visit(model, scope, add_by_cause, evidence);
+    evidence_visit(model, scope, add_by_cause, &(struct gatherer){evidence, doubts_stay});
 }
 
 struct evidence evidence_of_masked(const struct model *model, const bool *scope, enum cause cause)
@@ -143,12 +181,13 @@ struct evidence evidence_of_masked(const struct model *model, const bool *scope,
             continue;
         struct gate gates[ORDERING_GATE_COUNT];
         gates_of_orderings(model, op, gates);
-        for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++)
-            if (gates[kind].cause == cause && trace_lane_of(trace, gates[kind].blocker)->stream !=
-                                                  trace_lane_of(trace, op)->stream)
-                evidence_add(model, &evidence,
-                             (struct wait){cause, op, gates[kind].blocker, gates[kind].held_by,
-                                           .is_inferred = true});
+        for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++) {
+            struct wait wait = {cause, op, gates[kind].blocker, gates[kind].held_by,
+                                .is_inferred = true};
+            if (gates[kind].cause == cause && wait_is_removable(model, &wait, 0) &&
+                trace_lane_of(trace, wait.blocker)->stream != trace_lane_of(trace, op)->stream)
+                evidence_add(model, &evidence, wait);
+        }
     }
     return evidence;
 }

@@ -24,11 +24,19 @@ struct wait wait_of_delay(const struct kernel_delay *delay);
 /* Of the call that held it; NONE if that has none. */
 uint32_t wait_site(const struct model *model, const struct wait *wait);
 
+/* What an ordering carries; DATA_NONE for any other cause. */
+enum data wait_data(const struct model *model, const struct wait *wait);
+
+/* The conflict that explains that, or NULL. */
+const struct conflict *wait_conflict(const struct model *model, const struct wait *wait);
+
 struct evidence {
+    enum data data; /* the most that one of them carries */
     int64_t ops[OP_KIND_COUNT];
-    int64_t waited_ns;     /* added up, and so no measure of a gain */
-    struct wait example;   /* the longest */
-    int64_t holding_calls; /* how many calls held them, */
+    int64_t waited_ns;        /* added up, and so no measure of a gain */
+    struct wait example;      /* the longest */
+    struct wait data_example; /* one that carries `data`, unless that is DATA_NONE */
+    int64_t holding_calls;    /* how many calls held them, */
     uint32_t last_holding_call;
     bool has_several_places; /* and whether those differ in their names or sites */
 };
@@ -41,8 +49,16 @@ void evidence_visit(const struct model *model, const bool *scope,
                     void (*visit)(const struct model *model, void *context, struct wait wait),
                     void *context);
 
-/* Adds those up for each cause. */
-void evidence_gather(const struct model *model, const bool *scope,
+/* Whether the wait is one that the fix of its cause removes: see `doubts_stay` in a scenario. */
+static inline bool wait_is_removable(const struct model *model, const struct wait *wait,
+                                     cause_set doubts_stay)
+{
+    enum data data = wait_data(model, wait);
+    return data != DATA_KEPT && !(data_is_doubtful(data) && doubts_stay & CAUSE_BIT(wait->cause));
+}
+
+/* Adds up the removable ones for each cause. */
+void evidence_gather(const struct model *model, const bool *scope, cause_set doubts_stay,
                      struct evidence evidence[CAUSE_COUNT]);
 
 /* The same for an ordering that was there but never opened last, since another cause masked it. */

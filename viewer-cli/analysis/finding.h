@@ -23,6 +23,7 @@ struct finding {
     bool keeps_streams_apart;
     bool only_closes_steps; /* most of its gain is from running each step into the next */
     struct evidence evidence;
+    int64_t needed_waits; /* of its cause, which stay for their data or are in doubt */
     struct gain gain;
     struct gain joint_gain; /* what it adds to all the other fixes; 0 unless it is masked */
     int64_t span_ns;        /* that the gain is a share of */
@@ -33,6 +34,12 @@ struct finding {
 };
 
 typedef ARRAY(struct finding) finding_list;
+
+/* Whether its gain is only an upper bound. */
+static inline bool finding_is_ceiling(const struct finding *finding)
+{
+    return cause_has(finding->cause, CAUSE_IS_CEILING) || data_is_doubtful(finding->evidence.data);
+}
 
 static inline bool finding_may_deadlock(const struct model *model, const struct finding *finding)
 {

@@ -50,6 +50,7 @@ static bool only_closes_steps(const struct trial *trial, const struct finding *f
     int64_t less_idle_ns =
         (before->span_ns - before->busy_ns) - (outcome->after.span_ns - outcome->after.busy_ns);
     return finding->cause == CAUSE_HOST_SYNC && !evidence->has_several_places &&
+           evidence->data != DATA_SHARED &&
            STEP_FEWEST_OPS * evidence->holding_calls <= usage_op_count(before) &&
            2 * less_idle_ns < finding->gain.ns;
 }
@@ -70,8 +71,7 @@ static struct finding weigh(struct trial *trial, uint32_t device, const struct e
     struct finding finding = {cause, device, .evidence = *evidence, .span_ns = trial->span_ns};
     if (!cause_has(cause, CAUSE_NO_FIX)) {
         struct outcome outcome = trial_remove(trial, CAUSE_BIT(cause));
-        finding.gain =
-            trial_gain(trial, CAUSE_BIT(cause), &outcome, cause_has(cause, CAUSE_IS_CEILING));
+        finding.gain = trial_gain(trial, CAUSE_BIT(cause), &outcome, finding_is_ceiling(&finding));
         finding.keeps_streams_apart =
             trial_adds_overlap(trial, &outcome) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
         finding.only_closes_steps = only_closes_steps(trial, &finding, &outcome);
@@ -134,11 +134,31 @@ static void unmask(const struct trial *trial, struct finding *candidates, cause_
         if (!trial_reaches(trial, joint_ns - finding->gain.ns, LONG_WAITS))
             continue;
         finding->joint_gain = gain_part(gain, joint_ns);
-        if (cause_has(cause, CAUSE_IS_CEILING))
+        if (finding_is_ceiling(finding))
             finding->joint_gain = (struct gain){joint_ns, 0, joint_ns, true};
         finding->standing = STANDING_MASKED;
         finding->keeps_streams_apart =
             trial_adds_overlap(trial, together) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
+    }
+}
+
+/* Where the waits that surely can go gain something of note, a cause's finding is about those
+ * alone. */
+static void set_doubts_aside(struct trial *trial, struct evidence *evidence)
+{
+    cause_set orderings = causes_with(CAUSE_ORDERS);
+    struct evidence sure[CAUSE_COUNT];
+    evidence_gather(trial->forecast.model, trial->scenario.scope, orderings, sure);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (!evidence_count(&sure[cause]))
+            continue;
+        trial->scenario.doubts_stay |= CAUSE_BIT(cause) & orderings;
+        if (!data_is_doubtful(evidence[cause].data))
+            continue;
+        if (trial_reaches(trial, trial_remove(trial, CAUSE_BIT(cause)).gain_ns, OF_NOTE))
+            evidence[cause] = sure[cause];
+        else
+            trial->scenario.doubts_stay &= ~CAUSE_BIT(cause);
     }
 }
 
@@ -147,7 +167,8 @@ static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding 
 {
     const struct model *model = trial->forecast.model;
     struct evidence evidence[CAUSE_COUNT];
-    evidence_gather(model, trial->scenario.scope, evidence);
+    evidence_gather(model, trial->scenario.scope, 0, evidence);
+    set_doubts_aside(trial, evidence);
     cause_set mending = 0;
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         /* Without a device's limits, there is no telling whether a redesign would find room. */
@@ -176,7 +197,7 @@ static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding 
 static bool has_ceiling(const struct finding *candidates, cause_set causes)
 {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (causes & CAUSE_BIT(cause) && cause_has(candidates[cause].cause, CAUSE_IS_CEILING) &&
+        if (causes & CAUSE_BIT(cause) && finding_is_ceiling(&candidates[cause]) &&
             candidates[cause].standing != STANDING_MINOR)
             return true;
     return false;
@@ -286,7 +307,8 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
 
     struct trial trial = trial_start(model, baseline, one_off, whole);
     struct evidence evidence[CAUSE_COUNT];
-    evidence_gather(model, one_off, evidence);
+    evidence_gather(model, one_off, 0, evidence);
+    set_doubts_aside(&trial, evidence);
     size_t first = findings->count;
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         if (cause_has(cause, CAUSE_REDESIGNS | CAUSE_IN_KERNEL) ||

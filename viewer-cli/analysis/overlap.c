@@ -142,6 +142,11 @@ static void analyse_device(struct overlap *overlap, const struct model *model, c
             finding->device == device && finding->standing != STANDING_MINOR &&
             (finding->cause == CAUSE_STREAM_ORDER ||
              (finding->standing == STANDING_UNCERTAIN && cause_has(finding->cause, CAUSE_ORDERS)));
+    result.is_in_doubt = true;
+    array_each (finding, &overlap->findings)
+        result.is_in_doubt &= finding->device != device || !finding->keeps_streams_apart ||
+                              data_is_doubtful(finding->evidence.data);
+    result.kept = kept_find(model, steady, result.steady.span_ns, &overlap->findings, device);
     result.replayed_ns = baseline->steady.span_ns;
     result.communication = collectives_measure(model, steady);
     result.steps = gaps->steps;
@@ -183,8 +188,10 @@ void overlap_analyse(struct overlap *overlap, const struct model *model, const b
 
 void overlap_free(struct overlap *overlap)
 {
-    array_each (device, &overlap->devices)
+    array_each (device, &overlap->devices) {
         steps_free(&device->steps);
+        array_free(&device->kept);
+    }
     array_free(&overlap->devices);
     findings_free(&overlap->findings);
 }

@@ -4,6 +4,7 @@
 #include "viewer-cli/analysis/collectives.h"
 #include "viewer-cli/analysis/copies.h"
 #include "viewer-cli/analysis/findings.h"
+#include "viewer-cli/analysis/kept.h"
 #include "viewer-cli/analysis/phases.h"
 #include "viewer-cli/analysis/steps.h"
 
@@ -30,7 +31,9 @@ struct device_overlap {
     enum cause idle_cause;              /* of the most idle time in the steady state */
     bool is_sampled;            /* most of its work is missing, so its idle time means nothing */
     bool may_gain_from_streams; /* more overlap has a finding, if only an uncertain one */
+    bool is_in_doubt;           /* all that keeps its streams apart may carry data */
     struct together together;
+    kept_list kept; /* in the steady state */
 };
 
 static inline bool copies_take_most_time(const struct device_overlap *device)

@@ -54,7 +54,7 @@ static struct device_summary summarize_device(const struct trace *trace,
             continue;
         *cause = (struct cause_summary){finding->is_of_note || finding->standing == STANDING_MASKED,
                                         max64(finding->gain.ns, finding->joint_gain.ns),
-                                        finding->span_ns};
+                                        finding->span_ns, finding->evidence.data == DATA_SHARED};
     }
     return summary;
 }

@@ -9,6 +9,7 @@
 struct cause_summary {
     bool is_of_note; /* or masked. Where there are steps, start-up does not count. */
     int64_t gain_ns, span_ns;
+    bool carries_data; /* from one operation to another */
 };
 
 struct device_summary {

@@ -52,7 +52,8 @@ void site_gains_add(const struct trial *trial, finding_list *findings, size_t fi
     if (first == findings->count)
         return;
     site_list by_cause[CAUSE_COUNT] = {0};
-    sites_gather(trial->forecast.model, trial->scenario.scope, by_cause);
+    sites_gather(trial->forecast.model, trial->scenario.scope, trial->scenario.doubts_stay,
+                 by_cause);
     struct finding *end = findings->items + findings->count;
     for (struct finding *finding = findings->items + first; finding < end; finding++) {
         finding->sites = by_cause[finding->cause];

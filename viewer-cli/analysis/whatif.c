@@ -4,6 +4,8 @@
 #include "viewer-cli/analysis/gaps.h"
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/model/explain/slowdowns.h"
+#include "viewer-cli/model/order/placement.h"
+#include "viewer-cli/model/order/stream_chains.h"
 
 #include <math.h>
 #include <string.h>
@@ -29,7 +31,12 @@ static void find_range(struct whatif *whatif, struct forecast *forecast, struct 
     whatif->low_ns = range.low_ns;
     whatif->high_ns = range.high_ns;
     cause_set ceilings = causes_with(CAUSE_IS_CEILING) & present;
-    whatif->is_ceiling = (scenario.removed | scenario.removed_there) & ceilings;
+    cause_set removed = scenario.removed | scenario.removed_there;
+    scenario.doubts_stay = removed & causes_with(CAUSE_ORDERS);
+    whatif->sure_ns = scenario.doubts_stay ? predict(forecast, &scenario) : whatif->predicted_ns;
+    whatif->rests_on_doubt =
+        (double)(whatif->sure_ns - whatif->predicted_ns) > OF_NOTE * (double)whatif->sure_ns;
+    whatif->is_ceiling = removed & ceilings || whatif->rests_on_doubt;
     if (!whatif->is_ceiling)
         return;
     scenario.removed &= ~ceilings;
@@ -152,13 +159,16 @@ static void find_next_cause(struct whatif *whatif, const struct forecast *foreca
     }
 }
 
+static void add_cause(const struct model *model, void *causes, struct wait wait)
+{
+    (void)model;
+    *(cause_set *)causes |= CAUSE_BIT(wait.cause);
+}
+
 static cause_set causes_present(const struct model *model, const bool *scope)
 {
-    struct evidence evidence[CAUSE_COUNT];
-    evidence_gather(model, scope, evidence);
     cause_set present = 0;
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        present |= evidence_count(&evidence[cause]) ? CAUSE_BIT(cause) : 0;
+    evidence_visit(model, scope, add_cause, &present);
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
         const struct call_facts *facts = &model->calls[call];
         if (facts->next_op != NONE && scope[facts->next_op])
@@ -188,10 +198,14 @@ static void survey_copies(struct whatif *whatif, const struct forecast *forecast
         whatif->floor_ns = predict(forecast, &scenario);
 }
 
-static void survey_loops(struct whatif *whatif, const struct model *model, const bool *scope)
+static void survey_streams(struct whatif *whatif, const struct model *model,
+                           const struct scenario *scenario)
 {
     for (uint32_t stream = 0; stream < model->trace->streams.count; stream++) {
-        struct stream_loop loop = stream_loop_to_deal(model, scope, stream);
+        struct stream_loop loop = stream_loop_to_deal(model, scenario->scope, stream);
+        if (placement_deals_chains(model, scenario, stream))
+            whatif->chains =
+                (uint32_t)max64(whatif->chains, stream_chain_count(model, scenario->scope, stream));
         whatif->looping_streams += loop.iterations > 0;
         if (loop.iterations * loop.length > whatif->loop.iterations * whatif->loop.length)
             whatif->loop = loop;
@@ -202,7 +216,8 @@ static void chart_streams(struct whatif *whatif, const struct forecast *forecast
                           struct scenario scenario)
 {
     uint32_t asked = scenario.streams;
-    uint32_t most = (uint32_t)min64(whatif->loop.iterations, max64(MOST_CHARTED_STREAMS, asked));
+    uint32_t most = (uint32_t)min64(whatif->chains ? whatif->chains : whatif->loop.iterations,
+                                    max64(MOST_CHARTED_STREAMS, asked));
     int64_t best_ns = INT64_MAX;
     for (uint32_t streams = 1, power = 1; streams <= most;) {
         scenario.streams = streams;
@@ -253,7 +268,7 @@ void whatif_analyse(struct whatif *whatif, const struct model *model,
     find_next_cause(whatif, &forecast, scenario, present);
     survey_copies(whatif, &forecast, *scenario);
     if (scenario_removes(scenario, CAUSE_STREAM_ORDER)) {
-        survey_loops(whatif, model, scope);
+        survey_streams(whatif, model, scenario);
         chart_streams(whatif, &forecast, *scenario);
     }
     forecast_free(&forecast);

@@ -37,6 +37,8 @@ struct whatif {
     bool is_ceiling;   /* the gain is only an upper bound */
     ARRAY(struct steady_gain)
     steady;                      /* for each device whose steady state is not the whole selection */
+    bool rests_on_doubt;         /* it removes waits whose data is in doubt, */
+    int64_t sure_ns;             /* and this is the span if they stay */
     int64_t flags;               /* small downloads that no longer block, */
     int64_t floor_ns;            /* and the span if they, launching and dispatch all cost nothing */
     cause_set absent;            /* the removed causes that the selection never waited for */
@@ -47,6 +49,7 @@ struct whatif {
     /* Where streams are dealt. */
     struct stream_loop loop; /* of the stream in which they cover the most */
     uint32_t looping_streams;
+    uint32_t chains; /* in the stream that shows the most; 0 if none shows its chains */
     ARRAY(struct stream_step) steps;
     uint32_t levels_off_at;
 

@@ -83,6 +83,15 @@ static bool read_priority(struct error *error, const struct trace *trace, const 
     return true;
 }
 
+static bool read_independent(struct error *error, const struct trace *trace, const char *text,
+                             struct scenario *scenario)
+{
+    if (strcmp(text, "all") != 0)
+        return lookup_site(trace, text, &scenario->independent, error);
+    scenario->all_is_independent = true;
+    return true;
+}
+
 static bool read_named_changes(struct invocation *invocation, const struct trace *trace,
                                struct changes *changes)
 {
@@ -99,6 +108,8 @@ static bool read_named_changes(struct invocation *invocation, const struct trace
              !read_scale(error, trace, option->value, changes)) ||
             (strcmp(option->name, "priority") == 0 &&
              !read_priority(error, trace, option->value, changes)) ||
+            (strcmp(option->name, "independent") == 0 &&
+             !read_independent(error, trace, option->value, &changes->scenario)) ||
             (strcmp(option->name, "at") == 0 &&
              !lookup_site(trace, option->value, &changes->scenario.there, error)))
             return false;
@@ -155,6 +166,7 @@ static int report(struct invocation *invocation, const struct study *study, void
     free(changes.scales);
     free(changes.priorities);
     call_set_free(&changes.scenario.there);
+    call_set_free(&changes.scenario.independent);
     return status;
 }
 
@@ -179,7 +191,8 @@ const struct command whatif_command = {
             {"remove", "CAUSE,...", "give these causes their fix; see \"ktrace explain\""},
             {"at", "SITE",
              "remove them only there: FILE:LINE, a function, a CUDA call or a kernel"},
-            {"streams", "N", "deal each stream's repeating sequence over N streams"},
+            {"independent", "SITE|all", "take the work there to share no data, whatever it names"},
+            {"streams", "N", "deal each stream's chains, or its repeats, over N streams"},
             {"scale", "KERNEL=FACTOR", "multiply a kernel's duration; * and ? match"},
             {"connections", "N", "as with CUDA_DEVICE_MAX_CONNECTIONS=N"},
             {"priority", "STREAM=high",

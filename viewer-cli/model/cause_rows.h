@@ -194,14 +194,14 @@ CAUSE(CAUSE_STREAM_ORDER,
       .summary = "it follows other work in its own stream or graph",
       .note = "{op} {waited} behind {blocker}",
       .outside = NULL,
-      .help = "deal the repetitions over several streams, or batch them into one larger launch",
+      .help = "deal the unrelated work over several streams, or batch it into one larger launch",
       .python_help = NULL,
-      .replay = "each stream's shortest repeating sequence is dealt over several streams",
+      .replay = "each stream's chains, or else its repeats, are dealt over several streams",
       .explanation = "A stream runs its operations one after another, which is usually what the "
                      "program needs. It is a loss only when the repetitions of a loop are "
-                     "independent and each leaves much of the GPU, or the copy engines, unused. A "
-                     "trace cannot show independence; the steps of a solver or of training are "
-                     "not independent.")
+                     "unrelated and each leaves much of the GPU, or the copy engines, unused. "
+                     "Operations that name a common buffer stay in order, as the steps of a "
+                     "solver or of training must.")
 
 CAUSE(CAUSE_DEFAULT_STREAM,
       .name = "default-stream",

@@ -12,6 +12,19 @@
 #define WORST_LOAD 1.5
 #define THRASHING 1.1
 
+/* The share that a kernel feels of the load of one with the other bound. They were measured on one
+ * pair on an H200, each of which filled half of every SM. */
+static const double across_bounds[BOUND_COUNT] = {[BOUND_BY_SMS] = 0.07, [BOUND_BY_MEMORY] = 0.55};
+
+double contention_others(const struct pool_load *all, const struct footprint *own, double own_load)
+{
+    double others = -own_load;
+    for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
+        others += all->by_bound[bound] *
+                  (bound && own->bound && bound != own->bound ? across_bounds[own->bound] : 1);
+    return others;
+}
+
 static double unseen_factor(enum outlook outlook, double own_load, double others)
 {
     if (outlook != OUTLOOK_WORST)

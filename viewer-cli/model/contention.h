@@ -1,5 +1,5 @@
-/* How much kernels that run side by side slow each other. A trace does not say what bounds a
- * kernel, so this rests on the slowdowns that it shows, and elsewhere on the launch alone. */
+/* How much kernels that run side by side slow each other. This rests on the slowdowns that the
+ * trace shows, and elsewhere on the launch and the size of its buffers. */
 #pragma once
 
 #include "base/number.h"
@@ -35,6 +35,14 @@ static inline double contention_load(const struct footprint *footprint, int64_t 
 {
     return lesser(1, footprint->block_load * (double)blocks);
 }
+
+/* The loads of all the kernels on some SMs, by what bounds each. */
+struct pool_load {
+    double by_bound[BOUND_COUNT];
+};
+
+/* The load that one of those kernels feels from the others. */
+double contention_others(const struct pool_load *all, const struct footprint *own, double own_load);
 
 /* How many times longer a kernel takes beside the load of `others` than alone. */
 double contention_factor(const struct slowdown *seen, enum outlook outlook, double own_load,

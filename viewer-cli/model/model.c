@@ -39,6 +39,9 @@ void model_free(struct model *model)
     free(model->channels);
     free(model->first_dependency);
     array_free(&model->dependencies);
+    array_free(&model->conflicts);
+    free(model->first_conflict);
+    map_free(&model->carried);
     array_free(&model->pauses);
     array_free(&model->side_causes);
     dag_free(&model->dag);

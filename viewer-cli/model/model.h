@@ -8,6 +8,7 @@
 #include "viewer-cli/model/cause.h"
 #include "viewer-cli/model/contention.h"
 #include "viewer-cli/model/dag.h"
+#include "viewer-cli/model/data.h"
 
 /* An operation starts at most this long after its last gate. That holds for 99.7% of the operations
  * in tests/recordings (H100, H200), and 98.9% of those in the public traces (V100 to B200). */
@@ -50,6 +51,7 @@ struct call_facts {
     uint8_t cause;           /* of the time inside it; CAUSE_NONE for ordinary launching */
     uint8_t outside_cause;   /* of the time outside CUDA before it; likewise */
     uint8_t awaits;
+    uint8_t data;        /* that the ordering which it asks for carries */
     bool loads_code : 1; /* a function was loaded in it, or just before it */
     bool is_captured : 1;
     bool is_first_launch : 1; /* of its kernel, in the trace */
@@ -67,6 +69,7 @@ struct op_facts {
     uint32_t held_by; /* the call that held its thread or stream, or NONE */
     uint8_t cause;
     uint8_t limiter, lacking; /* for CAUSE_GPU_FULL: see struct room */
+    uint8_t data;             /* that its fence, or a dependency without a call, carries */
     bool is_inferred : 1;
     bool is_evidence : 1;      /* the wait is real enough to base a finding on */
     bool follows_host : 1;     /* its start followed the host gate, */
@@ -111,6 +114,8 @@ struct kernel_delay {
 struct stream_facts {
     uint32_t first_op;
     uint32_t op_count;
+    bool hides_data;   /* its operations may share more than their conflicts show */
+    bool shows_chains; /* it hides none, and each of its operations names a buffer */
 };
 
 enum {
@@ -158,7 +163,10 @@ struct model {
     uint32_t *first_dependency; /* by operation; its dependencies run up to the next one's first.
                                    NULL for none */
     ARRAY(struct dependency) dependencies;
-    uint32_t *channels; /* by lane: as recorded, or as the driver deals them; or NONE */
+    ARRAY(struct conflict) conflicts; /* those of one later operation are adjacent */
+    uint32_t *first_conflict; /* by operation, or NONE. NULL if the trace names no buffers */
+    struct map carried;       /* see carried_key -> the conflict that explains a wait's data */
+    uint32_t *channels;       /* by lane: as recorded, or as the driver deals them; or NONE */
     uint32_t channel_count;
     ARRAY(struct trace_overhead) pauses; /* in recording, by process and then by start */
     ARRAY(struct side_cause) side_causes;
@@ -170,6 +178,25 @@ struct model {
 };
 
 void model_free(struct model *model);
+
+/* An ordering belongs to the call that asked for it, or if that is NONE to the operation. */
+static inline uint64_t carried_key(uint32_t op, uint32_t call)
+{
+    return call == NONE ? pair_key(0, op) : pair_key(1, call);
+}
+
+/* The conflict after `previous`, or the first for NULL, in which `op` is the later operation. */
+static inline const struct conflict *model_next_conflict(const struct model *model, uint32_t op,
+                                                         const struct conflict *previous)
+{
+    if (!model->first_conflict || model->first_conflict[op] == NONE)
+        return NULL;
+    size_t at =
+        previous ? (size_t)(previous - model->conflicts.items) + 1 : model->first_conflict[op];
+    return at < model->conflicts.count && model->conflicts.items[at].after == op
+               ? &model->conflicts.items[at]
+               : NULL;
+}
 
 static inline enum role model_role(const struct model *model, uint32_t call)
 {

@@ -5,6 +5,13 @@
 #include "schema/trace.h"
 
 /* What a launch asks of its device. */
+enum bound {
+    BOUND_UNKNOWN,
+    BOUND_BY_SMS,
+    BOUND_BY_MEMORY,
+    BOUND_COUNT,
+};
+
 struct footprint {
     struct occupancy occupancy;
     int64_t blocks;
@@ -13,6 +20,7 @@ struct footprint {
     int32_t shared_config_bytes; /* what it sets an empty SM to; 0 if not known */
     int32_t sms;                 /* that it may use */
     bool is_cooperative;         /* its blocks start all at once, or not at all */
+    enum bound bound;
 };
 
 struct block_needs block_needs_of(const struct trace_shape *shape);

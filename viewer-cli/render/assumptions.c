@@ -39,6 +39,16 @@ static char *describe_loop(const struct model *model, const bool *scope,
 static void add_streams(assumption_list *list, const struct model *model,
                         const struct scenario *scenario, const struct whatif *whatif)
 {
+    if (whatif->chains) {
+        array_push(list, whatif->chains == 1
+                             ? text_copy("the buffers tie each stream's operations into one chain, "
+                                         "so there is nothing to deal over more streams")
+                             : text_format("a stream holds %" PRIu32
+                                           " chains of operations that share buffers. Each chain "
+                                           "keeps its order, and goes to the next stream in turn",
+                                           whatif->chains));
+        return;
+    }
     if (!whatif->loop.iterations) {
         array_push(list, text_copy("no stream repeats a sequence outside a graph, so there is "
                                    "nothing to deal over more streams"));
@@ -71,9 +81,20 @@ static void add_fixes(assumption_list *list, const struct model *model,
                                        ? " (nothing waited for this in the recording)"
                                        : ""));
     }
-    if (removes_order)
-        array_push(list, text_copy("the work that this frees is independent, which a trace cannot "
-                                   "show"));
+    if (removes_order && scenario_overrules_any(scenario))
+        array_push(
+            list,
+            text_copy(
+                "the work that --independent names shares no data, whatever the trace shows"));
+    if (removes_order && model->trace->touch_sets.count && !scenario->all_is_independent)
+        array_push(list, text_copy("operations that name a common buffer stay in order, by an "
+                                   "event where a wait goes"));
+    if (whatif->rests_on_doubt)
+        array_push(
+            list,
+            text_format(
+                "the waits that may carry data can go. Can they? If they stay, the span is %s",
+                words_duration(whatif->sure_ns).text));
 }
 
 static void add_contention(assumption_list *list, const struct crowd *crowd)

@@ -1,6 +1,7 @@
 #include "viewer-cli/render/note.h"
 
 #include "viewer-cli/model/resources.h"
+#include "viewer-cli/render/data.h"
 #include "viewer-cli/render/note_fields.h"
 
 static char *note_of_outside(const struct model *model, const struct wait *wait)
@@ -103,7 +104,7 @@ static char *help_for_room(const struct model *model, const struct wait *wait)
     return text_copy(usual);
 }
 
-char *help_for_wait(const struct model *model, const struct wait *wait)
+char *help_for_wait(const struct model *model, const struct wait *wait, enum data data)
 {
     const struct cause_info *info = cause_info(wait->cause);
     if (wait->cause == CAUSE_GPU_FULL)
@@ -113,7 +114,6 @@ char *help_for_wait(const struct model *model, const struct wait *wait)
                            "many small blocks",
                            words_op(model->trace, wait->op).text,
                            words_op(model->trace, wait->blocker).text);
-    return text_format(
-        "%s%s", info->python_help && is_python(model->trace) ? info->python_help : info->help,
-        info->traits & CAUSE_ORDERS ? "; the gain holds if the work is independent" : "");
+    return data_help(data, wait->cause,
+                     info->python_help && is_python(model->trace) ? info->python_help : info->help);
 }

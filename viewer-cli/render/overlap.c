@@ -1,6 +1,7 @@
 #include "viewer-cli/render/overlap.h"
 
 #include "viewer-cli/analysis/selection.h"
+#include "viewer-cli/render/data.h"
 #include "viewer-cli/render/gain.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/note.h"
@@ -126,10 +127,14 @@ static void print_finding(const struct subject *subject, const struct overlap *o
     render_finding_places(subject->model, finding,
                           rank || finding->standing == STANDING_ONE_OFF ? 1 : SHOWN_SITES);
     char *note = note_of_wait(subject->model, example);
-    char *help = help_for_wait(subject->model, example);
+    char *help = help_for_wait(subject->model, example, finding->evidence.data);
+    char *data = data_of_finding(subject->model, finding);
     text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
     if (*finding_caveat(finding).text)
         text_wrapped(STYLE_FAINT, "   note: ", "%s", finding_caveat(finding).text);
+    if (data && (!rank || trace->touch_sets.count))
+        text_wrapped(STYLE_FAINT, "   data: ", "%s", data);
+    free(data);
     text_wrapped(STYLE_FAINT, "   help: ", "%s", help);
     text_styled(stdout, STYLE_FAINT, "   more: ");
     text_line("ktrace why %s %" PRId64, subject->path, trace->ops.items[example->op].id);
@@ -233,6 +238,8 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
         print_finding(subject, overlap, rank);
     if (!major)
         text_line("%s", no_findings_meaning(subject, overlap));
+    array_each (device, &overlap->devices)
+        render_kept_text(subject->model, &device->kept);
     print_names(overlap, "Also (see --top): ", shown, major);
     print_names(overlap, "Not worth fixing: ", major, overlap->findings.count);
     array_each (device, &overlap->devices)
@@ -244,7 +251,7 @@ static void finding_json(const struct model *model, const struct finding *findin
     const struct trace *trace = model->trace;
     const struct wait *example = &finding->evidence.example;
     char *note = note_of_wait(model, example);
-    char *help = help_for_wait(model, example);
+    char *help = help_for_wait(model, example, finding->evidence.data);
     json_object(NULL);
     json_text("cause", cause_info(finding->cause)->name);
     json_text("confidence", example->is_inferred ? "inferred" : "observed");
@@ -267,6 +274,8 @@ static void finding_json(const struct model *model, const struct finding *findin
         json_int("tracer_low_ns", finding->tracer_low_ns);
         json_int("tracer_high_ns", finding->tracer_high_ns);
     }
+    render_data_json(model, finding->evidence.data ? &finding->evidence.data_example : example,
+                     finding->evidence.data);
     json_text("note", note);
     json_text("help", help);
     json_object_end();
@@ -292,6 +301,7 @@ void render_overlap_json(const struct subject *subject, const struct overlap *ov
         json_int("copying_ns", device->copies.copying_ns);
         render_gain_json("together_", &device->together.all);
         render_gain_json("mending_", &device->together.mending);
+        render_kept_json(subject->model, &device->kept);
         json_object_end();
     }
     json_array_end();

@@ -3,6 +3,7 @@
 #include "viewer-cli/render/report.h"
 
 #include "viewer-cli/analysis/kernels.h"
+#include "viewer-cli/render/data.h"
 #include "viewer-cli/render/filters.h"
 #include "viewer-cli/render/kernels.h"
 #include "viewer-cli/render/note.h"
@@ -89,7 +90,8 @@ static void add_finding(FILE *file, const struct subject *subject, const struct 
     const struct wait *example = &finding->evidence.example;
     char *headline = finding_headline(subject->model, overlap, finding);
     char *note = note_of_wait(subject->model, example);
-    char *help = help_for_wait(subject->model, example);
+    char *help = help_for_wait(subject->model, example, finding->evidence.data);
+    char *data = data_of_finding(subject->model, finding);
     add(file, "<li class=\"finding@\"><button><b>@</b>: @</button>\n",
         finding < overlap->findings.items + OPEN_FINDINGS ? "" : " later",
         cause_info(finding->cause)->name, headline);
@@ -106,6 +108,9 @@ static void add_finding(FILE *file, const struct subject *subject, const struct 
     add(file, "<p><span>note</span>@</p>\n", note);
     if (*finding_caveat(finding).text)
         add(file, "<p><span>note</span>@</p>\n", finding_caveat(finding).text);
+    if (data)
+        add(file, "<p><span>data</span>@</p>\n", data);
+    free(data);
     add(file, "<p><span>help</span>@</p></li>\n", help);
     free(headline);
     free(note);

@@ -1,6 +1,7 @@
 #include "viewer-cli/render/why.h"
 
 #include "viewer-cli/analysis/kernels.h"
+#include "viewer-cli/render/data.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/note.h"
 #include "viewer-cli/render/sites.h"
@@ -97,6 +98,10 @@ void render_why_text(const struct subject *subject, const struct why *why)
         text_wrapped(STYLE_BAD, words_of("%s: ", cause_info(wait->cause)->name).text,
                      "it waited %s, because %s", words_duration(wait->waited_ns).text,
                      cause_info(wait->cause)->summary);
+    char *data = data_of_wait(model, wait);
+    if (data)
+        text_wrapped(STYLE_FAINT, "data: ", "%s", data);
+    free(data);
     if (why->gates.count) {
         text_blank();
         print_gates(model->trace, why);
@@ -109,7 +114,7 @@ void render_why_text(const struct subject *subject, const struct why *why)
         text_line("  (it goes on; see --top)");
     /* Following its own stream is what most operations should do. */
     if (has_call && wait->cause && wait->cause != CAUSE_STREAM_ORDER) {
-        char *help = help_for_wait(model, wait);
+        char *help = help_for_wait(model, wait, wait_data(model, wait));
         text_blank();
         text_wrapped(STYLE_FAINT, "help: ", "%s", help);
         text_wrapped(STYLE_FAINT, "more: ", "ktrace explain %s", cause_info(wait->cause)->name);
@@ -139,6 +144,7 @@ static void wait_json(const struct model *model, const struct wait *wait)
     render_site_json(trace, "site", wait_site(model, wait));
     if (wait->cause == CAUSE_GPU_FULL)
         json_text("limiter", limiter_name(wait->limiter));
+    render_data_json(model, wait, wait_data(model, wait));
     json_text("note", note);
     free(note);
 }

@@ -1,10 +1,12 @@
 #include "viewer-cli/model/explain/model_build.h"
 
+#include "viewer-cli/model/explain/bandwidth.h"
 #include "viewer-cli/model/explain/captures.h"
 #include "viewer-cli/model/explain/dependencies.h"
 #include "viewer-cli/model/explain/device_launches.h"
 #include "viewer-cli/model/explain/devices.h"
 #include "viewer-cli/model/explain/gates.h"
+#include "viewer-cli/model/explain/held_calls.h"
 #include "viewer-cli/model/explain/kernel_delays.h"
 #include "viewer-cli/model/explain/lateness.h"
 #include "viewer-cli/model/explain/recorded.h"
@@ -12,6 +14,7 @@
 #include "viewer-cli/model/explain/slowdowns.h"
 #include "viewer-cli/model/explain/stalls.h"
 #include "viewer-cli/model/explain/threads.h"
+#include "viewer-cli/model/explain/wait_data.h"
 #include "viewer-cli/model/order/dag_build.h"
 #include "viewer-cli/model/resources.h"
 
@@ -107,10 +110,13 @@ void model_build(struct model *model, struct trace *trace)
     resources_assign_pools(model);
     devices_survey(model);
     stalls_classify(model);
+    held_calls_find(model);
     slow_polls_find(model);
     dependencies_find(model);
+    bandwidth_guess(model);
     dag_build(&model->dag, model, NULL);
     recorded_times_settle(model);
+    wait_data_find(model);
     gates_find(model);
     lateness_blame(model);
     struct sharing *sharings = time_alone_survey(model);

@@ -57,18 +57,27 @@ static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker
     const struct trace_call *calls = model->trace->calls.items;
     uint32_t own_previous = model->calls[taker].previous;
     uint32_t givers_next = model->calls[giver].next;
-    bool was_away = own_previous == NONE ||
-                    (calls[taker].start_ns - calls[own_previous].end_ns >= HOST_WORK_NS &&
-                     calls[giver].end_ns > calls[own_previous].end_ns);
+    bool was_away = calls[taker].start_ns - calls[own_previous].end_ns >= HOST_WORK_NS &&
+                    calls[giver].end_ns > calls[own_previous].end_ns;
     if (!was_away || calls[giver].end_ns > calls[taker].start_ns)
         return false;
     bool gives_way = givers_next == NONE ||
                      (givers_next > taker &&
                       (calls[givers_next].start_ns - calls[giver].end_ns >= HOST_WORK_NS ||
                        takes_a_turn(model, giver, taker)));
-    /* A new thread was started by some other, whether or not that one goes on. A thread that only
-     * copies is a framework's helper, and is woken likewise. */
-    return gives_way || own_previous == NONE || takers_work == ISSUES_TRANSFERS;
+    /* A thread that only copies is a framework's helper, and is woken whether or not the other goes
+     * on. */
+    return gives_way || takers_work == ISSUES_TRANSFERS;
+}
+
+/* A new thread was started after some call had returned. If `latest` had not, it was an earlier
+ * one. Without this the thread would keep its recorded start, and so hold up every replay. */
+static uint32_t returned_before(const struct model *model, uint32_t latest, uint32_t first_call)
+{
+    const struct trace_call *calls = model->trace->calls.items;
+    while (latest != NONE && calls[latest].end_ns > calls[first_call].start_ns)
+        latest = model_call_before(model, latest);
+    return latest;
 }
 
 /* Threads that issue no work, such as watchdogs, take no part. */
@@ -81,8 +90,10 @@ static void chain_across_threads(struct model *model, const enum thread_work *wo
         if (own_work == ISSUES_NOTHING)
             continue;
         uint32_t *giver = &latest[trace_process_of_call(trace, call)];
-        if (*giver != NONE && *giver != model->calls[call].previous &&
-            hands_over(model, *giver, call, own_work))
+        if (model->calls[call].previous == NONE)
+            model->calls[call].handed_over_by = returned_before(model, *giver, call);
+        else if (*giver != NONE && *giver != model->calls[call].previous &&
+                 hands_over(model, *giver, call, own_work))
             model->calls[call].handed_over_by = *giver;
         if (!model_is_query(model, call) || trace_call_info_of(trace, call)->polled)
             *giver = call;

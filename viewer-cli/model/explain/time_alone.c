@@ -29,11 +29,11 @@ struct estimator {
 };
 
 /* Gives each kernel, oldest first, the room that the older ones leave. Returns their load. */
-static double share_out(struct estimator *estimator, struct sweep *sweep)
+static struct pool_load share_out(struct estimator *estimator, struct sweep *sweep)
 {
     const struct model *model = estimator->model;
     const struct trace *trace = model->trace;
-    double load = 0;
+    struct pool_load load = {0};
     estimator->residents.count = 0;
     array_each (kernel, &sweep->running) {
         const struct trace_op *row = &trace->ops.items[kernel->op];
@@ -51,7 +51,7 @@ static double share_out(struct estimator *estimator, struct sweep *sweep)
         kernel->share = (double)held / (double)wanted;
         array_push(&estimator->residents, (struct resident){footprint, held});
         kernel->load = contention_load(footprint, held);
-        load += kernel->load;
+        load.by_bound[footprint->bound] += kernel->load;
     }
     return load;
 }
@@ -90,7 +90,7 @@ static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t 
     size_t count = sweep->running.count;
     sweep->running.items[0].share = 1;
     sweep->running.items[0].load = 0;
-    double load = count > 1 ? share_out(estimator, sweep) : 0;
+    struct pool_load load = count > 1 ? share_out(estimator, sweep) : (struct pool_load){0};
     double length_ns = (double)(until_ns - sweep->now_ns);
     sweep->now_ns = until_ns;
 
@@ -98,10 +98,12 @@ static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t 
     array_each (kernel, &sweep->running) {
         const struct trace_op *row = &estimator->model->trace->ops.items[kernel->op];
         bool ends = row->end_ns <= until_ns;
+        double others =
+            contention_others(&load, model_footprint(estimator->model, kernel->op), kernel->load);
         double progress_ns = length_ns;
         if (estimator->alone_ns)
             progress_ns /= contention_factor(&estimator->model->slowdowns[row->shape],
-                                             estimator->outlook, kernel->load, load - kernel->load);
+                                             estimator->outlook, kernel->load, others);
         /* A kernel that ended must have had room, even where our estimate of the SMs gives it none.
          */
         if (kernel->share >= 1 || (ends && kernel->share <= 0)) {
@@ -112,7 +114,7 @@ static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t 
         }
         kernel->shared_ns += count > 1 ? length_ns : 0;
         kernel->kernel_ns += (double)count * length_ns;
-        kernel->load_ns += (load - kernel->load) * length_ns;
+        kernel->load_ns += others * length_ns;
         if (ends)
             conclude(estimator, kernel);
         else

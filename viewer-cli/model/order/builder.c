@@ -60,6 +60,19 @@ uint32_t builder_join_stream(struct builder *builder, uint32_t stream)
     return join;
 }
 
+uint32_t builder_join_chains_of(struct builder *builder, uint32_t stream, uint32_t thread)
+{
+    const struct placement *placement = &builder->placement;
+    uint32_t join = NONE;
+    if (!placement_deals_chains(builder->model, builder->scenario, stream))
+        return NONE;
+    for (uint32_t queue = placement->first_extra[stream];
+         queue < placement->first_extra[stream + 1]; queue++)
+        if (builder->queues[queue].thread == thread)
+            join = dag_join(builder->dag, join, builder->queues[queue].tail);
+    return join == NONE ? NONE : dag_join(builder->dag, join, builder->queues[stream].tail);
+}
+
 static enum stream_kind kind_of_queue(const struct builder *builder, struct place place)
 {
     enum stream_kind kind = builder->model->trace->streams.items[place.stream].kind;
@@ -112,7 +125,7 @@ void builder_init(struct builder *builder)
         builder->contexts[builder->model->contexts[context].primary].has_greens |=
             trace->contexts.items[context].is_green;
     for (size_t queue = 0; queue < builder->placement.queue_count; queue++)
-        builder->queues[queue] = (struct queue){NONE, NONE, NONE, {NONE, NONE}, NONE};
+        builder->queues[queue] = (struct queue){NONE, NONE, NONE, {NONE, NONE}, NONE, NONE};
     for (size_t stream = 0; stream < trace->streams.count; stream++)
         builder->next_op[stream] = builder->model->streams[stream].first_op;
 }

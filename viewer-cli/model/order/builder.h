@@ -30,6 +30,7 @@ struct queue {
     uint32_t fence_passed, load_passed;
     uint32_t barriers_passed[2]; /* of its context, and of the primary one */
     uint32_t parent_passed;      /* for an extra queue: its stream's tail when it last looked */
+    uint32_t thread;             /* that issued its latest operation, or NONE */
     bool has_moved[FRONTIER_COUNT];
 };
 
@@ -44,6 +45,7 @@ struct builder {
     uint32_t *channel_last; /* by channel: an operation */
     struct map events;      /* process and event -> node + 1, or 0 for no work */
     uint32_t launch_entry;  /* what the CUDA graph that is being launched waits for */
+    bool keeps_conflicts;   /* the scenario removes orderings, so data edges must be spelled out */
 };
 
 uint32_t dag_add_node(struct dag *dag, enum node_kind kind, uint32_t item);
@@ -61,6 +63,10 @@ uint32_t builder_join_context(struct builder *builder, uint32_t context);
 
 /* All the work of a stream so far, on whichever queues it was put. */
 uint32_t builder_join_stream(struct builder *builder, uint32_t stream);
+
+/* Where a stream's chains were dealt out, a thread waits only for its own. Returns those, or NONE.
+ */
+uint32_t builder_join_chains_of(struct builder *builder, uint32_t stream, uint32_t thread);
 
 /* What the legacy default stream makes the next work in this queue wait for, if that is new. */
 uint32_t builder_pass_fence(struct builder *builder, struct place place);

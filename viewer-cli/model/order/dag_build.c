@@ -38,8 +38,10 @@ static void add_dependencies(struct builder *builder, uint32_t op, uint32_t ahea
         if (dependency->before == NONE)
             continue;
         uint32_t from = builder->dag->op_node[dependency->before];
-        bool is_fixed = dependency->cause != CAUSE_STREAM_ORDER &&
-                        scenario_covers(builder->scenario, dependency->cause, op, dependency->call);
+        bool is_fixed =
+            dependency->cause != CAUSE_STREAM_ORDER &&
+            scenario_covers(builder->scenario, dependency->cause, op, dependency->call) &&
+            !scenario_keeps(builder->scenario, model, dependency->cause, op, dependency->call);
         if (from != ahead && !is_fixed)
             dag_add_edge(builder->dag, from, dependency->cause,
                          ops[dependency->before].end_ns > ops[op].start_ns + TIE_NS);
@@ -47,6 +49,16 @@ static void add_dependencies(struct builder *builder, uint32_t op, uint32_t ahea
     if (model->first_dependency[op] == model->first_dependency[op + 1] &&
         builder->launch_entry != ahead)
         dag_add_edge(builder->dag, builder->launch_entry, CAUSE_STREAM_ORDER, false);
+}
+
+static void add_conflicts(struct builder *builder, uint32_t op)
+{
+    struct dag *dag = builder->dag;
+    for (const struct conflict *conflict = NULL;
+         (conflict = model_next_conflict(builder->model, op, conflict));)
+        if (dag->op_queue[conflict->before] != dag->op_queue[op] &&
+            scenario_keeps_conflict(builder->scenario, conflict))
+            dag_add_edge(dag, dag->op_node[conflict->before], CAUSE_NONE, false);
 }
 
 /* Puts a host function or a marker into a stream, after `ahead`. A record that nothing fences needs
@@ -107,7 +119,9 @@ static void add_op(struct builder *builder, uint32_t op)
     uint32_t parent = builder->queues[place.stream].tail;
     if (is_extra && queue->parent_passed != parent)
         dag_add_edge(dag, queue->parent_passed = parent, CAUSE_STREAM_ORDER, false);
-    if (!facts->ignores_fence && !scenario_fixes_op(builder->scenario, CAUSE_DEFAULT_STREAM, op))
+    if (!facts->ignores_fence &&
+        (!scenario_fixes_op(builder->scenario, CAUSE_DEFAULT_STREAM, op) ||
+         scenario_keeps(builder->scenario, builder->model, CAUSE_DEFAULT_STREAM, op, NONE)))
         dag_add_edge(dag, fence, CAUSE_DEFAULT_STREAM, false);
 
     uint32_t load = builder->contexts[trace_stream_of(trace, op)->context].load;
@@ -118,6 +132,10 @@ static void add_op(struct builder *builder, uint32_t op)
     }
     if (builder->model->first_dependency)
         add_dependencies(builder, op, ahead);
+    if (builder->keeps_conflicts)
+        add_conflicts(builder, op);
+    if (trace->ops.items[op].call != NONE)
+        queue->thread = trace_call_info_of(trace, trace->ops.items[op].call)->thread;
     if (place.channel != NONE && !trace_lane_of(trace, op)->in_graph)
         add_channel_edge(builder, op, place);
     builder_set_tail(builder, place, dag->op_node[op]);
@@ -200,8 +218,11 @@ static void add_stream_call(struct builder *builder, uint32_t call, uint32_t str
     }
 }
 
-static uint32_t awaited_stream(struct builder *builder, uint32_t stream)
+static uint32_t awaited_stream(struct builder *builder, uint32_t stream, uint32_t thread)
 {
+    uint32_t chains = builder_join_chains_of(builder, stream, thread);
+    if (chains != NONE)
+        return chains;
     /* Waiting for the legacy stream is waiting for all that it would wait for. */
     const struct trace_stream *row = &builder->model->trace->streams.items[stream];
     uint32_t own = builder_join_stream(builder, stream);
@@ -219,7 +240,7 @@ static uint32_t awaited_before_issuing(struct builder *builder, uint32_t call)
     case AWAITS_CONTEXT:
         return info->context == NONE ? NONE : builder_join_context(builder, info->context);
     case AWAITS_STREAM:
-        return info->stream == NONE ? NONE : awaited_stream(builder, info->stream);
+        return info->stream == NONE ? NONE : awaited_stream(builder, info->stream, info->thread);
     case AWAITS_EVENT:
         return event_of(builder, call);
     case AWAITS_BLOCKER:
@@ -299,6 +320,9 @@ void dag_build(struct dag *dag, const struct model *model, const struct scenario
         array_reserve(&dag->edges, model->dag.edges.count);
     }
     struct builder builder = {dag, model, scenario, .launch_entry = NONE};
+    builder.keeps_conflicts =
+        scenario && model->first_conflict &&
+        (scenario->removed | scenario->removed_there) & causes_with(CAUSE_ORDERS);
     builder_init(&builder);
     dag->op_queue = scenario ? indices_of_none(trace->ops.count) : NULL;
     dag->queue_count = builder.placement.queue_count;

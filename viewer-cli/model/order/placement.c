@@ -1,5 +1,7 @@
 #include "viewer-cli/model/order/placement.h"
 
+#include "viewer-cli/model/order/stream_chains.h"
+
 enum {
     LOOK_AHEAD_OPS = 16, /* bounds the cost of a search */
 };
@@ -14,13 +16,22 @@ static uint32_t extra_queues_for(struct placement *placement, uint32_t stream)
 {
     const struct model *model = placement->model;
     const struct scenario *scenario = placement->scenario;
-    if (!scenario_removes(scenario, CAUSE_STREAM_ORDER))
+    if (!scenario_removes(scenario, CAUSE_STREAM_ORDER) ||
+        (model->streams[stream].hides_data &&
+         scenario->doubts_stay & CAUSE_BIT(CAUSE_STREAM_ORDER) &&
+         !scenario_overrules_any(scenario)))
         return 0;
-    placement->loops[stream] = stream_loop_to_deal(model, scenario->scope, stream);
+    bool deals_chains = placement_deals_chains(model, scenario, stream);
+    if (!deals_chains)
+        placement->loops[stream] = stream_loop_to_deal(model, scenario->scope, stream);
+    else if (!placement->chain_queue)
+        placement->chain_queue = indices_of_none(model->trace->ops.count);
     uint32_t wanted = scenario->streams
                           ? scenario->streams
                           : connections_of(placement, model->trace->streams.items[stream].context);
-    uint32_t count = (uint32_t)min64(wanted, placement->loops[stream].iterations);
+    uint32_t count =
+        (uint32_t)min64(wanted, deals_chains ? stream_chain_count(model, scenario->scope, stream)
+                                             : placement->loops[stream].iterations);
     return count > 1 ? count : 0;
 }
 
@@ -36,6 +47,7 @@ void placement_init(struct placement *placement, const struct model *model,
         .first_extra = memory_zeroed(trace->streams.count + 1, sizeof(uint32_t)),
         .loops = memory_zeroed(trace->streams.count, sizeof(struct stream_loop)),
         .position = memory_zeroed(trace->streams.count, sizeof(uint32_t)),
+        .chains = memory_zeroed(trace->streams.count, sizeof(uint32_t)),
         .last_stream = indices_of_none(trace->threads.count),
         .channels_dealt = indices_of_none(trace->contexts.count),
     };
@@ -55,6 +67,8 @@ void placement_free(struct placement *placement)
     free(placement->first_extra);
     free(placement->loops);
     free(placement->position);
+    free(placement->chains);
+    free(placement->chain_queue);
     free(placement->last_stream);
     free(placement->queue_channel);
     free(placement->channels_dealt);
@@ -99,7 +113,17 @@ static uint32_t stream_for_copy(const struct placement *placement, uint32_t op, 
     return fits ? beside : recorded;
 }
 
-static uint32_t queue_for(const struct placement *placement, uint32_t op, uint32_t stream,
+static uint32_t queue_of_chain(struct placement *placement, uint32_t op, uint32_t stream,
+                               uint32_t extra)
+{
+    uint32_t before = stream_chain_before(placement->model, placement->scenario->scope, op);
+    uint32_t queue = before == NONE ? NONE : placement->chain_queue[before];
+    return placement->chain_queue[op] =
+               queue != NONE ? queue
+                             : placement->first_extra[stream] + placement->chains[stream]++ % extra;
+}
+
+static uint32_t queue_for(struct placement *placement, uint32_t op, uint32_t stream,
                           uint32_t position)
 {
     const struct stream_loop *loop = &placement->loops[stream];
@@ -107,6 +131,8 @@ static uint32_t queue_for(const struct placement *placement, uint32_t op, uint32
     if (!extra || position < loop->skipped ||
         !scenario_covers(placement->scenario, CAUSE_STREAM_ORDER, op, NONE))
         return stream;
+    if (placement_deals_chains(placement->model, placement->scenario, stream))
+        return queue_of_chain(placement, op, stream, extra);
     uint32_t iteration = (position - loop->skipped) / loop->length;
     return iteration < loop->iterations ? placement->first_extra[stream] + iteration % extra
                                         : stream;

@@ -14,6 +14,8 @@ struct placement {
     uint32_t *first_extra;     /* by stream: its extra queues run up to the next stream's first */
     struct stream_loop *loops; /* by stream */
     uint32_t *position;        /* by stream: how many of its operations in scope were placed */
+    uint32_t *chains;          /* by stream: how many were begun */
+    uint32_t *chain_queue;     /* by operation; NULL unless chains are dealt */
     uint32_t *last_stream;     /* by thread */
     uint32_t *queue_channel;
     uint32_t *channels_dealt; /* by context; NONE where the recorded channels hold */
@@ -24,6 +26,15 @@ struct place {
     uint32_t queue;
     uint32_t channel; /* NONE if none binds */
 };
+
+/* Whether the scenario deals out the chains that the stream's conflicts show, rather than the
+ * repeats of its loop. */
+static inline bool placement_deals_chains(const struct model *model,
+                                          const struct scenario *scenario, uint32_t stream)
+{
+    return scenario_removes(scenario, CAUSE_STREAM_ORDER) && model->streams[stream].shows_chains &&
+           !scenario_overrules_any(scenario);
+}
 
 void placement_init(struct placement *placement, const struct model *model,
                     const struct scenario *scenario);

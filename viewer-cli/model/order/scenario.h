@@ -30,6 +30,10 @@ struct scenario {
     cause_set removed;       /* a set of causes, each given its one fix */
     cause_set removed_there; /* the same, but only at `there` */
     struct call_set there;
+    cause_set doubts_stay; /* the removed causes whose waits stay where their data is in doubt */
+    /* Where the user says that the work shares no data, whatever the trace shows. */
+    struct call_set independent;
+    bool all_is_independent;
     /* By operation: which are changed. NULL for all. */
     const bool *scope;
     /* The first operation in scope, and all host time before its start, stay as they were. */
@@ -66,6 +70,36 @@ static inline bool scenario_covers(const struct scenario *scenario, enum cause c
     return scenario->removed & CAUSE_BIT(cause) || call_set_has(&scenario->there, op, call);
 }
 
+static inline bool scenario_overrules_any(const struct scenario *scenario)
+{
+    return scenario->all_is_independent || scenario->independent.ops;
+}
+
+static inline bool scenario_overrules(const struct scenario *scenario, uint32_t op, uint32_t call)
+{
+    return scenario->all_is_independent ||
+           (call != NONE && call_set_has(&scenario->independent, op, call)) ||
+           (op != NONE && call_set_has(&scenario->independent, op, NONE));
+}
+
+/* Whether an ordering stays for the data that it carries. It belongs to `call`, or if that is NONE
+ * to `op`. */
+static inline bool scenario_keeps(const struct scenario *scenario, const struct model *model,
+                                  enum cause cause, uint32_t op, uint32_t call)
+{
+    enum data data = call == NONE ? model->ops[op].data : model->calls[call].data;
+    return (data == DATA_KEPT ||
+            (data_is_doubtful(data) && scenario->doubts_stay & CAUSE_BIT(cause))) &&
+           cause_has(cause, CAUSE_ORDERS) && !scenario_overrules(scenario, op, call);
+}
+
+/* Whether a replay must order a conflict's operations, wherever it puts them. */
+static inline bool scenario_keeps_conflict(const struct scenario *scenario,
+                                           const struct conflict *conflict)
+{
+    return !conflict->doubt && !scenario_overrules(scenario, conflict->after, conflict->carrier);
+}
+
 static inline bool scenario_fixes_op(const struct scenario *scenario, enum cause cause, uint32_t op)
 {
     return scenario_covers(scenario, cause, op, NONE) && op != scenario->first_op;
@@ -76,7 +110,8 @@ static inline bool scenario_fixes_call(const struct scenario *scenario, const st
                                        enum cause cause, uint32_t call)
 {
     uint32_t op = model->calls[call].next_op;
-    return scenario_covers(scenario, cause, op, call) && op != scenario->first_op;
+    return scenario_covers(scenario, cause, op, call) && op != scenario->first_op &&
+           !scenario_keeps(scenario, model, cause, op, call);
 }
 
 /* Whether host time that belongs to a call, and ends at `end_ns`, is cut. */
@@ -84,7 +119,8 @@ static inline bool scenario_shortens(const struct scenario *scenario, const stru
                                      enum cause cause, uint32_t call, int64_t end_ns)
 {
     return scenario_covers(scenario, cause, model->calls[call].next_op, call) &&
-           end_ns > model->trace->ops.items[scenario->first_op].start_ns;
+           end_ns > model->trace->ops.items[scenario->first_op].start_ns &&
+           !scenario_keeps(scenario, model, cause, model->calls[call].next_op, call);
 }
 
 /* Whether the call no longer stalls its thread. */

@@ -117,16 +117,18 @@ static void place_blocks(struct replay *replay, struct sm_state *state)
                 state->queue.count * sizeof *state->queue.items);
 }
 
-static double weigh(struct kernel *kernel)
+static void weigh(struct kernel *kernel, struct pool_load *all)
 {
-    return kernel->load = contention_load(kernel->footprint, kernel->held);
+    kernel->load = contention_load(kernel->footprint, kernel->held);
+    all->by_bound[kernel->footprint->bound] += kernel->load;
 }
 
 /* Returns how long the kernel then needs until something changes. */
-static double set_speed(const struct replay *replay, struct kernel *kernel, double all_load)
+static double set_speed(const struct replay *replay, struct kernel *kernel,
+                        const struct pool_load *all)
 {
     double factor = contention_factor(kernel->slowdown, replay->contention->outlook, kernel->load,
-                                      all_load - kernel->load);
+                                      contention_others(all, kernel->footprint, kernel->load));
     kernel->speed = 1 / factor;
     return greater(kernel->left_ns, 0) * factor;
 }
@@ -144,12 +146,14 @@ static void settle(struct replay *replay, uint32_t pool)
     place_blocks(replay, state);
     struct kernel *head =
         state->queue.count && state->queue.items[0].held ? state->queue.items : NULL;
-    double load = head ? weigh(head) : 0;
+    struct pool_load load = {0};
+    if (head)
+        weigh(head, &load);
     array_each (kernel, &state->placed)
-        load += weigh(kernel);
-    double soonest_ns = head ? set_speed(replay, head, load) : INFINITY;
+        weigh(kernel, &load);
+    double soonest_ns = head ? set_speed(replay, head, &load) : INFINITY;
     array_each (kernel, &state->placed)
-        soonest_ns = lesser(soonest_ns, set_speed(replay, kernel, load));
+        soonest_ns = lesser(soonest_ns, set_speed(replay, kernel, &load));
     state->due_ns = NEVER_NS;
     if (isfinite(soonest_ns))
         expect(replay, pool, soonest_ns);

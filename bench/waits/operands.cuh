@@ -1,0 +1,61 @@
+// Ways of handing a kernel its operands, other than as plain pointers.
+#pragma once
+
+#include "program.cuh"
+
+#include <cublas_v2.h>
+
+struct Operands {
+    int rounds;
+    const unsigned *in;
+    size_t count;
+    unsigned *out;
+};
+
+[[maybe_unused]] static __global__ void transform_operands(Operands operands)
+{
+    EACH_INDEX(i, operands.count)
+    operands.out[i] = scramble(operands.in[i] + operands.out[i], operands.rounds);
+}
+
+[[maybe_unused]] static __global__ void transform_table(unsigned *const *table)
+{
+    EACH_INDEX(i, COUNT)
+    table[0][i] = scramble(table[1][i] + table[0][i], ROUNDS);
+}
+
+inline unsigned **table_of(unsigned *out, unsigned *in)
+{
+    const std::vector<unsigned *> pointers = {out, in};
+    auto **table = reinterpret_cast<unsigned **>(device_buffer(2 * sizeof(unsigned *)));
+    CHECK(cudaMemcpy(table, pointers.data(), 2 * sizeof(unsigned *), cudaMemcpyHostToDevice));
+    return table;
+}
+
+inline void check_blas(cublasStatus_t status)
+{
+    if (status != CUBLAS_STATUS_SUCCESS)
+        check(cudaErrorUnknown, cublasGetStatusName(status));
+}
+
+inline std::vector<cublasHandle_t> handles_for(const std::vector<cudaStream_t> &streams)
+{
+    std::vector<cublasHandle_t> handles;
+    for (cudaStream_t stream : streams) {
+        check_blas(cublasCreate(&handles.emplace_back()));
+        check_blas(cublasSetStream(handles.back(), stream));
+    }
+    return handles;
+}
+
+constexpr int SIDE = 384;
+constexpr size_t MATRIX = size_t{SIDE} * SIDE;
+
+// Adds to the product, so that its value depends on the order of the calls.
+inline void multiply(cublasHandle_t handle, float *product, const float *left, const float *right)
+{
+    const float scale = 1.0F / (30 * SIDE);
+    const float kept = 1;
+    check_blas(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, SIDE, SIDE, SIDE, &scale, left, SIDE,
+                           right, SIDE, &kept, product, SIDE));
+}

@@ -1,0 +1,6 @@
+/* Guesses what bounds each launch shape, from the size of its buffers over its duration. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+void bandwidth_guess(struct model *model);

@@ -1,0 +1,214 @@
+#include "viewer-cli/model/explain/carriers.h"
+
+enum {
+    TRIED_WAITS = 64 /* from either end; bounds the cost */
+};
+
+/* What one stream's later work is known to come after, in another. */
+struct ordered {
+    int64_t through_ns;
+    uint32_t carrier;
+};
+
+struct finder {
+    struct model *model;
+    struct ancestry *ancestry;
+    ARRAY(uint32_t) host_waits;
+    uint32_t *uses;      /* by call info */
+    struct map pairs[2]; /* two streams -> `ordered`; for certain conflicts, and for doubtful */
+    ARRAY(struct ordered) ordered;
+    struct map firsts; /* lane and touch set -> the first operation with both */
+};
+
+void carriers_mark(struct model *model, uint32_t op, uint32_t call, enum data data,
+                   uint32_t conflict)
+{
+    uint8_t *known = call == NONE ? &model->ops[op].data : &model->calls[call].data;
+    if (data <= *known)
+        return;
+    *known = (uint8_t)data;
+    if (conflict != NONE)
+        map_put(&model->carried, carried_key(op, call), conflict);
+}
+
+uint32_t carriers_mark_path(struct model *model, const struct ancestry *ancestry, uint32_t visit,
+                            enum data data, uint32_t conflict)
+{
+    uint32_t carrier = NONE;
+    for (; visit != NONE && ancestry->visits[visit].from != NONE;
+         visit = ancestry->visits[visit].from) {
+        const struct visit *step = &ancestry->visits[visit];
+        const struct node *owner = &model->dag.nodes.items[ancestry->visits[step->from].node];
+        if (step->cause != CAUSE_EVENT_WAIT && step->cause != CAUSE_DEFAULT_STREAM)
+            continue;
+        bool is_op = owner->kind == NODE_OP;
+        carriers_mark(model, owner->item, is_op ? NONE : owner->item,
+                      data == DATA_SHARED && step->cause == CAUSE_EVENT_WAIT ? DATA_KEPT : data,
+                      conflict);
+        carrier = is_op ? model->trace->ops.items[owner->item].call : owner->item;
+    }
+    return carrier;
+}
+
+static size_t first_wait_from(const struct finder *finder, uint32_t call)
+{
+    size_t first = 0;
+    for (size_t end = finder->host_waits.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (finder->host_waits.items[middle] < call)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+static bool orders(struct finder *finder, uint32_t call, const struct conflict *conflict)
+{
+    const struct trace *trace = finder->model->trace;
+    uint32_t found;
+    return trace->calls.items[call].end_ns <=
+               trace->calls.items[trace->ops.items[conflict->after].call].start_ns &&
+           ancestry_covers(finder->ancestry, call, conflict->before, &found);
+}
+
+/* Of several waits, one is enough. That is one which is needed anyway; or else the first, if the
+ * program makes it more rarely than the last, as it does the wait that ends its set-up. */
+static uint32_t host_carrier(struct finder *finder, const struct conflict *conflict, enum data data,
+                             bool *gave_up)
+{
+    const struct trace *trace = finder->model->trace;
+    uint32_t from = trace->ops.items[conflict->before].call;
+    uint32_t to = trace->ops.items[conflict->after].call;
+    if (from == NONE || to == NONE || from >= to)
+        return NONE;
+    size_t begin = first_wait_from(finder, from);
+    size_t end = first_wait_from(finder, to);
+    uint32_t first = NONE;
+    uint32_t last = NONE;
+    for (size_t at = end; at-- > begin && at < finder->host_waits.count;) {
+        if (end - at > TRIED_WAITS && at > begin + TRIED_WAITS) {
+            at = begin + TRIED_WAITS;
+            *gave_up = true;
+        }
+        uint32_t call = finder->host_waits.items[at];
+        bool covers = orders(finder, call, conflict);
+        *gave_up |= finder->ancestry->gave_up;
+        if (covers && finder->model->calls[call].data >= data)
+            return call;
+        first = covers ? call : first;
+        last = covers && last == NONE ? call : last;
+    }
+    return last != NONE && finder->uses[trace->calls.items[first].info] <
+                               finder->uses[trace->calls.items[last].info]
+               ? first
+               : last;
+}
+
+static uint64_t likeness_of(const struct trace *trace, uint32_t op)
+{
+    const struct trace_touch_set *set = trace_touches_of(trace, op);
+    return pair_key(trace->ops.items[op].lane,
+                    set ? (uint32_t)(set - trace->touch_sets.items) : NONE);
+}
+
+/* A device-wide wait between one round of a loop and the next could only go if the rounds ran into
+ * each other, which is another program. */
+static bool closes_round(const struct finder *finder, uint32_t call,
+                         const struct conflict *conflict)
+{
+    const struct trace *trace = finder->model->trace;
+    return model_role(finder->model, call) == ROLE_SYNC_CONTEXT &&
+           map_get(&finder->firsts, likeness_of(trace, conflict->after)) <=
+               map_get(&finder->firsts, likeness_of(trace, conflict->before));
+}
+
+/* Returns false if nothing orders the two. */
+static bool search(struct finder *finder, uint32_t index, struct ordered *ordered, bool *gave_up)
+{
+    struct model *model = finder->model;
+    const struct conflict *conflict = &model->conflicts.items[index];
+    enum data data = conflict->doubt ? DATA_UNKNOWN : DATA_SHARED;
+    uint32_t found =
+        ancestry_find(finder->ancestry, model->dag.op_node[conflict->after], conflict->before);
+    *gave_up = finder->ancestry->gave_up;
+    uint32_t call = found == NONE ? host_carrier(finder, conflict, data, gave_up) : NONE;
+    if (found == NONE && call == NONE)
+        return false;
+    ordered->through_ns = model->trace->ops.items[conflict->before].end_ns;
+    if (call != NONE) {
+        ancestry_covers(finder->ancestry, call, conflict->before, &found);
+        carriers_mark(model, NONE, call,
+                      !conflict->doubt && closes_round(finder, call, conflict) ? DATA_KEPT : data,
+                      index);
+    }
+    uint32_t on_path = carriers_mark_path(model, finder->ancestry, found, data, index);
+    ordered->carrier = call == NONE ? on_path : call;
+    if (found != NONE)
+        ordered->through_ns =
+            model->trace->ops
+                .items[model->dag.nodes.items[finder->ancestry->visits[found].node].item]
+                .end_ns;
+    return true;
+}
+
+static bool is_known(const struct finder *finder, struct conflict *conflict, uint64_t pair)
+{
+    for (int doubtful = 0; doubtful <= (conflict->doubt != CERTAIN); doubtful++) {
+        uint32_t at = map_get(&finder->pairs[doubtful], pair);
+        if (at < finder->ordered.count &&
+            finder->ordered.items[at].through_ns >=
+                finder->model->trace->ops.items[conflict->before].end_ns) {
+            conflict->carrier = finder->ordered.items[at].carrier;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A conflict that nothing orders is no data edge: the program lets the two run together. */
+static void carry(struct finder *finder, uint32_t index, bool *is_opaque)
+{
+    struct conflict *conflict = &finder->model->conflicts.items[index];
+    const struct trace *trace = finder->model->trace;
+    uint32_t from = trace_lane_of(trace, conflict->before)->stream;
+    uint32_t to = trace_lane_of(trace, conflict->after)->stream;
+    if (from == to || is_known(finder, conflict, pair_key(from, to)))
+        return;
+    struct ordered ordered;
+    bool gave_up;
+    if (search(finder, index, &ordered, &gave_up)) {
+        conflict->carrier = ordered.carrier;
+        map_put(&finder->pairs[conflict->doubt != CERTAIN], pair_key(from, to),
+                (uint32_t)finder->ordered.count);
+        array_push(&finder->ordered, ordered);
+    } else if (gave_up) {
+        is_opaque[conflict->before] = is_opaque[conflict->after] = true;
+    } else if (!conflict->doubt) {
+        conflict->doubt = WRITES_IN_DOUBT;
+    }
+}
+
+void carriers_find(struct model *model, struct ancestry *ancestry, bool *is_opaque)
+{
+    const struct trace *trace = model->trace;
+    if (!model->conflicts.count)
+        return;
+    struct finder finder = {model, ancestry,
+                            .uses = memory_zeroed(trace->call_infos.count, sizeof *finder.uses)};
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        finder.uses[trace->calls.items[call].info]++;
+        if (ancestry_is_host_wait(model, call))
+            array_push(&finder.host_waits, call);
+    }
+    for (uint32_t op = (uint32_t)trace->ops.count; op-- > 0;)
+        map_put(&finder.firsts, likeness_of(trace, op), op);
+    for (uint32_t index = 0; index < model->conflicts.count; index++)
+        carry(&finder, index, is_opaque);
+    array_free(&finder.host_waits);
+    array_free(&finder.ordered);
+    map_free(&finder.pairs[0]);
+    map_free(&finder.pairs[1]);
+    map_free(&finder.firsts);
+    free(finder.uses);
+}

@@ -1,0 +1,17 @@
+/* Finds the wait that orders each conflict between two streams, and marks it as carrying data. */
+#pragma once
+
+#include "viewer-cli/model/explain/ancestry.h"
+
+/* Raises what an ordering carries, which belongs to `call`, or if that is NONE to `op`. `conflict`
+ * may be NONE. */
+void carriers_mark(struct model *model, uint32_t op, uint32_t call, enum data data,
+                   uint32_t conflict);
+
+/* Marks the event waits and fences on the way to a visit of the latest search. Returns the call of
+ * one of them, or NONE. */
+uint32_t carriers_mark_path(struct model *model, const struct ancestry *ancestry, uint32_t visit,
+                            enum data data, uint32_t conflict);
+
+/* Also sets `is_opaque` for an operation whose carrier is too far away to find. */
+void carriers_find(struct model *model, struct ancestry *ancestry, bool *is_opaque);

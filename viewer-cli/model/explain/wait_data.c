@@ -1,0 +1,117 @@
+#include "viewer-cli/model/explain/wait_data.h"
+
+#include "viewer-cli/model/explain/carriers.h"
+#include "viewer-cli/model/explain/conflicts.h"
+#include "viewer-cli/model/explain/host_data.h"
+
+static void doubt_calls(struct model *model, uint32_t first, uint32_t last)
+{
+    for (uint32_t call = first; call <= last; call++) {
+        carriers_mark(model, NONE, call, DATA_UNKNOWN, NONE);
+        for (uint32_t op = model->calls[call].first_op; op != NONE;
+             op = model->ops[op].next_of_call)
+            carriers_mark(model, op, NONE, DATA_UNKNOWN, NONE);
+    }
+}
+
+/* An opaque operation may conflict with any other. So all waits are in doubt from the
+ * synchronization of the whole device before it to the one after it, and those two as well. With
+ * several contexts, no call waits for them all. */
+static void doubt_around_opaque(struct model *model, const bool *is_opaque)
+{
+    const struct trace *trace = model->trace;
+    bool lacks_calls = false;
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        if (trace->ops.items[op].call == NONE) {
+            lacks_calls = true;
+            carriers_mark(model, op, NONE, DATA_UNKNOWN, NONE);
+        }
+    }
+    uint32_t first = 0;
+    bool has_opaque = lacks_calls;
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        enum role role = model_role(model, call);
+        for (uint32_t op = model->calls[call].first_op; op != NONE;
+             op = model->ops[op].next_of_call)
+            has_opaque |= is_opaque[op];
+        has_opaque |= role == ROLE_CALLBACK;
+        if (call + 1 < trace->calls.count &&
+            (role != ROLE_SYNC_CONTEXT || trace->contexts.count > 1))
+            continue;
+        if (has_opaque)
+            doubt_calls(model, first, call);
+        first = call;
+        has_opaque = lacks_calls || !trace->touch_sets.count;
+    }
+}
+
+static bool is_collective(const struct model *model, uint32_t node)
+{
+    return node != NONE && model->dag.nodes.items[node].kind == NODE_OP &&
+           model->is_collective[model->trace->ops.items[model->dag.nodes.items[node].item].shape];
+}
+
+static void keep_event_waits(struct model *model, uint32_t index, bool is_for_collective)
+{
+    const struct dag *dag = &model->dag;
+    const struct node *node = &dag->nodes.items[index];
+    for (uint32_t at = node->first_edge; at < dag_edges_end(dag, index); at++) {
+        const struct edge *edge = &dag->edges.items[at];
+        if (edge->cause == CAUSE_EVENT_WAIT &&
+            (is_for_collective || is_collective(model, dag->last_to_end[edge->from])))
+            carriers_mark(model, node->item, node->kind == NODE_OP ? NONE : node->item, DATA_KEPT,
+                          NONE);
+    }
+}
+
+/* A collective's input and result are handed over by events, whatever buffers it names. */
+static void keep_waits_of_collectives(struct model *model)
+{
+    const struct dag *dag = &model->dag;
+    for (uint32_t index = 0; index < dag->nodes.count; index++) {
+        keep_event_waits(model, index, false);
+        if (!is_collective(model, index))
+            continue;
+        for (uint32_t at = index; at != NONE; at = dag_marker_before(dag, at))
+            keep_event_waits(model, at, true);
+    }
+    for (uint32_t op = 0; model->first_dependency && op < model->trace->ops.count; op++) {
+        for (uint32_t at = model->first_dependency[op]; at < model->first_dependency[op + 1];
+             at++) {
+            const struct dependency *dependency = &model->dependencies.items[at];
+            if (dependency->cause == CAUSE_EVENT_WAIT && dependency->call != NONE)
+                carriers_mark(model, op, dependency->call, model->ops[op].data, NONE);
+        }
+    }
+}
+
+/* A rank may hand its buffers to MPI after any wait. A failed query is part of the next one. */
+static void finish_host_waits(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    for (uint32_t call = (uint32_t)trace->calls.count; call-- > 0;) {
+        if (ancestry_is_host_wait(model, call) &&
+            trace->processes.items[trace_process_of_call(trace, call)].rank >= 0)
+            carriers_mark(model, NONE, call, DATA_UNKNOWN, NONE);
+        if (!model_is_query(model, call) || ancestry_is_host_wait(model, call))
+            continue;
+        uint32_t next = model->calls[call].next;
+        carriers_mark(model, NONE, call,
+                      next != NONE && model_is_query(model, next) ? model->calls[next].data
+                                                                  : DATA_UNKNOWN,
+                      NONE);
+    }
+}
+
+void wait_data_find(struct model *model)
+{
+    struct ancestry ancestry = {model, memory_zeroed(model->dag.nodes.count, sizeof(uint32_t))};
+    bool *is_opaque = conflicts_find(model);
+    host_data_mark(model, &ancestry);
+    carriers_find(model, &ancestry, is_opaque);
+    doubt_around_opaque(model, is_opaque);
+    keep_waits_of_collectives(model);
+    finish_host_waits(model);
+    free(is_opaque);
+    free(ancestry.search_of);
+}
