@@ -161,7 +161,7 @@ static bool has_globals(const struct call_graph *graph)
     return false;
 }
 
-static void flag_all_kernels(const struct call_graph *graph, uint8_t *flags, uint8_t flag)
+static void flag_all_kernels(const struct call_graph *graph, const uint8_t *flags, uint8_t flag)
 {
     Elf64_Sym symbol;
     for (uint32_t index = 0; index < graph->symbols.size / sizeof symbol; index++) {

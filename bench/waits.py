@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Holds what `ktrace overlap` says of each program in bench/waits against what changing it does.
 
-A program is correct if the change alters its results. Recordings that are already in the folder are
-used as they are, so the table can be made again without a GPU."""
+A wait is surely needed if the change alters the results. Recordings that are already in the folder
+are used as they are, so the table can be made again without a GPU."""
 
 import argparse
 import json

@@ -8,7 +8,7 @@ static const char *caveat_of(const struct cause_info *info)
 {
     if (info->traits & CAUSE_IS_CEILING)
         return "; the gain is an upper bound";
-    return info->traits & CAUSE_ORDERS ? "; the gain holds only if the work is independent" : "";
+    return info->traits & CAUSE_ORDERS ? "; work that names a common buffer stays in order" : "";
 }
 
 void render_explain_text(enum cause cause)

@@ -43,7 +43,7 @@ static void add_conflict(struct finder *finder, struct use before, struct use af
 {
     struct model *model = finder->model;
     const struct trace_op *ops = model->trace->ops.items;
-    if (before.op == NONE || before.op == after.op ||
+    if (!model->first_conflict || before.op == NONE || before.op == after.op ||
         ops[before.op].end_ns > ops[after.op].start_ns + TIE_NS)
         return;
     uint32_t *first = &model->first_conflict[after.op];

@@ -9,7 +9,7 @@ struct gate {
     uint32_t blocker; /* an operation, or NONE */
     uint32_t held_by; /* a call, or NONE */
     enum limiter limiter;
-    unsigned lacking; /* see struct room */
+    uint8_t lacking; /* see struct room */
     bool is_inferred;
 };
 

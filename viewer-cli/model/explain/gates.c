@@ -85,7 +85,7 @@ static void blame(struct op_facts *facts, struct gate gate, int64_t waited_ns)
     facts->blocker = gate.blocker;
     facts->held_by = gate.held_by;
     facts->limiter = (uint8_t)gate.limiter;
-    facts->lacking = (uint8_t)gate.lacking;
+    facts->lacking = gate.lacking;
     facts->is_inferred = gate.is_inferred;
     facts->waited_ns = max64(0, waited_ns);
     facts->is_evidence = waited_ns > 0;

@@ -179,12 +179,12 @@ static struct gate room_gate(struct hardware *hardware, uint32_t op, int64_t rea
                                 hardware->residents.items, hardware->residents.count);
     gate.opened_ns = min64(start_ns, end_of(trace, gate.blocker));
     gate.limiter = room.limiter;
-    gate.lacking = room.lacking;
+    gate.lacking = (uint8_t)room.lacking;
     if (!room.blocks) {
         gate.cause = room.blocks_reconfigured ? CAUSE_CARVEOUT : CAUSE_GPU_FULL;
     } else if (was_placing_until(model, gate.blocker, op)) {
         gate.limiter = model_footprint(model, gate.blocker)->occupancy.limiter;
-        gate.lacking = 1U << gate.limiter;
+        gate.lacking = (uint8_t)(1U << gate.limiter);
     } else if (queued_ahead != NONE) {
         gate.cause = model->ops[queued_ahead].cause;
         gate.limiter = model->ops[queued_ahead].limiter;

@@ -1,0 +1,100 @@
+"""Which waits carry data, on recordings of the programs in bench/waits."""
+
+from tests.harness import Case, recording
+
+# Each gain is what the changed program gained on the GPU that made the recording.
+NEEDLESS = {
+    "cublas-jobs": ("host-sync", "none", 0.24),
+    "fenced-jobs": ("default-stream", "none", 0.74),
+    "graph-jobs": ("event-wait", "none", 0.49),
+    "interleaved": ("stream-order", "none", 0.60),
+    "scratch-jobs": ("allocation", "none", 0.74),
+    "shared-input": ("host-sync", "none", 0.74),
+    "some-needed": ("event-wait", "none", 0.49),
+    "threads-in-one-stream": ("stream-order", "none", 0.68),
+    "thrust-threads": ("allocation", "none", 0.71),
+    "wide-wait": ("host-sync", "shared", 0.42),
+    "cupy-jobs": ("host-sync", "unknown", 0.74),
+    "separate-slices": ("host-sync", "unknown", 0.74),
+    "struct-weights": ("host-sync", "unknown", 0.74),
+}
+KEPT = ("double-buffer", "fork-join", "graph-chain", "producer-consumer", "struct-chain",
+        "torch-prefetcher")
+IN_DOUBT = {"device-variable": "unknown", "overlapping-slices": "unknown", "staging": "unknown",
+            "steered": "read-back", "table-chain": "unknown"}
+
+
+def program(name):
+    return recording(f"waits.{name}")
+
+
+class Data(Case):
+    def orderings(self, name):
+        findings = self.report("overlap", program(name))["findings"]
+        return [finding for finding in findings if finding["data"] and finding["of_note"]]
+
+    def gain(self, name, *change):
+        forecast = self.report("whatif", program(name), *change)
+        return 1 - forecast["predicted_ns"] / forecast["recorded_ns"]
+
+    def test_a_needless_wait_is_found_with_its_gain(self):
+        for name, (cause, data, measured) in NEEDLESS.items():
+            with self.subTest(name):
+                (device,) = self.report("overlap", program(name))["devices"]
+                (finding,) = (each for each in self.orderings(name) if each["cause"] == cause)
+                self.assertEqual((finding["data"], finding["is_ceiling"]),
+                                 (data, data == "unknown"))
+                self.assertAlmostEqual(finding["gain_ns"] / device["steady_span_ns"], measured,
+                                       delta=0.1)
+
+    def test_a_wait_that_carries_data_is_kept_and_is_no_finding(self):
+        for name in KEPT:
+            with self.subTest(name):
+                (device,) = self.report("overlap", program(name))["devices"]
+                kept = [each for each in device["kept"] if each["cause"] == "event-wait"]
+                self.assertTrue(kept)
+                self.assertTrue(all(each["buffer"] and each["site"] for each in kept))
+                self.assertNotIn("event-wait", [each["cause"] for each in self.orderings(name)])
+                self.ktrace("check", program(name), "--forbid", "event-wait")
+
+    def test_a_wait_in_doubt_is_a_question_with_a_ceiling(self):
+        for name, data in IN_DOUBT.items():
+            with self.subTest(name):
+                self.assertEqual({(each["data"], each["is_ceiling"])
+                                  for each in self.orderings(name)}, {(data, True)})
+                self.assertIn("?", self.text("overlap", program(name)))
+
+    def test_dependent_steps_are_not_dealt_over_streams(self):
+        self.assertEqual(self.orderings("relaxation"), [])
+        self.assertLess(self.gain("relaxation", "--streams", 4), 0.02)
+
+    def test_why_names_the_buffer(self):
+        self.assertRegex(self.text("why", program("some-needed"), 8),
+                         r"data: `transform` reads the 16 KiB allocated at program.cuh:\d+, which "
+                         r"op 7 wrote.* keep this wait")
+
+    def test_the_needed_waits_of_a_line_are_counted(self):
+        self.assertRegex(self.text("overlap", program("some-needed")),
+                         r"no common buffer seen, at 8 waits .* Another 32 there")
+
+    def test_weights_are_named(self):
+        self.assertRegex(self.text("overlap", program("struct-weights")),
+                         r"both name the 16 KiB allocated at \S+ Do they only read it\?")
+
+    def test_the_user_can_overrule(self):
+        remove = ("--remove", "event-wait")
+        self.assertLess(self.gain("struct-chain", *remove), 0.02)
+        for site in ("all", "cudaStreamWaitEvent"):
+            self.assertGreater(self.gain("struct-chain", *remove, "--independent", site), 0.6)
+        self.ktrace("whatif", program("struct-chain"), "--independent", "nowhere.cu:1", status=2)
+
+    def test_check_fails_only_on_a_wait_that_no_data_needs(self):
+        self.ktrace("check", program("wide-wait"), "--forbid", "host-sync")
+        self.ktrace("check", program("shared-input"), "--forbid", "host-sync", status=1)
+
+    def test_the_views_hold_what_each_launch_names(self):
+        rows = self.rows(program("shared-input"), "SELECT access, count(DISTINCT buffer), "
+                         "max(buffers.bytes) FROM touches JOIN buffers ON buffers.id = buffer "
+                         "GROUP BY 1 ORDER BY 1")
+        self.assertEqual([tuple(row) for row in rows],
+                         [("may-write", 4, 16384), ("read", 1, 16384)])
