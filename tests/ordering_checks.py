@@ -53,7 +53,9 @@ class OrderingChecks:
         trace = self.trace_of("orderings")
         together = self.overlap_in("green side by side")
         self.assertEqual((together["devices"][0]["verdict"], together["findings"]), ("full", []))
-        whatif = self.report("whatif", trace, "--range", "green in turn", "--remove", "host-sync")
+        # Both kernels write one buffer.
+        whatif = self.report("whatif", trace, "--range", "green in turn", "--remove", "host-sync",
+                             "--independent", "all")
         self.assertAlmostEqual(whatif["predicted_ns"] / together["devices"][0]["span_ns"], 1,
                                delta=0.05)
 

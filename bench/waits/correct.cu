@@ -68,7 +68,7 @@ PROGRAM(table_chain, "table-chain")
     const std::vector<unsigned *> data = several_filled(STAGES + 1);
     std::vector<unsigned **> tables;
     for (size_t i = 0; i < STAGES; i++)
-        tables.push_back(table_of(data[i + 1], data[i]));
+        tables.push_back(table_of({data[i + 1], data[i]}));
     return pipeline(changed, [=](cudaStream_t stream, size_t i) {
         transform_table<<<GRID, THREADS, 0, stream>>>(tables[i]);
     });

@@ -24,13 +24,17 @@ struct Operands {
     table[0][i] = scramble(table[1][i] + table[0][i], ROUNDS);
 }
 
-inline unsigned **table_of(unsigned *out, unsigned *in)
+inline unsigned **table_of(const std::vector<unsigned *> &pointers)
 {
-    const std::vector<unsigned *> pointers = {out, in};
-    auto **table = reinterpret_cast<unsigned **>(device_buffer(2 * sizeof(unsigned *)));
-    CHECK(cudaMemcpy(table, pointers.data(), 2 * sizeof(unsigned *), cudaMemcpyHostToDevice));
+    auto **table =
+        reinterpret_cast<unsigned **>(device_buffer(pointers.size() * sizeof(unsigned *)));
+    CHECK(cudaMemcpy(table, pointers.data(), pointers.size() * sizeof(unsigned *),
+                     cudaMemcpyHostToDevice));
     return table;
 }
+
+// With no scratch `memory`, Thrust allocates its own.
+void scan_in(cudaStream_t stream, unsigned *sums, const unsigned *values, char *memory);
 
 inline void check_blas(cublasStatus_t status)
 {

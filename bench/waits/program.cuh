@@ -19,9 +19,14 @@ inline std::map<std::string, Program> &programs()
     return all;
 }
 
-#define PROGRAM(function, name)                                                         \
-    static Step function(bool changed);                                                 \
-    static const bool function##_is_listed = programs().emplace(name, function).second; \
+inline bool list_program(const char *name, Program program) noexcept
+{
+    return programs().emplace(name, program).second;
+}
+
+#define PROGRAM(function, name)                                            \
+    static Step function(bool changed);                                    \
+    static const bool function##_is_listed = list_program(name, function); \
     static Step function(bool changed)
 
 struct Checked {

@@ -3,9 +3,6 @@
 
 #include <thread>
 
-#include <thrust/execution_policy.h>
-#include <thrust/scan.h>
-
 constexpr size_t JOBS = 4;
 
 // Each job has a stream of its own, and the host waits for it.
@@ -112,21 +109,6 @@ PROGRAM(threads_in_one_stream, "threads-in-one-stream")
     };
 }
 
-// Hands Thrust the same scratch memory each time.
-struct Scratch {
-    using value_type = char;
-    char *memory;
-
-    char *allocate(std::ptrdiff_t /*bytes*/) const
-    {
-        return memory;
-    }
-
-    void deallocate(char * /*memory*/, size_t /*bytes*/) const
-    {
-    }
-};
-
 // By default each of Thrust's calls allocates, waits and frees.
 PROGRAM(thrust_threads, "thrust-threads")
 {
@@ -135,17 +117,11 @@ PROGRAM(thrust_threads, "thrust-threads")
         spare.push_back(device_buffer(MIB));
     return [=, data = several_filled(2 * JOBS), streams = make_streams(JOBS)] {
         on_threads([&](size_t job) {
-            Scratch scratch = {spare[job]};
             unsigned *values = data[2 * job];
             unsigned *sums = data[2 * job + 1];
             for (int i = 0; i < 6; i++) {
                 transform_in(streams[job], values, sums, ROUNDS / 8);
-                if (changed)
-                    thrust::exclusive_scan(thrust::cuda::par_nosync(scratch).on(streams[job]),
-                                           values, values + COUNT, sums);
-                else
-                    thrust::exclusive_scan(thrust::cuda::par.on(streams[job]), values,
-                                           values + COUNT, sums);
+                scan_in(streams[job], sums, values, changed ? spare[job] : nullptr);
             }
         });
     };

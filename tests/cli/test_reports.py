@@ -50,7 +50,8 @@ class Reports(Case):
         self.assertRegex(text, r"serialized: .* stream \d+ \|#+.* 1\. pageable-copy: 3 kernels ")
         self.assertRegex(text, r"note: cudaMemcpyAsync \(cuMemcpy\w*\), for 4 MiB to pageable "
                                r"memory, held the thread .* until `work` \(op \d+, stream \d+\)")
-        self.assertRegex(text, r"data: the host receives .* help: read .*cudaMallocHost more: ktrace why \S+ \d+")
+        self.assertRegex(text, r"data: the host receives .* help: read .*cudaMallocHost "
+                               r"more: ktrace why \S+ \d+")
 
     def test_why_follows_the_chain_of_blockers(self):
         trace = recording("event-wait")

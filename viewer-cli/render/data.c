@@ -102,9 +102,9 @@ char *data_help(enum data data, enum cause cause, const char *fix)
     case DATA_KEPT:
         return text_copy("keep this wait: it carries data");
     case DATA_READ_BACK:
-        return text_format(
-            "read the result later or less often, or decide on the device; if it can wait: %s",
-            fix);
+        return text_format("read the result later or less often, or decide on the device%s%s",
+                           cause == CAUSE_HOST_SYNC ? "" : "; if it can wait: ",
+                           cause == CAUSE_HOST_SYNC ? "" : fix);
     case DATA_UNKNOWN:
         return text_format("is the order needed? If not: %s", fix);
     case DATA_SHARED:

@@ -25,9 +25,9 @@ struct words verdict_meaning(const struct trace *trace, const struct device_over
                            : words_of("%s", "");
     switch (device->verdict) {
     case VERDICT_SERIALIZED:
-        return words_of(device->is_in_doubt ? "these streams had room to run together; the trace "
-                                              "does not show whether their data allows it"
-                                            : "these streams could have run together and did not");
+        return words_of(device->is_in_doubt
+                            ? "these streams had room to run together, if their data allows it"
+                            : "these streams could have run together and did not");
     case VERDICT_STARVED:
         return words_of("this program left the GPU idle, waiting for the host, most of the time");
     case VERDICT_IDLE:
