@@ -116,7 +116,7 @@ static bool is_site(const struct trace_site *site, const char *text)
         strlen(whole) - (*site->function ? strlen(" in ") + strlen(site->function) : 0);
     bool is_match = *text && strcmp(text, site->function) == 0;
     for (const char *at = whole; at && at < whole + place_length;
-         at = strchr(at, '/'), at += at != NULL) {
+         at = strchr(at, '/') ? strchr(at, '/') + 1 : NULL) {
         size_t length = place_length - (size_t)(at - whole);
         is_match |=
             strcmp(at, text) == 0 || (strlen(text) == length && strncmp(at, text, length) == 0);
