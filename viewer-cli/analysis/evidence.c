@@ -54,7 +54,7 @@ enum data wait_data(const struct model *model, const struct wait *wait)
     if (!cause_has(wait->cause, CAUSE_ORDERS))
         return DATA_NONE;
     if (wait->cause != CAUSE_STREAM_ORDER)
-        return wait->held_by == NONE ? model->ops[wait->op].data : model->calls[wait->held_by].data;
+        return model_data_of(model, wait->op, wait->held_by);
     if (wait_conflict(model, wait))
         return DATA_KEPT;
     return model->streams[trace_lane_of(model->trace, wait->op)->stream].hides_data ? DATA_UNKNOWN

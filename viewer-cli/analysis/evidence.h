@@ -53,8 +53,7 @@ void evidence_visit(const struct model *model, const bool *scope,
 static inline bool wait_is_removable(const struct model *model, const struct wait *wait,
                                      cause_set doubts_stay)
 {
-    enum data data = wait_data(model, wait);
-    return data != DATA_KEPT && !(data_is_doubtful(data) && doubts_stay & CAUSE_BIT(wait->cause));
+    return !data_stays(wait_data(model, wait), doubts_stay & CAUSE_BIT(wait->cause));
 }
 
 /* Adds up the removable ones for each cause. */

@@ -18,6 +18,12 @@ static inline bool data_is_doubtful(enum data data)
     return data == DATA_UNKNOWN || data == DATA_READ_BACK;
 }
 
+/* Whether a wait outlasts the fix of its cause. */
+static inline bool data_stays(enum data data, bool doubts_stay)
+{
+    return data == DATA_KEPT || (doubts_stay && data_is_doubtful(data));
+}
+
 enum certainty {
     CERTAIN,         /* both name the same bytes, and one may write them */
     BOUNDS_IN_DOUBT, /* they name different addresses of one allocation */

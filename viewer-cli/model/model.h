@@ -185,6 +185,12 @@ static inline uint64_t carried_key(uint32_t op, uint32_t call)
     return call == NONE ? pair_key(0, op) : pair_key(1, call);
 }
 
+/* What that ordering carries. */
+static inline enum data model_data_of(const struct model *model, uint32_t op, uint32_t call)
+{
+    return call == NONE ? model->ops[op].data : model->calls[call].data;
+}
+
 /* The conflict after `previous`, or the first for NULL, in which `op` is the later operation. */
 static inline const struct conflict *model_next_conflict(const struct model *model, uint32_t op,
                                                          const struct conflict *previous)

@@ -67,9 +67,8 @@ static void mark_wait(struct marker *marker, uint32_t call)
         if (ancestry_covers(marker->ancestry, call, pending.op, &found)) {
             carriers_mark(model, NONE, call, pending.data, NONE);
             carriers_mark_path(model, marker->ancestry, found, DATA_UNKNOWN, NONE);
-        } else {
-            carriers_mark(model, NONE, call, marker->ancestry->gave_up ? DATA_UNKNOWN : DATA_NONE,
-                          NONE);
+        } else if (marker->ancestry->gave_up) {
+            carriers_mark(model, NONE, call, DATA_UNKNOWN, NONE);
         }
         /* A query of another stream may only have come after it by chance. */
         if (found == NONE && model->calls[call].awaits != AWAITS_CONTEXT &&
@@ -77,7 +76,8 @@ static void mark_wait(struct marker *marker, uint32_t call)
             marker->pending[left++] = pending;
     }
     marker->count = left;
-    carriers_mark(model, NONE, call, marker->has_lost_some ? DATA_UNKNOWN : DATA_NONE, NONE);
+    if (marker->has_lost_some)
+        carriers_mark(model, NONE, call, DATA_UNKNOWN, NONE);
     marker->has_lost_some &= model->calls[call].awaits != AWAITS_CONTEXT;
 
     uint32_t next = model->calls[call].next;

@@ -87,9 +87,7 @@ static inline bool scenario_overrules(const struct scenario *scenario, uint32_t 
 static inline bool scenario_keeps(const struct scenario *scenario, const struct model *model,
                                   enum cause cause, uint32_t op, uint32_t call)
 {
-    enum data data = call == NONE ? model->ops[op].data : model->calls[call].data;
-    return (data == DATA_KEPT ||
-            (data_is_doubtful(data) && scenario->doubts_stay & CAUSE_BIT(cause))) &&
+    return data_stays(model_data_of(model, op, call), scenario->doubts_stay & CAUSE_BIT(cause)) &&
            cause_has(cause, CAUSE_ORDERS) && !scenario_overrules(scenario, op, call);
 }
 
