@@ -10,7 +10,8 @@ PAUSED = INJECTED | {"KAGENT_START": "paused"}
 
 class AttachChecks:
     """Mixed into a Case whose `start_busy(env)` returns a program that launches and synchronizes
-    until it gets input, and then prints how many of its results were wrong."""
+    until it gets an empty line, and then prints how many of its results were wrong. Between two
+    steps it answers a question mark with a line."""
 
     def attach(self, program, *options, **expected):
         return self.ktrace("attach", program.pid, "--for", "60ms", *options, **expected)
@@ -22,9 +23,20 @@ class AttachChecks:
     def resources(self, program):
         return [len(os.listdir(f"/proc/{program.pid}/{kind}")) for kind in ("fd", "task")]
 
+    def record_a_step(self, program, trace):
+        """On a busy machine, a fixed time may pass without the program having run."""
+        attach = self.start(KTRACE, "attach", program.pid, "-o", trace)
+        self.assertIn("recording process", attach.stderr.readline())
+        for _ in range(3):
+            print("?", end="", file=program.stdin, flush=True)
+            self.assertEqual(program.stdout.readline(), "working\n")
+        attach.send_signal(signal.SIGINT)
+        self.assertRegex(attach.communicate()[1], rf"\Aktrace: recorded \d.* in {trace}.*\n\Z")
+        self.assertEqual(attach.returncode, 0)
+
     def assert_cycles(self, program, cycles):
         for cycle in range(cycles):
-            self.assert_one_line(self.attach(program, "-o", f"{cycle}.db"), "recorded")
+            self.record_a_step(program, f"{cycle}.db")
             report = self.report("overlap", f"{cycle}.db")
             self.assertTrue(report["health"]["complete"], report["health"])
             self.assertGreater(report["devices"][0]["kernels"], 0)

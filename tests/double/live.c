@@ -1,11 +1,11 @@
 /* A CUDA program that lives in real time, on the stand-in or on a GPU: live STEP... */
 #include "base/array.h"
 #include "base/clock.h"
+#include "tests/double/input.h"
 #include "tests/double/runtime.h"
 #include "tests/double/steps.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/epoll.h>
@@ -96,11 +96,6 @@ static void annotate(long unused)
     nvtxDomainRangePop(domain);
 }
 
-static bool has_input(void)
-{
-    return poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 0) > 0;
-}
-
 static double churn(void)
 {
     static volatile double seed = 1.5;
@@ -110,12 +105,12 @@ static double churn(void)
     return value;
 }
 
-/* Until there is input: a step, the allocator, arithmetic, and that long inside CUDA. */
+/* Until it is told to stop: a step, the allocator, arithmetic, and that long inside CUDA. */
 static void work(long microseconds)
 {
     long wrong = 0;
     double expected = churn();
-    for (long step = 0; !has_input(); step++) {
+    for (long step = 0; input_says_go_on(); step++) {
         char name[32];
         snprintf(name, sizeof name, "request %ld", step);
         nvtxRangePushA(name);

@@ -1,8 +1,6 @@
-// Launches and checks until it gets input, and then says how many results were wrong.
+// Launches and checks until it is told to stop, and then says how many results were wrong.
 #include "../../samples/workloads.cuh"
-
-#include <poll.h>
-#include <unistd.h>
+#include "../double/input.h"
 
 __global__ void answer(long *result, long question)
 {
@@ -15,8 +13,7 @@ int main()
     cudaStream_t stream = make_streams(1)[0];
     auto *on_device = device_array<long>(1);
     long wrong = 0;
-    pollfd input = {STDIN_FILENO, POLLIN, 0};
-    for (long question = 0; poll(&input, 1, 0) <= 0; question++) {
+    for (long question = 0; input_says_go_on(); question++) {
         long result = 0;
         answer<<<1, 1, 0, stream>>>(on_device, question);
         CHECK(cudaMemcpyAsync(&result, on_device, sizeof result, cudaMemcpyDefault, stream));
