@@ -12,13 +12,20 @@ enum {
      */
     PIECE_BITS = 21,
     ALIGNMENT_BITS = 8,
+    RECENT_GRANULES = 1024,
 };
 
 static atomic_int granule_bits = PIECE_BITS;
 
+/* A launch names many addresses. Neighbours share a cache line here, which they do not in `seen`.
+ */
+static _Atomic uint64_t recent_granules[RECENT_GRANULES];
+
 void allocations_start(bool is_late)
 {
     granule_bits = is_late ? ALIGNMENT_BITS : PIECE_BITS;
+    for (size_t i = 0; i < RECENT_GRANULES; i++)
+        recent_granules[i] = 0;
 }
 
 static void publish_buffer(struct record_buffer buffer)
@@ -55,8 +62,13 @@ static struct pointer ask_driver(uint64_t address)
 
 void allocations_find(uint64_t address)
 {
-    if (!seen_first_time(seen_mix(
-            RECORD_BUFFER, address >> atomic_load_explicit(&granule_bits, memory_order_relaxed))))
+    uint64_t granule = address >> atomic_load_explicit(&granule_bits, memory_order_relaxed);
+    /* A pair of small integers looks like an address too, and differs only in its high half. */
+    _Atomic uint64_t *recent = &recent_granules[(granule + (address >> 32)) % RECENT_GRANULES];
+    if (atomic_load_explicit(recent, memory_order_relaxed) == granule)
+        return;
+    atomic_store_explicit(recent, granule, memory_order_relaxed);
+    if (!seen_first_time(seen_mix(RECORD_BUFFER, granule)))
         return;
     struct record_buffer buffer = ask_driver(address).buffer;
     if (buffer.bytes)
@@ -73,7 +85,7 @@ static void publish_allocation(struct record_buffer buffer)
     /* A pool's call takes less time than its stack would, and mostly gives the same memory again.
      */
     if (buffer.kind != BUFFER_POOL || seen_first_time(seen_mix(buffer.address, buffer.bytes)))
-        buffer.stack = stacks_take();
+        buffer.stack = stacks_take(buffer.bytes);
     buffer.event = BUFFER_ALLOCATED;
     publish_buffer(buffer);
 }

@@ -51,12 +51,12 @@ static void add_query(struct thread_calls *calls)
     if (poll_run_add(&calls->polls, query.end_ns, query.result != CALL_NOT_READY)) {
         query.start_ns = first->start_ns;
         query.flags |= CALL_POLLED;
-        query.stack = first->stack ? first->stack : stacks_take();
+        query.stack = first->stack ? first->stack : stacks_take(query.name);
         *first = query;
     } else {
         /* A loop that sleeps between its queries needs a site too. */
         if (calls->follows_miss && calls->polls.queries == 1)
-            query.stack = stacks_take();
+            query.stack = stacks_take(query.name);
         calls->queries[calls->polls.queries - 1] = query;
     }
     if (calls->polls.has_succeeded)
@@ -90,7 +90,7 @@ void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
                                           .thread = publish_thread(),
                                           .context = data->context ? data->contextUid : 0,
                                           .name = (uint16_t)id,
-                                          .stack = surely_matters(kind) ? stacks_take() : 0};
+                                          .stack = surely_matters(kind) ? stacks_take(id) : 0};
     parameters_read(data, kind, &calls->current);
     if (kind.traits & TRAIT_BLOCKS)
         publish_call(RECORD_CALL_ENTRY, &calls->current);
@@ -146,7 +146,7 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
         add_query(calls);
     } else {
         if (!call->stack && turned_out_to_matter(calls, kind))
-            call->stack = stacks_take();
+            call->stack = stacks_take(id);
         publish(
             &(struct record){RECORD_CALL, .as.call = *call, .text = touches_of(data, kind, call)});
     }

@@ -3,8 +3,8 @@
 #include "agent/publish.h"
 #include "agent/python.h"
 #include "agent/seen.h"
+#include "agent/unwind.h"
 
-#include <execinfo.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <link.h>
@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 enum {
-    NATIVE_FRAMES = 40,
     PYTHON_FRAMES = 160, /* the user's own can lie under those of a deep model */
 };
 
@@ -25,8 +24,7 @@ static char program_path[PATH_MAX];
 
 void stacks_prepare(void)
 {
-    void *frame;
-    backtrace(&frame, 1);
+    unwind_prepare();
     if (!*program_path && readlink("/proc/self/exe", program_path, sizeof program_path - 1) < 0)
         *program_path = '\0';
     python_find();
@@ -51,7 +49,7 @@ static int print_if_inside(struct dl_phdr_info *module, size_t size, void *conte
 }
 
 static void publish_stack(uint64_t key, const struct python_frame *frames, size_t frame_count,
-                          void *const *addresses, int address_count)
+                          const uintptr_t *addresses, size_t address_count)
 {
     char *lines = NULL;
     size_t size;
@@ -61,22 +59,22 @@ static void publish_stack(uint64_t key, const struct python_frame *frames, size_
     for (size_t i = 0; i < frame_count; i++)
         python_print(text, frames[i]);
     /* One byte back from where it returns to is inside the call. */
-    for (int i = 0; i < address_count; i++)
-        dl_iterate_phdr(print_if_inside, &(struct search){(uintptr_t)addresses[i] - 1, text});
+    for (size_t i = 0; i < address_count; i++)
+        dl_iterate_phdr(print_if_inside, &(struct search){addresses[i] - 1, text});
     if (fclose(text) == 0)
         publish(&(struct record){RECORD_STACK, .as.site = {key}, .text = lines});
     free(lines);
 }
 
-uint64_t stacks_take(void)
+uint64_t stacks_take(uint64_t hint)
 {
     struct python_frame frames[PYTHON_FRAMES];
-    void *addresses[NATIVE_FRAMES];
+    uintptr_t addresses[UNWIND_FRAMES];
     uint64_t key = 0;
     size_t frame_count = python_frames(frames, PYTHON_FRAMES, &key);
-    int address_count = frame_count ? 0 : backtrace(addresses, NATIVE_FRAMES);
-    for (int i = 0; i < address_count; i++)
-        key = seen_mix(key, (uintptr_t)addresses[i]);
+    size_t address_count = frame_count ? 0 : unwind_stack(addresses, hint);
+    for (size_t i = 0; i < address_count; i++)
+        key = seen_mix(key, addresses[i]);
     if (key && seen_first_time(key))
         publish_stack(key, frames, frame_count, addresses, address_count);
     return key;

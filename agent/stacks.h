@@ -7,5 +7,6 @@
 /* Loads what taking a stack needs, so that no call has to. */
 void stacks_prepare(void);
 
-/* Returns the number of the calling thread's stack, publishing it the first time; 0 for none. */
-uint64_t stacks_take(void);
+/* Returns the number of the calling thread's stack, publishing it the first time; 0 for none.
+ * `hint` tells likely stacks apart, as the call's name does. */
+uint64_t stacks_take(uint64_t hint);

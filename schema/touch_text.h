@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum touch_tag {
     TOUCH_KERNEL = 1,     /* the key of its RECORD_FUNCTION; TOUCH_PARAMETERS follows */
@@ -43,8 +44,12 @@ static inline void touch_text_add(struct touch_text *text, unsigned tag, uint64_
         return;
     char *entry = text->bytes + TOUCH_ENTRY_BYTES * text->count++;
     entry[0] = (char)tag;
-    for (int i = 1; i < TOUCH_ENTRY_BYTES; i++, value >>= 7)
-        entry[i] = (char)(value | 0x80);
+    /* Seven bits go to each byte, lowest first. */
+    value = (value & 0xfffffff) | (value << 4 & UINT64_C(0x0fffffff00000000));
+    value = (value & UINT64_C(0x00003fff00003fff)) | (value << 2 & UINT64_C(0x3fff00003fff0000));
+    value = (value & UINT64_C(0x007f007f007f007f)) | (value << 1 & UINT64_C(0x7f007f007f007f00));
+    value |= UINT64_C(0x8080808080808080);
+    memcpy(entry + 1, &value, sizeof value);
 }
 
 /* Returns NULL unless it names all that the operation does. */
