@@ -37,6 +37,21 @@ static inline void *array_with_room(void *items, size_t count, size_t *capacity,
     for (__typeof__((array)->items + 0)(item) = (array)->items; \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
+/* The first index below `count` for which `is_before` is false, or `count`. `is_before` is an
+ * expression in `index`, and must be true for none after that one. */
+#define FIRST_NOT(index, count, is_before)               \
+    __extension__({                                      \
+        size_t first_ = 0;                               \
+        for (size_t end_ = (count); first_ < end_;) {    \
+            size_t index = first_ + (end_ - first_) / 2; \
+            if (is_before)                               \
+                first_ = (index) + 1;                    \
+            else                                         \
+                end_ = (index);                          \
+        }                                                \
+        first_;                                          \
+    })
+
 #define array_sort(array, compare)                                                             \
     ((array)->count > 1                                                                        \
          ? qsort((array)->items, (array)->count, sizeof(__typeof__(*(array)->items)), compare) \

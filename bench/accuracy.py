@@ -5,6 +5,7 @@ Records each program with its mistake and with its fix on this machine's GPU. Re
 already in the folder are used as they are, so the table can be made again without a GPU."""
 
 import argparse
+import itertools
 import json
 import statistics
 import subprocess
@@ -16,14 +17,16 @@ from typing import Any
 
 from common import BUILD, ROOT
 
+ANY_GRID = ("compute", "attract", "fractal", "memory", "sum", "gather")
 # The sizes that the model's constants were chosen on, and those that it is judged on.
 SIZES: dict[str, dict[str, tuple[int, ...]]] = {
-    "tuning": dict.fromkeys(("compute", "memory", "gather"), (16, 32, 100, 132, 264, 528)) | {
+    "tuning": dict.fromkeys(ANY_GRID, (16, 32, 100, 132, 264, 528)) | {
         "sgemm": (128, 192, 256, 384, 512, 1024), "hgemm": (256, 384, 512, 768, 1024, 2048)},
-    "judged": dict.fromkeys(("compute", "memory", "gather"), (8, 48, 200, 792)) | {
+    "judged": dict.fromkeys(ANY_GRID, (8, 48, 200, 792)) | {
         "sgemm": (160, 320, 768, 1536), "hgemm": (320, 640, 1280, 3072)},
 }
-KINDS = {"compute": "compute-bound", "memory": "bandwidth-bound", "gather": "latency-bound",
+KINDS = {"compute": "compute-bound", "attract": "compute-bound", "fractal": "latency-bound",
+         "memory": "bandwidth-bound", "sum": "bandwidth-bound", "gather": "latency-bound",
          "sgemm": "cuBLAS", "hgemm": "cuBLAS"}
 SERIALIZING = {
     "host-sync": ("--remove", "host-sync"),
@@ -95,19 +98,17 @@ def sample_cases(folder: Path) -> Iterator[Case]:
             yield compare("samples, on a clock", name, traces, ("--remove", cause))
 
 
-def pair_cases(folder: Path, work: str, size: int) -> Iterator[Case]:
-    def run(variant: str, mistakes: Sequence[str]) -> Path:
-        return recorded(folder, f"{work}.{size}.{variant}", BUILD / "bench" / "pairs", work, size,
-                        variant, *mistakes)
+def pair_cases(folder: Path, work: str, sizes: Sequence[int]) -> Iterator[Case]:
+    def run(variant: str) -> Path:
+        return recorded(folder, f"{work}.{sizes[0]}.{variant}", BUILD / "bench" / "pairs", work,
+                        variant, *sizes)
 
-    fixed = run("fixed", list(ALL_MISTAKES))
     for variant, seen, mistakes in (("plain", "never", SERIALIZING),
                                     ("beside", "once", ALL_MISTAKES)):
-        plain = run(variant, list(mistakes))
-        for mistake, change in mistakes.items():
+        for size, (mistake, change) in itertools.product(sizes, mistakes.items()):
             yield compare(f"{KINDS[work]}, {seen} seen side by side", f"{work} {size} {mistake}",
-                          (plain, fixed), change,
-                          [("--range", f"{mistake} {repeat}") for repeat in REPEATS])
+                          (run(variant), run("fixed")), change,
+                          [("--range", f"{size} {mistake} {repeat}") for repeat in REPEATS])
 
 
 def print_row(label: str, cases: Sequence[Case]) -> None:
@@ -129,8 +130,7 @@ def main() -> None:
 
     cases = list(sample_cases(folder))
     for work, sizes in SIZES[options.sizes].items():
-        for size in sizes:
-            cases += pair_cases(folder, work, size)
+        cases += pair_cases(folder, work, sizes)
     for case in cases if options.each else []:
         print(f"{case.group:44} {case.name:28} {case.measured_ns / 1e6:7.2f} ms {case.error:+7.1%} "
               f"[{case.low_ns / case.measured_ns:.2f}, {case.high_ns / case.measured_ns:.2f}]")

@@ -1,8 +1,8 @@
 // Programs with a mistake and with its fix, on real kernels, to hold predictions against.
-// pairs WORK SIZE plain|beside|fixed MISTAKE...: runs each mistake a few times, in NVTX ranges
-// named "MISTAKE 1" and so on. With "beside", the jobs first run side by side once, as evidence of
-// how they slow each other.
-#include "../samples/workloads.cuh"
+// pairs WORK plain|beside|fixed SIZE...: runs each mistake a few times at each size, in NVTX ranges
+// named "SIZE MISTAKE 1" and so on. With "beside", the jobs first run side by side once, as
+// evidence of how they slow each other.
+#include "pair_kernels.cuh"
 
 #include <algorithm>
 #include <functional>
@@ -12,32 +12,11 @@
 #include <cublas_v2.h>
 #include <nvtx3/nvToolsExt.h>
 
-constexpr int THREADS = 256;
 constexpr size_t STREAMS = 4;
 constexpr size_t JOBS = 12;
 constexpr int REPEATS = 3;
-constexpr size_t ELEMENTS = 16 * MIB; // of 16 bytes, for each stream: more than the cache holds
 constexpr size_t RESULT_BYTES = 2 * MIB;
 constexpr int DEPTH = 8192; // of the matrix products
-
-__global__ void compute(float4 *values, int rounds)
-{
-    values[thread_in_grid()].x = churn(static_cast<float>(threadIdx.x), rounds);
-}
-
-__global__ void memory(float4 *values, size_t count)
-{
-    sweep(values, thread_in_grid(), count, size_t{gridDim.x} * THREADS);
-}
-
-// Bound by latency: each read needs the one before.
-__global__ void gather(float4 *values, int rounds)
-{
-    size_t at = thread_in_grid();
-    for (int round = 0; round < rounds; round++)
-        at = (at * 2654435761U + 12345 + static_cast<size_t>(values[at % ELEMENTS].y)) % ELEMENTS;
-    values[thread_in_grid()].x = static_cast<float>(at);
-}
 
 static void check_blas(cublasStatus_t status)
 {
@@ -48,9 +27,9 @@ static void check_blas(cublasStatus_t status)
 struct Jobs {
     std::string work;
     int size; // blocks, or the side of a matrix
-    std::vector<cudaStream_t> streams = make_streams(STREAMS, cudaStreamDefault);
+    std::vector<cudaStream_t> streams;
     std::vector<float4 *> values = {};
-    std::vector<float4 *> operands = {}; // of the matrix products
+    std::vector<float4 *> operands = {}; // of the products and sums
     std::vector<cublasHandle_t> handles = {};
 
     static float4 *zeroed(size_t bytes)
@@ -66,12 +45,16 @@ struct Jobs {
         const auto side = static_cast<size_t>(size);
         const size_t value_bytes = work == "sgemm" ? 4 : 2;
         const bool is_product = work == "sgemm" || work == "hgemm";
-        const size_t bytes = is_product          ? side * side * value_bytes
-                             : work == "compute" ? side * THREADS * sizeof(float4)
-                                                 : ELEMENTS * sizeof(float4);
+        const size_t large_bytes = ELEMENTS * sizeof(float4);
+        size_t bytes = (side * THREADS + BODIES) * sizeof(float4);
+        if (is_product)
+            bytes = side * side * value_bytes;
+        else if (work == "memory" || work == "gather")
+            bytes = large_bytes;
         for (size_t job = 0; job < STREAMS; job++) {
             values.push_back(zeroed(std::max(bytes, RESULT_BYTES)));
-            operands.push_back(is_product ? zeroed(side * DEPTH * value_bytes) : nullptr);
+            if (is_product || work == "sum")
+                operands.push_back(zeroed(is_product ? side * DEPTH * value_bytes : large_bytes));
         }
     }
 
@@ -102,6 +85,13 @@ struct Jobs {
             memory<<<size, THREADS, 0, stream>>>(values_of(job), ELEMENTS * percent / 100);
         else if (work == "gather")
             gather<<<size, THREADS, 0, stream>>>(values_of(job), 5 * percent);
+        else if (work == "attract")
+            attract<<<size, THREADS, 0, stream>>>(values_of(job), BODIES * percent / 100);
+        else if (work == "fractal")
+            fractal<<<size, THREADS, 0, stream>>>(values_of(job), 200 * percent);
+        else if (work == "sum")
+            sum<<<size, THREADS, 0, stream>>>(&values_of(job)->x, operands[job % STREAMS],
+                                              ELEMENTS * percent / 100);
         else
             multiply(stream, job, DEPTH * percent / 100);
     }
@@ -162,7 +152,8 @@ static void measure(const std::string &mistake, Jobs &jobs, bool fixed)
     for (size_t job = 0; job < STREAMS; job++)
         milliseconds_for([&] { issue(job); });
     for (int repeat = 1; repeat <= REPEATS; repeat++) {
-        nvtxRangePushA((mistake + " " + std::to_string(repeat)).c_str());
+        nvtxRangePushA(
+            (std::to_string(jobs.size) + " " + mistake + " " + std::to_string(repeat)).c_str());
         milliseconds_for([&] {
             for (size_t job = 0; job < JOBS; job++)
                 issue(job);
@@ -171,20 +162,28 @@ static void measure(const std::string &mistake, Jobs &jobs, bool fixed)
     }
 }
 
-int main(int argc, char **argv)
+static void measure_all(Jobs jobs, const std::string &variant)
 {
-    if (argc < 5) {
-        std::fprintf(stderr, "usage: %s WORK SIZE plain|beside|fixed MISTAKE...\n", argv[0]);
-        return 2;
-    }
-    const std::string variant = argv[3];
-    Jobs jobs = {argv[1], whole_number(argv[2])};
     jobs.allocate();
     for (size_t job = 0; job < STREAMS; job++)
         milliseconds_for([&] { jobs.launch(jobs.stream_of(job), job); });
     for (size_t job = 0; variant == "beside" && job < 2 * STREAMS; job++)
         jobs.launch(jobs.stream_of(job), job);
     CHECK(cudaDeviceSynchronize());
-    for (int i = 4; i < argc; i++)
-        measure(argv[i], jobs, variant == "fixed");
+    for (const char *mistake : {"host-sync", "pageable-copy", "event-wait", "one-stream"})
+        measure(mistake, jobs, variant == "fixed");
+    // This one runs two jobs side by side as it stands.
+    if (variant != "plain")
+        measure("slow-kernel", jobs, variant == "fixed");
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 4) {
+        std::fprintf(stderr, "usage: %s WORK plain|beside|fixed SIZE...\n", argv[0]);
+        return 2;
+    }
+    const std::vector<cudaStream_t> streams = make_streams(STREAMS, cudaStreamDefault);
+    for (int i = 3; i < argc; i++)
+        measure_all({argv[1], whole_number(argv[i]), streams}, argv[2]);
 }

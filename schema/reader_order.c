@@ -69,14 +69,7 @@ static size_t first_above(const struct sort_key *keys, size_t count, int64_t key
         first -= step < first ? step : first;
     for (size_t step = 1; end < count && keys[end].key <= key; step *= 2)
         end += step < count - end ? step : count - end;
-    while (first < end) {
-        size_t middle = first + (end - first) / 2;
-        if (keys[middle].key <= key)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    return first + FIRST_NOT(i, end - first, keys[first + i].key <= key);
 }
 
 static void join_calls(struct trace *trace)

@@ -2,15 +2,7 @@
 
 static size_t first_ending_after(const struct writer_process *process, uint64_t address)
 {
-    size_t first = 0;
-    for (size_t end = process->buffers.count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (process->buffers.items[middle].end <= address)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    return FIRST_NOT(i, process->buffers.count, process->buffers.items[i].end <= address);
 }
 
 const struct live_buffer *writer_buffer_at(const struct writer_process *process, uint64_t address)

@@ -70,14 +70,7 @@ void ranges_free(struct range_index *index)
 
 static uint32_t look_up(const struct range_track *track, int64_t at_ns, int64_t *until_ns)
 {
-    size_t past = 0;
-    for (size_t end = track->changes.count; past < end;) {
-        size_t middle = past + (end - past) / 2;
-        if (track->changes.items[middle].at_ns <= at_ns)
-            past = middle + 1;
-        else
-            end = middle;
-    }
+    size_t past = FIRST_NOT(i, track->changes.count, track->changes.items[i].at_ns <= at_ns);
     if (until_ns && past < track->changes.count)
         *until_ns = min64(*until_ns, track->changes.items[past].at_ns);
     return past ? track->changes.items[past - 1].range : NONE;

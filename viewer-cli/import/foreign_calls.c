@@ -125,14 +125,8 @@ static void fold_polls(struct foreign *foreign)
 
 static void find_thread(const struct foreign *foreign, struct record_overhead *overhead)
 {
-    size_t past = 0;
-    for (size_t end = foreign->calls.count; past < end;) {
-        size_t middle = past + (end - past) / 2;
-        if (foreign->calls.items[middle].start_ns <= overhead->start_ns)
-            past = middle + 1;
-        else
-            end = middle;
-    }
+    size_t past =
+        FIRST_NOT(i, foreign->calls.count, foreign->calls.items[i].start_ns <= overhead->start_ns);
     for (size_t at = past; at-- > 0 && past - at <= LOOK_BACK_CALLS;) {
         const struct foreign_call *call = &foreign->calls.items[at];
         if (!overhead->thread || call->end_ns >= overhead->end_ns)

@@ -1,5 +1,6 @@
 #include "viewer-cli/model/contention.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* By how much a measured sensitivity may be off beside other kernels, and how far beyond the
@@ -12,45 +13,88 @@
 #define WORST_LOAD 1.5
 #define THRASHING 1.1
 
-/* The share that a kernel feels of the load of one with the other bound. They were measured on one
- * pair on an H200, each of which filled half of every SM. */
-static const double across_bounds[BOUND_COUNT] = {[BOUND_BY_SMS] = 0.07, [BOUND_BY_MEMORY] = 0.55};
+/* A kernel that only streams through memory still asks this much of the SMs, of what a typical one
+ * would. Set from one pair on an H200, each of which filled half of every SM. */
+#define STREAMING_SHARE 0.1
 
-double contention_others(const struct pool_load *all, const struct footprint *own, double own_load)
+/* A kernel ends with its busiest SM, which holds up to this many blocks more than the average.
+ * Chosen on the tuning sizes. */
+#define UNEVEN_BLOCKS 0.4
+
+struct demand contention_demand(const struct footprint *footprint, int64_t blocks)
 {
-    double others = -own_load;
-    for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
-        others += all->by_bound[bound] *
-                  (bound && own->bound && bound != own->bound ? across_bounds[own->bound] : 1);
-    return others;
+    double typical = footprint->block_load * (double)blocks;
+    double memory = footprint->block_bandwidth * (double)blocks;
+    return (struct demand){lesser(1, greater(typical, memory)),
+                           typical * greater(1 - footprint->memory_share, STREAMING_SHARE), memory,
+                           (double)blocks / greater(footprint->sms, 1)};
 }
 
-static double unseen_factor(enum outlook outlook, double own_load, double others)
+/* How many times longer each request takes under a demand than with no queue. The third power fits
+ * both the SMs and the memory of an H100, on the tuning sizes. */
+static double queueing(double demand)
 {
-    if (outlook != OUTLOOK_WORST)
-        return outlook == OUTLOOK_BEST ? 1 : greater(1, own_load + others);
+    return cbrt(1 + demand * demand * demand);
+}
+
+double contention_demand_at(double utilization)
+{
+    return utilization / cbrt(1 - utilization * utilization * utilization);
+}
+
+/* A kernel feels a longer queue for the time that it spends on the resource, or keeps it busy. */
+static double queueing_factor(double own, double all, double time_share)
+{
+    double alone = queueing(own);
+    return 1 + greater(time_share, own / alone) * (queueing(all) / alone - 1);
+}
+
+static double likely_factor(const struct footprint *footprint, const struct demand *own,
+                            const struct demand *all)
+{
+    double busiest = lesser(ceil(all->blocks_per_sm), all->blocks_per_sm + UNEVEN_BLOCKS);
+    double on_sms =
+        all->blocks_per_sm <= 1
+            ? 1
+            : queueing_factor(own->sms * ceil(own->blocks_per_sm) / own->blocks_per_sm,
+                              all->sms * busiest / all->blocks_per_sm, 1 - footprint->memory_share);
+    double in_memory =
+        own->memory > 0 ? queueing_factor(own->memory, all->memory, footprint->memory_share) : 1;
+    return greater(1, greater(on_sms, in_memory));
+}
+
+static double unseen_factor(enum outlook outlook, const struct footprint *footprint,
+                            const struct demand *own, const struct demand *all)
+{
+    if (outlook == OUTLOOK_BEST)
+        return 1;
+    double likely = likely_factor(footprint, own, all);
     /* Memory gets slower with each request in flight, long before its bandwidth is used up. */
-    double in_turns = 1 + THRASHING * others / own_load;
-    return lesser(in_turns, 1 + WORST_LOAD * others);
+    double others = all->load - own->load;
+    double in_turns = 1 + THRASHING * others / own->load;
+    return outlook == OUTLOOK_LIKELY ? likely
+                                     : greater(likely, lesser(in_turns, 1 + WORST_LOAD * others));
 }
 
-double contention_factor(const struct slowdown *seen, enum outlook outlook, double own_load,
-                         double others)
+double contention_factor(const struct slowdown *seen, enum outlook outlook,
+                         const struct footprint *footprint, const struct demand *own,
+                         const struct demand *all)
 {
     static const double margins[OUTLOOK_COUNT] = {1, 1 / SEEN_MARGIN, SEEN_MARGIN};
-    if (own_load <= 0 || others <= 0)
+    double others = all->load - own->load;
+    if (own->load <= 0 || others <= 0)
         return 1;
     if (seen->factor <= 0)
-        return unseen_factor(outlook, own_load, others);
+        return unseen_factor(outlook, footprint, own, all);
     double known_load = SEEN_MARGIN * seen->most_load;
     double sensitivity = seen->sensitivity * margins[outlook];
     if (outlook == OUTLOOK_BEST || others <= known_load)
         return 1 + sensitivity * lesser(others, known_load);
     /* A slowdown measured beside a small kernel does not predict the slowdown beside a large one.
      * One measured beside a large kernel does. */
-    bool was_heavy = unseen_factor(OUTLOOK_LIKELY, own_load, seen->most_load) >= SLOWED;
-    double unseen = unseen_factor(outlook, own_load, others);
-    return greater(1 + sensitivity * others, was_heavy && outlook == OUTLOOK_LIKELY ? 1 : unseen);
+    if (outlook == OUTLOOK_LIKELY && own->load + seen->most_load >= SLOWED)
+        return 1 + sensitivity * others;
+    return greater(1 + sensitivity * others, unseen_factor(outlook, footprint, own, all));
 }
 
 void contention_free(struct contention *contention)

@@ -30,20 +30,27 @@ struct contention {
 
 void contention_free(struct contention *contention);
 
-/* The share of the device's throughput that so many blocks of a typical kernel use, from 0 to 1. */
-static inline double contention_load(const struct footprint *footprint, int64_t blocks)
-{
-    return lesser(1, footprint->block_load * (double)blocks);
-}
-
-/* The loads of all the kernels on some SMs, by what bounds each. */
-struct pool_load {
-    double by_bound[BOUND_COUNT];
+/* What some resident blocks ask of the GPU. 1 is all that it has. */
+struct demand {
+    double load; /* from the launch alone, and at most 1 for each kernel */
+    double sms, memory;
+    double blocks_per_sm;
 };
 
-/* The load that one of those kernels feels from the others. */
-double contention_others(const struct pool_load *all, const struct footprint *own, double own_load);
+struct demand contention_demand(const struct footprint *footprint, int64_t blocks);
 
-/* How many times longer a kernel takes beside the load of `others` than alone. */
-double contention_factor(const struct slowdown *seen, enum outlook outlook, double own_load,
-                         double others);
+static inline void demand_add(struct demand *all, const struct demand *one)
+{
+    all->load += one->load;
+    all->sms += one->sms;
+    all->memory += one->memory;
+    all->blocks_per_sm += one->blocks_per_sm;
+}
+
+/* The demand under which a resource is busy for this share of the time, which is below 1. */
+double contention_demand_at(double utilization);
+
+/* How many times longer a kernel takes than alone. `all` includes its `own` demand. */
+double contention_factor(const struct slowdown *seen, enum outlook outlook,
+                         const struct footprint *footprint, const struct demand *own,
+                         const struct demand *all);

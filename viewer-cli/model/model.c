@@ -4,15 +4,9 @@ int64_t model_paused_within(const struct model *model, uint32_t process, int64_t
                             int64_t to_ns)
 {
     const struct trace_overhead *pauses = model->pauses.items;
-    size_t at = 0;
-    for (size_t end = model->pauses.count; at < end;) {
-        size_t middle = at + (end - at) / 2;
-        if (pauses[middle].process < process ||
-            (pauses[middle].process == process && pauses[middle].end_ns <= from_ns))
-            at = middle + 1;
-        else
-            end = middle;
-    }
+    size_t at = FIRST_NOT(i, model->pauses.count,
+                          pauses[i].process < process ||
+                              (pauses[i].process == process && pauses[i].end_ns <= from_ns));
     int64_t total_ns = 0;
     for (; at < model->pauses.count && pauses[at].process == process && pauses[at].start_ns < to_ns;
          at++) {

@@ -5,22 +5,17 @@
 #include "schema/trace.h"
 
 /* What a launch asks of its device. */
-enum bound {
-    BOUND_UNKNOWN,
-    BOUND_BY_SMS,
-    BOUND_BY_MEMORY,
-    BOUND_COUNT,
-};
-
 struct footprint {
     struct occupancy occupancy;
     int64_t blocks;
-    int64_t wave_blocks;         /* how many the empty device holds; 0 if that is not known */
-    double block_load;           /* see contention_load */
+    int64_t wave_blocks; /* how many the empty device holds; 0 if that is not known */
+    double block_load;   /* the share of all SMs that one block of a typical kernel keeps busy */
     int32_t shared_config_bytes; /* what it sets an empty SM to; 0 if not known */
     int32_t sms;                 /* that it may use */
     bool is_cooperative;         /* its blocks start all at once, or not at all */
-    enum bound bound;
+    /* From the size of its buffers; both 0 where that says nothing. */
+    double block_bandwidth; /* the share of the memory's bandwidth that one block asks for */
+    double memory_share;    /* of its time, spent waiting for memory */
 };
 
 struct block_needs block_needs_of(const struct trace_shape *shape);

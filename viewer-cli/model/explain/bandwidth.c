@@ -1,51 +1,82 @@
 #include "viewer-cli/model/explain/bandwidth.h"
 
-/* Choices, as shares of the peak bandwidth that one pass over its buffers would need. Above the
- * last, a kernel cannot have used all of them, and their size says nothing. */
-#define LIGHT 0.05
-#define HEAVY 0.4
-#define IMPOSSIBLE 1.5
+/* These were measured on an H100, on the tuning sizes of bench/accuracy.py: the share of the peak
+ * that reads reach, what a byte that is read and written back costs, the latency of memory, and the
+ * bytes that a thread has in flight if it does nothing but stream. */
+#define REACHABLE 0.95
+#define UPDATE_COST 2.2
+#define LATENCY_NS 600.0
+#define STREAMING_BYTES 16.0
+
+/* Choices. Above the first two, a kernel cannot have used all of its buffers, and their size says
+ * nothing. Under the third, arithmetic hides the wait for memory. The last keeps the demand finite.
+ */
+#define IMPOSSIBLE_SHARE 1.5
+#define IMPOSSIBLE_BYTES 128.0
+#define HIDDEN_BYTES 6.0
+#define MOST_UTILIZATION 0.97
 
 struct tally {
-    double streaming_ns; /* for one pass at the peak */
+    double read_bytes, written_bytes; /* the latter may be read too */
     double ns;
+    uint32_t device;
 };
 
 /* Each buffer counts from the address that names it to its end. */
-static double named_bytes(const struct trace *trace, const struct trace_touch_set *set)
+static void count_in(struct tally *tally, const struct model *model, uint32_t op)
 {
-    double bytes = 0;
-    for (uint32_t at = set->first; at < set->first + set->count; at++) {
-        const struct trace_region *region = &trace->regions.items[trace->touches.items[at]];
+    const struct trace *trace = model->trace;
+    const struct trace_touch_set *set = trace_touches_of(trace, op);
+    double bytes[2] = {0};
+    for (uint32_t at = 0; set && at < set->count; at++) {
+        const struct trace_region *region =
+            &trace->regions.items[trace->touches.items[set->first + at]];
         if (region->access == ACCESS_TABLE)
-            return 0;
+            return;
         if (region->buffer != NONE)
-            bytes += (double)trace->buffers.items[region->buffer].bytes - (double)region->offset;
+            bytes[region->access != ACCESS_READ] +=
+                (double)trace->buffers.items[region->buffer].bytes - (double)region->offset;
     }
-    return bytes;
+    if (bytes[0] + bytes[1] <= 0)
+        return;
+    tally->read_bytes += bytes[0];
+    tally->written_bytes += bytes[1];
+    tally->ns += (double)(trace->ops.items[op].end_ns - trace->ops.items[op].start_ns);
+    tally->device = model_device_of(model, op);
+}
+
+/* Takes the kernel to pass over its buffers once. If it has no input that it only reads, then it
+ * updates them. */
+static void guess(struct footprint *footprint, const struct tally *tally, double peak_bytes_per_ns,
+                  double block_threads)
+{
+    double blocks = (double)footprint_first_wave(footprint);
+    double bytes_per_ns = (tally->read_bytes + tally->written_bytes) / tally->ns;
+    double in_flight_bytes = bytes_per_ns * LATENCY_NS / (blocks * block_threads);
+    double share = bytes_per_ns / peak_bytes_per_ns;
+    if (!(share < IMPOSSIBLE_SHARE && in_flight_bytes < IMPOSSIBLE_BYTES))
+        return;
+    double utilization =
+        lesser(share * (tally->read_bytes > 0 ? 1 : UPDATE_COST) / REACHABLE, MOST_UTILIZATION);
+    footprint->block_bandwidth = contention_demand_at(utilization) / blocks;
+    footprint->memory_share = greater(utilization, lesser(1, (in_flight_bytes - HIDDEN_BYTES) /
+                                                                 (STREAMING_BYTES - HIDDEN_BYTES)));
 }
 
 void bandwidth_guess(struct model *model)
 {
     const struct trace *trace = model->trace;
     struct tally *tallies = memory_zeroed(trace->shapes.count, sizeof *tallies);
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        const struct trace_op *row = &trace->ops.items[op];
-        const struct trace_touch_set *set = trace_touches_of(trace, op);
-        double bytes =
-            set && trace_shape_of(trace, op)->kind == OP_KERNEL ? named_bytes(trace, set) : 0;
-        double peak = trace->devices.items[model_device_of(model, op)].memory_gb_per_s;
-        if (bytes > 0 && peak > 0) {
-            tallies[row->shape].streaming_ns += bytes / peak;
-            tallies[row->shape].ns += (double)(row->end_ns - row->start_ns);
-        }
-    }
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        if (trace_shape_of(trace, op)->kind == OP_KERNEL)
+            count_in(&tallies[trace->ops.items[op].shape], model, op);
     for (size_t shape = 0; shape < trace->shapes.count; shape++) {
-        double share =
-            tallies[shape].ns > 0 ? tallies[shape].streaming_ns / tallies[shape].ns : IMPOSSIBLE;
-        model->footprints[shape].bound = share < LIGHT                          ? BOUND_BY_SMS
-                                         : share >= HEAVY && share < IMPOSSIBLE ? BOUND_BY_MEMORY
-                                                                                : BOUND_UNKNOWN;
+        const struct tally *tally = &tallies[shape];
+        double peak = tally->ns > 0 ? trace->devices.items[tally->device].memory_gb_per_s : 0;
+        if (peak > 0 && footprint_first_wave(&model->footprints[shape]) > 0 &&
+            trace->shapes.items[shape].threads > 0)
+            guess(&model->footprints[shape], tally, peak,
+                  (double)trace->shapes.items[shape].threads);
     }
     free(tallies);
 }

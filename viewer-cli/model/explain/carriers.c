@@ -52,15 +52,7 @@ uint32_t carriers_mark_path(struct model *model, const struct ancestry *ancestry
 
 static size_t first_wait_from(const struct finder *finder, uint32_t call)
 {
-    size_t first = 0;
-    for (size_t end = finder->host_waits.count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (finder->host_waits.items[middle] < call)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    return FIRST_NOT(i, finder->host_waits.count, finder->host_waits.items[i] < call);
 }
 
 static bool orders(struct finder *finder, uint32_t call, const struct conflict *conflict)

@@ -23,15 +23,7 @@ static int compare_starts(const void *left, const void *right)
 
 static uint32_t first_from(const struct start *starts, uint32_t count, struct start wanted)
 {
-    uint32_t first = 0;
-    for (uint32_t end = count; first < end;) {
-        uint32_t middle = first + (end - first) / 2;
-        if (compare_starts(&starts[middle], &wanted) < 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    return (uint32_t)FIRST_NOT(i, count, compare_starts(&starts[i], &wanted) < 0);
 }
 
 /* If no kernel names an address inside a buffer, one that names its start may use all of it. */

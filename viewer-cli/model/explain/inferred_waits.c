@@ -53,14 +53,8 @@ static uint32_t last_ended(struct inference *inference, int64_t by_ns, uint32_t 
     const struct trace *trace = inference->model->trace;
     if (!inference->by_end)
         sort_by_end(inference);
-    size_t past = 0;
-    for (size_t end = trace->ops.count; past < end;) {
-        size_t middle = past + (end - past) / 2;
-        if (trace->ops.items[inference->by_end[middle]].end_ns <= by_ns)
-            past = middle + 1;
-        else
-            end = middle;
-    }
+    size_t past =
+        FIRST_NOT(i, trace->ops.count, trace->ops.items[inference->by_end[i]].end_ns <= by_ns);
     for (size_t at = past; at-- > 0 && past - at <= LOOK_BACK_OPS;) {
         uint32_t op = inference->by_end[at];
         const struct trace_op *row = &trace->ops.items[op];

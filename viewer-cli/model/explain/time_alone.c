@@ -7,7 +7,7 @@
 struct running {
     uint32_t op, beside;
     double share; /* of its usual room, now */
-    double load;
+    struct demand demand;
     double full_ns;          /* progress made with all the room that it can use */
     double short_of_room_ns; /* time spent with less, */
     double partial_ns;       /* and the progress made in that time */
@@ -28,12 +28,12 @@ struct estimator {
     struct sharing *sharings;
 };
 
-/* Gives each kernel, oldest first, the room that the older ones leave. Returns their load. */
-static struct pool_load share_out(struct estimator *estimator, struct sweep *sweep)
+/* Gives each kernel, oldest first, the room that the older ones leave. Returns their demand. */
+static struct demand share_out(struct estimator *estimator, struct sweep *sweep)
 {
     const struct model *model = estimator->model;
     const struct trace *trace = model->trace;
-    struct pool_load load = {0};
+    struct demand all = {0};
     estimator->residents.count = 0;
     array_each (kernel, &sweep->running) {
         const struct trace_op *row = &trace->ops.items[kernel->op];
@@ -50,10 +50,10 @@ static struct pool_load share_out(struct estimator *estimator, struct sweep *swe
             kernel->beside = sweep->running.items[kernel == sweep->running.items].op;
         kernel->share = (double)held / (double)wanted;
         array_push(&estimator->residents, (struct resident){footprint, held});
-        kernel->load = contention_load(footprint, held);
-        load.by_bound[footprint->bound] += kernel->load;
+        kernel->demand = contention_demand(footprint, held);
+        demand_add(&all, &kernel->demand);
     }
-    return load;
+    return all;
 }
 
 /* The length of one block, for a kernel that has a single wave when it is alone. With too little
@@ -89,8 +89,8 @@ static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t 
 {
     size_t count = sweep->running.count;
     sweep->running.items[0].share = 1;
-    sweep->running.items[0].load = 0;
-    struct pool_load load = count > 1 ? share_out(estimator, sweep) : (struct pool_load){0};
+    sweep->running.items[0].demand = (struct demand){0};
+    struct demand all = count > 1 ? share_out(estimator, sweep) : (struct demand){0};
     double length_ns = (double)(until_ns - sweep->now_ns);
     sweep->now_ns = until_ns;
 
@@ -98,12 +98,11 @@ static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t 
     array_each (kernel, &sweep->running) {
         const struct trace_op *row = &estimator->model->trace->ops.items[kernel->op];
         bool ends = row->end_ns <= until_ns;
-        double others =
-            contention_others(&load, model_footprint(estimator->model, kernel->op), kernel->load);
         double progress_ns = length_ns;
         if (estimator->alone_ns)
-            progress_ns /= contention_factor(&estimator->model->slowdowns[row->shape],
-                                             estimator->outlook, kernel->load, others);
+            progress_ns /= contention_factor(
+                &estimator->model->slowdowns[row->shape], estimator->outlook,
+                model_footprint(estimator->model, kernel->op), &kernel->demand, &all);
         /* A kernel that ended must have had room, even where our estimate of the SMs gives it none.
          */
         if (kernel->share >= 1 || (ends && kernel->share <= 0)) {
@@ -114,7 +113,7 @@ static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t 
         }
         kernel->shared_ns += count > 1 ? length_ns : 0;
         kernel->kernel_ns += (double)count * length_ns;
-        kernel->load_ns += others * length_ns;
+        kernel->load_ns += (all.load - kernel->demand.load) * length_ns;
         if (ends)
             conclude(estimator, kernel);
         else

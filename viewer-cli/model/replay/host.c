@@ -133,6 +133,17 @@ static int64_t unexplained_part(const struct model *model, uint32_t call)
     return last->cause == CAUSE_UNEXPLAINED ? last->end_ns - last->start_ns : 0;
 }
 
+/* An event wait that carries data is still made, for another event. */
+static bool is_gone(const struct replay *replay, uint32_t call)
+{
+    const struct model *model = replay->model;
+    enum role role = model_role(model, call);
+    if (role == ROLE_CALLBACK)
+        return scenario_fixes_call(replay->scenario, model, CAUSE_HOST_CALLBACK, call);
+    return role == ROLE_EVENT_WAIT && model->calls[call].data != DATA_SHARED &&
+           scenario_fixes_call(replay->scenario, model, CAUSE_EVENT_WAIT, call);
+}
+
 static int64_t run_without_waiting(struct replay *replay, uint32_t call, int64_t entered_ns)
 {
     const struct model *model = replay->model;
@@ -142,9 +153,7 @@ static int64_t run_without_waiting(struct replay *replay, uint32_t call, int64_t
     bool is_unblocked = scenario_unblocks(replay->scenario, model, call);
     if (is_unblocked)
         length_ns = facts->first_op == NONE ? 0 : min64(length_ns, model->call_cost_ns);
-    bool is_gone = model_role(model, call) == ROLE_CALLBACK &&
-                   scenario_fixes_call(replay->scenario, model, CAUSE_HOST_CALLBACK, call);
-    if (is_gone ||
+    if (is_gone(replay, call) ||
         ((is_unblocked || !facts->cause) && launching_is_free(replay, call, row->end_ns)))
         length_ns = 0;
     issue_ops(replay, call, entered_ns - row->start_ns, entered_ns, entered_ns + length_ns);

@@ -15,7 +15,8 @@ struct kernel {
     double remaining; /* blocks not yet done */
     double wave_ns;
     double left_ns; /* at full speed, until its last wave begins or, once it has, ends */
-    double load, speed;
+    double speed;
+    struct demand demand;
 };
 
 /* Of one pool of SMs. */
@@ -117,18 +118,18 @@ static void place_blocks(struct replay *replay, struct sm_state *state)
                 state->queue.count * sizeof *state->queue.items);
 }
 
-static void weigh(struct kernel *kernel, struct pool_load *all)
+static void weigh(struct kernel *kernel, struct demand *all)
 {
-    kernel->load = contention_load(kernel->footprint, kernel->held);
-    all->by_bound[kernel->footprint->bound] += kernel->load;
+    kernel->demand = contention_demand(kernel->footprint, kernel->held);
+    demand_add(all, &kernel->demand);
 }
 
 /* Returns how long the kernel then needs until something changes. */
 static double set_speed(const struct replay *replay, struct kernel *kernel,
-                        const struct pool_load *all)
+                        const struct demand *all)
 {
-    double factor = contention_factor(kernel->slowdown, replay->contention->outlook, kernel->load,
-                                      contention_others(all, kernel->footprint, kernel->load));
+    double factor = contention_factor(kernel->slowdown, replay->contention->outlook,
+                                      kernel->footprint, &kernel->demand, all);
     kernel->speed = 1 / factor;
     return greater(kernel->left_ns, 0) * factor;
 }
@@ -146,7 +147,7 @@ static void settle(struct replay *replay, uint32_t pool)
     place_blocks(replay, state);
     struct kernel *head =
         state->queue.count && state->queue.items[0].held ? state->queue.items : NULL;
-    struct pool_load load = {0};
+    struct demand load = {0};
     if (head)
         weigh(head, &load);
     array_each (kernel, &state->placed)
