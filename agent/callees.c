@@ -144,6 +144,19 @@ static bool pass_up(const struct call_graph *graph, uint8_t *flags)
     return has_changed;
 }
 
+/* Such as Array<float>::rank. CUDA allows a class no static member but constants, to which NVRTC
+ * gives memory all the same. A variable that is itself a template ends with its arguments. */
+static bool is_member_of_template(const char *symbol)
+{
+    size_t length = strlen(symbol);
+    if (strncmp(symbol, "_ZN", 3) != 0 || strcmp(symbol + length - 2, "EE") == 0)
+        return false;
+    char *at = (char *)symbol + 3;
+    for (size_t name; *at >= '1' && *at <= '9' && (name = strtoul(at, &at, 10)) <= strlen(at);)
+        at += name;
+    return *at == 'I';
+}
+
 /* The compiler's own strings and tables are no variables of the program's, nor are the empty
  * objects in Thrust's and libcu++'s headers. */
 static bool has_globals(const struct call_graph *graph)
@@ -153,7 +166,7 @@ static bool has_globals(const struct call_graph *graph)
     for (uint32_t index = 0; index < graph->symbols.size / sizeof symbol; index++) {
         const char *name = read_symbol(graph, index, &symbol);
         if (name && symbol.st_size > 1 && ELF64_ST_TYPE(symbol.st_info) != STT_FUNC &&
-            *name != '$' && strncmp(name, "__", 2) != 0 &&
+            *name != '$' && strncmp(name, "__", 2) != 0 && !is_member_of_template(name) &&
             read_item(graph->sections, symbol.st_shndx, &section, sizeof section) &&
             section.sh_flags & SHF_WRITE && !(section.sh_flags & SHF_INFO_LINK))
             return true;

@@ -112,6 +112,8 @@ static bool is_negligible(const struct trial *trial, const struct evidence *evid
 /* A long wait whose fix gains little is listed too, so that the user does not chase it. */
 static bool is_worth_listing(const struct trial *trial, const struct finding *finding)
 {
+    if (finding->cause == CAUSE_EVENT_WAIT && finding->evidence.data == DATA_SHARED)
+        return finding->is_of_note || finding->standing == STANDING_MASKED;
     if (finding->standing != STANDING_MINOR)
         return true;
     if (cause_has(finding->cause, CAUSE_REDESIGNS))

@@ -7,19 +7,31 @@ struct gatherer {
     uint32_t device;
 };
 
+/* An event that was recorded late counts as kept, unless moving it gains something of note. */
+static bool is_kept(const struct gatherer *gatherer, enum cause cause, enum data data)
+{
+    if (data != DATA_SHARED || cause != CAUSE_EVENT_WAIT)
+        return data == DATA_KEPT;
+    array_each (finding, gatherer->findings)
+        if (finding->device == gatherer->device && finding->cause == cause &&
+            finding->evidence.data >= DATA_SHARED)
+            return false;
+    return true;
+}
+
 /* Following its own stream is what most operations should do, and is not worth a list. */
 static void add_wait(const struct model *model, void *context, struct wait wait)
 {
     struct gatherer *gatherer = context;
     enum data data = wait_data(model, &wait);
-    if (data < DATA_UNKNOWN || wait.cause == CAUSE_STREAM_ORDER)
+    if (data == DATA_NONE || wait.cause == CAUSE_STREAM_ORDER)
         return;
     uint32_t site = wait_site(model, &wait);
     array_each (finding, gatherer->findings)
         finding->needed_waits += finding->device == gatherer->device &&
                                  finding->cause == wait.cause && data > finding->evidence.data &&
                                  wait_site(model, &finding->evidence.example) == site;
-    if (data != DATA_KEPT)
+    if (!is_kept(gatherer, wait.cause, data))
         return;
     uint32_t index = map_number(&gatherer->places, pair_key(wait.cause, site));
     if (index == gatherer->list.count || !gatherer->list.items)

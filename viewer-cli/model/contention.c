@@ -21,6 +21,12 @@
  * Chosen on the tuning sizes. */
 #define UNEVEN_BLOCKS 0.4
 
+/* Choices. A load that should slow nothing still counts as a little pressure, so that a slowdown
+ * seen beside it can be replayed. From the second on, a measurement also predicts heavier company.
+ */
+#define LIGHT_PRESSURE 0.2
+#define HEAVY_PRESSURE 0.2
+
 struct demand contention_demand(const struct footprint *footprint, int64_t blocks)
 {
     double typical = footprint->block_load * (double)blocks;
@@ -49,17 +55,18 @@ static double queueing_factor(double own, double all, double time_share)
     return 1 + greater(time_share, own / alone) * (queueing(all) / alone - 1);
 }
 
-static double likely_factor(const struct footprint *footprint, const struct demand *own,
-                            const struct demand *all)
+/* Its duration alone is that of full waves, however few of its blocks are resident now. */
+static double likely_factor(const struct footprint *footprint, const struct demand *all)
 {
+    struct demand alone = contention_demand(footprint, footprint_first_wave(footprint));
     double busiest = lesser(ceil(all->blocks_per_sm), all->blocks_per_sm + UNEVEN_BLOCKS);
     double on_sms =
         all->blocks_per_sm <= 1
             ? 1
-            : queueing_factor(own->sms * ceil(own->blocks_per_sm) / own->blocks_per_sm,
+            : queueing_factor(alone.sms * ceil(alone.blocks_per_sm) / alone.blocks_per_sm,
                               all->sms * busiest / all->blocks_per_sm, 1 - footprint->memory_share);
     double in_memory =
-        own->memory > 0 ? queueing_factor(own->memory, all->memory, footprint->memory_share) : 1;
+        alone.memory > 0 ? queueing_factor(alone.memory, all->memory, footprint->memory_share) : 1;
     return greater(1, greater(on_sms, in_memory));
 }
 
@@ -68,7 +75,7 @@ static double unseen_factor(enum outlook outlook, const struct footprint *footpr
 {
     if (outlook == OUTLOOK_BEST)
         return 1;
-    double likely = likely_factor(footprint, own, all);
+    double likely = likely_factor(footprint, all);
     /* Memory gets slower with each request in flight, long before its bandwidth is used up. */
     double others = all->load - own->load;
     double in_turns = 1 + THRASHING * others / own->load;
@@ -76,25 +83,34 @@ static double unseen_factor(enum outlook outlook, const struct footprint *footpr
                                      : greater(likely, lesser(in_turns, 1 + WORST_LOAD * others));
 }
 
+double contention_pressure(const struct footprint *footprint, const struct demand *own,
+                           const struct demand *all)
+{
+    double others = all->load - own->load;
+    return own->load > 0 && others > 0 ? likely_factor(footprint, all) - 1 + LIGHT_PRESSURE * others
+                                       : 0;
+}
+
 double contention_factor(const struct slowdown *seen, enum outlook outlook,
                          const struct footprint *footprint, const struct demand *own,
                          const struct demand *all)
 {
     static const double margins[OUTLOOK_COUNT] = {1, 1 / SEEN_MARGIN, SEEN_MARGIN};
-    double others = all->load - own->load;
-    if (own->load <= 0 || others <= 0)
+    if (own->load <= 0 || all->load <= own->load)
         return 1;
     if (seen->factor <= 0)
         return unseen_factor(outlook, footprint, own, all);
-    double known_load = SEEN_MARGIN * seen->most_load;
+    double pressure = contention_pressure(footprint, own, all);
+    double known = SEEN_MARGIN * seen->most_pressure;
     double sensitivity = seen->sensitivity * margins[outlook];
-    if (outlook == OUTLOOK_BEST || others <= known_load)
-        return 1 + sensitivity * lesser(others, known_load);
+    if (outlook == OUTLOOK_BEST || pressure <= known)
+        return 1 + sensitivity * lesser(pressure, known);
     /* A slowdown measured beside a small kernel does not predict the slowdown beside a large one.
      * One measured beside a large kernel does. */
-    if (outlook == OUTLOOK_LIKELY && own->load + seen->most_load >= SLOWED)
-        return 1 + sensitivity * others;
-    return greater(1 + sensitivity * others, unseen_factor(outlook, footprint, own, all));
+    if (seen->most_pressure < HEAVY_PRESSURE)
+        return greater(1 + sensitivity * known, unseen_factor(outlook, footprint, own, all));
+    return greater(1 + sensitivity * pressure,
+                   outlook == OUTLOOK_LIKELY ? 1 : unseen_factor(outlook, footprint, own, all));
 }
 
 void contention_free(struct contention *contention)

@@ -17,10 +17,10 @@ enum outlook {
 
 /* What the trace shows of one launch shape. */
 struct slowdown {
-    int64_t alone_ns;   /* its usual duration alone; 0 if it never was, or if that varies */
-    double factor;      /* how many times longer it took beside others; 0 if that was not seen */
-    double sensitivity; /* what each unit of their load added to that factor */
-    double most_load;   /* the heaviest that they put beside it */
+    int64_t alone_ns;     /* its usual duration alone; 0 if it never was, or if that varies */
+    double factor;        /* how many times longer it took beside others; 0 if that was not seen */
+    double sensitivity;   /* what each unit of their pressure added to that factor */
+    double most_pressure; /* the heaviest that they put beside it */
 };
 
 struct contention {
@@ -49,6 +49,10 @@ static inline void demand_add(struct demand *all, const struct demand *one)
 
 /* The demand under which a resource is busy for this share of the time, which is below 1. */
 double contention_demand_at(double utilization);
+
+/* About the share by which the others would slow a kernel that the trace never shows beside any. */
+double contention_pressure(const struct footprint *footprint, const struct demand *own,
+                           const struct demand *all);
 
 /* How many times longer a kernel takes than alone. `all` includes its `own` demand. */
 double contention_factor(const struct slowdown *seen, enum outlook outlook,

@@ -108,6 +108,9 @@ char *data_help(enum data data, enum cause cause, const char *fix)
     case DATA_UNKNOWN:
         return text_format("is the order needed? If not: %s", fix);
     case DATA_SHARED:
+        if (cause == CAUSE_EVENT_WAIT)
+            return text_copy("wait for no more than the data needs: record an event right after "
+                             "the last operation that shares a buffer, and wait for that one");
         return text_format("order the work that shares a buffer with cudaEventRecord and "
                            "cudaStreamWaitEvent; then %s",
                            cause == CAUSE_HOST_SYNC ? "the host need not wait" : fix);

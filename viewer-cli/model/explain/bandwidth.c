@@ -1,20 +1,21 @@
 #include "viewer-cli/model/explain/bandwidth.h"
 
 /* These were measured on an H100, on the tuning sizes of bench/accuracy.py: the share of the peak
- * that reads reach, what a byte that is read and written back costs, the latency of memory, and the
- * bytes that a thread has in flight if it does nothing but stream. */
+ * that reads reach, what a byte that is read and written back costs, and the latency of memory. */
 #define REACHABLE 0.95
 #define UPDATE_COST 2.2
 #define LATENCY_NS 600.0
-#define STREAMING_BYTES 16.0
 
 /* Choices. Above the first two, a kernel cannot have used all of its buffers, and their size says
- * nothing. Under the third, arithmetic hides the wait for memory. The last keeps the demand finite.
- */
+ * nothing. The last keeps the demand finite. */
 #define IMPOSSIBLE_SHARE 1.5
 #define IMPOSSIBLE_BYTES 128.0
-#define HIDDEN_BYTES 6.0
 #define MOST_UTILIZATION 0.97
+
+/* The bytes that each thread has in flight. A kernel that adds two arrays of floats has 12, and
+ * does nothing but wait for memory. cuBLAS's products have about 5, and hide that wait. */
+#define STREAMING_BYTES 12.0
+#define HIDDEN_BYTES 5.0
 
 struct tally {
     double read_bytes, written_bytes; /* the latter may be read too */
@@ -56,11 +57,12 @@ static void guess(struct footprint *footprint, const struct tally *tally, double
     double share = bytes_per_ns / peak_bytes_per_ns;
     if (!(share < IMPOSSIBLE_SHARE && in_flight_bytes < IMPOSSIBLE_BYTES))
         return;
-    double utilization =
-        lesser(share * (tally->read_bytes > 0 ? 1 : UPDATE_COST) / REACHABLE, MOST_UTILIZATION);
+    double cost = tally->read_bytes > 0 ? 1 : UPDATE_COST;
+    double utilization = lesser(share * cost / REACHABLE, MOST_UTILIZATION);
     footprint->block_bandwidth = contention_demand_at(utilization) / blocks;
-    footprint->memory_share = greater(utilization, lesser(1, (in_flight_bytes - HIDDEN_BYTES) /
-                                                                 (STREAMING_BYTES - HIDDEN_BYTES)));
+    footprint->memory_share =
+        greater(utilization, lesser(1, (in_flight_bytes * cost - HIDDEN_BYTES) /
+                                           (STREAMING_BYTES - HIDDEN_BYTES)));
 }
 
 void bandwidth_guess(struct model *model)

@@ -1,5 +1,8 @@
 #include "viewer-cli/model/explain/carriers.h"
 
+/* A choice: an event that is late by less is not worth moving. */
+#define LATE_RECORD_NS (20 * MICROSECOND_NS)
+
 enum {
     TRIED_WAITS = 64 /* from either end; bounds the cost */
 };
@@ -24,10 +27,15 @@ void carriers_mark(struct model *model, uint32_t op, uint32_t call, enum data da
                    uint32_t conflict)
 {
     uint8_t *known = call == NONE ? &model->ops[op].data : &model->calls[call].data;
-    if (data <= *known)
-        return;
-    *known = (uint8_t)data;
-    if (conflict != NONE)
+    bool is_event_wait = call != NONE && model_role(model, call) == ROLE_EVENT_WAIT;
+    /* An event that carries data can be moved only if nothing else may need it where it is. */
+    bool stays = is_event_wait && ((*known == DATA_SHARED && data_is_doubtful(data)) ||
+                                   (data == DATA_SHARED && data_is_doubtful(*known)));
+    bool explains = stays
+                        ? data == DATA_SHARED
+                        : data > *known || (is_event_wait && data == DATA_SHARED && *known == data);
+    *known = (uint8_t)(stays ? DATA_KEPT : max64(data, *known));
+    if (explains && conflict != NONE)
         map_put(&model->carried, carried_key(op, call), conflict);
 }
 
@@ -115,6 +123,32 @@ static bool closes_round(const struct finder *finder, uint32_t call,
                map_get(&finder->firsts, likeness_of(trace, conflict->before));
 }
 
+/* Whether one event wait alone leads from the conflict's later operation to the stream of the
+ * earlier one, and waits there for much more than that operation. Returns its call, or NONE. */
+static uint32_t late_event_wait(const struct finder *finder, uint32_t found,
+                                const struct conflict *conflict)
+{
+    const struct model *model = finder->model;
+    const struct visit *visits = finder->ancestry->visits;
+    const struct node *nodes = model->dag.nodes.items;
+    const struct trace_op *ops = model->trace->ops.items;
+    uint32_t call = NONE;
+    if (conflict->doubt ||
+        ops[nodes[visits[found].node].item].end_ns - ops[conflict->before].end_ns < LATE_RECORD_NS)
+        return NONE;
+    for (uint32_t at = found; visits[at].from != NONE; at = visits[at].from) {
+        const struct node *owner = &nodes[visits[visits[at].from].node];
+        if (visits[at].cause == CAUSE_STREAM_ORDER)
+            continue;
+        if (call != NONE || owner->kind != NODE_MARKER ||
+            model_role(model, owner->item) != ROLE_EVENT_WAIT ||
+            visits[at].cause != CAUSE_EVENT_WAIT)
+            return NONE;
+        call = owner->item;
+    }
+    return call;
+}
+
 /* Returns false if nothing orders the two. */
 static bool search(struct finder *finder, uint32_t index, struct ordered *ordered, bool *gave_up)
 {
@@ -128,6 +162,11 @@ static bool search(struct finder *finder, uint32_t index, struct ordered *ordere
     if (found == NONE && call == NONE)
         return false;
     ordered->through_ns = model->trace->ops.items[conflict->before].end_ns;
+    ordered->carrier = found == NONE ? NONE : late_event_wait(finder, found, conflict);
+    if (ordered->carrier != NONE) {
+        carriers_mark(model, NONE, ordered->carrier, DATA_SHARED, index);
+        return true;
+    }
     if (call != NONE) {
         ancestry_covers(finder->ancestry, call, conflict->before, &found);
         carriers_mark(model, NONE, call,
@@ -136,7 +175,9 @@ static bool search(struct finder *finder, uint32_t index, struct ordered *ordere
     }
     uint32_t on_path = carriers_mark_path(model, finder->ancestry, found, data, index);
     ordered->carrier = call == NONE ? on_path : call;
-    if (found != NONE)
+    /* A wait that a fix may replace must still meet each later conflict. */
+    if (found != NONE && ordered->carrier != NONE &&
+        model->calls[ordered->carrier].data != DATA_SHARED)
         ordered->through_ns =
             model->trace->ops
                 .items[model->dag.nodes.items[finder->ancestry->visits[found].node].item]

@@ -8,8 +8,8 @@
 
 struct tally {
     double alone, alone_ns, alone_squares;
-    double shared, shared_ns, kernels;
-    double load, load_squares, load_ns, most_load;
+    double shared, shared_ns, kernels, cramped;
+    double pressure, pressure_squares, pressure_ns, most_pressure;
 };
 
 static void count_in(struct tally *tally, const struct sharing *sharing)
@@ -18,14 +18,16 @@ static void count_in(struct tally *tally, const struct sharing *sharing)
         tally->alone++;
         tally->alone_ns += sharing->with_room_ns;
         tally->alone_squares += (double)sharing->with_room_ns * sharing->with_room_ns;
+    } else if (sharing->lacked_room) {
+        tally->cramped++;
     } else if (sharing->shared >= MOSTLY_SHARED) {
         tally->shared++;
         tally->shared_ns += sharing->with_room_ns;
         tally->kernels += sharing->kernels;
-        tally->load += sharing->load;
-        tally->load_squares += (double)sharing->load * sharing->load;
-        tally->load_ns += (double)sharing->load * sharing->with_room_ns;
-        tally->most_load = greater(tally->most_load, sharing->load);
+        tally->pressure += sharing->pressure;
+        tally->pressure_squares += (double)sharing->pressure * sharing->pressure;
+        tally->pressure_ns += (double)sharing->pressure * sharing->with_room_ns;
+        tally->most_pressure = greater(tally->most_pressure, sharing->pressure);
     }
 }
 
@@ -36,7 +38,8 @@ static struct slowdown slowdown_of(const struct tally *tally)
         tally->alone_squares / tally->alone > (1 + SAME_WORK * SAME_WORK) * mean_ns * mean_ns)
         return (struct slowdown){0};
     struct slowdown slowdown = {(int64_t)mean_ns};
-    if (tally->load_squares <= 0)
+    /* Where a kernel lacked room, its duration does not tell further waves from slower blocks. */
+    if (tally->pressure_squares <= 0 || tally->cramped > tally->shared)
         return slowdown;
     /* Sharing the GPU makes no kernel faster, nor much slower than taking turns would. A factor
      * outside those bounds means that the work differed. */
@@ -44,10 +47,10 @@ static struct slowdown slowdown_of(const struct tally *tally)
     double most = tally->kernels / tally->shared;
     if (factor < 1 - SAME_WORK || factor > most * (1 + 2 * SAME_WORK))
         return slowdown;
-    /* A least-squares line of slowdown against load, which is 1 at no load. */
-    double slope = (tally->load_ns / mean_ns - tally->load) / tally->load_squares;
+    /* A least-squares line of slowdown against pressure, which is 1 at none. */
+    double slope = (tally->pressure_ns / mean_ns - tally->pressure) / tally->pressure_squares;
     return (struct slowdown){slowdown.alone_ns, greater(1, factor), greater(0, slope),
-                             tally->most_load};
+                             tally->most_pressure};
 }
 
 struct slowdown *slowdowns_measure(const struct model *model, const struct sharing *sharings)

@@ -11,7 +11,8 @@ struct running {
     double full_ns;          /* progress made with all the room that it can use */
     double short_of_room_ns; /* time spent with less, */
     double partial_ns;       /* and the progress made in that time */
-    double shared_ns, kernel_ns, load_ns;
+    double shared_ns, kernel_ns;
+    double typical_ns; /* the progress that a typical kernel would have made */
 };
 
 struct sweep {
@@ -76,13 +77,14 @@ static void conclude(struct estimator *estimator, const struct running *kernel)
         estimator->alone_ns[kernel->op] =
             min64(row->end_ns - row->start_ns, (int64_t)(alone_ns + 0.5));
     else
-        estimator->sharings[kernel->op] =
-            (struct sharing){(float)alone_ns,
-                             (float)(kernel->shared_ns / length_ns),
-                             (float)(kernel->kernel_ns / length_ns),
-                             (float)(kernel->load_ns / length_ns),
-                             kernel->beside,
-                             is_one_wave && kernel->short_of_room_ns >= alone_ns};
+        estimator->sharings[kernel->op] = (struct sharing){
+            (float)alone_ns,
+            (float)(kernel->shared_ns / length_ns),
+            (float)(kernel->kernel_ns / length_ns),
+            (float)(kernel->typical_ns > 0 ? length_ns / kernel->typical_ns - 1 : 0),
+            kernel->beside,
+            is_one_wave && 4 * kernel->short_of_room_ns > alone_ns,
+            is_one_wave && kernel->short_of_room_ns >= alone_ns};
 }
 
 static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t until_ns)
@@ -113,7 +115,9 @@ static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t 
         }
         kernel->shared_ns += count > 1 ? length_ns : 0;
         kernel->kernel_ns += (double)count * length_ns;
-        kernel->load_ns += (all.load - kernel->demand.load) * length_ns;
+        kernel->typical_ns +=
+            length_ns / (1 + contention_pressure(model_footprint(estimator->model, kernel->op),
+                                                 &kernel->demand, &all));
         if (ends)
             conclude(estimator, kernel);
         else

@@ -9,8 +9,9 @@ struct sharing {
     float with_room_ns;     /* its duration, had it lacked only speed and not room */
     float shared;           /* the share of its time beside others */
     float kernels;          /* running, itself included */
-    float load;             /* of the others together */
+    float pressure;         /* see contention_pressure */
     uint32_t beside;        /* the first kernel that it shared the GPU with, or NONE */
+    bool lacked_room;       /* it has one wave, and for much of its time not all of that fit */
     bool needed_more_waves; /* it fits an empty GPU at once, and did not fit this one */
 };
 
