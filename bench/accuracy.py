@@ -17,17 +17,18 @@ from typing import Any
 
 from common import BUILD, ROOT
 
-ANY_GRID = ("compute", "attract", "fractal", "memory", "sum", "gather")
+ANY_GRID = ("compute", "attract", "fractal", "memory", "sum", "axpy", "gather")
 # The sizes that the model's constants were chosen on, and those that it is judged on.
 SIZES: dict[str, dict[str, tuple[int, ...]]] = {
-    "tuning": dict.fromkeys(ANY_GRID, (16, 32, 100, 132, 264, 528)) | {
-        "sgemm": (128, 192, 256, 384, 512, 1024), "hgemm": (256, 384, 512, 768, 1024, 2048)},
-    "judged": dict.fromkeys(ANY_GRID, (8, 48, 200, 792)) | {
-        "sgemm": (160, 320, 768, 1536), "hgemm": (320, 640, 1280, 3072)},
+    "tuning": dict.fromkeys(ANY_GRID, (8, 16, 32, 48, 100, 132, 200, 264, 528, 792)) | {
+        "sgemm": (128, 160, 192, 256, 320, 384, 512, 768, 1024, 1536),
+        "hgemm": (256, 320, 384, 512, 640, 768, 1024, 1280, 2048, 3072)},
+    "judged": dict.fromkeys(ANY_GRID, (12, 72, 170, 400, 900)) | {
+        "sgemm": (224, 448, 896, 1792), "hgemm": (448, 896, 1536, 2560)},
 }
 KINDS = {"compute": "compute-bound", "attract": "compute-bound", "fractal": "latency-bound",
-         "memory": "bandwidth-bound", "sum": "bandwidth-bound", "gather": "latency-bound",
-         "sgemm": "cuBLAS", "hgemm": "cuBLAS"}
+         "memory": "bandwidth-bound", "sum": "bandwidth-bound", "axpy": "bandwidth-bound",
+         "gather": "latency-bound", "sgemm": "cuBLAS", "hgemm": "cuBLAS"}
 SERIALIZING = {
     "host-sync": ("--remove", "host-sync"),
     "pageable-copy": ("--remove", "pageable-copy"),
@@ -95,7 +96,9 @@ def sample_cases(folder: Path) -> Iterator[Case]:
         for cause in (cause for cause in causes if f"{name}-".startswith(f"{cause}-")):
             traces = (recorded(folder, name, program),
                       recorded(folder, f"{name}.fixed", program, "fixed"))
-            yield compare("samples, on a clock", name, traces, ("--remove", cause))
+            is_ceiling = report("whatif", traces[0], "--remove", cause)["is_ceiling"]
+            yield compare(f"samples on a clock{', with a ceiling' if is_ceiling else ''}", name,
+                          traces, ("--remove", cause))
 
 
 def pair_cases(folder: Path, work: str, sizes: Sequence[int]) -> Iterator[Case]:
@@ -138,6 +141,7 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|")
     for group in dict.fromkeys(case.group for case in cases):
         print_row(group, [case for case in cases if case.group == group])
+    print_row("**all never seen side by side**", [case for case in cases if "never" in case.group])
     print_row("**all**", cases)
 
 

@@ -71,3 +71,10 @@ static __global__ void sum(float *total, const float4 *values, size_t count)
     if (threadIdx.x % 32 == 0)
         atomicAdd(total, part);
 }
+
+// Bound by bandwidth, with one float in flight from each array.
+static __global__ void axpy(float *y, const float *x, size_t count)
+{
+    for (size_t i = thread_in_grid(); i < count; i += size_t{gridDim.x} * THREADS)
+        y[i] += 0.5F * x[i];
+}

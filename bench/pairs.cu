@@ -2,6 +2,7 @@
 // pairs WORK plain|beside|fixed SIZE...: runs each mistake a few times at each size, in NVTX ranges
 // named "SIZE MISTAKE 1" and so on. With "beside", the jobs first run side by side once, as
 // evidence of how they slow each other.
+#include "blas.cuh"
 #include "pair_kernels.cuh"
 
 #include <algorithm>
@@ -9,7 +10,6 @@
 #include <map>
 #include <string>
 
-#include <cublas_v2.h>
 #include <nvtx3/nvToolsExt.h>
 
 constexpr size_t STREAMS = 4;
@@ -17,12 +17,6 @@ constexpr size_t JOBS = 12;
 constexpr int REPEATS = 3;
 constexpr size_t RESULT_BYTES = 2 * MIB;
 constexpr int DEPTH = 8192; // of the matrix products
-
-static void check_blas(cublasStatus_t status)
-{
-    if (status != CUBLAS_STATUS_SUCCESS)
-        check(cudaErrorUnknown, cublasGetStatusName(status));
-}
 
 struct Jobs {
     std::string work;
@@ -49,11 +43,11 @@ struct Jobs {
         size_t bytes = (side * THREADS + BODIES) * sizeof(float4);
         if (is_product)
             bytes = side * side * value_bytes;
-        else if (work == "memory" || work == "gather")
+        else if (work == "memory" || work == "gather" || work == "axpy")
             bytes = large_bytes;
         for (size_t job = 0; job < STREAMS; job++) {
             values.push_back(zeroed(std::max(bytes, RESULT_BYTES)));
-            if (is_product || work == "sum")
+            if (is_product || work == "sum" || work == "axpy")
                 operands.push_back(zeroed(is_product ? side * DEPTH * value_bytes : large_bytes));
         }
     }
@@ -92,6 +86,9 @@ struct Jobs {
         else if (work == "sum")
             sum<<<size, THREADS, 0, stream>>>(&values_of(job)->x, operands[job % STREAMS],
                                               ELEMENTS * percent / 100);
+        else if (work == "axpy")
+            axpy<<<size, THREADS, 0, stream>>>(&values_of(job)->x, &operands[job % STREAMS]->x,
+                                               4 * ELEMENTS * percent / 100);
         else
             multiply(stream, job, DEPTH * percent / 100);
     }

@@ -14,7 +14,10 @@ from typing import Any
 
 from common import BUILD, KTRACE, ROOT, print_table
 
-FRAMEWORKS = ("cupy-jobs", "torch-branches", "torch-models", "torch-prefetcher")
+FRAMEWORKS = ("cupy-chain", "cupy-jobs", "torch-branches", "torch-ensemble", "torch-models",
+              "torch-prefetcher")
+# These get advice on more than the ordering in question, which their "advised" variant follows.
+FURTHER_ADVICE = ("overwritten-input", "threads-in-one-stream")
 
 
 def report(*arguments: str) -> Any:
@@ -34,15 +37,26 @@ def record(records: Path, name: str, *arguments: str) -> str:
     return output.read_text().split()[-1]
 
 
+def advises_open_steps(findings: list[Any]) -> bool:
+    """Whether the wait between steps is said to be needless."""
+    return any(site["function"] == "milliseconds_of" for finding in findings
+               if finding["cause"] == "host-sync" and finding["data"] == "none"
+               for site in finding["sites"])
+
+
 def row_of(folder: Path, name: str) -> list[str]:
     plain, changed = folder / f"waits.{name}.krec", folder / f"waits.{name}.changed.krec"
     is_needed = record(plain, name) != record(changed, name, "changed")
     overlap = report("overlap", str(plain))
     (device,) = overlap["devices"]
     gain = 1 - report("info", str(changed))["devices"][0]["span_ns"] / device["span_ns"]
+    findings = [finding for finding in overlap["findings"]
+                if finding["data"] and finding["of_note"] and not finding["one_off"]]
     said = [f"{finding['cause']} {finding['gain_ns'] / device['steady_span_ns']:.0%} "
-            f"({finding['data']})" for finding in overlap["findings"]
-            if finding["data"] and finding["of_note"] and not finding["one_off"]]
+            f"({finding['data']})" for finding in findings]
+    for variant in ["open"] * advises_open_steps(findings) + ["advised"] * (name in FURTHER_ADVICE):
+        other = record(folder / f"waits.{name}.{variant}.krec", name, variant)
+        said.append(f"{variant}, {'the same' if other == record(plain, name) else 'OTHER'} results")
     return [name, "needed" if is_needed else f"gains {gain:.0%}", ", ".join(said) or "nothing"]
 
 

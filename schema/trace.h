@@ -203,15 +203,7 @@ struct trace {
 /* The first operation that starts then or later; their count if none does. */
 static inline uint32_t trace_first_op_from(const struct trace *trace, int64_t start_ns)
 {
-    size_t first = 0;
-    for (size_t end = trace->ops.count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (trace->ops.items[middle].start_ns < start_ns)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return (uint32_t)first;
+    return (uint32_t)FIRST_NOT(i, trace->ops.count, trace->ops.items[i].start_ns < start_ns);
 }
 
 static inline const struct trace_shape *trace_shape_of(const struct trace *trace, uint32_t op)

@@ -85,15 +85,16 @@ PROGRAM(overlapping_slices, "overlapping-slices")
 
 PROGRAM(cublas_chain, "cublas-chain")
 {
+    constexpr int LARGE_SIDE = 1280; // so that the host runs ahead
     const std::vector<cudaStream_t> streams = make_streams(STAGES);
     return [=, handles = handles_for(streams), done = make_events(STAGES),
-            data = several_filled<float>(STAGES + 1, MATRIX),
-            weights = several_filled<float>(STAGES, MATRIX)] {
+            data = several_filled<float>(STAGES + 1, size_t{LARGE_SIDE} * LARGE_SIDE),
+            weights = several_filled<float>(STAGES, size_t{LARGE_SIDE} * LARGE_SIDE)] {
         for (size_t i = 0; i < STAGES; i++) {
             if (i > 0 && !changed)
                 CHECK(cudaStreamWaitEvent(streams[i], done[i - 1]));
-            for (int repeat = 0; repeat < 8; repeat++)
-                multiply(handles[i], data[i + 1], data[i], weights[i]);
+            for (int repeat = 0; repeat < 4; repeat++)
+                multiply(handles[i], data[i + 1], data[i], weights[i], LARGE_SIDE);
             CHECK(cudaEventRecord(done[i], streams[i]));
         }
     };

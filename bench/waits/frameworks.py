@@ -1,5 +1,5 @@
-"""frameworks.py NAME [changed]: the programs of this folder that use PyTorch or CuPy. Prints the
-median milliseconds of a step and a checksum of the results."""
+"""frameworks.py NAME [changed|open]: the programs of this folder that use PyTorch or CuPy. Prints
+the median milliseconds of a step and a checksum of the results."""
 
 import statistics
 import sys
@@ -117,24 +117,69 @@ def torch_models(changed: bool) -> Program:
                    torch.cuda.profiler)
 
 
+def cupy_chain(changed: bool) -> Program:
+    """Correct: one stream makes a matrix, which another scans and adds up."""
+    import cupy
+
+    weights = cupy.random.default_rng(0).random((2048, 2048), dtype=cupy.float32) / 1024
+    state, made = weights.copy(), cupy.zeros_like(weights)
+    total = cupy.zeros(2048, dtype=cupy.float32)
+    maker, user = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
+
+    def step() -> None:
+        with maker:
+            cupy.matmul(state, weights, out=made)
+            cupy.sin(made, out=state)
+        if not changed:
+            user.wait_event(maker.record())
+        with user:
+            cupy.add(total, cupy.cumsum(state, axis=1).max(axis=0), out=total)
+
+    return Program(step, total.get, cupy.cuda.runtime.deviceSynchronize, cupy.cuda.profiler)
+
+
+def torch_ensemble(changed: bool) -> Program:
+    """Wasteful: each scan of an ensemble waits for the stream of the one before."""
+    import torch
+
+    torch.manual_seed(0)
+    series = [torch.randn(8, 1 << 20, device="cuda") for _ in range(3)]
+    outputs = [torch.zeros_like(each) for each in series]
+    streams = [torch.cuda.Stream() for _ in series]
+
+    def step() -> None:
+        for index, stream in enumerate(streams):
+            if index and not changed:
+                stream.wait_stream(streams[index - 1])
+            with torch.cuda.stream(stream):
+                outputs[index].add_(torch.logcumsumexp(series[index], 1))
+
+    return Program(step, lambda: torch.stack(outputs).cpu().numpy(), torch.cuda.synchronize,
+                   torch.cuda.profiler)
+
+
 PROGRAMS = {"torch-prefetcher": torch_prefetcher, "cupy-jobs": cupy_jobs,
-            "torch-branches": torch_branches, "torch-models": torch_models}
+            "torch-branches": torch_branches, "torch-models": torch_models,
+            "cupy-chain": cupy_chain, "torch-ensemble": torch_ensemble}
 
 
-def milliseconds_of(program: Program) -> float:
+def milliseconds_of(program: Program, is_open: bool = False) -> float:
     start = time.perf_counter()
     program.step()
-    program.synchronize()
+    if not is_open:
+        program.synchronize()
     return (time.perf_counter() - start) * 1e3
 
 
 def main() -> None:
-    program = PROGRAMS[sys.argv[1]](len(sys.argv) > 2)
+    program = PROGRAMS[sys.argv[1]]("changed" in sys.argv)
     program.synchronize()
     for _ in range(WARM_UPS):
         milliseconds_of(program)
     program.profiler.start()
-    times = [milliseconds_of(program) for _ in range(STEPS)]
+    times = [milliseconds_of(program, "open" in sys.argv) for _ in range(STEPS)]
+    if "open" in sys.argv:
+        program.synchronize()
     program.profiler.stop()
     print(f"{statistics.median(times):.4f} {zlib.crc32(program.results().tobytes()):x}")
 

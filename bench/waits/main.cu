@@ -1,5 +1,6 @@
-// waits NAME [changed]: runs one program, and prints the median milliseconds of a step and a
-// checksum of its results. With no argument, lists the programs.
+// waits NAME [changed|open|advised]: runs one program, and prints the median milliseconds of a step
+// and a checksum of its results. "open" leaves out the wait between steps, and "advised" follows
+// any other advice. With no argument, lists the programs.
 #include "program.cuh"
 
 #include <algorithm>
@@ -22,11 +23,12 @@ static unsigned long long checksum()
     return sum;
 }
 
-static double milliseconds_of(const Step &step)
+static double milliseconds_of(const Step &step, bool is_open = false)
 {
     const auto start = std::chrono::steady_clock::now();
     step();
-    CHECK(cudaDeviceSynchronize());
+    if (!is_open)
+        CHECK(cudaDeviceSynchronize());
     return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
         .count();
 }
@@ -38,14 +40,17 @@ int main(int argc, char **argv)
             std::puts(program.first.c_str());
         return argc < 2 ? EXIT_SUCCESS : 2;
     }
-    const Step step = programs().at(argv[1])(argc > 2);
+    variant() = argc > 2 ? argv[2] : "";
+    const Step step = programs().at(argv[1])(variant() == "changed");
     CHECK(cudaDeviceSynchronize());
     for (int i = 0; i < WARM_UPS; i++)
         milliseconds_of(step);
     std::vector<double> times(STEPS);
     CHECK(cudaProfilerStart());
     for (double &time : times)
-        time = milliseconds_of(step);
+        time = milliseconds_of(step, variant() == "open");
+    if (variant() == "open")
+        CHECK(cudaDeviceSynchronize());
     CHECK(cudaProfilerStop());
     std::sort(times.begin(), times.end());
     std::printf("%.4f %llx\n", times[STEPS / 2], checksum());

@@ -1,9 +1,8 @@
 // Ways of handing a kernel its operands, other than as plain pointers.
 #pragma once
 
+#include "../blas.cuh"
 #include "program.cuh"
-
-#include <cublas_v2.h>
 
 struct Operands {
     int rounds;
@@ -36,12 +35,6 @@ inline unsigned **table_of(const std::vector<unsigned *> &pointers)
 // With no scratch `memory`, Thrust allocates its own.
 void scan_in(cudaStream_t stream, unsigned *sums, const unsigned *values, char *memory);
 
-inline void check_blas(cublasStatus_t status)
-{
-    if (status != CUBLAS_STATUS_SUCCESS)
-        check(cudaErrorUnknown, cublasGetStatusName(status));
-}
-
 inline std::vector<cublasHandle_t> handles_for(const std::vector<cudaStream_t> &streams)
 {
     std::vector<cublasHandle_t> handles;
@@ -56,10 +49,11 @@ constexpr int SIDE = 384;
 constexpr size_t MATRIX = size_t{SIDE} * SIDE;
 
 // Adds to the product, so that its value depends on the order of the calls.
-inline void multiply(cublasHandle_t handle, float *product, const float *left, const float *right)
+inline void multiply(cublasHandle_t handle, float *product, const float *left, const float *right,
+                     int side = SIDE)
 {
-    const float scale = 1.0F / (30 * SIDE);
+    const float scale = 1.0F / static_cast<float>(30 * side);
     const float kept = 1;
-    check_blas(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, SIDE, SIDE, SIDE, &scale, left, SIDE,
-                           right, SIDE, &kept, product, SIDE));
+    check_blas(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, side, side, side, &scale, left, side,
+                           right, side, &kept, product, side));
 }

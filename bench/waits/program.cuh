@@ -29,6 +29,13 @@ inline bool list_program(const char *name, Program program) noexcept
     static const bool function##_is_listed = list_program(name, function); \
     static Step function(bool changed)
 
+// The program's second argument, or empty.
+inline std::string &variant()
+{
+    static std::string name;
+    return name;
+}
+
 struct Checked {
     const void *data;
     size_t bytes;

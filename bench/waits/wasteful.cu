@@ -95,6 +95,7 @@ PROGRAM(wide_wait, "wide-wait")
     };
 }
 
+// As advised, the threads no longer wait for the stream.
 PROGRAM(threads_in_one_stream, "threads-in-one-stream")
 {
     return [=, data = several_filled(2 * JOBS), streams = make_streams(JOBS)] {
@@ -102,7 +103,7 @@ PROGRAM(threads_in_one_stream, "threads-in-one-stream")
             cudaStream_t stream = changed ? streams[job] : nullptr;
             for (size_t i = 0; i < 6; i++) {
                 transform_in(stream, data[2 * job + i % 2], data[2 * job + 1 - i % 2], ROUNDS / 4);
-                if (i % 3 == 2)
+                if (i % 3 == 2 && variant() != "advised")
                     CHECK(cudaStreamSynchronize(stream));
             }
         });
@@ -124,5 +125,20 @@ PROGRAM(thrust_threads, "thrust-threads")
                 scan_in(streams[job], sums, values, changed ? spare[job] : nullptr);
             }
         });
+    };
+}
+
+// The event is recorded after a second kernel, which the consumer does not need.
+PROGRAM(late_record, "late-record")
+{
+    return [=, data = several_filled(4), streams = make_streams(2), done = make_events(1)[0]] {
+        transform_in(streams[0], data[1], data[0], ROUNDS / 4);
+        if (changed)
+            CHECK(cudaEventRecord(done, streams[0]));
+        transform_in(streams[0], data[3], data[0]);
+        if (!changed)
+            CHECK(cudaEventRecord(done, streams[0]));
+        CHECK(cudaStreamWaitEvent(streams[1], done));
+        transform_in(streams[1], data[2], data[1]);
     };
 }

@@ -43,6 +43,12 @@ class Sites(Case):
         self.assertTrue(file.endswith("tests/double/live.c"), file)
         self.assertIn("the site", source[line - 1])
 
+    def test_two_lines_of_one_function_are_told_apart_each_time(self):
+        self.ktrace("run", LIVE, "init", "alternate=50")
+        source = (ROOT / "tests" / "double" / "live.c").read_text().splitlines()
+        self.assertEqual([source[row[2] - 1].split("/*")[1] for row in self.rows("trace.db", SITE)],
+                         [" the first line */", " the second line */"] * 50)
+
     def test_a_stripped_program_has_module_and_offset(self):
         self.execute("strip", "-o", "bare", LIVE)
         self.ktrace("run", "./bare", "init", "sync")

@@ -4,7 +4,14 @@ from tests.harness import Case, recording
 
 # Each gain is what the changed program gained on the GPU that made the recording.
 NEEDLESS = {
-    "cublas-jobs": ("host-sync", "none", 0.24),
+    "cublas-jobs": ("host-sync", "none", 0.27),
+    "cupy-jobs": ("host-sync", "none", 0.73),
+    "late-record": ("event-wait", "shared", 0.44),
+    "one-event": ("event-wait", "none", 0.49),
+    "pitched-images": ("host-sync", "none", 0.73),
+    "polled-jobs": ("host-sync", "none", 0.59),
+    "pool-jobs": ("host-sync", "none", 0.74),
+    "torch-ensemble": ("event-wait", "none", 0.65),
     "fenced-jobs": ("default-stream", "none", 0.74),
     "graph-jobs": ("event-wait", "none", 0.49),
     "interleaved": ("stream-order", "none", 0.60),
@@ -12,14 +19,13 @@ NEEDLESS = {
     "shared-input": ("host-sync", "none", 0.74),
     "some-needed": ("event-wait", "none", 0.49),
     "threads-in-one-stream": ("stream-order", "none", 0.68),
-    "thrust-threads": ("allocation", "none", 0.71),
+    "thrust-threads": ("allocation", "none", 0.68),
     "wide-wait": ("host-sync", "shared", 0.42),
-    "cupy-jobs": ("host-sync", "unknown", 0.74),
     "separate-slices": ("host-sync", "unknown", 0.74),
     "struct-weights": ("host-sync", "unknown", 0.74),
 }
-KEPT = ("double-buffer", "fork-join", "graph-chain", "producer-consumer", "struct-chain",
-        "torch-prefetcher")
+KEPT = ("cublas-chain", "double-buffer", "fork-join", "graph-chain", "halo", "overwritten-input",
+        "producer-consumer", "struct-chain", "torch-prefetcher")
 IN_DOUBT = {"device-variable": "unknown", "overlapping-slices": "unknown", "staging": "unknown",
             "steered": "read-back", "table-chain": "unknown"}
 
@@ -76,6 +82,25 @@ class Data(Case):
     def test_the_needed_waits_of_a_line_are_counted(self):
         self.assertRegex(self.text("overlap", program("some-needed")),
                          r"no common buffer seen, at 8 waits .* Another 32 there")
+
+    def test_a_late_event_is_moved_and_not_dropped(self):
+        self.assertIn("help: wait for no more than the data needs: record an event right after",
+                      self.text("overlap", program("late-record")))
+        self.ktrace("check", program("late-record"), "--forbid", "event-wait")
+
+    def test_a_pool_is_not_advised_to_a_program_that_has_one(self):
+        text = self.text("overlap", program("pool-jobs"))
+        self.assertIn("cudaMemPoolAttrReleaseThreshold", text)
+        self.assertNotIn("use cudaMallocAsync", text)
+
+    def test_a_streaming_kernel_is_predicted_from_its_buffers(self):
+        for work, error in (("sum", 0.1), ("axpy", 0.25)):
+            with self.subTest(work):
+                steps = ("--range", "170 host-sync 2")
+                predicted = self.report("whatif", recording(f"pairs/{work}.plain"), "--remove",
+                                        "host-sync", *steps)["predicted_ns"]
+                (fixed,) = self.report("info", recording(f"pairs/{work}.fixed"), *steps)["devices"]
+                self.assertAlmostEqual(predicted / fixed["span_ns"], 1, delta=error)
 
     def test_weights_are_named(self):
         self.assertRegex(self.text("overlap", program("struct-weights")),

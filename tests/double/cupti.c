@@ -104,7 +104,7 @@ void cupti_leave_call(const struct record_call *call, const struct record *funct
     report_call(CUPTI_API_EXIT, call, function);
 }
 
-void cupti_make_call(const char *name, const void *parameters, int result)
+static uint32_t make_call(const char *name, const void *parameters, const char *symbol, int result)
 {
     static uint32_t correlation = 1U << 30;
     uint32_t id = 0;
@@ -113,6 +113,7 @@ void cupti_make_call(const char *name, const void *parameters, int result)
     CUpti_CallbackData data = {CUPTI_API_ENTER,
                                name,
                                parameters,
+                               .symbolName = symbol,
                                .context = THE_CONTEXT,
                                .contextUid = FIRST_CONTEXT,
                                .correlationId = ++correlation};
@@ -120,6 +121,17 @@ void cupti_make_call(const char *name, const void *parameters, int result)
     data.callbackSite = CUPTI_API_EXIT;
     data.functionReturnValue = &result;
     notify(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+    return correlation;
+}
+
+uint32_t cupti_make_call(const char *name, const void *parameters, int result)
+{
+    return make_call(name, parameters, NULL, result);
+}
+
+uint32_t cupti_make_launch(const void *parameters, const char *symbol)
+{
+    return make_call("cuLaunchKernel", parameters, symbol, CUDA_SUCCESS);
 }
 
 static void deliver_buffer(void)

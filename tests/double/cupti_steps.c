@@ -1,5 +1,6 @@
 /* The steps that only the stand-in can take. */
 #include "base/array.h"
+#include "tests/double/buffer_steps.h"
 #include "tests/double/double.h"
 #include "tests/double/steps.h"
 
@@ -109,7 +110,12 @@ static void query_in_vain(long event)
     cupti_make_call("cuEventQuery", (uintptr_t[]){(uintptr_t)event}, CUDA_ERROR_NOT_READY);
 }
 
-const struct step platform_steps[] = {
-    {"name-others", name_other_calls}, {"others", make_other_calls}, {"miss", query_in_vain},
-    {"subscribe", subscribe},          {"take-over", take_over},     {"drop", drop}};
+const struct step platform_steps[] = {{"name-others", name_other_calls},
+                                      {"others", make_other_calls},
+                                      {"miss", query_in_vain},
+                                      {"subscribe", subscribe},
+                                      {"take-over", take_over},
+                                      {"drop", drop},
+                                      {"name-buffers", buffer_steps_name_calls},
+                                      {"buffers", buffer_steps_work}};
 const size_t platform_step_count = COUNT_OF(platform_steps);

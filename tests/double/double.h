@@ -9,6 +9,12 @@
 /* driver.c, built as libcuda.so.1. The record must outlive the call. */
 void driver_set_device(const struct record *device);
 
+/* The parameters of each of its kernels: a pointer and a struct. */
+struct driver_arguments {
+    uint64_t first;
+    uint64_t second[2];
+};
+
 /* A stream's handle is its id. From this one on, streams belong to a second context, which is never
  * current. A context's handle is its id too, and so is a green context's. */
 enum {
@@ -39,8 +45,10 @@ void cupti_destroy_context(void);
 void cupti_enter_call(const struct record_call *call, const struct record *function);
 void cupti_leave_call(const struct record_call *call, const struct record *function);
 
-/* Makes a whole call, with its parameters laid out as the driver has them. */
-void cupti_make_call(const char *name, const void *parameters, int result);
+/* Makes a whole call, with its parameters laid out as the driver has them. Returns its correlation.
+ */
+uint32_t cupti_make_call(const char *name, const void *parameters, int result);
+uint32_t cupti_make_launch(const void *parameters, const char *symbol);
 
 /* Queues the activity record that became `record`. `name` is a kernel's. */
 void cupti_add_activity(const struct record *record, const char *name);

@@ -11,6 +11,7 @@
 #if CUDA_VERSION < 12040
 struct CUgreenCtx_st;
 CUresult cuCtxFromGreenCtx(CUcontext *context, struct CUgreenCtx_st *green);
+CUresult cuFuncGetParamInfo(CUfunction handle, size_t index, size_t *offset, size_t *size);
 #endif
 
 static const struct record *_Atomic device;
@@ -48,6 +49,8 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice ord
         [CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT] = (limits->flags & DEVICE_WATCHDOG) != 0,
         [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = limits->major,
         [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = limits->minor,
+        [CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE] = 1000 * limits->memory_gb_per_s,
+        [CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH] = 4000,
         [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = limits->sms,
         [CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT] = limits->copy_engines,
         [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = limits->sm_threads,
@@ -112,4 +115,12 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction h
     *value =
         (int)(which == CU_FUNC_ATTRIBUTE_NUM_REGS ? function->registers : function->local_bytes);
     return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetParamInfo(CUfunction handle, size_t index, size_t *offset, size_t *size)
+{
+    struct driver_arguments all;
+    *offset = index ? sizeof all.first : 0;
+    *size = index ? sizeof all.second : sizeof all.first;
+    return handle && index < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

@@ -73,6 +73,15 @@ static void synchronize(long microseconds)
     errno = 0; /* keeps that from being a tail call */
 }
 
+static void alternate(long count)
+{
+    for (long i = 0; i < count; i++) {
+        runtime_synchronize(0); /* the first line */
+        runtime_synchronize(1); /* the second line */
+        runtime_launch();
+    }
+}
+
 static void profile(long starts)
 {
     runtime_profile(starts);
@@ -141,6 +150,6 @@ int main(int argc, char **argv)
         {"init", initialize}, {"launch", launch},   {"sync", synchronize},
         {"profile", profile}, {"ready", say_ready}, {"annotate", annotate},
         {"work", work},       {"idle", idle},       {"threads", launch_in_threads},
-        {"fault", fault},     {"reset", reset}};
+        {"fault", fault},     {"reset", reset},     {"alternate", alternate}};
     return argc > 1 ? steps_take(argv + 1, steps, COUNT_OF(steps)) : EXIT_USAGE;
 }

@@ -68,7 +68,9 @@ static struct record kernel_of(struct scene *scene, struct record_op op, struct 
                                    or_else(spec.registers, 16),
                                    .dynamic_shared_bytes = spec.shared_bytes,
                                    .shared_config_bytes = spec.config_bytes,
-                                   .local_total_bytes = spec.local_total_bytes};
+                                   .local_total_bytes = spec.local_total_bytes,
+                                   .cluster_blocks = spec.cluster_blocks,
+                                   .most_clusters = spec.most_clusters};
     return (struct record){RECORD_KERNEL, .as.kernel = kernel};
 }
 

@@ -52,6 +52,7 @@ struct op_spec {
     const char *name;
     uint32_t blocks, threads, registers, shared_bytes, config_bytes; /* by default a small launch */
     uint64_t local_total_bytes;
+    uint32_t cluster_blocks, most_clusters;
 
     uint64_t bytes;
     enum copy_direction direction;

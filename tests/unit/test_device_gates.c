@@ -111,6 +111,18 @@ TEST(a_large_grid_lets_another_in_during_its_last_wave)
     scene_free(&scene);
 }
 
+TEST(sms_that_make_up_no_cluster_are_no_room)
+{
+    struct scene scene = {0};
+    uint32_t first = kernel(&scene, .stream = 1, .blocks = 8, .shared_bytes = 150 * KIB,
+                            .cluster_blocks = 4, .most_clusters = 2, .start_us = 0, .end_us = 1000);
+    uint32_t second =
+        kernel(&scene, .stream = 2, .blocks = 8, .shared_bytes = 150 * KIB, .cluster_blocks = 4,
+               .most_clusters = 2, .start_us = 1002, .end_us = 2002);
+    assert_wait(&scene, second, CAUSE_GPU_FULL, first);
+    scene_free(&scene);
+}
+
 TEST(a_single_wave_can_make_room)
 {
     struct scene scene = {0};
@@ -120,7 +132,7 @@ TEST(a_single_wave_can_make_room)
                              .start_us = 1002, .end_us = 2002);
     assert_wait(&scene, second, CAUSE_GPU_FULL, first);
     assert_int_equal(scene.model.ops[scene_index(&scene, second)].limiter, LIMITER_SHARED_MEMORY);
-    assert_gain(&scene, CAUSE_GPU_FULL, 1000, 10);
+    assert_gain(&scene, CAUSE_GPU_FULL, 875, 10); /* side by side, each is a little slower */
     scene_free(&scene);
 }
 
@@ -132,7 +144,7 @@ TEST(a_small_shared_memory_configuration_locks_a_kernel_out)
     uint32_t second = kernel(&scene, .stream = 2, .blocks = SCENE_SMS, .shared_bytes = 150 * KIB,
                              .config_bytes = 164 * KIB, .start_us = 1002, .end_us = 2002);
     assert_wait(&scene, second, CAUSE_CARVEOUT, first);
-    assert_gain(&scene, CAUSE_CARVEOUT, 1000, 10);
+    assert_gain(&scene, CAUSE_CARVEOUT, 875, 10);
     scene_free(&scene);
 }
 

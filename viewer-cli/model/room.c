@@ -213,13 +213,16 @@ struct room room_for(const struct trace_device *device, const struct footprint *
         each_block_gets_an_sm(device->sms, wanted, residents, count))
         return (struct room){wanted, wanted};
 
+    /* The SMs that make up no whole cluster look free, and are of no use to one. */
+    int64_t unusable = max64(0, (int64_t)newcomer->occupancy.blocks_per_sm * newcomer->sms -
+                                    newcomer->wave_blocks);
     struct room room = {0};
     int64_t sms_lacking[LIMITER_COUNT] = {0};
     const int32_t *needs = newcomer->occupancy.taken;
     struct loads loads;
     deal(&loads, device->sms, residents, count);
     struct change load = {0};
-    for (int64_t sm = 0, next; sm < device->sms && room.blocks < wanted; sm = next) {
+    for (int64_t sm = 0, next; sm < device->sms && room.blocks < wanted + unusable; sm = next) {
         const struct change *change = &loads.changes[sm];
         load.config_bytes = change->config_bytes < 0 ? load.config_bytes : change->config_bytes;
         next = next_change(&loads, sm, device->sms);
@@ -240,6 +243,8 @@ struct room room_for(const struct trace_device *device, const struct footprint *
     }
     name_limiter(&room, sms_lacking);
     int64_t least = newcomer->is_cooperative ? wanted : 0;
+    room.blocks -= unusable;
+    room.blocks_reconfigured -= unusable;
     room.blocks = room.blocks < least ? 0 : min64(room.blocks, wanted);
     room.blocks_reconfigured =
         room.blocks_reconfigured < least ? 0 : min64(room.blocks_reconfigured, wanted);

@@ -4,6 +4,8 @@
 #include "viewer-cli/render/data.h"
 #include "viewer-cli/render/note_fields.h"
 
+#include <string.h>
+
 static char *note_of_outside(const struct model *model, const struct wait *wait)
 {
     const struct trace *trace = model->trace;
@@ -104,11 +106,19 @@ static char *help_for_room(const struct model *model, const struct wait *wait)
     return text_copy(usual);
 }
 
+static bool is_from_pool(const struct trace *trace, uint32_t call)
+{
+    return call != NONE && strstr(trace_call_info_of(trace, call)->name, "Async");
+}
+
 char *help_for_wait(const struct model *model, const struct wait *wait, enum data data)
 {
     const struct cause_info *info = cause_info(wait->cause);
     if (wait->cause == CAUSE_GPU_FULL)
         return help_for_room(model, wait);
+    if (wait->cause == CAUSE_ALLOCATION && is_from_pool(model->trace, wait->held_by))
+        return text_copy("let the pool keep its memory across synchronizations: raise "
+                         "cudaMemPoolAttrReleaseThreshold");
     if (wait->needs_second_wave)
         return text_format("size the grid of %s to the SMs that %s leaves, or split its work into "
                            "many small blocks",

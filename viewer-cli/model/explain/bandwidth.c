@@ -17,6 +17,10 @@
 #define STREAMING_BYTES 12.0
 #define HIDDEN_BYTES 5.0
 
+/* A kernel that reaches this share of the bandwidth is taken to do nothing else. That same kernel
+ * reached 72% on an H100, on half of each SM. */
+#define STREAMING_UTILIZATION 0.7
+
 struct tally {
     double read_bytes, written_bytes; /* the latter may be read too */
     double ns;
@@ -60,9 +64,8 @@ static void guess(struct footprint *footprint, const struct tally *tally, double
     double cost = tally->read_bytes > 0 ? 1 : UPDATE_COST;
     double utilization = lesser(share * cost / REACHABLE, MOST_UTILIZATION);
     footprint->block_bandwidth = contention_demand_at(utilization) / blocks;
-    footprint->memory_share =
-        greater(utilization, lesser(1, (in_flight_bytes * cost - HIDDEN_BYTES) /
-                                           (STREAMING_BYTES - HIDDEN_BYTES)));
+    double waiting = (in_flight_bytes * cost - HIDDEN_BYTES) / (STREAMING_BYTES - HIDDEN_BYTES);
+    footprint->memory_share = lesser(1, greater(utilization / STREAMING_UTILIZATION, waiting));
 }
 
 void bandwidth_guess(struct model *model)

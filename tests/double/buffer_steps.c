@@ -1,0 +1,63 @@
+#include "tests/double/buffer_steps.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "tests/double/double.h"
+
+#include <cupti.h>
+
+enum {
+    BYTES = 4096,
+    STREAM = 13,
+};
+
+static const CUdeviceptr buffers[] = {0x7f0000000000, 0x7f0000200000, 0x7f0000400000};
+
+void buffer_steps_name_calls(long unused)
+{
+    (void)unused;
+    cupti_name_call(200, "cuMemAlloc_v2");
+    cupti_name_call(201, "cuMemFree_v2");
+    cupti_name_call(202, "cuMemsetD32Async");
+}
+
+static struct record_op op_of(uint32_t correlation)
+{
+    int64_t now_ns = clock_now_ns();
+    return (struct record_op){now_ns, now_ns + 1, correlation, 0, FIRST_CONTEXT, STREAM};
+}
+
+static void launch(const struct record *function, void **arguments, void **extra)
+{
+    cuLaunchKernel_params call = {(CUfunction)function, .kernelParams = arguments, .extra = extra};
+    struct record_kernel kernel = {op_of(cupti_make_launch(&call, function->text)),
+                                   .grid = {1, 1, 1}, .block = {32, 1, 1}};
+    cupti_add_activity(&(struct record){RECORD_KERNEL, .as.kernel = kernel}, function->text);
+}
+
+void buffer_steps_work(long kernels)
+{
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        cupti_make_call("cuMemAlloc_v2", &(cuMemAlloc_v2_params){(CUdeviceptr *)&buffers[i], BYTES},
+                        CUDA_SUCCESS);
+    uint32_t fill = cupti_make_call(
+        "cuMemsetD32Async", &(cuMemsetD32Async_params){buffers[0] + 16, 0, 4}, CUDA_SUCCESS);
+    cupti_add_activity(&(struct record){RECORD_FILL, .as.transfer = {op_of(fill), .bytes = 16}},
+                       NULL);
+
+    /* A pair of small integers looks like an address, and is in no buffer. */
+    struct driver_arguments block = {buffers[0], {UINT64_C(3) << 32 | 64, buffers[1] + 256}};
+    struct record *functions = calloc((size_t)kernels, sizeof *functions);
+    for (long i = 0; functions && i < 2 * kernels; i++) {
+        functions[i % kernels] = (struct record){RECORD_FUNCTION, .text = "_Z5scalePKf8Operands"};
+        launch(&functions[i % kernels], (void *[]){&block.first, block.second}, NULL);
+    }
+    block.second[1] = buffers[2];
+    size_t size = sizeof block;
+    void *extra[] = {handle_of(CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT), &block,
+                     handle_of(CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT), &size, NULL};
+    if (functions)
+        launch(functions, NULL, extra);
+    cupti_make_call("cuMemFree_v2", &(cuMemFree_v2_params){buffers[2]}, CUDA_SUCCESS);
+    free(functions);
+}
