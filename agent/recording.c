@@ -9,11 +9,14 @@
 #include "agent/libraries.h"
 #include "agent/nvtx_users.h"
 #include "agent/publish.h"
+#include "agent/sampler.h"
 #include "agent/seen.h"
 #include "agent/stacks.h"
 #include "agent/subscription.h"
 #include "base/clock.h"
 #include "transport/launch.h"
+
+#define ADMISSION_WAIT_NS (10 * SECOND_NS)
 
 enum {
     SILENT_ROUNDS = 3
@@ -69,6 +72,7 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
     if (!activity_start(spec->is_late, error) ||
         !subscription_start(spec->has_windows ? set_window : NULL, error))
         return false;
+    sampler_start();
     if (spec->has_windows) {
         publish_window(false);
         return true;
