@@ -1,6 +1,7 @@
 #include "agent/calls.h"
 
 #include "agent/describe.h"
+#include "agent/feeders.h"
 #include "agent/libraries.h"
 #include "agent/parameters.h"
 #include "agent/publish.h"
@@ -84,6 +85,11 @@ void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
         return;
     if (!(kind.traits & TRAIT_QUERY))
         end_polls(calls);
+    if (!calls->has_joined && !(kind.traits & TRAIT_QUERY)) {
+        calls->feeder = feeders_join(publish_thread());
+        calls->has_joined = true;
+    }
+    feeder_note(calls->feeder, FEEDER_IN_CALL);
     calls->is_instantiating = kind.purpose == PURPOSE_INSTANTIATE;
     calls->current = (struct record_call){.start_ns = clock_now_ns(),
                                           .correlation = data->correlationId,
@@ -119,6 +125,16 @@ static bool turned_out_to_matter(const struct thread_calls *calls, struct chosen
            call->start_ns - calls->last_end_ns >= LONG_OUTSIDE_NS;
 }
 
+static bool issues_work(struct chosen_call kind)
+{
+    return (kind.memory && kind.memory < ALLOCATES) || kind.parameters == PARAMETERS_SECOND_STREAM;
+}
+
+static uint64_t hint_of(CUpti_CallbackId id, const CUpti_CallbackData *data)
+{
+    return id + (uintptr_t)data->symbolName;
+}
+
 static const char *touches_of(const CUpti_CallbackData *data, struct chosen_call kind,
                               const struct record_call *call)
 {
@@ -146,7 +162,9 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
         add_query(calls);
     } else {
         if (!call->stack && turned_out_to_matter(calls, kind))
-            call->stack = stacks_take(id);
+            call->stack = stacks_take(hint_of(id, data));
+        else if (!call->stack && issues_work(kind))
+            call->stack = stacks_take_if_cheap(hint_of(id, data));
         publish(
             &(struct record){RECORD_CALL, .as.call = *call, .text = touches_of(data, kind, call)});
     }
@@ -156,12 +174,15 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
     if (kind.purpose == PURPOSE_END_CAPTURE && captures > 0)
         captures--;
     calls->last_end_ns = call->end_ns;
+    feeder_note(calls->feeder, call->end_ns);
     call->start_ns = 0;
 }
 
 void calls_forget_open(void)
 {
     epoch++;
+    for (size_t i = 0; i < MOST_FEEDERS; i++)
+        feeder_note(&feeders[i], 0);
     captures = 0;
     has_launched = false;
 }

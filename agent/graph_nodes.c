@@ -5,10 +5,34 @@
 #include "agent/libraries.h"
 #include "agent/publish.h"
 #include "agent/seen.h"
+#include "agent/stacks.h"
 #include "agent/thread_memory.h"
 #include "agent/touches.h"
 
 #include <stdlib.h>
+
+enum {
+    KEPT_NODES = 1 << 16
+};
+
+/* Where each of the latest nodes was made, until its graph is instantiated. */
+static struct {
+    _Atomic uint64_t id, stack;
+} origins[KEPT_NODES];
+
+static size_t origin_of(uint64_t id)
+{
+    return (seen_mix(id >> 32, 0) + id) % KEPT_NODES;
+}
+
+void graph_nodes_note_new(CUgraphNode node)
+{
+    uint64_t id;
+    if (cupti.GetGraphNodeId(node, &id) != CUPTI_SUCCESS)
+        return;
+    origins[origin_of(id)].stack = stacks_take_if_cheap(id % 16);
+    origins[origin_of(id)].id = id;
+}
 
 static const char *symbol_of(void *handle)
 {
@@ -63,9 +87,12 @@ static void publish_nodes(CUcontext context, uint32_t instance, CUgraph graph)
         touch_text_start(&memory->touches);
         read_node(&memory->touches, context, nodes[i]);
         const char *text = touch_text_finish(&memory->touches);
-        if (text && cupti.GetGraphNodeId(nodes[i], &id) == CUPTI_SUCCESS)
-            publish(&(struct record){RECORD_GRAPH_NODE, .as.graph_node = {instance, (uint32_t)id},
-                                     .text = text});
+        if (cupti.GetGraphNodeId(nodes[i], &id) != CUPTI_SUCCESS)
+            continue;
+        uint64_t stack = origins[origin_of(id)].id == id ? origins[origin_of(id)].stack : 0;
+        if (text || stack)
+            publish(&(struct record){
+                RECORD_GRAPH_NODE, .as.graph_node = {instance, (uint32_t)id, stack}, .text = text});
     }
     free(nodes);
 }

@@ -8,3 +8,6 @@
 
 /* After a call that instantiated or updated a graph. */
 void graph_nodes_note_call(const CUpti_CallbackData *data, struct chosen_call kind);
+
+/* The calling thread has just captured or added the node. */
+void graph_nodes_note_new(CUgraphNode node);

@@ -1,141 +1,119 @@
 #include "agent/python.h"
 
-#include "agent/libraries.h"
+#include "agent/python_layout.h"
+#include "agent/python_lines.h"
 #include "agent/seen.h"
 #include "agent/utf8.h"
 
-#include <dlfcn.h>
-#include <stdlib.h>
-
 enum {
-    OBJECT_TYPE = 8,
-    STRING_LENGTH = 16,
-    STRING_STATE = 32,
-    STRING_IS_COMPACT = 0x20,
-    STRING_IS_ASCII = 0x40,
+    /* From the end of an object's header. */
+    OBJECT_TYPE = -8,
+    STRING_LENGTH = 0,
+    STRING_STATE = 16,
+    BYTECODE_COPIES = -8, /* from the bytecode, in free-threaded builds from 3.14 on */
+
     POINTER_TAGS = 3,
     LONGEST_TEXT = 400,
-    ABSENT = -1,
+    MOST_BYTECODE = 1 << 20,
+    MOST_COPIES = 256,
 };
 
-/* Offsets in bytes, on 64-bit machines. */
-struct layout {
-    long minor;
-    int thread_c_frame, top_frame; /* the second is in the C frame, where there is one */
-    int frame_previous, frame_code, frame_place;
-    int code_file, code_name;
-    int code_bytes; /* where its bytecode begins, if the place is a pointer; else, the place's unit
-                     */
-    int ascii_text, wide_text;
-};
-
-/* clang-format off */
-static const struct layout layouts[] = {
-    {9,  ABSENT, 24, 24, 32, 104, 104, 112, 1,   48, 72},
-    {10, ABSENT, 24, 24, 32, 96,  104, 112, 2,   48, 72},
-    {11, 56,     8,  48, 32, 56,  112, 120, 184, 48, 72},
-    {12, 56,     0,  8,  0,  56,  112, 120, 192, 40, 56},
-    {13, ABSENT, 72, 8,  0,  56,  112, 120, 200, 40, 56},
-    {14, ABSENT, 72, 8,  0,  56,  112, 120, 208, 40, 56},
-};
-/* clang-format on */
-
-static struct {
-    const struct layout *layout;
-    int (*is_initialized)(void);
-    const char *(*own_thread)(void);
-    int (*line_of)(const char *code, int byte);
-    const char *code_type, *string_type;
-} python;
-
-void python_find(void)
+static uintptr_t field_of(struct peek *peek, uintptr_t object, int offset)
 {
-    const char *(*get_version)(void);
-    python.code_type = dlsym(RTLD_DEFAULT, "PyCode_Type");
-    python.string_type = dlsym(RTLD_DEFAULT, "PyUnicode_Type");
-    /* Builds without the lock, and those that trace references, lay objects out differently. */
-    bool is_usual =
-        sizeof(void *) == 8 && python.code_type && python.string_type &&
-        !dlsym(RTLD_DEFAULT, "_Py_DecRefShared") && !dlsym(RTLD_DEFAULT, "_Py_RefTotal") &&
-        !dlsym(RTLD_DEFAULT, "_Py_NegativeRefcount") &&
-        libraries_resolve(RTLD_DEFAULT, "Py_GetVersion", &get_version) &&
-        libraries_resolve(RTLD_DEFAULT, "Py_IsInitialized", &python.is_initialized) &&
-        libraries_resolve(RTLD_DEFAULT, "PyGILState_GetThisThreadState", &python.own_thread) &&
-        libraries_resolve(RTLD_DEFAULT, "PyCode_Addr2Line", &python.line_of);
-    dlerror();
-    const char *version = is_usual ? get_version() : "";
-    for (size_t i = 0; strncmp(version, "3.", 2) == 0 && i < sizeof layouts / sizeof *layouts; i++)
-        if (layouts[i].minor == strtol(version + 2, NULL, 10))
-            python.layout = &layouts[i];
+    return peek_pointer(peek, object, python.header_bytes + offset);
 }
 
-static const char *pointer_at(const char *object, int offset)
+size_t python_frames(struct peek *peek, uintptr_t thread, struct python_frame *frames, size_t room)
 {
-    const char *pointer = NULL;
-    if (object)
-        memcpy(&pointer, object + offset, sizeof pointer);
-    return pointer;
-}
-
-static int32_t place_in(const char *frame, const char *code)
-{
-    const struct layout *layout = python.layout;
-    int32_t index;
-    if (layout->minor >= 11)
-        return (int32_t)(pointer_at(frame, layout->frame_place) - (code + layout->code_bytes));
-    memcpy(&index, frame + layout->frame_place, sizeof index);
-    return index * layout->code_bytes;
-}
-
-size_t python_frames(struct python_frame *frames, size_t room, uint64_t *key)
-{
-    const struct layout *layout = python.layout;
-    const char *frame_owner = layout && python.is_initialized() ? python.own_thread() : NULL;
-    if (!frame_owner)
+    const struct python_layout *layout = python.layout;
+    if (!thread)
         return 0;
-    if (layout->thread_c_frame != ABSENT)
-        frame_owner = pointer_at(frame_owner, layout->thread_c_frame);
+    uintptr_t owner = layout->thread_c_frame == PYTHON_ABSENT
+                          ? thread
+                          : peek_pointer(peek, thread, layout->thread_c_frame);
     size_t count = 0;
-    for (const char *frame = pointer_at(frame_owner, layout->top_frame); frame && count < room;
-         frame = pointer_at(frame, layout->frame_previous)) {
-        const char *code = pointer_at(frame, layout->frame_code);
-        code -= (uintptr_t)code & POINTER_TAGS;
-        if (pointer_at(code, OBJECT_TYPE) != python.code_type)
-            continue;
-        frames[count] = (struct python_frame){code, place_in(frame, code)};
-        /* With the name, in case a code object's memory is reused. */
-        *key = seen_mix(seen_mix(*key, (uintptr_t)code),
-                        (uintptr_t)pointer_at(code, layout->code_name) +
-                            (uint32_t)frames[count++].byte);
-    }
+    for (uintptr_t frame = peek_pointer(peek, owner, layout->top_frame); frame && count < room;
+         frame = peek_pointer(peek, frame, layout->frame_previous))
+        frames[count++] = (struct python_frame){
+            peek_pointer(peek, frame, layout->frame_code) & ~(uintptr_t)POINTER_TAGS,
+            layout->minor >= 11 ? peek_pointer(peek, frame, layout->frame_place)
+                                : (uint32_t)peek_int(peek, frame, layout->frame_place)};
+    /* The interpreter may keep a frame without code at the bottom of each thread's stack. */
+    while (count && field_of(peek, frames[count - 1].code, OBJECT_TYPE) != python.code_type)
+        count--;
     return count;
 }
 
-static void print_string(FILE *text, const char *string)
+/* Another thread's code objects lie far apart, and are too dear to read at each sample. */
+uint64_t python_frame_key(struct peek *peek, struct python_frame frame)
 {
-    int64_t length;
-    uint32_t state;
-    if (pointer_at(string, OBJECT_TYPE) != python.string_type)
-        return;
-    memcpy(&length, string + STRING_LENGTH, sizeof length);
-    memcpy(&state, string + STRING_STATE, sizeof state);
-    size_t width = state >> 2 & 7;
-    const char *letter =
-        string + (state & STRING_IS_ASCII ? python.layout->ascii_text : python.layout->wide_text);
-    for (int64_t i = 0; state & STRING_IS_COMPACT && width <= 4 && i < length && i < LONGEST_TEXT;
-         i++, letter += width) {
-        uint32_t code = 0;
-        char bytes[UTF8_LONGEST];
-        memcpy(&code, letter, width);
-        fwrite(bytes, 1, utf8_encode(code < ' ' ? '?' : code, bytes), text);
-    }
+    bool has_name = !peek && field_of(NULL, frame.code, OBJECT_TYPE) == python.code_type;
+    return seen_mix(
+        frame.code,
+        frame.place + (has_name ? field_of(NULL, frame.code, python.layout->code_name) << 16 : 0));
 }
 
-void python_print(FILE *text, struct python_frame frame)
+/* Each thread of a free-threaded build may run a copy of the bytecode. */
+static int64_t byte_of(struct peek *peek, struct python_frame frame)
 {
-    fprintf(text, "P\t%d\t", python.line_of(frame.code, frame.byte));
-    print_string(text, pointer_at(frame.code, python.layout->code_name));
-    fputc('\t', text);
-    print_string(text, pointer_at(frame.code, python.layout->code_file));
-    fputc('\n', text);
+    const struct python_layout *layout = python.layout;
+    if (layout->minor < 11)
+        return (int64_t)(int32_t)frame.place * layout->code_bytes;
+    uintptr_t byte =
+        frame.place - (frame.code + (uintptr_t)(python.header_bytes + layout->code_bytes));
+    uintptr_t copies = layout->is_free_threaded && layout->minor >= 14
+                           ? field_of(peek, frame.code, layout->code_bytes + BYTECODE_COPIES)
+                           : 0;
+    uintptr_t count = peek_pointer(peek, copies, 0);
+    for (uintptr_t i = 1; i < count && i < MOST_COPIES; i++) {
+        uintptr_t in_copy =
+            frame.place - peek_pointer(peek, copies, (int)((i + 1) * sizeof copies));
+        byte = in_copy < byte ? in_copy : byte;
+    }
+    return byte < MOST_BYTECODE ? (int64_t)byte : 0;
+}
+
+/* `text` holds LONGEST_TEXT bytes. */
+static void read_string(struct peek *peek, uintptr_t string, char *text)
+{
+    const struct python_layout *layout = python.layout;
+    bool is_string = field_of(peek, string, OBJECT_TYPE) == python.string_type;
+    uint32_t state =
+        is_string ? (uint32_t)field_of(peek, string, STRING_STATE) >> layout->string_kind_bit : 0;
+    size_t width = state & 7;
+    bool is_compact = state & 8;
+    size_t length = is_compact && width <= 4 ? field_of(peek, string, STRING_LENGTH) : 0;
+    uintptr_t letter = string + (uintptr_t)(python.header_bytes +
+                                            (state & 16 ? layout->ascii_text : layout->wide_text));
+    size_t used = 0;
+    for (uint32_t code = 0;
+         length-- && used + UTF8_LONGEST < LONGEST_TEXT && peek_bytes(peek, letter, &code, width);
+         letter += width)
+        used += utf8_encode(code < ' ' ? '?' : code, text + used);
+    text[used] = '\0';
+}
+
+/* The interpreter's own frames, such as the one under a constructor, have no line. */
+void python_print(struct peek *peek, FILE *text, struct python_frame frame)
+{
+    const struct python_layout *layout = python.layout;
+    char name[LONGEST_TEXT];
+    char file[LONGEST_TEXT];
+    if (field_of(peek, frame.code, OBJECT_TYPE) != python.code_type)
+        return;
+    int64_t byte = byte_of(peek, frame);
+    int32_t first = peek_int(peek, frame.code, python.header_bytes + layout->code_first_line);
+    int64_t line =
+        python_line_at(peek, field_of(peek, frame.code, layout->code_lines), first, byte);
+    read_string(peek, field_of(peek, frame.code, layout->code_name), name);
+    read_string(peek, field_of(peek, frame.code, layout->code_file), file);
+    if (line > 0 && *file && strcmp(file, "<shim>") != 0)
+        fprintf(text, "P\t%d\t%s\t%s", (int)line, name, file);
+}
+
+bool python_is_named(struct peek *peek, struct python_frame frame, const char *part)
+{
+    char name[LONGEST_TEXT];
+    read_string(peek, field_of(peek, frame.code, python.layout->code_name), name);
+    return strstr(name, part);
 }

@@ -110,6 +110,11 @@ bool recording_open(const struct recording_spec *spec, struct error *error)
         subscription_drop();
         return false;
     }
+    /* Otherwise `ktrace attach` could end its trace before the collector had heard of this process.
+     * A late start is on the agent's own thread, and a failure shows when the recording is tended.
+     */
+    if (spec->is_late)
+        launch_await(ring, RING_DRAINING, ADMISSION_WAIT_NS, &(struct error){0});
     recording = (struct recording){ring, spec->is_late ? clock_now_ns() : publish_start_ns(),
                                    .misses_nvtx = spec->misses_nvtx};
     seen_forget_all();
@@ -175,6 +180,7 @@ bool recording_tend(struct error *error)
 void recording_close(bool at_exit, struct error *message)
 {
     warn_of_nvtx();
+    sampler_stop();
     if (!at_exit) {
         publish_window(false);
         stop_cupti();

@@ -4,26 +4,35 @@
 #include <stddef.h>
 
 enum {
-    SLOT_BITS = 15,
+    SLOT_BITS = 17,
     PROBES = 8,
 };
 
 static _Atomic uint64_t slots[1 << SLOT_BITS];
 
-bool seen_first_time(uint64_t key)
+/* The slot that holds the key, or else the one that would. */
+static _Atomic uint64_t *slot_for(uint64_t key)
 {
     size_t home = (size_t)(seen_mix(key, 0) >> (64 - SLOT_BITS));
-    size_t slot = home;
     for (size_t probe = 0; probe < PROBES; probe++) {
         uint64_t found = atomic_load_explicit(&slots[home ^ probe], memory_order_relaxed);
-        if (found == key)
-            return false;
-        if (!found) {
-            slot = home ^ probe;
-            break;
-        }
+        if (found == key || !found)
+            return &slots[home ^ probe];
     }
-    atomic_store_explicit(&slots[slot], key, memory_order_relaxed);
+    return &slots[home];
+}
+
+bool seen_before(uint64_t key)
+{
+    return atomic_load_explicit(slot_for(key), memory_order_acquire) == key;
+}
+
+bool seen_first_time(uint64_t key)
+{
+    _Atomic uint64_t *slot = slot_for(key);
+    if (atomic_load_explicit(slot, memory_order_relaxed) == key)
+        return false;
+    atomic_store_explicit(slot, key, memory_order_release);
     return true;
 }
 

@@ -7,6 +7,9 @@
 /* A key can be forgotten, which only means publishing it again. */
 bool seen_first_time(uint64_t key);
 
+/* Asks without remembering. */
+bool seen_before(uint64_t key);
+
 /* For a new trace. */
 void seen_forget_all(void);
 

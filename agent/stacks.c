@@ -2,7 +2,9 @@
 
 #include "agent/publish.h"
 #include "agent/python.h"
+#include "agent/python_layout.h"
 #include "agent/seen.h"
+#include "agent/thread_memory.h"
 #include "agent/unwind.h"
 
 #include <inttypes.h>
@@ -12,7 +14,15 @@
 #include <unistd.h>
 
 enum {
-    PYTHON_FRAMES = 160, /* the user's own can lie under those of a deep model */
+    PYTHON_FRAMES = 200, /* the user's own can lie under those of a deep model */
+};
+
+/* Innermost first. It has frames of one kind. */
+struct stack {
+    struct peek *peek;
+    size_t count;
+    const struct python_frame *frames;
+    const uintptr_t *addresses;
 };
 
 struct search {
@@ -22,12 +32,22 @@ struct search {
 
 static char program_path[PATH_MAX];
 
+/* The thread that made the latest call from Python, and how many such calls there have been. */
+static _Atomic uintptr_t latest_caller;
+static atomic_uint python_calls;
+
 void stacks_prepare(void)
 {
     unwind_prepare();
     if (!*program_path && readlink("/proc/self/exe", program_path, sizeof program_path - 1) < 0)
         *program_path = '\0';
-    python_find();
+    python_calls++;
+    const char *unknown = python_find();
+    if (unknown) {
+        char version[32];
+        snprintf(version, sizeof version, "%.*s", (int)strcspn(unknown, " "), unknown);
+        publish_health(HEALTH_UNKNOWN_PYTHON, 0, version);
+    }
 }
 
 static int print_if_inside(struct dl_phdr_info *module, size_t size, void *context)
@@ -41,41 +61,115 @@ static int print_if_inside(struct dl_phdr_info *module, size_t size, void *conte
             continue;
         const char *name = *module->dlpi_name ? module->dlpi_name : program_path;
         char *absolute = *name == '/' ? NULL : realpath(name, NULL);
-        fprintf(search->text, "N\t%" PRIuPTR "\t%s\n", offset, absolute ? absolute : name);
+        fprintf(search->text, "N\t%" PRIuPTR "\t%s", offset, absolute ? absolute : name);
         free(absolute);
         return 1;
     }
     return 0;
 }
 
-static void publish_stack(uint64_t key, const struct python_frame *frames, size_t frame_count,
-                          const uintptr_t *addresses, size_t address_count)
+static uint64_t key_under(uint64_t parent, const struct stack *stack, size_t index)
 {
-    char *lines = NULL;
+    return seen_mix(parent, stack->frames ? python_frame_key(stack->peek, stack->frames[index])
+                                          : stack->addresses[index]);
+}
+
+static bool publish_frame(struct record_raw_frame frame, const struct stack *stack, size_t index)
+{
+    char *line = NULL;
     size_t size;
-    FILE *text = open_memstream(&lines, &size);
+    FILE *text = open_memstream(&line, &size);
     if (!text)
-        return;
-    for (size_t i = 0; i < frame_count; i++)
-        python_print(text, frames[i]);
+        return false;
     /* One byte back from where it returns to is inside the call. */
-    for (size_t i = 0; i < address_count; i++)
-        dl_iterate_phdr(print_if_inside, &(struct search){addresses[i] - 1, text});
-    if (fclose(text) == 0)
-        publish(&(struct record){RECORD_STACK, .as.site = {key}, .text = lines});
-    free(lines);
+    if (stack->frames)
+        python_print(stack->peek, text, stack->frames[index]);
+    else
+        dl_iterate_phdr(print_if_inside, &(struct search){stack->addresses[index] - 1, text});
+    bool ok = fclose(text) == 0 &&
+              publish(&(struct record){RECORD_RAW_FRAME, .as.raw_frame = frame, .text = line});
+    free(line);
+    return ok;
+}
+
+/* Each counts as seen only once it is in the ring, so that no thread names it before that. */
+static uint64_t publish_stack(struct stack stack)
+{
+    uint64_t key = 0;
+    for (size_t i = stack.count; i-- > 0;)
+        key = key_under(key, &stack, i);
+    if (!key || seen_before(~key))
+        return key;
+    struct record_raw_frame frame = {0};
+    for (size_t i = stack.count; i-- > 0;) {
+        frame = (struct record_raw_frame){key_under(frame.key, &stack, i), frame.key};
+        if (!seen_before(frame.key) && !publish_frame(frame, &stack, i))
+            return 0;
+        seen_first_time(frame.key);
+    }
+    if (publish(&(struct record){RECORD_STACK, .as.site = {key}}))
+        seen_first_time(~key);
+    return key;
+}
+
+uint64_t stacks_take_python(uintptr_t thread)
+{
+    struct python_frame frames[PYTHON_FRAMES];
+    struct peek peek;
+    peek.block = 0;
+    return publish_stack(
+        (struct stack){&peek, python_frames(&peek, thread, frames, PYTHON_FRAMES), frames});
+}
+
+/* PyTorch runs a backward pass on a thread of its own, while the thread that asked for it waits. */
+static uint64_t stack_of_backward_pass(struct borrowed_stack *borrowed)
+{
+    unsigned calls = atomic_load_explicit(&python_calls, memory_order_relaxed);
+    if (borrowed->python_calls == calls)
+        return borrowed->stack;
+    uintptr_t caller = latest_caller;
+    struct python_frame top;
+    struct peek peek;
+    peek.block = 0;
+    bool waits = python_frames(&peek, caller, &top, 1) &&
+                 (python_is_named(&peek, top, "backward") || python_is_named(&peek, top, "grad"));
+    *borrowed = (struct borrowed_stack){waits ? stacks_take_python(caller) : 0, calls};
+    return borrowed->stack;
+}
+
+static uint64_t take_own_python(struct borrowed_stack *borrowed)
+{
+    struct python_frame frames[PYTHON_FRAMES];
+    uintptr_t thread = python_own_thread();
+    size_t count = python_frames(NULL, thread, frames, PYTHON_FRAMES);
+    /* A hook in the backward pass is no new caller. Two threads may lose a count, which is
+     * harmless. */
+    if (count && !borrowed->stack) {
+        atomic_store_explicit(&latest_caller, thread, memory_order_relaxed);
+        atomic_store_explicit(&python_calls,
+                              atomic_load_explicit(&python_calls, memory_order_relaxed) + 1,
+                              memory_order_relaxed);
+    }
+    return publish_stack((struct stack){NULL, count, frames});
+}
+
+static uint64_t take(uint64_t hint, bool if_cheap)
+{
+    struct thread_memory *memory = python.layout ? thread_memory() : NULL;
+    uint64_t key = memory ? take_own_python(&memory->borrowed) : 0;
+    key = memory && !key ? stack_of_backward_pass(&memory->borrowed) : key;
+    uintptr_t addresses[UNWIND_FRAMES];
+    return key ? key
+               : publish_stack((struct stack){.count = unwind_stack(addresses, hint, if_cheap),
+                                              .addresses = addresses});
 }
 
 uint64_t stacks_take(uint64_t hint)
 {
-    struct python_frame frames[PYTHON_FRAMES];
-    uintptr_t addresses[UNWIND_FRAMES];
-    uint64_t key = 0;
-    size_t frame_count = python_frames(frames, PYTHON_FRAMES, &key);
-    size_t address_count = frame_count ? 0 : unwind_stack(addresses, hint);
-    for (size_t i = 0; i < address_count; i++)
-        key = seen_mix(key, addresses[i]);
-    if (key && seen_first_time(key))
-        publish_stack(key, frames, frame_count, addresses, address_count);
-    return key;
+    return take(hint, false);
+}
+
+uint64_t stacks_take_if_cheap(uint64_t hint)
+{
+    return take(hint, true);
 }

@@ -1,4 +1,4 @@
-/* Where the program made a call. The agent gives raw frames, and the collector finds their names.
+/* Where a thread is. The agent publishes each raw frame once, and the collector finds their names.
  */
 #pragma once
 
@@ -7,6 +7,13 @@
 /* Loads what taking a stack needs, so that no call has to. */
 void stacks_prepare(void);
 
-/* Returns the number of the calling thread's stack, publishing it the first time; 0 for none.
- * `hint` tells likely stacks apart, as the call's name does. */
+/* These return the number of a stack, publishing it the first time; 0 for none. */
+
+/* The calling thread's. `hint` tells likely stacks apart, as the call's name does. */
 uint64_t stacks_take(uint64_t hint);
+
+/* The same for a quick call, which may get none if unwinding has been taking too much time. */
+uint64_t stacks_take_if_cheap(uint64_t hint);
+
+/* That of another thread, by its Python state. */
+uint64_t stacks_take_python(uintptr_t thread);

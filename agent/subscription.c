@@ -8,6 +8,7 @@
 #include "agent/graph_nodes.h"
 #include "agent/libraries.h"
 #include "agent/publish.h"
+#include "agent/sampler.h"
 
 #include <errno.h>
 
@@ -83,6 +84,9 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
         callees_note_module(module->pCubin, module->cubinSize);
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED && data->resourceDescriptor)
         on_dependency(data->resourceDescriptor);
+    else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && data->resourceDescriptor &&
+             !calls_is_instantiating())
+        graph_nodes_note_new(((const CUpti_GraphData *)data->resourceDescriptor)->node);
 }
 
 static void on_fatal_error(const void *data)
@@ -131,9 +135,9 @@ static void enable_calls(bool is_on, bool lasting)
 bool subscription_start(void (*on_profiler_call)(bool starts), struct error *error)
 {
     static const CUpti_CallbackId resources[] = {
-        CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
-        CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED};
+        CUPTI_CBID_RESOURCE_CONTEXT_CREATED,   CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+        CUPTI_CBID_RESOURCE_MODULE_LOADED,     CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED};
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
@@ -158,6 +162,7 @@ void subscription_watch(bool is_on)
 {
     calls_forget_open();
     is_watching = is_on;
+    sampler_watch(is_on);
     enable_calls(is_on, false);
 }
 
@@ -167,5 +172,6 @@ void subscription_drop(void)
         cupti.Unsubscribe(subscriber);
     subscriber = NULL;
     is_watching = false;
+    sampler_stop();
     describe_forget_functions(); /* no unloading will be seen from here on */
 }

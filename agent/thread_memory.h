@@ -16,12 +16,20 @@ struct thread_calls {
     bool follows_miss;                        /* the last call was a query that said "not ready" */
     int64_t last_end_ns;
     unsigned epoch;
-    bool is_instantiating;
+    bool is_instantiating, has_joined;
+    struct feeder *feeder; /* or NULL */
+};
+
+/* The stack of another thread that this one works for. */
+struct borrowed_stack {
+    uint64_t stack;
+    unsigned python_calls; /* when it was taken */
 };
 
 struct thread_memory {
     uint32_t id; /* 0 until it is asked for */
     struct thread_calls calls;
+    struct borrowed_stack borrowed;
     struct touch_text touches; /* too large for a stack that is not ours */
 };
 

@@ -3,15 +3,20 @@
 #include "agent/libraries.h"
 #include "agent/seen.h"
 #include "agent/thread_memory.h"
+#include "base/clock.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unwind.h>
 
+/* A choice: a program meets most of its stacks at once, in its first step. */
+#define CREDIT_NS (2 * SECOND_NS)
+
 enum {
-    SETS = 32,
-    WAYS = 4,
+    SETS = 128,
+    WAYS = 8,
+    TIME_PER_UNWINDING = 50, /* so unwinding takes at most 2% of the time */
 };
 
 /* A stack is the same again if it has the same depth, and the same return addresses in the same
@@ -24,6 +29,8 @@ struct known_stack {
 };
 
 struct known_stacks {
+    int64_t
+        paid_until_ns; /* the time by which the unwinding so far will have been only its share */
     uint8_t added[SETS];
     struct known_stack sets[SETS][WAYS];
 };
@@ -89,7 +96,8 @@ is_same(const struct known_stack *stack, const uintptr_t *base)
     return true;
 }
 
-__attribute__((noinline)) size_t unwind_stack(uintptr_t addresses[UNWIND_FRAMES], uint64_t hint)
+__attribute__((noinline)) size_t unwind_stack(uintptr_t addresses[UNWIND_FRAMES], uint64_t hint,
+                                              bool if_cheap)
 {
     struct known_stacks *known =
         unwinder.is_ready ? thread_memory_under(unwinder.key, sizeof *known) : NULL;
@@ -102,9 +110,14 @@ __attribute__((noinline)) size_t unwind_stack(uintptr_t addresses[UNWIND_FRAMES]
     while (stack < set + WAYS && !is_same(stack, base))
         stack++;
     if (stack == set + WAYS) {
+        int64_t start_ns = clock_now_ns();
+        if (if_cheap && known->paid_until_ns > start_ns + CREDIT_NS)
+            return 0;
         stack = &set[known->added[home]++ % WAYS];
         *stack = (struct known_stack){base};
         unwinder.backtrace(add_frame, &(struct walk){stack, base});
+        known->paid_until_ns = max64(known->paid_until_ns, start_ns) +
+                               TIME_PER_UNWINDING * (clock_now_ns() - start_ns);
     }
     memcpy(addresses, stack->addresses, stack->count * sizeof *addresses);
     return stack->count;

@@ -2,6 +2,7 @@
  * thread has had before is recognized instead. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,5 +14,6 @@ enum {
 void unwind_prepare(void);
 
 /* Fills in the return addresses, innermost first, and returns their number. `hint` is any number
- * that tends to differ between stacks of one depth. */
-size_t unwind_stack(uintptr_t addresses[UNWIND_FRAMES], uint64_t hint);
+ * that tends to differ between stacks of one depth. With `if_cheap`, a new stack is left empty once
+ * unwinding has had its share of the thread's time. */
+size_t unwind_stack(uintptr_t addresses[UNWIND_FRAMES], uint64_t hint, bool if_cheap);

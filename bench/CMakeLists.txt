@@ -12,6 +12,11 @@ if(NOT KTRACE_HAS_NVCC OR NOT KTRACE_SAMPLES)
 endif()
 
 add_executable(stretch stretch.cu)
+file(GLOB sources CONFIGURE_DEPENDS jobs/*.cu)
+foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+endforeach()
 add_library(loads MODULE loads.cu)
 
 if(TARGET CUDA::cupti)

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "collector/election.h"
+#include "collector/raw_stacks.h"
 #include "collector/resolver.h"
 #include "collector/summary.h"
 #include "schema/codec.h"
@@ -29,6 +30,7 @@ struct client {
     bool is_command, leaves_last, is_leaving;
     bool ended; /* all its records are in; it is yet to be told */
     uint64_t dropped;
+    struct raw_stacks *stacks;
 };
 
 struct drain {
@@ -53,12 +55,25 @@ static void write_record(void *context, uint32_t source, const struct record *re
     drain->has_uncommitted = true;
 }
 
-static void store(struct drain *drain, const struct client *client, const struct record *record)
+static void store(struct drain *drain, const struct client *client, const struct record *given)
 {
-    if (record->type == RECORD_STACK)
-        resolver_add(drain->resolver, client->source, record);
-    else
-        write_record(drain, client->source, record);
+    struct record record = *given;
+    char *stack = NULL;
+    if (record.type == RECORD_PROCESS)
+        client->stacks->unwinder.pid = (int)record.as.process.pid;
+    else if (record.type == RECORD_RAW_FRAME)
+        raw_stacks_add_frame(client->stacks, &record);
+    else if (record.type == RECORD_STACK)
+        stack = raw_stacks_text(client->stacks, record.as.site.stack);
+    else if (record.type == RECORD_SAMPLE && *record.text)
+        stack = raw_stacks_unwind(client->stacks, &record);
+    if (stack)
+        resolver_add(drain->resolver, client->source,
+                     record.type == RECORD_STACK ? record.as.site.stack : record.as.sample.stack,
+                     stack);
+    free(stack);
+    if (record.type != RECORD_RAW_FRAME && record.type != RECORD_STACK)
+        write_record(drain, client->source, &record);
 }
 
 static void store_health(struct drain *drain, const struct client *client, enum health_kind kind,
@@ -77,6 +92,7 @@ static void admit(struct drain *drain, struct ring_reader reader)
         return;
     }
     atomic_store(&reader.ring->state, RING_DRAINING);
+    client.stacks = memory_zeroed(1, sizeof *client.stacks);
     array_push(&drain->clients, client);
 }
 
@@ -162,6 +178,8 @@ static void dismiss(struct client *client, enum ring_state state, const char *me
     ring_conclude(client->reader.ring, state, message);
     pthread_mutex_unlock(&client->reader.ring->collector_alive);
     ring_reader_close(&client->reader);
+    raw_stacks_free(client->stacks);
+    free(client->stacks);
 }
 
 static void dismiss_ended(struct drain *drain, const struct writer_totals *totals)

@@ -7,14 +7,16 @@
 
 struct job {
     uint32_t source;
-    struct record_site site;
-    char *stack, *fields;
+    uint64_t key;
+    char *stack;
+    struct named_stack named;
 };
 
 struct resolver {
     pthread_t thread;
     bool has_thread;
-    pthread_mutex_t lock; /* guards what follows */
+    struct frame_tree tree; /* of what has been collected */
+    pthread_mutex_t lock;   /* guards what follows */
     pthread_cond_t changed;
     ARRAY(struct job) jobs;
     size_t collected, done;
@@ -45,7 +47,7 @@ static void *resolve_all(void *argument)
         }
         struct job job = bring_forward_quickest(resolver);
         pthread_mutex_unlock(&resolver->lock);
-        job.fields = site_of_stack(&symbols, job.stack, &job.site);
+        job.named = site_of_stack(&symbols, job.stack);
         pthread_mutex_lock(&resolver->lock);
         resolver->jobs.items[resolver->done++] = job;
     }
@@ -63,27 +65,36 @@ struct resolver *resolver_create(void)
     return resolver;
 }
 
-void resolver_add(struct resolver *resolver, uint32_t source, const struct record *stack)
+void resolver_add(struct resolver *resolver, uint32_t source, uint64_t key, const char *stack)
 {
     pthread_mutex_lock(&resolver->lock);
-    array_push(&resolver->jobs, (struct job){source, stack->as.site, text_copy(stack->text)});
+    array_push(&resolver->jobs, (struct job){source, key, text_copy(stack)});
     pthread_cond_signal(&resolver->changed);
     pthread_mutex_unlock(&resolver->lock);
 }
 
-static void deliver(struct job job, record_visitor *visit, void *context)
+static void deliver(struct resolver *resolver, struct job job, record_visitor *visit, void *context)
 {
-    if (job.fields)
+    struct record_site site = job.named.site;
+    site.stack = job.key;
+    for (size_t i = job.named.frames.count; i-- > 0;) {
+        struct record frame;
+        site.frame = frame_tree_add(&resolver->tree, job.source, site.frame,
+                                    &job.named.frames.items[i], &frame);
+        if (frame.type)
+            visit(context, job.source, &frame);
+    }
+    if (job.named.fields)
         visit(context, job.source,
-              &(struct record){RECORD_SITE, .as.site = job.site, .text = job.fields});
-    free(job.fields);
+              &(struct record){RECORD_SITE, .as.site = site, .text = job.named.fields});
+    named_stack_free(&job.named);
 }
 
 /* Returns whether none is left. */
 static bool collect_locked(struct resolver *resolver, record_visitor *visit, void *context)
 {
     for (; resolver->collected < resolver->done; resolver->collected++) {
-        deliver(resolver->jobs.items[resolver->collected], visit, context);
+        deliver(resolver, resolver->jobs.items[resolver->collected], visit, context);
         free(resolver->jobs.items[resolver->collected].stack);
     }
     if (resolver->collected == resolver->jobs.count)
@@ -110,13 +121,14 @@ void resolver_finish(struct resolver *resolver, int64_t patience_ns, record_visi
     }
     for (size_t i = resolver->done; i < resolver->jobs.count; i++) {
         struct job job = resolver->jobs.items[i];
-        job.fields = site_of_stack(NULL, job.stack, &job.site);
-        deliver(job, visit, context);
+        job.named = site_of_stack(NULL, job.stack);
+        deliver(resolver, job, visit, context);
     }
     bool is_idle = !resolver->jobs.count;
     resolver->is_ending = true;
     pthread_cond_signal(&resolver->changed);
     pthread_mutex_unlock(&resolver->lock);
+    intern_free(&resolver->tree.known);
     if (!is_idle)
         return; /* the thread is deep in a file, and ends with the process */
     if (resolver->has_thread)

@@ -8,8 +8,8 @@ struct resolver;
 
 struct resolver *resolver_create(void);
 
-/* `stack` is a RECORD_STACK. */
-void resolver_add(struct resolver *resolver, uint32_t source, const struct record *stack);
+/* `stack` is as site_of_stack takes it. */
+void resolver_add(struct resolver *resolver, uint32_t source, uint64_t key, const char *stack);
 
 /* Visits the RECORD_SITEs that are ready. */
 void resolver_collect(struct resolver *resolver, record_visitor *visit, void *context);

@@ -32,11 +32,6 @@ static const char *const cuda_files[] = {"*/targets/*/include/*",
                                          "*tmpxft_*",
                                          "*.stub.c",
                                          NULL};
-static const char *const library_files[] = {"*/site-packages/*", "*/dist-packages/*",
-                                            "*/lib/python3*",    "*/torchinductor_*",
-                                            "<frozen *",         "<shim>",
-                                            "<eval_with_key>*",  "/usr/include/*",
-                                            "*/include/c++/*",   NULL};
 static const char *const system_modules[] = {"libc.so*",   "libc-*", "libpthread*",
                                              "libstdc++*", "ld-*",   NULL};
 
@@ -102,25 +97,23 @@ static bool is_cuda_s_own(const frame_list *frames, size_t index)
 static bool is_user_s_own(const struct frame *frame)
 {
     if (frame->line)
-        return !matches(library_files, frame->file) && !matches(system_modules, module_name(frame));
+        return !frames_is_library_file(frame->file) && !matches(system_modules, module_name(frame));
     return frame->module && !strstr(module_name(frame), ".so");
 }
 
-/* Relative to the working directory, or to the folder that holds its package. */
-static const char *short_path(const char *path)
+/* Relative to the folder that holds its package, or to the working directory. */
+static const char *short_path(const char *path, const char *here)
 {
-    static const char *const roots[] = {"/site-packages/", "/dist-packages/"};
-    for (size_t i = 0; i < COUNT_OF(roots); i++)
-        if (strstr(path, roots[i]))
-            return strstr(path, roots[i]) + strlen(roots[i]);
-    char here[PATH_MAX];
-    size_t length = getcwd(here, sizeof here) ? strlen(here) : 0;
+    size_t length = strlen(here);
+    if (frames_path_in_package(path) != path)
+        return frames_path_in_package(path);
     if (length && strncmp(path, here, length) == 0 && path[length] == '/')
         return path + length + 1;
     return strncmp(path, "./", 2) == 0 ? path + 2 : path;
 }
 
-static void print_source(FILE *text, const struct frame *frame)
+/* `source` holds LONGEST_SOURCE bytes and one more. */
+static void read_source(char *source, const struct frame *frame)
 {
     bool is_relative = *frame->file != '/' && frame->folder;
     char *path = text_format("%s%s%s", is_relative ? frame->folder : "", is_relative ? "/" : "",
@@ -137,75 +130,100 @@ static void print_source(FILE *text, const struct frame *frame)
         read++;
     if (line && read == frame->line) {
         const char *start = line + strspn(line, " \t");
-        size_t length = strcspn(start, "\r\n");
-        fwrite(start, 1, length < LONGEST_SOURCE ? length : LONGEST_SOURCE, text);
+        snprintf(source, LONGEST_SOURCE + 1, "%.*s", (int)strcspn(start, "\r\n"), start);
     }
     free(line);
     fclose(file);
 }
 
-static char *function_of(const struct frame *frame)
+/* Leaves out CUDA's own frames, and marks the user's. Code that Python made from a string, as for a
+ * dataclass, is the user's only if it all is. */
+static void sift(frame_list *frames)
 {
-    if (frame->function && frame->module)
-        return signature_shorten(frame->function);
-    return text_copy(frame->function ? frame->function : "");
+    frame_list kept = {0};
+    bool has_file = false;
+    for (size_t i = past_hidden_runtime(frames); i < frames->count; i++) {
+        struct frame *frame = &frames->items[i];
+        frame->line = frame->file ? frame->line : 0;
+        if (is_cuda_s_own(frames, i) || (!frame->line && !frame->module))
+            continue;
+        frame->is_own =
+            is_user_s_own(frame) && (!frame->function || strcmp(frame->function, "_start") != 0);
+        has_file |= frame->is_own && frame->line && *frame->file != '<';
+        array_push(&kept, *frame);
+    }
+    array_each (frame, &kept)
+        frame->is_own &= !has_file || !frame->line || strcmp(frame->file, "<string>") != 0;
+    array_free(frames);
+    *frames = kept;
 }
 
-static void print_via(FILE *text, const struct frame *frame)
+/* Returns the innermost of the first library's frames that has a name. Naming a library's frame is
+ * slow, so only that one and the one that the user called get theirs. */
+static size_t name_library_frames(struct symbols *symbols, frame_list *frames, size_t own)
 {
-    char *function = function_of(frame);
-    if (frame->line)
-        fprintf(text, "%s:%u", short_path(frame->file), frame->line);
-    else
-        fputs(module_name(frame), text);
-    fprintf(text, "%s%s", *function ? " in " : "", function);
-    free(function);
+    struct frame *items = frames->items;
+    if (symbols && own && items[own - 1].module)
+        symbols_name(symbols, &items[own - 1]);
+    for (size_t i = 0; i < frames->count && i < UNNAMED_DEPTH && (i <= own || !items[own].is_own) &&
+                       items[i].module;
+         i++) {
+        if (symbols)
+            symbols_name(symbols, &items[i]);
+        if (items[i].function && strcmp(items[i].module, items[0].module) == 0)
+            return i;
+    }
+    return 0;
 }
 
-static char *print_fields(const struct frame *own, const struct frame *inner, bool reads_files)
+static const char *kept_text(struct named_stack *named, const char *text)
 {
-    char *fields = NULL;
-    size_t size;
-    FILE *text = memory_require(open_memstream(&fields, &size));
-    char *function = function_of(own);
-    fprintf(text, "%s\n%s\n%s\n", function, own->line ? short_path(own->file) : "",
-            own->module ? module_name(own) : "");
-    free(function);
-    if (own->line && reads_files)
-        print_source(text, own);
-    fputc('\n', text);
-    if (inner != own)
-        print_via(text, inner);
-    fputc('\n', text);
-    fclose(text);
-    return memory_require(fields);
+    return text ? intern_get(&named->texts, intern_text(&named->texts, text, NULL)) : NULL;
 }
 
-char *site_of_stack(struct symbols *symbols, const char *stack, struct record_site *site)
+static void shorten(struct named_stack *named)
+{
+    char here[PATH_MAX];
+    if (!getcwd(here, sizeof here))
+        *here = '\0';
+    array_each (frame, &named->frames) {
+        char *function =
+            frame->function && frame->module ? signature_shorten(frame->function) : NULL;
+        frame->function = kept_text(named, function ? function : frame->function);
+        frame->file = kept_text(named, frame->line ? short_path(frame->file, here) : NULL);
+        frame->module = kept_text(named, module_name(frame));
+        frame->folder = NULL;
+        free(function);
+    }
+}
+
+struct named_stack site_of_stack(struct symbols *symbols, const char *stack)
 {
     char *lines = text_copy(stack);
-    frame_list frames = parse_frames(symbols, lines);
-    const struct frame *inner = NULL;
-    const struct frame *own = NULL;
-    for (size_t i = past_hidden_runtime(&frames); i < frames.count && !own; i++) {
-        struct frame *frame = &frames.items[i];
-        bool needs_inner =
-            !inner || (!inner->function && inner->module && frame - inner < UNNAMED_DEPTH);
-        frame->line = frame->file ? frame->line : 0;
-        if (symbols && needs_inner && frame->module)
-            symbols_name(symbols, frame);
-        if (is_cuda_s_own(&frames, i) || (!frame->line && !frame->module))
-            continue;
-        if (!inner || (needs_inner && frame->function && frame->module &&
-                       strcmp(frame->module, inner->module) == 0))
-            inner = frame;
-        own = is_user_s_own(frame) ? frame : NULL;
+    struct named_stack named = {parse_frames(symbols, lines)};
+    frame_list *frames = &named.frames;
+    sift(frames);
+    size_t own = 0;
+    while (own < frames->count && !frames->items[own].is_own)
+        own++;
+    if (frames->count) {
+        bool has_own = own < frames->count;
+        size_t inner = name_library_frames(symbols, frames, has_own ? own : 0);
+        const struct frame *site = &frames->items[has_own ? own : inner];
+        char source[LONGEST_SOURCE + 1] = "";
+        if (site->line && symbols)
+            read_source(source, site);
+        shorten(&named);
+        named.site = (struct record_site){.offset = site->offset, .line = site->line};
+        named.fields = frames_site_text(site, &frames->items[inner], source);
     }
-    own = own ? own : inner;
-    char *fields = own ? print_fields(own, inner, symbols) : NULL;
-    if (own)
-        *site = (struct record_site){site->stack, own->offset, own->line};
-    array_free(&frames);
     free(lines);
-    return fields;
+    return named;
+}
+
+void named_stack_free(struct named_stack *named)
+{
+    array_free(&named->frames);
+    intern_free(&named->texts);
+    free(named->fields);
 }

@@ -1,10 +1,16 @@
-/* Which frame of a stack a user would call its site. */
+/* The names of a stack's frames, and which of them a user would call its site. */
 #pragma once
 
 #include "collector/symbols.h"
-#include "schema/record.h"
 
-/* Fills in a RECORD_SITE's body for a RECORD_STACK's text, and returns its own text as a new
- * string; NULL if all its frames are CUDA's. Without `symbols` it reads no file, and so is quick
- * and rough. */
-char *site_of_stack(struct symbols *symbols, const char *stack, struct record_site *site);
+struct named_stack {
+    frame_list frames;       /* innermost first, without CUDA's own */
+    struct record_site site; /* but for its stack and its frame */
+    char *fields;            /* the site's text; NULL if there are no frames */
+    struct intern texts;
+};
+
+/* `stack` has the texts of raw frames, innermost first, each ended by a newline. Without `symbols`
+ * it reads no file, and so is quick and rough. */
+struct named_stack site_of_stack(struct symbols *symbols, const char *stack);
+void named_stack_free(struct named_stack *named);

@@ -1,21 +1,9 @@
 /* From an offset in a module to functions, files and lines. Not thread-safe. */
 #pragma once
 
-#include "base/array.h"
-#include "base/intern.h"
+#include "schema/frames.h"
 
-/* What is not known is NULL or 0. Its texts last as long as the `symbols` that gave them. */
-struct frame {
-    const char *function, *file, *module;
-    const char *folder; /* in which a relative file was compiled */
-    uint64_t offset;
-    uint32_t line;
-    bool may_be_runtime; /* its module has CUDA's runtime linked in, and no symbol tells it apart */
-};
-
-typedef ARRAY(struct frame) frame_list;
-
-/* A zeroed one is empty. */
+/* A zeroed one is empty. The texts that it gives a frame last as long as it does. */
 struct symbols {
     struct intern paths, texts;
     struct map functions; /* module and offset -> text, for those that were looked up */

@@ -6,7 +6,7 @@
 
 enum {
     BATCH_ROWS = 256,
-    BATCH_COLUMNS = 7,
+    BATCH_COLUMNS = 8,
 };
 
 struct batch {

@@ -30,6 +30,9 @@ static const uint16_t body_sizes[] = {
     [RECORD_MIGRATION] = sizeof(struct record_migration),
     [RECORD_BUFFER] = sizeof(struct record_buffer),
     [RECORD_GRAPH_NODE] = sizeof(struct record_graph_node),
+    [RECORD_RAW_FRAME] = sizeof(struct record_raw_frame),
+    [RECORD_FRAME] = sizeof(struct record_frame),
+    [RECORD_SAMPLE] = sizeof(struct record_sample),
 };
 
 struct record_header record_measure(const struct record *record)

@@ -15,6 +15,8 @@ VOCABULARY(copy_directions, "unknown", "host-to-device", "device-to-host", "devi
 VOCABULARY(memory_kinds, "unknown", "pageable", "pinned", "device", "array", "managed");
 VOCABULARY(call_effects, "", "waits", "signals");
 VOCABULARY(buffer_kinds, "device", "pinned", "managed", "pool", "virtual", "imported", "texture");
+VOCABULARY(thread_states, "running", "gil", "gc", "io", "waiting", "descheduled");
+VOCABULARY(wait_kinds, "", "thread", "event", "peer", "child", "time");
 VOCABULARY(accesses, "table", "read", "write", "may-write");
 VOCABULARY(overhead_kinds, "other", "compiler", "module-load", "function-load", "queue-full",
            "profiler-flush", "profiler-buffer", "profiler-setup", "paused");
@@ -49,6 +51,9 @@ static const struct problem_kind problem_kinds[] = {
         {"fault", "a kernel faulted and cut the work short, so the last operations may be missing"},
     [HEALTH_NO_MEMORY] = {"no-memory", "calls were dropped because the program had no memory left",
                           PROBLEM_DROPS},
+    [HEALTH_UNKNOWN_PYTHON] =
+        {"unknown-python",
+         "the trace has no Python lines, as ktrace does not know this interpreter", PROBLEM_DOUBT},
     [HEALTH_LEFT_OUT] = {"left-out", "not imported", PROBLEM_DOUBT},
 };
 

@@ -40,6 +40,7 @@ enum series {
     SERIES_OVERHEADS,
     SERIES_RANGES,
     SERIES_MIGRATIONS,
+    SERIES_SAMPLES,
     SERIES_COUNT,
 };
 
@@ -50,7 +51,7 @@ struct vocabulary {
 };
 
 extern const struct vocabulary op_kinds, stream_kinds, copy_directions, memory_kinds,
-    overhead_kinds, call_effects, buffer_kinds, accesses;
+    overhead_kinds, call_effects, buffer_kinds, accesses, thread_states, wait_kinds;
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value);
 unsigned vocabulary_value(const struct vocabulary *vocabulary, const char *word);

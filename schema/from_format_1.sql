@@ -21,4 +21,12 @@ CREATE VIEW region (id, buffer, offset, bytes, access) AS SELECT 0, 0, 0, 0, '' 
 
 CREATE VIEW touch_set (id, regions) AS SELECT 0, '[]' WHERE 0;
 
-CREATE VIEW graph_node (process, graph, node, touch_set) AS SELECT 0, 0, 0, 0 WHERE 0;
+CREATE VIEW graph_node (process, graph, node, touch_set, site) AS SELECT 0, 0, 0, 0, 0 WHERE 0;
+
+CREATE VIEW site AS SELECT *, NULL AS frame FROM main.site;
+
+CREATE VIEW frame (id, parent, function, file, module, shapes, line, offset, own) AS
+SELECT 0, 0, '', '', '', '', 0, 0, 0 WHERE 0;
+
+CREATE VIEW sample (id, process, thread, start_ns, duration_ns, state, waits_for, holder, site) AS
+SELECT 0, 0, 0, 0, 0, '', '', 0, 0 WHERE 0;

@@ -4,6 +4,9 @@
 #include "base/number.h"
 #include "schema/reader.h"
 
+/* Over a year; small enough that sums of times do not overflow. */
+#define LATEST_NS (INT64_C(1) << 55)
+
 struct loader {
     struct trace *trace;
     sqlite3_value **values; /* what is left of the row */
@@ -12,7 +15,8 @@ struct loader {
     struct reader_part part;
     /* From the file's ids to indices. */
     struct map devices, processes, contexts, streams, channels, lanes, names, shapes, threads,
-        call_infos, sites, buffers, regions, touch_sets;
+        call_infos, sites, buffers, regions, touch_sets, frames;
+    struct map site_frames;  /* a site's id -> the index of its stack's innermost frame */
     struct map green_shapes; /* shape and SMs -> its copy for green contexts of that size */
     /* The file can hold one thing several times. */
     struct intern nodes, distinct_names, distinct_sites;
@@ -58,4 +62,25 @@ static inline uint32_t take_optional(struct loader *loader, const struct map *ta
 static inline void take_id(struct loader *loader, struct map *ids, size_t index)
 {
     map_put(ids, (uint64_t)take_integer(loader), (uint32_t)index);
+}
+
+/* Takes a start and a duration. Returns whether the row is wanted, and counts it if they cannot be
+ * right. */
+static inline bool take_times(struct loader *loader, int64_t *start_ns, int64_t *end_ns)
+{
+    *start_ns = take_integer(loader);
+    int64_t duration_ns = take_integer(loader);
+    bool ok = *start_ns > -LATEST_NS && *start_ns < LATEST_NS && duration_ns >= 0 &&
+              duration_ns < LATEST_NS;
+    *end_ns = ok ? *start_ns + duration_ns : 0;
+    loader->impossible_times += !ok;
+    return ok && *end_ns >= loader->part.from_ns && *start_ns <= loader->part.to_ns;
+}
+
+static inline uint32_t thread_of(struct loader *loader, uint32_t process, int64_t id)
+{
+    uint32_t index = map_number(&loader->threads, pair_key(process, (uint32_t)id));
+    if (index == loader->trace->threads.count)
+        array_push(&loader->trace->threads, (struct trace_thread){id, process, ""});
+    return index;
 }

@@ -199,5 +199,7 @@ void trace_free(struct trace *trace)
     array_free(&trace->overheads);
     array_free(&trace->ranges);
     array_free(&trace->migrations);
+    array_free(&trace->samples);
+    array_free(&trace->frames);
     intern_free(&trace->texts);
 }

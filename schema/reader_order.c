@@ -47,6 +47,14 @@ static int compare_migrations(const void *left, const void *right)
     return COMPARE_TIMES(a, b);
 }
 
+static int compare_samples(const void *left, const void *right)
+{
+    const struct trace_sample *a = left;
+    const struct trace_sample *b = right;
+    int order = COMPARE_TIMES(a, b);
+    return order ? order : compare64(a->thread, b->thread);
+}
+
 static int compare_edges(const void *left, const void *right)
 {
     const struct trace_edge *a = left;
@@ -106,6 +114,7 @@ void reader_order(struct trace *trace)
     SORT_BY_START(&trace->overheads, compare_overheads);
     SORT_BY_START(&trace->ranges, compare_ranges);
     SORT_BY_START(&trace->migrations, compare_migrations);
+    SORT_BY_START(&trace->samples, compare_samples);
     array_sort(&trace->edges, compare_edges);
     join_calls(trace);
 }

@@ -3,24 +3,9 @@
 
 #include "base/number.h"
 #include "schema/reader_data.h"
+#include "schema/reader_stacks.h"
 
 #include <string.h>
-
-/* Over a year; small enough that sums of times do not overflow. */
-#define LATEST_NS (INT64_C(1) << 55)
-
-/* Takes a start and a duration. Returns whether the row is wanted, and counts it if they cannot be
- * right. */
-static bool take_times(struct loader *loader, int64_t *start_ns, int64_t *end_ns)
-{
-    *start_ns = take_integer(loader);
-    int64_t duration_ns = take_integer(loader);
-    bool ok = *start_ns > -LATEST_NS && *start_ns < LATEST_NS && duration_ns >= 0 &&
-              duration_ns < LATEST_NS;
-    *end_ns = ok ? *start_ns + duration_ns : 0;
-    loader->impossible_times += !ok;
-    return ok && *end_ns >= loader->part.from_ns && *start_ns <= loader->part.to_ns;
-}
 
 static uint32_t context_of(struct loader *loader, uint32_t process, int64_t id)
 {
@@ -28,14 +13,6 @@ static uint32_t context_of(struct loader *loader, uint32_t process, int64_t id)
     if (index == loader->trace->contexts.count)
         array_push(&loader->trace->contexts,
                    (struct trace_context){.process = process, .parent = NONE});
-    return index;
-}
-
-static uint32_t thread_of(struct loader *loader, uint32_t process, int64_t id)
-{
-    uint32_t index = map_number(&loader->threads, pair_key(process, (uint32_t)id));
-    if (index == loader->trace->threads.count)
-        array_push(&loader->trace->threads, (struct trace_thread){id, process, ""});
     return index;
 }
 
@@ -182,6 +159,7 @@ static void load_lane(struct loader *loader)
     if (lane.node >= loader->trace->node_count)
         lane.node = NONE;
     lane.touch_set = take_touch_set(loader);
+    take_place(loader, &lane.site, &lane.frame);
     array_push(&loader->trace->lanes, lane);
 }
 
@@ -195,23 +173,6 @@ static void load_name(struct loader *loader)
             intern_bytes(&loader->distinct_names, &name, sizeof name, &is_new));
     if (is_new)
         array_push(&loader->trace->names, name);
-}
-
-static void load_site(struct loader *loader)
-{
-    int64_t id = take_integer(loader);
-    struct trace_site site = {0};
-    const char **const texts[] = {&site.function, &site.file, &site.module, &site.source,
-                                  &site.via};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = take_text(loader);
-    site.line = take_count(loader);
-    site.offset = site.line ? 0 : take_integer(loader);
-    bool is_new;
-    map_put(&loader->sites, (uint64_t)id,
-            intern_bytes(&loader->distinct_sites, &site, sizeof site, &is_new));
-    if (is_new)
-        array_push(&loader->trace->sites, site);
 }
 
 static void load_thread_name(struct loader *loader)
@@ -270,7 +231,7 @@ static void load_call_info(struct loader *loader)
     info.result = take_integer(loader);
     info.polled = take_integer(loader);
     info.takes_event = take_integer(loader);
-    info.site = map_get(&loader->sites, (uint64_t)take_integer(loader));
+    take_place(loader, &info.site, &info.frame);
     info.effect = vocabulary_value(&call_effects, take_text(loader));
     info.has_priority = !next_is_null(loader);
     info.priority = (int32_t)take_integer(loader);
@@ -374,7 +335,10 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
     {"SELECT process, stream, context, device, kind, priority, name FROM streams ORDER BY 1, 2",
      load_stream},
     {"SELECT process, graph, node, follows FROM graph_edge", load_edge},
-    {"SELECT id, function, file, module, source, via, line, offset FROM site", load_site},
+    {"SELECT id, parent, function, file, module, shapes, line, offset, own FROM frame ORDER BY id",
+     load_frame, true},
+    {"SELECT id, function, file, module, source, via, line, offset, frame FROM site", load_site,
+     true},
     {"SELECT id, process, kind, bytes, site, stream, end_stream, start_ns IS NULL, exported FROM "
      "buffer",
      load_buffer, true},
@@ -384,7 +348,9 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      "(SELECT touch_set FROM graph_node AS own WHERE (own.process, own.graph, own.node) = "
      "(lane.process, lane.graph, lane.node) "
      "AND NOT EXISTS (SELECT 1 FROM graph_node WHERE (process, graph, node) = (own.process, "
-     "own.graph, -1))) FROM lane",
+     "own.graph, -1))), "
+     "(SELECT site FROM graph_node AS own WHERE (own.process, own.graph, own.node) = "
+     "(lane.process, lane.graph, lane.node)) FROM lane",
      load_lane},
     {"SELECT id, text, symbol FROM name", load_name},
     {"SELECT id, kind, direction, source, destination, device, name, grid_x, grid_y, grid_z, "
@@ -405,15 +371,18 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
     {SERIES("annotation", "start_ns, duration_ns, process, thread, name, domain, end_thread"),
      load_range},
     {SERIES("migration", "start_ns, duration_ns, process, device, requested"), load_migration},
+    {SERIES("sample", "start_ns, duration_ns, process, thread, holder, state, waits_for, site"),
+     load_sample},
 };
 
 void loader_free(struct loader *loader)
 {
-    struct map *const maps[] = {&loader->devices,    &loader->processes, &loader->contexts,
-                                &loader->streams,    &loader->channels,  &loader->lanes,
-                                &loader->names,      &loader->shapes,    &loader->threads,
-                                &loader->call_infos, &loader->sites,     &loader->green_shapes,
-                                &loader->buffers,    &loader->regions,   &loader->touch_sets};
+    struct map *const maps[] = {&loader->devices,    &loader->processes,  &loader->contexts,
+                                &loader->streams,    &loader->channels,   &loader->lanes,
+                                &loader->names,      &loader->shapes,     &loader->threads,
+                                &loader->call_infos, &loader->sites,      &loader->green_shapes,
+                                &loader->buffers,    &loader->regions,    &loader->touch_sets,
+                                &loader->frames,     &loader->site_frames};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     intern_free(&loader->nodes);

@@ -32,14 +32,18 @@ enum record_type {
     RECORD_OVERHEAD = 16,
     RECORD_RANGE = 17,    /* text: its domain's name, and then its own */
     RECORD_FUNCTION = 18, /* text: the symbol */
-    RECORD_STACK = 19,    /* rings only; text: its frames, which the collector turns into a site */
-    RECORD_SITE = 20,     /* text: the site_fields, each ended by a newline */
+    RECORD_STACK =
+        19, /* rings only: a raw frame ends a stack, which the collector turns into a site */
+    RECORD_SITE = 20, /* text: the site_fields, each ended by a newline */
     RECORD_GRAPH_EDGE = 21,
     RECORD_LABEL = 22, /* text: what the program calls a thread or a stream */
     RECORD_WINDOW = 23,
     RECORD_MIGRATION = 24,
     RECORD_BUFFER = 25,
     RECORD_GRAPH_NODE = 26, /* text: its touches */
+    RECORD_RAW_FRAME = 27,  /* rings only; text: see struct record_raw_frame */
+    RECORD_FRAME = 28,      /* text: the frame_fields, each ended by a newline */
+    RECORD_SAMPLE = 29,     /* text, in rings only: a copy of a native stack; see stack_copy.h */
 };
 
 struct record_header {
@@ -85,6 +89,7 @@ enum health_kind {
     HEALTH_LEFT_OUT = 14, /* the text says what an importer passed over */
     HEALTH_FAULT = 15,    /* a call returned an error that ends its context */
     HEALTH_NO_MEMORY = 16,
+    HEALTH_UNKNOWN_PYTHON = 17, /* the text is its version */
 };
 
 struct record_health {
@@ -262,8 +267,66 @@ struct record_call {
     uint32_t unused;
 };
 
-/* A stack's text has a line for each frame, innermost first, with tabs between the fields:
- * "P" LINE FUNCTION FILE for Python, or "N" OFFSET MODULE, in decimal, for native code. */
+/* A frame under its callers, as the agent sees it. Its text is a line with tabs between the fields:
+ * "P" LINE FUNCTION FILE for Python, or "N" OFFSET MODULE, in decimal, for native code. It is empty
+ * for a frame that only the interpreter cares about. A stack goes by the key of its innermost one.
+ */
+struct record_raw_frame {
+    uint64_t key, parent; /* 0 for the outermost */
+};
+
+enum frame_field {
+    FRAME_FUNCTION,
+    FRAME_FILE,
+    FRAME_MODULE,
+    FRAME_SHAPES, /* of an operator's inputs */
+    FRAME_FIELD_COUNT,
+};
+
+enum frame_flag {
+    FRAME_IS_OWN = 1, /* it is the user's code, and no library's */
+};
+
+/* A frame with its names. It comes after its parent. */
+struct record_frame {
+    uint32_t frame, parent; /* 0 for the outermost */
+    uint32_t line;
+    uint32_t flags;
+    uint64_t offset; /* in the module, where it has no line */
+};
+
+enum thread_state {
+    THREAD_RUNNING = 0,
+    THREAD_GIL = 1, /* waiting for Python's interpreter lock */
+    THREAD_GC = 2,
+    THREAD_IO = 3,
+    THREAD_WAITING = 4,
+    THREAD_DESCHEDULED = 5,
+    THREAD_STATE_COUNT,
+};
+
+/* What a thread that is asleep waits for. */
+enum wait_kind {
+    WAITS_UNKNOWN = 0,
+    WAITS_FOR_THREAD = 1, /* on a lock or a condition */
+    WAITS_FOR_EVENT = 2,  /* on any of several descriptors, or for a connection */
+    WAITS_FOR_PEER = 3,   /* on one pipe or socket */
+    WAITS_FOR_CHILD = 4,
+    WAITS_FOR_TIME = 5,
+    WAIT_KIND_COUNT,
+};
+
+/* A time in which a thread stayed in one state and at one place, outside CUDA. */
+struct record_sample {
+    int64_t start_ns, end_ns;
+    uint64_t stack; /* 0 if not known */
+    uint32_t thread;
+    uint32_t holder; /* of the interpreter lock that it waits for, or 0 */
+    uint16_t state;
+    uint16_t wait;
+    uint32_t unused;
+};
+
 enum site_field {
     SITE_FUNCTION,
     SITE_FILE,
@@ -278,7 +341,7 @@ struct record_site {
     uint64_t stack;
     uint64_t offset; /* in the module */
     uint32_t line;
-    uint32_t unused;
+    uint32_t frame; /* the stack's innermost, or 0 */
 };
 
 struct record_graph_edge {
@@ -371,6 +434,7 @@ struct record_buffer {
 
 struct record_graph_node {
     uint32_t graph, node;
+    uint64_t stack; /* that captured or added it, or 0 */
 };
 
 /* A decoded record. */
@@ -398,6 +462,9 @@ struct record {
         struct record_migration migration;
         struct record_buffer buffer;
         struct record_graph_node graph_node;
+        struct record_raw_frame raw_frame;
+        struct record_frame frame;
+        struct record_sample sample;
     } as;
     const char *text; /* NULL or empty when it has none */
 };

@@ -15,7 +15,8 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_STREAM_SEEN] = "INSERT OR IGNORE INTO stream VALUES (?,?,?,'unknown',0)",
     [TABLE_LABEL] = "INSERT OR REPLACE INTO label VALUES (?,?,?,?)",
     [TABLE_GRAPH_EDGE] = "INSERT OR IGNORE INTO graph_edge VALUES (?,?,?,?)",
-    [TABLE_SITE] = "INSERT OR REPLACE INTO site VALUES (?,?,?,?,?,?,?,?)",
+    [TABLE_SITE] = "INSERT OR REPLACE INTO site VALUES (?,?,?,?,?,?,?,?,?)",
+    [TABLE_FRAME] = "INSERT OR REPLACE INTO frame VALUES (?,?,?,?,?,?,?,?,?)",
     [TABLE_NAME] = "INSERT INTO name VALUES (?,?,?)",
     [TABLE_FUNCTION] = "INSERT OR REPLACE INTO function VALUES (?,?,?,?,?)",
     [TABLE_LANE] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?,?)",
@@ -27,7 +28,7 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_BUFFER_EXPORT] = "UPDATE buffer SET exported = 1 WHERE id = ?",
     [TABLE_REGION] = "INSERT INTO region VALUES (?,?,?,?,?)",
     [TABLE_TOUCH_SET] = "INSERT INTO touch_set VALUES (?,?)",
-    [TABLE_GRAPH_NODE] = "INSERT OR REPLACE INTO graph_node VALUES (?,?,?,?)",
+    [TABLE_GRAPH_NODE] = "INSERT OR REPLACE INTO graph_node VALUES (?,?,?,?,?)",
     [TABLE_BLOCK] = "INSERT OR REPLACE INTO block VALUES (?,?,?,?,?)",
 };
 

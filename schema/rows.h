@@ -20,6 +20,7 @@ enum table {
     TABLE_LABEL,
     TABLE_GRAPH_EDGE,
     TABLE_SITE,
+    TABLE_FRAME,
     TABLE_NAME,
     TABLE_FUNCTION,
     TABLE_LANE,

@@ -100,7 +100,21 @@ CREATE TABLE site (
     source TEXT,
     via TEXT,
     line INTEGER,
-    offset INTEGER
+    offset INTEGER,
+    frame INTEGER
+);
+
+-- A tree of all the stacks. A parent's id is lower than its children's.
+CREATE TABLE frame (
+    id INTEGER PRIMARY KEY,
+    parent INTEGER,
+    function TEXT,
+    file TEXT,
+    module TEXT,
+    shapes TEXT,
+    line INTEGER,
+    offset INTEGER,
+    own INTEGER NOT NULL
 );
 
 -- The name of a kernel, a range or a domain. Only kernels have a symbol.
@@ -228,6 +242,7 @@ CREATE TABLE graph_node (
     graph INTEGER,
     node INTEGER,
     touch_set INTEGER,
+    site INTEGER,
     PRIMARY KEY (process, graph, node)
 ) WITHOUT ROWID;
 
@@ -263,9 +278,21 @@ CREATE TABLE migration (
     bytes INTEGER
 );
 
--- The times that a run of rows of op (0), call (1), overhead (2), annotation (3) or migration (4)
--- covers, so that a window need not read them all. An index on time would take half as much space
--- again as the rows.
+CREATE TABLE sample (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    thread INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    waits_for TEXT,
+    holder INTEGER,
+    site INTEGER
+);
+
+-- The times that a run of rows of op (0), call (1), overhead (2), annotation (3), migration (4) or
+-- sample (5) covers, so that a window need not read them all. An index on time would take half as
+-- much space again as the rows.
 CREATE TABLE block (
     series INTEGER,
     first_id INTEGER,

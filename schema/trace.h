@@ -59,7 +59,8 @@ struct trace_lane {
     int64_t channel_id;
     bool in_graph;
     uint32_t node; /* of its graph, numbered across the trace; NONE if it has no recorded edge */
-    uint32_t touch_set; /* of that node, or NONE */
+    uint32_t touch_set;   /* of that node, or NONE */
+    uint32_t site, frame; /* where that node was captured, or NONE */
 };
 
 struct trace_edge {
@@ -110,10 +111,19 @@ struct trace_site {
     int64_t line, offset;
 };
 
+/* Texts are empty where they are not known. */
+struct trace_frame {
+    const char *function, *file, *module, *shapes;
+    int64_t line, offset;
+    uint32_t parent; /* a lower index, or NONE */
+    bool is_own;
+};
+
 /* What many calls have in common: who made which call, from where, and how it ended. */
 struct trace_call_info {
     const char *name;
     uint32_t thread, context, stream, site;
+    uint32_t frame; /* the innermost of its stack */
     int64_t result;
     bool returned, polled, takes_event, has_priority;
     enum call_effect effect;
@@ -145,6 +155,14 @@ struct trace_migration {
     int64_t start_ns, end_ns;
     uint32_t process, device;
     bool was_requested;
+};
+
+struct trace_sample {
+    int64_t start_ns, end_ns;
+    uint32_t thread, holder; /* of the interpreter lock, or NONE */
+    uint32_t site, frame;
+    enum thread_state state;
+    enum wait_kind wait;
 };
 
 struct trace_buffer {
@@ -180,6 +198,7 @@ struct trace {
     ARRAY(struct trace_lane) lanes;
     ARRAY(struct trace_edge) edges; /* by node */
     ARRAY(struct trace_site) sites;
+    ARRAY(struct trace_frame) frames;
     ARRAY(struct trace_name) names;
     ARRAY(struct trace_shape) shapes;
     ARRAY(struct trace_thread) threads;
@@ -188,12 +207,13 @@ struct trace {
     ARRAY(struct trace_region) regions;
     ARRAY(struct trace_touch_set) touch_sets;
     ARRAY(uint32_t) touches; /* regions */
-    /* These five are in order of start. */
+    /* These six are in order of start. */
     ARRAY(struct trace_op) ops;
     ARRAY(struct trace_call) calls;
     ARRAY(struct trace_overhead) overheads;
     ARRAY(struct trace_range) ranges;
     ARRAY(struct trace_migration) migrations;
+    ARRAY(struct trace_sample) samples;
     uint32_t channel_count, node_count;
     int64_t first_ns, last_ns; /* of all its operations, loaded or not */
     int64_t ops_without_call;  /* in the part that was asked for */
@@ -245,4 +265,19 @@ static inline const struct trace_touch_set *trace_touches_of(const struct trace 
     uint32_t set =
         lane->in_graph || call == NONE ? lane->touch_set : trace->calls.items[call].touch_set;
     return set == NONE ? NULL : &trace->touch_sets.items[set];
+}
+
+/* Where an operation was launched or, in a graph, captured. Either may be NONE. */
+struct trace_place {
+    uint32_t site, frame;
+};
+
+static inline struct trace_place trace_place_of(const struct trace *trace, uint32_t op)
+{
+    const struct trace_lane *lane = trace_lane_of(trace, op);
+    uint32_t call = trace->ops.items[op].call;
+    if (lane->site != NONE || call == NONE)
+        return (struct trace_place){lane->site, lane->frame};
+    return (struct trace_place){trace_call_info_of(trace, call)->site,
+                                trace_call_info_of(trace, call)->frame};
 }

@@ -47,10 +47,24 @@ SELECT call.id, name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
        process, thread, context, stream, correlation, result, polled,
        CASE WHEN takes_event THEN argument END AS event,
        CASE WHEN NOT takes_event THEN argument END AS bytes,
-       function, file, line, module, offset, via, effect, priority
+       function, file, line, module, offset, via, effect, priority, frame
 FROM call
 CROSS JOIN call_info ON call_info.id = call.info
 LEFT JOIN site ON site.id = call_info.site;
+
+CREATE VIEW frames AS
+SELECT id, parent, function, file, line, module, offset, shapes, own FROM frame;
+
+CREATE VIEW samples AS
+SELECT start_ns, start_ns + duration_ns AS end_ns, duration_ns, process, thread, state, waits_for,
+       holder, function, file, line, module, offset, via, frame
+FROM sample
+LEFT JOIN site ON site.id = sample.site;
+
+CREATE VIEW graph_nodes AS
+SELECT process, graph, node, function, file, line, module, offset, via, frame
+FROM graph_node
+JOIN site ON site.id = graph_node.site;
 
 CREATE VIEW ranges AS
 SELECT annotation.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,

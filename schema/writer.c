@@ -200,6 +200,7 @@ bool writer_close(struct writer *writer, struct error *error)
     intern_free(&writer->symbols);
     intern_free(&writer->call_names);
     intern_free(&writer->stacks);
+    map_free(&writer->frames);
     intern_free(&writer->signatures);
     for (enum dictionary_kind kind = 0; kind < DICTIONARY_COUNT; kind++)
         intern_free(&writer->dictionaries[kind].known);

@@ -1,25 +1,10 @@
 #include "schema/writer_host.h"
 
 #include "base/number.h"
+#include "schema/writer_stacks.h"
 #include "schema/writer_touches.h"
 
 #include <string.h>
-
-static void add_site(struct writer *writer, const struct writer_process *process,
-                     const struct record_site *site, const char *text)
-{
-    char *copy = text_copy(text);
-    char *rest = copy;
-    const char *fields[SITE_FIELD_COUNT];
-    for (enum site_field field = 0; field < SITE_FIELD_COUNT; field++)
-        fields[field] = strsep(&rest, "\n");
-    rows_insert(&writer->rows, TABLE_SITE, cell_int(writer_site(writer, process, site->stack)),
-                cell_nonempty(fields[SITE_FUNCTION]), cell_nonempty(fields[SITE_FILE]),
-                cell_nonempty(fields[SITE_MODULE]), cell_nonempty(fields[SITE_SOURCE]),
-                cell_nonempty(fields[SITE_VIA]), cell_nonzero(site->line),
-                cell_nonzero((int64_t)site->offset));
-    free(copy);
-}
 
 static uint32_t call_info_of(struct writer *writer, const struct writer_process *process,
                              const struct record_call *call, bool returned)
@@ -178,9 +163,6 @@ void writer_add_host_work(struct writer *writer, struct writer_process *process,
         open_call_of(process, record->as.call.thread)->start_ns = 0;
         add_call(writer, process, &record->as.call, true, text);
         break;
-    case RECORD_SITE:
-        add_site(writer, process, &record->as.site, text);
-        break;
     case RECORD_OVERHEAD:
         add_overhead(writer, process, &record->as.overhead);
         break;
@@ -191,6 +173,6 @@ void writer_add_host_work(struct writer *writer, struct writer_process *process,
         add_range(writer, process->id, &record->as.range, text);
         break;
     default:
-        break;
+        writer_add_stack_record(writer, process, record);
     }
 }

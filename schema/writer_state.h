@@ -70,6 +70,7 @@ struct writer {
     ARRAY(struct writer_process) processes;
     ARRAY(struct writer_device) devices;
     struct intern symbols, call_names, stacks;
+    struct map frames; /* process and its number -> id, less one */
     struct dictionary dictionaries[DICTIONARY_COUNT];
     struct series_writer series[SERIES_COUNT];
     ARRAY(struct writer_mark) marks;

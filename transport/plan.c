@@ -38,13 +38,15 @@ bool plan_read(struct plan *plan, struct error *error)
 {
     static const char *const starts[] = {"now", "paused", "profiler"};
     const char *start = getenv("KAGENT_START");
-    *plan = (struct plan){.ring_bytes = (size_t)USUAL_RING_MIB << 20};
+    *plan = (struct plan){.sample_period_ns = MILLISECOND_NS,
+                          .ring_bytes = (size_t)USUAL_RING_MIB << 20};
     while (start && *start && strcmp(start, starts[plan->start]) != 0)
         if (plan->start++ == START_PROFILER)
             return fail(error, "KAGENT_START takes now, paused or profiler, not '%s'", start);
     return read_ring_size(&plan->ring_bytes, error) &&
            read_length("KAGENT_DELAY", &plan->delay_ns, error) &&
            read_length("KAGENT_DURATION", &plan->duration_ns, error) &&
+           read_length("KAGENT_SAMPLE_PERIOD", &plan->sample_period_ns, error) &&
            read_length("KAGENT_KEEP_LAST", &plan->keep_ns, error);
 }
 

@@ -16,6 +16,7 @@ enum plan_start {
 struct plan {
     enum plan_start start;
     int64_t delay_ns, duration_ns, keep_ns;
+    int64_t sample_period_ns; /* 0 for no samples */
     size_t ring_bytes;
 };
 

@@ -56,9 +56,12 @@ class Sites(Case):
         self.assertEqual((function, file, module), (None, None, "bare"))
         self.assertIn("wait_inlined", self.execute("addr2line", "-fe", LIVE, hex(offset)).stdout)
 
-    def test_a_quick_launch_takes_no_stack(self):
+    def test_each_launch_has_its_stack(self):
         self.ktrace("run", LIVE, "init", "launch=1000")
-        self.assertLess(self.value("trace.db", "SELECT count(module) FROM calls"), 100)
+        self.assertEqual(self.rows("trace.db", """
+            SELECT calls.function, caller.function, count(*) FROM calls
+            JOIN frames ON frames.id = frame JOIN frames AS caller ON caller.id = frames.parent
+            GROUP BY 1, 2"""), [("launch", "take_from", 1000)])
 
     @unittest.skipIf(IS_SANITIZED, "a sanitizer's library must be loaded first")
     def test_python_has_the_user_s_line_and_the_library_s(self):

@@ -8,6 +8,8 @@
 static void initialize(long unused)
 {
     (void)unused;
+    setenv("KAGENT_SAMPLE_PERIOD", "0",
+           1); /* its calls have the recorded times, and not the real ones */
     if (!playback_start())
         exit(EXIT_FAILURE);
 }

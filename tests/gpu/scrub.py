@@ -11,7 +11,7 @@ from pathlib import Path
 
 HEADER = struct.Struct("<IHH")
 START_BYTES = 16
-PROCESS, SITE = 2, 20
+PROCESS, SITE, FRAME = 2, 20, 28
 KINETO_KEYS = ("schemaVersion", "deviceProperties", "traceEvents", "baseTimeNanoseconds")
 NSYS_TABLES = "CUPTI_|ENUM_CUPTI_|PROFILER_OVERHEAD|StringIds|TARGET_INFO_(CUDA|GPU)"
 
@@ -23,7 +23,7 @@ def scrub(path):
         size, kind, body_size = HEADER.unpack_from(data, at)
         text_at = at + HEADER.size + body_size
         body, text = data[at + HEADER.size:text_at], data[text_at:at + size]
-        if kind in (PROCESS, SITE) and text:
+        if kind in (PROCESS, SITE, FRAME) and text:
             text = re.sub(rb"(?<![^ \n])/(?:[^ \n/]+/)+", b"", text.rstrip(b"\0"))
             text += bytes(8 - len(text) % 8)
         parts += [HEADER.pack(HEADER.size + body_size + len(text), kind, body_size), body, text]

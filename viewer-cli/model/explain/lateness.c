@@ -16,7 +16,7 @@ struct stall {
     bool waited; /* for the GPU */
 };
 
-struct thread_state {
+struct thread_stalls {
     struct stall stalls[KEPT_STALLS];
     int stall_count;
     bool has_issued;    /* since the stalls */
@@ -33,7 +33,7 @@ static bool is_blocking(const struct model *model, const struct stall *stall)
     return stall->cause && blame_is_blocking(model, stall->call, stall->is_outside);
 }
 
-static struct stall *slot_for(struct thread_state *thread, enum cause cause)
+static struct stall *slot_for(struct thread_stalls *thread, enum cause cause)
 {
     struct stall *least = thread->stalls;
     for (int i = 0; i < thread->stall_count; i++) {
@@ -48,7 +48,7 @@ static struct stall *slot_for(struct thread_state *thread, enum cause cause)
     return slot;
 }
 
-static void add_stall(struct thread_state *thread, struct call_part part, bool is_outside,
+static void add_stall(struct thread_stalls *thread, struct call_part part, bool is_outside,
                       bool waited)
 {
     if (thread->has_issued)
@@ -66,7 +66,7 @@ static void add_stall(struct thread_state *thread, struct call_part part, bool i
 }
 
 /* Adds the time of a call from `from_ns` to `to_ns`. */
-static void add_call(const struct model *model, struct thread_state *thread, uint32_t call,
+static void add_call(const struct model *model, struct thread_stalls *thread, uint32_t call,
                      int64_t from_ns, int64_t to_ns)
 {
     const struct call_facts *facts = &model->calls[call];
@@ -94,7 +94,7 @@ static int64_t share_of(const struct stall *stall, int64_t ready_ns)
 }
 
 /* Returns NULL if ordinary launching is to blame. */
-static const struct stall *culprit_of(const struct model *model, const struct thread_state *thread,
+static const struct stall *culprit_of(const struct model *model, const struct thread_stalls *thread,
                                       int64_t ready_ns, int64_t issued_ns)
 {
     const struct stall *largest = NULL;
@@ -123,7 +123,7 @@ static bool is_evidence(const struct stall *stall, const struct op_facts *facts)
     return stall->waited || stall->total_ns >= HOST_WORK_NS || facts->ends_idle;
 }
 
-static void add_side_causes(struct model *model, struct thread_state *thread, uint32_t op,
+static void add_side_causes(struct model *model, struct thread_stalls *thread, uint32_t op,
                             int64_t ready_ns)
 {
     const struct op_facts *facts = &model->ops[op];
@@ -139,7 +139,7 @@ static void add_side_causes(struct model *model, struct thread_state *thread, ui
     thread->were_reported = true;
 }
 
-static void blame_op(struct model *model, struct thread_state *thread, uint32_t op)
+static void blame_op(struct model *model, struct thread_stalls *thread, uint32_t op)
 {
     struct op_facts *facts = &model->ops[op];
     if (!facts->waited_ns) {
@@ -166,7 +166,7 @@ static void blame_op(struct model *model, struct thread_state *thread, uint32_t 
     add_side_causes(model, thread, op, ready_ns);
 }
 
-static void follow_call(struct model *model, struct thread_state *thread, uint32_t call)
+static void follow_call(struct model *model, struct thread_stalls *thread, uint32_t call)
 {
     const struct trace_call *row = &model->trace->calls.items[call];
     const struct call_facts *facts = &model->calls[call];
@@ -195,11 +195,11 @@ static void follow_call(struct model *model, struct thread_state *thread, uint32
 void lateness_blame(struct model *model)
 {
     const struct trace *trace = model->trace;
-    struct thread_state *threads = memory_zeroed(trace->threads.count, sizeof *threads);
+    struct thread_stalls *threads = memory_zeroed(trace->threads.count, sizeof *threads);
     for (size_t thread = 0; thread < trace->threads.count; thread++)
         threads[thread].blocking.end_ns = NEVER_NS;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        struct thread_state *thread = &threads[trace_call_info_of(trace, call)->thread];
+        struct thread_stalls *thread = &threads[trace_call_info_of(trace, call)->thread];
         uint32_t giver = model->calls[call].handed_over_by;
         if (giver != NONE)
             *thread = threads[trace_call_info_of(trace, giver)->thread];

@@ -1,0 +1,135 @@
+#include "agent/watched.h"
+
+#include "agent/peek.h"
+#include "agent/publish.h"
+#include "agent/stacks.h"
+#include "agent/thread_memory.h"
+#include "agent/thread_status.h"
+#include "base/number.h"
+
+/* A choice. A thread that left CUDA this recently is launching, and its next call has its stack. */
+#define LAUNCHING_NS (200 * MICROSECOND_NS)
+
+void watched_flush(struct watched *watched)
+{
+    struct thread_memory *memory = watched->has_copy ? thread_memory() : NULL;
+    if (watched->sample.end_ns > watched->sample.start_ns)
+        publish(&(struct record){RECORD_SAMPLE, .as.sample = watched->sample,
+                                 .text = memory ? stack_copy_encode(watched->copy, &memory->touches)
+                                                : NULL});
+    watched->sample.start_ns = watched->sample.end_ns;
+}
+
+static uint64_t python_stack_of(uint32_t thread, const struct round *round)
+{
+    for (size_t i = 0; i < round->python_count; i++)
+        if (round->python_threads[i].id == thread)
+            return stacks_take_python(round->python_threads[i].state);
+    return 0;
+}
+
+/* A thread that is ready to run, and has mostly not, lacks a CPU; unless it has only just woken. */
+static struct thread_status status_of(const struct watched *watched, int64_t ran_ns,
+                                      int64_t passed_ns)
+{
+    struct thread_status status = {THREAD_RUNNING};
+    bool mostly_ran = 2 * ran_ns >= passed_ns;
+    if (10 * ran_ns >= 9 * passed_ns)
+        return status;
+    if (!thread_status_read(watched->thread, &status))
+        status.state = mostly_ran ? THREAD_RUNNING : THREAD_WAITING;
+    else if (status.state == THREAD_RUNNING && !mostly_ran && !(watched->is_asleep && ran_ns))
+        status.state = THREAD_DESCHEDULED;
+    return status;
+}
+
+static struct record_sample sample_of(const struct watched *watched,
+                                      const struct thread_status *status, struct round *round)
+{
+    struct record_sample sample = {.stack = python_stack_of(watched->thread, round),
+                                   .thread = watched->thread,
+                                   .state = (uint16_t)status->state,
+                                   .wait = (uint16_t)status->wait};
+    if (python_is_lock(status->futex)) {
+        sample.state = THREAD_GIL;
+        sample.wait = WAITS_UNKNOWN;
+        sample.holder =
+            python_lock_holder(status->futex, round->python_threads, round->python_count);
+        round->lacks_thread |= !sample.holder;
+    } else if (sample.state == THREAD_RUNNING && sample.stack && python_is_collecting()) {
+        sample.state = THREAD_GC;
+    }
+    return sample;
+}
+
+/* One that runs keeps its last stack while no newer one comes, as in a long system call. */
+static void copy_stack(struct watched *watched, const struct thread_status *status, bool went_on)
+{
+    struct stack_copy *copy = watched->copy;
+    if (!status->stack_pointer) {
+        watched->has_copy = stack_tap_take(watched->tap, copy) || (watched->has_copy && went_on);
+        return;
+    }
+    stack_tap_take(watched->tap, NULL);
+    *copy = (struct stack_copy){{status->place, status->stack_pointer}};
+    copy->count =
+        peek_some(status->stack_pointer, copy->words, sizeof copy->words) / sizeof *copy->words;
+    watched->has_copy = true;
+}
+
+/* `from_ns` is the earliest that the thread can have been doing what it does now. */
+static void add_sample(struct watched *watched, struct round *round, int64_t from_ns,
+                       int64_t ran_ns, int64_t passed_ns)
+{
+    struct thread_status status = status_of(watched, ran_ns, passed_ns);
+    struct record_sample next = sample_of(watched, &status, round);
+    struct record_sample *last = &watched->sample;
+    bool sleeps = status.state == THREAD_WAITING || status.state == THREAD_IO;
+    bool follows = last->end_ns >= from_ns;
+    /* It fell asleep once it had run. */
+    if (sleeps && !watched->is_asleep)
+        from_ns = max64(from_ns, min64(round->now_ns - passed_ns + ran_ns, round->now_ns));
+    last->end_ns = follows ? max64(last->end_ns, from_ns) : last->end_ns;
+    if (!follows || watched->copy || next.stack != last->stack || next.state != last->state ||
+        next.wait != last->wait || next.holder != last->holder) {
+        watched_flush(watched);
+        next.start_ns = max64(from_ns, last->end_ns);
+        *last = next;
+    }
+    if (watched->copy)
+        copy_stack(watched, &status, follows && !watched->is_asleep);
+    last->end_ns = round->now_ns;
+    watched->is_asleep = sleeps;
+}
+
+enum watched_doing watched_look(struct watched *watched, struct round *round)
+{
+    int64_t cpu_ns = thread_cpu_ns(watched->thread);
+    if (cpu_ns < 0)
+        return WATCHED_ENDED;
+    int64_t ran_ns = cpu_ns - watched->cpu_ns;
+    int64_t passed_ns = round->now_ns - watched->seen_ns;
+    bool was_seen = watched->seen_ns == round->previous_ns;
+    watched->cpu_ns = cpu_ns;
+    watched->seen_ns = round->now_ns;
+    watched->ran_ns = ran_ns ? round->now_ns : watched->ran_ns;
+    /* It slept until it began to run. */
+    if (watched->is_asleep && (was_seen || !ran_ns))
+        watched->sample.end_ns = max64(watched->sample.end_ns, round->now_ns - ran_ns);
+    if (watched->is_asleep && !ran_ns)
+        return WATCHED_SLEEPS;
+
+    int64_t returned_ns = watched->feeder ? watched->feeder->returned_ns : 0;
+    if (returned_ns > round->now_ns - LAUNCHING_NS) {
+        watched_flush(watched);
+        stack_tap_take(watched->tap, NULL);
+        watched->is_asleep = false;
+        return WATCHED_FEEDS;
+    }
+    if (!was_seen) {
+        passed_ns = round->now_ns - round->previous_ns;
+        ran_ns = passed_ns / 2;
+    }
+    add_sample(watched, round, max64(round->previous_ns, returned_ns), ran_ns, passed_ns);
+    return watched->is_asleep ? WATCHED_SLEEPS : WATCHED_WORKS;
+}
