@@ -78,7 +78,7 @@ def timing_of(folder: Path, name: str, variant: str) -> tuple[int, float] | None
 
 def describe(finding: Any, span_ns: int) -> list[str]:
     place = re.sub(r".*/| in .*", "", finding["site"] or "no line")
-    low, high = (finding[end] / span_ns for end in ("low_ns", "high_ns"))
+    low, high = (finding[end] / span_ns for end in ("help_low_ns", "help_high_ns"))
     return [f"{finding['cause']} at {place}", f"{low:.0%} to {high:.0%}"]
 
 
@@ -91,7 +91,7 @@ def row_of(folder: Path, name: str) -> list[str]:
     (device,) = overlap["devices"]
     steps = device["steps"] or {"count": 0, "warm_up": 0}
     findings = [each for each in overlap["findings"] if each["of_note"] and not each["one_off"]]
-    span_ns = device["steady_span_ns"] - device.get("no_work_ns", 0)
+    span_ns = device["steady_span_ns"] - device["no_work_ns"]
     return [name, f"{steps['count'] + steps['warm_up']} of {plain[0]}", str(marked_line(name) or ""),
             *(describe(findings[0], span_ns) if findings else ["nothing", ""]),
             f"{1 - advised[1] / plain[1]:.0%}" if advised else ""]

@@ -23,15 +23,13 @@ static enum cause cause_of_call(const struct model *model, uint32_t call)
     }
 }
 
-static struct blocking_site describe(const struct trace *trace, const struct trace_call_info *info,
+static struct blocking_site describe(const struct trace *trace, const char *name, uint32_t index,
                                      enum cause cause)
 {
-    char name[128];
-    api_display_name(info->name, name, sizeof name);
-    if (info->site == NONE)
+    if (index == NONE)
         return (struct blocking_site){cause, text_copy(name), text_copy(""), text_copy(""),
                                       text_copy("")};
-    const struct trace_site *site = &trace->sites.items[info->site];
+    const struct trace_site *site = &trace->sites.items[index];
     /* Two checkouts lie in different folders. */
     char *region =
         text_format("%s %s", basename(*site->file ? site->file : site->module), site->function);
@@ -61,6 +59,25 @@ static uint32_t add_site(blocking_list *sites, struct intern *places, struct blo
     return index;
 }
 
+/* A framework may wait for the GPU without any CUDA call. */
+static void add_sleep(blocking_list *sites, struct intern *places, const struct model *model,
+                      uint32_t call, const bool *selected, const bool *steady)
+{
+    const struct sleep *sleep = model_sleep_before(model, call);
+    uint32_t op = model->calls[call].next_op;
+    if (!sleep || sleep->cause != CAUSE_HOST_SYNC || sleep->blocker == NONE || op == NONE ||
+        !selected[op])
+        return;
+    uint32_t index =
+        add_site(sites, places,
+                 describe(model->trace, "a wait outside CUDA",
+                          model->trace->samples.items[sleep->sample].site, sleep->cause));
+    if (index < sites->count) {
+        sites->items[index].count++;
+        sites->items[index].steady_count += steady[op];
+    }
+}
+
 blocking_list blocking_find(const struct model *model, const bool *selected, const bool *steady)
 {
     const struct trace *trace = model->trace;
@@ -69,16 +86,20 @@ blocking_list blocking_find(const struct model *model, const bool *selected, con
     struct map known = {0}; /* call info and cause -> site */
     uint32_t first = selection_first(model, selected);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
+        add_sleep(&sites, &places, model, call, selected, steady);
         enum cause cause = cause_of_call(model, call);
         uint32_t next = model->calls[call].next;
         uint32_t op = next == NONE ? NONE : model->calls[next].next_op;
         if (!cause || op == NONE || op == first || !selected[op])
             continue;
         uint64_t key = pair_key(trace->calls.items[call].info, cause);
-        if (map_get(&known, key) == NONE)
-            map_put(
-                &known, key,
-                add_site(&sites, &places, describe(trace, trace_call_info_of(trace, call), cause)));
+        if (map_get(&known, key) == NONE) {
+            char name[128];
+            api_display_name(trace_call_info_of(trace, call)->name, name, sizeof name);
+            map_put(&known, key,
+                    add_site(&sites, &places,
+                             describe(trace, name, trace_call_info_of(trace, call)->site, cause)));
+        }
         uint32_t index = map_get(&known, key);
         if (index >= sites.count)
             continue;

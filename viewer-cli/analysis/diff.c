@@ -67,8 +67,10 @@ static struct device_change compare_devices(const struct device_summary *before,
     if (!before || !after)
         return device;
     device.is_per_step = steps_compare(before, after);
-    device.before_ns = device.is_per_step ? before->step_ns : before->whole.span_ns;
-    device.after_ns = device.is_per_step ? after->step_ns : after->whole.span_ns;
+    device.before_ns =
+        device.is_per_step ? before->step_ns : before->whole.span_ns - before->whole.no_work_ns;
+    device.after_ns =
+        device.is_per_step ? after->step_ns : after->whole.span_ns - after->whole.no_work_ns;
     device.change =
         change_of_time((double)device.before_ns, device.is_per_step * before->step_error_ns,
                        (double)device.after_ns, device.is_per_step * after->step_error_ns);

@@ -30,6 +30,8 @@ struct wait wait_of_delay(const struct kernel_delay *delay)
 uint32_t wait_site(const struct model *model, const struct wait *wait)
 {
     uint32_t call = wait->held_by;
+    if (wait_sleep(model, wait))
+        return model->trace->samples.items[wait_sleep(model, wait)->sample].site;
     if (call == NONE && cause_has(wait->cause, CAUSE_AT_OWN_CALL))
         call = model->trace->ops.items[wait->op].call;
     return call == NONE ? NONE : trace_call_info_of(model->trace, call)->site;
@@ -53,6 +55,8 @@ enum data wait_data(const struct model *model, const struct wait *wait)
 {
     if (!cause_has(wait->cause, CAUSE_ORDERS))
         return DATA_NONE;
+    if (wait_sleep(model, wait))
+        return DATA_READ_BACK;
     if (wait->cause != CAUSE_STREAM_ORDER)
         return model_data_of(model, wait->op, wait->held_by);
     if (wait_conflict(model, wait))
@@ -142,7 +146,9 @@ void evidence_visit(const struct model *model, const bool *scope,
             visit(model, context, wait_of_delay(delay));
     array_each (side, &model->side_causes) {
         uint32_t blocker = side->held_outside ? NONE : model->calls[side->held_by].blocker;
-        if (scope[side->op] && side->op != first && !model_follows_pause(model, side->op) &&
+        if (scope[side->op] && side->op != first &&
+            (!model_follows_pause(model, side->op) ||
+             model->ops[side->op].cause == CAUSE_NO_WORK) &&
             !is_sampled(trace, side->op))
             visit(
                 model, context,

@@ -21,7 +21,15 @@ struct wait wait_of(const struct model *model, uint32_t op);
 
 struct wait wait_of_delay(const struct kernel_delay *delay);
 
-/* Of the call that held it; NONE if that has none. */
+/* The sleep that the wait is blamed on, or NULL. */
+static inline const struct sleep *wait_sleep(const struct model *model, const struct wait *wait)
+{
+    const struct sleep *sleep =
+        wait->held_outside ? model_sleep_before(model, wait->held_by) : NULL;
+    return sleep && sleep->cause == wait->cause ? sleep : NULL;
+}
+
+/* Of the call or the sleep that held it; NONE if that has none. */
 uint32_t wait_site(const struct model *model, const struct wait *wait);
 
 /* What an ordering carries; DATA_NONE for any other cause. */

@@ -1,6 +1,7 @@
 /* One cause of a device's lost time, with what its fix gains in a replay. */
 #pragma once
 
+#include "viewer-cli/analysis/parts.h"
 #include "viewer-cli/analysis/sites.h"
 
 /* In order of rank. */
@@ -28,6 +29,9 @@ struct finding {
     struct gain joint_gain; /* what it adds to all the other fixes; 0 unless it is masked */
     int64_t span_ns;        /* that the gain is a share of */
     site_list sites;        /* with the largest gain first */
+    struct parts parts;
+    const struct advice *advice; /* of its first part or its example; or NULL */
+    struct gain advice_gain;
     /* launch-bound only: how much of the gain is tracing's own cost. */
     int64_t tracer_low_ns, tracer_high_ns;
     uint32_t range; /* in which its example was held; or NONE */

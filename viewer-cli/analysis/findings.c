@@ -1,5 +1,6 @@
 #include "viewer-cli/analysis/findings.h"
 
+#include "viewer-cli/analysis/advice_gains.h"
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/analysis/site_gains.h"
 #include "viewer-cli/analysis/steps.h"
@@ -293,6 +294,8 @@ struct together findings_of_steady_state(finding_list *findings, const struct mo
     together.all = at_least_each(together.all, candidates, ~(cause_set)0);
     together.all.high_ns = max64(together.all.high_ns, together.mending.high_ns);
     site_gains_add(&trial, findings, first, REPLAYED_SITES);
+    for (size_t i = first; i < findings->count; i++)
+        advice_gains_add(&trial, &findings->items[i]);
     forecast_free(&trial.forecast);
     return together;
 }
@@ -323,8 +326,18 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
         array_push(findings, finding);
     }
     site_gains_add(&trial, findings, first, 0);
+    for (size_t i = first; i < findings->count; i++)
+        advice_gains_add(&trial, &findings->items[i]);
     forecast_free(&trial.forecast);
     free(one_off);
+}
+
+/* Where samples show only that the program's own code ran, that work can seldom all go. */
+static int64_t promise_of(const struct finding *finding)
+{
+    bool is_own_work =
+        finding->cause == CAUSE_HOST_BUSY && finding->parts.all.count && !finding->advice;
+    return is_own_work ? finding->gain.ns / 2 : finding->gain.ns;
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -335,7 +348,7 @@ static int compare_findings(const void *left, const void *right)
         compare64(a->standing, b->standing),
         compare64(a->only_closes_steps, b->only_closes_steps),
         a->standing == STANDING_LIMIT ? 0 : compare64(b->joint_gain.ns, a->joint_gain.ns),
-        a->standing == STANDING_LIMIT ? 0 : compare64(b->gain.ns, a->gain.ns),
+        a->standing == STANDING_LIMIT ? 0 : compare64(promise_of(b), promise_of(a)),
         compare64(b->evidence.waited_ns, a->evidence.waited_ns),
         compare64(a->device, b->device),
         compare64(a->cause, b->cause),
@@ -353,7 +366,9 @@ void findings_rank(finding_list *findings)
 
 void findings_free(finding_list *findings)
 {
-    array_each (finding, findings)
+    array_each (finding, findings) {
         array_free(&finding->sites);
+        parts_free(&finding->parts);
+    }
     array_free(findings);
 }

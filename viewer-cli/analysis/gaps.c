@@ -3,6 +3,10 @@
 #include "viewer-cli/analysis/ranges.h"
 #include "viewer-cli/analysis/selection.h"
 
+enum {
+    SPLIT_GAPS = 50 /* bounds the cost */
+};
+
 static int64_t length_of(const struct gap *gap)
 {
     return gap->stretch.end_ns - gap->stretch.start_ns;
@@ -74,6 +78,10 @@ void gaps_analyse(struct device_gaps *gaps, const struct model *model, uint32_t 
         }
     }
     keep_longest(gaps, longest_count);
+    for (size_t i = 0; i < gaps->longest.count && i < SPLIT_GAPS; i++) {
+        struct gap *gap = &gaps->longest.items[i];
+        gap->parts = parts_find(model, gap->cause, &gap->stretch, 1);
+    }
     array_free(&stretches);
 
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -143,6 +151,8 @@ void gaps_free(struct device_gaps *gaps)
     steps_free(&gaps->steps);
     array_free(&gaps->ranges);
     array_free(&gaps->parts);
+    array_each (gap, &gaps->longest)
+        parts_free(&gap->parts);
     array_free(&gaps->longest);
 }
 

@@ -1,6 +1,7 @@
 /* Idle time by cause. */
 #pragma once
 
+#include "viewer-cli/analysis/parts.h"
 #include "viewer-cli/analysis/phases.h"
 #include "viewer-cli/analysis/steps.h"
 #include "viewer-cli/analysis/usage.h"
@@ -9,6 +10,7 @@ struct gap {
     struct idle_stretch stretch;
     enum cause cause; /* of its largest part */
     bool is_one_off;
+    struct parts parts; /* of that cause, for the longest gaps */
 };
 
 struct gap_part {

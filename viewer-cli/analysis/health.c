@@ -90,8 +90,8 @@ static void warn_of_stretch(struct health *health, const struct model *model)
 static void warn_of_pauses(struct health *health, const struct model *model, uint32_t process)
 {
     const struct trace *trace = model->trace;
-    int64_t paused_ns = model_paused_within(model, process, trace->ops.items[0].start_ns,
-                                            array_last(&trace->ops)->start_ns);
+    int64_t paused_ns = pauses_within(&model->pauses, process, trace->ops.items[0].start_ns,
+                                      array_last(&trace->ops)->start_ns);
     if (!paused_ns)
         return;
     char *message = text_format("recording was paused for %.3f ms in all, which shows as idle time "

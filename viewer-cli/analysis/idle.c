@@ -38,12 +38,12 @@ static void charge_back_to(struct ledger *ledger, int64_t from_ns, enum cause ca
     ledger->cursor_ns = from_ns;
 }
 
-static void charge_call(const struct model *model, struct ledger *ledger, uint32_t call,
-                        enum cause launching)
+static void charge_parts(struct ledger *ledger, const struct call_part *parts, size_t count,
+                         enum cause launching)
 {
-    struct call_part parts[MOST_CALL_PARTS];
-    for (size_t i = blame_call(model, call, parts); i-- > 0;)
-        charge_back_to(ledger, parts[i].start_ns, parts[i].cause ? parts[i].cause : launching);
+    while (count-- > 0)
+        charge_back_to(ledger, parts[count].start_ns,
+                       parts[count].cause ? parts[count].cause : launching);
 }
 
 static void charge_thread(const struct model *model, struct ledger *ledger, uint32_t op)
@@ -53,12 +53,10 @@ static void charge_thread(const struct model *model, struct ledger *ledger, uint
     for (uint32_t call = model->trace->ops.items[op].call;
          call != NONE && ledger->cursor_ns > ledger->floor_ns;
          call = model_call_before(model, call)) {
-        enum cause outside = model->calls[call].outside_cause;
         ledger->call = call;
-        charge_call(model, ledger, call, launching);
-        charge_back_to(ledger,
-                       model->trace->calls.items[call].start_ns - model_time_outside(model, call),
-                       outside ? outside : launching);
+        struct call_part parts[MOST_CALL_PARTS];
+        charge_parts(ledger, parts, blame_call(model, call, parts), launching);
+        charge_parts(ledger, parts, blame_outside(model, call, parts), launching);
     }
 }
 

@@ -125,22 +125,24 @@ static bool is_site(const struct trace_site *site, const char *text)
     return is_match;
 }
 
-static bool add_program_sites(const struct trace *trace, const char *text, struct call_set *set)
+static bool add_program_sites(const struct model *model, const char *text, struct call_set *set)
 {
+    const struct trace *trace = model->trace;
     bool *chosen = memory_zeroed(trace->sites.count, sizeof *chosen);
     for (size_t site = 0; site < trace->sites.count; site++)
         chosen[site] = is_site(&trace->sites.items[site], text);
-    bool any = sites_add_calls(trace, chosen, set);
+    bool any = sites_add_calls(model, chosen, set);
     free(chosen);
     return any;
 }
 
-bool lookup_site(const struct trace *trace, const char *text, struct call_set *set,
+bool lookup_site(const struct model *model, const char *text, struct call_set *set,
                  struct error *error)
 {
+    const struct trace *trace = model->trace;
     if (!set->calls)
         *set = call_set_create(trace);
-    if (add_program_sites(trace, text, set))
+    if (add_program_sites(model, text, set))
         return true;
     bool *call_infos = memory_zeroed(trace->call_infos.count, sizeof *call_infos);
     for (size_t info = 0; info < trace->call_infos.count; info++)

@@ -19,5 +19,5 @@ bool *lookup_streams(const struct trace *trace, const char *text, struct error *
 
 /* Adds to a set, which may be zeroed, the calls at a site: a line or a function of the program, a
  * CUDA function, or the launches of a kernel. Free the set even on failure. */
-bool lookup_site(const struct trace *trace, const char *text, struct call_set *set,
+bool lookup_site(const struct model *model, const char *text, struct call_set *set,
                  struct error *error);

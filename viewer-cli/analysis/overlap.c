@@ -25,7 +25,11 @@ static struct idle_time idle_time_of(const struct device_gaps *gaps, const struc
     int64_t largest_ns = 0;
     array_each (part, &gaps->parts) {
         int64_t part_ns = part->idle_ns - part->one_off_ns;
-        part_ns = max64(0, part_ns - (part->cause == CAUSE_PROFILER ? steady->paused_ns : 0));
+        part_ns = max64(
+            0,
+            part_ns - (part->cause == CAUSE_PROFILER ? steady->paused_ns - steady->no_work_ns : 0));
+        if (part->cause == CAUSE_NO_WORK)
+            continue;
         idle.host_ns += cause_has(part->cause, CAUSE_ON_HOST) ? part_ns : 0;
         idle.waiting_ns += part->cause == CAUSE_DISPATCH ? 0 : part_ns;
         idle.largest = part_ns > largest_ns ? part->cause : idle.largest;

@@ -21,7 +21,7 @@ static double error_of_median(const struct steps *steps)
 {
     ARRAY(int64_t) lengths = {0};
     for (size_t i = steps->warm_up; i < steps->all.count; i++)
-        array_push(&lengths, steps->all.items[i].end_ns - steps->all.items[i].start_ns);
+        array_push(&lengths, step_own_ns(&steps->all.items[i]));
     array_sort(&lengths, compare_lengths);
     size_t quarter = lengths.count / 4;
     double error =
@@ -45,7 +45,7 @@ static struct device_summary summarize_device(const struct trace *trace,
                                      error_of_median(&device->steps)};
     if (summary.steps) {
         summary.step_ops = device->steps.all.items[device->steps.warm_up].ops;
-        summary.steps_are_ranges = device->steps.range != NONE;
+        summary.steps_are_ranges = device->steps.range != NONE || device->steps.are_requests;
     }
     array_each (finding, &overlap->findings) {
         struct cause_summary *cause = &summary.causes[finding->cause];

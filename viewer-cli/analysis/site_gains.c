@@ -10,7 +10,7 @@ static int64_t gain_at_site(const struct trial *trial, const struct finding *fin
         struct scenario scenario = trial->scenario;
         scenario.removed_there = CAUSE_BIT(finding->cause);
         scenario.there = call_set_create(trace);
-        sites_add_calls(trace, chosen, &scenario.there);
+        sites_add_calls(trial->forecast.model, chosen, &scenario.there);
         gain_ns = max64(0, forecast_try(&trial->forecast, &scenario).gain_ns);
         call_set_free(&scenario.there);
     }

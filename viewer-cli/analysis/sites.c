@@ -65,12 +65,20 @@ void sites_gather(const struct model *model, const bool *scope, cause_set doubts
         array_sort(&by_cause[cause], compare_waits);
 }
 
-bool sites_add_calls(const struct trace *trace, const bool *chosen, struct call_set *set)
+static uint32_t site_of_sleep(const struct model *model, uint32_t call)
 {
+    const struct sleep *sleep = model_sleep_before(model, call);
+    return sleep ? model->trace->samples.items[sleep->sample].site : NONE;
+}
+
+bool sites_add_calls(const struct model *model, const bool *chosen, struct call_set *set)
+{
+    const struct trace *trace = model->trace;
     bool any = false;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         uint32_t site = trace_call_info_of(trace, call)->site;
-        if (site != NONE && chosen[site])
+        uint32_t slept_at = site_of_sleep(model, call);
+        if ((site != NONE && chosen[site]) || (slept_at != NONE && chosen[slept_at]))
             any = set->calls[call] = true;
     }
     for (uint32_t op = 0; op < trace->ops.count; op++)

@@ -20,7 +20,7 @@ void sites_gather(const struct model *model, const bool *scope, cause_set doubts
 
 /* Adds the calls at the sites for which `chosen` is set, and their operations. Returns whether
  * there are any. */
-bool sites_add_calls(const struct trace *trace, const bool *chosen, struct call_set *set);
+bool sites_add_calls(const struct model *model, const bool *chosen, struct call_set *set);
 
 /* Returns a new array by site: those that a share stands for. */
 bool *sites_of_share(const struct trace *trace, const struct site_share *share);

@@ -25,6 +25,16 @@ static void add_end(struct sweep *sweep, uint32_t stream, int64_t end_ns)
     }
 }
 
+static void add_pauses(struct usage *usage, const struct model *model, uint32_t process,
+                       int64_t from_ns, int64_t to_ns)
+{
+    int64_t paused_ns = pauses_within(&model->pauses, process, from_ns, to_ns);
+    int64_t no_work_ns =
+        min64(pauses_within(&model->no_work, process, from_ns, to_ns), to_ns - from_ns - paused_ns);
+    usage->no_work_ns += no_work_ns;
+    usage->paused_ns += paused_ns + no_work_ns;
+}
+
 struct usage usage_measure(const struct model *model, const struct schedule *schedule,
                            const bool *scope)
 {
@@ -40,9 +50,10 @@ struct usage usage_measure(const struct model *model, const struct schedule *sch
         uint32_t stream = schedule_queue_of(schedule, trace, op);
         if (!usage.streams)
             usage.first_ns = ran.start_ns;
-        else if (!schedule && model->pauses.count && ran.start_ns > sweep.latest_ns)
-            usage.paused_ns += model_paused_within(model, trace_stream_of(trace, op)->process,
-                                                   sweep.latest_ns, ran.start_ns);
+        else if (!schedule && model->pauses.count + model->no_work.count &&
+                 ran.start_ns > sweep.latest_ns)
+            add_pauses(&usage, model, trace_stream_of(trace, op)->process, sweep.latest_ns,
+                       ran.start_ns);
         usage.streams += !is_used[stream];
         is_used[stream] = true;
         usage.ops[trace_shape_of(trace, op)->kind]++;

@@ -10,7 +10,9 @@ struct usage {
     int64_t span_ns;
     int64_t busy_ns;    /* the union of the operations */
     int64_t overlap_ns; /* with two or more streams running */
-    int64_t paused_ns; /* of the idle time: when the process that ended it was not being recorded */
+    /* Of the idle time: when the process that ended it had no work, and that together with when it
+     * was not being recorded. */
+    int64_t no_work_ns, paused_ns;
     int64_t summed_ns; /* their durations, added up */
 };
 

@@ -172,7 +172,8 @@ static cause_set causes_present(const struct model *model, const bool *scope)
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
         const struct call_facts *facts = &model->calls[call];
         if (facts->next_op != NONE && scope[facts->next_op])
-            present |= CAUSE_BIT(facts->cause) | CAUSE_BIT(facts->outside_cause);
+            present |= CAUSE_BIT(facts->cause) | CAUSE_BIT(facts->outside_cause) |
+                       (facts->has_sleep ? CAUSE_BIT(model_sleep_before(model, call)->cause) : 0);
     }
     return present;
 }

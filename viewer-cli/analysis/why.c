@@ -65,6 +65,10 @@ void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t
     *why = (struct why){op, ranges_of_op(&ranges, op)};
     ranges_free(&ranges);
     list_gates(why, model, op);
+    const struct op_facts *facts = &model->ops[op];
+    struct idle_stretch late = {facts->issued_ns - facts->waited_ns, facts->issued_ns,
+                                .ended_by = op};
+    why->parts = parts_find(model, facts->cause, &late, 1);
     array_each (delay, &model->kernel_delays)
         if (delay->op == op && cause_has(delay->cause, CAUSE_IN_KERNEL))
             array_push(&why->delays, wait_of_delay(delay));
@@ -86,4 +90,5 @@ void why_free(struct why *why)
     array_free(&why->gates);
     array_free(&why->chain);
     array_free(&why->delays);
+    parts_free(&why->parts);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/evidence.h"
+#include "viewer-cli/analysis/parts.h"
 #include "viewer-cli/model/explain/gates.h"
 
 struct why_gate {
@@ -21,6 +22,7 @@ struct why {
     ARRAY(struct why_gate) gates;    /* in order of opening */
     ARRAY(struct chain_entry) chain; /* from the operation itself backwards */
     ARRAY(struct wait) delays;       /* why it ran long */
+    struct parts parts;              /* of the host's time that made it late */
     bool chain_goes_on;
 };
 

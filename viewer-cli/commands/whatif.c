@@ -83,18 +83,19 @@ static bool read_priority(struct error *error, const struct trace *trace, const 
     return true;
 }
 
-static bool read_independent(struct error *error, const struct trace *trace, const char *text,
+static bool read_independent(struct error *error, const struct model *model, const char *text,
                              struct scenario *scenario)
 {
     if (strcmp(text, "all") != 0)
-        return lookup_site(trace, text, &scenario->independent, error);
+        return lookup_site(model, text, &scenario->independent, error);
     scenario->all_is_independent = true;
     return true;
 }
 
-static bool read_named_changes(struct invocation *invocation, const struct trace *trace,
+static bool read_named_changes(struct invocation *invocation, const struct model *model,
                                struct changes *changes)
 {
+    const struct trace *trace = model->trace;
     changes->scales = memory_zeroed(trace->shapes.count, sizeof *changes->scales);
     changes->priorities = memory_zeroed(trace->streams.count, sizeof *changes->priorities);
     for (size_t shape = 0; shape < trace->shapes.count; shape++)
@@ -109,9 +110,9 @@ static bool read_named_changes(struct invocation *invocation, const struct trace
             (strcmp(option->name, "priority") == 0 &&
              !read_priority(error, trace, option->value, changes)) ||
             (strcmp(option->name, "independent") == 0 &&
-             !read_independent(error, trace, option->value, &changes->scenario)) ||
+             !read_independent(error, model, option->value, &changes->scenario)) ||
             (strcmp(option->name, "at") == 0 &&
-             !lookup_site(trace, option->value, &changes->scenario.there, error)))
+             !lookup_site(model, option->value, &changes->scenario.there, error)))
             return false;
     return true;
 }
@@ -120,7 +121,7 @@ static int predict(struct invocation *invocation, const struct study *study,
                    struct changes *changes)
 {
     struct scenario *scenario = &changes->scenario;
-    if (!read_named_changes(invocation, &study->trace, changes))
+    if (!read_named_changes(invocation, &study->model, changes))
         return STATUS_USAGE;
     scenario->scope = study->selected;
     scenario->first_op = selection_first(&study->model, study->selected);

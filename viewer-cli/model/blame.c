@@ -54,6 +54,22 @@ size_t blame_call(const struct model *model, uint32_t call, struct call_part par
     return count;
 }
 
+size_t blame_outside(const struct model *model, uint32_t call,
+                     struct call_part parts[MOST_CALL_PARTS])
+{
+    int64_t end_ns = model->trace->calls.items[call].start_ns;
+    const struct sleep *sleep = model_sleep_before(model, call);
+    parts[0] = (struct call_part){end_ns - model_time_outside(model, call), end_ns,
+                                  model->calls[call].outside_cause, call};
+    if (!sleep)
+        return 1;
+    parts[2] = parts[0];
+    parts[1] = (struct call_part){sleep->start_ns, sleep->end_ns, sleep->cause, call};
+    parts[0].end_ns = sleep->start_ns;
+    parts[2].start_ns = sleep->end_ns;
+    return 3;
+}
+
 enum cause blame_launching(const struct model *model, uint32_t op)
 {
     uint32_t call = blame_blocking_call(model, op);

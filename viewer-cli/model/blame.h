@@ -24,6 +24,10 @@ enum {
 size_t blame_call(const struct model *model, uint32_t call,
                   struct call_part parts[MOST_CALL_PARTS]);
 
+/* The same for the time outside CUDA before the call. */
+size_t blame_outside(const struct model *model, uint32_t call,
+                     struct call_part parts[MOST_CALL_PARTS]);
+
 /* Whether a stall at that call let the GPU's queue run empty. */
 static inline bool blame_is_blocking(const struct model *model, uint32_t call, bool is_outside)
 {

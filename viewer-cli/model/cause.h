@@ -59,7 +59,7 @@ struct cause_info {
     const char *note;     /* the evidence of one wait; render/note_fields.c fills in each {field} */
     const char *outside; /* completes "the thread spent 2 ms ..."; NULL if it is always in a call */
     const char *help;    /* the fix, in a line */
-    const char *python_help; /* the fix in a framework's terms, or NULL */
+    const char *torch_help;  /* the fix in PyTorch's terms, or NULL */
     const char *replay;      /* what the replay changes */
     const char *explanation; /* a paragraph */
 };

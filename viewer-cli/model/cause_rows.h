@@ -11,7 +11,7 @@ CAUSE(CAUSE_NONE,
       .note = "{op} was the first to run, or did not wait",
       .outside = NULL,
       .help = "",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "",
       .explanation = "")
 
@@ -25,7 +25,7 @@ CAUSE(CAUSE_HOST_SYNC,
       .outside = "asleep in a polling loop",
       .help = "issue all the work first and synchronize once; order streams with "
               "cudaStreamWaitEvent",
-      .python_help = "keep values on the GPU and read them less often: .item(), .cpu(), print and "
+      .torch_help = "keep values on the GPU and read them less often: .item(), .cpu(), print and "
                      "`if tensor:` all wait, as does .to() without non_blocking=True",
       .replay = "synchronizations return at once",
       .explanation = "A thread that waits for the GPU cannot feed it. Until the call returns "
@@ -44,7 +44,7 @@ CAUSE(CAUSE_BLOCKING_COPY,
       .outside = NULL,
       .help = "use cudaMemcpyAsync on pinned memory, in the stream of the kernel that uses the "
               "data",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "synchronous copies return at once, run at pinned speed, and move from the "
                 "default stream to that of the neighbouring kernel",
       .explanation = "cudaMemcpy returns when the copy has ended, and the copy first waits for "
@@ -62,7 +62,7 @@ CAUSE(CAUSE_PAGEABLE_COPY,
       .note = "{op} came late, after {call}",
       .outside = NULL,
       .help = "allocate the host buffer with cudaMallocHost",
-      .python_help = "use pinned memory (pin_memory=True) with non_blocking=True, or read values "
+      .torch_help = "use pinned memory (pin_memory=True) with non_blocking=True, or read values "
                      "back less often",
       .replay = "pageable copies return at once, and run at pinned speed",
       .explanation = "The GPU can only copy to and from pinned memory, so the driver passes other "
@@ -80,7 +80,7 @@ CAUSE(CAUSE_ALLOCATION,
       .note = "{op} came late, after {call}",
       .outside = NULL,
       .help = "allocate once and reuse the buffers, or use cudaMallocAsync and cudaFreeAsync",
-      .python_help = "keep shapes steady so that the caching allocator can reuse its blocks, and "
+      .torch_help = "keep shapes steady so that the caching allocator can reuse its blocks, and "
                      "do not call empty_cache()",
       .replay = "allocations and frees take no time",
       .explanation = "cudaFree and cudaFreeHost wait for all running kernels, like a device "
@@ -97,7 +97,7 @@ CAUSE(CAUSE_LOCAL_MEMORY,
       .outside = NULL,
       .help = "call cudaDeviceSetLimit(cudaLimitStackSize, ...) at start-up, or shrink the "
               "kernel's stack",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "launches do not wait for local memory to grow",
       .explanation = "The driver keeps local memory for every thread that the GPU can hold. When "
                      "a kernel needs more for each thread than any before it, its launch waits "
@@ -113,7 +113,7 @@ CAUSE(CAUSE_LAUNCH_BLOCKING,
       .note = "{op} came late, after {call}",
       .outside = NULL,
       .help = "unset CUDA_LAUNCH_BLOCKING",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "launches return at once",
       .explanation = "This debugging variable makes every launch return only when its kernel has "
                      "ended, so one thread can never have two kernels in flight.")
@@ -128,7 +128,7 @@ CAUSE(CAUSE_QUEUE_FULL,
       .outside = NULL,
       .help = "feed the streams in turn, or raise the queue's size with "
               "CUDA_SCALE_LAUNCH_QUEUES=4x",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "launch queues never fill",
       .explanation = "A queue holds about a thousand launches. Once it is full, each further "
                      "launch waits for one to end. That is harmless while all work goes to that "
@@ -143,7 +143,7 @@ CAUSE(CAUSE_LAUNCH_BOUND,
       .note = "{op} could have started {time} sooner; a launch call takes about {launch_cost}",
       .outside = NULL,
       .help = "capture the launches in a CUDA graph, fuse kernels, or give each more work",
-      .python_help = "use CUDA graphs (torch.compile with mode=\"reduce-overhead\"), fuse "
+      .torch_help = "use CUDA graphs (torch.compile with mode=\"reduce-overhead\"), fuse "
                      "operations, or use larger batches",
       .replay = "launches and the short times between them take no time, as in one graph launch",
       .explanation = "Each launch costs the host a few microseconds, and a framework adds tens. "
@@ -162,12 +162,12 @@ CAUSE(CAUSE_HOST_BUSY,
       .outside = "outside CUDA",
       .help = "move that host work to another thread or out of the loop, or launch before doing "
               "it",
-      .python_help = "move that work off the thread: for data, give the DataLoader more workers",
+      .torch_help = NULL,
       .replay = "times outside CUDA of a millisecond or more shrink to nothing",
-      .explanation = "The thread made no recorded CUDA call: it was computing, reading data, "
-                     "waiting for a lock or descheduled. ktrace cannot see which; a CPU profiler "
-                     "can. The gain is an upper bound, reached only if all of that work leaves "
-                     "the thread.")
+      .explanation = "The thread made no recorded CUDA call. Samples split that time into parts, "
+                     "by line and by what the thread was doing there. The gain of the whole is an "
+                     "upper bound, reached only if all of that work disappears; each part has the "
+                     "gain of its own advice.")
 
 CAUSE(CAUSE_SLOW_CALL,
       .name = "slow-call",
@@ -179,7 +179,7 @@ CAUSE(CAUSE_SLOW_CALL,
       .note = "{op} came late, after {call}",
       .outside = "compiling code",
       .help = "make that call once, before the work starts, and keep its result",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "those calls take no time",
       .explanation = "Creating contexts and streams, loading or compiling modules, sharing or "
                      "importing memory and instantiating graphs take from tens of microseconds to "
@@ -195,7 +195,7 @@ CAUSE(CAUSE_STREAM_ORDER,
       .note = "{op} {waited} behind {blocker}",
       .outside = NULL,
       .help = "deal the unrelated work over several streams, or batch it into one larger launch",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "each stream's chains, or else its repeats, are dealt over several streams",
       .explanation = "A stream runs its operations one after another, which is usually what the "
                      "program needs. It is a loss only when the repetitions of a loop are "
@@ -213,7 +213,7 @@ CAUSE(CAUSE_DEFAULT_STREAM,
       .outside = NULL,
       .help = "keep work out of the default stream, or create the others with "
               "cudaStreamNonBlocking",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "the default stream fences nothing",
       .explanation = "Work in the legacy default stream, an event record included, waits for all "
                      "earlier work in blocking streams, and all later work in those waits for it. "
@@ -230,7 +230,7 @@ CAUSE(CAUSE_EVENT_WAIT,
       .outside = NULL,
       .help = "drop the cudaStreamWaitEvent, or record the event right after the work that is "
               "needed",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "streams do not wait for events",
       .explanation = "The program asked for this ordering, and it is often needed. It is a loss "
                      "when the event covers more than the waiting stream depends on: an event "
@@ -245,7 +245,7 @@ CAUSE(CAUSE_VALUE_WAIT,
       .note = "{op} {waited} in {call}, for a value that was set{after_blocker}",
       .outside = NULL,
       .help = "the program asked for this ordering: look at whatever sets the value",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "nothing",
       .explanation = "cuStreamWaitValue32, cuStreamBatchMemOp and cudaWaitExternalSemaphoresAsync "
                      "hold a stream until another stream, a kernel, the host or another process "
@@ -263,7 +263,7 @@ CAUSE(CAUSE_HOST_CALLBACK,
       .outside = NULL,
       .help = "have the host function only wake a worker thread, or queue it in a stream of its "
               "own",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "host functions take no time",
       .explanation = "A function queued with cudaLaunchHostFunc holds its stream until it "
                      "returns, and those of all streams share one thread. They leave no record, "
@@ -278,7 +278,7 @@ CAUSE(CAUSE_LAZY_LOAD,
       .note = "{op} {waited} for code to be loaded, which waited for {blocker}{deadlock}",
       .outside = "loading code",
       .help = "set CUDA_MODULE_LOADING=EAGER, or launch each kernel once while warming up",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "all code is loaded beforehand",
       .explanation = "CUDA loads a kernel's code when it is first used. The launch returns at "
                      "once, but the kernel starts only after all earlier kernels have ended. It "
@@ -295,7 +295,7 @@ CAUSE(CAUSE_HARDWARE_QUEUE,
       .note = "{op} {waited} {behind_in_channel}",
       .outside = NULL,
       .help = "set CUDA_DEVICE_MAX_CONNECTIONS=32, or issue one operation to each stream in turn",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "every stream has a channel of its own",
       .explanation = "Streams are mapped onto channels, eight by default. A channel is served in "
                      "order, so an operation that waits for its own stream holds up those of "
@@ -313,7 +313,7 @@ CAUSE(CAUSE_GPU_FULL,
               "{blocker_waves}. Occupancy is not spare room",
       .outside = NULL,
       .help = "nothing to fix with streams: only faster kernels will help",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "a blocker of a single wave loses its register or shared-memory limit, if that "
                 "alone keeps the other kernel out and half as much would do",
       .explanation = "Occupancy is not spare room. A kernel at 50% occupancy has used up some "
@@ -332,7 +332,7 @@ CAUSE(CAUSE_CARVEOUT,
               "set the SMs to",
       .outside = NULL,
       .help = "raise the blocker's cudaFuncAttributePreferredSharedMemoryCarveout",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "SMs always offer all their shared memory",
       .explanation = "An SM splits one memory between cache and shared memory, and can change the "
                      "split only when it is empty. A kernel that uses little shared memory "
@@ -348,7 +348,7 @@ CAUSE(CAUSE_COPY_ENGINE,
       .outside = NULL,
       .help = "issue small, urgent copies first, or split large ones; their total time will not "
               "shrink",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "a shorter copy goes ahead of a longer one",
       .explanation = "Copies in one direction share one link and run in turn, whatever their "
                      "streams. More streams cannot speed them up. Their order still matters when "
@@ -363,7 +363,7 @@ CAUSE(CAUSE_DISPATCH,
       .note = "{op} {waited} after the end of {blocker}",
       .outside = NULL,
       .help = "fuse the small kernels, or give each more work",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "queued operations follow each other with no gap",
       .explanation = "Even with work queued, a microsecond or more passes between the end of one "
                      "operation and the start of the next in its stream. Tracing widens that gap "
@@ -380,7 +380,7 @@ CAUSE(CAUSE_SLOWED,
       .outside = NULL,
       .help = "running these kernels side by side gains less than the timeline suggests: time "
               "them in turn too",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "a kernel that needed a second wave gets many small blocks, which fill whatever "
                 "room it has; other slowdowns stay",
       .explanation = "A grid that is sized to fill the GPU once needs a second wave when another "
@@ -397,7 +397,7 @@ CAUSE(CAUSE_SMALL_GRID,
       .note = "{op} ran alone for {duration}, with {grid}",
       .outside = NULL,
       .help = "split its work over more blocks, or batch several such launches into one",
-      .python_help = "use larger batches or tensors, or batch several such calls into one",
+      .torch_help = "use larger batches or tensors, or batch several such calls into one",
       .replay = "the work of such a kernel spreads evenly over as many blocks as the GPU holds",
       .explanation = "A block runs on one SM, so a grid of fewer blocks than SMs leaves the "
                      "others empty, although the timeline shows a busy GPU. A trace does not say "
@@ -413,7 +413,7 @@ CAUSE(CAUSE_PAGE_MIGRATION,
       .note = "managed memory was moving for {time} of the {duration} that {op} took",
       .outside = NULL,
       .help = "call cudaMemPrefetchAsync ahead of the kernel, or keep the data on the device",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "kernels lose the time in which pages were moving",
       .explanation = "A kernel that touches a managed page that is elsewhere stalls until the "
                      "driver has moved it. Prefetching moves the same bytes in larger pieces and "
@@ -429,11 +429,26 @@ CAUSE(CAUSE_OTHER_PROCESS,
       .note = "{op} {waited} while the GPU ran {blocker}",
       .outside = NULL,
       .help = "give each process a GPU of its own, or share this one through MPS",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "nothing",
       .explanation = "Without MPS, processes take turns on a GPU in time slices, as do the "
                      "contexts of one. Processes that are not in the trace cannot be seen, and "
                      "their turns show as unexplained.")
+
+CAUSE(CAUSE_NO_WORK,
+      .name = "no-work",
+      .traits = CAUSE_NO_FIX,
+      .tie_rank = 0,
+      .headline = "came when the program had work again",
+      .summary = "the program had nothing to do",
+      .note = "{op} came after {call}",
+      .outside = "waiting for work",
+      .help = "nothing to fix: the program was waiting for work",
+      .torch_help = NULL,
+      .replay = "nothing",
+      .explanation = "The thread was asleep on a queue, a lock or its connections, and no other "
+                     "thread was busy, as in a server between requests. That time is a part of the "
+                     "idle time, and never a finding. Shares and gains leave it out.")
 
 CAUSE(CAUSE_PROFILER,
       .name = "profiler",
@@ -444,7 +459,7 @@ CAUSE(CAUSE_PROFILER,
       .note = "{op} {waited} while CUPTI was busy",
       .outside = "in the tracer",
       .help = "nothing to fix: an untraced run does not pay this",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "the tracer's own work takes no time",
       .explanation = "CUPTI reported that it was allocating or flushing buffers at that moment.")
 
@@ -458,7 +473,7 @@ CAUSE(CAUSE_UNEXPLAINED,
       .outside = "where records may be missing",
       .help = "look for other users of the GPU, managed-memory faults, and warnings in `ktrace "
               "info`",
-      .python_help = NULL,
+      .torch_help = NULL,
       .replay = "nothing",
       .explanation = "The operation started well after every gate that ktrace knows had opened, "
                      "or the records that would tell are missing. Untraced processes, page "

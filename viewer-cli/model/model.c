@@ -1,15 +1,26 @@
 #include "viewer-cli/model/model.h"
 
-int64_t model_paused_within(const struct model *model, uint32_t process, int64_t from_ns,
-                            int64_t to_ns)
+static int compare_pauses(const void *left, const void *right)
 {
-    const struct trace_overhead *pauses = model->pauses.items;
-    size_t at = FIRST_NOT(i, model->pauses.count,
+    const struct trace_overhead *a = left;
+    const struct trace_overhead *b = right;
+    return a->process != b->process ? compare64(a->process, b->process)
+                                    : compare64(a->start_ns, b->start_ns);
+}
+
+void pauses_sort(pause_list *list)
+{
+    array_sort(list, compare_pauses);
+}
+
+int64_t pauses_within(const pause_list *list, uint32_t process, int64_t from_ns, int64_t to_ns)
+{
+    const struct trace_overhead *pauses = list->items;
+    size_t at = FIRST_NOT(i, list->count,
                           pauses[i].process < process ||
                               (pauses[i].process == process && pauses[i].end_ns <= from_ns));
     int64_t total_ns = 0;
-    for (; at < model->pauses.count && pauses[at].process == process && pauses[at].start_ns < to_ns;
-         at++) {
+    for (; at < list->count && pauses[at].process == process && pauses[at].start_ns < to_ns; at++) {
         total_ns += max64(0, min64(pauses[at].end_ns, to_ns) - max64(pauses[at].start_ns, from_ns));
         from_ns = max64(from_ns, pauses[at].end_ns);
     }
@@ -37,6 +48,12 @@ void model_free(struct model *model)
     free(model->first_conflict);
     map_free(&model->carried);
     array_free(&model->pauses);
+    array_free(&model->no_work);
+    free(model->samples);
+    free(model->main_threads);
+    free(model->first_sample);
+    array_free(&model->sleeps);
+    map_free(&model->sleep_of);
     array_free(&model->side_causes);
     dag_free(&model->dag);
 }

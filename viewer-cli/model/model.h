@@ -54,6 +54,8 @@ struct call_facts {
     uint8_t data;        /* that the ordering which it asks for carries */
     bool loads_code : 1; /* a function was loaded in it, or just before it */
     bool is_captured : 1;
+    bool ends_download : 1;   /* it waits for the stream of the pageable download just before it */
+    bool has_sleep : 1;       /* see struct sleep; `outside_cause` is then that of the rest */
     bool is_first_launch : 1; /* of its kernel, in the trace */
     bool is_inferred : 1;     /* its cause is */
     bool follows_pause : 1;   /* recording was paused between the call before and this one */
@@ -110,6 +112,18 @@ struct kernel_delay {
     bool is_inferred;
     bool needs_second_wave;
 };
+
+/* A part of the time outside CUDA before a call, in which its thread slept until the GPU was done
+ * or until there was work. */
+struct sleep {
+    int64_t start_ns, end_ns;
+    uint32_t sample; /* the longest of it */
+    uint32_t
+        blocker; /* the operation that it waited for, or the last before the next work; or NONE */
+    enum cause cause; /* CAUSE_HOST_SYNC or CAUSE_NO_WORK */
+};
+
+typedef ARRAY(struct trace_overhead) pause_list; /* by process and then by start */
 
 struct stream_facts {
     uint32_t first_op;
@@ -168,7 +182,13 @@ struct model {
     struct map carried;       /* see carried_key -> the conflict that explains a wait's data */
     uint32_t *channels;       /* by lane: as recorded, or as the driver deals them; or NONE */
     uint32_t channel_count;
-    ARRAY(struct trace_overhead) pauses; /* in recording, by process and then by start */
+    pause_list pauses;      /* in recording */
+    pause_list no_work;     /* the times in which a whole process had none */
+    uint32_t *samples;      /* those of each thread together, in order */
+    uint32_t *first_sample; /* by thread, in `samples`; its own run up to the next one's first */
+    uint32_t *main_threads; /* by process; or NONE */
+    ARRAY(struct sleep) sleeps;
+    struct map sleep_of; /* call -> index in sleeps */
     ARRAY(struct side_cause) side_causes;
     ARRAY(struct kernel_delay) kernel_delays;
     struct contention contention; /* as is likely */
@@ -221,15 +241,23 @@ static inline int64_t model_callback_ns(const struct model *model, uint32_t call
     return model->callback_ns ? model->callback_ns[call] : 0;
 }
 
-/* For how much of that time the recording of one process was paused. */
-int64_t model_paused_within(const struct model *model, uint32_t process, int64_t from_ns,
-                            int64_t to_ns);
+/* For how much of that time one process was in such a pause. */
+int64_t pauses_within(const pause_list *list, uint32_t process, int64_t from_ns, int64_t to_ns);
+void pauses_sort(pause_list *list);
 
-/* Whether the operation's wait is only that recording was paused. */
+/* Returns NULL if its thread had no such sleep before the call. */
+static inline const struct sleep *model_sleep_before(const struct model *model, uint32_t call)
+{
+    return model->calls[call].has_sleep ? &model->sleeps.items[map_get(&model->sleep_of, call)]
+                                        : NULL;
+}
+
+/* Whether the operation's wait is only that recording was paused, or that there was no work. */
 static inline bool model_follows_pause(const struct model *model, uint32_t op)
 {
     const struct op_facts *facts = &model->ops[op];
-    return facts->held_outside && model->calls[facts->held_by].follows_pause;
+    return facts->held_outside &&
+           (facts->cause == CAUSE_NO_WORK || model->calls[facts->held_by].follows_pause);
 }
 
 static inline uint32_t model_device_of(const struct model *model, uint32_t op)

@@ -31,8 +31,8 @@ void render_explain_text(enum cause cause)
     text_wrapped(STYLE_PLAIN, "", "%s", info->explanation);
     text_blank();
     text_wrapped(STYLE_FAINT, "  help: ", "%s", info->help);
-    if (info->python_help)
-        text_wrapped(STYLE_FAINT, "Python: ", "%s", info->python_help);
+    if (info->torch_help)
+        text_wrapped(STYLE_FAINT, " torch: ", "%s", info->torch_help);
     if (!(info->traits & CAUSE_NO_FIX))
         text_wrapped(STYLE_FAINT, "replay: ", "%s%s", info->replay, caveat_of(info));
 }
@@ -75,8 +75,8 @@ void render_explain_markdown(void)
                      info->summary, info->explanation);
         text_blank();
         text_wrapped(STYLE_PLAIN, "- ", "**Fix:** %s.", info->help);
-        if (info->python_help)
-            text_wrapped(STYLE_PLAIN, "- ", "**In Python:** %s.", info->python_help);
+        if (info->torch_help)
+            text_wrapped(STYLE_PLAIN, "- ", "**In PyTorch:** %s.", info->torch_help);
         if (!(info->traits & CAUSE_NO_FIX))
             text_wrapped(STYLE_PLAIN, "- ", "**In the replay:** %s%s.", info->replay,
                          caveat_of(info));

@@ -1,6 +1,8 @@
 #include "viewer-cli/render/gaps.h"
 
 #include "viewer-cli/render/json.h"
+#include "viewer-cli/render/parts.h"
+#include "viewer-cli/render/sites.h"
 #include "viewer-cli/render/steps.h"
 #include "viewer-cli/render/table.h"
 #include "viewer-cli/render/text.h"
@@ -9,7 +11,8 @@
 #include <inttypes.h>
 
 enum {
-    SHOWN_RANGES = 15
+    SHOWN_RANGES = 15,
+    SHOWN_PARTS = 5,
 };
 
 static bool has_one_off_phase(const struct device_gaps *gaps)
@@ -67,6 +70,23 @@ static void print_longest(const struct trace *trace, const struct device_gaps *g
     table_print(&table, 2);
 }
 
+static void print_host_in_longest(const struct model *model, const struct device_gaps *gaps)
+{
+    const struct gap *gap = gaps->longest.items;
+    for (; gap < array_last(&gaps->longest) && gap->is_one_off; gap++)
+        continue;
+    struct wait wait = wait_of(model, gap->stretch.ended_by);
+    if (!gap->parts.all.count && (!wait.held_outside || wait_site(model, &wait) == NONE))
+        return;
+    text_blank();
+    text_line("In the gap before op %" PRId64 ", the host was:",
+              model->trace->ops.items[wait.op].id);
+    if (gap->parts.all.count)
+        render_parts_text(model->trace, &gap->parts, SHOWN_PARTS, 0, "  ");
+    else
+        render_wait_place(model, &wait, NONE, "  ");
+}
+
 static void print_device(const struct subject *subject, const struct device_gaps *gaps)
 {
     const struct trace *trace = subject->model->trace;
@@ -89,6 +109,7 @@ static void print_device(const struct subject *subject, const struct device_gaps
     if (gaps->ranges.count)
         print_ranges(trace, gaps);
     print_longest(trace, gaps);
+    print_host_in_longest(subject->model, gaps);
     text_blank();
     text_line("more: ktrace why %s %" PRId64, subject->path,
               trace->ops.items[gaps->longest.items[0].stretch.ended_by].id);
@@ -139,6 +160,7 @@ static void device_json(const struct trace *trace, const struct device_gaps *gap
         json_text("cause", cause_info(gap->cause)->name);
         json_bool("one_off", gap->is_one_off);
         render_op_id_json(trace, "op", gap->stretch.ended_by);
+        render_parts_json(trace, &gap->parts, false);
         json_object_end();
     }
     json_array_end();

@@ -10,6 +10,15 @@ static char *note_of_outside(const struct model *model, const struct wait *wait)
 {
     const struct trace *trace = model->trace;
     const char *spent = cause_info(wait->cause)->outside;
+    const struct sleep *sleep = wait_sleep(model, wait);
+    if (sleep)
+        return text_format(
+            "the thread slept for %s, until %s",
+            words_duration(sleep->end_ns - sleep->start_ns).text,
+            sleep->cause == CAUSE_NO_WORK ? "it had work again"
+            : sleep->blocker == NONE
+                ? "the GPU's result had come"
+                : words_of("%s had ended", words_op_in_full(trace, sleep->blocker).text).text);
     if (model->calls[wait->held_by].follows_pause)
         spent = "while recording was paused";
     else if (wait->cause == CAUSE_SLOW_CALL && model_role(model, wait->held_by) == ROLE_GRAPH_EDIT)
@@ -75,14 +84,6 @@ char *note_of_wait(const struct model *model, const struct wait *wait)
     return note_fill(model, wait, cause_info(wait->cause)->note);
 }
 
-static bool is_python(const struct trace *trace)
-{
-    array_each (site, &trace->sites)
-        if (*site->file && !*site->module)
-            return true;
-    return false;
-}
-
 static char *help_for_room(const struct model *model, const struct wait *wait)
 {
     const struct trace_device *device = resources_limits_of(model, wait->op);
@@ -124,6 +125,22 @@ char *help_for_wait(const struct model *model, const struct wait *wait, enum dat
                            "many small blocks",
                            words_op(model->trace, wait->op).text,
                            words_op(model->trace, wait->blocker).text);
-    return data_help(data, wait->cause,
-                     info->python_help && is_python(model->trace) ? info->python_help : info->help);
+    const struct advice *advice =
+        data == DATA_NONE || data == DATA_READ_BACK || data == DATA_UNKNOWN
+            ? advice_for_wait(model, wait)
+            : NULL;
+    if (advice)
+        return data == DATA_UNKNOWN ? data_help(data, wait->cause, advice->help)
+                                    : text_copy(advice->help);
+    bool is_torch = info->torch_help && advice_may_name_torch(model->trace);
+    if (is_torch && data == DATA_READ_BACK)
+        return text_copy(cause_info(CAUSE_HOST_SYNC)->torch_help);
+    return data_help(data, wait->cause, is_torch ? info->torch_help : info->help);
+}
+
+char *help_for_finding(const struct model *model, const struct finding *finding)
+{
+    return finding->advice && cause_has_parts(finding->cause)
+               ? text_copy(finding->advice->help)
+               : help_for_wait(model, &finding->evidence.example, finding->evidence.data);
 }

@@ -5,6 +5,7 @@
 #include "viewer-cli/render/gain.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/note.h"
+#include "viewer-cli/render/parts.h"
 #include "viewer-cli/render/sites.h"
 #include "viewer-cli/render/steps.h"
 #include "viewer-cli/render/strip.h"
@@ -71,15 +72,13 @@ static struct words cost_of(const struct model *model, const struct finding *fin
 static struct words cost_per_step(const struct overlap *overlap, const struct finding *finding)
 {
     array_each (device, &overlap->devices)
-        if (device->device == finding->device && device->steps.all.count &&
+        if (device->device == finding->device && device->steps.all.count > 1 &&
             finding->standing == STANDING_OF_NOTE)
-            return words_of(
-                ", or %s a step",
-                words_duration((int64_t)((double)device->steps.median_ns *
-                                         (double)(finding->gain.is_ceiling ? finding->gain.high_ns
-                                                                           : finding->gain.ns) /
-                                         (double)max64(finding->span_ns, 1)))
-                    .text);
+            return words_of(", or %s a step",
+                            words_duration((finding->gain.is_ceiling ? finding->gain.high_ns
+                                                                     : finding->gain.ns) /
+                                           steps_steady_count(&device->steps))
+                                .text);
     return words_of("%s", "");
 }
 
@@ -114,6 +113,18 @@ struct words finding_caveat(const struct finding *finding)
     return words_of("%s", "");
 }
 
+/* Only where it says more than the headline does. */
+static struct words advice_gain_of(const struct finding *finding)
+{
+    const struct gain *gain = &finding->advice_gain;
+    if (!finding->advice || finding->standing != STANDING_OF_NOTE || gain->is_ceiling ||
+        (gain->ns == finding->gain.ns && !finding->gain.is_ceiling))
+        return words_of("%s", "");
+    return words_of(" (gains %s%s)", words_gain_range(gain, finding->span_ns).text,
+                    gain->high_ns > finding->gain.high_ns ? ", with the other calls that go with it"
+                                                          : "");
+}
+
 static void print_finding(const struct subject *subject, const struct overlap *overlap, size_t rank)
 {
     const struct finding *finding = &overlap->findings.items[rank];
@@ -127,7 +138,7 @@ static void print_finding(const struct subject *subject, const struct overlap *o
     render_finding_places(subject->model, finding,
                           rank || finding->standing == STANDING_ONE_OFF ? 1 : SHOWN_SITES);
     char *note = note_of_wait(subject->model, example);
-    char *help = help_for_wait(subject->model, example, finding->evidence.data);
+    char *help = help_for_finding(subject->model, finding);
     char *data = data_of_finding(subject->model, finding);
     text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
     if (*finding_caveat(finding).text)
@@ -135,7 +146,7 @@ static void print_finding(const struct subject *subject, const struct overlap *o
     if (data && (!rank || trace->touch_sets.count))
         text_wrapped(STYLE_FAINT, "   data: ", "%s", data);
     free(data);
-    text_wrapped(STYLE_FAINT, "   help: ", "%s", help);
+    text_wrapped(STYLE_FAINT, "   help: ", "%s%s", help, advice_gain_of(finding).text);
     text_styled(stdout, STYLE_FAINT, "   more: ");
     text_line("ktrace why %s %" PRId64, subject->path, trace->ops.items[example->op].id);
     free(note);
@@ -230,7 +241,8 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
            overlap->findings.items[shown - 1].standing == STANDING_ONE_OFF &&
            overlap->findings.items[shown - 2].standing == STANDING_ONE_OFF)
         shown--;
-    if (major && overlap->findings.items[major - 1].standing == STANDING_ONE_OFF)
+    if (major && overlap->findings.items[0].standing == STANDING_ONE_OFF &&
+        overlap->findings.items[major - 1].standing == STANDING_ONE_OFF)
         text_line("Nothing in the steady state costs 2%% of its time.");
     else if (major && overlap->findings.items[0].standing == STANDING_REWRITE)
         text_line("No wait costs 2%% of the time.");
@@ -251,7 +263,7 @@ static void finding_json(const struct model *model, const struct finding *findin
     const struct trace *trace = model->trace;
     const struct wait *example = &finding->evidence.example;
     char *note = note_of_wait(model, example);
-    char *help = help_for_wait(model, example, finding->evidence.data);
+    char *help = help_for_finding(model, finding);
     json_object(NULL);
     json_text("cause", cause_info(finding->cause)->name);
     json_text("confidence", example->is_inferred ? "inferred" : "observed");
@@ -278,6 +290,9 @@ static void finding_json(const struct model *model, const struct finding *findin
                      finding->evidence.data);
     json_text("note", note);
     json_text("help", help);
+    render_gain_json("help_", &finding->advice_gain);
+    if (cause_has_parts(finding->cause))
+        render_parts_json(trace, &finding->parts, true);
     json_object_end();
     free(note);
     free(help);
@@ -294,6 +309,7 @@ void render_overlap_json(const struct subject *subject, const struct overlap *ov
         json_text("verdict", verdict_name(device->verdict));
         json_int("steady_start_ns", device->steady.first_ns);
         json_int("steady_span_ns", device->steady.span_ns);
+        json_int("no_work_ns", device->steady.no_work_ns);
         render_steps_field(subject->model->trace, &device->steps, false);
         json_int("communication_ns", device->communication.total_ns);
         json_int("hidden_communication_ns", device->communication.hidden_ns);

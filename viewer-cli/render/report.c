@@ -8,7 +8,9 @@
 #include "viewer-cli/render/kernels.h"
 #include "viewer-cli/render/note.h"
 #include "viewer-cli/render/overlap.h"
+#include "viewer-cli/render/parts.h"
 #include "viewer-cli/render/report_data.h"
+#include "viewer-cli/render/sites.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/verdict.h"
 #include "viewer-cli/render/words.h"
@@ -20,6 +22,7 @@ extern const char report_style[], report_script[];
 
 enum {
     OPEN_FINDINGS = 3, /* the others show their details once they are clicked */
+    SHOWN_PARTS = 3,
     MOST_FINDINGS = 12,
     MOST_KERNELS = 2000,
 };
@@ -90,16 +93,22 @@ static void add_finding(FILE *file, const struct subject *subject, const struct 
     const struct wait *example = &finding->evidence.example;
     char *headline = finding_headline(subject->model, overlap, finding);
     char *note = note_of_wait(subject->model, example);
-    char *help = help_for_wait(subject->model, example, finding->evidence.data);
+    char *help = help_for_finding(subject->model, finding);
     char *data = data_of_finding(subject->model, finding);
     add(file, "<li class=\"finding@\"><button><b>@</b>: @</button>\n",
         finding < overlap->findings.items + OPEN_FINDINGS ? "" : " later",
         cause_info(finding->cause)->name, headline);
     uint32_t site = wait_site(subject->model, example);
-    if (site != NONE) {
+    for (size_t i = 0; i < finding->parts.all.count && i < SHOWN_PARTS; i++) {
+        char *part = part_text(trace, &finding->parts.all.items[i]);
+        add(file, "<p><span>@</span>@</p>\n",
+            words_duration(finding->parts.all.items[i].time_ns).text, part);
+        free(part);
+    }
+    if (site != NONE && !finding->parts.all.count) {
         char *place = site_text(&trace->sites.items[site]);
         add(file, "<p><span>@</span>@ <code>@</code></p>\n",
-            example->held_outside ? "before" : "at", place, trace->sites.items[site].source);
+            wait_preposition(subject->model, example), place, trace->sites.items[site].source);
         free(place);
     }
     if (finding->range != NONE && (example->held_outside || site == NONE))

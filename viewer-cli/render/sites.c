@@ -2,8 +2,11 @@
 
 #include "viewer-cli/render/gain.h"
 #include "viewer-cli/render/json.h"
+#include "viewer-cli/render/parts.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
+
+#include <string.h>
 
 enum {
     SOURCE_WIDTH = 60,
@@ -14,17 +17,22 @@ static const char *range_name(const struct trace *trace, uint32_t range)
     return range == NONE ? NULL : trace->names.items[trace->ranges.items[range].name].text;
 }
 
-static void print_site(const struct trace *trace, const struct wait *wait, uint32_t index,
+static void print_site(const struct trace *trace, const char *word, uint32_t index,
                        const char *indent, const char *suffix)
 {
     const struct trace_site *site = &trace->sites.items[index];
+    bool has_via = *site->via && strcmp(word, "at") == 0;
     char *place = site_text(site);
-    text_wrapped(STYLE_STRONG, words_of("%s%s ", indent, wait->held_outside ? "before" : "at").text,
-                 "%s%s%s%s%s%s%s", place, *site->source ? ": `" : "",
-                 words_cut(site->source, SOURCE_WIDTH).text, *site->source ? "`" : "",
-                 *site->via && !wait->held_outside ? ", through " : "",
-                 wait->held_outside ? "" : site->via, suffix);
+    text_wrapped(STYLE_STRONG, words_of("%s%s ", indent, word).text, "%s%s%s%s%s%s%s", place,
+                 *site->source ? ": `" : "", words_cut(site->source, SOURCE_WIDTH).text,
+                 *site->source ? "`" : "", has_via ? ", through " : "", has_via ? site->via : "",
+                 suffix);
     free(place);
+}
+
+const char *wait_preposition(const struct model *model, const struct wait *wait)
+{
+    return wait->held_outside && !wait_sleep(model, wait) ? "before" : "at";
 }
 
 static void print_range(const struct trace *trace, uint32_t range, const char *indent)
@@ -37,8 +45,14 @@ void render_wait_place(const struct model *model, const struct wait *wait, uint3
                        const char *indent)
 {
     print_range(model->trace, range, indent);
+    uint32_t earlier = wait->held_outside && !wait_sleep(model, wait)
+                           ? model_call_before(model, wait->held_by)
+                           : NONE;
+    uint32_t from = earlier == NONE ? NONE : trace_call_info_of(model->trace, earlier)->site;
+    if (from != NONE)
+        print_site(model->trace, "after", from, indent, "");
     if (wait_site(model, wait) != NONE)
-        print_site(model->trace, wait, wait_site(model, wait), indent, "");
+        print_site(model->trace, wait_preposition(model, wait), wait_site(model, wait), indent, "");
 }
 
 void render_finding_places(const struct model *model, const struct finding *finding,
@@ -46,6 +60,11 @@ void render_finding_places(const struct model *model, const struct finding *find
 {
     const struct wait *example = &finding->evidence.example;
     uint32_t range = example->held_outside || !finding->sites.count ? finding->range : NONE;
+    if (finding->parts.all.count) {
+        print_range(model->trace, range, "   ");
+        render_parts_text(model->trace, &finding->parts, most_sites, finding->span_ns, "   ");
+        return;
+    }
     size_t large = 0;
     array_each (share, &finding->sites)
         large += !large || 20 * share->evidence.waited_ns >= finding->evidence.waited_ns;
@@ -61,7 +80,7 @@ void render_finding_places(const struct model *model, const struct finding *find
             continue;
         bool is_last = ++shown == most_sites && shown < large;
         print_site(
-            model->trace, &share->evidence.example, share->site, "   ",
+            model->trace, wait_preposition(model, &share->evidence.example), share->site, "   ",
             words_of(" (%s%s%s)", words_gain_range(&share->gain, finding->span_ns).text,
                      share->is_estimate ? ", estimated" : " alone",
                      is_last ? words_of("; %zu more in --json", finding->sites.count - shown).text
@@ -85,7 +104,10 @@ static void known_text_json(const char *key, const char *text)
 void render_finding_places_json(const struct model *model, const struct finding *finding)
 {
     const struct trace *trace = model->trace;
-    render_site_json(trace, "site", wait_site(model, &finding->evidence.example));
+    if (finding->parts.all.count && finding->parts.all.items->place.function)
+        render_place_json("site", &finding->parts.all.items->place);
+    else
+        render_site_json(trace, "site", wait_site(model, &finding->evidence.example));
     json_text("range", range_name(trace, finding->range));
     json_array("sites");
     array_each (share, &finding->sites) {

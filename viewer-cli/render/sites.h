@@ -15,3 +15,6 @@ void render_site_json(const struct trace *trace, const char *key, uint32_t site)
 
 /* Adds a finding's "site", "range" and "sites". */
 void render_finding_places_json(const struct model *model, const struct finding *finding);
+
+/* Whether the wait was "at" its site or "before" it. */
+const char *wait_preposition(const struct model *model, const struct wait *wait);

@@ -6,6 +6,7 @@
 #include "viewer-cli/render/words.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const char *range_name(const struct trace *trace, const struct steps *steps)
 {
@@ -13,19 +14,76 @@ static const char *range_name(const struct trace *trace, const struct steps *ste
                                 : trace->names.items[trace->ranges.items[steps->range].name].text;
 }
 
+static const char *const apart_names[APART_KIND_COUNT] = {"evaluation", "checkpoint",
+                                                          "compilation"};
+
+static struct words line_of(const struct trace *trace, uint32_t index)
+{
+    const struct trace_frame *frame = &trace->frames.items[index];
+    return frame->line
+               ? words_of("%s:%" PRId64, words_cut(basename(frame->file), 60).text, frame->line)
+               : words_cut(frame->function, 60);
+}
+
+static struct words kind_of(const struct trace *trace, const struct steps *steps)
+{
+    const char *name = range_name(trace, steps);
+    bool is_one = steps_steady_count(steps) == 1;
+    if (name)
+        return words_of("like `%s`", words_cut(name, 30).text);
+    if (steps->are_requests)
+        return words_of(is_one ? "request" : "requests");
+    if (steps->loop != NONE)
+        return words_of("from %s", line_of(trace, steps->loop).text);
+    return words_of(steps->all.count == 1 ? "pass"
+                    : is_one              ? "repeat of the launches"
+                                          : "repeats of the launches");
+}
+
 void render_steps_line(const struct trace *trace, const struct steps *steps)
 {
     if (!steps->all.count)
         return;
-    const char *name = range_name(trace, steps);
-    text_wrapped(STYLE_PLAIN, "steps: ", "%" PRId64 " %s%s, each about %s (%s to %s)",
-                 steps_steady_count(steps),
-                 name ? words_of("like `%s`", words_cut(name, 30).text).text
-                 : steps_steady_count(steps) == 1 ? "repeat of the launches"
-                                                  : "repeats of the launches",
+    struct words times =
+        steps->all.count == 1
+            ? words_of("in %s", words_duration(steps->median_ns).text)
+            : words_of("each about %s (%s to %s)", words_duration(steps->median_ns).text,
+                       words_duration(steps->shortest_ns).text,
+                       words_duration(steps->longest_ns).text);
+    int64_t epoch = steps_in_epoch(steps);
+    text_wrapped(STYLE_PLAIN, "steps: ", "%" PRId64 " %s%s%s, %s%s", steps_steady_count(steps),
+                 kind_of(trace, steps).text,
+                 steps->layers ? words_of(", of %" PRId64 " layers", steps->layers).text : "",
                  steps->warm_up ? words_of(", after %zu of warm-up", steps->warm_up).text : "",
-                 words_duration(steps->median_ns).text, words_duration(steps->shortest_ns).text,
-                 words_duration(steps->longest_ns).text);
+                 times.text,
+                 epoch ? words_of(", in %" PRId64 " epochs of %" PRId64,
+                                  (int64_t)steps->all.count / epoch, epoch)
+                             .text
+                       : "");
+    for (const struct apart *apart = steps->apart; apart < steps->apart + APART_KIND_COUNT; apart++)
+        if (apart->count)
+            text_line("  apart from them: %s%s%s, %s, %s in all", apart_names[apart - steps->apart],
+                      apart->frame == NONE ? "" : " at ",
+                      apart->frame == NONE ? "" : line_of(trace, apart->frame).text,
+                      words_count(apart->count, "time", "times").text,
+                      words_duration(apart->time_ns).text);
+}
+
+static void apart_json(const struct trace *trace, const struct steps *steps)
+{
+    json_array("apart");
+    for (const struct apart *apart = steps->apart; apart < steps->apart + APART_KIND_COUNT;
+         apart++) {
+        if (!apart->count)
+            continue;
+        json_object(NULL);
+        json_text("kind", apart_names[apart - steps->apart]);
+        json_text("site", apart->frame == NONE ? NULL : line_of(trace, apart->frame).text);
+        json_int("count", apart->count);
+        json_int("time_ns", apart->time_ns);
+        json_object_end();
+    }
+    json_array_end();
 }
 
 void render_steps_field(const struct trace *trace, const struct steps *steps, bool with_each)
@@ -41,6 +99,11 @@ void render_steps_field(const struct trace *trace, const struct steps *steps, bo
     json_int("median_ns", steps->median_ns);
     json_int("shortest_ns", steps->shortest_ns);
     json_int("longest_ns", steps->longest_ns);
+    json_text("site", steps->loop == NONE ? NULL : line_of(trace, steps->loop).text);
+    json_bool("are_requests", steps->are_requests);
+    json_int_if("layers", steps->layers, steps->layers);
+    json_int_if("in_epoch", steps_in_epoch(steps), steps_in_epoch(steps));
+    apart_json(trace, steps);
     if (with_each) {
         json_array("each");
         array_each (step, &steps->all) {
@@ -49,6 +112,7 @@ void render_steps_field(const struct trace *trace, const struct steps *steps, bo
             json_int("duration_ns", step->end_ns - step->start_ns);
             json_int("busy_ns", step->busy_ns);
             json_int("operations", step->ops);
+            json_int("apart_ns", step->apart_ns);
             json_object_end();
         }
         json_array_end();
@@ -85,10 +149,13 @@ static void print_each(const struct steps *steps, size_t most_rows)
         int64_t length_ns = step->end_ns - step->start_ns;
         if (length_ns < shortest_ns)
             continue;
-        table_row(&table, words_of("%zu", i + 1).text, words_moment(step->start_ns).text,
-                  words_duration(length_ns).text,
-                  words_share(length_ns - step->busy_ns, length_ns).text,
-                  words_of("%" PRId64, step->ops).text, i < steps->warm_up ? "warm-up" : "");
+        table_row(
+            &table, words_of("%zu", i + 1).text, words_moment(step->start_ns).text,
+            words_duration(length_ns).text, words_share(length_ns - step->busy_ns, length_ns).text,
+            words_of("%" PRId64, step->ops).text,
+            i < steps->warm_up ? "warm-up"
+            : step->apart_ns ? words_of("%s of it apart", words_duration(step->apart_ns).text).text
+                             : "");
         shown++;
     }
     table_print(&table, 2);

@@ -117,6 +117,9 @@ void render_verdict_text(const struct trace *trace, const struct overlap *overla
     if (device->steady.span_ns < device->whole.span_ns)
         text_line("steady state: %s from %s.  %s", words_duration(device->steady.span_ns).text,
                   words_moment(device->steady.first_ns).text, split_of(&device->steady).text);
+    if (device->steady.no_work_ns)
+        text_line("no-work: the program waited for work for %s, which all that follows leaves out",
+                  words_duration(device->steady.no_work_ns).text);
     print_one_offs(overlap, device);
     render_steps_line(trace, &device->steps);
     const struct communication *communication = &device->communication;

@@ -4,12 +4,17 @@
 #include "viewer-cli/render/data.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/note.h"
+#include "viewer-cli/render/parts.h"
 #include "viewer-cli/render/sites.h"
 #include "viewer-cli/render/table.h"
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
 
 #include <inttypes.h>
+
+enum {
+    SHOWN_PARTS = 5
+};
 
 static const char *gate_name(const struct why_gate *gate)
 {
@@ -98,6 +103,7 @@ void render_why_text(const struct subject *subject, const struct why *why)
         text_wrapped(STYLE_BAD, words_of("%s: ", cause_info(wait->cause)->name).text,
                      "it waited %s, because %s", words_duration(wait->waited_ns).text,
                      cause_info(wait->cause)->summary);
+    render_parts_text(model->trace, &why->parts, SHOWN_PARTS, 0, "  ");
     char *data = data_of_wait(model, wait);
     if (data)
         text_wrapped(STYLE_FAINT, "data: ", "%s", data);
@@ -114,7 +120,9 @@ void render_why_text(const struct subject *subject, const struct why *why)
         text_line("  (it goes on; see --top)");
     /* Following its own stream is what most operations should do. */
     if (has_call && wait->cause && wait->cause != CAUSE_STREAM_ORDER) {
-        char *help = help_for_wait(model, wait, wait_data(model, wait));
+        const struct advice *advice = why->parts.all.count ? why->parts.all.items->advice : NULL;
+        char *help =
+            advice ? text_copy(advice->help) : help_for_wait(model, wait, wait_data(model, wait));
         text_blank();
         text_wrapped(STYLE_FAINT, "help: ", "%s", help);
         text_wrapped(STYLE_FAINT, "more: ", "ktrace explain %s", cause_info(wait->cause)->name);
@@ -155,6 +163,7 @@ void render_why_json(const struct subject *subject, const struct why *why)
     render_health_json(subject->health);
     wait_json(subject->model, &why->chain.items[0].wait);
     json_text("range", why->range == NONE ? NULL : range_name(subject->model->trace, why));
+    render_parts_json(subject->model->trace, &why->parts, false);
     json_array("gates");
     array_each (gate, &why->gates) {
         json_object(NULL);

@@ -130,8 +130,8 @@ static void add_side_causes(struct model *model, struct thread_stalls *thread, u
     for (int i = 0; i < thread->stall_count && !thread->were_reported; i++) {
         const struct stall *stall = &thread->stalls[i];
         int64_t share_ns = share_of(stall, ready_ns);
-        if (stall->cause != facts->cause && (share_ns || stall->waited) &&
-            is_evidence(stall, facts))
+        if (stall->cause != facts->cause && stall->cause != CAUSE_NO_WORK &&
+            (share_ns || stall->waited) && is_evidence(stall, facts))
             array_push(&model->side_causes,
                        (struct side_cause){share_ns, op, stall->call, (uint8_t)stall->cause,
                                            stall->is_outside});
@@ -170,11 +170,11 @@ static void follow_call(struct model *model, struct thread_stalls *thread, uint3
 {
     const struct trace_call *row = &model->trace->calls.items[call];
     const struct call_facts *facts = &model->calls[call];
-    if (facts->outside_cause)
-        add_stall(thread,
-                  (struct call_part){row->start_ns - model_time_outside(model, call), row->start_ns,
-                                     facts->outside_cause, call},
-                  true, false);
+    struct call_part parts[MOST_CALL_PARTS];
+    size_t count = facts->outside_cause || facts->has_sleep ? blame_outside(model, call, parts) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (parts[i].cause)
+            add_stall(thread, parts[i], true, i == 1 && parts[i].cause == CAUSE_HOST_SYNC);
     int64_t issued_ns = row->start_ns;
     if (facts->first_op != NONE) {
         issued_ns = clamp64(model->ops[facts->first_op].issued_ns, row->start_ns, row->end_ns);

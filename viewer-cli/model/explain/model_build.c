@@ -10,6 +10,7 @@
 #include "viewer-cli/model/explain/kernel_delays.h"
 #include "viewer-cli/model/explain/lateness.h"
 #include "viewer-cli/model/explain/recorded.h"
+#include "viewer-cli/model/explain/sleeps.h"
 #include "viewer-cli/model/explain/slow_polls.h"
 #include "viewer-cli/model/explain/slowdowns.h"
 #include "viewer-cli/model/explain/stalls.h"
@@ -17,6 +18,7 @@
 #include "viewer-cli/model/explain/wait_data.h"
 #include "viewer-cli/model/order/dag_build.h"
 #include "viewer-cli/model/resources.h"
+#include "viewer-cli/model/samples.h"
 
 #include <string.h>
 
@@ -66,14 +68,6 @@ static enum role role_of(const struct trace_call_info *info)
     return info->effect == EFFECT_WAITS ? ROLE_VALUE_WAIT : role;
 }
 
-static int compare_pauses(const void *left, const void *right)
-{
-    const struct trace_overhead *a = left;
-    const struct trace_overhead *b = right;
-    return a->process != b->process ? compare64(a->process, b->process)
-                                    : compare64(a->start_ns, b->start_ns);
-}
-
 void model_build_shapes(struct model *model, const struct trace *trace)
 {
     *model = (struct model){
@@ -102,7 +96,8 @@ void model_build(struct model *model, struct trace *trace)
     array_each (overhead, &trace->overheads)
         if (overhead->kind == OVERHEAD_PAUSED)
             array_push(&model->pauses, *overhead);
-    array_sort(&model->pauses, compare_pauses);
+    pauses_sort(&model->pauses);
+    samples_index(model);
     chain_ops(model);
     captures_find(model);
     threads_chain(model);
@@ -112,6 +107,7 @@ void model_build(struct model *model, struct trace *trace)
     stalls_classify(model);
     held_calls_find(model);
     slow_polls_find(model);
+    sleeps_find(model);
     dependencies_find(model);
     bandwidth_guess(model);
     dag_build(&model->dag, model, NULL);

@@ -61,8 +61,8 @@ static void classify_outside(struct classifier *classifier, uint32_t call)
     bool has_holes = trace->processes.items[trace_process_of_call(trace, call)].dropped_records;
     uint32_t before = model_call_before(model, call);
     model->calls[call].follows_pause =
-        2 * model_paused_within(model, trace_process_of_call(trace, call), end_ns - outside_ns,
-                                end_ns) >
+        2 * pauses_within(&model->pauses, trace_process_of_call(trace, call), end_ns - outside_ns,
+                          end_ns) >
         outside_ns;
     if (model->calls[call].follows_pause)
         cause = CAUSE_PROFILER;
@@ -95,6 +95,23 @@ static void classify_copy(struct model *model, uint32_t call)
         stall(&model->calls[call], blame_copy(model, call), AWAITS_OWN_OP);
     else if (row->end_ns - row->start_ns > model->call_cost_ns + TOLERANCE_NS)
         stall(&model->calls[call], blame_copy(model, call), AWAITS_NOTHING);
+}
+
+/* Frameworks read a value back so. The copy has done all the waiting, and a fix removes both calls.
+ */
+static bool ends_download(const struct model *model, uint32_t call)
+{
+    const struct trace *trace = model->trace;
+    uint32_t copy = model->calls[call].previous;
+    if (model->calls[call].awaits != AWAITS_STREAM || copy == NONE ||
+        model->calls[copy].cause != CAUSE_PAGEABLE_COPY ||
+        model->calls[copy].awaits != AWAITS_OWN_OP)
+        return false;
+    uint32_t op = model->calls[copy].first_op;
+    uint32_t stream = trace_call_info_of(trace, call)->stream;
+    return trace_shape_of(trace, op)->direction == COPY_TO_HOST &&
+           model_time_outside(model, call) < SLOW_CALL_NS &&
+           (stream == NONE || stream == trace_lane_of(trace, op)->stream);
 }
 
 static bool grows_local_memory(struct classifier *classifier, uint32_t op)
@@ -342,6 +359,8 @@ void stalls_classify(struct model *model)
         if (blame_copy(model, call) && trace_call_info_of(trace, call)->returned &&
             model->calls[call].cause != CAUSE_QUEUE_FULL)
             classify_copy(model, call);
+    for (uint32_t call = 0; call < trace->calls.count; call++)
+        model->calls[call].ends_download = ends_download(model, call);
     overheads_free(&classifier.overheads);
     free(classifier.was_launched);
     free(classifier.blocks_launches);

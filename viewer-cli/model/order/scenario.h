@@ -40,10 +40,11 @@ struct scenario {
     uint32_t first_op;
 
     /* Each of these keeps the recorded or usual value while it is zero. */
-    uint32_t streams;          /* over which stream-order's fix deals a stream's loop */
-    uint32_t connections;      /* channels for each context's kernels */
-    const double *scales;      /* by shape: a factor on each kernel's duration */
-    const int32_t *priorities; /* by stream */
+    uint32_t streams;               /* over which stream-order's fix deals a stream's loop */
+    uint32_t connections;           /* channels for each context's kernels */
+    const double *scales;           /* by shape: a factor on each kernel's duration */
+    const int64_t *outside_cuts_ns; /* by call: how much of the host's work before it goes */
+    const int32_t *priorities;      /* by stream */
     const struct contention *contention;
     double launching_drift; /* the share by which ordinary launching takes longer */
 
@@ -125,8 +126,12 @@ static inline bool scenario_shortens(const struct scenario *scenario, const stru
 static inline bool scenario_unblocks(const struct scenario *scenario, const struct model *model,
                                      uint32_t call)
 {
-    return scenario_shortens(scenario, model, model->calls[call].cause, call,
-                             model->trace->calls.items[call].end_ns);
+    const struct call_facts *facts = &model->calls[call];
+    int64_t end_ns = model->trace->calls.items[call].end_ns;
+    return scenario_shortens(scenario, model, facts->cause, call, end_ns) ||
+           (facts->ends_download &&
+            scenario_shortens(scenario, model, CAUSE_PAGEABLE_COPY, facts->previous,
+                              model->trace->calls.items[facts->previous].end_ns));
 }
 
 /* Whether the operation is a small download whose call no longer waits for it. */

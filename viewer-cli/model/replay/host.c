@@ -63,16 +63,50 @@ static int64_t drifted(const struct replay *replay, enum cause cause, int64_t le
            (cause ? 0 : (int64_t)(replay->scenario->launching_drift * (double)length_ns));
 }
 
+/* Without its sleep, if it has one. */
 static int64_t time_outside(const struct replay *replay, uint32_t call)
 {
     const struct model *model = replay->model;
+    const struct sleep *sleep = model_sleep_before(model, call);
     enum cause cause = model->calls[call].outside_cause;
     int64_t end_ns = model->trace->calls.items[call].start_ns;
     bool is_cut = cause ? scenario_shortens(replay->scenario, model, cause, call, end_ns)
                         : launching_is_free(replay, call, end_ns);
-    return is_cut && !model->calls[call].follows_pause
-               ? 0
-               : drifted(replay, cause, model_time_outside(model, call));
+    if (is_cut && !model->calls[call].follows_pause)
+        return 0;
+    const int64_t *cuts_ns = replay->scenario->outside_cuts_ns;
+    return drifted(replay, cause,
+                   max64(0, model_time_outside(model, call) -
+                                (sleep ? sleep->end_ns - sleep->start_ns : 0) -
+                                (cuts_ns ? cuts_ns[call] : 0)));
+}
+
+/* Returns NULL if there is none, or if the scenario removes it. */
+static const struct sleep *sleep_before(const struct replay *replay, uint32_t call)
+{
+    const struct sleep *sleep = model_sleep_before(replay->model, call);
+    bool is_removed =
+        sleep && sleep->cause == CAUSE_HOST_SYNC &&
+        scenario_covers(replay->scenario, sleep->cause, replay->model->calls[call].next_op, call) &&
+        sleep->end_ns > replay->model->trace->ops.items[replay->scenario->first_op].start_ns &&
+        !(replay->scenario->doubts_stay & CAUSE_BIT(sleep->cause));
+    return is_removed ? NULL : sleep;
+}
+
+/* When a thread that set out for the call at `left_ns` enters it. The sleep's blocker must have
+ * ended. */
+static int64_t arrival(const struct replay *replay, uint32_t call, int64_t left_ns,
+                       bool awaits_blocker)
+{
+    const struct trace *trace = replay->model->trace;
+    const struct sleep *sleep = sleep_before(replay, call);
+    int64_t awake_ns = time_outside(replay, call);
+    if (!awaits_blocker)
+        return left_ns + awake_ns + (sleep ? sleep->end_ns - sleep->start_ns : 0);
+    int64_t woken_ns = replay->node_ns[replay->dag.op_node[sleep->blocker]] +
+                       max64(0, sleep->end_ns - trace->ops.items[sleep->blocker].end_ns);
+    return max64(left_ns + awake_ns,
+                 woken_ns + min64(awake_ns, trace->calls.items[call].start_ns - sleep->end_ns));
 }
 
 static bool park(struct replay *replay, uint32_t index, uint32_t awaited)
@@ -107,10 +141,15 @@ static bool enter(struct replay *replay, uint32_t index)
     const struct call_facts *facts = &model->calls[call];
     int64_t recorded_ns = model->trace->calls.items[call].start_ns;
     uint32_t before = model_call_before(model, call);
+    const struct sleep *sleep =
+        facts->has_sleep && !thread->is_forced ? sleep_before(replay, call) : NULL;
+    uint32_t awaited = sleep && sleep->blocker != NONE ? replay->dag.op_node[sleep->blocker] : NONE;
+    if (awaited != NONE && replay->progress[awaited] != PROGRESS_DONE)
+        return park(replay, index, awaited);
     if (before == NONE)
         thread->entered_ns = recorded_ns;
     else if (returned_ns[before] != UNKNOWN_NS)
-        thread->entered_ns = returned_ns[before] + time_outside(replay, call);
+        thread->entered_ns = arrival(replay, call, returned_ns[before], awaited != NONE);
     else if (thread->is_forced)
         thread->entered_ns = max64(replay->now_ns, recorded_ns);
     else

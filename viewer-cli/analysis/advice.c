@@ -1,0 +1,165 @@
+#include "viewer-cli/analysis/advice.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#define HOST CAUSE_BIT(CAUSE_HOST_BUSY)
+#define LAUNCHES CAUSE_BIT(CAUSE_LAUNCH_BOUND)
+#define WAITS \
+    (CAUSE_BIT(CAUSE_HOST_SYNC) | CAUSE_BIT(CAUSE_PAGEABLE_COPY) | CAUSE_BIT(CAUSE_BLOCKING_COPY))
+#define COMPILES (HOST | LAUNCHES | CAUSE_BIT(CAUSE_SLOW_CALL))
+#define STATE(state) (1U << (state))
+
+static const char more_workers[] =
+    "give the DataLoader more workers, with persistent_workers=True and pin_memory=True";
+
+/* The first row that fits counts. bench/jobs has a job that follows each row's advice. */
+/* clang-format off */
+static const struct advice rows[] = {
+    {HOST | LAUNCHES, STATE(THREAD_GIL), .relief = RELIEF_REMOVES,
+     .help = "move that Python code to another process: it holds the interpreter lock"},
+    {HOST | LAUNCHES, STATE(THREAD_GC), .has_no_line = true, .relief = RELIEF_REMOVES,
+     .help = "call gc.freeze() once set-up is done, so that collections pass over what lives long"},
+    {HOST | LAUNCHES, STATE(THREAD_DESCHEDULED), .has_no_line = true,
+     .help = "the thread was ready and had no CPU: give the job more cores, or run less beside it"},
+    {HOST | LAUNCHES, .frames = {{"torch/utils/data/dataloader.py", "_get_iterator"},
+                                 {"torch/utils/data/dataloader.py", "_shutdown_workers"},
+                                 {NULL, "*DataLoaderIter.__init__"}},
+     .relief = RELIEF_REMOVES, .help = more_workers},
+    {HOST | LAUNCHES, .frames = {{"torch/utils/data/dataloader.py"}, {NULL, "enumerate(DataLoader)*"}},
+     .relief = RELIEF_REMOVES, .help = more_workers},
+    {HOST | LAUNCHES | WAITS, .frames = {{"torch/serialization.py", "save"}, {"safetensors/*", "save*"},
+                                         {"*lightning*", "save_checkpoint"}},
+     .relief = RELIEF_REMOVES, .help = "save checkpoints far less often"},
+    {COMPILES, .frames = {{"torch/_dynamo/convert_frame.py", "_compile"}}, .relief = RELIEF_REMOVES,
+     .help = "torch.compile compiles again: keep shapes and Python values fixed, or pass "
+             "dynamic=True; TORCH_LOGS=recompiles says what changed"},
+    {COMPILES, .frames = {{"jax/_src/pjit.py", "cache_miss"}}, .relief = RELIEF_REMOVES,
+     .help = "JAX compiles again for each new shape: pad the inputs to a few fixed shapes"},
+    {HOST | LAUNCHES, .frames = {{"transformers/generation/utils.py", "generate"}},
+     .help = "pass cache_implementation=\"static\" to generate, so that each token's step has the "
+             "same shapes and is compiled"},
+    {WAITS | LAUNCHES, .frames = {{"torch/amp/grad_scaler.py", "step"}}, .relief = RELIEF_REMOVES,
+     .help = "pass fused=True to the optimizer: it launches less, and GradScaler need not wait for it"},
+    {WAITS | LAUNCHES, .frames = {{NULL, "aten::nonzero"}}, .kernel = "*at_cuda_detail*DeviceSelect*",
+     .relief = RELIEF_REMOVES,
+     .help = "masks, nonzero and torch.where(condition) each wait for a count: sort by group and read "
+             "all the counts at once, or keep the shape and multiply by the mask"},
+    {WAITS, .frames = {{"jax/_src/*"}}, .relief = RELIEF_REMOVES,
+     .help = "keep results as JAX arrays, and turn them into numbers after the loop or every so many steps"},
+    {WAITS, .frames = {{"numba*/cuda/dispatcher.py"}}, .relief = RELIEF_REMOVES,
+     .help = "numba copies NumPy arrays both ways at each launch: copy them once with cuda.to_device"},
+    {WAITS, .frames = {{"cupy/*"}}, .kernel = "cupy_*", .relief = RELIEF_REMOVES,
+     .help = "keep values as CuPy arrays, and test them every so many steps: float(), .get() and "
+             "`if array:` all wait"},
+    {CAUSE_BIT(CAUSE_ALLOCATION) | CAUSE_BIT(CAUSE_HOST_SYNC), .kernel = "*thrust::*", .relief = RELIEF_REMOVES,
+     .help = "Thrust allocates, waits and frees in each call: use thrust::cuda::par_nosync, with an "
+             "allocator that reuses its memory"},
+    {HOST, .frames = {{NULL, "*fread*"}, {NULL, "read"}, {NULL, "pread*"}, {NULL, "*libc_*read*"}, {NULL, "*istream*"}},
+     .relief = RELIEF_OVERLAPS, .help = "read ahead on another thread, while the GPU works"},
+    {HOST, STATE(THREAD_IO), .relief = RELIEF_OVERLAPS,
+     .help = "leave the files to another thread, while the GPU works"},
+    {HOST, STATE(THREAD_WAITING), .wait = WAITS_FOR_TIME,
+     .help = "the thread sleeps for a set time: wait for the thing itself, or sleep less"},
+    {HOST, STATE(THREAD_WAITING),
+     .help = "the thread waits for another thread or process, whose pace limits the gain: speed that one up, "
+             "or use more of them"},
+};
+/* clang-format on */
+
+static_assert(COUNT_OF(rows) <= 32, "rows_seen needs a bit for each row");
+
+static bool has_pattern(const struct advice *row, const struct trace_frame *frame)
+{
+    for (size_t i = 0; i < ADVICE_PATTERNS && (row->frames[i].file || row->frames[i].function); i++)
+        if (frame_matches(frame, row->frames[i]))
+            return true;
+    return false;
+}
+
+static void see_kernels(struct advisor *advisor)
+{
+    const struct trace *trace = advisor->trace;
+    uint32_t *by_name = memory_zeroed(trace->names.count, sizeof *by_name);
+    for (size_t name = 0; name < trace->names.count; name++)
+        for (size_t row = 0; *trace->names.items[name].symbol && row < COUNT_OF(rows); row++)
+            if (rows[row].kernel &&
+                fnmatch(rows[row].kernel, trace->names.items[name].text, 0) == 0)
+                by_name[name] |= 1U << row;
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        uint32_t name = trace_shape_of(trace, op)->name;
+        if (name != NONE && by_name[name] && trace_place_of(trace, op).frame != NONE)
+            advisor->rows_seen[trace_place_of(trace, op).frame] |= by_name[name];
+    }
+    free(by_name);
+}
+
+struct advisor advisor_start(const struct trace *trace)
+{
+    struct advisor advisor = {trace, memory_zeroed(trace->frames.count, sizeof *advisor.rows_seen)};
+    for (size_t at = 0; at < trace->frames.count; at++) {
+        const struct trace_frame *frame = &trace->frames.items[at];
+        advisor.rows_seen[at] = frame->parent == NONE ? 0 : advisor.rows_seen[frame->parent];
+        for (size_t row = 0; !frame->is_own && row < COUNT_OF(rows); row++)
+            advisor.rows_seen[at] |= (uint32_t)has_pattern(&rows[row], frame) << row;
+    }
+    if (trace->frames.count)
+        see_kernels(&advisor);
+    return advisor;
+}
+
+void advisor_free(struct advisor *advisor)
+{
+    free(advisor->rows_seen);
+}
+
+const struct advice *advice_for(const struct advisor *advisor, enum cause cause,
+                                enum thread_state state, enum wait_kind wait, uint32_t frame)
+{
+    uint32_t seen = frame == NONE ? 0 : advisor->rows_seen[frame];
+    for (const struct advice *row = rows; row < rows + COUNT_OF(rows); row++) {
+        bool needs_evidence = row->kernel || row->frames->file || row->frames->function;
+        if (row->causes & CAUSE_BIT(cause) && (!row->states || row->states & STATE(state)) &&
+            (!row->wait || row->wait == wait) && (!needs_evidence || seen >> (row - rows) & 1))
+            return row;
+    }
+    return NULL;
+}
+
+const struct advice *advice_for_wait(const struct model *model, const struct wait *wait)
+{
+    const struct trace *trace = model->trace;
+    const struct sleep *sleep = wait_sleep(model, wait);
+    if (wait->held_by == NONE || (wait->held_outside && !sleep))
+        return NULL;
+    struct advisor advisor = advisor_start(trace);
+    const struct advice *advice =
+        advice_for(&advisor, wait->cause, THREAD_RUNNING, WAITS_UNKNOWN,
+                   sleep ? trace->samples.items[sleep->sample].frame
+                         : trace_call_info_of(trace, wait->held_by)->frame);
+    advisor_free(&advisor);
+    return advice;
+}
+
+uint32_t advice_frame(const struct trace *trace, const struct advice *advice, uint32_t frame)
+{
+    uint32_t outermost = NONE;
+    for (; advice && frame != NONE; frame = trace->frames.items[frame].parent)
+        if (!trace->frames.items[frame].is_own && has_pattern(advice, &trace->frames.items[frame]))
+            outermost = frame;
+    return outermost;
+}
+
+bool advice_may_name_torch(const struct trace *trace)
+{
+    bool is_python = false;
+    array_each (site, &trace->sites) {
+        if (strncmp(site->via, "torch/", strlen("torch/")) == 0 || strstr(site->via, "aten::"))
+            return true;
+        is_python |= *site->file && !*site->module;
+    }
+    array_each (name, &trace->names)
+        if (is_python && strstr(name->text, "at::native::"))
+            return true;
+    return false;
+}

@@ -1,0 +1,48 @@
+/* The advice that fits a cause, given the code and the kernels that were seen with it. */
+#pragma once
+
+#include "viewer-cli/analysis/evidence.h"
+#include "viewer-cli/model/frames.h"
+
+/* What following the advice does to the time in question. */
+enum relief {
+    RELIEF_UNKNOWN, /* it gains at most all of it */
+    RELIEF_REMOVES,
+    RELIEF_OVERLAPS, /* it then passes beside the rest of the step */
+};
+
+enum {
+    ADVICE_PATTERNS = 5
+};
+
+struct advice {
+    cause_set causes;
+    unsigned states;                              /* a bit for each thread_state; 0 for any */
+    struct frame_pattern frames[ADVICE_PATTERNS]; /* any of them must be in the stack, */
+    const char *kernel;                           /* or the same stack must launch such a kernel */
+    enum wait_kind wait;                          /* or 0 for any */
+    bool has_no_line;                             /* it is one matter, wherever the thread was */
+    enum relief relief;
+    const char *help;
+};
+
+struct advisor {
+    const struct trace *trace;
+    uint32_t *rows_seen; /* by frame: a bit for each row whose evidence its stack has */
+};
+
+struct advisor advisor_start(const struct trace *trace);
+void advisor_free(struct advisor *advisor);
+
+/* Returns NULL if only the cause's own help applies. `frame` may be NONE. */
+const struct advice *advice_for(const struct advisor *advisor, enum cause cause,
+                                enum thread_state state, enum wait_kind wait, uint32_t frame);
+
+/* The same for a wait in a call, or for the GPU. */
+const struct advice *advice_for_wait(const struct model *model, const struct wait *wait);
+
+/* The outermost frame of the stack that the advice goes by, or NONE. */
+uint32_t advice_frame(const struct trace *trace, const struct advice *advice, uint32_t frame);
+
+/* Whether PyTorch's code or kernels were seen. */
+bool advice_may_name_torch(const struct trace *trace);
