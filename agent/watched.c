@@ -12,7 +12,7 @@
 
 void watched_flush(struct watched *watched)
 {
-    struct thread_memory *memory = watched->has_copy ? thread_memory() : NULL;
+    struct thread_memory *memory = watched->copy && watched->has_copy ? thread_memory() : NULL;
     if (watched->sample.end_ns > watched->sample.start_ns)
         publish(&(struct record){RECORD_SAMPLE, .as.sample = watched->sample,
                                  .text = memory ? stack_copy_encode(watched->copy, &memory->touches)

@@ -19,7 +19,7 @@ from common import BUILD, KTRACE, ROOT, print_table
 
 JOBS = ROOT / "bench" / "jobs"
 SHARED = ("clock", "vision")
-LAZY = {"torch": "torch._dynamo", "flax": "flax.linen", "numba": "numba.cuda",
+LAZY = {"torch": "torch._dynamo", "flax": "flax.linen", 
         "transformers": "transformers.models.llama.modeling_llama"}
 MARK = "the cause"
 # Importing takes longer than a job runs, so all the jobs do it at once, and then take turns.
@@ -92,7 +92,8 @@ def row_of(folder: Path, name: str) -> list[str]:
     steps = device["steps"] or {"count": 0, "warm_up": 0}
     findings = [each for each in overlap["findings"] if each["of_note"] and not each["one_off"]]
     span_ns = device["steady_span_ns"] - device["no_work_ns"]
-    return [name, f"{steps['count'] + steps['warm_up']} of {plain[0]}", str(marked_line(name) or ""),
+    found = steps["count"] + steps["warm_up"]
+    return [name, f"{found} of {plain[0]}", str(marked_line(name) or ""),
             *(describe(findings[0], span_ns) if findings else ["nothing", ""]),
             f"{1 - advised[1] / plain[1]:.0%}" if advised else ""]
 

@@ -133,12 +133,21 @@ static int64_t name_of(struct writer *writer, const char *text, size_t length)
     return id;
 }
 
+/* PyTorch's emit_nvtx numbers each operator's range, which would give each a name of its own. */
+static size_t length_without_numbers(const char *name)
+{
+    const char *numbers = strstr(name, ", seq = ");
+    numbers = numbers ? numbers : strstr(name, ", op_id = ");
+    return numbers ? (size_t)(numbers - name) : strlen(name);
+}
+
 static void add_range(struct writer *writer, uint32_t process, const struct record_range *range,
                       const char *text)
 {
     size_t domain_length = strnlen(text, range->domain_length);
     int64_t domain = domain_length ? name_of(writer, text, domain_length) : 0;
-    int64_t name = name_of(writer, text + domain_length, strlen(text + domain_length));
+    int64_t name =
+        name_of(writer, text + domain_length, length_without_numbers(text + domain_length));
     int64_t start_ns = writer_time(writer, range->start_ns);
     int64_t duration_ns = writer_duration(range->start_ns, range->end_ns);
     writer_append(writer, SERIES_RANGES, start_ns, duration_ns, cell_int(process),

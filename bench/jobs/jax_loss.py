@@ -13,7 +13,7 @@ optimizer = optax.sgd(0.01)
 
 
 def update(weights: Any, state: Any, rows: Any) -> Any:
-    loss, gradients = jax.value_and_grad(lambda each: (model.apply(each, rows) ** 2).mean())(weights)
+    loss, gradients = jax.value_and_grad(lambda old: (model.apply(old, rows) ** 2).mean())(weights)
     changes, state = optimizer.update(gradients, state)
     return optax.apply_updates(weights, changes), state, loss
 

@@ -18,9 +18,9 @@ enum {
 struct advice {
     cause_set causes;
     unsigned states;                              /* a bit for each thread_state; 0 for any */
+    enum wait_kind wait;                          /* or 0 for any */
     struct frame_pattern frames[ADVICE_PATTERNS]; /* any of them must be in the stack, */
     const char *kernel;                           /* or the same stack must launch such a kernel */
-    enum wait_kind wait;                          /* or 0 for any */
     bool has_no_line;                             /* it is one matter, wherever the thread was */
     enum relief relief;
     const char *help;

@@ -115,6 +115,14 @@ char *site_text(const struct trace_site *site)
     const char *in = *site->function ? " in " : "";
     if (*site->file)
         return text_format("%s:%" PRId64 "%s%s", site->file, site->line, in, site->function);
+    if (!site->offset && *site->function)
+        return text_format("%s%s%s", site->module, *site->module ? in : "", site->function);
     return text_format("%s+0x%" PRIx64 "%s%s", site->module, (uint64_t)site->offset, in,
                        site->function);
+}
+
+char *site_text_of_frame(const struct trace_frame *frame)
+{
+    return site_text(&(struct trace_site){frame->function, frame->file, frame->module, "", "",
+                                          frame->line, frame->offset});
 }

@@ -30,3 +30,6 @@ bool sites_share_cause(const struct model *model, const bool *chosen, enum cause
 
 /* Returns a new string: "train.py:41 in step", or "libfoo.so+0x1a2b". */
 char *site_text(const struct trace_site *site);
+
+/* Returns a new string, worded as a site is. */
+char *site_text_of_frame(const struct trace_frame *frame);

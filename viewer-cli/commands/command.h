@@ -40,7 +40,8 @@ enum command_trait {
     COMMAND_FILTERS = 2,
     COMMAND_RUNS_PROGRAM = 4, /* options end at the first operand */
     COMMAND_MANY_TRACES = 8,  /* all its operands are traces or folders */
-    COMMAND_GPU_ONLY = 16, /* needs no calls, and of the model only what model_build_shapes gives */
+    COMMAND_GPU_ONLY =
+        16, /* without --by or --range, needs no calls, and only model_build_shapes */
     COMMAND_SUMMARY = COMMAND_JSON | COMMAND_FILTERS | COMMAND_MANY_TRACES,
 };
 

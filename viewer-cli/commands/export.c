@@ -10,6 +10,7 @@ static const struct {
 } formats[] = {
     {"perfetto", {"trace.perfetto.json.gz", "open it in Perfetto", render_perfetto, true}},
     {"csv", {"-", "a row for each operation", render_csv}},
+    {"folded", {"-", "give it to a flame graph tool", render_folded}},
 };
 
 static int run(struct invocation *invocation)
@@ -18,9 +19,9 @@ static int run(struct invocation *invocation)
     for (size_t i = 0; name && i < COUNT_OF(formats); i++)
         if (strcmp(name, formats[i].name) == 0)
             return output_render(invocation, &formats[i].format);
-    return name
-               ? refuse(invocation, STATUS_USAGE, "--format takes perfetto or csv, not '%s'", name)
-               : refuse(invocation, STATUS_USAGE, "export needs --format perfetto or --format csv");
+    return name ? refuse(invocation, STATUS_USAGE,
+                         "--format takes perfetto, csv or folded, not '%s'", name)
+                : refuse(invocation, STATUS_USAGE, "export needs --format perfetto, csv or folded");
 }
 
 const struct command export_command = {
@@ -28,16 +29,17 @@ const struct command export_command = {
     .operands = "[TRACE]",
     .most_operands = 1,
     .traits = COMMAND_JSON | COMMAND_FILTERS,
-    .summary = "write a trace for Perfetto, or as CSV",
+    .summary = "write a trace for Perfetto, as CSV, or for a flame graph",
     .details = "perfetto is gzipped Chrome JSON, with arrows from each blocker to what it held; a "
                "name that ends in .json is not compressed. csv has a row for each operation, with "
-               "the cause of its wait. TRACE defaults to trace.db.",
+               "the cause of its wait. folded has a line for each stack, with its nanoseconds "
+               "under gpu, idle or one-off. TRACE defaults to trace.db.",
     .example = "ktrace export trace.db --format perfetto -o run.json.gz",
     .options =
         (const struct option_spec[]){
-            {"format", "perfetto|csv", "what to write"},
+            {"format", "FORMAT", "perfetto, csv or folded"},
             {"output", "FILE",
-             "where, or - for stdout (default trace.perfetto.json.gz, and - for csv)", 'o'},
+             "where, or - for stdout (default trace.perfetto.json.gz, otherwise -)", 'o'},
             {0}},
     .run = run,
 };

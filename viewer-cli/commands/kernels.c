@@ -1,12 +1,14 @@
 #include "viewer-cli/render/kernels.h"
 
 #include "viewer-cli/commands/study.h"
+#include "viewer-cli/render/kernel_places.h"
 
 #include <string.h>
 
 #define SORT_KEYS "total, count, mean, min, max, registers, occupancy, waves or name"
 
 struct request {
+    const char *by;
     size_t sort_key;
     struct kernels_view view;
 };
@@ -24,9 +26,22 @@ static int report(struct invocation *invocation, const struct study *study, void
     return STATUS_DONE;
 }
 
+static int report_places(struct invocation *invocation, const struct study *study, void *context)
+{
+    const struct request *request = context;
+    struct kernel_places places =
+        kernel_places_find(&study->trace, study->selected, strcmp(request->by, "function") == 0);
+    if (invocation->as_json)
+        render_kernel_places_json(&study->subject, &places, request->view.most_rows);
+    else
+        render_kernel_places_text(&study->subject, &places, request->view.most_rows);
+    array_free(&places.rows);
+    return STATUS_DONE;
+}
+
 static int run(struct invocation *invocation)
 {
-    struct request request = {0};
+    struct request request = {option_value(invocation, "by")};
     int64_t top = invocation->as_json ? INT64_MAX : 25;
     const char *sort = option_value(invocation, "sort");
     while (sort && strcmp(kernel_sort_keys[request.sort_key], sort) != 0)
@@ -39,8 +54,15 @@ static int run(struct invocation *invocation)
     request.view =
         (struct kernels_view){(size_t)top, option_value(invocation, "full-names"),
                               log_path || option_value(invocation, "registers") ? &log : NULL};
+    if (request.by && strcmp(request.by, "line") != 0 && strcmp(request.by, "function") != 0)
+        return refuse(invocation, STATUS_USAGE, "--by takes line or function, not '%s'",
+                      request.by);
+    if (request.by && (sort || request.view.log))
+        return refuse(
+            invocation, STATUS_USAGE,
+            "--by lists code, not kernels: leave out --sort, --registers and --ptxas-log");
     int status = !log_path || build_log_read(&log, log_path, &invocation->error)
-                     ? study_run(invocation, report, &request)
+                     ? study_run(invocation, request.by ? report_places : report, &request)
                      : STATUS_BAD_INPUT;
     build_log_free(&log);
     return status;
@@ -60,6 +82,7 @@ const struct command kernels_command = {
     .options =
         (const struct option_spec[]){
             {"sort", "KEY", SORT_KEYS "; the default is total"},
+            {"by", "line|function", "add up their time by the code that launched them"},
             {"top", "N", "list N kernels (default 25; in JSON, all)"},
             {"full-names", NULL, "show whole signatures"},
             {"registers", NULL, "compare the counts of the compiler, the linker and the launch"},

@@ -29,7 +29,8 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
 {
     const struct order *order = context;
     struct study study = {.filter = order->filter};
-    bool skips_host = invocation->command->traits & COMMAND_GPU_ONLY && !order->filter.range;
+    bool skips_host = invocation->command->traits & COMMAND_GPU_ONLY && !order->filter.range &&
+                      !option_value(invocation, "by");
     memory_reuse_large_blocks(false);
     if (!load(&study, path, skips_host, &invocation->error)) {
         trace_free(&study.trace);

@@ -7,12 +7,14 @@
 #include "viewer-cli/import/yajl_memory.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
 enum {
     CHUNK_BYTES = 256 << 10,
     DEEPEST = 200,
+    LONGEST_SHAPES = 200,
     LONGEST_STRING_BYTES = 64 << 20,
     LONGEST_TOKEN_CHUNKS = LONGEST_STRING_BYTES / CHUNK_BYTES,
 };
@@ -25,6 +27,7 @@ enum place {
     PLACE_EVENT,
     PLACE_ARGUMENTS,
     PLACE_SIZES,
+    PLACE_SHAPES,
     PLACE_DEVICES,
     PLACE_DEVICE,
     PLACE_RANKS,
@@ -85,6 +88,9 @@ static const struct key *const keys[PLACE_COUNT] = {
                              NUMBER("wait_on_stream", NUMBER_AWAITED_STREAM),
                              NUMBER("wait_on_cuda_event_record_corr_id", NUMBER_AWAITED_CALL),
                              TEXT("name", TEXT_ARGUMENT_NAME),
+                             TEXT("Call stack", TEXT_STACK),
+                             OPENS("Input Dims", PLACE_SHAPES),
+                             OPENS("Input dims", PLACE_SHAPES),
                              {0}},
     [PLACE_DEVICE] = (const struct key[]){NUMBER("id", NUMBER_ID),
                                           TEXT("name", TEXT_NAME),
@@ -104,6 +110,7 @@ struct parser {
     int depth;
     const struct key *key; /* whose value comes next, if it matters */
     int next_size, sizes_end;
+    size_t shapes_length;
     bool has_events, has_moved;
     bool repairs, is_malformed;
     int64_t events;
@@ -141,6 +148,20 @@ static bool parse_number(const char *at, size_t length, int exponent, int64_t *n
     return value <= INT64_MAX && (exponent <= 0 || !value);
 }
 
+/* Those of an optimizer's lists run to pages, and are cut short. */
+static void add_to_shapes(struct parser *parser, const char *text, size_t length)
+{
+    char *shapes = parser->texts[TEXT_SHAPES];
+    size_t used = parser->shapes_length;
+    bool needs_comma = used && shapes[used - 1] != '[' && (!length || *text != ']');
+    if (used < LONGEST_SHAPES)
+        parser->shapes_length +=
+            (size_t)sprintf(shapes + used, "%s%.*s", needs_comma ? ", " : "",
+                            (int)(length < LONGEST_SHAPES ? length : LONGEST_SHAPES), text);
+    if (used < LONGEST_SHAPES && parser->shapes_length >= LONGEST_SHAPES)
+        memcpy(shapes + parser->shapes_length, "...", sizeof "...");
+}
+
 static int on_value(void *context, const char *text, size_t length)
 {
     struct parser *parser = context;
@@ -154,6 +175,8 @@ static int on_value(void *context, const char *text, size_t length)
     if (number >= 0 &&
         parse_number(text, length, number <= NUMBER_DURATION ? 3 : 0, &object->numbers[number]))
         object->has |= UINT64_C(1) << number;
+    if (place == PLACE_SHAPES)
+        add_to_shapes(parser, text, length);
     if (key && key->text) {
         length = length < RECORD_MAX_TEXT ? length : RECORD_MAX_TEXT;
         *(char *)mempcpy(parser->texts[key->text - 1], text, length) = '\0';
@@ -186,11 +209,17 @@ static int open_place(struct parser *parser, bool is_array)
         place = is_array ? PLACE_EVENTS : PLACE_FILE;
     else if (outer == PLACE_EVENTS || outer == PLACE_DEVICES)
         place = outer + 1;
-    if (is_array != (place == PLACE_EVENTS || place == PLACE_DEVICES || place == PLACE_SIZES))
+    else if (outer == PLACE_SHAPES)
+        place = outer;
+    if (is_array != (place == PLACE_EVENTS || place == PLACE_DEVICES || place == PLACE_SIZES ||
+                     place == PLACE_SHAPES))
         place = PLACE_IGNORED;
+    if (place == PLACE_SHAPES)
+        add_to_shapes(parser, "[", 1);
     if (place == PLACE_EVENT || place == PLACE_DEVICE) {
         memset(parser->object.numbers, 0, sizeof parser->object.numbers);
         parser->object.has = 0;
+        parser->shapes_length = 0;
         for (enum chrome_text text = 0; text < TEXT_COUNT; text++)
             parser->texts[text][0] = '\0';
     }
@@ -222,6 +251,8 @@ static int on_close(void *context)
     struct parser *parser = context;
     enum place place = parser->places[parser->depth--];
     parser->key = NULL;
+    if (place == PLACE_SHAPES)
+        add_to_shapes(parser, "]", 1);
     if (place == PLACE_EVENT && parser->texts[TEXT_PHASE][0]) {
         parser->has_events = true;
         parser->events++;

@@ -11,6 +11,8 @@ enum chrome_text {
     TEXT_CATEGORY,
     TEXT_NAME,
     TEXT_ARGUMENT_NAME,
+    TEXT_STACK,
+    TEXT_SHAPES, /* nested lists, written out */
     TEXT_COUNT,
 };
 

@@ -144,6 +144,9 @@ static void write_other(struct emitter *emitter, uint32_t source, struct foreign
     if (other.record.type == RECORD_DEVICE &&
         map_get(&emitter->devices, pair_key(source, other.record.as.device.device)) == NONE)
         return;
+    if (other.record.type == RECORD_SAMPLE)
+        foreign_stack_write(emitter->foreign, emitter->writer, source,
+                            (uint32_t)other.record.as.sample.stack);
     other.record.text = intern_get(&emitter->foreign->texts, other.text);
     writer_add(emitter->writer, source, &other.record);
 }
@@ -206,7 +209,9 @@ static void write_call(void *context, const struct foreign_call *call, struct fo
                                target.stream,
                                call->result,
                                (uint16_t)name_number(emitter, source, RECORD_CALL_NAME, call->name),
-                               call->is_polled ? CALL_POLLED : 0};
+                               call->is_polled ? CALL_POLLED : 0,
+                               call->stack};
+    foreign_stack_write(emitter->foreign, emitter->writer, source, call->stack);
     writer_add(emitter->writer, source, &(struct record){RECORD_CALL, .as.call = body});
 }
 
@@ -231,9 +236,12 @@ void foreign_write(struct foreign *foreign, struct writer *writer)
         call->pid = call->pid ? call->pid : only_pid;
     array_each (target, &foreign->targets)
         target->pid = target->pid ? target->pid : only_pid;
+    array_each (scope, &foreign->stacks.scopes)
+        scope->pid = scope->pid ? scope->pid : only_pid;
     if (foreign_calls_look_sampled(foreign))
         writer_note(writer, HEALTH_SAMPLED, 0, "");
     foreign_calls_tidy(foreign);
+    foreign_stacks_apply(foreign);
     write_others(&emitter, true);
     write_others(&emitter, false);
     for (size_t i = 0; i < foreign->ops.count; i++) {
@@ -255,4 +263,5 @@ void foreign_free(struct foreign *foreign)
     array_free(&foreign->calls);
     array_free(&foreign->targets);
     array_free(&foreign->records);
+    foreign_stacks_free(&foreign->stacks);
 }

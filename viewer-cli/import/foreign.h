@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/intern.h"
 #include "schema/writer.h"
+#include "viewer-cli/import/foreign_stacks.h"
 
 struct foreign_op {
     uint32_t pid;
@@ -20,6 +21,7 @@ struct foreign_call {
     uint32_t pid, thread, correlation;
     uint32_t name; /* in `texts` */
     uint32_t result;
+    uint32_t stack;
     bool is_polled; /* stands for a run of queries */
 };
 
@@ -44,6 +46,7 @@ struct foreign {
     ARRAY(struct foreign_call) calls;
     ARRAY(struct foreign_target) targets;
     ARRAY(struct foreign_record) records;
+    struct foreign_stacks stacks;
     struct record_process process; /* its rank and versions hold for all */
     int64_t unix_offset_ns;        /* from the file's clock */
     bool has_unix_times;

@@ -3,6 +3,7 @@
 #include "viewer-cli/import/chrome_json.h"
 #include "viewer-cli/import/foreign.h"
 #include "viewer-cli/import/import.h"
+#include "viewer-cli/import/kineto_stacks.h"
 
 #include <string.h>
 #include <strings.h>
@@ -17,7 +18,7 @@ enum {
 struct kineto {
     struct foreign foreign;
     int64_t impossible_events;
-    bool has_sync_events;
+    bool has_sync_events, has_stacks;
 };
 
 static uint32_t id_of(const struct chrome_object *event, enum chrome_number number)
@@ -132,11 +133,26 @@ static void add_range(struct kineto *kineto, const struct chrome_object *event)
                 (struct record){RECORD_RANGE, .as.range = range, .text = event->texts[TEXT_NAME]});
 }
 
+static struct foreign_scope scope_of(const struct chrome_object *event)
+{
+    return (struct foreign_scope){event->numbers[NUMBER_START], end_of(event), 0,
+                                  id_of(event, NUMBER_THREAD)};
+}
+
+static void add_function(struct kineto *kineto, const struct chrome_object *event)
+{
+    kineto->has_stacks = true;
+    kineto_add_function(&kineto->foreign, scope_of(event), event->texts[TEXT_NAME]);
+}
+
 /* In 2021, annotations such as "ProfilerStep#3" were operators like any other. */
 static void add_operator(struct kineto *kineto, const struct chrome_object *event)
 {
     if (strchr(event->texts[TEXT_NAME], '#') && !strstr(event->texts[TEXT_NAME], "::"))
         add_range(kineto, event);
+    kineto->has_stacks |= *event->texts[TEXT_STACK] != '\0';
+    kineto_add_operator(&kineto->foreign, scope_of(event), event->texts[TEXT_NAME],
+                        event->texts[TEXT_SHAPES], event->texts[TEXT_STACK]);
 }
 
 static void add_overhead(struct kineto *kineto, const struct chrome_object *event)
@@ -154,7 +170,7 @@ static const struct {
     {"cuda_driver", add_call},  {"gpu_memcpy", add_copy},       {"gpu_memset", add_fill},
     {"cuda_sync", add_sync},    {"user_annotation", add_range}, {"overhead", add_overhead},
     {"Operator", add_operator}, {"Runtime", add_call},          {"Kernel", add_kernel},
-    {"Memcpy", add_copy},       {"Memset", add_fill},
+    {"Memcpy", add_copy},       {"Memset", add_fill},           {"python_function", add_function},
 };
 
 static void add_event(struct kineto *kineto, const struct chrome_object *event)
@@ -168,7 +184,8 @@ static void add_event(struct kineto *kineto, const struct chrome_object *event)
             end_of(event) >= 0)
             categories[i].add(kineto, event);
         else
-            kineto->impossible_events += categories[i].add != add_operator;
+            kineto->impossible_events +=
+                categories[i].add != add_operator && categories[i].add != add_function;
         return;
     }
 }
@@ -233,13 +250,13 @@ static bool read_trace(const char *path, struct writer *writer, struct error *er
     bool ok = chrome_json_read(path, add_object, forget, &kineto, &damage, error);
     if (ok) {
         foreign_write(&kineto.foreign, writer);
+        char *lacks = text_format("it lacks %s, stream flags%s, which a ktrace recording would add",
+                                  kineto.has_stacks ? "the lines within functions" : "call sites",
+                                  kineto.has_sync_events ? " and channels"
+                                                         : ", channels and what each wait was for");
         if (kineto.foreign.ops.count)
-            writer_note(writer, HEALTH_IMPORTED, 0,
-                        kineto.has_sync_events
-                            ? "it lacks call sites, stream flags and channels, which a ktrace "
-                              "recording would add"
-                            : "it lacks call sites, stream flags, channels and what each wait was "
-                              "for, which a ktrace recording would add");
+            writer_note(writer, HEALTH_IMPORTED, 0, lacks);
+        free(lacks);
         if (damage.text[0])
             writer_note(writer, HEALTH_DAMAGED, 0, damage.text);
         if (kineto.impossible_events)

@@ -1,6 +1,7 @@
 /* What "nsys export -t sqlite" writes. */
 #include "base/number.h"
 #include "viewer-cli/import/import.h"
+#include "viewer-cli/import/nsys_stacks.h"
 #include "viewer-cli/import/tables.h"
 
 #include <stdio.h>
@@ -9,7 +10,6 @@
 #define ACTIVITY "CUPTI_ACTIVITY_KIND_"
 
 enum {
-    ID_MASK = 0xffffff,
     FIRST_MIGRATION_KIND = 11, /* to the device; the next two are to the host and to a peer */
     NVTX_THREAD_NAME = 39,
     NVTX_PUSHED_RANGE = 59,
@@ -29,20 +29,13 @@ struct nsys {
     struct tables tables; /* first, so that a `take` finds the rest */
     ARRAY(struct gpu) gpus;
     struct map domains; /* pid and id -> text */
+    struct map stacks;  /* by the id of a call's chain */
     uint64_t whole_graphs;
 };
 
 static struct nsys *nsys_of(struct tables *tables)
 {
     return (struct nsys *)(void *)tables;
-}
-
-static uint32_t take_pid(struct tables *tables, uint32_t *thread)
-{
-    uint64_t global = (uint64_t)tables_integer(tables);
-    if (thread)
-        *thread = global & ID_MASK;
-    return global >> 24 & ID_MASK;
 }
 
 static void add_start(struct tables *tables)
@@ -95,7 +88,7 @@ static void add_stream(struct tables *tables)
 static void add_kernel(struct tables *tables)
 {
     struct record_kernel kernel = tables_kernel(tables);
-    uint32_t pid = take_pid(tables, NULL);
+    uint32_t pid = nsys_take_pid(tables, NULL);
     kernel.flags = tables_integer(tables) >= LAUNCH_COOPERATIVE ? KERNEL_COOPERATIVE : 0;
     const char *symbol = tables_string(tables);
     const char *name = tables_string(tables);
@@ -115,7 +108,7 @@ static struct foreign_op take_transfer(struct tables *tables, enum record_type t
 {
     struct foreign_op op = {.type = type};
     op.as.transfer.op = tables_op(tables, &op.as.transfer.node);
-    op.pid = take_pid(tables, NULL);
+    op.pid = nsys_take_pid(tables, NULL);
     op.as.transfer.bytes = (uint64_t)tables_integer(tables);
     op.as.transfer.destination = take_memory(tables);
     return op;
@@ -154,8 +147,8 @@ static void add_whole_graph(struct tables *tables)
     char name[32];
     snprintf(name, sizeof name, "graph_%u", kernel.op.graph);
     kernel.name = foreign_text(&tables->foreign, name);
-    array_push(&tables->foreign.ops,
-               (struct foreign_op){take_pid(tables, NULL), RECORD_KERNEL, .as.kernel = kernel});
+    array_push(&tables->foreign.ops, (struct foreign_op){nsys_take_pid(tables, NULL), RECORD_KERNEL,
+                                                         .as.kernel = kernel});
     nsys_of(tables)->whole_graphs++;
 }
 
@@ -163,7 +156,7 @@ static void add_call(struct tables *tables)
 {
     struct foreign_call call = {tables_integer(tables)};
     call.end_ns = tables_integer(tables);
-    call.pid = take_pid(tables, &call.thread);
+    call.pid = nsys_take_pid(tables, &call.thread);
     call.correlation = tables_id(tables);
     call.result = tables_id(tables);
     /* The runtime's names end in the version that brought them. */
@@ -175,12 +168,15 @@ static void add_call(struct tables *tables)
                                                                 : strlen(name)),
              name);
     call.name = foreign_text(&tables->foreign, bare);
+    uint32_t stack =
+        tables_next_is_null(tables) ? NONE : map_get(&nsys_of(tables)->stacks, tables_id(tables));
+    call.stack = stack == NONE ? 0 : stack;
     array_push(&tables->foreign.calls, call);
 }
 
 static void add_target(struct tables *tables)
 {
-    struct foreign_target target = {take_pid(tables, NULL)};
+    struct foreign_target target = {nsys_take_pid(tables, NULL)};
     target.correlation = tables_id(tables);
     target.context = tables_known_id(tables);
     target.stream = tables_known_id(tables);
@@ -192,7 +188,7 @@ static void add_overhead(struct tables *tables)
 {
     struct record_overhead overhead = {tables_integer(tables)};
     overhead.end_ns = tables_integer(tables);
-    uint32_t pid = take_pid(tables, &overhead.thread);
+    uint32_t pid = nsys_take_pid(tables, &overhead.thread);
     overhead.kind = foreign_overhead_kind(tables_string(tables));
     if (pid && overhead.thread)
         foreign_add(&tables->foreign, pid,
@@ -204,7 +200,7 @@ static void add_nvtx(struct tables *tables)
     struct record_range range = {tables_integer(tables)};
     bool has_end = !tables_next_is_null(tables);
     range.end_ns = tables_integer(tables);
-    uint32_t pid = take_pid(tables, &range.thread);
+    uint32_t pid = nsys_take_pid(tables, &range.thread);
     int64_t type = tables_integer(tables);
     uint64_t domain_key = pair_key(pid, tables_id(tables));
     const char *text = tables_text(tables);
@@ -248,8 +244,9 @@ static bool read_export(sqlite3 *database, struct writer *writer, struct error *
                 TABLES_OP " globalPid bytes dstKind srcKind copyKind migrationCause", add_copy);
     tables_each(tables, ACTIVITY "MEMSET", TABLES_OP " globalPid bytes memKind", add_fill);
     tables_each(tables, ACTIVITY "GRAPH_TRACE", TABLES_OP " globalPid", add_whole_graph);
-    tables_each(tables, ACTIVITY "RUNTIME", "start end globalTid correlationId returnValue nameId",
-                add_call);
+    nsys_stacks_read(tables, &nsys.stacks);
+    tables_each(tables, ACTIVITY "RUNTIME",
+                "start end globalTid correlationId returnValue nameId callchainId", add_call);
     tables_each(tables, ACTIVITY "SYNCHRONIZATION",
                 "globalPid correlationId contextId streamId eventId", add_target);
     tables_each(tables, ACTIVITY "CUDA_EVENT", "globalPid correlationId contextId streamId eventId",
@@ -258,15 +255,18 @@ static bool read_export(sqlite3 *database, struct writer *writer, struct error *
     tables_each(tables, "PROFILER_OVERHEAD", "start end globalTid nameId", add_overhead);
     tables_each(tables, "NVTX_EVENTS", "start end globalTid eventType domainId text textId",
                 add_nvtx);
-    bool ok = tables_finish(
-        tables, writer,
-        "it lacks call sites, channels and graphs' edges, which a ktrace recording would add");
+    bool ok = tables_finish(tables, writer,
+                            nsys.stacks.count ? "it lacks source lines, channels and graphs' "
+                                                "edges, which a ktrace recording would add"
+                                              : "it lacks call sites, channels and graphs' edges, "
+                                                "which a ktrace recording would add");
     if (nsys.whole_graphs)
         writer_note(writer, HEALTH_LEFT_OUT, nsys.whole_graphs,
                     "the nodes of graphs, each of which shows as one kernel; record with "
                     "--cuda-graph-trace=node");
     array_free(&nsys.gpus);
     map_free(&nsys.domains);
+    map_free(&nsys.stacks);
     return ok;
 }
 

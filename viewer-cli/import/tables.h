@@ -9,6 +9,7 @@ struct tables {
     struct error *error;
     struct foreign foreign;
     struct map strings; /* the file's id -> a number in the foreign's texts */
+    void *context;      /* for a `take` */
     sqlite3_stmt *row;
     int column;
     bool has_failed;

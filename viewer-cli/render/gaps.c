@@ -70,11 +70,18 @@ static void print_longest(const struct trace *trace, const struct device_gaps *g
     table_print(&table, 2);
 }
 
+/* How much a gap would tell about the host. */
+static int telling(const struct gap *gap)
+{
+    return 2 * (gap->parts.all.count > 0) + !gap->is_one_off;
+}
+
 static void print_host_in_longest(const struct model *model, const struct device_gaps *gaps)
 {
     const struct gap *gap = gaps->longest.items;
-    for (; gap < array_last(&gaps->longest) && gap->is_one_off; gap++)
-        continue;
+    array_each (other, &gaps->longest)
+        if (telling(other) > telling(gap))
+            gap = other;
     struct wait wait = wait_of(model, gap->stretch.ended_by);
     if (!gap->parts.all.count && (!wait.held_outside || wait_site(model, &wait) == NONE))
         return;

@@ -20,6 +20,8 @@ static char *via_of(const struct trace *trace, const struct part *part)
     if (part->via == NONE)
         return NULL;
     const struct trace_frame *frame = &trace->frames.items[part->via];
+    if (frame->function == part->place.function && frame->line == part->place.line)
+        return NULL;
     if (*frame->file && !*frame->module)
         return text_format("%s:%" PRId64 " in %s", frame->file, frame->line, frame->function);
     return text_copy(*frame->function ? frame->function : frame->module);

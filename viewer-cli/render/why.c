@@ -1,6 +1,8 @@
 #include "viewer-cli/render/why.h"
 
 #include "viewer-cli/analysis/kernels.h"
+#include "viewer-cli/analysis/sites.h"
+#include "viewer-cli/model/frames.h"
 #include "viewer-cli/render/data.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/note.h"
@@ -13,7 +15,8 @@
 #include <inttypes.h>
 
 enum {
-    SHOWN_PARTS = 5
+    SHOWN_PARTS = 5,
+    SHOWN_CALLERS = 3,
 };
 
 static const char *gate_name(const struct why_gate *gate)
@@ -54,6 +57,40 @@ static void print_op(const struct model *model, uint32_t op)
                   footprint->wave_blocks);
 }
 
+static void print_origin(const struct trace *trace, uint32_t op)
+{
+    struct trace_place place = trace_place_of(trace, op);
+    if (place.site == NONE)
+        return;
+    char *text = site_text(&trace->sites.items[place.site]);
+    text_wrapped(STYLE_FAINT, "issued at ", "%s", text);
+    free(text);
+    uint32_t frame = frames_own(trace, place.frame);
+    for (int shown = 0; frame != NONE && shown < SHOWN_CALLERS; shown++) {
+        frame = frames_own(trace, trace->frames.items[frame].parent);
+        text = frame == NONE ? NULL : site_text_of_frame(&trace->frames.items[frame]);
+        if (text)
+            text_wrapped(STYLE_FAINT, "  from ", "%s", text);
+        free(text);
+    }
+    if (place.frame != NONE && *trace->frames.items[place.frame].shapes)
+        text_wrapped(STYLE_FAINT, "operator ", "%s, on inputs of the shapes %s",
+                     trace->frames.items[place.frame].function,
+                     trace->frames.items[place.frame].shapes);
+}
+
+static void stack_json(const struct trace *trace, uint32_t op)
+{
+    json_array("stack");
+    for (uint32_t frame = trace_place_of(trace, op).frame; frame != NONE;
+         frame = trace->frames.items[frame].parent) {
+        char *text = site_text_of_frame(&trace->frames.items[frame]);
+        json_text(NULL, text);
+        free(text);
+    }
+    json_array_end();
+}
+
 static void print_gates(const struct trace *trace, const struct why *why)
 {
     struct table_text table = {"lrll"};
@@ -87,6 +124,7 @@ void render_why_text(const struct subject *subject, const struct why *why)
     const struct wait *wait = &why->chain.items[0].wait;
     render_health_text(subject->health);
     print_op(model, why->op);
+    print_origin(model->trace, why->op);
     if (why->range != NONE)
         text_line("issued in range `%s`", words_cut(range_name(model->trace, why), 70).text);
     array_each (delay, &why->delays) {
@@ -163,6 +201,7 @@ void render_why_json(const struct subject *subject, const struct why *why)
     render_health_json(subject->health);
     wait_json(subject->model, &why->chain.items[0].wait);
     json_text("range", why->range == NONE ? NULL : range_name(subject->model->trace, why));
+    stack_json(subject->model->trace, why->op);
     render_parts_json(subject->model->trace, &why->parts, false);
     json_array("gates");
     array_each (gate, &why->gates) {

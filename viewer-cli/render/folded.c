@@ -1,0 +1,142 @@
+#include "base/intern.h"
+#include "viewer-cli/analysis/parts.h"
+#include "viewer-cli/analysis/phases.h"
+#include "viewer-cli/analysis/selection.h"
+#include "viewer-cli/analysis/sites.h"
+#include "viewer-cli/analysis/usage.h"
+#include "viewer-cli/render/export.h"
+#include "viewer-cli/render/words.h"
+
+#include <inttypes.h>
+
+struct folded_stack {
+    const char *root;
+    struct trace_place place;
+    uint32_t leaf; /* in `leaves` */
+    uint32_t unused;
+};
+
+struct folder {
+    const struct model *model;
+    struct intern leaves, keys;
+    ARRAY(struct folded_stack) stacks;
+    ARRAY(int64_t) times_ns;
+    const char *root; /* of what is being added */
+    enum cause cause;
+};
+
+static void add(struct folder *folder, struct trace_place place, const char *leaf, int64_t ns)
+{
+    struct folded_stack stack = {folder->root, place, intern_text(&folder->leaves, leaf, NULL)};
+    bool is_new;
+    uint32_t number = intern_bytes(&folder->keys, &stack, sizeof stack, &is_new);
+    if (is_new) {
+        array_push(&folder->stacks, stack);
+        array_push(&folder->times_ns, 0);
+    }
+    folder->times_ns.items[number] += ns;
+}
+
+static struct trace_place place_of_call(const struct trace *trace, uint32_t call)
+{
+    const struct trace_call_info *info = call == NONE ? NULL : trace_call_info_of(trace, call);
+    return (struct trace_place){info ? info->site : NONE, info ? info->frame : NONE};
+}
+
+static void add_host_time(void *context, struct host_time time)
+{
+    struct folder *folder = context;
+    const struct trace_sample *sample = time.sample;
+    const char *cause = cause_info(folder->cause)->name;
+    if (sample && sample->site != NONE)
+        add(folder, (struct trace_place){sample->site, sample->frame},
+            words_of("%s, %s", cause, vocabulary_word(&thread_states, sample->state)).text,
+            time.idle_ns);
+    else
+        add(folder, place_of_call(folder->model->trace, time.call),
+            words_of("%s%s", cause, folder->cause == CAUSE_HOST_BUSY ? ", before this call" : "")
+                .text,
+            time.idle_ns);
+}
+
+static void add_piece(void *context, struct idle_piece piece)
+{
+    struct folder *folder = context;
+    const struct trace *trace = folder->model->trace;
+    const struct sleep *sleep =
+        piece.call == NONE ? NULL : model_sleep_before(folder->model, piece.call);
+    const struct trace_sample *sleeper =
+        sleep && sleep->cause == piece.cause ? &trace->samples.items[sleep->sample] : NULL;
+    folder->cause = piece.cause;
+    if (piece.call != NONE && cause_has_parts(piece.cause))
+        parts_visit_piece(folder->model, piece, add_host_time, folder);
+    else
+        add(folder,
+            sleeper ? (struct trace_place){sleeper->site, sleeper->frame}
+                    : place_of_call(trace, piece.call),
+            cause_info(piece.cause)->name, piece.end_ns - piece.start_ns);
+}
+
+static void add_idle_time(struct folder *folder, const bool *scope)
+{
+    struct usage usage = usage_measure(folder->model, NULL, scope);
+    idle_list stretches = idle_find(folder->model, scope);
+    struct phases phases =
+        phases_find(folder->model, &stretches, usage.first_ns, usage.last_ns, usage.busy_ns);
+    array_each (stretch, &stretches) {
+        folder->root = phases_set_apart(&phases, stretch) ? "one-off" : "idle";
+        idle_visit(folder->model, stretch, add_piece, folder);
+    }
+    array_free(&stretches);
+}
+
+/* Takes the new string `name`. The format has no way to escape its separators. */
+static void print_name(FILE *file, char *name)
+{
+    for (char *at = name; *at; at++)
+        if (*at == ';' || (unsigned char)*at < ' ')
+            *at = ' ';
+    fprintf(file, ";%s", name);
+    free(name);
+}
+
+static void print_stack(FILE *file, const struct trace *trace, struct trace_place place)
+{
+    ARRAY(uint32_t) frames = {0};
+    for (uint32_t frame = place.frame; frame != NONE; frame = trace->frames.items[frame].parent)
+        array_push(&frames, frame);
+    for (size_t i = frames.count; i-- > 0;)
+        print_name(file, site_text_of_frame(&trace->frames.items[frames.items[i]]));
+    if (!frames.count && place.site != NONE)
+        print_name(file, site_text(&trace->sites.items[place.site]));
+    array_free(&frames);
+}
+
+void render_folded(FILE *file, const struct subject *subject)
+{
+    const struct trace *trace = subject->model->trace;
+    struct folder folder = {subject->model, .root = "gpu"};
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        if (subject->selected[op])
+            add(&folder, trace_place_of(trace, op), words_op(trace, op).text,
+                trace->ops.items[op].end_ns - trace->ops.items[op].start_ns);
+    for (uint32_t device = 0; device < trace->devices.count; device++) {
+        bool *scope = selection_on_device(subject->model, subject->selected, device);
+        if (selection_first(subject->model, scope) != NONE)
+            add_idle_time(&folder, scope);
+        free(scope);
+    }
+    for (size_t i = 0; i < folder.stacks.count; i++) {
+        const struct folded_stack *stack = &folder.stacks.items[i];
+        if (!folder.times_ns.items[i])
+            continue;
+        fputs(stack->root, file);
+        print_stack(file, trace, stack->place);
+        print_name(file, text_copy(intern_get(&folder.leaves, stack->leaf)));
+        fprintf(file, " %" PRId64 "\n", folder.times_ns.items[i]);
+    }
+    intern_free(&folder.leaves);
+    intern_free(&folder.keys);
+    array_free(&folder.stacks);
+    array_free(&folder.times_ns);
+}
