@@ -19,7 +19,7 @@ from common import BUILD, KTRACE, ROOT, print_table
 
 JOBS = ROOT / "bench" / "jobs"
 SHARED = ("clock", "vision")
-LAZY = {"torch": "torch._dynamo", "flax": "flax.linen", 
+LAZY = {"torch": "torch._dynamo", "flax": "flax.linen",
         "transformers": "transformers.models.llama.modeling_llama"}
 MARK = "the cause"
 # Importing takes longer than a job runs, so all the jobs do it at once, and then take turns.

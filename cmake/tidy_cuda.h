@@ -20,6 +20,9 @@ extern "C" int __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared 
 extern "C" __device__ int printf(const char *format, ...);
 extern "C" __device__ void *malloc(size_t bytes);
 extern "C" __device__ void free(void *block);
+extern "C" __device__ float rsqrtf(float value);
+template <typename Number>
+__device__ Number __shfl_down_sync(unsigned mask, Number value, unsigned by);
 template <typename Number, typename Other> __device__ Number atomicAdd(Number *at, Other value);
 template <typename Number> __device__ Number atomicMax(Number *at, Number value);
 template <typename Number> __device__ Number atomicMin(Number *at, Number value);

@@ -126,6 +126,6 @@ class Reports(Case):
 
     def test_every_cause_is_explained(self):
         causes = self.report("explain")["causes"]
-        self.assertEqual(len(causes), 27)
+        self.assertEqual(len(causes), 28)
         for entry in causes:
             self.assertIn(entry["explanation"], self.text("explain", entry["cause"]))

@@ -2,59 +2,11 @@
  * launches. */
 #pragma once
 
+#include "viewer-cli/analysis/step_list.h"
 #include "viewer-cli/analysis/step_marks.h"
-
-/* On the GPU's timeline, each runs from its first operation to that of the next. A request runs
- * from one time without work to the next. */
-struct step {
-    int64_t start_ns, end_ns, busy_ns;
-    int64_t ops;
-    int64_t apart_ns;      /* of its time: that of work which few steps have */
-    bool has_first_launch; /* of some kernel */
-};
-
-enum apart_kind {
-    APART_EVALUATION,
-    APART_CHECKPOINT,
-    APART_COMPILATION,
-    APART_KIND_COUNT,
-};
-
-struct apart {
-    int64_t count, time_ns;    /* the steps that it follows, and how long it takes in all */
-    uint32_t frame;            /* the user's line, or NONE */
-    size_t last_step, spacing; /* of those steps; 0 for a spacing that varies */
-};
-
-struct steps {
-    ARRAY(struct step) all; /* empty if nothing repeats */
-    size_t warm_up;         /* the first ones, up to the last that is far slower than any later */
-    uint32_t range;         /* the first of those that mark them, or NONE */
-    uint32_t loop;          /* the user's line at which each begins, as a frame; or NONE */
-    bool are_requests;
-    int64_t layers; /* the repeats inside each; 0 if not known */
-    struct apart apart[APART_KIND_COUNT];
-    int64_t median_ns, shortest_ns, longest_ns; /* after the warm-up, and without what is apart */
-};
 
 /* `scope` holds operations of one device. Steps that start before `steady_from_ns` are warm-up too.
  */
 void steps_find(struct steps *steps, const struct model *model, const bool *scope,
                 int64_t steady_from_ns);
 void steps_free(struct steps *steps);
-
-static inline int64_t step_own_ns(const struct step *step)
-{
-    return step->end_ns - step->start_ns - step->apart_ns;
-}
-
-static inline int64_t steps_steady_count(const struct steps *steps)
-{
-    return (int64_t)(steps->all.count - steps->warm_up);
-}
-
-/* The steps in a round of the loop around them, which each evaluation ends; 0 if there is none. */
-static inline int64_t steps_in_epoch(const struct steps *steps)
-{
-    return (int64_t)steps->apart[APART_EVALUATION].spacing;
-}

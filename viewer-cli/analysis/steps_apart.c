@@ -1,6 +1,7 @@
 #include "viewer-cli/analysis/steps_apart.h"
 
 #include "viewer-cli/analysis/parts.h"
+#include "viewer-cli/analysis/step_marks.h"
 
 static const struct frame_pattern kind_frames[APART_KIND_COUNT][5] = {
     [APART_EVALUATION] = {FORWARD_FRAMES},

@@ -98,7 +98,7 @@ static uint32_t stream_for_copy(const struct placement *placement, uint32_t op, 
     const struct trace_stream *streams = trace->streams.items;
     uint32_t call = trace->ops.items[op].call;
     enum cause cause = model->calls[call].cause;
-    if (streams[recorded].kind != STREAM_LEGACY ||
+    if (!placement->scenario || streams[recorded].kind != STREAM_LEGACY ||
         (cause != CAUSE_BLOCKING_COPY && cause != CAUSE_PAGEABLE_COPY))
         return recorded;
     bool is_unblocked = scenario_unblocks(placement->scenario, model, call);
