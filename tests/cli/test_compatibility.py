@@ -17,7 +17,7 @@ from tests.harness import KTRACE, ROOT, Case, recording
 RELEASED = ROOT / "tests" / "released"
 TRACE = "trace.db.gz"
 VIEWS = ("kernels copies fills calls ranges overheads streams threads devices processes settings "
-         "graph_edges health migrations buffers touches").split()
+         "graph_edges health migrations buffers touches samples frames graph_nodes").split()
 # What was recorded must come back as it was. What is worked out from it may be corrected.
 FACTS = [["sql", TRACE, f"SELECT * FROM {view}"] for view in VIEWS]
 JUDGEMENTS = [line.replace("TRACE", TRACE).split() for line in (

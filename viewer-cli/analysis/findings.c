@@ -12,10 +12,10 @@
 
 enum {
     REPLAYED_SITES = 10, /* bounds the cost */
-    /* What tracing adds to a launch, by bench/tracing.py on an H100: in a bare loop, in PyTorch,
+    /* What tracing adds to a launch, by bench/tracing.py on an H200: in a bare loop, in PyTorch,
      * and there under other tools. */
-    TRACED_BARE_NS = 1500,
-    TRACED_FRAMEWORK_NS = 4300,
+    TRACED_BARE_NS = 1100,
+    TRACED_FRAMEWORK_NS = 4600,
     TRACED_BY_OTHERS_NS = 10000,
 };
 

@@ -1,0 +1,96 @@
+"""Recordings of the jobs in bench/jobs, from an H200: what the host did, and at which line."""
+
+from collections import Counter
+
+from tests.harness import RECORDINGS, Case
+
+
+def job(name):
+    return RECORDINGS / "jobs" / f"{name}.krec"
+
+
+class Jobs(Case):
+    def findings(self, name):
+        return [each for each in self.report("overlap", job(name))["findings"]
+                if each["of_note"] and not each["one_off"]]
+
+    def steps(self, name):
+        return self.report("steps", job(name))["devices"][0]["steps"]
+
+    def test_the_first_finding_has_the_line_and_advice_that_fits(self):
+        for name, cause, line, advice in (
+                ("loader", "host-busy", "loader.py:13", "DataLoader"),
+                ("garbage", "host-busy", "garbage.py:18", "gc.freeze"),
+                ("gil_hog", "host-busy", "gil_hog.py:14", "interpreter lock"),
+                ("jax_loss", "host-sync", "jax_loss.py:30", "JAX arrays"),
+                ("cupy_solver", "pageable-copy", "cupy_solver.py:12", "CuPy"),
+                ("reader", "host-busy", "reader.cu:20", "read ahead")):
+            with self.subTest(name):
+                findings = self.findings(name)
+                self.assertEqual(findings[0]["cause"], cause)
+                self.assertIn(line, findings[0]["site"])
+                self.assertIn(advice, findings[0]["help"])
+                self.assertEqual(any("DataLoader" in each["help"] for each in findings),
+                                 name == "loader")
+
+    def test_parts_have_the_thread_s_state(self):
+        for name, state in (("loader", "running"), ("garbage", "gc"), ("gil_hog", "gil")):
+            self.assertEqual(self.findings(name)[0]["parts"][0]["state"], state)
+
+    def test_steps_need_no_ranges(self):
+        for name, count in (("loader", 60), ("garbage", 40), ("gil_hog", 15), ("jax_loss", 100),
+                            ("cupy_solver", 300), ("reader", 40), ("captured", 40)):
+            steps = self.steps(name)
+            self.assertEqual(steps["count"] + steps["warm_up"], count, name)
+
+    def test_layers_epochs_and_evaluation_are_no_steps(self):
+        steps = self.steps("loader")
+        self.assertEqual((steps["layers"], steps["in_epoch"]), (4, 20))
+        self.assertEqual([(each["kind"], each["site"], each["count"]) for each in steps["apart"]],
+                         [("evaluation", "loader.py:17", 3)])
+
+    def test_a_server_without_requests_is_not_busy(self):
+        (device,) = self.report("overlap", job("server"))["devices"]
+        self.assertGreater(device["no_work_ns"], 0.7 * device["steady_span_ns"])
+        self.assertTrue(device["steps"]["are_requests"])
+        self.assertNotIn("host-busy", [each["cause"] for each in self.findings("server")])
+
+    def test_a_wait_outside_cuda_fails_the_gate(self):
+        result = self.ktrace("check", job("jax_loss"), "--forbid", "host-sync", status=1)
+        self.assertIn("100 times at jax_loss.py:30", result.stdout)
+
+    def test_a_graph_s_kernels_have_the_line_of_their_capture(self):
+        self.assertEqual(self.findings("captured"), [])
+        first = self.report("kernels", job("captured"), "--by", "line")["lines"][0]
+        self.assertEqual((first["file"], first["line"], first["count"]), ("captured.py", 13, 1600))
+
+    def test_lines_and_functions_add_up_to_the_kernels(self):
+        total_ns = self.value(job("loader"), "SELECT sum(duration_ns) FROM kernels")
+        for key in ("line", "function"):
+            rows = self.report("kernels", job("loader"), "--by", key)[f"{key}s"]
+            self.assertEqual(sum(row["total_ns"] for row in rows), total_ns)
+        (caller,) = (row for row in rows if (row["file"], row["function"]) == ("loader.py",
+                                                                               "<module>"))
+        self.assertEqual(rows[0]["function"], "learn")
+        self.assertGreater(caller["with_callees_ns"], rows[0]["total_ns"])
+        for options in (["--by", "file"], ["--by", "line", "--sort", "count"]):
+            self.assert_one_line(self.ktrace("kernels", job("loader"), *options, status=2), "--by")
+
+    def test_folded_stacks_add_up_to_the_gpu_s_time_and_the_idle_time(self):
+        stacks = Counter()
+        for line in self.ktrace("export", job("loader"), "--format", "folded").stdout.splitlines():
+            stack, _, time_ns = line.rpartition(" ")
+            stacks[stack] += int(time_ns)
+        on_gpu = sum(time_ns for stack, time_ns in stacks.items() if stack.startswith("gpu;"))
+        self.assertEqual(on_gpu, sum(
+            self.value(job("loader"), f"SELECT sum(duration_ns) FROM {view}")
+            for view in ("kernels", "copies", "fills")))
+        self.assertEqual(sum(stacks.values()) - on_gpu,
+                         self.report("gaps", job("loader"))["devices"][0]["idle_ns"])
+        self.assertRegex(max(stacks, key=stacks.get), r"^idle;.*;loader.py:13 .*__getitem__;")
+
+    def test_why_has_the_stack_of_the_launch(self):
+        op = self.report("kernels", job("loader"), "--by", "line")["lines"][0]["longest"]
+        self.assertIn("loader.py:14 in <module>", self.report("why", job("loader"), op)["stack"])
+        self.assertIn("issued at vision.py:32 in learn from loader.py:14",
+                      " ".join(self.text("why", job("loader"), op).split()))
