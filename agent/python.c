@@ -48,9 +48,8 @@ size_t python_frames(struct peek *peek, uintptr_t thread, struct python_frame *f
 uint64_t python_frame_key(struct peek *peek, struct python_frame frame)
 {
     bool has_name = !peek && field_of(NULL, frame.code, OBJECT_TYPE) == python.code_type;
-    /* The place lies inside the code object, so the two would cancel if they were mixed at once. */
     return seen_mix(
-        seen_mix(0, frame.code),
+        frame.code,
         frame.place + (has_name ? field_of(NULL, frame.code, python.layout->code_name) << 16 : 0));
 }
 

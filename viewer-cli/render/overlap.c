@@ -120,9 +120,9 @@ static struct words advice_gain_of(const struct finding *finding)
     if (!finding->advice || finding->standing != STANDING_OF_NOTE || gain->is_ceiling ||
         (gain->ns == finding->gain.ns && !finding->gain.is_ceiling))
         return words_of("%s", "");
+    bool is_more = 20 * (gain->ns - finding->gain.high_ns) > finding->span_ns;
     return words_of(" (gains %s%s)", words_gain_range(gain, finding->span_ns).text,
-                    gain->high_ns > finding->gain.high_ns ? ", with the other calls that go with it"
-                                                          : "");
+                    is_more ? ", with the other calls that go with it" : "");
 }
 
 static void print_finding(const struct subject *subject, const struct overlap *overlap, size_t rank)
