@@ -64,5 +64,11 @@ class PublicTraces(Case):
             report = self.overlap(name)
             self.assertEqual((report["devices"][0]["verdict"], causes_of_note(report)[0]), expected)
 
+    def test_operators_and_layers_are_no_steps(self):
+        self.assertIsNone(self.overlap("kineto_a100_alexnet_sync")["devices"][0]["steps"])
+        for name, layers in (("kineto_b200_eager", 36), ("more/qwen_h100", 24)):
+            steps = self.overlap(name)["devices"][0]["steps"]
+            self.assertEqual((steps["count"], steps["layers"]), (1, layers))
+
     def test_collectives_are_not_told_to_overlap_each_other(self):
         self.assertNotIn("event-wait", causes_of_note(self.overlap("nvprof_v16_nccl_4gpu")))

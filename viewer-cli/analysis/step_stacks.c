@@ -243,10 +243,19 @@ static struct step_marks marks_of(const struct finder *finder, const loop_list *
     return marks;
 }
 
+/* Operators alone repeat within a step as they do between steps. */
+static bool has_own_frame(const struct trace *trace)
+{
+    array_each (frame, &trace->frames)
+        if (frame->is_own)
+            return true;
+    return false;
+}
+
 struct step_marks step_stacks_find(const struct model *model, const bool *scope)
 {
     const struct trace *trace = model->trace;
-    if (!trace->frames.count)
+    if (!has_own_frame(trace))
         return step_marks_none();
     struct finder finder = {trace,
                             .counts = memory_zeroed(trace->frames.count, sizeof *finder.counts),
