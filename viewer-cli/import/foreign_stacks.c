@@ -120,6 +120,16 @@ static void advance(struct foreign *foreign, struct sweep *sweep, int64_t to_ns)
     sweep->unsampled_ns = sweep->now_ns = max64(sweep->now_ns, to_ns);
 }
 
+/* A CPU sample, which has no frame of its own, lasts only until whatever comes next. */
+static void take_scope(struct foreign *foreign, struct sweep *sweep,
+                       const struct foreign_scope *scope)
+{
+    advance(foreign, sweep, scope->start_ns);
+    if (sweep->open.count && !array_last(&sweep->open)->scope->frame)
+        sweep->open.count--;
+    array_push(&sweep->open, (struct open_scope){scope});
+}
+
 static void take_call(struct foreign *foreign, struct sweep *sweep, struct foreign_call *call)
 {
     advance(foreign, sweep, call->start_ns);
@@ -156,8 +166,7 @@ void foreign_stacks_apply(struct foreign *foreign)
             uint32_t thread = map_get(&threads, pair_key(scope->pid, scope->thread));
             if (thread == NONE)
                 continue;
-            advance(foreign, &sweeps[thread], scope->start_ns);
-            array_push(&sweeps[thread].open, (struct open_scope){scope});
+            take_scope(foreign, &sweeps[thread], scope);
         }
         take_call(foreign, &sweeps[map_get(&threads, pair_key(call->pid, call->thread))], call);
     }
