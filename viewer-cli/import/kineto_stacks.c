@@ -1,7 +1,13 @@
 #include "viewer-cli/import/kineto_stacks.h"
 
+#include "base/number.h"
+
 #include <fnmatch.h>
 #include <string.h>
+
+/* A choice. A function that is shorter launches nothing, and most are, so its caller stands for it.
+ */
+#define SHORTEST_FUNCTION_NS (3 * MICROSECOND_NS)
 
 /* Newer files cut the folder of packages from each path, so only a name tells a library. */
 static bool is_library(const char *path)
@@ -46,6 +52,8 @@ static struct frame parse_frame(char *text)
 
 void kineto_add_function(struct foreign *foreign, struct foreign_scope scope, const char *name)
 {
+    if (scope.end_ns - scope.start_ns < SHORTEST_FUNCTION_NS)
+        return;
     char *text = text_copy(name);
     struct frame frame = parse_frame(text);
     scope.frame = foreign_stack(foreign, 0, &frame);
