@@ -16,7 +16,7 @@ def store(path: str, features: torch.Tensor) -> None:
 model = network(128)[:-3].cuda().eval()
 images = batch(256)[0]
 with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as writer, torch.no_grad():
-    pending = writer.submit(int)
+    pending = writer.submit(lambda: None)
     for step in range(60):
         features = torch.empty(256, 128, 8, 8, pin_memory=True)
         features.copy_(torch.nn.functional.avg_pool2d(model(images), 8))
