@@ -2,8 +2,6 @@
 #include "../../samples/workloads.cuh"
 
 #include <string>
-#include <thrust/execution_policy.h>
-#include <thrust/scan.h>
 
 constexpr size_t VALUES = 8 * MIB;
 constexpr int STEPS = 300;
@@ -22,6 +20,23 @@ struct Scratch {
     }
 };
 
+void scan(float *values, Scratch *scratch);
+
+// clang-tidy cannot parse Thrust's device code.
+#ifdef __NVCC__
+#include <thrust/execution_policy.h>
+#include <thrust/scan.h>
+
+void scan(float *values, Scratch *scratch)
+{
+    float *end = values + VALUES;
+    if (scratch != nullptr)
+        thrust::inclusive_scan(thrust::cuda::par_nosync(*scratch), values, end, values);
+    else
+        thrust::inclusive_scan(thrust::device, values, end, values); // the cause
+}
+#endif
+
 __global__ void damp(float *values)
 {
     values[thread_in_grid()] = 1.0F / (1.0F + values[thread_in_grid()]);
@@ -31,17 +46,13 @@ int main(int argc, char **argv)
 {
     const bool is_advised = argc > 1 && std::string(argv[1]) == "advised";
     auto *values = device_array<float>(VALUES);
-    float *end = values + VALUES;
     Scratch scratch;
     damp<<<VALUES / BLOCK, BLOCK>>>(values);
-    thrust::inclusive_scan(thrust::device, values, end, values);
+    scan(values, nullptr);
     const double milliseconds = milliseconds_for([&] {
         for (int step = 0; step < STEPS; step++) {
             damp<<<VALUES / BLOCK, BLOCK>>>(values);
-            if (is_advised)
-                thrust::inclusive_scan(thrust::cuda::par_nosync(scratch), values, end, values);
-            else
-                thrust::inclusive_scan(thrust::device, values, end, values); // the cause
+            scan(values, is_advised ? &scratch : nullptr);
         }
         CHECK(cudaDeviceSynchronize());
     });
