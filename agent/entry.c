@@ -20,6 +20,7 @@
 EXPORTED int InitializeInjection(void);
 EXPORTED int InitializeInjectionLate(void);
 EXPORTED int InitializeInjectionNvtx2(const void *(*get_export_table)(uint32_t id));
+EXPORTED int InitializeInjectionNvtxExtension(const struct nvtx_module *module);
 
 static char own_path[PATH_MAX];
 static atomic_bool cuda_started;
@@ -116,4 +117,9 @@ int InitializeInjectionLate(void)
 int InitializeInjectionNvtx2(const void *(*get_export_table)(uint32_t id))
 {
     return nvtx_attach(get_export_table);
+}
+
+int InitializeInjectionNvtxExtension(const struct nvtx_module *module)
+{
+    return nvtx_attach_extension(module);
 }

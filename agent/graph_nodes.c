@@ -18,6 +18,7 @@ enum {
 /* Where each of the latest nodes was made, until its graph is instantiated. */
 static struct {
     _Atomic uint64_t id, stack;
+    _Atomic uint32_t correlation;
 } origins[KEPT_NODES];
 
 static size_t origin_of(uint64_t id)
@@ -31,6 +32,9 @@ void graph_nodes_note_new(CUgraphNode node)
     if (cupti.GetGraphNodeId(node, &id) != CUPTI_SUCCESS)
         return;
     origins[origin_of(id)].stack = stacks_take_if_cheap(id % 16);
+    const struct thread_memory *memory = thread_memory();
+    origins[origin_of(id)].correlation =
+        memory && memory->calls.current.start_ns ? memory->calls.current.correlation : 0;
     origins[origin_of(id)].id = id;
 }
 
@@ -89,10 +93,13 @@ static void publish_nodes(CUcontext context, uint32_t instance, CUgraph graph)
         const char *text = touch_text_finish(&memory->touches);
         if (cupti.GetGraphNodeId(nodes[i], &id) != CUPTI_SUCCESS)
             continue;
-        uint64_t stack = origins[origin_of(id)].id == id ? origins[origin_of(id)].stack : 0;
-        if (text || stack)
-            publish(&(struct record){
-                RECORD_GRAPH_NODE, .as.graph_node = {instance, (uint32_t)id, stack}, .text = text});
+        struct record_graph_node node = {instance, (uint32_t)id};
+        if (origins[origin_of(id)].id == id) {
+            node.stack = origins[origin_of(id)].stack;
+            node.correlation = origins[origin_of(id)].correlation;
+        }
+        if (text || node.stack || node.correlation)
+            publish(&(struct record){RECORD_GRAPH_NODE, .as.graph_node = node, .text = text});
     }
     free(nodes);
 }

@@ -1,6 +1,7 @@
 #include "agent/nvtx.h"
 
 #include "agent/labels.h"
+#include "agent/nccl.h"
 #include "agent/publish.h"
 #include "agent/thread_memory.h"
 #include "agent/utf8.h"
@@ -66,6 +67,9 @@ static void open_range(struct open_range *range, const void *domain,
     range->domain = domain;
     range->thread = publish_thread();
     range->start_ns = clock_now_ns();
+    if (event && event->payloadType == PAYLOADS_EVENT_TYPE && event->reserved0 > 0)
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): NVTX passes the address as a number */
+        nccl_note_payload(domain, range->name, (const void *)(uintptr_t)event->payload.ullValue);
 }
 
 static void close_range(const struct open_range *range, uint32_t end_thread)
@@ -98,7 +102,8 @@ static int domain_push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *e
 }
 
 /* Each domain nests on its own, so the range that ends need not be the topmost. */
-static int domain_pop(nvtxDomainHandle_t domain)
+static int pop_with_payloads(nvtxDomainHandle_t domain, const struct nvtx_payload *payloads,
+                             size_t count)
 {
     struct range_stack *stack = own_stack();
     if (!stack)
@@ -110,11 +115,17 @@ static int domain_pop(nvtxDomainHandle_t domain)
         at--;
     if (at < 0)
         return -1;
+    nccl_note_payload((const char *)domain, stack->ranges[at].name, count ? payloads : NULL);
     close_range(&stack->ranges[at], 0);
     stack->depth--;
     memmove(&stack->ranges[at], &stack->ranges[at + 1],
             (size_t)(stack->depth - at) * sizeof *stack->ranges);
     return at;
+}
+
+static int domain_pop(nvtxDomainHandle_t domain)
+{
+    return pop_with_payloads(domain, NULL, 0);
 }
 
 static nvtxRangeId_t domain_start(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event)
@@ -299,5 +310,30 @@ bool nvtx_attach(const void *(*get_export_table)(uint32_t id))
             handlers[i].id <= size && table[handlers[i].id])
             *table[handlers[i].id] = handlers[i].function;
     }
+    return true;
+}
+
+static uint64_t register_schema(const char *domain, const struct nvtx_schema *schema)
+{
+    if (!schema || !(schema->valid_fields & PAYLOADS_SCHEMA_HAS_ID))
+        return 0;
+    nccl_note_schema(domain, schema);
+    return schema->id;
+}
+
+static uint8_t is_enabled(const char *domain)
+{
+    (void)domain;
+    return 1;
+}
+
+bool nvtx_attach_extension(const struct nvtx_module *module)
+{
+    if (!has_stack_key || !module || module->module != PAYLOADS_MODULE || !module->segment_count ||
+        module->segments->slot_count <= SLOT_IS_ENABLED)
+        return false;
+    module->segments->slots[SLOT_REGISTER_SCHEMA] = (intptr_t)register_schema;
+    module->segments->slots[SLOT_POP] = (intptr_t)pop_with_payloads;
+    module->segments->slots[SLOT_IS_ENABLED] = (intptr_t)is_enabled;
     return true;
 }

@@ -7,6 +7,7 @@
 #include "agent/handover.h"
 #include "agent/labels.h"
 #include "agent/libraries.h"
+#include "agent/nccl.h"
 #include "agent/nvtx_users.h"
 #include "agent/publish.h"
 #include "agent/sampler.h"
@@ -121,6 +122,7 @@ bool recording_open(const struct recording_spec *spec, struct error *error)
     describe_process(ring, recording.start_ns);
     publish_to(ring);
     labels_publish_all();
+    nccl_publish_groups();
     if (has_cupti && start_cupti(spec, error))
         return true;
     stop_cupti();

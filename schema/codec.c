@@ -33,6 +33,8 @@ static const uint16_t body_sizes[] = {
     [RECORD_RAW_FRAME] = sizeof(struct record_raw_frame),
     [RECORD_FRAME] = sizeof(struct record_frame),
     [RECORD_SAMPLE] = sizeof(struct record_sample),
+    [RECORD_COLLECTIVE] = sizeof(struct record_collective),
+    [RECORD_GROUP] = sizeof(struct record_group),
 };
 
 struct record_header record_measure(const struct record *record)

@@ -44,6 +44,8 @@ enum record_type {
     RECORD_RAW_FRAME = 27,  /* rings only; text: see struct record_raw_frame */
     RECORD_FRAME = 28,      /* text: the frame_fields, each ended by a newline */
     RECORD_SAMPLE = 29,     /* text, in rings only: a copy of a native stack; see stack_copy.h */
+    RECORD_COLLECTIVE = 30, /* text: its kind, as its library names it */
+    RECORD_GROUP = 31,      /* text, in imports only: the job's ranks in it, as a JSON array */
 };
 
 struct record_header {
@@ -434,7 +436,29 @@ struct record_buffer {
 
 struct record_graph_node {
     uint32_t graph, node;
-    uint64_t stack; /* that captured or added it, or 0 */
+    uint64_t stack;       /* that captured or added it, or 0 */
+    uint32_t correlation; /* of that call, or 0 */
+    uint32_t unused;
+};
+
+/* A thread asked for a collective, a send or a receive. One kernel can serve several. */
+struct record_collective {
+    int64_t at_ns;
+    uint64_t group; /* equal on all its members; 0 if not known */
+    uint64_t bytes; /* that this member puts in or, if fewer, takes out; 0 if not known */
+    uint32_t thread;
+    uint32_t correlation; /* of its kernel's launch, where that is known beforehand; or 0 */
+    int32_t peer;         /* or the root: a place in the group; -1 for none */
+    uint32_t has_sequence;
+    uint64_t sequence; /* its number in the group */
+};
+
+/* The process is a member of a communicator. A later record of the same group replaces this one. */
+struct record_group {
+    uint64_t group;
+    int64_t place; /* from 0; while the size is not known, it only puts the members in order */
+    uint32_t size; /* 0 if not known */
+    uint32_t unused;
 };
 
 /* A decoded record. */
@@ -465,6 +489,8 @@ struct record {
         struct record_raw_frame raw_frame;
         struct record_frame frame;
         struct record_sample sample;
+        struct record_collective collective;
+        struct record_group group;
     } as;
     const char *text; /* NULL or empty when it has none */
 };

@@ -215,4 +215,4 @@ class Guest(Case):
                              {"libc", "libdl", "libpthread"})
         symbols = self.execute("nm", "-D", "--defined-only", AGENT).stdout.split()[2::3]
         self.assertEqual(symbols, ["InitializeInjection", "InitializeInjectionLate",
-                                   "InitializeInjectionNvtx2"])
+                                   "InitializeInjectionNvtx2", "InitializeInjectionNvtxExtension"])
