@@ -27,8 +27,8 @@ size_t signature_name_length(const char *signature)
     int depth = 0;
     for (size_t at = length; at-- > 1;) {
         depth += (signature[at] == ')') - (signature[at] == '(');
-        if (!depth)
-            return at;
+        if (!depth) /* debugging data names a lambda "operator()", with no parameters */
+            return strcmp(signature, "operator()") == 0 ? length : at;
     }
     return length;
 }

@@ -12,6 +12,7 @@
 
 static const char more_workers[] =
     "give the DataLoader more workers, with persistent_workers=True and pin_memory=True";
+static const char files_aside[] = "leave the files to another thread, while the GPU works";
 
 /* The first row that fits counts. bench/jobs has a job that follows each row's advice. */
 /* clang-format off */
@@ -30,13 +31,13 @@ static const struct advice rows[] = {
      .relief = RELIEF_REMOVES, .help = more_workers},
     {HOST | LAUNCHES | WAITS, .frames = {{"torch/serialization.py", "save"}, {"safetensors/*", "save*"},
                                          {"*lightning*", "save_checkpoint"}},
-     .relief = RELIEF_REMOVES, .help = "save checkpoints far less often"},
+     .relief = RELIEF_SKIPS, .help = "save checkpoints far less often"},
     {COMPILES, .frames = {{"torch/_dynamo/convert_frame.py", "_compile"}}, .relief = RELIEF_REMOVES,
      .help = "torch.compile compiles again: keep shapes and Python values fixed, or pass "
              "dynamic=True; TORCH_LOGS=recompiles says what changed"},
     {COMPILES, .frames = {{"jax/_src/pjit.py", "cache_miss"}}, .relief = RELIEF_REMOVES,
      .help = "JAX compiles again for each new shape: pad the inputs to a few fixed shapes"},
-    {HOST | LAUNCHES, .frames = {{"transformers/generation/utils.py", "generate"}},
+    {HOST | LAUNCHES, .frames = {{"transformers/generation/utils.py", "generate"}}, .relief = RELIEF_REMOVES,
      .help = "pass cache_implementation=\"static\" to generate, so that each token's step has the "
              "same shapes and is compiled"},
     {WAITS | LAUNCHES, .frames = {{"torch/amp/grad_scaler.py", "step"}}, .relief = RELIEF_REMOVES,
@@ -45,20 +46,25 @@ static const struct advice rows[] = {
      .relief = RELIEF_REMOVES,
      .help = "masks, nonzero and torch.where(condition) each wait for a count: sort by group and read "
              "all the counts at once, or keep the shape and multiply by the mask"},
-    {WAITS, .frames = {{"jax/_src/*"}}, .relief = RELIEF_REMOVES,
+    {WAITS, .frames = {{"jax/_src/*"}}, .relief = RELIEF_SKIPS,
      .help = "keep results as JAX arrays, and turn them into numbers after the loop or every so many steps"},
-    {WAITS, .frames = {{"numba*/cuda/dispatcher.py"}}, .relief = RELIEF_REMOVES,
+    {WAITS, .frames = {{"numba*/cuda/dispatcher.py"}}, .relief = RELIEF_SKIPS,
      .help = "numba copies NumPy arrays both ways at each launch: copy them once with cuda.to_device"},
-    {WAITS, .frames = {{"cupy/*"}}, .kernel = "cupy_*", .relief = RELIEF_REMOVES,
+    {WAITS, .frames = {{"cupy/*"}}, .kernel = "cupy_*", .relief = RELIEF_SKIPS,
      .help = "keep values as CuPy arrays, and test them every so many steps: float(), .get() and "
              "`if array:` all wait"},
-    {CAUSE_BIT(CAUSE_ALLOCATION) | CAUSE_BIT(CAUSE_HOST_SYNC), .kernel = "*thrust::*", .relief = RELIEF_REMOVES,
+    {CAUSE_BIT(CAUSE_ALLOCATION) | CAUSE_BIT(CAUSE_HOST_SYNC), .kernel = "*@(thrust|cub)::*",
+     .is_native = true, .relief = RELIEF_REMOVES,
      .help = "Thrust allocates, waits and frees in each call: use thrust::cuda::par_nosync, with an "
              "allocator that reuses its memory"},
     {HOST, .frames = {{NULL, "*fread*"}, {NULL, "read"}, {NULL, "pread*"}, {NULL, "*libc_*read*"}, {NULL, "*istream*"}},
      .relief = RELIEF_OVERLAPS, .help = "read ahead on another thread, while the GPU works"},
-    {HOST, STATE(THREAD_IO), .relief = RELIEF_OVERLAPS,
-     .help = "leave the files to another thread, while the GPU works"},
+    {HOST, .frames = {{"numpy/lib/*npyio*"}, {"PIL/Image.py", "save"}, {"json/__init__.py", "dump"},
+                      {"pandas/core/generic.py", "to_*"}, {NULL, "*fwrite*"}},
+     .relief = RELIEF_OVERLAPS, .help = files_aside},
+    {HOST, STATE(THREAD_IO), .relief = RELIEF_OVERLAPS, .help = files_aside},
+    {HOST, STATE(THREAD_WAITING), .wait = WAITS_FOR_TIME, .polls = true, .relief = RELIEF_REMOVES,
+     .help = "the thread sleeps between looks at the GPU: synchronize with the event or stream instead"},
     {HOST, STATE(THREAD_WAITING), .wait = WAITS_FOR_TIME,
      .help = "the thread sleeps for a set time: wait for the thing itself, or sleep less"},
     {HOST, STATE(THREAD_WAITING),
@@ -84,7 +90,7 @@ static void see_kernels(struct advisor *advisor)
     for (size_t name = 0; name < trace->names.count; name++)
         for (size_t row = 0; *trace->names.items[name].symbol && row < COUNT_OF(rows); row++)
             if (rows[row].kernel &&
-                fnmatch(rows[row].kernel, trace->names.items[name].text, 0) == 0)
+                fnmatch(rows[row].kernel, trace->names.items[name].text, FNM_EXTMATCH) == 0)
                 by_name[name] |= 1U << row;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         uint32_t name = trace_shape_of(trace, op)->name;
@@ -113,14 +119,17 @@ void advisor_free(struct advisor *advisor)
     free(advisor->rows_seen);
 }
 
-const struct advice *advice_for(const struct advisor *advisor, enum cause cause,
-                                enum thread_state state, enum wait_kind wait, uint32_t frame)
+const struct advice *advice_for(const struct advisor *advisor, struct situation situation)
 {
-    uint32_t seen = frame == NONE ? 0 : advisor->rows_seen[frame];
+    uint32_t seen = situation.frame == NONE ? 0 : advisor->rows_seen[situation.frame];
+    bool is_native =
+        situation.frame != NONE && *advisor->trace->frames.items[situation.frame].module;
     for (const struct advice *row = rows; row < rows + COUNT_OF(rows); row++) {
         bool needs_evidence = row->kernel || row->frames->file || row->frames->function;
-        if (row->causes & CAUSE_BIT(cause) && (!row->states || row->states & STATE(state)) &&
-            (!row->wait || row->wait == wait) && (!needs_evidence || seen >> (row - rows) & 1))
+        if (row->causes & CAUSE_BIT(situation.cause) &&
+            (!row->states || row->states & STATE(situation.state)) &&
+            (!row->wait || row->wait == situation.wait) && (!row->polls || situation.polls) &&
+            (!row->is_native || is_native) && (!needs_evidence || seen >> (row - rows) & 1))
             return row;
     }
     return NULL;
@@ -133,10 +142,9 @@ const struct advice *advice_for_wait(const struct model *model, const struct wai
     if (wait->held_by == NONE || (wait->held_outside && !sleep))
         return NULL;
     struct advisor advisor = advisor_start(trace);
-    const struct advice *advice =
-        advice_for(&advisor, wait->cause, THREAD_RUNNING, WAITS_UNKNOWN,
-                   sleep ? trace->samples.items[sleep->sample].frame
-                         : trace_call_info_of(trace, wait->held_by)->frame);
+    uint32_t frame = sleep ? trace->samples.items[sleep->sample].frame
+                           : trace_call_info_of(trace, wait->held_by)->frame;
+    const struct advice *advice = advice_for(&advisor, (struct situation){wait->cause, frame});
     advisor_free(&advisor);
     return advice;
 }

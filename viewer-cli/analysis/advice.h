@@ -8,6 +8,7 @@
 enum relief {
     RELIEF_UNKNOWN, /* it gains at most all of it */
     RELIEF_REMOVES,
+    RELIEF_SKIPS,    /* the calls are not made at all, and neither are their copies */
     RELIEF_OVERLAPS, /* it then passes beside the rest of the step */
 };
 
@@ -21,6 +22,8 @@ struct advice {
     enum wait_kind wait;                          /* or 0 for any */
     struct frame_pattern frames[ADVICE_PATTERNS]; /* any of them must be in the stack, */
     const char *kernel;                           /* or the same stack must launch such a kernel */
+    bool is_native;                               /* the stack must not be Python's */
+    bool polls;                                   /* the time must end in a query of the GPU */
     bool has_no_line;                             /* it is one matter, wherever the thread was */
     enum relief relief;
     const char *help;
@@ -34,9 +37,22 @@ struct advisor {
 struct advisor advisor_start(const struct trace *trace);
 void advisor_free(struct advisor *advisor);
 
-/* Returns NULL if only the cause's own help applies. `frame` may be NONE. */
-const struct advice *advice_for(const struct advisor *advisor, enum cause cause,
-                                enum thread_state state, enum wait_kind wait, uint32_t frame);
+/* What a thread was doing. A zeroed state is that of a thread in a call. */
+struct situation {
+    enum cause cause;
+    uint32_t frame; /* may be NONE */
+    enum thread_state state;
+    enum wait_kind wait;
+    bool polls;
+};
+
+/* Returns NULL if only the cause's own help applies. */
+const struct advice *advice_for(const struct advisor *advisor, struct situation situation);
+
+static inline bool advice_takes_away(const struct advice *advice)
+{
+    return advice && (advice->relief == RELIEF_REMOVES || advice->relief == RELIEF_SKIPS);
+}
 
 /* The same for a wait in a call, or for the GPU. */
 const struct advice *advice_for_wait(const struct model *model, const struct wait *wait);

@@ -1,5 +1,6 @@
 #include "viewer-cli/analysis/advice_gains.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -11,32 +12,89 @@ enum {
  * kept 79% on an H200. */
 #define OVERLAP_KEPT 0.6
 
-/* Not reading a result also saves the copy, the framework's work for it, and a thread that starts
- * cold. With JAX and CuPy on an H200, the gain was 1.55 and 1.75 times that of the wait alone. */
-#define WITH_THE_READ 1.8
+/* The time that advice takes away, over the time that stays, may be this much less or more than in
+ * the replay. It is mostly more: a thread that never sleeps also runs the rest faster. With the
+ * noise of the span, these were chosen on the jobs of bench/jobs that were written with the rules.
+ */
+#define RATIO_LESS 0.24
+#define RATIO_MORE 0.55
+#define SPAN_NOISE 0.015
 
-static enum relief relief_of(const struct part *part)
+static struct gain with_range(const struct trial *trial, int64_t gain_ns)
 {
-    return part->advice ? part->advice->relief : RELIEF_UNKNOWN;
+    int64_t ns = clamp64(gain_ns, 0, trial->span_ns);
+    double unit_ns = (double)ns * (double)(trial->span_ns - ns) / (double)max64(trial->span_ns, 1);
+    double noise_ns = fmin(SPAN_NOISE * (double)trial->span_ns, (double)ns / 4);
+    return (struct gain){ns, max64(0, ns - llround(RATIO_LESS * unit_ns + 2 * noise_ns)),
+                         min64(trial->span_ns, ns + llround(RATIO_MORE * unit_ns + noise_ns))};
 }
 
 /* Work that passes beside the rest of a step hides no more than that rest. */
 static struct gain overlapped(const struct trial *trial, struct gain gain, int64_t host_ns)
 {
     int64_t ns = clamp64(trial->span_ns - host_ns, 0, gain.ns);
-    return (struct gain){ns, (int64_t)(OVERLAP_KEPT * (double)ns), ns};
+    return (struct gain){ns, (int64_t)(OVERLAP_KEPT * (double)ns),
+                         ns + min64(ns / 4, llround(SPAN_NOISE * (double)trial->span_ns))};
 }
 
-/* Of the one part, or of all that have its help. */
-static struct gain replay_without(struct trial *trial, const struct finding *finding,
-                                  const struct part *part, bool with_others)
+/* The advice on a line changes all its calls, and not only those that found the GPU idle. */
+static void choose_calls(struct scenario *scenario, const struct model *model, enum cause cause,
+                         const struct advice *advice)
+{
+    const struct trace *trace = model->trace;
+    struct advisor advisor = advisor_start(trace);
+    bool *lines = memory_zeroed(trace->frames.count, sizeof *lines);
+    for (int round = 0; round < 2; round++)
+        for (uint32_t call = 0; call < trace->calls.count; call++) {
+            const struct sleep *sleep = model_sleep_before(model, call);
+            uint32_t frame = sleep ? trace->samples.items[sleep->sample].frame
+                                   : trace_call_info_of(trace, call)->frame;
+            if (frame == NONE || advice_for(&advisor, (struct situation){cause, frame}) != advice)
+                continue;
+            /* A row that goes by a library's kernels fits all its lines, but only those that wait
+             * change. */
+            bool waits = sleep || model->calls[call].cause == cause;
+            lines[frame] |= waits || !advice->kernel || cause_has_parts(cause);
+            scenario->there.calls[call] |= lines[frame];
+        }
+    free(lines);
+    advisor_free(&advisor);
+    scenario->removed_there |= advice->causes & ~CAUSE_BIT(CAUSE_HOST_BUSY);
+    if (advice->relief == RELIEF_SKIPS) {
+        scenario->removed_there |= causes_with(CAUSE_ON_HOST) & ~CAUSE_BIT(CAUSE_HOST_BUSY);
+        scenario->doubts_stay = 0;
+        scenario->independent = scenario->there;
+        scenario->drops_copies = true;
+    }
+}
+
+static struct outcome try_there(const struct trial *trial, const struct scenario *scenario)
 {
     const struct trace *trace = trial->forecast.model->trace;
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        scenario->there.ops[op] =
+            trace->ops.items[op].call != NONE && scenario->there.calls[trace->ops.items[op].call];
+    return forecast_try(&trial->forecast, scenario);
+}
+
+/* Garbage is collected where it is made, and goes with the work of that line. */
+static bool goes_with(const struct part *part, const struct part *other)
+{
+    return (other->advice && other->advice->help == part->advice->help) ||
+           (other->state == THREAD_GC && other->place.file == part->place.file &&
+            other->place.line == part->place.line);
+}
+
+/* Of the one part, or of all that following its advice takes away. */
+static struct gain replay_without(struct trial *trial, const struct finding *finding,
+                                  const struct part *part, bool follows_advice)
+{
+    const struct model *model = trial->forecast.model;
+    const struct trace *trace = model->trace;
     const struct parts *parts = &finding->parts;
     bool *goes = memory_zeroed(parts->all.count, sizeof *goes);
     array_each (other, &parts->all)
-        goes[other->number] = other == part || (with_others && part->advice && other->advice &&
-                                                other->advice->help == part->advice->help);
+        goes[other->number] = other == part || (follows_advice && goes_with(part, other));
     struct scenario scenario = trial->scenario;
     int64_t *cuts_ns = memory_zeroed(trace->calls.count, sizeof *cuts_ns);
     scenario.there = call_set_create(trace);
@@ -45,15 +103,9 @@ static struct gain replay_without(struct trial *trial, const struct finding *fin
         cuts_ns[share->call] += goes[share->number] ? share->ns : 0;
         host_ns += goes[share->number] ? share->ns : 0;
     }
-    /* The advice on a line changes all its calls, and not only those that found the GPU idle. */
-    struct advisor advisor = advisor_start(trace);
-    for (uint32_t call = 0;
-         relief_of(part) == RELIEF_REMOVES && with_others && call < trace->calls.count; call++)
-        scenario.there.calls[call] =
-            advice_for(&advisor, finding->cause, THREAD_RUNNING, WAITS_UNKNOWN,
-                       trace_call_info_of(trace, call)->frame) == part->advice;
-    advisor_free(&advisor);
-    scenario.removed_there = part->advice ? part->advice->causes & ~CAUSE_BIT(CAUSE_HOST_BUSY) : 0;
+    bool is_sure = follows_advice && advice_takes_away(part->advice);
+    if (is_sure)
+        choose_calls(&scenario, model, finding->cause, part->advice);
     if (finding->cause == CAUSE_HOST_BUSY) {
         scenario.outside_cuts_ns = cuts_ns;
     } else {
@@ -61,25 +113,23 @@ static struct gain replay_without(struct trial *trial, const struct finding *fin
         for (uint32_t call = 0; call < trace->calls.count; call++)
             scenario.there.calls[call] |= cuts_ns[call] > 0;
     }
-    for (uint32_t op = 0; op < trace->ops.count; op++)
-        scenario.there.ops[op] =
-            trace->ops.items[op].call != NONE && scenario.there.calls[trace->ops.items[op].call];
-    struct outcome outcome = forecast_try(&trial->forecast, &scenario);
-    struct gain gain = forecast_gain(&trial->forecast, &scenario, &outcome,
-                                     relief_of(part) == RELIEF_UNKNOWN &&
-                                         (part->advice || finding->gain.is_ceiling));
+    enum relief relief = part->advice ? part->advice->relief : RELIEF_UNKNOWN;
+    struct outcome outcome = try_there(trial, &scenario);
+    struct gain gain = is_sure
+                           ? with_range(trial, outcome.gain_ns)
+                           : forecast_gain(&trial->forecast, &scenario, &outcome,
+                                           !relief && (part->advice || finding->gain.is_ceiling));
     call_set_free(&scenario.there);
     free(cuts_ns);
     free(goes);
-    return relief_of(part) == RELIEF_OVERLAPS ? overlapped(trial, gain, host_ns) : gain;
+    return relief == RELIEF_OVERLAPS ? overlapped(trial, gain, host_ns) : gain;
 }
 
 /* A part that has advice of its own goes before a larger one that has none. */
 static void lead_with_advice(struct parts *parts, int64_t total_ns)
 {
     array_each (part, &parts->all) {
-        if (!part->advice || part->advice->relief != RELIEF_REMOVES ||
-            LEADING_FRACTION * part->time_ns < total_ns)
+        if (!advice_takes_away(part->advice) || LEADING_FRACTION * part->time_ns < total_ns)
             continue;
         struct part lead = *part;
         memmove(parts->all.items + 1, parts->all.items,
@@ -128,12 +178,19 @@ void advice_gains_add(struct trial *trial, struct finding *finding)
         return;
     }
     finding->advice = advice_for_wait(trial->forecast.model, &finding->evidence.example);
-    if (!finding->advice || !finding->gain.is_ceiling || finding->evidence.data != DATA_READ_BACK ||
-        !finding->is_of_note)
+    if (!advice_takes_away(finding->advice) || !finding->is_of_note ||
+        finding->standing == STANDING_ONE_OFF)
         return;
-    struct outcome outcome = trial_remove(trial, CAUSE_BIT(finding->cause));
-    finding->advice_gain = trial_gain(trial, CAUSE_BIT(finding->cause), &outcome, false);
-    struct gain *gain = &finding->advice_gain;
-    gain->high_ns = max64(gain->high_ns, min64((int64_t)(WITH_THE_READ * (double)gain->ns),
-                                               (trial->span_ns + gain->ns) / 2));
+    struct scenario scenario = trial->scenario;
+    scenario.there = call_set_create(trial->forecast.model->trace);
+    choose_calls(&scenario, trial->forecast.model, finding->cause, finding->advice);
+    int64_t gain_ns = try_there(trial, &scenario).gain_ns;
+    /* Another way to the same end launches something too, so only some of the launching goes. */
+    if (finding->advice->relief == RELIEF_REMOVES &&
+        scenario.removed_there & CAUSE_BIT(CAUSE_LAUNCH_BOUND)) {
+        scenario.removed_there &= ~CAUSE_BIT(CAUSE_LAUNCH_BOUND);
+        gain_ns = (gain_ns + try_there(trial, &scenario).gain_ns) / 2;
+    }
+    finding->advice_gain = with_range(trial, gain_ns);
+    call_set_free(&scenario.there);
 }

@@ -266,6 +266,15 @@ static void weigh_rewrites(const struct trial *trial, struct finding *candidates
     }
 }
 
+/* Advice can take away more than the fixes of all the causes do. */
+static void allow_for_advice(struct gain *together, const struct finding *finding)
+{
+    if (!advice_takes_away(finding->advice) || finding->advice_gain.ns <= together->ns)
+        return;
+    together->ns = finding->advice_gain.ns;
+    together->high_ns = max64(together->high_ns, finding->advice_gain.high_ns);
+}
+
 struct together findings_of_steady_state(finding_list *findings, const struct model *model,
                                          const struct usage *baseline, uint32_t device,
                                          const bool *steady)
@@ -294,8 +303,11 @@ struct together findings_of_steady_state(finding_list *findings, const struct mo
     together.all = at_least_each(together.all, candidates, ~(cause_set)0);
     together.all.high_ns = max64(together.all.high_ns, together.mending.high_ns);
     site_gains_add(&trial, findings, first, REPLAYED_SITES);
-    for (size_t i = first; i < findings->count; i++)
+    for (size_t i = first; i < findings->count; i++) {
         advice_gains_add(&trial, &findings->items[i]);
+        allow_for_advice(&together.mending, &findings->items[i]);
+        allow_for_advice(&together.all, &findings->items[i]);
+    }
     forecast_free(&trial.forecast);
     return together;
 }
@@ -332,9 +344,12 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
     free(one_off);
 }
 
-/* Where samples show only that the program's own code ran, that work can seldom all go. */
+/* Advice that fits the code is likelier to be followed than a cause's general help. Where samples
+ * show only that the program's own code ran, that work can seldom all go. */
 static int64_t promise_of(const struct finding *finding)
 {
+    if (finding->advice && finding->advice->relief)
+        return max64(finding->gain.ns, finding->advice_gain.ns) * 3 / 2;
     bool is_own_work =
         finding->cause == CAUSE_HOST_BUSY && finding->parts.all.count && !finding->advice;
     return is_own_work ? finding->gain.ns / 2 : finding->gain.ns;

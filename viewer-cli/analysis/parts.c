@@ -6,6 +6,17 @@ enum {
     SAMPLED_FRACTION = 4, /* a choice: samples of this part of a time stand for all of it */
 };
 
+/* The stack of a running thread can change under the sampler, which then reads only its inner end.
+ * Where others were read whole, such a sample tells no more than a time without one. */
+static int64_t telling_ns(const struct trace *trace, uint32_t index, bool has_stacks,
+                          int64_t from_ns, int64_t to_ns)
+{
+    const struct trace_sample *sample = &trace->samples.items[index];
+    bool is_torn =
+        has_stacks && sample->state == THREAD_RUNNING && frames_own(trace, sample->frame) == NONE;
+    return is_torn ? 0 : sample_overlap(sample, from_ns, to_ns);
+}
+
 void parts_visit_piece(const struct model *model, struct idle_piece piece,
                        void (*visit)(void *context, struct host_time time), void *context)
 {
@@ -20,9 +31,14 @@ void parts_visit_piece(const struct model *model, struct idle_piece piece,
     else if (sleep)
         to_ns = sleep->start_ns;
     struct sample_run run = samples_before(model, piece.call);
+    int64_t placed_ns = 0;
+    for (const uint32_t *at = run.first; at < run.end; at++)
+        if (trace->samples.items[*at].state == THREAD_RUNNING)
+            placed_ns += telling_ns(trace, *at, true, from_ns, to_ns);
+    bool has_stacks = is_long && 2 * placed_ns > to_ns - from_ns;
     int64_t sampled_ns = 0;
     for (const uint32_t *at = run.first; at < run.end; at++)
-        sampled_ns += sample_overlap(&trace->samples.items[*at], from_ns, to_ns);
+        sampled_ns += telling_ns(trace, *at, has_stacks, from_ns, to_ns);
     int64_t length_ns = max64(to_ns - from_ns, 1);
     int64_t known_ns = is_long && SAMPLED_FRACTION * sampled_ns >= length_ns
                            ? sampled_ns
@@ -30,7 +46,8 @@ void parts_visit_piece(const struct model *model, struct idle_piece piece,
     int64_t left_ns = idle_ns;
     for (const uint32_t *at = run.first; at < run.end; at++) {
         const struct trace_sample *sample = &trace->samples.items[*at];
-        double share = (double)sample_overlap(sample, from_ns, to_ns) / (double)known_ns;
+        double share =
+            (double)telling_ns(trace, *at, has_stacks, from_ns, to_ns) / (double)known_ns;
         int64_t own_ns = min64(left_ns, (int64_t)(share * (double)idle_ns + 1));
         if (share <= 0)
             continue;
@@ -85,8 +102,10 @@ static struct part describe(const struct splitter *splitter, struct host_time ti
     struct part part = {sample ? sample->state : THREAD_RUNNING,
                         sample || splitter->cause != CAUSE_HOST_BUSY};
     if (part.is_sampled)
-        part.advice = advice_for(&splitter->advisor, splitter->cause, part.state,
-                                 sample ? sample->wait : WAITS_UNKNOWN, at.frame);
+        part.advice = advice_for(&splitter->advisor,
+                                 (struct situation){splitter->cause, at.frame, part.state,
+                                                    sample ? sample->wait : WAITS_UNKNOWN,
+                                                    model_is_query(splitter->model, time.call)});
     bool may_follow = sample && (sample->state == THREAD_GIL || (sample->state == THREAD_WAITING &&
                                                                  sample->wait != WAITS_FOR_TIME));
     uint32_t other =

@@ -84,6 +84,19 @@ static void find_visits(struct finder *finder, const struct model *model, const 
     }
 }
 
+/* A model that is compiled in pieces begins and ends with one of them, all from one place. */
+static bool runs_over_pieces(const struct finder *finder, const struct loop *loop, uint32_t model,
+                             uint32_t last_frame)
+{
+    uint32_t caller = ancestor_at(finder, loop->marker, loop->depth);
+    const struct visit *first = finder->visits.items;
+    while (first < array_last(&finder->visits) && finder->under_model[first->frame] != model)
+        first++;
+    return first->frame == last_frame && caller != NONE &&
+           frame_matches(&finder->trace->frames.items[caller],
+                         (struct frame_pattern){"<eval_with_key>*"});
+}
+
 /* A loop in a model's code runs over its layers. But the calls of a model from one line look so
  * too, and then the model's last launch is part of each round. */
 static bool runs_over_layers(const struct finder *finder, const struct loop *loop)
@@ -96,7 +109,8 @@ static bool runs_over_layers(const struct finder *finder, const struct loop *loo
     while (--last && finder->under_model[finder->visits.items[last].frame] != model)
         continue;
     return 2 * finder->counts[finder->visits.items[last].frame] < loop->count ||
-           2 * last < finder->visits.count;
+           2 * last < finder->visits.count ||
+           runs_over_pieces(finder, loop, model, finder->visits.items[last].frame);
 }
 
 static void measure_loop(const struct finder *finder, struct loop *loop)

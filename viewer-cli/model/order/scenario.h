@@ -48,7 +48,8 @@ struct scenario {
     const struct contention *contention;
     double launching_drift; /* the share by which ordinary launching takes longer */
 
-    bool drops_flags; /* a flag that a blocking call fetched takes no time to copy */
+    bool drops_copies; /* those of `there` take no time */
+    bool drops_flags;  /* a flag that a blocking call fetched takes no time to copy */
 };
 
 enum {

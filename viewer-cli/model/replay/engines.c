@@ -67,7 +67,8 @@ static int64_t duration_of(const struct replay *replay, uint32_t op)
     }
     double pinned_ns = is_pinned_now ? COPY_SETUP_NS + (double)row->bytes / speed : 0;
     int64_t recorded_ns = row->end_ns - row->start_ns;
-    if (replay->scenario->drops_flags && scenario_frees_flag(replay->scenario, model, op))
+    if ((replay->scenario->drops_flags && scenario_frees_flag(replay->scenario, model, op)) ||
+        (replay->scenario->drops_copies && call_set_has(&replay->scenario->there, op, NONE)))
         return 0;
     return is_pinned_now && pinned_ns < (double)recorded_ns ? (int64_t)pinned_ns : recorded_ns;
 }
