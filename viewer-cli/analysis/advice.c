@@ -50,7 +50,7 @@ static const struct advice rows[] = {
      .help = "keep results as JAX arrays, and turn them into numbers after the loop or every so many steps"},
     {WAITS, .frames = {{"numba*/cuda/dispatcher.py"}}, .relief = RELIEF_SKIPS,
      .help = "numba copies NumPy arrays both ways at each launch: copy them once with cuda.to_device"},
-    {WAITS, .frames = {{"cupy/*"}}, .kernel = "cupy_*", .relief = RELIEF_SKIPS,
+    {WAITS, .frames = {{"cupy/*"}}, .kernel = "cupy_*", .marks_program = true, .relief = RELIEF_SKIPS,
      .help = "keep values as CuPy arrays, and test them every so many steps: float(), .get() and "
              "`if array:` all wait"},
     {CAUSE_BIT(CAUSE_ALLOCATION) | CAUSE_BIT(CAUSE_HOST_SYNC), .kernel = "*@(thrust|cub)::*",
@@ -92,11 +92,21 @@ static void see_kernels(struct advisor *advisor)
             if (rows[row].kernel &&
                 fnmatch(rows[row].kernel, trace->names.items[name].text, FNM_EXTMATCH) == 0)
                 by_name[name] |= 1U << row;
+    /* A whole backward pass has one stack, so none of its kernels speaks for the others. */
+    uint32_t *under_backward = frames_under(trace, backward_frames);
+    uint32_t seen = 0;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         uint32_t name = trace_shape_of(trace, op)->name;
-        if (name != NONE && by_name[name] && trace_place_of(trace, op).frame != NONE)
-            advisor->rows_seen[trace_place_of(trace, op).frame] |= by_name[name];
+        uint32_t frame = name != NONE && by_name[name] ? trace_place_of(trace, op).frame : NONE;
+        if (frame == NONE || under_backward[frame] != NONE)
+            continue;
+        advisor->rows_seen[frame] |= by_name[name];
+        seen |= by_name[name];
     }
+    for (size_t row = 0; row < COUNT_OF(rows); row++)
+        if (rows[row].marks_program && seen >> row & 1 && !advice_may_name_torch(trace))
+            advisor->rows_seen_anywhere |= 1U << row;
+    free(under_backward);
     free(by_name);
 }
 
@@ -121,7 +131,9 @@ void advisor_free(struct advisor *advisor)
 
 const struct advice *advice_for(const struct advisor *advisor, struct situation situation)
 {
-    uint32_t seen = situation.frame == NONE ? 0 : advisor->rows_seen[situation.frame];
+    uint32_t seen = situation.frame == NONE
+                        ? 0
+                        : advisor->rows_seen[situation.frame] | advisor->rows_seen_anywhere;
     bool is_native =
         situation.frame != NONE && *advisor->trace->frames.items[situation.frame].module;
     for (const struct advice *row = rows; row < rows + COUNT_OF(rows); row++) {

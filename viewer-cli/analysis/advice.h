@@ -22,9 +22,10 @@ struct advice {
     enum wait_kind wait;                          /* or 0 for any */
     struct frame_pattern frames[ADVICE_PATTERNS]; /* any of them must be in the stack, */
     const char *kernel;                           /* or the same stack must launch such a kernel */
-    bool is_native;                               /* the stack must not be Python's */
-    bool polls;                                   /* the time must end in a query of the GPU */
-    bool has_no_line;                             /* it is one matter, wherever the thread was */
+    bool marks_program; /* that kernel counts for every stack, unless PyTorch is seen too */
+    bool is_native;     /* the stack must not be Python's */
+    bool polls;         /* the time must end in a query of the GPU */
+    bool has_no_line;   /* it is one matter, wherever the thread was */
     enum relief relief;
     const char *help;
 };
@@ -32,6 +33,7 @@ struct advice {
 struct advisor {
     const struct trace *trace;
     uint32_t *rows_seen; /* by frame: a bit for each row whose evidence its stack has */
+    uint32_t rows_seen_anywhere;
 };
 
 struct advisor advisor_start(const struct trace *trace);

@@ -77,12 +77,31 @@ static struct outcome try_there(const struct trial *trial, const struct scenario
     return forecast_try(&trial->forecast, scenario);
 }
 
-/* Garbage is collected where it is made, and goes with the work of that line. */
+/* Garbage is collected where it is made, and a line moves to another thread whole. */
 static bool goes_with(const struct part *part, const struct part *other)
 {
+    bool shares_line =
+        other->place.file == part->place.file && other->place.line == part->place.line;
     return (other->advice && other->advice->help == part->advice->help) ||
-           (other->state == THREAD_GC && other->place.file == part->place.file &&
-            other->place.line == part->place.line);
+           (shares_line && (other->state == THREAD_GC ||
+                            (part->place.line && part->advice->relief == RELIEF_OVERLAPS)));
+}
+
+/* For advice on calls that wait. */
+static struct gain replay_waits(const struct trial *trial, const struct finding *finding)
+{
+    struct scenario scenario = trial->scenario;
+    scenario.there = call_set_create(trial->forecast.model->trace);
+    choose_calls(&scenario, trial->forecast.model, finding->cause, finding->advice);
+    int64_t gain_ns = try_there(trial, &scenario).gain_ns;
+    /* Another way to the same end launches something too, so only some of the launching goes. */
+    if (finding->advice->relief == RELIEF_REMOVES &&
+        scenario.removed_there & CAUSE_BIT(CAUSE_LAUNCH_BOUND)) {
+        scenario.removed_there &= ~CAUSE_BIT(CAUSE_LAUNCH_BOUND);
+        gain_ns = (gain_ns + try_there(trial, &scenario).gain_ns) / 2;
+    }
+    call_set_free(&scenario.there);
+    return with_range(trial, gain_ns);
 }
 
 /* Of the one part, or of all that following its advice takes away. */
@@ -165,8 +184,13 @@ static void add_parts(struct trial *trial, struct finding *finding)
     }
     const struct part *first = finding->parts.all.count ? finding->parts.all.items : NULL;
     finding->advice = first ? first->advice : NULL;
-    if (finding->advice)
-        finding->advice_gain = replays ? replay_without(trial, finding, first, true) : first->gain;
+    if (finding->advice && !replays)
+        finding->advice_gain = first->gain;
+    else if (finding->advice)
+        finding->advice_gain = advice_takes_away(finding->advice) &&
+                                       !(finding->advice->causes & CAUSE_BIT(CAUSE_HOST_BUSY))
+                                   ? replay_waits(trial, finding)
+                                   : replay_without(trial, finding, first, true);
     array_free(&finding->parts.shares);
 }
 
@@ -178,19 +202,7 @@ void advice_gains_add(struct trial *trial, struct finding *finding)
         return;
     }
     finding->advice = advice_for_wait(trial->forecast.model, &finding->evidence.example);
-    if (!advice_takes_away(finding->advice) || !finding->is_of_note ||
-        finding->standing == STANDING_ONE_OFF)
-        return;
-    struct scenario scenario = trial->scenario;
-    scenario.there = call_set_create(trial->forecast.model->trace);
-    choose_calls(&scenario, trial->forecast.model, finding->cause, finding->advice);
-    int64_t gain_ns = try_there(trial, &scenario).gain_ns;
-    /* Another way to the same end launches something too, so only some of the launching goes. */
-    if (finding->advice->relief == RELIEF_REMOVES &&
-        scenario.removed_there & CAUSE_BIT(CAUSE_LAUNCH_BOUND)) {
-        scenario.removed_there &= ~CAUSE_BIT(CAUSE_LAUNCH_BOUND);
-        gain_ns = (gain_ns + try_there(trial, &scenario).gain_ns) / 2;
-    }
-    finding->advice_gain = with_range(trial, gain_ns);
-    call_set_free(&scenario.there);
+    if (advice_takes_away(finding->advice) && finding->is_of_note &&
+        finding->standing != STANDING_ONE_OFF)
+        finding->advice_gain = replay_waits(trial, finding);
 }
