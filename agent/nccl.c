@@ -2,6 +2,7 @@
 
 #include "agent/publish.h"
 #include "base/clock.h"
+#include "schema/nccl_payload.h"
 
 #include <string.h>
 
@@ -10,32 +11,8 @@ enum {
     KEPT_GROUPS = 256,
 };
 
-enum field {
-    FIELD_GROUP,
-    FIELD_BYTES,
-    FIELD_PEER,
-    FIELD_ROOT,
-    FIELD_RANK,
-    FIELD_SIZE,
-    FIELD_SPLIT_KEY,
-    FIELD_COUNT,
-};
-
-static const struct {
-    const char *name;
-    size_t size;
-} fields[FIELD_COUNT] = {
-    [FIELD_GROUP] = {"NCCL communicator ID", sizeof(int64_t)},
-    [FIELD_BYTES] = {"Message size [bytes]", sizeof(int64_t)},
-    [FIELD_PEER] = {"Peer rank", sizeof(int32_t)},
-    [FIELD_ROOT] = {"Root", sizeof(int32_t)},
-    [FIELD_RANK] = {"Rank", sizeof(int32_t)},
-    [FIELD_SIZE] = {"No. of ranks", sizeof(int32_t)},
-    [FIELD_SPLIT_KEY] = {"Key", sizeof(int32_t)},
-};
-
 /* By schema: where each field ends in a payload, or 0 if it has none. */
-static _Atomic uint16_t field_ends[KEPT_SCHEMAS][FIELD_COUNT];
+static _Atomic uint16_t field_ends[KEPT_SCHEMAS][NCCL_FIELD_COUNT];
 
 static struct {
     atomic_bool is_set;
@@ -49,63 +26,63 @@ static bool is_nccl_schema(const char *domain, uint64_t id)
     return domain && id - PAYLOADS_FIRST_SCHEMA < KEPT_SCHEMAS && strcmp(domain, "NCCL") == 0;
 }
 
+static size_t size_of(enum nccl_field field)
+{
+    return field < NCCL_PEER ? sizeof(int64_t) : sizeof(int32_t);
+}
+
 void nccl_note_schema(const char *domain, const struct nvtx_schema *schema)
 {
     if (!is_nccl_schema(domain, schema->id) || !schema->entries)
         return;
     for (size_t i = 0; i < schema->entry_count; i++)
-        for (size_t field = 0; schema->entries[i].name && field < FIELD_COUNT; field++)
-            if (strcmp(schema->entries[i].name, fields[field].name) == 0)
+        for (enum nccl_field field = 0; schema->entries[i].name && field < NCCL_FIELD_COUNT;
+             field++)
+            if (strcmp(schema->entries[i].name, nccl_field_name(field)) == 0)
                 field_ends[schema->id - PAYLOADS_FIRST_SCHEMA][field] =
-                    (uint16_t)(schema->entries[i].offset + fields[field].size);
+                    (uint16_t)(schema->entries[i].offset + size_of(field));
 }
 
-static int64_t field_of(const struct nvtx_payload *payload, enum field field, int64_t otherwise)
+static int64_t field_of(const struct nvtx_payload *payload, enum nccl_field field)
 {
     size_t end = field_ends[payload->schema - PAYLOADS_FIRST_SCHEMA][field];
-    if (end < fields[field].size || end > payload->size)
-        return otherwise;
+    if (end < size_of(field) || end > payload->size)
+        return NCCL_ABSENT;
     int64_t wide = 0;
     int32_t narrow = 0;
-    bool is_wide = fields[field].size == sizeof wide;
+    bool is_wide = size_of(field) == sizeof wide;
     memcpy(is_wide ? (void *)&wide : (void *)&narrow,
-           (const char *)payload->bytes + end - fields[field].size, fields[field].size);
+           (const char *)payload->bytes + end - size_of(field), size_of(field));
     return is_wide ? wide : narrow;
 }
 
-/* A split gives its parent's rank and size. Its members are in order of key, then of that rank. */
-static void note_group(const struct nvtx_payload *payload, uint64_t id)
+static void keep_group(struct record_group group)
 {
-    struct record_group group = {id, field_of(payload, FIELD_RANK, 0),
-                                 (uint32_t)field_of(payload, FIELD_SIZE, 0)};
-    int64_t key = field_of(payload, FIELD_SPLIT_KEY, INT64_MIN);
-    if (key != INT64_MIN)
-        group = (struct record_group){id, key * (INT64_C(1) << 32) + (uint32_t)group.place};
     unsigned index = group_count < KEPT_GROUPS ? group_count++ : KEPT_GROUPS;
     if (index < KEPT_GROUPS) {
         groups[index].of = group;
         groups[index].is_set = true;
     }
-    publish(&(struct record){RECORD_GROUP, .as.group = group});
 }
 
 void nccl_note_payload(const char *domain, const char *range, const struct nvtx_payload *payload)
 {
     if (!payload || !payload->bytes || !is_nccl_schema(domain, payload->schema))
         return;
-    uint64_t group = (uint64_t)field_of(payload, FIELD_GROUP, 0);
-    int64_t bytes = field_of(payload, FIELD_BYTES, -1);
-    if (bytes < 0 && group && field_of(payload, FIELD_SIZE, 0) > 0)
-        note_group(payload, group);
+    int64_t fields[NCCL_FIELD_COUNT];
+    for (enum nccl_field field = 0; field < NCCL_FIELD_COUNT; field++)
+        fields[field] = field_of(payload, field);
+    struct record record = nccl_record_of(fields);
     int64_t now_ns = clock_now_ns();
-    /* One with a rank tells of a kernel's work, and not of a request. */
-    if (bytes < 0 || field_of(payload, FIELD_RANK, -1) >= 0 || !publish_is_on() ||
-        !publish_covers(now_ns))
-        return;
-    struct record_collective collective = {
-        now_ns, group, (uint64_t)bytes, publish_thread(),
-        .peer = (int32_t)field_of(payload, FIELD_PEER, field_of(payload, FIELD_ROOT, -1))};
-    publish(&(struct record){RECORD_COLLECTIVE, .as.collective = collective, .text = range});
+    if (record.type == RECORD_GROUP) {
+        keep_group(record.as.group);
+        publish(&record);
+    } else if (record.type == RECORD_COLLECTIVE && publish_covers(now_ns)) {
+        record.as.collective.at_ns = now_ns;
+        record.as.collective.thread = publish_thread();
+        record.text = range;
+        publish(&record);
+    }
 }
 
 void nccl_publish_groups(void)

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #define VOCABULARY(name, ...)                                \
@@ -20,6 +21,29 @@ VOCABULARY(wait_kinds, "", "thread", "event", "peer", "child", "time");
 VOCABULARY(accesses, "table", "read", "write", "may-write");
 VOCABULARY(overhead_kinds, "other", "compiler", "module-load", "function-load", "queue-full",
            "profiler-flush", "profiler-buffer", "profiler-setup", "paused");
+VOCABULARY(collective_kinds, "other", "all-reduce", "all-gather", "reduce-scatter", "all-to-all",
+           "barrier", "broadcast", "reduce", "gather", "scatter", "send", "receive");
+
+enum collective_kind collective_kind_named(const char *name)
+{
+    static const char *const patterns[COLLECTIVE_KIND_COUNT] = {
+        "*send?(_)recv*",
+        "*@(all?(_)reduce|cross_device_reduce)*",
+        "*all?(_)gather*",
+        "*reduce?(_)scatter*",
+        "*all?(_)to?(_)all*",
+        "*barrier*",
+        "*@(broadcast|bcast)*",
+        "*reduce*",
+        "*gather*",
+        "*scatter*",
+        "*send*",
+        "*recv*"};
+    for (enum collective_kind kind = 0; kind < COLLECTIVE_KIND_COUNT; kind++)
+        if (fnmatch(patterns[kind], name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+            return kind;
+    return COLLECTIVE_OTHER;
+}
 
 static const struct problem_kind problem_kinds[] = {
     {"unknown", "the recorder reported a problem"},

@@ -33,6 +33,26 @@ enum access {
     ACCESS_MAY_WRITE, /* a kernel's argument that is not declared const */
 };
 
+enum collective_kind {
+    COLLECTIVE_OTHER,
+    COLLECTIVE_ALL_REDUCE,
+    COLLECTIVE_ALL_GATHER,
+    COLLECTIVE_REDUCE_SCATTER,
+    COLLECTIVE_ALL_TO_ALL,
+    COLLECTIVE_BARRIER,
+    /* From here on, a member can be done before another has come. */
+    COLLECTIVE_BROADCAST,
+    COLLECTIVE_REDUCE,
+    COLLECTIVE_GATHER,
+    COLLECTIVE_SCATTER,
+    COLLECTIVE_SEND,
+    COLLECTIVE_RECEIVE,
+    COLLECTIVE_KIND_COUNT,
+};
+
+/* From the name of a library's function, of PyTorch's operation or of a kernel. */
+enum collective_kind collective_kind_named(const char *name);
+
 /* The tables that grow with the run, in order of arrival. */
 enum series {
     SERIES_OPS,
@@ -41,6 +61,7 @@ enum series {
     SERIES_RANGES,
     SERIES_MIGRATIONS,
     SERIES_SAMPLES,
+    SERIES_COLLECTIVES,
     SERIES_COUNT,
 };
 
@@ -51,7 +72,8 @@ struct vocabulary {
 };
 
 extern const struct vocabulary op_kinds, stream_kinds, copy_directions, memory_kinds,
-    overhead_kinds, call_effects, buffer_kinds, accesses, thread_states, wait_kinds;
+    overhead_kinds, call_effects, buffer_kinds, accesses, thread_states, wait_kinds,
+    collective_kinds;
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value);
 unsigned vocabulary_value(const struct vocabulary *vocabulary, const char *word);

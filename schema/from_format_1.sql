@@ -21,7 +21,8 @@ CREATE VIEW region (id, buffer, offset, bytes, access) AS SELECT 0, 0, 0, 0, '' 
 
 CREATE VIEW touch_set (id, regions) AS SELECT 0, '[]' WHERE 0;
 
-CREATE VIEW graph_node (process, graph, node, touch_set, site) AS SELECT 0, 0, 0, 0, 0 WHERE 0;
+CREATE VIEW graph_node (process, graph, node, touch_set, site, correlation) AS
+SELECT 0, 0, 0, 0, 0, 0 WHERE 0;
 
 CREATE VIEW site AS SELECT *, NULL AS frame FROM main.site;
 
@@ -30,3 +31,9 @@ SELECT 0, 0, '', '', '', '', 0, 0, 0 WHERE 0;
 
 CREATE VIEW sample (id, process, thread, start_ns, duration_ns, state, waits_for, holder, site) AS
 SELECT 0, 0, 0, 0, 0, '', '', 0, 0 WHERE 0;
+
+CREATE VIEW communicator (process, id, size, place) AS SELECT 0, 0, 0, 0 WHERE 0;
+
+CREATE VIEW collective (id, process, thread, start_ns, correlation, kind, communicator, bytes, peer,
+                        sequence) AS
+SELECT 0, 0, 0, 0, 0, '', 0, 0, 0, 0 WHERE 0;

@@ -200,6 +200,8 @@ void trace_free(struct trace *trace)
     array_free(&trace->ranges);
     array_free(&trace->migrations);
     array_free(&trace->samples);
+    array_free(&trace->groups);
+    array_free(&trace->collectives);
     array_free(&trace->frames);
     intern_free(&trace->texts);
 }

@@ -55,6 +55,12 @@ static int compare_samples(const void *left, const void *right)
     return order ? order : compare64(a->thread, b->thread);
 }
 
+static int compare_collectives(const void *left, const void *right)
+{
+    return compare64(((const struct trace_collective *)left)->thread,
+                     ((const struct trace_collective *)right)->thread);
+}
+
 static int compare_edges(const void *left, const void *right)
 {
     const struct trace_edge *a = left;
@@ -115,6 +121,7 @@ void reader_order(struct trace *trace)
     SORT_BY_START(&trace->ranges, compare_ranges);
     SORT_BY_START(&trace->migrations, compare_migrations);
     SORT_BY_START(&trace->samples, compare_samples);
+    SORT_BY_START(&trace->collectives, compare_collectives);
     array_sort(&trace->edges, compare_edges);
     join_calls(trace);
 }

@@ -2,6 +2,7 @@
 #include "schema/reader_rows.h"
 
 #include "base/number.h"
+#include "schema/reader_collectives.h"
 #include "schema/reader_data.h"
 #include "schema/reader_stacks.h"
 
@@ -160,6 +161,7 @@ static void load_lane(struct loader *loader)
         lane.node = NONE;
     lane.touch_set = take_touch_set(loader);
     take_place(loader, &lane.site, &lane.frame);
+    lane.captured_by = (uint32_t)take_integer(loader);
     array_push(&loader->trace->lanes, lane);
 }
 
@@ -345,12 +347,9 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
     {"SELECT id, buffer, offset, bytes, access FROM region", load_region, true},
     {"SELECT id, regions FROM touch_set", load_touch_set, true},
     {"SELECT id, process, device, stream, context, channel, graph, node, "
-     "(SELECT touch_set FROM graph_node AS own WHERE (own.process, own.graph, own.node) = "
-     "(lane.process, lane.graph, lane.node) "
-     "AND NOT EXISTS (SELECT 1 FROM graph_node WHERE (process, graph, node) = (own.process, "
-     "own.graph, -1))), "
-     "(SELECT site FROM graph_node AS own WHERE (own.process, own.graph, own.node) = "
-     "(lane.process, lane.graph, lane.node)) FROM lane",
+     "CASE WHEN NOT EXISTS (SELECT 1 FROM graph_node AS other WHERE (other.process, other.graph, "
+     "other.node) = (lane.process, lane.graph, -1)) THEN touch_set END, site, correlation "
+     "FROM lane LEFT JOIN graph_node USING (process, graph, node)",
      load_lane},
     {"SELECT id, text, symbol FROM name", load_name},
     {"SELECT id, kind, direction, source, destination, device, name, grid_x, grid_y, grid_z, "
@@ -365,6 +364,7 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      "effect, priority FROM call_info",
      load_call_info},
     {"SELECT process, id, text FROM label WHERE NOT is_stream", load_thread_name},
+    {"SELECT process, id, size, place FROM communicator", load_group, true},
     {SERIES("op", "id, start_ns, duration_ns, correlation, lane, shape, bytes"), load_op},
     {SERIES("call", "start_ns, duration_ns, correlation, info, argument, touch_set"), load_call},
     {SERIES("overhead", "start_ns, duration_ns, process, thread, kind"), load_overhead},
@@ -373,6 +373,9 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
     {SERIES("migration", "start_ns, duration_ns, process, device, requested"), load_migration},
     {SERIES("sample", "start_ns, duration_ns, process, thread, holder, state, waits_for, site"),
      load_sample},
+    {SERIES("collective", "start_ns, 0, process, thread, correlation, kind, communicator, bytes, "
+                          "ifnull(peer, -1), ifnull(sequence, -1)"),
+     load_collective},
 };
 
 void loader_free(struct loader *loader)

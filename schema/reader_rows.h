@@ -9,7 +9,7 @@
 
 enum {
     SUMMARY_QUERIES = 5,
-    FIRST_SERIES_QUERY = 18, /* from here on, in the order of enum series, and for a range of ids */
+    FIRST_SERIES_QUERY = 19, /* from here on, in the order of enum series, and for a range of ids */
     QUERY_COUNT = FIRST_SERIES_QUERY + SERIES_COUNT,
     MOST_QUERY_COLUMNS = 32,
 };

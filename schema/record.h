@@ -45,7 +45,7 @@ enum record_type {
     RECORD_FRAME = 28,      /* text: the frame_fields, each ended by a newline */
     RECORD_SAMPLE = 29,     /* text, in rings only: a copy of a native stack; see stack_copy.h */
     RECORD_COLLECTIVE = 30, /* text: its kind, as its library names it */
-    RECORD_GROUP = 31,      /* text, in imports only: the job's ranks in it, as a JSON array */
+    RECORD_GROUP = 31,
 };
 
 struct record_header {
@@ -447,7 +447,7 @@ struct record_collective {
     uint64_t group; /* equal on all its members; 0 if not known */
     uint64_t bytes; /* that this member puts in or, if fewer, takes out; 0 if not known */
     uint32_t thread;
-    uint32_t correlation; /* of its kernel's launch, where that is known beforehand; or 0 */
+    uint32_t correlation; /* of its kernel, which then starts at `at_ns`; or 0 */
     int32_t peer;         /* or the root: a place in the group; -1 for none */
     uint32_t has_sequence;
     uint64_t sequence; /* its number in the group */

@@ -28,7 +28,8 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_BUFFER_EXPORT] = "UPDATE buffer SET exported = 1 WHERE id = ?",
     [TABLE_REGION] = "INSERT INTO region VALUES (?,?,?,?,?)",
     [TABLE_TOUCH_SET] = "INSERT INTO touch_set VALUES (?,?)",
-    [TABLE_GRAPH_NODE] = "INSERT OR REPLACE INTO graph_node VALUES (?,?,?,?,?)",
+    [TABLE_GRAPH_NODE] = "INSERT OR REPLACE INTO graph_node VALUES (?,?,?,?,?,?)",
+    [TABLE_COMMUNICATOR] = "INSERT OR REPLACE INTO communicator VALUES (?,?,?,?)",
     [TABLE_BLOCK] = "INSERT OR REPLACE INTO block VALUES (?,?,?,?,?)",
 };
 

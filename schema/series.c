@@ -16,7 +16,8 @@ static const struct {
                           {"overhead", "new_overheads", 6},
                           {"annotation", "new_annotations", 7},
                           {"migration", "new_migrations", 7},
-                          {"sample", "new_samples", 8}};
+                          {"sample", "new_samples", 8},
+                          {"collective", "new_collectives", 9}};
 
 void series_start(struct series_writer *writer, struct rows *rows, enum series series)
 {
@@ -24,7 +25,7 @@ void series_start(struct series_writer *writer, struct rows *rows, enum series s
     batch_expose(&writer->batch, rows->database, tables[series].batch);
     /* With OR IGNORE, SQLite keeps no journal for undoing half a statement. */
     char *sql = text_format("INSERT OR IGNORE INTO %s SELECT id%.*s FROM %s", tables[series].name,
-                            2 * tables[series].columns, ",a,b,c,d,e,f,g,h", tables[series].batch);
+                            2 * tables[series].columns, ",a,b,c,d,e,f,g,h,i", tables[series].batch);
     writer->insert = rows_prepare(rows, sql);
     free(sql);
 }

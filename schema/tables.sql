@@ -237,12 +237,14 @@ CREATE TABLE region (
 CREATE TABLE touch_set (id INTEGER PRIMARY KEY, regions TEXT NOT NULL);
 
 -- Node -1 says that the graph was updated, so that the rows of its other nodes no longer hold.
+-- The correlation is that of the call that captured the node.
 CREATE TABLE graph_node (
     process INTEGER,
     graph INTEGER,
     node INTEGER,
     touch_set INTEGER,
     site INTEGER,
+    correlation INTEGER,
     PRIMARY KEY (process, graph, node)
 ) WITHOUT ROWID;
 
@@ -290,9 +292,32 @@ CREATE TABLE sample (
     site INTEGER
 );
 
--- The times that a run of rows of op (0), call (1), overhead (2), annotation (3), migration (4) or
--- sample (5) covers, so that a window need not read them all. An index on time would take half as
--- much space again as the rows.
+-- Without a size, the places only put the members in order.
+CREATE TABLE communicator (
+    process INTEGER,
+    id INTEGER,
+    size INTEGER,
+    place INTEGER NOT NULL,
+    PRIMARY KEY (process, id)
+) WITHOUT ROWID;
+
+-- A request of a thread. With a correlation, it is that of the kernel that starts at that time.
+CREATE TABLE collective (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    thread INTEGER,
+    start_ns INTEGER NOT NULL,
+    correlation INTEGER,
+    kind TEXT NOT NULL,
+    communicator INTEGER,
+    bytes INTEGER,
+    peer INTEGER,
+    sequence INTEGER
+);
+
+-- The times that a run of rows of op (0), call (1), overhead (2), annotation (3), migration (4),
+-- sample (5) or collective (6) covers, so that a window need not read them all. An index on time
+-- would take half as much space again as the rows.
 CREATE TABLE block (
     series INTEGER,
     first_id INTEGER,

@@ -61,6 +61,7 @@ struct trace_lane {
     uint32_t node; /* of its graph, numbered across the trace; NONE if it has no recorded edge */
     uint32_t touch_set;   /* of that node, or NONE */
     uint32_t site, frame; /* where that node was captured, or NONE */
+    uint32_t captured_by; /* the correlation of that call, or 0 */
 };
 
 struct trace_edge {
@@ -165,6 +166,26 @@ struct trace_sample {
     enum wait_kind wait;
 };
 
+/* A process's membership of a communicator. */
+struct trace_group {
+    uint64_t id;
+    int64_t place; /* without a size, it only puts the members in order */
+    uint32_t process;
+    int32_t size; /* 0 if not known */
+};
+
+/* A thread's request for one. */
+struct trace_collective {
+    int64_t start_ns;
+    uint64_t group;   /* its id; 0 if not known */
+    int64_t bytes;    /* likewise */
+    int64_t sequence; /* -1 if not known */
+    uint32_t process, thread;
+    uint32_t correlation; /* of its kernel, which then starts at that time; or 0 */
+    int32_t peer;         /* or the root; -1 for none */
+    enum collective_kind kind;
+};
+
 struct trace_buffer {
     int64_t id, bytes;
     uint32_t process, site;
@@ -207,13 +228,15 @@ struct trace {
     ARRAY(struct trace_region) regions;
     ARRAY(struct trace_touch_set) touch_sets;
     ARRAY(uint32_t) touches; /* regions */
-    /* These six are in order of start. */
+    ARRAY(struct trace_group) groups;
+    /* These seven are in order of start. */
     ARRAY(struct trace_op) ops;
     ARRAY(struct trace_call) calls;
     ARRAY(struct trace_overhead) overheads;
     ARRAY(struct trace_range) ranges;
     ARRAY(struct trace_migration) migrations;
     ARRAY(struct trace_sample) samples;
+    ARRAY(struct trace_collective) collectives;
     uint32_t channel_count, node_count;
     int64_t first_ns, last_ns; /* of all its operations, loaded or not */
     int64_t ops_without_call;  /* in the part that was asked for */
@@ -224,6 +247,11 @@ struct trace {
 static inline uint32_t trace_first_op_from(const struct trace *trace, int64_t start_ns)
 {
     return (uint32_t)FIRST_NOT(i, trace->ops.count, trace->ops.items[i].start_ns < start_ns);
+}
+
+static inline int64_t trace_length_of(const struct trace *trace, uint32_t op)
+{
+    return trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
 }
 
 static inline const struct trace_shape *trace_shape_of(const struct trace *trace, uint32_t op)
@@ -272,12 +300,17 @@ struct trace_place {
     uint32_t site, frame;
 };
 
+static inline struct trace_place trace_place_of_call(const struct trace *trace, uint32_t call)
+{
+    const struct trace_call_info *info = trace_call_info_of(trace, call);
+    return (struct trace_place){info->site, info->frame};
+}
+
 static inline struct trace_place trace_place_of(const struct trace *trace, uint32_t op)
 {
     const struct trace_lane *lane = trace_lane_of(trace, op);
     uint32_t call = trace->ops.items[op].call;
     if (lane->site != NONE || call == NONE)
         return (struct trace_place){lane->site, lane->frame};
-    return (struct trace_place){trace_call_info_of(trace, call)->site,
-                                trace_call_info_of(trace, call)->frame};
+    return trace_place_of_call(trace, call);
 }

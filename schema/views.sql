@@ -61,6 +61,12 @@ SELECT start_ns, start_ns + duration_ns AS end_ns, duration_ns, process, thread,
 FROM sample
 LEFT JOIN site ON site.id = sample.site;
 
+CREATE VIEW collectives AS
+SELECT start_ns, collective.process, thread, correlation, kind, communicator, size AS members,
+       CASE WHEN size THEN place END AS place, bytes, peer, sequence
+FROM collective
+LEFT JOIN communicator AS own ON own.process = collective.process AND own.id = communicator;
+
 CREATE VIEW graph_nodes AS
 SELECT process, graph, node, function, file, line, module, offset, via, frame
 FROM graph_node

@@ -148,7 +148,8 @@ static void add_graph_node(struct writer *writer, struct writer_process *process
     struct cell touch_set = writer_touch_set(writer, process, touches);
     rows_insert(&writer->rows, TABLE_GRAPH_NODE, cell_int(process->id), cell_int(node->graph),
                 cell_int(node->node == NODE_UPDATED ? -1 : (int64_t)node->node), touch_set,
-                cell_nonzero(writer_site(writer, process, node->stack)));
+                cell_nonzero(writer_site(writer, process, node->stack)),
+                cell_nonzero(node->correlation));
 }
 
 void writer_add_gpu_work(struct writer *writer, struct writer_process *process,

@@ -155,6 +155,19 @@ static void add_range(struct writer *writer, uint32_t process, const struct reco
                   cell_nonzero(domain), cell_int(start_ns), cell_int(duration_ns));
 }
 
+static void add_collective(struct writer *writer, uint32_t process,
+                           const struct record_collective *collective, const char *kind)
+{
+    int64_t at_ns = writer_time(writer, collective->at_ns);
+    writer_append(
+        writer, SERIES_COLLECTIVES, at_ns, 0, cell_int(process), cell_nonzero(collective->thread),
+        cell_int(at_ns), cell_nonzero(collective->correlation),
+        cell_text(vocabulary_word(&collective_kinds, collective_kind_named(kind))),
+        cell_nonzero((int64_t)collective->group), cell_nonzero((int64_t)collective->bytes),
+        cell_if(collective->peer >= 0, collective->peer),
+        cell_if(collective->has_sequence, (int64_t)collective->sequence));
+}
+
 void writer_add_host_work(struct writer *writer, struct writer_process *process,
                           const struct record *record)
 {
@@ -180,6 +193,14 @@ void writer_add_host_work(struct writer *writer, struct writer_process *process,
         break;
     case RECORD_RANGE:
         add_range(writer, process->id, &record->as.range, text);
+        break;
+    case RECORD_COLLECTIVE:
+        add_collective(writer, process->id, &record->as.collective, text);
+        break;
+    case RECORD_GROUP:
+        rows_insert(&writer->rows, TABLE_COMMUNICATOR, cell_int(process->id),
+                    cell_int((int64_t)record->as.group.group), cell_nonzero(record->as.group.size),
+                    cell_int(record->as.group.place));
         break;
     default:
         writer_add_stack_record(writer, process, record);

@@ -1,4 +1,5 @@
-/* NCCL's kernels. They spin until every rank has come, so their time is not useful work. */
+/* The time in collectives' kernels. They spin until every rank has come, so their time is not
+ * useful work. */
 #pragma once
 
 #include "viewer-cli/model/model.h"

@@ -91,6 +91,16 @@ static const struct key *const keys[PLACE_COUNT] = {
                              TEXT("Call stack", TEXT_STACK),
                              OPENS("Input Dims", PLACE_SHAPES),
                              OPENS("Input dims", PLACE_SHAPES),
+                             TEXT("Collective name", TEXT_COLLECTIVE),
+                             TEXT("Process Group Name", TEXT_GROUP),
+                             TEXT("Process Group Ranks", TEXT_GROUP_RANKS),
+                             TEXT("dtype", TEXT_TYPE),
+                             NUMBER("Group size", NUMBER_GROUP_SIZE),
+                             NUMBER("In msg nelems", NUMBER_ELEMENTS_IN),
+                             NUMBER("Out msg nelems", NUMBER_ELEMENTS_OUT),
+                             NUMBER("Src Rank", NUMBER_PEER),
+                             NUMBER("Dst Rank", NUMBER_PEER),
+                             NUMBER("Seq", NUMBER_SEQUENCE),
                              {0}},
     [PLACE_DEVICE] = (const struct key[]){NUMBER("id", NUMBER_ID),
                                           TEXT("name", TEXT_NAME),
@@ -100,7 +110,9 @@ static const struct key *const keys[PLACE_COUNT] = {
                                           NUMBER("numSms", NUMBER_SMS),
                                           NUMBER("warpSize", NUMBER_WARP_THREADS),
                                           {0}},
-    [PLACE_RANKS] = (const struct key[]){NUMBER("rank", NUMBER_RANK), {0}},
+    [PLACE_RANKS] = (const struct key[]){NUMBER("rank", NUMBER_RANK),
+                                         NUMBER("world_size", NUMBER_WORLD_SIZE),
+                                         {0}},
 };
 
 struct parser {

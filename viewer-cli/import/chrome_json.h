@@ -13,6 +13,10 @@ enum chrome_text {
     TEXT_ARGUMENT_NAME,
     TEXT_STACK,
     TEXT_SHAPES, /* nested lists, written out */
+    TEXT_COLLECTIVE,
+    TEXT_GROUP,
+    TEXT_GROUP_RANKS,
+    TEXT_TYPE,
     TEXT_COUNT,
 };
 
@@ -31,6 +35,11 @@ enum chrome_number {
     NUMBER_GRAPH,
     NUMBER_AWAITED_STREAM,
     NUMBER_AWAITED_CALL,
+    NUMBER_GROUP_SIZE,
+    NUMBER_ELEMENTS_IN,
+    NUMBER_ELEMENTS_OUT,
+    NUMBER_PEER,
+    NUMBER_SEQUENCE,
     NUMBER_GRID,
     NUMBER_BLOCK = NUMBER_GRID + 3,
     /* Of a device. */
@@ -43,6 +52,7 @@ enum chrome_number {
     /* Of the file. */
     NUMBER_BASE_TIME,
     NUMBER_RANK,
+    NUMBER_WORLD_SIZE,
     NUMBER_DRIVER_VERSION,
     NUMBER_COUNT,
 };

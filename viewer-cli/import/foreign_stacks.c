@@ -8,6 +8,8 @@
 
 /* A choice: a sample for every function that a profiler traced would outnumber the calls by far. */
 #define SAMPLE_PERIOD_NS (100 * MICROSECOND_NS)
+/* A choice: calls this close together, as those of a loop that reads a file, are one stretch. */
+#define SHORT_BREAK_NS (5 * MICROSECOND_NS)
 
 static uint32_t number_of(struct foreign_stacks *stacks, struct foreign_frame frame)
 {
@@ -117,7 +119,9 @@ static void advance(struct foreign *foreign, struct sweep *sweep, int64_t to_ns)
             return;
         sweep->open.count--;
     }
-    sweep->unsampled_ns = sweep->now_ns = max64(sweep->now_ns, to_ns);
+    if (to_ns - sweep->now_ns > SHORT_BREAK_NS)
+        sweep->unsampled_ns = to_ns;
+    sweep->now_ns = max64(sweep->now_ns, to_ns);
 }
 
 /* A CPU sample, which has no frame of its own, lasts only until whatever comes next. */

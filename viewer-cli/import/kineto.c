@@ -3,6 +3,7 @@
 #include "viewer-cli/import/chrome_json.h"
 #include "viewer-cli/import/foreign.h"
 #include "viewer-cli/import/import.h"
+#include "viewer-cli/import/kineto_collectives.h"
 #include "viewer-cli/import/kineto_stacks.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ enum {
 
 struct kineto {
     struct foreign foreign;
+    struct kineto_groups groups;
     int64_t impossible_events;
     bool has_sync_events, has_stacks;
 };
@@ -62,6 +64,7 @@ static void add_kernel(struct kineto *kineto, const struct chrome_object *event)
         kernel.block[axis] = id_of(event, NUMBER_BLOCK + axis);
     }
     array_push(&kineto->foreign.ops, (struct foreign_op){0, RECORD_KERNEL, .as.kernel = kernel});
+    kineto_add_collective(&kineto->foreign, &kineto->groups, event, true);
 }
 
 /* Names read "Memcpy HtoD (Pageable -> Device)" and "Memset (Device)". */
@@ -150,6 +153,7 @@ static void add_operator(struct kineto *kineto, const struct chrome_object *even
 {
     if (strchr(event->texts[TEXT_NAME], '#') && !strstr(event->texts[TEXT_NAME], "::"))
         add_range(kineto, event);
+    kineto_add_collective(&kineto->foreign, &kineto->groups, event, false);
     kineto->has_stacks |= *event->texts[TEXT_STACK] != '\0';
     kineto_add_operator(&kineto->foreign, scope_of(event), event->texts[TEXT_NAME],
                         event->texts[TEXT_SHAPES], event->texts[TEXT_STACK]);
@@ -205,8 +209,10 @@ static void add_device(struct kineto *kineto, const struct chrome_object *proper
     foreign_add_device(&kineto->foreign, 0, device, properties->texts[TEXT_NAME]);
 }
 
-static void add_file(struct foreign *foreign, const struct chrome_object *file)
+static void add_file(struct kineto *kineto, const struct chrome_object *file)
 {
+    struct foreign *foreign = &kineto->foreign;
+    kineto_add_groups(foreign, &kineto->groups, file);
     foreign->process = (struct record_process){.driver_version = id_of(file, NUMBER_DRIVER_VERSION),
                                                .has_rank = chrome_has(file, NUMBER_RANK),
                                                .rank = id_of(file, NUMBER_RANK)};
@@ -233,13 +239,14 @@ static void add_object(void *context, enum chrome_kind kind, const struct chrome
     else if (kind == CHROME_DEVICE)
         add_device(kineto, object);
     else
-        add_file(&kineto->foreign, object);
+        add_file(kineto, object);
 }
 
 static void forget(void *context)
 {
     struct kineto *kineto = context;
     foreign_free(&kineto->foreign);
+    kineto_groups_free(&kineto->groups);
     *kineto = (struct kineto){0};
 }
 
@@ -263,7 +270,7 @@ static bool read_trace(const char *path, struct writer *writer, struct error *er
             writer_note(writer, HEALTH_DAMAGED, (uint64_t)kineto.impossible_events,
                         "events have missing or impossible times");
     }
-    foreign_free(&kineto.foreign);
+    forget(&kineto);
     return ok;
 }
 

@@ -1,6 +1,7 @@
 /* What "nsys export -t sqlite" writes. */
 #include "base/number.h"
 #include "viewer-cli/import/import.h"
+#include "viewer-cli/import/nsys_collectives.h"
 #include "viewer-cli/import/nsys_stacks.h"
 #include "viewer-cli/import/tables.h"
 
@@ -168,9 +169,7 @@ static void add_call(struct tables *tables)
                                                                 : strlen(name)),
              name);
     call.name = foreign_text(&tables->foreign, bare);
-    uint32_t stack =
-        tables_next_is_null(tables) ? NONE : map_get(&nsys_of(tables)->stacks, tables_id(tables));
-    call.stack = stack == NONE ? 0 : stack;
+    call.stack = nsys_take_stack(tables, &nsys_of(tables)->stacks);
     array_push(&tables->foreign.calls, call);
 }
 
@@ -204,7 +203,9 @@ static void add_nvtx(struct tables *tables)
     int64_t type = tables_integer(tables);
     uint64_t domain_key = pair_key(pid, tables_id(tables));
     const char *text = tables_text(tables);
-    text = *text ? text : tables_string(tables);
+    const char *registered = tables_string(tables);
+    const char *payload = tables_text(tables);
+    text = *text ? text : registered;
     if (type == NVTX_DOMAIN)
         map_put(&nsys_of(tables)->domains, domain_key, foreign_text(&tables->foreign, text));
     if (type == NVTX_THREAD_NAME && range.thread)
@@ -214,6 +215,8 @@ static void add_nvtx(struct tables *tables)
         return;
     uint32_t number = map_get(&nsys_of(tables)->domains, domain_key);
     const char *domain = number == NONE ? "" : intern_get(&tables->foreign.texts, number);
+    if (strcmp(domain, "NCCL") == 0 && *payload)
+        nsys_add_payload(&tables->foreign, pid, &range, text, payload);
     char *both = text_format("%s%s", domain, text);
     range.domain_length = (uint32_t)strlen(domain);
     range.end_thread = type == NVTX_STARTED_RANGE ? range.thread : 0;
@@ -253,8 +256,8 @@ static bool read_export(sqlite3 *database, struct writer *writer, struct error *
                 add_target);
     tables_each(tables, ACTIVITY "OVERHEAD", "start end globalTid nameId", add_overhead);
     tables_each(tables, "PROFILER_OVERHEAD", "start end globalTid nameId", add_overhead);
-    tables_each(tables, "NVTX_EVENTS", "start end globalTid eventType domainId text textId",
-                add_nvtx);
+    tables_each(tables, "NVTX_EVENTS",
+                "start end globalTid eventType domainId text textId jsonText", add_nvtx);
     bool ok = tables_finish(tables, writer,
                             nsys.stacks.count ? "it lacks source lines, channels and graphs' "
                                                 "edges, which a ktrace recording would add"

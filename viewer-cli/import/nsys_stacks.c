@@ -57,10 +57,17 @@ static int compare_links(const void *left, const void *right)
     return a->chain != b->chain ? compare64(a->chain, b->chain) : compare64(b->depth, a->depth);
 }
 
-static uint32_t stack_of(const struct chains *chains, uint32_t chain)
+static uint32_t stack_of(const struct map *stacks, uint32_t chain)
 {
-    uint32_t stack = map_get(&chains->stacks, chain);
+    uint32_t stack = map_get(stacks, chain);
     return stack == NONE ? 0 : stack;
+}
+
+uint32_t nsys_take_stack(struct tables *tables, const struct map *stacks)
+{
+    bool has_chain = !tables_next_is_null(tables);
+    uint32_t chain = tables_id(tables);
+    return has_chain ? stack_of(stacks, chain) : 0;
 }
 
 static void read_chains(struct tables *tables, struct chains *chains, const char *table)
@@ -70,8 +77,9 @@ static void read_chains(struct tables *tables, struct chains *chains, const char
     tables_each(tables, table, "id stackDepth symbol module unresolved kernelMode", add_link);
     array_sort(&chains->links, compare_links);
     array_each (link, &chains->links)
-        map_put(&chains->stacks, link->chain,
-                foreign_stack(&tables->foreign, stack_of(chains, link->chain), &link->frame));
+        map_put(
+            &chains->stacks, link->chain,
+            foreign_stack(&tables->foreign, stack_of(&chains->stacks, link->chain), &link->frame));
     array_free(&chains->links);
 }
 
@@ -81,8 +89,7 @@ static void add_system_call(struct tables *tables)
     scope.end_ns = tables_integer(tables);
     scope.pid = nsys_take_pid(tables, &scope.thread);
     const char *name = tables_string(tables);
-    bool has_chain = !tables_next_is_null(tables);
-    scope.base = has_chain ? stack_of(tables->context, tables_id(tables)) : 0;
+    scope.base = nsys_take_stack(tables, &((struct chains *)tables->context)->stacks);
     scope.frame = foreign_stack(&tables->foreign, 0, &(struct frame){name});
     foreign_add_scope(&tables->foreign, scope, name);
 }
@@ -93,7 +100,7 @@ static void add_sample(struct tables *tables)
     struct foreign_scope scope = {tables_integer(tables), .is_leaf = true};
     scope.end_ns = (int64_t)((uint64_t)scope.start_ns + SAMPLE_NS);
     scope.pid = nsys_take_pid(tables, &scope.thread);
-    scope.base = stack_of(tables->context, tables_id(tables));
+    scope.base = nsys_take_stack(tables, &((struct chains *)tables->context)->stacks);
     if (tables_integer(tables) && scope.base)
         foreign_add_scope(&tables->foreign, scope, NULL);
 }

@@ -1,5 +1,6 @@
 #include "viewer-cli/model/explain/model_build.h"
 
+#include "viewer-cli/model/collective_kernels.h"
 #include "viewer-cli/model/explain/bandwidth.h"
 #include "viewer-cli/model/explain/captures.h"
 #include "viewer-cli/model/explain/dependencies.h"
@@ -46,20 +47,6 @@ static void chain_ops(struct model *model)
     }
 }
 
-static bool *find_collectives(const struct trace *trace)
-{
-    bool *by_shape = memory_zeroed(trace->shapes.count, sizeof *by_shape);
-    for (size_t index = 0; index < trace->shapes.count; index++) {
-        const struct trace_shape *shape = &trace->shapes.items[index];
-        const char *name = shape->kind == OP_KERNEL && shape->name != NONE
-                               ? trace->names.items[shape->name].text
-                               : "";
-        by_shape[index] = strncmp(name, "nccl", strlen("nccl")) == 0 ||
-                          strncmp(name, "void nccl", strlen("void nccl")) == 0;
-    }
-    return by_shape;
-}
-
 static enum role role_of(const struct trace_call_info *info)
 {
     enum role role = api_role(info->name);
@@ -76,7 +63,7 @@ void model_build_shapes(struct model *model, const struct trace *trace)
         .devices = memory_zeroed(trace->devices.count, sizeof *model->devices),
         .roles = memory_zeroed(trace->call_infos.count, sizeof *model->roles),
         .footprints = memory_zeroed(trace->shapes.count, sizeof *model->footprints),
-        .is_collective = find_collectives(trace),
+        .is_collective = collective_kernels_find(trace),
     };
     for (size_t info = 0; info < trace->call_infos.count; info++) {
         const char *name = trace->call_infos.items[info].name;
