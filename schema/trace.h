@@ -302,15 +302,15 @@ struct trace_place {
 
 static inline struct trace_place trace_place_of_call(const struct trace *trace, uint32_t call)
 {
-    const struct trace_call_info *info = trace_call_info_of(trace, call);
-    return (struct trace_place){info->site, info->frame};
+    const struct trace_call_info *info = call == NONE ? NULL : trace_call_info_of(trace, call);
+    return (struct trace_place){info ? info->site : NONE, info ? info->frame : NONE};
 }
 
 static inline struct trace_place trace_place_of(const struct trace *trace, uint32_t op)
 {
     const struct trace_lane *lane = trace_lane_of(trace, op);
     uint32_t call = trace->ops.items[op].call;
-    if (lane->site != NONE || call == NONE)
+    if (lane->site != NONE)
         return (struct trace_place){lane->site, lane->frame};
     return trace_place_of_call(trace, call);
 }

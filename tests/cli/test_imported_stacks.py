@@ -1,7 +1,7 @@
 """The stacks, operators, samples and calls to the system that other tools' traces hold."""
 
 from tests import kineto
-from tests.harness import Case
+from tests.harness import RECORDINGS, Case
 from tests.nsys import Nsys
 
 CHAIN = "(id, stackDepth, symbol, module)"
@@ -14,6 +14,16 @@ def scope(category, name, start, length, **arguments):
 class ImportedStacks(Case):
     def first_finding(self, trace):
         return self.report("overlap", trace)["findings"][0]
+
+    def test_a_recording_of_nsys_shows_a_loop_of_short_reads(self):
+        finding = self.first_finding(RECORDINGS / "jobs/reader.sqlite.gz")
+        self.assertEqual(finding["parts"][0]["state"], "io")
+        self.assertIn("read ahead", finding["help"])
+
+    def test_a_recording_of_torch_profiler_on_a_shared_gpu_shows_the_slow_function(self):
+        finding = self.first_finding(RECORDINGS / "ranks/torch_late/rank3.json.gz")
+        self.assertEqual((finding["cause"], finding["site"]),
+                         ("host-busy", "parallel.py:28 in prepare"))
 
     def training(self, step):
         """Four steps of 10 ms, each of which ends in one kernel."""

@@ -24,6 +24,9 @@ class Jobs(Case):
                 ("gil_hog", "host-busy", "gil_hog.py:14", "interpreter lock"),
                 ("jax_loss", "host-sync", "jax_loss.py:30", "JAX arrays"),
                 ("cupy_solver", "pageable-copy", "cupy_solver.py:12", "CuPy"),
+                ("paths", "pageable-copy", "paths.py:13", "CuPy"),
+                ("numba_arrays", "pageable-copy", "numba_arrays.py:26", "cuda.to_device"),
+                ("recompiles", "host-busy", "recompiles.py:16", "torch.compile"),
                 ("reader", "host-busy", "reader.cu:20", "read ahead")):
             with self.subTest(name):
                 findings = self.findings(name)
@@ -32,6 +35,14 @@ class Jobs(Case):
                 self.assertIn(advice, findings[0]["help"])
                 self.assertEqual(any("DataLoader" in each["help"] for each in findings),
                                  name == "loader")
+
+    def test_the_advice_s_range_holds_the_gain_that_was_measured(self):
+        for name, measured in (("loader", 0.74), ("garbage", 0.84), ("jax_loss", 0.45),
+                               ("paths", 0.49), ("numba_arrays", 0.88), ("reader", 0.27)):
+            (device,) = self.report("overlap", job(name))["devices"]
+            low, high = (self.findings(name)[0][end] / device["steady_span_ns"]
+                         for end in ("help_low_ns", "help_high_ns"))
+            self.assertTrue(low < measured < high < low + 0.25, (name, low, high))
 
     def test_parts_have_the_thread_s_state(self):
         for name, state in (("loader", "running"), ("garbage", "gc"), ("gil_hog", "gil")):

@@ -66,9 +66,15 @@ class PublicTraces(Case):
 
     def test_operators_and_layers_are_no_steps(self):
         self.assertIsNone(self.overlap("kineto_a100_alexnet_sync")["devices"][0]["steps"])
-        for name, layers in (("kineto_b200_eager", 36), ("more/qwen_h100", 24)):
+        for name, layers in (("kineto_b200_eager", 36), ("more/qwen_h100", 24),
+                             ("more/vllm_piecewise", 25)):
             steps = self.overlap(name)["devices"][0]["steps"]
             self.assertEqual((steps["count"], steps["layers"]), (1, layers))
+
+    def test_a_loader_without_workers_comes_first(self):
+        finding = self.overlap("more/loader0")["findings"][0]
+        self.assertIn("DataLoader", finding["help"])
+        self.assertAlmostEqual(finding["gain_ns"] / 6e6, 48, delta=5)
 
     def test_collectives_are_not_told_to_overlap_each_other(self):
         self.assertNotIn("event-wait", causes_of_note(self.overlap("nvprof_v16_nccl_4gpu")))

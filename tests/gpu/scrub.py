@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import re
 import sqlite3
 import struct
@@ -12,8 +13,10 @@ from pathlib import Path
 HEADER = struct.Struct("<IHH")
 START_BYTES = 16
 PROCESS, SITE, FRAME = 2, 20, 28
-KINETO_KEYS = ("schemaVersion", "deviceProperties", "traceEvents", "baseTimeNanoseconds")
-NSYS_TABLES = "CUPTI_|ENUM_CUPTI_|PROFILER_OVERHEAD|StringIds|TARGET_INFO_(CUDA|GPU)"
+KINETO_KEYS = ("schemaVersion", "deviceProperties", "distributedInfo", "traceEvents",
+               "baseTimeNanoseconds")
+NSYS_TABLES = ("CUPTI_|ENUM_CUPTI_|PROFILER_OVERHEAD|StringIds|TARGET_INFO_(CUDA|GPU)|NVTX_EVENTS"
+               "|OSRT_|COMPOSITE_EVENTS|.*_CALLCHAINS")
 
 
 def scrub(path):
@@ -32,7 +35,7 @@ def scrub(path):
 
 
 def scrub_nsys(path):
-    """Keeps the tables about CUDA, and the strings that those use."""
+    """Keeps the tables that ktrace reads, and the strings that those use."""
     with closing(sqlite3.connect(path, isolation_level=None)) as database:
         tables = [name for (name,) in
                   database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
@@ -43,10 +46,12 @@ def scrub_nsys(path):
                 database.execute(f"DROP TABLE {table}")
                 continue
             used += [f"SELECT ifnull({column}, 0) FROM {table}" for column in columns
-                     if column.endswith(("Name", "nameId"))]
+                     if column.endswith(("Name", "nameId", "textId", "symbol", "module"))]
             for column in {"uuid", "busLocation"} & set(columns):
                 database.execute(f"UPDATE {table} SET {column} = ''")
         database.execute(f"DELETE FROM StringIds WHERE id NOT IN ({' UNION '.join(used)})")
+        database.create_function("basename", 1, os.path.basename)
+        database.execute("UPDATE StringIds SET value = basename(value) WHERE value LIKE '/%'")
         database.execute("VACUUM")
     return path.read_bytes()
 

@@ -24,16 +24,11 @@ static struct kernel_place *row_of(struct grouper *grouper, struct trace_site pl
     return &grouper->places.rows.items[number];
 }
 
-static int64_t length_of(const struct trace *trace, uint32_t op)
-{
-    return trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
-}
-
 static void add_kernel(struct grouper *grouper, uint32_t op)
 {
     const struct trace *trace = grouper->trace;
     struct trace_place at = trace_place_of(trace, op);
-    int64_t length_ns = length_of(trace, op);
+    int64_t length_ns = trace_length_of(trace, op);
     struct kernel_place *row =
         row_of(grouper, at.site == NONE ? (struct trace_site){0} : trace->sites.items[at.site]);
     grouper->places.total_ns += length_ns;
@@ -41,7 +36,7 @@ static void add_kernel(struct grouper *grouper, uint32_t op)
     row->total_ns += length_ns;
     row->within_ns += length_ns;
     row->last_op = op;
-    if (row->longest == NONE || length_ns > length_of(trace, row->longest))
+    if (row->longest == NONE || length_ns > trace_length_of(trace, row->longest))
         row->longest = op;
     for (uint32_t own = frames_own(trace, at.frame); grouper->places.is_by_function && own != NONE;
          own = frames_own(trace, trace->frames.items[own].parent)) {

@@ -37,12 +37,6 @@ static void add(struct folder *folder, struct trace_place place, const char *lea
     folder->times_ns.items[number] += ns;
 }
 
-static struct trace_place place_of_call(const struct trace *trace, uint32_t call)
-{
-    const struct trace_call_info *info = call == NONE ? NULL : trace_call_info_of(trace, call);
-    return (struct trace_place){info ? info->site : NONE, info ? info->frame : NONE};
-}
-
 static void add_host_time(void *context, struct host_time time)
 {
     struct folder *folder = context;
@@ -53,7 +47,7 @@ static void add_host_time(void *context, struct host_time time)
             words_of("%s, %s", cause, vocabulary_word(&thread_states, sample->state)).text,
             time.idle_ns);
     else
-        add(folder, place_of_call(folder->model->trace, time.call),
+        add(folder, trace_place_of_call(folder->model->trace, time.call),
             words_of("%s%s", cause, folder->cause == CAUSE_HOST_BUSY ? ", before this call" : "")
                 .text,
             time.idle_ns);
@@ -73,7 +67,7 @@ static void add_piece(void *context, struct idle_piece piece)
     else
         add(folder,
             sleeper ? (struct trace_place){sleeper->site, sleeper->frame}
-                    : place_of_call(trace, piece.call),
+                    : trace_place_of_call(trace, piece.call),
             cause_info(piece.cause)->name, piece.end_ns - piece.start_ns);
 }
 

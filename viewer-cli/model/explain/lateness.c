@@ -166,6 +166,13 @@ static void blame_op(struct model *model, struct thread_stalls *thread, uint32_t
     add_side_causes(model, thread, op, ready_ns);
 }
 
+/* A wait for the GPU to wake, or for another process, must not hide a longer one for the host. */
+static bool came_later_than_it_waited(const struct op_facts *facts)
+{
+    return facts->follows_host && facts->cause && facts->gpu_ready_ns > NEVER_NS &&
+           facts->issued_ns - facts->gpu_ready_ns > max64(facts->waited_ns, HOST_WORK_NS);
+}
+
 static void follow_call(struct model *model, struct thread_stalls *thread, uint32_t call)
 {
     const struct trace_call *row = &model->trace->calls.items[call];
@@ -185,6 +192,8 @@ static void follow_call(struct model *model, struct thread_stalls *thread, uint3
         for (uint32_t op = facts->first_op; op != NONE; op = model->ops[op].next_of_call)
             if (model->ops[op].cause == CAUSE_LAUNCH_BOUND)
                 blame_op(model, thread, op);
+            else if (came_later_than_it_waited(&model->ops[op]))
+                add_side_causes(model, thread, op, model->ops[op].gpu_ready_ns);
         thread->has_issued = true;
     }
     if (facts->cause && (facts->first_op == NONE || facts->awaits == AWAITS_OWN_OP ||
