@@ -445,7 +445,9 @@ struct record_graph_node {
 struct record_collective {
     int64_t at_ns;
     uint64_t group; /* equal on all its members; 0 if not known */
-    uint64_t bytes; /* that this member puts in or, if fewer, takes out; 0 if not known */
+    /* That this member puts in or, if fewer, takes out; of an all-to-all, for each peer. 0 if not
+     * known. */
+    uint64_t bytes;
     uint32_t thread;
     uint32_t correlation; /* of its kernel, which then starts at `at_ns`; or 0 */
     int32_t peer;         /* or the root: a place in the group; -1 for none */

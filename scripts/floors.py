@@ -22,11 +22,12 @@ FLOORS: dict[str, tuple[str, ...]] = {
     f"{MODEL}/explain": (f"{MODEL}/order",),
     f"{MODEL}/replay": (f"{MODEL}/order",),
     "viewer-cli/analysis": (f"{MODEL}/explain", f"{MODEL}/replay", "viewer-cli/import"),
-    "viewer-cli/render": ("viewer-cli/analysis",),
+    "viewer-cli/job": ("viewer-cli/analysis",),
+    "viewer-cli/render": ("viewer-cli/job",),
     "viewer-cli/commands": ("viewer-cli/render", "transport", "inject"),
 }
 # Files whose paths begin so may be part of no cycle.
-ACYCLIC = (MODEL, "viewer-cli/analysis", "schema/writer")
+ACYCLIC = (MODEL, "viewer-cli/analysis", "viewer-cli/job", "schema/writer")
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 DEFINITION = re.compile(r"^(?!static)\w[^\n;(){}]*?(\w+)\([^;{]*\)\n\{", re.MULTILINE)
 

@@ -39,7 +39,8 @@ class ProgramChecks:
     def test_every_cause_of_one_process_has_a_sample(self):
         causes = {entry["cause"] for entry in self.report("explain")["causes"]}
         self.assertEqual(causes - set(PLANTED), {"other-process", "profiler", "unexplained",
-                                                 "value-wait", "page-migration", "no-work"})
+                                                 "value-wait", "page-migration", "no-work",
+                                                 "late-rank"})
 
     def test_counts_are_what_the_program_launched(self):
         fixed = [f"{name}.fixed" for name in PLANTED]

@@ -1,6 +1,6 @@
 # Each layer may use only those before it.
 set(below ktrace_schema m)
-foreach(layer import model analysis render)
+foreach(layer import model analysis job render)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.c)
     add_library(ktrace_${layer} STATIC ${sources})
     target_link_libraries(ktrace_${layer} PUBLIC ${below})
@@ -13,4 +13,5 @@ ktrace_embed(ktrace_render report_script
 
 file(GLOB sources CONFIGURE_DEPENDS commands/*.c)
 add_executable(ktrace ${sources})
+ktrace_embed(ktrace dask_module commands/ktrace_dask.py)
 target_link_libraries(ktrace PRIVATE ktrace_render ktrace_transport ktrace_inject)

@@ -108,6 +108,23 @@ struct gain forecast_gain(struct forecast *forecast, const struct scenario *scen
     return gain;
 }
 
+struct scenario forecast_extreme(struct scenario scenario, enum outlook outlook)
+{
+    scenario.launching_drift = outlook == OUTLOOK_BEST ? -LAUNCHING_NOISE : LAUNCHING_NOISE;
+    if (outlook == OUTLOOK_BEST)
+        return scenario;
+    scenario.removed &= ~causes_with(CAUSE_IS_CEILING);
+    scenario.removed_there &= ~causes_with(CAUSE_IS_CEILING);
+    scenario.doubts_stay = causes_with(CAUSE_ORDERS);
+    return scenario;
+}
+
+int64_t forecast_noise_ns(int64_t span_ns, int64_t gain_ns)
+{
+    return llround(SPAN_NOISE * (double)span_ns +
+                   GAIN_NOISE * (double)min64(llabs(gain_ns), span_ns));
+}
+
 struct span_range forecast_span_range(struct forecast *forecast, struct scenario scenario,
                                       const struct outcome *outcome)
 {
@@ -120,10 +137,10 @@ struct span_range forecast_span_range(struct forecast *forecast, struct scenario
         range = (struct span_range){min64(range.low_ns, span_ns), max64(range.high_ns, span_ns)};
     }
     int64_t paused_ns = forecast->recorded.paused_ns;
-    int64_t noise_ns = llround(
-        SPAN_NOISE * (double)(predicted_ns - paused_ns) +
-        GAIN_NOISE * (double)min64(llabs(outcome->gain_ns), predicted_ns) +
-        IDLE_NOISE * (double)max64(outcome->after.span_ns - outcome->after.busy_ns - paused_ns, 0));
+    int64_t noise_ns =
+        forecast_noise_ns(predicted_ns - paused_ns, outcome->gain_ns) +
+        llround(IDLE_NOISE *
+                (double)max64(outcome->after.span_ns - outcome->after.busy_ns - paused_ns, 0));
     return (struct span_range){max64(range.low_ns - noise_ns, 0), range.high_ns + noise_ns};
 }
 

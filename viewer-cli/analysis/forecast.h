@@ -56,5 +56,12 @@ struct gain forecast_gain(struct forecast *forecast, const struct scenario *scen
 struct span_range forecast_span_range(struct forecast *forecast, struct scenario scenario,
                                       const struct outcome *outcome);
 
+/* The scenario at one end of its range, but for its contention. At the worst, a fix whose gain is
+ * only an upper bound gains nothing, and the waits whose data is in doubt stay. */
+struct scenario forecast_extreme(struct scenario scenario, enum outlook outlook);
+
+/* What a predicted span varies by from run to run, apart from its idle time. */
+int64_t forecast_noise_ns(int64_t span_ns, int64_t gain_ns);
+
 /* A part of a gain, with a range in proportion. */
 struct gain gain_part(const struct gain *whole, int64_t part_ns);

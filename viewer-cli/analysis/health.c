@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 static char *describe_problem(const struct trace *trace, const struct trace_problem *problem)
 {
@@ -146,6 +147,24 @@ void health_merge(struct health *all, const struct health *one, const char *path
     all->dropped_records += one->dropped_records;
     array_each (warning, &one->warnings)
         array_push(&all->warnings, text_format("%s: %s", path, *warning));
+}
+
+const char *health_without_pid(const char *warning)
+{
+    bool has_pid = strncmp(warning, "pid ", strlen("pid ")) == 0 && strstr(warning, ": ");
+    return has_pid ? strstr(warning, ": ") + strlen(": ") : warning;
+}
+
+void health_drop(struct health *health, const char *said)
+{
+    size_t kept = 0;
+    array_each (warning, &health->warnings) {
+        if (strcmp(health_without_pid(*warning), said) == 0)
+            free(*warning);
+        else
+            health->warnings.items[kept++] = *warning;
+    }
+    health->warnings.count = kept;
 }
 
 void health_free(struct health *health)

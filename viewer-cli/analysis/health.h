@@ -18,4 +18,10 @@ void health_add_doubts(struct health *health, const struct model *model);
 /* Adds that of one trace among several. */
 void health_merge(struct health *all, const struct health *one, const char *path);
 
+/* The part of a warning that does not say which process it is about. */
+const char *health_without_pid(const char *warning);
+
+/* Takes out the warnings that say this, of whichever process. */
+void health_drop(struct health *health, const char *said);
+
 void health_free(struct health *health);

@@ -61,6 +61,17 @@ void parts_visit_piece(const struct model *model, struct idle_piece piece,
                                           left_ns});
 }
 
+const char *thread_state_doing(enum thread_state state)
+{
+    static const char *const doings[THREAD_STATE_COUNT] = {"running",
+                                                           "waiting for the interpreter lock",
+                                                           "collecting garbage",
+                                                           "in I/O",
+                                                           "waiting",
+                                                           "without a CPU"};
+    return doings[state];
+}
+
 struct splitter {
     const struct model *model;
     enum cause cause;

@@ -36,6 +36,9 @@ static inline bool cause_has_parts(enum cause cause)
     return cause == CAUSE_HOST_BUSY || cause == CAUSE_LAUNCH_BOUND;
 }
 
+/* "collecting garbage". */
+const char *thread_state_doing(enum thread_state state);
+
 /* There are none for a trace with neither samples nor stacks. */
 struct parts parts_find(const struct model *model, enum cause cause,
                         const struct idle_stretch *stretches, size_t count);

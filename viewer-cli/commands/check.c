@@ -33,6 +33,10 @@ static int run(struct invocation *invocation)
         !read_percent(invocation, "max-idle", &rules.most_idle_percent) ||
         !read_percent(invocation, "min-overlap", &rules.least_overlap_percent))
         return STATUS_USAGE;
+    if (rules.forbidden & CAUSE_BIT(CAUSE_LATE_RANK))
+        return refuse(
+            invocation, STATUS_USAGE,
+            "late-rank is a cause of a whole job; test `late` in \"ktrace ranks --json\"");
     const char *path = option_value(invocation, "baseline");
     struct run_summary baseline = {0};
     int status = path ? study_summarize(invocation, path, &baseline) : STATUS_DONE;

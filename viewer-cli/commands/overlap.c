@@ -1,6 +1,7 @@
 #include "viewer-cli/render/overlap.h"
 
-#include "viewer-cli/commands/study.h"
+#include "viewer-cli/commands/job_study.h"
+#include "viewer-cli/render/job.h"
 
 static int report(struct invocation *invocation, const struct study *study, void *top)
 {
@@ -14,10 +15,17 @@ static int report(struct invocation *invocation, const struct study *study, void
     return STATUS_DONE;
 }
 
+static void report_job(struct invocation *invocation, const struct job_verdict *verdict, void *top)
+{
+    (void)top;
+    (invocation->as_json ? render_job_json : render_job_text)(verdict);
+}
+
 static int run(struct invocation *invocation)
 {
     int64_t top = 0;
-    return option_integer(invocation, "top", 1, &top) ? study_run(invocation, report, &top)
+    struct job_study study = {"ranks", .report_job = report_job, report, &top};
+    return option_integer(invocation, "top", 1, &top) ? job_study_run(invocation, &study)
                                                       : STATUS_USAGE;
 }
 
@@ -28,9 +36,11 @@ const struct command overlap_command = {
     .traits = COMMAND_SUMMARY,
     .summary = "why streams did not overlap, and what each fix would gain",
     .details = "Gives each GPU a verdict, and ranks the causes of its waits by how much shorter a "
-               "replay of the trace gets without them. TRACE defaults to trace.db.",
+               "replay of the trace gets without them. The ranks of a job first get one summary. "
+               "TRACE defaults to trace.db.",
     .example = "ktrace overlap trace.db --range step",
-    .options =
-        (const struct option_spec[]){{"top", "N", "spell out N findings (default: up to 3)"}, {0}},
+    .options = (const struct option_spec[]){{"top", "N", "spell out N findings (default: up to 3)"},
+                                            DASK_OPTION,
+                                            {0}},
     .run = run,
 };

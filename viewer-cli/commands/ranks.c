@@ -1,33 +1,16 @@
 #include "viewer-cli/render/ranks.h"
 
-#include "viewer-cli/commands/study.h"
+#include "viewer-cli/commands/job_study.h"
 
-struct gathered {
-    struct ranks ranks;
-    struct health health;
-};
-
-static int gather(struct invocation *invocation, const struct study *study, void *context)
+static void report(struct invocation *invocation, const struct job_verdict *verdict, void *context)
 {
-    (void)invocation;
-    struct gathered *gathered = context;
-    ranks_add(&gathered->ranks, &study->model, study->selected, study->shell_path);
-    health_merge(&gathered->health, &study->health, study->shell_path);
-    return STATUS_DONE;
+    (void)context;
+    (invocation->as_json ? render_ranks_json : render_ranks_text)(verdict);
 }
 
 static int run(struct invocation *invocation)
 {
-    struct gathered gathered = {.health.is_complete = true};
-    int status = study_gather(invocation, gather, &gathered);
-    if (status == STATUS_DONE) {
-        ranks_compare(&gathered.ranks);
-        (invocation->as_json ? render_ranks_json : render_ranks_text)(&gathered.health,
-                                                                      &gathered.ranks);
-    }
-    ranks_free(&gathered.ranks);
-    health_free(&gathered.health);
-    return status;
+    return job_study_run(invocation, &(struct job_study){"ranks", .report_job = report});
 }
 
 const struct command ranks_command = {
@@ -37,9 +20,10 @@ const struct command ranks_command = {
     .traits = COMMAND_SUMMARY,
     .summary = "which rank the others wait for, and what it was doing",
     .details =
-        "Compares the processes of a trace, of several, or of a folder. The late rank is the one "
-        "whose NCCL kernels are shortest, which needs no clock across hosts. The first fifth of "
-        "the collectives is left out as warm-up.",
+        "Matches the collectives of a job's ranks, in a trace, in several or in a folder, and "
+        "follows each wait to the rank where it began. Also gives each group's bus bandwidth "
+        "and, for a job that hung, who never entered which collective.",
     .example = "ktrace ranks traces/",
+    .options = (const struct option_spec[]){DASK_OPTION, SUMMARY_OPTION, {0}},
     .run = run,
 };

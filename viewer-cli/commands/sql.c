@@ -42,7 +42,7 @@ static int query_one(struct invocation *invocation, const char *path, void *unus
 
 static int run(struct invocation *invocation)
 {
-    return inputs_each(invocation, true, query_one, NULL);
+    return inputs_each(invocation, query_one, NULL);
 }
 
 const struct command sql_command = {

@@ -58,21 +58,12 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
     return status;
 }
 
-static int study_all(struct invocation *invocation, bool frames, struct order order)
-{
-    return options_filter(invocation, &order.filter, &order.is_filtered)
-               ? inputs_each(invocation, frames, study_one, &order)
-               : STATUS_USAGE;
-}
-
 int study_run(struct invocation *invocation, study_reporter *report, void *context)
 {
-    return study_all(invocation, true, (struct order){.report = report, .context = context});
-}
-
-int study_gather(struct invocation *invocation, study_reporter *gather, void *context)
-{
-    return study_all(invocation, false, (struct order){.report = gather, .context = context});
+    struct order order = {.report = report, .context = context};
+    return options_filter(invocation, &order.filter, &order.is_filtered)
+               ? inputs_each(invocation, study_one, &order)
+               : STATUS_USAGE;
 }
 
 int study_file(struct invocation *invocation, const char *path, study_reporter *report,

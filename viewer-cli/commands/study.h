@@ -23,9 +23,6 @@ typedef int study_reporter(struct invocation *invocation, const struct study *st
  * exit status. */
 int study_run(struct invocation *invocation, study_reporter *report, void *context);
 
-/* The same, for a command that prints one report on them all. */
-int study_gather(struct invocation *invocation, study_reporter *gather, void *context);
-
 /* The same, for one file that is named elsewhere. */
 int study_file(struct invocation *invocation, const char *path, study_reporter *report,
                void *context);

@@ -1,131 +1,23 @@
 #include "viewer-cli/render/whatif.h"
 
-#include "viewer-cli/analysis/lookup.h"
-#include "viewer-cli/commands/study.h"
+#include "viewer-cli/commands/changes.h"
+#include "viewer-cli/commands/job_study.h"
+#include "viewer-cli/job/survey.h"
+#include "viewer-cli/render/job_forecast.h"
 
-#include <string.h>
+#include <inttypes.h>
 
-#define LARGEST_SCALE 100
-
-enum {
-    MOST_STREAMS = 1024,
-    HIGH_PRIORITY = -100, /* above any that CUDA has */
+struct question {
+    struct scenario plain;
+    int64_t rank; /* -1 for all */
+    struct job_forecast wanted;
 };
 
-/* A scenario, and the arrays that it points to. */
-struct changes {
-    struct scenario scenario;
-    double *scales;
-    int32_t *priorities;
-};
-
-static bool read_causes(struct invocation *invocation, cause_set *causes)
-{
-    if (!option_causes(invocation, "remove", causes))
-        return false;
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (*causes & CAUSE_BIT(cause) && cause_has(cause, CAUSE_NO_FIX))
-            return fail(&invocation->error, "%s has no fix that a replay could try",
-                        cause_info(cause)->name);
-    return true;
-}
-
-/* Returns a new string: what comes before the last '='. Names can hold one too. */
-static char *split_setting(const char *text, const char **value)
-{
-    const char *sign = strrchr(text, '=');
-    *value = sign ? sign + 1 : "";
-    return text_format("%.*s", sign ? (int)(sign - text) : 0, text);
-}
-
-static bool read_scale(struct error *error, const struct trace *trace, const char *text,
-                       struct changes *changes)
-{
-    const char *value;
-    char *kernel = split_setting(text, &value);
-    char *end;
-    double factor = strtod(value, &end);
-    bool *shapes = NULL;
-    if (!*kernel || end == value || *end || !(factor >= 0 && factor <= LARGEST_SCALE))
-        error_set(error, "--scale takes KERNEL=FACTOR, with a factor from 0 to %d, not '%s'",
-                  LARGEST_SCALE, text);
-    else
-        shapes = lookup_kernels(trace, kernel, error);
-    free(kernel);
-    if (!shapes)
-        return false;
-    for (size_t shape = 0; shape < trace->shapes.count; shape++)
-        changes->scales[shape] = shapes[shape] ? factor : changes->scales[shape];
-    free(shapes);
-    changes->scenario.scales = changes->scales;
-    return true;
-}
-
-static bool read_priority(struct error *error, const struct trace *trace, const char *text,
-                          struct changes *changes)
-{
-    const char *value;
-    char *name = split_setting(text, &value);
-    bool is_high = strcmp(value, "high") == 0;
-    bool *streams = NULL;
-    if (!is_high && strcmp(value, "low") != 0)
-        error_set(error, "--priority takes STREAM=high or STREAM=low, not '%s'", text);
-    else
-        streams = lookup_streams(trace, name, error);
-    free(name);
-    if (!streams)
-        return false;
-    for (size_t stream = 0; stream < trace->streams.count; stream++)
-        if (streams[stream])
-            changes->priorities[stream] = is_high ? HIGH_PRIORITY : 0;
-    free(streams);
-    changes->scenario.priorities = changes->priorities;
-    return true;
-}
-
-static bool read_independent(struct error *error, const struct model *model, const char *text,
+static void print_prediction(struct invocation *invocation, const struct study *study,
                              struct scenario *scenario)
 {
-    if (strcmp(text, "all") != 0)
-        return lookup_site(model, text, &scenario->independent, error);
-    scenario->all_is_independent = true;
-    return true;
-}
-
-static bool read_named_changes(struct invocation *invocation, const struct model *model,
-                               struct changes *changes)
-{
-    const struct trace *trace = model->trace;
-    changes->scales = memory_zeroed(trace->shapes.count, sizeof *changes->scales);
-    changes->priorities = memory_zeroed(trace->streams.count, sizeof *changes->priorities);
-    for (size_t shape = 0; shape < trace->shapes.count; shape++)
-        changes->scales[shape] = 1;
-    for (size_t stream = 0; stream < trace->streams.count; stream++)
-        changes->priorities[stream] = trace->streams.items[stream].priority;
-
-    struct error *error = &invocation->error;
-    array_each (option, &invocation->options)
-        if ((strcmp(option->name, "scale") == 0 &&
-             !read_scale(error, trace, option->value, changes)) ||
-            (strcmp(option->name, "priority") == 0 &&
-             !read_priority(error, trace, option->value, changes)) ||
-            (strcmp(option->name, "independent") == 0 &&
-             !read_independent(error, model, option->value, &changes->scenario)) ||
-            (strcmp(option->name, "at") == 0 &&
-             !lookup_site(model, option->value, &changes->scenario.there, error)))
-            return false;
-    return true;
-}
-
-static int predict(struct invocation *invocation, const struct study *study,
-                   struct changes *changes)
-{
-    struct scenario *scenario = &changes->scenario;
-    if (!read_named_changes(invocation, &study->model, changes))
-        return STATUS_USAGE;
     scenario->scope = study->selected;
     scenario->first_op = selection_first(&study->model, study->selected);
-
     struct whatif whatif = {0};
     if (scenario->first_op != NONE)
         whatif_analyse(&whatif, &study->model, scenario);
@@ -138,44 +30,92 @@ static int predict(struct invocation *invocation, const struct study *study,
         render_no_work(&study->subject);
     }
     whatif_free(&whatif);
-    return STATUS_DONE;
 }
 
-static bool read_plain_changes(struct invocation *invocation, struct scenario *scenario)
+static int report_trace(struct invocation *invocation, const struct study *study, void *question)
 {
-    bool has_site = option_value(invocation, "at");
-    if (!read_causes(invocation, has_site ? &scenario->removed_there : &scenario->removed))
-        return false;
-    if (has_site && !scenario->removed_there)
-        return fail(&invocation->error, "--at needs --remove, to say what goes there");
-
-    int64_t streams = 0;
-    int64_t connections = 0;
-    if (!option_bounded(invocation, "streams", 1, MOST_STREAMS, &streams) ||
-        !option_bounded(invocation, "connections", 1, MAX_CONNECTIONS, &connections))
-        return false;
-    scenario->streams = (uint32_t)streams;
-    scenario->connections = (uint32_t)connections;
-    scenario->removed |= streams ? CAUSE_BIT(CAUSE_STREAM_ORDER) : 0;
-    return true;
+    struct changes changes = {((const struct question *)question)->plain};
+    bool fits = changes_read_named(invocation, &study->model, &changes);
+    if (fits)
+        print_prediction(invocation, study, &changes.scenario);
+    changes_free(&changes);
+    return fits ? STATUS_DONE : STATUS_USAGE;
 }
 
-static int report(struct invocation *invocation, const struct study *study, void *plain)
+static bool changes_anything(const struct scenario *scenario)
 {
-    struct changes changes = {*(const struct scenario *)plain};
-    int status = predict(invocation, study, &changes);
-    free(changes.scales);
-    free(changes.priorities);
-    call_set_free(&changes.scenario.there);
-    call_set_free(&changes.scenario.independent);
-    return status;
+    return scenario->removed || scenario->removed_there || scenario->connections ||
+           scenario->scales || scenario->priorities;
+}
+
+/* A kernel or a site may exist on some ranks only, as on one stage of a pipeline. */
+static void summarize(struct invocation *invocation, const struct study *study, void *context,
+                      struct summary *summary)
+{
+    const struct question *question = context;
+    const struct trace *trace = &study->trace;
+    struct changes changes = {question->plain};
+    changes_read_named(invocation, &study->model, &changes);
+    bool *is_changed = memory_zeroed(trace->processes.count, sizeof *is_changed);
+    bool *scope = memory_zeroed(trace->ops.count, sizeof *scope);
+    for (uint32_t process = 0; process < trace->processes.count; process++)
+        is_changed[process] =
+            question->rank < 0 || survey_rank_number(trace, process) == question->rank;
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        scope[op] = study->selected[op] && is_changed[trace_stream_of(trace, op)->process];
+    changes.scenario.scope = scope;
+    changes.scenario.first_op = selection_first(&study->model, scope);
+    survey_trace(summary, &study->model, study->selected,
+                 changes_anything(&changes.scenario) ? &changes.scenario : NULL);
+    free(summary->misfit);
+    summary->misfit = text_copy(invocation->error.text);
+    invocation->error.text[0] = '\0';
+    changes_free(&changes);
+    free(scope);
+    free(is_changed);
+}
+
+static bool check(struct invocation *invocation, const struct job *job, void *context)
+{
+    struct question *question = context;
+    const char *misfit = NULL;
+    array_each (rank, &job->ranks) {
+        if (question->rank >= 0 && rank->own->is.rank != question->rank)
+            continue;
+        if (question->rank >= 0)
+            question->wanted.only_rank = (uint32_t)(rank - job->ranks.items);
+        misfit = !misfit || !*rank->file->misfit ? rank->file->misfit : misfit;
+    }
+    if (!job->matched)
+        return fail(&invocation->error,
+                    "there is no job to replay: that needs the same collectives "
+                    "from two ranks or more");
+    if (!misfit)
+        return fail(&invocation->error,
+                    "the job has no rank %" PRId64 "; \"ktrace ranks\" lists them", question->rank);
+    return !*misfit || fail(&invocation->error, "%s", misfit);
+}
+
+static void report_job(struct invocation *invocation, const struct job_verdict *verdict,
+                       void *context)
+{
+    struct job_forecast forecast =
+        job_verdict_forecast(verdict, ((const struct question *)context)->wanted);
+    (invocation->as_json ? render_job_forecast_json : render_job_forecast_text)(verdict, &forecast);
 }
 
 static int run(struct invocation *invocation)
 {
-    struct scenario plain = {0};
-    return read_plain_changes(invocation, &plain) ? study_run(invocation, report, &plain)
-                                                  : STATUS_USAGE;
+    struct question question = {.rank = -1, .wanted.only_rank = NONE};
+    if (!changes_read_plain(invocation, &question.plain) ||
+        !option_integer(invocation, "rank", 0, &question.rank))
+        return STATUS_USAGE;
+    question.wanted.removes_late_rank = question.plain.removed & CAUSE_BIT(CAUSE_LATE_RANK);
+    question.plain.removed &= ~CAUSE_BIT(CAUSE_LATE_RANK);
+    bool needs_job = question.wanted.removes_late_rank || question.rank >= 0;
+    return job_study_run(invocation,
+                         &(struct job_study){"whatif", summarize, check, report_job,
+                                             needs_job ? NULL : report_trace, &question});
 }
 
 const struct command whatif_command = {
@@ -184,8 +124,10 @@ const struct command whatif_command = {
     .most_operands = INT_MAX,
     .traits = COMMAND_SUMMARY,
     .summary = "predict what a change would gain",
-    .details = "Replays the trace with changes, which combine, and predicts the span with a range. "
-               "Room on the SMs, channels and copy engines still bind. TRACE defaults to trace.db.",
+    .details =
+        "Replays the trace with changes, which combine, and predicts the span with a range. "
+        "Room on the SMs, channels and copy engines still bind. The ranks of a job are replayed "
+        "together, and for those --remove takes late-rank. TRACE defaults to trace.db.",
     .example = "ktrace whatif trace.db --remove pageable-copy --streams 4",
     .options =
         (const struct option_spec[]){
@@ -198,6 +140,9 @@ const struct command whatif_command = {
             {"connections", "N", "as with CUDA_DEVICE_MAX_CONNECTIONS=N"},
             {"priority", "STREAM=high",
              "give a stream the highest priority, or with low the lowest"},
+            {"rank", "N", "make the changes on this rank of a job alone"},
+            DASK_OPTION,
+            SUMMARY_OPTION,
             {0},
         },
     .run = run,

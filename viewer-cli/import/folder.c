@@ -4,9 +4,20 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 
-bool folder_add_traces(path_list *paths, const char *path, struct error *error)
+/* SQLite keeps files of its own beside a trace that is being written. */
+static bool is_plain_file(const char *path)
+{
+    struct stat status;
+    return fnmatch("@(.*|*-wal|*-shm|*-journal)", basename(path), FNM_EXTMATCH) != 0 &&
+           (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+static bool add_files(path_list *paths, const char *path, bool (*is_wanted)(const char *path),
+                      struct error *error)
 {
     struct dirent **entries;
     int count = scandir(path, &entries, NULL, versionsort);
@@ -20,7 +31,7 @@ bool folder_add_traces(path_list *paths, const char *path, struct error *error)
     for (int i = 0; i < count; i++) {
         char *file = text_format("%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/",
                                  entries[i]->d_name);
-        if (import_recognizes(file))
+        if (is_wanted(file))
             array_push(paths, file);
         else
             free(file);
@@ -28,6 +39,16 @@ bool folder_add_traces(path_list *paths, const char *path, struct error *error)
     }
     free(entries);
     return paths->count > before || fail(error, "%s: the folder holds no trace", path);
+}
+
+bool folder_add_traces(path_list *paths, const char *path, struct error *error)
+{
+    return add_files(paths, path, import_recognizes, error);
+}
+
+bool folder_add_files(path_list *paths, const char *path, struct error *error)
+{
+    return add_files(paths, path, is_plain_file, error);
 }
 
 void folder_free(path_list *paths)

@@ -9,4 +9,7 @@ typedef ARRAY(char *) path_list;
  * folder that has none. */
 bool folder_add_traces(path_list *paths, const char *path, struct error *error);
 
+/* The same, with a folder's other files too. */
+bool folder_add_files(path_list *paths, const char *path, struct error *error);
+
 void folder_free(path_list *paths);

@@ -48,10 +48,13 @@ void kineto_add_collective(struct foreign *foreign, struct kineto_groups *groups
         return;
     int64_t in = event->numbers[NUMBER_ELEMENTS_IN];
     int64_t out = event->numbers[NUMBER_ELEMENTS_OUT];
+    int64_t peers = collective_kind_named(name) == COLLECTIVE_ALL_TO_ALL
+                        ? max64(event->numbers[NUMBER_GROUP_SIZE], 1)
+                        : 1;
     struct record_collective collective = {
         event->numbers[NUMBER_START],
         note_group(foreign, groups, event),
-        (uint64_t)max64(0, in && out ? min64(in, out) : max64(in, out)) *
+        (uint64_t)max64(0, in && out ? min64(in, out) : max64(in, out)) / (uint64_t)peers *
             element_bytes(event->texts[TEXT_TYPE]),
         is_kernel ? 0 : (uint32_t)event->numbers[NUMBER_THREAD],
         is_kernel ? (uint32_t)event->numbers[NUMBER_CORRELATION] : 0,

@@ -450,6 +450,21 @@ CAUSE(CAUSE_NO_WORK,
                      "thread was busy, as in a server between requests. That time is a part of the "
                      "idle time, and never a finding. Shares and gains leave it out.")
 
+CAUSE(CAUSE_LATE_RANK,
+      .name = "late-rank",
+      .traits = CAUSE_NO_FIX,
+      .tie_rank = 0,
+      .headline = "waited for another rank",
+      .summary = "another rank came to the collective later",
+      .note = "{op} {waited} for another rank",
+      .outside = NULL,
+      .help = "give `ktrace ranks` the traces of all the ranks, to find where the delay begins",
+      .torch_help = NULL,
+      .replay = "the late rank takes no longer between collectives than its peers do",
+      .explanation = "A collective's kernel spins until the last member of its group has come. One "
+                     "rank's trace cannot tell that from the transfer, so this is a cause of the "
+                     "whole job, which `ranks`, `overlap` and `whatif` find from all its traces.")
+
 CAUSE(CAUSE_PROFILER,
       .name = "profiler",
       .traits = CAUSE_ON_HOST | CAUSE_IS_HOST_TIME,

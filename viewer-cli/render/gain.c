@@ -30,3 +30,12 @@ void render_gain_json(const char *prefix, const struct gain *gain)
     json_int(words_of("%shigh_ns", prefix).text, gain->high_ns);
     json_bool(words_of("%sis_ceiling", prefix).text, gain->is_ceiling);
 }
+
+struct words words_change(int64_t gain_ns, int64_t span_ns, bool is_ceiling)
+{
+    return words_of("%s %s (%s)",
+                    gain_ns < 0  ? "loses"
+                    : is_ceiling ? "gains at most"
+                                 : "gains",
+                    words_duration(llabs(gain_ns)).text, words_share(llabs(gain_ns), span_ns).text);
+}

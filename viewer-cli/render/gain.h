@@ -12,3 +12,6 @@ struct words words_gain_range(const struct gain *gain, int64_t span_ns);
 
 /* Writes PREFIXgain_ns, PREFIXlow_ns, PREFIXhigh_ns and PREFIXis_ceiling. */
 void render_gain_json(const char *prefix, const struct gain *gain);
+
+/* "gains 2.05 ms (12%)", "gains at most ..." or "loses ...". */
+struct words words_change(int64_t gain_ns, int64_t span_ns, bool is_ceiling);

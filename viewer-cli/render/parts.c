@@ -29,16 +29,9 @@ static char *via_of(const struct trace *trace, const struct part *part)
 
 char *part_text(const struct trace *trace, const struct part *part)
 {
-    static const char *const doings[THREAD_STATE_COUNT] = {
-        "running",
-        "holding the interpreter lock, on another thread",
-        "collecting garbage",
-        "in I/O",
-        "waiting",
-        "without a CPU"};
-    const char *doing = part->state == THREAD_GIL && !part->awaited.function
-                            ? "waiting for the interpreter lock"
-                            : doings[part->state];
+    const char *doing = part->state == THREAD_GIL && part->awaited.function
+                            ? "holding the interpreter lock, on another thread"
+                            : thread_state_doing(part->state);
     char *place = part->place.function ? site_text(&part->place) : NULL;
     char *via = via_of(trace, part);
     char *awaited =

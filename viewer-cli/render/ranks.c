@@ -1,122 +1,120 @@
 #include "viewer-cli/render/ranks.h"
 
-#include "viewer-cli/render/common.h"
+#include "base/sort.h"
+#include "viewer-cli/render/job.h"
+#include "viewer-cli/render/job_words.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/table.h"
 #include "viewer-cli/render/text.h"
-#include "viewer-cli/render/words.h"
 
 #include <inttypes.h>
 
-static struct words name_of(const struct rank *rank)
+enum {
+    SHOWN_RANKS = 16,
+    SHOWN_TRANSFERS = 8,
+};
+
+static void add_rank_row(struct table_text *table, const struct job_rank *rank,
+                         const struct account *account)
 {
-    return rank->rank < 0 ? words_of("pid %" PRId64, rank->pid)
-                          : words_of("rank %" PRId64, rank->rank);
+    const struct rank_facts *is = &rank->own->is;
+    table_row(table,
+              is->device >= 0 ? words_of("GPU %" PRId64, is->device).text
+              : is->rank < 0  ? "-"
+                              : words_of("%" PRId64, is->rank).text,
+              *rank->file->host ? words_cut(rank->file->host, 12).text : "-",
+              words_of("%" PRId64, is->pid).text,
+              words_of("%" PRIu32, rank_collective_count(rank->own)).text,
+              words_duration(account->waited_ns).text,
+              words_duration(account->in_collectives_ns - account->waited_ns).text,
+              words_duration(is->busy_ns).text, words_duration(is->idle_ns).text,
+              words_of("%" PRId64, account->times_last).text,
+              words_duration((int64_t)account->kept_waiting_ns).text);
 }
 
-static char *describe_time_use(const struct ranks *ranks)
+/* Of a large job, those that the others waited for most. */
+static void print_ranks(const struct job_verdict *verdict)
 {
-    const struct time_use *time_use = ranks->time_use;
-    struct words excess = words_duration(ranks->excess_ns);
-    if (!time_use->cause)
-        return text_format("its GPU ran `%s` for %s longer than the others did",
-                           words_cut(time_use->name, 60).text, excess.text);
-    return text_format("its GPU idled for %s more than the others on %s%s%s", excess.text,
-                       cause_info(time_use->cause)->name, *time_use->name ? ", " : "",
-                       time_use->name);
-}
-
-static void print_verdict(const struct ranks *ranks)
-{
-    const struct rank *late = ranks->late;
-    if (!ranks->compared) {
-        text_line("There is no telling who is late: that needs NCCL's kernels from two processes "
-                  "or more.");
-        return;
-    }
-    if (ranks->counts_differ)
-        text_wrapped(STYLE_WARNING, "warning: ",
-                     "the ranks ran different numbers of collectives, so those compared may not "
-                     "belong together");
-    if (!late) {
-        text_line("No rank stands out as late, over %zu collectives.", ranks->compared);
-        return;
-    }
-    text_wrapped(STYLE_BAD, words_of("%s is late: ", name_of(late).text).text,
-                 "it came last to %" PRId64
-                 " of %zu collectives, and kept the others waiting for %s",
-                 late->times_last, ranks->compared, words_duration(late->kept_waiting_ns).text);
-    if (ranks->time_use) {
-        char *note = describe_time_use(ranks);
-        text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
-        free(note);
-    }
-    text_styled(stdout, STYLE_FAINT, "   more: ");
-    text_line("ktrace overlap %s --process %" PRId64, late->path, late->pid);
-}
-
-void render_ranks_text(const struct health *health, const struct ranks *ranks)
-{
-    render_health_text(health);
+    size_t count = verdict->job->ranks.count;
+    struct sort_key *order = memory_zeroed(count, sizeof *order);
+    for (uint32_t rank = 0; rank < count; rank++)
+        order[rank] = (struct sort_key){
+            count > SHOWN_RANKS ? -(int64_t)verdict->accounts[rank].kept_waiting_ns : 0, rank};
+    sort_keys(order, count);
+    size_t shown = count > SHOWN_RANKS ? SHOWN_RANKS / 2 : count;
     struct table_text table = {"rlr"};
-    table_row(&table, "rank", "host", "pid", "collectives", "in them", "other work", "idle",
-              "came last", "others waited");
-    array_each (rank, &ranks->all)
-        table_row(&table, rank->rank < 0 ? "-" : words_of("%" PRId64, rank->rank).text,
-                  *rank->host ? words_cut(rank->host, 20).text : "-",
-                  words_of("%" PRId64, rank->pid).text,
-                  words_of("%zu", rank->collective_ns.count).text,
-                  words_duration(rank->in_collectives_ns).text, words_duration(rank->busy_ns).text,
-                  words_duration(rank->idle_ns).text, words_of("%" PRId64, rank->times_last).text,
-                  words_duration(rank->kept_waiting_ns).text);
+    table_row(&table, "rank", "host", "pid", "collectives", "waiting", "transfer", "work", "idle",
+              "last", "others waited");
+    for (size_t i = 0; i < shown; i++)
+        add_rank_row(&table, &verdict->job->ranks.items[order[i].index],
+                     &verdict->accounts[order[i].index]);
     table_print(&table, 0);
-    text_blank();
-    print_verdict(ranks);
+    if (shown < count)
+        text_line("(and %zu more, in --json)", count - shown);
+    free(order);
 }
 
-static void identity_json(const struct rank *rank)
+static void print_transfers(const struct job_verdict *verdict)
 {
-    json_int_if("rank", rank->rank >= 0, rank->rank);
-    json_int("pid", rank->pid);
-    json_text("host", *rank->host ? rank->host : NULL);
+    size_t count = verdict->transfers.all.count;
+    struct table_text table = {"llr"};
+    table_row(&table, "group", "collective", "count", "transfer", "bus bandwidth");
+    for (size_t i = 0; i < count && i < SHOWN_TRANSFERS; i++) {
+        const struct transfer *transfer = &verdict->transfers.all.items[i];
+        table_row(&table, words_cut(words_circle(verdict->job, transfer->circle).text, 36).text,
+                  words_collective(transfer->kind, transfer->bytes).text,
+                  words_of("%" PRId64, transfer->count).text,
+                  words_duration(transfer->usual_ns).text,
+                  words_bandwidth(transfer->bus_bytes_per_ns).text);
+    }
+    table_print(&table, 0);
+    if (count > SHOWN_TRANSFERS)
+        text_line("(and %zu more, in --json)", count - SHOWN_TRANSFERS);
 }
 
-static void late_json(const struct ranks *ranks)
+void render_ranks_text(const struct job_verdict *verdict)
 {
-    char *note = ranks->time_use ? describe_time_use(ranks) : NULL;
-    json_object("late");
-    identity_json(ranks->late);
-    json_int("kept_waiting_ns", ranks->late->kept_waiting_ns);
-    json_text("cause", ranks->time_use && ranks->time_use->cause
-                           ? cause_info(ranks->time_use->cause)->name
-                           : NULL);
-    json_text("note", note);
-    json_object_end();
-    free(note);
+    render_job_text(verdict);
+    if (verdict->job->ranks.count) {
+        text_blank();
+        print_ranks(verdict);
+    }
+    if (verdict->transfers.all.count) {
+        text_blank();
+        print_transfers(verdict);
+    }
 }
 
-void render_ranks_json(const struct health *health, const struct ranks *ranks)
+void render_ranks_json(const struct job_verdict *verdict)
 {
-    json_begin();
-    render_health_json(health);
-    json_int("compared", (int64_t)ranks->compared);
-    json_bool("counts_differ", ranks->counts_differ);
-    if (ranks->late)
-        late_json(ranks);
-    else
-        json_null("late");
+    const struct job *job = verdict->job;
+    int64_t compared = 0;
+    for (size_t rank = 0; rank < job->ranks.count; rank++)
+        compared = max64(compared, verdict->accounts[rank].compared);
+    json_int("compared", compared);
+    json_bool("counts_differ", job->counts_differ);
+    render_job_fields_json(verdict);
     json_array("ranks");
-    array_each (rank, &ranks->all) {
+    array_each (rank, &job->ranks) {
+        const struct account *account = &verdict->accounts[rank - job->ranks.items];
         json_object(NULL);
-        identity_json(rank);
-        json_int("collectives", (int64_t)rank->collective_ns.count);
-        json_int("in_collectives_ns", rank->in_collectives_ns);
-        json_int("busy_ns", rank->busy_ns);
-        json_int("idle_ns", rank->idle_ns);
-        json_int("times_last", rank->times_last);
-        json_int("kept_waiting_ns", rank->kept_waiting_ns);
+        render_rank_json(rank);
+        json_text("trace", rank->file->path);
+        json_int("collectives", rank_collective_count(rank->own));
+        json_int("in_collectives_ns", account->in_collectives_ns);
+        json_int("waited_ns", account->waited_ns);
+        json_int("busy_ns", rank->own->is.busy_ns);
+        json_int("idle_ns", rank->own->is.idle_ns);
+        json_int("times_last", account->times_last);
+        json_int("kept_waiting_ns", (int64_t)account->kept_waiting_ns);
         json_object_end();
     }
     json_array_end();
-    json_end();
+    json_array("transfers");
+    array_each (transfer, &verdict->transfers.all) {
+        json_object(NULL);
+        render_transfer_json(job, transfer);
+        json_object_end();
+    }
+    json_array_end();
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "viewer-cli/analysis/health.h"
-#include "viewer-cli/analysis/ranks.h"
+#include "viewer-cli/job/verdict.h"
 
-void render_ranks_text(const struct health *health, const struct ranks *ranks);
-void render_ranks_json(const struct health *health, const struct ranks *ranks);
+void render_ranks_text(const struct job_verdict *verdict);
+
+/* Adds the fields to the open document. */
+void render_ranks_json(const struct job_verdict *verdict);

@@ -124,7 +124,7 @@ void render_verdict_text(const struct trace *trace, const struct overlap *overla
     render_steps_line(trace, &device->steps);
     const struct communication *communication = &device->communication;
     if (communication->kernels)
-        text_line("communication: %s in NCCL, %s of it hidden behind compute and %s exposed",
+        text_line("communication: %s in collectives, %s of it hidden behind compute and %s exposed",
                   words_duration(communication->total_ns).text,
                   words_share(communication->hidden_ns, communication->total_ns).text,
                   words_duration(communication->total_ns - communication->hidden_ns).text);

@@ -16,13 +16,8 @@ enum {
 
 static struct words change_of(const struct whatif *whatif, int64_t span_ns)
 {
-    int64_t gain_ns = whatif->recorded_ns - span_ns;
-    return words_of("%s %s (%s)",
-                    gain_ns < 0          ? "loses"
-                    : whatif->is_ceiling ? "gains at most"
-                                         : "gains",
-                    words_duration(llabs(gain_ns)).text,
-                    words_share(llabs(gain_ns), whatif->recorded_ns - whatif->paused_ns).text);
+    return words_change(whatif->recorded_ns - span_ns, whatif->recorded_ns - whatif->paused_ns,
+                        whatif->is_ceiling);
 }
 
 static char *describe_next(const struct model *model, const struct whatif *whatif)

@@ -14,7 +14,6 @@ struct thread {
 
 struct replay_host {
     struct thread *threads;
-    int64_t *returned_ns; /* by call, or UNKNOWN_NS */
     uint32_t first_unfinished;
 };
 
@@ -23,11 +22,11 @@ void replay_host_create(struct replay *replay)
     const struct trace *trace = replay->model->trace;
     struct replay_host *host = replay->host = memory_zeroed(1, sizeof *host);
     host->threads = memory_zeroed(trace->threads.count, sizeof *host->threads);
-    host->returned_ns = memory_resize(NULL, trace->calls.count, sizeof *host->returned_ns);
+    replay->returned_ns = memory_resize(NULL, trace->calls.count, sizeof *replay->returned_ns);
     for (size_t thread = 0; thread < trace->threads.count; thread++)
         host->threads[thread] = (struct thread){NONE, NONE, UNKNOWN_NS};
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        host->returned_ns[call] = UNKNOWN_NS;
+        replay->returned_ns[call] = UNKNOWN_NS;
         if (replay->model->calls[call].previous != NONE)
             continue;
         uint32_t thread = trace_call_info_of(trace, call)->thread;
@@ -39,7 +38,6 @@ void replay_host_create(struct replay *replay)
 void replay_host_free(struct replay *replay)
 {
     free(replay->host->threads);
-    free(replay->host->returned_ns);
     free(replay->host);
 }
 
@@ -136,7 +134,7 @@ static bool enter(struct replay *replay, uint32_t index)
 {
     const struct model *model = replay->model;
     struct thread *thread = &replay->host->threads[index];
-    const int64_t *returned_ns = replay->host->returned_ns;
+    const int64_t *returned_ns = replay->returned_ns;
     uint32_t call = thread->call;
     const struct call_facts *facts = &model->calls[call];
     int64_t recorded_ns = model->trace->calls.items[call].start_ns;
@@ -220,7 +218,7 @@ static bool leave(struct replay *replay, uint32_t index)
     struct thread *thread = &replay->host->threads[index];
     uint32_t call = thread->call;
     uint32_t awaited = replay->dag.call_node[call];
-    int64_t *returned_ns = &replay->host->returned_ns[call];
+    int64_t *returned_ns = &replay->returned_ns[call];
     if (!waits(replay, call))
         *returned_ns = run_without_waiting(replay, call, thread->entered_ns);
     else if (awaited == NONE || thread->is_forced)
@@ -230,6 +228,8 @@ static bool leave(struct replay *replay, uint32_t index)
             run_after_waiting(replay, call, thread->entered_ns, replay->node_ns[awaited]);
     else
         return park(replay, index, awaited);
+    if (replay->entered_ns)
+        replay->entered_ns[call] = thread->entered_ns;
     replay_wake(replay, (uint32_t)replay->dag.nodes.count + call);
     *thread = (struct thread){replay->model->calls[call].next, NONE, UNKNOWN_NS};
     return true;
@@ -248,7 +248,7 @@ bool replay_host_force(struct replay *replay)
     const struct trace *trace = replay->model->trace;
     struct replay_host *host = replay->host;
     while (host->first_unfinished < trace->calls.count &&
-           host->returned_ns[host->first_unfinished] != UNKNOWN_NS)
+           replay->returned_ns[host->first_unfinished] != UNKNOWN_NS)
         host->first_unfinished++;
     if (host->first_unfinished == trace->calls.count)
         return false;

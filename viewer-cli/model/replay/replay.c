@@ -62,16 +62,20 @@ static void run_to_the_end(struct replay *replay)
     }
 }
 
-void replay_run(struct schedule *schedule, const struct model *model,
-                const struct scenario *scenario)
+static void run(struct course *course, const struct model *model)
 {
+    const struct scenario *scenario = course->scenario;
+    struct schedule *schedule = &course->schedule;
     const struct trace *trace = model->trace;
     *schedule = (struct schedule){memory_zeroed(trace->ops.count, sizeof(int64_t)),
                                   memory_zeroed(trace->ops.count, sizeof(int64_t)),
                                   memory_zeroed(trace->ops.count, sizeof(uint32_t))};
-    struct replay replay = {model, scenario,
+    struct replay replay = {model,
+                            scenario,
                             scenario->contention ? scenario->contention : &model->contention,
-                            schedule, .now_ns = NEVER_NS};
+                            schedule,
+                            .now_ns = NEVER_NS,
+                            .entered_ns = course->entered_ns};
     dag_build(&replay.dag, model, scenario);
     size_t node_count = replay.dag.nodes.count;
     replay.progress = memory_zeroed(node_count, sizeof *replay.progress);
@@ -93,7 +97,6 @@ void replay_run(struct schedule *schedule, const struct model *model,
     replay_engines_free(&replay);
     replay_sms_free(&replay);
     free(replay.progress);
-    free(replay.node_ns);
     free(replay.edges_passed);
     free(replay.first_waiter);
     free(replay.next_waiter);
@@ -103,5 +106,33 @@ void replay_run(struct schedule *schedule, const struct model *model,
     schedule->queue = replay.dag.op_queue;
     schedule->queue_count = replay.dag.queue_count;
     replay.dag.op_queue = NULL;
-    dag_free(&replay.dag);
+    course->dag = replay.dag;
+    course->dag.done_ns = replay.node_ns;
+    course->returned_ns = replay.returned_ns;
+}
+
+void replay_run(struct schedule *schedule, const struct model *model,
+                const struct scenario *scenario)
+{
+    struct course course = {scenario};
+    run(&course, model);
+    *schedule = course.schedule;
+    course.schedule = (struct schedule){0};
+    course_free(&course);
+}
+
+void replay_course(struct course *course, const struct model *model,
+                   const struct scenario *scenario)
+{
+    *course = (struct course){
+        scenario, .entered_ns = memory_zeroed(model->trace->calls.count, sizeof(int64_t))};
+    run(course, model);
+}
+
+void course_free(struct course *course)
+{
+    schedule_free(&course->schedule);
+    dag_free(&course->dag);
+    free(course->entered_ns);
+    free(course->returned_ns);
 }

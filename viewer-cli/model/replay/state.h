@@ -39,6 +39,8 @@ struct replay {
     int64_t *node_ns; /* when it was issued, and then when it was done */
     uint32_t *edges_passed;
 
+    int64_t *entered_ns, *returned_ns; /* by call; the first may be NULL */
+
     /* Lists of who waits for what. Waiters are numbered as the nodes and then the threads; what
      * they wait for, as the nodes and then the calls. Entries are stored plus one, so that zeroed
      * pages in which nothing waits stay untouched. */

@@ -1,0 +1,141 @@
+#include "viewer-cli/commands/changes.h"
+
+#include "viewer-cli/analysis/lookup.h"
+
+#include <string.h>
+
+#define LARGEST_SCALE 100
+
+enum {
+    MOST_STREAMS = 1024,
+    HIGH_PRIORITY = -100, /* above any that CUDA has */
+};
+
+static bool read_causes(struct invocation *invocation, cause_set *causes)
+{
+    if (!option_causes(invocation, "remove", causes))
+        return false;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (*causes & CAUSE_BIT(cause) && cause_has(cause, CAUSE_NO_FIX) &&
+            cause != CAUSE_LATE_RANK)
+            return fail(&invocation->error, "%s has no fix that a replay could try",
+                        cause_info(cause)->name);
+    return true;
+}
+
+/* Returns a new string: what comes before the last '='. Names can hold one too. */
+static char *split_setting(const char *text, const char **value)
+{
+    const char *sign = strrchr(text, '=');
+    *value = sign ? sign + 1 : "";
+    return text_format("%.*s", sign ? (int)(sign - text) : 0, text);
+}
+
+static bool read_scale(struct error *error, const struct trace *trace, const char *text,
+                       struct changes *changes)
+{
+    const char *value;
+    char *kernel = split_setting(text, &value);
+    char *end;
+    double factor = strtod(value, &end);
+    bool *shapes = NULL;
+    if (!*kernel || end == value || *end || !(factor >= 0 && factor <= LARGEST_SCALE))
+        error_set(error, "--scale takes KERNEL=FACTOR, with a factor from 0 to %d, not '%s'",
+                  LARGEST_SCALE, text);
+    else
+        shapes = lookup_kernels(trace, kernel, error);
+    free(kernel);
+    if (!shapes)
+        return false;
+    for (size_t shape = 0; shape < trace->shapes.count; shape++)
+        changes->scales[shape] = shapes[shape] ? factor : changes->scales[shape];
+    free(shapes);
+    changes->scenario.scales = changes->scales;
+    return true;
+}
+
+static bool read_priority(struct error *error, const struct trace *trace, const char *text,
+                          struct changes *changes)
+{
+    const char *value;
+    char *name = split_setting(text, &value);
+    bool is_high = strcmp(value, "high") == 0;
+    bool *streams = NULL;
+    if (!is_high && strcmp(value, "low") != 0)
+        error_set(error, "--priority takes STREAM=high or STREAM=low, not '%s'", text);
+    else
+        streams = lookup_streams(trace, name, error);
+    free(name);
+    if (!streams)
+        return false;
+    for (size_t stream = 0; stream < trace->streams.count; stream++)
+        if (streams[stream])
+            changes->priorities[stream] = is_high ? HIGH_PRIORITY : 0;
+    free(streams);
+    changes->scenario.priorities = changes->priorities;
+    return true;
+}
+
+static bool read_independent(struct error *error, const struct model *model, const char *text,
+                             struct scenario *scenario)
+{
+    if (strcmp(text, "all") != 0)
+        return lookup_site(model, text, &scenario->independent, error);
+    scenario->all_is_independent = true;
+    return true;
+}
+
+bool changes_read_named(struct invocation *invocation, const struct model *model,
+                        struct changes *changes)
+{
+    const struct trace *trace = model->trace;
+    changes->scales = memory_zeroed(trace->shapes.count, sizeof *changes->scales);
+    changes->priorities = memory_zeroed(trace->streams.count, sizeof *changes->priorities);
+    for (size_t shape = 0; shape < trace->shapes.count; shape++)
+        changes->scales[shape] = 1;
+    for (size_t stream = 0; stream < trace->streams.count; stream++)
+        changes->priorities[stream] = trace->streams.items[stream].priority;
+
+    struct error *error = &invocation->error;
+    bool ok = true;
+    array_each (option, &invocation->options)
+        if ((strcmp(option->name, "scale") == 0 &&
+             !read_scale(error, trace, option->value, changes)) ||
+            (strcmp(option->name, "priority") == 0 &&
+             !read_priority(error, trace, option->value, changes)) ||
+            (strcmp(option->name, "independent") == 0 &&
+             !read_independent(error, model, option->value, &changes->scenario)) ||
+            (strcmp(option->name, "at") == 0 &&
+             !lookup_site(model, option->value, &changes->scenario.there, error)))
+            ok = false;
+    return ok;
+}
+
+bool changes_read_plain(struct invocation *invocation, struct scenario *scenario)
+{
+    bool has_site = option_value(invocation, "at");
+    if (!read_causes(invocation, has_site ? &scenario->removed_there : &scenario->removed))
+        return false;
+    if (scenario->removed_there & CAUSE_BIT(CAUSE_LATE_RANK))
+        return fail(&invocation->error, "late-rank is at no site; --rank chooses a rank");
+    if (has_site && !scenario->removed_there)
+        return fail(&invocation->error, "--at needs --remove, to say what goes there");
+
+    int64_t streams = 0;
+    int64_t connections = 0;
+    if (!option_bounded(invocation, "streams", 1, MOST_STREAMS, &streams) ||
+        !option_bounded(invocation, "connections", 1, MAX_CONNECTIONS, &connections))
+        return false;
+    scenario->streams = (uint32_t)streams;
+    scenario->connections = (uint32_t)connections;
+    scenario->removed |= streams ? CAUSE_BIT(CAUSE_STREAM_ORDER) : 0;
+    return true;
+}
+
+void changes_free(struct changes *changes)
+{
+    free(changes->scales);
+    free(changes->priorities);
+    call_set_free(&changes->scenario.there);
+    call_set_free(&changes->scenario.independent);
+}

@@ -1,0 +1,33 @@
+/* What the commands do that speak of a whole job, before or in place of each trace. */
+#pragma once
+
+#include "viewer-cli/commands/study.h"
+#include "viewer-cli/job/verdict.h"
+
+#define DASK_OPTION                                                                      \
+    {                                                                                    \
+        "dask", "ADDRESS", "have the workers of this Dask scheduler read a job's traces" \
+    }
+#define SUMMARY_OPTION                                                    \
+    {                                                                     \
+        "summary", NULL, "write one trace's summary, as those workers do" \
+    }
+
+struct job_study {
+    const char *command; /* whose --summary makes the summaries */
+    /* NULL for the plain summary. */
+    void (*summarize)(struct invocation *invocation, const struct study *study, void *context,
+                      struct summary *summary);
+    /* Returns false, with the invocation's error, if the options do not fit the job. May be NULL.
+     */
+    bool (*check)(struct invocation *invocation, const struct job *job, void *context);
+    /* In JSON, adds fields to the open document. */
+    void (*report_job)(struct invocation *invocation, const struct job_verdict *verdict,
+                       void *context);
+    /* With one, the job is reported only if the traces are of one. May be NULL. */
+    study_reporter *report_trace;
+    void *context;
+};
+
+/* Returns the exit status. */
+int job_study_run(struct invocation *invocation, const struct job_study *study);

@@ -1,0 +1,103 @@
+#include "viewer-cli/job/hangs.h"
+
+/* A choice: a rank that has asked for nothing for this long is no longer just waiting its turn. */
+#define SILENCE_NS SECOND_NS
+
+static int64_t silence_of(const struct rank *rank)
+{
+    int64_t last_ns = array_last(&rank->arrivals)->start_ns;
+    array_each (membership, &rank->memberships)
+        last_ns = max64(last_ns, membership->seat_count ? membership->last_request_ns : 0);
+    return rank->is.ended_ns - last_ns;
+}
+
+/* A kernel that never ends leaves no record, so all that shows is a request without one. */
+static struct hang hang_at(const struct job *job, struct meeting meeting)
+{
+    struct hang hang = {HANG_UNFINISHED, meeting};
+    bool all_are_blocked = true;
+    bool one_is_blocked = false;
+    array_each (member, &meeting.circle->members) {
+        const struct rank *rank = job->ranks.items[member->rank].own;
+        const struct seat *seat = hang_seat(job, meeting, *member);
+        all_are_blocked &= rank->is.is_blocked;
+        if (!seat) {
+            hang.kind = HANG_ABSENT;
+            continue;
+        }
+        if (seat->arrival != NONE)
+            return (struct hang){0};
+        if (hang.seat && !seats_agree(hang.seat, seat))
+            hang.kind = HANG_DISAGREE;
+        one_is_blocked |= rank->is.is_blocked;
+        hang.seat = seat;
+        hang.number = (int64_t)meeting.number + member->membership->shift + 1;
+    }
+    int64_t silent_ns = 0;
+    array_each (member, &meeting.circle->members)
+        silent_ns = max64(silent_ns, silence_of(job->ranks.items[member->rank].own));
+    bool is_hung =
+        hang.kind == HANG_UNFINISHED ? all_are_blocked : one_is_blocked || silent_ns >= SILENCE_NS;
+    return hang.seat && is_hung ? hang : (struct hang){0};
+}
+
+static struct hang hang_in(const struct job *job, const struct circle *circle)
+{
+    struct hang found = {0};
+    uint32_t first = circle->meeting_count;
+    while (first && meeting_seat(job, circle->members.items[0], first - 1)->arrival == NONE)
+        first--;
+    for (uint32_t number = first; number <= circle->meeting_count; number++) {
+        struct hang hang = hang_at(job, (struct meeting){circle, number});
+        if (hang.kind == HANG_DISAGREE)
+            return hang;
+        found = hang.kind ? hang : found;
+    }
+    return found;
+}
+
+static bool is_passed_on(const struct job *job, const struct hang *hang, const bool *is_held)
+{
+    array_each (member, &hang->meeting.circle->members)
+        if (!hang_seat(job, hang->meeting, *member) && !is_held[member->rank])
+            return false;
+    return hang->kind == HANG_ABSENT;
+}
+
+/* When the hung collective was asked for, if it is its circle's last. */
+static double asked_ns(const struct job *job, const struct hang *hang)
+{
+    double latest_ns = NEVER_NS;
+    array_each (member, &hang->meeting.circle->members)
+        if (hang_seat(job, hang->meeting, *member))
+            latest_ns = greater(latest_ns, job_time(&job->ranks.items[member->rank],
+                                                    member->membership->last_request_ns));
+    return latest_ns;
+}
+
+struct hang hang_find(const struct job *job)
+{
+    ARRAY(struct hang) hangs = {0};
+    bool *is_held = memory_zeroed(job->ranks.count, sizeof *is_held);
+    array_each (circle, &job->circles) {
+        struct hang hang = circle->is_assumed ? (struct hang){0} : hang_in(job, circle);
+        if (hang.kind)
+            array_push(&hangs, hang);
+        array_each (member, &circle->members)
+            is_held[member->rank] |=
+                hang.kind && hang.kind != HANG_UNFINISHED && hang_seat(job, hang.meeting, *member);
+    }
+    struct hang first = {0};
+    int first_order = 0;
+    array_each (hang, &hangs) {
+        int order = 2 * (int)hang->kind + is_passed_on(job, hang, is_held);
+        if (!first.kind || order < first_order ||
+            (order == first_order && asked_ns(job, hang) < asked_ns(job, &first))) {
+            first = *hang;
+            first_order = order;
+        }
+    }
+    array_free(&hangs);
+    free(is_held);
+    return first;
+}
