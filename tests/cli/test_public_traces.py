@@ -76,5 +76,10 @@ class PublicTraces(Case):
         self.assertIn("DataLoader", finding["help"])
         self.assertAlmostEqual(finding["gain_ns"] / 6e6, 48, delta=5)
 
+    def test_the_late_rank_of_a_real_job(self):
+        report = self.report("ranks", FOLDER / "more/dlrm8")
+        self.assertEqual((report["late"]["rank"], report["matched"], report["ranks"][7]["times_last"]),
+                         (7, 8, 5))
+
     def test_collectives_are_not_told_to_overlap_each_other(self):
         self.assertNotIn("event-wait", causes_of_note(self.overlap("nvprof_v16_nccl_4gpu")))

@@ -5,6 +5,7 @@
 #include "viewer-cli/analysis/sites.h"
 #include "viewer-cli/analysis/stretch.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -155,16 +156,15 @@ const char *health_without_pid(const char *warning)
     return has_pid ? strstr(warning, ": ") + strlen(": ") : warning;
 }
 
-void health_drop(struct health *health, const char *said)
+char *health_gist(const char *warning)
 {
-    size_t kept = 0;
-    array_each (warning, &health->warnings) {
-        if (strcmp(health_without_pid(*warning), said) == 0)
-            free(*warning);
-        else
-            health->warnings.items[kept++] = *warning;
-    }
-    health->warnings.count = kept;
+    char *gist = text_copy(health_without_pid(warning));
+    char *end = gist;
+    for (const char *at = gist; *at; at++)
+        if (!isdigit((unsigned char)*at))
+            *end++ = *at;
+    *end = '\0';
+    return gist;
 }
 
 void health_free(struct health *health)

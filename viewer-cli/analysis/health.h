@@ -21,7 +21,7 @@ void health_merge(struct health *all, const struct health *one, const char *path
 /* The part of a warning that does not say which process it is about. */
 const char *health_without_pid(const char *warning);
 
-/* Takes out the warnings that say this, of whichever process. */
-void health_drop(struct health *health, const char *said);
+/* Returns a new string, equal for warnings that differ only in their process and figures. */
+char *health_gist(const char *warning);
 
 void health_free(struct health *health);

@@ -26,12 +26,20 @@ struct given_option {
     const char *value; /* "" for a flag */
 };
 
+/* How much of the model a report needs. */
+enum depth {
+    DEPTH_ALL,
+    DEPTH_GATES,
+    DEPTH_SHAPES, /* and no calls, unless a range chooses the operations */
+};
+
 struct invocation {
     const struct command *command;
     ARRAY(struct given_option) options;
     char **operands; /* ends with NULL */
     int operand_count;
     bool as_json;
+    enum depth depth;   /* which the command may lower */
     struct error error; /* printed if it is set when the command returns */
 };
 
@@ -40,8 +48,6 @@ enum command_trait {
     COMMAND_FILTERS = 2,
     COMMAND_RUNS_PROGRAM = 4, /* options end at the first operand */
     COMMAND_MANY_TRACES = 8,  /* all its operands are traces or folders */
-    COMMAND_GPU_ONLY =
-        16, /* without --by or --range, needs no calls, and only model_build_shapes */
     COMMAND_SUMMARY = COMMAND_JSON | COMMAND_FILTERS | COMMAND_MANY_TRACES,
 };
 

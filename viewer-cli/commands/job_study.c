@@ -3,6 +3,7 @@
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/commands/summaries.h"
 #include "viewer-cli/job/job_build.h"
+#include "viewer-cli/job/notes.h"
 #include "viewer-cli/job/summary_bytes.h"
 #include "viewer-cli/job/survey.h"
 #include "viewer-cli/render/job.h"
@@ -67,12 +68,10 @@ static int report_trace(struct invocation *invocation, const struct study *study
     quiet.subject.health = &quiet.health;
     quiet.health.warnings = (__typeof__(quiet.health.warnings)){0};
     array_each (warning, &study->health.warnings)
-        array_push(&quiet.health.warnings, text_copy(*warning));
-    array_each (said, &pass->job.shared)
-        if (pass->has_reported && !invocation->as_json)
-            health_drop(&quiet.health, *said);
+        if (!pass->has_reported || invocation->as_json || !notes_have_said(&pass->job, *warning))
+            array_push(&quiet.health.warnings, *warning);
     int status = pass->order->report_trace(invocation, &quiet, pass->order->context);
-    health_free(&quiet.health);
+    array_free(&quiet.health.warnings);
     return status;
 }
 

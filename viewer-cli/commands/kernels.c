@@ -61,6 +61,7 @@ static int run(struct invocation *invocation)
         return refuse(
             invocation, STATUS_USAGE,
             "--by lists code, not kernels: leave out --sort, --registers and --ptxas-log");
+    invocation->depth = request.by ? DEPTH_ALL : DEPTH_SHAPES;
     int status = !log_path || build_log_read(&log, log_path, &invocation->error)
                      ? study_run(invocation, request.by ? report_places : report, &request)
                      : STATUS_BAD_INPUT;
@@ -72,7 +73,7 @@ const struct command kernels_command = {
     .name = "kernels",
     .operands = "[TRACE...]",
     .most_operands = INT_MAX,
-    .traits = COMMAND_SUMMARY | COMMAND_GPU_ONLY,
+    .traits = COMMAND_SUMMARY,
     .summary = "each kernel's times, registers and occupancy",
     .details =
         "Lists each kernel with its times, its registers for each thread, its theoretical "

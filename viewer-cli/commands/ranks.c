@@ -10,6 +10,7 @@ static void report(struct invocation *invocation, const struct job_verdict *verd
 
 static int run(struct invocation *invocation)
 {
+    invocation->depth = DEPTH_GATES;
     return job_study_run(invocation, &(struct job_study){"ranks", .report_job = report});
 }
 

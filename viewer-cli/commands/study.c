@@ -29,8 +29,7 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
 {
     const struct order *order = context;
     struct study study = {.filter = order->filter};
-    bool skips_host = invocation->command->traits & COMMAND_GPU_ONLY && !order->filter.range &&
-                      !option_value(invocation, "by");
+    bool skips_host = invocation->depth == DEPTH_SHAPES && !order->filter.range;
     memory_reuse_large_blocks(false);
     if (!load(&study, path, skips_host, &invocation->error)) {
         trace_free(&study.trace);
@@ -38,6 +37,8 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
     }
     if (skips_host)
         model_build_shapes(&study.model, &study.trace);
+    else if (invocation->depth == DEPTH_GATES)
+        model_build_gates(&study.model, &study.trace);
     else
         model_build(&study.model, &study.trace);
     progress_clear();

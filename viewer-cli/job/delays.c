@@ -37,10 +37,13 @@ static uint16_t add_hop(struct follower *follower, uint32_t index, uint32_t arri
     const struct rank *rank = follower->job->ranks.items[index].own;
     const struct leads *leads = rank_leads(rank, VARIANT_RECORDED, arrival);
     uint16_t back = leads->back[leads_tightest(leads)];
-    struct leads like = peers_leads(&follower->peers[index], rank, VARIANT_RECORDED, arrival);
+    struct leads like =
+        peers_leads(&follower->peers[index], rank, VARIANT_RECORDED, arrival, NOISE_SHARE);
     size_t tightest = leads_tightest(&like);
-    if (like.slack_ns[tightest] >
-        NOISE_NS + NOISE_SHARE * rank_distance_ns(rank, arrival, like.back[tightest]))
+    uint16_t use = rank->arrivals.items[arrival].idle_use;
+    bool awaited_turn =
+        rank->is.shares_gpu && use != NO_USE && rank->uses.items[use].cause == CAUSE_OTHER_PROCESS;
+    if (!awaited_turn && like.slack_ns[tightest] > NOISE_NS)
         array_push(&follower->hops, (struct hop){index, arrival, like.slack_ns[tightest]});
     return back;
 }

@@ -64,12 +64,12 @@ static bool is_passed_on(const struct job *job, const struct hang *hang, const b
     return hang->kind == HANG_ABSENT;
 }
 
-/* When the hung collective was asked for, if it is its circle's last. */
-static double asked_ns(const struct job *job, const struct hang *hang)
+/* A program uses its groups in turn, so the one that it has left alone longest was to come next. */
+static double last_use_ns(const struct job *job, const struct hang *hang)
 {
     double latest_ns = NEVER_NS;
     array_each (member, &hang->meeting.circle->members)
-        if (hang_seat(job, hang->meeting, *member))
+        if (hang->kind != HANG_ABSENT || !hang_seat(job, hang->meeting, *member))
             latest_ns = greater(latest_ns, job_time(&job->ranks.items[member->rank],
                                                     member->membership->last_request_ns));
     return latest_ns;
@@ -92,7 +92,7 @@ struct hang hang_find(const struct job *job)
     array_each (hang, &hangs) {
         int order = 2 * (int)hang->kind + is_passed_on(job, hang, is_held);
         if (!first.kind || order < first_order ||
-            (order == first_order && asked_ns(job, hang) < asked_ns(job, &first))) {
+            (order == first_order && last_use_ns(job, hang) < last_use_ns(job, &first))) {
             first = *hang;
             first_order = order;
         }

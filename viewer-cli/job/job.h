@@ -46,7 +46,8 @@ struct job {
     ARRAY(int64_t) missing; /* ranks */
     struct health health;   /* of the traces, with each warning once */
     note_list shared;       /* the warnings that all the traces have */
-    note_list notes;        /* warnings about the job as a whole */
+    struct intern shared_gists;
+    note_list notes; /* warnings about the job as a whole */
 };
 
 static inline double job_time(const struct job_rank *rank, int64_t ns)
@@ -124,4 +125,12 @@ static inline int64_t rank_steady_ns(const struct rank *rank)
     uint32_t first = rank->is.first_steady;
     return array_last(&rank->arrivals)->start_ns -
            (first ? arrival_end_ns(&rank->arrivals.items[first - 1]) : rank->is.first_ns);
+}
+
+static inline bool job_shares_gpus(const struct job *job)
+{
+    array_each (rank, &job->ranks)
+        if (rank->own->is.shares_gpu)
+            return true;
+    return false;
 }

@@ -24,6 +24,19 @@ static int compare_ranks(const void *left, const void *right)
     return a->file != b->file ? compare64(a->file - b->file, 0) : compare64(a->own - b->own, 0);
 }
 
+/* Places in a group serve as the ranks' numbers only if that group is the whole job. */
+static void drop_ambiguous_numbers(struct job *job)
+{
+    bool repeats = false;
+    for (size_t i = 1; i < job->ranks.count; i++)
+        repeats |= job->ranks.items[i].own->is.rank >= 0 &&
+                   job->ranks.items[i].own->is.rank == job->ranks.items[i - 1].own->is.rank;
+    array_each (rank, &job->ranks)
+        if (repeats && rank->own->is.is_place)
+            rank->own->is.rank = -1;
+    array_sort(&job->ranks, compare_ranks);
+}
+
 static void list_ranks(struct job *job)
 {
     job->clocks = memory_zeroed(job->files.count, sizeof *job->clocks);
@@ -35,6 +48,7 @@ static void list_ranks(struct job *job)
             array_push(&job->ranks, (struct job_rank){rank, file, clock});
     }
     array_sort(&job->ranks, compare_ranks);
+    drop_ambiguous_numbers(job);
     array_each (rank, &job->ranks) {
         rank->first_arrival = job->arrival_count;
         job->arrival_count += rank->own->arrivals.count;
@@ -75,5 +89,6 @@ void job_free(struct job *job)
     array_free(&job->missing);
     health_free(&job->health);
     free_notes(&job->shared);
+    intern_free(&job->shared_gists);
     free_notes(&job->notes);
 }

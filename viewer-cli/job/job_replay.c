@@ -83,14 +83,10 @@ static struct leads leads_at(const struct mover *mover, uint32_t index, uint32_t
 {
     const struct job_changes *changes = &mover->changes;
     const struct rank *rank = mover->job->ranks.items[index].own;
-    const struct leads *own = rank_leads(rank, changes->variant, arrival);
-    if (!changes->keeps_up || !changes->keeps_up[index] || arrival < rank->is.first_steady)
-        return *own;
-    struct leads like = peers_leads(&changes->peers[index], rank, changes->variant, arrival);
-    size_t tightest = leads_tightest(&like);
-    bool is_delay = like.slack_ns[tightest] - own->slack_ns[leads_tightest(own)] >
-                    WELL_BEHIND * rank_distance_ns(rank, arrival, like.back[tightest]);
-    return is_delay || !changes->only_delays ? like : *own;
+    return changes->keeps_up && changes->keeps_up[index]
+               ? peers_leads(&changes->peers[index], rank, changes->variant, arrival,
+                             changes->only_delays ? WELL_BEHIND : 0)
+               : *rank_leads(rank, changes->variant, arrival);
 }
 
 static double move_arrival(struct mover *mover, uint32_t index, uint32_t arrival)

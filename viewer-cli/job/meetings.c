@@ -55,8 +55,12 @@ static uint32_t match(struct job *job, struct meeting meeting, struct stay *stay
     size_t count = circle->members.count;
     bool needs_all = seat_needs_all(meeting_seat(job, circle->members.items[0], meeting.number));
     bool goes_by_length = needs_all && !has_one_clock;
+    /* As many sends as receives leave no doubt, whatever the clocks say. */
+    bool is_in_doubt = circle->is_pair ? circle->members.items[0].membership->seat_count !=
+                                             circle->members.items[1].membership->seat_count
+                                       : needs_all;
     if (!find_stays(job, meeting, stays, &goes_by_length) ||
-        ((needs_all || circle->is_pair) && !is_possible(stays, count, circle->is_pair)))
+        (is_in_doubt && !is_possible(stays, count, circle->is_pair)))
         return NONE;
     uint32_t last = 0;
     for (uint32_t i = 0; i < count; i++) {

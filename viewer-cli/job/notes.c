@@ -3,6 +3,7 @@
 #include "viewer-cli/job/tally.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     LISTED_RUNS = 6,
@@ -41,19 +42,38 @@ static void merge_health(struct job *job)
     array_each (file, &job->files) {
         job->health.is_complete &= file->health.is_complete;
         job->health.dropped_records += file->health.dropped_records;
-        array_each (warning, &file->health.warnings)
-            tally_add(&warnings, health_without_pid(*warning), file->path);
+        array_each (warning, &file->health.warnings) {
+            char *gist = health_gist(*warning);
+            tally_add(&warnings, gist, health_without_pid(*warning), file->path);
+            free(gist);
+        }
     }
     array_each (entry, &warnings.entries) {
         bool is_shared = entry->files == job->files.count;
         char *files = tally_files_text(entry);
-        array_push(&job->health.warnings,
-                   is_shared ? text_copy(entry->text) : text_format("%s: %s", files, entry->text));
-        if (is_shared)
-            array_push(&job->shared, text_copy(entry->text));
+        char *text =
+            text_format("%s%s%s%s", is_shared ? "" : files, is_shared ? "" : ": ", entry->text,
+                        entry->varies ? " (and the like on other ranks)" : "");
+        array_push(&job->health.warnings, text);
+        if (is_shared) {
+            array_push(&job->shared, text_copy(text));
+            intern_text(&job->shared_gists,
+                        intern_get(&warnings.keys, (uint32_t)(entry - warnings.entries.items)),
+                        NULL);
+        }
         free(files);
     }
     tally_free(&warnings);
+}
+
+bool notes_have_said(const struct job *job, const char *warning)
+{
+    char *gist = health_gist(warning);
+    bool is_said = false;
+    array_each (entry, &job->shared_gists.entries)
+        is_said |= strcmp(entry->bytes, gist) == 0;
+    free(gist);
+    return is_said;
 }
 
 /* The job is as large as its largest group, or its highest rank. */
@@ -89,6 +109,9 @@ void notes_add(struct job *job)
 {
     merge_health(job);
     find_missing(job);
+    if (job_shares_gpus(job))
+        array_push(&job->notes, text_copy("ranks take turns on one GPU. The turns pass for waiting "
+                                          "and transfer, and are blamed on no rank or link"));
     if (job->assumed)
         array_push(
             &job->notes,

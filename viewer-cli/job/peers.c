@@ -141,7 +141,7 @@ static double usual_lag(const struct peers *peers, const struct rank *rank, enum
 
 /* A lead that the peers lack does not hold them, and so would not hold this rank either. */
 struct leads peers_leads(const struct peers *peers, const struct rank *rank, enum variant variant,
-                         uint32_t arrival)
+                         uint32_t arrival, double least_share)
 {
     struct leads own = *rank_leads(rank, variant, arrival);
     if (!peers->of[0]->rank) {
@@ -154,9 +154,10 @@ struct leads peers_leads(const struct peers *peers, const struct rank *rank, enu
             double lag_ns = usual_lag(peers, rank, variant, arrival, own.back[i], takes_any);
             if (isnan(lag_ns))
                 continue;
+            double own_ns = rank_distance_ns(rank, arrival, own.back[i]) - own.slack_ns[i];
+            double gain_ns = own_ns - lag_ns > least_share * fabs(own_ns) ? own_ns - lag_ns : 0;
             like.back[count] = own.back[i];
-            like.slack_ns[count++] = (float)greater(
-                own.slack_ns[i], rank_distance_ns(rank, arrival, own.back[i]) - lag_ns);
+            like.slack_ns[count++] = own.slack_ns[i] + (float)gain_ns;
         }
     return like.back[0] ? like : own;
 }

@@ -22,9 +22,10 @@ struct peers {
 struct peers *peers_find(const struct job *job);
 
 /* The leads that an arrival would have if the rank took no longer than its peers do. One without
- * peers loses the idle time before it. */
+ * peers loses the idle time before it. A lead that would gain less than `least_share` of its time
+ * stays. */
 struct leads peers_leads(const struct peers *peers, const struct rank *rank, enum variant variant,
-                         uint32_t arrival);
+                         uint32_t arrival, double least_share);
 
 /* The index of the lead with the least slack. */
 size_t leads_tightest(const struct leads *leads);

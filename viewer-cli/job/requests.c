@@ -29,6 +29,12 @@ static uint64_t capture_key(const struct trace *trace, uint32_t op)
     return pair_key(trace_stream_of(trace, op)->process, trace_lane_of(trace, op)->captured_by);
 }
 
+static int64_t issue_of(const struct trace *trace, uint32_t op)
+{
+    const struct trace_op *row = &trace->ops.items[op];
+    return row->call == NONE ? row->start_ns : trace->calls.items[row->call].start_ns;
+}
+
 static void add_tie(struct tier *tier, int64_t issued_ns, uint32_t op, uint32_t request)
 {
     array_push(&tier->ties, (struct tie){issued_ns, op, request});
@@ -130,9 +136,7 @@ static void tie_the_rest(struct tier *tier)
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         if (!is_collective(tier->model, op) || tier->is_tied[op])
             continue;
-        const struct trace_op *row = &trace->ops.items[op];
-        int64_t issued_ns =
-            row->call == NONE ? row->start_ns : trace->calls.items[row->call].start_ns;
+        int64_t issued_ns = issue_of(trace, op);
         for (uint32_t next = map_get(&tier->captures, capture_key(trace, op)); next && next != NONE;
              next = tier->captured_with[next - 1])
             add_tie(tier, issued_ns, op, next - 1);
@@ -159,10 +163,11 @@ tie_list requests_tie(const struct model *model)
         if (is_collective(model, op) && trace_lane_of(trace, op)->captured_by)
             map_put(&tier.captures, capture_key(trace, op), 0);
     const struct trace_collective *requests = trace->collectives.items;
-    for (uint32_t index = 0; index < trace->collectives.count; index++)
-        if (requests[index].correlation)
-            add_tie(&tier, requests[index].start_ns, collective_kernel_of(trace, &requests[index]),
-                    index);
+    for (uint32_t index = 0; index < trace->collectives.count; index++) {
+        uint32_t op = collective_kernel_of(trace, &requests[index]);
+        if (op != NONE)
+            add_tie(&tier, issue_of(trace, op), op, index);
+    }
     uint32_t call = 0;
     for (uint32_t index = 0; index <= trace->collectives.count; index++) {
         bool is_past = index == trace->collectives.count;

@@ -37,29 +37,40 @@ static bool was_moved_aside(const char *path, const char *newer)
     return digits && strcmp(path + stem + 1 + digits, newer + stem) == 0;
 }
 
+/* What two files have in common. */
+struct likeness {
+    bool has_number, has_process;
+};
+
+static struct likeness likeness_of(const struct summary *file, const struct summary *other)
+{
+    struct likeness same = {0};
+    array_each (a, &file->ranks)
+        array_each (b, &other->ranks) {
+            same.has_number |= !a->is.is_place && a->is.rank >= 0 && a->is.rank == b->is.rank;
+            same.has_process |= a->is.rank == b->is.rank && a->is.pid == b->is.pid &&
+                                a->is.device == b->is.device && a->is.first_ns == b->is.first_ns &&
+                                a->is.ended_ns == b->is.ended_ns &&
+                                file->start_unix_ns == other->start_unix_ns;
+        }
+    return same;
+}
+
+/* Where the clocks do not tell two runs apart, the names do. */
 static enum fate fate_beside(const struct summary *file, struct lifetime life,
                              const struct summary *other, struct lifetime other_life)
 {
-    bool has_same_number = false;
-    bool has_same_process = false;
-    array_each (a, &file->ranks)
-        array_each (b, &other->ranks) {
-            has_same_number |= a->is.rank >= 0 && a->is.rank == b->is.rank;
-            has_same_process |= a->is.rank == b->is.rank && a->is.pid == b->is.pid &&
-                                (a->is.rank >= 0 || (a->is.first_ns == b->is.first_ns &&
-                                                     a->is.ended_ns == b->is.ended_ns));
-        }
+    struct likeness same = likeness_of(file, other);
+    bool is_aside = was_moved_aside(file->path, other->path);
+    if (same.has_number && (is_aside || was_moved_aside(other->path, file->path)))
+        return is_aside ? FATE_EARLIER : FATE_KEPT;
     if (life.to_ns < other_life.from_ns)
-        return has_same_number || was_moved_aside(file->path, other->path) ? FATE_EARLIER
-                                                                           : FATE_KEPT;
-    if (other_life.to_ns < life.from_ns || (!has_same_number && !has_same_process))
+        return same.has_number || is_aside ? FATE_EARLIER : FATE_KEPT;
+    if (other_life.to_ns < life.from_ns)
         return FATE_KEPT;
-    if (was_moved_aside(file->path, other->path))
-        return FATE_EARLIER;
-    return has_same_process && file > other && !was_moved_aside(other->path, file->path) &&
-                   (has_same_number || file->start_unix_ns)
-               ? FATE_COPY
-               : FATE_KEPT;
+    if (same.has_process && (same.has_number || file->start_unix_ns))
+        return file > other ? FATE_COPY : FATE_KEPT;
+    return same.has_number && file < other ? FATE_EARLIER : FATE_KEPT;
 }
 
 /* A file that no later one replaces is still of an earlier run, if it lived with one of that run
@@ -101,8 +112,9 @@ void runs_keep_latest(struct job *job)
     struct tally left_out = {0};
     for (size_t i = 0; i < job->files.count; i++) {
         const struct summary *file = &job->files.items[i];
-        if (file->failure ? !file->is_filtered_out : fates[i])
-            tally_add(&left_out, file->failure ? file->failure : reasons[fates[i]], file->path);
+        const char *reason = file->failure ? file->failure : reasons[fates[i]];
+        if (reason && !file->is_filtered_out)
+            tally_add(&left_out, reason, reason, file->path);
     }
     array_each (entry, &left_out.entries) {
         char *files = tally_files_text(entry);

@@ -177,7 +177,7 @@ struct stragglers stragglers_find(const struct job *job, const struct peers *pee
         late_ns += accounts[*rank].kept_waiting_ns;
     }
     bool stand_out = count == 1 ? late_ns > MOST_OF_ONE * all_ns
-                                : late_ns > MOST_OF_SOME * all_ns && always == count &&
+                                : late_ns > MOST_OF_SOME * all_ns && 2 * always >= count &&
                                       2 * count <= found.late.count;
     found.late.count = stand_out && late_ns > OF_NOTE * (double)found.steady_ns ? count : 0;
     found.kept_waiting_ns = (int64_t)(found.late.count ? late_ns : all_ns);

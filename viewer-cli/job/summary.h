@@ -95,6 +95,8 @@ struct rank_facts {
     int64_t ended_ns; /* the last that was seen of it */
     int64_t busy_ns, idle_ns;
     uint32_t first_steady; /* the arrivals before this one are start-up */
+    uint8_t is_place;      /* its number is only its place in its largest group */
+    uint8_t shares_gpu;    /* with another rank of its trace */
     uint8_t is_blocked;    /* in a call that never returned */
 };
 

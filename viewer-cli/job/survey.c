@@ -139,6 +139,18 @@ static uint32_t first_steady_of(const struct rank *rank, const struct rank_view 
     return first;
 }
 
+static bool shares_gpu(const struct rank_view *view, const tie_list *ties)
+{
+    const struct trace *trace = view->model->trace;
+    array_each (tie, ties)
+        if (view->ops.count && tie->op != NONE &&
+            trace_stream_of(trace, tie->op)->process != view->process &&
+            model_device_of(view->model, tie->op) ==
+                model_device_of(view->model, view->ops.items[0]))
+            return true;
+    return false;
+}
+
 static void add_rank(struct summary *summary, const struct rank_view *view, const tie_list *ties)
 {
     const struct trace *trace = view->model->trace;
@@ -146,9 +158,11 @@ static void add_rank(struct summary *summary, const struct rank_view *view, cons
     struct rank rank = {{is_whole ? survey_rank_number(trace, view->process) : -1,
                          trace->processes.items[view->process].pid,
                          is_whole ? -1 : trace->devices.items[view->device].id}};
+    rank.is.is_place = trace->processes.items[view->process].rank < 0;
     add_arrivals(&rank, view);
     seats_find(&rank, view, ties);
     rank.is.first_steady = first_steady_of(&rank, view);
+    rank.is.shares_gpu = shares_gpu(view, ties);
     leads_find(&rank, VARIANT_RECORDED, view, NULL);
     uses_find(&rank, view);
     whereabouts_find(&rank, view);

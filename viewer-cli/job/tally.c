@@ -1,12 +1,15 @@
 #include "viewer-cli/job/tally.h"
 
-void tally_add(struct tally *tally, const char *text, const char *path)
+#include <string.h>
+
+void tally_add(struct tally *tally, const char *key, const char *text, const char *path)
 {
     bool is_new;
-    uint32_t number = intern_text(&tally->texts, text, &is_new);
+    uint32_t number = intern_text(&tally->keys, key, &is_new);
     if (is_new)
-        array_push(&tally->entries, (struct tally_entry){intern_get(&tally->texts, number), path});
+        array_push(&tally->entries, (struct tally_entry){text, false, path});
     struct tally_entry *entry = &tally->entries.items[number];
+    entry->varies |= strcmp(entry->text, text) != 0;
     entry->files += entry->last_path != path;
     entry->last_path = path;
 }
@@ -22,6 +25,6 @@ char *tally_files_text(const struct tally_entry *entry)
 
 void tally_free(struct tally *tally)
 {
-    intern_free(&tally->texts);
+    intern_free(&tally->keys);
     array_free(&tally->entries);
 }

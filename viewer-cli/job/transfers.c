@@ -5,8 +5,10 @@
 
 #include <math.h>
 
-/* A choice: the others' bandwidth over that of a slow link. */
-#define SLOW_LINK 1.3
+/* Choices: the others' bandwidth over that of a slow link, even at its quickest; and the transfers
+ * that must show it. */
+#define SLOW_LINK 1.5
+#define FEWEST_SLOW 3
 
 struct sort {
     enum collective_kind kind;
@@ -74,6 +76,7 @@ static void measure_circle(struct transfers *transfers, const struct job *job,
     array_each (sort, &all) {
         struct transfer transfer = {circle, sort->kind, (int64_t)sort->times.seen,
                                     median_of(&sort->bytes, 0), median_of(&sort->times, 0)};
+        transfer.quick_ns = sort->times.kept[sort->times.count / 8];
         transfer.bus_bytes_per_ns = bus_factor(transfer.kind, circle->size) *
                                     (double)transfer.bytes / (double)max64(transfer.usual_ns, 1);
         array_push(&transfers->all, transfer);
@@ -122,7 +125,8 @@ static void find_slow(struct transfer *alike, size_t count, int64_t span_ns)
         own->others_bytes_per_ns = alike[count / 2 - (i == count / 2)].bus_bytes_per_ns;
         double ratio = own->others_bytes_per_ns / own->bus_bytes_per_ns;
         double lost_ns = (double)own->count * (double)own->usual_ns * (1 - 1 / ratio);
-        if (ratio > SLOW_LINK && lost_ns > OF_NOTE * (double)span_ns)
+        if (ratio * (double)own->quick_ns > SLOW_LINK * (double)own->usual_ns &&
+            own->count >= FEWEST_SLOW && lost_ns > OF_NOTE * (double)span_ns)
             own->lost_ns = (int64_t)lost_ns;
     }
 }
@@ -157,7 +161,8 @@ struct transfers transfers_measure(const struct job *job, int64_t span_ns)
         while (end < transfers.all.count &&
                !compare_sorts(&transfers.all.items[first], &transfers.all.items[end]))
             end++;
-        find_slow(&transfers.all.items[first], end - first, span_ns);
+        if (!job_shares_gpus(job))
+            find_slow(&transfers.all.items[first], end - first, span_ns);
     }
     array_sort(&transfers.all, compare_weights);
     transfers.slow_rank = find_slow_rank(job, &transfers);

@@ -10,6 +10,7 @@ struct transfer {
     int64_t count;
     int64_t bytes;    /* the median; 0 if not known */
     int64_t usual_ns; /* the median */
+    int64_t quick_ns; /* an eighth of them took less */
     /* What each member's link carries, as nccl-tests defines it; 0 if the size is not known. */
     double bus_bytes_per_ns;
     double others_bytes_per_ns; /* the same, in other circles of that size; or 0 */

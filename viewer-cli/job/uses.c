@@ -19,7 +19,8 @@ struct survey {
     const struct model *model;
     struct rank *rank;
     struct range_index ranges;
-    struct intern places;
+    struct intern places, names;
+    ARRAY(uint32_t) of_places;       /* uses; several sites can be on one line */
     uint32_t of_causes[CAUSE_COUNT]; /* the uses that have no place, plus one */
     struct place place;              /* of the piece at hand */
     /* The use that has had more idle time than all the others since the last arrival, if any has.
@@ -52,8 +53,19 @@ static uint32_t use_at(struct survey *survey, struct place place)
         place = (struct place){place.cause, NOT_SAMPLED, NONE, NONE};
     bool is_new;
     uint32_t number = intern_bytes(&survey->places, &place, sizeof place, &is_new);
-    if (is_new)
-        array_push(&survey->rank->uses, describe(survey->model->trace, place));
+    if (!is_new && survey->of_places.items)
+        return survey->of_places.items[number];
+    struct time_use use = describe(survey->model->trace, place);
+    char *key = text_format("%u%s", use.cause, use.name);
+    number = intern_text(&survey->names, key, &is_new);
+    free(key);
+    array_push(&survey->of_places, number);
+    if (is_new) {
+        array_push(&survey->rank->uses, use);
+    } else {
+        free(use.name);
+        free(use.site);
+    }
     return number;
 }
 
@@ -121,6 +133,8 @@ static void find_idle_uses(struct rank *rank, const struct rank_view *view, cons
     }
     array_free(&stretches);
     intern_free(&survey.places);
+    intern_free(&survey.names);
+    array_free(&survey.of_places);
     ranges_free(&survey.ranges);
 }
 

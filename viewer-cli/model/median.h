@@ -14,5 +14,5 @@ struct median {
 
 void median_add(struct median *median, int64_t value);
 
-/* Returns `otherwise` if nothing was added. Ends the series. */
+/* Returns `otherwise` if nothing was added. Ends the series, and leaves `kept` in order. */
 int64_t median_of(struct median *median, int64_t otherwise);

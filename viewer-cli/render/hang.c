@@ -40,8 +40,10 @@ static void print_members(const struct job *job, const struct hang *hang, bool h
         for (size_t i = 0; i < circle->members.count; i++)
             if (numbers[i] == number)
                 ranks[count++] = circle->members.items[i].rank;
-        text_wrapped(STYLE_PLAIN, "   ", "%s %s", words_ranks(job, ranks, count).text,
-                     (const char *)intern_get(&texts, number));
+        text_wrapped(
+            STYLE_PLAIN,
+            words_of("   %s ", words_cut(words_ranks(job, ranks, count).text, 50).text).text, "%s",
+            (const char *)intern_get(&texts, number));
     }
     if (texts.entries.count > SHOWN_PLACES)
         text_line("   (and others, in --json)");

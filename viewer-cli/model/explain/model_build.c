@@ -73,7 +73,7 @@ void model_build_shapes(struct model *model, const struct trace *trace)
     devices_survey_limits(model);
 }
 
-void model_build(struct model *model, struct trace *trace)
+void model_build_gates(struct model *model, struct trace *trace)
 {
     model_build_shapes(model, trace);
     model->calls = memory_zeroed(trace->calls.count, sizeof *model->calls);
@@ -102,10 +102,15 @@ void model_build(struct model *model, struct trace *trace)
     wait_data_find(model);
     gates_find(model);
     lateness_blame(model);
+    devices_measure_latencies(model);
+}
+
+void model_build(struct model *model, struct trace *trace)
+{
+    model_build_gates(model, trace);
     struct sharing *sharings = time_alone_survey(model);
     model->slowdowns = slowdowns_measure(model, sharings);
     kernel_delays_find(model, sharings);
     free(sharings);
     contention_estimate(&model->contention, model, OUTLOOK_LIKELY);
-    devices_measure_latencies(model);
 }
