@@ -65,8 +65,8 @@ def lengthen(source: Path, repeats: int, period_ns: int) -> None:
             moved = {"start_ns": f"start_ns + n * {period_ns}",
                      "correlation": f"correlation + n * {2 * correlations}"}
             database.execute(
-                f"WITH turn(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM turn WHERE n + 1 < {repeats})"
-                f" INSERT INTO {table} ({', '.join(columns)})"
+                "WITH turn(n) AS (SELECT 1 UNION ALL"
+                f" SELECT n + 1 FROM turn WHERE n + 1 < {repeats}) INSERT INTO {table} ({', '.join(columns)})"
                 f" SELECT {', '.join(moved.get(each, each) for each in columns)}"
                 f" FROM turn CROSS JOIN {table}")
             database.execute(f"DELETE FROM block WHERE series = {series}")
@@ -99,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ranks", type=int, default=1024, help="at most so many")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--scale", type=Path, metavar="FOLDER", help="time a job that is kept there")
+    parser.add_argument("--scale", type=Path, metavar="FOLDER", help="time a job, kept there")
     parser.add_argument("--launches", type=int, default=100000, help="of each of its ranks")
     options = parser.parse_args()
     if options.scale:

@@ -64,7 +64,7 @@ class Moment:
             if open_ones:
                 stack += open_ones
             elif (moment := stack.pop()).time is None:
-                moment.time = max((each.time or 0 for each in moment.after), default=0) + moment.delay
+                moment.time = moment.delay + max([0, *(each.time or 0 for each in moment.after)])
         return self.time
 
 
@@ -91,7 +91,8 @@ class Rank:
         return length * self.chance.gauss(1, SCATTER)
 
     def note(self, category: str, name: str, start: Moment, end: Moment, **arguments: Any) -> None:
-        self.events.append((self.step, {"cat": category, "name": name, "args": arguments}, start, end))
+        event = {"cat": category, "name": name, "args": arguments}
+        self.events.append((self.step, event, start, end))
 
     def call(self, name: str, length: float, *awaited: Moment) -> int:
         start = Moment([self.host], self.vary(6))

@@ -23,7 +23,8 @@ class RankChecks:
     def test_nobody_is_late_without_the_delay(self):
         for mode in ("fixed", "graph"):
             report = self.report("ranks", self.trace_of(mode))
-            self.assertEqual((report["late"], report["hang"], report["slow_links"]), (None, None, []))
+            self.assertEqual((report["late"], report["hang"], report["slow_links"]),
+                             (None, None, []))
 
     def test_the_predicted_gain_is_near_the_measured_one(self):
         job = self.report("whatif", self.trace_of("late"), "--remove", "late-rank")["job"]
@@ -33,8 +34,8 @@ class RankChecks:
     def test_a_graph_s_collectives_have_the_groups_of_their_capture(self):
         report = self.report("ranks", self.trace_of("graph"))
         self.assertEqual((report["unmatched_kernels"], report["assumed_kernels"]), (0, 0))
-        self.assertEqual([each["count"] for each in report["transfers"] if len(each["members"]) == 2],
-                         [12] * 4)
+        pairs = [each for each in report["transfers"] if len(each["members"]) == 2]
+        self.assertEqual([each["count"] for each in pairs], [12] * 4)
 
     def test_sends_and_grouped_calls_are_matched(self):
         report = self.report("ranks", self.trace_of("pipeline"))

@@ -61,7 +61,8 @@ class Dask(Case):
 
     def deal_files(self):
         for rank in range(16):
-            shutil.copy(self.folder / f"job/rank{rank}.json", self.folder / f"host{rank // 8}/local")
+            shutil.copy(self.folder / f"job/rank{rank}.json",
+                        self.folder / f"host{rank // 8}/local")
 
     def through_dask(self, *arguments, **options):
         return self.report(*arguments, "--dask", self.address, env=self.with_dask, **options)

@@ -31,7 +31,8 @@ class JobFolders(Case):
         self.add_earlier_run(Plan(2, 2, 1, late=(0,), delay_us=50000), "zz{}.json".format)
         report = self.report("ranks", "job")
         self.assertEqual(report | {"health": None}, clean | {"health": None})
-        self.assertIn("job/zz0.json and 3 more files: it is of an earlier run", self.warnings(report))
+        self.assertIn("job/zz0.json and 3 more files: it is of an earlier run",
+                      self.warnings(report))
 
     def test_an_earlier_run_with_more_ranks_goes_whole(self):
         self.add_earlier_run(Plan(4, 2, 1), lambda rank: f"rank{rank}{'.1' * (rank < 4)}.json")
@@ -65,8 +66,9 @@ class JobFolders(Case):
         (self.job / "logs").mkdir()
         report = self.report("ranks", "job")
         self.assertEqual((report["late"]["rank"], report["missing_ranks"]), (3, [0]))
-        self.assertRegex(self.warnings(report), "left out job/notes.txt and 2 more files: .*\n"
-                                                "left out job/rank0.json: .*\nrank 0 of 4 is missing")
+        self.assertRegex(self.warnings(report),
+                         "left out job/notes.txt and 2 more files: .*\n"
+                         "left out job/rank0.json: .*\nrank 0 of 4 is missing")
 
     def test_a_missing_late_rank_is_not_replaced_by_a_scapegoat(self):
         (self.job / "rank3.json").unlink()

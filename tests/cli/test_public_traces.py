@@ -78,8 +78,8 @@ class PublicTraces(Case):
 
     def test_the_late_rank_of_a_real_job(self):
         report = self.report("ranks", FOLDER / "more/dlrm8")
-        self.assertEqual((report["late"]["rank"], report["matched"], report["ranks"][7]["times_last"]),
-                         (7, 8, 5))
+        self.assertEqual((report["late"]["rank"], report["matched"],
+                          report["ranks"][7]["times_last"]), (7, 8, 5))
 
     def test_collectives_are_not_told_to_overlap_each_other(self):
         self.assertNotIn("event-wait", causes_of_note(self.overlap("nvprof_v16_nccl_4gpu")))

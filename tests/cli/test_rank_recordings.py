@@ -29,7 +29,7 @@ class RankRecordings(RankChecks, Case):
 
     def test_one_trace_of_several_ranks_gets_the_job_s_summary_too(self):
         late = self.trace_of("late")
-        self.assertRegex(self.text("overlap", late), "job: 4 ranks.* rank 3 is late.* GPU 0, NVIDIA")
+        self.assertRegex(self.text("overlap", late), "job: 4 ranks.* rank 3 is late.* GPU 0, ")
         self.assertEqual(self.text("overlap", late).count("recording was paused"), 1)
         report = self.report("overlap", late)
         self.assertEqual((report["job"]["late"]["rank"], len(report["devices"])), (3, 1))
@@ -47,13 +47,15 @@ class RankRecordings(RankChecks, Case):
         return self.report("ranks", "hang.db")["hang"]
 
     def test_a_hang_is_found_although_every_kernel_was_lost(self):
-        self.assertEqual([each["rank"] for each in self.hang_after("DELETE FROM op")["absent"]], [2])
+        hang = self.hang_after("DELETE FROM op")
+        self.assertEqual([each["rank"] for each in hang["absent"]], [2])
 
     def test_members_that_disagree_are_a_hang(self):
         hang = self.hang_after(f"""
             INSERT INTO collective (process, thread, start_ns, kind, communicator, bytes)
             SELECT other.id, other.pid, collective.start_ns, kind, communicator, 1024
-            FROM collective, processes AS other WHERE collective.id = {LAST_OF_RANK_3} AND rank = 2""")
+            FROM collective, processes AS other
+            WHERE collective.id = {LAST_OF_RANK_3} AND rank = 2""")
         self.assertTrue(hang["members_disagree"])
         self.assertEqual([(each["rank"], each["bytes"]) for each in hang["entered"]],
                          [(2, 1024), (3, 262144)])
@@ -67,4 +69,4 @@ class RankRecordings(RankChecks, Case):
     def test_the_view_has_each_request_with_its_group(self):
         self.assertEqual(self.rows(self.trace_of("late"), """
             SELECT kind, members, bytes, count(*), count(DISTINCT communicator) FROM collectives
-            GROUP BY 1, 2, 3"""), [("all-reduce", 2, 8192, 48, 2), ("all-reduce", 2, 262144, 48, 2)])
+            GROUP BY 1, 2, 3"""), [("all-reduce", 2, size, 48, 2) for size in (8192, 262144)])

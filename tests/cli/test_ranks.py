@@ -24,8 +24,8 @@ class Ranks(Case):
     def test_nobody_is_late_in_a_sound_job_of_any_shape(self):
         for shape in ((8, 1, 1), (1, 8, 1), (1, 1, 8), (2, 2, 2), (4, 4, 4)):
             report = self.ranks(Plan(*shape, steps=4))
-            self.assertEqual([report[key] for key in ("pattern", "slow_links", "unmatched_kernels")],
-                             ["none", [], 0], shape)
+            self.assertEqual((report["pattern"], report["slow_links"], report["unmatched_kernels"]),
+                             ("none", [], 0), shape)
 
     def test_each_planted_rank_is_named_and_its_gain_predicted(self):
         for rank in range(SOUND.ranks):
@@ -132,14 +132,16 @@ class Ranks(Case):
                               (["--remove", "late-rank", "--at", "gemm"], "no site"),
                               (["--remove", "late-rank", "--process", 1000], "no job to replay")):
             self.assert_one_line(self.ktrace("whatif", "job", *options, status=2), part)
-        self.assert_one_line(self.ktrace("check", "job", "--forbid", "late-rank", status=2), "ranks")
+        self.assert_one_line(self.ktrace("check", "job", "--forbid", "late-rank", status=2),
+                             "ranks")
 
     def test_one_process_with_a_rank_on_each_gpu(self):
         simulate(Plan(1, 2, 1, late=(1,), slowdown=1.3, skew_us=0, drift=0), self.folder / "job")
         traces = [json.loads((self.folder / f"job/rank{rank}.json").read_text()) for rank in (0, 1)]
         for event in traces[1]["traceEvents"]:
             event["args"]["correlation"] += 100000
-            event["args"] |= {"device": 1, "context": 2, "stream": 70} if "device" in event["args"] else {}
+            if "device" in event["args"]:
+                event["args"] |= {"device": 1, "context": 2, "stream": 70}
             traces[0]["traceEvents"].append(event | {"pid": 1000})
         (self.folder / "both.json").write_text(json.dumps(traces[0]))
         self.assertEqual(self.report("ranks", "both.json")["late"]["device"], 1)

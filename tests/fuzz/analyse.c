@@ -4,10 +4,13 @@
 #include "viewer-cli/analysis/run_summary.h"
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/import/import.h"
+#include "viewer-cli/job/job_build.h"
+#include "viewer-cli/job/survey.h"
 #include "viewer-cli/model/explain/model_build.h"
 #include "viewer-cli/render/export.h"
 #include "viewer-cli/render/gaps.h"
 #include "viewer-cli/render/overlap.h"
+#include "viewer-cli/render/ranks.h"
 #include "viewer-cli/render/report.h"
 #include "viewer-cli/render/why.h"
 
@@ -38,6 +41,24 @@ static void render_all(const struct subject *subject)
     render_csv(stdout, subject);
 }
 
+static void render_job(const struct model *model, const bool *selected)
+{
+    struct scenario scenario = {CAUSE_BIT(CAUSE_HOST_BUSY), .scope = selected,
+                                selection_first(model, selected)};
+    summary_list files = {0};
+    array_push(&files, (struct summary){0});
+    survey_trace(files.items, model, selected, &scenario);
+    files.items->path = text_copy("trace");
+    struct job job;
+    struct job_verdict verdict;
+    job_build(&job, &files);
+    job_verdict_find(&verdict, &job);
+    render_ranks_text(&verdict);
+    job_verdict_forecast(&verdict, (struct job_forecast){.removes_late_rank = true, NONE});
+    job_verdict_free(&verdict);
+    job_free(&job);
+}
+
 static void analyse(struct trace *trace)
 {
     struct model model;
@@ -48,6 +69,7 @@ static void analyse(struct trace *trace)
     health_add_doubts(&health, &model);
     bool *selected = selection_from_filter(&model, &FILTER_ALL, &error);
     render_all(&(struct subject){"trace", &model, selected, false, &health, "trace"});
+    render_job(&model, selected);
     free(selected);
     health_free(&health);
     model_free(&model);

@@ -56,6 +56,10 @@ class Fuzz(Case):
         self.ktrace("import", recording("features"))
         self.fuzz_cells("graphs", "trace.db")
 
+    def test_cells_of_ranks(self):
+        self.ktrace("import", recording("ranks/fixed"))
+        self.fuzz_cells("ranks", "trace.db")
+
     def test_nsys_cells(self):
         (self.folder / "nsys.db").write_bytes(
             self.unpacked(RECORDINGS / "others/event-wait.sqlite.gz"))

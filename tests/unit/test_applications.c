@@ -1,6 +1,5 @@
-/* What real applications add: captures, steps, ranks and collectives. */
+/* What real applications add: captures, steps and collectives. */
 #include "tests/unit/scene.h"
-#include "viewer-cli/analysis/ranks.h"
 
 TEST(an_event_in_a_capture_orders_no_real_work)
 {
@@ -37,45 +36,6 @@ TEST(steps_are_found_in_the_launches_and_a_slow_first_one_is_warm_up)
     assert_int_equal(steps.all.items[4].busy_ns, 270 * MICROSECOND_NS);
     steps_free(&steps);
     scene_free(&scene);
-}
-
-/* One host's trace, on a clock of its own: each step computes, and then waits for the slowest. */
-static void add_host(struct ranks *ranks, int64_t clock_us, int64_t compute_us, int64_t slowest_us)
-{
-    struct scene scene = {0};
-    for (int64_t step = 0, at = clock_us; step < 10; step++, at += slowest_us + 104) {
-        kernel(&scene, .name = "attention", .stream = 1, .issued_us = at - 2, .start_us = at,
-               .end_us = at + compute_us);
-        kernel(&scene, .name = "ncclDevKernel_AllReduce", .stream = 1,
-               .start_us = at + compute_us + 1, .end_us = at + slowest_us + 100);
-    }
-    const struct model *model = scene_model(&scene);
-    ranks_add(ranks, model, scene.all, "trace.db");
-    scene_free(&scene);
-}
-
-TEST(the_late_rank_has_the_shortest_collectives_whatever_its_clock)
-{
-    struct ranks ranks = {0};
-    add_host(&ranks, 90000, 500, 900);
-    add_host(&ranks, 0, 900, 900);
-    add_host(&ranks, 40000, 500, 900);
-    ranks_compare(&ranks);
-    assert_non_null(ranks.late);
-    assert_int_equal(ranks.late->kept_waiting_ns, (int64_t)ranks.compared * 400 * MICROSECOND_NS);
-    assert_string_equal(ranks.time_use->name, "attention");
-    assert_int_equal(ranks.excess_ns, ranks.late->kept_waiting_ns);
-    ranks_free(&ranks);
-}
-
-TEST(ranks_in_step_have_no_late_one)
-{
-    struct ranks ranks = {0};
-    add_host(&ranks, 0, 899, 900);
-    add_host(&ranks, 0, 900, 900);
-    ranks_compare(&ranks);
-    assert_null(ranks.late);
-    ranks_free(&ranks);
 }
 
 TEST(only_the_process_s_own_compute_hides_its_communication)

@@ -52,8 +52,8 @@ def summarize(command: list[str], folder: str, path: str) -> tuple[int, bytes]:
 def find_holders(client: Any, operands: list[str]) -> dict[File, set[str]]:
     holders: dict[File, set[str]] = {}
     for worker, files in client.run(list_files, os.getcwd(), operands, on_error="ignore").items():
-        for file in files:
-            holders.setdefault(tuple(file), set()).add(worker)
+        for path, size, time in files:
+            holders.setdefault((path, size, time), set()).add(worker)
     return holders
 
 
@@ -74,7 +74,8 @@ def run_round(client: Any, command: list[str],
         for task, file in list(tasks.items()):
             if task.status == "finished":
                 try:
-                    yield (file, *task.result(timeout=PATIENCE_S))
+                    status, said = task.result(timeout=PATIENCE_S)
+                    yield file, status, said
                 except distributed.TimeoutError:
                     pass
             elif task.status in ("pending", "lost") and holders[file] & alive:
