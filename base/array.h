@@ -31,6 +31,12 @@ static inline void *array_with_room(void *items, size_t count, size_t *capacity,
      (array)->items =                  \
          memory_resize((array)->items, (array)->capacity, sizeof(__typeof__(*(array)->items))))
 
+/* Makes a copy of the items the array's own. */
+#define array_unshare(array)             \
+    ((array)->capacity = (array)->count, \
+     (array)->items =                    \
+         memory_copy((array)->items, (array)->count, sizeof(__typeof__(*(array)->items))))
+
 #define array_last(array) (&(array)->items[(array)->count - 1])
 
 #define array_each(item, array)                                 \

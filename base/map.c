@@ -62,6 +62,12 @@ uint32_t map_number(struct map *map, uint64_t key)
     return number;
 }
 
+struct map map_copy(const struct map *map)
+{
+    return (struct map){memory_copy(map->slots, map->capacity, sizeof *map->slots), map->capacity,
+                        map->count};
+}
+
 void map_free(struct map *map)
 {
     free(map->slots);

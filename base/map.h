@@ -23,4 +23,5 @@ void map_put(struct map *map, uint64_t key, uint32_t value);
  * map's count before the call. */
 uint32_t map_number(struct map *map, uint64_t key);
 
+struct map map_copy(const struct map *map);
 void map_free(struct map *map);

@@ -49,10 +49,21 @@ void *memory_resize(void *old, size_t count, size_t size)
     return in_huge_pages(memory_require(reallocarray(old, count ? count : 1, size)), count * size);
 }
 
+void *memory_copy(const void *items, size_t count, size_t size)
+{
+    void *copy = memory_resize(NULL, count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
 void memory_reuse_large_blocks(bool reuses)
 {
     mallopt(M_MMAP_THRESHOLD, reuses ? 32 << 20 : 1 << 20);
     mallopt(M_TRIM_THRESHOLD, reuses ? INT32_MAX : 1 << 20);
+}
+
+void memory_give_back(void)
+{
+    malloc_trim(0);
 }
 
 char *text_copy(const char *text)

@@ -17,9 +17,14 @@ void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 
 void *memory_resize(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 
+void *memory_copy(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+
 /* Whether large blocks are kept for reuse once freed, rather than given back. That pays where the
  * same sizes come again and again, and leaves holes where arrays grow. */
 void memory_reuse_large_blocks(bool reuses);
+
+/* Returns to the system what is kept for reuse. */
+void memory_give_back(void);
 
 char *text_copy(const char *text) __attribute__((returns_nonnull));
 

@@ -20,7 +20,7 @@ VOCABULARY(thread_states, "running", "gil", "gc", "io", "waiting", "descheduled"
 VOCABULARY(wait_kinds, "", "thread", "event", "peer", "child", "time");
 VOCABULARY(accesses, "table", "read", "write", "may-write");
 VOCABULARY(overhead_kinds, "other", "compiler", "module-load", "function-load", "queue-full",
-           "profiler-flush", "profiler-buffer", "profiler-setup", "paused");
+           "profiler-flush", "profiler-buffer", "profiler-setup", "paused", "resting");
 VOCABULARY(collective_kinds, "other", "all-reduce", "all-gather", "reduce-scatter", "all-to-all",
            "barrier", "broadcast", "reduce", "gather", "scatter", "send", "receive");
 

@@ -7,12 +7,22 @@
 /* Over a year; small enough that sums of times do not overflow. */
 #define LATEST_NS (INT64_C(1) << 55)
 
+enum data_table {
+    DATA_BUFFERS,
+    DATA_REGIONS,
+    DATA_TOUCH_SETS,
+    DATA_TABLE_COUNT,
+};
+
 struct loader {
     struct trace *trace;
+    int64_t from_ns, to_ns; /* a row is wanted if it touches this window, */
+    int64_t after_ns;       /* and starts after this */
+    bool skips_host;
+    bool fetches_data; /* it reads a row of those tables only once another names it */
+    sqlite3_stmt *fetchers[DATA_TABLE_COUNT];
     sqlite3_value **values; /* what is left of the row */
     bool has_dangling_row;
-    int64_t impossible_times;
-    struct reader_part part;
     /* From the file's ids to indices. */
     struct map devices, processes, contexts, streams, channels, lanes, names, shapes, threads,
         call_infos, sites, buffers, regions, touch_sets, frames;
@@ -73,8 +83,9 @@ static inline bool take_times(struct loader *loader, int64_t *start_ns, int64_t 
     bool ok = *start_ns > -LATEST_NS && *start_ns < LATEST_NS && duration_ns >= 0 &&
               duration_ns < LATEST_NS;
     *end_ns = ok ? *start_ns + duration_ns : 0;
-    loader->impossible_times += !ok;
-    return ok && *end_ns >= loader->part.from_ns && *start_ns <= loader->part.to_ns;
+    loader->trace->impossible_times += !ok;
+    return ok && *end_ns >= loader->from_ns && *start_ns <= loader->to_ns &&
+           *start_ns > loader->after_ns;
 }
 
 static inline uint32_t thread_of(struct loader *loader, uint32_t process, int64_t id)

@@ -24,6 +24,8 @@ bool reader_matches(const void *head, size_t size)
 bool reader_fail(sqlite3 *database, struct error *error)
 {
     int code = sqlite3_errcode(database);
+    if (code == SQLITE_NOMEM)
+        memory_require(NULL);
     if (code == SQLITE_INTERRUPT)
         return fail(error, "the trace is damaged: reading it never ends");
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
@@ -175,7 +177,32 @@ sqlite3 *reader_open(const char *path, struct error *error)
     return NULL;
 }
 
-void trace_free(struct trace *trace)
+int64_t reader_start_of_op(sqlite3 *database, int64_t id)
+{
+    char *sql = text_format("SELECT start_ns FROM op WHERE id = %" PRId64, id);
+    int64_t allowance;
+    int64_t start_ns;
+    reader_limit_work(database, &allowance);
+    read_number(database, sql, &start_ns);
+    reader_limit_work(database, NULL);
+    free(sql);
+    return start_ns;
+}
+
+sqlite3 *reader_open_again(sqlite3 *database)
+{
+    const char *path = sqlite3_db_filename(database, "main");
+    struct error ignored;
+    sqlite3 *other = path && *path ? reader_open(path, &ignored) : NULL;
+    int has_moved = true;
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (!has_moved)
+        return other;
+    sqlite3_close(other);
+    return NULL;
+}
+
+static void free_catalog_rows(struct trace *trace)
 {
     array_free(&trace->devices);
     array_free(&trace->processes);
@@ -186,10 +213,18 @@ void trace_free(struct trace *trace)
     array_free(&trace->lanes);
     array_free(&trace->edges);
     array_free(&trace->sites);
+    array_free(&trace->frames);
     array_free(&trace->names);
     array_free(&trace->shapes);
-    array_free(&trace->threads);
     array_free(&trace->call_infos);
+    array_free(&trace->groups);
+}
+
+void trace_free(struct trace *trace)
+{
+    if (!trace->is_part)
+        free_catalog_rows(trace);
+    array_free(&trace->threads);
     array_free(&trace->buffers);
     array_free(&trace->regions);
     array_free(&trace->touch_sets);
@@ -200,8 +235,8 @@ void trace_free(struct trace *trace)
     array_free(&trace->ranges);
     array_free(&trace->migrations);
     array_free(&trace->samples);
-    array_free(&trace->groups);
     array_free(&trace->collectives);
-    array_free(&trace->frames);
     intern_free(&trace->texts);
+    free(trace->weights);
+    trace->weights = NULL;
 }

@@ -44,6 +44,12 @@ struct reader_part {
 bool reader_load_part(sqlite3 *database, struct reader_part part, struct trace *trace,
                       struct error *error);
 
+/* Returns 0 if there is no such operation. */
+int64_t reader_start_of_op(sqlite3 *database, int64_t id);
+
+/* Another connection to the same file, for another thread; NULL if there can be none. */
+sqlite3 *reader_open_again(sqlite3 *database);
+
 /* A view can run for ever. Until this is called with NULL, queries fail once they have done far
  * more work than a file of that size needs. */
 void reader_limit_work(sqlite3 *database, int64_t *allowance);

@@ -1,7 +1,46 @@
 #include "schema/reader_data.h"
+#include "schema/reader_rows.h"
 
 /* Larger than any address, and small enough to add up. */
 #define MOST_BYTES (INT64_C(1) << 56)
+
+bool fetchers_prepare(struct loader *loader, sqlite3 *database)
+{
+    bool ok = true;
+    for (enum data_table table = 0; ok && table < DATA_TABLE_COUNT; table++) {
+        char *sql = text_format("%s WHERE id = ?", loader_queries[FIRST_DATA_QUERY + table].sql);
+        ok = sqlite3_prepare_v2(database, sql, -1, &loader->fetchers[table], NULL) == SQLITE_OK;
+        free(sql);
+    }
+    return ok;
+}
+
+void fetchers_finalize(struct loader *loader)
+{
+    for (enum data_table table = 0; table < DATA_TABLE_COUNT; table++) {
+        sqlite3_finalize(loader->fetchers[table]);
+        loader->fetchers[table] = NULL;
+    }
+}
+
+static uint32_t find_row(struct loader *loader, enum data_table table, const struct map *ids,
+                         int64_t id)
+{
+    sqlite3_stmt *fetcher = loader->fetchers[table];
+    uint32_t index = map_get(ids, (uint64_t)id);
+    if (index != NONE || !fetcher)
+        return index;
+    sqlite3_bind_int64(fetcher, 1, id);
+    if (sqlite3_step(fetcher) == SQLITE_ROW) {
+        sqlite3_value *values[MOST_QUERY_COLUMNS];
+        sqlite3_value **outer = loader->values;
+        loader->values = values_of_row(fetcher, values);
+        loader_queries[FIRST_DATA_QUERY + table].load(loader);
+        loader->values = outer;
+    }
+    sqlite3_reset(fetcher);
+    return map_get(ids, (uint64_t)id);
+}
 
 static uint32_t take_stream(struct loader *loader, uint32_t process)
 {
@@ -27,8 +66,8 @@ void load_region(struct loader *loader)
 {
     int64_t id = take_integer(loader);
     bool has_buffer = !next_is_null(loader);
-    struct trace_region region = {.buffer =
-                                      map_get(&loader->buffers, (uint64_t)take_integer(loader))};
+    struct trace_region region = {
+        .buffer = find_row(loader, DATA_BUFFERS, &loader->buffers, take_integer(loader))};
     region.offset = clamp64(take_integer(loader), 0, MOST_BYTES);
     region.bytes = clamp64(take_integer(loader), 0, MOST_BYTES);
     region.access = vocabulary_value(&accesses, take_text(loader));
@@ -45,7 +84,8 @@ void load_touch_set(struct loader *loader)
     const char *at = (const char *)sqlite3_value_text(*loader->values++);
     struct trace_touch_set set = {(uint32_t)trace->touches.count};
     for (char *end; at && *at && *at != ']' && at[1] != ']'; at = end, set.count++) {
-        uint32_t region = map_get(&loader->regions, strtoull(at + 1, &end, 10));
+        uint32_t region =
+            find_row(loader, DATA_REGIONS, &loader->regions, strtoll(at + 1, &end, 10));
         if (end == at + 1 || region == NONE) {
             trace->touches.count = set.first;
             return;
@@ -60,5 +100,5 @@ uint32_t take_touch_set(struct loader *loader)
 {
     bool is_known = !next_is_null(loader);
     int64_t id = take_integer(loader);
-    return is_known ? map_get(&loader->touch_sets, (uint64_t)id) : NONE;
+    return is_known ? find_row(loader, DATA_TOUCH_SETS, &loader->touch_sets, id) : NONE;
 }

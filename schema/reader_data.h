@@ -8,5 +8,8 @@ void load_buffer(struct loader *loader);
 void load_region(struct loader *loader);
 void load_touch_set(struct loader *loader);
 
+bool fetchers_prepare(struct loader *loader, sqlite3 *database);
+void fetchers_finalize(struct loader *loader);
+
 /* Takes a column that names a set. */
 uint32_t take_touch_set(struct loader *loader);

@@ -122,6 +122,10 @@ void reader_order(struct trace *trace)
     SORT_BY_START(&trace->migrations, compare_migrations);
     SORT_BY_START(&trace->samples, compare_samples);
     SORT_BY_START(&trace->collectives, compare_collectives);
-    array_sort(&trace->edges, compare_edges);
     join_calls(trace);
+}
+
+void reader_order_edges(struct trace *trace)
+{
+    array_sort(&trace->edges, compare_edges);
 }

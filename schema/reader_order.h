@@ -6,3 +6,4 @@
 /* Sorts what has times, and joins operations to calls. Ties are broken by content, so the result
  * does not depend on the order in which the records arrived. */
 void reader_order(struct trace *trace);
+void reader_order_edges(struct trace *trace);

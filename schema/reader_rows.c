@@ -241,21 +241,28 @@ static void load_call_info(struct loader *loader)
 }
 
 /* The same launch takes more waves in a green context, so there it counts as another shape. */
-static uint32_t shape_in_context(struct loader *loader, const struct trace_op *op)
+static uint32_t shape_in_context(struct loader *loader, uint32_t index, uint32_t context)
 {
     struct trace *trace = loader->trace;
-    uint32_t context = trace->streams.items[trace->lanes.items[op->lane].stream].context;
     int32_t sms = trace->contexts.items[context].sms;
-    if (!sms || trace->shapes.items[op->shape].kind != OP_KERNEL)
-        return op->shape;
-    uint64_t key = pair_key(op->shape, (uint32_t)sms);
+    if (!sms || trace->shapes.items[index].kind != OP_KERNEL)
+        return index;
+    uint64_t key = pair_key(index, (uint32_t)sms);
     if (map_get(&loader->green_shapes, key) == NONE) {
-        struct trace_shape shape = trace->shapes.items[op->shape];
+        struct trace_shape shape = trace->shapes.items[index];
         shape.context_sms = sms;
         map_put(&loader->green_shapes, key, (uint32_t)trace->shapes.count);
         array_push(&trace->shapes, shape);
     }
     return map_get(&loader->green_shapes, key);
+}
+
+void loader_add_green_shapes(struct loader *loader)
+{
+    size_t count = loader->trace->shapes.count;
+    for (uint32_t context = 0; context < loader->trace->contexts.count; context++)
+        for (uint32_t shape = 0; shape < count; shape++)
+            shape_in_context(loader, shape, context);
 }
 
 static void load_op(struct loader *loader)
@@ -268,8 +275,10 @@ static void load_op(struct loader *loader)
     op.bytes = clamp64(take_integer(loader), 0, LATEST_NS);
     if (!ok || loader->has_dangling_row)
         return;
-    op.shape = shape_in_context(loader, &op);
-    array_push(&loader->trace->ops, op);
+    struct trace *trace = loader->trace;
+    op.shape = shape_in_context(loader, op.shape,
+                                trace->streams.items[trace->lanes.items[op.lane].stream].context);
+    array_push(&trace->ops, op);
 }
 
 static void load_call(struct loader *loader)

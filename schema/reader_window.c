@@ -1,11 +1,27 @@
 #include "schema/reader_window.h"
 
 #include "base/number.h"
+#include "schema/reader.h"
+
+/* Rows that were added by hand are in no block. */
+static bool hold_last_op(const struct blocks *blocks, sqlite3 *database)
+{
+    sqlite3_stmt *row = NULL;
+    bool holds =
+        blocks->of[SERIES_OPS].count &&
+        sqlite3_prepare_v2(database, "SELECT max(id) FROM op", -1, &row, NULL) == SQLITE_OK &&
+        sqlite3_step(row) == SQLITE_ROW &&
+        sqlite3_column_int64(row, 0) <= array_last(&blocks->of[SERIES_OPS])->last_id;
+    sqlite3_finalize(row);
+    return holds;
+}
 
 void blocks_read(struct blocks *blocks, sqlite3 *database)
 {
     sqlite3_stmt *row = NULL;
     *blocks = (struct blocks){0};
+    int64_t allowance;
+    reader_limit_work(database, &allowance);
     sqlite3_prepare_v2(
         database, "SELECT series, first_id, last_id, start_ns, end_ns FROM block ORDER BY 1, 2", -1,
         &row, NULL);
@@ -18,8 +34,9 @@ void blocks_read(struct blocks *blocks, sqlite3 *database)
                                       sqlite3_column_int64(row, 3), sqlite3_column_int64(row, 4)});
     }
     sqlite3_finalize(row);
-    if (status != SQLITE_DONE)
+    if (status != SQLITE_DONE || !hold_last_op(blocks, database))
         blocks_free(blocks);
+    reader_limit_work(database, NULL);
 }
 
 void blocks_free(struct blocks *blocks)

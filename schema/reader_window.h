@@ -11,6 +11,11 @@ struct block {
     int64_t start_ns, end_ns;
 };
 
+static inline int64_t block_rows(const struct block *block)
+{
+    return (int64_t)(uint32_t)((uint64_t)block->last_id - (uint64_t)block->first_id + 1);
+}
+
 struct blocks {
     ARRAY(struct block) of[SERIES_COUNT];
 };

@@ -372,7 +372,8 @@ enum overhead_kind {
     OVERHEAD_PROFILER_FLUSH = 5,
     OVERHEAD_PROFILER_BUFFER = 6,
     OVERHEAD_PROFILER_SETUP = 7,
-    OVERHEAD_PAUSED = 8, /* between two windows */
+    OVERHEAD_PAUSED = 8,  /* between two windows */
+    OVERHEAD_RESTING = 9, /* between two bursts */
     OVERHEAD_KIND_COUNT,
 };
 

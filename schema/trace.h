@@ -5,6 +5,7 @@
 #include "base/arch.h"
 #include "base/array.h"
 #include "base/intern.h"
+#include "base/number.h"
 #include "schema/format.h"
 
 struct trace_device {
@@ -240,8 +241,29 @@ struct trace {
     uint32_t channel_count, node_count;
     int64_t first_ns, last_ns; /* of all its operations, loaded or not */
     int64_t ops_without_call;  /* in the part that was asked for */
+    int64_t impossible_times;  /* rows that were left out for those */
     struct intern texts;
+    bool is_part;   /* of a catalog, which owns all that does not grow with the run */
+    float *weights; /* see trace_weight_of */
 };
+
+#define IMPOSSIBLE_TIMES(count) \
+    ((struct trace_problem){NONE, "damaged", "rows have impossible times, and are left out", count})
+
+/* For how many like it an operation stands: 1, unless the trace is an excerpt of a long one. There,
+ * an operation of weight 0 only leads up to the others or away from them. */
+static inline double trace_weight_of(const struct trace *trace, uint32_t op)
+{
+    return trace->weights ? (op == NONE ? 0 : trace->weights[op]) : 1;
+}
+
+/* An amount that goes with an operation, as its part of the whole run. */
+static inline int64_t trace_weigh(const struct trace *trace, uint32_t op, int64_t amount)
+{
+    return trace->weights
+               ? (int64_t)lesser(trace_weight_of(trace, op) * (double)amount + 0.5, 0x1p56)
+               : amount;
+}
 
 /* The first operation that starts then or later; their count if none does. */
 static inline uint32_t trace_first_op_from(const struct trace *trace, int64_t start_ns)

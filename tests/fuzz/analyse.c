@@ -19,12 +19,12 @@
 static void render_all(const struct subject *subject)
 {
     struct overlap overlap;
-    overlap_analyse(&overlap, subject->model, subject->selected);
+    overlap_analyse(&overlap, subject->model, subject->selected, NULL);
     render_overlap_text(subject, &overlap, SIZE_MAX / 2);
     render_overlap_json(subject, &overlap);
     overlap_free(&overlap);
 
-    device_gaps_list devices = gaps_of_devices(subject->model, subject->selected, 5, true);
+    device_gaps_list devices = gaps_of_devices(subject->model, subject->selected, NULL, 5, true);
     render_gaps_text(subject, devices.items, devices.count);
     gaps_free_all(&devices);
     for (uint32_t op = 0; op < subject->model->trace->ops.count && op < 20; op++) {
@@ -34,7 +34,7 @@ static void render_all(const struct subject *subject)
         why_free(&why);
     }
     struct run_summary summary;
-    run_summary_make(&summary, subject->model, subject->selected, subject->health);
+    run_summary_make(&summary, subject->model, subject->selected, NULL, subject->health);
     run_summary_free(&summary);
     render_report(stdout, subject);
     render_perfetto(stdout, subject);

@@ -208,7 +208,7 @@ struct finding scene_finding(struct scene *scene, enum verdict *verdict)
 {
     const struct model *model = scene_model(scene);
     struct overlap overlap;
-    overlap_analyse(&overlap, model, scene->all);
+    overlap_analyse(&overlap, model, scene->all, NULL);
     struct finding first = overlap.findings.count ? overlap.findings.items[0] : (struct finding){0};
     *verdict = overlap.devices.items[0].verdict;
     overlap_free(&overlap);

@@ -5,7 +5,7 @@ static struct overlap overlap_of(struct scene *scene)
 {
     const struct model *model = scene_model(scene);
     struct overlap overlap;
-    overlap_analyse(&overlap, model, scene->all);
+    overlap_analyse(&overlap, model, scene->all, NULL);
     return overlap;
 }
 

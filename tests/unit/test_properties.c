@@ -245,7 +245,7 @@ TEST(the_order_of_records_does_not_matter)
         for (int i = 0; i < 2; i++) {
             add_either(&scenes[i], seed);
             const struct model *model = scene_model(&scenes[i]);
-            overlap_analyse(&overlaps[i], model, scenes[i].all);
+            overlap_analyse(&overlaps[i], model, scenes[i].all, NULL);
         }
         assert_int_equal(overlaps[0].devices.items[0].verdict,
                          overlaps[1].devices.items[0].verdict);

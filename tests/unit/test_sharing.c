@@ -65,7 +65,7 @@ static struct whatif without_synchronizing(int64_t together_us)
     scene.all[0] = scene.all[1] = !first;
     struct whatif whatif;
     whatif_analyse(
-        &whatif, model,
+        &whatif, model, NULL,
         &(struct scenario){CAUSE_BIT(CAUSE_HOST_SYNC), .scope = scene.all, .first_op = first});
     whatif_free(&whatif);
     scene_free(&scene);

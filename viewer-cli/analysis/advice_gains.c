@@ -120,7 +120,9 @@ static struct gain replay_without(struct trial *trial, const struct finding *fin
     int64_t host_ns = 0;
     array_each (share, &parts->shares) {
         cuts_ns[share->call] += goes[share->number] ? share->ns : 0;
-        host_ns += goes[share->number] ? share->ns : 0;
+        host_ns += goes[share->number]
+                       ? trace_weigh(trace, model->calls[share->call].next_op, share->ns)
+                       : 0;
     }
     bool is_sure = follows_advice && advice_takes_away(part->advice);
     if (is_sure)

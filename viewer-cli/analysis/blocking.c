@@ -78,38 +78,60 @@ static void add_sleep(blocking_list *sites, struct intern *places, const struct 
     }
 }
 
-blocking_list blocking_find(const struct model *model, const bool *selected, const bool *steady)
+static void add_call(struct blocking_tally *tally, const struct model *model, uint32_t call,
+                     enum cause cause, bool is_steady)
 {
     const struct trace *trace = model->trace;
-    blocking_list sites = {0};
-    struct intern places = {0};
-    struct map known = {0}; /* call info and cause -> site */
-    uint32_t first = selection_first(model, selected);
-    for (uint32_t call = 0; call < trace->calls.count; call++) {
-        add_sleep(&sites, &places, model, call, selected, steady);
+    uint64_t key = pair_key(trace->calls.items[call].info, cause);
+    if (map_get(&tally->known, key) == NONE) {
+        char name[128];
+        api_display_name(trace_call_info_of(trace, call)->name, name, sizeof name);
+        map_put(&tally->known, key,
+                add_site(&tally->sites, &tally->places,
+                         describe(trace, name, trace_call_info_of(trace, call)->site, cause)));
+    }
+    uint32_t index = map_get(&tally->known, key);
+    if (index >= tally->sites.count)
+        return;
+    tally->sites.items[index].count++;
+    enum data data = model->calls[call].data;
+    tally->sites.items[index].steady_count += is_steady && data != DATA_SHARED && data != DATA_KEPT;
+}
+
+void blocking_tally_add(struct blocking_tally *tally, const struct segment *segment,
+                        const bool *steady)
+{
+    const struct model *model = segment->model;
+    uint32_t first = selection_first(model, segment->visible);
+    for (uint32_t call = 0; call < model->trace->calls.count; call++) {
+        if (!segment_owns(segment, model->trace->calls.items[call].start_ns))
+            continue;
+        add_sleep(&tally->sites, &tally->places, model, call, segment->visible, steady);
         enum cause cause = cause_of_call(model, call);
         uint32_t next = model->calls[call].next;
         uint32_t op = next == NONE ? NONE : model->calls[next].next_op;
-        if (!cause || op == NONE || op == first || !selected[op])
-            continue;
-        uint64_t key = pair_key(trace->calls.items[call].info, cause);
-        if (map_get(&known, key) == NONE) {
-            char name[128];
-            api_display_name(trace_call_info_of(trace, call)->name, name, sizeof name);
-            map_put(&known, key,
-                    add_site(&sites, &places,
-                             describe(trace, name, trace_call_info_of(trace, call)->site, cause)));
-        }
-        uint32_t index = map_get(&known, key);
-        if (index >= sites.count)
-            continue;
-        sites.items[index].count++;
-        enum data data = model->calls[call].data;
-        sites.items[index].steady_count += steady[op] && data != DATA_SHARED && data != DATA_KEPT;
+        if (cause && op != NONE && op != first && segment->visible[op])
+            add_call(tally, model, call, cause, steady[op]);
     }
-    intern_free(&places);
-    map_free(&known);
+}
+
+blocking_list blocking_tally_copy(const struct blocking_tally *tally)
+{
+    blocking_list sites = tally->sites;
+    array_unshare(&sites);
+    array_each (site, &sites) {
+        char **const texts[] = {&site->call, &site->place, &site->region, &site->source};
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            *texts[i] = text_copy(*texts[i]);
+    }
     return sites;
+}
+
+void blocking_tally_free(struct blocking_tally *tally)
+{
+    blocking_free(&tally->sites);
+    intern_free(&tally->places);
+    map_free(&tally->known);
 }
 
 void blocking_free(blocking_list *sites)

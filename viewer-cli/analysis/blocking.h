@@ -2,7 +2,7 @@
  * called, not from how long it took, and so are the same in every run. */
 #pragma once
 
-#include "viewer-cli/model/model.h"
+#include "viewer-cli/analysis/segment.h"
 
 struct blocking_site {
     enum cause cause;
@@ -17,7 +17,18 @@ struct blocking_site {
 
 typedef ARRAY(struct blocking_site) blocking_list;
 
-blocking_list blocking_find(const struct model *model, const bool *selected, const bool *steady);
+/* A zeroed one is empty. */
+struct blocking_tally {
+    blocking_list sites;
+    struct intern places;
+    struct map known; /* call info and cause -> site */
+};
+
+void blocking_tally_add(struct blocking_tally *tally, const struct segment *segment,
+                        const bool *steady);
+blocking_list blocking_tally_copy(const struct blocking_tally *tally);
+void blocking_tally_free(struct blocking_tally *tally);
+
 void blocking_free(blocking_list *sites);
 
 /* Returns a new array by site of `after`: those that no site of `before` accounts for. */

@@ -11,3 +11,15 @@ struct communication {
 };
 
 struct communication collectives_measure(const struct model *model, const bool *scope);
+
+/* The same, operation by operation. */
+struct communication_meter {
+    struct communication communication;
+    struct communication_sweep *sweeps; /* by process */
+    size_t processes;
+};
+
+struct communication_meter communication_meter_start(size_t processes);
+void communication_meter_add(struct communication_meter *meter, const struct model *model,
+                             uint32_t op);
+struct communication communication_meter_finish(struct communication_meter *meter);

@@ -14,3 +14,13 @@ struct copy_load {
 
 /* `scope` holds operations of one device. */
 struct copy_load copies_measure(const struct model *model, const bool *scope);
+
+/* The same, operation by operation. */
+struct copy_meter {
+    struct copy_load load;
+    int64_t copying_until_ns, computing_until_ns;
+    int64_t until_ns[COPY_DIRECTION_COUNT];
+};
+
+struct copy_meter copy_meter_start(void);
+void copy_meter_add(struct copy_meter *meter, const struct trace *trace, uint32_t op);

@@ -37,6 +37,14 @@ uint32_t wait_site(const struct model *model, const struct wait *wait)
     return call == NONE ? NONE : trace_call_info_of(model->trace, call)->site;
 }
 
+struct wait_place wait_place_of(const struct model *model, const struct wait *wait)
+{
+    bool is_before = wait->held_outside && !wait_sleep(model, wait);
+    uint32_t earlier = is_before ? model_call_before(model, wait->held_by) : NONE;
+    return (struct wait_place){wait_site(model, wait),
+                               trace_place_of_call(model->trace, earlier).site, is_before};
+}
+
 const struct conflict *wait_conflict(const struct model *model, const struct wait *wait)
 {
     if (wait->cause != CAUSE_STREAM_ORDER) {
@@ -78,7 +86,8 @@ static int64_t weight_of(const struct model *model, const struct wait *wait)
     return min64(held_ns, wait->waited_ns);
 }
 
-static void count_holding_call(const struct trace *trace, struct evidence *evidence, uint32_t call)
+static void count_holding_call(const struct trace *trace, struct evidence *evidence, uint32_t call,
+                               int64_t count)
 {
     if (evidence->holding_calls) {
         const struct trace_call_info *last = trace_call_info_of(trace, evidence->last_holding_call);
@@ -87,14 +96,17 @@ static void count_holding_call(const struct trace *trace, struct evidence *evide
         if (call <= evidence->last_holding_call)
             return;
     }
-    evidence->holding_calls++;
+    evidence->holding_calls += count;
     evidence->last_holding_call = call;
 }
 
 void evidence_add(const struct model *model, struct evidence *evidence, struct wait wait)
 {
+    int64_t count = trace_weigh(model->trace, wait.op, 1);
+    if (!count)
+        return;
     if (wait.held_by != NONE)
-        count_holding_call(model->trace, evidence, wait.held_by);
+        count_holding_call(model->trace, evidence, wait.held_by, count);
     if (!evidence_count(evidence) || weight_of(model, &wait) > weight_of(model, &evidence->example))
         evidence->example = wait;
     enum data data = wait_data(model, &wait);
@@ -102,14 +114,14 @@ void evidence_add(const struct model *model, struct evidence *evidence, struct w
         evidence->data = data;
         evidence->data_example = wait;
     }
-    evidence->ops[trace_shape_of(model->trace, wait.op)->kind]++;
-    evidence->waited_ns += wait.waited_ns;
+    evidence->ops[trace_shape_of(model->trace, wait.op)->kind] += count;
+    evidence->waited_ns += trace_weigh(model->trace, wait.op, wait.waited_ns);
 }
 
-/* A sampled trace lacks most of the work, so its waits are no evidence. */
-static bool is_sampled(const struct trace *trace, uint32_t op)
+/* A sampled trace lacks most of the work, and the edges of an excerpt lack their neighbours. */
+static bool is_no_evidence(const struct trace *trace, uint32_t op)
 {
-    return trace_process_of(trace, op)->is_sampled;
+    return trace_process_of(trace, op)->is_sampled || trace_weight_of(trace, op) == 0;
 }
 
 /* NCCL keeps its own kernels apart on purpose: side by side, they could deadlock. */
@@ -130,7 +142,7 @@ void evidence_visit(const struct model *model, const bool *scope,
     uint32_t first = selection_first(model, scope);
     for (uint32_t op = first + 1; first != NONE && op < trace->ops.count; op++) {
         const struct op_facts *facts = &model->ops[op];
-        if (!scope[op] || model_follows_pause(model, op) || is_sampled(trace, op))
+        if (!scope[op] || model_follows_pause(model, op) || is_no_evidence(trace, op))
             continue;
         if (facts->cause && facts->is_evidence && !orders_collectives(model, op))
             visit(model, context, wait_of(model, op));
@@ -142,14 +154,14 @@ void evidence_visit(const struct model *model, const bool *scope,
     }
     array_each (delay, &model->kernel_delays)
         if (scope[delay->op] && cause_has(delay->cause, CAUSE_IN_KERNEL) &&
-            !is_sampled(trace, delay->op))
+            !is_no_evidence(trace, delay->op))
             visit(model, context, wait_of_delay(delay));
     array_each (side, &model->side_causes) {
         uint32_t blocker = side->held_outside ? NONE : model->calls[side->held_by].blocker;
         if (scope[side->op] && side->op != first &&
             (!model_follows_pause(model, side->op) ||
              model->ops[side->op].cause == CAUSE_NO_WORK) &&
-            !is_sampled(trace, side->op))
+            !is_no_evidence(trace, side->op))
             visit(
                 model, context,
                 (struct wait){side->cause, side->op, blocker, side->held_by, side->held_outside,

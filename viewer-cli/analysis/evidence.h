@@ -32,6 +32,14 @@ static inline const struct sleep *wait_sleep(const struct model *model, const st
 /* Of the call or the sleep that held it; NONE if that has none. */
 uint32_t wait_site(const struct model *model, const struct wait *wait);
 
+struct wait_place {
+    uint32_t site;  /* as wait_site gives it */
+    uint32_t after; /* for time outside CUDA: the site at which that began, or NONE */
+    bool is_before; /* the time before that site's call held it */
+};
+
+struct wait_place wait_place_of(const struct model *model, const struct wait *wait);
+
 /* What an ordering carries; DATA_NONE for any other cause. */
 enum data wait_data(const struct model *model, const struct wait *wait);
 

@@ -105,7 +105,8 @@ static bool is_negligible(const struct trial *trial, const struct evidence *evid
             continue;
         if (facts->cause == cause && facts->awaits)
             return false;
-        total_ns += row->end_ns - row->start_ns + model_time_outside(model, call);
+        total_ns += trace_weigh(model->trace, facts->next_op,
+                                row->end_ns - row->start_ns + model_time_outside(model, call));
     }
     return !trial_reaches(trial, total_ns, WORTH_LISTING);
 }

@@ -1,24 +1,8 @@
 #include "viewer-cli/analysis/gaps.h"
 
-#include "viewer-cli/analysis/ranges.h"
 #include "viewer-cli/analysis/selection.h"
 
-enum {
-    SPLIT_GAPS = 50 /* bounds the cost */
-};
-
-static int64_t length_of(const struct gap *gap)
-{
-    return gap->stretch.end_ns - gap->stretch.start_ns;
-}
-
-static int compare_gaps(const void *left, const void *right)
-{
-    const struct gap *a = left;
-    const struct gap *b = right;
-    int order = compare64(length_of(b), length_of(a));
-    return order ? order : compare64(a->stretch.start_ns, b->stretch.start_ns);
-}
+#include <string.h>
 
 static int compare_parts(const void *left, const void *right)
 {
@@ -28,30 +12,44 @@ static int compare_parts(const void *left, const void *right)
                                     : compare64(a->cause, b->cause);
 }
 
-static void keep_longest(struct device_gaps *gaps, size_t count)
-{
-    array_sort(&gaps->longest, compare_gaps);
-    if (gaps->longest.count > count)
-        gaps->longest.count = count;
-}
-
-static struct gap add_gap(const struct model *model, const struct phases *phases,
-                          const struct idle_stretch *stretch, struct gap_part *parts)
+static void add_one_off(struct gap_part *parts, const struct model *model,
+                        const struct idle_stretch *stretch)
 {
     int64_t by_cause[CAUSE_COUNT] = {0};
     idle_attribute(model, stretch, by_cause);
-    struct gap gap = {*stretch, CAUSE_NONE, phases_set_apart(phases, stretch)};
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        if (!by_cause[cause])
-            continue;
-        parts[cause].cause = cause;
-        parts[cause].idle_ns += by_cause[cause];
-        parts[cause].one_off_ns += gap.is_one_off ? by_cause[cause] : 0;
-        parts[cause].gaps++;
-        if (by_cause[cause] > by_cause[gap.cause])
-            gap.cause = cause;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        parts[cause].one_off_ns =
+            min64(parts[cause].idle_ns,
+                  parts[cause].one_off_ns +
+                      trace_weigh(model->trace, stretch->ended_by, by_cause[cause]));
+}
+
+/* Takes the tally's longest gaps. */
+static void conclude(struct device_gaps *gaps, struct gap_tally *tally, const struct model *model,
+                     const idle_list *stretches)
+{
+    array_each (stretch, stretches)
+        if (phases_set_apart(&gaps->phases, stretch))
+            add_one_off(tally->parts, model, stretch);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (tally->parts[cause].idle_ns)
+            array_push(&gaps->parts, tally->parts[cause]);
+    array_sort(&gaps->parts, compare_parts);
+    gaps->longest = tally->longest;
+    array_each (gap, &gaps->longest)
+        gap->is_one_off = phases_set_apart(&gaps->phases, &gap->stretch);
+}
+
+/* Gives the drift the steps that end by then. The last one has no next to end it, unless a rest
+ * cut that. */
+static void pass_steps(struct device_gaps *gaps, size_t *next, int64_t by_ns, int64_t *idle_ns)
+{
+    for (; *next + !gaps->steps.bursts < gaps->steps.all.count &&
+           gaps->steps.all.items[*next].end_ns <= by_ns;
+         ++*next) {
+        drift_add(&gaps->drift, &gaps->steps.all.items[*next], idle_ns);
+        memset(idle_ns, 0, CAUSE_COUNT * sizeof *idle_ns);
     }
-    return gap;
 }
 
 void gaps_analyse(struct device_gaps *gaps, const struct model *model, uint32_t device,
@@ -59,83 +57,67 @@ void gaps_analyse(struct device_gaps *gaps, const struct model *model, uint32_t 
 {
     *gaps = (struct device_gaps){device, usage_measure(model, NULL, scope)};
     idle_list stretches = idle_find(model, scope);
-    gaps->phases = phases_find(model, &stretches, gaps->usage.first_ns, gaps->usage.last_ns,
-                               gaps->usage.busy_ns);
+    gaps->phases = phases_find(&gaps->usage, &stretches, 0);
+    (model->burst_starts_ns.count ? steps_find_in_bursts : steps_find)(&gaps->steps, model, scope,
+                                                                       gaps->phases.steady_from_ns);
+    phases_narrow_to_steps(&gaps->phases, &gaps->usage, &gaps->steps, &stretches);
 
-    steps_find(&gaps->steps, model, scope, gaps->phases.steady_from_ns);
-    phases_narrow_to_steps(&gaps->phases, &gaps->steps, &stretches);
-
-    struct gap_part parts[CAUSE_COUNT] = {0};
-    int64_t shortest_kept_ns = 0;
+    struct gap_tally tally = {longest_count};
+    int64_t in_step_ns[CAUSE_COUNT] = {0};
+    size_t step = 0;
     array_each (stretch, &stretches) {
-        struct gap gap = add_gap(model, &gaps->phases, stretch, parts);
-        if (!longest_count || length_of(&gap) <= shortest_kept_ns)
-            continue;
-        array_push(&gaps->longest, gap);
-        if (gaps->longest.count / 2 > longest_count) {
-            keep_longest(gaps, longest_count);
-            shortest_kept_ns = length_of(array_last(&gaps->longest));
-        }
+        int64_t by_cause[CAUSE_COUNT] = {0};
+        idle_attribute(model, stretch, by_cause);
+        gap_tally_add(&tally, stretch, by_cause);
+        pass_steps(gaps, &step, stretch->start_ns, in_step_ns);
+        if (step < gaps->steps.all.count && stretch->end_ns > gaps->steps.all.items[step].start_ns)
+            for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+                in_step_ns[cause] += by_cause[cause];
     }
-    keep_longest(gaps, longest_count);
-    for (size_t i = 0; i < gaps->longest.count && i < SPLIT_GAPS; i++) {
-        struct gap *gap = &gaps->longest.items[i];
-        gap->parts = parts_find(model, gap->cause, &gap->stretch, 1);
-    }
+    pass_steps(gaps, &step, INT64_MAX, in_step_ns);
+    gap_tally_settle(&tally, model);
+    conclude(gaps, &tally, model, &stretches);
     array_free(&stretches);
-
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (parts[cause].idle_ns)
-            array_push(&gaps->parts, parts[cause]);
-    array_sort(&gaps->parts, compare_parts);
 }
 
-struct splitter {
-    struct device_gaps *gaps;
-    struct range_index index;
-    struct map parts; /* by name */
-};
-
-static void split_piece(void *context, struct idle_piece piece)
+/* Only how much of the idle time was outside the steady state comes from the excerpt. */
+static void copy_from_census(struct device_gaps *gaps, const struct model *model, uint32_t device,
+                             const bool *scope, const struct device_census *known)
 {
-    struct splitter *splitter = context;
-    const struct trace *trace = splitter->index.model->trace;
-    for (int64_t from_ns = piece.start_ns, until_ns = INT64_MAX; from_ns < piece.end_ns;
-         from_ns = until_ns) {
-        uint32_t range =
-            piece.call == NONE ? NONE : ranges_at(&splitter->index, piece.call, from_ns, &until_ns);
-        uint32_t name = range == NONE ? NONE : trace->ranges.items[range].name;
-        uint32_t number = map_number(&splitter->parts, name);
-        if (number == splitter->gaps->ranges.count)
-            array_push(&splitter->gaps->ranges, (struct range_part){name});
-        struct range_part *part = &splitter->gaps->ranges.items[number];
-        int64_t length_ns = min64(until_ns, piece.end_ns) - from_ns;
-        part->idle_ns += length_ns;
-        part->host_busy_ns += piece.cause == CAUSE_HOST_BUSY ? length_ns : 0;
-    }
-}
+    *gaps = (struct device_gaps){device, known->usage, known->phases, known->log.steps,
+                                 known->log.drift};
+    array_unshare(&gaps->steps.all);
+    array_unshare(&gaps->drift.periods);
+    struct gap_tally tally = known->gaps;
+    array_unshare(&tally.longest);
+    array_each (gap, &tally.longest)
+        array_unshare(&gap->parts.all);
 
-static int compare_range_parts(const void *left, const void *right)
-{
-    const struct range_part *a = left;
-    const struct range_part *b = right;
-    int order = compare64(b->host_busy_ns, a->host_busy_ns);
-    order = order ? order : compare64(b->idle_ns, a->idle_ns);
-    return order ? order : compare64(a->name, b->name);
-}
-
-static void split_by_range(struct device_gaps *gaps, const struct model *model, const bool *scope)
-{
-    struct splitter splitter = {gaps};
-    ranges_index(&splitter.index, model, NULL);
+    bool *steady = gaps_steady_part(model->trace, gaps, scope);
+    if (selection_first(model, steady) == NONE)
+        gaps->phases = (struct phases){known->usage.first_ns, known->usage.last_ns};
+    free(steady);
     idle_list stretches = idle_find(model, scope);
-    array_each (stretch, &stretches)
-        if (!phases_set_apart(&gaps->phases, stretch))
-            idle_visit(model, stretch, split_piece, &splitter);
-    array_sort(&gaps->ranges, compare_range_parts);
+    conclude(gaps, &tally, model, &stretches);
     array_free(&stretches);
-    map_free(&splitter.parts);
-    ranges_free(&splitter.index);
+}
+
+static void split_by_range(struct device_gaps *gaps, const struct model *model, const bool *scope,
+                           const struct device_census *known)
+{
+    struct range_tally tally = known ? range_tally_copy(&known->ranges) : (struct range_tally){0};
+    struct range_index index;
+    ranges_index(&index, model, NULL);
+    idle_list stretches = idle_find(model, scope);
+    array_each (stretch, &stretches) {
+        bool is_one_off = phases_set_apart(&gaps->phases, stretch);
+        if (known ? is_one_off : !is_one_off)
+            range_tally_add(&tally, &index, stretch,
+                            known ? -trace_weight_of(model->trace, stretch->ended_by) : 1);
+    }
+    gaps->ranges = range_tally_finish(&tally);
+    array_free(&stretches);
+    ranges_free(&index);
 }
 
 bool *gaps_steady_part(const struct trace *trace, const struct device_gaps *gaps, const bool *whole)
@@ -149,24 +131,27 @@ bool *gaps_steady_part(const struct trace *trace, const struct device_gaps *gaps
 void gaps_free(struct device_gaps *gaps)
 {
     steps_free(&gaps->steps);
+    drift_free(&gaps->drift);
     array_free(&gaps->ranges);
     array_free(&gaps->parts);
-    array_each (gap, &gaps->longest)
-        parts_free(&gap->parts);
-    array_free(&gaps->longest);
+    gap_list_free(&gaps->longest);
 }
 
 device_gaps_list gaps_of_devices(const struct model *model, const bool *selected,
-                                 size_t longest_count, bool by_range)
+                                 const struct census *census, size_t longest_count, bool by_range)
 {
     device_gaps_list devices = {0};
     for (uint32_t device = 0; device < model->trace->devices.count; device++) {
         bool *scope = selection_on_device(model, selected, device);
-        if (selection_first(model, scope) != NONE) {
+        const struct device_census *known = census ? census->devices[device] : NULL;
+        if (selection_first(model, scope) != NONE && (known || !census)) {
             struct device_gaps gaps;
-            gaps_analyse(&gaps, model, device, scope, longest_count);
+            if (known)
+                copy_from_census(&gaps, model, device, scope, known);
+            else
+                gaps_analyse(&gaps, model, device, scope, longest_count);
             if (by_range)
-                split_by_range(&gaps, model, scope);
+                split_by_range(&gaps, model, scope, known);
             array_push(&devices, gaps);
         }
         free(scope);

@@ -1,39 +1,17 @@
 /* Idle time by cause. */
 #pragma once
 
-#include "viewer-cli/analysis/parts.h"
-#include "viewer-cli/analysis/phases.h"
-#include "viewer-cli/analysis/steps.h"
-#include "viewer-cli/analysis/usage.h"
-
-struct gap {
-    struct idle_stretch stretch;
-    enum cause cause; /* of its largest part */
-    bool is_one_off;
-    struct parts parts; /* of that cause, for the longest gaps */
-};
-
-struct gap_part {
-    enum cause cause;
-    int64_t idle_ns;
-    int64_t one_off_ns; /* how much of that is outside the steady state */
-    int64_t gaps;       /* that have a part in it */
-};
-
-/* The idle time during which the thread that the GPU waited for was in ranges of one name. */
-struct range_part {
-    uint32_t name; /* NONE for outside any */
-    int64_t host_busy_ns, idle_ns;
-};
+#include "viewer-cli/analysis/census.h"
 
 struct device_gaps {
     uint32_t device;
     struct usage usage;
     struct phases phases;
     struct steps steps;
-    ARRAY(struct gap_part) parts;    /* largest first; they add up to the idle time */
-    ARRAY(struct gap) longest;       /* longest first */
-    ARRAY(struct range_part) ranges; /* of the steady state, with the most host-busy time first */
+    struct drift drift;
+    ARRAY(struct gap_part) parts; /* largest first; they add up to the idle time */
+    gap_list longest;             /* longest first */
+    range_part_list ranges;       /* of the steady state, with the most host-busy time first */
 };
 
 /* `scope` holds operations of `device` alone. */
@@ -47,7 +25,8 @@ bool *gaps_steady_part(const struct trace *trace, const struct device_gaps *gaps
 
 typedef ARRAY(struct device_gaps) device_gaps_list;
 
-/* For each device with selected work. Only `by_range` fills in their `ranges`. */
+/* For each device with selected work. Only `by_range` fills in their `ranges`. Where the model is
+ * of an excerpt, the figures are those of the census; otherwise that is NULL. */
 device_gaps_list gaps_of_devices(const struct model *model, const bool *selected,
-                                 size_t longest_count, bool by_range);
+                                 const struct census *census, size_t longest_count, bool by_range);
 void gaps_free_all(device_gaps_list *devices);

@@ -12,8 +12,8 @@ struct health {
 /* The losses that the trace itself reports. */
 void health_of_trace(struct health *health, const struct trace *trace);
 
-/* Adds the doubts that come from what the program did. */
-void health_add_doubts(struct health *health, const struct model *model);
+/* Returns a new string. */
+char *health_describe(const struct trace *trace, const struct trace_problem *problem);
 
 /* Adds that of one trace among several. */
 void health_merge(struct health *all, const struct health *one, const char *path);

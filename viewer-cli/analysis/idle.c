@@ -2,22 +2,34 @@
 
 #include "viewer-cli/model/blame.h"
 
+bool idle_advance(struct idle_cursor *cursor, const struct model *model, uint32_t op,
+                  struct idle_stretch *stretch)
+{
+    const struct trace_op *row = &model->trace->ops.items[op];
+    bool ends_one = cursor->busy_until_ns != NEVER_NS && row->start_ns > cursor->busy_until_ns &&
+                    trace_weight_of(model->trace, op) > 0 &&
+                    !model_rests_between(model, cursor->last_start_ns, row->start_ns);
+    if (ends_one)
+        *stretch = (struct idle_stretch){cursor->busy_until_ns,
+                                         row->start_ns,
+                                         cursor->busy_ns,
+                                         op,
+                                         model_follows_pause(model, op),
+                                         model->ops[op].cause == CAUSE_HOST_CALLBACK};
+    cursor->busy_ns += max64(0, row->end_ns - max64(row->start_ns, cursor->busy_until_ns));
+    cursor->busy_until_ns = max64(cursor->busy_until_ns, row->end_ns);
+    cursor->last_start_ns = row->start_ns;
+    return ends_one;
+}
+
 idle_list idle_find(const struct model *model, const bool *scope)
 {
-    const struct trace *trace = model->trace;
     idle_list stretches = {0};
-    int64_t busy_until_ns = NEVER_NS;
-    int64_t busy_ns = 0;
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        const struct trace_op *row = &trace->ops.items[op];
-        if (!scope[op])
-            continue;
-        if (busy_until_ns != NEVER_NS && row->start_ns > busy_until_ns)
-            array_push(&stretches,
-                       (struct idle_stretch){busy_until_ns, row->start_ns, busy_ns, op});
-        busy_ns += max64(0, row->end_ns - max64(row->start_ns, busy_until_ns));
-        busy_until_ns = max64(busy_until_ns, row->end_ns);
-    }
+    struct idle_cursor cursor = IDLE_CURSOR_START;
+    struct idle_stretch stretch;
+    for (uint32_t op = 0; op < model->trace->ops.count; op++)
+        if (scope[op] && idle_advance(&cursor, model, op, &stretch))
+            array_push(&stretches, stretch);
     return stretches;
 }
 

@@ -7,12 +7,25 @@ struct idle_stretch {
     int64_t start_ns, end_ns;
     int64_t busy_before_ns; /* since the selection's start */
     uint32_t ended_by;      /* an operation */
+    bool is_pause;          /* in recording, or in the program's work */
+    bool is_queued;         /* that operation was issued in good time */
 };
 
 typedef ARRAY(struct idle_stretch) idle_list;
 
 /* `scope` holds operations of one device. The stretches come in order of time. */
 idle_list idle_find(const struct model *model, const bool *scope);
+
+/* The same, operation by operation. */
+struct idle_cursor {
+    int64_t busy_until_ns, last_start_ns, busy_ns;
+};
+
+#define IDLE_CURSOR_START ((struct idle_cursor){NEVER_NS, NEVER_NS})
+
+/* Returns whether the operation ends a stretch, and then sets that. */
+bool idle_advance(struct idle_cursor *cursor, const struct model *model, uint32_t op,
+                  struct idle_stretch *stretch);
 
 struct idle_piece {
     int64_t start_ns, end_ns;

@@ -1,6 +1,7 @@
 /* What a trace holds. */
 #pragma once
 
+#include "viewer-cli/analysis/segment.h"
 #include "viewer-cli/analysis/usage.h"
 
 struct range_count {
@@ -9,10 +10,16 @@ struct range_count {
 };
 
 struct info {
-    struct usage *devices;            /* by device */
-    int64_t *stream_ops;              /* by stream */
+    struct usage *devices; /* by device, once it is finished */
+    int64_t *stream_ops;   /* by stream */
+    int64_t calls;
     ARRAY(struct range_count) ranges; /* in order of first use */
+
+    ARRAY(struct usage_meter) meters;
+    struct map range_numbers; /* by name */
 };
 
-void info_analyse(struct info *info, const struct model *model, const bool *selected);
+struct info info_start(const struct trace *trace);
+void info_add(void *info, const struct segment *segment);
+void info_finish(struct info *info);
 void info_free(struct info *info);

@@ -28,9 +28,11 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
         return;
     uint32_t site = wait_site(model, &wait);
     array_each (finding, gatherer->findings)
-        finding->needed_waits += finding->device == gatherer->device &&
-                                 finding->cause == wait.cause && data > finding->evidence.data &&
-                                 wait_site(model, &finding->evidence.example) == site;
+        finding->needed_waits +=
+            trace_weigh(model->trace, wait.op,
+                        finding->device == gatherer->device && finding->cause == wait.cause &&
+                            data > finding->evidence.data &&
+                            wait_site(model, &finding->evidence.example) == site);
     if (!is_kept(gatherer, wait.cause, data))
         return;
     uint32_t index = map_number(&gatherer->places, pair_key(wait.cause, site));

@@ -54,7 +54,7 @@ static int compare_rows(const void *left, const void *right, void *context)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void merge(struct kernel_stats *row, const struct kernel_stats *part)
+static void merge(struct kernel_stats *row, const struct shape_time *part)
 {
     row->min_ns = row->count ? min64(row->min_ns, part->min_ns) : part->min_ns;
     row->max_ns = max64(row->max_ns, part->max_ns);
@@ -63,23 +63,11 @@ static void merge(struct kernel_stats *row, const struct kernel_stats *part)
     row->squares += part->squares;
 }
 
-void kernels_analyse(struct kernel_table *table, const struct model *model, const bool *selected,
-                     size_t sort_key)
+void kernels_analyse(struct kernel_table *table, const struct model *model,
+                     const struct shape_time *by_shape, size_t sort_key)
 {
     const struct trace *trace = model->trace;
     *table = (struct kernel_table){0};
-    struct kernel_stats *by_shape = memory_zeroed(trace->shapes.count, sizeof *by_shape);
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        int64_t ns = trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
-        if (selected[op])
-            merge(&by_shape[trace->ops.items[op].shape],
-                  &(struct kernel_stats){.count = 1,
-                                         .total_ns = ns,
-                                         .min_ns = ns,
-                                         .max_ns = ns,
-                                         .squares = (double)ns * (double)ns});
-    }
-
     struct map by_name = {0};
     for (uint32_t index = 0; index < trace->shapes.count; index++) {
         const struct trace_shape *shape = &trace->shapes.items[index];
@@ -103,7 +91,6 @@ void kernels_analyse(struct kernel_table *table, const struct model *model, cons
         }
     }
     map_free(&by_name);
-    free(by_shape);
     enum sort_key key = (enum sort_key)sort_key;
     if (table->rows.count)
         qsort_r(table->rows.items, table->rows.count, sizeof *table->rows.items, compare_rows,

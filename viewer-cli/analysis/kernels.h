@@ -1,7 +1,7 @@
 /* Statistics for each kernel. */
 #pragma once
 
-#include "viewer-cli/model/model.h"
+#include "viewer-cli/analysis/shape_times.h"
 
 struct kernel_stats {
     const char *name; /* the full signature */
@@ -25,8 +25,8 @@ struct kernel_table {
 extern const char *const kernel_sort_keys[];
 
 /* `sort_key` indexes kernel_sort_keys. Names and occupancy ascend, and all else descends. */
-void kernels_analyse(struct kernel_table *table, const struct model *model, const bool *selected,
-                     size_t sort_key);
+void kernels_analyse(struct kernel_table *table, const struct model *model,
+                     const struct shape_time *by_shape, size_t sort_key);
 void kernels_free(struct kernel_table *table);
 
 /* A kernel's full name, whether or not the trace has one. */

@@ -64,7 +64,7 @@ static bool is_one_kernel(const struct trace *trace, const int64_t *shape_ns, ui
     return true;
 }
 
-uint32_t lookup_kernel(const struct trace *trace, const bool *selected, const char *text,
+uint32_t lookup_kernel(const struct trace *trace, const struct shape_time *times, const char *text,
                        struct error *error)
 {
     bool *matches = lookup_kernels(trace, text, error);
@@ -72,13 +72,10 @@ uint32_t lookup_kernel(const struct trace *trace, const bool *selected, const ch
         return NONE;
     int64_t *shape_ns = memory_zeroed(trace->shapes.count, sizeof *shape_ns);
     uint32_t chosen = NONE;
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        const struct trace_op *row = &trace->ops.items[op];
-        if (!selected[op] || !matches[row->shape])
-            continue;
-        shape_ns[row->shape] += row->end_ns - row->start_ns + 1;
-        if (chosen == NONE || shape_ns[row->shape] > shape_ns[chosen])
-            chosen = row->shape;
+    for (uint32_t shape = 0; shape < trace->shapes.count; shape++) {
+        shape_ns[shape] = matches[shape] ? times[shape].total_ns + times[shape].count : 0;
+        if (shape_ns[shape] > (chosen == NONE ? 0 : shape_ns[chosen]))
+            chosen = shape;
     }
     if (chosen == NONE)
         error_set(error, "the filters leave out every launch of '%s'", text);

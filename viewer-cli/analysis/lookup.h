@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "viewer-cli/analysis/shape_times.h"
 #include "viewer-cli/model/order/scenario.h"
 
 /* Returns a new array by shape, or NULL if no kernel matches. `text` is a kernel's short name, its
@@ -11,7 +12,7 @@ bool *lookup_kernels(const struct trace *trace, const char *text, struct error *
 
 /* The same for exactly one kernel. Returns the shape in which its selected launches spent the most
  * time, or NONE. */
-uint32_t lookup_kernel(const struct trace *trace, const bool *selected, const char *text,
+uint32_t lookup_kernel(const struct trace *trace, const struct shape_time *times, const char *text,
                        struct error *error);
 
 /* `text` is "13", or "4711/13" with a pid. Returns a new array by stream, or NULL. */

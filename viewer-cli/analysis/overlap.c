@@ -1,9 +1,11 @@
 #include "viewer-cli/analysis/overlap.h"
 
 #include "base/progress.h"
+#include "viewer-cli/analysis/exact_totals.h"
 #include "viewer-cli/analysis/gaps.h"
 #include "viewer-cli/analysis/ranges.h"
 #include "viewer-cli/analysis/selection.h"
+#include <string.h>
 
 const char *verdict_name(enum verdict verdict)
 {
@@ -124,7 +126,8 @@ static struct baseline *measure_baselines(const struct model *model, const bool 
 }
 
 static void analyse_device(struct overlap *overlap, const struct model *model, const bool *selected,
-                           struct device_gaps *gaps, const struct baseline *baseline)
+                           struct device_gaps *gaps, const struct baseline *baseline,
+                           const struct device_census *known)
 {
     uint32_t device = gaps->device;
     bool *whole = selection_on_device(model, selected, device);
@@ -133,13 +136,18 @@ static void analyse_device(struct overlap *overlap, const struct model *model, c
                                     .steady = usage_measure(model, NULL, steady)};
     result.together =
         findings_of_steady_state(&overlap->findings, model, &baseline->steady, device, steady);
-    if (result.steady.span_ns < result.whole.span_ns)
+    if (known ? memcmp(whole, steady, model->trace->ops.count) != 0
+              : result.steady.span_ns < result.whole.span_ns)
         findings_of_one_off_phases(&overlap->findings, model, &baseline->whole, device, whole,
                                    steady);
+    result.replayed_ns = baseline->steady.span_ns;
+    result.communication = collectives_measure(model, steady);
+    result.copies = copies_measure(model, steady);
+    if (known)
+        exact_totals_apply(&result, &overlap->findings, model, whole, gaps->phases, known);
     struct idle_time idle = idle_time_of(gaps, &result.steady);
     result.is_sampled = trace_process_of(model->trace, selection_first(model, whole))->is_sampled;
     result.idle_cause = idle.largest;
-    result.copies = copies_measure(model, steady);
     result.verdict = verdict_of(model, &overlap->findings, &result, idle, steady);
     array_each (finding, &overlap->findings)
         result.may_gain_from_streams |=
@@ -151,8 +159,6 @@ static void analyse_device(struct overlap *overlap, const struct model *model, c
         result.is_in_doubt &= finding->device != device || !finding->keeps_streams_apart ||
                               data_is_doubtful(finding->evidence.data);
     result.kept = kept_find(model, steady, result.steady.span_ns, &overlap->findings, device);
-    result.replayed_ns = baseline->steady.span_ns;
-    result.communication = collectives_measure(model, steady);
     result.steps = gaps->steps;
     gaps->steps = (struct steps){0};
     array_push(&overlap->devices, result);
@@ -176,13 +182,15 @@ static void find_ranges(finding_list *findings, const struct model *model)
     ranges_free(&index);
 }
 
-void overlap_analyse(struct overlap *overlap, const struct model *model, const bool *selected)
+void overlap_analyse(struct overlap *overlap, const struct model *model, const bool *selected,
+                     const struct census *census)
 {
     *overlap = (struct overlap){0};
-    device_gaps_list devices = gaps_of_devices(model, selected, 0, false);
+    device_gaps_list devices = gaps_of_devices(model, selected, census, 0, false);
     struct baseline *baselines = measure_baselines(model, selected, &devices);
     array_each (gaps, &devices)
-        analyse_device(overlap, model, selected, gaps, &baselines[gaps - devices.items]);
+        analyse_device(overlap, model, selected, gaps, &baselines[gaps - devices.items],
+                       census ? census->devices[gaps->device] : NULL);
     free(baselines);
     gaps_free_all(&devices);
     progress_clear();

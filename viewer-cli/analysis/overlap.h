@@ -1,50 +1,15 @@
 /* The answer to "why did my streams not overlap?": a verdict for each device, and the findings. */
 #pragma once
 
-#include "viewer-cli/analysis/collectives.h"
-#include "viewer-cli/analysis/copies.h"
-#include "viewer-cli/analysis/findings.h"
-#include "viewer-cli/analysis/kept.h"
-#include "viewer-cli/analysis/phases.h"
-#include "viewer-cli/analysis/steps.h"
-
-enum verdict {
-    VERDICT_SERIALIZED,
-    VERDICT_STARVED,
-    VERDICT_IDLE,
-    VERDICT_COPY_BOUND,
-    VERDICT_FULL,
-    VERDICT_ONE_STREAM,
-    VERDICT_OVERLAPPED,
-};
-
-const char *verdict_name(enum verdict verdict);
-
-struct device_overlap {
-    uint32_t device;
-    enum verdict verdict;
-    struct usage whole, steady;
-    struct steps steps;
-    struct communication communication; /* in the steady state */
-    int64_t replayed_ns;                /* the steady state, with nothing changed */
-    struct copy_load copies;            /* likewise */
-    enum cause idle_cause;              /* of the most idle time in the steady state */
-    bool is_sampled;            /* most of its work is missing, so its idle time means nothing */
-    bool may_gain_from_streams; /* more overlap has a finding, if only an uncertain one */
-    bool is_in_doubt;           /* all that keeps its streams apart may carry data */
-    struct together together;
-    kept_list kept; /* in the steady state */
-};
-
-static inline bool copies_take_most_time(const struct device_overlap *device)
-{
-    return 2 * device->copies.copying_ns > usage_recorded_span(&device->steady);
-}
+#include "viewer-cli/analysis/census.h"
+#include "viewer-cli/analysis/device_overlap.h"
 
 struct overlap {
     ARRAY(struct device_overlap) devices; /* those with selected work */
     finding_list findings;                /* in rank order */
 };
 
-void overlap_analyse(struct overlap *overlap, const struct model *model, const bool *selected);
+/* `census` is NULL unless the model is of its excerpt. */
+void overlap_analyse(struct overlap *overlap, const struct model *model, const bool *selected,
+                     const struct census *census);
 void overlap_free(struct overlap *overlap);

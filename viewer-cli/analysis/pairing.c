@@ -5,21 +5,6 @@
 /* A choice: a smaller gain is noise. */
 #define PAID 0.02
 
-/* A stretch in which one of the two kernels, or both, ran without a break. */
-struct episode {
-    int64_t start_ns, now_ns;
-    int64_t until_ns[2], running_ns[2];
-    int64_t alone_ns[2]; /* what its launches take on their own */
-    int64_t overlap_ns;
-    bool has_unknown;
-};
-
-struct survey {
-    struct pairing pairing;
-    struct episode episode;
-    int64_t beside_ns, done_ns[2]; /* the time side by side, and the work that each did in it */
-};
-
 static int64_t end_of(const struct episode *episode)
 {
     return max64(episode->until_ns[0], episode->until_ns[1]);
@@ -36,7 +21,7 @@ static void advance(struct episode *episode, int64_t to_ns)
     episode->now_ns = to_ns;
 }
 
-static void conclude(struct survey *survey)
+static void conclude(struct pairing_survey *survey)
 {
     struct episode *episode = &survey->episode;
     struct pairing *pairing = &survey->pairing;
@@ -58,22 +43,23 @@ static void conclude(struct survey *survey)
             episode->alone_ns[side] - (episode->running_ns[side] - episode->overlap_ns);
 }
 
-struct pairing pairing_measure(const struct model *model, const bool *selected,
-                               const uint32_t shapes[2])
+void pairing_add(void *context, const struct segment *segment)
 {
+    struct pairing_survey *survey = context;
+    const struct model *model = segment->model;
+    const uint32_t *shapes = survey->shapes;
     const struct trace *trace = model->trace;
     const struct trace_shape *first = &trace->shapes.items[shapes[0]];
-    struct survey survey = {0};
-    struct episode *episode = &survey.episode;
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
+    struct episode *episode = &survey->episode;
+    for (uint32_t op = segment->first_op; op < segment->end_op; op++) {
         const struct trace_op *row = &trace->ops.items[op];
         const struct trace_shape *shape = trace_shape_of(trace, op);
         int side = shape->name != first->name;
-        if (!selected[op] || shape->kind != OP_KERNEL || shape->device != first->device ||
+        if (!segment->selected[op] || shape->kind != OP_KERNEL || shape->device != first->device ||
             shape->name != trace->shapes.items[shapes[side]].name)
             continue;
         if (row->start_ns >= end_of(episode)) {
-            conclude(&survey);
+            conclude(survey);
             *episode =
                 (struct episode){row->start_ns, row->start_ns, {row->start_ns, row->start_ns}};
         }
@@ -82,12 +68,16 @@ struct pairing pairing_measure(const struct model *model, const bool *selected,
         episode->alone_ns[side] += model->slowdowns[row->shape].alone_ns;
         episode->has_unknown |= !model->slowdowns[row->shape].alone_ns;
     }
-    conclude(&survey);
+}
 
-    struct pairing *pairing = &survey.pairing;
+struct pairing pairing_finish(struct pairing_survey *survey)
+{
+    conclude(survey);
+
+    struct pairing *pairing = &survey->pairing;
     for (int side = 0; side < 2; side++)
-        if (survey.done_ns[side] > 0)
-            pairing->slowdowns[side] = (double)survey.beside_ns / (double)survey.done_ns[side];
+        if (survey->done_ns[side] > 0)
+            pairing->slowdowns[side] = (double)survey->beside_ns / (double)survey->done_ns[side];
     pairing->paid = (double)pairing->together_ns < (1 - PAID) * (double)pairing->in_turn_ns;
     return *pairing;
 }

@@ -79,6 +79,7 @@ struct splitter {
     struct intern keys;
     struct map of_calls; /* call info -> the part of its unsampled time */
     struct parts parts;
+    uint32_t op; /* that ended the stretch at hand */
 };
 
 static struct trace_site line_of(const struct trace *trace, uint32_t site, uint32_t own)
@@ -163,7 +164,8 @@ static void add_time(void *context, struct host_time time)
     if (!time.sample)
         map_put(&splitter->of_calls, info, number);
     struct parts *parts = &splitter->parts;
-    parts->all.items[number].time_ns += time.idle_ns;
+    parts->all.items[number].time_ns +=
+        trace_weigh(splitter->model->trace, splitter->op, time.idle_ns);
     if (parts->shares.count && array_last(&parts->shares)->call == time.call &&
         array_last(&parts->shares)->number == number)
         array_last(&parts->shares)->ns += time.host_ns;
@@ -209,8 +211,10 @@ struct parts parts_find(const struct model *model, enum cause cause,
         !(trace->samples.count + (cause == CAUSE_LAUNCH_BOUND ? trace->frames.count : 0)))
         return (struct parts){0};
     struct splitter splitter = {model, cause, advisor_start(trace)};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        splitter.op = stretches[i].ended_by;
         idle_visit(model, &stretches[i], add_piece, &splitter);
+    }
     array_sort(&splitter.parts.all, compare_parts);
     find_sources(&splitter.parts, trace);
     advisor_free(&splitter.advisor);

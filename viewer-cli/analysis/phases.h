@@ -3,6 +3,7 @@
 
 #include "viewer-cli/analysis/idle.h"
 #include "viewer-cli/analysis/steps.h"
+#include "viewer-cli/analysis/usage.h"
 
 /* The steady state runs from the start of its first operation to the end of its last. */
 struct phases {
@@ -10,13 +11,14 @@ struct phases {
 };
 
 /* A one-off phase holds little of the GPU's work, and has gaps far longer than any in the middle of
- * the run. `busy_ns` and the two ends are those of the selection that was idle in `stretches`. */
-struct phases phases_find(const struct model *model, const idle_list *stretches, int64_t first_ns,
-                          int64_t last_ns, int64_t busy_ns);
+ * the run. `usage` is that of the selection that was idle in `stretches`, which may leave out those
+ * of up to `omitted_ns`. */
+struct phases phases_find(const struct usage *usage, const idle_list *stretches,
+                          int64_t omitted_ns);
 
 /* Also sets apart the warm-up, and what comes before or after the steps if it idles for long. */
-void phases_narrow_to_steps(struct phases *phases, const struct steps *steps,
-                            const idle_list *stretches);
+void phases_narrow_to_steps(struct phases *phases, const struct usage *usage,
+                            const struct steps *steps, const idle_list *stretches);
 
 static inline bool phases_hold(const struct phases *phases, int64_t start_ns)
 {

@@ -45,7 +45,7 @@ static struct device_summary summarize_device(const struct trace *trace,
                                      error_of_median(&device->steps)};
     if (summary.steps) {
         summary.step_ops = device->steps.all.items[device->steps.warm_up].ops;
-        summary.steps_are_ranges = device->steps.range != NONE || device->steps.are_requests;
+        summary.steps_are_ranges = device->steps.range_name != NONE || device->steps.are_requests;
     }
     array_each (finding, &overlap->findings) {
         struct cause_summary *cause = &summary.causes[finding->cause];
@@ -66,11 +66,11 @@ static int compare_names(const void *left, const void *right)
 }
 
 static void add_kernels(struct run_summary *summary, const struct model *model,
-                        const bool *selected)
+                        const struct shape_time *times)
 {
     const struct trace *trace = model->trace;
     struct kernel_table table;
-    kernels_analyse(&table, model, selected, 0);
+    kernels_analyse(&table, model, times, 0);
     array_each (row, &table.rows) {
         const struct trace_shape *shape = row->most_registers;
         array_push(
@@ -88,7 +88,7 @@ static void add_kernels(struct run_summary *summary, const struct model *model,
 }
 
 void run_summary_make(struct run_summary *summary, const struct model *model, const bool *selected,
-                      const struct health *health)
+                      const struct census *census, const struct health *health)
 {
     const struct trace *trace = model->trace;
     *summary = (struct run_summary){{health->is_complete, health->dropped_records},
@@ -97,7 +97,7 @@ void run_summary_make(struct run_summary *summary, const struct model *model, co
     array_each (warning, &health->warnings)
         array_push(&summary->health.warnings, text_copy(*warning));
     struct overlap overlap;
-    overlap_analyse(&overlap, model, selected);
+    overlap_analyse(&overlap, model, selected, census);
     bool *steady = memory_zeroed(trace->ops.count, sizeof *steady);
     array_each (device, &overlap.devices) {
         array_push(&summary->devices, summarize_device(trace, &overlap, device));
@@ -105,10 +105,17 @@ void run_summary_make(struct run_summary *summary, const struct model *model, co
              op < trace->ops.count && trace->ops.items[op].start_ns <= device->steady.last_ns; op++)
             steady[op] |= model_device_of(model, op) == device->device;
     }
-    summary->blocking = blocking_find(model, selected, steady);
+    struct blocking_tally blocking = {0};
+    struct segment whole = segment_whole(model, selected);
+    if (!census)
+        blocking_tally_add(&blocking, &whole, steady);
+    summary->blocking = blocking_tally_copy(census ? &census->blocking : &blocking);
+    blocking_tally_free(&blocking);
     free(steady);
     overlap_free(&overlap);
-    add_kernels(summary, model, selected);
+    struct shape_time *times = census ? NULL : shape_times_of(model, selected);
+    add_kernels(summary, model, census ? census->times : times);
+    free(times);
 }
 
 void run_summary_free(struct run_summary *summary)

@@ -42,7 +42,7 @@ struct run_summary {
 };
 
 void run_summary_make(struct run_summary *summary, const struct model *model, const bool *selected,
-                      const struct health *health);
+                      const struct census *census, const struct health *health);
 void run_summary_free(struct run_summary *summary);
 
 /* Returns NULL if it has none of that name. */

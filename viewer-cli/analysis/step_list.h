@@ -3,15 +3,6 @@
 
 #include "viewer-cli/model/model.h"
 
-/* On the GPU's timeline, each runs from its first operation to that of the next. A request runs
- * from one time without work to the next. */
-struct step {
-    int64_t start_ns, end_ns, busy_ns;
-    int64_t ops;
-    int64_t apart_ns;      /* of its time: that of work which few steps have */
-    bool has_first_launch; /* of some kernel */
-};
-
 enum apart_kind {
     APART_EVALUATION,
     APART_CHECKPOINT,
@@ -19,16 +10,30 @@ enum apart_kind {
     APART_KIND_COUNT,
 };
 
+/* On the GPU's timeline, each runs from its first operation to that of the next. A request runs
+ * from one time without work to the next. */
+struct step {
+    int64_t start_ns, end_ns, busy_ns;
+    int64_t ops;
+    int64_t apart_ns;                  /* of its time: that of work which few steps have */
+    int64_t rare_ns[APART_KIND_COUNT]; /* what may be such work */
+    bool has_first_launch;             /* of some kernel */
+};
+
 struct apart {
     int64_t count, time_ns;    /* the steps that it follows, and how long it takes in all */
     uint32_t frame;            /* the user's line, or NONE */
     size_t last_step, spacing; /* of those steps; 0 for a spacing that varies */
+    bool is_usual;             /* most steps have it, so it is not set apart */
 };
 
 struct steps {
     ARRAY(struct step) all; /* empty if nothing repeats */
     size_t warm_up;         /* the first ones, up to the last that is far slower than any later */
-    uint32_t range;         /* the first of those that mark them, or NONE */
+    int64_t omitted;        /* of a long trace: those that follow, and are in the figures alone */
+    int64_t last_ns;        /* the end of the last */
+    int64_t bursts;         /* in which they were recorded; 0 for a run without rests */
+    uint32_t range_name;    /* of the first range that marks one, or NONE */
     uint32_t loop;          /* the user's line at which each begins, as a frame; or NONE */
     bool are_requests;
     int64_t layers; /* the repeats inside each; 0 if not known */
@@ -43,7 +48,18 @@ static inline int64_t step_own_ns(const struct step *step)
 
 static inline int64_t steps_steady_count(const struct steps *steps)
 {
-    return (int64_t)(steps->all.count - steps->warm_up);
+    return (int64_t)(steps->all.count - steps->warm_up) + steps->omitted;
+}
+
+#define NO_STEPS ((struct steps){.range_name = NONE, .loop = NONE})
+
+/* What each step has of an amount in the steady state, which lasts for `span_ns`. Bursts also hold
+ * parts of steps. */
+static inline int64_t steps_share_of(const struct steps *steps, int64_t ns, int64_t span_ns)
+{
+    return steps->bursts
+               ? (int64_t)((double)ns * (double)steps->median_ns / (double)max64(span_ns, 1))
+               : ns / steps_steady_count(steps);
 }
 
 /* The steps in a round of the loop around them, which each evaluation ends; 0 if there is none. */

@@ -9,6 +9,14 @@ enum {
     STEP_FEWEST_OPS = 3,
 };
 
+enum step_sign {
+    SIGN_NONE,
+    SIGN_RANGES,
+    SIGN_STACKS,
+    SIGN_LAUNCHES,
+    SIGN_REQUESTS,
+};
+
 struct step_marks {
     ARRAY(uint32_t) first_ops; /* in order */
     uint32_t last_op;
@@ -16,6 +24,7 @@ struct step_marks {
     uint32_t range;  /* the first that marks one, or NONE */
     uint32_t loop;   /* the user's line at which each begins, as a frame; or NONE */
     int64_t layers;  /* the repeats inside each; 0 if not known */
+    enum step_sign sign;
 };
 
 static inline struct step_marks step_marks_none(void)

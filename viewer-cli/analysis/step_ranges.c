@@ -40,13 +40,10 @@ static int compare_families(const void *left, const void *right)
     return order ? order : compare64(a->number, b->number);
 }
 
-static struct step_marks try_family(const struct model *model, const bool *scope,
-                                    const uint32_t *family_of, uint32_t family)
+/* Takes the new array `included`, by range. */
+static struct step_marks mark_ranges(const struct model *model, const bool *scope, bool *included)
 {
     const struct trace *trace = model->trace;
-    bool *included = memory_zeroed(trace->ranges.count, sizeof *included);
-    for (size_t range = 0; range < trace->ranges.count; range++)
-        included[range] = family_of[range] == family;
     struct range_index index;
     ranges_index(&index, model, included);
     struct step_marks candidate = step_marks_none();
@@ -64,6 +61,36 @@ static struct step_marks try_family(const struct model *model, const bool *scope
     ranges_free(&index);
     free(included);
     return candidate;
+}
+
+static struct step_marks try_family(const struct model *model, const bool *scope,
+                                    const uint32_t *family_of, uint32_t family)
+{
+    bool *included = memory_zeroed(model->trace->ranges.count, sizeof *included);
+    for (size_t range = 0; range < model->trace->ranges.count; range++)
+        included[range] = family_of[range] == family;
+    return mark_ranges(model, scope, included);
+}
+
+struct step_marks step_ranges_like(const struct model *model, const bool *scope, uint32_t process,
+                                   uint32_t name)
+{
+    const struct trace *trace = model->trace;
+    bool *included = memory_zeroed(trace->ranges.count, sizeof *included);
+    struct intern stems = {0};
+    struct map stem_of_name = {0};
+    uint32_t wanted = stem_of(&stems, trace->names.items[name].text);
+    array_each (range, &trace->ranges) {
+        if (map_get(&stem_of_name, range->name) == NONE)
+            map_put(&stem_of_name, range->name,
+                    stem_of(&stems, trace->names.items[range->name].text));
+        included[range - trace->ranges.items] =
+            map_get(&stem_of_name, range->name) == wanted &&
+            trace->threads.items[range->thread].process == process;
+    }
+    map_free(&stem_of_name);
+    intern_free(&stems);
+    return mark_ranges(model, scope, included);
 }
 
 /* A range around several others, such as an epoch, covers as much as they do. Of two alike, the one

@@ -1,88 +1,13 @@
 #include "viewer-cli/analysis/steps.h"
 
-#include "viewer-cli/analysis/step_ranges.h"
-#include "viewer-cli/analysis/step_stacks.h"
+#include "viewer-cli/analysis/step_choice.h"
 #include "viewer-cli/analysis/steps_apart.h"
 #include "viewer-cli/model/median.h"
-#include "viewer-cli/model/order/stream_loop.h"
 
 /* A choice: how much slower than the later ones a step of the warm-up is. */
 #define SLOWER 1.5
 
-/* Whether the host waits for the GPU in each repeat, which makes even one launch a step. */
-static bool waits_in_each(const struct model *model, const struct stream_loop *loop)
-{
-    uint32_t waits = 0;
-    uint32_t op = loop->first_op;
-    for (uint32_t i = 0; i < loop->iterations * loop->length && op != NONE;
-         i++, op = model->ops[op].next_in_stream) {
-        uint32_t call = model->trace->ops.items[op].call;
-        uint32_t next = call == NONE ? NONE : model->calls[call].next;
-        waits += next != NONE && model->calls[next].awaits && model->calls[next].first_op == NONE;
-    }
-    return waits + 1 >= loop->iterations && loop->iterations >= 4 * FEWEST_STEPS;
-}
-
-static struct step_marks by_launches(const struct model *model, const bool *scope, uint32_t stream)
-{
-    struct stream_loop loop = stream_loop_find(model, scope, stream);
-    struct step_marks marks = step_marks_none();
-    if (loop.iterations < FEWEST_STEPS ||
-        (loop.length < STEP_FEWEST_OPS && !waits_in_each(model, &loop)))
-        return marks;
-    for (uint32_t op = loop.first_op; marks.covered < (int64_t)loop.iterations * loop.length;
-         op = model->ops[op].next_in_stream) {
-        if (!scope[op])
-            continue;
-        if (marks.covered++ % loop.length == 0)
-            array_push(&marks.first_ops, op);
-        marks.last_op = op;
-    }
-    return marks;
-}
-
-static bool has_python_frames(const struct trace *trace)
-{
-    array_each (frame, &trace->frames)
-        if (*frame->file && !*frame->module)
-            return true;
-    return false;
-}
-
-/* The steps must hold at least half as many operations as the busiest stream does. In Python,
- * stacks tell layers from steps. In native code they do not, and launches tell more where one line
- * has several. */
-static struct step_marks choose(const struct model *model, const bool *scope)
-{
-    const struct trace *trace = model->trace;
-    int64_t *counts = memory_zeroed(trace->streams.count, sizeof *counts);
-    uint32_t busiest = 0;
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        uint32_t stream = trace_lane_of(trace, op)->stream;
-        counts[stream] += scope[op];
-        busiest = counts[stream] > counts[busiest] ? stream : busiest;
-    }
-    int64_t needed = divide_up(counts[busiest], 2);
-    free(counts);
-    bool is_python = has_python_frames(trace);
-    struct step_marks all[] = {step_ranges_find(model, scope), step_stacks_find(model, scope),
-                               by_launches(model, scope, busiest)};
-    const size_t order[] = {0, is_python ? 1 : 2, is_python ? 2 : 1};
-    struct step_marks *best = NULL;
-    for (size_t i = 0; !best && i < COUNT_OF(order); i++)
-        best = all[order[i]].covered >= needed && all[order[i]].first_ops.count ? &all[order[i]]
-                                                                                : NULL;
-    struct step_marks marks = best ? *best : step_marks_none();
-    if (marks.first_ops.count == 1)
-        marks.layers = all[1].layers ? all[1].layers : (int64_t)all[2].first_ops.count;
-    for (struct step_marks *other = all; other < all + COUNT_OF(all); other++)
-        if (other != best)
-            array_free(&other->first_ops);
-    return marks;
-}
-
-static void add_op(struct step *step, const struct model *model, uint32_t op,
-                   int64_t *busy_until_ns)
+void step_add_op(struct step *step, const struct model *model, uint32_t op, int64_t *busy_until_ns)
 {
     const struct trace_op *row = &model->trace->ops.items[op];
     step->ops++;
@@ -91,8 +16,8 @@ static void add_op(struct step *step, const struct model *model, uint32_t op,
     step->has_first_launch |= row->call != NONE && model->calls[row->call].is_first_launch;
 }
 
-static void measure(struct steps *steps, const struct model *model, const bool *scope,
-                    const struct step_marks *candidate)
+void steps_measure(struct steps *steps, const struct model *model, const bool *scope,
+                   const struct step_marks *candidate)
 {
     const struct trace *trace = model->trace;
     int64_t busy_until_ns = NEVER_NS;
@@ -109,7 +34,7 @@ static void measure(struct steps *steps, const struct model *model, const bool *
         }
         if (!scope[op])
             continue;
-        add_op(array_last(&steps->all), model, op, &busy_until_ns);
+        step_add_op(array_last(&steps->all), model, op, &busy_until_ns);
     }
 }
 
@@ -137,7 +62,7 @@ static void find_requests(struct steps *steps, const struct model *model, const 
                        (struct step){was_woken ? pauses[next - 1].end_ns : row->start_ns});
         }
         last_pause = next;
-        add_op(array_last(&steps->all), model, op, &busy_until_ns);
+        step_add_op(array_last(&steps->all), model, op, &busy_until_ns);
     }
     steps->are_requests = steps->all.count >= FEWEST_STEPS;
     if (!steps->are_requests)
@@ -146,13 +71,13 @@ static void find_requests(struct steps *steps, const struct model *model, const 
 
 static void find_repeats(struct steps *steps, const struct model *model, const bool *scope)
 {
-    struct step_marks marks = choose(model, scope);
+    struct step_marks marks = step_marks_choose(model, scope);
     if (!marks.first_ops.count)
         return;
-    steps->range = marks.range;
+    steps->range_name = marks.range == NONE ? NONE : model->trace->ranges.items[marks.range].name;
     steps->layers = marks.layers;
     steps->loop = marks.loop;
-    measure(steps, model, scope, &marks);
+    steps_measure(steps, model, scope, &marks);
     array_free(&marks.first_ops);
     steps_set_apart(steps, model, scope);
 }
@@ -182,14 +107,8 @@ static bool warms_up(const struct steps *steps, size_t index)
            step_own_ns(step) > max64((int64_t)(SLOWER * (double)usual_ns), usual_ns + HOST_WORK_NS);
 }
 
-void steps_find(struct steps *steps, const struct model *model, const bool *scope,
-                int64_t steady_from_ns)
+void steps_conclude(struct steps *steps, int64_t steady_from_ns)
 {
-    *steps = (struct steps){.range = NONE, .loop = NONE};
-    if (model->no_work.count)
-        find_requests(steps, model, scope);
-    if (!steps->all.count)
-        find_repeats(steps, model, scope);
     if (!steps->all.count)
         return;
     size_t early = steps->all.count / 3;
@@ -198,6 +117,19 @@ void steps_find(struct steps *steps, const struct model *model, const bool *scop
         if (steps->all.items[i].start_ns < steady_from_ns || (i < early && warms_up(steps, i)))
             steps->warm_up = i + 1;
     summarize(steps, steps->warm_up);
+    steps->last_ns =
+        max64(steps->omitted ? steps->last_ns : NEVER_NS, array_last(&steps->all)->end_ns);
+}
+
+void steps_find(struct steps *steps, const struct model *model, const bool *scope,
+                int64_t steady_from_ns)
+{
+    *steps = NO_STEPS;
+    if (model->no_work.count)
+        find_requests(steps, model, scope);
+    if (!steps->all.count)
+        find_repeats(steps, model, scope);
+    steps_conclude(steps, steady_from_ns);
 }
 
 void steps_free(struct steps *steps)

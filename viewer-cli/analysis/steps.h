@@ -10,3 +10,9 @@
 void steps_find(struct steps *steps, const struct model *model, const bool *scope,
                 int64_t steady_from_ns);
 void steps_free(struct steps *steps);
+
+/* The parts of steps_find. */
+void steps_measure(struct steps *steps, const struct model *model, const bool *scope,
+                   const struct step_marks *candidate);
+void step_add_op(struct step *step, const struct model *model, uint32_t op, int64_t *busy_until_ns);
+void steps_conclude(struct steps *steps, int64_t steady_from_ns);

@@ -14,24 +14,21 @@ static const struct frame_pattern kind_frames[APART_KIND_COUNT][5] = {
                            {"triton/compiler/*"}},
 };
 
-struct sorter {
+struct sorting {
+    struct apart_sorter *sorter;
     const struct model *model;
-    struct steps *steps;
-    uint32_t *under[APART_KIND_COUNT];     /* by frame */
-    bool *is_usual;                        /* by frame: most steps launch from it */
-    int64_t (*times_ns)[APART_KIND_COUNT]; /* by step */
-    size_t step;
+    struct step *step;
 };
 
 /* The last kind that fits counts, since a model is also run to compile it. */
-static void add_time(struct sorter *sorter, uint32_t frame, int64_t ns, bool may_evaluate)
+static void add_time(const struct sorting *sorting, uint32_t frame, int64_t ns, bool may_evaluate)
 {
+    struct apart_sorter *sorter = sorting->sorter;
     for (size_t kind = APART_KIND_COUNT; frame != NONE && kind-- > !may_evaluate;) {
         if (sorter->under[kind][frame] == NONE)
             continue;
-        sorter->times_ns[sorter->step][kind] += ns;
-        sorter->steps->apart[kind].frame =
-            frames_own(sorter->model->trace, sorter->under[kind][frame]);
+        sorting->step->rare_ns[kind] += ns;
+        sorter->frames[kind] = frames_own(sorting->model->trace, sorter->under[kind][frame]);
         return;
     }
 }
@@ -44,9 +41,9 @@ static void add_sampled_time(void *context, struct host_time time)
 
 static void add_piece(void *context, struct idle_piece piece)
 {
-    const struct sorter *sorter = context;
+    const struct sorting *sorting = context;
     if (piece.cause == CAUSE_HOST_BUSY && piece.call != NONE)
-        parts_visit_piece(sorter->model, piece, add_sampled_time, context);
+        parts_visit_piece(sorting->model, piece, add_sampled_time, context);
 }
 
 static size_t step_at(const struct steps *steps, int64_t ns)
@@ -75,37 +72,52 @@ static bool *find_usual_frames(const struct steps *steps, const struct trace *tr
     return is_usual;
 }
 
-static void add_op(struct sorter *sorter, uint32_t op, int64_t busy_until_ns)
+struct apart_sorter apart_sorter_start(const struct steps *steps, const struct trace *trace,
+                                       const bool *scope)
 {
-    const struct trace *trace = sorter->model->trace;
-    const struct trace_op *row = &trace->ops.items[op];
-    uint32_t frame = trace_place_of(trace, op).frame;
-    uint32_t model = frame == NONE ? NONE : sorter->under[APART_EVALUATION][frame];
-    bool is_rare =
-        model != NONE ? !sorter->is_usual[model] : frame != NONE && !sorter->is_usual[frame];
-    sorter->step = step_at(sorter->steps, row->start_ns);
-    if (sorter->step == sorter->steps->all.count ||
-        row->start_ns <= sorter->steps->all.items->start_ns)
+    struct apart_sorter sorter = {0};
+    if (!trace->frames.count || steps->all.count < FEWEST_STEPS)
+        return sorter;
+    sorter.is_usual = find_usual_frames(steps, trace, scope);
+    for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++)
+        sorter.under[kind] = frames_under(trace, kind_frames[kind]);
+    return sorter;
+}
+
+void apart_sorter_add(struct apart_sorter *sorter, const struct model *model, uint32_t op,
+                      int64_t busy_until_ns, struct step *step)
+{
+    if (!sorter->is_usual)
         return;
-    if (is_rare)
-        add_time(sorter, frame, max64(0, row->end_ns - busy_until_ns), true);
+    struct sorting sorting = {sorter, model, step};
+    const struct trace_op *row = &model->trace->ops.items[op];
+    uint32_t frame = trace_place_of(model->trace, op).frame;
+    uint32_t forward = frame == NONE ? NONE : sorter->under[APART_EVALUATION][frame];
+    if (forward != NONE ? !sorter->is_usual[forward] : frame != NONE && !sorter->is_usual[frame])
+        add_time(&sorting, frame, max64(0, row->end_ns - busy_until_ns), true);
     else if (row->start_ns - busy_until_ns >= HOST_WORK_NS)
-        idle_visit(sorter->model,
-                   &(struct idle_stretch){busy_until_ns, row->start_ns, .ended_by = op}, add_piece,
-                   sorter);
+        idle_visit(model, &(struct idle_stretch){busy_until_ns, row->start_ns, .ended_by = op},
+                   add_piece, &sorting);
+}
+
+void apart_sorter_free(struct apart_sorter *sorter)
+{
+    for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++)
+        free(sorter->under[kind]);
+    free(sorter->is_usual);
 }
 
 /* What most steps have is their own. */
-static void conclude(struct sorter *sorter, enum apart_kind kind)
+static void conclude(struct steps *steps, enum apart_kind kind)
 {
-    struct steps *steps = sorter->steps;
     struct apart *apart = &steps->apart[kind];
     size_t count = 0;
-    for (size_t i = 0; i < steps->all.count; i++)
-        count += sorter->times_ns[i][kind] > 0;
-    for (size_t i = 0; 2 * count <= steps->all.count && i < steps->all.count; i++) {
+    array_each (step, &steps->all)
+        count += step->rare_ns[kind] > 0;
+    apart->is_usual = 2 * count > steps->all.count;
+    for (size_t i = 0; !apart->is_usual && i < steps->all.count; i++) {
         struct step *step = &steps->all.items[i];
-        int64_t ns = min64(sorter->times_ns[i][kind], step_own_ns(step));
+        int64_t ns = min64(step->rare_ns[kind], step_own_ns(step));
         if (ns <= 0)
             continue;
         size_t spacing = i + 1 - apart->last_step;
@@ -121,26 +133,29 @@ static void conclude(struct sorter *sorter, enum apart_kind kind)
             : 0;
 }
 
+void apart_sorter_conclude(const struct apart_sorter *sorter, struct steps *steps)
+{
+    for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++) {
+        conclude(steps, kind);
+        steps->apart[kind].frame = sorter->frames[kind];
+    }
+}
+
 void steps_set_apart(struct steps *steps, const struct model *model, const bool *scope)
 {
     const struct trace *trace = model->trace;
-    if (!trace->frames.count || steps->all.count < FEWEST_STEPS)
-        return;
-    struct sorter sorter = {model, steps, .is_usual = find_usual_frames(steps, trace, scope),
-                            .times_ns = memory_zeroed(steps->all.count, sizeof *sorter.times_ns)};
-    for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++)
-        sorter.under[kind] = frames_under(trace, kind_frames[kind]);
+    struct apart_sorter sorter = apart_sorter_start(steps, trace, scope);
     int64_t busy_until_ns = NEVER_NS;
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        if (scope[op] && busy_until_ns != NEVER_NS)
-            add_op(&sorter, op, busy_until_ns);
-        busy_until_ns =
-            scope[op] ? max64(busy_until_ns, trace->ops.items[op].end_ns) : busy_until_ns;
+    for (uint32_t op = 0; sorter.is_usual && op < trace->ops.count; op++) {
+        const struct trace_op *row = &trace->ops.items[op];
+        if (!scope[op])
+            continue;
+        size_t step = step_at(steps, row->start_ns);
+        if (busy_until_ns != NEVER_NS && step < steps->all.count &&
+            row->start_ns > steps->all.items->start_ns)
+            apart_sorter_add(&sorter, model, op, busy_until_ns, &steps->all.items[step]);
+        busy_until_ns = max64(busy_until_ns, row->end_ns);
     }
-    for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++) {
-        conclude(&sorter, kind);
-        free(sorter.under[kind]);
-    }
-    free(sorter.times_ns);
-    free(sorter.is_usual);
+    apart_sorter_conclude(&sorter, steps);
+    apart_sorter_free(&sorter);
 }

@@ -2,7 +2,7 @@
  * The limits here are those that bench/stretch.cu measures. */
 #pragma once
 
-#include "viewer-cli/model/model.h"
+#include "viewer-cli/analysis/shape_times.h"
 
 struct stretch {
     uint32_t shape; /* NONE if no kernel that matters is likely to be stretched */
@@ -13,4 +13,4 @@ struct stretch {
 };
 
 /* Of the kernels that take a good part of the time, finds the longest-running such one. */
-struct stretch stretch_find(const struct model *model);
+struct stretch stretch_find(const struct model *model, const struct shape_time *totals);

@@ -1,7 +1,5 @@
 #include "viewer-cli/analysis/strip.h"
 
-#include "viewer-cli/analysis/idle.h"
-
 #include <math.h>
 
 enum {
@@ -32,24 +30,17 @@ static bool touches(struct interval a, struct interval b)
     return a.start_ns <= b.end_ns && a.end_ns >= b.start_ns;
 }
 
-static void choose_rows(struct strip *strip, const struct model *model,
-                        const struct schedule *schedule, const bool *scope, size_t most_rows)
+void strip_start(struct strip *strip, const int64_t *streams_ns, size_t count,
+                 struct interval window, int columns, size_t most_rows)
 {
-    const struct trace *trace = model->trace;
-    size_t count = schedule_queue_count(schedule, trace);
+    *strip = (struct strip){window, columns};
     struct stream_time *times = memory_zeroed(count, sizeof *times);
     size_t used = 0;
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        struct interval ran = schedule_interval(schedule, trace, op);
-        struct stream_time *time = &times[schedule_queue_of(schedule, trace, op)];
-        if (!scope[op] || !touches(ran, strip->window))
-            continue;
-        used += !time->ns;
-        time->stream = schedule_queue_of(schedule, trace, op);
-        time->ns += ran.end_ns - ran.start_ns + 1;
-    }
+    for (uint32_t stream = 0; stream < count; stream++)
+        if (streams_ns[stream])
+            times[used++] = (struct stream_time){stream, streams_ns[stream]};
     size_t shown = used < most_rows ? used : most_rows;
-    qsort(times, count, sizeof *times, compare_times);
+    qsort(times, used, sizeof *times, compare_times);
     qsort(times, shown, sizeof *times, compare_streams);
     for (size_t i = 0; i < shown; i++)
         array_push(&strip->rows,
@@ -73,19 +64,28 @@ static void paint(const struct strip *strip, double *shares, struct interval ran
     }
 }
 
-void strip_build(struct strip *strip, const struct model *model, const struct schedule *schedule,
-                 const bool *scope, struct interval window, int columns, size_t most_rows)
+void strip_weigh(int64_t *streams_ns, const struct model *model, const struct schedule *schedule,
+                 const bool *scope, struct interval window)
+{
+    for (uint32_t op = 0; op < model->trace->ops.count; op++) {
+        struct interval ran = schedule_interval(schedule, model->trace, op);
+        if (scope[op] && touches(ran, window))
+            streams_ns[schedule_queue_of(schedule, model->trace, op)] +=
+                ran.end_ns - ran.start_ns + 1;
+    }
+}
+
+void strip_paint(struct strip *strip, const struct model *model, const struct schedule *schedule,
+                 const bool *scope)
 {
     const struct trace *trace = model->trace;
-    *strip = (struct strip){window, columns};
-    choose_rows(strip, model, schedule, scope, most_rows);
     uint32_t *row_of = indices_of_none(schedule_queue_count(schedule, trace));
     for (uint32_t row = 0; row < strip->rows.count; row++)
         row_of[strip->rows.items[row].stream] = row;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         struct interval ran = schedule_interval(schedule, trace, op);
         uint32_t index = row_of[schedule_queue_of(schedule, trace, op)];
-        if (!scope[op] || !touches(ran, window) || index >= strip->rows.count)
+        if (!scope[op] || !touches(ran, strip->window) || index >= strip->rows.count)
             continue;
         const struct strip_row *row = &strip->rows.items[index];
         bool is_kernel = trace_shape_of(trace, op)->kind == OP_KERNEL;
@@ -94,39 +94,21 @@ void strip_build(struct strip *strip, const struct model *model, const struct sc
     free(row_of);
 }
 
-struct idle_painter {
-    const struct strip *strip;
-    double shares[CAUSE_COUNT][STRIP_MOST_COLUMNS];
-};
-
-static void paint_idle(void *context, struct idle_piece piece)
+void strip_build(struct strip *strip, const struct model *model, const struct schedule *schedule,
+                 const bool *scope, struct interval window, int columns, size_t most_rows)
 {
-    struct idle_painter *painter = context;
-    struct interval idled = {piece.start_ns, piece.end_ns};
-    if (touches(idled, painter->strip->window))
-        paint(painter->strip, painter->shares[piece.cause], idled);
+    size_t count = schedule_queue_count(schedule, model->trace);
+    int64_t *streams_ns = memory_zeroed(count, sizeof *streams_ns);
+    strip_weigh(streams_ns, model, schedule, scope, window);
+    strip_start(strip, streams_ns, count, window, columns, most_rows);
+    free(streams_ns);
+    strip_paint(strip, model, schedule, scope);
 }
 
-void strip_add_idle_causes(struct strip *strip, const struct model *model, const bool *scope)
+void strip_paint_time(const struct strip *strip, double *shares, struct interval time)
 {
-    struct idle_painter *painter = memory_zeroed(1, sizeof *painter);
-    painter->strip = strip;
-    idle_list stretches = idle_find(model, scope);
-    array_each (stretch, &stretches)
-        idle_visit(model, stretch, paint_idle, painter);
-    strip->idle_causes = memory_zeroed((size_t)strip->columns, sizeof *strip->idle_causes);
-    for (int column = 0; column < strip->columns; column++) {
-        enum cause largest = CAUSE_NONE;
-        double idle = 0;
-        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-            idle += painter->shares[cause][column];
-            if (painter->shares[cause][column] > painter->shares[largest][column])
-                largest = cause;
-        }
-        strip->idle_causes[column] = idle >= 0.5 ? largest : CAUSE_NONE;
-    }
-    array_free(&stretches);
-    free(painter);
+    if (touches(time, strip->window))
+        paint(strip, shares, time);
 }
 
 void strip_free(struct strip *strip)
@@ -141,10 +123,14 @@ void strip_free(struct strip *strip)
 
 uint32_t strip_op_near(const struct model *model, const bool *scope, int64_t at_ns)
 {
+    uint32_t near = NONE;
     for (uint32_t op = 0; op < model->trace->ops.count; op++)
-        if (scope[op] && model->trace->ops.items[op].start_ns >= at_ns)
-            return op;
-    return NONE;
+        if (scope[op] && trace_weight_of(model->trace, op) > 0) {
+            near = op;
+            if (model->trace->ops.items[op].start_ns >= at_ns)
+                break;
+        }
+    return near;
 }
 
 struct interval strip_choose_window(const struct model *model, const bool *scope,

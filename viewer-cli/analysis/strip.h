@@ -25,11 +25,20 @@ struct strip {
 void strip_build(struct strip *strip, const struct model *model, const struct schedule *schedule,
                  const bool *scope, struct interval window, int columns, size_t most_rows);
 
-/* `scope` must reach beyond the window, for the stretches at its ends. */
-void strip_add_idle_causes(struct strip *strip, const struct model *model, const bool *scope);
+/* The same in steps. `streams_ns` is by stream, and decides which of them get a row. */
+void strip_weigh(int64_t *streams_ns, const struct model *model, const struct schedule *schedule,
+                 const bool *scope, struct interval window);
+void strip_start(struct strip *strip, const int64_t *streams_ns, size_t count,
+                 struct interval window, int columns, size_t most_rows);
+void strip_paint(struct strip *strip, const struct model *model, const struct schedule *schedule,
+                 const bool *scope);
+
+/* Adds a time to the shares, which are by column. */
+void strip_paint_time(const struct strip *strip, double *shares, struct interval time);
+
 void strip_free(struct strip *strip);
 
-/* The first operation in scope that starts then or later, or NONE. */
+/* The first operation in scope that starts then or later, or else the last; or NONE. */
 uint32_t strip_op_near(const struct model *model, const bool *scope, int64_t at_ns);
 
 /* All of `whole` if its operations are few enough to tell apart, and otherwise the part around

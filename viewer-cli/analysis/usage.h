@@ -7,7 +7,7 @@ struct usage {
     int64_t ops[OP_KIND_COUNT];
     int64_t streams;
     int64_t first_ns, last_ns;
-    int64_t span_ns;
+    int64_t span_ns;    /* without the rests between bursts */
     int64_t busy_ns;    /* the union of the operations */
     int64_t overlap_ns; /* with two or more streams running */
     /* Of the idle time: when the process that ended it had no work, and that together with when it
@@ -20,6 +20,23 @@ struct usage {
  * a `paused_ns`. */
 struct usage usage_measure(const struct model *model, const struct schedule *schedule,
                            const bool *scope);
+
+/* Measures operation by operation, in order of start. Between one start and the next, the device
+ * is busy until the latest end so far, and overlapped until the latest end in any other stream
+ * than that one's. */
+struct usage_meter {
+    struct usage usage;
+    int64_t now_ns, latest_ns, runner_up_ns;
+    int64_t recorded_ns; /* the latest start so far, as recorded */
+    uint32_t latest_stream;
+    double weight; /* of the last operation */
+    bool *is_used; /* by stream */
+};
+
+struct usage_meter usage_meter_start(size_t streams);
+void usage_meter_add(struct usage_meter *meter, const struct model *model,
+                     const struct schedule *schedule, uint32_t op);
+struct usage usage_meter_finish(struct usage_meter *meter);
 
 /* The span that shares are taken of. */
 static inline int64_t usage_recorded_span(const struct usage *usage)

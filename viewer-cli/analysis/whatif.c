@@ -15,6 +15,7 @@
 
 enum {
     STRIP_ROWS = 8,
+    STRIP_OPS = 1000,
     MOST_CHARTED_STREAMS = 32,
 };
 
@@ -46,10 +47,10 @@ static void find_range(struct whatif *whatif, struct forecast *forecast, struct 
 
 /* `overlap` gives its gains for each device's steady state, so these can be held against them. */
 static void find_steady_gains(struct whatif *whatif, const struct model *model,
-                              struct scenario scenario)
+                              const struct census *census, struct scenario scenario)
 {
     const bool *selected = scenario.scope;
-    device_gaps_list devices = gaps_of_devices(model, selected, 0, false);
+    device_gaps_list devices = gaps_of_devices(model, selected, census, 0, false);
     array_each (gaps, &devices) {
         bool *whole = selection_on_device(model, selected, gaps->device);
         bool *steady = gaps_steady_part(model->trace, gaps, whole);
@@ -126,8 +127,9 @@ static void find_longest_work(struct next_limit *next, const struct model *model
         if (number == works.count || !works.items)
             array_push(&works, (struct work){NEVER_NS, 0});
         struct work *work = &works.items[number];
-        work->running_ns +=
-            max64(0, schedule->end_ns[op] - max64(schedule->start_ns[op], work->until_ns));
+        work->running_ns += trace_weigh(
+            trace, op,
+            max64(0, schedule->end_ns[op] - max64(schedule->start_ns[op], work->until_ns)));
         work->until_ns = max64(work->until_ns, schedule->end_ns[op]);
         if (work->running_ns > next->longest_ns) {
             next->longest_ns = work->running_ns;
@@ -187,7 +189,7 @@ static void survey_copies(struct whatif *whatif, const struct forecast *forecast
         uint32_t call = model->trace->ops.items[op].call;
         const struct device_facts *device = &model->devices[model_device_of(model, op)];
         if (scenario_frees_flag(&scenario, model, op))
-            whatif->flags++;
+            whatif->flags += trace_weigh(model->trace, op, 1);
         else if (shape_is_pageable(shape) && model->trace->ops.items[op].bytes > FLAG_BYTES &&
                  device->pinned_speed_is_assumed[shape->direction] && call != NONE &&
                  scenario_unblocks(&scenario, model, call))
@@ -232,6 +234,33 @@ static void chart_streams(struct whatif *whatif, const struct forecast *forecast
             whatif->levels_off_at = step->streams;
 }
 
+/* An excerpt or a run in bursts has holes, so a short stretch from its heaviest part is shown. */
+static void draw_stretch(struct whatif *whatif, const struct model *model,
+                         const struct schedule *schedule, const bool *scope)
+{
+    const struct trace *trace = model->trace;
+    const struct trace_op *ops = trace->ops.items;
+    size_t bursts = model->burst_starts_ns.count;
+    int64_t from_ns = trace->weights ? INT64_MIN : model->burst_starts_ns.items[(bursts - 1) / 2];
+    uint32_t first = selection_first(model, scope);
+    for (uint32_t op = first; op < trace->ops.count; op++)
+        if (scope[op] && (trace_weight_of(trace, op) > trace_weight_of(trace, first) ||
+                          ops[first].start_ns < from_ns))
+            first = op;
+    uint32_t last = first;
+    while (last + 1 < trace->ops.count && last - first < STRIP_OPS &&
+           trace_weight_of(trace, last + 1) > 0 &&
+           !model_rests_between(model, ops[last].start_ns, ops[last + 1].start_ns))
+        last++;
+    int64_t span_ns = ops[last].end_ns - ops[first].start_ns;
+    strip_build(&whatif->before, model, NULL, scope,
+                (struct interval){ops[first].start_ns, ops[last].end_ns}, STRIP_COLUMNS,
+                STRIP_ROWS);
+    strip_build(&whatif->after, model, schedule, scope,
+                (struct interval){schedule->start_ns[first], schedule->start_ns[first] + span_ns},
+                STRIP_COLUMNS, STRIP_ROWS);
+}
+
 /* Both at one scale, so that the gain shows. */
 static void draw(struct whatif *whatif, const struct model *model, const struct schedule *schedule,
                  const bool *scope, const struct usage *after)
@@ -246,11 +275,13 @@ static void draw(struct whatif *whatif, const struct model *model, const struct 
                 STRIP_ROWS);
 }
 
-void whatif_analyse(struct whatif *whatif, const struct model *model,
+void whatif_analyse(struct whatif *whatif, const struct model *model, const struct census *census,
                     const struct scenario *scenario)
 {
     const bool *scope = scenario->scope;
     struct forecast forecast = forecast_start(model, scope, NULL);
+    if (census)
+        forecast.recorded.span_ns = census_span_ns(census);
     struct schedule schedule;
     replay_run(&schedule, model, scenario);
     struct outcome outcome = forecast_outcome_of(&forecast, &schedule);
@@ -259,13 +290,16 @@ void whatif_analyse(struct whatif *whatif, const struct model *model,
                               .paused_ns = forecast.recorded.paused_ns,
                               .crowd = crowd_in(model, &schedule, scope)};
     find_longest_work(&whatif->next, model, &schedule, scope);
-    draw(whatif, model, &schedule, scope, &outcome.after);
+    if (model->trace->weights || model->burst_starts_ns.count)
+        draw_stretch(whatif, model, &schedule, scope);
+    else
+        draw(whatif, model, &schedule, scope, &outcome.after);
     schedule_free(&schedule);
 
     cause_set present = causes_present(model, scope);
     whatif->absent = (scenario->removed | scenario->removed_there) & ~present;
     find_range(whatif, &forecast, *scenario, &outcome, present);
-    find_steady_gains(whatif, model, *scenario);
+    find_steady_gains(whatif, model, census, *scenario);
     find_next_cause(whatif, &forecast, scenario, present);
     survey_copies(whatif, &forecast, *scenario);
     if (scenario_removes(scenario, CAUSE_STREAM_ORDER)) {

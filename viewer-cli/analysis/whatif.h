@@ -1,6 +1,7 @@
 /* What a set of changes would do to a selection's span. */
 #pragma once
 
+#include "viewer-cli/analysis/census.h"
 #include "viewer-cli/analysis/forecast.h"
 #include "viewer-cli/analysis/strip.h"
 #include "viewer-cli/model/order/stream_loop.h"
@@ -56,7 +57,8 @@ struct whatif {
     struct strip before, after;
 };
 
-/* The scenario's scope is the selection, which must not be empty. */
-void whatif_analyse(struct whatif *whatif, const struct model *model,
+/* The scenario's scope is the selection, which must not be empty. `census` is NULL unless the model
+ * is of its excerpt. */
+void whatif_analyse(struct whatif *whatif, const struct model *model, const struct census *census,
                     const struct scenario *scenario);
 void whatif_free(struct whatif *whatif);

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "viewer-cli/analysis/census.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -26,11 +27,12 @@ struct given_option {
     const char *value; /* "" for a flag */
 };
 
-/* How much of the model a report needs. */
-enum depth {
-    DEPTH_ALL,
-    DEPTH_GATES,
-    DEPTH_SHAPES, /* and no calls, unless a range chooses the operations */
+/* What a report gets of a trace that is too long to hold. */
+enum reading {
+    READING_SEGMENTS, /* only those, to visit */
+    READING_CENSUS,   /* the census too, and the model of its excerpt */
+    READING_AROUND,   /* the model around one operation */
+    READING_END,      /* the model of as much of its end as fits */
 };
 
 struct invocation {
@@ -39,8 +41,11 @@ struct invocation {
     char **operands; /* ends with NULL */
     int operand_count;
     bool as_json;
-    enum depth depth;   /* which the command may lower */
-    struct error error; /* printed if it is set when the command returns */
+    enum depth depth; /* which the command may lower */
+    enum reading reading;
+    struct census_order census; /* for READING_CENSUS */
+    int64_t op_id;              /* for READING_AROUND */
+    struct error error;         /* printed if it is set when the command returns */
 };
 
 enum command_trait {

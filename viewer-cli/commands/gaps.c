@@ -12,8 +12,8 @@ struct request {
 static int report(struct invocation *invocation, const struct study *study, void *context)
 {
     const struct request *request = context;
-    device_gaps_list devices =
-        gaps_of_devices(&study->model, study->selected, (size_t)request->top, request->by_range);
+    device_gaps_list devices = gaps_of_devices(study->model, study->selected, study->subject.census,
+                                               (size_t)request->top, request->by_range);
     (invocation->as_json ? render_gaps_json : render_gaps_text)(&study->subject, devices.items,
                                                                 devices.count);
     gaps_free_all(&devices);
@@ -26,9 +26,12 @@ static int run(struct invocation *invocation)
     struct request request = {5, by && strcmp(by, "range") == 0};
     if (by && !request.by_range && strcmp(by, "cause") != 0)
         return refuse(invocation, STATUS_USAGE, "--by takes cause or range, not '%s'", by);
-    return option_integer(invocation, "top", 1, &request.top)
-               ? study_run(invocation, report, &request)
-               : STATUS_USAGE;
+    if (!option_integer(invocation, "top", 1, &request.top))
+        return STATUS_USAGE;
+    invocation->reading = READING_CENSUS;
+    invocation->census =
+        (struct census_order){.splits_by_range = request.by_range, (size_t)request.top};
+    return study_run(invocation, report, &request);
 }
 
 const struct command gaps_command = {

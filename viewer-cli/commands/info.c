@@ -5,12 +5,13 @@
 static int report(struct invocation *invocation, const struct study *study, void *unused)
 {
     (void)unused;
-    struct info info;
-    info_analyse(&info, &study->model, study->selected);
-    if (invocation->as_json)
-        render_info_json(&study->subject, &info, study->source);
-    else
-        render_info_text(&study->subject, &info, study->source);
+    struct info info = info_start(study->trace);
+    bool ok =
+        subject_visit(&study->subject, (struct segment_visitor){DEPTH_GATES, info_add, &info});
+    info_finish(&info);
+    if (ok)
+        (invocation->as_json ? render_info_json : render_info_text)(&study->subject, &info,
+                                                                    study->source);
     info_free(&info);
     return STATUS_DONE;
 }

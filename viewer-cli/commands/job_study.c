@@ -25,7 +25,7 @@ static struct summary summary_of(struct invocation *invocation, const struct stu
     if (order->summarize)
         order->summarize(invocation, study, order->context, &summary);
     else
-        survey_trace(&summary, &study->model, study->selected, NULL);
+        survey_trace(&summary, study->model, study->selected, NULL);
     summary.path = text_copy(study->subject.name);
     return summary;
 }
@@ -64,30 +64,16 @@ static int report_job(struct invocation *invocation, struct pass *pass, bool is_
 static int report_trace(struct invocation *invocation, const struct study *study, void *context)
 {
     const struct pass *pass = context;
+    const struct health *all = study->subject.health;
+    struct health health = {all->is_complete, all->dropped_records};
     struct study quiet = *study;
-    quiet.subject.health = &quiet.health;
-    quiet.health.warnings = (__typeof__(quiet.health.warnings)){0};
-    array_each (warning, &study->health.warnings)
+    quiet.subject.health = &health;
+    array_each (warning, &all->warnings)
         if (!pass->has_reported || invocation->as_json || !notes_have_said(&pass->job, *warning))
-            array_push(&quiet.health.warnings, *warning);
+            array_push(&health.warnings, *warning);
     int status = pass->order->report_trace(invocation, &quiet, pass->order->context);
-    array_free(&quiet.health.warnings);
+    array_free(&health.warnings);
     return status;
-}
-
-static int report_only_trace(struct invocation *invocation, const struct study *study,
-                             void *context)
-{
-    struct pass *pass = context;
-    if (survey_sees_job(&study->model)) {
-        summary_list summaries = {0};
-        array_push(&summaries, summary_of(invocation, study, pass->order));
-        job_build(&pass->job, &summaries);
-        int status = report_job(invocation, pass, false);
-        if (status != STATUS_DONE)
-            return status;
-    }
-    return report_trace(invocation, study, pass);
 }
 
 static int gather(struct invocation *invocation, struct pass *pass, bool is_alone)
@@ -98,6 +84,26 @@ static int gather(struct invocation *invocation, struct pass *pass, bool is_alon
         return status;
     job_build(&pass->job, &summaries);
     return report_job(invocation, pass, is_alone);
+}
+
+static int report_only_trace(struct invocation *invocation, const struct study *study,
+                             void *context)
+{
+    struct pass *pass = context;
+    bool is_job = survey_sees_job(study->model);
+    if (is_job && study->subject.census) {
+        /* An excerpt has holes, across which collectives cannot be matched. */
+        gather(invocation, pass, false);
+        invocation->error.text[0] = '\0';
+    } else if (is_job) {
+        summary_list summaries = {0};
+        array_push(&summaries, summary_of(invocation, study, pass->order));
+        job_build(&pass->job, &summaries);
+        int status = report_job(invocation, pass, false);
+        if (status != STATUS_DONE)
+            return status;
+    }
+    return report_trace(invocation, study, pass);
 }
 
 static int run_with_traces(struct invocation *invocation, struct pass *pass)
@@ -123,6 +129,8 @@ int job_study_run(struct invocation *invocation, const struct job_study *study)
     bool is_filtered;
     if (!options_filter(invocation, &filter, &is_filtered))
         return STATUS_USAGE;
+    invocation->reading = option_value(invocation, "summary") ? READING_END : READING_CENSUS;
+    invocation->census.has_replays = true;
     if (option_value(invocation, "summary"))
         return invocation->operand_count != 1 || isatty(STDOUT_FILENO)
                    ? refuse(invocation, STATUS_USAGE,

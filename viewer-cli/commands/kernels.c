@@ -16,8 +16,12 @@ struct request {
 static int report(struct invocation *invocation, const struct study *study, void *context)
 {
     const struct request *request = context;
+    struct shape_time *times = subject_shape_times(&study->subject);
+    if (!times)
+        return STATUS_DONE;
     struct kernel_table table;
-    kernels_analyse(&table, &study->model, study->selected, request->sort_key);
+    kernels_analyse(&table, study->model, times, request->sort_key);
+    free(times);
     if (invocation->as_json)
         render_kernels_json(&study->subject, &table, &request->view);
     else
@@ -29,12 +33,13 @@ static int report(struct invocation *invocation, const struct study *study, void
 static int report_places(struct invocation *invocation, const struct study *study, void *context)
 {
     const struct request *request = context;
-    struct kernel_places places =
-        kernel_places_find(&study->trace, study->selected, strcmp(request->by, "function") == 0);
-    if (invocation->as_json)
-        render_kernel_places_json(&study->subject, &places, request->view.most_rows);
-    else
-        render_kernel_places_text(&study->subject, &places, request->view.most_rows);
+    struct kernel_places places = {.is_by_function = strcmp(request->by, "function") == 0};
+    bool ok = subject_visit(&study->subject,
+                            (struct segment_visitor){DEPTH_GATES, kernel_places_add, &places});
+    kernel_places_finish(&places);
+    if (ok)
+        (invocation->as_json ? render_kernel_places_json : render_kernel_places_text)(
+            &study->subject, &places, request->view.most_rows);
     array_free(&places.rows);
     return STATUS_DONE;
 }
@@ -61,7 +66,7 @@ static int run(struct invocation *invocation)
         return refuse(
             invocation, STATUS_USAGE,
             "--by lists code, not kernels: leave out --sort, --registers and --ptxas-log");
-    invocation->depth = request.by ? DEPTH_ALL : DEPTH_SHAPES;
+    invocation->depth = request.by ? DEPTH_GATES : DEPTH_SHAPES;
     int status = !log_path || build_log_read(&log, log_path, &invocation->error)
                      ? study_run(invocation, request.by ? report_places : report, &request)
                      : STATUS_BAD_INPUT;

@@ -2,9 +2,11 @@
 #include "viewer-cli/commands/manual.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/render/common.h"
+#include "viewer-cli/render/json.h"
 #include "viewer-cli/render/text.h"
 
 #include <errno.h>
+#include <stdio_ext.h>
 #include <string.h>
 
 static const struct command *const commands[] = {
@@ -82,19 +84,35 @@ static int dispatch(struct invocation *invocation, int argc, char **argv)
     return STATUS_DONE;
 }
 
+#define OUT_OF_MEMORY                                                                             \
+    "out of memory; take a part of the trace with --from and --to, give --read segments, or use " \
+    "fewer cores"
+
+static const struct invocation *running;
+
+/* The lock is never given back, so only one thread speaks. */
 static void run_out_of_memory(void)
 {
-    fputs("ktrace: out of memory\n", stderr);
+    flockfile(stdout);
+    __fpurge(stdout);
+    if (running->as_json)
+        fputs("{\"error\": \"" OUT_OF_MEMORY "\"}\n", stdout);
+    fflush(stdout);
+    fputs("ktrace: " OUT_OF_MEMORY "\n", stderr);
     _Exit(STATUS_BAD_INPUT);
 }
 
 int main(int argc, char **argv)
 {
+    static struct invocation invocation;
+    invocation.as_json = mentions_json(argv);
+    running = &invocation;
     memory_on_exhaustion(run_out_of_memory);
-    struct invocation invocation = {.as_json = mentions_json(argv)};
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* which would have threads take turns */
     int status = dispatch(&invocation, argc - 1, argv + 1);
     if (invocation.error.text[0])
         render_error(invocation.error.text, invocation.as_json);
+    json_end_if_open();
     array_free(&invocation.options);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "ktrace: cannot write the output: %s\n", strerror(errno));

@@ -1,6 +1,5 @@
 #include "viewer-cli/render/occupancy.h"
 
-#include "viewer-cli/analysis/lookup.h"
 #include "viewer-cli/commands/study.h"
 
 #include <ctype.h>
@@ -114,19 +113,18 @@ static int answer(struct invocation *invocation, const struct health *health, st
 static int report(struct invocation *invocation, const struct study *study, void *unused)
 {
     (void)unused;
-    uint32_t index =
-        lookup_kernel(&study->trace, study->selected, invocation->operands[1], &invocation->error);
+    uint32_t index = study_find_kernel(invocation, study, invocation->operands[1]);
     if (index == NONE)
         return STATUS_USAGE;
-    const struct trace_shape *shape = &study->trace.shapes.items[index];
-    const struct trace_device *device = &study->trace.devices.items[shape->device];
+    const struct trace_shape *shape = &study->trace->shapes.items[index];
+    const struct trace_device *device = &study->trace->devices.items[shape->device];
     struct block_needs needs = block_needs_of(shape);
     struct launch launch = {device->arch, device->sms, .registers = needs.registers,
                             .shared_bytes = needs.shared_bytes,
                             .carveout_bytes = needs.carveout_bytes};
     memcpy(launch.grid, shape->grid, sizeof launch.grid);
     memcpy(launch.block, shape->block, sizeof launch.block);
-    return answer(invocation, &study->health, launch);
+    return answer(invocation, study->subject.health, launch);
 }
 
 static int run(struct invocation *invocation)

@@ -22,6 +22,10 @@ static const struct option_spec filter_options[] = {
     {0},
 };
 
+static const struct option_spec reading_options[] = {
+    {"read", "whole|segments",
+     "hold all of a trace in memory, or a part at a time (default: by its length)"},
+    {0}};
 static const struct option_spec json_options[] = {{"json", NULL, "print JSON"}, {0}};
 static const struct option_spec help_options[] = {{"help", NULL, "show this help", 'h'}, {0}};
 
@@ -31,6 +35,7 @@ size_t options_of(const struct command *command, const struct option_spec **spec
         command->options,
         command->traits & COMMAND_JSON ? json_options : NULL,
         command->traits & COMMAND_FILTERS ? filter_options : NULL,
+        command->traits & COMMAND_FILTERS ? reading_options : NULL,
         help_options,
     };
     size_t count = 0;

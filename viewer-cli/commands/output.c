@@ -42,13 +42,17 @@ static int render(struct invocation *invocation, const struct study *study, void
     if (status != STATUS_DONE)
         return status;
     FILE *file = is_gzipped ? filter_gzip(out.file) : out.file;
-    format->render(file, &study->subject);
+    bool ok = format->render(file, &study->subject);
     if (is_gzipped)
         fclose(file);
-    if (!outfile_commit(&out, NULL, &invocation->error))
+    if (!ok)
+        outfile_discard(&out);
+    if (!ok || !outfile_commit(&out, NULL, &invocation->error))
         return STATUS_BAD_INPUT;
-    bool has_work = selection_first(&study->model, study->selected) != NONE;
-    render_saved(&study->health, path, has_work ? format->next_step : "it has no GPU work",
+    bool has_work = study->subject.segments
+                        ? study->subject.segments->has_selected
+                        : selection_first(study->model, study->selected) != NONE;
+    render_saved(study->subject.health, path, has_work ? format->next_step : "it has no GPU work",
                  invocation->as_json);
     return STATUS_DONE;
 }
@@ -56,6 +60,8 @@ static int render(struct invocation *invocation, const struct study *study, void
 int output_render(struct invocation *invocation, const struct output_format *format)
 {
     struct output_format copy = *format;
+    invocation->reading = format->reading;
+    invocation->census.has_replays = format->has_replays;
     return study_file(invocation, invocation->operand_count ? invocation->operands[0] : "trace.db",
                       render, &copy);
 }

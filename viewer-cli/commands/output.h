@@ -14,8 +14,10 @@ int output_open(struct invocation *invocation, struct outfile *out, const char *
 struct output_format {
     const char *default_path;
     const char *next_step;
-    void (*render)(FILE *file, const struct subject *subject);
+    bool (*render)(FILE *file, const struct subject *subject);
     bool is_gzipped; /* unless the name ends in .json; a name that ends in .gz always is */
+    enum reading reading;
+    bool has_replays;
 };
 
 /* Renders the one trace that the operands name. Returns an exit status. */

@@ -6,7 +6,7 @@
 static int report(struct invocation *invocation, const struct study *study, void *top)
 {
     struct overlap overlap;
-    overlap_analyse(&overlap, &study->model, study->selected);
+    overlap_analyse(&overlap, study->model, study->selected, study->subject.census);
     if (invocation->as_json)
         render_overlap_json(&study->subject, &overlap);
     else

@@ -4,8 +4,9 @@
 
 static int run(struct invocation *invocation)
 {
-    return output_render(
-        invocation, &(struct output_format){"report.html", "open it in a browser", render_report});
+    return output_render(invocation,
+                         &(struct output_format){"report.html", "open it in a browser",
+                                                 render_report, .reading = READING_CENSUS, true});
 }
 
 const struct command report_command = {

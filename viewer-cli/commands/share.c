@@ -1,6 +1,5 @@
 #include "viewer-cli/render/share.h"
 
-#include "viewer-cli/analysis/lookup.h"
 #include "viewer-cli/commands/study.h"
 
 enum {
@@ -23,16 +22,17 @@ static bool option_ratio(struct invocation *invocation, int64_t *ratio)
 static int report(struct invocation *invocation, const struct study *study, void *context)
 {
     struct share_report *share = context;
-    uint32_t shapes[2];
+    struct pairing_survey survey = {0};
+    uint32_t *shapes = survey.shapes;
     for (int side = 0; side < 2; side++) {
         const char *name = invocation->operands[1 + side];
-        shapes[side] = lookup_kernel(&study->trace, study->selected, name, &invocation->error);
+        shapes[side] = study_find_kernel(invocation, study, name);
         if (shapes[side] == NONE)
             return STATUS_USAGE;
-        if (!study->model.footprints[shapes[side]].wave_blocks)
+        if (!study->model->footprints[shapes[side]].wave_blocks)
             return refuse(invocation, STATUS_BAD_INPUT,
                           "the trace lacks the launch of '%s', or its GPU's limits", name);
-        share->shapes[side] = &study->trace.shapes.items[shapes[side]];
+        share->shapes[side] = &study->trace->shapes.items[shapes[side]];
     }
     if (share->shapes[0]->name == share->shapes[1]->name)
         return refuse(invocation, STATUS_USAGE,
@@ -41,9 +41,11 @@ static int report(struct invocation *invocation, const struct study *study, void
         return refuse(invocation, STATUS_USAGE,
                       "these kernels ran mostly on different GPUs; choose one with --device");
 
-    mixes_analyse(&share->mixes, &study->trace.devices.items[share->shapes[0]->device],
+    if (!subject_visit(&study->subject, (struct segment_visitor){DEPTH_ALL, pairing_add, &survey}))
+        return STATUS_BAD_INPUT;
+    mixes_analyse(&share->mixes, &study->trace->devices.items[share->shapes[0]->device],
                   share->shapes, share->ratio);
-    share->pairing = pairing_measure(&study->model, study->selected, shapes);
+    share->pairing = pairing_finish(&survey);
     if (invocation->as_json)
         render_share_json(&study->subject, share);
     else

@@ -6,18 +6,14 @@
 static int query(struct invocation *invocation, sqlite3 *database, const struct trace *trace)
 {
     struct query_result result;
+    struct health health;
+    health_of_trace(&health, trace);
     int status = STATUS_DONE;
-    if (query_run(&result, database, invocation->operands[1], &invocation->error)) {
-        struct health health;
-        health_of_trace(&health, trace);
-        if (invocation->as_json)
-            render_query_json(&result, &health);
-        else
-            render_query_text(&result, &health);
-        health_free(&health);
-    } else {
+    if (!query_run(&result, database, invocation->operands[1], &invocation->error) ||
+        !(invocation->as_json ? render_query_json : render_query_text)(&result, &health,
+                                                                       &invocation->error))
         status = result.trace_is_at_fault ? STATUS_BAD_INPUT : STATUS_USAGE;
-    }
+    health_free(&health);
     query_free(&result);
     return status;
 }

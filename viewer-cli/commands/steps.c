@@ -4,7 +4,8 @@
 
 static int report(struct invocation *invocation, const struct study *study, void *top)
 {
-    device_gaps_list devices = gaps_of_devices(&study->model, study->selected, 0, false);
+    device_gaps_list devices =
+        gaps_of_devices(study->model, study->selected, study->subject.census, 0, false);
     if (invocation->as_json)
         render_steps_json(&study->subject, &devices);
     else
@@ -16,6 +17,7 @@ static int report(struct invocation *invocation, const struct study *study, void
 static int run(struct invocation *invocation)
 {
     int64_t top = 20;
+    invocation->reading = READING_CENSUS;
     return option_integer(invocation, "top", 1, &top) ? study_run(invocation, report, &top)
                                                       : STATUS_USAGE;
 }
@@ -28,7 +30,8 @@ const struct command steps_command = {
     .summary = "each step of the program's loop, with warm-up set apart",
     .details =
         "Finds the NVTX range that repeats or, without one, the launches that do. A step runs from "
-        "its first operation on the GPU to that of the next. TRACE defaults to trace.db.",
+        "its first operation on the GPU to that of the next. Also says how steps drift over a long "
+        "run, and when they became slower. TRACE defaults to trace.db.",
     .example = "ktrace steps trace.db",
     .options =
         (const struct option_spec[]){{"top", "N", "list the N slowest steps (default 20)"}, {0}},

@@ -2,60 +2,150 @@
 
 #include "base/progress.h"
 #include "schema/reader.h"
+#include "viewer-cli/analysis/extracts.h"
+#include "viewer-cli/analysis/lookup.h"
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/model/explain/model_build.h"
-
-static bool load(struct study *study, const char *path, bool skips_host, struct error *error)
-{
-    sqlite3 *database = import_open(path, &study->source, error);
-    if (!database)
-        return false;
-    bool ok = reader_load_part(
-        database, (struct reader_part){study->filter.from_ns, study->filter.to_ns, skips_host},
-        &study->trace, error);
-    sqlite3_close(database);
-    return ok || fail(error, "%s: %s", path, error->text);
-}
+#include <string.h>
 
 struct order {
     struct filter filter;
     bool is_filtered;
     study_reporter *report;
     void *context;
+
+    /* Of the trace at hand. */
+    const char *path;
+    const char *source;
 };
+
+static int report_on(struct invocation *invocation, const struct order *order,
+                     struct subject subject)
+{
+    char *shell_path = text_shell_word(order->path);
+    subject.path = shell_path;
+    subject.name = order->path;
+    subject.is_filtered = order->is_filtered;
+    struct study study = {subject,       order->filter,   order->source, subject.model->trace,
+                          subject.model, subject.selected};
+    int status = order->report(invocation, &study, order->context);
+    free(shell_path);
+    return status;
+}
+
+static int report_on_model(struct invocation *invocation, const struct order *order,
+                           const struct model *model)
+{
+    struct health health;
+    health_of_trace(&health, model->trace);
+    health_add_doubts(&health, model);
+    bool *selected = selection_from_filter(model, &order->filter, &invocation->error);
+    int status = selected ? report_on(invocation, order,
+                                      (struct subject){.model = model, selected, .health = &health})
+                          : STATUS_USAGE;
+    free(selected);
+    health_free(&health);
+    return status;
+}
+
+static int study_whole(struct invocation *invocation, const struct order *order, sqlite3 *database)
+{
+    bool skips_host = invocation->depth == DEPTH_SHAPES && !order->filter.range;
+    struct trace trace;
+    memory_reuse_large_blocks(false);
+    if (!reader_load_part(
+            database, (struct reader_part){order->filter.from_ns, order->filter.to_ns, skips_host},
+            &trace, &invocation->error)) {
+        trace_free(&trace);
+        return refuse(invocation, STATUS_BAD_INPUT, "%s: %s", order->path, invocation->error.text);
+    }
+    sqlite3_db_release_memory(database);
+    struct model model;
+    if (skips_host)
+        model_build_shapes(&model, &trace);
+    else
+        (invocation->depth == DEPTH_ALL ? model_build : model_build_gates)(&model, &trace);
+    progress_clear();
+    memory_reuse_large_blocks(true);
+    int status = report_on_model(invocation, order, &model);
+    model_free(&model);
+    trace_free(&trace);
+    return status;
+}
+
+static int study_part(struct invocation *invocation, const struct order *order,
+                      struct segments *segments)
+{
+    struct extract extract;
+    bool ok = invocation->reading == READING_END
+                  ? extract_end(&extract, segments, invocation->depth)
+                  : extract_around(&extract, segments, invocation->op_id);
+    int status = ok ? report_on_model(invocation, order, &extract.model) : STATUS_BAD_INPUT;
+    extract_free(&extract);
+    return status;
+}
+
+static int study_census(struct invocation *invocation, const struct order *order,
+                        struct segments *segments)
+{
+    struct census census;
+    int status = STATUS_BAD_INPUT;
+    if (census_take(&census, segments, invocation->census))
+        status = report_on(invocation, order,
+                           (struct subject){.model = &census.excerpt.model,
+                                            census.excerpt.visible,
+                                            .health = &segments->health,
+                                            .segments = segments,
+                                            &census});
+    if (status == STATUS_USAGE && invocation->census.has_replays)
+        error_set(&invocation->error,
+                  "%s (only a sample of this long trace is replayed; --read whole takes all)",
+                  invocation->error.text);
+    census_free(&census);
+    return status;
+}
+
+static int study_long(struct invocation *invocation, const struct order *order,
+                      struct segments *segments)
+{
+    int status;
+    memory_reuse_large_blocks(true);
+    if (!segments_open(segments, invocation->depth))
+        status = STATUS_BAD_INPUT;
+    else if (invocation->reading == READING_SEGMENTS)
+        status = report_on(invocation, order,
+                           (struct subject){.model = &segments->shapes,
+                                            .health = &segments->health,
+                                            .segments = segments});
+    else
+        status = (invocation->reading == READING_CENSUS ? study_census
+                                                        : study_part)(invocation, order, segments);
+    if (segments->is_misfit)
+        return refuse(invocation, STATUS_USAGE, "%s", segments->error.text);
+    return segments->error.text[0]
+               ? refuse(invocation, STATUS_BAD_INPUT, "%s: %s", order->path, segments->error.text)
+               : status;
+}
 
 static int study_one(struct invocation *invocation, const char *path, void *context)
 {
-    const struct order *order = context;
-    struct study study = {.filter = order->filter};
-    bool skips_host = invocation->depth == DEPTH_SHAPES && !order->filter.range;
-    memory_reuse_large_blocks(false);
-    if (!load(&study, path, skips_host, &invocation->error)) {
-        trace_free(&study.trace);
+    struct order *order = context;
+    const char *way = option_value(invocation, "read");
+    if (way && strcmp(way, "whole") != 0 && strcmp(way, "segments") != 0)
+        return refuse(invocation, STATUS_USAGE, "--read takes whole or segments, not '%s'", way);
+    order->path = path;
+    sqlite3 *database = import_open(path, &order->source, &invocation->error);
+    if (!database)
         return STATUS_BAD_INPUT;
-    }
-    if (skips_host)
-        model_build_shapes(&study.model, &study.trace);
-    else if (invocation->depth == DEPTH_GATES)
-        model_build_gates(&study.model, &study.trace);
-    else
-        model_build(&study.model, &study.trace);
-    progress_clear();
-    memory_reuse_large_blocks(true);
-    health_of_trace(&study.health, &study.trace);
-    health_add_doubts(&study.health, &study.model);
-    study.selected = selection_from_filter(&study.model, &order->filter, &invocation->error);
-    study.shell_path = text_shell_word(path);
-    study.subject = (struct subject){study.shell_path,   &study.model,  study.selected,
-                                     order->is_filtered, &study.health, path};
-
-    int status = study.selected ? order->report(invocation, &study, order->context) : STATUS_USAGE;
-    free(study.shell_path);
-    free(study.selected);
-    health_free(&study.health);
-    model_free(&study.model);
-    trace_free(&study.trace);
+    struct segments segments;
+    segments_plan(&segments, database, &order->filter);
+    bool is_long = way ? strcmp(way, "segments") == 0 && segments.plan.op_rows
+                       : segments.plan.rows > LONG_TRACE_ROWS;
+    int status = is_long ? study_long(invocation, order, &segments)
+                         : study_whole(invocation, order, database);
+    segments_free(&segments);
+    sqlite3_close(database);
     return status;
 }
 
@@ -79,7 +169,8 @@ int study_file(struct invocation *invocation, const char *path, study_reporter *
 static int summarize(struct invocation *invocation, const struct study *study, void *summary)
 {
     (void)invocation;
-    run_summary_make(summary, &study->model, study->selected, &study->health);
+    run_summary_make(summary, study->model, study->selected, study->subject.census,
+                     study->subject.health);
     return STATUS_DONE;
 }
 
@@ -89,8 +180,17 @@ int study_summarize(struct invocation *invocation, const char *path, struct run_
     return study_file(invocation, path, summarize, summary);
 }
 
-struct interval study_window(const struct study *study, int64_t first_ns, int64_t last_ns)
+void study_want_summary(struct invocation *invocation)
 {
-    return (struct interval){max64(first_ns, study->filter.from_ns),
-                             min64(last_ns, study->filter.to_ns)};
+    invocation->reading = READING_CENSUS;
+    invocation->census = (struct census_order){.has_replays = true, .has_blocking_sites = true};
+}
+
+uint32_t study_find_kernel(struct invocation *invocation, const struct study *study,
+                           const char *name)
+{
+    struct shape_time *times = subject_shape_times(&study->subject);
+    uint32_t shape = times ? lookup_kernel(study->trace, times, name, &invocation->error) : NONE;
+    free(times);
+    return shape;
 }

@@ -9,14 +9,14 @@ struct study {
     struct subject subject;
     struct filter filter;
     const char *source; /* the file's format */
-    /* Owned, and pointed to by the subject. */
-    struct trace trace;
-    struct model model;
-    struct health health;
-    bool *selected;
-    char *shell_path;
+    /* The subject's. */
+    const struct trace *trace;
+    const struct model *model;
+    const bool *selected;
 };
 
+/* If a visit of the segments fails, it prints nothing, and the study gives the error and the
+ * status. */
 typedef int study_reporter(struct invocation *invocation, const struct study *study, void *context);
 
 /* Runs `report` on each trace that the operands name, with one in memory at a time. Returns the
@@ -30,5 +30,9 @@ int study_file(struct invocation *invocation, const char *path, study_reporter *
 /* Free the summary whatever the status. */
 int study_summarize(struct invocation *invocation, const char *path, struct run_summary *summary);
 
-/* The part of the time from `first_ns` to `last_ns` that --from and --to leave. */
-struct interval study_window(const struct study *study, int64_t first_ns, int64_t last_ns);
+/* Has long traces read as a run summary needs them. */
+void study_want_summary(struct invocation *invocation);
+
+/* As lookup_kernel. */
+uint32_t study_find_kernel(struct invocation *invocation, const struct study *study,
+                           const char *name);

@@ -1,5 +1,6 @@
 #include "viewer-cli/commands/summaries.h"
 
+#include "base/cores.h"
 #include "base/progress.h"
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/commands/options.h"
@@ -8,7 +9,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -113,8 +113,7 @@ static struct child *take_one(summary_list *summaries, struct child *children, s
 
 static bool gather_here(struct invocation *invocation, word_list *words, summary_list *summaries)
 {
-    cpu_set_t cores;
-    size_t count = sched_getaffinity(0, sizeof cores, &cores) ? 1 : (size_t)CPU_COUNT(&cores);
+    size_t count = cores_count();
     struct child *children = memory_zeroed(count, sizeof *children);
     path_list paths = {0};
     bool ok = inputs_list(invocation, true, &paths);

@@ -1,3 +1,4 @@
+#include "viewer-cli/analysis/timeline.h"
 #include "viewer-cli/commands/study.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/strip.h"
@@ -26,55 +27,53 @@ static int64_t terminal_width(void)
     return width > 0 ? clamp64(width, LEAST_WIDTH, STRIP_MOST_COLUMNS) : TEXT_WIDTH;
 }
 
-/* The idle time at a window's ends lies between operations outside it. */
-static bool *without_window(const struct study *study)
+static void print(const struct invocation *invocation, const struct study *study,
+                  const struct timeline *timeline, bool has_work)
 {
-    struct filter filter = study->filter;
-    struct error ignored;
-    filter.from_ns = INT64_MIN;
-    filter.to_ns = INT64_MAX;
-    return selection_from_filter(&study->model, &filter, &ignored);
+    if (invocation->as_json) {
+        json_begin();
+        render_health_json(study->subject.health);
+        json_array("devices");
+    } else {
+        render_health_text(study->subject.health);
+    }
+    for (uint32_t device = 0; has_work && device < timeline->devices.count; device++) {
+        const struct strip *strip = &timeline->devices.items[device].strip;
+        if (!timeline->devices.items[device].has_work)
+            continue;
+        if (invocation->as_json) {
+            render_strip_json(study->trace, device, strip);
+        } else {
+            text_line("%s", words_device(study->trace, device).text);
+            render_strip(study->trace, strip);
+            render_strip_axis(study->trace, strip);
+        }
+    }
+    if (invocation->as_json) {
+        json_array_end();
+        json_end();
+    } else if (!has_work) {
+        render_no_work(&study->subject);
+    }
 }
 
 static int report(struct invocation *invocation, const struct study *study, void *context)
 {
     const struct request *request = context;
-    const struct model *model = &study->model;
-    bool *selected = without_window(study);
-    struct usage all = usage_measure(model, NULL, selected);
-    struct interval window = study_window(study, all.first_ns, all.last_ns);
-    bool is_empty = !all.streams || window.end_ns < window.start_ns;
-    int columns = (int)max64(request->width - render_strip_margin(&study->trace), LEAST_COLUMNS);
-    if (invocation->as_json) {
-        json_begin();
-        render_health_json(&study->health);
-        json_array("devices");
-    } else {
-        render_health_text(&study->health);
+    struct timeline timeline = timeline_create(study->trace, &study->filter);
+    int columns = (int)max64(request->width - render_strip_margin(study->trace), LEAST_COLUMNS);
+    bool ok = subject_visit(&study->subject,
+                            (struct segment_visitor){DEPTH_SHAPES, timeline_measure, &timeline});
+    bool has_work =
+        ok && timeline_lay_out(&timeline, study->trace, columns, (size_t)request->streams);
+    if (has_work) {
+        ok = subject_visit(&study->subject,
+                           (struct segment_visitor){DEPTH_GATES, timeline_paint, &timeline});
+        timeline_finish(&timeline);
     }
-    for (uint32_t device = 0; !is_empty && device < study->trace.devices.count; device++) {
-        bool *scope = selection_on_device(model, selected, device);
-        struct strip strip;
-        strip_build(&strip, model, NULL, scope, window, columns, (size_t)request->streams);
-        strip_add_idle_causes(&strip, model, scope);
-        bool has_work = selection_first(model, scope) != NONE;
-        if (has_work && invocation->as_json) {
-            render_strip_json(&study->trace, device, &strip);
-        } else if (has_work) {
-            text_line("%s", words_device(&study->trace, device).text);
-            render_strip(&study->trace, &strip);
-            render_strip_axis(&study->trace, &strip);
-        }
-        strip_free(&strip);
-        free(scope);
-    }
-    if (invocation->as_json) {
-        json_array_end();
-        json_end();
-    } else if (is_empty) {
-        render_no_work(&study->subject);
-    }
-    free(selected);
+    if (ok)
+        print(invocation, study, &timeline, has_work);
+    timeline_free(&timeline);
     return STATUS_DONE;
 }
 

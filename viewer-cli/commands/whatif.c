@@ -17,16 +17,16 @@ static void print_prediction(struct invocation *invocation, const struct study *
                              struct scenario *scenario)
 {
     scenario->scope = study->selected;
-    scenario->first_op = selection_first(&study->model, study->selected);
+    scenario->first_op = selection_first(study->model, study->selected);
     struct whatif whatif = {0};
     if (scenario->first_op != NONE)
-        whatif_analyse(&whatif, &study->model, scenario);
+        whatif_analyse(&whatif, study->model, study->subject.census, scenario);
     if (invocation->as_json) {
         render_whatif_json(&study->subject, scenario, &whatif);
     } else if (scenario->first_op != NONE) {
         render_whatif_text(&study->subject, scenario, &whatif);
     } else {
-        render_health_text(&study->health);
+        render_health_text(study->subject.health);
         render_no_work(&study->subject);
     }
     whatif_free(&whatif);
@@ -35,7 +35,7 @@ static void print_prediction(struct invocation *invocation, const struct study *
 static int report_trace(struct invocation *invocation, const struct study *study, void *question)
 {
     struct changes changes = {((const struct question *)question)->plain};
-    bool fits = changes_read_named(invocation, &study->model, &changes);
+    bool fits = changes_read_named(invocation, study->model, &changes);
     if (fits)
         print_prediction(invocation, study, &changes.scenario);
     changes_free(&changes);
@@ -53,9 +53,9 @@ static void summarize(struct invocation *invocation, const struct study *study, 
                       struct summary *summary)
 {
     const struct question *question = context;
-    const struct trace *trace = &study->trace;
+    const struct trace *trace = study->trace;
     struct changes changes = {question->plain};
-    changes_read_named(invocation, &study->model, &changes);
+    changes_read_named(invocation, study->model, &changes);
     bool *is_changed = memory_zeroed(trace->processes.count, sizeof *is_changed);
     bool *scope = memory_zeroed(trace->ops.count, sizeof *scope);
     for (uint32_t process = 0; process < trace->processes.count; process++)
@@ -64,8 +64,8 @@ static void summarize(struct invocation *invocation, const struct study *study, 
     for (uint32_t op = 0; op < trace->ops.count; op++)
         scope[op] = study->selected[op] && is_changed[trace_stream_of(trace, op)->process];
     changes.scenario.scope = scope;
-    changes.scenario.first_op = selection_first(&study->model, scope);
-    survey_trace(summary, &study->model, study->selected,
+    changes.scenario.first_op = selection_first(study->model, scope);
+    survey_trace(summary, study->model, study->selected,
                  changes_anything(&changes.scenario) ? &changes.scenario : NULL);
     free(summary->misfit);
     summary->misfit = text_copy(invocation->error.text);

@@ -12,7 +12,7 @@ struct request {
 static int report(struct invocation *invocation, const struct study *study, void *context)
 {
     const struct request *request = context;
-    uint32_t op = why_find_op(&study->trace, request->id);
+    uint32_t op = why_find_op(study->trace, request->id);
     if (op == NONE)
         return refuse(invocation, STATUS_USAGE,
                       "the trace has no operation %" PRId64 "; the views list their ids",
@@ -21,7 +21,7 @@ static int report(struct invocation *invocation, const struct study *study, void
         return refuse(invocation, STATUS_USAGE, "the filters leave operation %" PRId64 " out",
                       request->id);
     struct why why;
-    why_analyse(&why, &study->model, op, (size_t)request->top);
+    why_analyse(&why, study->model, op, (size_t)request->top);
     if (invocation->as_json)
         render_why_json(&study->subject, &why);
     else
@@ -36,6 +36,8 @@ static int run(struct invocation *invocation)
     if (!options_read_integer(invocation, "OP", invocation->operands[1], 1, &request.id) ||
         !option_integer(invocation, "top", 1, &request.top))
         return STATUS_USAGE;
+    invocation->reading = READING_AROUND;
+    invocation->op_id = request.id;
     return study_run(invocation, report, &request);
 }
 

@@ -31,12 +31,10 @@ static bool is_member(const struct job *job, const struct circle *circle, uint32
     return false;
 }
 
-/* Adds how much sooner the arrival would have come at its peers' pace. Returns its lead. */
-static uint16_t add_hop(struct follower *follower, uint32_t index, uint32_t arrival)
+/* Adds how much sooner the arrival would have come at its peers' pace. */
+static void add_hop(struct follower *follower, uint32_t index, uint32_t arrival)
 {
     const struct rank *rank = follower->job->ranks.items[index].own;
-    const struct leads *leads = rank_leads(rank, VARIANT_RECORDED, arrival);
-    uint16_t back = leads->back[leads_tightest(leads)];
     struct leads like =
         peers_leads(&follower->peers[index], rank, VARIANT_RECORDED, arrival, NOISE_SHARE);
     size_t tightest = leads_tightest(&like);
@@ -45,39 +43,65 @@ static uint16_t add_hop(struct follower *follower, uint32_t index, uint32_t arri
         rank->is.shares_gpu && use != NO_USE && rank->uses.items[use].cause == CAUSE_OTHER_PROCESS;
     if (!awaited_turn && like.slack_ns[tightest] > NOISE_NS)
         array_push(&follower->hops, (struct hop){index, arrival, like.slack_ns[tightest]});
-    return back;
 }
 
-/* Goes back along what held each arrival, as far as a meeting that the waiter left at the same
- * time.
- */
-static void find_hops(struct follower *follower, uint32_t index, uint32_t arrival, uint32_t waiter)
+/* A place on the way back along what held each arrival. */
+struct trail {
+    uint32_t rank, arrival;
+    const struct circle *circle; /* of the meeting that led here, or NULL */
+};
+
+/* Returns false at the rank's start. */
+static bool step_back(const struct job *job, struct trail *trail)
+{
+    const struct rank *rank = job->ranks.items[trail->rank].own;
+    const struct leads *leads = rank_leads(rank, VARIANT_RECORDED, trail->arrival);
+    uint16_t back = leads->back[leads_tightest(leads)];
+    if (back == FROM_START)
+        return false;
+    *trail = (struct trail){trail->rank, trail->arrival - back};
+    const struct seat *seat = rank_binding_seat(rank, trail->arrival);
+    if (seat) {
+        struct meeting meeting = meeting_of(job, rank, seat);
+        const struct member *last = meeting_last_member(job, meeting);
+        *trail = (struct trail){last->rank, meeting_seat(job, *last, meeting.number)->arrival,
+                                meeting.circle};
+    }
+    return true;
+}
+
+static double time_of(const struct job *job, struct trail trail)
+{
+    const struct job_rank *rank = &job->ranks.items[trail.rank];
+    return job_time(rank, rank->own->arrivals.items[trail.arrival].start_ns);
+}
+
+/* Goes back from the last to come, as far as a meeting that the waiter left at the same time, or
+ * an arrival that held the waiter too. */
+static void find_hops(struct follower *follower, struct trail late, struct trail early)
 {
     const struct job *job = follower->job;
+    uint32_t waiter = early.rank;
     follower->hops.count = 0;
     for (int hops = 0; hops < MOST_HOPS; hops++) {
-        const struct job_rank *rank = &job->ranks.items[index];
-        if (arrival < rank->own->is.first_steady)
+        const struct job_rank *rank = &job->ranks.items[late.rank];
+        if (late.arrival < rank->own->is.first_steady)
             return;
-        uint16_t back = add_hop(follower, index, arrival);
-        if (back == FROM_START) {
+        add_hop(follower, late.rank, late.arrival);
+        if (!step_back(job, &late)) {
             const struct job_rank *other = &job->ranks.items[waiter];
             double behind_ns =
                 job_time(rank, rank->own->is.first_ns) - job_time(other, other->own->is.first_ns);
             if (!rank->own->is.first_steady && behind_ns > 0)
-                array_push(&follower->hops, (struct hop){index, arrival, behind_ns, true});
+                array_push(&follower->hops, (struct hop){late.rank, late.arrival, behind_ns, true});
             return;
         }
-        arrival -= back;
-        const struct seat *seat = rank_binding_seat(rank->own, arrival);
-        if (!seat)
-            continue;
-        struct meeting meeting = meeting_of(job, rank->own, seat);
-        if (is_member(job, meeting.circle, waiter))
+        while (hops < MOST_HOPS && time_of(job, early) > time_of(job, late) &&
+               step_back(job, &early))
+            hops++;
+        if ((late.circle && is_member(job, late.circle, waiter)) ||
+            (late.rank == early.rank && late.arrival == early.arrival))
             return;
-        const struct member *last = meeting_last_member(job, meeting);
-        index = last->rank;
-        arrival = meeting_seat(job, *last, meeting.number)->arrival;
     }
 }
 
@@ -105,19 +129,19 @@ static void follow(struct follower *follower, struct meeting meeting, struct mem
         return;
     double all_ns = 0;
     double longest_ns = 0;
-    uint32_t waiter = last.rank;
+    struct trail waiter = {last.rank, arrival};
     array_each (member, &meeting.circle->members) {
         const struct seat *seat = meeting_seat(job, *member, meeting.number);
         if (seat != rank_binding_seat(job->ranks.items[member->rank].own, seat->arrival))
             continue;
         all_ns += seat->early_ns;
-        waiter = seat->early_ns > longest_ns ? member->rank : waiter;
+        waiter = seat->early_ns > longest_ns ? (struct trail){member->rank, seat->arrival} : waiter;
         longest_ns = greater(longest_ns, seat->early_ns);
     }
     follower->accounts[last.rank].times_last++;
     if (longest_ns <= NOISE_NS)
         return;
-    find_hops(follower, last.rank, arrival, waiter);
+    find_hops(follower, (struct trail){last.rank, arrival}, waiter);
     double excess_ns = 0;
     array_each (hop, &follower->hops)
         excess_ns += hop->excess_ns;

@@ -1,5 +1,6 @@
 #include "viewer-cli/job/survey.h"
 
+#include "viewer-cli/analysis/doubts.h"
 #include "viewer-cli/analysis/forecast.h"
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/job/leads.h"

@@ -48,6 +48,7 @@ void model_free(struct model *model)
     free(model->first_conflict);
     map_free(&model->carried);
     array_free(&model->pauses);
+    array_free(&model->burst_starts_ns);
     array_free(&model->no_work);
     free(model->samples);
     free(model->main_threads);

@@ -182,9 +182,10 @@ struct model {
     struct map carried;       /* see carried_key -> the conflict that explains a wait's data */
     uint32_t *channels;       /* by lane: as recorded, or as the driver deals them; or NONE */
     uint32_t channel_count;
-    pause_list pauses;      /* in recording */
-    pause_list no_work;     /* the times in which a whole process had none */
-    uint32_t *samples;      /* those of each thread together, in order */
+    pause_list pauses;              /* in recording */
+    ARRAY(int64_t) burst_starts_ns; /* the ends of those pauses that are rests, in order */
+    pause_list no_work;             /* the times in which a whole process had none */
+    uint32_t *samples;              /* those of each thread together, in order */
     uint32_t *first_sample; /* by thread, in `samples`; its own run up to the next one's first */
     uint32_t *main_threads; /* by process; or NONE */
     ARRAY(struct sleep) sleeps;
@@ -244,6 +245,15 @@ static inline int64_t model_callback_ns(const struct model *model, uint32_t call
 /* For how much of that time one process was in such a pause. */
 int64_t pauses_within(const pause_list *list, uint32_t process, int64_t from_ns, int64_t to_ns);
 void pauses_sort(pause_list *list);
+
+/* Whether a burst began after the one time, and by the other. What lies between two bursts is no
+ * part of any span. */
+static inline bool model_rests_between(const struct model *model, int64_t after_ns, int64_t by_ns)
+{
+    const int64_t *starts_ns = model->burst_starts_ns.items;
+    size_t next = FIRST_NOT(i, model->burst_starts_ns.count, starts_ns[i] <= after_ns);
+    return next < model->burst_starts_ns.count && starts_ns[next] <= by_ns;
+}
 
 /* Returns NULL if its thread had no such sleep before the call. */
 static inline const struct sleep *model_sleep_before(const struct model *model, uint32_t call)

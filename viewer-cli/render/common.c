@@ -50,7 +50,7 @@ void render_no_work(const struct subject *subject)
         reason = "no process initialized CUDA";
     else if (!subject->health->is_complete)
         reason = "recording failed or was cut short";
-    if (trace->ops.count)
+    if (trace->ops.count || subject->segments)
         text_line("No GPU work in this selection. The trace has work from %s to %s.",
                   words_moment(trace->first_ns).text, words_moment(trace->last_ns).text);
     else

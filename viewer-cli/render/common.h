@@ -1,18 +1,7 @@
 /* The parts that several commands print alike. */
 #pragma once
 
-#include "viewer-cli/analysis/health.h"
-#include "viewer-cli/analysis/usage.h"
-
-/* What every report is about. */
-struct subject {
-    const char *path; /* as one shell word, for the commands that a report suggests */
-    const struct model *model;
-    const bool *selected;
-    bool is_filtered;
-    const struct health *health;
-    const char *name; /* the path as it was given */
-};
+#include "viewer-cli/render/subject.h"
 
 void render_health_text(const struct health *health);
 

@@ -61,21 +61,18 @@ static void add_wait(FILE *file, const struct model *model, uint32_t op)
     free(place);
 }
 
-void render_csv(FILE *file, const struct subject *subject)
+static void add_segment(void *context, const struct segment *segment)
 {
-    const struct model *model = subject->model;
+    FILE *file = context;
+    const struct model *model = segment->model;
     const struct trace *trace = model->trace;
     struct range_index index;
     ranges_index(&index, model, NULL);
-    fputs("id,kind,name,start_ns,end_ns,duration_ns,pid,device,stream,grid_x,grid_y,grid_z,block_x,"
-          "block_y,block_z,"
-          "registers,shared_bytes,occupancy,bytes,cause,waited_ns,blocker,site,range\n",
-          file);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct trace_op *row = &trace->ops.items[op];
         const struct trace_shape *shape = trace_shape_of(trace, op);
         const struct trace_stream *stream = trace_stream_of(trace, op);
-        if (!subject->selected[op])
+        if (!segment->selected[op])
             continue;
         fprintf(file, "%" PRId64 ",%s", row->id, vocabulary_word(&op_kinds, shape->kind));
         add_text(file, shape->kind == OP_KERNEL ? kernel_name(trace, shape)
@@ -96,4 +93,13 @@ void render_csv(FILE *file, const struct subject *subject)
         fputc('\n', file);
     }
     ranges_free(&index);
+}
+
+bool render_csv(FILE *file, const struct subject *subject)
+{
+    fputs("id,kind,name,start_ns,end_ns,duration_ns,pid,device,stream,grid_x,grid_y,grid_z,block_x,"
+          "block_y,block_z,"
+          "registers,shared_bytes,occupancy,bytes,cause,waited_ns,blocker,site,range\n",
+          file);
+    return subject_visit(subject, (struct segment_visitor){DEPTH_GATES, add_segment, file});
 }

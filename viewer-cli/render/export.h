@@ -1,4 +1,4 @@
-/* A trace in other tools' formats. */
+/* A trace in other tools' formats. Each returns false if a long trace cannot be read. */
 #pragma once
 
 #include "viewer-cli/render/common.h"
@@ -6,10 +6,10 @@
 #include <stdio.h>
 
 /* Chrome's JSON, with the categories and arguments that torch.profiler uses. */
-void render_perfetto(FILE *file, const struct subject *subject);
+bool render_perfetto(FILE *file, const struct subject *subject);
 
 /* Stacks with their nanoseconds, as flame graph tools read them. */
-void render_folded(FILE *file, const struct subject *subject);
+bool render_folded(FILE *file, const struct subject *subject);
 
 /* A row for each operation. */
-void render_csv(FILE *file, const struct subject *subject);
+bool render_csv(FILE *file, const struct subject *subject);

@@ -9,7 +9,7 @@
 
 enum {
     GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-    QUICK_LEVEL = 4,
+    QUICK_LEVEL = 1,
 };
 
 struct gzip {

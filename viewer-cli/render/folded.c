@@ -23,11 +23,14 @@ struct folder {
     ARRAY(int64_t) times_ns;
     const char *root; /* of what is being added */
     enum cause cause;
+    const struct census *census;
+    struct idle_cursor *cursors; /* by device */
+    uint32_t *leaf_of;           /* by shape, for kernels */
 };
 
-static void add(struct folder *folder, struct trace_place place, const char *leaf, int64_t ns)
+static void add_leaf(struct folder *folder, struct trace_place place, uint32_t leaf, int64_t ns)
 {
-    struct folded_stack stack = {folder->root, place, intern_text(&folder->leaves, leaf, NULL)};
+    struct folded_stack stack = {folder->root, place, leaf};
     bool is_new;
     uint32_t number = intern_bytes(&folder->keys, &stack, sizeof stack, &is_new);
     if (is_new) {
@@ -35,6 +38,11 @@ static void add(struct folder *folder, struct trace_place place, const char *lea
         array_push(&folder->times_ns, 0);
     }
     folder->times_ns.items[number] += ns;
+}
+
+static void add(struct folder *folder, struct trace_place place, const char *leaf, int64_t ns)
+{
+    add_leaf(folder, place, intern_text(&folder->leaves, leaf, NULL), ns);
 }
 
 static void add_host_time(void *context, struct host_time time)
@@ -71,17 +79,43 @@ static void add_piece(void *context, struct idle_piece piece)
             cause_info(piece.cause)->name, piece.end_ns - piece.start_ns);
 }
 
-static void add_idle_time(struct folder *folder, const bool *scope)
+static void add_idle_time(struct folder *folder, const bool *scope, uint32_t device)
 {
+    idle_list stretches = {0};
+    struct idle_stretch next;
+    for (uint32_t op = 0; op < folder->model->trace->ops.count; op++)
+        if (scope[op] && idle_advance(&folder->cursors[device], folder->model, op, &next))
+            array_push(&stretches, next);
     struct usage usage = usage_measure(folder->model, NULL, scope);
-    idle_list stretches = idle_find(folder->model, scope);
-    struct phases phases =
-        phases_find(folder->model, &stretches, usage.first_ns, usage.last_ns, usage.busy_ns);
+    struct phases phases = folder->census && folder->census->devices[device]
+                               ? folder->census->devices[device]->phases
+                               : phases_find(&usage, &stretches, 0);
     array_each (stretch, &stretches) {
         folder->root = phases_set_apart(&phases, stretch) ? "one-off" : "idle";
         idle_visit(folder->model, stretch, add_piece, folder);
     }
     array_free(&stretches);
+}
+
+static void add_segment(void *context, const struct segment *segment)
+{
+    struct folder *folder = context;
+    const struct trace *trace = segment->model->trace;
+    folder->model = segment->model;
+    folder->root = "gpu";
+    for (uint32_t op = segment->first_op; op < segment->end_op; op++) {
+        uint32_t *leaf = &folder->leaf_of[trace->ops.items[op].shape];
+        if (!segment->selected[op])
+            continue;
+        if (*leaf == NONE || trace_shape_of(trace, op)->kind != OP_KERNEL)
+            *leaf = intern_text(&folder->leaves, words_op(trace, op).text, NULL);
+        add_leaf(folder, trace_place_of(trace, op), *leaf, trace_length_of(trace, op));
+    }
+    for (uint32_t device = 0; device < trace->devices.count; device++) {
+        bool *scope = selection_on_device(segment->model, segment->selected, device);
+        add_idle_time(folder, scope, device);
+        free(scope);
+    }
 }
 
 /* Takes the new string `name`. The format has no way to escape its separators. */
@@ -106,20 +140,15 @@ static void print_stack(FILE *file, const struct trace *trace, struct trace_plac
     array_free(&frames);
 }
 
-void render_folded(FILE *file, const struct subject *subject)
+bool render_folded(FILE *file, const struct subject *subject)
 {
     const struct trace *trace = subject->model->trace;
-    struct folder folder = {subject->model, .root = "gpu"};
-    for (uint32_t op = 0; op < trace->ops.count; op++)
-        if (subject->selected[op])
-            add(&folder, trace_place_of(trace, op), words_op(trace, op).text,
-                trace->ops.items[op].end_ns - trace->ops.items[op].start_ns);
-    for (uint32_t device = 0; device < trace->devices.count; device++) {
-        bool *scope = selection_on_device(subject->model, subject->selected, device);
-        if (selection_first(subject->model, scope) != NONE)
-            add_idle_time(&folder, scope);
-        free(scope);
-    }
+    struct folder folder = {.census = subject->census,
+                            memory_zeroed(trace->devices.count, sizeof *folder.cursors),
+                            indices_of_none(trace->shapes.count)};
+    for (size_t device = 0; device < trace->devices.count; device++)
+        folder.cursors[device] = IDLE_CURSOR_START;
+    bool ok = subject_visit(subject, (struct segment_visitor){DEPTH_GATES, add_segment, &folder});
     for (size_t i = 0; i < folder.stacks.count; i++) {
         const struct folded_stack *stack = &folder.stacks.items[i];
         if (!folder.times_ns.items[i])
@@ -133,4 +162,7 @@ void render_folded(FILE *file, const struct subject *subject)
     intern_free(&folder.keys);
     array_free(&folder.stacks);
     array_free(&folder.times_ns);
+    free(folder.cursors);
+    free(folder.leaf_of);
+    return ok;
 }

@@ -64,8 +64,8 @@ static void print_longest(const struct trace *trace, const struct device_gaps *g
             &table, words_duration(stretch->end_ns - stretch->start_ns).text,
             words_moment(stretch->start_ns).text,
             words_of("%s%s", cause_info(gap->cause)->name, gap->is_one_off ? ", one-off" : "").text,
-            words_of("%" PRId64, trace->ops.items[stretch->ended_by].id).text,
-            words_cut(words_op(trace, stretch->ended_by).text, 40).text);
+            words_of("%" PRId64, gap->next.id).text,
+            words_cut(words_op_row(trace, &gap->next).text, 40).text);
     }
     table_print(&table, 2);
 }
@@ -82,16 +82,14 @@ static void print_host_in_longest(const struct model *model, const struct device
     array_each (other, &gaps->longest)
         if (telling(other) > telling(gap))
             gap = other;
-    struct wait wait = wait_of(model, gap->stretch.ended_by);
-    if (!gap->parts.all.count && (!wait.held_outside || wait_site(model, &wait) == NONE))
+    if (!gap->parts.all.count && gap->outside.site == NONE)
         return;
     text_blank();
-    text_line("In the gap before op %" PRId64 ", the host was:",
-              model->trace->ops.items[wait.op].id);
+    text_line("In the gap before op %" PRId64 ", the host was:", gap->next.id);
     if (gap->parts.all.count)
         render_parts_text(model->trace, &gap->parts, SHOWN_PARTS, 0, "  ");
     else
-        render_wait_place(model, &wait, NONE, "  ");
+        render_place_of_wait(model->trace, gap->outside, "  ");
 }
 
 static void print_device(const struct subject *subject, const struct device_gaps *gaps)
@@ -118,8 +116,7 @@ static void print_device(const struct subject *subject, const struct device_gaps
     print_longest(trace, gaps);
     print_host_in_longest(subject->model, gaps);
     text_blank();
-    text_line("more: ktrace why %s %" PRId64, subject->path,
-              trace->ops.items[gaps->longest.items[0].stretch.ended_by].id);
+    text_line("more: ktrace why %s %" PRId64, subject->path, gaps->longest.items->next.id);
 }
 
 void render_gaps_text(const struct subject *subject, const struct device_gaps *devices,
@@ -166,7 +163,7 @@ static void device_json(const struct trace *trace, const struct device_gaps *gap
         json_int("duration_ns", gap->stretch.end_ns - gap->stretch.start_ns);
         json_text("cause", cause_info(gap->cause)->name);
         json_bool("one_off", gap->is_one_off);
-        render_op_id_json(trace, "op", gap->stretch.ended_by);
+        json_int("op", gap->next.id);
         render_parts_json(trace, &gap->parts, false);
         json_object_end();
     }

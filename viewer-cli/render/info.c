@@ -179,7 +179,7 @@ void render_info_json(const struct subject *subject, const struct info *info, co
     json_int("format", trace->format);
     json_text("host", *trace->host ? trace->host : NULL);
     json_int_if("start_unix_ns", trace->start_unix_ns, trace->start_unix_ns);
-    json_int("calls", (int64_t)trace->calls.count);
+    json_int("calls", info->calls);
     json_array("processes");
     for (uint32_t process = 0; process < trace->processes.count; process++)
         process_json(trace, process);

@@ -17,18 +17,18 @@ static void print(void *file, const char *text, size_t size)
     fwrite_unlocked(text, 1, size, file);
 }
 
-static void add_string(const char *text)
+static void add_string(yajl_gen target, const char *text)
 {
     char *repaired = utf8_repair(text);
     text = repaired ? repaired : text;
-    yajl_gen_string(generator, (const unsigned char *)text, strlen(text));
+    yajl_gen_string(target, (const unsigned char *)text, strlen(text));
     free(repaired);
 }
 
 static yajl_gen after_key(const char *key)
 {
     if (key)
-        add_string(key);
+        add_string(generator, key);
     return generator;
 }
 
@@ -62,6 +62,12 @@ void json_end(void)
     json_object_end();
     yajl_gen_free(generator);
     generator = NULL;
+}
+
+void json_end_if_open(void)
+{
+    while (documents)
+        json_end();
 }
 
 void json_object(const char *key)
@@ -117,14 +123,6 @@ void json_real(const char *key, double value)
         json_null(key);
 }
 
-void json_microseconds(const char *key, int64_t ns)
-{
-    char digits[32];
-    int size = snprintf(digits, sizeof digits, "%s%lld.%03lld", ns < 0 ? "-" : "", llabs(ns / 1000),
-                        llabs(ns % 1000));
-    yajl_gen_number(after_key(key), digits, (size_t)size);
-}
-
 void json_text(const char *key, const char *text)
 {
     if (!text) {
@@ -132,7 +130,7 @@ void json_text(const char *key, const char *text)
         return;
     }
     after_key(key);
-    add_string(text);
+    add_string(generator, text);
 }
 
 void json_int_if(const char *key, bool is_known, int64_t value)
@@ -141,4 +139,16 @@ void json_int_if(const char *key, bool is_known, int64_t value)
         json_int(key, value);
     else
         json_null(key);
+}
+
+char *json_field_of(const char *key, const char *text)
+{
+    yajl_gen own = memory_require(yajl_gen_alloc(YAJL_MEMORY));
+    add_string(own, text);
+    const unsigned char *quoted;
+    size_t size;
+    yajl_gen_get_buf(own, &quoted, &size);
+    char *field = text_format("\"%s\":%.*s", key, (int)size, (const char *)quoted);
+    yajl_gen_free(own);
+    return field;
 }

@@ -10,6 +10,9 @@
 void json_begin(void);
 void json_end(void);
 
+/* For a document that an error broke off, and that has taken that as its last field. */
+void json_end_if_open(void);
+
 /* Opens one that goes to a file rather than stdout, with no white space. */
 void json_begin_in(FILE *file);
 
@@ -24,11 +27,11 @@ void json_int(const char *key, int64_t value);
 void json_ints(const char *key, const int64_t *values, int count);
 void json_real(const char *key, double value);
 
-/* Exactly, with three decimals. */
-void json_microseconds(const char *key, int64_t ns);
-
 /* NULL gives null. Bytes that are not UTF-8 become U+FFFD. */
 void json_text(const char *key, const char *text);
 
 /* The value if `is_known`, and otherwise null. */
 void json_int_if(const char *key, bool is_known, int64_t value);
+
+/* Returns a new string, outside any document: "key":"text". The key must need no escapes. */
+char *json_field_of(const char *key, const char *text);

@@ -33,9 +33,9 @@ static void add_row(struct table_text *table, const struct trace *trace,
     if (places->is_by_function)
         table_cell(table, words_share(row->within_ns, places->total_ns).text);
     table_cell(table, words_cut(place, CODE_WIDTH).text);
-    table_cell(table, row->longest == NONE
+    table_cell(table, !row->count
                           ? ""
-                          : words_cut(words_op(trace, row->longest).text, NAME_WIDTH).text);
+                          : words_cut(words_op_row(trace, &row->longest).text, NAME_WIDTH).text);
     free(place);
 }
 
@@ -80,7 +80,7 @@ void render_kernel_places_json(const struct subject *subject, const struct kerne
         json_int("count", row->count);
         json_int("total_ns", row->total_ns);
         json_int("with_callees_ns", row->within_ns);
-        render_op_id_json(subject->model->trace, "longest", row->longest);
+        json_int_if("longest", row->count, row->longest.id);
         json_object_end();
     }
     json_array_end();

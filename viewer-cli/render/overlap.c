@@ -74,11 +74,13 @@ static struct words cost_per_step(const struct overlap *overlap, const struct fi
     array_each (device, &overlap->devices)
         if (device->device == finding->device && device->steps.all.count > 1 &&
             finding->standing == STANDING_OF_NOTE)
-            return words_of(", or %s a step",
-                            words_duration((finding->gain.is_ceiling ? finding->gain.high_ns
-                                                                     : finding->gain.ns) /
-                                           steps_steady_count(&device->steps))
-                                .text);
+            return words_of(
+                ", or %s a step",
+                words_duration(steps_share_of(&device->steps,
+                                              finding->gain.is_ceiling ? finding->gain.high_ns
+                                                                       : finding->gain.ns,
+                                              finding->span_ns))
+                    .text);
     return words_of("%s", "");
 }
 

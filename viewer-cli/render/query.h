@@ -3,6 +3,13 @@
 #include "viewer-cli/analysis/health.h"
 #include "viewer-cli/analysis/query.h"
 
-/* A table on a terminal, and tab-separated lines elsewhere. Warnings go to stderr. */
-void render_query_text(const struct query_result *result, const struct health *health);
-void render_query_json(const struct query_result *result, const struct health *health);
+/* These fetch the batches after the first, and return false if that fails. */
+
+/* A table for each batch on a terminal, and tab-separated lines elsewhere. Warnings go to stderr.
+ */
+bool render_query_text(struct query_result *result, const struct health *health,
+                       struct error *error);
+
+/* On failure, the document stays open for the error. */
+bool render_query_json(struct query_result *result, const struct health *health,
+                       struct error *error);

@@ -171,7 +171,9 @@ static void add_kernels(FILE *file, const struct subject *subject)
     static const char *const headings[] = {"kernel",    "total",     "share",   "count", "mean",
                                            "registers", "occupancy", "limiter", "waves"};
     struct kernel_table table;
-    kernels_analyse(&table, subject->model, subject->selected, 0);
+    struct shape_time *times = subject_shape_times(subject);
+    kernels_analyse(&table, subject->model, times, 0);
+    free(times);
     fputs("<h2>Kernels</h2>\n<table id=kernels><thead><tr>", file);
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         add(file, i == 1 ? "<th aria-sort=descending><button>@</button>" : "<th><button>@</button>",
@@ -201,6 +203,10 @@ static void add_analysis(FILE *file, const struct subject *subject, const struct
           "operation for its blocker.</p>"
           "</section><div id=tip hidden></div>\n",
           file);
+    if (subject->census)
+        fputs("<p>The timeline holds only the pieces that were replayed. For another part, make "
+              "the report with --from and --to.</p>\n",
+              file);
     add_kernels(file, subject);
     fputs("<script id=data type=application/octet-stream>", file);
     FILE *text = filter_base64(file);
@@ -211,7 +217,7 @@ static void add_analysis(FILE *file, const struct subject *subject, const struct
     fprintf(file, "</script>\n<script>\n%s</script>\n", report_script);
 }
 
-void render_report(FILE *file, const struct subject *subject)
+bool render_report(FILE *file, const struct subject *subject)
 {
     const char *name = basename(subject->name);
     add(file,
@@ -229,7 +235,7 @@ void render_report(FILE *file, const struct subject *subject)
     array_each (warning, &subject->health->warnings)
         add(file, "<p class=warning><b>warning</b> @</p>\n", *warning);
     struct overlap overlap;
-    overlap_analyse(&overlap, subject->model, subject->selected);
+    overlap_analyse(&overlap, subject->model, subject->selected, subject->census);
     if (overlap.devices.count)
         add_analysis(file, subject, &overlap);
     else
@@ -237,4 +243,5 @@ void render_report(FILE *file, const struct subject *subject)
                 subject->is_filtered ? "selection" : "trace");
     overlap_free(&overlap);
     fputs("</html>\n", file);
+    return true;
 }

@@ -5,4 +5,4 @@
 
 #include <stdio.h>
 
-void render_report(FILE *file, const struct subject *subject);
+bool render_report(FILE *file, const struct subject *subject);

@@ -41,18 +41,19 @@ static void print_range(const struct trace *trace, uint32_t range, const char *i
         text_line("%sin range `%s`", indent, words_cut(range_name(trace, range), 70).text);
 }
 
+void render_place_of_wait(const struct trace *trace, struct wait_place place, const char *indent)
+{
+    if (place.after != NONE)
+        print_site(trace, "after", place.after, indent, "");
+    if (place.site != NONE)
+        print_site(trace, place.is_before ? "before" : "at", place.site, indent, "");
+}
+
 void render_wait_place(const struct model *model, const struct wait *wait, uint32_t range,
                        const char *indent)
 {
     print_range(model->trace, range, indent);
-    uint32_t earlier = wait->held_outside && !wait_sleep(model, wait)
-                           ? model_call_before(model, wait->held_by)
-                           : NONE;
-    uint32_t from = earlier == NONE ? NONE : trace_call_info_of(model->trace, earlier)->site;
-    if (from != NONE)
-        print_site(model->trace, "after", from, indent, "");
-    if (wait_site(model, wait) != NONE)
-        print_site(model->trace, wait_preposition(model, wait), wait_site(model, wait), indent, "");
+    render_place_of_wait(model->trace, wait_place_of(model, wait), indent);
 }
 
 void render_finding_places(const struct model *model, const struct finding *finding,

@@ -6,6 +6,8 @@
 void render_wait_place(const struct model *model, const struct wait *wait, uint32_t range,
                        const char *indent);
 
+void render_place_of_wait(const struct trace *trace, struct wait_place place, const char *indent);
+
 /* The same for a finding, with its other large sites. */
 void render_finding_places(const struct model *model, const struct finding *finding,
                            size_t most_sites);

@@ -1,5 +1,6 @@
 #include "viewer-cli/render/steps.h"
 
+#include "viewer-cli/render/drift.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/table.h"
 #include "viewer-cli/render/text.h"
@@ -10,8 +11,7 @@
 
 static const char *range_name(const struct trace *trace, const struct steps *steps)
 {
-    return steps->range == NONE ? NULL
-                                : trace->names.items[trace->ranges.items[steps->range].name].text;
+    return steps->range_name == NONE ? NULL : trace->names.items[steps->range_name].text;
 }
 
 static const char *const apart_names[APART_KIND_COUNT] = {"evaluation", "checkpoint",
@@ -42,6 +42,10 @@ static struct words kind_of(const struct trace *trace, const struct steps *steps
 
 void render_steps_line(const struct trace *trace, const struct steps *steps)
 {
+    if (!steps->all.count && steps->bursts)
+        text_line("steps: none is whole in any of %" PRId64
+                  " bursts; record with a longer --duration",
+                  steps->bursts);
     if (!steps->all.count)
         return;
     struct words times =
@@ -51,13 +55,14 @@ void render_steps_line(const struct trace *trace, const struct steps *steps)
                        words_duration(steps->shortest_ns).text,
                        words_duration(steps->longest_ns).text);
     int64_t epoch = steps_in_epoch(steps);
-    text_wrapped(STYLE_PLAIN, "steps: ", "%" PRId64 " %s%s%s, %s%s", steps_steady_count(steps),
+    text_wrapped(STYLE_PLAIN, "steps: ", "%" PRId64 " %s%s%s%s, %s%s", steps_steady_count(steps),
                  kind_of(trace, steps).text,
                  steps->layers ? words_of(", of %" PRId64 " layers", steps->layers).text : "",
+                 steps->bursts ? words_of(", whole in %" PRId64 " bursts", steps->bursts).text : "",
                  steps->warm_up ? words_of(", after %zu of warm-up", steps->warm_up).text : "",
                  times.text,
                  epoch ? words_of(", in %" PRId64 " epochs of %" PRId64,
-                                  (int64_t)steps->all.count / epoch, epoch)
+                                  ((int64_t)steps->all.count + steps->omitted) / epoch, epoch)
                              .text
                        : "");
     for (const struct apart *apart = steps->apart; apart < steps->apart + APART_KIND_COUNT; apart++)
@@ -103,8 +108,10 @@ void render_steps_field(const struct trace *trace, const struct steps *steps, bo
     json_bool("are_requests", steps->are_requests);
     json_int_if("layers", steps->layers, steps->layers);
     json_int_if("in_epoch", steps_in_epoch(steps), steps_in_epoch(steps));
+    json_int_if("bursts", steps->bursts, steps->bursts);
     apart_json(trace, steps);
     if (with_each) {
+        json_int("omitted", steps->omitted);
         json_array("each");
         array_each (step, &steps->all) {
             json_object(NULL);
@@ -161,6 +168,8 @@ static void print_each(const struct steps *steps, size_t most_rows)
     table_print(&table, 2);
     if (shown < steps->all.count)
         text_line("  (and %zu quicker ones; see --top)", steps->all.count - shown);
+    if (steps->omitted)
+        text_line("  (of the first %zu; --from shows later ones)", steps->all.count);
 }
 
 static void print_idle(const struct device_gaps *gaps)
@@ -170,8 +179,8 @@ static void print_idle(const struct device_gaps *gaps)
     array_each (part, &gaps->parts)
         if (part->idle_ns > part->one_off_ns)
             table_row(&table, cause_info(part->cause)->name,
-                      words_duration((part->idle_ns - part->one_off_ns) /
-                                     steps_steady_count(&gaps->steps))
+                      words_duration(steps_share_of(&gaps->steps, part->idle_ns - part->one_off_ns,
+                                                    gaps->usage.span_ns))
                           .text);
     table_print(&table, 2);
 }
@@ -187,8 +196,9 @@ void render_steps_text(const struct subject *subject, const device_gaps_list *de
         if (gaps != devices->items)
             text_blank();
         text_styled(stdout, STYLE_STRONG, words_device(trace, gaps->device).text);
-        text_line("%s", gaps->steps.all.count
-                            ? ""
+        text_line("%s", gaps->steps.all.count ? ""
+                        : gaps->steps.bursts
+                            ? ": no burst holds whole steps; record with a longer --duration"
                             : ": nothing repeats; mark the steps with an NVTX range");
         if (!gaps->steps.all.count)
             continue;
@@ -197,6 +207,7 @@ void render_steps_text(const struct subject *subject, const device_gaps_list *de
         print_each(&gaps->steps, most_rows);
         text_blank();
         print_idle(gaps);
+        render_drift_text(gaps, subject->census || gaps->steps.bursts);
     }
 }
 
@@ -209,6 +220,7 @@ void render_steps_json(const struct subject *subject, const device_gaps_list *de
         json_object(NULL);
         render_device_json(subject->model->trace, gaps->device, &gaps->usage);
         render_steps_field(subject->model->trace, &gaps->steps, true);
+        render_drift_json(gaps);
         json_object_end();
     }
     json_array_end();

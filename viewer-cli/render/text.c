@@ -19,6 +19,12 @@ static bool shows_colour(FILE *file)
 void text_write(FILE *file, const char *text, size_t size)
 {
     for (const char *end = text + size; text < end;) {
+        const char *plain = text;
+        while (text < end && *text >= ' ' && *text < 0x7f)
+            text++;
+        fwrite_unlocked(plain, 1, (size_t)(text - plain), file);
+        if (text == end)
+            return;
         size_t length = utf8_length(text);
         if (!length || utf8_is_control(text))
             fputc_unlocked('?', file);

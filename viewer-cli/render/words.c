@@ -91,8 +91,13 @@ struct words words_cut(const char *text, size_t width)
 
 struct words words_op(const struct trace *trace, uint32_t op)
 {
-    const struct trace_shape *shape = trace_shape_of(trace, op);
-    struct words size = words_bytes(trace->ops.items[op].bytes);
+    return words_op_row(trace, &trace->ops.items[op]);
+}
+
+struct words words_op_row(const struct trace *trace, const struct trace_op *row)
+{
+    const struct trace_shape *shape = &trace->shapes.items[row->shape];
+    struct words size = words_bytes(row->bytes);
     if (shape->kind == OP_FILL)
         return words_of("a fill of %s", size.text);
     if (shape->kind == OP_COPY)

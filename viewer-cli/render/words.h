@@ -26,6 +26,7 @@ struct words words_op_count(const int64_t ops[OP_KIND_COUNT]);
 
 /* "`relax`", or "a 4 MiB device-to-host copy". */
 struct words words_op(const struct trace *trace, uint32_t op);
+struct words words_op_row(const struct trace *trace, const struct trace_op *row);
 
 /* "`relax`", for a kernel's shape. */
 struct words words_kernel(const struct trace *trace, const struct trace_shape *shape);

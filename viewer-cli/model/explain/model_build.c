@@ -2,6 +2,7 @@
 
 #include "viewer-cli/model/collective_kernels.h"
 #include "viewer-cli/model/explain/bandwidth.h"
+#include "viewer-cli/model/explain/bursts.h"
 #include "viewer-cli/model/explain/captures.h"
 #include "viewer-cli/model/explain/dependencies.h"
 #include "viewer-cli/model/explain/device_launches.h"
@@ -81,7 +82,7 @@ void model_build_gates(struct model *model, struct trace *trace)
     model->streams = memory_zeroed(trace->streams.count, sizeof *model->streams);
     model->contexts = memory_zeroed(trace->contexts.count, sizeof *model->contexts);
     array_each (overhead, &trace->overheads)
-        if (overhead->kind == OVERHEAD_PAUSED)
+        if (overhead->kind == OVERHEAD_PAUSED || overhead->kind == OVERHEAD_RESTING)
             array_push(&model->pauses, *overhead);
     pauses_sort(&model->pauses);
     samples_index(model);
@@ -102,6 +103,7 @@ void model_build_gates(struct model *model, struct trace *trace)
     wait_data_find(model);
     gates_find(model);
     lateness_blame(model);
+    bursts_find(model);
     devices_measure_latencies(model);
 }
 

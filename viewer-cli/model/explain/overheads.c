@@ -58,7 +58,7 @@ enum cause overheads_cause(const struct overhead_times *times, int64_t length_ns
 {
     const int64_t *ns = times->ns;
     int64_t tracing_ns = ns[OVERHEAD_PROFILER_FLUSH] + ns[OVERHEAD_PROFILER_BUFFER] +
-                         ns[OVERHEAD_PROFILER_SETUP] + ns[OVERHEAD_PAUSED];
+                         ns[OVERHEAD_PROFILER_SETUP] + ns[OVERHEAD_PAUSED] + ns[OVERHEAD_RESTING];
     if (2 * tracing_ns > length_ns)
         return CAUSE_PROFILER;
     if (2 * (ns[OVERHEAD_FUNCTION_LOAD] + ns[OVERHEAD_MODULE_LOAD]) > length_ns)

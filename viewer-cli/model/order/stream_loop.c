@@ -9,8 +9,7 @@ struct repeats {
     uint32_t period, first, length;
 };
 
-/* Launch sizes may vary from one repeat to the next, so only the kernel's name counts. */
-static uint32_t symbol_of(const struct model *model, uint32_t op)
+uint32_t stream_loop_symbol(const struct model *model, uint32_t op)
 {
     const struct trace_shape *shape = trace_shape_of(model->trace, op);
     if (shape->kind == OP_KERNEL)
@@ -91,7 +90,7 @@ struct stream_loop stream_loop_find(const struct model *model, const bool *scope
         if (scope && !scope[op])
             continue;
         ops[count] = op;
-        symbols[count++] = symbol_of(model, op);
+        symbols[count++] = stream_loop_symbol(model, op);
     }
     struct repeats found = count < 2 ? (struct repeats){0} : find_repeats(symbols, count);
     struct stream_loop loop = {0};

@@ -17,3 +17,7 @@ struct stream_loop stream_loop_find(const struct model *model, const bool *scope
  * none. */
 struct stream_loop stream_loop_to_deal(const struct model *model, const bool *scope,
                                        uint32_t stream);
+
+/* What repeats. Launch sizes may vary from one repeat to the next, so only the kernel's name
+ * counts. */
+uint32_t stream_loop_symbol(const struct model *model, uint32_t op);

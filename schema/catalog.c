@@ -1,0 +1,67 @@
+#include "schema/catalog.h"
+
+#include "schema/reader_order.h"
+#include "schema/reader_queries.h"
+
+bool catalog_load(struct catalog *catalog, sqlite3 *database, const struct blocks *blocks,
+                  bool skips_host, struct error *error)
+{
+    struct block extent = blocks_extent(blocks);
+    *catalog = (struct catalog){
+        {.host = "", .writer = "", .first_ns = extent.start_ns, .last_ns = extent.end_ns},
+        {&catalog->trace, .skips_host = skips_host, .fetches_data = !skips_host},
+        blocks};
+    if (!queries_run(&catalog->loader, database, NULL, 0, FIRST_SERIES_QUERY, error))
+        return false;
+    loader_add_green_shapes(&catalog->loader);
+    reader_order_edges(&catalog->trace);
+    return true;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    loader_free(&catalog->loader);
+    trace_free(&catalog->trace);
+}
+
+/* Gives a part its own copy of the rows that it may add to. */
+static void take_copies(struct trace *part)
+{
+    array_unshare(&part->threads);
+    array_unshare(&part->buffers);
+    array_unshare(&part->regions);
+    array_unshare(&part->touch_sets);
+    array_unshare(&part->touches);
+    part->texts = (struct intern){0};
+    part->is_part = true;
+}
+
+bool catalog_read(const struct catalog *catalog, sqlite3 *database,
+                  const struct catalog_window *windows, size_t count, bool skips_host,
+                  struct trace *part, struct error *error)
+{
+    *part = catalog->trace;
+    take_copies(part);
+    struct loader loader = catalog->loader;
+    loader.trace = part;
+    loader.skips_host |= skips_host;
+    struct map *const own[] = {&loader.threads, &loader.buffers, &loader.regions,
+                               &loader.touch_sets};
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        *own[i] = map_copy(own[i]);
+
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        loader.after_ns = i ? windows[i - 1].to_ns : INT64_MIN;
+        loader.from_ns = windows[i].from_ns;
+        loader.to_ns = windows[i].to_ns;
+        ok = queries_run(&loader, database, catalog->blocks, FIRST_SERIES_QUERY,
+                         FIRST_SERIES_QUERY + 1, error);
+        loader.from_ns = windows[i].host_from_ns;
+        ok = ok && (loader.skips_host || queries_run(&loader, database, catalog->blocks,
+                                                     FIRST_SERIES_QUERY + 1, QUERY_COUNT, error));
+    }
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        map_free(own[i]);
+    return ok;
+}

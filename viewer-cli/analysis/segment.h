@@ -1,0 +1,41 @@
+/* A stretch of a trace, with its model. A trace that is in memory is one segment. */
+#pragma once
+
+#include "viewer-cli/model/model.h"
+
+/* How much of the model is needed. */
+enum depth {
+    DEPTH_ALL,
+    DEPTH_GATES,
+    DEPTH_SHAPES, /* and no calls, unless a range chooses the operations; those come in any order */
+};
+
+/* A row is a segment's own if it starts in its time. The model also holds a lead of the rows before
+ * and after, so that it can explain those. */
+struct segment {
+    const struct model *model;
+    const bool *selected; /* by operation: its own that the filters leave */
+    const bool *visible;  /* the same with the leads */
+    uint32_t first_op, end_op;
+    int64_t from_ns, to_ns;
+    void *prepared; /* by the visitor */
+};
+
+struct segment_visitor {
+    enum depth depth;
+    void (*fold)(void *context, const struct segment *segment); /* in order, and one at a time */
+    void *context;
+    /* Runs before that, on several threads at once. Its result is freed after it. May be NULL. */
+    void *(*prepare)(const void *context, const struct segment *segment);
+};
+
+static inline struct segment segment_whole(const struct model *model, const bool *selected)
+{
+    return (struct segment){model,     selected, selected, 0, (uint32_t)model->trace->ops.count,
+                            INT64_MIN, INT64_MAX};
+}
+
+static inline bool segment_owns(const struct segment *segment, int64_t start_ns)
+{
+    return start_ns >= segment->from_ns && start_ns < segment->to_ns;
+}

@@ -1,0 +1,26 @@
+#include "viewer-cli/model/explain/bursts.h"
+
+static int compare_times(const void *left, const void *right)
+{
+    return compare64(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+void bursts_find(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    array_each (pause, &model->pauses)
+        if (pause->kind == OVERHEAD_RESTING)
+            array_push(&model->burst_starts_ns, pause->end_ns);
+    array_sort(&model->burst_starts_ns, compare_times);
+
+    for (uint32_t stream = 0; model->burst_starts_ns.count && stream < trace->streams.count;
+         stream++) {
+        int64_t last_ns = NEVER_NS;
+        for (uint32_t op = model->streams[stream].first_op; op != NONE;
+             op = model->ops[op].next_in_stream) {
+            if (model_rests_between(model, last_ns, trace->ops.items[op].start_ns))
+                model->ops[op].is_evidence = false;
+            last_ns = trace->ops.items[op].start_ns;
+        }
+    }
+}
