@@ -17,10 +17,14 @@ static const CUpti_ActivityKind lasting_kinds[] = {CUPTI_ACTIVITY_KIND_CONTEXT,
 /* Not SYNCHRONIZATION or CUDA_EVENT, which more than double the cost of tracing, and not KERNEL,
  * which serializes the program. */
 static const CUpti_ActivityKind work_kinds[] = {
-    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-    CUPTI_ACTIVITY_KIND_MEMCPY2,           CUPTI_ACTIVITY_KIND_MEMSET,
+    CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+    CUPTI_ACTIVITY_KIND_MEMCPY,
+    CUPTI_ACTIVITY_KIND_MEMCPY2,
+    CUPTI_ACTIVITY_KIND_MEMSET,
     CUPTI_ACTIVITY_KIND_OVERHEAD,
+    CUPTI_ACTIVITY_KIND_GRAPH_TRACE, /* takes the place of the nodes' records; only on request */
 };
+static _Atomic size_t work_kind_count;
 
 static _Atomic uint64_t signs_of_life;
 static atomic_bool is_stopping; /* what is still running then is simply outside the recording */
@@ -69,12 +73,13 @@ static void CUPTIAPI on_buffer_completed(CUcontext context, uint32_t stream, uin
     errno = saved_errno;
 }
 
-bool activity_start(bool is_late, struct error *error)
+bool activity_start(bool is_late, bool times_whole_graphs, struct error *error)
 {
     pthread_mutex_lock(&translation);
     names_forget();
     pthread_mutex_unlock(&translation);
     is_stopping = false;
+    work_kind_count = sizeof work_kinds / sizeof *work_kinds - !times_whole_graphs;
     buffers_prepare();
     if (!cupti_check(cupti.ActivityRegisterTimestampCallback(on_timestamp),
                      "cuptiActivityRegisterTimestampCallback", error) ||
@@ -97,7 +102,7 @@ bool activity_start(bool is_late, struct error *error)
 
 bool activity_watch(bool is_on, struct error *error)
 {
-    for (size_t i = 0; i < sizeof work_kinds / sizeof *work_kinds; i++) {
+    for (size_t i = 0; i < work_kind_count; i++) {
         if (!is_on)
             cupti.ActivityDisable(work_kinds[i]);
         else if (!cupti_check(cupti.ActivityEnable(work_kinds[i]), "cuptiActivityEnable", error))

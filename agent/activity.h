@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* Starts with contexts and streams alone; with `is_late`, also those that exist already. */
-bool activity_start(bool is_late, struct error *error);
+bool activity_start(bool is_late, bool times_whole_graphs, struct error *error);
 
 /* Turns the records of operations on or off. */
 bool activity_watch(bool is_on, struct error *error);

@@ -1,5 +1,6 @@
 #include "agent/calls.h"
 
+#include "agent/bursts.h"
 #include "agent/describe.h"
 #include "agent/feeders.h"
 #include "agent/libraries.h"
@@ -158,6 +159,8 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
         call->result = *(const CUresult *)data->functionReturnValue;
     if (call->result == CUDA_SUCCESS)
         note_success(data, kind);
+    if (issues_work(kind))
+        bursts_note_launch(hint_of(id, data), call->end_ns);
     if (kind.traits & TRAIT_QUERY) {
         add_query(calls);
     } else {

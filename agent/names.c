@@ -2,12 +2,14 @@
 
 #include "agent/publish.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     SLOT_BITS = 12,
     PROBES = 4,
+    GRAPH_NAMES = 1021, /* a prime, since the ids of graphs come at even distances */
 };
 
 /* CUPTI hands out one pointer for all records of a kernel, but may reuse it once the module is
@@ -45,6 +47,14 @@ uint32_t names_number(const char *symbol)
     free(slot->text);
     *slot = (struct slot){symbol, strdup(symbol), ++last_number};
     return slot->number;
+}
+
+uint32_t names_number_graph(uint32_t graph)
+{
+    static char names[GRAPH_NAMES][sizeof "graph_4294967295"];
+    char *name = names[graph % GRAPH_NAMES];
+    snprintf(name, sizeof *names, "graph_%u", graph);
+    return names_number(name);
 }
 
 void names_forget(void)

@@ -21,11 +21,13 @@ bool publish_is_on(void)
     return atomic_load_explicit(&current_ring, memory_order_acquire) != NULL;
 }
 
-void publish_window(bool is_open)
+void publish_window(enum window_state state)
 {
+    bool is_open = state == WINDOW_OPEN;
     int64_t now_ns = clock_now_ns();
     closed_ns = is_open ? 0 : now_ns;
-    publish(&(struct record){RECORD_WINDOW, .as.window = {now_ns, is_open}});
+    publish(
+        &(struct record){RECORD_WINDOW, .as.window = {now_ns, is_open, state == WINDOW_RESTING}});
 }
 
 bool publish_covers(int64_t start_ns)

@@ -9,8 +9,14 @@ void publish_to(struct ring *ring);
 
 bool publish_is_on(void);
 
+enum window_state {
+    WINDOW_CLOSED,
+    WINDOW_RESTING, /* closed until the next burst */
+    WINDOW_OPEN,
+};
+
 /* Opens or closes a window, and publishes that. */
-void publish_window(bool is_open);
+void publish_window(enum window_state state);
 
 /* Whether something that began then, and ends now, may touch a window. */
 bool publish_covers(int64_t start_ns);

@@ -2,6 +2,7 @@
 
 #include "agent/activity.h"
 #include "agent/allocations.h"
+#include "agent/bursts.h"
 #include "agent/calls.h"
 #include "agent/describe.h"
 #include "agent/handover.h"
@@ -26,7 +27,7 @@ enum {
 static struct recording {
     struct ring *ring;
     int64_t start_ns;
-    bool uses_cupti, has_failed, misses_nvtx;
+    bool uses_cupti, has_bursts, has_failed, misses_nvtx;
 
     /* A launch makes CUPTI ask for a buffer or deliver one by the next flush. */
     uint64_t signs_of_life;
@@ -40,8 +41,9 @@ static struct {
     bool is_usable, is_open;
 } window = {PTHREAD_MUTEX_INITIALIZER};
 
-static void set_window(bool is_open)
+static void set_window(enum window_state state)
 {
+    bool is_open = state == WINDOW_OPEN;
     struct error error;
     pthread_mutex_lock(&window.lock);
     if (window.is_usable && window.is_open != is_open) {
@@ -49,9 +51,14 @@ static void set_window(bool is_open)
         subscription_watch(is_open);
         if (!activity_watch(is_open, &error))
             publish_health(HEALTH_CUPTI_ERROR, 0, error.text);
-        publish_window(is_open);
+        publish_window(state);
     }
     pthread_mutex_unlock(&window.lock);
+}
+
+static void on_profiler_call(bool starts)
+{
+    set_window(starts ? WINDOW_OPEN : WINDOW_CLOSED);
 }
 
 static void allow_windows(bool is_usable)
@@ -68,16 +75,19 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
     allocations_start(spec->is_late);
     if (spec->is_late)
         describe_devices_in_use();
-    allow_windows(spec->has_windows);
+    allow_windows(spec->has_windows || spec->cadence.period_ns);
     recording.uses_cupti = true;
-    if (!activity_start(spec->is_late, error) ||
-        !subscription_start(spec->has_windows ? set_window : NULL, error))
+    if (!activity_start(spec->is_late, spec->times_whole_graphs, error) ||
+        !subscription_start(spec->has_windows ? on_profiler_call : NULL, error))
         return false;
     sampler_start();
     if (spec->has_windows) {
-        publish_window(false);
+        publish_window(WINDOW_CLOSED);
         return true;
     }
+    recording.has_bursts = window.is_open = spec->cadence.period_ns;
+    if (recording.has_bursts)
+        bursts_start(spec->cadence, clock_now_ns());
     /* Calls first, so that no operation lacks its own. */
     subscription_watch(true);
     return activity_watch(true, error);
@@ -153,7 +163,7 @@ static void flush_and_listen(void (*flush)(void), int rounds)
     allow_windows(false);
     subscription_drop();
     recording.uses_cupti = false;
-    publish_window(false);
+    publish_window(WINDOW_CLOSED);
     publish(&(struct record){
         RECORD_HEALTH, .as.health = {.kind = HEALTH_BLIND,
                                      .since_ns = max64(recording.start_ns, activity_abandon())}});
@@ -164,6 +174,14 @@ static void warn_of_nvtx(void)
     if (recording.misses_nvtx && nvtx_users_exist())
         publish_health(HEALTH_RANGES_LATE, 0, NULL);
     recording.misses_nvtx = false;
+}
+
+int64_t recording_keep_time(void)
+{
+    int64_t due_ns = INT64_MAX;
+    if (recording.ring && recording.has_bursts)
+        set_window(bursts_advance(clock_now_ns(), &due_ns) ? WINDOW_OPEN : WINDOW_RESTING);
+    return due_ns;
 }
 
 bool recording_tend(struct error *error)
@@ -184,7 +202,7 @@ void recording_close(bool at_exit, struct error *message)
     warn_of_nvtx();
     sampler_stop();
     if (!at_exit) {
-        publish_window(false);
+        publish_window(WINDOW_CLOSED);
         stop_cupti();
     } else if (recording.uses_cupti) {
         flush_and_listen(activity_flush_all, 1);

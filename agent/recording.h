@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "transport/plan.h"
 
 struct recording_spec {
     const char *agent_path; /* this library's file */
@@ -11,11 +12,16 @@ struct recording_spec {
     bool has_windows;   /* which cudaProfilerStart and cudaProfilerStop set */
     bool misses_nvtx;   /* NVTX was not told of the agent from the start */
     bool keeps_failure; /* the trace is there anyway, and should say why nothing was recorded */
+    bool times_whole_graphs;
+    struct cadence cadence;
 };
 
 /* A failure that was kept leaves the recording open. */
 bool recording_open(const struct recording_spec *spec, struct error *error);
 bool recording_is_open(void);
+
+/* Begins and ends bursts. Returns the time by which to call it again, or INT64_MAX. */
+int64_t recording_keep_time(void);
 
 /* Call it a few times a second. Returns false, with the recording closed, if the collector failed.
  */

@@ -76,8 +76,12 @@ static void start_as_planned(void)
 
 static void serve_request(struct request *request)
 {
-    struct recording_spec spec = {session.spec.agent_path, request->output, .is_late = true,
-                                  .misses_nvtx = session.spec.misses_nvtx};
+    struct recording_spec spec = {session.spec.agent_path,
+                                  request->output,
+                                  .is_late = true,
+                                  .misses_nvtx = session.spec.misses_nvtx,
+                                  .times_whole_graphs = request->times_whole_graphs,
+                                  .cadence = request->cadence};
     bool ok = false;
     if (recording_is_open() || session.start_due_ns) {
         error_set(&request->message, "it has a recording of its own, into %s", session.output);
@@ -117,11 +121,12 @@ static void tick(void)
 static void *keep(void *unused)
 {
     pthread_setname_np(pthread_self(), REQUEST_LISTENER);
-    for (;;) {
-        clock_sleep(TICK_NS);
+    for (int64_t sleep_ns = TICK_NS;;) {
+        clock_sleep(sleep_ns);
         pthread_mutex_lock(&session.turn);
         if (!session.is_over)
             tick();
+        sleep_ns = clamp64(recording_keep_time() - clock_now_ns(), 0, TICK_NS);
         pthread_mutex_unlock(&session.turn);
     }
     return unused;
@@ -150,6 +155,8 @@ static void follow_plan(void)
     session.spec.output = session.output;
     session.spec.is_late = session.plan.delay_ns;
     session.spec.has_windows = session.plan.start == START_PROFILER;
+    session.spec.times_whole_graphs = session.plan.times_whole_graphs;
+    session.spec.cadence = session.plan.cadence;
     session.spec.keeps_failure = getenv(LAUNCH_HELD_VARIABLE);
     if (session.plan.start != START_PAUSED && session.plan.delay_ns)
         session.start_due_ns = clock_now_ns() + session.plan.delay_ns;

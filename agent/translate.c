@@ -5,6 +5,7 @@
 #include "agent/libraries.h"
 #include "agent/names.h"
 #include "agent/publish.h"
+#include "agent/seen.h"
 #include "base/number.h"
 
 #define CUPTI_12_4 22
@@ -113,6 +114,19 @@ static bool translate_kernel(const CUpti_ActivityKernel9 *kernel)
     return true;
 }
 
+static bool translate_graph(const CUpti_ActivityGraphTrace *graph)
+{
+    struct record_op op = {(int64_t)graph->start, (int64_t)graph->end, graph->correlationId,
+                           graph->deviceId,       graph->contextId,    graph->streamId,
+                           CHANNEL_UNKNOWN,       graph->graphId};
+    if (!has_times(&op))
+        return false;
+    if (seen_first_time(seen_mix(RECORD_HEALTH, HEALTH_WHOLE_GRAPHS)))
+        publish_health(HEALTH_WHOLE_GRAPHS, 0, NULL);
+    publish(&(struct record){RECORD_KERNEL, .as.kernel = {op, names_number_graph(op.graph)}});
+    return true;
+}
+
 static bool publish_transfer(enum record_type type, struct record_transfer transfer)
 {
     if (!has_times(&transfer.op))
@@ -198,6 +212,8 @@ bool translate_activity(const CUpti_Activity *activity)
     switch (activity->kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
         return translate_kernel(any);
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+        return translate_graph(any);
     case CUPTI_ACTIVITY_KIND_MEMCPY:
         return publish_transfer(RECORD_COPY, COPY_OF((const CUpti_ActivityMemcpy5 *)any));
     case CUPTI_ACTIVITY_KIND_MEMCPY2:

@@ -38,7 +38,7 @@ struct drain {
     struct writer *writer;
     struct record_sink *sink;
     struct resolver *resolver;
-    int64_t keep_ns; /* 0 for everything */
+    struct plan plan;
     ARRAY(struct client) clients;
     uint32_t sources;
     bool has_uncommitted;
@@ -207,8 +207,9 @@ static bool run_until_all_end(struct drain *drain, int listener, struct error *e
             return true;
         resolver_collect(drain->resolver, write_record, drain);
         if (ended || (drain->has_uncommitted && clock_now_ns() >= commit_due_ns)) {
-            if (drain->keep_ns)
-                writer_keep_last(drain->writer, clock_now_ns(), drain->keep_ns);
+            if (drain->plan.keep_ns)
+                writer_keep_last(drain->writer, clock_now_ns(), drain->plan.keep_ns,
+                                 drain->plan.cadence.period_ns);
             if (!writer_commit(drain->writer, error))
                 return false;
             drain->has_uncommitted = false;
@@ -231,8 +232,8 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
                           .resolver = resolver_create(),
                           .scratch = memory_zeroed(RECORD_MAX_SIZE, 1)};
     struct error error;
-    struct plan plan;
-    drain.keep_ns = plan_read(&plan, &error) ? plan.keep_ns : 0;
+    if (!plan_read(&drain.plan, &error))
+        drain.plan = (struct plan){0};
     bool has_sink = !records_path || (drain.sink = record_sink_create(records_path, &error));
     bool ok = has_sink && writer_commit(drain.writer, &error);
     bool has_begun = ok;

@@ -78,6 +78,10 @@ static const struct problem_kind problem_kinds[] = {
     [HEALTH_UNKNOWN_PYTHON] =
         {"unknown-python",
          "the trace has no Python lines, as ktrace does not know this interpreter", PROBLEM_DOUBT},
+    [HEALTH_WHOLE_GRAPHS] = {"whole-graphs",
+                             "each launch of a graph shows as one kernel, as asked; record without "
+                             "--graphs whole to see inside",
+                             PROBLEM_DOUBT},
     [HEALTH_LEFT_OUT] = {"left-out", "not imported", PROBLEM_DOUBT},
 };
 

@@ -92,6 +92,7 @@ enum health_kind {
     HEALTH_FAULT = 15,    /* a call returned an error that ends its context */
     HEALTH_NO_MEMORY = 16,
     HEALTH_UNKNOWN_PYTHON = 17, /* the text is its version */
+    HEALTH_WHOLE_GRAPHS = 18,
 };
 
 struct record_health {
@@ -360,7 +361,7 @@ struct record_label {
 struct record_window {
     int64_t at_ns;
     uint32_t is_open;
-    uint32_t unused;
+    uint32_t is_rest; /* it closes until the next burst */
 };
 
 enum overhead_kind {

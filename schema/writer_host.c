@@ -111,9 +111,12 @@ static void add_window(struct writer *writer, struct writer_process *process,
                        const struct record_window *window)
 {
     if (window->is_open && process->paused_ns)
-        add_overhead(writer, process,
-                     &(struct record_overhead){process->paused_ns, window->at_ns, OVERHEAD_PAUSED});
+        add_overhead(
+            writer, process,
+            &(struct record_overhead){process->paused_ns, window->at_ns,
+                                      process->is_resting ? OVERHEAD_RESTING : OVERHEAD_PAUSED});
     writer->totals.has_paused |= !window->is_open;
+    process->is_resting = window->is_rest;
     process->paused_ns = window->is_open ? 0 : window->at_ns;
     array_each (call, &process->open_calls)
         call->start_ns = 0;

@@ -27,6 +27,7 @@ struct writer_process {
     int64_t paused_ns;                    /* on its clock; 0 unless a window has closed */
     ARRAY(struct live_buffer) buffers;    /* by address */
     struct map functions;                 /* key -> index in writer.signatures */
+    bool is_resting;                      /* since then */
     bool has_faulted, has_textures;
 };
 
@@ -56,7 +57,7 @@ enum dictionary_kind {
 
 /* How far the trace had got at one time. */
 struct writer_mark {
-    int64_t at_ns;
+    int64_t at_ns, work_ns;
     int64_t last_ids[SERIES_COUNT];
     uint32_t first_ids[DICTIONARY_COUNT];
 };
@@ -74,7 +75,8 @@ struct writer {
     struct dictionary dictionaries[DICTIONARY_COUNT];
     struct series_writer series[SERIES_COUNT];
     ARRAY(struct writer_mark) marks;
-    struct intern signatures; /* each a text of enum parameter_kind */
+    struct writer_mark worked; /* when operations last came */
+    struct intern signatures;  /* each a text of enum parameter_kind */
     uint32_t last_buffer;
     bool was_trimmed;
 };

@@ -8,6 +8,8 @@
 
 /* An operation arrives up to this long after its call, which must stay for as long as it does. */
 #define CALL_LEAD_NS SECOND_NS
+/* A choice: so much of a time without operations counts as work. */
+#define LONGEST_LULL_NS SECOND_NS
 
 enum {
     MARKS_IN_WINDOW = 32,
@@ -49,7 +51,7 @@ static void delete_the_rest_through(struct writer *writer, const struct writer_m
 /* A dictionary starts afresh only once its last such start has left the window. */
 static void add_mark(struct writer *writer, int64_t now_ns)
 {
-    struct writer_mark mark = {now_ns};
+    struct writer_mark mark = {now_ns, writer->worked.work_ns};
     for (enum series series = 0; series < SERIES_COUNT; series++)
         mark.last_ids[series] = writer->series[series].last_id;
     for (enum dictionary_kind kind = 0; kind < DICTIONARY_COUNT; kind++) {
@@ -62,16 +64,31 @@ static void add_mark(struct writer *writer, int64_t now_ns)
     array_push(&writer->marks, mark);
 }
 
-void writer_keep_last(struct writer *writer, int64_t now_ns, int64_t keep_ns)
+/* Returns false if the clock of work stands still. */
+static bool advance_work(struct writer *writer, int64_t now_ns, int64_t longest_ns)
 {
+    struct writer_mark *worked = &writer->worked;
+    if (worked->last_ids[SERIES_OPS] == writer->series[SERIES_OPS].last_id)
+        return false;
+    worked->last_ids[SERIES_OPS] = writer->series[SERIES_OPS].last_id;
+    worked->work_ns += min64(now_ns - worked->at_ns, longest_ns);
+    worked->at_ns = now_ns;
+    return true;
+}
+
+void writer_keep_last(struct writer *writer, int64_t now_ns, int64_t keep_ns, int64_t rest_ns)
+{
+    if (!advance_work(writer, now_ns, min64(LONGEST_LULL_NS + rest_ns, keep_ns / 2)))
+        return;
+    int64_t work_ns = writer->worked.work_ns;
     if (writer->marks.count &&
-        now_ns - array_last(&writer->marks)->at_ns < keep_ns / MARKS_IN_WINDOW)
+        work_ns - array_last(&writer->marks)->work_ns < keep_ns / MARKS_IN_WINDOW)
         return;
     size_t expired = 0;
     array_each (mark, &writer->marks) {
-        if (now_ns - mark->at_ns >= keep_ns)
+        if (work_ns - mark->work_ns >= keep_ns)
             delete_ops_through(writer, mark);
-        if (now_ns - mark->at_ns >= keep_ns + CALL_LEAD_NS) {
+        if (work_ns - mark->work_ns >= keep_ns + CALL_LEAD_NS) {
             delete_the_rest_through(writer, mark);
             expired++;
         }

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define USUAL_BURST_NS (500 * MILLISECOND_NS)
+
 enum {
     PART_BYTES = 256,
     USUAL_RING_MIB = 32,
@@ -34,6 +36,32 @@ static bool read_ring_size(size_t *bytes, struct error *error)
     return true;
 }
 
+/* With a period, the duration is that of each burst. */
+static bool read_cadence(struct plan *plan, struct error *error)
+{
+    struct cadence *cadence = &plan->cadence;
+    if (!read_length("KAGENT_EVERY", &cadence->period_ns, error))
+        return false;
+    if (!cadence->period_ns)
+        return true;
+    cadence->burst_ns = plan->duration_ns ? plan->duration_ns : USUAL_BURST_NS;
+    plan->duration_ns = 0;
+    if (plan->start == START_PROFILER)
+        return fail(error, "bursts (--every, KAGENT_EVERY) do not go with a start at "
+                           "cudaProfilerStart; choose one");
+    return cadence->burst_ns < cadence->period_ns ||
+           fail(error, "a burst (--duration, KAGENT_DURATION, or else 0.5s) must be shorter than "
+                       "its period (--every, KAGENT_EVERY)");
+}
+
+static bool read_graphs(struct plan *plan, struct error *error)
+{
+    const char *text = getenv("KAGENT_GRAPHS");
+    plan->times_whole_graphs = text && strcmp(text, "whole") == 0;
+    return plan->times_whole_graphs || !text || !*text || strcmp(text, "nodes") == 0 ||
+           fail(error, "--graphs and KAGENT_GRAPHS take nodes or whole, not '%s'", text);
+}
+
 bool plan_read(struct plan *plan, struct error *error)
 {
     static const char *const starts[] = {"now", "paused", "profiler"};
@@ -47,7 +75,8 @@ bool plan_read(struct plan *plan, struct error *error)
            read_length("KAGENT_DELAY", &plan->delay_ns, error) &&
            read_length("KAGENT_DURATION", &plan->duration_ns, error) &&
            read_length("KAGENT_SAMPLE_PERIOD", &plan->sample_period_ns, error) &&
-           read_length("KAGENT_KEEP_LAST", &plan->keep_ns, error);
+           read_length("KAGENT_KEEP_LAST", &plan->keep_ns, error) && read_cadence(plan, error) &&
+           read_graphs(plan, error);
 }
 
 const char *plan_output_pattern(void)

@@ -12,11 +12,18 @@ enum plan_start {
     START_PROFILER, /* between cudaProfilerStart and cudaProfilerStop */
 };
 
+/* Of a recording in bursts. Both are 0 for one without rests. */
+struct cadence {
+    int64_t period_ns, burst_ns;
+};
+
 /* Times are 0 where they are not set. */
 struct plan {
     enum plan_start start;
     int64_t delay_ns, duration_ns, keep_ns;
     int64_t sample_period_ns; /* 0 for no samples */
+    struct cadence cadence;
+    bool times_whole_graphs; /* in place of their nodes */
     size_t ring_bytes;
 };
 

@@ -68,7 +68,9 @@ bool request_read(int pid, struct request *request)
     int descriptor = open_private(pid, O_RDONLY);
     if (descriptor < 0)
         return false;
-    bool is_whole = read(descriptor, request, sizeof *request) == sizeof *request;
+    *request = (struct request){0};
+    bool is_whole =
+        read(descriptor, request, sizeof *request) >= (ssize_t)offsetof(struct request, cadence);
     close(descriptor);
     request->output[sizeof request->output - 1] = '\0';
     request->message.text[sizeof request->message.text - 1] = '\0';

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "transport/plan.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -26,6 +27,9 @@ struct request {
     uint32_t state;
     char output[PATH_MAX];
     struct error message;
+    /* An earlier release writes none of these, and they are then 0. */
+    struct cadence cadence;
+    uint32_t times_whole_graphs;
 };
 
 /* Fails if another asker's request stands. */

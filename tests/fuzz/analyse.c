@@ -1,6 +1,7 @@
 #include "tests/fuzz/analyse.h"
 
 #include "schema/reader.h"
+#include "viewer-cli/analysis/doubts.h"
 #include "viewer-cli/analysis/run_summary.h"
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/import/import.h"

@@ -90,8 +90,10 @@ TEST(overlap_that_slows_both_as_much_as_turns_did_not_pay)
         add_pair(&scene, together_us);
         const struct model *model = scene_model(&scene);
         const struct trace_op *ops = scene.trace.ops.items;
-        struct pairing pairing =
-            pairing_measure(model, scene.all, (uint32_t[]){ops[0].shape, ops[1].shape});
+        struct pairing_survey survey = {{ops[0].shape, ops[1].shape}};
+        struct segment segment = segment_whole(model, scene.all);
+        pairing_add(&survey, &segment);
+        struct pairing pairing = pairing_finish(&survey);
         assert_near((int64_t)(1000 * pairing.slowdowns[0]), together_us, 5);
         assert_int_equal(pairing.in_turn_ns, 2000 * MICROSECOND_NS);
         assert_int_equal(pairing.paid, together_us < 2000);
@@ -120,7 +122,10 @@ static struct stretch stretch_of(uint32_t waves, int64_t block_us, uint32_t regi
     struct scene scene = {0};
     kernel(&scene, .stream = 1, .blocks = waves * SCENE_SMS * (256 / registers), .threads = 256,
            .registers = registers, .issued_us = -2, .start_us = 0, .end_us = waves * block_us);
-    struct stretch stretch = stretch_find(scene_model(&scene));
+    const struct model *model = scene_model(&scene);
+    struct shape_time *times = shape_times_of(model, scene.all);
+    struct stretch stretch = stretch_find(model, times);
+    free(times);
     scene_free(&scene);
     return stretch;
 }

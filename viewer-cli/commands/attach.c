@@ -19,6 +19,7 @@
 struct attachment {
     int pid;
     int64_t length_ns, patience_ns;
+    struct plan plan;
     struct request request;
 };
 
@@ -62,6 +63,8 @@ static bool wake_agent(struct attachment *attachment, struct error *error)
 {
     struct request *request = &attachment->request;
     request->state = REQUEST_MADE;
+    request->cadence = attachment->plan.cadence;
+    request->times_whole_graphs = attachment->plan.times_whole_graphs;
     request_update(attachment->pid, request);
     int64_t deadline_ns = clock_now_ns() + ANSWER_WAIT_NS;
     while (request->state == REQUEST_MADE) {
@@ -121,9 +124,11 @@ static int run(struct invocation *invocation)
     if (!options_read_integer(invocation, "PID", invocation->operands[0], 1, &pid) ||
         !option_length(invocation, "for", &attachment.length_ns) ||
         !option_length(invocation, "patience", &attachment.patience_ns) ||
-        !recorder_export_options(invocation) ||
+        !recorder_export_options(invocation) || !plan_read(&attachment.plan, &invocation->error) ||
         !plan_expand_output(plan_output_pattern(), path, &invocation->error))
         return STATUS_USAGE;
+    if (!attachment.length_ns && option_value(invocation, "duration"))
+        attachment.length_ns = attachment.plan.duration_ns;
     attachment.pid = (int)min64(pid, INT32_MAX);
     char *output = recorder_absolute(path, false);
     bool ok = record(&attachment, output, &invocation->error);
@@ -147,6 +152,10 @@ const struct command attach_command = {
     .options =
         (const struct option_spec[]){
             {"for", "TIME", "stop after this long"},
+            RECORDER_EVERY_OPTION,
+            {"duration", "TIME",
+             "with --every, the least length of a burst (default 0.5s); without, as --for"},
+            RECORDER_GRAPHS_OPTION,
             RECORDER_OUTPUT_OPTION,
             RECORDER_KEEP_OPTION,
             RECORDER_RECORDS_OPTION,

@@ -25,6 +25,8 @@ bool recorder_export_options(struct invocation *invocation)
         {"delay", "KAGENT_DELAY", true},
         {"duration", "KAGENT_DURATION", true},
         {"keep-last", "KAGENT_KEEP_LAST", true},
+        {"every", "KAGENT_EVERY", true},
+        {"graphs", "KAGENT_GRAPHS"},
     };
     for (size_t i = 0; i < COUNT_OF(exported); i++) {
         const char *value = option_value(invocation, exported[i].option);

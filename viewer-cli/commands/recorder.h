@@ -11,9 +11,20 @@
             "for the host, the pid and a variable",                                               \
             'o'                                                                                   \
     }
-#define RECORDER_KEEP_OPTION                                                                       \
-    {                                                                                              \
-        "keep-last", "TIME", "keep only the end of the run, such as 60s, in a file of steady size" \
+#define RECORDER_KEEP_OPTION                                                        \
+    {                                                                               \
+        "keep-last", "TIME",                                                        \
+            "keep only the last of the work, such as 60s, in a file of steady size" \
+    }
+#define RECORDER_EVERY_OPTION                                                     \
+    {                                                                             \
+        "every", "TIME", "record in bursts, one in each such period, such as 60s" \
+    }
+#define RECORDER_GRAPHS_OPTION                                                                   \
+    {                                                                                            \
+        "graphs", "nodes|whole",                                                                 \
+            "time each node of a CUDA graph (the default), or each launch as one kernel, which " \
+            "costs far less"                                                                     \
     }
 #define RECORDER_RECORDS_OPTION                                                            \
     {                                                                                      \

@@ -168,7 +168,11 @@ const struct command run_command = {
              "now (the default); profiler, between cudaProfilerStart and Stop; or paused, for "
              "\"ktrace attach\""},
             {"delay", "TIME", "start this long after CUDA does, such as 30s"},
-            {"duration", "TIME", "stop recording after this long; the command runs on"},
+            {"duration", "TIME",
+             "stop recording after this long; the command runs on. With --every, the least length "
+             "of a burst (default 0.5s)"},
+            RECORDER_EVERY_OPTION,
+            RECORDER_GRAPHS_OPTION,
             RECORDER_KEEP_OPTION,
             RECORDER_RECORDS_OPTION,
             {0},
