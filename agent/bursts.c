@@ -26,7 +26,7 @@ static struct {
     atomic_uint burst;
     atomic_uint latest_bursts[KINDS];
     atomic_uint kinds, recurring_kinds;
-    _Atomic int64_t news_ns; /* when it last saw a kernel for the first time */
+    _Atomic int64_t first_ns, news_ns; /* its first launch, and its latest of a new kernel */
 } seen = {1};
 
 static int64_t next_start_ns(int64_t now_ns)
@@ -38,7 +38,8 @@ static int64_t next_start_ns(int64_t now_ns)
 static void begin(int64_t now_ns)
 {
     timer.is_on = true;
-    timer.start_ns = seen.news_ns = now_ns;
+    timer.start_ns = now_ns;
+    seen.first_ns = 0;
     timer.earlier_kinds = atomic_exchange(&seen.kinds, 0);
     seen.recurring_kinds = 0;
     seen.burst++;
@@ -56,8 +57,10 @@ void bursts_start(struct cadence cadence, int64_t now_ns)
  * the burst before have all come again, the time until the last new one is about a step. */
 static bool holds_whole_steps(int64_t now_ns)
 {
-    return seen.recurring_kinds >= timer.earlier_kinds &&
-           now_ns - timer.start_ns >= HELD_STEPS * (seen.news_ns - timer.start_ns);
+    int64_t first_ns = seen.first_ns;
+    return first_ns && seen.recurring_kinds >= timer.earlier_kinds &&
+           now_ns - first_ns >=
+               max64(timer.cadence.burst_ns, HELD_STEPS * (seen.news_ns - first_ns));
 }
 
 bool bursts_advance(int64_t now_ns, int64_t *due_ns)
@@ -86,4 +89,5 @@ void bursts_note_launch(uint64_t kind, int64_t at_ns)
     seen.kinds += before != burst;
     seen.recurring_kinds += before + 1 == burst;
     seen.news_ns = at_ns;
+    atomic_compare_exchange_strong(&seen.first_ns, &(int64_t){0}, at_ns);
 }

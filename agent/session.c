@@ -76,11 +76,9 @@ static void start_as_planned(void)
 
 static void serve_request(struct request *request)
 {
-    struct recording_spec spec = {session.spec.agent_path,
-                                  request->output,
-                                  .is_late = true,
+    struct recording_spec spec = {session.spec.agent_path, request->output, .is_late = true,
                                   .misses_nvtx = session.spec.misses_nvtx,
-                                  .times_whole_graphs = request->times_whole_graphs,
+
                                   .cadence = request->cadence};
     bool ok = false;
     if (recording_is_open() || session.start_due_ns) {

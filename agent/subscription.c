@@ -20,7 +20,7 @@ enum {
 
 static CUpti_SubscriberHandle subscriber;
 static struct chosen_call chosen[MAX_CALLBACK_ID];
-static atomic_bool is_watching;
+static atomic_bool is_watching, has_all_calls;
 static void (*_Atomic profiler_hook)(bool starts);
 
 static void note_memory(const CUpti_CallbackData *data, struct chosen_call kind)
@@ -46,8 +46,7 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
             hook(kind.purpose == PURPOSE_OPEN_WINDOW);
         return;
     }
-    bool is_recorded = kind.traits && (kind.memory < ALLOCATES ||
-                                       kind.purpose == PURPOSE_INSTANTIATE || is_watching);
+    bool is_recorded = kind.traits && (kind.purpose == PURPOSE_INSTANTIATE || is_watching);
     /* What this takes is then part of the call, rather than time outside CUDA. */
     if (is_recorded && enters)
         calls_enter(id, kind, data);
@@ -123,13 +122,13 @@ bool subscription_take(struct error *error)
     return true;
 }
 
-static void enable_calls(bool is_on, bool lasting)
+static void enable_calls(bool lasting)
 {
     /* A driver older than CUPTI lacks some of the functions, so failures are expected. */
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++)
         if (chosen[id].traits && (chosen[id].purpose >= PURPOSE_INSTANTIATE ||
                                   chosen[id].memory >= ALLOCATES) == lasting)
-            cupti.EnableCallback(is_on, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+            cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
 }
 
 bool subscription_start(void (*on_profiler_call)(bool starts), struct error *error)
@@ -148,7 +147,7 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
             publish(&(struct record){RECORD_CALL_NAME, .as.name = {.name = id}, .text = name});
     }
     profiler_hook = on_profiler_call;
-    enable_calls(true, true);
+    enable_calls(true);
     cupti.EnableCallback(1, subscriber, (CUpti_CallbackDomain)DOMAIN_STATE, STATE_FATAL_ERROR);
     for (size_t i = 0; i < sizeof resources / sizeof *resources; i++)
         if (!cupti_check(
@@ -163,7 +162,10 @@ void subscription_watch(bool is_on)
     calls_forget_open();
     is_watching = is_on;
     sampler_watch(is_on);
-    enable_calls(is_on, false);
+    /* They stay on. If CUPTI is told to leave a call out while a thread is in it, it takes all that
+     * thread's later calls for nested ones, and reports none. */
+    if (is_on && !atomic_exchange(&has_all_calls, true))
+        enable_calls(false);
 }
 
 void subscription_drop(void)
@@ -171,7 +173,7 @@ void subscription_drop(void)
     if (subscriber)
         cupti.Unsubscribe(subscriber);
     subscriber = NULL;
-    is_watching = false;
+    is_watching = has_all_calls = false;
     sampler_stop();
     describe_forget_functions(); /* no unloading will be seen from here on */
 }

@@ -10,7 +10,7 @@ bool subscription_take(struct error *error);
  * and cudaProfilerStop, unless it is NULL. */
 bool subscription_start(void (*on_profiler_call)(bool starts), struct error *error);
 
-/* Turns the callbacks of all other calls on or off. */
+/* Turns the recording of all other calls on or off. */
 void subscription_watch(bool is_on);
 
 /* Gives it up, if we have it. */

@@ -4,6 +4,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(collect collect.c workload.c)
 target_link_libraries(collect PRIVATE ktrace_schema ktrace_transport)
 
+add_executable(plain_inserts plain_inserts.c)
+target_link_libraries(plain_inserts PRIVATE ktrace_schema)
+
 add_executable(bare_yajl bare_yajl.c)
 target_link_libraries(bare_yajl PRIVATE ktrace::yajl)
 

@@ -1,6 +1,8 @@
 // Loads that the benchmarks call through ctypes. Each returns once its work is done.
 #include "../samples/sample.cuh"
 
+#include <chrono>
+
 #define EXPORTED extern "C" __attribute__((visibility("default")))
 
 constexpr int STREAMS = 4;
@@ -21,6 +23,18 @@ EXPORTED void launch_empty(int count)
     for (int i = 0; i < count; i++)
         nothing<<<1, 1, 0, streams()[0]>>>();
     CHECK(cudaDeviceSynchronize());
+}
+
+// In seconds, on the host, in a batch that no queue is too short for.
+EXPORTED double time_launch()
+{
+    constexpr int BATCH = 128;
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < BATCH; i++)
+        nothing<<<1, 1, 0, streams()[0]>>>();
+    const std::chrono::duration<double> passed = std::chrono::steady_clock::now() - start;
+    CHECK(cudaDeviceSynchronize());
+    return passed.count() / BATCH;
 }
 
 EXPORTED void launch_short(int count)

@@ -19,7 +19,8 @@ from common import AGENT, FLOOR, KTRACE, NSYS, NSYS_PROFILE, print_table
 MIB = 1 << 20
 TRACED = {"CUDA_INJECTION64_PATH": AGENT, "NVTX_INJECTION64_PATH": AGENT}
 UNTRACED: dict[str, str] = {}
-ASLEEP = TRACED | {"KAGENT_START": "paused"}
+NEVER = "100000h"
+RESTING = TRACED | {"KAGENT_EVERY": NEVER}
 BURSTS = {"train": 4, "empty": 2000, "short": 1000}
 LOADS = {"train": "a training step", "empty": "an empty launch", "short": "a 10 us kernel"}
 COPIES = 2  # of each setting: two processes that do the same differ by a percent or so
@@ -66,7 +67,7 @@ def summary_of(trace: str) -> tuple[int, int]:
 def start_settings() -> dict[str, list[Worker]]:
     starters: dict[str, Callable[[int], Worker]] = {
         "untraced": lambda _: Worker({}),
-        "ktrace, asleep": lambda _: Worker(ASLEEP),
+        "ktrace, resting": lambda copy: Worker(RESTING | {"KAGENT_OUTPUT": f"rest{copy}.db"}),
         "kernel records alone": lambda _: Worker({"CUDA_INJECTION64_PATH": FLOOR}),
         "ktrace": lambda copy: Worker(TRACED | {"KAGENT_OUTPUT": f"{copy}.db"}),
         "torch.profiler": lambda _: Worker({}),
@@ -80,6 +81,8 @@ def compare(settings: dict[str, list[Worker]], bursts: dict[str, int], rounds: i
     """The host's speed drifts by more than tracing costs. So the settings take turns on one core,
     in short bursts, each held against a yardstick just before and after it."""
     workers = [worker for copies in settings.values() for worker in copies]
+    tell_all(workers, "empty 1")
+    time.sleep(3)  # until those that record in bursts rest
     for load, count in bursts.items():
         tell_all(workers, f"{load} {count}")
     tell_all(settings.get("torch.profiler", []), "profile")
@@ -118,15 +121,6 @@ def overhead(rounds: int) -> None:
     print("kernels in a step:", subprocess.check_output(
         [KTRACE, "sql", "0.db", "SELECT count(*) / (SELECT count(*) FROM ranges) AS kernels FROM "
          "kernels WHERE name NOT LIKE 'work%' AND name NOT LIKE 'nothing%'"], text=True).split()[1])
-
-
-def asleep(rounds: int) -> None:
-    """The difference is smaller than that between two processes, and so takes many of each."""
-    settings = {name: [Worker(variables) for _ in range(4 * COPIES)]
-                for name, variables in {"untraced": UNTRACED, "ktrace, asleep": ASLEEP}.items()}
-    compare(settings, {"train": BURSTS["train"]}, rounds)
-    for worker in sum(settings.values(), []):
-        worker.end()
 
 
 def soak(millions: int) -> None:
@@ -169,10 +163,8 @@ def stretch(blocks: int) -> None:
         worker.end()
 
 
-def main() -> None:
-    parts = {"overhead": (overhead, 30), "asleep": (asleep, 30), "soak": (soak, 30),
-             "crowd": (crowd, 500000), "stretch": (stretch, 105600)}
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_parts(description: str, parts: dict[str, tuple[Callable[[int], None], int]]) -> None:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("parts", nargs="*", metavar="PART[=SIZE]", default=list(parts),
                         help=", ".join(parts))
     arguments = parser.parse_args()
@@ -184,4 +176,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, {"overhead": (overhead, 30), "soak": (soak, 30), "crowd": (crowd, 500000),
+                        "stretch": (stretch, 105600)})

@@ -1,6 +1,7 @@
 """Runs each load that a line of input names, and answers with a line of JSON.
 
     LOAD COUNT    times it, between two yardsticks that need only the processor
+    batches COUNT the time of one empty launch, in each of so many short batches
     pin CORE      moves all the process's threads there
     memory        the resident bytes, and those in use on the GPU
     profile       starts torch.profiler"""
@@ -18,6 +19,7 @@ from typing import Any
 from common import BUILD
 
 LOADS = ctypes.CDLL(str(BUILD / "bench" / "libloads.so"))
+LOADS.time_launch.restype = ctypes.c_double
 LOADS.used_device_bytes.restype = ctypes.c_size_t
 
 
@@ -65,6 +67,8 @@ def answer(word: str, number: int) -> Any:
         for thread in os.listdir("/proc/self/task"):
             os.sched_setaffinity(int(thread), {number})
         return None
+    if word == "batches":
+        return [LOADS.time_launch() for _ in range(number)]
     if word == "profile":
         profiler().start()
         return None

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     KERNELS = 50,
@@ -13,6 +14,11 @@ enum {
     FIRST_STREAM = 13,
     CALL_LAUNCH = 1,
     CALL_SYNCHRONIZE = 2,
+    CALL_GRAPH = 3,
+    GRAPH = 2,
+    GRAPH_NODES = 1000,
+    FLEETING_LAUNCHES = 4,
+    BURST_LAUNCHES = 2050,
 };
 
 struct player {
@@ -21,6 +27,7 @@ struct player {
     int64_t now_ns, last_end_ns;
     uint32_t correlation;
     uint64_t random;
+    int64_t *free_ns; /* by stream */
 };
 
 static int64_t up_to(struct player *player, int64_t limit)
@@ -56,6 +63,8 @@ static void introduce(const struct player *player, struct workload workload)
         (struct record){RECORD_CALL_NAME, .as.name = {CALL_LAUNCH}, .text = "cuLaunchKernel"});
     say(player, (struct record){RECORD_CALL_NAME, .as.name = {CALL_SYNCHRONIZE},
                                 .text = "cuCtxSynchronize"});
+    say(player,
+        (struct record){RECORD_CALL_NAME, .as.name = {CALL_GRAPH}, .text = "cuGraphLaunch"});
     for (uint32_t stream = 0; stream < workload.streams; stream++)
         say(player, (struct record){RECORD_STREAM, .as.stream = {1, FIRST_STREAM + stream, 0,
                                                                  STREAM_NON_BLOCKING}});
@@ -77,30 +86,104 @@ static void call(struct player *player, uint16_t name, int64_t end_ns, uint64_t 
     player->now_ns = end_ns + 500 + up_to(player, 2000);
 }
 
+/* Returns its end. */
+static int64_t run_kernel(struct player *player, uint32_t kernel, uint32_t stream, int64_t ready_ns,
+                          uint32_t graph, uint32_t node)
+{
+    int64_t start_ns = max64(ready_ns, player->free_ns[stream] + 1000) + up_to(player, 500);
+    int64_t end_ns = start_ns + 1500 + 8 * (int64_t)kernel * kernel + up_to(player, 300);
+    player->free_ns[stream] = end_ns;
+    player->last_end_ns = max64(player->last_end_ns, end_ns);
+    say(player,
+        (struct record){RECORD_KERNEL, .as.kernel = {{start_ns, end_ns, player->correlation, 0, 1,
+                                                      FIRST_STREAM + stream, stream % 8, graph},
+                                                     kernel,
+                                                     {1 + kernel, 1, 1},
+                                                     {128, 1, 1},
+                                                     32,
+                                                     .node = node}});
+    return end_ns;
+}
+
+/* Returns when its work can start. */
+static int64_t launch(struct player *player, uint16_t name)
+{
+    int64_t returned_ns = player->now_ns + 3000 + up_to(player, 1500);
+    call(player, name, returned_ns, 0);
+    return returned_ns + 2000;
+}
+
+static void synchronize(struct player *player, uint64_t site)
+{
+    call(player, CALL_SYNCHRONIZE, max64(player->now_ns, player->last_end_ns) + 4000, site);
+}
+
+static void rest(struct player *player)
+{
+    say(player, (struct record){RECORD_WINDOW, .as.window = {player->now_ns, .is_rest = true}});
+    player->now_ns += 60 * SECOND_NS;
+    say(player, (struct record){RECORD_WINDOW, .as.window = {player->now_ns, .is_open = true}});
+}
+
+static void play_steps(struct player *player, struct workload workload)
+{
+    bool has_bursts = workload.pattern == PATTERN_BURSTS;
+    for (uint32_t i = 0; i < workload.launches; i++) {
+        if (has_bursts && i && i % BURST_LAUNCHES == 0)
+            rest(player);
+        if (has_bursts && i % STEP_LAUNCHES == 0 && i / 2 >= workload.launches / 3)
+            player->now_ns += 2 * MILLISECOND_NS;
+        run_kernel(player, i % KERNELS, i % workload.streams, launch(player, CALL_LAUNCH), 0, 0);
+        if ((i + 1) % STEP_LAUNCHES == 0)
+            synchronize(player, 1 + i / STEP_LAUNCHES % workload.sites);
+    }
+}
+
+static void play_fleeting(struct player *player, struct workload workload)
+{
+    for (uint32_t i = 0; i < workload.launches; i++)
+        run_kernel(player, i % KERNELS, i / FLEETING_LAUNCHES, launch(player, CALL_LAUNCH), 0, 0);
+}
+
+static void play_graph(struct player *player, struct workload workload)
+{
+    for (uint32_t node = 1; node < GRAPH_NODES; node++)
+        say(player,
+            (struct record){RECORD_GRAPH_EDGE,
+                            .as.graph_edge = {GRAPH, workload.streams > 1 ? 0 : node - 1, node}});
+    for (uint32_t i = 0; i < workload.launches / GRAPH_NODES; i++) {
+        int64_t forked_ns = run_kernel(player, 0, 0, launch(player, CALL_GRAPH), GRAPH, 0);
+        for (uint32_t node = 1; node < GRAPH_NODES; node++)
+            run_kernel(player, node % KERNELS, node % workload.streams, forked_ns + 1000, GRAPH,
+                       node);
+        synchronize(player, 1);
+    }
+}
+
+static const struct {
+    const char *name;
+    void (*play)(struct player *player, struct workload workload);
+} patterns[PATTERN_COUNT] = {{"steps", play_steps},
+                             {"fleeting", play_fleeting},
+                             {"graph", play_graph},
+                             {"bursts", play_steps}};
+
+enum pattern workload_pattern_named(const char *name)
+{
+    enum pattern pattern = 0;
+    while (pattern < PATTERN_COUNT && strcmp(patterns[pattern].name, name) != 0)
+        pattern++;
+    return pattern;
+}
+
 void workload_play(struct workload workload,
                    void (*publish)(void *context, const struct record *record), void *context)
 {
-    struct player player = {publish, context, SECOND_NS};
-    int64_t *free_ns = memory_zeroed(workload.streams, sizeof *free_ns);
+    if (workload.pattern == PATTERN_FLEETING)
+        workload.streams = workload.launches / FLEETING_LAUNCHES + 1;
+    struct player player = {publish, context, SECOND_NS,
+                            .free_ns = memory_zeroed(workload.streams, sizeof(int64_t))};
     introduce(&player, workload);
-    for (uint32_t launch = 0; launch < workload.launches; launch++) {
-        uint32_t stream = launch % workload.streams;
-        uint32_t kernel = launch % KERNELS;
-        int64_t returned_ns = player.now_ns + 3000 + up_to(&player, 1500);
-        call(&player, CALL_LAUNCH, returned_ns, 0);
-        int64_t start_ns = max64(returned_ns + 2000, free_ns[stream] + 1000) + up_to(&player, 500);
-        free_ns[stream] = start_ns + 1500 + 8 * (int64_t)kernel * kernel + up_to(&player, 300);
-        player.last_end_ns = max64(player.last_end_ns, free_ns[stream]);
-        say(&player, (struct record){RECORD_KERNEL,
-                                     .as.kernel = {{start_ns, free_ns[stream], player.correlation,
-                                                    0, 1, FIRST_STREAM + stream, stream % 8},
-                                                   kernel,
-                                                   {1 + kernel, 1, 1},
-                                                   {128, 1, 1},
-                                                   32}});
-        if ((launch + 1) % STEP_LAUNCHES == 0)
-            call(&player, CALL_SYNCHRONIZE, max64(player.now_ns, player.last_end_ns) + 4000,
-                 1 + launch / STEP_LAUNCHES % workload.sites);
-    }
-    free(free_ns);
+    patterns[workload.pattern].play(&player, workload);
+    free(player.free_ns);
 }

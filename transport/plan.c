@@ -58,7 +58,12 @@ static bool read_graphs(struct plan *plan, struct error *error)
 {
     const char *text = getenv("KAGENT_GRAPHS");
     plan->times_whole_graphs = text && strcmp(text, "whole") == 0;
-    return plan->times_whole_graphs || !text || !*text || strcmp(text, "nodes") == 0 ||
+    /* CUPTI 13.0 crashes at the launch of a graph that was made before it timed whole ones. */
+    if (plan->times_whole_graphs)
+        return (plan->start == START_AT_ONCE && !plan->delay_ns && !plan->cadence.period_ns) ||
+               fail(error, "whole graphs (--graphs, KAGENT_GRAPHS) can be timed only from the "
+                           "start of the program on: not after a delay or a pause, nor in bursts");
+    return !text || !*text || strcmp(text, "nodes") == 0 ||
            fail(error, "--graphs and KAGENT_GRAPHS take nodes or whole, not '%s'", text);
 }
 

@@ -27,9 +27,7 @@ struct request {
     uint32_t state;
     char output[PATH_MAX];
     struct error message;
-    /* An earlier release writes none of these, and they are then 0. */
-    struct cadence cadence;
-    uint32_t times_whole_graphs;
+    struct cadence cadence; /* 0 from a release that lacks it */
 };
 
 /* Fails if another asker's request stands. */

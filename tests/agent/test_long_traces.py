@@ -36,7 +36,7 @@ class LongTraces(Case):
     @unittest.skipIf(IS_SANITIZED or not browser.PROGRAM, "needs Chromium, and a plain build")
     def test_the_report_of_a_million_operations(self):
         self.collect(1000000)
-        self.ktrace("report")
+        self.ktrace("report", "--read", "whole")
         size = (self.folder / "report.html").stat().st_size
         self.assertLess(size, 20e6)
         page = browser.Browser(self.folder)

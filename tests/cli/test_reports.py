@@ -39,7 +39,9 @@ class Reports(Case):
         for trace in sorted(RECORDINGS.glob("*.krec")):
             with self.subTest(trace.name):
                 lines = self.ktrace("overlap", trace.name, cwd=RECORDINGS).stdout.splitlines()
-                self.assertLessEqual(len(lines), 40)
+                own = next(at for at, line in enumerate(lines) if line.startswith("GPU "))
+                self.assertLessEqual(len(lines) - own, 40)
+                self.assertLessEqual(own, 15)
                 self.assertLessEqual(max(map(len, lines)), 100)
                 (device,) = self.report("gaps", trace)["devices"]
                 self.assertEqual(sum(part["idle_ns"] for part in device["causes"]),
@@ -126,6 +128,6 @@ class Reports(Case):
 
     def test_every_cause_is_explained(self):
         causes = self.report("explain")["causes"]
-        self.assertEqual(len(causes), 28)
+        self.assertEqual(len(causes), 29)
         for entry in causes:
             self.assertIn(entry["explanation"], self.text("explain", entry["cause"]))

@@ -91,6 +91,16 @@ class Recording(Case):
         self.assertEqual(launched(result.stdout)[0], 2500)
         self.assertTrue(self.report("overlap")["health"]["complete"])
 
+    def test_a_graph_that_is_timed_whole_is_one_kernel(self):
+        query = ("SELECT count(*), count(DISTINCT correlation), min(duration_ns) > 0 FROM kernels "
+                 "WHERE graph IS NOT NULL")
+        self.ktrace("run", PROGRAMS / "features")
+        ((nodes, launches, _),) = self.rows("trace.db", query)
+        self.ktrace("run", "--graphs", "whole", PROGRAMS / "features")
+        self.assertLess(launches, nodes)
+        self.assertEqual(self.rows("trace.db", query), [(launches, launches, 1)])
+        self.assertEqual(self.problems("trace.db"), ["whole-graphs"])
+
     @unittest.skipUnless(shutil.which("mpirun"), "there is no mpirun")
     def test_mpi_ranks_share_one_trace(self):
         self.ktrace("run", "mpirun", "-n", 2, STEADY, 50, 100, env={

@@ -64,7 +64,6 @@ static bool wake_agent(struct attachment *attachment, struct error *error)
     struct request *request = &attachment->request;
     request->state = REQUEST_MADE;
     request->cadence = attachment->plan.cadence;
-    request->times_whole_graphs = attachment->plan.times_whole_graphs;
     request_update(attachment->pid, request);
     int64_t deadline_ns = clock_now_ns() + ANSWER_WAIT_NS;
     while (request->state == REQUEST_MADE) {
@@ -155,7 +154,7 @@ const struct command attach_command = {
             RECORDER_EVERY_OPTION,
             {"duration", "TIME",
              "with --every, the least length of a burst (default 0.5s); without, as --for"},
-            RECORDER_GRAPHS_OPTION,
+
             RECORDER_OUTPUT_OPTION,
             RECORDER_KEEP_OPTION,
             RECORDER_RECORDS_OPTION,

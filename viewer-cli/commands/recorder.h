@@ -20,12 +20,6 @@
     {                                                                             \
         "every", "TIME", "record in bursts, one in each such period, such as 60s" \
     }
-#define RECORDER_GRAPHS_OPTION                                                                   \
-    {                                                                                            \
-        "graphs", "nodes|whole",                                                                 \
-            "time each node of a CUDA graph (the default), or each launch as one kernel, which " \
-            "costs far less"                                                                     \
-    }
 #define RECORDER_RECORDS_OPTION                                                            \
     {                                                                                      \
         "records", "FILE", "also save the raw records, which outlast any change of schema" \

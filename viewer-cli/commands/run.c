@@ -172,7 +172,9 @@ const struct command run_command = {
              "stop recording after this long; the command runs on. With --every, the least length "
              "of a burst (default 0.5s)"},
             RECORDER_EVERY_OPTION,
-            RECORDER_GRAPHS_OPTION,
+            {"graphs", "nodes|whole",
+             "time each node of a CUDA graph (the default), or each launch as one kernel, which "
+             "costs far less"},
             RECORDER_KEEP_OPTION,
             RECORDER_RECORDS_OPTION,
             {0},
