@@ -48,9 +48,12 @@ static void set_window(enum window_state state)
     pthread_mutex_lock(&window.lock);
     if (window.is_usable && window.is_open != is_open) {
         window.is_open = is_open;
-        subscription_watch(is_open);
+        if (is_open)
+            subscription_watch(true);
         if (!activity_watch(is_open, &error))
             publish_health(HEALTH_CUPTI_ERROR, 0, error.text);
+        if (!is_open)
+            subscription_watch(false);
         publish_window(state);
     }
     pthread_mutex_unlock(&window.lock);

@@ -162,8 +162,8 @@ void subscription_watch(bool is_on)
     calls_forget_open();
     is_watching = is_on;
     sampler_watch(is_on);
-    /* They stay on. If CUPTI is told to leave a call out while a thread is in it, it takes all that
-     * thread's later calls for nested ones, and reports none. */
+    /* They stay on. With callbacks turned off during a thread's blocking copy, CUPTI 13.0 never
+     * again reported a call of that thread. */
     if (is_on && !atomic_exchange(&has_all_calls, true))
         enable_calls(false);
 }

@@ -55,6 +55,11 @@ class Windows(Case):
             "complete": True, "dropped_records": 0,
             "warnings": ["only the end of the run was kept, as asked"]})
 
+    def test_idle_time_does_not_push_the_work_out(self):
+        self.ktrace("run", "--keep-last", "500ms", LIVE, "init", "launch=5", "sleep=2000", "sync",
+                    "sleep=500", "launch", "sleep=1000", "sync", "sleep=300")
+        self.assertEqual((self.kernels(), self.problems("trace.db")), (6, []))
+
     def test_a_bad_plan_is_named(self):
         self.assert_one_line(self.ktrace("run", "--delay", "soon", LIVE, status=2), "--delay")
         self.assert_one_line(self.ktrace("run", "--start", "later", LIVE, status=2), "later")

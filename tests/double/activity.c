@@ -50,6 +50,18 @@ static CUpti_ActivityKernel9 kernel_of(const struct record_kernel *kernel, const
     };
 }
 
+static CUpti_ActivityGraphTrace graph_of(const struct record_op *op)
+{
+    return (CUpti_ActivityGraphTrace){CUPTI_ACTIVITY_KIND_GRAPH_TRACE,
+                                      op->correlation,
+                                      (uint64_t)op->start_ns,
+                                      (uint64_t)op->end_ns,
+                                      op->device,
+                                      op->graph,
+                                      op->context,
+                                      op->stream};
+}
+
 static CUpti_ActivityMemcpy5 copy_of(const struct record_transfer *copy)
 {
     static const uint8_t directions[COPY_DIRECTION_COUNT] = {
@@ -107,6 +119,10 @@ bool activity_from_record(void *activity, const struct record *record, const cha
     const struct record_context *context = &record->as.context;
     switch (record->type) {
     case RECORD_KERNEL:
+        if (!record->as.kernel.grid[0]) {
+            *(CUpti_ActivityGraphTrace *)activity = graph_of(&record->as.kernel.op);
+            return true;
+        }
         *(CUpti_ActivityKernel9 *)activity = kernel_of(&record->as.kernel, name);
         return true;
     case RECORD_COPY:

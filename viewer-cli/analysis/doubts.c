@@ -7,6 +7,11 @@
 
 #include <inttypes.h>
 
+enum {
+    EDGE_FRACTION =
+        50 /* a choice: the part of its operations that the ends of bursts account for */
+};
+
 static void warn_of_limits(struct health *health, const struct model *model, uint32_t index)
 {
     const struct trace_device *device = &model->trace->devices.items[index];
@@ -99,7 +104,10 @@ void doubts_add(struct doubts *doubts, const struct segment *segment)
     const struct model *model = segment->model;
     const struct trace *trace = model->trace;
     shape_times_add(doubts->times, segment, NULL);
-    doubts->ops_without_call += trace->ops_without_call;
+    /* The calls that are under way at the ends of a burst are not seen. */
+    if (!model->burst_starts_ns.count ||
+        EDGE_FRACTION * trace->ops_without_call > (int64_t)trace->ops.count)
+        doubts->ops_without_call += trace->ops_without_call;
     doubts->has_impossible_times |= trace->is_part && trace->impossible_times;
     if (model->first_dependency)
         for (uint32_t at = model->first_dependency[segment->first_op];

@@ -217,6 +217,49 @@ static void view_free(struct rank_view *view)
     array_free(&view->ops);
 }
 
+static bool resumes_between(const struct model *model, uint32_t process, int64_t after_ns,
+                            int64_t by_ns)
+{
+    if (!model_rests_between(model, after_ns, by_ns))
+        return false;
+    array_each (pause, &model->pauses)
+        if (pause->process == process && pause->end_ns > after_ns && pause->end_ns <= by_ns)
+            return true;
+    return false;
+}
+
+/* Returns a new array by operation. The members' bursts do not begin and end at the same
+ * collective, so a match in one burst says nothing of the next. */
+static bool *select_last_burst(const struct model *model, const bool *selected,
+                               struct health *health)
+{
+    const struct trace *trace = model->trace;
+    bool *kept = memory_copy(selected, trace->ops.count, sizeof *kept);
+    struct {
+        bool has_collective, is_over;
+        int64_t next_ns;
+    } *seen = memory_zeroed(trace->processes.count, sizeof *seen);
+    bool has_cut = false;
+    for (uint32_t op = (uint32_t)trace->ops.count; model->burst_starts_ns.count && op-- > 0;) {
+        uint32_t process = trace_stream_of(trace, op)->process;
+        int64_t start_ns = trace->ops.items[op].start_ns;
+        if (!selected[op])
+            continue;
+        seen[process].is_over |= seen[process].has_collective &&
+                                 resumes_between(model, process, start_ns, seen[process].next_ns);
+        seen[process].has_collective |= is_collective(model, op);
+        seen[process].next_ns = start_ns;
+        kept[op] = seen[process].has_collective && !seen[process].is_over;
+        has_cut |= seen[process].is_over;
+    }
+    if (has_cut)
+        array_push(
+            &health->warnings,
+            text_copy("the job is judged by its last burst; choose an earlier one with --to"));
+    free(seen);
+    return kept;
+}
+
 void survey_trace(struct summary *summary, const struct model *model, const bool *selected,
                   const struct scenario *scenario)
 {
@@ -226,13 +269,14 @@ void survey_trace(struct summary *summary, const struct model *model, const bool
                                 .start_unix_ns = trace->start_unix_ns};
     health_of_trace(&summary->health, trace);
     health_add_doubts(&summary->health, model);
+    bool *burst = select_last_burst(model, selected, &summary->health);
     view_list views = {0};
     for (uint32_t process = 0; process < trace->processes.count; process++)
         add_views(&views, model, process);
     tie_list ties = requests_tie(model);
     size_t kept = 0;
     array_each (view, &views) {
-        if (fill_view(view, selected)) {
+        if (fill_view(view, burst)) {
             add_rank(summary, view, &ties);
             views.items[kept++] = *view;
         } else {
@@ -246,4 +290,5 @@ void survey_trace(struct summary *summary, const struct model *model, const bool
         view_free(view);
     array_free(&views);
     array_free(&ties);
+    free(burst);
 }

@@ -1,9 +1,8 @@
 #include "base/intern.h"
+#include "viewer-cli/analysis/gaps.h"
 #include "viewer-cli/analysis/parts.h"
-#include "viewer-cli/analysis/phases.h"
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/analysis/sites.h"
-#include "viewer-cli/analysis/usage.h"
 #include "viewer-cli/render/export.h"
 #include "viewer-cli/render/words.h"
 
@@ -23,7 +22,7 @@ struct folder {
     ARRAY(int64_t) times_ns;
     const char *root; /* of what is being added */
     enum cause cause;
-    const struct census *census;
+    struct phases *phases;       /* by device */
     struct idle_cursor *cursors; /* by device */
     uint32_t *leaf_of;           /* by shape, for kernels */
 };
@@ -86,12 +85,8 @@ static void add_idle_time(struct folder *folder, const bool *scope, uint32_t dev
     for (uint32_t op = 0; op < folder->model->trace->ops.count; op++)
         if (scope[op] && idle_advance(&folder->cursors[device], folder->model, op, &next))
             array_push(&stretches, next);
-    struct usage usage = usage_measure(folder->model, NULL, scope);
-    struct phases phases = folder->census && folder->census->devices[device]
-                               ? folder->census->devices[device]->phases
-                               : phases_find(&usage, &stretches, 0);
     array_each (stretch, &stretches) {
-        folder->root = phases_set_apart(&phases, stretch) ? "one-off" : "idle";
+        folder->root = phases_set_apart(&folder->phases[device], stretch) ? "one-off" : "idle";
         idle_visit(folder->model, stretch, add_piece, folder);
     }
     array_free(&stretches);
@@ -143,11 +138,16 @@ static void print_stack(FILE *file, const struct trace *trace, struct trace_plac
 bool render_folded(FILE *file, const struct subject *subject)
 {
     const struct trace *trace = subject->model->trace;
-    struct folder folder = {.census = subject->census,
+    struct folder folder = {.phases = memory_zeroed(trace->devices.count, sizeof *folder.phases),
                             memory_zeroed(trace->devices.count, sizeof *folder.cursors),
                             indices_of_none(trace->shapes.count)};
     for (size_t device = 0; device < trace->devices.count; device++)
         folder.cursors[device] = IDLE_CURSOR_START;
+    device_gaps_list devices =
+        gaps_of_devices(subject->model, subject->selected, subject->census, 0, false);
+    array_each (gaps, &devices)
+        folder.phases[gaps->device] = gaps->phases;
+    gaps_free_all(&devices);
     bool ok = subject_visit(subject, (struct segment_visitor){DEPTH_GATES, add_segment, &folder});
     for (size_t i = 0; i < folder.stacks.count; i++) {
         const struct folded_stack *stack = &folder.stacks.items[i];
@@ -162,6 +162,7 @@ bool render_folded(FILE *file, const struct subject *subject)
     intern_free(&folder.keys);
     array_free(&folder.stacks);
     array_free(&folder.times_ns);
+    free(folder.phases);
     free(folder.cursors);
     free(folder.leaf_of);
     return ok;

@@ -73,6 +73,24 @@ static void use_cell(struct finder *finder, struct cell_state *cell, struct use 
     *cell = (struct cell_state){use, NONE};
 }
 
+/* Neighbours mostly have the same past, and so the same future. */
+static void use_cells(struct finder *finder, struct cell_span span, struct use use, uint32_t buffer,
+                      bool writes)
+{
+    struct cell_state *cells = finder->states + span.first;
+    struct cell_state before = {0};
+    for (uint32_t i = 0; i < span.count && i < MOST_CELLS; i++) {
+        if (i && cells[i].writer.op == before.writer.op &&
+            cells[i].writer.access == before.writer.access &&
+            cells[i].first_reader == before.first_reader) {
+            cells[i] = cells[i - 1];
+            continue;
+        }
+        before = cells[i];
+        use_cell(finder, &cells[i], use, buffer, writes);
+    }
+}
+
 static void use_in_doubt(struct finder *finder, struct use use, uint32_t buffer,
                          enum certainty doubt)
 {
@@ -120,9 +138,7 @@ static void use_region(struct finder *finder, uint32_t op, uint32_t index)
     bool may_only_read = buffer->looks_like_input && !region->bytes;
     finder->is_opaque[op] |= (buffer->holds_addresses && !region->bytes) ||
                              span.count > MOST_CELLS || has_unseen_users(trace, op, region);
-    for (uint32_t i = 0; i < span.count && i < MOST_CELLS; i++)
-        use_cell(finder, &finder->states[span.first + i], use, region->buffer,
-                 region->access != ACCESS_READ && !may_only_read);
+    use_cells(finder, span, use, region->buffer, region->access != ACCESS_READ && !may_only_read);
     if (may_only_read || buffer->hides_bounds)
         use_in_doubt(finder, use, region->buffer,
                      may_only_read ? WRITES_IN_DOUBT : BOUNDS_IN_DOUBT);
