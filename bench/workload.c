@@ -98,7 +98,7 @@ static int64_t run_kernel(struct player *player, uint32_t kernel, uint32_t strea
         (struct record){RECORD_KERNEL, .as.kernel = {{start_ns, end_ns, player->correlation, 0, 1,
                                                       FIRST_STREAM + stream, stream % 8, graph},
                                                      kernel,
-                                                     {1 + kernel, 1, 1},
+                                                     {1 + (graph ? kernel / 4 : kernel), 1, 1},
                                                      {128, 1, 1},
                                                      32,
                                                      .node = node}});

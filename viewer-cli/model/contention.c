@@ -27,6 +27,10 @@
 #define LIGHT_PRESSURE 0.2
 #define HEAVY_PRESSURE 0.2
 
+/* Choices: from so many kernels on, speeds stay until the demand has changed by this share. */
+#define CROWD 8
+#define CROWD_DRIFT 0.1
+
 struct demand contention_demand(const struct footprint *footprint, int64_t blocks)
 {
     double typical = footprint->block_load * (double)blocks;
@@ -48,59 +52,74 @@ double contention_demand_at(double utilization)
     return utilization / cbrt(1 - utilization * utilization * utilization);
 }
 
-/* A kernel feels a longer queue for the time that it spends on the resource, or keeps it busy. */
-static double queueing_factor(double own, double all, double time_share)
+struct company contention_company(const struct demand *all)
 {
-    double alone = queueing(own);
-    return 1 + greater(time_share, own / alone) * (queueing(all) / alone - 1);
+    double busiest = lesser(ceil(all->blocks_per_sm), all->blocks_per_sm + UNEVEN_BLOCKS);
+    return (struct company){
+        *all,
+        {all->blocks_per_sm <= 1 ? 0 : queueing(all->sms * busiest / all->blocks_per_sm),
+         all->memory > 0 ? queueing(all->memory) : 1}};
 }
 
-/* Its duration alone is that of full waves, however few of its blocks are resident now. */
-static double likely_factor(const struct footprint *footprint, const struct demand *all)
+bool contention_has_changed(const struct company *company, const struct demand *all, size_t count)
+{
+    return count <= CROWD || fabs(all->load - company->all.load) > CROWD_DRIFT * all->load ||
+           fabs(all->memory - company->all.memory) > CROWD_DRIFT * greater(all->memory, 1);
+}
+
+/* Its duration alone is that of full waves, however few of its blocks are resident now. It feels a
+ * longer queue for the time that it spends on the resource, or keeps it busy. */
+static struct solo solo_of(const struct footprint *footprint)
 {
     struct demand alone = contention_demand(footprint, footprint_first_wave(footprint));
-    double busiest = lesser(ceil(all->blocks_per_sm), all->blocks_per_sm + UNEVEN_BLOCKS);
-    double on_sms =
-        all->blocks_per_sm <= 1
-            ? 1
-            : queueing_factor(alone.sms * ceil(alone.blocks_per_sm) / alone.blocks_per_sm,
-                              all->sms * busiest / all->blocks_per_sm, 1 - footprint->memory_share);
-    double in_memory =
-        alone.memory > 0 ? queueing_factor(alone.memory, all->memory, footprint->memory_share) : 1;
-    return greater(1, greater(on_sms, in_memory));
+    double sms = alone.sms * ceil(alone.blocks_per_sm) / alone.blocks_per_sm;
+    struct queues queues = {queueing(sms), alone.memory > 0 ? queueing(alone.memory) : 1};
+    return (struct solo){
+        queues,
+        {greater(1 - footprint->memory_share, sms / queues.sms),
+         alone.memory > 0 ? greater(footprint->memory_share, alone.memory / queues.memory) : 0}};
 }
 
-static double unseen_factor(enum outlook outlook, const struct footprint *footprint,
-                            const struct demand *own, const struct demand *all)
+static double likely_factor(struct contender *own, const struct company *company)
+{
+    if (own->solo.queues.memory <= 0)
+        own->solo = solo_of(own->footprint);
+    const struct solo *solo = &own->solo;
+    return 1 + greater(0, greater(solo->felt.sms * (company->queues.sms / solo->queues.sms - 1),
+                                  solo->felt.memory *
+                                      (company->queues.memory / solo->queues.memory - 1)));
+}
+
+static double unseen_factor(enum outlook outlook, struct contender *own,
+                            const struct company *company)
 {
     if (outlook == OUTLOOK_BEST)
         return 1;
-    double likely = likely_factor(footprint, all);
+    double likely = likely_factor(own, company);
     /* Memory gets slower with each request in flight, long before its bandwidth is used up. */
-    double others = all->load - own->load;
-    double in_turns = 1 + THRASHING * others / own->load;
+    double others = company->all.load - own->demand.load;
+    double in_turns = 1 + THRASHING * others / own->demand.load;
     return outlook == OUTLOOK_LIKELY ? likely
                                      : greater(likely, lesser(in_turns, 1 + WORST_LOAD * others));
 }
 
-double contention_pressure(const struct footprint *footprint, const struct demand *own,
-                           const struct demand *all)
+double contention_pressure(struct contender *own, const struct company *company)
 {
-    double others = all->load - own->load;
-    return own->load > 0 && others > 0 ? likely_factor(footprint, all) - 1 + LIGHT_PRESSURE * others
-                                       : 0;
+    double others = company->all.load - own->demand.load;
+    return own->demand.load > 0 && others > 0
+               ? likely_factor(own, company) - 1 + LIGHT_PRESSURE * others
+               : 0;
 }
 
-double contention_factor(const struct slowdown *seen, enum outlook outlook,
-                         const struct footprint *footprint, const struct demand *own,
-                         const struct demand *all)
+double contention_factor(const struct slowdown *seen, enum outlook outlook, struct contender *own,
+                         const struct company *company)
 {
     static const double margins[OUTLOOK_COUNT] = {1, 1 / SEEN_MARGIN, SEEN_MARGIN};
-    if (own->load <= 0 || all->load <= own->load)
+    if (own->demand.load <= 0 || company->all.load <= own->demand.load)
         return 1;
     if (seen->factor <= 0)
-        return unseen_factor(outlook, footprint, own, all);
-    double pressure = contention_pressure(footprint, own, all);
+        return unseen_factor(outlook, own, company);
+    double pressure = contention_pressure(own, company);
     double known = SEEN_MARGIN * seen->most_pressure;
     double sensitivity = seen->sensitivity * margins[outlook];
     if (outlook == OUTLOOK_BEST || pressure <= known)
@@ -108,9 +127,9 @@ double contention_factor(const struct slowdown *seen, enum outlook outlook,
     /* A slowdown measured beside a small kernel does not predict the slowdown beside a large one.
      * One measured beside a large kernel does. */
     if (seen->most_pressure < HEAVY_PRESSURE)
-        return greater(1 + sensitivity * known, unseen_factor(outlook, footprint, own, all));
+        return greater(1 + sensitivity * known, unseen_factor(outlook, own, company));
     return greater(1 + sensitivity * pressure,
-                   outlook == OUTLOOK_LIKELY ? 1 : unseen_factor(outlook, footprint, own, all));
+                   outlook == OUTLOOK_LIKELY ? 1 : unseen_factor(outlook, own, company));
 }
 
 void contention_free(struct contention *contention)

@@ -50,11 +50,43 @@ static inline void demand_add(struct demand *all, const struct demand *one)
 /* The demand under which a resource is busy for this share of the time, which is below 1. */
 double contention_demand_at(double utilization);
 
-/* About the share by which the others would slow a kernel that the trace never shows beside any. */
-double contention_pressure(const struct footprint *footprint, const struct demand *own,
-                           const struct demand *all);
+static inline void demand_remove(struct demand *all, const struct demand *one)
+{
+    demand_add(all, &(struct demand){-one->load, -one->sms, -one->memory, -one->blocks_per_sm});
+}
 
-/* How many times longer a kernel takes than alone. `all` includes its `own` demand. */
-double contention_factor(const struct slowdown *seen, enum outlook outlook,
-                         const struct footprint *footprint, const struct demand *own,
-                         const struct demand *all);
+/* How many times longer a request takes than with no queue, on the SMs and in memory. */
+struct queues {
+    double sms, memory;
+};
+
+/* What a kernel is like with the GPU to itself. */
+struct solo {
+    struct queues queues; /* 0 until it is first needed */
+    struct queues felt;   /* the shares of its time in which it feels them grow */
+};
+
+/* The kernels that run together. */
+struct company {
+    struct demand all;
+    struct queues queues;
+};
+
+struct company contention_company(const struct demand *all);
+
+/* Among many kernels, one more or fewer changes little for the others. Working their speeds out
+ * anew for each would take time in proportion to the square of their number. */
+bool contention_has_changed(const struct company *company, const struct demand *all, size_t count);
+
+struct contender {
+    const struct footprint *footprint;
+    struct demand demand;
+    struct solo solo;
+};
+
+/* About the share by which the others would slow a kernel that the trace never shows beside any. */
+double contention_pressure(struct contender *own, const struct company *company);
+
+/* How many times longer a kernel takes than alone. The company includes it. */
+double contention_factor(const struct slowdown *seen, enum outlook outlook, struct contender *own,
+                         const struct company *company);

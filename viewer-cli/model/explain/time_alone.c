@@ -1,13 +1,21 @@
 #include "viewer-cli/model/explain/time_alone.h"
 
+#include "viewer-cli/model/crowding.h"
 #include "viewer-cli/model/resources.h"
 
 #include <math.h>
+#include <string.h>
 
 struct running {
     uint32_t op, beside;
-    double share; /* of its usual room, now */
-    struct demand demand;
+    int64_t end_ns;
+    struct contender contender;
+
+    /* As it has been since `since_ns`. */
+    int64_t since_ns, held;
+    double share; /* of its usual room */
+    double factor, pressure, kernels;
+
     double full_ns;          /* progress made with all the room that it can use */
     double short_of_room_ns; /* time spent with less, */
     double partial_ns;       /* and the progress made in that time */
@@ -15,9 +23,15 @@ struct running {
     double typical_ns; /* the progress that a typical kernel would have made */
 };
 
+typedef ARRAY(struct running) running_list;
+
 struct sweep {
     int64_t now_ns;
-    ARRAY(struct running) running;
+    running_list running;
+    struct demand all;
+    struct crowding crowding;
+    struct company company; /* when they were last all weighed */
+    bool is_stale;          /* they must all be weighed again, as when one lacks room */
 };
 
 struct estimator {
@@ -29,32 +43,91 @@ struct estimator {
     struct sharing *sharings;
 };
 
-/* Gives each kernel, oldest first, the room that the older ones leave. Returns their demand. */
-static struct demand share_out(struct estimator *estimator, struct sweep *sweep)
+static void catch_up(struct running *kernel, int64_t now_ns)
+{
+    double length_ns = (double)(now_ns - kernel->since_ns);
+    kernel->since_ns = now_ns;
+    if (length_ns <= 0)
+        return;
+    double progress_ns = length_ns / kernel->factor;
+    /* A kernel that ended must have had room, even where our estimate of the SMs gives it none. */
+    if (kernel->share >= 1 || (kernel->end_ns <= now_ns && kernel->share <= 0)) {
+        kernel->full_ns += progress_ns;
+    } else {
+        kernel->short_of_room_ns += progress_ns;
+        kernel->partial_ns += progress_ns * kernel->share;
+    }
+    kernel->shared_ns += kernel->kernels > 1 ? length_ns : 0;
+    kernel->kernel_ns += kernel->kernels * length_ns;
+    kernel->typical_ns += length_ns / (1 + kernel->pressure);
+}
+
+static void hold(struct sweep *sweep, struct running *kernel, int64_t held, int64_t wanted)
+{
+    struct contender *own = &kernel->contender;
+    if (kernel->beside == NONE)
+        kernel->beside = sweep->running.items[kernel == sweep->running.items].op;
+    kernel->held = held;
+    kernel->share = (double)held / (double)wanted;
+    own->demand = contention_demand(own->footprint, held);
+    demand_add(&sweep->all, &own->demand);
+    crowding_add(&sweep->crowding, (struct resident){own->footprint, held});
+}
+
+static void set_pace(const struct estimator *estimator, const struct sweep *sweep,
+                     struct running *kernel)
 {
     const struct model *model = estimator->model;
-    const struct trace *trace = model->trace;
-    struct demand all = {0};
+    kernel->kernels = (double)sweep->running.count;
+    if (estimator->alone_ns)
+        kernel->factor =
+            contention_factor(&model->slowdowns[model->trace->ops.items[kernel->op].shape],
+                              estimator->outlook, &kernel->contender, &sweep->company);
+    else
+        kernel->pressure = contention_pressure(&kernel->contender, &sweep->company);
+}
+
+/* Gives each kernel, oldest first, the room that the older ones leave. */
+static void share_out(struct estimator *estimator, struct sweep *sweep)
+{
+    const struct model *model = estimator->model;
     estimator->residents.count = 0;
     array_each (kernel, &sweep->running) {
-        const struct trace_op *row = &trace->ops.items[kernel->op];
         const struct trace_device *device = resources_limits_of(model, kernel->op);
-        const struct footprint *footprint = model_footprint(model, kernel->op);
-        int64_t wave_ns = (row->end_ns - row->start_ns) / footprint_waves(footprint);
-        int64_t wanted = sweep->now_ns >= row->end_ns - wave_ns - TOLERANCE_NS
+        const struct footprint *footprint = kernel->contender.footprint;
+        int64_t waves = footprint_waves(footprint);
+        int64_t wave_ns = trace_length_of(model->trace, kernel->op) / waves;
+        int64_t wanted = sweep->now_ns >= kernel->end_ns - wave_ns - TOLERANCE_NS
                              ? footprint_last_wave(footprint)
                              : footprint_first_wave(footprint);
-        struct room room =
-            room_for(device, footprint, estimator->residents.items, estimator->residents.count);
-        int64_t held = min64(wanted, room.blocks);
-        if (kernel->beside == NONE)
-            kernel->beside = sweep->running.items[kernel == sweep->running.items].op;
-        kernel->share = (double)held / (double)wanted;
+        int64_t room = crowding_room(&sweep->crowding, device, footprint);
+        if (room < 0)
+            room =
+                room_for(device, footprint, estimator->residents.items, estimator->residents.count)
+                    .blocks;
+        int64_t held = min64(wanted, room);
+        hold(sweep, kernel, held, wanted);
+        sweep->is_stale |= held < wanted || waves > 1;
         array_push(&estimator->residents, (struct resident){footprint, held});
-        kernel->demand = contention_demand(footprint, held);
-        demand_add(&all, &kernel->demand);
     }
-    return all;
+}
+
+static void weigh_all(struct estimator *estimator, struct sweep *sweep)
+{
+    array_each (kernel, &sweep->running)
+        catch_up(kernel, sweep->now_ns);
+    *sweep = (struct sweep){sweep->now_ns, sweep->running};
+    if (sweep->running.count == 1) {
+        struct running *only = sweep->running.items;
+        only->share = only->factor = only->kernels = 1;
+        only->pressure = 0;
+        sweep->is_stale = true; /* its demand is not counted */
+        return;
+    }
+    share_out(estimator, sweep);
+    sweep->company = contention_company(&sweep->all);
+    array_each (kernel, &sweep->running)
+        set_pace(estimator, sweep, kernel);
 }
 
 /* The length of one block, for a kernel that has a single wave when it is alone. With too little
@@ -87,60 +160,47 @@ static void conclude(struct estimator *estimator, const struct running *kernel)
             is_one_wave && kernel->short_of_room_ns >= alone_ns};
 }
 
-static void run_until(struct estimator *estimator, struct sweep *sweep, int64_t until_ns)
-{
-    size_t count = sweep->running.count;
-    sweep->running.items[0].share = 1;
-    sweep->running.items[0].demand = (struct demand){0};
-    struct demand all = count > 1 ? share_out(estimator, sweep) : (struct demand){0};
-    double length_ns = (double)(until_ns - sweep->now_ns);
-    sweep->now_ns = until_ns;
-
-    size_t kept = 0;
-    array_each (kernel, &sweep->running) {
-        const struct trace_op *row = &estimator->model->trace->ops.items[kernel->op];
-        bool ends = row->end_ns <= until_ns;
-        double progress_ns = length_ns;
-        if (estimator->alone_ns)
-            progress_ns /= contention_factor(
-                &estimator->model->slowdowns[row->shape], estimator->outlook,
-                model_footprint(estimator->model, kernel->op), &kernel->demand, &all);
-        /* A kernel that ended must have had room, even where our estimate of the SMs gives it none.
-         */
-        if (kernel->share >= 1 || (ends && kernel->share <= 0)) {
-            kernel->full_ns += progress_ns;
-        } else {
-            kernel->short_of_room_ns += progress_ns;
-            kernel->partial_ns += progress_ns * kernel->share;
-        }
-        kernel->shared_ns += count > 1 ? length_ns : 0;
-        kernel->kernel_ns += (double)count * length_ns;
-        kernel->typical_ns +=
-            length_ns / (1 + contention_pressure(model_footprint(estimator->model, kernel->op),
-                                                 &kernel->demand, &all));
-        if (ends)
-            conclude(estimator, kernel);
-        else
-            sweep->running.items[kept++] = *kernel;
-    }
-    sweep->running.count = kept;
-}
-
 static void advance(struct estimator *estimator, struct sweep *sweep, int64_t to_ns)
 {
     while (sweep->running.count && sweep->now_ns < to_ns) {
-        int64_t until_ns = to_ns;
+        if (sweep->is_stale ||
+            contention_has_changed(&sweep->company, &sweep->all, sweep->running.count))
+            weigh_all(estimator, sweep);
+        struct running *first = sweep->running.items;
         array_each (kernel, &sweep->running)
-            until_ns = min64(until_ns, estimator->model->trace->ops.items[kernel->op].end_ns);
-        run_until(estimator, sweep, until_ns);
+            first = kernel->end_ns < first->end_ns ? kernel : first;
+        sweep->now_ns = min64(to_ns, first->end_ns);
+        if (first->end_ns > to_ns)
+            break;
+        catch_up(first, sweep->now_ns);
+        conclude(estimator, first);
+        demand_remove(&sweep->all, &first->contender.demand);
+        crowding_remove(&sweep->crowding,
+                        (struct resident){first->contender.footprint, first->held});
+        memmove(first, first + 1, (size_t)(array_last(&sweep->running) - first) * sizeof *first);
+        sweep->running.count--;
     }
     sweep->now_ns = to_ns;
 }
 
 /* A new kernel takes its room ahead of those of lower priority that are still placing blocks. */
-static void add_running(const struct model *model, struct sweep *sweep, uint32_t op)
+static void add_running(const struct estimator *estimator, struct sweep *sweep, uint32_t op)
 {
-    array_push(&sweep->running, (struct running){op, NONE});
+    const struct model *model = estimator->model;
+    const struct footprint *footprint = model_footprint(model, op);
+    array_push(
+        &sweep->running,
+        (struct running){
+            op, NONE, model->trace->ops.items[op].end_ns, {footprint}, sweep->now_ns, .factor = 1});
+    sweep->is_stale |= contention_has_changed(&sweep->company, &sweep->all, sweep->running.count) ||
+                       footprint_waves(footprint) > 1 ||
+                       crowding_room(&sweep->crowding, resources_limits_of(model, op), footprint) <
+                           footprint->blocks;
+    if (!sweep->is_stale) {
+        hold(sweep, array_last(&sweep->running), footprint->blocks, max64(footprint->blocks, 1));
+        set_pace(estimator, sweep, array_last(&sweep->running));
+        return;
+    }
     for (struct running *own = array_last(&sweep->running); own > sweep->running.items; own--) {
         struct running ahead = own[-1];
         if (model_priority(model, ahead.op) <= model_priority(model, op) ||
@@ -160,7 +220,7 @@ static void sweep_all(struct estimator estimator)
             continue;
         struct sweep *sweep = &sweeps[resources_pool_of(estimator.model, op)];
         advance(&estimator, sweep, trace->ops.items[op].start_ns);
-        add_running(estimator.model, sweep, op);
+        add_running(&estimator, sweep, op);
     }
     for (size_t context = 0; context < trace->contexts.count; context++) {
         advance(&estimator, &sweeps[context], INT64_MAX);
