@@ -39,6 +39,7 @@ static struct recording {
 static struct {
     pthread_mutex_t lock;
     bool is_usable, is_open;
+    atomic_bool is_burst_due;
 } window = {PTHREAD_MUTEX_INITIALIZER};
 
 static void set_window(enum window_state state)
@@ -88,7 +89,7 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
         publish_window(WINDOW_CLOSED);
         return true;
     }
-    recording.has_bursts = window.is_open = spec->cadence.period_ns;
+    window.is_burst_due = recording.has_bursts = window.is_open = spec->cadence.period_ns;
     if (recording.has_bursts)
         bursts_start(spec->cadence, clock_now_ns());
     /* Calls first, so that no operation lacks its own. */
@@ -179,11 +180,21 @@ static void warn_of_nvtx(void)
     recording.misses_nvtx = false;
 }
 
+static void follow_bursts(void)
+{
+    set_window(window.is_burst_due ? WINDOW_OPEN : WINDOW_RESTING);
+}
+
+/* CUPTI's records are switched by the launching thread itself, between two of its launches. A
+ * program has died when the agent's thread switched them beside it. */
 int64_t recording_keep_time(void)
 {
     int64_t due_ns = INT64_MAX;
-    if (recording.ring && recording.has_bursts)
-        set_window(bursts_advance(clock_now_ns(), &due_ns) ? WINDOW_OPEN : WINDOW_RESTING);
+    if (!recording.ring || !recording.has_bursts)
+        return due_ns;
+    bool is_due = bursts_advance(clock_now_ns(), &due_ns);
+    if (atomic_exchange(&window.is_burst_due, is_due) != is_due)
+        subscription_after_launch(follow_bursts);
     return due_ns;
 }
 

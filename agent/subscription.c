@@ -22,6 +22,7 @@ static CUpti_SubscriberHandle subscriber;
 static struct chosen_call chosen[MAX_CALLBACK_ID];
 static atomic_bool is_watching, has_all_calls;
 static void (*_Atomic profiler_hook)(bool starts);
+static void (*_Atomic errand)(void);
 
 static void note_memory(const CUpti_CallbackData *data, struct chosen_call kind)
 {
@@ -54,6 +55,12 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
         note_memory(data, kind);
     if (is_recorded && !enters)
         calls_leave(id, kind, data);
+    if (!enters && kind.traits & TRAIT_LAUNCHES &&
+        atomic_load_explicit(&errand, memory_order_relaxed)) {
+        void (*run)(void) = atomic_exchange(&errand, NULL);
+        if (run)
+            run();
+    }
 }
 
 /* Instantiating gives a graph and its nodes the ids that their operations will have: the graph's in
@@ -162,10 +169,15 @@ void subscription_watch(bool is_on)
     calls_forget_open();
     is_watching = is_on;
     sampler_watch(is_on);
-    /* They stay on. With callbacks turned off during a thread's blocking copy, CUPTI 13.0 never
-     * again reported a call of that thread. */
+    /* They stay on. After callbacks were turned off and on beside a running thread, CUPTI 13.0 has
+     * been seen to report no more calls of that thread. */
     if (is_on && !atomic_exchange(&has_all_calls, true))
         enable_calls(false);
+}
+
+void subscription_after_launch(void (*run)(void))
+{
+    errand = run;
 }
 
 void subscription_drop(void)
@@ -173,6 +185,7 @@ void subscription_drop(void)
     if (subscriber)
         cupti.Unsubscribe(subscriber);
     subscriber = NULL;
+    errand = NULL;
     is_watching = has_all_calls = false;
     sampler_stop();
     describe_forget_functions(); /* no unloading will be seen from here on */

@@ -13,5 +13,8 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
 /* Turns the recording of all other calls on or off. */
 void subscription_watch(bool is_on);
 
+/* Has the next thread that returns from a launch call `run`, once. Needs a first watch. */
+void subscription_after_launch(void (*run)(void));
+
 /* Gives it up, if we have it. */
 void subscription_drop(void);

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""How fast the collector and the analyser are. Needs no GPU.
+"""How fast the collector and the analyser are. Needs GNU time, and no GPU.
 
 Where there is an nsys, both tools read a sample's export, repeated to a million launches. With
 --beside TRACE EXPORT, ktrace reads the one and nsys the other instead. To record those:
@@ -31,51 +31,78 @@ Cost = tuple[float, float]
 
 
 def cost_of(command: Sequence[str]) -> Cost:
-    """Seconds, and the megabytes of its largest process."""
+    """Seconds, and the megabytes of its largest process. A child of Python's own would count
+    Python's memory too."""
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+    subprocess.run(["time", "-o", "kilobytes", "-f", "%M", *command], stdout=subprocess.DEVNULL,
+                   stderr=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start, int(Path("kilobytes").read_text()) / 1000
 
 
-def compared(name: str, first: Sequence[str], second: Sequence[str]) -> list[str]:
+def compared(name: str, first: Sequence[str], second: Sequence[str],
+             repeats: int = REPEATS) -> list[str]:
     """The two take turns, and the ratio is the median of those of the turns."""
-    turns = [(cost_of(first), cost_of(second)) for _ in range(REPEATS)]
+    turns = [(cost_of(first), cost_of(second)) for _ in range(repeats)]
     cells = [f"{statistics.median(turn[side][0] for turn in turns):.2f} s, "
              f"{max(turn[side][1] for turn in turns):.0f} MB" for side in (0, 1)]
     return [name, *cells, f"{statistics.median(b[0] / a[0] for a, b in turns):.2f}"]
 
 
-def collect(path: str, launches: int, streams: int = 4, sites: int = 1) -> list[float]:
+def numbers_from(*command: object) -> list[float]:
+    return [float(word) for word in subprocess.check_output(list(map(str, command))).split()]
+
+
+def collect(path: str, launches: int, streams: int = 4, sites: int = 1,
+            pattern: str = "steps") -> list[float]:
     Path(path).unlink(missing_ok=True)
-    return [float(word) for word in subprocess.check_output(
-        [BUILD / "bench/collect", BUILD / "kcollect", path, *map(str, (launches, streams, sites))]
-    ).split()]
+    return numbers_from(BUILD / "bench/collect", BUILD / "kcollect", path, launches, streams, sites,
+                        pattern)
 
 
 def collector() -> None:
-    turns = [collect("big.db", 2 * MILLION) for _ in range(REPEATS)]
+    turns = [collect("big.db", 2 * MILLION) +
+             numbers_from(BUILD / "bench/plain_inserts", "plain.db", 2 * MILLION)
+             for _ in range(REPEATS)]
     print_table(["Writer", "launches a second", "kcollect's share of that"], [
         [name, f"{2 / statistics.median(turn[side] for turn in turns):.2f} million",
          f"{statistics.median(turn[side] / turn[0] for turn in turns):.2f}"]
         for side, name in enumerate(("kcollect", "plain inserts", "the same with no journal"))])
 
 
+def overlap(trace: str, *options: str) -> list[str]:
+    return [KTRACE, "overlap", trace, *options]
+
+
 def scaling() -> None:
     rows = []
-    for name, streams, sites in (("4 streams", 4, 1), ("1,000 streams", 1000, 1),
-                                 ("10,000 sites", 4, 10000)):
-        collect("small.db", MILLION // 10, streams, sites)
-        collect("big.db", MILLION, streams, sites)
-        rows.append(compared(name, [KTRACE, "overlap", "small.db"], [KTRACE, "overlap", "big.db"]))
-    print_table(["overlap", "100,000 launches", "a million", "ratio"], rows)
+    for name, first, second in (
+            ("1,000 streams, over 4", (MILLION, 4), (MILLION, 1000)),
+            ("10,000 sites, over one", (MILLION, 4), (MILLION, 4, 10000)),
+            ("short-lived streams: 4 times the launches", (50000, 1, 1, "fleeting"),
+             (200000, 1, 1, "fleeting")),
+            ("the same, from a million", (MILLION, 1, 1, "fleeting"),
+             (4 * MILLION, 1, 1, "fleeting")),
+            ("a graph that forks, over a chain", (MILLION, 1, 1, "graph"),
+             (MILLION, 64, 1, "graph"))):
+        collect("first.db", *first)
+        collect("second.db", *second)
+        rows.append(compared(name, overlap("first.db"), overlap("second.db"), 3))
     collect("huge.db", 10 * MILLION)
     collect("small.db", MILLION // 10)
-    print_table(["overlap", "a whole trace", "as long a window of 10 million", "ratio"], [compared(
-        "100,000 launches", [KTRACE, "overlap", "small.db"],
-        [KTRACE, "overlap", "huge.db", "--from", "30s", "--to", "30.55s"])])
+    rows.append(compared("a window of 10 million, over a trace of its size", overlap("small.db"),
+                         overlap("huge.db", "--from", "30s", "--to", "30.55s")))
+    print_table(["overlap", "the one", "the other", "ratio"], rows)
+
+
+def commands(trace: str) -> None:
+    """Each beside one scan of the same trace."""
+    print_table(["Command", "kernels", "itself", "ratio"], [
+        compared(" ".join([command, *options]), [KTRACE, "kernels", trace],
+                 [KTRACE, command, trace, *options], 1) for command, *options in (
+            ["overlap"], ["steps"], ["gaps"], ["whatif", "--remove", "launch-bound"],
+            ["why", "500000"], ["timeline"], ["report", "-o", os.devnull],
+            ["export", "--format", "perfetto", "-o", os.devnull], ["export", "--format", "csv"],
+            ["sql", "SELECT * FROM kernels"])])
 
 
 def kineto(path: Path) -> None:
@@ -121,7 +148,7 @@ def repeated_export() -> tuple[str, str]:
 def beside(trace: str, export: str) -> None:
     nsys = NSYS or sys.exit("nsys is not on PATH, and KTRACE_NSYS names none")
     print_table(["Command", "ktrace", "nsys", "ratio"], [
-        compared("overlap, and analyze", [KTRACE, "overlap", trace], [nsys, "analyze", export]),
+        compared("overlap, and analyze", overlap(trace), [nsys, "analyze", export]),
         compared("kernels, and stats", [KTRACE, "kernels", trace],
                  [nsys, "stats", "-r", "cuda_gpu_kern_sum", export])])
 
@@ -136,14 +163,23 @@ def main() -> None:
     parser.add_argument("--beside", nargs=2, type=absolute, metavar=("TRACE", "EXPORT"))
     parser.add_argument("--kineto", type=absolute, metavar="FILE",
                         default=OTHERS / "launch-bound.json.gz")
+    parser.add_argument("--commands", type=absolute, metavar="TRACE",
+                        help="only time each command on this trace")
+    parser.add_argument("parts", nargs="*", metavar="PART",
+                        default=["beside", "collector", "scaling", "kineto"])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        if arguments.beside or NSYS:
+        if arguments.commands:
+            return commands(arguments.commands)
+        if "beside" in arguments.parts and (arguments.beside or NSYS):
             beside(*(arguments.beside or repeated_export()))
-        collector()
-        scaling()
-        kineto(Path(arguments.kineto))
+        if "collector" in arguments.parts:
+            collector()
+        if "scaling" in arguments.parts:
+            scaling()
+        if "kineto" in arguments.parts:
+            kineto(Path(arguments.kineto))
 
 
 if __name__ == "__main__":

@@ -11,13 +11,14 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from common import KTRACE, print_table
-from tracing import (MIB, NEVER, RESTING, TRACED, UNTRACED, Worker, run_parts, summary_of,
-                     tell_all)
+from common import FLOOR, KTRACE, print_table
+from tracing import MIB, TRACED, UNTRACED, Worker, run_parts, summary_of, tell_all
 
 ASLEEP = TRACED | {"KAGENT_START": "paused"}
+NEVER = "100000h"
 COPIES = 3
-BATCHES = 40
+BATCHES = 20
+STEPS = 5
 
 
 def value_of(trace: str, query: str) -> float:
@@ -25,13 +26,18 @@ def value_of(trace: str, query: str) -> float:
     return float(json.loads(output)["rows"][0][0])
 
 
-def launch_times(workers: Sequence[Worker], rounds: int) -> list[float]:
-    """Whatever else the host does only adds to a launch, so the quickest batches show its cost."""
-    seen: list[list[float]] = [[] for _ in workers]
+def quickest(workers: Sequence[Worker], rounds: int) -> list[tuple[float, float]]:
+    """For each, the seconds of an empty launch and of a training step. Whatever else the host does
+    only adds to those, so the quickest of many show their cost."""
+    tell_all(workers, f"pin {max(os.sched_getaffinity(0))}")
+    launches: list[list[float]] = [[] for _ in workers]
+    steps: list[list[float]] = [[] for _ in workers]
     for turn in range(rounds):
         for index in random.Random(turn).sample(range(len(workers)), len(workers)):
-            seen[index] += workers[index].ask(f"batches {BATCHES}")
-    return [statistics.quantiles(each, n=50)[0] for each in seen]
+            launches[index] += workers[index].ask(f"batches {BATCHES}")
+            steps[index] += [workers[index].ask("train 1")[0] for _ in range(STEPS)]
+    return [(statistics.quantiles(own, n=50)[0], statistics.quantiles(its_steps, n=10)[0])
+            for own, its_steps in zip(launches, steps)]
 
 
 def side_threads_ns(worker: Worker) -> int:
@@ -43,33 +49,28 @@ def side_threads_ns(worker: Worker) -> int:
 
 def rest(rounds: int) -> None:
     """Two processes differ by more than a rest costs. So each is held against itself, before an
-    attach and after its first burst, and the untraced ones show how far the host drifted."""
-    settings = {"untraced": UNTRACED, "asleep": ASLEEP, "resting after an attach": ASLEEP,
-                "resting": RESTING}
-    workers = [Worker(variables | {"KAGENT_OUTPUT": f"{name}{copy}.db"})
-               for name, variables in settings.items() for copy in range(COPIES)]
-    tell_all(workers, "empty 1000")
-    time.sleep(3)
-    pin = f"pin {max(os.sched_getaffinity(0))}"
-    tell_all(workers, pin)
-    before = launch_times(workers, rounds)
-    woken = workers[2 * COPIES:3 * COPIES]
+    attach and after its first burst, and those that sleep on show how far the host drifted."""
+    workers = [Worker(ASLEEP) for _ in range(2 * COPIES)]
+    tell_all(workers, "train 10")
+    before = quickest(workers, rounds)
     attachers = [subprocess.Popen([KTRACE, "attach", str(worker.process.pid), "--every", NEVER,
-                                   "-o", f"{copy}.db"], stderr=subprocess.PIPE)
-                 for copy, worker in enumerate(woken)]
-    for attacher, worker in zip(attachers, woken):
+                                   "--duration", "100ms", "-o", f"{copy}.db"],
+                                  stderr=subprocess.PIPE)
+                 for copy, worker in enumerate(workers[COPIES:])]
+    for attacher, worker in zip(attachers, workers[COPIES:]):
         next(iter(attacher.stderr or ()))
-        worker.ask("empty 1000")
-    time.sleep(3)
-    tell_all(workers, pin)
-    after = launch_times(workers, rounds)
-    used_ns = [side_threads_ns(worker) for worker in workers]
+        worker.ask("train 5")
     time.sleep(2)
-    shares = [(side_threads_ns(worker) - ns) / 2e9 for worker, ns in zip(workers, used_ns)]
-    print_table(["An empty launch, in ns", "before", "after", "other threads, of a core"], [
-        [name, *(", ".join(f"{seconds * 1e9:.0f}" for seconds in times[at:at + COPIES])
-                 for times in (before, after)), f"{max(shares[at:at + COPIES]):.3%}"]
-        for name, at in zip(settings, range(0, len(workers), COPIES))])
+    after = quickest(workers, rounds)
+    used_ns = [side_threads_ns(worker) for worker in workers]
+    time.sleep(1)
+    print_table(["Agent", "a launch", "then", "a step", "then", "other threads, of a core"], [
+        ["asleep" if index < COPIES else "resting",
+         *(cell for load, unit in ((0, 1e6), (1, 1e3)) for cell in (
+             f"{before[index][load] * unit:.2f}",
+             f"{after[index][load] / before[index][load] - 1:+.1%}")),
+         f"{(side_threads_ns(worker) - used_ns[index]) / 1e9:.2%}"]
+        for index, worker in enumerate(workers)])
     for attacher in attachers:
         attacher.send_signal(signal.SIGINT)
         attacher.communicate()
@@ -89,18 +90,25 @@ def soak(bursts: int) -> None:
         print(f"{done - first:.0f} bursts, {resident / MIB:.1f} MiB resident, "
               f"{device / MIB:.0f} MiB on the GPU", flush=True)
     worker.end()
-    print("kernels recorded, and records lost: {}, {}\n".format(*summary_of("bursts.db")))
+    print("kernels recorded, and records lost: {}, {}".format(*summary_of("bursts.db")))
+    print("operations without their call:", value_of(
+        "bursts.db", "SELECT count(*) FROM op WHERE correlation NOT IN "
+                     "(SELECT correlation FROM call)"), "\n")
 
 
 def graphs(rounds: int) -> None:
     workers = {"untraced": Worker(UNTRACED)} | {
-        way: Worker(TRACED | {"KAGENT_OUTPUT": f"{way}.db", "KAGENT_GRAPHS": way})
-        for way in ("nodes", "whole")}
+        f"CUPTI alone, recording {kind}": Worker({"CUDA_INJECTION64_PATH": FLOOR,
+                                                  "FLOOR_SETTING": kind})
+        for kind in ("nothing", "graphs")} | {
+        f"--graphs {way}": Worker(TRACED | {"KAGENT_OUTPUT": f"{way}.db", "KAGENT_GRAPHS": way})
+        for way in ("whole", "nodes")}
     tell_all(list(workers.values()), "storm 4000")
-    turns = [[worker.ask("storm 200000")[0] for worker in workers.values()] for _ in range(rounds)]
-    print_table(["Graphs", "a storm of empty kernels, over untraced"], [
-        [name, f"{statistics.median(turn[side] / turn[0] for turn in turns):.2f}"]
-        for side, name in enumerate(workers)])
+    turns = {load: [[worker.ask(f"{load} 100000")[0] for worker in workers.values()]
+                    for _ in range(rounds)] for load in ("chain", "storm")}
+    print_table(["Over untraced", "in one stream", "in four"], [
+        [name, *(f"{statistics.median(turn[side] / turn[0] for turn in each):.2f}"
+                 for each in turns.values())] for side, name in enumerate(workers)])
     for worker in workers.values():
         worker.end()
 

@@ -1,5 +1,5 @@
 /* The least that any tracer costs: an injection that has CUPTI record kernels, and discards them.
- * FLOOR_SETTING changes one thing, to see whether that stops kernels from being stretched. */
+ * FLOOR_SETTING changes one thing: a setting, the kind of record, or that it records `nothing`. */
 #include <cupti.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,10 +53,11 @@ int InitializeInjection(void)
     CUptiResult result = change(setting);
     if (result == CUPTI_SUCCESS)
         result = cuptiActivityRegisterCallbacks(on_request, on_completion);
-    if (result == CUPTI_SUCCESS)
-        result = cuptiActivityEnable(strcmp(setting, "serial") == 0
-                                         ? CUPTI_ACTIVITY_KIND_KERNEL
-                                         : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    if (result == CUPTI_SUCCESS && strcmp(setting, "nothing") != 0)
+        result = cuptiActivityEnable(
+            strcmp(setting, "graphs") == 0   ? CUPTI_ACTIVITY_KIND_GRAPH_TRACE
+            : strcmp(setting, "serial") == 0 ? CUPTI_ACTIVITY_KIND_KERNEL
+                                             : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     const char *name = "";
     if (result != CUPTI_SUCCESS && cuptiGetResultString(result, &name) == CUPTI_SUCCESS)
         fprintf(stderr, "refused: %s\n", name);

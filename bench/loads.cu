@@ -54,9 +54,8 @@ EXPORTED void launch_steps(int count)
     }
 }
 
-// A graph of empty kernels in each stream, all replayed at once: more records a second than
-// launches can make.
-EXPORTED void launch_storm(int count)
+// A graph of empty kernels in each stream: more records a second than launches can make.
+static void replay_graphs(int count, int stream_count)
 {
     static cudaGraphExec_t graphs[STREAMS];
     for (int i = 0; i < STREAMS && !graphs[STREAMS - 1]; i++) {
@@ -68,8 +67,18 @@ EXPORTED void launch_storm(int count)
         CHECK(cudaGraphInstantiate(&graphs[i], graph, 0));
     }
     for (int i = 0; i < count / GRAPH_KERNELS; i++)
-        CHECK(cudaGraphLaunch(graphs[i % STREAMS], streams()[i % STREAMS]));
+        CHECK(cudaGraphLaunch(graphs[i % stream_count], streams()[i % stream_count]));
     CHECK(cudaDeviceSynchronize());
+}
+
+EXPORTED void launch_storm(int count)
+{
+    replay_graphs(count, STREAMS);
+}
+
+EXPORTED void launch_chain(int count)
+{
+    replay_graphs(count, 1);
 }
 
 EXPORTED size_t used_device_bytes()

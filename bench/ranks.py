@@ -3,8 +3,6 @@
 
 import argparse
 import json
-import os
-import resource
 import sqlite3
 import subprocess
 import tempfile
@@ -66,7 +64,8 @@ def lengthen(source: Path, repeats: int, period_ns: int) -> None:
                      "correlation": f"correlation + n * {2 * correlations}"}
             database.execute(
                 "WITH turn(n) AS (SELECT 1 UNION ALL"
-                f" SELECT n + 1 FROM turn WHERE n + 1 < {repeats}) INSERT INTO {table} ({', '.join(columns)})"
+                f" SELECT n + 1 FROM turn WHERE n + 1 < {repeats})"
+                f" INSERT INTO {table} ({', '.join(columns)})"
                 f" SELECT {', '.join(moved.get(each, each) for each in columns)}"
                 f" FROM turn CROSS JOIN {table}")
             database.execute(f"DELETE FROM block WHERE series = {series}")
@@ -77,9 +76,10 @@ def lengthen(source: Path, repeats: int, period_ns: int) -> None:
 def measure(*arguments: Any) -> tuple[float, float, int]:
     """Its seconds, those of all its processes' CPU time, and the largest one's bytes."""
     began = time.perf_counter()
-    with subprocess.Popen([KTRACE, *arguments, "--json"], stdout=subprocess.DEVNULL) as program:
-        usage: resource.struct_rusage = os.wait4(program.pid, 0)[2]
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
+    user, system, kilobytes = subprocess.run(
+        ["time", "-f", "%U %S %M", KTRACE, *arguments, "--json"], stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE, check=True).stderr.split()[-3:]
+    return time.perf_counter() - began, float(user) + float(system), int(kilobytes) * 1024
 
 
 def scale(folder: Path, data: int, launches: int) -> Iterator[list[str]]:

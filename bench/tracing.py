@@ -19,8 +19,6 @@ from common import AGENT, FLOOR, KTRACE, NSYS, NSYS_PROFILE, print_table
 MIB = 1 << 20
 TRACED = {"CUDA_INJECTION64_PATH": AGENT, "NVTX_INJECTION64_PATH": AGENT}
 UNTRACED: dict[str, str] = {}
-NEVER = "100000h"
-RESTING = TRACED | {"KAGENT_EVERY": NEVER}
 BURSTS = {"train": 4, "empty": 2000, "short": 1000}
 LOADS = {"train": "a training step", "empty": "an empty launch", "short": "a 10 us kernel"}
 COPIES = 2  # of each setting: two processes that do the same differ by a percent or so
@@ -30,13 +28,16 @@ class Worker:
     def __init__(self, variables: dict[str, str], prefix: Sequence[str] = ()) -> None:
         self.process = subprocess.Popen(
             [*prefix, sys.executable, "-B", str(Path(__file__).with_name("worker.py"))],
-            env=os.environ | variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            env=os.environ | variables | {"PYTHONFAULTHANDLER": "1"},
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def tell(self, line: str) -> None:
         print(line, file=self.process.stdin, flush=True)
 
     def hear(self) -> Any:
-        return json.loads(next(line for line in self.process.stdout or () if line[0] == "=")[1:])
+        answer = next((line for line in self.process.stdout or () if line[0] == "="), None)
+        return json.loads(answer[1:] if answer else
+                          sys.exit(f"a worker ended with the status {self.process.wait()}"))
 
     def ask(self, line: str) -> Any:
         self.tell(line)
@@ -67,7 +68,6 @@ def summary_of(trace: str) -> tuple[int, int]:
 def start_settings() -> dict[str, list[Worker]]:
     starters: dict[str, Callable[[int], Worker]] = {
         "untraced": lambda _: Worker({}),
-        "ktrace, resting": lambda copy: Worker(RESTING | {"KAGENT_OUTPUT": f"rest{copy}.db"}),
         "kernel records alone": lambda _: Worker({"CUDA_INJECTION64_PATH": FLOOR}),
         "ktrace": lambda copy: Worker(TRACED | {"KAGENT_OUTPUT": f"{copy}.db"}),
         "torch.profiler": lambda _: Worker({}),
@@ -81,8 +81,6 @@ def compare(settings: dict[str, list[Worker]], bursts: dict[str, int], rounds: i
     """The host's speed drifts by more than tracing costs. So the settings take turns on one core,
     in short bursts, each held against a yardstick just before and after it."""
     workers = [worker for copies in settings.values() for worker in copies]
-    tell_all(workers, "empty 1")
-    time.sleep(3)  # until those that record in bursts rest
     for load, count in bursts.items():
         tell_all(workers, f"{load} {count}")
     tell_all(settings.get("torch.profiler", []), "profile")

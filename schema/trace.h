@@ -336,3 +336,9 @@ static inline struct trace_place trace_place_of(const struct trace *trace, uint3
         return (struct trace_place){lane->site, lane->frame};
     return trace_place_of_call(trace, call);
 }
+
+static inline bool trace_is_whole_graph(const struct trace *trace, uint32_t op)
+{
+    const struct trace_shape *shape = trace_shape_of(trace, op);
+    return shape->kind == OP_KERNEL && !shape->threads && trace_lane_of(trace, op)->in_graph;
+}

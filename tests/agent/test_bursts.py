@@ -41,8 +41,8 @@ class Bursts(Case):
         self.assert_rests_are_empty()
 
     def test_a_burst_waits_for_work_and_then_ends(self):
-        self.ktrace("run", "--every", "100000h", "--duration", "50ms", LIVE, "init", "sleep=400",
-                    "launch=3", "sleep=1500", "launch=5")
+        self.ktrace("run", "--every", "100000h", "--duration", "500ms", LIVE, "init", "sleep=900",
+                    "launch=3", "sleep=2500", "launch=5")
         self.assertEqual(self.counts("trace.db")[0], 3)
 
     def test_plans_that_cannot_work_are_refused(self):

@@ -29,6 +29,15 @@ class Fidelity(Case):
                     self.assertEqual(self.rows("trace.db", query),
                                      self.rows(recording(name), query))
 
+    def test_whole_graphs_come_back_as_one_kernel_each(self):
+        recorded = recording("jobs/features.whole")
+        self.ktrace("run", "--graphs", "whole", PLAYER, recorded, "init", "play")
+        query = "SELECT name, duration_ns, stream FROM kernels WHERE graph IS NOT NULL"
+        self.assertEqual(self.rows("trace.db", query), self.rows(recorded, query))
+        self.assertEqual(len(self.rows(recorded, query)), self.value(
+            recorded, "SELECT count(*) FROM calls WHERE name = 'cuGraphLaunch'"))
+        self.assertIn("each launch of a graph shows as one kernel", self.text("overlap"))
+
     def diagnosis(self, trace):
         """But for the sites, which are the player's own, and for what rests on buffers."""
         report = self.report("overlap", trace)

@@ -56,7 +56,8 @@ class Segments(Case):
         self.assertEqual(len({row.split(",")[0] for row in rows[1:]}), 200000)
         self.assertEqual(len(rows), 200001)
         stacks = [[line for line in self.ktrace("export", "--format", "folded", "--read", way)
-                   .stdout.splitlines() if line.startswith("gpu;")] for way in ("whole", "segments")]
+                   .stdout.splitlines() if line.startswith("gpu;")]
+                  for way in ("whole", "segments")]
         self.assertCountEqual(*stacks)
 
     def test_the_number_of_threads_changes_nothing(self):

@@ -1,4 +1,4 @@
-"""Recordings in bursts, from an H200."""
+"""Recordings in bursts and of whole graphs, from an H200."""
 
 from tests.burst_checks import BurstChecks
 from tests.harness import RECORDINGS, Case
@@ -16,11 +16,19 @@ class Bursts(BurstChecks, Case):
         self.assertLess(device["span_ns"], rested_ns / 5)
         self.assertNotIn("profiler", [part["cause"] for part in device["causes"]])
 
+    def test_nothing_is_claimed_of_the_inside_of_a_whole_graph(self):
+        trace = RECORDINGS / "jobs" / "features.whole.krec"
+        self.assertIn("does not say whether there is room",
+                      self.text("overlap", trace, "--range", "graph"))
+        self.assertEqual({each["registers"] for each in self.report("kernels", trace)["kernels"]
+                          if each["name"].startswith("graph_")}, {None})
+
     def test_a_job_is_judged_by_its_last_burst(self):
         """Each rank's rest leaves out another number of collectives."""
         self.ktrace("import", RECORDINGS / "ranks" / "late.krec", "-o", "job.db")
         self.change("job.db", """
-            CREATE TEMP TABLE rest AS SELECT process, min(start_ns) + 2e8 + process * 6e7 AS from_ns,
+            CREATE TEMP TABLE rest AS
+                SELECT process, min(start_ns) + 2e8 + process * 6e7 AS from_ns,
                 min(start_ns) + 6e8 AS to_ns FROM kernels GROUP BY 1;
             CREATE TEMP TABLE gone AS SELECT process, correlation FROM calls JOIN rest
                 USING (process) WHERE start_ns BETWEEN from_ns AND to_ns;

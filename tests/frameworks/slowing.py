@@ -1,4 +1,4 @@
-"""Trains for eight seconds. After five, its cache of scaled rows is dropped, and never filled again."""
+"""Trains for ten seconds. After five, its cache of scaled rows is dropped for good."""
 
 import time
 
@@ -30,7 +30,7 @@ def step(has_cache):
 
 step(True)
 start = time.monotonic()
-for has_cache, until in (True, 5), (False, 8):
+for has_cache, until in (True, 5), (False, 10):
     began, steps = time.monotonic(), 0
     while time.monotonic() < start + until:
         step(has_cache)

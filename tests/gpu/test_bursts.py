@@ -13,6 +13,6 @@ class Bursts(BurstChecks, Recorder):
         if "slowing" not in self.outputs:
             self.outputs["slowing"] = self.ktrace(
                 "run", "-o", trace, "--records", self.kept / "slowing.krec", "--every", "400ms",
-                "--duration", "60ms", "python3", "slowing.py",
+                "--duration", "120ms", "python3", "slowing.py",
                 cwd=ROOT / "tests" / "frameworks").stdout
         return trace, *map(float, re.findall(r"step (\S+)", self.outputs["slowing"]))

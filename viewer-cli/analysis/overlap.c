@@ -58,6 +58,15 @@ static bool is_mostly_full(const struct model *model, const bool *steady, int64_
     return is_full;
 }
 
+static bool knows_room(const struct model *model, const bool *steady, const struct device_overlap *device)
+{
+    int64_t hidden_ns = 0;
+    for (uint32_t op = 0; op < model->trace->ops.count; op++)
+        if (steady[op] && trace_is_whole_graph(model->trace, op))
+            hidden_ns += trace_weigh(model->trace, op, trace_length_of(model->trace, op));
+    return model->trace->devices.items[device->device].arch.max_threads && 2 * hidden_ns <= device->steady.busy_ns;
+}
+
 static bool is_serialized(const finding_list *findings, uint32_t device, bool excuses_slow_host)
 {
     bool by_step_ends = false;
@@ -147,6 +156,7 @@ static void analyse_device(struct overlap *overlap, const struct model *model, c
         exact_totals_apply(&result, &overlap->findings, model, whole, gaps->phases, known);
     struct idle_time idle = idle_time_of(gaps, &result.steady);
     result.is_sampled = trace_process_of(model->trace, selection_first(model, whole))->is_sampled;
+    result.knows_room = knows_room(model, steady, &result);
     result.idle_cause = idle.largest;
     result.verdict = verdict_of(model, &overlap->findings, &result, idle, steady);
     array_each (finding, &overlap->findings)

@@ -33,7 +33,7 @@ static void add_row(struct table_text *text, const struct kernel_stats *row, int
     table_row(text, words_duration(row->total_ns).text, words_share(row->total_ns, total_ns).text,
               words_of("%" PRId64, row->count).text,
               words_duration(row->total_ns / row->count).text, words_duration(row->max_ns).text,
-              words_of("%" PRId64, row->shape->registers).text,
+              row->shape->registers ? words_of("%" PRId64, row->shape->registers).text : "-",
               is_known ? words_of("%.0f%%", 100 * occupancy->fraction).text : "-",
               is_known ? limiter_name(occupancy->limiter) : "-",
               words_of("%s%s", is_known ? words_waves(row->footprint).text : "-",
@@ -89,7 +89,7 @@ static void row_json(const struct trace *trace, const struct kernel_stats *row,
     json_int("configurations", row->configurations);
     json_ints("grid", row->shape->grid, 3);
     json_ints("block", row->shape->block, 3);
-    json_int("registers", row->shape->registers);
+    json_int_if("registers", row->shape->registers, row->shape->registers);
     json_int("shared_bytes", row->shape->static_shared_bytes + row->shape->dynamic_shared_bytes);
     json_int("local_bytes", row->shape->local_bytes);
     json_int_if("blocks_per_sm", is_known, occupancy->blocks_per_sm);

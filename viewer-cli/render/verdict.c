@@ -44,8 +44,7 @@ struct words verdict_meaning(const struct trace *trace, const struct device_over
                         but.text);
     case VERDICT_ONE_STREAM:
         return words_of("one stream runs at a time%s%s",
-                        trace->devices.items[device->device].arch.max_threads
-                            ? ", with room to spare"
+                        device->knows_room ? ", with room to spare"
                             : "; the trace does not say whether there is room for more",
                         but.text);
     case VERDICT_OVERLAPPED:
