@@ -3,7 +3,8 @@
 #include <math.h>
 
 enum {
-    COMPARED_KINDS = 32
+    COMPARED_KINDS = 32,
+    NEAR_ARRIVALS = 2, /* most leads point no further back */
 };
 
 static uint8_t kind_at(const struct rank *rank, int64_t arrival)
@@ -139,6 +140,22 @@ static double usual_lag(const struct peers *peers, const struct rank *rank, enum
     return least_ns;
 }
 
+/* In a large job, each peer's rows miss the caches. Asking for all first lets those misses overlap.
+ */
+static void prefetch(const struct peers *peers, enum variant variant, uint32_t arrival)
+{
+    for (size_t row = 0; row < PEER_CIRCLES; row++)
+        for (size_t i = 0; i < PEERS_IN_CIRCLE && peers->of[row][i].rank; i++) {
+            const struct rank *rank = peers->of[row][i].rank;
+            int64_t at = arrival + peers->of[row][i].offset;
+            if (at < NEAR_ARRIVALS || at >= (int64_t)rank->arrivals.count)
+                continue;
+            __builtin_prefetch(rank_leads(rank, variant, (uint32_t)at));
+            __builtin_prefetch(&rank->arrivals.items[at]);
+            __builtin_prefetch(&rank->arrivals.items[at - NEAR_ARRIVALS]);
+        }
+}
+
 /* A lead that the peers lack does not hold them, and so would not hold this rank either. */
 struct leads peers_leads(const struct peers *peers, const struct rank *rank, enum variant variant,
                          uint32_t arrival, double least_share)
@@ -148,6 +165,7 @@ struct leads peers_leads(const struct peers *peers, const struct rank *rank, enu
         own.slack_ns[leads_tightest(&own)] += rank->arrivals.items[arrival].idle_ns;
         return own;
     }
+    prefetch(peers, variant, arrival);
     struct leads like = {0};
     for (int takes_any = 0; takes_any < 2 && !like.back[0]; takes_any++)
         for (size_t i = 0, count = 0; i < MOST_LEADS && own.back[i]; i++) {

@@ -59,8 +59,8 @@ static void add_device(FILE *file, const struct trace *trace, const struct devic
     add(file,
         "<section class=device><p class=verdict><b class=\"@\">@</b> @</p><p>@: @, @.</p>\n<div "
         "class=split aria-hidden=true>",
-        verdict_name(device->verdict), verdict_name(device->verdict),
-        verdict_meaning(trace, device).text, words_device(trace, device->device).text,
+        verdict_name(device->verdict), verdict_name(device->verdict), verdict_meaning(device).text,
+        words_device(trace, device->device).text,
         words_count(whole->streams, "stream", "streams").text, words_duration(whole->span_ns).text);
     const int64_t parts_ns[] = {whole->span_ns - whole->busy_ns, whole->busy_ns - whole->overlap_ns,
                                 whole->overlap_ns};

@@ -11,7 +11,7 @@ static enum style style_of(enum verdict verdict)
     return verdict == VERDICT_FULL || verdict == VERDICT_OVERLAPPED ? STYLE_GOOD : STYLE_WARNING;
 }
 
-struct words verdict_meaning(const struct trace *trace, const struct device_overlap *device)
+struct words verdict_meaning(const struct device_overlap *device)
 {
     const struct usage *usage = &device->steady;
     int64_t span_ns = usage_recorded_span(usage);
@@ -44,7 +44,8 @@ struct words verdict_meaning(const struct trace *trace, const struct device_over
                         but.text);
     case VERDICT_ONE_STREAM:
         return words_of("one stream runs at a time%s%s",
-                        device->knows_room ? ", with room to spare"
+                        device->knows_room
+                            ? ", with room to spare"
                             : "; the trace does not say whether there is room for more",
                         but.text);
     case VERDICT_OVERLAPPED:
@@ -137,5 +138,5 @@ void render_verdict_text(const struct trace *trace, const struct overlap *overla
     if (copies_take_most_time(device))
         text_wrapped(STYLE_PLAIN, "copies: ", "%s", verdict_copies(trace, device).text);
     text_wrapped(style_of(device->verdict), words_of("%s: ", verdict_name(device->verdict)).text,
-                 "%s", verdict_meaning(trace, device).text);
+                 "%s", verdict_meaning(device).text);
 }
