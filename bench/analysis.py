@@ -26,6 +26,7 @@ from common import BUILD, KTRACE, NSYS, ROOT, print_table
 
 REPEATS = 5
 MILLION = 1000000
+PARTS = ("beside", "collector", "scaling", "kineto")
 OTHERS = ROOT / "tests/recordings/others"
 Cost = tuple[float, float]
 
@@ -94,7 +95,7 @@ def scaling() -> None:
     print_table(["overlap", "the one", "the other", "ratio"], rows)
 
 
-def commands(trace: str) -> None:
+def commands(trace: str, chosen: Sequence[str]) -> None:
     """Each beside one scan of the same trace."""
     print_table(["Command", "kernels", "itself", "ratio"], [
         compared(" ".join([command, *options]), [KTRACE, "kernels", trace],
@@ -102,7 +103,7 @@ def commands(trace: str) -> None:
             ["overlap"], ["steps"], ["gaps"], ["whatif", "--remove", "launch-bound"],
             ["why", "500000"], ["timeline"], ["report", "-o", os.devnull],
             ["export", "--format", "perfetto", "-o", os.devnull], ["export", "--format", "csv"],
-            ["sql", "SELECT * FROM kernels"])])
+            ["sql", "SELECT * FROM kernels"]) if command in chosen or not chosen])
 
 
 def kineto(path: Path) -> None:
@@ -166,19 +167,20 @@ def main() -> None:
     parser.add_argument("--commands", type=absolute, metavar="TRACE",
                         help="only time each command on this trace")
     parser.add_argument("parts", nargs="*", metavar="PART",
-                        default=["beside", "collector", "scaling", "kineto"])
+                        help=f"of {', '.join(PARTS)}; or with --commands, a command")
     arguments = parser.parse_args()
+    parts = arguments.parts or PARTS
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         if arguments.commands:
-            return commands(arguments.commands)
-        if "beside" in arguments.parts and (arguments.beside or NSYS):
+            return commands(arguments.commands, arguments.parts)
+        if "beside" in parts and (arguments.beside or NSYS):
             beside(*(arguments.beside or repeated_export()))
-        if "collector" in arguments.parts:
+        if "collector" in parts:
             collector()
-        if "scaling" in arguments.parts:
+        if "scaling" in parts:
             scaling()
-        if "kineto" in arguments.parts:
+        if "kineto" in parts:
             kineto(Path(arguments.kineto))
 
 

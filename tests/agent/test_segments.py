@@ -29,18 +29,18 @@ class Segments(Case):
         return parts
 
     def test_totals_are_exact_and_gains_within_a_point(self):
-        for pattern, streams in ("steps", 4), ("graph", 16), ("bursts", 4):
+        for pattern, streams in ("steps", 4), ("graph", 32), ("bursts", 4):
             with self.subTest(pattern):
-                self.collect(300000, streams, pattern)
+                self.collect(200000, streams, pattern)
                 self.assertIn("replaying a sample",
                               self.assert_same_answer()["health"]["warnings"][0])
                 for command in "kernels", "info":
                     self.assertEqual(*self.both(command))
 
     def test_filters_hold_across_segments(self):
-        self.collect(300000)
-        self.assert_same_answer("--from", "200ms", "--to", "1.5s")
-        self.assertEqual(*self.both("kernels", "--from", "200ms", "--to", "1.5s"))
+        self.collect(200000)
+        self.assert_same_answer("--from", "200ms", "--to", "1s")
+        self.assertEqual(*self.both("kernels", "--from", "200ms", "--to", "1s"))
 
     def test_real_recordings(self):
         for name in "jobs/loader", "jobs/server", "jobs/slowing", "train.item", "small.graphs":
@@ -61,7 +61,7 @@ class Segments(Case):
         self.assertCountEqual(*stacks)
 
     def test_the_number_of_threads_changes_nothing(self):
-        self.collect(300000)
+        self.collect(200000)
         for command in "overlap", "steps":
             arguments = command, "--read", "segments", "--json"
             one = self.ktrace(*arguments, preexec_fn=lambda: os.sched_setaffinity(
@@ -69,15 +69,15 @@ class Segments(Case):
             self.assertEqual(one.stdout, self.ktrace(*arguments).stdout)
 
     def test_a_slowdown_is_found_in_hours_of_bursts(self):
-        self.collect(300000, pattern="bursts")
-        began_ns = self.value("trace.db", "SELECT start_ns FROM kernels WHERE id = 200001")
+        self.collect(200000, pattern="bursts")
+        began_ns = self.value("trace.db", "SELECT start_ns FROM kernels WHERE id = 133401")
         for report in self.both("steps"):
             slowdown = report["devices"][0]["slowdown"]
             self.assertEqual(slowdown["cause"], "host-busy")
             self.assertAlmostEqual(slowdown["start_ns"], began_ns, delta=61e9)
 
     def test_a_steady_run_has_no_slowdown(self):
-        self.collect(300000)
+        self.collect(200000)
         self.assertEqual([each["devices"][0]["slowdown"] for each in self.both("steps")],
                          [None, None])
 

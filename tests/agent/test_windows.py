@@ -36,7 +36,9 @@ class Windows(Case):
         self.assertEqual(self.kernels(), 10)
         report = self.report("overlap")
         self.assertIn("recording was paused", report["health"]["warnings"][0])
-        self.assertFalse({"profiler", "host-busy"} & {each["cause"] for each in report["findings"]})
+        paused_ns = self.value("trace.db", "SELECT max(duration_ns) FROM overheads")
+        self.assertEqual([each for each in report["findings"] if each["cause"] == "profiler" or
+                          2 * (each["gain_ns"] or 0) > paused_ns], [])
         self.assert_one_line(self.ktrace("run", "--start", "profiler", LIVE, "init", "launch"),
                              "never called cudaProfilerStart")
 

@@ -76,6 +76,22 @@ static void analyse(struct trace *trace)
     model_free(&model);
 }
 
+static void analyse_in_segments(sqlite3 *database)
+{
+    struct segments segments;
+    segments_plan(&segments, database, &FILTER_ALL);
+    if (segments.plan.op_rows && segments_open(&segments, DEPTH_ALL)) {
+        struct census census;
+        if (census_take(&census, &segments, (struct census_order){.has_replays = true})) {
+            struct overlap overlap;
+            overlap_analyse(&overlap, &census.excerpt.model, census.excerpt.visible, &census);
+            overlap_free(&overlap);
+        }
+        census_free(&census);
+    }
+    segments_free(&segments);
+}
+
 void analyse_bytes(const void *bytes, size_t size)
 {
     /* SQLite follows links, so this must be a real name. */
@@ -92,5 +108,7 @@ void analyse_bytes(const void *bytes, size_t size)
     if (database && reader_load(database, &trace, &error))
         analyse(&trace);
     trace_free(&trace);
+    if (database)
+        analyse_in_segments(database);
     sqlite3_close(database);
 }
