@@ -76,17 +76,15 @@ def overlap(trace: str, *options: str) -> list[str]:
 
 def scaling() -> None:
     rows = []
-    for name, first, second in (
-            ("1,000 streams, over 4", (MILLION, 4), (MILLION, 1000)),
-            ("10,000 sites, over one", (MILLION, 4), (MILLION, 4, 10000)),
-            ("short-lived streams: 4 times the launches", (50000, 1, 1, "fleeting"),
-             (200000, 1, 1, "fleeting")),
-            ("the same, from a million", (MILLION, 1, 1, "fleeting"),
-             (4 * MILLION, 1, 1, "fleeting")),
-            ("a graph that forks, over a chain", (MILLION, 1, 1, "graph"),
-             (MILLION, 64, 1, "graph"))):
-        collect("first.db", *first)
-        collect("second.db", *second)
+    for name, pattern, *sizes in (
+            ("1,000 streams, over 4", "steps", (MILLION, 4, 1), (MILLION, 1000, 1)),
+            ("10,000 sites, over one", "steps", (MILLION, 4, 1), (MILLION, 4, 10000)),
+            ("short-lived streams: 4 times the launches", "fleeting", (50000, 1, 1),
+             (200000, 1, 1)),
+            ("the same, from a million", "fleeting", (MILLION, 1, 1), (4 * MILLION, 1, 1)),
+            ("a graph that forks, over a chain", "graph", (MILLION, 1, 1), (MILLION, 64, 1))):
+        for path, (launches, streams, sites) in zip(("first.db", "second.db"), sizes):
+            collect(path, launches, streams, sites, pattern)
         rows.append(compared(name, overlap("first.db"), overlap("second.db"), 3))
     collect("huge.db", 10 * MILLION)
     collect("small.db", MILLION // 10)

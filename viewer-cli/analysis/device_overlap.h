@@ -17,8 +17,6 @@ enum verdict {
     VERDICT_OVERLAPPED,
 };
 
-const char *verdict_name(enum verdict verdict);
-
 struct device_overlap {
     uint32_t device;
     enum verdict verdict;
@@ -28,7 +26,7 @@ struct device_overlap {
     int64_t replayed_ns;                /* the steady state, with nothing changed */
     struct copy_load copies;            /* likewise */
     enum cause idle_cause;              /* of the most idle time in the steady state */
-    bool knows_room;            /* its limits, and what most of its work takes of them */
+    bool knows_room;                    /* its limits, and what most of its work takes of them */
     bool is_sampled;            /* most of its work is missing, so its idle time means nothing */
     bool may_gain_from_streams; /* more overlap has a finding, if only an uncertain one */
     bool is_in_doubt;           /* all that keeps its streams apart may carry data */

@@ -139,7 +139,8 @@ static bool follows_whole_graph(const struct model *model, uint32_t op)
 {
     const struct op_facts *facts = &model->ops[op];
     return facts->cause == CAUSE_STREAM_ORDER && facts->blocker != NONE &&
-           (trace_is_whole_graph(model->trace, op) || trace_is_whole_graph(model->trace, facts->blocker));
+           (trace_is_whole_graph(model->trace, op) ||
+            trace_is_whole_graph(model->trace, facts->blocker));
 }
 
 void evidence_visit(const struct model *model, const bool *scope,
@@ -152,7 +153,8 @@ void evidence_visit(const struct model *model, const bool *scope,
         const struct op_facts *facts = &model->ops[op];
         if (!scope[op] || model_follows_pause(model, op) || is_no_evidence(trace, op))
             continue;
-        if (facts->cause && facts->is_evidence && !orders_collectives(model, op) && !follows_whole_graph(model, op))
+        if (facts->cause && facts->is_evidence && !orders_collectives(model, op) &&
+            !follows_whole_graph(model, op))
             visit(model, context, wait_of(model, op));
         int64_t delay_ns = trace->ops.items[op].start_ns - facts->gpu_ready_ns;
         if (facts->follows_ordering && facts->ends_idle && facts->blocker != NONE &&

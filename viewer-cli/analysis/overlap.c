@@ -58,13 +58,15 @@ static bool is_mostly_full(const struct model *model, const bool *steady, int64_
     return is_full;
 }
 
-static bool knows_room(const struct model *model, const bool *steady, const struct device_overlap *device)
+static bool knows_room(const struct model *model, const bool *steady,
+                       const struct device_overlap *device)
 {
     int64_t hidden_ns = 0;
     for (uint32_t op = 0; op < model->trace->ops.count; op++)
         if (steady[op] && trace_is_whole_graph(model->trace, op))
             hidden_ns += trace_weigh(model->trace, op, trace_length_of(model->trace, op));
-    return model->trace->devices.items[device->device].arch.max_threads && 2 * hidden_ns <= device->steady.busy_ns;
+    return model->trace->devices.items[device->device].arch.max_threads &&
+           2 * hidden_ns <= device->steady.busy_ns;
 }
 
 static bool is_serialized(const finding_list *findings, uint32_t device, bool excuses_slow_host)

@@ -9,6 +9,8 @@ struct overlap {
     finding_list findings;                /* in rank order */
 };
 
+const char *verdict_name(enum verdict verdict);
+
 /* `census` is NULL unless the model is of its excerpt. */
 void overlap_analyse(struct overlap *overlap, const struct model *model, const bool *selected,
                      const struct census *census);
