@@ -20,6 +20,7 @@ struct info {
 };
 
 struct info info_start(const struct trace *trace);
-void info_add(void *info, const struct segment *segment);
+/* The context is a struct info. */
+void info_add(void *context, const struct segment *segment);
 void info_finish(struct info *info);
 void info_free(struct info *info);

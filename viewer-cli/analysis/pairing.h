@@ -31,5 +31,6 @@ struct pairing_survey {
     int64_t beside_ns, done_ns[2]; /* the time side by side, and the work that each did in it */
 };
 
-void pairing_add(void *survey, const struct segment *segment);
+/* The context is a survey. */
+void pairing_add(void *context, const struct segment *segment);
 struct pairing pairing_finish(struct pairing_survey *survey);

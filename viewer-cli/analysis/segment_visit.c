@@ -131,10 +131,10 @@ bool segments_visit(struct segments *segments, struct segment_visitor visitor)
                           PTHREAD_MUTEX_INITIALIZER,
                           PTHREAD_COND_INITIALIZER,
                           .doubts = doubts_start(&segments->catalog.trace)};
-    struct worker workers[MOST_THREADS];
+    struct worker workers[MOST_THREADS] = {{&visit}};
     size_t count = (size_t)min64((int64_t)cores_count(), MOST_THREADS);
-    for (size_t i = 0; i < count; i++)
-        workers[i] = (struct worker){&visit, i ? reader_open_again(segments->database) : NULL};
+    for (size_t i = 1; i < count; i++)
+        workers[i] = (struct worker){&visit, reader_open_again(segments->database)};
     size_t started = 1;
     while (started < count &&
            pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)

@@ -22,12 +22,14 @@ struct timeline {
 };
 
 struct timeline timeline_create(const struct trace *trace, const struct filter *filter);
-void timeline_measure(void *timeline, const struct segment *segment);
+
+/* The context of both visits is the timeline. */
+void timeline_measure(void *context, const struct segment *segment);
 
 /* Between the two visits. Returns false if the window holds no work. */
 bool timeline_lay_out(struct timeline *timeline, const struct trace *trace, int columns,
                       size_t most_rows);
-void timeline_paint(void *timeline, const struct segment *segment);
+void timeline_paint(void *context, const struct segment *segment);
 
 /* Sets the strips' idle causes. */
 void timeline_finish(struct timeline *timeline);

@@ -68,8 +68,8 @@ static bool align_member(const struct job *job, const struct circle *circle, str
 {
     int64_t count = circle->meeting_count;
     struct reading whole;
-    struct reading early;
-    struct reading late;
+    struct reading early = {0};
+    struct reading late = {0};
     if (!read_clock(job, circle, known, other, 0, count, &whole))
         return false;
     struct job_clock *clock = job->ranks.items[other.rank].clock;

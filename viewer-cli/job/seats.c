@@ -111,7 +111,8 @@ static void add_seat(struct seater *seater, const struct tie *tie)
                         request ? (float)request->bytes : 0, .kind = (uint8_t)kind,
                         (uint16_t)number};
     membership->last_request_ns = tie->issued_ns;
-    if (membership->direction == WITH_ALL && tie->op != NONE && tie->op == row->last_op) {
+    if (membership->direction == WITH_ALL && row->seats.items && tie->op != NONE &&
+        tie->op == row->last_op) {
         array_last(&row->seats)->bytes += seat.bytes;
         return;
     }
