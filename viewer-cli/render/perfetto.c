@@ -83,8 +83,8 @@ static const char *row_of(struct exporter *exporter, const struct track *track)
 static struct fragments fragments_of(const char *category, const char *name, char *arguments)
 {
     char *field = json_field_of("name", name);
-    struct fragments fragments = {text_format("\"ph\":\"X\",\"cat\":\"%s\",%s,", category, field),
-                                  arguments};
+    struct fragments fragments = {text_format("\"ph\":\"X\",\"cat\":\"%s\",%s,", category, field)};
+    fragments.arguments = arguments;
     free(field);
     return fragments;
 }
