@@ -15,7 +15,7 @@ SECONDS = os.environ.get("KTRACE_FUZZ_SECONDS")
 
 
 class Fuzz(Case):
-    def fuzz(self, name, seeds, longest, **variables):
+    def fuzz(self, name, seeds, longest, runs=500, **variables):
         corpus = self.folder / "corpus"
         corpus.mkdir()
         for number, seed in enumerate(seeds):
@@ -23,14 +23,14 @@ class Fuzz(Case):
         for path in FOUND.glob(f"{name}-*"):
             shutil.copy(path, corpus)
         effort = ([f"-max_total_time={SECONDS}", f"-artifact_prefix={FOUND}/{name}-"] if SECONDS
-                  else ["-seed=1", "-runs=500"])
+                  else ["-seed=1", f"-runs={runs}"])
         result = self.execute(BUILD / "fuzz", corpus, *effort, f"-max_len={longest}", "-timeout=20",
                               "-close_fd_mask=1", "-len_control=0", "-verbosity=0",
                               "-print_final_stats=1", env=variables, timeout=None)
         print(name, *(line for line in result.stderr.splitlines() if "executed_units" in line))
 
-    def fuzz_cells(self, name, database):
-        self.fuzz(name, [bytes(4)], 64, FUZZ_DATABASE=self.folder / database)
+    def fuzz_cells(self, name, database, runs=500):
+        self.fuzz(name, [bytes(4)], 64, runs, FUZZ_DATABASE=self.folder / database)
 
     def unpacked(self, path):
         return gzip.decompress(path.read_bytes())
@@ -58,7 +58,7 @@ class Fuzz(Case):
 
     def test_cells_of_ranks(self):
         self.ktrace("import", recording("ranks/fixed"))
-        self.fuzz_cells("ranks", "trace.db")
+        self.fuzz_cells("ranks", "trace.db", runs=100)  # each takes half a second
 
     def test_nsys_cells(self):
         (self.folder / "nsys.db").write_bytes(
