@@ -9,13 +9,16 @@ enum {
     SMALL_FRACTION = 8,
 };
 
+#define MOST_BLOCKS (1 << 20)
+
 static void count_in(struct crowding *crowding, struct resident resident, int64_t sign)
 {
+    /* Only a launch whose limits are not known holds more than any GPU does. */
+    int64_t blocks = sign * min64(resident.blocks, MOST_BLOCKS);
     crowding->residents += sign;
-    crowding->blocks += sign * resident.blocks;
+    crowding->blocks += blocks;
     for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
-        crowding->taken[limiter] +=
-            sign * resident.blocks * resident.footprint->occupancy.taken[limiter];
+        crowding->taken[limiter] += blocks * resident.footprint->occupancy.taken[limiter];
 }
 
 void crowding_add(struct crowding *crowding, struct resident resident)
