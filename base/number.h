@@ -28,6 +28,12 @@ static inline int compare64(int64_t a, int64_t b)
     return (a > b) - (a < b);
 }
 
+/* For sorting. */
+static inline int compare_int64s(const void *left, const void *right)
+{
+    return compare64(*(const int64_t *)left, *(const int64_t *)right);
+}
+
 static inline int64_t divide_up(int64_t value, int64_t divisor)
 {
     return value / divisor + (value % divisor > 0);

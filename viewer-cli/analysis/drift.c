@@ -64,15 +64,10 @@ enum cause period_largest_cause(const struct period *period)
     return largest;
 }
 
-static int compare_lengths(const void *left, const void *right)
-{
-    return compare64(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static int64_t quartile(const int64_t *lengths_ns, size_t first, size_t end, size_t quarters)
 {
     int64_t *sorted = memory_copy(lengths_ns + first, end - first, sizeof *sorted);
-    qsort(sorted, end - first, sizeof *sorted, compare_lengths);
+    qsort(sorted, end - first, sizeof *sorted, compare_int64s);
     int64_t length_ns = sorted[(end - first - 1) * quarters / 4];
     free(sorted);
     return length_ns;

@@ -10,11 +10,6 @@ static double standard_error(double count, double sum, double squares)
     return count < 2 ? 0 : sqrt(fmax(squares - sum * sum / count, 0) / (count - 1) / count);
 }
 
-static int compare_lengths(const void *left, const void *right)
-{
-    return compare64(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 /* From the middle half, so that a rare long step, which the median ignores, does not count as
  * noise. */
 static double error_of_median(const struct steps *steps)
@@ -22,7 +17,7 @@ static double error_of_median(const struct steps *steps)
     ARRAY(int64_t) lengths = {0};
     for (size_t i = steps->warm_up; i < steps->all.count; i++)
         array_push(&lengths, step_own_ns(&steps->all.items[i]));
-    array_sort(&lengths, compare_lengths);
+    array_sort(&lengths, compare_int64s);
     size_t quarter = lengths.count / 4;
     double error =
         quarter ? (double)(lengths.items[lengths.count - 1 - quarter] - lengths.items[quarter]) /

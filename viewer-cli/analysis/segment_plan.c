@@ -12,11 +12,6 @@ struct block_start {
 };
 
 /* Serves whatever begins with a time. */
-static int compare_times(const void *left, const void *right)
-{
-    return compare64(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static int64_t possible(int64_t ns)
 {
     return clamp64(ns, -LATEST_NS, LATEST_NS);
@@ -27,7 +22,7 @@ static time_list starts_of(const struct blocks *blocks, enum series series)
     time_list starts_ns = {0};
     array_each (block, &blocks->of[series])
         array_push(&starts_ns, possible(block->start_ns));
-    array_sort(&starts_ns, compare_times);
+    array_sort(&starts_ns, compare_int64s);
     return starts_ns;
 }
 
@@ -46,7 +41,7 @@ struct segment_plan segment_plan_make(const struct blocks *blocks, int64_t from_
             plan.op_rows += series == SERIES_OPS ? block_rows(block) : 0;
         }
     }
-    array_sort(&starts, compare_times);
+    array_sort(&starts, compare_int64s);
 
     /* A cut where a block of operations begins leaves the fewest blocks to be read twice. */
     plan.segment_rows = clamp64(plan.rows / FEWEST_SEGMENTS, 1, SEGMENT_ROWS);

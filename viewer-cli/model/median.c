@@ -18,15 +18,10 @@ void median_add(struct median *median, int64_t value)
     median->kept[median->count++] = value;
 }
 
-static int compare_values(const void *a, const void *b)
-{
-    return compare64(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 int64_t median_of(struct median *median, int64_t otherwise)
 {
     if (!median->count)
         return otherwise;
-    qsort(median->kept, median->count, sizeof *median->kept, compare_values);
+    qsort(median->kept, median->count, sizeof *median->kept, compare_int64s);
     return median->kept[(median->count - 1) / 2];
 }

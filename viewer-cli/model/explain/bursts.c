@@ -1,17 +1,12 @@
 #include "viewer-cli/model/explain/bursts.h"
 
-static int compare_times(const void *left, const void *right)
-{
-    return compare64(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 void bursts_find(struct model *model)
 {
     const struct trace *trace = model->trace;
     array_each (pause, &model->pauses)
         if (pause->kind == OVERHEAD_RESTING)
             array_push(&model->burst_starts_ns, pause->end_ns);
-    array_sort(&model->burst_starts_ns, compare_times);
+    array_sort(&model->burst_starts_ns, compare_int64s);
 
     for (uint32_t stream = 0; model->burst_starts_ns.count && stream < trace->streams.count;
          stream++) {
