@@ -1,5 +1,6 @@
 """A trace that is read in segments gives what it gives when it is read whole."""
 
+import gzip
 import json
 import os
 import resource
@@ -67,6 +68,14 @@ class Segments(Case):
             one = self.ktrace(*arguments, preexec_fn=lambda: os.sched_setaffinity(
                 0, {min(os.sched_getaffinity(0))}))
             self.assertEqual(one.stdout, self.ktrace(*arguments).stdout)
+
+    def test_a_compressed_export_holds_what_a_plain_one_does(self):
+        self.collect(30000)
+        for name in "out.json", "out.json.gz":
+            self.ktrace("export", "--format", "perfetto", "--read", "segments", "-o", name)
+        plain = (self.folder / "out.json").read_bytes()
+        self.assertGreater(len(plain), 10e6)
+        self.assertEqual(gzip.decompress((self.folder / "out.json.gz").read_bytes()), plain)
 
     def test_a_slowdown_is_found_in_hours_of_bursts(self):
         self.collect(200000, pattern="bursts")
