@@ -18,10 +18,24 @@ static void await_input(long unused)
     getchar();
 }
 
+static bool is_forked_child;
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* LeakSanitizer's check at exit takes every lock of its allocator, and in a child it would wait for
+ * ever on one that another thread held at the fork. */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void)
+{
+    return is_forked_child;
+}
+#endif
+
 static void fork_and_wait(long unused)
 {
     (void)unused;
-    if (fork() == 0)
+    is_forked_child = fork() == 0;
+    if (is_forked_child)
         exit(EXIT_SUCCESS);
     int children = 0;
     while (wait(NULL) > 0)
