@@ -1,11 +1,10 @@
 # Programs for the tests that need a GPU. scripts/test-gpu runs those; ctest does not.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_executable(tour tour.cu)
-target_link_libraries(tour PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-
-add_executable(features features.cu)
-target_link_libraries(features PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+foreach(name busy_threads features tour)
+    add_executable(${name} ${name}.cu)
+    target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
 
 foreach(name callback-first loops server steady)
     add_executable(${name} ${name}.cu)

@@ -1,10 +1,10 @@
-"""A training job that is recorded in bursts. PyTorch must be installed."""
+"""Programs that are recorded in bursts. PyTorch must be installed."""
 
 import re
 
 from tests.burst_checks import BurstChecks
 from tests.gpu.recorder import Recorder
-from tests.harness import ROOT
+from tests.harness import BUILD, ROOT, Case
 
 
 class Bursts(BurstChecks, Recorder):
@@ -16,3 +16,27 @@ class Bursts(BurstChecks, Recorder):
                 "--duration", "120ms", "python3", "slowing.py",
                 cwd=ROOT / "tests" / "frameworks").stdout
         return trace, *map(float, re.findall(r"step (\S+)", self.outputs["slowing"]))
+
+
+class Edges(Case):
+    """Hundreds of bursts begin and end among threads that launch and capture."""
+
+    def assert_unharmed(self, threads, *how):
+        self.ktrace("run", "--every", "20ms", "--duration", "10ms",
+                    BUILD / "tests" / "gpu" / "busy_threads", threads, 4, *how)
+        self.assertGreater(
+            self.value("trace.db", "SELECT count(*) FROM overheads WHERE kind = 'resting'"), 50)
+        late_threads = self.value(
+            "trace.db", "SELECT count(DISTINCT thread) FROM calls JOIN kernels k "
+                        "USING (correlation) WHERE k.start_ns > "
+                        "(SELECT max(start_ns) FROM kernels) - 1e9")
+        self.assertEqual((late_threads, self.problems("trace.db")), (threads, []))
+
+    def test_threads_that_launch(self):
+        self.assert_unharmed(8)
+
+    def test_a_capture(self):
+        self.assert_unharmed(1, "capture")
+
+    def test_captures_beside_launches(self):
+        self.assert_unharmed(4, "capture")
