@@ -30,7 +30,8 @@ for module in sys.argv.pop().split():
     importlib.import_module(module)
 print(flush=True)
 input()
-runpy.run_path(sys.argv[1], run_name="__main__")
+alive = runpy.run_path(sys.argv[1], run_name="__main__")
+importlib.import_module("clock").report()
 """
 
 

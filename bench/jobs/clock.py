@@ -1,7 +1,7 @@
 """Times a job's steps. A job runs as written, or with the argument "advised" as ktrace advises.
 A comment "the cause" marks the line that the first finding should name."""
 
-import atexit
+import ctypes
 import sys
 import time
 
@@ -9,13 +9,26 @@ ADVISED = "advised" in sys.argv
 TICKS: list[float] = []
 
 
+def catch_up() -> float:
+    """An advised job may run far ahead of the GPU, and its clock would then miss the queued work.
+    Waits for that work, and returns how long that took."""
+    start = time.perf_counter()
+    if ADVISED:
+        driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+        driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+        driver.cuCtxSynchronize_v2(context)
+    return time.perf_counter() - start
+
+
 def tick() -> None:
-    """Ends a step."""
+    """Ends a step. The timed steps follow one whose number is a power of two."""
+    if bin(len(TICKS)).count("1") == 1:
+        catch_up()
     TICKS.append(time.perf_counter())
 
 
-@atexit.register
 def report() -> None:
-    first = len(TICKS) // 5
-    if first:
-        print("steps", len(TICKS), "seconds", (TICKS[-1] - TICKS[first]) / (len(TICKS) - 1 - first))
+    first = 1 << (len(TICKS) // 6).bit_length()
+    if len(TICKS) > first + 1:
+        seconds = TICKS[-1] + catch_up() - TICKS[first]
+        print("steps", len(TICKS), "seconds", seconds / (len(TICKS) - 1 - first))

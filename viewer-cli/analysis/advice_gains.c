@@ -16,8 +16,8 @@ enum {
  * the replay. It is mostly more: a thread that never sleeps also runs the rest faster. With the
  * noise of the span, these were chosen on the jobs of bench/jobs that were written with the rules.
  */
-#define RATIO_LESS 0.24
-#define RATIO_MORE 0.55
+#define RATIO_LESS 0.12
+#define RATIO_MORE 0.67
 #define SPAN_NOISE 0.015
 
 static struct gain with_range(const struct trial *trial, int64_t gain_ns)
