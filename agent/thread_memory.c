@@ -6,9 +6,19 @@
 static pthread_key_t own_key;
 static bool has_key;
 
+/* The thread that forks goes on in the child under another id. */
+static void forget_id(void)
+{
+    struct thread_memory *memory = pthread_getspecific(own_key);
+    if (memory)
+        memory->id = 0;
+}
+
 __attribute__((constructor)) static void create_key(void)
 {
     has_key = pthread_key_create(&own_key, free) == 0;
+    if (has_key)
+        pthread_atfork(NULL, NULL, forget_id);
 }
 
 void *thread_memory_under(pthread_key_t key, size_t size)

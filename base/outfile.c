@@ -89,7 +89,9 @@ void outfile_discard(struct outfile *out)
 int outfile_scratch(char **path, struct error *error)
 {
     const char *folder = getenv("TMPDIR");
-    *path = text_format("%s/ktrace-XXXXXX", folder && *folder ? folder : "/tmp");
+    folder = folder && *folder ? folder : "/tmp";
+    /* SQLite would take a name that begins with "file:" for a URI. */
+    *path = text_format("%s%s/ktrace-XXXXXX", *folder == '/' ? "" : "./", folder);
     int descriptor = mkostemp(*path, O_CLOEXEC);
     if (descriptor < 0)
         error_set(error, "cannot write a temporary file: %s; set TMPDIR", strerror(errno));

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -63,6 +63,20 @@ char *path_move_aside(const char *path)
         if (failure != EEXIST)
             return NULL;
     }
+}
+
+char *path_of_mark(const char *path)
+{
+    return text_format("%s-host", path);
+}
+
+bool path_read_mark(const char *path, char *host)
+{
+    char *mark = path_of_mark(path);
+    ssize_t length = readlink(mark, host, HOST_NAME_MAX);
+    host[length > 0 ? length : 0] = '\0';
+    free(mark);
+    return length > 0;
 }
 
 void path_remove(const char *path)

@@ -237,6 +237,7 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
     bool has_sink = !records_path || (drain.sink = record_sink_create(records_path, &error));
     bool ok = has_sink && writer_commit(drain.writer, &error);
     bool has_begun = ok;
+    output_checkpoint(output);
     admit(&drain, first);
     ok = ok && run_until_all_end(&drain, listener, &error);
     resolver_finish(drain.resolver, SITES_WAIT_NS, write_record, &drain);

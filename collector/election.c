@@ -27,11 +27,12 @@ struct parcel {
     alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 };
 
-static struct address address_of(const char *output)
+static struct address address_of(const char *identity)
 {
     struct address address = {.name.sun_family = AF_UNIX};
-    int length = snprintf(address.name.sun_path + 1, sizeof address.name.sun_path - 1,
-                          "ktrace-%u-%016" PRIx64, geteuid(), hash_bytes(output, strlen(output)));
+    int length =
+        snprintf(address.name.sun_path + 1, sizeof address.name.sun_path - 1,
+                 "ktrace-%u-%016" PRIx64, geteuid(), hash_bytes(identity, strlen(identity)));
     address.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
     return address;
 }
@@ -92,10 +93,10 @@ static int try_to_listen(const struct address *address)
     return -failure;
 }
 
-enum election_outcome election_enter(const char *canonical_output, int ring_descriptor,
+enum election_outcome election_enter(const struct output *output, int ring_descriptor,
                                      int *listener, struct error *error)
 {
-    struct address address = address_of(canonical_output);
+    struct address address = address_of(output->identity);
     int64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
     do {
         *listener = try_to_listen(&address);
@@ -110,7 +111,7 @@ enum election_outcome election_enter(const char *canonical_output, int ring_desc
             return ELECTION_JOINED;
         clock_sleep(5 * MILLISECOND_NS);
     } while (clock_now_ns() < deadline_ns);
-    error_set(error, "cannot reach the collector that is writing %s", canonical_output);
+    error_set(error, "cannot reach the collector that is writing %s", output->shown);
     return ELECTION_FAILED;
 }
 

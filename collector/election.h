@@ -3,7 +3,7 @@
  * leaves no file, and both ends refuse another user. */
 #pragma once
 
-#include "base/error.h"
+#include "collector/output.h"
 
 enum election_outcome {
     ELECTION_WON,    /* `listener` is ours */
@@ -11,7 +11,7 @@ enum election_outcome {
     ELECTION_FAILED,
 };
 
-enum election_outcome election_enter(const char *canonical_output, int ring_descriptor,
+enum election_outcome election_enter(const struct output *output, int ring_descriptor,
                                      int *listener, struct error *error);
 
 /* Returns the descriptor of a ring that another process handed over, or -1 if none is waiting. */

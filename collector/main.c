@@ -54,7 +54,7 @@ static bool serve(const char *path, struct ring_reader reader)
     int listener = -1;
     enum election_outcome outcome = ELECTION_FAILED;
     if (output_resolve(&output, path, &error))
-        outcome = election_enter(output.path, LAUNCH_RING_DESCRIPTOR, &listener, &error);
+        outcome = election_enter(&output, LAUNCH_RING_DESCRIPTOR, &listener, &error);
     close(LAUNCH_RING_DESCRIPTOR);
 
     bool ok = outcome == ELECTION_JOINED;

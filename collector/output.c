@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +54,15 @@ bool output_resolve(struct output *output, const char *path, struct error *error
     if (!output->path)
         return fail(error, "cannot write %s: %s", path, strerror(errno));
     output->shown = shorten(output->path);
-    return true;
+    char *folder = text_copy(output->path);
+    struct stat status;
+    bool ok = stat(dirname(folder), &status) == 0 ||
+              fail(error, "cannot write %s: %s", path, strerror(errno));
+    if (ok)
+        output->identity = text_format("%ju %ju %s", (uintmax_t)status.st_dev,
+                                       (uintmax_t)status.st_ino, strrchr(output->path, '/'));
+    free(folder);
+    return ok;
 }
 
 /* A byte far from those that SQLite locks. The lock belongs to the descriptor, so SQLite's own
@@ -98,12 +107,12 @@ static bool clear_path(struct output *output, struct error *error)
  * of this host's on a file that nobody has locked was left by a collector that was killed. */
 static bool mark_as_ours(struct output *output, const char *host)
 {
-    char *mark = text_format("%s-host", output->path);
+    char *mark = path_of_mark(output->path);
     char owner[HOST_NAME_MAX + 1] = "";
     bool is_marked = !is_locked(output->path) && symlink(host, mark) == 0;
     bool is_foreign =
         !is_marked && (is_locked(output->path) ||
-                       (readlink(mark, owner, HOST_NAME_MAX) > 0 && strcmp(owner, host) != 0));
+                       (path_read_mark(output->path, owner) && strcmp(owner, host) != 0));
     if (!is_foreign && (is_marked || *owner))
         output->mark = mark;
     else
@@ -127,6 +136,24 @@ static bool find_own_path(struct output *output, struct error *error)
                 output->shown);
 }
 
+/* The write-ahead log lets readers in. No sync: a crash of the collector loses nothing without one,
+ * and the program's exit would have to wait for it. */
+static bool open_database(struct output *output, const char *file_system, const char *locking)
+{
+    sqlite3_close(output->database);
+    char *settings = text_format(
+        "PRAGMA locking_mode = %s; PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA "
+        "journal_mode = WAL; PRAGMA wal_autocheckpoint = 512; SELECT * FROM sqlite_master",
+        locking);
+    bool ok =
+        sqlite3_open_v2(output->path, &output->database,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, file_system) == SQLITE_OK &&
+        sqlite3_busy_timeout(output->database, 1000) == SQLITE_OK &&
+        sqlite3_exec(output->database, settings, NULL, NULL, NULL) == SQLITE_OK;
+    free(settings);
+    return ok;
+}
+
 bool output_claim(struct output *output, struct error *error)
 {
     if (!find_own_path(output, error) || !clear_path(output, error))
@@ -138,18 +165,15 @@ bool output_claim(struct output *output, struct error *error)
     struct flock region = lock_region();
     if (fcntl(output->lock, F_OFD_SETLK, &region) != 0 && (errno == EAGAIN || errno == EACCES))
         return fail(error, "%s was just taken by another collector", output->shown);
+    /* Where locks or shared mappings do not work, readers take a copy instead. */
+    return open_database(output, "unix", "NORMAL") ||
+           open_database(output, "unix-none", "EXCLUSIVE") ||
+           fail(error, "cannot write %s: %s", output->shown, sqlite3_errmsg(output->database));
+}
 
-    /* The write-ahead log lets readers in. No sync: a crash of the collector loses nothing
-     * without one, and the program's exit would have to wait for it. */
-    if (sqlite3_open_v2(output->path, &output->database,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
-        sqlite3_busy_timeout(output->database, 1000) != SQLITE_OK ||
-        sqlite3_exec(output->database,
-                     "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA journal_mode = "
-                     "WAL; PRAGMA wal_autocheckpoint = 512",
-                     NULL, NULL, NULL) != SQLITE_OK)
-        return fail(error, "cannot write %s: %s", output->shown, sqlite3_errmsg(output->database));
-    return true;
+void output_checkpoint(struct output *output)
+{
+    sqlite3_wal_checkpoint(output->database, NULL);
 }
 
 void output_close(struct output *output)
@@ -185,5 +209,6 @@ void output_free(struct output *output)
     output_close(output);
     free(output->path);
     free(output->shown);
+    free(output->identity);
     free(output->moved_to);
 }

@@ -8,6 +8,7 @@
 struct output {
     char *path;     /* canonical */
     char *shown;    /* as the user would type it */
+    char *identity; /* the same under any mount of its folder, and for no other file */
     char *moved_to; /* where an earlier file went, as the user would type it; or NULL */
     char *mark;     /* the link that says which host is writing; or NULL */
     int lock;
@@ -20,6 +21,9 @@ bool output_resolve(struct output *output, const char *path, struct error *error
 /* Moves an earlier file to a numbered name, then creates, locks and opens the new one. If
  * another host is writing that path, takes one with this host's name in it instead. */
 bool output_claim(struct output *output, struct error *error);
+
+/* Moves what is committed from the log into the file, so that a copy of that alone has it. */
+void output_checkpoint(struct output *output);
 
 /* Closes the database and lets go of the lock. The names stay valid. */
 void output_close(struct output *output);

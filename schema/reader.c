@@ -3,63 +3,17 @@
 #include "schema/upgrade.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
-    WRITE_VERSION_OFFSET = 18, /* in SQLite's header */
-    WRITE_VERSION_WAL = 2,
     STEPS_AT_A_TIME = 1000,
     STEPS_FOR_A_BYTE = 20, /* a real trace takes less than one */
-    LONGEST_VALUE_BYTES = 16 << 20,
 };
 
 bool reader_matches(const void *head, size_t size)
 {
     static const char magic[] = "SQLite format 3";
     return size >= sizeof magic && memcmp(head, magic, sizeof magic) == 0;
-}
-
-bool reader_fail(sqlite3 *database, struct error *error)
-{
-    int code = sqlite3_errcode(database);
-    if (code == SQLITE_NOMEM)
-        memory_require(NULL);
-    if (code == SQLITE_INTERRUPT)
-        return fail(error, "the trace is damaged: reading it never ends");
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
-        return fail(error, "the trace is damaged or cut short (%s); copy or record it again",
-                    sqlite3_errmsg(database));
-    return fail(error, "cannot read the trace: %s", sqlite3_errmsg(database));
-}
-
-/* SQLite would create a log beside such a file, or fail where it cannot. */
-static bool lacks_its_log(const char *path)
-{
-    unsigned char header[WRITE_VERSION_OFFSET + 1] = {0};
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return false;
-    bool uses_log = fread(header, sizeof header, 1, file) == 1 &&
-                    header[WRITE_VERSION_OFFSET] == WRITE_VERSION_WAL;
-    fclose(file);
-    char *target = realpath(path, NULL);
-    char *log = text_format("%s-wal", target ? target : path);
-    bool lacks = uses_log && access(log, F_OK) != 0;
-    free(log);
-    free(target);
-    return lacks;
-}
-
-static char *uri_of(const char *path, bool is_immutable)
-{
-    sqlite3_str *uri = sqlite3_str_new(NULL);
-    sqlite3_str_appendall(uri, *path == '/' ? "file://" : "file:./");
-    for (const char *at = path; *at; at++)
-        sqlite3_str_appendf(uri, strchr("%?#", *at) ? "%%%02x" : "%c", (unsigned char)*at);
-    sqlite3_str_appendall(uri, is_immutable ? "?immutable=1" : "");
-    return memory_require(sqlite3_str_finish(uri));
 }
 
 static bool read_number(sqlite3 *database, const char *sql, int64_t *number)
@@ -100,9 +54,11 @@ bool reader_check(sqlite3 *database, struct error *error)
 {
     int64_t format;
     if (!reader_owns(database))
-        return fail(
-            error,
-            "an SQLite database, but not a ktrace trace, nor one of Nsight Systems or nvprof");
+        return fail(error, reader_lacks_log(database)
+                               ? "an SQLite database that was copied while it was being written, "
+                                 "without its -wal file; copy that beside it"
+                               : "an SQLite database, but not a ktrace trace, nor one of Nsight "
+                                 "Systems or nvprof");
     if (!read_number(database, "PRAGMA user_version", &format))
         return reader_fail(database, error);
     if (format > TRACE_FORMAT)
@@ -115,54 +71,9 @@ bool reader_check(sqlite3 *database, struct error *error)
     return upgrade_connection(database, format) || reader_fail(database, error);
 }
 
-static sqlite3 *open_untrusted(const char *path, bool is_immutable, struct error *error)
+static sqlite3 *checked(sqlite3 *database, struct error *error)
 {
-    sqlite3 *database = NULL;
-    char *uri = uri_of(path, is_immutable);
-    int status = sqlite3_open_v2(
-        uri, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
-    sqlite3_free(uri);
-    if (status == SQLITE_OK) {
-        sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-        sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-        /* Otherwise the last reader of a live trace would fold its log into the file. */
-        sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-        sqlite3_limit(database, SQLITE_LIMIT_LENGTH, LONGEST_VALUE_BYTES);
-        sqlite3_busy_timeout(database, 2000);
-    }
-    if (status == SQLITE_OK)
-        return database;
-    reader_fail(database, error);
-    sqlite3_close(database);
-    return NULL;
-}
-
-sqlite3 *reader_open_copy(const char *path, struct error *error)
-{
-    return open_untrusted(path, false, error);
-}
-
-static bool begin(sqlite3 *database, struct error *error)
-{
-    int64_t tables;
-    return (sqlite3_exec(database, "BEGIN", NULL, NULL, NULL) == SQLITE_OK &&
-            read_number(database, "SELECT count(*) FROM sqlite_master", &tables)) ||
-           reader_fail(database, error);
-}
-
-bool reader_begin_copy(sqlite3 *database, int descriptor, struct error *error)
-{
-    /* A copy has no log, and no name to put one beside. */
-    static const char without_log[2] = {1, 1};
-    return (pwrite(descriptor, without_log, sizeof without_log, WRITE_VERSION_OFFSET) > 0 ||
-            fail(error, "cannot write a temporary copy; set TMPDIR")) &&
-           begin(database, error);
-}
-
-sqlite3 *reader_open_database(const char *path, struct error *error)
-{
-    sqlite3 *database = open_untrusted(path, lacks_its_log(path), error);
-    if (!database || begin(database, error))
+    if (!database || reader_check(database, error))
         return database;
     sqlite3_close(database);
     return NULL;
@@ -170,11 +81,12 @@ sqlite3 *reader_open_database(const char *path, struct error *error)
 
 sqlite3 *reader_open(const char *path, struct error *error)
 {
-    sqlite3 *database = reader_open_database(path, error);
-    if (!database || reader_check(database, error))
-        return database;
-    sqlite3_close(database);
-    return NULL;
+    return checked(reader_open_database(path, error), error);
+}
+
+sqlite3 *reader_open_again(sqlite3 *database)
+{
+    return checked(reader_reopen_database(database), &(struct error){0});
 }
 
 int64_t reader_start_of_op(sqlite3 *database, int64_t id)
@@ -187,19 +99,6 @@ int64_t reader_start_of_op(sqlite3 *database, int64_t id)
     reader_limit_work(database, NULL);
     free(sql);
     return start_ns;
-}
-
-sqlite3 *reader_open_again(sqlite3 *database)
-{
-    const char *path = sqlite3_db_filename(database, "main");
-    struct error ignored;
-    sqlite3 *other = path && *path ? reader_open(path, &ignored) : NULL;
-    int has_moved = true;
-    sqlite3_file_control(database, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
-    if (!has_moved)
-        return other;
-    sqlite3_close(other);
-    return NULL;
 }
 
 static void free_catalog_rows(struct trace *trace)

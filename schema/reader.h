@@ -1,21 +1,11 @@
 /* The one way out of a trace. Nothing here changes the file, and none of it is trusted. */
 #pragma once
 
-#include "base/error.h"
+#include "schema/reader_file.h"
 #include "schema/trace.h"
-
-#include <sqlite3.h>
 
 /* Whether these first bytes begin an SQLite database. */
 bool reader_matches(const void *head, size_t size);
-
-/* Opens any database read-only and untrusted, as it stands now: rows that arrive later are not
- * seen. Errors name the cause, but not the file. */
-sqlite3 *reader_open_database(const char *path, struct error *error);
-
-/* The same in two steps, for a private file that is filled in between. */
-sqlite3 *reader_open_copy(const char *path, struct error *error);
-bool reader_begin_copy(sqlite3 *database, int descriptor, struct error *error);
 
 /* Whether it is marked as ours. */
 bool reader_owns(sqlite3 *database);
@@ -53,8 +43,5 @@ sqlite3 *reader_open_again(sqlite3 *database);
 /* A view can run for ever. Until this is called with NULL, queries fail once they have done far
  * more work than a file of that size needs. */
 void reader_limit_work(sqlite3 *database, int64_t *allowance);
-
-/* Words the database's last failure for the user. Returns false. */
-bool reader_fail(sqlite3 *database, struct error *error);
 
 void trace_free(struct trace *trace);

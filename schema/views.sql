@@ -148,5 +148,6 @@ CREATE VIEW health AS
 SELECT nullif(process, 0) AS process, kind, count, message FROM problem
 UNION ALL
 SELECT NULL, 'not-closed', 0,
-       'the trace is still being written, or its collector was killed or could not write'
+       'the trace is still being written, or its collector was killed or could not write. '
+       || 'Its latest rows are in the -wal file beside it, which a copy needs too'
 FROM trace WHERE NOT closed;

@@ -23,3 +23,4 @@ add_executable(player buffer_steps.c cupti_steps.c playback.c player.c steps.c)
 target_link_libraries(player PRIVATE double_driver double_cupti ktrace_schema)
 
 add_library(failing MODULE failing.c)
+add_library(lockless MODULE lockless.c)

@@ -105,6 +105,13 @@ static void annotate(long unused)
     nvtxDomainRangePop(domain);
 }
 
+static void mark_range(long unused)
+{
+    (void)unused;
+    nvtxRangePushA("marked");
+    nvtxRangePop();
+}
+
 static double churn(void)
 {
     static volatile double seed = 1.5;
@@ -150,6 +157,7 @@ int main(int argc, char **argv)
         {"init", initialize}, {"launch", launch},   {"sync", synchronize},
         {"profile", profile}, {"ready", say_ready}, {"annotate", annotate},
         {"work", work},       {"idle", idle},       {"threads", launch_in_threads},
-        {"fault", fault},     {"reset", reset},     {"alternate", alternate}};
+        {"fault", fault},     {"reset", reset},     {"alternate", alternate},
+        {"range", mark_range}};
     return argc > 1 ? steps_take(argv + 1, steps, COUNT_OF(steps)) : EXIT_USAGE;
 }

@@ -43,6 +43,16 @@ static void fork_and_wait(long unused)
     printf("children: %d\n", children);
 }
 
+/* The child takes the remaining steps, and the parent ends as it does. */
+static void go_on_in_child(long unused)
+{
+    (void)unused;
+    int status = 0;
+    is_forked_child = fork() == 0;
+    if (!is_forked_child)
+        exit(wait(&status) > 0 && status == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
 static void end_with(long status)
 {
     exit((int)status);
@@ -85,9 +95,10 @@ static void leave_folder(long unused)
 }
 
 static const struct step common[] = {
-    {"wait", await_input},    {"sleep", sleep_for},         {"fork", fork_and_wait},
-    {"exit", end_with},       {"signal", end_by_signal},    {"_exit", end_abruptly},
-    {"exec", become_another}, {"close", close_descriptors}, {"chdir", leave_folder},
+    {"wait", await_input},     {"sleep", sleep_for},         {"fork", fork_and_wait},
+    {"exit", end_with},        {"signal", end_by_signal},    {"_exit", end_abruptly},
+    {"exec", become_another},  {"close", close_descriptors}, {"chdir", leave_folder},
+    {"child", go_on_in_child},
 };
 
 static bool take_from(const char *word, const struct step *steps, size_t count)

@@ -196,7 +196,7 @@ sqlite3 *import_open(const char *path, const char **format_name, struct error *e
 static bool copy_pages(sqlite3 *database, const char *path, struct error *error)
 {
     sqlite3 *copy = NULL;
-    bool ok = sqlite3_open_v2(path, &copy, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
+    bool ok = sqlite3_open_v2(path, &copy, SQLITE_OPEN_READWRITE, "unix-none") == SQLITE_OK &&
               sqlite3_exec(copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL,
                            NULL) == SQLITE_OK;
     unlink(path);

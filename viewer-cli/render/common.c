@@ -46,10 +46,10 @@ void render_no_work(const struct subject *subject)
 {
     const struct trace *trace = subject->model->trace;
     const char *reason = "the program ran no kernel, copy or fill";
-    if (!trace->processes.count)
-        reason = "no process initialized CUDA";
-    else if (!subject->health->is_complete)
+    if (!subject->health->is_complete)
         reason = "recording failed or was cut short";
+    else if (!trace->processes.count)
+        reason = "no process initialized CUDA";
     if (trace->ops.count || subject->segments)
         text_line("No GPU work in this selection. The trace has work from %s to %s.",
                   words_moment(trace->first_ns).text, words_moment(trace->last_ns).text);
