@@ -2,5 +2,5 @@
 add_library(ktrace_guest STATIC duration.c error.c)
 
 add_library(ktrace_base STATIC arch.c demangle.c signature.c intern.c map.c memory.c occupancy.c outfile.c
-    paths.c progress.c sort.c)
+    paths.c progress.c)
 target_link_libraries(ktrace_base PUBLIC ktrace_guest ktrace::demangler)

@@ -2,14 +2,11 @@
 
 #include "base/number.h"
 
+#include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define LONGEST_NS 1e18L
-
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
 
 static int64_t unit_of(const char *suffix)
 {
@@ -27,25 +24,19 @@ static int64_t unit_of(const char *suffix)
 
 bool duration_parse(const char *text, int64_t bare_unit_ns, int64_t *ns)
 {
-    bool is_negative = *text == '-';
-    const char *at = text + is_negative;
-    long double number = 0;
-    long double divisor = 1;
-    bool has_digit = false;
-    for (bool in_fraction = false; is_digit(*at) || (*at == '.' && !in_fraction); at++) {
-        in_fraction |= *at == '.';
-        if (*at == '.')
-            continue;
-        number = 10 * number + (*at - '0');
-        divisor *= in_fraction ? 10 : 1;
-        has_digit = true;
-    }
-    at += strspn(at, " ");
-    int64_t unit_ns = *at ? unit_of(at) : bare_unit_ns;
-    long double value = number * (long double)unit_ns / divisor;
-    if (!has_digit || !unit_ns || !(value < LONGEST_NS))
+    char *end;
+    /* The agent runs in the program's locale, which may write a comma for the point. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    long double number = strtold_l(text, &end, plain);
+    freelocale(plain);
+    /* No exponent, hexadecimal, inf or nan. */
+    if (end == text || text + strspn(text, "-.0123456789") != end)
         return false;
-    int64_t whole = (int64_t)(value + 0.5L);
-    *ns = is_negative ? -whole : whole;
-    return *at || unit_ns > 1 || (long double)whole == value;
+    end += strspn(end, " ");
+    int64_t unit_ns = *end ? unit_of(end) : bare_unit_ns;
+    long double value = number * (long double)unit_ns;
+    if (!unit_ns || !(value < LONGEST_NS && value > -LONGEST_NS))
+        return false;
+    *ns = (int64_t)(value < 0 ? value - 0.5L : value + 0.5L);
+    return *end || unit_ns > 1 || (long double)*ns == value;
 }

@@ -5,6 +5,8 @@
 enum {
     REGISTER_UNIT = 256, /* a warp's registers come in multiples of this */
     LARGEST_NEED = 1 << 20,
+    AMPLE = 1 << 24,
+    FEWEST_BLOCK_SLOTS = 16, /* of any architecture */
 };
 
 const char *limiter_name(enum limiter limiter)
@@ -13,11 +15,16 @@ const char *limiter_name(enum limiter limiter)
     return names[limiter];
 }
 
+static int32_t or_ample(int32_t limit)
+{
+    return limit > 0 ? limit : AMPLE;
+}
+
 int32_t limiter_capacity(const struct arch *arch, enum limiter limiter)
 {
     const int32_t capacity[] = {arch->max_threads, arch->max_blocks, arch->registers,
                                 arch->shared_bytes};
-    return capacity[limiter];
+    return or_ample(capacity[limiter]);
 }
 
 /* The register file is split among the SM's schedulers, and a warp lives in one part. */
@@ -26,26 +33,26 @@ static int64_t allowed_by_registers(const struct arch *arch, int64_t warps, int6
     if (!warp_registers)
         return INT32_MAX;
     /* GP100 has two parts, but refuses any block that its four-part siblings could not hold. */
-    if (round_up(warps, 4) * warp_registers > arch->block_registers)
+    if (round_up(warps, 4) * warp_registers > or_ample(arch->block_registers))
         return 0;
     int64_t parts = arch->major == 6 && arch->minor == 0 ? 2 : 4;
-    return arch->registers / parts / warp_registers * parts / warps;
+    return or_ample(arch->registers) / parts / warp_registers * parts / warps;
 }
 
 static int64_t allowed_by_shared(const struct arch *arch, struct block_needs block, int64_t taken)
 {
     if (!taken)
         return INT32_MAX;
-    if (block.shared_bytes > arch->block_shared_bytes)
+    if (block.shared_bytes > or_ample(arch->block_shared_bytes))
         return 0;
     bool confined = block.carveout_bytes >= taken && block.carveout_bytes < arch->shared_bytes;
-    return (confined ? block.carveout_bytes : arch->shared_bytes) / taken;
+    return (confined ? block.carveout_bytes : or_ample(arch->shared_bytes)) / taken;
 }
 
 struct occupancy occupancy_compute(const struct arch *arch, struct block_needs block)
 {
     struct occupancy result = {0};
-    if (arch->max_threads <= 0 || arch->max_blocks <= 0 || block.threads <= 0)
+    if (arch->max_threads <= 0 || block.threads <= 0)
         return result;
 
     int64_t warps = divide_up(min64(block.threads, BLOCK_MAX_THREADS + 1), WARP_THREADS);
@@ -61,7 +68,7 @@ struct occupancy occupancy_compute(const struct arch *arch, struct block_needs b
 
     if (block.threads <= BLOCK_MAX_THREADS)
         result.allowed[LIMITER_THREADS] = arch->max_threads / result.taken[LIMITER_THREADS];
-    result.allowed[LIMITER_BLOCKS] = arch->max_blocks;
+    result.allowed[LIMITER_BLOCKS] = or_ample(arch->max_blocks);
     if (registers <= THREAD_MAX_REGISTERS)
         result.allowed[LIMITER_REGISTERS] =
             (int32_t)max64(0, allowed_by_registers(arch, warps, warp_registers));
@@ -72,6 +79,9 @@ struct occupancy occupancy_compute(const struct arch *arch, struct block_needs b
         if (result.allowed[limiter] < result.allowed[result.limiter])
             result.limiter = limiter;
     result.blocks_per_sm = result.allowed[result.limiter];
+    result.is_exact = result.blocks_per_sm && block.registers && arch->registers &&
+                      arch->shared_bytes &&
+                      (arch->max_blocks || result.blocks_per_sm <= FEWEST_BLOCK_SLOTS);
     result.fraction =
         (double)result.blocks_per_sm * result.taken[LIMITER_THREADS] / arch->max_threads;
     return result;

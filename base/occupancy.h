@@ -26,13 +26,14 @@ struct occupancy {
     int32_t blocks_per_sm; /* 0 if the launch is impossible or the limits are unknown */
     double fraction;       /* resident warps over the most that an SM holds */
     enum limiter limiter;
+    bool is_exact;                  /* no limit or count that is unknown could make it lower */
     int32_t allowed[LIMITER_COUNT]; /* the blocks that each resource alone would allow */
     int32_t taken[LIMITER_COUNT];   /* what one block takes of each, after rounding */
 };
 
 struct occupancy occupancy_compute(const struct arch *arch, struct block_needs block);
 
-/* How much of a resource one SM has, in the unit of `taken`. */
+/* How much of a resource one SM has, in the unit of `taken`; ample where that is unknown. */
 int32_t limiter_capacity(const struct arch *arch, enum limiter limiter);
 
 const char *limiter_name(enum limiter limiter);

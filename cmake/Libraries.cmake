@@ -22,6 +22,7 @@ find_package(Threads REQUIRED)
 ktrace_library(sqlite sqlite3.h sqlite3 libsqlite3.a libsqlite3-dev m Threads::Threads ${CMAKE_DL_LIBS})
 ktrace_library(zlib zlib.h z libz.a zlib1g-dev)
 ktrace_library(yajl yajl/yajl_gen.h yajl "libyajl_s.a;libyajl.a" libyajl-dev m)
+ktrace_library(utf8proc utf8proc.h utf8proc libutf8proc.a libutf8proc-dev)
 
 ktrace_library(elf libelf.h elf libelf.a libelf-dev ktrace::zlib)
 if(KTRACE_STATIC)

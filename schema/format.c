@@ -83,6 +83,9 @@ static const struct problem_kind problem_kinds[] = {
                              "--graphs whole to see inside",
                              PROBLEM_DOUBT},
     [HEALTH_LEFT_OUT] = {"left-out", "not imported", PROBLEM_DOUBT},
+    [HEALTH_REPAIRED] = {"repaired", "the JSON is not valid", PROBLEM_DOUBT},
+    [HEALTH_BAD_TIMES] = {"bad-times", "some times cannot be right"},
+    [HEALTH_UNREAD] = {"unread", "some of the GPU's work cannot be read, and shows as idle time"},
 };
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value)

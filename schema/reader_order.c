@@ -1,7 +1,9 @@
 #include "schema/reader_order.h"
 
 #include "base/number.h"
-#include "base/sort.h"
+
+/* A choice. An operation that began this long before its call cannot be explained by that. */
+#define CLOCKS_APART_NS (100 * MICROSECOND_NS)
 
 #define COMPARE_TIMES(a, b)                                                   \
     ((a)->start_ns != (b)->start_ns ? compare64((a)->start_ns, (b)->start_ns) \
@@ -57,8 +59,10 @@ static int compare_samples(const void *left, const void *right)
 
 static int compare_collectives(const void *left, const void *right)
 {
-    return compare64(((const struct trace_collective *)left)->thread,
-                     ((const struct trace_collective *)right)->thread);
+    const struct trace_collective *a = left;
+    const struct trace_collective *b = right;
+    return a->start_ns != b->start_ns ? compare64(a->start_ns, b->start_ns)
+                                      : compare64(a->thread, b->thread);
 }
 
 static int compare_edges(const void *left, const void *right)
@@ -68,6 +72,18 @@ static int compare_edges(const void *left, const void *right)
     return a->node != b->node ? compare64(a->node, b->node) : compare64(a->follows, b->follows);
 }
 
+struct call_key {
+    int64_t key;
+    uint32_t index;
+};
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct call_key *a = left;
+    const struct call_key *b = right;
+    return a->key != b->key ? compare64(a->key, b->key) : compare64(a->index, b->index);
+}
+
 static int64_t join_key(uint32_t process, uint32_t correlation)
 {
     return (int64_t)pair_key(process, correlation);
@@ -75,7 +91,7 @@ static int64_t join_key(uint32_t process, uint32_t correlation)
 
 /* The first of the keys that is above `key`. The search starts near the last answer, where it
  * mostly ends. */
-static size_t first_above(const struct sort_key *keys, size_t count, int64_t key, size_t near)
+static size_t first_above(const struct call_key *keys, size_t count, int64_t key, size_t near)
 {
     size_t first = near;
     size_t end = near;
@@ -89,12 +105,12 @@ static size_t first_above(const struct sort_key *keys, size_t count, int64_t key
 static void join_calls(struct trace *trace)
 {
     size_t count = trace->calls.count;
-    struct sort_key *keys = memory_resize(NULL, count, sizeof *keys);
+    struct call_key *keys = memory_resize(NULL, count, sizeof *keys);
     for (uint32_t call = 0; call < count; call++)
-        keys[call] = (struct sort_key){
+        keys[call] = (struct call_key){
             join_key(trace_process_of_call(trace, call), trace->calls.items[call].correlation),
             call};
-    sort_keys(keys, count);
+    qsort(keys, count, sizeof *keys, compare_keys);
     size_t past = 0;
     for (uint32_t op = 0; count && op < trace->ops.count; op++) {
         struct trace_op *row = &trace->ops.items[op];
@@ -104,24 +120,26 @@ static void join_calls(struct trace *trace)
         while (past > 1 && keys[past - 2].key == key &&
                trace->calls.items[keys[past - 1].index].start_ns > row->end_ns)
             past--;
-        if (row->correlation && past && keys[past - 1].key == key)
+        if (!row->correlation || !past || keys[past - 1].key != key)
+            continue;
+        int64_t early_ns = trace->calls.items[keys[past - 1].index].start_ns - row->start_ns;
+        if (early_ns > CLOCKS_APART_NS)
+            trace->clocks_apart_ns = max64(trace->clocks_apart_ns, early_ns);
+        else
             row->call = keys[past - 1].index;
     }
     free(keys);
 }
 
-#define SORT_BY_START(array, compare) \
-    sort_by_first_field((array)->items, (array)->count, sizeof *(array)->items, compare)
-
 void reader_order(struct trace *trace)
 {
-    SORT_BY_START(&trace->ops, compare_ops);
-    SORT_BY_START(&trace->calls, compare_calls);
-    SORT_BY_START(&trace->overheads, compare_overheads);
-    SORT_BY_START(&trace->ranges, compare_ranges);
-    SORT_BY_START(&trace->migrations, compare_migrations);
-    SORT_BY_START(&trace->samples, compare_samples);
-    SORT_BY_START(&trace->collectives, compare_collectives);
+    array_sort(&trace->ops, compare_ops);
+    array_sort(&trace->calls, compare_calls);
+    array_sort(&trace->overheads, compare_overheads);
+    array_sort(&trace->ranges, compare_ranges);
+    array_sort(&trace->migrations, compare_migrations);
+    array_sort(&trace->samples, compare_samples);
+    array_sort(&trace->collectives, compare_collectives);
     join_calls(trace);
 }
 

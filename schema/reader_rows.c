@@ -107,6 +107,7 @@ static void load_stream(struct loader *loader)
     stream.context = context_of(loader, stream.process, take_integer(loader));
     stream.device = take_optional(loader, &loader->devices);
     stream.kind = vocabulary_value(&stream_kinds, take_text(loader));
+    stream.has_priority = !next_is_null(loader);
     stream.priority = (int32_t)take_integer(loader);
     stream.name = take_text(loader);
     map_put(&loader->streams, pair_key(stream.process, (uint32_t)stream.id),
@@ -209,9 +210,11 @@ static void load_shape(struct loader *loader)
     shape.registers = take_count(loader);
     shape.linked_registers = take_count(loader);
     shape.function_flags = (uint32_t)take_integer(loader);
+    shape.lacks_shared = next_is_null(loader);
     shape.static_shared_bytes = take_count(loader);
     shape.dynamic_shared_bytes = take_count(loader);
     shape.shared_config_bytes = take_count(loader);
+    shape.lacks_local = next_is_null(loader);
     shape.local_bytes = take_count(loader);
     shape.local_total_bytes = take_integer(loader);
     shape.carveout_requested = take_integer(loader);

@@ -93,6 +93,9 @@ enum health_kind {
     HEALTH_NO_MEMORY = 16,
     HEALTH_UNKNOWN_PYTHON = 17, /* the text is its version */
     HEALTH_WHOLE_GRAPHS = 18,
+    HEALTH_REPAIRED = 19,
+    HEALTH_BAD_TIMES = 20,
+    HEALTH_UNREAD = 21, /* the text says what work an importer cannot read */
 };
 
 struct record_health {
@@ -190,6 +193,9 @@ struct record_op {
 enum kernel_flag {
     KERNEL_CARVEOUT_REQUESTED = 1,
     KERNEL_COOPERATIVE = 2,
+    /* In imports. For a grid, a block and registers, 0 already means unknown. */
+    KERNEL_LACKS_SHARED = 4,
+    KERNEL_LACKS_LOCAL = 8,
 };
 
 struct record_kernel {

@@ -50,6 +50,7 @@ struct trace_stream {
     int64_t id;
     uint32_t process, context, device;
     enum stream_kind kind;
+    bool has_priority;
     int32_t priority;
     const char *name; /* empty unless the program gave one, as with threads */
 };
@@ -86,6 +87,8 @@ struct trace_shape {
     int64_t local_bytes, local_total_bytes;
     int64_t cluster_blocks, most_clusters; /* 0 without clusters */
     bool carveout_requested, is_cooperative;
+    bool lacks_shared,
+        lacks_local; /* an import may; so it may a grid, a block or registers, which are then 0 */
     int32_t context_sms; /* in a green context, the SMs that it may use; otherwise 0 */
 };
 
@@ -241,7 +244,8 @@ struct trace {
     uint32_t channel_count, node_count;
     int64_t first_ns, last_ns; /* of all its operations, loaded or not */
     int64_t ops_without_call;  /* in the part that was asked for */
-    int64_t impossible_times;  /* rows that were left out for those */
+    int64_t clocks_apart_ns; /* the most that an operation began before its call, if that is much */
+    int64_t impossible_times; /* rows that were left out for those */
     struct intern texts;
     bool is_part;   /* of a catalog, which owns all that does not grow with the run */
     float *weights; /* see trace_weight_of */

@@ -78,11 +78,12 @@ static void add_device(struct writer *writer, struct writer_process *process,
     for (size_t i = 0; i < sizeof gpu->uuid; i++)
         snprintf(uuid + 2 * i, 3, "%02x", gpu->uuid[i]);
     rows_insert(&writer->rows, TABLE_DEVICE, cell_int(device->id), cell_text(record->text),
-                cell_text(uuid), cell_int(gpu->major), cell_int(gpu->minor), cell_int(gpu->sms),
-                cell_int(gpu->sm_threads), cell_int(gpu->sm_blocks), cell_int(gpu->sm_registers),
-                cell_int(gpu->sm_shared_bytes), cell_int(gpu->block_registers),
-                cell_int(gpu->block_shared_bytes), cell_int(gpu->reserved_shared_bytes),
-                cell_int((int64_t)gpu->memory_bytes), cell_int(gpu->copy_engines),
+                cell_text(uuid), cell_nonzero(gpu->major), cell_if(gpu->major, gpu->minor),
+                cell_nonzero(gpu->sms), cell_nonzero(gpu->sm_threads), cell_nonzero(gpu->sm_blocks),
+                cell_nonzero(gpu->sm_registers), cell_nonzero(gpu->sm_shared_bytes),
+                cell_nonzero(gpu->block_registers), cell_nonzero(gpu->block_shared_bytes),
+                cell_if(gpu->major, gpu->reserved_shared_bytes),
+                cell_nonzero((int64_t)gpu->memory_bytes), cell_nonzero(gpu->copy_engines),
                 cell_int(!!(gpu->flags & DEVICE_WATCHDOG)), cell_int(!!(gpu->flags & DEVICE_MPS)),
                 cell_int(!!(gpu->flags & DEVICE_MIG)), cell_nonzero(gpu->memory_gb_per_s));
 }

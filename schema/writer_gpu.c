@@ -78,15 +78,18 @@ static uint32_t kernel_shape_of(struct writer *writer, struct writer_process *pr
         return id;
 
     struct occupancy occupancy = occupancy_of(&device->arch, kernel);
-    bool known = occupancy.blocks_per_sm > 0;
+    bool has_shared = !(key.flags & KERNEL_LACKS_SHARED);
+    bool has_local = !(key.flags & KERNEL_LACKS_LOCAL);
+    bool known = occupancy.is_exact && has_shared;
     rows_insert(&writer->rows, TABLE_SHAPE, cell_int(id),
                 cell_text(vocabulary_word(&op_kinds, OP_KERNEL)), cell_text(NULL), cell_text(NULL),
                 cell_text(NULL), cell_int(device->id), cell_if(key.name != NONE, key.name),
-                cell_int(key.grid[0]), cell_int(key.grid[1]), cell_int(key.grid[2]),
-                cell_int(key.block[0]), cell_int(key.block[1]), cell_int(key.block[2]),
-                cell_int(key.registers), cell_int(key.static_shared_bytes),
-                cell_int(key.dynamic_shared_bytes), cell_int(key.local_bytes),
-                cell_int((int64_t)key.local_total_bytes), cell_int(key.shared_config_bytes),
+                cell_nonzero(key.grid[0]), cell_nonzero(key.grid[1]), cell_nonzero(key.grid[2]),
+                cell_nonzero(key.block[0]), cell_nonzero(key.block[1]), cell_nonzero(key.block[2]),
+                cell_nonzero(key.registers), cell_if(has_shared, key.static_shared_bytes),
+                cell_if(has_shared, key.dynamic_shared_bytes), cell_if(has_local, key.local_bytes),
+                cell_if(has_local, (int64_t)key.local_total_bytes),
+                cell_if(has_local, key.shared_config_bytes),
                 cell_int(!!(key.flags & KERNEL_CARVEOUT_REQUESTED)),
                 cell_int(!!(key.flags & KERNEL_COOPERATIVE)),
                 cell_if(known, occupancy.blocks_per_sm), cell_real(known, occupancy.fraction),
@@ -123,9 +126,10 @@ static void add_op(struct writer *writer, struct writer_process *process, enum o
     int64_t start_ns = writer_time(writer, op->start_ns);
     int64_t correlation = writer_correlation(process, op->correlation);
     int64_t duration_ns = writer_duration(op->start_ns, op->end_ns);
-    writer_append(writer, SERIES_OPS, start_ns, duration_ns, cell_int(start_ns),
-                  cell_int(duration_ns), cell_int(correlation), cell_int(lane), cell_int(shape),
-                  cell_if(!is_kernel, (int64_t)record->as.transfer.bytes));
+    writer_append(
+        writer, SERIES_OPS, start_ns, duration_ns, cell_int(start_ns), cell_int(duration_ns),
+        cell_int(correlation), cell_int(lane), cell_int(shape),
+        cell_if(!is_kernel && record->as.transfer.bytes, (int64_t)record->as.transfer.bytes));
     writer->totals.ops[kind]++;
 }
 

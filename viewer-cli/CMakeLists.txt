@@ -7,6 +7,7 @@ foreach(layer import model analysis job render)
     set(below ktrace_${layer})
 endforeach()
 target_link_libraries(ktrace_import PUBLIC ktrace::yajl)
+target_link_libraries(ktrace_render PUBLIC ktrace::utf8proc)
 ktrace_embed(ktrace_render report_style render/page/page.css)
 ktrace_embed(ktrace_render report_script
              render/page/data.js render/page/paint.js render/page/timeline.js render/page/page.js)

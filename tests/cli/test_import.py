@@ -1,11 +1,14 @@
 """Other tools' files, as they really arrive."""
 
+import bz2
 import gzip
 import json
+import lzma
 import os
 import pty
 import resource
 import subprocess
+import tarfile
 import unittest
 from pathlib import Path
 
@@ -90,9 +93,33 @@ class Import(Case):
         for name, content, advice in [("run.nsys-rep", "\1\2", "nsys export -t sqlite"),
                                       ("run.qdstrm", "\1\2", "QdstrmImporter"),
                                       ("run.nvvp", "<?xml?>\n<session>", "nvprof -o"),
-                                      ("settings.json", '{"theme": 1}', "traceEvents")]:
+                                      ("settings.json", '{"theme": 1}', "traceEvents"),
+                                      ("a", b"\x28\xb5\x2f\xfd\1", "zstd -d"),
+                                      ("b", lzma.compress(b"{}"), "xz -d"),
+                                      ("c", bz2.compress(b"{}"), "bzip2 -d"),
+                                      ("d", gzip.compress(tarfile.TarInfo("a").tobuf()), "tar xf"),
+                                      ("e", b"\n\x85\2\x12\x0e/host:metadata", "XPlane"),
+                                      ("f", '{"rocprofiler-sdk-tool": []}', "rocprof"),
+                                      ("g", '"Kind","Dispatch_Id"\n', "rocprof")]:
             self.assert_one_line(self.ktrace("overlap", self.save(content, name), status=3), name,
                                  advice)
+
+    def test_so_do_a_database_and_a_folder(self):
+        self.change("amd.db", "CREATE TABLE rocpd_op (id)")
+        self.assert_one_line(self.ktrace("info", "amd.db", status=3), "rocprof")
+        (self.folder / "job").mkdir()
+        self.save(lzma.compress(b"{}"), "job/rank0.json.xz")
+        self.assert_one_line(self.ktrace("overlap", "job", status=3), "rank0.json.xz", "xz -d")
+
+    def test_wide_characters_keep_columns_and_overrides_stay_off_the_terminal(self):
+        trace = kineto.write(self.folder / "names.json", kineto.serialized(
+            name="核" * 80, range_name="a\u202eb\u2066c\x9bd"))
+        self.assertIn("核" * 28 + "...", self.text("kernels", trace).split())
+        self.assertIn("a?b?c?d", self.text("info", trace))
+        self.assertTrue(self.ktrace("steps", trace, "--json").stdout.isascii())
+        self.assertEqual(self.value(trace, "SELECT max(name) FROM ranges"), "a\u202eb\u2066c\x9bd")
+        for line in self.ktrace("overlap", trace).stdout.splitlines():
+            self.assertLessEqual(len(line) + line.count("核"), 100, line)
 
     def test_limits(self):
         bomb = gzip.compress(b"[") + gzip.compress((b"{}," + b" " * (1 << 20)) * 64) * 5

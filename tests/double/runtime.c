@@ -26,6 +26,7 @@ static const struct record device = {RECORD_DEVICE, .text = "Stand-in",
                                                    .sm_threads = 2048,
                                                    .sm_blocks = 32,
                                                    .sm_registers = 65536,
+                                                   .sm_shared_bytes = 65536,
                                                    .block_registers = 65536}};
 static const struct record function = {RECORD_FUNCTION, .as.function = {.registers = 16},
                                        .text = "_Z4tickv"};

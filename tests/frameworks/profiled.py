@@ -1,43 +1,38 @@
-"""profiled.py jax|torch FILE: ten steps under that framework's own profiler."""
+"""profiled.py [FILE]: trains in JAX and reads each loss. With a file, under JAX's own profiler."""
 
+import contextlib
 import gzip
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+import jax
+import numpy
+
 STEPS = 10
 
 
-def under_jax(output):
-    import jax
-    import numpy
-
-    advance = jax.jit(lambda x, batch: jax.numpy.tanh(x @ x / 45 + batch))
-    state = jax.random.normal(jax.random.key(0), (2048, 2048))
-    batch = numpy.ones(2048, "float32")
-    float(advance(state, batch).sum())
-    with tempfile.TemporaryDirectory() as folder:
-        with jax.profiler.trace(folder):
-            for step in range(STEPS):
-                with jax.profiler.StepTraceAnnotation("train", step_num=step):
-                    state = advance(state, batch)
-                    float(state.sum())
-        output.write_bytes(gzip.decompress(next(Path(folder).rglob("*.json.gz")).read_bytes()))
-        shutil.copy(next(Path(folder).rglob("*.pb")), output.with_suffix(".xplane.pb"))
+def loss_of(layers, rows):
+    for layer in layers:
+        rows = jax.nn.gelu(rows @ layer)
+    return (rows ** 2).mean()
 
 
-def under_torch(output):
-    import torch
-
-    streams = torch.cuda.Stream(), torch.cuda.Stream(priority=-2)
-    matrix = torch.randn(2048, 2048, device="cuda")
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profiler:
-        for _ in range(STEPS):
-            for stream in streams:
-                with torch.cuda.stream(stream):
-                    (matrix @ matrix).sum().item()
-    profiler.export_chrome_trace(str(output))
+@jax.jit
+def learn(layers, rows, scale):
+    loss, slopes = jax.value_and_grad(loss_of)(layers, rows * scale)
+    return [layer - 0.01 * slope for layer, slope in zip(layers, slopes)], loss
 
 
-{"jax": under_jax, "torch": under_torch}[sys.argv[1]](Path(sys.argv[2]))
+weights = [jax.random.normal(jax.random.key(seed), (2048, 2048)) / 45 for seed in range(3)]
+batch = (jax.random.normal(jax.random.key(9), (2048, 2048)), numpy.ones(2048, "float32"))
+for _ in range(3):
+    float(learn(weights, *batch)[1])
+with tempfile.TemporaryDirectory() as folder:
+    with jax.profiler.trace(folder) if sys.argv[1:] else contextlib.nullcontext():
+        for step in range(STEPS):
+            with jax.profiler.StepTraceAnnotation("train", step_num=step):
+                weights, loss = learn(weights, *batch)
+                float(loss)
+    for trace in Path(folder).rglob("*.json.gz"):
+        Path(sys.argv[1]).write_bytes(gzip.decompress(trace.read_bytes()))

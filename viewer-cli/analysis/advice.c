@@ -46,7 +46,7 @@ static const struct advice rows[] = {
      .relief = RELIEF_REMOVES,
      .help = "masks, nonzero and torch.where(condition) each wait for a count: sort by group and read "
              "all the counts at once, or keep the shape and multiply by the mask"},
-    {WAITS, .frames = {{"jax/_src/*"}}, .relief = RELIEF_SKIPS,
+    {WAITS, .frames = {{"jax/_src/*"}, {NULL, "np.asarray(jax.Array)"}}, .relief = RELIEF_SKIPS,
      .help = "keep results as JAX arrays, and turn them into numbers after the loop or every so many steps"},
     {WAITS, .frames = {{"numba*/cuda/dispatcher.py"}}, .relief = RELIEF_SKIPS,
      .help = "numba copies NumPy arrays both ways at each launch: copy them once with cuda.to_device"},

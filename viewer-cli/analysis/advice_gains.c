@@ -20,13 +20,20 @@ enum {
 #define RATIO_MORE 0.67
 #define SPAN_NOISE 0.015
 
-static struct gain with_range(const struct trial *trial, int64_t gain_ns)
+/* A thread that sleeps in each step, as JAX's do for a result, launches slowly once it is woken.
+ * Without the sleep, launching in bench/jobs/factors.py took less than half as long. */
+#define WAKEFUL_DRIFT (-0.4)
+
+/* However quick the host gets, the GPU's own work stays. */
+static struct gain with_range(const struct trial *trial, const struct outcome *outcome)
 {
-    int64_t ns = clamp64(gain_ns, 0, trial->span_ns);
+    int64_t ns = clamp64(outcome->gain_ns, 0, trial->span_ns);
     double unit_ns = (double)ns * (double)(trial->span_ns - ns) / (double)max64(trial->span_ns, 1);
     double noise_ns = fmin(SPAN_NOISE * (double)trial->span_ns, (double)ns / 4);
+    int64_t most_ns = min64(trial->span_ns,
+                            max64(ns, trial->span_ns - outcome->after.busy_ns) + llround(noise_ns));
     return (struct gain){ns, max64(0, ns - llround(RATIO_LESS * unit_ns + 2 * noise_ns)),
-                         min64(trial->span_ns, ns + llround(RATIO_MORE * unit_ns + noise_ns))};
+                         min64(most_ns, ns + llround(RATIO_MORE * unit_ns + noise_ns))};
 }
 
 /* Work that passes beside the rest of a step hides no more than that rest. */
@@ -34,7 +41,7 @@ static struct gain overlapped(const struct trial *trial, struct gain gain, int64
 {
     int64_t ns = clamp64(trial->span_ns - host_ns, 0, gain.ns);
     return (struct gain){ns, (int64_t)(OVERLAP_KEPT * (double)ns),
-                         ns + min64(ns / 4, llround(SPAN_NOISE * (double)trial->span_ns))};
+                         ns + min64(ns / 4, llround(2 * SPAN_NOISE * (double)trial->span_ns))};
 }
 
 /* The advice on a line changes all its calls, and not only those that found the GPU idle. */
@@ -56,6 +63,8 @@ static void choose_calls(struct scenario *scenario, const struct model *model, e
             bool waits = sleep || model->calls[call].cause == cause;
             lines[frame] |= waits || !advice->kernel || cause_has_parts(cause);
             scenario->there.calls[call] |= lines[frame];
+            if (sleep && sleep->cause == CAUSE_HOST_SYNC && advice->relief == RELIEF_SKIPS)
+                scenario->launching_drift = WAKEFUL_DRIFT;
         }
     free(lines);
     advisor_free(&advisor);
@@ -93,15 +102,15 @@ static struct gain replay_waits(const struct trial *trial, const struct finding 
     struct scenario scenario = trial->scenario;
     scenario.there = call_set_create(trial->forecast.model->trace);
     choose_calls(&scenario, trial->forecast.model, finding->cause, finding->advice);
-    int64_t gain_ns = try_there(trial, &scenario).gain_ns;
+    struct outcome outcome = try_there(trial, &scenario);
     /* Another way to the same end launches something too, so only some of the launching goes. */
     if (finding->advice->relief == RELIEF_REMOVES &&
         scenario.removed_there & CAUSE_BIT(CAUSE_LAUNCH_BOUND)) {
         scenario.removed_there &= ~CAUSE_BIT(CAUSE_LAUNCH_BOUND);
-        gain_ns = (gain_ns + try_there(trial, &scenario).gain_ns) / 2;
+        outcome.gain_ns = (outcome.gain_ns + try_there(trial, &scenario).gain_ns) / 2;
     }
     call_set_free(&scenario.there);
-    return with_range(trial, gain_ns);
+    return with_range(trial, &outcome);
 }
 
 /* Of the one part, or of all that following its advice takes away. */
@@ -137,7 +146,7 @@ static struct gain replay_without(struct trial *trial, const struct finding *fin
     enum relief relief = part->advice ? part->advice->relief : RELIEF_UNKNOWN;
     struct outcome outcome = try_there(trial, &scenario);
     struct gain gain = is_sure
-                           ? with_range(trial, outcome.gain_ns)
+                           ? with_range(trial, &outcome)
                            : forecast_gain(&trial->forecast, &scenario, &outcome,
                                            !relief && (part->advice || finding->gain.is_ceiling));
     call_set_free(&scenario.there);

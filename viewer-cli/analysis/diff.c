@@ -145,3 +145,29 @@ void diff_free(struct diff *diff)
     array_free(&diff->devices);
     array_free(&diff->kernels);
 }
+
+static bool are_unlike(const struct device_summary *a, const struct device_summary *b)
+{
+    return (*a->name && *b->name && strcmp(a->name, b->name) != 0) ||
+           (a->sms && b->sms && a->sms != b->sms);
+}
+
+void diff_warn_of_gpus(struct health *health, const struct run_summary *before,
+                       const struct run_summary *after)
+{
+    for (size_t i = 0; i < before->devices.count && i < after->devices.count; i++) {
+        const struct device_summary *old = &before->devices.items[i];
+        const struct device_summary *new = &after->devices.items[i];
+        if (!are_unlike(old, new))
+            continue;
+        char *pair = strcmp(old->name, new->name) != 0
+                         ? text_format("%s and %s", old->name, new->name)
+                         : text_format("%s with %d and with %d SMs", old->name, old->sms, new->sms);
+        array_push(&health->warnings,
+                   text_format(
+                       "the runs were on different GPUs, %s, so a change need not be the program's",
+                       pair));
+        free(pair);
+        return;
+    }
+}

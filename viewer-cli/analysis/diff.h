@@ -40,4 +40,9 @@ struct diff {
 /* The summaries must outlive the result. */
 void diff_analyse(struct diff *diff, const struct run_summary *before,
                   const struct run_summary *after);
+
+/* Adds a warning if the runs were on different models of GPU. */
+void diff_warn_of_gpus(struct health *health, const struct run_summary *before,
+                       const struct run_summary *after);
+
 void diff_free(struct diff *diff);

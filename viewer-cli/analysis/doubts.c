@@ -15,8 +15,10 @@ enum {
 static void warn_of_limits(struct health *health, const struct model *model, uint32_t index)
 {
     const struct trace_device *device = &model->trace->devices.items[index];
-    const char *bent_by = device->is_mps               ? "is shared through MPS"
-                          : device->is_mig             ? "is a MIG instance"
+    const char *bent_by = device->is_mps   ? "is shared through MPS"
+                          : device->is_mig ? "is a MIG instance"
+                          : !arch_is_whole(&device->arch)
+                              ? "has only some of its limits in the file"
                           : model->uses_managed_memory ? "serves managed memory"
                                                        : "is split into green contexts";
     if (!device->arch.max_threads)
@@ -108,6 +110,7 @@ void doubts_add(struct doubts *doubts, const struct segment *segment)
     if (!model->burst_starts_ns.count ||
         EDGE_FRACTION * trace->ops_without_call > (int64_t)trace->ops.count)
         doubts->ops_without_call += trace->ops_without_call;
+    doubts->clocks_apart_ns = max64(doubts->clocks_apart_ns, trace->clocks_apart_ns);
     doubts->has_impossible_times |= trace->is_part && trace->impossible_times;
     if (model->first_dependency)
         for (uint32_t at = model->first_dependency[segment->first_op];
@@ -135,6 +138,11 @@ void doubts_finish(struct doubts *doubts, const struct model *model, struct heal
         warn_of_limits(health, model, device);
     warn_of_hidden_launches(health, trace);
     warn_of_stretch(health, model, doubts->times);
+    if (doubts->clocks_apart_ns)
+        array_push(&health->warnings,
+                   text_format("the clocks of the host and the GPU disagree: operations begin up "
+                               "to %.3f ms before their calls, and those are taken to have none",
+                               (double)doubts->clocks_apart_ns / MILLISECOND_NS));
     if (doubts->ops_without_call)
         array_push(
             &health->warnings,

@@ -12,7 +12,7 @@ void health_add_doubts(struct health *health, const struct model *model);
 struct doubts {
     struct shape_time *times;
     int64_t *paused_ns; /* by process */
-    int64_t ops_without_call, inferred_edges;
+    int64_t ops_without_call, inferred_edges, clocks_apart_ns;
     bool has_impossible_times;
     ARRAY(char *) stuck_calls;
 };

@@ -38,6 +38,8 @@ static struct device_summary summarize_device(const struct trace *trace,
                                      steps_steady_count(&device->steps),
                                      device->steps.median_ns,
                                      error_of_median(&device->steps)};
+    summary.name = text_copy(trace->devices.items[device->device].name);
+    summary.sms = trace->devices.items[device->device].sms;
     if (summary.steps) {
         summary.step_ops = device->steps.all.items[device->steps.warm_up].ops;
         summary.steps_are_ranges = device->steps.range_name != NONE || device->steps.are_requests;
@@ -68,6 +70,8 @@ static void add_kernels(struct run_summary *summary, const struct model *model,
     kernels_analyse(&table, model, times, 0);
     array_each (row, &table.rows) {
         const struct trace_shape *shape = row->most_registers;
+        const struct occupancy *occupancy =
+            &model->footprints[shape - trace->shapes.items].occupancy;
         array_push(
             &summary->kernels,
             (struct kernel_summary){
@@ -75,8 +79,7 @@ static void add_kernels(struct run_summary *summary, const struct model *model,
                 (double)row->total_ns / (double)row->count,
                 standard_error((double)row->count, (double)row->total_ns, row->squares),
                 shape->device == NONE ? (struct arch){0} : trace->devices.items[shape->device].arch,
-                block_needs_of(shape),
-                model->footprints[shape - trace->shapes.items].occupancy.fraction});
+                block_needs_of(shape), occupancy->is_exact ? occupancy->fraction : 0});
     }
     array_sort(&summary->kernels, compare_names);
     kernels_free(&table);
@@ -120,6 +123,8 @@ void run_summary_free(struct run_summary *summary)
         free(kernel->short_name);
     }
     array_free(&summary->kernels);
+    array_each (device, &summary->devices)
+        free(device->name);
     array_free(&summary->devices);
     blocking_free(&summary->blocking);
     health_free(&summary->health);

@@ -21,6 +21,8 @@ struct device_summary {
     int64_t step_ops;
     bool steps_are_ranges;
     struct cause_summary causes[CAUSE_COUNT];
+    char *name;
+    int32_t sms;
 };
 
 struct kernel_summary {

@@ -6,6 +6,7 @@ static void compare(const struct invocation *invocation, const struct run_summar
                     size_t top)
 {
     struct health health = {.is_complete = true};
+    diff_warn_of_gpus(&health, &digests[0], &digests[1]);
     for (int side = 0; side < 2; side++)
         health_merge(&health, &digests[side].health, invocation->operands[side]);
     struct diff diff;

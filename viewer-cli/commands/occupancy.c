@@ -92,7 +92,7 @@ static int answer(struct invocation *invocation, const struct health *health, st
         !option_integer(invocation, "registers", 0, &launch.registers) ||
         !option_shared(invocation, &launch.shared_bytes))
         return STATUS_USAGE;
-    if (!launch.arch.max_threads || !launch.block[0])
+    if (!arch_is_whole(&launch.arch) || !launch.block[0])
         return refuse(invocation, STATUS_USAGE,
                       health
                           ? "the trace lacks this launch's limits; give --arch, --sms and --block"

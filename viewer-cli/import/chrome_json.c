@@ -1,22 +1,15 @@
 #include "viewer-cli/import/chrome_json.h"
 
-#include "base/number.h"
 #include "schema/record.h"
-#include "viewer-cli/import/json_repair.h"
-#include "viewer-cli/import/source.h"
-#include "viewer-cli/import/yajl_memory.h"
+#include "viewer-cli/import/json_feed.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <yajl/yajl_parse.h>
 
 enum {
-    CHUNK_BYTES = 256 << 10,
     DEEPEST = 200,
     LONGEST_SHAPES = 200,
-    LONGEST_STRING_BYTES = 64 << 20,
-    LONGEST_TOKEN_CHUNKS = LONGEST_STRING_BYTES / CHUNK_BYTES,
 };
 
 /* What an open object or array is. */
@@ -101,15 +94,30 @@ static const struct key *const keys[PLACE_COUNT] = {
                              NUMBER("Src Rank", NUMBER_PEER),
                              NUMBER("Dst Rank", NUMBER_PEER),
                              NUMBER("Seq", NUMBER_SEQUENCE),
+                             NUMBER("channel", NUMBER_CHANNEL),
+                             NUMBER("priority", NUMBER_PRIORITY),
+                             NUMBER("correlation_id", NUMBER_CORRELATION),
+                             NUMBER("cuda_graph_id", NUMBER_GRAPH),
+                             NUMBER("step_num", NUMBER_STEP),
+                             TEXT("kernel_details", TEXT_DETAILS),
+                             TEXT("memcpy_details", TEXT_DETAILS),
+                             TEXT("memset_details", TEXT_DETAILS),
                              {0}},
-    [PLACE_DEVICE] = (const struct key[]){NUMBER("id", NUMBER_ID),
-                                          TEXT("name", TEXT_NAME),
-                                          NUMBER("totalGlobalMem", NUMBER_MEMORY_BYTES),
-                                          NUMBER("computeMajor", NUMBER_MAJOR),
-                                          NUMBER("computeMinor", NUMBER_MINOR),
-                                          NUMBER("numSms", NUMBER_SMS),
-                                          NUMBER("warpSize", NUMBER_WARP_THREADS),
-                                          {0}},
+    [PLACE_DEVICE] =
+        (const struct key[]){NUMBER("id", NUMBER_ID),
+                             TEXT("name", TEXT_NAME),
+                             NUMBER("totalGlobalMem", NUMBER_MEMORY_BYTES),
+                             NUMBER("computeMajor", NUMBER_MAJOR),
+                             NUMBER("computeMinor", NUMBER_MINOR),
+                             NUMBER("numSms", NUMBER_SMS),
+                             NUMBER("warpSize", NUMBER_WARP_THREADS),
+                             NUMBER("maxThreadsPerMultiprocessor", NUMBER_SM_THREADS),
+                             NUMBER("regsPerMultiprocessor", NUMBER_SM_REGISTERS),
+                             NUMBER("sharedMemPerMultiprocessor", NUMBER_SM_SHARED_BYTES),
+                             NUMBER("maxSharedMemoryPerMultiProcessor", NUMBER_SM_SHARED_BYTES),
+                             NUMBER("regsPerBlock", NUMBER_BLOCK_REGISTERS),
+                             NUMBER("sharedMemPerBlockOptin", NUMBER_BLOCK_SHARED_BYTES),
+                             {0}},
     [PLACE_RANKS] = (const struct key[]){NUMBER("rank", NUMBER_RANK),
                                          NUMBER("world_size", NUMBER_WORLD_SIZE),
                                          {0}},
@@ -123,9 +131,10 @@ struct parser {
     const struct key *key; /* whose value comes next, if it matters */
     int next_size, sizes_end;
     size_t shapes_length;
-    bool has_events, has_moved;
-    bool repairs, is_malformed;
+    bool has_events;
     int64_t events;
+    uint64_t unknown_numbers;
+    struct json_feed feed;
     struct chrome_object object, file;
     char texts[TEXT_COUNT][RECORD_MAX_TEXT + 1];
 };
@@ -187,6 +196,8 @@ static int on_value(void *context, const char *text, size_t length)
     if (number >= 0 &&
         parse_number(text, length, number <= NUMBER_DURATION ? 3 : 0, &object->numbers[number]))
         object->has |= UINT64_C(1) << number;
+    /* That is what mending leaves of inf and nan. A bad time is counted with its event. */
+    parser->unknown_numbers += number > NUMBER_THREAD && !length;
     if (place == PLACE_SHAPES)
         add_to_shapes(parser, text, length);
     if (key && key->text) {
@@ -194,7 +205,7 @@ static int on_value(void *context, const char *text, size_t length)
         *(char *)mempcpy(parser->texts[key->text - 1], text, length) = '\0';
     }
     parser->key = NULL;
-    parser->has_moved = true;
+    parser->feed.has_moved = true;
     return true;
 }
 
@@ -241,7 +252,7 @@ static int open_place(struct parser *parser, bool is_array)
     }
     parser->has_events |= place == PLACE_EVENTS && parser->depth;
     parser->key = NULL;
-    parser->has_moved = true;
+    parser->feed.has_moved = true;
     if (parser->depth == DEEPEST)
         return false;
     parser->places[++parser->depth] = place;
@@ -275,49 +286,19 @@ static int on_close(void *context)
     return true;
 }
 
-/* Returns false for a file that is refused as a whole. */
-static bool parse_all(struct parser *parser, yajl_handle json, struct source *source,
-                      struct error *damage, struct error *error)
+/* What follows the document's end is no part of this trace. */
+static const char *restart(void *context)
 {
-    char *bytes = memory_zeroed(2, CHUNK_BYTES);
-    struct json_repair repair = {0};
-    size_t held = 0;
-    int64_t size = 1;
-    int still_chunks = 0;
-    yajl_status status = yajl_status_ok;
-    for (int64_t offset = 0;
-         status == yajl_status_ok && size > 0 && still_chunks < LONGEST_TOKEN_CHUNKS;) {
-        size = source_read(source, bytes + held, CHUNK_BYTES, error);
-        held += (size_t)max64(size, 0);
-        if (!offset && strncmp(bytes, "\xef\xbb\xbf", 3) == 0)
-            memset(bytes, ' ', 3);
-        size_t ready = !parser->repairs ? held : json_repair(&repair, bytes, held, !size);
-        parser->has_moved = false;
-        status = yajl_parse(json, (const unsigned char *)bytes, ready);
-        still_chunks = parser->has_moved ? 0 : still_chunks + 1;
-        if (status == yajl_status_error)
-            error_set(damage,
-                      "the JSON is malformed at byte %" PRId64
-                      ", and only what comes before is used",
-                      offset + (int64_t)yajl_get_bytes_consumed(json));
-        offset += (int64_t)ready;
-        held -= ready;
-        memmove(bytes, bytes + ready, held);
-    }
-    free(bytes);
-    parser->is_malformed = status == yajl_status_error;
-    if (status == yajl_status_ok && (parser->depth || source->breaks_off))
-        error_set(damage, "the file is cut short, and only its whole events are used");
-    if (status == yajl_status_client_canceled)
-        return fail(error, "its JSON nests more than %d deep, which no trace does", DEEPEST);
-    if (still_chunks == LONGEST_TOKEN_CHUNKS)
-        return fail(error, "its JSON holds a value of over %d MiB, which no trace does",
-                    LONGEST_STRING_BYTES >> 20);
-    return size >= 0;
+    struct parser *parser = context;
+    const char *lead = !parser->depth                      ? NULL
+                       : parser->places[1] == PLACE_EVENTS ? "["
+                                                           : "{\"traceEvents\":[";
+    parser->depth = 0;
+    parser->key = NULL;
+    return lead;
 }
 
-static bool read_once(const char *path, struct parser *parser, struct error *damage,
-                      struct error *error)
+static bool read_once(const char *path, struct parser *parser, struct error *error)
 {
     static const yajl_callbacks callbacks = {.yajl_number = on_value,
                                              .yajl_string = on_string,
@@ -326,41 +307,80 @@ static bool read_once(const char *path, struct parser *parser, struct error *dam
                                              .yajl_end_map = on_close,
                                              .yajl_start_array = on_array,
                                              .yajl_end_array = on_close};
-    struct source source;
-    if (!source_open(&source, path, error))
-        return false;
+    struct json_feed *feed = &parser->feed;
+    feed->callbacks = &callbacks;
+    feed->context = parser;
     for (enum chrome_text text = 0; text < TEXT_COUNT; text++)
         parser->object.texts[text] = parser->texts[text];
-    yajl_handle json = memory_require(yajl_alloc(&callbacks, YAJL_MEMORY, parser));
-    yajl_config(json, yajl_dont_validate_strings, 1);
-    damage->text[0] = '\0';
-    bool ok = parse_all(parser, json, &source, damage, error);
-    if (ok && damage->text[0] && !parser->events)
-        ok = fail(
-            error,
-            "JSON that is malformed or cut short before its first event; copy or record it again");
-    else if (ok && !parser->has_events)
-        ok = fail(error, "JSON, but not a trace: it has no traceEvents; write one with "
-                         "torch.profiler's export_chrome_trace");
-    if (ok)
-        parser->visit(parser->context, CHROME_FILE, &parser->file);
-    yajl_free(json);
-    source_close(&source);
-    return ok;
+    if (!json_feed_run(feed, path, error))
+        return false;
+    if (feed->was_cancelled)
+        return fail(error, "its JSON nests more than %d deep, which no trace does", DEEPEST);
+    feed->breaks_off |= parser->depth && !feed->has_stopped;
+    if ((feed->faults || feed->breaks_off) && !parser->events)
+        return fail(error, "JSON that is malformed or cut short before its first event; copy or "
+                           "record it again");
+    return parser->has_events ||
+           fail(error, "JSON, but not a trace: it has no traceEvents; write one with "
+                       "torch.profiler's export_chrome_trace");
+}
+
+static void note_faults(const struct parser *parser, struct writer *writer)
+{
+    static const char *const repairs[REPAIR_KIND_COUNT] = {
+        [REPAIR_CONTROL] = "control characters in names are read as spaces",
+        [REPAIR_BACKSLASH] = "stray backslashes in names are read as slashes",
+        [REPAIR_NUMBER] = "inf and nan are read as missing values"};
+    const struct json_feed *feed = &parser->feed;
+    for (enum repair_kind kind = 0; kind < REPAIR_KIND_COUNT; kind++)
+        if (feed->repair.counts[kind])
+            writer_note(writer, HEALTH_REPAIRED, feed->repair.counts[kind], repairs[kind]);
+    if (parser->unknown_numbers)
+        writer_note(writer, HEALTH_DAMAGED, parser->unknown_numbers,
+                    "sizes or ids are not numbers, and count as unknown");
+    if (feed->faults) {
+        char *text = text_format(
+            "the JSON is malformed, first at byte %" PRId64 ", and %s", feed->first_fault_offset,
+            feed->has_stopped ? "its end is left out" : "the events at such places are left out");
+        writer_note(writer, HEALTH_DAMAGED, feed->faults, text);
+        free(text);
+    }
+    if (feed->breaks_off)
+        writer_note(writer, HEALTH_DAMAGED, 0,
+                    "the file is cut short, and only its whole events are used");
 }
 
 bool chrome_json_read(const char *path, chrome_visitor *visit, void (*forget)(void *context),
-                      void *context, struct error *damage, struct error *error)
+                      void *context, struct writer *writer, struct error *error)
 {
     struct parser *parser = memory_zeroed(1, sizeof *parser);
     struct error failure;
     *parser = (struct parser){visit, context};
-    bool ok = read_once(path, parser, damage, &failure);
-    if (parser->is_malformed) {
+    bool ok = read_once(path, parser, &failure);
+    if (parser->feed.faults) {
         forget(context);
-        *parser = (struct parser){visit, context, .repairs = true};
-        ok = read_once(path, parser, damage, &failure);
+        *parser = (struct parser){visit, context, .feed.restart = restart};
+        ok = read_once(path, parser, &failure);
+    }
+    if (ok) {
+        visit(context, CHROME_FILE, &parser->file);
+        note_faults(parser, writer);
     }
     free(parser);
     return ok || fail(error, "%s", failure.text);
+}
+
+void chrome_note_impossible(struct writer *writer, uint64_t count)
+{
+    if (count)
+        writer_note(writer, HEALTH_DAMAGED, count, "events have missing or impossible times");
+}
+
+bool chrome_json_matches(const void *head, size_t size)
+{
+    const char *text = head;
+    text += size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    text += strspn(text, " \t\r\n");
+    int next = text[0] ? (unsigned char)text[1 + strspn(text + 1, " \t\r\n")] : 0;
+    return *text == '{' || (*text == '[' && strchr("{[]", next));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "base/error.h"
+#include "schema/writer.h"
 
 #include <stdint.h>
 
@@ -17,6 +17,7 @@ enum chrome_text {
     TEXT_GROUP,
     TEXT_GROUP_RANKS,
     TEXT_TYPE,
+    TEXT_DETAILS,
     TEXT_COUNT,
 };
 
@@ -40,6 +41,9 @@ enum chrome_number {
     NUMBER_ELEMENTS_OUT,
     NUMBER_PEER,
     NUMBER_SEQUENCE,
+    NUMBER_CHANNEL,
+    NUMBER_PRIORITY,
+    NUMBER_STEP,
     NUMBER_GRID,
     NUMBER_BLOCK = NUMBER_GRID + 3,
     /* Of a device. */
@@ -49,6 +53,11 @@ enum chrome_number {
     NUMBER_MINOR,
     NUMBER_SMS,
     NUMBER_WARP_THREADS,
+    NUMBER_SM_THREADS,
+    NUMBER_SM_REGISTERS,
+    NUMBER_SM_SHARED_BYTES,
+    NUMBER_BLOCK_REGISTERS,
+    NUMBER_BLOCK_SHARED_BYTES,
     /* Of the file. */
     NUMBER_BASE_TIME,
     NUMBER_RANK,
@@ -75,11 +84,34 @@ static inline bool chrome_has(const struct chrome_object *object, enum chrome_nu
     return object->has >> number & 1;
 }
 
+static inline uint32_t chrome_id(const struct chrome_object *object, enum chrome_number number)
+{
+    return (uint32_t)object->numbers[number];
+}
+
+static inline int64_t chrome_end_ns(const struct chrome_object *event)
+{
+    return (int64_t)((uint64_t)event->numbers[NUMBER_START] +
+                     (uint64_t)event->numbers[NUMBER_DURATION]);
+}
+
+static inline bool chrome_has_times(const struct chrome_object *event)
+{
+    return chrome_has(event, NUMBER_START) && chrome_has(event, NUMBER_DURATION) &&
+           event->numbers[NUMBER_DURATION] >= 0 && event->numbers[NUMBER_START] >= 0 &&
+           chrome_end_ns(event) >= 0;
+}
+
+/* For the events that were left out for want of those. */
+void chrome_note_impossible(struct writer *writer, uint64_t count);
+
+/* Whether a file's first bytes, which end with a NUL, may begin such a trace. */
+bool chrome_json_matches(const void *head, size_t size);
+
 typedef void chrome_visitor(void *context, enum chrome_kind kind,
                             const struct chrome_object *object);
 
-/* Fails if the file is no trace. If it breaks off, `damage` says where, and is otherwise left
- * empty. Mending takes time and few files need it, so `forget` is called to start over for one that
- * does. */
+/* Fails if the file is no trace. What was mended or lost goes to the writer's `health`. Mending
+ * takes time and few files need it, so `forget` is called to start over for one that does. */
 bool chrome_json_read(const char *path, chrome_visitor *visit, void (*forget)(void *context),
-                      void *context, struct error *damage, struct error *error);
+                      void *context, struct writer *writer, struct error *error);

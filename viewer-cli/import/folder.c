@@ -28,9 +28,14 @@ static bool add_files(path_list *paths, const char *path, bool (*is_wanted)(cons
         return true;
     }
     size_t before = paths->count;
+    struct error why_none;
+    error_set(&why_none, "%s: the folder holds no trace", path);
     for (int i = 0; i < count; i++) {
         char *file = text_format("%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/",
                                  entries[i]->d_name);
+        const char *refusal = paths->count == before ? import_refusal(file) : NULL;
+        if (refusal)
+            error_set(&why_none, "%s: %s", file, refusal);
         if (is_wanted(file))
             array_push(paths, file);
         else
@@ -38,7 +43,7 @@ static bool add_files(path_list *paths, const char *path, bool (*is_wanted)(cons
         free(entries[i]);
     }
     free(entries);
-    return paths->count > before || fail(error, "%s: the folder holds no trace", path);
+    return paths->count > before || fail(error, "%s", why_none.text);
 }
 
 bool folder_add_traces(path_list *paths, const char *path, struct error *error)

@@ -4,8 +4,10 @@
 #include "base/number.h"
 #include "base/progress.h"
 #include "viewer-cli/import/foreign_calls.h"
+#include "viewer-cli/import/foreign_faults.h"
 
 #include <string.h>
+#include <strings.h>
 
 uint32_t foreign_text(struct foreign *foreign, const char *text)
 {
@@ -36,7 +38,11 @@ void foreign_add_device(struct foreign *foreign, uint32_t pid, struct record_dev
         fill_in(&device.block_shared_bytes, arch->block_shared_bytes);
         fill_in(&device.reserved_shared_bytes, arch->reserved_shared_bytes);
     }
-    if (device.sm_blocks <= 0 || device.sms <= 0)
+    /* What a block may not ask for is the driver's own part of it. */
+    if (device.major && device.block_shared_bytes > 0 &&
+        device.sm_shared_bytes > device.block_shared_bytes && !arch)
+        device.reserved_shared_bytes = device.sm_shared_bytes - device.block_shared_bytes;
+    if (device.sms <= 0)
         device.sm_threads = 0;
     foreign_add(foreign, pid, (struct record){RECORD_DEVICE, .as.device = device, .text = name});
 }
@@ -64,6 +70,24 @@ uint16_t foreign_memory_kind(int64_t kind)
                                      MEMORY_DEVICE,  MEMORY_ARRAY,    MEMORY_MANAGED,
                                      MEMORY_DEVICE,  MEMORY_MANAGED};
     return (uint64_t)kind < COUNT_OF(kinds) ? kinds[kind] : MEMORY_UNKNOWN;
+}
+
+uint16_t foreign_copy_direction_in(const char *name)
+{
+    static const char *const kinds[] = {"HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
+                                        "AtoD", "DtoA", "DtoD", "HtoH", "PtoP"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strstr(name, kinds[i]) || strstr(name, (char[]){kinds[i][0], '2', kinds[i][3], '\0'}))
+            return foreign_copy_direction((int64_t)i + 1);
+    return COPY_UNKNOWN;
+}
+
+uint16_t foreign_memory_named(const char *text)
+{
+    for (unsigned kind = 1; kind < memory_kinds.count; kind++)
+        if (strncasecmp(text, memory_kinds.words[kind], strlen(memory_kinds.words[kind])) == 0)
+            return (uint16_t)kind;
+    return MEMORY_UNKNOWN;
 }
 
 uint32_t foreign_overhead_kind(const char *name)
@@ -209,8 +233,10 @@ static void write_call(void *context, const struct foreign_call *call, struct fo
                                target.stream,
                                call->result,
                                (uint16_t)name_number(emitter, source, RECORD_CALL_NAME, call->name),
-                               call->is_polled ? CALL_POLLED : 0,
-                               call->stack};
+                               (call->is_polled ? CALL_POLLED : 0) |
+                                   (target.has_priority ? CALL_HAS_PRIORITY : 0),
+                               call->stack,
+                               target.priority};
     foreign_stack_write(emitter->foreign, emitter->writer, source, call->stack);
     writer_add(emitter->writer, source, &(struct record){RECORD_CALL, .as.call = body});
 }
@@ -223,24 +249,38 @@ static int compare_ops(const void *left, const void *right)
     return order ? order : compare64(a->correlation, b->correlation);
 }
 
+/* From here on, the unnamed process has its name. */
+static void name_process(struct foreign *foreign)
+{
+    uint32_t pid = 0;
+    array_each (op, &foreign->ops)
+        pid = pid ? pid : op->pid;
+    array_each (call, &foreign->calls)
+        pid = pid ? pid : call->pid;
+    array_each (op, &foreign->ops)
+        op->pid = op->pid ? op->pid : pid;
+    array_each (call, &foreign->calls)
+        call->pid = call->pid ? call->pid : pid;
+    array_each (target, &foreign->targets)
+        target->pid = target->pid ? target->pid : pid;
+    array_each (scope, &foreign->stacks.scopes)
+        scope->pid = scope->pid ? scope->pid : pid;
+}
+
 void foreign_write(struct foreign *foreign, struct writer *writer)
 {
     struct emitter emitter = {foreign, writer};
     array_sort(&foreign->ops, compare_ops);
+    name_process(foreign);
+    foreign_note_lost_work(foreign, writer);
+    foreign_drop_strays(foreign, writer);
+    foreign_part_devices(foreign);
+    foreign_describe_unlisted(foreign);
     write_processes(&emitter);
-    /* From here on, the unnamed process has its name. */
-    uint32_t only_pid = emitter.pids.items[0];
-    array_each (op, &foreign->ops)
-        op->pid = op->pid ? op->pid : only_pid;
-    array_each (call, &foreign->calls)
-        call->pid = call->pid ? call->pid : only_pid;
-    array_each (target, &foreign->targets)
-        target->pid = target->pid ? target->pid : only_pid;
-    array_each (scope, &foreign->stacks.scopes)
-        scope->pid = scope->pid ? scope->pid : only_pid;
     if (foreign_calls_look_sampled(foreign))
         writer_note(writer, HEALTH_SAMPLED, 0, "");
     foreign_calls_tidy(foreign);
+    foreign_cut_overlong(foreign, writer);
     foreign_stacks_apply(foreign);
     write_others(&emitter, true);
     write_others(&emitter, false);
@@ -254,6 +294,14 @@ void foreign_write(struct foreign *foreign, struct writer *writer)
     map_free(&emitter.sources);
     map_free(&emitter.names);
     map_free(&emitter.devices);
+}
+
+void foreign_note_lacks(const struct foreign *foreign, struct writer *writer, const char *what)
+{
+    char *text = text_format("it lacks %s, which a ktrace recording would add", what);
+    if (foreign->ops.count)
+        writer_note(writer, HEALTH_IMPORTED, 0, text);
+    free(text);
 }
 
 void foreign_free(struct foreign *foreign)

@@ -30,6 +30,8 @@ struct foreign_target {
     uint32_t pid, correlation;
     uint32_t context, stream;
     uint64_t event;
+    bool has_priority; /* of a launch, in place of its stream's */
+    int32_t priority;
 };
 
 /* Anything else, with its text in `texts`. */
@@ -69,8 +71,18 @@ void foreign_add_migration(struct foreign *foreign, uint32_t pid, struct record_
 uint16_t foreign_copy_direction(int64_t kind);
 uint16_t foreign_memory_kind(int64_t kind);
 
+/* From a name such as "Memcpy HtoD" or "MemcpyH2D". */
+uint16_t foreign_copy_direction_in(const char *name);
+
+/* From a text that begins with such a word as "pinned". */
+uint16_t foreign_memory_named(const char *text);
+
 /* From the names that they give CUPTI's overheads. */
 uint32_t foreign_overhead_kind(const char *name);
 
 void foreign_write(struct foreign *foreign, struct writer *writer);
+
+/* Marks the trace as imported, if it has any work. `what` lists what its format lacks. */
+void foreign_note_lacks(const struct foreign *foreign, struct writer *writer, const char *what);
+
 void foreign_free(struct foreign *foreign);

@@ -3,32 +3,15 @@
 #include "base/outfile.h"
 #include "base/progress.h"
 #include "schema/reader.h"
+#include "viewer-cli/import/refusal.h"
 #include "viewer-cli/import/source.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
-static const struct importer *const importers[] = {&record_stream_importer, &kineto_importer,
-                                                   &nsys_importer, &nvprof_importer};
-
-/* Files that need another tool first, by a text near their start or else by their name. */
-static const struct {
-    const char *text, *name, *advice;
-} convertibles[] = {
-    {"NVIDIA Tegra Profiler Report", "*.nsys-rep",
-     "an Nsight Systems report; convert it with \"nsys export -t sqlite\""},
-    {NULL, "*.qdrep", "an Nsight Systems report; convert it with \"nsys export -t sqlite\""},
-    {"U3w[END]NVIDIA", "*.qdstrm",
-     "a raw Nsight Systems stream; convert it with QdstrmImporter or \"nsys import\", and that "
-     "with \"nsys export -t sqlite\""},
-    {"<session", NULL,
-     "a Visual Profiler session, which holds no timeline; record a database with \"nvprof -o "
-     "FILE\""},
-    {"\xff\xfe", NULL, "UTF-16 text; convert it with \"iconv -f UTF-16 -t UTF-8\""},
-    {"PK\x03\x04", NULL, "a zip archive; unpack it first"},
-};
+static const struct importer *const importers[] = {
+    &record_stream_importer, &xla_importer, &kineto_importer, &nsys_importer, &nvprof_importer};
 
 enum {
     CHUNK_BYTES = 1 << 20
@@ -134,25 +117,31 @@ static sqlite3 *open_database(const char *path, bool is_gzipped, const char **fo
                                           NULL, NULL, NULL) == SQLITE_OK)
             importer = importers[i];
     *format_name = importer ? importer->name : "ktrace";
+    const char *refusal = database && !importer ? refusal_of_database(database) : NULL;
     if (importer)
         result = run_importer(importer, path, database, error);
+    else if (refusal)
+        error_set(error, "%s", refusal);
     else if (database && reader_check(database, error))
         return database;
     sqlite3_close(database);
     return result;
 }
 
-static void explain_refusal(const char *path, const struct head *head, struct error *error)
+/* A name counts only where the content tells nothing. */
+static const char *refusal_of(const char *path, const struct head *head)
 {
-    error_set(error, "not a ktrace trace, nor one of PyTorch, Nsight Systems or nvprof; record one "
-                     "with \"ktrace run -- ./app\"");
-    for (size_t i = COUNT_OF(convertibles); i-- > 0;) {
-        const char *text = convertibles[i].text;
-        const char *found = text ? strstr(head->bytes, text) : NULL;
-        if ((found && (found == head->bytes || *text == '<')) ||
-            (convertibles[i].name && fnmatch(convertibles[i].name, path, 0) == 0))
-            error_set(error, "%s", convertibles[i].advice);
-    }
+    if (reader_matches(head->bytes, head->size) ||
+        record_stream_importer.matches(head->bytes, head->size))
+        return NULL;
+    const char *refusal = refusal_by_content(head->bytes, head->size);
+    return refusal || importer_for(head) ? refusal : refusal_by_name(path);
+}
+
+const char *import_refusal(const char *path)
+{
+    struct head head;
+    return read_head(path, &head, &(struct error){0}) ? refusal_of(path, &head) : NULL;
 }
 
 static sqlite3 *open_by_content(const char *path, const char **format_name, struct error *error)
@@ -160,14 +149,18 @@ static sqlite3 *open_by_content(const char *path, const char **format_name, stru
     struct head head;
     if (!read_head(path, &head, error))
         return NULL;
-    const struct importer *importer = importer_for(&head);
+    const char *refusal = refusal_of(path, &head);
+    const struct importer *importer = refusal ? NULL : importer_for(&head);
     if (importer) {
         *format_name = importer->name;
         return run_importer(importer, path, NULL, error);
     }
     if (reader_matches(head.bytes, head.size))
         return open_database(path, head.is_gzipped, format_name, error);
-    explain_refusal(path, &head, error);
+    error_set(error, "%s",
+              refusal ? refusal
+                      : "not a ktrace trace, nor one of PyTorch, JAX, Nsight Systems or nvprof; "
+                        "record one with \"ktrace run -- ./app\"");
     return NULL;
 }
 

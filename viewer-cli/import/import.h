@@ -19,11 +19,15 @@ struct importer {
     bool (*read_database)(sqlite3 *database, struct writer *writer, struct error *error);
 };
 
-extern const struct importer record_stream_importer, kineto_importer, nsys_importer,
+extern const struct importer record_stream_importer, xla_importer, kineto_importer, nsys_importer,
     nvprof_importer;
 
 /* Whether the file begins as a trace of some format does. */
 bool import_recognizes(const char *path);
+
+/* For a file of a known kind that needs another tool first: what it is, and the next step.
+ * Otherwise NULL. */
+const char *import_refusal(const char *path);
 
 /* Returns a read-only database in the current format: the file itself, or a temporary import of
  * it. `format_name` receives what it was. The error is one line that begins with the path. */

@@ -1,26 +1,14 @@
 #include "viewer-cli/import/json_repair.h"
 
+#include "base/array.h"
+
 #include <ctype.h>
-#include <stdint.h>
 #include <string.h>
+#include <strings.h>
 
 enum {
-    LONGEST_ESCAPE = 6,
-    LOOK_AHEAD_BYTES = 64, /* for what follows a comma */
+    LONGEST_ESCAPE = 6
 };
-
-/* Whether any of eight bytes is a quote, a backslash or a control character. */
-static bool needs_a_look(const char *bytes)
-{
-    const uint64_t ones = UINT64_MAX / 255;
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    uint64_t quotes = word ^ ones * '"';
-    uint64_t slashes = word ^ ones * '\\';
-    return (((quotes - ones) & ~quotes) | ((slashes - ones) & ~slashes) |
-            ((word - ones * ' ') & ~word)) &
-           ones * 0x80;
-}
 
 static bool is_escape(const char *at, const char *end)
 {
@@ -32,56 +20,38 @@ static bool is_escape(const char *at, const char *end)
     return true;
 }
 
-/* These two start before `stop`, may look as far as `end`, and return where they got to. */
-static char *pass_string(struct json_repair *repair, char *at, const char *stop, const char *end)
+static char *pass_in_string(struct json_repair *repair, char *at, const char *end)
 {
-    while (at < stop && repair->in_string) {
-        while (at + sizeof(uint64_t) < stop && !needs_a_look(at))
-            at += sizeof(uint64_t);
-        if (*at == '"')
-            repair->in_string = false;
-        else if (*at == '\\' && is_escape(at, end))
-            at++;
-        else if (*at == '\\')
-            *at = '/'; /* a Windows path */
-        else if ((unsigned char)*at < ' ')
-            *at = ' ';
-        at++;
+    repair->in_string = *at != '"';
+    if (*at == '\\' && is_escape(at, end))
+        return at + 2;
+    if (*at == '\\' || (unsigned char)*at < ' ') {
+        repair->counts[*at == '\\' ? REPAIR_BACKSLASH : REPAIR_CONTROL]++;
+        *at = *at == '\\' ? '/' : ' ';
     }
-    return at;
+    return at + 1;
 }
 
-static char *pass_between(struct json_repair *repair, char *at, const char *stop, const char *end)
+static char *pass_between(struct json_repair *repair, char *at, const char *end)
 {
-    for (; at < stop && !repair->in_string; at++) {
-        if (*at < 'A' && *at != '"' && *at != ',' && !repair->in_bad_number)
-            continue;
-        bool starts_bad_number =
-            *at == 'N' || *at == 'I' || *at == 'i' || (*at == 'n' && at + 1 < end && at[1] == 'a');
-        if (repair->in_bad_number && isalpha((unsigned char)*at)) {
-            *at = ' ';
-            continue;
+    static const char *const words[] = {"infinity", "inf", "nan"};
+    repair->in_string = *at == '"';
+    size_t sign = *at == '-';
+    for (size_t i = 0; (sign || *at >= 'I') && i < COUNT_OF(words); i++) {
+        size_t length = sign + strlen(words[i]);
+        if (length <= (size_t)(end - at) && strncasecmp(at + sign, words[i], length - sign) == 0) {
+            repair->counts[REPAIR_NUMBER]++;
+            memset(at, ' ', length);
+            memset(at, '"', 2);
+            return at + length;
         }
-        repair->in_bad_number = starts_bad_number;
-        repair->in_string = *at == '"';
-        const char *next = at + 1;
-        while (*at == ',' && next < end && next - at < LOOK_AHEAD_BYTES &&
-               (unsigned char)*next <= ' ')
-            next++;
-        if (starts_bad_number)
-            *at = '0';
-        else if (*at == ',' && next < end && (*next == ']' || *next == '}'))
-            *at = ' ';
     }
-    return at;
+    return at + 1;
 }
 
-size_t json_repair(struct json_repair *repair, char *bytes, size_t size, bool is_last)
+char *json_repair(struct json_repair *repair, char *at, const char *stop, const char *end)
 {
-    const char *end = bytes + size;
-    const char *stop = is_last ? end : size > LOOK_AHEAD_BYTES ? end - LOOK_AHEAD_BYTES : bytes;
-    char *at = bytes;
     while (at < stop)
-        at = (repair->in_string ? pass_string : pass_between)(repair, at, stop, end);
-    return (size_t)(at - bytes);
+        at = (repair->in_string ? pass_in_string : pass_between)(repair, at, end);
+    return at;
 }

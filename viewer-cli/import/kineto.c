@@ -7,7 +7,6 @@
 #include "viewer-cli/import/kineto_stacks.h"
 
 #include <string.h>
-#include <strings.h>
 
 /* Times beyond this count from 1970. */
 #define EPOCH_TIMES_NS INT64_C(1000000000000000000)
@@ -19,49 +18,58 @@ enum {
 struct kineto {
     struct foreign foreign;
     struct kineto_groups groups;
-    int64_t impossible_events;
-    bool has_sync_events, has_stacks;
+    struct map priorities; /* by stream: that of its first kernel, in `streams` */
+    ARRAY(struct record_stream) streams;
+    uint64_t impossible_events, known_events, other_events;
+    uint64_t unread_events; /* of those others, the ones that ran on a device */
+    uint32_t unread_name;   /* the category of one */
+    bool has_sync_events, has_stacks, has_channels;
 };
-
-static uint32_t id_of(const struct chrome_object *event, enum chrome_number number)
-{
-    return (uint32_t)event->numbers[number];
-}
 
 /* For ids in which -1 stands for none. */
 static uint32_t known_id_of(const struct chrome_object *event, enum chrome_number number)
 {
-    return id_of(event, number) == UINT32_MAX ? 0 : id_of(event, number);
-}
-
-static int64_t end_of(const struct chrome_object *event)
-{
-    return (int64_t)((uint64_t)event->numbers[NUMBER_START] +
-                     (uint64_t)event->numbers[NUMBER_DURATION]);
+    return chrome_id(event, number) == UINT32_MAX ? 0 : chrome_id(event, number);
 }
 
 static struct record_op op_of(const struct chrome_object *event)
 {
     return (struct record_op){
         event->numbers[NUMBER_START],
-        end_of(event),
-        id_of(event, NUMBER_CORRELATION),
-        id_of(event, chrome_has(event, NUMBER_DEVICE) ? NUMBER_DEVICE : NUMBER_PID),
-        chrome_has(event, NUMBER_CONTEXT) ? id_of(event, NUMBER_CONTEXT) : 1,
-        id_of(event, chrome_has(event, NUMBER_STREAM) ? NUMBER_STREAM : NUMBER_THREAD),
-        CHANNEL_UNKNOWN,
-        id_of(event, NUMBER_GRAPH)};
+        chrome_end_ns(event),
+        chrome_id(event, NUMBER_CORRELATION),
+        chrome_id(event, chrome_has(event, NUMBER_DEVICE) ? NUMBER_DEVICE : NUMBER_PID),
+        chrome_has(event, NUMBER_CONTEXT) ? chrome_id(event, NUMBER_CONTEXT) : 1,
+        chrome_id(event, chrome_has(event, NUMBER_STREAM) ? NUMBER_STREAM : NUMBER_THREAD),
+        chrome_has(event, NUMBER_CHANNEL) ? chrome_id(event, NUMBER_CHANNEL) : CHANNEL_UNKNOWN,
+        chrome_id(event, NUMBER_GRAPH)};
+}
+
+/* The file gives each kernel's priority. A stream is taken to have that of its first. */
+static void add_priority(struct kineto *kineto, const struct record_op *op, int32_t priority)
+{
+    uint32_t index = map_number(&kineto->priorities, op->stream);
+    if (index == kineto->streams.count)
+        array_push(&kineto->streams, (struct record_stream){op->context, op->stream, priority});
+    if (kineto->streams.items[index].priority != priority && !op->graph)
+        array_push(&kineto->foreign.targets,
+                   (struct foreign_target){0, op->correlation, .has_priority = true, priority});
 }
 
 static void add_kernel(struct kineto *kineto, const struct chrome_object *event)
 {
     struct record_kernel kernel = {op_of(event),
                                    foreign_text(&kineto->foreign, event->texts[TEXT_NAME]),
-                                   .registers = id_of(event, NUMBER_REGISTERS),
-                                   .static_shared_bytes = id_of(event, NUMBER_SHARED_BYTES)};
+                                   .registers = chrome_id(event, NUMBER_REGISTERS),
+                                   .static_shared_bytes = chrome_id(event, NUMBER_SHARED_BYTES)};
+    kernel.flags =
+        KERNEL_LACKS_LOCAL | (chrome_has(event, NUMBER_SHARED_BYTES) ? 0 : KERNEL_LACKS_SHARED);
+    kineto->has_channels |= chrome_has(event, NUMBER_CHANNEL);
+    if (chrome_has(event, NUMBER_PRIORITY))
+        add_priority(kineto, &kernel.op, (int32_t)chrome_id(event, NUMBER_PRIORITY));
     for (unsigned axis = 0; axis < 3; axis++) {
-        kernel.grid[axis] = id_of(event, NUMBER_GRID + axis);
-        kernel.block[axis] = id_of(event, NUMBER_BLOCK + axis);
+        kernel.grid[axis] = chrome_id(event, NUMBER_GRID + axis);
+        kernel.block[axis] = chrome_id(event, NUMBER_BLOCK + axis);
     }
     array_push(&kineto->foreign.ops, (struct foreign_op){0, RECORD_KERNEL, .as.kernel = kernel});
     kineto_add_collective(&kineto->foreign, &kineto->groups, event, true);
@@ -71,24 +79,15 @@ static void add_kernel(struct kineto *kineto, const struct chrome_object *event)
 static uint16_t memory_after(const char *name, const char *mark)
 {
     const char *word = strstr(name, mark);
-    for (unsigned kind = 1; word && kind < memory_kinds.count; kind++)
-        if (strncasecmp(word + strlen(mark), memory_kinds.words[kind],
-                        strlen(memory_kinds.words[kind])) == 0)
-            return (uint16_t)kind;
-    return MEMORY_UNKNOWN;
+    return word ? foreign_memory_named(word + strlen(mark)) : MEMORY_UNKNOWN;
 }
 
 static void add_copy(struct kineto *kineto, const struct chrome_object *event)
 {
-    static const char *const kinds[] = {"HtoD", "DtoH", "HtoA", "AtoH", "AtoA",
-                                        "AtoD", "DtoA", "DtoD", "HtoH", "PtoP"};
     const char *name = event->texts[TEXT_NAME];
     struct record_transfer copy = {op_of(event), (uint64_t)event->numbers[NUMBER_BYTES],
-                                   COPY_UNKNOWN, memory_after(name, "("),
+                                   foreign_copy_direction_in(name), memory_after(name, "("),
                                    memory_after(name, "-> ")};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (strstr(name, kinds[i]))
-            copy.direction = foreign_copy_direction((int64_t)i + 1);
     array_push(&kineto->foreign.ops, (struct foreign_op){0, RECORD_COPY, .as.transfer = copy});
 }
 
@@ -102,13 +101,13 @@ static void add_fill(struct kineto *kineto, const struct chrome_object *event)
 static void add_call(struct kineto *kineto, const struct chrome_object *event)
 {
     struct foreign_call call = {event->numbers[NUMBER_START],
-                                end_of(event),
+                                chrome_end_ns(event),
                                 0,
-                                id_of(event, NUMBER_THREAD),
-                                id_of(event, NUMBER_CORRELATION),
+                                chrome_id(event, NUMBER_THREAD),
+                                chrome_id(event, NUMBER_CORRELATION),
                                 foreign_text(&kineto->foreign, event->texts[TEXT_NAME])};
     /* Operations do not name their process, so a file is taken to hold one. */
-    call.pid = kineto->foreign.calls.count ? 0 : id_of(event, NUMBER_PID);
+    call.pid = kineto->foreign.calls.count ? 0 : chrome_id(event, NUMBER_PID);
     array_push(&kineto->foreign.calls, call);
 }
 
@@ -120,8 +119,8 @@ static void add_sync(struct kineto *kineto, const struct chrome_object *event)
     uint64_t awaited = record_stream ? record_call : 0;
     kineto->has_sync_events = true;
     array_push(&kineto->foreign.targets,
-               (struct foreign_target){0, id_of(event, NUMBER_CORRELATION),
-                                       id_of(event, NUMBER_CONTEXT),
+               (struct foreign_target){0, chrome_id(event, NUMBER_CORRELATION),
+                                       chrome_id(event, NUMBER_CONTEXT),
                                        known_id_of(event, NUMBER_STREAM), awaited});
     if (awaited)
         array_push(&kineto->foreign.targets,
@@ -130,16 +129,16 @@ static void add_sync(struct kineto *kineto, const struct chrome_object *event)
 
 static void add_range(struct kineto *kineto, const struct chrome_object *event)
 {
-    struct record_range range = {event->numbers[NUMBER_START], end_of(event),
-                                 id_of(event, NUMBER_THREAD)};
+    struct record_range range = {event->numbers[NUMBER_START], chrome_end_ns(event),
+                                 chrome_id(event, NUMBER_THREAD)};
     foreign_add(&kineto->foreign, 0,
                 (struct record){RECORD_RANGE, .as.range = range, .text = event->texts[TEXT_NAME]});
 }
 
 static struct foreign_scope scope_of(const struct chrome_object *event)
 {
-    return (struct foreign_scope){event->numbers[NUMBER_START], end_of(event), 0,
-                                  id_of(event, NUMBER_THREAD)};
+    return (struct foreign_scope){event->numbers[NUMBER_START], chrome_end_ns(event), 0,
+                                  chrome_id(event, NUMBER_THREAD)};
 }
 
 static void add_function(struct kineto *kineto, const struct chrome_object *event)
@@ -161,7 +160,7 @@ static void add_operator(struct kineto *kineto, const struct chrome_object *even
 
 static void add_overhead(struct kineto *kineto, const struct chrome_object *event)
 {
-    struct record_overhead overhead = {event->numbers[NUMBER_START], end_of(event),
+    struct record_overhead overhead = {event->numbers[NUMBER_START], chrome_end_ns(event),
                                        foreign_overhead_kind(event->texts[TEXT_NAME])};
     foreign_add(&kineto->foreign, 0, (struct record){RECORD_OVERHEAD, .as.overhead = overhead});
 }
@@ -170,76 +169,110 @@ static const struct {
     const char *name;
     void (*add)(struct kineto *kineto, const struct chrome_object *event);
 } categories[] = {
-    {"cpu_op", add_operator},   {"cuda_runtime", add_call},     {"kernel", add_kernel},
-    {"cuda_driver", add_call},  {"gpu_memcpy", add_copy},       {"gpu_memset", add_fill},
-    {"cuda_sync", add_sync},    {"user_annotation", add_range}, {"overhead", add_overhead},
-    {"Operator", add_operator}, {"Runtime", add_call},          {"Kernel", add_kernel},
-    {"Memcpy", add_copy},       {"Memset", add_fill},           {"python_function", add_function},
+    {"cpu_op", add_operator},
+    {"cuda_runtime", add_call},
+    {"kernel", add_kernel},
+    {"cuda_driver", add_call},
+    {"gpu_memcpy", add_copy},
+    {"gpu_memset", add_fill},
+    {"cuda_sync", add_sync},
+    {"user_annotation", add_range},
+    {"overhead", add_overhead},
+    {"Operator", add_operator},
+    {"Runtime", add_call},
+    {"Kernel", add_kernel},
+    {"Memcpy", add_copy},
+    {"Memset", add_fill},
+    {"python_function", add_function},
+    {"xpu_runtime", add_call},
+    {"xpu_driver", add_call},
+    {"gpu_user_annotation"},
+    {"Trace"},
 };
+
+static void add_unknown(struct kineto *kineto, const struct chrome_object *event)
+{
+    kineto->other_events++;
+    if (!chrome_has(event, NUMBER_STREAM) && !chrome_has(event, NUMBER_DEVICE))
+        return;
+    kineto->unread_events++;
+    kineto->unread_name = foreign_text(&kineto->foreign, event->texts[TEXT_CATEGORY]);
+}
 
 static void add_event(struct kineto *kineto, const struct chrome_object *event)
 {
     const char *category = event->texts[TEXT_CATEGORY];
-    for (size_t i = 0; *event->texts[TEXT_PHASE] == 'X' && i < COUNT_OF(categories); i++) {
+    for (size_t i = 0; i < COUNT_OF(categories); i++) {
         if (*category != *categories[i].name || strcmp(category, categories[i].name) != 0)
             continue;
-        if (chrome_has(event, NUMBER_START) && chrome_has(event, NUMBER_DURATION) &&
-            event->numbers[NUMBER_DURATION] >= 0 && event->numbers[NUMBER_START] >= 0 &&
-            end_of(event) >= 0)
+        kineto->known_events++;
+        if (categories[i].add && chrome_has_times(event))
             categories[i].add(kineto, event);
-        else
-            kineto->impossible_events +=
-                categories[i].add != add_operator && categories[i].add != add_function;
+        else if (categories[i].add != add_operator && categories[i].add != add_function)
+            kineto->impossible_events += categories[i].add != NULL;
         return;
     }
+    add_unknown(kineto, event);
 }
 
 static void add_device(struct kineto *kineto, const struct chrome_object *properties)
 {
-    struct record_device device = {.memory_bytes =
-                                       (uint64_t)properties->numbers[NUMBER_MEMORY_BYTES],
-                                   .device = id_of(properties, NUMBER_ID)};
+    struct record_device device = {
+        .memory_bytes = (uint64_t)properties->numbers[NUMBER_MEMORY_BYTES],
+        .device = chrome_id(properties, NUMBER_ID),
+        .sms = (int32_t)chrome_id(properties, NUMBER_SMS),
+        .sm_threads = (int32_t)chrome_id(properties, NUMBER_SM_THREADS),
+        .sm_registers = (int32_t)chrome_id(properties, NUMBER_SM_REGISTERS),
+        .sm_shared_bytes = (int32_t)chrome_id(properties, NUMBER_SM_SHARED_BYTES),
+        .block_registers = (int32_t)chrome_id(properties, NUMBER_BLOCK_REGISTERS),
+        .block_shared_bytes = (int32_t)chrome_id(properties, NUMBER_BLOCK_SHARED_BYTES)};
     /* AMD's GPUs have numbers that look like compute capabilities. */
     if (properties->numbers[NUMBER_WARP_THREADS] <= WARP_THREADS &&
         !strstr(properties->texts[TEXT_NAME], "AMD")) {
-        device.major = (int32_t)id_of(properties, NUMBER_MAJOR);
-        device.minor = (int32_t)id_of(properties, NUMBER_MINOR);
-        device.sms = (int32_t)id_of(properties, NUMBER_SMS);
+        device.major = (int32_t)chrome_id(properties, NUMBER_MAJOR);
+        device.minor = (int32_t)chrome_id(properties, NUMBER_MINOR);
     }
     foreign_add_device(&kineto->foreign, 0, device, properties->texts[TEXT_NAME]);
+}
+
+static void add_streams(struct kineto *kineto)
+{
+    array_each (op, &kineto->foreign.ops)
+        if (op->as.transfer.op.stream == LEGACY_STREAM &&
+            map_get(&kineto->priorities, LEGACY_STREAM) == NONE)
+            add_priority(kineto, &op->as.transfer.op, 0);
+    array_each (stream, &kineto->streams) {
+        stream->kind = stream->stream == LEGACY_STREAM ? STREAM_LEGACY : STREAM_UNKNOWN;
+        foreign_add(&kineto->foreign, 0, (struct record){RECORD_STREAM, .as.stream = *stream});
+    }
 }
 
 static void add_file(struct kineto *kineto, const struct chrome_object *file)
 {
     struct foreign *foreign = &kineto->foreign;
     kineto_add_groups(foreign, &kineto->groups, file);
-    foreign->process = (struct record_process){.driver_version = id_of(file, NUMBER_DRIVER_VERSION),
-                                               .has_rank = chrome_has(file, NUMBER_RANK),
-                                               .rank = id_of(file, NUMBER_RANK)};
+    foreign->process =
+        (struct record_process){.driver_version = chrome_id(file, NUMBER_DRIVER_VERSION),
+                                .has_rank = chrome_has(file, NUMBER_RANK),
+                                .rank = chrome_id(file, NUMBER_RANK)};
     foreign->has_unix_times =
         chrome_has(file, NUMBER_BASE_TIME) ||
         (foreign->calls.count && foreign->calls.items[0].start_ns > EPOCH_TIMES_NS);
     foreign->unix_offset_ns = file->numbers[NUMBER_BASE_TIME];
-    array_each (op, &foreign->ops) {
-        if (op->as.transfer.op.stream == LEGACY_STREAM) {
-            foreign_add(
-                foreign, 0,
-                (struct record){RECORD_STREAM, .as.stream = {op->as.transfer.op.context,
-                                                             LEGACY_STREAM, 0, STREAM_LEGACY}});
-            break;
-        }
-    }
+    add_streams(kineto);
 }
 
 static void add_object(void *context, enum chrome_kind kind, const struct chrome_object *object)
 {
     struct kineto *kineto = context;
-    if (kind == CHROME_EVENT)
-        add_event(kineto, object);
+    if (kind == CHROME_FILE)
+        add_file(kineto, object);
     else if (kind == CHROME_DEVICE)
         add_device(kineto, object);
+    else if (*object->texts[TEXT_PHASE] == 'X')
+        add_event(kineto, object);
     else
-        add_file(kineto, object);
+        kineto->other_events += *object->texts[TEXT_PHASE] == 'B';
 }
 
 static void forget(void *context)
@@ -247,40 +280,55 @@ static void forget(void *context)
     struct kineto *kineto = context;
     foreign_free(&kineto->foreign);
     kineto_groups_free(&kineto->groups);
+    map_free(&kineto->priorities);
+    array_free(&kineto->streams);
     *kineto = (struct kineto){0};
+}
+
+static bool has_work_to_read(const struct kineto *kineto, struct error *error)
+{
+    if (!kineto->foreign.ops.count && kineto->unread_events)
+        return fail(error,
+                    "its work is of the category \"%.60s\", which ktrace does not read; it reads "
+                    "that of NVIDIA's, AMD's and Intel's GPUs",
+                    (const char *)intern_get(&kineto->foreign.texts, kineto->unread_name));
+    return kineto->known_events || !kineto->other_events ||
+           fail(error, "a Chrome trace, but with no event that ktrace reads; write one with "
+                       "torch.profiler or JAX's profiler, or use \"ktrace run\"");
+}
+
+static void note_gaps(struct kineto *kineto, struct writer *writer)
+{
+    char *lacks = text_format(
+        "%s%s%s%s", kineto->has_stacks ? "the lines within functions" : "call sites",
+        kineto->has_channels && kineto->has_sync_events ? " and stream flags" : ", stream flags",
+        kineto->has_channels      ? ""
+        : kineto->has_sync_events ? " and channels"
+                                  : ", channels",
+        kineto->has_sync_events ? "" : " and what each wait was for");
+    foreign_note_lacks(&kineto->foreign, writer, lacks);
+    free(lacks);
+    chrome_note_impossible(writer, kineto->impossible_events);
+    if (!kineto->unread_events)
+        return;
+    char *unread =
+        text_format("events of the category \"%.60s\"",
+                    (const char *)intern_get(&kineto->foreign.texts, kineto->unread_name));
+    writer_note(writer, HEALTH_UNREAD, kineto->unread_events, unread);
+    free(unread);
 }
 
 static bool read_trace(const char *path, struct writer *writer, struct error *error)
 {
     struct kineto kineto = {0};
-    struct error damage;
-    bool ok = chrome_json_read(path, add_object, forget, &kineto, &damage, error);
+    bool ok = chrome_json_read(path, add_object, forget, &kineto, writer, error) &&
+              has_work_to_read(&kineto, error);
     if (ok) {
         foreign_write(&kineto.foreign, writer);
-        char *lacks = text_format("it lacks %s, stream flags%s, which a ktrace recording would add",
-                                  kineto.has_stacks ? "the lines within functions" : "call sites",
-                                  kineto.has_sync_events ? " and channels"
-                                                         : ", channels and what each wait was for");
-        if (kineto.foreign.ops.count)
-            writer_note(writer, HEALTH_IMPORTED, 0, lacks);
-        free(lacks);
-        if (damage.text[0])
-            writer_note(writer, HEALTH_DAMAGED, 0, damage.text);
-        if (kineto.impossible_events)
-            writer_note(writer, HEALTH_DAMAGED, (uint64_t)kineto.impossible_events,
-                        "events have missing or impossible times");
+        note_gaps(&kineto, writer);
     }
     forget(&kineto);
     return ok;
 }
 
-static bool matches(const void *head, size_t size)
-{
-    const char *text = head;
-    text += size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    text += strspn(text, " \t\r\n");
-    int next = text[0] ? (unsigned char)text[1 + strspn(text + 1, " \t\r\n")] : 0;
-    return *text == '{' || (*text == '[' && strchr("{[]", next));
-}
-
-const struct importer kineto_importer = {"PyTorch profiler", matches, read_trace};
+const struct importer kineto_importer = {"PyTorch profiler", chrome_json_matches, read_trace};

@@ -1,4 +1,5 @@
 /* What "nsys export -t sqlite" writes. */
+#include "base/arch.h"
 #include "base/number.h"
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/import/nsys_collectives.h"
@@ -31,7 +32,7 @@ struct nsys {
     ARRAY(struct gpu) gpus;
     struct map domains; /* pid and id -> text */
     struct map stacks;  /* by the id of a call's chain */
-    uint64_t whole_graphs;
+    uint64_t whole_graphs, unread_rows;
 };
 
 static struct nsys *nsys_of(struct tables *tables)
@@ -45,17 +46,38 @@ static void add_start(struct tables *tables)
     tables->foreign.has_unix_times = true;
 }
 
+/* Its limits come in the order of these two lists. */
+#define GPU_COLUMNS                                                                           \
+    "id name computeMajor computeMinor smCount asyncEngines maxWarpsPerSm maxBlocksPerSm "    \
+    "maxRegistersPerSm maxRegistersPerBlock maxShmemPerSm maxShmemPerBlockOptin totalMemory " \
+    "cuDevice"
+#define OLD_GPU_COLUMNS                                                                    \
+    "deviceId name computeCapabilityMajor computeCapabilityMinor numMultiprocessors "      \
+    "numMemcpyEngines maxWarpsPerMultiprocessor maxBlocksPerMultiprocessor "               \
+    "maxRegistersPerMultiprocessor maxRegistersPerBlock maxSharedMemoryPerMultiprocessor " \
+    "maxSharedMemoryPerBlockOptin globalMemorySize deviceId"
+
 static void add_gpu(struct tables *tables)
 {
     struct gpu gpu = {tables_id(tables)};
     gpu.name =
         intern_get(&tables->foreign.texts, foreign_text(&tables->foreign, tables_text(tables)));
-    int32_t *const limits[] = {&gpu.limits.major, &gpu.limits.minor, &gpu.limits.sms,
-                               &gpu.limits.copy_engines};
+    struct record_device *own = &gpu.limits;
+    int32_t *const limits[] = {&own->major,
+                               &own->minor,
+                               &own->sms,
+                               &own->copy_engines,
+                               &own->sm_threads,
+                               &own->sm_blocks,
+                               &own->sm_registers,
+                               &own->block_registers,
+                               &own->sm_shared_bytes,
+                               &own->block_shared_bytes};
     for (size_t i = 0; i < COUNT_OF(limits); i++)
-        *limits[i] = (int32_t)tables_id(tables);
-    gpu.limits.memory_bytes = (uint64_t)tables_integer(tables);
-    gpu.limits.device = tables_next_is_null(tables) ? gpu.id : tables_id(tables);
+        *limits[i] = (int32_t)clamp64(tables_integer(tables), 0, INT32_MAX / WARP_THREADS);
+    own->sm_threads *= WARP_THREADS;
+    own->memory_bytes = (uint64_t)tables_integer(tables);
+    own->device = tables_next_is_null(tables) ? gpu.id : tables_id(tables);
     array_push(&nsys_of(tables)->gpus, gpu);
 }
 
@@ -76,6 +98,25 @@ static void add_process_gpu(struct tables *tables)
     }
 }
 
+static void add_context(struct tables *tables)
+{
+    uint32_t pid = tables_id(tables);
+    struct record_context context = {tables_id(tables)};
+    context.device = tables_id(tables);
+    context.is_green = tables_id(tables) != 0;
+    context.parent = tables_id(tables);
+    context.sms = tables_id(tables);
+    if (context.is_green)
+        foreign_add(&tables->foreign, pid, (struct record){RECORD_CONTEXT, .as.context = context});
+}
+
+/* The row's own context is then the green one's parent. */
+static void take_green_context(struct tables *tables, uint32_t *context)
+{
+    uint32_t green = tables_known_id(tables);
+    *context = green ? green : *context;
+}
+
 static void add_stream(struct tables *tables)
 {
     uint32_t pid = tables_id(tables);
@@ -89,8 +130,13 @@ static void add_stream(struct tables *tables)
 static void add_kernel(struct tables *tables)
 {
     struct record_kernel kernel = tables_kernel(tables);
+    take_green_context(tables, &kernel.op.context);
+    kernel.cluster_blocks = 1;
+    for (int axis = 0; axis < 3; axis++)
+        kernel.cluster_blocks *= tables_id(tables);
+    kernel.most_clusters = tables_id(tables);
     uint32_t pid = nsys_take_pid(tables, NULL);
-    kernel.flags = tables_integer(tables) >= LAUNCH_COOPERATIVE ? KERNEL_COOPERATIVE : 0;
+    kernel.flags |= tables_integer(tables) >= LAUNCH_COOPERATIVE ? KERNEL_COOPERATIVE : 0;
     const char *symbol = tables_string(tables);
     const char *name = tables_string(tables);
     kernel.name = foreign_text(&tables->foreign, *symbol ? symbol : name);
@@ -109,6 +155,7 @@ static struct foreign_op take_transfer(struct tables *tables, enum record_type t
 {
     struct foreign_op op = {.type = type};
     op.as.transfer.op = tables_op(tables, &op.as.transfer.node);
+    take_green_context(tables, &op.as.transfer.op.context);
     op.pid = nsys_take_pid(tables, NULL);
     op.as.transfer.bytes = (uint64_t)tables_integer(tables);
     op.as.transfer.destination = take_memory(tables);
@@ -143,8 +190,9 @@ static void add_fill(struct tables *tables)
 
 static void add_whole_graph(struct tables *tables)
 {
-    struct record_kernel kernel = {0};
+    struct record_kernel kernel = {.flags = KERNEL_LACKS_SHARED | KERNEL_LACKS_LOCAL};
     kernel.op = tables_op(tables, &kernel.node);
+    take_green_context(tables, &kernel.op.context);
     char name[32];
     snprintf(name, sizeof name, "graph_%u", kernel.op.graph);
     kernel.name = foreign_text(&tables->foreign, name);
@@ -173,11 +221,14 @@ static void add_call(struct tables *tables)
     array_push(&tables->foreign.calls, call);
 }
 
+#define TARGET_COLUMNS "globalPid correlationId contextId greenContextId streamId eventId"
+
 static void add_target(struct tables *tables)
 {
     struct foreign_target target = {nsys_take_pid(tables, NULL)};
     target.correlation = tables_id(tables);
     target.context = tables_known_id(tables);
+    take_green_context(tables, &target.context);
     target.stream = tables_known_id(tables);
     target.event = tables_known_id(tables);
     array_push(&tables->foreign.targets, target);
@@ -225,6 +276,23 @@ static void add_nvtx(struct tables *tables)
     free(both);
 }
 
+static void count_unread(struct tables *tables)
+{
+    nsys_of(tables)->unread_rows++;
+}
+
+static void note_unread(struct nsys *nsys, struct writer *writer)
+{
+    static const char *const others[] = {"OPENGL_WORKLOAD", "VULKAN_WORKLOAD", "DX12_WORKLOAD",
+                                         ACTIVITY "MEM_DECOMPRESS"};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        nsys->unread_rows = 0;
+        tables_each(&nsys->tables, others[i], "start", count_unread);
+        if (nsys->unread_rows)
+            writer_note(writer, HEALTH_UNREAD, nsys->unread_rows, others[i]);
+    }
+}
+
 static bool read_export(sqlite3 *database, struct writer *writer, struct error *error)
 {
     struct nsys nsys = {
@@ -232,37 +300,42 @@ static bool read_export(sqlite3 *database, struct writer *writer, struct error *
     struct tables *tables = &nsys.tables;
     tables_each(tables, "StringIds", "id value", tables_add_string);
     tables_each(tables, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", add_start);
-    tables_each(tables, "TARGET_INFO_GPU",
-                "id name computeMajor computeMinor smCount asyncEngines totalMemory cuDevice",
-                add_gpu);
+    tables_each(tables, "TARGET_INFO_CUDA_GPU", OLD_GPU_COLUMNS, add_gpu);
+    if (!nsys.gpus.count)
+        tables_each(tables, "TARGET_INFO_GPU", GPU_COLUMNS, add_gpu);
     tables_each(tables, "TARGET_INFO_CUDA_DEVICE", "gpuId cudaId pid", add_process_gpu);
     array_each (gpu, &nsys.gpus)
         if (!gpu->is_mapped)
             foreign_add_device(&tables->foreign, 0, gpu->limits, gpu->name);
+    tables_each(tables, "TARGET_INFO_CUDA_CONTEXT_INFO",
+                "processId contextId deviceId isGreenContext parentContextId numMultiprocessors",
+                add_context);
     tables_each(tables, "TARGET_INFO_CUDA_STREAM", "processId contextId streamId priority flag",
                 add_stream);
     tables_each(tables, ACTIVITY "KERNEL",
-                TABLES_KERNEL " globalPid launchType mangledName demangledName", add_kernel);
+                TABLES_KERNEL " greenContextId clusterX clusterY clusterZ maxActiveClusters "
+                              "globalPid launchType mangledName demangledName",
+                add_kernel);
     tables_each(tables, ACTIVITY "MEMCPY",
-                TABLES_OP " globalPid bytes dstKind srcKind copyKind migrationCause", add_copy);
-    tables_each(tables, ACTIVITY "MEMSET", TABLES_OP " globalPid bytes memKind", add_fill);
-    tables_each(tables, ACTIVITY "GRAPH_TRACE", TABLES_OP " globalPid", add_whole_graph);
+                TABLES_OP " greenContextId globalPid bytes dstKind srcKind copyKind migrationCause",
+                add_copy);
+    tables_each(tables, ACTIVITY "MEMSET", TABLES_OP " greenContextId globalPid bytes memKind",
+                add_fill);
+    tables_each(tables, ACTIVITY "GRAPH_TRACE", TABLES_OP " greenContextId globalPid",
+                add_whole_graph);
     nsys_stacks_read(tables, &nsys.stacks);
     tables_each(tables, ACTIVITY "RUNTIME",
                 "start end globalTid correlationId returnValue nameId callchainId", add_call);
-    tables_each(tables, ACTIVITY "SYNCHRONIZATION",
-                "globalPid correlationId contextId streamId eventId", add_target);
-    tables_each(tables, ACTIVITY "CUDA_EVENT", "globalPid correlationId contextId streamId eventId",
-                add_target);
+    tables_each(tables, ACTIVITY "SYNCHRONIZATION", TARGET_COLUMNS, add_target);
+    tables_each(tables, ACTIVITY "CUDA_EVENT", TARGET_COLUMNS, add_target);
     tables_each(tables, ACTIVITY "OVERHEAD", "start end globalTid nameId", add_overhead);
     tables_each(tables, "PROFILER_OVERHEAD", "start end globalTid nameId", add_overhead);
     tables_each(tables, "NVTX_EVENTS",
                 "start end globalTid eventType domainId text textId jsonText", add_nvtx);
+    note_unread(&nsys, writer);
     bool ok = tables_finish(tables, writer,
-                            nsys.stacks.count ? "it lacks source lines, channels and graphs' "
-                                                "edges, which a ktrace recording would add"
-                                              : "it lacks call sites, channels and graphs' edges, "
-                                                "which a ktrace recording would add");
+                            nsys.stacks.count ? "source lines, channels and graphs' edges"
+                                              : "call sites, channels and graphs' edges");
     if (nsys.whole_graphs)
         writer_note(writer, HEALTH_LEFT_OUT, nsys.whole_graphs,
                     "the nodes of graphs, each of which shows as one kernel; record with "

@@ -55,7 +55,7 @@ static void add_stream(struct tables *tables)
 static void add_kernel(struct tables *tables)
 {
     struct record_kernel kernel = tables_kernel(tables);
-    kernel.flags = tables_integer(tables) ? KERNEL_COOPERATIVE : 0;
+    kernel.flags |= tables_integer(tables) ? KERNEL_COOPERATIVE : 0;
     kernel.name = foreign_text(&tables->foreign, tables_string(tables));
     array_push(&tables->foreign.ops, (struct foreign_op){0, RECORD_KERNEL, .as.kernel = kernel});
 }
@@ -184,8 +184,7 @@ static bool read_database(sqlite3 *database, struct writer *writer, struct error
                 add_target);
     tables_each(tables, ACTIVITY "MARKER", "objectId flags timestamp id name", add_marker);
     map_free(&nvprof.markers);
-    return tables_finish(tables, writer,
-                         "it lacks call sites and channels, which a ktrace recording would add");
+    return tables_finish(tables, writer, "call sites and channels");
 }
 
 const struct importer nvprof_importer = {"nvprof", .table = "StringTable",

@@ -5,11 +5,28 @@
 
 #include <string.h>
 
+enum {
+    LATEST_VERSION = 9
+};
+
 /* A view is no table, and so is never run. */
 static bool exists(sqlite3 *database, const char *table, const char *column)
 {
     return sqlite3_table_column_metadata(database, NULL, table, column, NULL, NULL, NULL, NULL,
                                          NULL) == SQLITE_OK;
+}
+
+/* A table may go by a name with a version, such as NVTX_EVENTS_V2. Returns the newest as a new
+ * string, or NULL. */
+static char *find_table(sqlite3 *database, const char *table)
+{
+    for (int version = LATEST_VERSION; version >= 0; version--) {
+        char *name = version ? text_format("%s_V%d", table, version) : text_copy(table);
+        if (exists(database, name, NULL))
+            return name;
+        free(name);
+    }
+    return NULL;
 }
 
 static char *query_for(sqlite3 *database, const char *table, const char *columns)
@@ -28,9 +45,11 @@ static char *query_for(sqlite3 *database, const char *table, const char *columns
 void tables_each(struct tables *tables, const char *table, const char *columns,
                  void (*take)(struct tables *tables))
 {
-    if (tables->has_failed || !exists(tables->database, table, NULL))
+    char *name = tables->has_failed ? NULL : find_table(tables->database, table);
+    if (!name)
         return;
-    char *query = query_for(tables->database, table, columns);
+    char *query = query_for(tables->database, name, columns);
+    free(name);
     int status = sqlite3_prepare_v2(tables->database, query, -1, &tables->row, NULL);
     for (int64_t rows = 0; (status == SQLITE_OK || status == SQLITE_ROW) &&
                            (status = sqlite3_step(tables->row)) == SQLITE_ROW;
@@ -113,18 +132,23 @@ struct record_kernel tables_kernel(struct tables *tables)
                                &kernel.dynamic_shared_bytes,
                                &kernel.local_bytes,
                                &kernel.shared_config_bytes};
-    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        if (tables_next_is_null(tables))
+            kernel.flags |= sizes[i] == &kernel.static_shared_bytes ? KERNEL_LACKS_SHARED
+                            : sizes[i] == &kernel.local_bytes       ? KERNEL_LACKS_LOCAL
+                                                                    : 0;
         *sizes[i] = tables_id(tables);
+    }
     kernel.local_total_bytes = (uint64_t)tables_integer(tables);
     return kernel;
 }
 
 bool tables_finish(struct tables *tables, struct writer *writer, const char *lacks)
 {
-    if (!tables->has_failed)
+    if (!tables->has_failed) {
         foreign_write(&tables->foreign, writer);
-    if (!tables->has_failed && tables->foreign.ops.count)
-        writer_note(writer, HEALTH_IMPORTED, 0, lacks);
+        foreign_note_lacks(&tables->foreign, writer, lacks);
+    }
     foreign_free(&tables->foreign);
     map_free(&tables->strings);
     return !tables->has_failed;

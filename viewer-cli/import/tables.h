@@ -44,5 +44,5 @@ struct record_op tables_op(struct tables *tables, uint32_t *node);
               "dynamicSharedMemory localMemoryPerThread sharedMemoryExecuted localMemoryTotal"
 struct record_kernel tables_kernel(struct tables *tables);
 
-/* Writes what was gathered, with `lacks` as its note, and frees it. */
+/* Writes what was gathered, with a note of what it `lacks`, and frees it. */
 bool tables_finish(struct tables *tables, struct writer *writer, const char *lacks);

@@ -1,6 +1,5 @@
 #include "viewer-cli/job/requests.h"
 
-#include "base/sort.h"
 #include "viewer-cli/model/collective_kernels.h"
 
 struct asker {
@@ -149,6 +148,8 @@ static int compare_ties(const void *left, const void *right)
 {
     const struct tie *a = left;
     const struct tie *b = right;
+    if (a->issued_ns != b->issued_ns)
+        return compare64(a->issued_ns, b->issued_ns);
     return a->op != b->op ? compare64(a->op, b->op) : compare64(a->request, b->request);
 }
 
@@ -178,7 +179,7 @@ tie_list requests_tie(const struct model *model)
             add_request(&tier, index);
     }
     tie_the_rest(&tier);
-    sort_by_first_field(tier.ties.items, tier.ties.count, sizeof *tier.ties.items, compare_ties);
+    array_sort(&tier.ties, compare_ties);
     free(tier.is_tied);
     free(tier.askers);
     free(tier.last_askers);

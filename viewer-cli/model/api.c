@@ -78,6 +78,14 @@ static const struct api apis[] = {
     {"cuIpcOpenMemHandle", ROLE_OTHER, "cudaIpcOpenMemHandle"},
     {"cuImportExternalMemory", ROLE_OTHER, "cudaImportExternalMemory"},
     {"cuGraphUpload", ROLE_OTHER, "cudaGraphUpload"},
+    /* In JAX's traces, and in PyTorch's of Intel's GPUs. */
+    {"np.asarray(jax.Array)", ROLE_COPY},
+    {"BlockHostUntilReady", ROLE_SYNC_STREAM},
+    {"urEnqueueKernelLaunch*", ROLE_LAUNCH},
+    {"urEnqueueUSMFill", ROLE_LAUNCH},
+    {"urEnqueueUSMMemcpy", ROLE_COPY_ASYNC},
+    {"urQueueFinish", ROLE_SYNC_STREAM},
+    {"urEventWait", ROLE_SYNC_EVENT},
 };
 
 /* Other tools record the runtime's calls, or HIP's. These are less their "cuda" or "hip". */

@@ -42,6 +42,7 @@ struct footprint footprint_of(const struct trace_device *device, const struct tr
     if (shape->cluster_blocks && shape->most_clusters)
         footprint.wave_blocks =
             min64(footprint.wave_blocks, shape->cluster_blocks * shape->most_clusters);
+    footprint.occupancy.is_exact &= footprint.wave_blocks && !shape->lacks_shared;
     footprint.is_cooperative = shape->is_cooperative;
     footprint.block_load = block_load_of(&footprint);
     return footprint;

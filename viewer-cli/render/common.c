@@ -47,14 +47,17 @@ void render_no_work(const struct subject *subject)
     const struct trace *trace = subject->model->trace;
     const char *reason = "the program ran no kernel, copy or fill";
     if (!subject->health->is_complete)
-        reason = "recording failed or was cut short";
+        reason = "recording failed or was cut short, or its work cannot be read";
     else if (!trace->processes.count)
         reason = "no process initialized CUDA";
+    else if (!*trace->processes.items->command)
+        reason =
+            "the file holds no kernel, copy or fill; its profiler may not have recorded the GPU";
     if (trace->ops.count || subject->segments)
         text_line("No GPU work in this selection. The trace has work from %s to %s.",
                   words_moment(trace->first_ns).text, words_moment(trace->last_ns).text);
     else
-        text_line("No GPU work in this trace: %s.", reason);
+        text_wrapped(STYLE_PLAIN, "", "No GPU work in this trace: %s.", reason);
 }
 
 void render_device_json(const struct trace *trace, uint32_t device, const struct usage *usage)

@@ -40,11 +40,14 @@ static void add_launch(FILE *file, const struct model *model, uint32_t op)
         shape->block[1],  shape->block[2],
         shape->registers, shape->static_shared_bytes + shape->dynamic_shared_bytes};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        add_number(file, shape->kind == OP_KERNEL, numbers[i]);
+        add_number(file,
+                   shape->kind == OP_KERNEL &&
+                       (i + 1 < COUNT_OF(numbers) ? numbers[i] != 0 : !shape->lacks_shared),
+                   numbers[i]);
     fputc(',', file);
-    if (footprint->wave_blocks)
+    if (footprint->occupancy.is_exact)
         fprintf(file, "%g", footprint->occupancy.fraction);
-    add_number(file, shape->kind != OP_KERNEL, model->trace->ops.items[op].bytes);
+    add_number(file, model->trace->ops.items[op].bytes, model->trace->ops.items[op].bytes);
 }
 
 static void add_wait(FILE *file, const struct model *model, uint32_t op)

@@ -71,7 +71,8 @@ struct kernel_words {
 static struct kernel_words describe(const struct kernel_summary *kernel)
 {
     return (struct kernel_words){
-        words_duration((int64_t)kernel->mean_ns), words_of("%" PRId64, kernel->needs.registers),
+        words_duration((int64_t)kernel->mean_ns),
+        kernel->needs.registers ? words_of("%" PRId64, kernel->needs.registers) : words_of("-"),
         kernel->occupancy > 0 ? words_of("%.0f%%", 100 * kernel->occupancy) : words_of("-")};
 }
 
@@ -125,6 +126,7 @@ static void device_side_json(const char *key, const struct device_summary *devic
     }
     json_object(key);
     json_int("id", device->id);
+    json_text("name", device->name);
     json_text("verdict", verdict_name(device->verdict));
     json_int("span_ns", device->whole.span_ns);
     json_int("busy_ns", device->whole.busy_ns);
@@ -143,7 +145,7 @@ static void kernel_side_json(const char *key, const struct kernel_summary *kerne
     json_object(key);
     json_int("count", kernel->count);
     json_int("mean_ns", (int64_t)kernel->mean_ns);
-    json_int("registers", kernel->needs.registers);
+    json_int_if("registers", kernel->needs.registers, kernel->needs.registers);
     json_real("occupancy", kernel->occupancy > 0 ? kernel->occupancy : NAN);
     json_object_end();
 }

@@ -4,9 +4,11 @@
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/analysis/sites.h"
 #include "viewer-cli/render/export.h"
+#include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct folded_stack {
     const char *root;
@@ -119,7 +121,8 @@ static void print_name(FILE *file, char *name)
     for (char *at = name; *at; at++)
         if (*at == ';' || (unsigned char)*at < ' ')
             *at = ' ';
-    fprintf(file, ";%s", name);
+    fputc(';', file);
+    text_write(file, name, strlen(name));
     free(name);
 }
 

@@ -58,7 +58,7 @@ static void print_streams(const struct trace *trace, const struct info *info, ui
             continue;
         table_row(
             &table, words_stream(trace, index).text, vocabulary_word(&stream_kinds, stream->kind),
-            words_of("%d", stream->priority).text,
+            stream->has_priority ? words_of("%d", stream->priority).text : "-",
             words_of("%" PRId64, info->stream_ops[index]).text, words_cut(stream->name, 50).text);
         shown++;
     }
@@ -72,16 +72,23 @@ static void print_device(const struct trace *trace, const struct info *info, uin
     const struct trace_device *device = &trace->devices.items[index];
     const struct usage *usage = &info->devices[index];
     text_styled(stdout, STYLE_STRONG, words_device(trace, index).text);
+    const struct arch *arch = &device->arch;
     if (device->sms)
-        text_line(": sm_%d%d, %d SMs, %s%s", device->arch.major, device->arch.minor, device->sms,
-                  words_bytes(device->memory_bytes).text,
-                  device->has_watchdog ? ", with a watchdog" : "");
+        text_line(
+            ": %s%d SMs%s%s",
+            arch->major ? words_of("sm_%d%d, ", arch->major, arch->minor).text : "", device->sms,
+            device->memory_bytes ? words_of(", %s", words_bytes(device->memory_bytes).text).text
+                                 : "",
+            device->has_watchdog ? ", with a watchdog" : "");
     else
         text_blank();
-    if (device->sms)
-        text_line("  each SM: %d threads, %d blocks, %d registers, %s shared",
-                  device->arch.max_threads, device->arch.max_blocks, device->arch.registers,
-                  words_bytes(device->arch.shared_bytes).text);
+    if (arch->max_threads)
+        text_line("  each SM: %d threads%s%s%s", arch->max_threads,
+                  arch->max_blocks ? words_of(", %d blocks", arch->max_blocks).text : "",
+                  arch->registers ? words_of(", %d registers", arch->registers).text : "",
+                  arch->shared_bytes
+                      ? words_of(", %s shared", words_bytes(arch->shared_bytes).text).text
+                      : "");
     if (!usage->streams)
         return;
     text_line("  %s, %s and %s in %s from %s, busy %s",
@@ -165,7 +172,7 @@ static void stream_json(const struct trace *trace, const struct info *info, uint
     json_int("device", trace->devices.items[stream->device].id);
     json_text("kind", vocabulary_word(&stream_kinds, stream->kind));
     json_text("name", *stream->name ? stream->name : NULL);
-    json_int("priority", stream->priority);
+    json_int_if("priority", stream->has_priority, stream->priority);
     json_int("operations", info->stream_ops[index]);
     json_object_end();
 }

@@ -12,9 +12,22 @@
 static yajl_gen generator;
 static int documents; /* begun and not ended */
 
+/* yajl escapes the control characters of ASCII. This does the rest of those that steer a terminal.
+ */
 static void print(void *file, const char *text, size_t size)
 {
-    fwrite_unlocked(text, 1, size, file);
+    size_t written = 0;
+    for (size_t at = 0; at < size; at++) {
+        if ((unsigned char)text[at] < 0xc0)
+            continue;
+        struct character next = utf8_first(text + at, size - at);
+        if (!next.steers || next.code < 0 || next.code > UINT16_MAX)
+            continue;
+        fwrite_unlocked(text + written, 1, at - written, file);
+        fprintf(file, "\\u%04x", (unsigned)next.code);
+        written = at + next.length;
+    }
+    fwrite_unlocked(text + written, 1, size - written, file);
 }
 
 static void add_string(yajl_gen target, const char *text)

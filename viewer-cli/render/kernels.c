@@ -25,11 +25,19 @@ struct words words_waves(const struct footprint *footprint)
     return waves < 0.005 ? words_of("<0.01") : words_of("%.*f", waves < 10 ? 2 : 0, waves);
 }
 
+static void add_sizes_json(const char *key, const int64_t *sizes)
+{
+    if (sizes[0])
+        json_ints(key, sizes, 3);
+    else
+        json_null(key);
+}
+
 static void add_row(struct table_text *text, const struct kernel_stats *row, int64_t total_ns,
                     bool with_full_name)
 {
     const struct occupancy *occupancy = &row->footprint->occupancy;
-    bool is_known = row->footprint->wave_blocks;
+    bool is_known = occupancy->is_exact;
     table_row(text, words_duration(row->total_ns).text, words_share(row->total_ns, total_ns).text,
               words_of("%" PRId64, row->count).text,
               words_duration(row->total_ns / row->count).text, words_duration(row->max_ns).text,
@@ -77,7 +85,7 @@ static void row_json(const struct trace *trace, const struct kernel_stats *row,
                      const build_log *log)
 {
     const struct occupancy *occupancy = &row->footprint->occupancy;
-    bool is_known = row->footprint->wave_blocks;
+    bool is_known = row->footprint->occupancy.is_exact;
     json_object(NULL);
     json_text("name", row->name);
     json_text("short_name", row->short_name);
@@ -87,15 +95,16 @@ static void row_json(const struct trace *trace, const struct kernel_stats *row,
     json_int("min_ns", row->min_ns);
     json_int("max_ns", row->max_ns);
     json_int("configurations", row->configurations);
-    json_ints("grid", row->shape->grid, 3);
-    json_ints("block", row->shape->block, 3);
+    add_sizes_json("grid", row->shape->grid);
+    add_sizes_json("block", row->shape->block);
     json_int_if("registers", row->shape->registers, row->shape->registers);
-    json_int("shared_bytes", row->shape->static_shared_bytes + row->shape->dynamic_shared_bytes);
-    json_int("local_bytes", row->shape->local_bytes);
+    json_int_if("shared_bytes", !row->shape->lacks_shared,
+                row->shape->static_shared_bytes + row->shape->dynamic_shared_bytes);
+    json_int_if("local_bytes", !row->shape->lacks_local, row->shape->local_bytes);
     json_int_if("blocks_per_sm", is_known, occupancy->blocks_per_sm);
     json_real("occupancy", is_known ? occupancy->fraction : NAN);
     json_text("limiter", is_known ? limiter_name(occupancy->limiter) : NULL);
-    json_real("waves", waves_of(row->footprint));
+    json_real("waves", is_known ? waves_of(row->footprint) : NAN);
     if (log)
         render_registers_json(trace, row->shape, log);
     json_object_end();

@@ -210,6 +210,8 @@ const char *no_findings_meaning(const struct subject *subject, const struct over
     bool copies = false;
     array_each (device, &overlap->devices) {
         is_idle |= device->verdict == VERDICT_IDLE || device->verdict == VERDICT_STARVED;
+        is_idle |= subject->model->trace->ops_without_call &&
+                   (double)device->steady.busy_ns < (1 - OF_NOTE) * (double)device->steady.span_ns;
         copies |= device->verdict == VERDICT_COPY_BOUND;
     }
     if (!subject->health->is_complete || is_idle)

@@ -107,17 +107,19 @@ static struct fragments fragments_of_shape(const struct model *model, uint32_t i
     if (shape->kind != OP_KERNEL)
         return fragments_of(shape->kind == OP_COPY ? "gpu_memcpy" : "gpu_memset",
                             label_of_transfer(shape).text, text_copy(""));
-    return fragments_of(
-        "kernel", kernel_name(model->trace, shape),
-        text_format("\"grid\":[%" PRId64 ",%" PRId64 ",%" PRId64 "],\"block\":[%" PRId64 ",%" PRId64
-                    ",%" PRId64 "],\"registers per thread\":%" PRId64 ",\"shared memory\":%" PRId64
-                    ",%s",
-                    shape->grid[0], shape->grid[1], shape->grid[2], shape->block[0],
-                    shape->block[1], shape->block[2], shape->registers,
-                    shape->static_shared_bytes + shape->dynamic_shared_bytes,
-                    footprint->wave_blocks
-                        ? words_of("\"occupancy\":%.15g,", footprint->occupancy.fraction).text
-                        : ""));
+    struct words sizes = words_of("\"grid\":[%" PRId64 ",%" PRId64 ",%" PRId64
+                                  "],\"block\":[%" PRId64 ",%" PRId64 ",%" PRId64 "],",
+                                  shape->grid[0], shape->grid[1], shape->grid[2], shape->block[0],
+                                  shape->block[1], shape->block[2]);
+    struct words registers = words_of("\"registers per thread\":%" PRId64 ",", shape->registers);
+    struct words shared = words_of("\"shared memory\":%" PRId64 ",",
+                                   shape->static_shared_bytes + shape->dynamic_shared_bytes);
+    struct words occupancy = words_of("\"occupancy\":%.15g,", footprint->occupancy.fraction);
+    return fragments_of("kernel", kernel_name(model->trace, shape),
+                        text_format("%s%s%s%s", shape->threads ? sizes.text : "",
+                                    shape->registers ? registers.text : "",
+                                    shape->lacks_shared ? "" : shared.text,
+                                    footprint->occupancy.is_exact ? occupancy.text : ""));
 }
 
 static void add_op(struct exporter *exporter, const char *row, const struct span *span)

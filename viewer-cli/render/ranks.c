@@ -1,6 +1,5 @@
 #include "viewer-cli/render/ranks.h"
 
-#include "base/sort.h"
 #include "viewer-cli/render/job.h"
 #include "viewer-cli/render/job_words.h"
 #include "viewer-cli/render/json.h"
@@ -33,14 +32,26 @@ static void add_rank_row(struct table_text *table, const struct job_rank *rank,
 }
 
 /* Of a large job, those that the others waited for most. */
+struct place {
+    int64_t key;
+    uint32_t index;
+};
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct place *a = left;
+    const struct place *b = right;
+    return a->key != b->key ? compare64(a->key, b->key) : compare64(a->index, b->index);
+}
+
 static void print_ranks(const struct job_verdict *verdict)
 {
     size_t count = verdict->job->ranks.count;
-    struct sort_key *order = memory_zeroed(count, sizeof *order);
+    struct place *order = memory_zeroed(count, sizeof *order);
     for (uint32_t rank = 0; rank < count; rank++)
-        order[rank] = (struct sort_key){
+        order[rank] = (struct place){
             count > SHOWN_RANKS ? -(int64_t)verdict->accounts[rank].kept_waiting_ns : 0, rank};
-    sort_keys(order, count);
+    qsort(order, count, sizeof *order, compare_places);
     size_t shown = count > SHOWN_RANKS ? SHOWN_RANKS / 2 : count;
     struct table_text table = {"rlr"};
     table_row(&table, "rank", "host", "pid", "collectives", "waiting", "transfer", "work", "idle",

@@ -150,7 +150,7 @@ static void add_cell(FILE *file, double value, const char *text)
 static void add_kernel(FILE *file, const struct kernel_stats *row, int64_t total_ns)
 {
     const struct footprint *footprint = row->footprint;
-    bool is_known = footprint->wave_blocks;
+    bool is_known = footprint->occupancy.is_exact;
     double waves = is_known ? (double)footprint->blocks / (double)footprint->wave_blocks : 0;
     int64_t mean_ns = row->total_ns / row->count;
     add(file, "<tr><td title=\"@\">@", row->name, words_cut(row->short_name, 120).text);

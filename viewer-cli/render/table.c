@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "viewer-cli/render/text.h"
+#include "viewer-cli/render/utf8.h"
 
 #include <string.h>
 
@@ -23,14 +24,14 @@ void table_print(struct table_text *table, int indent)
     int64_t *widths = memory_zeroed(table->columns, sizeof *widths);
     for (size_t i = 0; i < table->cells.count; i++)
         widths[i % table->columns] =
-            max64(widths[i % table->columns], (int64_t)text_width(table->cells.items[i]));
+            max64(widths[i % table->columns], (int64_t)utf8_width(table->cells.items[i]));
 
     size_t last_letter = strlen(table->alignment) - 1;
     int64_t owed = 0; /* spaces, written only once something follows them */
     for (size_t i = 0; i < table->cells.count; i++) {
         size_t column = i % table->columns;
         char *cell = table->cells.items[i];
-        int64_t padding = widths[column] - (int64_t)text_width(cell);
+        int64_t padding = widths[column] - (int64_t)utf8_width(cell);
         bool is_right = table->alignment[column < last_letter ? column : last_letter] == 'r';
         owed = (column ? owed + 2 : indent) + (is_right ? padding : 0);
         if (*cell) {

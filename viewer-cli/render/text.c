@@ -25,12 +25,12 @@ void text_write(FILE *file, const char *text, size_t size)
         fwrite_unlocked(plain, 1, (size_t)(text - plain), file);
         if (text == end)
             return;
-        size_t length = utf8_length(text);
-        if (!length || utf8_is_control(text))
+        struct character next = utf8_first(text, (size_t)(end - text));
+        if (next.steers)
             fputc_unlocked('?', file);
         else
-            fwrite_unlocked(text, 1, length, file);
-        text += length ? length : 1;
+            fwrite_unlocked(text, 1, next.length, file);
+        text += next.length;
     }
 }
 
@@ -64,9 +64,10 @@ void text_blank(void)
 /* The bytes up to the last space that fits, or to the first one if none does. */
 static size_t line_length(const char *text, size_t room)
 {
-    if (strnlen(text, room + 1) <= room)
-        return strlen(text);
-    const char *space = memrchr(text, ' ', room + 1);
+    size_t fitting = utf8_fitting(text, room, SIZE_MAX);
+    if (!text[fitting])
+        return fitting;
+    const char *space = memrchr(text, ' ', fitting + 1);
     return space ? (size_t)(space - text) : strcspn(text, " ");
 }
 
@@ -76,7 +77,7 @@ void text_wrapped(enum style label_style, const char *label, const char *format,
     va_start(arguments, format);
     char *text = text_format_list(format, arguments);
     va_end(arguments);
-    size_t indent = text_width(label);
+    size_t indent = utf8_width(label);
     text_styled(stdout, label_style, label);
     for (const char *rest = text;;) {
         size_t length =
@@ -89,12 +90,4 @@ void text_wrapped(enum style label_style, const char *label, const char *format,
         printf("%*s", (int)indent, "");
     }
     free(text);
-}
-
-size_t text_width(const char *text)
-{
-    size_t width = 0;
-    for (; *text; width++)
-        text += utf8_length(text) ? utf8_length(text) : 1;
-    return width;
 }

@@ -1,4 +1,4 @@
-/* Text for people. Control characters in names never reach the terminal. */
+/* Text for people. Control characters and direction overrides in names never reach the terminal. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +16,7 @@ enum style {
     STYLE_FAINT,
 };
 
-/* Writes so many bytes, with '?' for control characters and what is not UTF-8. */
+/* Writes so many bytes, with '?' for those and for what is not UTF-8. */
 void text_write(FILE *file, const char *text, size_t size);
 
 /* Writes `text` in a style, which shows only on a terminal, and not under NO_COLOR. */
@@ -29,6 +29,3 @@ void text_blank(void);
 /* Writes `label` and then the text to stdout, wrapped so that it hangs under its own start. */
 void text_wrapped(enum style label_style, const char *label, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-
-/* The columns that a text takes. */
-size_t text_width(const char *text);

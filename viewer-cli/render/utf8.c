@@ -3,46 +3,71 @@
 #include "base/memory.h"
 
 #include <string.h>
+#include <utf8proc.h>
 
-#include <stdint.h>
-
-size_t utf8_length(const char *text)
+static bool steers(int32_t code)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-    size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
+    const utf8proc_property_t *property = utf8proc_get_property(code);
+    switch (property->category) {
+    case UTF8PROC_CATEGORY_CC:
+    case UTF8PROC_CATEGORY_ZL:
+    case UTF8PROC_CATEGORY_ZP:
+        return true;
+    case UTF8PROC_CATEGORY_CF: /* joiners and the like have no direction */
+        return property->bidi_class != UTF8PROC_BIDI_CLASS_BN;
+    default:
+        return false;
     }
-    return code >= smallest[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length
-                                                                                            : 0;
 }
 
-bool utf8_is_control(const char *text)
+struct character utf8_first(const char *text, size_t size)
 {
-    const unsigned char *bytes = (const unsigned char *)text;
-    return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+    int32_t code;
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)size, &code);
+    if (length <= 0)
+        return (struct character){-1, 1, 1, true};
+    bool is_mark = steers(code);
+    return (struct character){code, (size_t)length, is_mark ? 1 : (size_t)utf8proc_charwidth(code),
+                              is_mark};
+}
+
+size_t utf8_width(const char *text)
+{
+    size_t width = 0;
+    for (const char *end = text + strlen(text); text < end;) {
+        struct character next = utf8_first(text, (size_t)(end - text));
+        width += next.width;
+        text += next.length;
+    }
+    return width;
+}
+
+size_t utf8_fitting(const char *text, size_t columns, size_t bytes)
+{
+    size_t size = strlen(text);
+    size_t used = 0;
+    while (used < size) {
+        struct character next = utf8_first(text + used, size - used);
+        if (next.width > columns || used + next.length > bytes)
+            break;
+        columns -= next.width;
+        used += next.length;
+    }
+    return used;
 }
 
 char *utf8_repair(const char *text)
 {
-    const char *at = text;
-    for (size_t length; *at && (length = utf8_length(at));)
-        at += length;
-    if (!*at)
+    size_t size = strlen(text);
+    if (utf8proc_decompose((const uint8_t *)text, (utf8proc_ssize_t)size, NULL, 0, 0) >= 0)
         return NULL;
-    char *valid = memory_zeroed(3 * strlen(text) + 1, 1);
-    for (char *end = valid; *text;) {
-        size_t length = utf8_length(text);
-        end = length ? mempcpy(end, text, length) : stpcpy(end, "\xef\xbf\xbd");
-        text += length ? length : 1;
+    char *valid = memory_zeroed(3 * size + 1, 1);
+    char *end = valid;
+    for (size_t at = 0; at < size;) {
+        struct character next = utf8_first(text + at, size - at);
+        end = next.code < 0 ? stpcpy(end, "\xef\xbf\xbd") : mempcpy(end, text + at, next.length);
+        at += next.length;
     }
     return valid;
 }

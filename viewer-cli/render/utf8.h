@@ -3,12 +3,23 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-/* The length of the character at `text`, or 0 if no valid one starts there. */
-size_t utf8_length(const char *text);
+struct character {
+    int32_t code;  /* -1 for a byte that starts no valid character */
+    size_t length; /* in bytes; at least 1 */
+    size_t width;  /* in columns; 1 for what is shown as a mark instead */
+    bool steers;   /* it is invalid, or could move a terminal's cursor or turn its text around */
+};
 
-/* Whether the character at `text` could steer a terminal. */
-bool utf8_is_control(const char *text);
+/* The first of `size` bytes, of which there must be one. */
+struct character utf8_first(const char *text, size_t size);
+
+/* The columns that a text takes. */
+size_t utf8_width(const char *text);
+
+/* The bytes of the characters that fit into so many columns and so many bytes. */
+size_t utf8_fitting(const char *text, size_t columns, size_t bytes);
 
 /* Returns a new string with U+FFFD for each invalid byte, or NULL if there is none. */
 char *utf8_repair(const char *text);

@@ -48,7 +48,7 @@ static void print_op(const struct model *model, uint32_t op)
     text_line(" ran on GPU %" PRId64 " for %s from %s",
               trace->devices.items[model_device_of(model, op)].id,
               words_duration(row->end_ns - row->start_ns).text, words_moment(row->start_ns).text);
-    if (footprint->wave_blocks)
+    if (footprint->occupancy.is_exact)
         text_line("%s of %" PRId64 " threads, %" PRId64 " registers, %s shared; %" PRId64
                   " blocks fit at once",
                   words_count(shape->blocks, "block", "blocks").text, shape->threads,

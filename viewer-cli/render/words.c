@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "viewer-cli/analysis/kernels.h"
+#include "viewer-cli/render/utf8.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -80,13 +81,10 @@ struct words words_op_count(const int64_t ops[OP_KIND_COUNT])
 
 struct words words_cut(const char *text, size_t width)
 {
-    width = (size_t)min64((int64_t)width, sizeof(struct words) - 1);
-    if (strlen(text) <= width)
+    size_t room = sizeof(struct words) - 1;
+    if (!text[utf8_fitting(text, width, room)])
         return words_of("%s", text);
-    size_t kept = width - 3;
-    while (kept && ((unsigned char)text[kept] & 0xc0) == 0x80)
-        kept--; /* not in the middle of a character */
-    return words_of("%.*s...", (int)kept, text);
+    return words_of("%.*s...", (int)utf8_fitting(text, width - 3, room - 3), text);
 }
 
 struct words words_op(const struct trace *trace, uint32_t op)
@@ -97,7 +95,7 @@ struct words words_op(const struct trace *trace, uint32_t op)
 struct words words_op_row(const struct trace *trace, const struct trace_op *row)
 {
     const struct trace_shape *shape = &trace->shapes.items[row->shape];
-    struct words size = words_bytes(row->bytes);
+    struct words size = row->bytes ? words_bytes(row->bytes) : words_of("unknown size");
     if (shape->kind == OP_FILL)
         return words_of("a fill of %s", size.text);
     if (shape->kind == OP_COPY)

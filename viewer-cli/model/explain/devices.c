@@ -150,7 +150,8 @@ void devices_survey_limits(struct model *model)
     for (uint32_t index = 0; index < trace->devices.count; index++) {
         const struct trace_device *device = &trace->devices.items[index];
         model->devices[index].limits_are_bent =
-            device->is_mps || device->is_mig || model->uses_managed_memory;
+            device->is_mps || device->is_mig || model->uses_managed_memory ||
+            (device->arch.max_threads && !arch_is_whole(&device->arch));
     }
 }
 

@@ -324,7 +324,9 @@ static void infer_launch_blocking(const struct model *model, bool *blocks_launch
         int64_t *count = &outlasting[trace_stream_of(trace, op)->process];
         if (row->call == NONE || trace_shape_of(trace, op)->kind != OP_KERNEL || *count < 0)
             continue;
-        bool outlasts = trace->calls.items[row->call].end_ns + SKEW_NS >= row->end_ns;
+        const struct trace_call *call = &trace->calls.items[row->call];
+        bool outlasts =
+            call->start_ns - SKEW_NS <= row->start_ns && call->end_ns + SKEW_NS >= row->end_ns;
         *count = outlasts ? *count + (row->end_ns - row->start_ns > SLOW_CALL_NS) : -1;
     }
     for (size_t process = 0; process < trace->processes.count; process++)

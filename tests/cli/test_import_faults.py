@@ -1,0 +1,212 @@
+"""Other tools' files with bad rows, missing values, and work of other kinds."""
+
+import gzip
+import json
+
+from tests import kineto
+from tests.harness import RECORDINGS, Case, causes_of_note
+
+EPOCH_US = 1_700_000_000_000_000
+
+
+def back_to_back(count=4):
+    return [event for index in range(count) for event in (
+        kineto.call("cudaLaunchKernel", EPOCH_US + 5 * index, 4, index + 1),
+        kineto.kernel("scale", EPOCH_US + 10 + 101 * index, 100, index + 1))]
+
+
+class Files(Case):
+    def save(self, events, **device):
+        path = self.folder / "trace.json"
+        path.write_text(json.dumps(
+            kineto.document(events) | {"deviceProperties": [kineto.DEVICE | device]}, indent=1))
+        return path
+
+    def edited(self, old, new, count=1, events=None):
+        path = self.save(events or kineto.serialized())
+        path.write_text(path.read_text().replace(old, new, count))
+        return path
+
+    def assert_warns(self, trace, text, complete=False):
+        report = self.report("overlap", trace)
+        self.assertIn(text, " ".join(report["health"]["warnings"]))
+        self.assertEqual(report["health"]["complete"], complete)
+        return report
+
+
+class Times(Files):
+    def test_a_row_at_time_0_does_not_cost_the_others(self):
+        for stray in (kineto.kernel("lost", 0, 0, 9), kineto.kernel("lost", 0, EPOCH_US, 9),
+                      kineto.call("cudaFree", 0, 5, 9), kineto.annotation("lost", 3, 5),
+                      kineto.kernel("lost", 4 * EPOCH_US, 5, 9)):
+            (device,) = self.assert_warns(self.save([stray, *back_to_back()]), "time 0")["devices"]
+            self.assertEqual((device["kernels"], device["span_ns"]), (4, 403_000))
+
+    def test_nor_where_the_file_counts_from_the_start_of_its_run(self):
+        events = kineto.serialized()
+        events[2]["ts"] = 0
+        self.assertEqual(self.assert_warns(self.save(events), "time 0")["devices"][0]["kernels"], 3)
+
+    def test_a_kernel_that_covers_later_ones(self):
+        events = back_to_back()
+        events[3]["dur"] = 500_000
+        (device,) = self.assert_warns(self.save(events), "covers later ones")["devices"]
+        self.assertEqual((device["kernels"], device["span_ns"]), (4, 403_000))
+
+    def test_clocks_that_disagree_blame_no_call(self):
+        for skew_us in (90, 5000):
+            events = kineto.serialized(length=60)[2::4]
+            events += [kineto.call("cudaLaunchKernel", each["ts"] + skew_us, 4,
+                                   each["args"]["correlation"]) for each in events]
+            self.assertNotIn("launch-blocking",
+                             causes_of_note(self.report("overlap", self.save(events))))
+        self.assert_warns("trace.json", "clocks of the host and the GPU disagree", complete=True)
+
+
+class Malformed(Files):
+    def test_each_repair_has_its_row(self):
+        for old, new, text in (("relax", "re\tlax", "control characters"),
+                               ("relax", "lib\\site", "backslashes"),
+                               ('"grid"', '"memory bandwidth (GB/s)": inf, "grid"', "inf and nan"),
+                               ('"grid"', '"blocks per SM": -nan, "grid"', "inf and nan")):
+            trace = self.edited(old, new)
+            self.assertEqual(self.assert_warns(trace, text, True)["devices"][0]["kernels"], 4)
+            self.assertEqual(self.problems(trace), ["imported", "repaired"])
+
+    def test_nan_is_no_zero(self):
+        trace = self.edited('"dur": 1000', '"dur": NaN')
+        self.assertEqual(self.assert_warns(trace, "impossible times")["devices"][0]["kernels"], 3)
+        trace = self.edited('thread": 32', 'thread": NaN')
+        self.assert_warns(trace, "count as unknown")
+        self.assertEqual(self.rows(trace, "SELECT registers, occupancy FROM kernels LIMIT 2"),
+                         [(None, None), (32, 1)])
+
+    def test_a_bad_event_costs_only_itself(self):
+        for old, new in (('"relax"', '"{"device": "cpu"}(12): run"'), ('"relax"', '"in"fo"'),
+                         ('"shared memory": 0', '"shared memory": '), ('thread": 32', 'thread": 32,')):
+            for bad in (1, 900):
+                trace = self.edited(old, new, bad, kineto.serialized(count=1000))
+                self.assert_warns(trace, f"the events at such places are left out ({bad})")
+                self.assertEqual([self.value(trace, f"SELECT count(*) FROM {view}")
+                                  for view in ("kernels", "calls", "ranges")],
+                                 [1000 - bad, 2000, 1000])
+
+    def test_a_fault_before_the_events(self):
+        self.assertEqual(self.counts(self.edited('"Test GPU"', "")), (4, 0, 0))
+
+    def test_a_second_document_is_no_part_of_the_first(self):
+        trace = self.save(kineto.serialized())
+        trace.write_text(2 * trace.read_text())
+        self.assertEqual(self.assert_warns(trace, "its end")["devices"][0]["kernels"], 4)
+
+
+class Values(Files):
+    def test_what_a_kernel_lacks_is_unknown(self):
+        bare = kineto.kernel("bare", 10, 5, 1) | {"args": {"device": 0, "stream": 3}}
+        trace = self.save([bare, bare | {"cat": "gpu_memcpy", "name": "Memcpy HtoD", "ts": 20}])
+        self.assertEqual(
+            self.rows(trace, "SELECT grid_x, block_x, registers, static_shared_bytes, local_bytes, "
+                             "occupancy, (SELECT bytes FROM copies), (SELECT priority FROM streams),"
+                             "(SELECT memory_bytes FROM devices) FROM kernels"), [(None,) * 9])
+        (row,) = self.report("kernels", trace)["kernels"]
+        self.assertEqual({row[key] for key in ("grid", "shared_bytes", "local_bytes", "waves")},
+                         {None})
+
+    def test_a_new_gpu_has_the_limits_that_the_file_lists(self):
+        limits = {"computeMajor": 99, "maxThreadsPerMultiprocessor": 1536,
+                  "regsPerMultiprocessor": 32768, "sharedMemPerMultiprocessor": 65536}
+        trace = self.save(back_to_back(), **limits)
+        self.assert_warns(trace, "only some of its limits", complete=True)
+        self.assertEqual(self.rows(trace, "SELECT DISTINCT blocks_per_sm, limiter, sm_blocks "
+                                          "FROM kernels, devices"), [(4, "registers", None)])
+
+    def test_rocm_s_gpus_share_stream_ids_and_are_not_all_listed(self):
+        events = back_to_back(6)
+        for event in events[1::4]:
+            event["args"]["device"] = 2
+        trace = self.save(events, name="AMD Test", warpSize=64, maxThreadsPerMultiprocessor=2048)
+        self.assertEqual([(each["id"], each["kernels"], each["name"])
+                          for each in self.report("info", trace)["devices"]],
+                         [(0, 3, "AMD Test"), (2, 3, "AMD Test")])
+        self.assertEqual(self.rows(trace, "SELECT DISTINCT sms, major FROM devices"), [(132, None)])
+
+    def test_channels_and_priorities(self):
+        events = back_to_back()
+        for event, priority in zip(events[1::2], (-2, -2, -5, -2)):
+            event["args"] |= {"channel": 3, "priority": priority}
+        trace = self.save(events)
+        self.assertEqual(self.rows(trace, "SELECT DISTINCT channel, priority FROM kernels "
+                                          "JOIN streams USING (stream)"), [(3, -2)])
+        self.assertEqual(self.rows(trace, "SELECT priority FROM calls"),
+                         [(None,), (None,), (-5,), (None,)])
+        self.assertNotIn("channels", self.value(trace, "SELECT message FROM health"))
+
+    def test_diff_tells_of_another_gpu(self):
+        self.save(back_to_back()).rename(self.folder / "old.json")
+        self.assertNotIn("different GPUs", self.text("diff", "old.json", "old.json"))
+        self.assertIn("different GPUs, Test GPU and Other",
+                      self.text("diff", "old.json", self.save(back_to_back(), name="Other")))
+
+
+class OtherWork(Files):
+    JOB = kineto.kernel("job", EPOCH_US, 5, 9) | {"cat": "mtia_ccp_events"}
+
+    def test_work_that_cannot_be_read_is_named(self):
+        self.assert_one_line(self.ktrace("overlap", self.save([self.JOB]), status=3), "mtia_ccp")
+        self.assert_warns(self.save([self.JOB, *back_to_back()]), "mtia_ccp")
+
+    def test_other_tools_chrome_traces(self):
+        event = {"ph": "X", "name": "add", "pid": "CUDA functions", "ts": 1, "dur": 5}
+        self.assert_one_line(self.ktrace("overlap", self.save([event]), status=3), "no event")
+        chip = {"ph": "M", "name": "process_name", "pid": 3, "args": {"name": "/device:TPU:0"}}
+        self.assert_one_line(self.ktrace("overlap", self.save([chip, event]), status=3), "TPU:0")
+
+    def test_launches_without_their_kernels(self):
+        trace = self.save(back_to_back()[::2])
+        self.assert_warns(trace, "none of their kernels")
+        self.assertNotIn("ran no kernel", self.text("overlap", trace))
+
+    def test_intel_s_calls(self):
+        trace = self.edited("cuda_runtime", "xpu_runtime", -1)
+        trace.write_text(trace.read_text().replace("cudaLaunchKernel", "urEnqueueKernelLaunch")
+                         .replace("cudaDeviceSynchronize", "urQueueFinish"))
+        self.assertEqual(causes_of_note(self.report("overlap", trace)), ["host-sync"])
+
+
+class Nsys(Files):
+    """On an export of tests/gpu/orderings from an H100, changed as other versions have it."""
+
+    def export(self, sql=""):
+        packed = (RECORDINGS / "orderings.sqlite.gz").read_bytes()
+        (self.folder / "run.sqlite").write_bytes(gzip.decompress(packed))
+        self.change("run.sqlite", sql)
+        return "run.sqlite"
+
+    def test_green_contexts(self):
+        self.assert_warns(self.export(), "green contexts", complete=True)
+        self.assertEqual(self.rows("run.sqlite", "SELECT DISTINCT context FROM kernels ORDER BY 1"),
+                         [(1,), (2,), (3,)])
+
+    def test_clusters(self):
+        trace = self.export("".join(
+            f"ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL ADD cluster{axis} DEFAULT {size};"
+            for axis, size in zip("XYZ", (2, 2, 1))))
+        self.assertEqual(self.value(trace, "SELECT DISTINCT cluster_blocks FROM kernels"), 4)
+
+    def test_a_table_with_a_version_in_its_name(self):
+        ranges = self.rows(self.export(), "SELECT * FROM ranges")
+        self.assertTrue(ranges)
+        self.assertEqual(self.rows(self.export("ALTER TABLE NVTX_EVENTS RENAME TO NVTX_EVENTS_V2"),
+                                   "SELECT * FROM ranges"), ranges)
+
+    def test_limits_of_an_unknown_architecture_and_in_the_old_table(self):
+        query = "SELECT sms, sm_threads, sm_blocks, sm_registers FROM devices"
+        self.assertEqual(self.rows(self.export("UPDATE TARGET_INFO_GPU SET computeMajor = 99"),
+                                   query), [(132, 2048, 32, 65536)])
+        self.assertEqual(self.rows(self.export(
+            "CREATE TABLE TARGET_INFO_CUDA_GPU AS SELECT 0 deviceId, 40 numMultiprocessors, "
+            "32 maxWarpsPerMultiprocessor, 16 maxBlocksPerMultiprocessor"), query),
+            [(40, 1024, 16, None)])
+
+    def test_graphics_work_is_named(self):
+        self.assert_warns(self.export("CREATE TABLE VULKAN_WORKLOAD AS SELECT 5 start"), "VULKAN")

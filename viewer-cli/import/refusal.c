@@ -1,0 +1,88 @@
+#include "viewer-cli/import/refusal.h"
+
+#include "base/array.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+enum {
+    ANYWHERE = -1
+};
+
+static const char nsys_report[] =
+    "an Nsight Systems report; convert it with \"nsys export -t sqlite\"";
+static const char utf16[] = "UTF-16 text; convert it with \"iconv -f UTF-16 -t UTF-8\"";
+static const char xplane[] =
+    "an XPlane profile of JAX or TensorFlow; open the .trace.json.gz that JAX writes beside it";
+static const char rocprof[] =
+    "a trace of AMD's rocprof, which ktrace does not read; record with torch.profiler, whose "
+    "traces of AMD GPUs it does read";
+
+/* The first that fits counts. */
+static const struct {
+    const char *advice;
+    const char *name;
+    const char *mark;
+    int offset;        /* of the mark */
+    const char *start; /* what else the file must begin with */
+} kinds[] = {
+    {"a tar archive; unpack it with \"tar xf\", and name the file or its folder", NULL, "ustar",
+     257},
+    {nsys_report, "*.@(nsys-rep|qdrep)", "NVIDIA Tegra Profiler Report"},
+    {"a raw Nsight Systems stream; convert it with QdstrmImporter or \"nsys import\", and that "
+     "with \"nsys export -t sqlite\"",
+     "*.qdstrm", "U3w[END]NVIDIA"},
+    {"an Nsight Compute report, which holds no timeline; record one with \"ktrace run -- ./app\"",
+     "*.ncu-rep"},
+    {"a Visual Profiler session, which holds no timeline; record a database with \"nvprof -o "
+     "FILE\"",
+     NULL, "<session", ANYWHERE, "<"},
+    {utf16, NULL, "\xff\xfe"},
+    {utf16, NULL, "\xfe\xff"},
+    {"a zip archive; unpack it first", NULL, "PK\x03\x04"},
+    {"compressed with zstd; unpack it with \"zstd -d\"", NULL, "\x28\xb5\x2f\xfd"},
+    {"compressed with xz; unpack it with \"xz -d\"", NULL, "\xfd\x37zXZ"},
+    {"compressed with bzip2; unpack it with \"bzip2 -d\"", NULL, "BZh"},
+    {"compressed with gzip twice; unpack it once with \"gzip -d\"", NULL, "\x1f\x8b"},
+    {xplane, "*.xplane.pb", "\x12\x0e/host:metadata", ANYWHERE, "\n"},
+    {xplane, NULL, "\x12\x09/host:CPU", ANYWHERE, "\n"},
+    {xplane, NULL, "\x12\x0d/device:", ANYWHERE, "\n"},
+    {"a Perfetto trace; open the JSON or the database that it was made from",
+     "*.@(pftrace|perfetto-trace)"},
+    {rocprof, NULL, "\"rocprofiler-sdk-tool\"", ANYWHERE, "{"},
+    {rocprof, NULL, "\"BeginNs\"", ANYWHERE},
+    {rocprof, NULL, "\"Dispatch_Id\"", ANYWHERE},
+};
+
+const char *refusal_by_content(const char *head, size_t size)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!kinds[i].mark || (kinds[i].start && *head != *kinds[i].start))
+            continue;
+        size_t length = strlen(kinds[i].mark);
+        size_t offset = (size_t)kinds[i].offset;
+        if (kinds[i].offset == ANYWHERE
+                ? memmem(head, size, kinds[i].mark, length) != NULL
+                : offset + length <= size && memcmp(head + offset, kinds[i].mark, length) == 0)
+            return kinds[i].advice;
+    }
+    return NULL;
+}
+
+const char *refusal_by_name(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].name && fnmatch(kinds[i].name, path, FNM_EXTMATCH) == 0)
+            return kinds[i].advice;
+    return NULL;
+}
+
+const char *refusal_of_database(sqlite3 *database)
+{
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(database, "SELECT 1 FROM sqlite_master WHERE name GLOB 'rocpd_*'", -1,
+                       &query, NULL);
+    bool is_rocprof = sqlite3_step(query) == SQLITE_ROW;
+    sqlite3_finalize(query);
+    return is_rocprof ? rocprof : NULL;
+}
