@@ -1,4 +1,16 @@
-# The three parts find each other through ../bin and ../lib, under any prefix.
+# The three parts find each other through ../bin and ../lib, under any prefix. A wheel's prefix is
+# the environment that it is installed into.
+if(SKBUILD)
+    add_custom_target(parts DEPENDS ktrace)
+    install(TARGETS ktrace DESTINATION ${SKBUILD_SCRIPTS_DIR})
+    if(KTRACE_HAS_CUPTI)
+        add_dependencies(parts kagent)
+        install(TARGETS kcollect DESTINATION ${SKBUILD_SCRIPTS_DIR})
+        install(TARGETS kagent DESTINATION ${SKBUILD_DATA_DIR}/lib)
+    endif()
+    return()
+endif()
+
 add_custom_command(OUTPUT ktrace.1 ktrace.bash DEPENDS ktrace
     COMMAND ktrace --manual > ${PROJECT_BINARY_DIR}/ktrace.1
     COMMAND ktrace --completion > ${PROJECT_BINARY_DIR}/ktrace.bash)

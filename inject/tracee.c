@@ -14,6 +14,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef TRAP_HWBKPT /* glibc 2.28 does not name it */
+#define TRAP_HWBKPT 4
+#endif
+
 enum {
     /* What the kernel leaves as the result of a call that it means to make again. */
     RESTART_FIRST = 512,

@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -21,6 +23,21 @@ PLAYER = BUILD / "tests" / "double" / "player"
 LIVE = PLAYER.with_name("live")
 IS_SANITIZED = bool(os.environ.get("KTRACE_SANITIZE"))
 TIMEOUT_S = 300
+FROM_SOURCE = {"PYTHONPATH": ROOT / "python", "PATH": f"{BUILD}:{os.environ['PATH']}"}
+
+
+def succeeds(*command):
+    return bool(shutil.which(command[0])) and not subprocess.run(
+        command, capture_output=True, check=False).returncode
+
+
+CAN_MOUNT = succeeds("unshare", "-rm", "true")
+
+
+def python_with(module):
+    """Debian's packages serve only Debian's interpreter."""
+    return next((python for python in (sys.executable, "/usr/bin/python3")
+                 if succeeds(python, "-c", f"import {module}")), None)
 
 
 def recording(name):

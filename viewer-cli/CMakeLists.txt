@@ -14,5 +14,5 @@ ktrace_embed(ktrace_render report_script
 
 file(GLOB sources CONFIGURE_DEPENDS commands/*.c)
 add_executable(ktrace ${sources})
-ktrace_embed(ktrace dask_module commands/ktrace_dask.py)
+ktrace_embed(ktrace dask_module ../python/ktrace/_dask.py)
 target_link_libraries(ktrace PRIVATE ktrace_render ktrace_transport ktrace_inject)

@@ -3,14 +3,13 @@
 import gzip
 import os
 import shutil
-import subprocess
 import unittest
 
 from tests import kineto
-from tests.harness import AGENT, BUILD, INJECTED, IS_SANITIZED, KTRACE, LIVE, Case, recording
+from tests.harness import (AGENT, BUILD, CAN_MOUNT, INJECTED, IS_SANITIZED, KTRACE, LIVE, Case,
+                           recording)
 
 AWKWARD = "données 100%25 a?b=c#d 表"
-CAN_MOUNT = not subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode
 
 
 def locks(kind):

@@ -9,11 +9,9 @@ import sys
 import unittest
 
 from bench.simulator import Plan, simulate
-from tests.harness import Case, environment
+from tests.harness import Case, environment, python_with
 
-PYTHON = next((python for python in (sys.executable, "/usr/bin/python3") if shutil.which(python) and
-               not subprocess.run([python, "-c", "import distributed"], capture_output=True,
-                                  check=False).returncode), None)
+PYTHON = python_with("distributed")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 AWAIT_WORKERS = "import distributed, sys; distributed.Client(sys.argv[1]).wait_for_workers({})"
 DIES_IN_ITS_SECOND_TASK = """\

@@ -78,6 +78,14 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice ordinal, unsigned *flags, int *is_a
     return check_ordinal(ordinal);
 }
 
+/* There is no context to wait for: its work ends as it is launched. */
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice ordinal)
+{
+    (void)ordinal;
+    *context = NULL;
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
 {
     *context = context_of_stream(stream);

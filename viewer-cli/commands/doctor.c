@@ -22,11 +22,13 @@ static bool check_part(doctor_checks *checks, const char *name, const char *file
                        const char *folder, char *path)
 {
     struct error error;
+    char resolved[PATH_MAX];
     bool is_program = strcmp(folder, "bin") == 0;
     bool ok = recorder_find_part(file, folder, path, &error) &&
               (!is_program || access(path, X_OK) == 0 ||
                fail(&error, "%s cannot be run: %s", path, strerror(errno)));
-    add_check(checks, name, ok ? CHECK_OK : CHECK_FAILED, text_copy(ok ? path : error.text),
+    add_check(checks, name, ok ? CHECK_OK : CHECK_FAILED,
+              !ok ? text_copy(error.text) : text_copy(realpath(path, resolved) ? resolved : path),
               ok ? NULL : "build with a CUDA toolkit, and copy or install all three parts");
     return ok;
 }

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/commands/options.h"
+#include "viewer-cli/commands/recorder.h"
 #include "viewer-cli/job/summary_bytes.h"
 
 #include <errno.h>
@@ -144,11 +145,22 @@ struct frame_head {
     uint64_t size;
 };
 
+/* A virtual environment's own, if ktrace was installed into one. `path` holds PATH_MAX bytes. */
+static const char *find_python(char *path)
+{
+    struct error ignored;
+    return recorder_find_part("pyvenv.cfg", ".", path, &ignored) &&
+                   recorder_find_part("python3", "bin", path, &ignored)
+               ? path
+               : "python3";
+}
+
 static bool gather_with_dask(struct invocation *invocation, word_list *words,
                              summary_list *summaries)
 {
     ARRAY(const char *) all = {0};
-    array_push(&all, "python3");
+    char python[PATH_MAX];
+    array_push(&all, find_python(python));
     array_push(&all, "-c");
     array_push(&all, dask_module);
     array_push(&all, option_value(invocation, "dask"));

@@ -77,7 +77,8 @@ static void add_name(struct xla *xla, const struct chrome_object *event)
     const char *name = event->texts[TEXT_ARGUMENT_NAME];
     uint32_t pid = chrome_id(event, NUMBER_PID);
     const char *gpu = strstr(name, "/device:GPU:");
-    if (strcmp(event->texts[TEXT_NAME], "thread_name") == 0 && fnmatch("Stream*", name, 0) != 0)
+    if (strcmp(event->texts[TEXT_NAME], "thread_name") == 0 &&
+        fnmatch("@(XLA|Steps|Framework|TensorFlow|Source|Launch Stats)*", name, FNM_EXTMATCH) == 0)
         map_put(&xla->derived, pair_key(pid, chrome_id(event, NUMBER_THREAD)), 0);
     if (strcmp(event->texts[TEXT_NAME], "process_name") != 0)
         return;

@@ -4,6 +4,8 @@
 #include "viewer-cli/render/text.h"
 #include "viewer-cli/render/words.h"
 
+#include <string.h>
+
 static const char *const results[] = {"ok", "warning", "failed", "skipped"};
 
 void render_doctor_text(const doctor_checks *checks)
@@ -15,6 +17,15 @@ void render_doctor_text(const doctor_checks *checks)
                      check->detail);
         if (check->help)
             text_wrapped(STYLE_FAINT, words_of("%22s", "help: ").text, "%s", check->help);
+    }
+    array_each (check, checks) {
+        if (check->result != CHECK_OK || strcmp(check->name, "agent") != 0)
+            continue;
+        char *path = text_shell_word(check->detail);
+        text_blank();
+        text_line("To record without \"ktrace run\":");
+        text_line("export CUDA_INJECTION64_PATH=%s", path);
+        free(path);
     }
 }
 
