@@ -24,9 +24,9 @@ class Error(Exception):
 @functools.cache
 def program() -> Path:
     """The one that was installed with this module, whether or not its folder is on PATH."""
-    installed = (Path(str(file.locate())) for package in metadata.distributions(name="ktrace")
+    installed = (str(file.locate()) for package in metadata.distributions(name="ktrace")
                  for file in package.files or () if file.name == "ktrace")
-    found = next(filter(Path.is_file, installed), None) or shutil.which("ktrace")
+    found = next(filter(os.path.isfile, installed), None) or shutil.which("ktrace")
     if not found:
         raise Error("the ktrace command is not on PATH")
     return Path(found).resolve()

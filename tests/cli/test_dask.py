@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import unittest
 
 from bench.simulator import Plan, simulate

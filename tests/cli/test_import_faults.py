@@ -83,7 +83,8 @@ class Malformed(Files):
 
     def test_a_bad_event_costs_only_itself(self):
         for old, new in (('"relax"', '"{"device": "cpu"}(12): run"'), ('"relax"', '"in"fo"'),
-                         ('"shared memory": 0', '"shared memory": '), ('thread": 32', 'thread": 32,')):
+                         ('"shared memory": 0', '"shared memory": '),
+                         ('thread": 32', 'thread": 32,')):
             for bad in (1, 900):
                 trace = self.edited(old, new, bad, kineto.serialized(count=1000))
                 self.assert_warns(trace, f"the events at such places are left out ({bad})")
@@ -106,7 +107,8 @@ class Values(Files):
         trace = self.save([bare, bare | {"cat": "gpu_memcpy", "name": "Memcpy HtoD", "ts": 20}])
         self.assertEqual(
             self.rows(trace, "SELECT grid_x, block_x, registers, static_shared_bytes, local_bytes, "
-                             "occupancy, (SELECT bytes FROM copies), (SELECT priority FROM streams),"
+                             "occupancy, (SELECT bytes FROM copies), "
+                             "(SELECT priority FROM streams), "
                              "(SELECT memory_bytes FROM devices) FROM kernels"), [(None,) * 9])
         (row,) = self.report("kernels", trace)["kernels"]
         self.assertEqual({row[key] for key in ("grid", "shared_bytes", "local_bytes", "waves")},

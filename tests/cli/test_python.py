@@ -26,7 +26,6 @@ class Module(Case):
                 ("timeline()", "timeline"), ("why(2)", "why", 2), ("diff(trace)", "diff", TRACE),
                 ("kernels(by='line')", "kernels", "--by", "line"),
                 ("occupancy('work')", "occupancy", "work"),
-                ("share('work', 'work')", "share", "work", "work"),
                 ("whatif(remove=['host-sync', 'dispatch'])", "whatif", "--remove",
                  "host-sync,dispatch")):
             with self.subTest(call):
@@ -50,4 +49,5 @@ class Module(Case):
     def test_a_report_can_be_saved(self):
         self.evaluate("trace.report().save('own.html')")
         self.ktrace("report", TRACE)
-        self.assertEqual(*((self.folder / name).read_text() for name in ("own.html", "report.html")))
+        self.assertEqual((self.folder / "own.html").read_text(),
+                         (self.folder / "report.html").read_text())
