@@ -12,20 +12,25 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int open_unseen(struct outfile *out)
+static int open_unseen(struct outfile *out, mode_t mode)
 {
     char *copy = text_copy(out->path);
     int descriptor = access("/proc/self/fd", X_OK) == 0
-                         ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)
+                         ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
                          : -1;
     free(copy);
     if (descriptor >= 0)
         return descriptor;
     out->temporary = text_format("%s.unfinished-XXXXXX", out->path);
-    return mkostemp(out->temporary, O_CLOEXEC);
+    descriptor = mkostemp(out->temporary, O_CLOEXEC);
+    mode_t mask = umask(0077);
+    umask(mask);
+    if (descriptor >= 0)
+        fchmod(descriptor, mode & ~mask);
+    return descriptor;
 }
 
-bool outfile_open(struct outfile *out, const char *path, struct error *error)
+bool outfile_open(struct outfile *out, const char *path, bool is_private, struct error *error)
 {
     struct stat status;
     *out = (struct outfile){0};
@@ -37,7 +42,7 @@ bool outfile_open(struct outfile *out, const char *path, struct error *error)
     } else {
         out->path = realpath(path, NULL);
         out->path = out->path ? out->path : text_copy(path);
-        int descriptor = open_unseen(out);
+        int descriptor = open_unseen(out, is_private ? 0600 : 0666);
         out->file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     }
     if (out->file)

@@ -11,8 +11,8 @@ struct outfile {
     char *temporary; /* its name meanwhile, on a disk that has no nameless files */
 };
 
-/* Only its owner will be able to read it, as with a trace. */
-bool outfile_open(struct outfile *out, const char *path, struct error *error);
+/* A private one is for its owner alone, as a trace is. Others follow the umask. */
+bool outfile_open(struct outfile *out, const char *path, bool is_private, struct error *error);
 
 /* Replaces whatever has that name. With `moved_to`, moves that aside instead, and gives its new
  * name as a new string or NULL. */

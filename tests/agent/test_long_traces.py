@@ -33,16 +33,18 @@ class LongTraces(Case):
             WHERE id = (SELECT min(id) FROM op WHERE start_ns > 800000000)""")
         self.assertEqual(self.report("overlap", *window)["health"]["warnings"], [])
 
-    @unittest.skipIf(IS_SANITIZED or not browser.PROGRAM, "needs Chromium, and a plain build")
+    @unittest.skipIf(IS_SANITIZED or not browser.Chromium.PROGRAM,
+                     "needs Chromium, and a plain build")
     def test_the_report_of_a_million_operations(self):
         self.collect(1000000)
         self.ktrace("report", "--read", "whole")
         size = (self.folder / "report.html").stat().st_size
         self.assertLess(size, 20e6)
-        page = browser.Browser(self.folder)
+        page = browser.Chromium(self.folder)
         self.addCleanup(page.close)
         start = time.monotonic()
-        page.open(self.folder / "report.html")
+        page.open((self.folder / "report.html").as_uri())
+        page.ask("0")
         print(f"{size / 1e6:.1f} MB, drawn after {time.monotonic() - start:.1f} s")
-        self.assertEqual(page.ask("""timeline.trace.tracks.reduce(
+        self.assertEqual(page.ask("""trace.tracks.reduce(
             (sum, track) => sum + (track.kind === "stream") * track.count, 0)"""), 1000000)

@@ -28,12 +28,15 @@ static void render_all(const struct subject *subject)
     device_gaps_list devices = gaps_of_devices(subject->model, subject->selected, NULL, 5, true);
     render_gaps_text(subject, devices.items, devices.count);
     gaps_free_all(&devices);
+    struct why_index index;
+    why_index_build(&index, subject->model);
     for (uint32_t op = 0; op < subject->model->trace->ops.count && op < 20; op++) {
         struct why why;
-        why_analyse(&why, subject->model, op, 10);
-        render_why_text(subject, &why);
+        why_analyse(&why, &index, op, 10);
+        render_why_text(subject, &index, &why);
         why_free(&why);
     }
+    why_index_free(&index);
     struct run_summary summary;
     run_summary_make(&summary, subject->model, subject->selected, NULL, subject->health);
     run_summary_free(&summary);

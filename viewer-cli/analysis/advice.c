@@ -83,6 +83,20 @@ static bool has_pattern(const struct advice *row, const struct trace_frame *fram
     return false;
 }
 
+static bool shows_torch(const struct trace *trace)
+{
+    bool is_python = false;
+    array_each (site, &trace->sites) {
+        if (strncmp(site->via, "torch/", strlen("torch/")) == 0 || strstr(site->via, "aten::"))
+            return true;
+        is_python |= *site->file && !*site->module;
+    }
+    array_each (name, &trace->names)
+        if (is_python && strstr(name->text, "at::native::"))
+            return true;
+    return false;
+}
+
 static void see_kernels(struct advisor *advisor)
 {
     const struct trace *trace = advisor->trace;
@@ -104,7 +118,7 @@ static void see_kernels(struct advisor *advisor)
         seen |= by_name[name];
     }
     for (size_t row = 0; row < COUNT_OF(rows); row++)
-        if (rows[row].marks_program && seen >> row & 1 && !advice_may_name_torch(trace))
+        if (rows[row].marks_program && seen >> row & 1 && !advisor->may_name_torch)
             advisor->rows_seen_anywhere |= 1U << row;
     free(under_backward);
     free(by_name);
@@ -112,7 +126,8 @@ static void see_kernels(struct advisor *advisor)
 
 struct advisor advisor_start(const struct trace *trace)
 {
-    struct advisor advisor = {trace, memory_zeroed(trace->frames.count, sizeof *advisor.rows_seen)};
+    struct advisor advisor = {trace, memory_zeroed(trace->frames.count, sizeof *advisor.rows_seen),
+                              .may_name_torch = shows_torch(trace)};
     for (size_t at = 0; at < trace->frames.count; at++) {
         const struct trace_frame *frame = &trace->frames.items[at];
         advisor.rows_seen[at] = frame->parent == NONE ? 0 : advisor.rows_seen[frame->parent];
@@ -147,18 +162,16 @@ const struct advice *advice_for(const struct advisor *advisor, struct situation 
     return NULL;
 }
 
-const struct advice *advice_for_wait(const struct model *model, const struct wait *wait)
+const struct advice *advice_for_wait(const struct advisor *advisor, const struct model *model,
+                                     const struct wait *wait)
 {
     const struct trace *trace = model->trace;
     const struct sleep *sleep = wait_sleep(model, wait);
     if (wait->held_by == NONE || (wait->held_outside && !sleep))
         return NULL;
-    struct advisor advisor = advisor_start(trace);
     uint32_t frame = sleep ? trace->samples.items[sleep->sample].frame
                            : trace_call_info_of(trace, wait->held_by)->frame;
-    const struct advice *advice = advice_for(&advisor, (struct situation){wait->cause, frame});
-    advisor_free(&advisor);
-    return advice;
+    return advice_for(advisor, (struct situation){wait->cause, frame});
 }
 
 uint32_t advice_frame(const struct trace *trace, const struct advice *advice, uint32_t frame)
@@ -168,18 +181,4 @@ uint32_t advice_frame(const struct trace *trace, const struct advice *advice, ui
         if (!trace->frames.items[frame].is_own && has_pattern(advice, &trace->frames.items[frame]))
             outermost = frame;
     return outermost;
-}
-
-bool advice_may_name_torch(const struct trace *trace)
-{
-    bool is_python = false;
-    array_each (site, &trace->sites) {
-        if (strncmp(site->via, "torch/", strlen("torch/")) == 0 || strstr(site->via, "aten::"))
-            return true;
-        is_python |= *site->file && !*site->module;
-    }
-    array_each (name, &trace->names)
-        if (is_python && strstr(name->text, "at::native::"))
-            return true;
-    return false;
 }

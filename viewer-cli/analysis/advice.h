@@ -34,8 +34,10 @@ struct advisor {
     const struct trace *trace;
     uint32_t *rows_seen; /* by frame: a bit for each row whose evidence its stack has */
     uint32_t rows_seen_anywhere;
+    bool may_name_torch; /* PyTorch's code or kernels were seen */
 };
 
+/* This reads all of the trace, so many questions should share one. */
 struct advisor advisor_start(const struct trace *trace);
 void advisor_free(struct advisor *advisor);
 
@@ -57,10 +59,8 @@ static inline bool advice_takes_away(const struct advice *advice)
 }
 
 /* The same for a wait in a call, or for the GPU. */
-const struct advice *advice_for_wait(const struct model *model, const struct wait *wait);
+const struct advice *advice_for_wait(const struct advisor *advisor, const struct model *model,
+                                     const struct wait *wait);
 
 /* The outermost frame of the stack that the advice goes by, or NONE. */
 uint32_t advice_frame(const struct trace *trace, const struct advice *advice, uint32_t frame);
-
-/* Whether PyTorch's code or kernels were seen. */
-bool advice_may_name_torch(const struct trace *trace);

@@ -212,7 +212,9 @@ void advice_gains_add(struct trial *trial, struct finding *finding)
         add_parts(trial, finding);
         return;
     }
-    finding->advice = advice_for_wait(trial->forecast.model, &finding->evidence.example);
+    struct advisor advisor = advisor_start(trial->forecast.model->trace);
+    finding->advice = advice_for_wait(&advisor, trial->forecast.model, &finding->evidence.example);
+    advisor_free(&advisor);
     if (advice_takes_away(finding->advice) && finding->is_of_note &&
         finding->standing != STANDING_ONE_OFF)
         finding->advice_gain = replay_waits(trial, finding);

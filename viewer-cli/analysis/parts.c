@@ -75,7 +75,7 @@ const char *thread_state_doing(enum thread_state state)
 struct splitter {
     const struct model *model;
     enum cause cause;
-    struct advisor advisor;
+    const struct advisor *advisor;
     struct intern keys;
     struct map of_calls; /* call info -> the part of its unsampled time */
     struct parts parts;
@@ -114,7 +114,7 @@ static struct part describe(const struct splitter *splitter, struct host_time ti
     struct part part = {sample ? sample->state : THREAD_RUNNING,
                         sample || splitter->cause != CAUSE_HOST_BUSY};
     if (part.is_sampled)
-        part.advice = advice_for(&splitter->advisor,
+        part.advice = advice_for(splitter->advisor,
                                  (struct situation){splitter->cause, at.frame, part.state,
                                                     sample ? sample->wait : WAITS_UNKNOWN,
                                                     model_is_query(splitter->model, time.call)});
@@ -203,24 +203,34 @@ static void find_sources(struct parts *parts, const struct trace *trace)
     map_free(&sites);
 }
 
-struct parts parts_find(const struct model *model, enum cause cause,
-                        const struct idle_stretch *stretches, size_t count)
+struct parts parts_find_with(const struct advisor *advisor, const struct model *model,
+                             enum cause cause, const struct idle_stretch *stretches, size_t count)
 {
     const struct trace *trace = model->trace;
     if (!cause_has_parts(cause) ||
         !(trace->samples.count + (cause == CAUSE_LAUNCH_BOUND ? trace->frames.count : 0)))
         return (struct parts){0};
-    struct splitter splitter = {model, cause, advisor_start(trace)};
+    struct splitter splitter = {model, cause, advisor};
     for (size_t i = 0; i < count; i++) {
         splitter.op = stretches[i].ended_by;
         idle_visit(model, &stretches[i], add_piece, &splitter);
     }
     array_sort(&splitter.parts.all, compare_parts);
     find_sources(&splitter.parts, trace);
-    advisor_free(&splitter.advisor);
     intern_free(&splitter.keys);
     map_free(&splitter.of_calls);
     return splitter.parts;
+}
+
+struct parts parts_find(const struct model *model, enum cause cause,
+                        const struct idle_stretch *stretches, size_t count)
+{
+    if (!cause_has_parts(cause))
+        return (struct parts){0};
+    struct advisor advisor = advisor_start(model->trace);
+    struct parts parts = parts_find_with(&advisor, model, cause, stretches, count);
+    advisor_free(&advisor);
+    return parts;
 }
 
 void parts_free(struct parts *parts)

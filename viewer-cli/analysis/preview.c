@@ -8,15 +8,67 @@ enum {
     MOST_OPS = 20000,
 };
 
+struct search {
+    const struct finding *finding;
+    struct interval steady;
+    uint32_t site; /* or NONE for any */
+    ARRAY(struct wait) waits;
+    double total_ns;
+};
+
+static void add_wait(const struct model *model, void *context, struct wait wait)
+{
+    struct search *search = context;
+    const struct finding *finding = search->finding;
+    int64_t start_ns = model->trace->ops.items[wait.op].start_ns;
+    bool is_steady = start_ns > search->steady.start_ns && start_ns <= search->steady.end_ns;
+    if (wait.cause != finding->cause || is_steady == (finding->standing == STANDING_ONE_OFF) ||
+        (search->site != NONE && wait_site(model, &wait) != search->site) ||
+        wait_data(model, &wait) != wait_data(model, &finding->evidence.example))
+        return;
+    array_push(&search->waits, wait);
+    search->total_ns += (double)wait.waited_ns;
+}
+
+static int compare_waits(const void *left, const void *right)
+{
+    const struct wait *a = left;
+    const struct wait *b = right;
+    return a->waited_ns != b->waited_ns ? compare64(a->waited_ns, b->waited_ns)
+                                        : compare64(a->op, b->op);
+}
+
+/* At the finding's chief site, half of the time is lost in shorter waits and half in longer ones.
+ */
+static struct wait typical_wait(const struct model *model, const bool *scope,
+                                const struct device_overlap *device, const struct finding *finding)
+{
+    struct search search = {finding,
+                            {device->steady.first_ns, device->steady.last_ns},
+                            finding->sites.count && !cause_has_parts(finding->cause)
+                                ? finding->sites.items->site
+                                : NONE};
+    evidence_visit(model, scope, add_wait, &search);
+    array_sort(&search.waits, compare_waits);
+    struct wait typical = finding->evidence.example;
+    double passed_ns = 0;
+    for (size_t at = 0; at < search.waits.count && 2 * passed_ns < search.total_ns; at++) {
+        typical = search.waits.items[at];
+        passed_ns += (double)typical.waited_ns;
+    }
+    array_free(&search.waits);
+    return typical;
+}
+
 static struct interval window_of(const struct model *model, const bool *scope,
-                                 const struct device_overlap *device, const struct finding *finding)
+                                 const struct device_overlap *device, const struct finding *finding,
+                                 const struct wait *example)
 {
     const struct usage *usage =
         finding->standing == STANDING_ONE_OFF ? &device->whole : &device->steady;
     struct interval whole = {usage->first_ns, usage->last_ns};
     if (usage_op_count(usage) <= FEW_OPS)
         return whole;
-    const struct wait *example = &finding->evidence.example;
     struct interval window = strip_window_around(model, scope, whole, example->op);
     if (example->blocker != NONE && example->blocker + MOST_OPS > example->op)
         window.start_ns =
@@ -58,9 +110,12 @@ struct preview preview_of(const struct model *model, const bool *selected,
 {
     struct preview preview = {0};
     bool *scope = selection_on_device(model, selected, finding->device);
-    array_each (device, &overlap->devices)
-        if (device->device == finding->device)
-            preview.window = window_of(model, scope, device, finding);
+    array_each (device, &overlap->devices) {
+        if (device->device != finding->device)
+            continue;
+        preview.example = typical_wait(model, scope, device, finding);
+        preview.window = window_of(model, scope, device, finding, &preview.example);
+    }
     for (uint32_t op = 0; op < model->trace->ops.count; op++) {
         int64_t start_ns = model->trace->ops.items[op].start_ns;
         scope[op] &= start_ns >= preview.window.start_ns && start_ns <= preview.window.end_ns;

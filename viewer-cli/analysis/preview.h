@@ -1,10 +1,11 @@
-/* A finding's example, and how the work around it would run with the fix. */
+/* A typical one of a finding's waits, and how the work around it would run with the fix. */
 #pragma once
 
 #include "viewer-cli/analysis/overlap.h"
 #include "viewer-cli/analysis/tracks.h"
 
 struct preview {
+    struct wait example;
     struct interval window;
     track_list predicted; /* from the same start; empty if the fix gains nothing */
 };

@@ -16,7 +16,7 @@ struct layout {
 static void place(struct layout *layout, struct track row, struct span span)
 {
     for (;; row.depth++) {
-        uint32_t index = map_number(&layout->rows, pair_key(row.depth << 2 | row.kind, row.owner));
+        uint32_t index = map_number(&layout->rows, pair_key(row.depth << 3 | row.kind, row.owner));
         if (index == layout->tracks.count)
             array_push(&layout->tracks, row);
         struct track *track = &layout->tracks.items[index];
@@ -147,11 +147,18 @@ static track_list finish(struct layout *layout)
     return layout->tracks;
 }
 
-track_list tracks_of_recording(const struct model *model, const bool *selected, bool is_filtered)
+track_list tracks_of_recording(const struct model *model, const bool *selected, bool is_filtered,
+                               bool with_states)
 {
     struct layout layout = {0};
     struct host_part part = host_part_of(model, selected, is_filtered);
     add_threads(&layout, model->trace, &part);
+    for (uint32_t index = 0; with_states && index < model->trace->samples.count; index++) {
+        const struct trace_sample *sample = &model->trace->samples.items[index];
+        add_to_thread(&layout, model->trace, &part,
+                      (struct track){TRACK_STATES, sample->thread, 0, NONE},
+                      (struct span){sample->start_ns, sample->end_ns, index});
+    }
     free(part.processes);
     add_streams(&layout, model, NULL, selected);
     for (uint32_t device = 0; device < model->trace->devices.count; device++)

@@ -7,6 +7,7 @@
 enum track_kind {
     TRACK_RANGES, /* its owner is a thread, and its items are ranges */
     TRACK_CALLS,  /* a thread, and calls */
+    TRACK_STATES, /* a thread, and samples */
     TRACK_STREAM, /* a queue of the schedule, and operations */
     TRACK_IDLE,   /* a device, and causes */
 };
@@ -28,7 +29,8 @@ typedef ARRAY(struct track) track_list;
 
 /* The threads first, and then device by device. With `is_filtered`, the threads are cut to the time
  * and the processes of the selection. */
-track_list tracks_of_recording(const struct model *model, const bool *selected, bool is_filtered);
+track_list tracks_of_recording(const struct model *model, const bool *selected, bool is_filtered,
+                               bool with_states);
 
 /* The streams alone. */
 track_list tracks_of_schedule(const struct model *model, const struct schedule *schedule,

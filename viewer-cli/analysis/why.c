@@ -1,7 +1,5 @@
 #include "viewer-cli/analysis/why.h"
 
-#include "viewer-cli/analysis/ranges.h"
-
 uint32_t why_find_op(const struct trace *trace, int64_t id)
 {
     for (uint32_t op = 0; op < trace->ops.count; op++)
@@ -58,26 +56,56 @@ static bool only_follows_stream(const struct model *model, uint32_t op)
     return op != NONE && model->ops[op].cause == CAUSE_STREAM_ORDER && model->ops[op].blocker < op;
 }
 
-void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t most_entries)
+static int compare_delays(const void *left, const void *right)
 {
-    struct range_index ranges;
-    ranges_index(&ranges, model, NULL);
-    *why = (struct why){op, ranges_of_op(&ranges, op)};
-    ranges_free(&ranges);
+    const struct wait *a = left;
+    const struct wait *b = right;
+    return a->op != b->op ? compare64(a->op, b->op) : compare64(a->cause, b->cause);
+}
+
+void why_index_build(struct why_index *index, const struct model *model)
+{
+    size_t count = model->trace->ops.count;
+    *index = (struct why_index){model, .advisor = advisor_start(model->trace),
+                                .stream_heads = indices_of_none(count),
+                                memory_zeroed(count, sizeof *index->line_lengths)};
+    ranges_index(&index->ranges, model, NULL);
+    array_each (delay, &model->kernel_delays)
+        if (cause_has(delay->cause, CAUSE_IN_KERNEL))
+            array_push(&index->delays, wait_of_delay(delay));
+    array_sort(&index->delays, compare_delays);
+    for (uint32_t op = 0; op < count; op++) {
+        uint32_t blocker = model->ops[op].blocker;
+        bool skips = only_follows_stream(model, op) && only_follows_stream(model, blocker);
+        index->stream_heads[op] = skips ? index->stream_heads[blocker] : blocker;
+        index->line_lengths[op] = skips ? index->line_lengths[blocker] + 1 : 0;
+    }
+}
+
+void why_index_free(struct why_index *index)
+{
+    ranges_free(&index->ranges);
+    advisor_free(&index->advisor);
+    array_free(&index->delays);
+    free(index->stream_heads);
+    free(index->line_lengths);
+}
+
+void why_analyse(struct why *why, const struct why_index *index, uint32_t op, size_t most_entries)
+{
+    const struct model *model = index->model;
+    *why = (struct why){op, ranges_of_op(&index->ranges, op)};
     list_gates(why, model, op);
     const struct op_facts *facts = &model->ops[op];
     struct idle_stretch late = {facts->issued_ns - facts->waited_ns, facts->issued_ns,
                                 .ended_by = op};
-    why->parts = parts_find(model, facts->cause, &late, 1);
-    array_each (delay, &model->kernel_delays)
-        if (delay->op == op && cause_has(delay->cause, CAUSE_IN_KERNEL))
-            array_push(&why->delays, wait_of_delay(delay));
+    why->parts = parts_find_with(&index->advisor, model, facts->cause, &late, 1);
+    for (size_t at = FIRST_NOT(i, index->delays.count, index->delays.items[i].op < op);
+         at < index->delays.count && index->delays.items[at].op == op; at++)
+        array_push(&why->delays, index->delays.items[at]);
     while (op != NONE && why->chain.count < most_entries) {
-        struct chain_entry entry = {wait_of(model, op)};
-        uint32_t next = entry.wait.blocker;
-        if (entry.wait.cause == CAUSE_STREAM_ORDER)
-            for (; only_follows_stream(model, next); next = model->ops[next].blocker)
-                entry.skipped++;
+        struct chain_entry entry = {wait_of(model, op), index->line_lengths[op]};
+        uint32_t next = index->stream_heads[op];
         array_push(&why->chain, entry);
         /* Blockers start earlier, in any trace that is consistent. */
         op = next < op ? next : NONE;

@@ -3,6 +3,7 @@
 
 #include "viewer-cli/analysis/evidence.h"
 #include "viewer-cli/analysis/parts.h"
+#include "viewer-cli/analysis/ranges.h"
 #include "viewer-cli/model/explain/gates.h"
 
 struct why_gate {
@@ -29,5 +30,19 @@ struct why {
 /* Returns NONE if no operation has that id. */
 uint32_t why_find_op(const struct trace *trace, int64_t id);
 
-void why_analyse(struct why *why, const struct model *model, uint32_t op, size_t most_entries);
+/* What the answers for all operations share. */
+struct why_index {
+    const struct model *model;
+    struct range_index ranges;
+    struct advisor advisor;
+    ARRAY(struct wait) delays; /* by operation */
+    uint32_t
+        *stream_heads; /* by operation: the nearest blocker that did not only follow its stream, */
+    uint32_t *line_lengths; /* and how many lie between */
+};
+
+void why_index_build(struct why_index *index, const struct model *model);
+void why_index_free(struct why_index *index);
+
+void why_analyse(struct why *why, const struct why_index *index, uint32_t op, size_t most_entries);
 void why_free(struct why *why);

@@ -12,7 +12,7 @@ static int save(struct invocation *invocation, sqlite3 *database, const char *so
     struct outfile out;
     if (!reader_load(database, trace, &invocation->error))
         return refuse(invocation, STATUS_BAD_INPUT, "%s: %s", input, invocation->error.text);
-    int status = output_open(invocation, &out, path, input);
+    int status = output_open(invocation, &out, path, input, true);
     if (status != STATUS_DONE)
         return status;
     char *moved_to = NULL;

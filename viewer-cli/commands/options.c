@@ -175,6 +175,22 @@ bool options_filter(struct invocation *invocation, struct filter *filter, bool *
             fail(&invocation->error, "--from must be before --to"));
 }
 
+char *options_filter_text(const struct invocation *invocation)
+{
+    char *text = text_copy("");
+    for (const struct option_spec *spec = filter_options; spec->name; spec++) {
+        const char *value = option_value(invocation, spec->name);
+        if (!value)
+            continue;
+        char *word = text_shell_word(value);
+        char *longer = text_format("%s%s--%s %s", text, *text ? " " : "", spec->name, word);
+        free(word);
+        free(text);
+        text = longer;
+    }
+    return text;
+}
+
 void options_print_help(const struct command *command)
 {
     const struct option_spec *specs[MAX_OPTIONS];

@@ -32,6 +32,9 @@ bool option_length(struct invocation *invocation, const char *name, int64_t *ns)
 
 bool options_filter(struct invocation *invocation, struct filter *filter, bool *is_filtered);
 
+/* Returns a new string: the filters as they were given, or nothing. */
+char *options_filter_text(const struct invocation *invocation);
+
 void options_print_help(const struct command *command);
 
 /* Adds the causes that each such option lists to a set. */

@@ -15,7 +15,7 @@ const char *output_path(const struct invocation *invocation, const char *otherwi
 }
 
 int output_open(struct invocation *invocation, struct outfile *out, const char *path,
-                const char *input)
+                const char *input, bool is_private)
 {
     struct stat target;
     struct stat source;
@@ -25,12 +25,12 @@ int output_open(struct invocation *invocation, struct outfile *out, const char *
         target.st_ino == source.st_ino)
         return refuse(invocation, STATUS_USAGE,
                       "%s is the trace itself; choose another file with -o", path);
-    return outfile_open(out, path, &invocation->error) ? STATUS_DONE : STATUS_BAD_INPUT;
+    return outfile_open(out, path, is_private, &invocation->error) ? STATUS_DONE : STATUS_BAD_INPUT;
 }
 
-static int render(struct invocation *invocation, const struct study *study, void *context)
+int output_write(struct invocation *invocation, const struct output_format *format,
+                 const struct subject *subject)
 {
-    const struct output_format *format = context;
     const char *path = output_path(invocation, format->default_path);
     bool is_gzipped =
         fnmatch("*.gz", path, 0) == 0 || (format->is_gzipped && fnmatch("*.json", path, 0) != 0);
@@ -38,30 +38,33 @@ static int render(struct invocation *invocation, const struct study *study, void
         return refuse(invocation, STATUS_USAGE,
                       "compressed data is not for a terminal; name a file with -o");
     struct outfile out;
-    int status = output_open(invocation, &out, path, study->subject.name);
+    int status = output_open(invocation, &out, path, subject->name, false);
     if (status != STATUS_DONE)
         return status;
     FILE *file = is_gzipped ? filter_gzip(out.file) : out.file;
-    bool ok = format->render(file, &study->subject);
+    bool ok = format->render(file, subject);
     if (is_gzipped)
         fclose(file);
     if (!ok)
         outfile_discard(&out);
     if (!ok || !outfile_commit(&out, NULL, &invocation->error))
         return STATUS_BAD_INPUT;
-    bool has_work = study->subject.segments
-                        ? study->subject.segments->has_selected
-                        : selection_first(study->model, study->selected) != NONE;
-    render_saved(study->subject.health, path, has_work ? format->next_step : "it has no GPU work",
+    bool has_work = subject->segments ? subject->segments->has_selected
+                                      : selection_first(subject->model, subject->selected) != NONE;
+    render_saved(subject->health, path, has_work ? format->next_step : "it has no GPU work",
                  invocation->as_json);
     return STATUS_DONE;
+}
+
+static int render(struct invocation *invocation, const struct study *study, void *format)
+{
+    return output_write(invocation, format, &study->subject);
 }
 
 int output_render(struct invocation *invocation, const struct output_format *format)
 {
     struct output_format copy = *format;
     invocation->reading = format->reading;
-    invocation->census.has_replays = format->has_replays;
     return study_file(invocation, invocation->operand_count ? invocation->operands[0] : "trace.db",
                       render, &copy);
 }

@@ -9,7 +9,7 @@ const char *output_path(const struct invocation *invocation, const char *otherwi
 
 /* Refuses to write over `input`. Returns an exit status. */
 int output_open(struct invocation *invocation, struct outfile *out, const char *path,
-                const char *input);
+                const char *input, bool is_private);
 
 struct output_format {
     const char *default_path;
@@ -17,8 +17,11 @@ struct output_format {
     bool (*render)(FILE *file, const struct subject *subject);
     bool is_gzipped; /* unless the name ends in .json; a name that ends in .gz always is */
     enum reading reading;
-    bool has_replays;
 };
+
+/* Returns an exit status. */
+int output_write(struct invocation *invocation, const struct output_format *format,
+                 const struct subject *subject);
 
 /* Renders the one trace that the operands name. Returns an exit status. */
 int output_render(struct invocation *invocation, const struct output_format *format);

@@ -1,12 +1,80 @@
 #include "viewer-cli/render/report.h"
 
+#include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/commands/output.h"
+#include "viewer-cli/commands/summaries.h"
+#include "viewer-cli/job/job_build.h"
+#include "viewer-cli/job/survey.h"
+#include "viewer-cli/job/verdict.h"
+
+struct page {
+    struct job job;
+    struct job_verdict verdict; /* its job is NULL unless the traces are of one */
+};
+
+static int find_job(struct invocation *invocation, struct page *page)
+{
+    summary_list summaries = {0};
+    int status = summaries_gather(invocation, "ranks", &summaries);
+    if (status != STATUS_DONE)
+        return status;
+    job_build(&page->job, &summaries);
+    job_verdict_find(&page->verdict, &page->job);
+    if (!page->job.matched && !page->verdict.hang.kind) {
+        job_verdict_free(&page->verdict);
+        page->verdict.job = NULL;
+    }
+    return STATUS_DONE;
+}
+
+static int write_page(struct invocation *invocation, const struct study *study, void *context)
+{
+    struct page *page = context;
+    if (!page->job.files.count && survey_sees_job(study->model) &&
+        find_job(invocation, page) != STATUS_DONE)
+        invocation->error.text[0] = '\0';
+    char *filters = options_filter_text(invocation);
+    struct subject subject = study->subject;
+    subject.filters = filters;
+    subject.job = page->verdict.job ? &page->verdict : NULL;
+    int status = output_write(
+        invocation, &(struct output_format){"report.html", "open it in a browser", render_report},
+        &subject);
+    free(filters);
+    return status;
+}
+
+/* A job's page has the timeline of the rank that the others wait for, or else of the first. */
+static int report_on(struct invocation *invocation, const path_list *paths, struct page *page)
+{
+    const char *path = paths->items[0];
+    if (paths->count > 1) {
+        int status = find_job(invocation, page);
+        if (status != STATUS_DONE)
+            return status;
+        if (!page->verdict.job)
+            return refuse(invocation, STATUS_USAGE,
+                          "%s holds %zu traces that are not of one job; name one, such as %s",
+                          invocation->operands[0], paths->count, path);
+        const struct stragglers *found = &page->verdict.stragglers;
+        path = page->job.ranks.items[found->late.count ? found->late.items[0] : 0].file->path;
+    }
+    invocation->reading = READING_CENSUS;
+    invocation->census.has_replays = true;
+    return study_file(invocation, path, write_page, page);
+}
 
 static int run(struct invocation *invocation)
 {
-    return output_render(invocation,
-                         &(struct output_format){"report.html", "open it in a browser",
-                                                 render_report, .reading = READING_CENSUS, true});
+    path_list paths = {0};
+    struct page page = {0};
+    int status = inputs_list(invocation, false, &paths) ? report_on(invocation, &paths, &page)
+                                                        : STATUS_BAD_INPUT;
+    if (page.verdict.job)
+        job_verdict_free(&page.verdict);
+    job_free(&page.job);
+    folder_free(&paths);
+    return status;
 }
 
 const struct command report_command = {
@@ -15,8 +83,10 @@ const struct command report_command = {
     .most_operands = 1,
     .traits = COMMAND_JSON | COMMAND_FILTERS,
     .summary = "the findings and the timeline, as one HTML file",
-    .details = "Writes a page that works offline: the verdict, the findings, a timeline that zooms "
-               "and pans, and the kernels. TRACE defaults to trace.db.",
+    .details =
+        "Writes a page that works offline: the verdict, the findings, a timeline that explains "
+        "what is selected, flame graphs, and the kernels and copies. For a job's folder, it also "
+        "has a map of the ranks. TRACE defaults to trace.db.",
     .example = "ktrace report trace.db -o report.html",
     .options =
         (const struct option_spec[]){

@@ -20,13 +20,16 @@ static int report(struct invocation *invocation, const struct study *study, void
     if (!study->selected[op])
         return refuse(invocation, STATUS_USAGE, "the filters leave operation %" PRId64 " out",
                       request->id);
+    struct why_index index;
     struct why why;
-    why_analyse(&why, study->model, op, (size_t)request->top);
+    why_index_build(&index, study->model);
+    why_analyse(&why, &index, op, (size_t)request->top);
     if (invocation->as_json)
         render_why_json(&study->subject, &why);
     else
-        render_why_text(&study->subject, &why);
+        render_why_text(&study->subject, &index, &why);
     why_free(&why);
+    why_index_free(&index);
     return STATUS_DONE;
 }
 

@@ -4,7 +4,7 @@
 #include "viewer-cli/analysis/sites.h"
 #include "viewer-cli/render/export.h"
 #include "viewer-cli/render/labels.h"
-#include "viewer-cli/render/text.h"
+#include "viewer-cli/render/utf8.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,7 +18,7 @@ static void add_text(FILE *file, const char *text)
     fputs(strchr("=+-@", text[strspn(text, " ")]) ? "\"'" : "\"", file);
     for (size_t length; *text; text += length) {
         length = *text == '"' ? 1 : strcspn(text, "\"");
-        text_write(file, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : length);
+        utf8_write(file, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : length);
     }
     fputc('"', file);
 }

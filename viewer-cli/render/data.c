@@ -38,6 +38,20 @@ static struct words words_buffer(const struct trace *trace, uint32_t index)
                                          : words_site(trace, "allocated at ", buffer->site).text);
 }
 
+struct words data_of_region(const struct trace *trace, const struct trace_region *region)
+{
+    static const char *const verbs[] = {[ACCESS_TABLE] = "takes addresses from",
+                                        [ACCESS_READ] = "reads",
+                                        [ACCESS_WRITE] = "writes",
+                                        [ACCESS_MAY_WRITE] = "may write"};
+    bool is_pageable = region->buffer == NONE;
+    return words_of("%s %s%s", region->access < COUNT_OF(verbs) ? verbs[region->access] : "names",
+                    is_pageable ? "pageable memory" : words_buffer(trace, region->buffer).text,
+                    is_pageable || !region->offset
+                        ? ""
+                        : words_of(", from %s on", words_bytes(region->offset).text).text);
+}
+
 static char *describe_conflict(const struct trace *trace, const struct conflict *conflict)
 {
     struct words after = words_op(trace, conflict->after);

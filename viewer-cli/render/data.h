@@ -2,9 +2,13 @@
 #pragma once
 
 #include "viewer-cli/analysis/kept.h"
+#include "viewer-cli/render/words.h"
 
 /* As in JSON. Kept waits are "shared" too. */
 const char *data_name(enum data data);
+
+/* "reads the 4 MiB allocated at train.py:12, from 1 MiB on". */
+struct words data_of_region(const struct trace *trace, const struct trace_region *region);
 
 /* Returns a new string that says what the wait carries, or NULL for a cause that is no ordering. */
 char *data_of_wait(const struct model *model, const struct wait *wait);

@@ -4,7 +4,7 @@
 #include "viewer-cli/analysis/selection.h"
 #include "viewer-cli/analysis/sites.h"
 #include "viewer-cli/render/export.h"
-#include "viewer-cli/render/text.h"
+#include "viewer-cli/render/utf8.h"
 #include "viewer-cli/render/words.h"
 
 #include <inttypes.h>
@@ -122,7 +122,7 @@ static void print_name(FILE *file, char *name)
         if (*at == ';' || (unsigned char)*at < ' ')
             *at = ' ';
     fputc(';', file);
-    text_write(file, name, strlen(name));
+    utf8_write(file, name, strlen(name));
     free(name);
 }
 

@@ -62,7 +62,7 @@ static void print_times(const struct kernel_table *table, size_t count, bool wit
     }
     table_print(&text, 0);
     if (any_varies)
-        text_line("* launched in several configurations; the one with the most time is shown");
+        text_line(SEVERAL_CONFIGURATIONS);
 }
 
 void render_kernels_text(const struct subject *subject, const struct kernel_table *table,

@@ -5,6 +5,9 @@
 #include "viewer-cli/render/common.h"
 #include "viewer-cli/render/words.h"
 
+#define SEVERAL_CONFIGURATIONS \
+    "* launched in several configurations; the one with the most time is shown"
+
 struct words words_waves(const struct footprint *footprint);
 
 struct kernels_view {

@@ -14,7 +14,10 @@ struct words label_of_track(const struct trace *trace, const struct track *track
                         words_cut(name, 60).text);
     }
     const struct trace_thread *thread = &trace->threads.items[track->owner];
-    return words_of("%s %" PRId64 "%s%s", track->kind == TRACK_RANGES ? "ranges" : "thread",
+    return words_of("%s %" PRId64 "%s%s",
+                    track->kind == TRACK_RANGES   ? "ranges"
+                    : track->kind == TRACK_STATES ? "state"
+                                                  : "thread",
                     thread->id, *thread->name ? " " : "", words_cut(thread->name, 60).text);
 }
 

@@ -112,7 +112,8 @@ static bool is_from_pool(const struct trace *trace, uint32_t call)
     return call != NONE && strstr(trace_call_info_of(trace, call)->name, "Async");
 }
 
-char *help_for_wait(const struct model *model, const struct wait *wait, enum data data)
+char *help_for_wait(const struct advisor *advisor, const struct model *model,
+                    const struct wait *wait, enum data data)
 {
     const struct cause_info *info = cause_info(wait->cause);
     if (wait->cause == CAUSE_GPU_FULL)
@@ -127,12 +128,12 @@ char *help_for_wait(const struct model *model, const struct wait *wait, enum dat
                            words_op(model->trace, wait->blocker).text);
     const struct advice *advice =
         data == DATA_NONE || data == DATA_READ_BACK || data == DATA_UNKNOWN
-            ? advice_for_wait(model, wait)
+            ? advice_for_wait(advisor, model, wait)
             : NULL;
     if (advice)
         return data == DATA_UNKNOWN ? data_help(data, wait->cause, advice->help)
                                     : text_copy(advice->help);
-    bool is_torch = info->torch_help && advice_may_name_torch(model->trace);
+    bool is_torch = info->torch_help && advisor->may_name_torch;
     if (is_torch && data == DATA_READ_BACK)
         return text_copy(cause_info(CAUSE_HOST_SYNC)->torch_help);
     return data_help(data, wait->cause, is_torch ? info->torch_help : info->help);
@@ -140,7 +141,10 @@ char *help_for_wait(const struct model *model, const struct wait *wait, enum dat
 
 char *help_for_finding(const struct model *model, const struct finding *finding)
 {
-    return finding->advice && cause_has_parts(finding->cause)
-               ? text_copy(finding->advice->help)
-               : help_for_wait(model, &finding->evidence.example, finding->evidence.data);
+    if (finding->advice && cause_has_parts(finding->cause))
+        return text_copy(finding->advice->help);
+    struct advisor advisor = advisor_start(model->trace);
+    char *help = help_for_wait(&advisor, model, &finding->evidence.example, finding->evidence.data);
+    advisor_free(&advisor);
+    return help;
 }

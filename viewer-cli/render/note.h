@@ -7,5 +7,6 @@
 char *note_of_wait(const struct model *model, const struct wait *wait);
 
 /* The cause's help, made specific where the wait allows, with what its gain assumes. */
-char *help_for_wait(const struct model *model, const struct wait *wait, enum data data);
+char *help_for_wait(const struct advisor *advisor, const struct model *model,
+                    const struct wait *wait, enum data data);
 char *help_for_finding(const struct model *model, const struct finding *finding);

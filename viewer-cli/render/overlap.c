@@ -84,8 +84,8 @@ static struct words cost_per_step(const struct overlap *overlap, const struct fi
     return words_of("%s", "");
 }
 
-char *finding_headline(const struct model *model, const struct overlap *overlap,
-                       const struct finding *finding)
+static char *finding_headline(const struct model *model, const struct overlap *overlap,
+                              const struct finding *finding)
 {
     const struct trace *trace = model->trace;
     struct words place =
@@ -100,7 +100,7 @@ char *finding_headline(const struct model *model, const struct overlap *overlap,
                        finding->evidence.example.is_inferred ? " [inferred]" : "");
 }
 
-struct words finding_caveat(const struct finding *finding)
+static struct words finding_caveat(const struct finding *finding)
 {
     if (finding->standing == STANDING_UNCERTAIN)
         return words_of("the trace does not show how these kernels slow each other; to find out, "
@@ -127,7 +127,7 @@ static struct words advice_gain_of(const struct finding *finding)
                     is_more ? ", with the other calls that go with it" : "");
 }
 
-static void print_finding(const struct subject *subject, const struct overlap *overlap, size_t rank)
+void render_finding_text(const struct subject *subject, const struct overlap *overlap, size_t rank)
 {
     const struct finding *finding = &overlap->findings.items[rank];
     const struct trace *trace = subject->model->trace;
@@ -204,7 +204,7 @@ static void print_together(const struct trace *trace, const struct overlap *over
                      trace->devices.items[device->device].id, without.text);
 }
 
-const char *no_findings_meaning(const struct subject *subject, const struct overlap *overlap)
+static const char *no_findings_meaning(const struct subject *subject, const struct overlap *overlap)
 {
     bool is_idle = false;
     bool copies = false;
@@ -218,6 +218,38 @@ const char *no_findings_meaning(const struct subject *subject, const struct over
         return "No finding, but what the trace lacks could hide one.";
     return copies ? "No wait costs 2% of the time."
                   : "Nothing to fix: no cause costs 2% of the time.";
+}
+
+size_t findings_major_count(const struct overlap *overlap)
+{
+    size_t major = 0;
+    while (major < overlap->findings.count &&
+           overlap->findings.items[major].standing != STANDING_MINOR)
+        major++;
+    return major;
+}
+
+void render_findings_lead(const struct subject *subject, const struct overlap *overlap)
+{
+    size_t major = findings_major_count(overlap);
+    if (!major)
+        text_line("%s", no_findings_meaning(subject, overlap));
+    else if (overlap->findings.items[0].standing == STANDING_ONE_OFF &&
+             overlap->findings.items[major - 1].standing == STANDING_ONE_OFF)
+        text_line("Nothing in the steady state costs 2%% of its time.");
+    else if (overlap->findings.items[0].standing == STANDING_REWRITE)
+        text_line("No wait costs 2%% of the time.");
+}
+
+void render_findings_close(const struct model *model, const struct overlap *overlap, size_t shown)
+{
+    size_t major = findings_major_count(overlap);
+    array_each (device, &overlap->devices)
+        render_kept_text(model, &device->kept);
+    print_names(overlap, text_diversion() ? "Also: " : "Also (see --top): ", shown, major);
+    print_names(overlap, "Not worth fixing: ", major, overlap->findings.count);
+    array_each (device, &overlap->devices)
+        print_together(model->trace, overlap, device);
 }
 
 void render_overlap_text(const struct subject *subject, const struct overlap *overlap,
@@ -234,32 +266,17 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
     print_strip(subject, overlap);
     text_blank();
 
-    size_t major = 0;
-    while (major < overlap->findings.count &&
-           overlap->findings.items[major].standing != STANDING_MINOR)
-        major++;
-    size_t shown =
-        (size_t)min64((int64_t)major, most_findings ? (int64_t)most_findings : USUAL_FINDINGS);
+    size_t shown = (size_t)min64((int64_t)findings_major_count(overlap),
+                                 most_findings ? (int64_t)most_findings : USUAL_FINDINGS);
     /* Start-up gets one place at most, unless more were asked for. */
     while (!most_findings && shown > 1 &&
            overlap->findings.items[shown - 1].standing == STANDING_ONE_OFF &&
            overlap->findings.items[shown - 2].standing == STANDING_ONE_OFF)
         shown--;
-    if (major && overlap->findings.items[0].standing == STANDING_ONE_OFF &&
-        overlap->findings.items[major - 1].standing == STANDING_ONE_OFF)
-        text_line("Nothing in the steady state costs 2%% of its time.");
-    else if (major && overlap->findings.items[0].standing == STANDING_REWRITE)
-        text_line("No wait costs 2%% of the time.");
+    render_findings_lead(subject, overlap);
     for (size_t rank = 0; rank < shown; rank++)
-        print_finding(subject, overlap, rank);
-    if (!major)
-        text_line("%s", no_findings_meaning(subject, overlap));
-    array_each (device, &overlap->devices)
-        render_kept_text(subject->model, &device->kept);
-    print_names(overlap, "Also (see --top): ", shown, major);
-    print_names(overlap, "Not worth fixing: ", major, overlap->findings.count);
-    array_each (device, &overlap->devices)
-        print_together(subject->model->trace, overlap, device);
+        render_finding_text(subject, overlap, rank);
+    render_findings_close(subject->model, overlap, shown);
 }
 
 static void finding_json(const struct model *model, const struct finding *finding)

@@ -2,16 +2,15 @@
 
 #include "viewer-cli/analysis/overlap.h"
 #include "viewer-cli/render/common.h"
-#include "viewer-cli/render/words.h"
 
-const char *no_findings_meaning(const struct subject *subject, const struct overlap *overlap);
+/* All but those that are not worth fixing. */
+size_t findings_major_count(const struct overlap *overlap);
 
-/* Returns a new string: what follows the cause's name. */
-char *finding_headline(const struct model *model, const struct overlap *overlap,
-                       const struct finding *finding);
-
-/* What a reader should know of its gain; mostly empty. */
-struct words finding_caveat(const struct finding *finding);
+/* The parts of the text: what stands before the findings, one of them, and what follows the first
+ * `shown`. */
+void render_findings_lead(const struct subject *subject, const struct overlap *overlap);
+void render_finding_text(const struct subject *subject, const struct overlap *overlap, size_t rank);
+void render_findings_close(const struct model *model, const struct overlap *overlap, size_t shown);
 
 /* Spells out at most `most_findings`, or for 0 what fits a screen, and names the others. */
 void render_overlap_text(const struct subject *subject, const struct overlap *overlap,

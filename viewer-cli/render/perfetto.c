@@ -250,7 +250,7 @@ static void add_segment(void *context, const struct segment *segment)
     exporter->op_rows = memory_zeroed(trace->ops.count, sizeof(char *));
     exporter->call_rows = memory_zeroed(trace->calls.count, sizeof(char *));
     track_list tracks =
-        tracks_of_recording(segment->model, segment->visible, exporter->is_filtered);
+        tracks_of_recording(segment->model, segment->visible, exporter->is_filtered, false);
     array_each (track, &tracks)
         add_track(exporter, track);
     tracks_free(&tracks);

@@ -2,12 +2,13 @@
  */
 #include "viewer-cli/render/report_data.h"
 
-#include "base/demangle.h"
-#include "viewer-cli/analysis/kernels.h"
-#include "viewer-cli/analysis/preview.h"
-#include "viewer-cli/analysis/sites.h"
+#include "viewer-cli/render/common.h"
+#include "viewer-cli/render/export.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/labels.h"
+#include "viewer-cli/render/report_labels.h"
+#include "viewer-cli/render/report_ranks.h"
+#include "viewer-cli/render/report_waits.h"
 
 #include <inttypes.h>
 
@@ -24,6 +25,11 @@ enum column {
     COLUMN_ID,
     COLUMN_CAUSE,
     COLUMN_BLOCKER,
+    COLUMN_WAITED,
+    COLUMN_CARRIES,
+    COLUMN_BYTES,
+    COLUMN_PLACE,
+    COLUMN_TOUCHES,
     COLUMN_COUNT,
 };
 
@@ -35,19 +41,37 @@ static void add_varint(FILE *file, int64_t number)
     fputc_unlocked((int)bits, file);
 }
 
-static uint32_t label_of(const struct trace *trace, enum track_kind kind, uint32_t item)
+static int64_t op_cell_of(struct report_labels *labels, uint32_t op, enum column column,
+                          int64_t unit_ns)
 {
-    if (kind == TRACK_RANGES)
-        return trace->ranges.items[item].name;
-    if (kind == TRACK_CALLS)
-        return trace->calls.items[item].info;
-    return kind == TRACK_STREAM ? trace->ops.items[item].shape : item;
+    const struct model *model = labels->model;
+    const struct trace *trace = model->trace;
+    struct wait wait = wait_of(model, op);
+    switch (column) {
+    case COLUMN_CAUSE:
+        return wait.cause;
+    case COLUMN_BLOCKER:
+        return wait.blocker == NONE ? 0
+                                    : (int64_t)((uint64_t)trace->ops.items[op].id -
+                                                (uint64_t)trace->ops.items[wait.blocker].id);
+    case COLUMN_WAITED:
+        return trace->ops.items[op].call == NONE ? -1 : wait.waited_ns / unit_ns;
+    case COLUMN_CARRIES:
+        return wait_data(model, &wait) != DATA_NONE && wait_data(model, &wait) != DATA_UNKNOWN;
+    case COLUMN_BYTES:
+        return trace_shape_of(trace, op)->kind == OP_KERNEL ? 0 : trace->ops.items[op].bytes;
+    case COLUMN_PLACE:
+        return report_place_of(labels, trace_place_of(trace, op));
+    default:
+        return trace_touches_of(trace, op) ? trace_touches_of(trace, op) - trace->touch_sets.items
+                                           : -1;
+    }
 }
 
-static int64_t cell_of(const struct model *model, const struct track *track, size_t at,
+static int64_t cell_of(struct report_labels *labels, const struct track *track, size_t at,
                        enum column column, int64_t unit_ns)
 {
-    const struct trace_op *ops = model->trace->ops.items;
+    const struct trace_op *ops = labels->model->trace->ops.items;
     const struct span *span = &track->spans.items[at];
     switch (column) {
     case COLUMN_START:
@@ -55,33 +79,27 @@ static int64_t cell_of(const struct model *model, const struct track *track, siz
     case COLUMN_LENGTH:
         return span->end_ns / unit_ns - span->start_ns / unit_ns;
     case COLUMN_LABEL:
-        return label_of(model->trace, track->kind, span->item);
+        return report_label_of(labels, track->kind, span->item);
     case COLUMN_ID:
         return (int64_t)((uint64_t)ops[span->item].id - (uint64_t)(at ? ops[span[-1].item].id : 0));
-    case COLUMN_CAUSE:
-        return model->ops[span->item].cause;
-    default: {
-        uint32_t blocker = model->ops[span->item].blocker;
-        return blocker == NONE
-                   ? 0
-                   : (int64_t)((uint64_t)ops[span->item].id - (uint64_t)ops[blocker].id);
-    }
+    default:
+        return op_cell_of(labels, span->item, column, unit_ns);
     }
 }
 
-static void add_columns(FILE *file, const struct model *model, const track_list *tracks,
+static void add_columns(FILE *file, struct report_labels *labels, const track_list *tracks,
                         int64_t unit_ns)
 {
     array_each (track, tracks)
         for (enum column column = 0;
              column < (track->kind == TRACK_STREAM ? COLUMN_COUNT : COLUMN_ID); column++)
             for (size_t at = 0; at < track->spans.count; at++)
-                add_varint(file, cell_of(model, track, at, column, unit_ns));
+                add_varint(file, cell_of(labels, track, at, column, unit_ns));
 }
 
 static void tracks_json(const struct trace *trace, const track_list *tracks)
 {
-    static const char *const kinds[] = {"ranges", "calls", "stream", "idle"};
+    static const char *const kinds[] = {"ranges", "calls", "states", "stream", "idle"};
     json_array("tracks");
     array_each (track, tracks) {
         json_object(NULL);
@@ -101,78 +119,11 @@ static void tracks_json(const struct trace *trace, const track_list *tracks)
     json_array_end();
 }
 
-static void begin_label(const char *name, const char *detail)
-{
-    json_object(NULL);
-    json_text("name", name);
-    json_text("detail", detail);
-}
-
-static void shape_json(const struct model *model, uint32_t index)
-{
-    const struct trace_shape *shape = &model->trace->shapes.items[index];
-    const struct footprint *footprint = &model->footprints[index];
-    if (shape->kind == OP_KERNEL) {
-        char *name = signature_shorten(kernel_name(model->trace, shape));
-        begin_label(words_cut(name, 160).text,
-                    words_of("%" PRId64 " blocks of %" PRId64 " threads, %" PRId64 " registers",
-                             shape->blocks, shape->threads, shape->registers)
-                        .text);
-        free(name);
-    } else {
-        begin_label(label_of_transfer(shape).text, "");
-    }
-    json_text("kind", vocabulary_word(&op_kinds, shape->kind));
-    json_real("fill", (double)footprint_first_wave(footprint) * (footprint->wave_blocks > 0) /
-                          (double)max64(footprint->wave_blocks, 1));
-    json_object_end();
-}
-
-static void labels_json(const struct model *model, const track_list *tracks)
-{
-    const struct trace *trace = model->trace;
-    json_object("labels");
-    json_array("stream");
-    for (uint32_t shape = 0; shape < trace->shapes.count; shape++)
-        shape_json(model, shape);
-    json_array_end();
-    json_array("calls");
-    array_each (info, &trace->call_infos) {
-        struct words name;
-        api_display_name(info->name, name.text, sizeof name.text);
-        char *site =
-            info->site == NONE ? text_copy("") : site_text(&trace->sites.items[info->site]);
-        begin_label(name.text, site);
-        json_object_end();
-        free(site);
-    }
-    json_array_end();
-
-    bool *is_drawn = memory_zeroed(trace->names.count, sizeof *is_drawn);
-    array_each (track, tracks)
-        for (size_t at = 0; track->kind == TRACK_RANGES && at < track->spans.count; at++)
-            is_drawn[trace->ranges.items[track->spans.items[at].item].name] = true;
-    json_array("ranges");
-    for (size_t name = 0; name < trace->names.count; name++) {
-        begin_label(is_drawn[name] ? words_cut(trace->names.items[name].text, 160).text : "", "");
-        json_object_end();
-    }
-    json_array_end();
-    free(is_drawn);
-    json_array("idle");
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        begin_label(cause ? cause_info(cause)->name : "", cause ? cause_info(cause)->summary : "");
-        json_object_end();
-    }
-    json_array_end();
-    json_object_end();
-}
-
 static void finding_json(const struct model *model, const struct finding *finding,
                          const struct preview *preview)
 {
     const struct trace *trace = model->trace;
-    const struct wait *example = &finding->evidence.example;
+    const struct wait *example = &preview->example;
     json_object(NULL);
     json_text("cause", cause_info(finding->cause)->name);
     json_text("group", words_device(trace, finding->device).text);
@@ -193,35 +144,99 @@ static void finding_json(const struct model *model, const struct finding *findin
     json_object_end();
 }
 
+/* The steady step that is nearest to the median, of those that the model holds; or NULL. */
+static const struct step *typical_step(const struct trace *trace, const struct steps *steps)
+{
+    const struct step *best = NULL;
+    for (size_t at = steps->warm_up; at < steps->all.count; at++) {
+        const struct step *step = &steps->all.items[at];
+        int64_t held = (int64_t)trace_first_op_from(trace, step->end_ns) -
+                       trace_first_op_from(trace, step->start_ns);
+        if (held && held >= step->ops - 1 &&
+            (!best || llabs(step->end_ns - step->start_ns - steps->median_ns) <
+                          llabs(best->end_ns - best->start_ns - steps->median_ns)))
+            best = step;
+    }
+    return best;
+}
+
+/* That of the first finding, or else the first that has steps. */
+static const struct device_overlap *chief_device(const struct overlap *overlap)
+{
+    const struct device_overlap *chief = overlap->devices.items;
+    array_each (device, &overlap->devices)
+        if (device->steps.all.count &&
+            (!chief->steps.all.count ||
+             (overlap->findings.count && overlap->findings.items->device == device->device)))
+            chief = device;
+    return chief;
+}
+
+/* Returns the window that the page opens on. */
+static struct interval steps_json(const struct trace *trace, const struct device_overlap *device)
+{
+    const struct steps *steps = &device->steps;
+    json_object("steps");
+    json_text("group", words_device(trace, device->device).text);
+    json_text("word", steps->are_requests ? "request" : "step");
+    json_int("warm_up", (int64_t)steps->warm_up);
+    json_array("all");
+    array_each (step, &steps->all)
+        json_ints(NULL, (const int64_t[]){step->start_ns, step->end_ns, step->busy_ns, step->ops},
+                  4);
+    json_array_end();
+    json_object_end();
+    const struct step *typical = typical_step(trace, steps);
+    struct interval window =
+        typical ? (struct interval){typical->start_ns, typical->end_ns}
+                : (struct interval){device->steady.first_ns, device->steady.last_ns};
+    json_int("from", window.start_ns);
+    json_int("to", window.end_ns);
+    return window;
+}
+
+/* Of a long trace, those of its excerpt. */
+static void flames_json(const struct subject *subject)
+{
+    struct subject held = {.model = subject->model, subject->selected};
+    char *folded;
+    size_t size;
+    FILE *file = memory_require(open_memstream(&folded, &size));
+    render_folded(file, &held);
+    memory_require(fclose(file) == 0 ? folded : NULL);
+    json_text("folded", folded);
+    free(folded);
+}
+
 void render_report_data(FILE *file, const struct subject *subject, const struct overlap *overlap,
-                        size_t findings)
+                        const struct preview *previews, size_t count)
 {
     const struct model *model = subject->model;
-    track_list tracks = tracks_of_recording(model, subject->selected, subject->is_filtered);
-    struct preview *previews = memory_zeroed(findings, sizeof *previews);
+    track_list tracks = tracks_of_recording(model, subject->selected, subject->is_filtered, true);
     size_t spans = 0;
     array_each (track, &tracks)
         spans += track->spans.count;
     int64_t unit_ns = spans > EXACT_SPANS ? ROUNDED_NS : 1;
+    struct report_labels labels = {model};
+    add_columns(file, &labels, &tracks, unit_ns);
+    for (size_t rank = 0; rank < count; rank++)
+        add_columns(file, &labels, &previews[rank].predicted, unit_ns);
+    fputc('\0', file);
 
     json_begin_in(file);
     json_int("unit", unit_ns);
-    labels_json(model, &tracks);
+    json_text("path", subject->path);
+    report_labels_json(&labels);
     tracks_json(model->trace, &tracks);
-    json_array("findings");
-    for (size_t rank = 0; rank < findings; rank++) {
-        previews[rank] =
-            preview_of(model, subject->selected, overlap, &overlap->findings.items[rank]);
-        finding_json(model, &overlap->findings.items[rank], &previews[rank]);
-    }
-    json_array_end();
-    json_end();
-    fputc('\0', file);
-    add_columns(file, model, &tracks, unit_ns);
     tracks_free(&tracks);
-    for (size_t rank = 0; rank < findings; rank++) {
-        add_columns(file, model, &previews[rank].predicted, unit_ns);
-        tracks_free(&previews[rank].predicted);
-    }
-    free(previews);
+    json_array("findings");
+    for (size_t rank = 0; rank < count; rank++)
+        finding_json(model, &overlap->findings.items[rank], &previews[rank]);
+    json_array_end();
+    const struct device_overlap *chief = chief_device(overlap);
+    report_waits_json(subject, steps_json(model->trace, chief).start_ns, previews, count);
+    report_ranks_json(subject, &chief->steps,
+                      (struct interval){chief->whole.first_ns, chief->whole.last_ns});
+    flames_json(subject);
+    json_end();
 }

@@ -1,11 +1,12 @@
-/* What the report's timeline draws; page/data.js reads it. */
+/* What the report's script reads: columns of numbers, a zero byte, and a JSON document that
+ * describes them. page/data.js is its other half. */
 #pragma once
 
-#include "viewer-cli/analysis/overlap.h"
-#include "viewer-cli/render/common.h"
+#include "viewer-cli/analysis/preview.h"
+#include "viewer-cli/render/subject.h"
 
 #include <stdio.h>
 
-/* Writes JSON, a zero byte and then the tracks' numbers. The first `findings` get a preview. */
+/* `previews` are of the first `count` findings. */
 void render_report_data(FILE *file, const struct subject *subject, const struct overlap *overlap,
-                        size_t findings);
+                        const struct preview *previews, size_t count);

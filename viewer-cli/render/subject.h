@@ -15,6 +15,10 @@ struct subject {
      * operations. */
     struct segments *segments;
     const struct census *census;
+
+    /* For the page alone; either may be NULL. */
+    const char *filters;
+    const struct job_verdict *job;
 };
 
 /* Visits the segments, or the model as one. On failure, the segments have the error. */

@@ -1,12 +1,40 @@
 #include "viewer-cli/render/text.h"
 
 #include "base/memory.h"
+#include "viewer-cli/render/markup.h"
 #include "viewer-cli/render/utf8.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+static FILE *diversion;
+static bool is_in_line; /* of the diversion */
+
+void text_divert(FILE *file)
+{
+    diversion = file;
+}
+
+FILE *text_diversion(void)
+{
+    return diversion;
+}
+
+static void add_markup(enum style style, const char *text)
+{
+    static const char *const classes[] = {"", "strong", "bad", "good", "warning", "faint"};
+    if (!is_in_line && *text) {
+        fputs(*text == ' ' ? "<p class=under>" : "<p>", diversion);
+        text += strspn(text, " ");
+        is_in_line = true;
+    }
+    if (style != STYLE_PLAIN && *text)
+        markup_add(diversion, "<b class=@>@</b>", classes[style], text);
+    else
+        markup_add(diversion, "@", text);
+}
 
 static bool shows_colour(FILE *file)
 {
@@ -16,31 +44,17 @@ static bool shows_colour(FILE *file)
            isatty(fileno(file));
 }
 
-void text_write(FILE *file, const char *text, size_t size)
-{
-    for (const char *end = text + size; text < end;) {
-        const char *plain = text;
-        while (text < end && *text >= ' ' && *text < 0x7f)
-            text++;
-        fwrite_unlocked(plain, 1, (size_t)(text - plain), file);
-        if (text == end)
-            return;
-        struct character next = utf8_first(text, (size_t)(end - text));
-        if (next.steers)
-            fputc_unlocked('?', file);
-        else
-            fwrite_unlocked(text, 1, next.length, file);
-        text += next.length;
-    }
-}
-
 void text_styled(FILE *file, enum style style, const char *text)
 {
     static const char *const codes[] = {"", "1", "1;31", "1;32", "1;33", "2"};
+    if (diversion && file == stdout) {
+        add_markup(style, text);
+        return;
+    }
     bool is_coloured = style != STYLE_PLAIN && shows_colour(file);
     if (is_coloured)
         fprintf(file, "\033[%sm", codes[style]);
-    text_write(file, text, strlen(text));
+    utf8_write(file, text, strlen(text));
     if (is_coloured)
         fputs("\033[0m", file);
 }
@@ -58,7 +72,11 @@ void text_line(const char *format, ...)
 
 void text_blank(void)
 {
-    fputc('\n', stdout);
+    if (!diversion)
+        fputc('\n', stdout);
+    else if (is_in_line)
+        fputs("</p>\n", diversion);
+    is_in_line = false;
 }
 
 /* The bytes up to the last space that fits, or to the first one if none does. */
@@ -79,10 +97,12 @@ void text_wrapped(enum style label_style, const char *label, const char *format,
     va_end(arguments);
     size_t indent = utf8_width(label);
     text_styled(stdout, label_style, label);
-    for (const char *rest = text;;) {
+    if (diversion)
+        text_line("%s", text);
+    for (const char *rest = text; !diversion;) {
         size_t length =
             line_length(rest, indent < TEXT_WIDTH / 2 ? TEXT_WIDTH - indent : TEXT_WIDTH / 2);
-        text_write(stdout, rest, length);
+        utf8_write(stdout, rest, length);
         text_blank();
         rest += length + strspn(rest + length, " ");
         if (!*rest)

@@ -16,8 +16,10 @@ enum style {
     STYLE_FAINT,
 };
 
-/* Writes so many bytes, with '?' for those and for what is not UTF-8. */
-void text_write(FILE *file, const char *text, size_t size);
+/* Until this is called with NULL, what would go to stdout goes to the file as HTML, an element for
+ * each line. */
+void text_divert(FILE *file);
+FILE *text_diversion(void);
 
 /* Writes `text` in a style, which shows only on a terminal, and not under NO_COLOR. */
 void text_styled(FILE *file, enum style style, const char *text);

@@ -71,3 +71,21 @@ char *utf8_repair(const char *text)
     }
     return valid;
 }
+
+void utf8_write(FILE *file, const char *text, size_t size)
+{
+    for (const char *end = text + size; text < end;) {
+        const char *plain = text;
+        while (text < end && *text >= ' ' && *text < 0x7f)
+            text++;
+        fwrite_unlocked(plain, 1, (size_t)(text - plain), file);
+        if (text == end)
+            return;
+        struct character next = utf8_first(text, (size_t)(end - text));
+        if (next.steers)
+            fputc_unlocked('?', file);
+        else
+            fwrite_unlocked(text, 1, next.length, file);
+        text += next.length;
+    }
+}

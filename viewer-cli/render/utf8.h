@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 struct character {
     int32_t code;  /* -1 for a byte that starts no valid character */
@@ -23,3 +24,6 @@ size_t utf8_fitting(const char *text, size_t columns, size_t bytes);
 
 /* Returns a new string with U+FFFD for each invalid byte, or NULL if there is none. */
 char *utf8_repair(const char *text);
+
+/* Writes so many bytes, with '?' for characters that steer and for what is not UTF-8. */
+void utf8_write(FILE *file, const char *text, size_t size);

@@ -3,6 +3,7 @@
 #include "viewer-cli/model/host_link.h"
 #include "viewer-cli/render/steps.h"
 #include "viewer-cli/render/text.h"
+#include "viewer-cli/render/words.h"
 
 static enum style style_of(enum verdict verdict)
 {
@@ -11,7 +12,7 @@ static enum style style_of(enum verdict verdict)
     return verdict == VERDICT_FULL || verdict == VERDICT_OVERLAPPED ? STYLE_GOOD : STYLE_WARNING;
 }
 
-struct words verdict_meaning(const struct device_overlap *device)
+static struct words verdict_meaning(const struct device_overlap *device)
 {
     const struct usage *usage = &device->steady;
     int64_t span_ns = usage_recorded_span(usage);
@@ -56,7 +57,8 @@ struct words verdict_meaning(const struct device_overlap *device)
     return idle;
 }
 
-struct words verdict_copies(const struct trace *trace, const struct device_overlap *device)
+/* Their share of the time and their speeds, beside the link's. */
+static struct words verdict_copies(const struct trace *trace, const struct device_overlap *device)
 {
     const struct copy_load *load = &device->copies;
     struct words text = words_of(

@@ -118,13 +118,10 @@ static void print_entry(const struct model *model, const struct chain_entry *ent
     free(note);
 }
 
-void render_why_text(const struct subject *subject, const struct why *why)
+void render_why_wait(const struct why_index *index, const struct why *why)
 {
-    const struct model *model = subject->model;
+    const struct model *model = index->model;
     const struct wait *wait = &why->chain.items[0].wait;
-    render_health_text(subject->health);
-    print_op(model, why->op);
-    print_origin(model->trace, why->op);
     if (why->range != NONE)
         text_line("issued in range `%s`", words_cut(range_name(model->trace, why), 70).text);
     array_each (delay, &why->delays) {
@@ -155,17 +152,26 @@ void render_why_text(const struct subject *subject, const struct why *why)
     array_each (entry, &why->chain)
         print_entry(model, entry);
     if (why->chain_goes_on)
-        text_line("  (it goes on; see --top)");
+        text_line(text_diversion() ? "  (it goes on)" : "  (it goes on; see --top)");
     /* Following its own stream is what most operations should do. */
     if (has_call && wait->cause && wait->cause != CAUSE_STREAM_ORDER) {
         const struct advice *advice = why->parts.all.count ? why->parts.all.items->advice : NULL;
-        char *help =
-            advice ? text_copy(advice->help) : help_for_wait(model, wait, wait_data(model, wait));
+        char *help = advice ? text_copy(advice->help)
+                            : help_for_wait(&index->advisor, model, wait, wait_data(model, wait));
         text_blank();
         text_wrapped(STYLE_FAINT, "help: ", "%s", help);
         text_wrapped(STYLE_FAINT, "more: ", "ktrace explain %s", cause_info(wait->cause)->name);
         free(help);
     }
+}
+
+void render_why_text(const struct subject *subject, const struct why_index *index,
+                     const struct why *why)
+{
+    render_health_text(subject->health);
+    print_op(subject->model, why->op);
+    print_origin(subject->model->trace, why->op);
+    render_why_wait(index, why);
 }
 
 static void wait_json(const struct model *model, const struct wait *wait)

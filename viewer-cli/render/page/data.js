@@ -1,10 +1,21 @@
 // Unpacks what report_data.c wrote.
-/* exported loadTrace, firstEndingAfter, findOperation, formatDuration */
+/* exported loadTrace, firstEndingAfter, findOperation, formatDuration, formatMoment, labelOf, placeOf,
+   stackOf */
 "use strict";
 
 /**
- * @typedef {{name: string, detail: string, kind?: string, fill?: number}} Label
- * @typedef {"ranges" | "calls" | "stream" | "idle"} TrackKind
+ * @typedef {object} Label
+ * @property {string} name
+ * @property {string} detail
+ * @property {string} [kind]
+ * @property {number} [fill]
+ * @property {string} [occupancy]
+ * @property {string} [row] The id of its row in a table.
+ * @property {number} [place]
+ *
+ * @typedef {{site: string, source: string, frame: ?number}} Place
+ * @typedef {{text: string, shapes: string, parent: ?number, own: boolean}} StackFrame
+ * @typedef {"ranges" | "calls" | "states" | "steps" | "stream" | "idle"} TrackKind
  *
  * @typedef {object} Track A row of spans that do not overlap. Times are in nanoseconds.
  * @property {TrackKind} kind
@@ -15,9 +26,14 @@
  * @property {Float64Array} starts
  * @property {Float64Array} ends
  * @property {Uint32Array} labels
- * @property {Float64Array} ids Streams only, as are the next two.
+ * @property {Float64Array} ids Streams only, as are all that follow.
  * @property {Uint8Array} causes
  * @property {Float64Array} blockers An operation's own id where it has none.
+ * @property {Float64Array} waits Negative where that is not known.
+ * @property {Uint8Array} carries Whether its wait carries data.
+ * @property {Float64Array} bytes
+ * @property {Uint32Array} places
+ * @property {Int32Array} touches Negative where they are not known.
  *
  * @typedef {object} Finding
  * @property {string} cause
@@ -31,11 +47,33 @@
  * @property {number} held When that thread was held.
  * @property {Track[]} tracks As predicted.
  *
+ * @typedef {object} Steps
+ * @property {string} group
+ * @property {string} word
+ * @property {number} warm_up
+ * @property {number[][]} all Start, end, busy time and operations.
+ *
+ * @typedef {object} Ranks
+ * @property {number} stride The steps in a column; 0 if the columns are not steps.
+ * @property {number[]} bounds
+ * @property {{name: string, waits: number[]}[]} rows
+ *
  * @typedef {object} Trace
  * @property {number} unit
  * @property {Record<TrackKind, Label[]>} labels
  * @property {Track[]} tracks
  * @property {Finding[]} findings
+ * @property {string} path
+ * @property {number} from The window to open on.
+ * @property {number} to
+ * @property {Place[]} places
+ * @property {StackFrame[]} frames
+ * @property {string[]} regions
+ * @property {number[][]} touches
+ * @property {Record<number, string>} whys
+ * @property {Steps} steps
+ * @property {?Ranks} ranks
+ * @property {string} folded
  *
  * @typedef {{track: Track, index: number}} Span
  */
@@ -108,6 +146,34 @@ function fillTrack(track, columns, unit) {
         id = ids[i] += id;
         blockers[i] = id - blockers[i];
     }
+    track.waits = columns.take(track.count).map((units) => units * unit);
+    track.carries = new Uint8Array(columns.take(track.count));
+    track.bytes = columns.take(track.count);
+    track.places = new Uint32Array(columns.take(track.count));
+    track.touches = new Int32Array(columns.take(track.count));
+}
+
+/**
+ * Makes a row of the steps whose work the page holds.
+ * @param {Trace} trace
+ */
+function addSteps(trace) {
+    const {group, word, warm_up: warmUp, all} = trace.steps;
+    trace.labels.steps = all.map(([start, end, busy, operations], index) => ({
+        name: `${word} ${index + 1}`,
+        detail: `${operations} operations, idle ${Math.round(100 - 100 * busy / Math.max(1, end - start))}%` +
+            (index < warmUp ? ", warm-up" : ""),
+    }));
+    const streams = trace.tracks.filter((track) => track.kind === "stream" && track.group === group);
+    const held = [...all.keys()].filter((index) => streams.some(
+        (track) => track.starts[firstEndingAfter(track, all[index][0])] < all[index][1]));
+    if (held.length) {
+        trace.tracks.splice(trace.tracks.indexOf(streams[0]), 0, /** @type {Track} */ ({
+            kind: "steps", name: `${word}s`, group, count: held.length, labels: Uint32Array.from(held),
+            starts: Float64Array.from(held, (index) => all[index][0]),
+            ends: Float64Array.from(held, (index) => all[index][1]),
+        }));
+    }
 }
 
 /**
@@ -116,15 +182,16 @@ function fillTrack(track, columns, unit) {
  */
 async function loadTrace(base64) {
     const bytes = await unpack(base64);
-    const end = bytes.indexOf(0);
+    const end = bytes.lastIndexOf(0);
     /** @type {Trace} */
-    const trace = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
-    const columns = new Columns(bytes.subarray(end + 1));
+    const trace = JSON.parse(new TextDecoder().decode(bytes.subarray(end + 1)));
+    const columns = new Columns(bytes);
     for (const owner of [trace, ...trace.findings]) {
         for (const track of owner.tracks) {
             fillTrack(track, columns, trace.unit);
         }
     }
+    addSteps(trace);
     return trace;
 }
 
@@ -168,4 +235,44 @@ function findOperation(tracks, id) {
 function formatDuration(ns) {
     const power = Math.max(0, Math.min(3, Math.floor(Math.log10(Math.abs(ns)) / 3)));
     return `${Number((ns / 1000 ** power).toPrecision(3))} ${["ns", "us", "ms", "s"][power]}`;
+}
+
+/**
+ * @param {number} ns
+ * @returns {string}
+ */
+function formatMoment(ns) {
+    return `${(ns / 1e6).toFixed(3)} ms`;
+}
+
+/**
+ * @param {Trace} trace
+ * @param {Span} span
+ * @returns {Label}
+ */
+function labelOf(trace, {track, index}) {
+    return trace.labels[track.kind][track.labels[index]];
+}
+
+/**
+ * @param {Trace} trace
+ * @param {Span} span
+ * @returns {?Place}
+ */
+function placeOf(trace, span) {
+    const place = span.track.kind === "stream" ? span.track.places[span.index] : labelOf(trace, span).place;
+    return place === undefined ? null : trace.places[place];
+}
+
+/**
+ * @param {Trace} trace
+ * @param {Place} place
+ * @returns {StackFrame[]} The innermost first.
+ */
+function stackOf(trace, place) {
+    const stack = [];
+    for (let frame = place.frame; frame !== null; frame = trace.frames[frame].parent) {
+        stack.push(trace.frames[frame]);
+    }
+    return stack;
 }

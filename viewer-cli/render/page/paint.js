@@ -1,10 +1,9 @@
 // Draws the parts of the timeline. Nothing here keeps state.
 /* global firstEndingAfter */
-/* exported GUTTER, AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
+/* exported AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
    paintClipped */
 "use strict";
 
-const GUTTER = 170;
 const AXIS = 22;
 const ROW = 20;
 
@@ -14,6 +13,7 @@ const ROW = 20;
  * @typedef {object} Palette
  * @property {Record<string, string>} colours
  * @property {Record<string, Brush>} kinds
+ * @property {Map<string, Brush>} kernels By name.
  * @property {Map<number, Brush>} causes The first few; the rest get `kinds.other`.
  *
  * @typedef {object} Frame
@@ -21,7 +21,9 @@ const ROW = 20;
  * @property {Palette} palette
  * @property {number} from
  * @property {number} to
- * @property {number} width Of the part beside the gutter.
+ * @property {number} gutter The width of the rows' names.
+ * @property {number} width Of the part beside it.
+ * @property {?Matcher} matcher What does not match is faint.
  */
 
 /**
@@ -45,9 +47,10 @@ function hatched(colour, line) {
 
 /**
  * @param {number[]} causes The most important first.
+ * @param {string[]} kernels Likewise.
  * @returns {Palette}
  */
-function readPalette(causes) {
+function readPalette(causes, kernels) {
     const style = getComputedStyle(document.documentElement);
     const names = ["paper", "panel", "ink", "faint", "line", "kernel", "call", "range"];
     const colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
@@ -65,8 +68,20 @@ function readPalette(causes) {
             fill: {fill: "#009e73", text: "#000000"},
             calls: {fill: colours.call, text: "#ffffff"},
             ranges: {fill: colours.range, text: colours.ink},
+            steps: {fill: colours.range, text: colours.ink},
+            running: {fill: "#a6dbc6", text: "#000000"},
+            gil: {fill: "#b3471d", text: "#ffffff"},
+            gc: {fill: "#8a3d78", text: "#ffffff"},
+            io: {fill: "#f0e442", text: "#000000"},
+            waiting: {fill: colours.panel, text: colours.faint},
+            descheduled: {fill: "#332288", text: "#ffffff"},
             other: hatched("#aab1ba", [2, 2, 4, 4]),
         },
+        // Steps of the golden ratio keep neighbours in rank far apart. Orange and green are for copies and fills.
+        kernels: new Map(kernels.map((name, rank) => [name, {
+            fill: `hsl(${185 + (20 + rank * 105) % 170}, ${[75, 45][rank % 2]}%, ${[36, 46, 28][rank % 3]}%)`,
+            text: "#ffffff",
+        }])),
         causes: new Map(causes.slice(0, hatches.length).map((cause, rank) => [cause, hatches[rank]])),
     };
 }
@@ -76,13 +91,13 @@ function readPalette(causes) {
  * @param {number} height
  */
 function paintAxis(frame, height) {
-    const {context, palette, from, to, width} = frame;
+    const {context, palette, from, to, gutter, width} = frame;
     const least = (to - from) * 110 / width;
     const decade = 10 ** Math.floor(Math.log10(least));
     const step = decade * ([1, 2, 5].find((factor) => decade * factor >= least) || 10);
     const decimals = Math.max(0, 6 - Math.floor(Math.log10(step)));
     for (let tick = Math.ceil(from / step); tick * step < to; tick++) {
-        const x = Math.round(GUTTER + (tick * step - from) * width / (to - from));
+        const x = Math.round(gutter + (tick * step - from) * width / (to - from));
         context.fillStyle = palette.colours.line;
         context.fillRect(x, 0, 1, height);
         context.fillStyle = palette.colours.faint;
@@ -114,49 +129,66 @@ function paintClipped(context, text, x, y, width) {
  * @param {number} y
  */
 function paintTrack(frame, track, labels, y) {
-    const {context, palette, from, to, width} = frame;
+    const {context, palette, from, to, gutter, width, matcher} = frame;
     const scale = width / (to - from);
     const covered = new Float32Array(width + 1);
     const longest = new Float32Array(width + 1).fill(-1);
     const owners = new Uint32Array(width + 1);
-    /** @type {(label: number) => Brush} */
-    const brushOf = (label) => track.kind === "idle"
-        ? palette.causes.get(label) || palette.kinds.other
-        : palette.kinds[labels[label].kind || track.kind];
+    /** @type {(index: number) => boolean} */
+    const isFaint = (index) => Boolean(matcher) && track.kind !== "steps" && !(matcher && matcher(track, index));
+    /** @type {(index: number) => Brush} */
+    const takeBrush = (index) => {
+        const {name, kind} = labels[track.labels[index]];
+        context.globalAlpha = isFaint(index) ? 0.2 : 1;
+        return track.kind === "idle"
+            ? palette.causes.get(track.labels[index]) || palette.kinds.other
+            : (kind === "kernel" && palette.kernels.get(name)) || palette.kinds[kind || track.kind];
+    };
+    /** @type {number[]} */
+    const marks = [];
 
     for (let i = firstEndingAfter(track, from); i < track.count && track.starts[i] <= to; i++) {
         const left = Math.max(0, (track.starts[i] - from) * scale);
         const size = Math.min(width, (track.ends[i] - from) * scale) - left;
+        if (track.carries && track.carries[i] && left > 0 && !(left - marks[marks.length - 1] < 8)) {
+            marks.push(left);
+        }
         if (size < 2) {
+            const weight = size + (isFaint(i) ? 0 : 2);
             const pixel = Math.floor(left);
             const inside = Math.min(size, pixel + 1 - left);
             covered[pixel] += inside;
             covered[pixel + 1] += size - inside;
-            if (size > longest[pixel]) {
-                longest[pixel] = size;
-                owners[pixel] = track.labels[i];
+            if (weight > longest[pixel]) {
+                longest[pixel] = weight;
+                owners[pixel] = i;
             }
             if (size > inside) {
                 longest[pixel + 1] = size - inside;
-                owners[pixel + 1] = track.labels[i];
+                owners[pixel + 1] = i;
             }
             continue;
         }
-        const brush = brushOf(track.labels[i]);
+        const brush = takeBrush(i);
         context.fillStyle = brush.fill;
-        context.fillRect(GUTTER + left, y + 2, size - (size > 4 ? 1 : 0), ROW - 4);
+        context.fillRect(gutter + left, y + 2, size - (size > 4 ? 1 : 0), ROW - 4);
         if (size > 30) {
             context.fillStyle = brush.text;
-            paintClipped(context, labels[track.labels[i]].name, GUTTER + left, y, size);
+            paintClipped(context, labels[track.labels[i]].name, gutter + left, y, size);
         }
     }
     for (let pixel = 0; pixel < width; pixel++) {
         if (longest[pixel] >= 0) {
-            const least = track.kind === "idle" ? 1 : 5;
+            const least = matcher && !isFaint(owners[pixel]) ? ROW - 4 : track.kind === "idle" ? 1 : 5;
             const height = least + (ROW - 4 - least) * Math.min(1, covered[pixel]);
-            context.fillStyle = brushOf(owners[pixel]).fill;
-            context.fillRect(GUTTER + pixel, y + ROW - 2 - height, 1, height);
+            context.fillStyle = takeBrush(owners[pixel]).fill;
+            context.fillRect(gutter + pixel, y + ROW - 2 - height, 1, height);
         }
+    }
+    context.globalAlpha = 1;
+    context.fillStyle = palette.colours.ink;
+    for (const left of marks) {
+        context.fill(new Path2D(`M${gutter + left - 4} ${y} h8 l-4 7 z`));
     }
 }
 
@@ -168,7 +200,7 @@ function paintTrack(frame, track, labels, y) {
  * @param {number} y
  */
 function paintFill(frame, streams, labels, y) {
-    const {context, palette, from, to, width} = frame;
+    const {context, palette, from, to, gutter, width} = frame;
     const scale = width / (to - from);
     const fills = Float32Array.from(labels, (label) => label.fill || 0);
     const shares = new Float32Array(width + 1);
@@ -183,11 +215,11 @@ function paintFill(frame, streams, labels, y) {
         }
     }
     context.fillStyle = palette.colours.panel;
-    context.fillRect(GUTTER, y + 2, width, ROW - 4);
+    context.fillRect(gutter, y + 2, width, ROW - 4);
     context.fillStyle = palette.colours.faint;
     for (let pixel = 0; pixel < width; pixel++) {
         const height = shares[pixel] && Math.max(1, (ROW - 4) * Math.min(1, shares[pixel]));
-        context.fillRect(GUTTER + pixel, y + ROW - 2 - height, 1, height);
+        context.fillRect(gutter + pixel, y + ROW - 2 - height, 1, height);
     }
 }
 

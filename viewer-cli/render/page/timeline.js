@@ -1,6 +1,6 @@
 // The timeline's state: its rows, its window and what is selected.
-/* global GUTTER, AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
-   paintClipped, firstEndingAfter, findOperation, formatDuration */
+/* global AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
+   paintClipped, firstEndingAfter, findOperation */
 /* exported Timeline */
 "use strict";
 
@@ -31,7 +31,12 @@ class Timeline {
         this.from = this.work.from;
         this.to = this.work.to;
         this.causes = this.rankCauses();
-        this.palette = readPalette(this.causes);
+        this.kernels = this.rankKernels();
+        this.palette = readPalette(this.causes, this.kernels);
+        /** @type {?Matcher} */
+        this.matcher = null;
+        /** Called when the window or the rows have moved. */
+        this.onMove = () => {};
         /** @type {Row[]} */
         this.rows = [];
         /** @type {Span[]} */
@@ -40,7 +45,7 @@ class Timeline {
         this.arrow = null;
         this.isDue = false;
         this.layOut(null);
-        this.showAll();
+        this.frame(trace);
     }
 
     /**
@@ -68,6 +73,19 @@ class Timeline {
         return [...new Set([...found, ...largest])].filter((cause) => totals[cause]);
     }
 
+    /** @returns {string[]} Their names, with the most time first. */
+    rankKernels() {
+        const labels = this.trace.labels.stream;
+        const times = new Float64Array(labels.length);
+        for (const track of this.trace.tracks.filter((each) => each.kind === "stream")) {
+            for (let i = 0; i < track.count; i++) {
+                times[track.labels[i]] += track.ends[i] - track.starts[i];
+            }
+        }
+        const longest = [...labels.keys()].filter((at) => labels[at].kind === "kernel");
+        return [...new Set(longest.sort((a, b) => times[b] - times[a]).map((at) => labels[at].name))];
+    }
+
     /** @param {?Finding} finding */
     layOut(finding) {
         const knowsLimits = this.trace.labels.stream.some((label) => label.fill);
@@ -87,11 +105,17 @@ class Timeline {
         });
         const container = /** @type {HTMLElement} */ (this.canvas.parentElement);
         container.style.height = `${AXIS + ROW * this.rows.length + 4}px`;
+        this.onMove();
+    }
+
+    /** @returns {number} */
+    get gutter() {
+        return Math.min(150, Math.round(this.viewport.clientWidth / 4.5));
     }
 
     /** @returns {number} */
     get width() {
-        return Math.max(1, this.viewport.clientWidth - GUTTER);
+        return Math.max(1, this.viewport.clientWidth - this.gutter);
     }
 
     /**
@@ -104,6 +128,7 @@ class Timeline {
         const middle = Math.max(this.all.from, Math.min((from + to) / 2, this.all.to));
         this.from = middle - length / 2;
         this.to = middle + length / 2;
+        this.onMove();
         this.redraw();
     }
 
@@ -120,7 +145,7 @@ class Timeline {
      * @param {number} factor
      * @param {number} x The place on the canvas that stays put.
      */
-    zoom(factor, x = GUTTER + this.width / 2) {
+    zoom(factor, x = this.gutter + this.width / 2) {
         const time = this.timeAt(x);
         const allowed = Math.max(factor, SHORTEST_WINDOW / (this.to - this.from));
         this.show(time - (time - this.from) * allowed, time + (this.to - time) * allowed);
@@ -137,15 +162,15 @@ class Timeline {
      * @returns {number}
      */
     timeAt(x) {
-        return this.from + (x - GUTTER) * (this.to - this.from) / this.width;
+        return this.from + (x - this.gutter) * (this.to - this.from) / this.width;
     }
 
     /**
      * @param {Point} point
      * @returns {{x: number, y: number}}
      */
-    placeOf({track, time}) {
-        const x = GUTTER + (time - this.from) * this.width / (this.to - this.from);
+    pointOf({track, time}) {
+        const x = this.gutter + (time - this.from) * this.width / (this.to - this.from);
         const row = this.rows.findIndex((each) => each.track === track);
         return {
             x: Math.max(-1e4, Math.min(x, 1e4)),
@@ -160,7 +185,7 @@ class Timeline {
      */
     spanAt(x, y) {
         const row = this.rows[Math.floor((y + this.viewport.scrollTop - AXIS) / ROW)];
-        if (!row || !row.track || x < GUTTER || y < AXIS) {
+        if (!row || !row.track || x < this.gutter || y < AXIS) {
             return null;
         }
         for (const reach of [0, 3]) {
@@ -170,27 +195,6 @@ class Timeline {
             }
         }
         return null;
-    }
-
-    /**
-     * @param {Span} span
-     * @returns {string[]}
-     */
-    describe({track, index}) {
-        const label = this.trace.labels[track.kind][track.labels[index]];
-        const start = (track.starts[index] / 1e6).toFixed(3);
-        const lines = [
-            track.kind === "idle" ? `idle: ${label.name}` : label.name,
-            `${formatDuration(track.ends[index] - track.starts[index])} from ${start} ms`,
-            label.detail,
-        ];
-        if (track.kind === "stream" && this.trace.tracks.includes(track)) {
-            const cause = this.trace.labels.idle[track.causes[index]].name;
-            const blocker = track.blockers[index];
-            lines.push(`op ${track.ids[index]}${cause && `, waited for ${cause}`}` +
-                (blocker === track.ids[index] ? "" : `, held by op ${blocker}`));
-        }
-        return lines.filter(Boolean);
     }
 
     /**
@@ -228,12 +232,35 @@ class Timeline {
         this.select(victim, findOperation(tracks, finding.blocker), thread && {track: thread, time: finding.held});
         this.frame({from: finding.from, to: Math.max(finding.to, Timeline.extentOf(finding.tracks).to)});
         if (victim) {
-            this.viewport.scrollTop += this.placeOf({track: victim.track, time: 0}).y - this.viewport.clientHeight / 2;
+            this.scrollTo(victim.track);
         }
     }
 
+    /** @param {Track} track */
+    scrollTo(track) {
+        const {y} = this.pointOf({track, time: 0});
+        if (y < AXIS + ROW || y > this.viewport.clientHeight - ROW) {
+            this.viewport.scrollTop += y - this.viewport.clientHeight / 2;
+        }
+    }
+
+    /**
+     * Moves and zooms no more than it takes to see the span.
+     * @param {Span} span
+     */
+    reveal({track, index}) {
+        const start = track.starts[index];
+        const end = track.ends[index];
+        const now = this.to - this.from;
+        const length = Math.max(1.2 * (end - start), Math.min(now, Math.max(1000, end - start) * this.width / 4));
+        if (length !== now || start < this.from || end > this.to) {
+            this.show((start + end - length) / 2, (start + end + length) / 2);
+        }
+        this.scrollTo(track);
+    }
+
     recolour() {
-        this.palette = readPalette(this.causes);
+        this.palette = readPalette(this.causes, this.kernels);
         this.redraw();
     }
 
@@ -257,30 +284,30 @@ class Timeline {
             paintFill(frame, row.streams, this.trace.labels.stream, y);
         } else {
             context.fillStyle = palette.colours.panel;
-            context.fillRect(0, y, GUTTER + frame.width, ROW);
+            context.fillRect(0, y, this.gutter + frame.width, ROW);
             context.fillStyle = palette.colours.ink;
-            paintClipped(context, row.name, 2, y, GUTTER + frame.width);
+            paintClipped(context, row.name, 2, y, this.gutter + frame.width);
             return;
         }
         context.fillStyle = palette.colours.faint;
-        paintClipped(context, row.name, 12, y, GUTTER - 14);
+        paintClipped(context, row.name, 2, y, this.gutter - 2);
     }
 
     /** @param {Frame} frame */
     drawSelection(frame) {
         const context = frame.context;
         context.beginPath();
-        context.rect(GUTTER, AXIS, frame.width, this.viewport.clientHeight);
+        context.rect(this.gutter, AXIS, frame.width, this.viewport.clientHeight);
         context.clip();
         context.strokeStyle = frame.palette.colours.ink;
         context.lineWidth = 2;
         for (const {track, index} of this.selected) {
-            const left = this.placeOf({track, time: track.starts[index]});
-            const right = this.placeOf({track, time: track.ends[index]});
+            const left = this.pointOf({track, time: track.starts[index]});
+            const right = this.pointOf({track, time: track.ends[index]});
             context.strokeRect(left.x, left.y - ROW / 2 + 1, Math.max(2, right.x - left.x), ROW - 2);
         }
         if (this.arrow) {
-            paintArrow(frame, this.placeOf(this.arrow.tail), this.placeOf(this.arrow.head));
+            paintArrow(frame, this.pointOf(this.arrow.tail), this.pointOf(this.arrow.head));
         }
     }
 
@@ -294,7 +321,8 @@ class Timeline {
         context.scale(devicePixelRatio, devicePixelRatio);
         context.font = "12px system-ui, sans-serif";
         context.textBaseline = "middle";
-        const frame = {context, palette: this.palette, from: this.from, to: this.to, width: this.width};
+        const {palette, from, to, gutter, width, matcher} = this;
+        const frame = {context, palette, from, to, gutter, width, matcher};
         paintAxis(frame, clientHeight);
         context.beginPath();
         context.rect(0, AXIS, clientWidth, clientHeight);

@@ -1,0 +1,126 @@
+// The two charts over the steps: their lengths, and a job's map of ranks.
+/* global element, formatDuration, formatMoment */
+/* exported chartSteps, chartRanks */
+"use strict";
+
+/**
+ * @typedef {object} Chart
+ * @property {HTMLCanvasElement} canvas
+ * @property {() => void} draw
+ * @property {(x: number, y: number) => ?{text: string, address: Record<string, string>}} at
+ */
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} height
+ * @returns {CanvasRenderingContext2D}
+ */
+function clearChart(canvas, height) {
+    canvas.hidden = false;
+    canvas.style.height = `${height}px`;
+    canvas.width = canvas.clientWidth * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = "12px system-ui, sans-serif";
+    context.textBaseline = "middle";
+    return context;
+}
+
+/**
+ * A bar for each step, with its busy part solid. Those in the timeline's window are underlined.
+ * @param {Timeline} timeline
+ * @returns {?Chart}
+ */
+function chartSteps(timeline) {
+    const track = timeline.trace.tracks.find((each) => each.kind === "steps");
+    if (!track || track.count < 2) {
+        return null;
+    }
+    const canvas = /** @type {HTMLCanvasElement} */ (element("lengths"));
+    const lengths = track.ends.map((end, index) => end - track.starts[index]);
+    const sorted = lengths.slice().sort();
+    const top = Math.min(sorted[track.count - 1], 3 * sorted[track.count >> 1]);
+    const pitch = () => timeline.width / track.count;
+    const draw = () => {
+        const context = clearChart(canvas, 40);
+        const {colours} = timeline.palette;
+        const width = pitch() > 4 ? pitch() - 1 : Math.max(1, pitch());
+        context.fillStyle = colours.faint;
+        context.fillText(`each ${timeline.trace.steps.word}`, 6, 20);
+        lengths.forEach((length, index) => {
+            const x = timeline.gutter + index * pitch();
+            const height = 34 * Math.min(1, length / top);
+            const busy = height * timeline.trace.steps.all[track.labels[index]][2] / length;
+            context.fillStyle = colours.line;
+            context.fillRect(x, 34 - height, width, height);
+            context.fillStyle = colours.kernel;
+            context.fillRect(x, 34 - busy, width, busy);
+            if (track.starts[index] + length / 2 > timeline.from && track.starts[index] + length / 2 < timeline.to) {
+                context.fillStyle = colours.ink;
+                context.fillRect(x, 35, Math.max(2, width), 3);
+            }
+        });
+    };
+    return {canvas, draw, at(x) {
+        const index = Math.floor((x - timeline.gutter) / pitch());
+        const label = timeline.trace.labels.steps[track.labels[index]];
+        return label ? {
+            text: `${label.name}\n${formatDuration(lengths[index])}\n${label.detail}`,
+            address: {step: String(track.labels[index] + 1)},
+        } : null;
+    }};
+}
+
+/**
+ * A rank is late by as much as it waited less than the rank that waited longest.
+ * @param {Timeline} timeline
+ * @returns {?Chart}
+ */
+function chartRanks(timeline) {
+    if (!timeline.trace.ranks) {
+        return null;
+    }
+    const {stride, bounds, rows} = timeline.trace.ranks;
+    const canvas = /** @type {HTMLCanvasElement} */ (element("map"));
+    const longest = bounds.slice(1).map((_, column) => Math.max(...rows.map((row) => row.waits[column])));
+    const rowHeight = Math.max(1, Math.min(18, Math.floor(480 / rows.length)));
+    const margin = 76;
+    const pitch = () => (canvas.clientWidth - margin) / longest.length;
+    element("map-key").textContent = `Ranks by ${stride ? "steps" : "equal parts of the time"}. ` +
+        "The stronger a cell's colour, the more of that time the others waited for its rank.";
+    const draw = () => {
+        const context = clearChart(canvas, rowHeight * rows.length);
+        const {colours} = timeline.palette;
+        const size = [pitch(), rowHeight].map((each) => each > 4 ? each - 1 : each);
+        rows.forEach(({name, waits}, row) => {
+            if (row % Math.ceil(14 / rowHeight) === 0) {
+                context.fillStyle = colours.faint;
+                context.fillText(name, 0, row * rowHeight + 8, margin - 4);
+            }
+            waits.forEach((wait, column) => {
+                const share = (longest[column] - wait) / (bounds[column + 1] - bounds[column]);
+                for (const [fill, alpha] of [[colours.panel, 1], ["#d55e00", Math.min(1, 1.5 * share) || 0]]) {
+                    context.fillStyle = String(fill);
+                    context.globalAlpha = Number(alpha);
+                    context.fillRect(margin + column * pitch(), row * rowHeight, size[0], size[1]);
+                }
+                context.globalAlpha = 1;
+            });
+        });
+    };
+    return {canvas, draw, at(x, y) {
+        const column = Math.floor((x - margin) / pitch());
+        const row = rows[Math.floor(y / rowHeight)];
+        if (!row || row.waits[column] === undefined) {
+            return null;
+        }
+        const when = stride ? `${stride > 1 ? `${stride} steps from ` : ""}step ${column * stride + 1}`
+            : `from ${formatMoment(bounds[column])}`;
+        return {
+            text: `${row.name}, ${when}\nwaited ${formatDuration(row.waits[column])} in collectives\n` +
+                `late by ${formatDuration(longest[column] - row.waits[column])}`,
+            address: {from: String(bounds[column]), to: String(bounds[column + 1])},
+        };
+    }};
+}

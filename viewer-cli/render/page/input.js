@@ -1,0 +1,163 @@
+// The mouse, fingers and keys.
+/* global element, describeBriefly */
+/* exported hideTip, followChart, followPointers, followKeys, followSearch, followLinks */
+"use strict";
+
+function hideTip() {
+    element("tip").hidden = true;
+}
+
+/**
+ * @param {PointerEvent} event
+ * @param {?string} text
+ */
+function showTip(event, text) {
+    const tip = element("tip");
+    tip.hidden = !text || event.pointerType === "touch";
+    tip.textContent = text;
+    tip.style.left = "0";
+    tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 20))}px`;
+    tip.style.top = `${Math.min(event.clientY + 16, innerHeight - tip.offsetHeight)}px`;
+}
+
+/**
+ * @param {Explorer} explorer
+ * @param {Chart} chart
+ */
+function followChart(explorer, {canvas, at}) {
+    canvas.addEventListener("pointerleave", hideTip);
+    canvas.addEventListener("pointermove", (event) => {
+        const cell = at(event.offsetX, event.offsetY);
+        showTip(event, cell && cell.text);
+    });
+    canvas.addEventListener("click", (event) => {
+        const cell = at(event.offsetX, event.offsetY);
+        if (cell) {
+            explorer.follow(new URLSearchParams(cell.address));
+        }
+    });
+}
+
+/** @param {Explorer} explorer */
+function followPointers(explorer) {
+    const timeline = explorer.timeline;
+    const canvas = timeline.canvas;
+    /** @type {Map<number, {x: number, y: number}>} */
+    const pressed = new Map();
+    let dragged = 0;
+    canvas.addEventListener("pointerdown", (event) => {
+        canvas.setPointerCapture(event.pointerId);
+        dragged = pressed.size ? Infinity : 0;
+        pressed.set(event.pointerId, {x: event.offsetX, y: event.offsetY});
+    });
+    for (const type of /** @type {const} */ (["pointerup", "pointercancel"])) {
+        canvas.addEventListener(type, (event) => pressed.delete(event.pointerId));
+    }
+    canvas.addEventListener("pointermove", (event) => {
+        const before = pressed.get(event.pointerId);
+        const now = {x: event.offsetX, y: event.offsetY};
+        if (!before) {
+            const span = timeline.spanAt(now.x, now.y);
+            showTip(event, span && describeBriefly(timeline.trace, span).join("\n"));
+            return;
+        }
+        const other = [...pressed.values()].find((point) => point !== before);
+        pressed.set(event.pointerId, now);
+        dragged += Math.abs(before.x - now.x);
+        if (other) {
+            const [was, is] = [before, now].map(({x, y}) => Math.max(10, Math.hypot(x - other.x, y - other.y)));
+            timeline.zoom(was / is, other.x);
+        } else {
+            timeline.pan(before.x - now.x);
+        }
+    });
+    canvas.addEventListener("pointerleave", hideTip);
+    canvas.addEventListener("click", (event) => {
+        if (dragged < 4) {
+            explorer.select(timeline.spanAt(event.offsetX, event.offsetY));
+        }
+    });
+    // Over the rows' names, the wheel scrolls as usual. A touchpad's pinch comes as the wheel with Ctrl.
+    canvas.addEventListener("wheel", (event) => {
+        if (event.offsetX >= timeline.gutter) {
+            event.preventDefault();
+            const pixels = event.deltaMode ? 30 : 1;
+            timeline.pan(event.deltaX * pixels);
+            timeline.zoom(Math.exp(event.deltaY * pixels / (event.ctrlKey ? 100 : 400)), event.offsetX);
+        }
+    }, {passive: false});
+    document.addEventListener("scroll", hideTip, true);
+}
+
+/** @param {Explorer} explorer */
+function followKeys(explorer) {
+    const timeline = explorer.timeline;
+    /** @type {[string, () => void][]} */
+    const actions = [
+        ["w W + =", () => timeline.zoom(1 / 1.5)],
+        ["s S -", () => timeline.zoom(1.5)],
+        ["a A ArrowLeft", () => timeline.pan(-timeline.width / 6)],
+        ["d D ArrowRight", () => timeline.pan(timeline.width / 6)],
+        ["0", () => timeline.showAll()],
+        ["n N", () => explorer.nextStep(1)],
+        ["p P", () => explorer.nextStep(-1)],
+        ["g", () => explorer.nextGap(1)],
+        ["G", () => explorer.nextGap(-1)],
+        [".", () => explorer.nextInRow(1)],
+        [",", () => explorer.nextInRow(-1)],
+        ["ArrowDown", () => explorer.nextRow(1)],
+        ["ArrowUp", () => explorer.nextRow(-1)],
+        ["b B", () => explorer.show(timeline.selected[1])],
+        ["/", () => explorer.box.select()],
+        ["Escape", () => explorer.clear()],
+    ];
+    const byKey = new Map(actions.flatMap(([keys, action]) => keys.split(" ").map((key) => [key, action])));
+    document.addEventListener("keydown", (event) => {
+        const action = byKey.get(event.key);
+        const isTyped = event.target === explorer.box && event.key !== "Escape";
+        const scrolls = /Up|Down/.test(event.key) && event.target !== timeline.canvas;
+        if (event.key === "Enter" && event.target === timeline.canvas) {
+            explorer.nextMatch(event.shiftKey ? -1 : 1);
+        } else if (action && !isTyped && !scrolls && !event.ctrlKey && !event.metaKey && !event.altKey) {
+            event.preventDefault();
+            explorer.box.blur();
+            action();
+        }
+    });
+    for (const button of element("tools").querySelectorAll("button")) {
+        button.addEventListener("click", byKey.get(String(button.dataset.key)) || hideTip);
+    }
+}
+
+/** @param {Explorer} explorer */
+function followSearch(explorer) {
+    const box = explorer.box;
+    const numbered = () => /^(op|step|request) +(\d+)$/i.exec(box.value.trim());
+    box.addEventListener("input", () => {
+        const text = box.value;
+        explorer.search(text.trim() && !numbered() ? {find: text.trim()} : {});
+        if (box.value !== text) {
+            box.value = text;
+        }
+    });
+    box.addEventListener("keydown", (event) => {
+        const named = numbered();
+        if (event.key === "Enter" && named) {
+            explorer.go(new URLSearchParams({[/op/i.test(named[1]) ? "op" : "step"]: named[2]}));
+        } else if (event.key === "Enter") {
+            explorer.nextMatch(event.shiftKey ? -1 : 1);
+        }
+    });
+}
+
+/** @param {Explorer} explorer */
+function followLinks(explorer) {
+    document.addEventListener("click", (event) => {
+        const link = event.target instanceof Element && event.target.closest("a");
+        if (link && !event.ctrlKey && !event.metaKey) {
+            event.preventDefault();
+            explorer.follow(new URLSearchParams(String(link.getAttribute("href")).slice(1)));
+        }
+    });
+    addEventListener("popstate", () => explorer.restore());
+}

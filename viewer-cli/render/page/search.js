@@ -1,0 +1,79 @@
+// Finds spans by name, by line of code or by their row in a table.
+/* global firstEndingAfter */
+/* exported matcherOfText, matcherOfRow, countMatches, nextSpan */
+"use strict";
+
+/** @typedef {(track: Track, index: number) => boolean} Matcher */
+
+/**
+ * A text that ends in a digit ends a number, so that train.py:3 is not train.py:35.
+ * @param {Trace} trace
+ * @param {string} text
+ * @returns {Matcher}
+ */
+function matcherOfText(trace, text) {
+    const pattern = new RegExp(text.replace(/[^\w\s]/g, "\\$&") + (/:\d+$/.test(text) ? "(?!\\d)" : ""), "i");
+    const frames = new Uint8Array(trace.frames.length);
+    trace.frames.forEach((frame, at) => {
+        frames[at] = Number(pattern.test(frame.text) || (frame.parent !== null && frames[frame.parent]));
+    });
+    const places = trace.places.map(({site, source, frame}) =>
+        pattern.test(site) || pattern.test(source) || (frame !== null && frames[frame] > 0));
+    const labels = Object.fromEntries(Object.entries(trace.labels).map(([kind, all]) =>
+        [kind, all.map(({name, place}) => pattern.test(name) || (place !== undefined && places[place]))]));
+    return (track, index) =>
+        labels[track.kind][track.labels[index]] || (track.kind === "stream" && places[track.places[index]]);
+}
+
+/**
+ * @param {Trace} trace
+ * @param {string} row A row's id, or "data" for the waits that carry data.
+ * @returns {Matcher}
+ */
+function matcherOfRow(trace, row) {
+    const labels = trace.labels.stream.map((label) => label.row === row);
+    return (track, index) =>
+        track.kind === "stream" && (row === "data" ? track.carries[index] > 0 : labels[track.labels[index]]);
+}
+
+/**
+ * @param {Track[]} tracks
+ * @param {Matcher} matcher
+ * @returns {number}
+ */
+function countMatches(tracks, matcher) {
+    let count = 0;
+    for (const track of tracks) {
+        for (let i = 0; i < track.count; i++) {
+            count += Number(matcher(track, i));
+        }
+    }
+    return count;
+}
+
+/**
+ * The nearest match that starts after the time or, for a direction of -1, before it.
+ * @param {Track[]} tracks
+ * @param {Matcher} matcher
+ * @param {number} time
+ * @param {number} direction
+ * @returns {?Span}
+ */
+function nextSpan(tracks, matcher, time, direction) {
+    let best = null;
+    let least = Infinity;
+    for (const track of tracks) {
+        const first = Math.min(firstEndingAfter(track, time), track.count - 1);
+        for (let index = first; index >= 0 && index < track.count; index += direction) {
+            const distance = direction * (track.starts[index] - time);
+            if (distance >= least) {
+                break;
+            }
+            if (distance > 0 && matcher(track, index)) {
+                best = {track, index};
+                least = distance;
+            }
+        }
+    }
+    return best;
+}
