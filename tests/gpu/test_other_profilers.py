@@ -1,4 +1,4 @@
-"""The samples under Nsight Systems and torch.profiler. KTRACE_NSYS names nsys, if PATH does not."""
+"""Programs under the other profilers. KTRACE_NSYS names nsys, if PATH does not."""
 
 import os
 import shutil
@@ -31,3 +31,8 @@ class OtherProfilers(ProfilerChecks, Recorder):
         if ending == "sqlite" and not traces:
             self.skipTest("there is no nsys here that can export")
         return traces
+
+    def trace_of_jax(self):
+        trace = self.kept / "profiled.json"
+        self.execute("python3", ROOT / "tests/frameworks/profiled.py", trace)
+        return scrub_other(trace)

@@ -375,9 +375,23 @@ static int compare_findings(const void *left, const void *right)
     return 0;
 }
 
+/* Advice that fits both kinds of the host's time promises about as much under either. */
+static bool shares_advice(const struct finding *a, const struct finding *b)
+{
+    return a->advice && a->advice == b->advice && a->device == b->device &&
+           a->standing == b->standing && cause_has_parts(a->cause) && cause_has_parts(b->cause);
+}
+
 void findings_rank(finding_list *findings)
 {
     array_sort(findings, compare_findings);
+    array_each (first, findings)
+        for (struct finding *later = first + 1; later < findings->items + findings->count; later++)
+            if (shares_advice(first, later) && later->gain.ns > first->gain.ns) {
+                struct finding smaller = *first;
+                *first = *later;
+                *later = smaller;
+            }
 }
 
 void findings_free(finding_list *findings)
