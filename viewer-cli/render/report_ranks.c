@@ -18,8 +18,12 @@ static void rank_json(const struct job_rank *rank, const double *bounds_ns, size
         const struct seat *seat = rank_binding_seat(own, arrival);
         if (!seat)
             continue;
-        /* By when the last member came, so that a collective falls into one column for all. */
-        double met_ns = job_time(rank, own->arrivals.items[arrival].start_ns) + seat->early_ns;
+        /* By the middle of its transfer, so that a collective falls into one column for all. A step
+         * may begin just as the last member comes, or just as all leave. */
+        const struct arrival *came = &own->arrivals.items[arrival];
+        double met_ns = (job_time(rank, came->start_ns) + seat->early_ns +
+                         job_time(rank, arrival_end_ns(came))) /
+                        2;
         size_t past = FIRST_NOT(i, columns + 1, bounds_ns[i] <= met_ns);
         if (past && past <= columns)
             waits_ns[past - 1] += (int64_t)seat->early_ns;

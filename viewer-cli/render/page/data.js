@@ -191,6 +191,9 @@ async function loadTrace(base64) {
             fillTrack(track, columns, trace.unit);
         }
     }
+    for (const track of trace.findings.flatMap((finding) => finding.tracks)) {
+        track.carries.fill(0);
+    }
     addSteps(trace);
     return trace;
 }

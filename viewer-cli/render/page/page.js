@@ -102,6 +102,7 @@ async function start() {
     for (const follow of [followPointers, followKeys, followSearch, followLinks]) {
         follow(explorer);
     }
+    element("tools").classList.toggle("stepless", !trace.tracks.some((track) => track.kind === "steps"));
     fillLegend(timeline);
     showFlames(trace);
     redraw();

@@ -150,7 +150,7 @@ function paintTrack(frame, track, labels, y) {
     for (let i = firstEndingAfter(track, from); i < track.count && track.starts[i] <= to; i++) {
         const left = Math.max(0, (track.starts[i] - from) * scale);
         const size = Math.min(width, (track.ends[i] - from) * scale) - left;
-        if (track.carries && track.carries[i] && left > 0 && !(left - marks[marks.length - 1] < 8)) {
+        if (track.carries && track.carries[i] && left > 0 && size >= 8) {
             marks.push(left);
         }
         if (size < 2) {
