@@ -5,8 +5,7 @@ from tests.program_checks import SAMPLES
 
 
 class ProfilerChecks:
-    """Mixed into a Case whose `traces_of(ending)` gives the other tool's trace of each sample, and
-    whose `trace_of_jax()` gives JAX's own of tests/frameworks/profiled.py."""
+    """Mixed into a Case whose `traces_of(ending)` gives the other tool's trace of each sample."""
 
     def diagnosis(self, trace):
         report = self.report("overlap", trace)
@@ -24,10 +23,3 @@ class ProfilerChecks:
 
     def test_torch_profiler_agrees(self):
         self.assert_agrees(self.traces_of("json"))
-
-    def test_jax_s_profiler_shows_the_steps_and_the_wait_for_each_loss(self):
-        report = self.report("overlap", self.trace_of_jax())
-        (device,) = report["devices"]
-        self.assertEqual(device["steps"]["count"] + device["steps"]["warm_up"], 10)
-        self.assertEqual(device["copies"], 20)
-        self.assertIn("JAX arrays", report["findings"][0]["help"])

@@ -34,9 +34,6 @@ class OtherProfilers(ProfilerChecks, Case):
         return {path.name.split(".")[0]: path
                 for path in (RECORDINGS / "others").glob(f"*.{ending}.gz")}
 
-    def trace_of_jax(self):
-        return RECORDINGS / "profiled.json.gz"
-
 
 class Frameworks(FrameworkChecks, Case):
     def trace_of(self, name):

@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 
-from tests import kineto
+from tests import kineto, xla
 from tests.harness import BUILD, RECORDINGS, ROOT, Case, recording
 
 FOUND = ROOT / "tests" / "fuzz" / "found"
@@ -43,6 +43,9 @@ class Fuzz(Case):
         self.fuzz("kineto", [json.dumps(kineto.document(kineto.serialized())).encode(),
                              self.unpacked(RECORDINGS / "others/event-wait.json.gz"),
                              self.unpacked(RECORDINGS / "others/pageable-copy.json.gz")], 30000)
+
+    def test_xla(self):
+        self.fuzz("xla", [json.dumps(xla.document(xla.training(3))).encode()], 10000)
 
     def test_database_bytes(self):
         self.ktrace("import", recording("tour"))

@@ -28,6 +28,19 @@ TEST(causes_that_mask_each_other_gain_together)
     scene_free(&scene);
 }
 
+TEST(of_two_findings_with_the_same_advice_the_larger_leads)
+{
+    const struct advice advice = {.relief = RELIEF_REMOVES};
+    finding_list findings = {0};
+    array_push(&findings, (struct finding){CAUSE_HOST_BUSY, .gain.ns = 4, .advice = &advice,
+                                           .advice_gain.ns = 90});
+    array_push(&findings, (struct finding){CAUSE_LAUNCH_BOUND, .gain.ns = 86, .advice = &advice,
+                                           .advice_gain.ns = 89});
+    findings_rank(&findings);
+    assert_int_equal(findings.items[0].cause, CAUSE_LAUNCH_BOUND);
+    findings_free(&findings);
+}
+
 TEST(start_up_does_not_bury_what_repeats)
 {
     struct scene scene = {0};
