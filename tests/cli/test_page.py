@@ -177,6 +177,7 @@ class Page:
 
     def test_a_job_has_a_map_of_ranks_by_steps(self):
         page = self.open(RECORDINGS / "ranks" / "torch_late")
+        self.assertEqual(page.text_of("h1"), "ktrace a job of 4 ranks")
         rows = page.ask("trace.ranks.rows.map((row) => row.waits)")
         for *others, late in zip(*rows):
             self.assertGreater(min(others), late + 50e6)

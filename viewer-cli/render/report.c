@@ -98,6 +98,11 @@ static void add_analysis(FILE *file, const struct subject *subject, const struct
     free(previews);
 }
 
+static bool is_of_several_files(const struct subject *subject)
+{
+    return subject->job && subject->job->job->files.count > 1;
+}
+
 static void add_job(FILE *file, const struct subject *subject)
 {
     fputs("<section id=job>\n", file);
@@ -106,13 +111,15 @@ static void add_job(FILE *file, const struct subject *subject)
     fputs("<p id=map-key class=key></p><canvas id=map hidden role=img aria-label=\"Ranks by "
           "steps\"></canvas></section>\n",
           file);
-    if (subject->job->job->files.count > 1)
+    if (is_of_several_files(subject))
         markup_add(file, "<h2>What follows is of @</h2>\n", subject->name);
 }
 
 bool render_report(FILE *file, const struct subject *subject)
 {
-    const char *name = basename(subject->name);
+    struct words job =
+        words_of("a job of %zu ranks", subject->job ? subject->job->job->ranks.count : 0);
+    const char *name = is_of_several_files(subject) ? job.text : basename(subject->name);
     markup_add(
         file,
         "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
