@@ -1,4 +1,4 @@
-"""Four threads serve requests from a queue, for a client that pauses. There is nothing to advise."""
+"""Four threads serve requests from a queue, for a client that pauses. Nothing needs advice."""
 
 import queue
 import random
