@@ -20,6 +20,7 @@ class Fuzz(Case):
         corpus.mkdir()
         for number, seed in enumerate(seeds):
             (corpus / str(number)).write_bytes(seed)
+        FOUND.mkdir(exist_ok=True)
         for path in FOUND.glob(f"{name}-*"):
             shutil.copy(path, corpus)
         effort = ([f"-max_total_time={SECONDS}", f"-artifact_prefix={FOUND}/{name}-"] if SECONDS
