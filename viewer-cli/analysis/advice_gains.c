@@ -45,18 +45,17 @@ static struct gain overlapped(const struct trial *trial, struct gain gain, int64
 }
 
 /* The advice on a line changes all its calls, and not only those that found the GPU idle. */
-static void choose_calls(struct scenario *scenario, const struct model *model, enum cause cause,
-                         const struct advice *advice)
+static void choose_calls(struct scenario *scenario, const struct advisor *advisor,
+                         const struct model *model, enum cause cause, const struct advice *advice)
 {
     const struct trace *trace = model->trace;
-    struct advisor advisor = advisor_start(trace);
     bool *lines = memory_zeroed(trace->frames.count, sizeof *lines);
     for (int round = 0; round < 2; round++)
         for (uint32_t call = 0; call < trace->calls.count; call++) {
             const struct sleep *sleep = model_sleep_before(model, call);
             uint32_t frame = sleep ? trace->samples.items[sleep->sample].frame
                                    : trace_call_info_of(trace, call)->frame;
-            if (frame == NONE || advice_for(&advisor, (struct situation){cause, frame}) != advice)
+            if (frame == NONE || advice_for(advisor, (struct situation){cause, frame}) != advice)
                 continue;
             /* A row that goes by a library's kernels fits all its lines, but only those that wait
              * change. */
@@ -67,7 +66,6 @@ static void choose_calls(struct scenario *scenario, const struct model *model, e
                 scenario->launching_drift = WAKEFUL_DRIFT;
         }
     free(lines);
-    advisor_free(&advisor);
     scenario->removed_there |= advice->causes & ~CAUSE_BIT(CAUSE_HOST_BUSY);
     if (advice->relief == RELIEF_SKIPS) {
         scenario->removed_there |= causes_with(CAUSE_ON_HOST) & ~CAUSE_BIT(CAUSE_HOST_BUSY);
@@ -97,11 +95,12 @@ static bool goes_with(const struct part *part, const struct part *other)
 }
 
 /* For advice on calls that wait. */
-static struct gain replay_waits(const struct trial *trial, const struct finding *finding)
+static struct gain replay_waits(const struct trial *trial, const struct advisor *advisor,
+                                const struct finding *finding)
 {
     struct scenario scenario = trial->scenario;
     scenario.there = call_set_create(trial->forecast.model->trace);
-    choose_calls(&scenario, trial->forecast.model, finding->cause, finding->advice);
+    choose_calls(&scenario, advisor, trial->forecast.model, finding->cause, finding->advice);
     struct outcome outcome = try_there(trial, &scenario);
     /* Another way to the same end launches something too, so only some of the launching goes. */
     if (finding->advice->relief == RELIEF_REMOVES &&
@@ -114,8 +113,9 @@ static struct gain replay_waits(const struct trial *trial, const struct finding 
 }
 
 /* Of the one part, or of all that following its advice takes away. */
-static struct gain replay_without(struct trial *trial, const struct finding *finding,
-                                  const struct part *part, bool follows_advice)
+static struct gain replay_without(struct trial *trial, const struct advisor *advisor,
+                                  const struct finding *finding, const struct part *part,
+                                  bool follows_advice)
 {
     const struct model *model = trial->forecast.model;
     const struct trace *trace = model->trace;
@@ -135,7 +135,7 @@ static struct gain replay_without(struct trial *trial, const struct finding *fin
     }
     bool is_sure = follows_advice && advice_takes_away(part->advice);
     if (is_sure)
-        choose_calls(&scenario, model, finding->cause, part->advice);
+        choose_calls(&scenario, advisor, model, finding->cause, part->advice);
     if (finding->cause == CAUSE_HOST_BUSY) {
         scenario.outside_cuts_ns = cuts_ns;
     } else {
@@ -169,7 +169,7 @@ static void lead_with_advice(struct parts *parts, int64_t total_ns)
     }
 }
 
-static void add_parts(struct trial *trial, struct finding *finding)
+static void add_parts(struct trial *trial, const struct advisor *advisor, struct finding *finding)
 {
     const struct model *model = trial->forecast.model;
     idle_list stretches = idle_find(model, trial->forecast.measured);
@@ -177,7 +177,7 @@ static void add_parts(struct trial *trial, struct finding *finding)
     array_each (stretch, &stretches)
         if (trial->scenario.scope[stretch->ended_by])
             stretches.items[kept++] = *stretch;
-    finding->parts = parts_find(model, finding->cause, stretches.items, kept);
+    finding->parts = parts_find(advisor, model, finding->cause, stretches.items, kept);
     array_free(&stretches);
     int64_t total_ns = 0;
     array_each (part, &finding->parts.all)
@@ -191,7 +191,7 @@ static void add_parts(struct trial *trial, struct finding *finding)
                          ? gain_part(&finding->gain,
                                      (int64_t)((double)finding->gain.ns * (double)part->time_ns /
                                                (double)max64(total_ns, 1)))
-                         : replay_without(trial, finding, part, false);
+                         : replay_without(trial, advisor, finding, part, false);
     }
     const struct part *first = finding->parts.all.count ? finding->parts.all.items : NULL;
     finding->advice = first ? first->advice : NULL;
@@ -200,22 +200,23 @@ static void add_parts(struct trial *trial, struct finding *finding)
     else if (finding->advice)
         finding->advice_gain = advice_takes_away(finding->advice) &&
                                        !(finding->advice->causes & CAUSE_BIT(CAUSE_HOST_BUSY))
-                                   ? replay_waits(trial, finding)
-                                   : replay_without(trial, finding, first, true);
+                                   ? replay_waits(trial, advisor, finding)
+                                   : replay_without(trial, advisor, finding, first, true);
     array_free(&finding->parts.shares);
 }
 
 void advice_gains_add(struct trial *trial, struct finding *finding)
 {
     finding->advice_gain = finding->gain;
+    const struct model *model = trial->forecast.model;
+    struct advisor advisor = advisor_start(model->trace);
     if (cause_has_parts(finding->cause)) {
-        add_parts(trial, finding);
-        return;
+        add_parts(trial, &advisor, finding);
+    } else {
+        finding->advice = advice_for_wait(&advisor, model, &finding->evidence.example);
+        if (advice_takes_away(finding->advice) && finding->is_of_note &&
+            finding->standing != STANDING_ONE_OFF)
+            finding->advice_gain = replay_waits(trial, &advisor, finding);
     }
-    struct advisor advisor = advisor_start(trial->forecast.model->trace);
-    finding->advice = advice_for_wait(&advisor, trial->forecast.model, &finding->evidence.example);
     advisor_free(&advisor);
-    if (advice_takes_away(finding->advice) && finding->is_of_note &&
-        finding->standing != STANDING_ONE_OFF)
-        finding->advice_gain = replay_waits(trial, finding);
 }

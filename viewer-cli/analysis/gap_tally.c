@@ -48,6 +48,7 @@ void gap_tally_add(struct gap_tally *tally, const struct idle_stretch *stretch,
 
 void gap_tally_settle(struct gap_tally *tally, const struct model *model)
 {
+    struct advisor advisor = {0}; /* most segments have no gap that needs one */
     keep_longest(tally);
     array_each (gap, &tally->longest) {
         if (gap->is_settled)
@@ -57,10 +58,14 @@ void gap_tally_settle(struct gap_tally *tally, const struct model *model)
         gap->next = model->trace->ops.items[wait.op];
         gap->outside =
             wait.held_outside ? wait_place_of(model, &wait) : (struct wait_place){NONE, NONE};
-        if (gap - tally->longest.items < SPLIT_GAPS)
-            gap->parts = parts_find(model, gap->cause, &gap->stretch, 1);
+        if (gap - tally->longest.items >= SPLIT_GAPS || !cause_has_parts(gap->cause))
+            continue;
+        if (!advisor.trace)
+            advisor = advisor_start(model->trace);
+        gap->parts = parts_find(&advisor, model, gap->cause, &gap->stretch, 1);
         array_free(&gap->parts.shares);
     }
+    advisor_free(&advisor);
 }
 
 void gap_list_free(gap_list *gaps)

@@ -203,8 +203,8 @@ static void find_sources(struct parts *parts, const struct trace *trace)
     map_free(&sites);
 }
 
-struct parts parts_find_with(const struct advisor *advisor, const struct model *model,
-                             enum cause cause, const struct idle_stretch *stretches, size_t count)
+struct parts parts_find(const struct advisor *advisor, const struct model *model, enum cause cause,
+                        const struct idle_stretch *stretches, size_t count)
 {
     const struct trace *trace = model->trace;
     if (!cause_has_parts(cause) ||
@@ -220,17 +220,6 @@ struct parts parts_find_with(const struct advisor *advisor, const struct model *
     intern_free(&splitter.keys);
     map_free(&splitter.of_calls);
     return splitter.parts;
-}
-
-struct parts parts_find(const struct model *model, enum cause cause,
-                        const struct idle_stretch *stretches, size_t count)
-{
-    if (!cause_has_parts(cause))
-        return (struct parts){0};
-    struct advisor advisor = advisor_start(model->trace);
-    struct parts parts = parts_find_with(&advisor, model, cause, stretches, count);
-    advisor_free(&advisor);
-    return parts;
 }
 
 void parts_free(struct parts *parts)

@@ -40,10 +40,8 @@ static inline bool cause_has_parts(enum cause cause)
 const char *thread_state_doing(enum thread_state state);
 
 /* There are none for a trace with neither samples nor stacks. */
-struct parts parts_find(const struct model *model, enum cause cause,
+struct parts parts_find(const struct advisor *advisor, const struct model *model, enum cause cause,
                         const struct idle_stretch *stretches, size_t count);
-struct parts parts_find_with(const struct advisor *advisor, const struct model *model,
-                             enum cause cause, const struct idle_stretch *stretches, size_t count);
 void parts_free(struct parts *parts);
 
 /* What a thread did, with the idle time that is put down to it. `sample` is NULL where none tells,

@@ -99,7 +99,7 @@ void why_analyse(struct why *why, const struct why_index *index, uint32_t op, si
     const struct op_facts *facts = &model->ops[op];
     struct idle_stretch late = {facts->issued_ns - facts->waited_ns, facts->issued_ns,
                                 .ended_by = op};
-    why->parts = parts_find_with(&index->advisor, model, facts->cause, &late, 1);
+    why->parts = parts_find(&index->advisor, model, facts->cause, &late, 1);
     for (size_t at = FIRST_NOT(i, index->delays.count, index->delays.items[i].op < op);
          at < index->delays.count && index->delays.items[at].op == op; at++)
         array_push(&why->delays, index->delays.items[at]);
