@@ -43,7 +43,7 @@ static int report_job(struct invocation *invocation, struct pass *pass, bool is_
     const struct job_study *order = pass->order;
     struct job_verdict verdict;
     job_verdict_find(&verdict, &pass->job);
-    bool is_job = is_alone || pass->job.matched || verdict.hang.kind;
+    bool is_job = is_alone || job_verdict_sees_job(&verdict);
     bool fits = !is_job || !order->check || order->check(invocation, &pass->job, order->context);
     if (is_job && fits) {
         pass->has_reported = true;

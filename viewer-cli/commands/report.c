@@ -20,7 +20,7 @@ static int find_job(struct invocation *invocation, struct page *page)
         return status;
     job_build(&page->job, &summaries);
     job_verdict_find(&page->verdict, &page->job);
-    if (!page->job.matched && !page->verdict.hang.kind) {
+    if (!job_verdict_sees_job(&page->verdict)) {
         job_verdict_free(&page->verdict);
         page->verdict.job = NULL;
     }

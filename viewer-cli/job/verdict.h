@@ -19,6 +19,12 @@ struct job_verdict {
 void job_verdict_find(struct job_verdict *verdict, const struct job *job);
 void job_verdict_free(struct job_verdict *verdict);
 
+/* Whether collectives tie the traces together. */
+static inline bool job_verdict_sees_job(const struct job_verdict *verdict)
+{
+    return verdict->job->matched || verdict->hang.kind;
+}
+
 struct job_forecast {
     int64_t recorded_ns, replayed_ns, predicted_ns, low_ns, high_ns;
     bool is_ceiling;

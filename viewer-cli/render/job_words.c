@@ -13,11 +13,6 @@ struct words words_rank(const struct job_rank *rank)
     return is->rank < 0 ? words_of("pid %" PRId64, is->pid) : words_of("rank %" PRId64, is->rank);
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-    return compare64(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 struct words words_ranks(const struct job *job, const uint32_t *ranks, size_t count)
 {
     const struct rank_facts *first = &job->ranks.items[ranks[0]].own->is;
@@ -28,7 +23,7 @@ struct words words_ranks(const struct job *job, const uint32_t *ranks, size_t co
         const struct rank_facts *is = &job->ranks.items[ranks[i]].own->is;
         numbers[i] = first->device >= 0 ? is->device : first->rank < 0 ? is->pid : is->rank;
     }
-    qsort(numbers, count, sizeof *numbers, compare_numbers);
+    qsort(numbers, count, sizeof *numbers, compare_int64s);
     char *list = notes_list_numbers(numbers, count);
     struct words words = words_of("%s %s",
                                   first->device >= 0 ? "GPUs"

@@ -83,8 +83,7 @@ static void add_analysis(FILE *file, const struct subject *subject, const struct
     fputs(report_timeline, file);
     if (subject->census)
         text_line("The timeline and the flame graphs hold only the pieces that were replayed. For "
-                  "another part, make "
-                  "the report with --from and --to.");
+                  "another part, make the report with --from and --to.");
     render_report_tables(file, subject);
     fputs("<script id=data type=application/octet-stream>", file);
     FILE *text = filter_base64(file);

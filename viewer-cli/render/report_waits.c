@@ -17,11 +17,6 @@ enum {
     SHORT_CHAIN = 2,
 };
 
-static int compare_lengths(const void *left, const void *right)
-{
-    return compare64(*(const int64_t *)right, *(const int64_t *)left);
-}
-
 static void choose_run(bool *chosen, const struct trace *trace, int64_t first, int64_t count)
 {
     for (int64_t op = max64(first, 0); op < min64(first + count, (int64_t)trace->ops.count); op++)
@@ -36,8 +31,9 @@ static void choose_longest(bool *chosen, const struct subject *subject)
     for (uint32_t op = 0; op < model->trace->ops.count; op++)
         if (subject->selected[op] && model->ops[op].cause != CAUSE_STREAM_ORDER)
             array_push(&lengths, model->ops[op].waited_ns);
-    array_sort(&lengths, compare_lengths);
-    int64_t bound_ns = lengths.count > LONGEST_WAITS ? lengths.items[LONGEST_WAITS] : -1;
+    array_sort(&lengths, compare_int64s);
+    int64_t bound_ns =
+        lengths.count > LONGEST_WAITS ? lengths.items[lengths.count - 1 - LONGEST_WAITS] : -1;
     for (uint32_t op = 0; op < model->trace->ops.count; op++)
         chosen[op] |=
             model->ops[op].cause != CAUSE_STREAM_ORDER && model->ops[op].waited_ns > bound_ns;

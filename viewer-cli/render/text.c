@@ -89,25 +89,30 @@ static size_t line_length(const char *text, size_t room)
     return space ? (size_t)(space - text) : strcspn(text, " ");
 }
 
-void text_wrapped(enum style label_style, const char *label, const char *format, ...)
+static void print_lines(const char *rest, size_t indent)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = text_format_list(format, arguments);
-    va_end(arguments);
-    size_t indent = utf8_width(label);
-    text_styled(stdout, label_style, label);
-    if (diversion)
-        text_line("%s", text);
-    for (const char *rest = text; !diversion;) {
+    for (;;) {
         size_t length =
             line_length(rest, indent < TEXT_WIDTH / 2 ? TEXT_WIDTH - indent : TEXT_WIDTH / 2);
         utf8_write(stdout, rest, length);
         text_blank();
         rest += length + strspn(rest + length, " ");
         if (!*rest)
-            break;
+            return;
         printf("%*s", (int)indent, "");
     }
+}
+
+void text_wrapped(enum style label_style, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    text_styled(stdout, label_style, label);
+    if (diversion)
+        text_line("%s", text);
+    else
+        print_lines(text, utf8_width(label));
     free(text);
 }

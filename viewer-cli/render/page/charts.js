@@ -1,5 +1,5 @@
 // The two charts over the steps: their lengths, and a job's map of ranks.
-/* global element, formatDuration, formatMoment */
+/* global element, clearCanvas, formatDuration, formatMoment */
 /* exported chartSteps, chartRanks */
 "use strict";
 
@@ -9,23 +9,6 @@
  * @property {() => void} draw
  * @property {(x: number, y: number) => ?{text: string, address: Record<string, string>}} at
  */
-
-/**
- * @param {HTMLCanvasElement} canvas
- * @param {number} height
- * @returns {CanvasRenderingContext2D}
- */
-function clearChart(canvas, height) {
-    canvas.hidden = false;
-    canvas.style.height = `${height}px`;
-    canvas.width = canvas.clientWidth * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
-    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = "12px system-ui, sans-serif";
-    context.textBaseline = "middle";
-    return context;
-}
 
 /**
  * A bar for each step, with its busy part solid. Those in the timeline's window are underlined.
@@ -43,7 +26,7 @@ function chartSteps(timeline) {
     const top = Math.min(sorted[track.count - 1], 3 * sorted[track.count >> 1]);
     const pitch = () => timeline.width / track.count;
     const draw = () => {
-        const context = clearChart(canvas, 40);
+        const context = clearCanvas(canvas, 40);
         const {colours} = timeline.palette;
         const width = pitch() > 4 ? pitch() - 1 : Math.max(1, pitch());
         context.fillStyle = colours.faint;
@@ -90,7 +73,7 @@ function chartRanks(timeline) {
     element("map-key").textContent = `Ranks by ${stride ? "steps" : "equal parts of the time"}. ` +
         "The stronger a cell's colour, the more of that time the others waited for its rank.";
     const draw = () => {
-        const context = clearChart(canvas, rowHeight * rows.length);
+        const context = clearCanvas(canvas, rowHeight * rows.length);
         const {colours} = timeline.palette;
         const size = [pitch(), rowHeight].map((each) => each > 4 ? each - 1 : each);
         rows.forEach(({name, waits}, row) => {

@@ -1,7 +1,7 @@
 // Draws the parts of the timeline. Nothing here keeps state.
 /* global firstEndingAfter */
 /* exported AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
-   paintClipped */
+   paintClipped, clearCanvas */
 "use strict";
 
 const AXIS = 22;
@@ -43,6 +43,24 @@ function hatched(colour, line) {
     context.lineTo(line[2], line[3]);
     context.stroke();
     return {fill: context.createPattern(tile, "repeat") || colour, text: "#000000"};
+}
+
+/**
+ * Shows it at that height, and at the width that the layout gives it.
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} height
+ * @returns {CanvasRenderingContext2D}
+ */
+function clearCanvas(canvas, height) {
+    canvas.hidden = false;
+    canvas.style.height = `${height}px`;
+    canvas.width = canvas.clientWidth * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = "12px system-ui, sans-serif";
+    context.textBaseline = "middle";
+    return context;
 }
 
 /**

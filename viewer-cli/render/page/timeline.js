@@ -1,6 +1,6 @@
 // The timeline's state: its rows, its window and what is selected.
 /* global AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
-   paintClipped, firstEndingAfter, findOperation */
+   paintClipped, clearCanvas, firstEndingAfter, findOperation */
 /* exported Timeline */
 "use strict";
 
@@ -314,13 +314,7 @@ class Timeline {
     draw() {
         this.isDue = false;
         const {clientWidth, clientHeight, scrollTop} = this.viewport;
-        this.canvas.style.height = `${clientHeight}px`;
-        this.canvas.width = clientWidth * devicePixelRatio;
-        this.canvas.height = clientHeight * devicePixelRatio;
-        const context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
-        context.scale(devicePixelRatio, devicePixelRatio);
-        context.font = "12px system-ui, sans-serif";
-        context.textBaseline = "middle";
+        const context = clearCanvas(this.canvas, clientHeight);
         const {palette, from, to, gutter, width, matcher} = this;
         const frame = {context, palette, from, to, gutter, width, matcher};
         paintAxis(frame, clientHeight);
