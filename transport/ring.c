@@ -184,7 +184,9 @@ bool ring_take(struct ring_reader *reader, bool producer_is_gone, void *scratch,
         }
         memcpy(scratch, (void *)(slot + 1), header.size - sizeof header);
         consume(reader, slot, header.size);
-        if (header.type == WRITING || !record_decode(header, scratch, record))
+        if (header.type == WRITING)
+            continue; /* the producer died here, like one that died just before */
+        if (!record_decode(header, scratch, record))
             reader->torn++;
         else if (header.type != RECORD_PADDING)
             return true;

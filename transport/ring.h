@@ -62,7 +62,7 @@ struct ring_reader {
     struct ring *ring;
     uint64_t capacity;
     uint64_t position;
-    uint64_t torn; /* records that were unreadable, or half written when the producer died */
+    uint64_t torn; /* records that were unreadable */
     bool broken;   /* nothing further can be trusted */
 };
 

@@ -84,6 +84,24 @@ TEST(each_producer_s_records_arrive_whole_and_in_order)
     ring_reader_close(&reader);
 }
 
+TEST(a_record_that_its_producer_died_in_is_no_damage)
+{
+    struct ring_reader reader;
+    struct ring *ring = open_ring(&reader);
+    for (int64_t number = 0; number < 2; number++) {
+        struct record record = numbered(0, number);
+        assert_true(ring_publish(ring, &record));
+    }
+    const uint16_t writing = UINT16_MAX;
+    memcpy((char *)ring->words + offsetof(struct record_header, type), &writing, sizeof writing);
+    struct record record;
+    assert_false(ring_take(&reader, false, scratch, &record));
+    assert_true(ring_take(&reader, true, scratch, &record));
+    assert_int_equal(record.as.range.start_ns, 1);
+    assert_int_equal(reader.torn, 0);
+    ring_reader_close(&reader);
+}
+
 TEST(a_ring_that_the_program_overwrote_ends_with_a_count)
 {
     for (uint64_t seed = 1; seed <= 200; seed++) {
