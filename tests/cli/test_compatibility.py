@@ -1,12 +1,13 @@
 """The two promises: a released trace still opens whole, and what programs read still holds.
 
-Each folder in tests/released has a trace as a release wrote it, and what that release printed.
+Each folder in tests/released has traces as a release wrote them, and what that release printed.
 A release that changes either adds a folder: python3 -m tests.cli.test_compatibility NAME.
 The earlier ones never change."""
 
 import gzip
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,17 +16,25 @@ from pathlib import Path
 from tests.harness import KTRACE, ROOT, Case, recording
 
 RELEASED = ROOT / "tests" / "released"
-TRACE = "trace.db.gz"
+TRACE, RECORDS, PROMISED = "trace.db.gz", "records.krec", "promised.json"
 VIEWS = ("kernels copies fills calls ranges overheads streams threads devices processes settings "
-         "graph_edges health migrations buffers touches samples frames graph_nodes").split()
-# What was recorded must come back as it was. What is worked out from it may be corrected.
-FACTS = [["sql", TRACE, f"SELECT * FROM {view}"] for view in VIEWS]
-JUDGEMENTS = [line.replace("TRACE", TRACE).split() for line in (
+         "graph_edges health migrations buffers touches samples frames graph_nodes collectives")
+COMMANDS = (
     "overlap TRACE", "gaps TRACE --by range", "steps TRACE", "ranks TRACE", "why TRACE 5",
     "whatif TRACE --remove host-sync --streams 2", "kernels TRACE --registers", "info TRACE",
     "occupancy --arch sm_75 --sms 68 --block 256 --registers 50 --grid 100", "explain host-sync",
     "share TRACE work scale", "timeline TRACE --width 30", "diff TRACE TRACE",
-    "check TRACE --max-idle 1", "overlap missing.db", "overlap TRACE --device 9")]
+    "check TRACE --max-idle 1", "overlap missing.db", "overlap TRACE --device 9")
+# No one recording fills every view. Each has the views whose rows must come back as they were, and
+# the commands whose answers may be corrected, but must keep their fields.
+PROMISES = {
+    "tour": (VIEWS, COMMANDS),
+    "jobs/reader": ("calls frames samples buffers touches", (
+        "overlap TRACE", "gaps TRACE", "steps TRACE", "why TRACE 50", "kernels TRACE --by line",
+        "kernels TRACE --by function")),
+    "jobs/features.whole": ("kernels graph_nodes graph_edges health", ("info TRACE",)),
+    "ranks/late": ("collectives processes", ("ranks TRACE", "whatif TRACE --remove late-rank")),
+}
 
 
 def run(folder, *arguments):
@@ -55,25 +64,35 @@ def fields(value, path=""):
 
 class Compatibility(Case):
     def each(self, part):
-        releases = sorted(RELEASED.iterdir())
-        self.assertTrue(releases)
-        return [(folder, json.loads((folder / "promised.json").read_text())[part])
-                for folder in releases]
+        promises = sorted(RELEASED.rglob(PROMISED))
+        self.assertTrue(promises)
+        return [(path.parent, json.loads(path.read_text())[part]) for path in promises]
+
+    def assert_same_rows(self, old, new):
+        places = [new["columns"].index(column) for column in old["columns"]]
+        self.assertCountEqual([[row[at] for at in places] for row in new["rows"]], old["rows"])
 
     def test_every_view_has_its_columns_and_rows(self):
         for folder, answers in self.each("facts"):
             for old in answers:
-                with self.subTest(old["arguments"]):
-                    new = answer(folder, old["arguments"])["json"]
-                    places = [new["columns"].index(column) for column in old["json"]["columns"]]
-                    self.assertCountEqual([[row[at] for at in places] for row in new["rows"]],
-                                          old["json"]["rows"])
+                with self.subTest(old["arguments"], folder=folder):
+                    self.assert_same_rows(old["json"], answer(folder, old["arguments"])["json"])
+
+    def test_a_record_stream_gives_those_rows_too(self):
+        streams = [(folder / RECORDS, answers) for folder, answers in self.each("facts")
+                   if (folder / RECORDS).exists()]
+        self.assertTrue(streams)
+        for records, answers in streams:
+            for old in answers:
+                query = old["arguments"][-1]
+                with self.subTest(query, records=records):
+                    self.assert_same_rows(old["json"], self.report("sql", records, query))
 
     def test_an_older_format_has_today_s_tables_and_stays_as_it_is(self):
         self.ktrace("import", recording("tour"), "-o", "new.db")
         names = self.rows("new.db", "SELECT name FROM sqlite_master WHERE type != 'index'")
-        for folder in sorted(RELEASED.iterdir()):
-            old = gzip.decompress((folder / TRACE).read_bytes())
+        for path in (RELEASED / "0.1.0" / TRACE, *RELEASED.glob(f"*/tour/{TRACE}")):
+            old = gzip.decompress(path.read_bytes())
             (self.folder / "old.db").write_bytes(old)
             for (name,) in names:
                 self.assertEqual(*(self.report("sql", trace, f"SELECT * FROM {name}")["columns"]
@@ -85,7 +104,7 @@ class Compatibility(Case):
     def test_every_command_has_its_status_and_fields(self):
         for folder, answers in self.each("judgements"):
             for old in answers:
-                with self.subTest(old["arguments"]):
+                with self.subTest(old["arguments"], folder=folder):
                     new = answer(folder, old["arguments"])
                     self.assertEqual(new["status"], old["status"])
                     self.assertEqual(fields(old["json"]) - fields(new["json"]), set())
@@ -100,18 +119,21 @@ class Compatibility(Case):
                 self.assertEqual(set(old) - set(now[command]), set(), command)
 
 
-def release(folder):
+def release(folder, records, views, commands):
     folder.mkdir(parents=True)
+    shutil.copy(records, folder / RECORDS)
     with tempfile.TemporaryDirectory() as scratch:
-        run(scratch, "import", recording("tour"))
+        run(scratch, "import", records)
         data = (Path(scratch) / "trace.db").read_bytes()
     (folder / TRACE).write_bytes(gzip.compress(data, mtime=0))
-    lines = {name: ",\n".join(json.dumps(answer(folder, arguments)) for arguments in commands)
-             for name, commands in (("facts", FACTS), ("judgements", JUDGEMENTS))}
-    (folder / "promised.json").write_text(
-        f'{{"flags": {json.dumps(flags())},\n"facts": [\n{lines["facts"]}],\n'
-        f'"judgements": [\n{lines["judgements"]}]}}\n')
+    facts, judgements = (
+        ",\n".join(json.dumps(answer(folder, arguments)) for arguments in each)
+        for each in ([["sql", TRACE, f"SELECT * FROM {view}"] for view in views.split()],
+                     [line.replace("TRACE", TRACE).split() for line in commands]))
+    (folder / PROMISED).write_text(f'{{"flags": {json.dumps(flags())},\n"facts": [\n{facts}],\n'
+                                   f'"judgements": [\n{judgements}]}}\n')
 
 
 if __name__ == "__main__":
-    release(RELEASED / sys.argv[1])
+    for name, promise in PROMISES.items():
+        release(RELEASED / sys.argv[1] / Path(name).name, recording(name), *promise)
