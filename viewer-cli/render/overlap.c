@@ -105,7 +105,7 @@ static struct words finding_caveat(const struct finding *finding)
     if (finding->standing == STANDING_UNCERTAIN)
         return words_of("the trace does not show how these kernels slow each other; to find out, "
                         "run them side by side once while recording");
-    if (finding->tracer_high_ns)
+    if (finding->standing != STANDING_MASKED && 100 * finding->tracer_high_ns > finding->gain.ns)
         return words_of("about %s to %s of that cost is the tracer's own",
                         words_share(finding->tracer_low_ns, finding->gain.ns).text,
                         words_share(finding->tracer_high_ns, finding->gain.ns).text);
