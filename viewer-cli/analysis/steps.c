@@ -38,6 +38,17 @@ void steps_measure(struct steps *steps, const struct model *model, const bool *s
     }
 }
 
+/* What comes before the first wait for work is only the set-up, unless it reaches the line at which
+ * the next request starts. */
+static bool is_set_up(const struct trace *trace, const bool *scope, uint32_t next_request)
+{
+    uint32_t site = trace_place_of(trace, next_request).site;
+    for (uint32_t op = 0; op < next_request; op++)
+        if (scope[op] && trace_place_of(trace, op).site == site)
+            return false;
+    return true;
+}
+
 /* Requests that overlap count as one. */
 static void find_requests(struct steps *steps, const struct model *model, const bool *scope)
 {
@@ -56,6 +67,8 @@ static void find_requests(struct steps *steps, const struct model *model, const 
         if (!steps->all.count || (next != last_pause && row->start_ns > busy_until_ns)) {
             bool was_woken = next && pauses[next - 1].process == process &&
                              pauses[next - 1].end_ns > busy_until_ns;
+            if (was_woken && steps->all.count == 1 && is_set_up(trace, scope, op))
+                steps->all.count = 0;
             if (was_woken && steps->all.count)
                 array_last(&steps->all)->end_ns = max64(busy_until_ns, pauses[next - 1].start_ns);
             array_push(&steps->all,
