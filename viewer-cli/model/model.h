@@ -54,12 +54,14 @@ struct call_facts {
     uint8_t data;        /* that the ordering which it asks for carries */
     bool loads_code : 1; /* a function was loaded in it, or just before it */
     bool is_captured : 1;
-    bool ends_download : 1;   /* it waits for the stream of the pageable download just before it */
-    bool has_sleep : 1;       /* see struct sleep; `outside_cause` is then that of the rest */
-    bool is_first_launch : 1; /* of its kernel, in the trace */
-    bool is_inferred : 1;     /* its cause is */
-    bool follows_pause : 1;   /* recording was paused between the call before and this one */
-    bool is_contradicted : 1; /* the times show that the ordering that it asks for did not hold */
+    bool ends_download : 1;    /* it waits for the stream of the pageable download just before it */
+    bool has_sleep : 1;        /* see struct sleep; `outside_cause` is then that of the rest */
+    bool is_first_launch : 1;  /* of its kernel, in the trace */
+    bool is_inferred : 1;      /* its cause is */
+    bool follows_pause : 1;    /* recording was paused between the call before and this one */
+    bool is_contradicted : 1;  /* the times show that the ordering that it asks for did not hold */
+    bool follows_delivery : 1; /* before it, its thread waited for a producer that works ahead, */
+    bool is_paced : 1;         /* which had been at work ever since the delivery before */
 };
 
 struct op_facts {

@@ -4,6 +4,7 @@
 #include "viewer-cli/model/explain/bandwidth.h"
 #include "viewer-cli/model/explain/bursts.h"
 #include "viewer-cli/model/explain/captures.h"
+#include "viewer-cli/model/explain/deliveries.h"
 #include "viewer-cli/model/explain/dependencies.h"
 #include "viewer-cli/model/explain/device_launches.h"
 #include "viewer-cli/model/explain/devices.h"
@@ -96,6 +97,7 @@ void model_build_gates(struct model *model, struct trace *trace)
     held_calls_find(model);
     slow_polls_find(model);
     sleeps_find(model);
+    deliveries_find(model);
     dependencies_find(model);
     bandwidth_guess(model);
     dag_build(&model->dag, model, NULL);

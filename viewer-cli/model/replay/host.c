@@ -10,6 +10,7 @@ struct thread {
     uint32_t parked_on;
     int64_t entered_ns; /* when it entered that call, or UNKNOWN_NS */
     bool is_forced;
+    int64_t lead_ns; /* by how much its last delivery came sooner than recorded */
 };
 
 struct replay_host {
@@ -107,6 +108,19 @@ static int64_t arrival(const struct replay *replay, uint32_t call, int64_t left_
                  woken_ns + min64(awake_ns, trace->calls.items[call].start_ns - sleep->end_ns));
 }
 
+/* A producer delivers no more often than it did, unless the fix is for that very wait. */
+static void await_delivery(const struct replay *replay, struct thread *thread)
+{
+    const struct scenario *scenario = replay->scenario;
+    uint32_t call = thread->call;
+    int64_t recorded_ns = replay->model->trace->calls.items[call].start_ns;
+    if (replay->model->calls[call].is_paced &&
+        !scenario_shortens(scenario, replay->model, CAUSE_HOST_BUSY, call, recorded_ns) &&
+        !(scenario->outside_cuts_ns && scenario->outside_cuts_ns[call]))
+        thread->entered_ns = max64(thread->entered_ns, recorded_ns - thread->lead_ns);
+    thread->lead_ns = recorded_ns - thread->entered_ns;
+}
+
 static bool park(struct replay *replay, uint32_t index, uint32_t awaited)
 {
     replay->host->threads[index].parked_on = awaited;
@@ -154,6 +168,8 @@ static bool enter(struct replay *replay, uint32_t index)
         return park(replay, index, (uint32_t)replay->dag.nodes.count + before);
     if (facts->previous != NONE)
         thread->entered_ns = max64(thread->entered_ns, returned_ns[facts->previous]);
+    if (facts->follows_delivery)
+        await_delivery(replay, thread);
 
     if (model_role(model, call) == ROLE_CALLBACK && replay->dag.call_node[call] != NONE)
         replay_issue(replay, replay->dag.call_node[call], thread->entered_ns);
@@ -231,7 +247,8 @@ static bool leave(struct replay *replay, uint32_t index)
     if (replay->entered_ns)
         replay->entered_ns[call] = thread->entered_ns;
     replay_wake(replay, (uint32_t)replay->dag.nodes.count + call);
-    *thread = (struct thread){replay->model->calls[call].next, NONE, UNKNOWN_NS};
+    *thread = (struct thread){replay->model->calls[call].next, NONE, UNKNOWN_NS,
+                              .lead_ns = thread->lead_ns};
     return true;
 }
 
