@@ -56,6 +56,7 @@ static void find_requests(struct steps *steps, const struct model *model, const 
     const struct trace_overhead *pauses = model->no_work.items;
     int64_t busy_until_ns = NEVER_NS;
     size_t last_pause = SIZE_MAX;
+    bool has_waited = false;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct trace_op *row = &trace->ops.items[op];
         uint32_t process = trace_stream_of(trace, op)->process;
@@ -67,8 +68,9 @@ static void find_requests(struct steps *steps, const struct model *model, const 
         if (!steps->all.count || (next != last_pause && row->start_ns > busy_until_ns)) {
             bool was_woken = next && pauses[next - 1].process == process &&
                              pauses[next - 1].end_ns > busy_until_ns;
-            if (was_woken && steps->all.count == 1 && is_set_up(trace, scope, op))
+            if (was_woken && !has_waited && steps->all.count == 1 && is_set_up(trace, scope, op))
                 steps->all.count = 0;
+            has_waited |= was_woken;
             if (was_woken && steps->all.count)
                 array_last(&steps->all)->end_ns = max64(busy_until_ns, pauses[next - 1].start_ns);
             array_push(&steps->all,
