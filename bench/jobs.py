@@ -39,9 +39,9 @@ def source_of(name: str) -> Path:
     return next(JOBS.glob(f"{name}.*"))
 
 
-def marked_line(name: str) -> int | None:
+def marked_lines(name: str) -> list[str]:
     lines = source_of(name).read_text().splitlines()
-    return next((number for number, line in enumerate(lines, 1) if line.endswith(MARK)), None)
+    return [str(number) for number, line in enumerate(lines, 1) if line.endswith(MARK)]
 
 
 def command_of(name: str, variant: str) -> list[str]:
@@ -94,7 +94,7 @@ def row_of(folder: Path, name: str) -> list[str]:
     findings = [each for each in overlap["findings"] if each["of_note"] and not each["one_off"]]
     span_ns = device["steady_span_ns"] - device["no_work_ns"]
     found = steps["count"] + steps["warm_up"]
-    return [name, f"{found} of {plain[0]}", str(marked_line(name) or ""),
+    return [name, f"{found} of {plain[0]}", " or ".join(marked_lines(name)),
             *(describe(findings[0], span_ns) if findings else ["nothing", ""]),
             f"{1 - advised[1] / plain[1]:.0%}" if advised else ""]
 
@@ -108,7 +108,7 @@ def main() -> None:
     folder = options.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     record_missing(folder, [(name, variant) for name in options.jobs
-                            for variant in ("plain", "advised")[:2 if marked_line(name) else 1]])
+                            for variant in ("plain", "advised")[:2 if marked_lines(name) else 1]])
     print_table(("Job", "Steps found", "True line", "First finding", "Its range", "Measured"),
                 (row_of(folder, name) for name in options.jobs))
 

@@ -1,5 +1,5 @@
 """Times a job's steps. A job runs as written, or with the argument "advised" as ktrace advises.
-A comment "the cause" marks the line that the first finding should name."""
+A comment "the cause" marks the line that the first finding should name, or several alike."""
 
 import ctypes
 import sys

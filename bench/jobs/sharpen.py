@@ -16,7 +16,7 @@ with cupy.cuda.Stream() as stream:
             stream.begin_capture()
         if not graph:
             ratio = seen / cupy.fft.irfft2(cupy.fft.rfft2(guess) * blur)  # the cause
-            factor = cupy.fft.irfft2(cupy.fft.rfft2(ratio) * blur.conj())
+            factor = cupy.fft.irfft2(cupy.fft.rfft2(ratio) * blur.conj())  # the cause
             guess *= factor
             change = cupy.abs(factor - 1).max()
         if ADVISED and step >= 2:

@@ -27,6 +27,8 @@ class Jobs(Case):
                 ("paths", "pageable-copy", "paths.py:13", "CuPy"),
                 ("numba_arrays", "pageable-copy", "numba_arrays.py:26", "cuda.to_device"),
                 ("recompiles", "host-busy", "recompiles.py:16", "torch.compile"),
+                ("ratings", "host-busy", "ratings.py:29", "DataLoader"),
+                ("pagerank", "pageable-copy", "pagerank.py:17", "CuPy"),
                 ("reader", "host-busy", "reader.cu:20", "read ahead")):
             with self.subTest(name):
                 findings = self.findings(name)
@@ -34,15 +36,31 @@ class Jobs(Case):
                 self.assertIn(line, findings[0]["site"])
                 self.assertIn(advice, findings[0]["help"])
                 self.assertEqual(any("DataLoader" in each["help"] for each in findings),
-                                 name == "loader")
+                                 name in ("loader", "ratings"))
 
     def test_the_advice_s_range_holds_the_gain_that_was_measured(self):
         for name, measured in (("loader", 0.74), ("garbage", 0.84), ("jax_loss", 0.45),
-                               ("paths", 0.49), ("numba_arrays", 0.88), ("reader", 0.27)):
+                               ("paths", 0.49), ("numba_arrays", 0.88), ("reader", 0.27),
+                               ("ratings", 0.67)):
             (device,) = self.report("overlap", job(name))["devices"]
             low, high = (self.findings(name)[0][end] / device["steady_span_ns"]
                          for end in ("help_low_ns", "help_high_ns"))
             self.assertTrue(low < measured < high < low + 0.25, (name, low, high))
+
+    def test_no_cuda_graph_is_advised_where_the_framework_has_none(self):
+        for name, advice in ("pagerank", "cupy.fuse"), ("fields", "jax.lax.scan"):
+            (launching,) = (each for each in self.findings(name) if each["cause"] == "launch-bound")
+            self.assertIn(advice, launching["help"])
+
+    def test_quicker_launching_gains_nothing_while_the_loader_sets_the_pace(self):
+        def gain_ns(*causes):
+            replay = self.report("whatif", job("ratings"), "--remove", ",".join(causes),
+                                 "--from", "1s")
+            return replay["recorded_ns"] - replay["predicted_ns"]
+
+        self.assertEqual([each["cause"] for each in self.findings("ratings")], ["host-busy"])
+        self.assertLess(5 * gain_ns("launch-bound"),
+                        gain_ns("launch-bound", "host-busy") - gain_ns("host-busy"))
 
     def test_parts_have_the_thread_s_state(self):
         for name, state in (("loader", "running"), ("garbage", "gc"), ("gil_hog", "gil")):
@@ -50,7 +68,8 @@ class Jobs(Case):
 
     def test_steps_need_no_ranges(self):
         for name, count in (("loader", 60), ("garbage", 40), ("gil_hog", 15), ("jax_loss", 100),
-                            ("cupy_solver", 300), ("reader", 40), ("captured", 40)):
+                            ("cupy_solver", 300), ("reader", 40), ("captured", 40),
+                            ("server", 40)):
             steps = self.steps(name)
             self.assertEqual(steps["count"] + steps["warm_up"], count, name)
 

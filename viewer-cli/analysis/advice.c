@@ -33,10 +33,10 @@ static const struct advice rows[] = {
                                          {"*lightning*", "save_checkpoint"}},
      .relief = RELIEF_SKIPS, .help = "save checkpoints far less often"},
     {COMPILES, .frames = {{"torch/_dynamo/convert_frame.py", "_compile"}}, .relief = RELIEF_REMOVES,
-     .help = "torch.compile compiles again: keep shapes and Python values fixed, or pass "
+     .help = "if torch.compile compiles more than once, keep shapes and Python values fixed, or pass "
              "dynamic=True; TORCH_LOGS=recompiles says what changed"},
     {COMPILES, .frames = {{"jax/_src/pjit.py", "cache_miss"}}, .relief = RELIEF_REMOVES,
-     .help = "JAX compiles again for each new shape: pad the inputs to a few fixed shapes"},
+     .help = "JAX compiles once for each shape: if the inputs vary, pad them to a few fixed shapes"},
     {HOST | LAUNCHES, .frames = {{"transformers/generation/utils.py", "generate"}}, .relief = RELIEF_REMOVES,
      .help = "pass cache_implementation=\"static\" to generate, so that each token's step has the "
              "same shapes and is compiled"},
@@ -53,6 +53,10 @@ static const struct advice rows[] = {
     {WAITS, .frames = {{"cupy/*"}}, .kernel = "cupy_*", .marks_program = true, .relief = RELIEF_SKIPS,
      .help = "keep values as CuPy arrays, and test them every so many steps: float(), .get() and "
              "`if array:` all wait"},
+    {LAUNCHES, .frames = {{"jax/_src/pjit.py"}}, .marks_program = true, .relief = RELIEF_GENERAL,
+     .help = "put more of the work into one jax.jit, and run many steps in it with jax.lax.scan"},
+    {LAUNCHES, .frames = {{"cupyx/cusparse.py"}}, .marks_program = true, .relief = RELIEF_TRIMS,
+     .help = "merge the arithmetic with cupy.fuse; CuPy refuses sparse products in a CUDA graph"},
     {CAUSE_BIT(CAUSE_ALLOCATION) | CAUSE_BIT(CAUSE_HOST_SYNC), .kernel = "*@(thrust|cub)::*",
      .is_native = true, .relief = RELIEF_REMOVES,
      .help = "Thrust allocates, waits and frees in each call: use thrust::cuda::par_nosync, with an "
@@ -108,20 +112,26 @@ static void see_kernels(struct advisor *advisor)
                 by_name[name] |= 1U << row;
     /* A whole backward pass has one stack, so none of its kernels speaks for the others. */
     uint32_t *under_backward = frames_under(trace, backward_frames);
-    uint32_t seen = 0;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         uint32_t name = trace_shape_of(trace, op)->name;
         uint32_t frame = name != NONE && by_name[name] ? trace_place_of(trace, op).frame : NONE;
         if (frame == NONE || under_backward[frame] != NONE)
             continue;
         advisor->rows_seen[frame] |= by_name[name];
-        seen |= by_name[name];
     }
-    for (size_t row = 0; row < COUNT_OF(rows); row++)
-        if (rows[row].marks_program && seen >> row & 1 && !advisor->may_name_torch)
-            advisor->rows_seen_anywhere |= 1U << row;
     free(under_backward);
     free(by_name);
+}
+
+static uint32_t rows_that_mark_program(const struct advisor *advisor)
+{
+    uint32_t marking = 0;
+    uint32_t seen = 0;
+    for (size_t row = 0; row < COUNT_OF(rows); row++)
+        marking |= (uint32_t)rows[row].marks_program << row;
+    for (size_t frame = 0; frame < advisor->trace->frames.count; frame++)
+        seen |= advisor->rows_seen[frame];
+    return advisor->may_name_torch ? 0 : seen & marking;
 }
 
 struct advisor advisor_start(const struct trace *trace)
@@ -136,6 +146,7 @@ struct advisor advisor_start(const struct trace *trace)
     }
     if (trace->frames.count)
         see_kernels(&advisor);
+    advisor.rows_seen_anywhere = rows_that_mark_program(&advisor);
     return advisor;
 }
 

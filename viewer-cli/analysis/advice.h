@@ -7,6 +7,8 @@
 /* What following the advice does to the time in question. */
 enum relief {
     RELIEF_UNKNOWN, /* it gains at most all of it */
+    RELIEF_TRIMS,   /* likewise, and much of it is sure to stay */
+    RELIEF_GENERAL, /* it is the cause's own fix, in a framework's terms */
     RELIEF_REMOVES,
     RELIEF_SKIPS,    /* the calls are not made at all, and neither are their copies */
     RELIEF_OVERLAPS, /* it then passes beside the rest of the step */
@@ -22,7 +24,7 @@ struct advice {
     enum wait_kind wait;                          /* or 0 for any */
     struct frame_pattern frames[ADVICE_PATTERNS]; /* any of them must be in the stack, */
     const char *kernel;                           /* or the same stack must launch such a kernel */
-    bool marks_program; /* that kernel counts for every stack, unless PyTorch is seen too */
+    bool marks_program; /* either counts for every stack, unless PyTorch is seen too */
     bool is_native;     /* the stack must not be Python's */
     bool polls;         /* the time must end in a query of the GPU */
     bool has_no_line;   /* it is one matter, wherever the thread was */
@@ -53,9 +55,14 @@ struct situation {
 /* Returns NULL if only the cause's own help applies. */
 const struct advice *advice_for(const struct advisor *advisor, struct situation situation);
 
+static inline enum relief advice_relief(const struct advice *advice)
+{
+    return advice ? advice->relief : RELIEF_UNKNOWN;
+}
+
 static inline bool advice_takes_away(const struct advice *advice)
 {
-    return advice && (advice->relief == RELIEF_REMOVES || advice->relief == RELIEF_SKIPS);
+    return advice_relief(advice) == RELIEF_REMOVES || advice_relief(advice) == RELIEF_SKIPS;
 }
 
 /* The same for a wait in a call, or for the GPU. */

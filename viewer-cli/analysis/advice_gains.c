@@ -143,12 +143,12 @@ static struct gain replay_without(struct trial *trial, const struct advisor *adv
         for (uint32_t call = 0; call < trace->calls.count; call++)
             scenario.there.calls[call] |= cuts_ns[call] > 0;
     }
-    enum relief relief = part->advice ? part->advice->relief : RELIEF_UNKNOWN;
+    enum relief relief = advice_relief(part->advice);
+    bool is_ceiling =
+        relief == RELIEF_TRIMS || (!relief && (part->advice || finding->gain.is_ceiling));
     struct outcome outcome = try_there(trial, &scenario);
-    struct gain gain = is_sure
-                           ? with_range(trial, &outcome)
-                           : forecast_gain(&trial->forecast, &scenario, &outcome,
-                                           !relief && (part->advice || finding->gain.is_ceiling));
+    struct gain gain = is_sure ? with_range(trial, &outcome)
+                               : forecast_gain(&trial->forecast, &scenario, &outcome, is_ceiling);
     call_set_free(&scenario.there);
     free(cuts_ns);
     free(goes);
@@ -195,7 +195,9 @@ static void add_parts(struct trial *trial, const struct advisor *advisor, struct
     }
     const struct part *first = finding->parts.all.count ? finding->parts.all.items : NULL;
     finding->advice = first ? first->advice : NULL;
-    if (finding->advice && !replays)
+    if (advice_relief(finding->advice) == RELIEF_GENERAL)
+        finding->advice_gain = finding->gain;
+    else if (finding->advice && !replays)
         finding->advice_gain = first->gain;
     else if (finding->advice)
         finding->advice_gain = advice_takes_away(finding->advice) &&

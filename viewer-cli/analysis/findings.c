@@ -349,11 +349,12 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
  * show only that the program's own code ran, that work can seldom all go. */
 static int64_t promise_of(const struct finding *finding)
 {
-    if (finding->advice && finding->advice->relief)
+    enum relief relief = advice_relief(finding->advice);
+    if (advice_takes_away(finding->advice) || relief == RELIEF_OVERLAPS)
         return max64(finding->gain.ns, finding->advice_gain.ns) * 3 / 2;
     bool is_own_work =
         finding->cause == CAUSE_HOST_BUSY && finding->parts.all.count && !finding->advice;
-    return is_own_work ? finding->gain.ns / 2 : finding->gain.ns;
+    return is_own_work || relief == RELIEF_TRIMS ? finding->gain.ns / 2 : finding->gain.ns;
 }
 
 static int compare_findings(const void *left, const void *right)
