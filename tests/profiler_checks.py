@@ -5,7 +5,8 @@ from tests.program_checks import SAMPLES
 
 
 class ProfilerChecks:
-    """Mixed into a Case whose `traces_of(ending)` gives the other tool's trace of each sample."""
+    """Mixed into a Case whose `traces_of(ending)` gives the other tool's trace of each sample, and
+    whose `jax_trace()` gives that of tests/frameworks/profiled.py."""
 
     def diagnosis(self, trace):
         report = self.report("overlap", trace)
@@ -23,3 +24,10 @@ class ProfilerChecks:
 
     def test_torch_profiler_agrees(self):
         self.assert_agrees(self.traces_of("json"))
+
+    def test_jax_s_profiler_shows_the_steps_and_the_wait_for_each_loss(self):
+        report = self.report("overlap", self.jax_trace())
+        (device,) = report["devices"]
+        self.assertEqual(device["steps"]["count"] + device["steps"]["warm_up"], 10)
+        self.assertEqual(device["copies"], 20)
+        self.assertIn("JAX arrays", report["findings"][0]["help"])

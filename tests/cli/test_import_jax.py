@@ -1,9 +1,9 @@
-"""Traces of JAX's profiler: made-up ones, and one of tests/frameworks/profiled.py from an H200."""
+"""Made-up traces of JAX's profiler."""
 
 import json
 
 from tests import xla
-from tests.harness import RECORDINGS, Case
+from tests.harness import Case
 
 
 class Jax(Case):
@@ -35,10 +35,3 @@ class Jax(Case):
     def test_a_gpu_whose_streams_are_missing_is_not_called_idle(self):
         trace = self.save([event for event in xla.step(0) if event["tid"] != xla.STREAM])
         self.assert_one_line(self.ktrace("overlap", trace, status=3), "no GPU stream")
-
-    def test_a_real_trace_shows_the_steps_and_the_wait_for_each_loss(self):
-        report = self.report("overlap", RECORDINGS / "jobs" / "profiled.json.gz")
-        (device,) = report["devices"]
-        self.assertEqual(device["steps"]["count"] + device["steps"]["warm_up"], 10)
-        self.assertEqual(device["copies"], 20)
-        self.assertIn("JAX arrays", report["findings"][0]["help"])

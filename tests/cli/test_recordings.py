@@ -34,6 +34,9 @@ class OtherProfilers(ProfilerChecks, Case):
         return {path.name.split(".")[0]: path
                 for path in (RECORDINGS / "others").glob(f"*.{ending}.gz")}
 
+    def jax_trace(self):
+        return RECORDINGS / "jobs" / "profiled.json.gz"
+
 
 class Frameworks(FrameworkChecks, Case):
     def trace_of(self, name):

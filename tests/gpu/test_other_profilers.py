@@ -32,11 +32,7 @@ class OtherProfilers(ProfilerChecks, Recorder):
             self.skipTest("there is no nsys here that can export")
         return traces
 
-    def test_jax_s_profiler_shows_the_steps_and_the_wait_for_each_loss(self):
+    def jax_trace(self):
         trace = self.kept / "profiled.json"
         self.execute("python3", ROOT / "tests/frameworks/profiled.py", trace)
-        report = self.report("overlap", scrub_other(trace))
-        (device,) = report["devices"]
-        self.assertEqual(device["steps"]["count"] + device["steps"]["warm_up"], 10)
-        self.assertEqual(device["copies"], 20)
-        self.assertIn("JAX arrays", report["findings"][0]["help"])
+        return scrub_other(trace)
