@@ -4,7 +4,6 @@
 #include "viewer-cli/analysis/step_stacks.h"
 #include "viewer-cli/model/order/stream_loop.h"
 
-/* Whether the host waits for the GPU in each repeat, which makes even one launch a step. */
 static bool waits_in_each(const struct model *model, const struct stream_loop *loop)
 {
     uint32_t waits = 0;
@@ -15,15 +14,32 @@ static bool waits_in_each(const struct model *model, const struct stream_loop *l
         uint32_t next = call == NONE ? NONE : model->calls[call].next;
         waits += next != NONE && model->calls[next].awaits && model->calls[next].first_op == NONE;
     }
-    return waits + 1 >= loop->iterations && loop->iterations >= 4 * FEWEST_STEPS;
+    return waits + 1 >= loop->iterations;
+}
+
+static bool has_python_frames(const struct trace *trace)
+{
+    array_each (frame, &trace->frames)
+        if (*frame->file && !*frame->module)
+            return true;
+    return false;
+}
+
+/* A few launches make a step if the host waits for them, or if Python drives them: there, one
+ * launch is often all of a compiled function. */
+static bool is_loop_of_steps(const struct model *model, const struct stream_loop *loop)
+{
+    if (loop->length >= STEP_FEWEST_OPS)
+        return loop->iterations >= FEWEST_STEPS;
+    return loop->iterations >= 4 * FEWEST_STEPS &&
+           (has_python_frames(model->trace) || waits_in_each(model, loop));
 }
 
 static struct step_marks by_launches(const struct model *model, const bool *scope, uint32_t stream)
 {
     struct stream_loop loop = stream_loop_find(model, scope, stream);
     struct step_marks marks = step_marks_none();
-    if (loop.iterations < FEWEST_STEPS ||
-        (loop.length < STEP_FEWEST_OPS && !waits_in_each(model, &loop)))
+    if (!is_loop_of_steps(model, &loop))
         return marks;
     for (uint32_t op = loop.first_op; marks.covered < (int64_t)loop.iterations * loop.length;
          op = model->ops[op].next_in_stream) {
@@ -34,14 +50,6 @@ static struct step_marks by_launches(const struct model *model, const bool *scop
         marks.last_op = op;
     }
     return marks;
-}
-
-static bool has_python_frames(const struct trace *trace)
-{
-    array_each (frame, &trace->frames)
-        if (*frame->file && !*frame->module)
-            return true;
-    return false;
 }
 
 /* The steps must hold at least half as many operations as the busiest stream does. In Python,
