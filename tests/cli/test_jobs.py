@@ -1,4 +1,4 @@
-"""Recordings of the jobs in bench/jobs, from an H200: what the host did, and at which line."""
+"""Recordings of the jobs in bench/jobs, from an H100 or H200: what the host did, and at which line."""
 
 from collections import Counter
 
@@ -48,9 +48,21 @@ class Jobs(Case):
             self.assertTrue(low < measured < high < low + 0.25, (name, low, high))
 
     def test_no_cuda_graph_is_advised_where_the_framework_has_none(self):
-        for name, advice in ("pagerank", "cupy.fuse"), ("fields", "jax.lax.scan"):
-            (launching,) = (each for each in self.findings(name) if each["cause"] == "launch-bound")
-            self.assertIn(advice, launching["help"])
+        for name, cause, advice in (("pagerank", "launch-bound", "cupy.fuse"),
+                                    ("neurons", "launch-bound", "cupy.fuse"),
+                                    ("fields", "launch-bound", "jax.lax.scan"),
+                                    ("fields", "slow-call", "jax.lax.scan")):
+            (finding,) = (each for each in self.findings(name) if each["cause"] == cause)
+            self.assertIn(advice, finding["help"])
+            self.assertTrue(finding["help_is_ceiling"])
+
+    def test_random_numbers_in_the_set_up_do_not_rule_out_a_graph(self):
+        (finding,) = (each for each in self.findings("sharpen") if each["cause"] == "launch-bound")
+        self.assertIn("capture the launches", finding["help"])
+
+    def test_advice_that_leaves_launches_does_not_promise_the_whole_cost(self):
+        self.assertRegex(self.ktrace("overlap", job("orbits")).stdout,
+                         r"jax.lax.scan\s+\(gains\s+at\s+most\s+\d+%\)")
 
     def test_quicker_launching_gains_nothing_while_the_loader_sets_the_pace(self):
         def gain_ns(*causes):
@@ -69,7 +81,7 @@ class Jobs(Case):
     def test_steps_need_no_ranges(self):
         for name, count in (("loader", 60), ("garbage", 40), ("gil_hog", 15), ("jax_loss", 100),
                             ("cupy_solver", 300), ("reader", 40), ("captured", 40),
-                            ("server", 40)):
+                            ("server", 40), ("orbits", 1024)):
             steps = self.steps(name)
             self.assertEqual(steps["count"] + steps["warm_up"], count, name)
 

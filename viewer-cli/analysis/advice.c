@@ -10,6 +10,10 @@
 #define COMPILES (HOST | LAUNCHES | CAUSE_BIT(CAUSE_SLOW_CALL))
 #define STATE(state) (1U << (state))
 
+enum {
+    RECURRING_LAUNCHES = 16 /* a choice: set-up seldom launches one kernel so often */
+};
+
 static const char more_workers[] =
     "give the DataLoader more workers, with persistent_workers=True and pin_memory=True";
 static const char files_aside[] = "leave the files to another thread, while the GPU works";
@@ -53,10 +57,13 @@ static const struct advice rows[] = {
     {WAITS, .frames = {{"cupy/*"}}, .kernel = "cupy_*", .marks_program = true, .relief = RELIEF_SKIPS,
      .help = "keep values as CuPy arrays, and test them every so many steps: float(), .get() and "
              "`if array:` all wait"},
-    {LAUNCHES, .frames = {{"jax/_src/pjit.py"}}, .marks_program = true, .relief = RELIEF_GENERAL,
+    {LAUNCHES | CAUSE_BIT(CAUSE_SLOW_CALL), .frames = {{"jax/_src/pjit.py"}}, .marks_program = true,
+     .relief = RELIEF_TRIMS,
      .help = "put more of the work into one jax.jit, and run many steps in it with jax.lax.scan"},
-    {LAUNCHES, .frames = {{"cupyx/cusparse.py"}}, .marks_program = true, .relief = RELIEF_TRIMS,
-     .help = "merge the arithmetic with cupy.fuse; CuPy refuses sparse products in a CUDA graph"},
+    {LAUNCHES, .kernel = "cupy_*", .marks_program = true,
+     .recurring = "*@(gemm|gemv|nvjet|cublas|cusparse|curand)*", .relief = RELIEF_TRIMS,
+     .help = "merge the arithmetic with cupy.fuse; in a CUDA graph, CuPy refuses matrix products and "
+             "random numbers"},
     {CAUSE_BIT(CAUSE_ALLOCATION) | CAUSE_BIT(CAUSE_HOST_SYNC), .kernel = "*@(thrust|cub)::*",
      .is_native = true, .relief = RELIEF_REMOVES,
      .help = "Thrust allocates, waits and frees in each call: use thrust::cuda::par_nosync, with an "
@@ -123,6 +130,24 @@ static void see_kernels(struct advisor *advisor)
     free(by_name);
 }
 
+static uint32_t rows_that_lack_recurring(const struct trace *trace)
+{
+    int64_t *launches = memory_zeroed(trace->names.count, sizeof *launches);
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        if (trace_shape_of(trace, op)->name != NONE)
+            launches[trace_shape_of(trace, op)->name]++;
+    uint32_t lacking = 0;
+    for (size_t row = 0; row < COUNT_OF(rows); row++) {
+        bool is_met = !rows[row].recurring;
+        for (size_t name = 0; !is_met && name < trace->names.count; name++)
+            is_met = launches[name] >= RECURRING_LAUNCHES &&
+                     fnmatch(rows[row].recurring, trace->names.items[name].text, FNM_EXTMATCH) == 0;
+        lacking |= (uint32_t)!is_met << row;
+    }
+    free(launches);
+    return lacking;
+}
+
 static uint32_t rows_that_mark_program(const struct advisor *advisor)
 {
     uint32_t marking = 0;
@@ -144,8 +169,10 @@ struct advisor advisor_start(const struct trace *trace)
         for (size_t row = 0; !frame->is_own && row < COUNT_OF(rows); row++)
             advisor.rows_seen[at] |= (uint32_t)has_pattern(&rows[row], frame) << row;
     }
-    if (trace->frames.count)
+    if (trace->frames.count) {
         see_kernels(&advisor);
+        advisor.rows_ruled_out = rows_that_lack_recurring(trace);
+    }
     advisor.rows_seen_anywhere = rows_that_mark_program(&advisor);
     return advisor;
 }
@@ -160,6 +187,7 @@ const struct advice *advice_for(const struct advisor *advisor, struct situation 
     uint32_t seen = situation.frame == NONE
                         ? 0
                         : advisor->rows_seen[situation.frame] | advisor->rows_seen_anywhere;
+    seen &= ~advisor->rows_ruled_out;
     bool is_native =
         situation.frame != NONE && *advisor->trace->frames.items[situation.frame].module;
     for (const struct advice *row = rows; row < rows + COUNT_OF(rows); row++) {

@@ -8,7 +8,6 @@
 enum relief {
     RELIEF_UNKNOWN, /* it gains at most all of it */
     RELIEF_TRIMS,   /* likewise, and much of it is sure to stay */
-    RELIEF_GENERAL, /* it is the cause's own fix, in a framework's terms */
     RELIEF_REMOVES,
     RELIEF_SKIPS,    /* the calls are not made at all, and neither are their copies */
     RELIEF_OVERLAPS, /* it then passes beside the rest of the step */
@@ -24,10 +23,11 @@ struct advice {
     enum wait_kind wait;                          /* or 0 for any */
     struct frame_pattern frames[ADVICE_PATTERNS]; /* any of them must be in the stack, */
     const char *kernel;                           /* or the same stack must launch such a kernel */
-    bool marks_program; /* either counts for every stack, unless PyTorch is seen too */
-    bool is_native;     /* the stack must not be Python's */
-    bool polls;         /* the time must end in a query of the GPU */
-    bool has_no_line;   /* it is one matter, wherever the thread was */
+    bool marks_program;    /* either counts for every stack, unless PyTorch is seen too */
+    const char *recurring; /* besides, the program must launch such a kernel again and again */
+    bool is_native;        /* the stack must not be Python's */
+    bool polls;            /* the time must end in a query of the GPU */
+    bool has_no_line;      /* it is one matter, wherever the thread was */
     enum relief relief;
     const char *help;
 };
@@ -35,7 +35,7 @@ struct advice {
 struct advisor {
     const struct trace *trace;
     uint32_t *rows_seen; /* by frame: a bit for each row whose evidence its stack has */
-    uint32_t rows_seen_anywhere;
+    uint32_t rows_seen_anywhere, rows_ruled_out;
     bool may_name_torch; /* PyTorch's code or kernels were seen */
 };
 

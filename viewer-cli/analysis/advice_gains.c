@@ -195,9 +195,7 @@ static void add_parts(struct trial *trial, const struct advisor *advisor, struct
     }
     const struct part *first = finding->parts.all.count ? finding->parts.all.items : NULL;
     finding->advice = first ? first->advice : NULL;
-    if (advice_relief(finding->advice) == RELIEF_GENERAL)
-        finding->advice_gain = finding->gain;
-    else if (finding->advice && !replays)
+    if (finding->advice && !replays)
         finding->advice_gain = first->gain;
     else if (finding->advice)
         finding->advice_gain = advice_takes_away(finding->advice) &&
@@ -219,6 +217,8 @@ void advice_gains_add(struct trial *trial, struct finding *finding)
         if (advice_takes_away(finding->advice) && finding->is_of_note &&
             finding->standing != STANDING_ONE_OFF)
             finding->advice_gain = replay_waits(trial, &advisor, finding);
+        else if (advice_relief(finding->advice) == RELIEF_TRIMS)
+            finding->advice_gain = (struct gain){finding->gain.ns, 0, finding->gain.high_ns, true};
     }
     advisor_free(&advisor);
 }

@@ -119,8 +119,9 @@ static struct words finding_caveat(const struct finding *finding)
 static struct words advice_gain_of(const struct finding *finding)
 {
     const struct gain *gain = &finding->advice_gain;
-    if (!finding->advice || finding->standing != STANDING_OF_NOTE || gain->is_ceiling ||
-        (gain->ns == finding->gain.ns && !finding->gain.is_ceiling))
+    bool repeats_headline = gain->is_ceiling == finding->gain.is_ceiling &&
+                            (gain->is_ceiling || gain->ns == finding->gain.ns);
+    if (!finding->advice || finding->standing != STANDING_OF_NOTE || repeats_headline)
         return words_of("%s", "");
     bool is_more = 20 * (gain->ns - finding->gain.high_ns) > finding->span_ns;
     return words_of(" (gains %s%s)", words_gain_range(gain, finding->span_ns).text,
