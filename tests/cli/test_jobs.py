@@ -56,6 +56,12 @@ class Jobs(Case):
             self.assertIn(advice, finding["help"])
             self.assertTrue(finding["help_is_ceiling"])
 
+    def test_graphs_are_advised_only_once_a_mask_s_waits_are_gone(self):
+        helps = {each["cause"]: each for each in self.findings("masked_loss")}
+        self.assertIn("multiply by the mask", helps["host-sync"]["help"])
+        self.assertIn("once those are gone", helps["launch-bound"]["help"])
+        self.assertTrue(helps["launch-bound"]["help_is_ceiling"])
+
     def test_random_numbers_in_the_set_up_do_not_rule_out_a_graph(self):
         (finding,) = (each for each in self.findings("sharpen") if each["cause"] == "launch-bound")
         self.assertIn("capture the launches", finding["help"])

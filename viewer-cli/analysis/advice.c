@@ -14,6 +14,7 @@ enum {
     RECURRING_LAUNCHES = 16 /* a choice: set-up seldom launches one kernel so often */
 };
 
+static const char nonzero_kernel[] = "*at_cuda_detail*DeviceSelect*";
 static const char more_workers[] =
     "give the DataLoader more workers, with persistent_workers=True and pin_memory=True";
 static const char files_aside[] = "leave the files to another thread, while the GPU works";
@@ -46,10 +47,14 @@ static const struct advice rows[] = {
              "same shapes and is compiled"},
     {WAITS | LAUNCHES, .frames = {{"torch/amp/grad_scaler.py", "step"}}, .relief = RELIEF_REMOVES,
      .help = "pass fused=True to the optimizer: it launches less, and GradScaler need not wait for it"},
-    {WAITS | LAUNCHES, .frames = {{NULL, "aten::nonzero"}}, .kernel = "*at_cuda_detail*DeviceSelect*",
+    {WAITS | LAUNCHES, .frames = {{NULL, "aten::nonzero"}}, .kernel = nonzero_kernel,
      .relief = RELIEF_REMOVES,
      .help = "masks, nonzero and torch.where(condition) each wait for a count: sort by group and read "
              "all the counts at once, or keep the shape and multiply by the mask"},
+    {LAUNCHES, .frames = {{"torch/*"}}, .kernel = "*at::native::*", .recurring = nonzero_kernel,
+     .relief = RELIEF_TRIMS,
+     .help = "no CUDA graph can span the waits of masks and nonzero: once those are gone, use "
+             "torch.compile with mode=\"reduce-overhead\""},
     {WAITS, .frames = {{"jax/_src/*"}, {NULL, "np.asarray(jax.Array)"}}, .relief = RELIEF_SKIPS,
      .help = "keep results as JAX arrays, and turn them into numbers after the loop or every so many steps"},
     {WAITS, .frames = {{"numba*/cuda/dispatcher.py"}}, .relief = RELIEF_SKIPS,
