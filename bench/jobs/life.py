@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 from clock import ADVISED, tick
-from numba import cuda
+
+vars(np).setdefault("row_stack", np.vstack)  # numba needs it, and newer NumPy has dropped it
+from numba import cuda  # noqa: E402
 
 SIZE = 3072
 
