@@ -1,4 +1,4 @@
-"""Recordings of the jobs in bench/jobs, from an H100 or H200: what the host did, and at which line."""
+"""Recordings of the jobs in bench/jobs, from real GPUs: what the host did, and at which line."""
 
 from collections import Counter
 
