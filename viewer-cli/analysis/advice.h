@@ -23,8 +23,8 @@ struct advice {
     enum wait_kind wait;                          /* or 0 for any */
     struct frame_pattern frames[ADVICE_PATTERNS]; /* any of them must be in the stack, */
     const char *kernel;                           /* or the same stack must launch such a kernel */
-    bool marks_program;    /* either counts for every stack, unless PyTorch is seen too */
     const char *recurring; /* besides, the program must launch such a kernel again and again */
+    bool marks_program;    /* what one stack shows counts for all, unless PyTorch is seen too */
     bool is_native;        /* the stack must not be Python's */
     bool polls;            /* the time must end in a query of the GPU */
     bool has_no_line;      /* it is one matter, wherever the thread was */
