@@ -13,7 +13,7 @@
 enum {
     REPLAYED_SITES = 10, /* bounds the cost */
     /* What tracing adds to a launch, by bench/tracing.py on an H200: in a bare loop, in PyTorch,
-     * and there under other tools. */
+     * and there under other tools. Rough: a quicker host has given up to 30% less. */
     TRACED_BARE_NS = 1100,
     TRACED_FRAMEWORK_NS = 4600,
     TRACED_BY_OTHERS_NS = 10000,
