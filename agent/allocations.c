@@ -2,6 +2,7 @@
 
 #include "agent/libraries.h"
 #include "agent/parameters.h"
+#include "agent/peek.h"
 #include "agent/publish.h"
 #include "agent/seen.h"
 #include "agent/stacks.h"
@@ -95,19 +96,20 @@ static void publish_allocation(struct record_buffer buffer)
 static void note_allocation(const CUpti_CallbackData *data, struct chosen_call kind)
 {
     void *const *parameters = data->functionParams;
-    if (!parameters[0])
-        return;
     struct record_buffer buffer = {.address = (uintptr_t)parameters[0],
                                    .bytes = (uintptr_t)parameters[1]};
-    if (kind.memory != REGISTERS)
-        memcpy(&buffer.address, parameters[0], sizeof buffer.address);
+    if (kind.memory != REGISTERS && !peek_into(&buffer.address, parameters[0]))
+        return;
     switch (kind.memory) {
     case ALLOCATES_PITCHED:
-        buffer.bytes = *(const size_t *)parameters[1] * (uintptr_t)parameters[3];
+        if (!peek_into(&buffer.bytes, parameters[1]))
+            return;
+        buffer.bytes *= (uintptr_t)parameters[3];
         break;
     case ALLOCATES_PINNED:
     case REGISTERS:
         buffer.kind = BUFFER_PINNED;
+        buffer.is_registered = kind.memory == REGISTERS;
         break;
     case ALLOCATES_MANAGED:
         buffer.kind = BUFFER_MANAGED;
@@ -146,8 +148,6 @@ void allocations_note_call(const CUpti_CallbackData *data, struct chosen_call ki
     else if (kind.memory == EXPORTS)
         publish_buffer(
             (struct record_buffer){.address = (uintptr_t)parameters[1], .event = BUFFER_EXPORTED});
-    else if (kind.memory == MAKES_TEXTURE)
-        publish_buffer((struct record_buffer){.kind = BUFFER_TEXTURE});
     else if (!frees)
         note_allocation(data, kind);
 }

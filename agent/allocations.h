@@ -22,5 +22,5 @@ static inline bool allocations_may_hold(uint64_t word)
 /* Publishes the buffer that the driver knows at this address, unless it was asked about before. */
 void allocations_find(uint64_t address);
 
-/* Whether the host can read there, and without moving any page. */
+/* Whether a read there by the host would move no page. It may still be unmapped. */
 bool allocations_is_host_memory(uint64_t address);

@@ -13,5 +13,4 @@ struct kernel_launch {
     void *const *extra;     /* the options that hold them as one block */
 };
 
-/* The launch must have succeeded, which shows that its arguments can be read. */
 void arguments_scan(struct touch_text *text, struct kernel_launch launch);

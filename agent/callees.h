@@ -2,11 +2,7 @@
  * register counts, and shows a kernel that launches others, which CUPTI does not record. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "agent/cubin.h"
 
-/* Does nothing for bytes that are no cubin with a call graph. */
-void callees_note_module(const void *cubin, size_t size);
-
-/* A set of enum function_flag; empty if nothing is known. */
-uint32_t callees_of(const char *symbol);
+/* Adds to `flags`, which has a set of enum function_flag for each symbol. */
+void callees_find(const struct cubin *cubin, uint8_t *flags);

@@ -42,7 +42,7 @@ static const struct {
     {"cuCtxSynchronize", {TRAIT_BLOCKS, PARAMETERS_NONE}},
     {"cuStreamSynchronize", {TRAIT_BLOCKS, PARAMETERS_STREAM}},
     {"cuEventSynchronize", {TRAIT_BLOCKS, PARAMETERS_EVENT}},
-    {"cuEventElapsedTime", {0, PARAMETERS_NONE}},
+    {"cuEventElapsedTime", {0, PARAMETERS_THIRD_EVENT}},
     {"cuStreamQuery", {TRAIT_QUERY, PARAMETERS_STREAM}},
     {"cuEventQuery", {TRAIT_QUERY, PARAMETERS_EVENT}},
 
@@ -180,8 +180,6 @@ static const struct {
     {"cuMemAddressFree", FREES},
     {"cuIpcCloseMemHandle", FREES},
     {"cuMemFreeAsync", FREES_IN_STREAM},
-    {"cuTexObjectCreate", MAKES_TEXTURE},
-    {"cuSurfObjectCreate", MAKES_TEXTURE},
     {"cuGraphInstantiate*", INSTANTIATES},
     {"cuGraphExecUpdate", UPDATES_GRAPH},
     {"cuGraphExecKernel*", UPDATES_GRAPH},

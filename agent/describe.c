@@ -1,10 +1,12 @@
 #include "agent/describe.h"
 
-#include "agent/callees.h"
+#include "agent/attributes.h"
 #include "agent/libraries.h"
+#include "agent/modules.h"
 #include "agent/publish.h"
 #include "agent/seen.h"
 #include "base/clock.h"
+#include "base/proc_stat.h"
 #include "schema/touch_text.h"
 
 #include <fcntl.h>
@@ -57,6 +59,15 @@ static void read_command_line(char *text, size_t size)
     text[length > 0 ? length : 0] = '\0';
 }
 
+/* Rounded up to a tick of the kernel's clock; 0 if it is not known. */
+static int64_t launch_unix_ns(void)
+{
+    int64_t ticks = proc_stat_field(getpid(), STAT_START_TIME);
+    return ticks < 0 ? 0
+                     : clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME) +
+                           (ticks + 1) * (SECOND_NS / sysconf(_SC_CLK_TCK));
+}
+
 void describe_process(struct ring *ring, int64_t start_ns)
 {
     char text[4096];
@@ -68,6 +79,7 @@ void describe_process(struct ring *ring, int64_t start_ns)
         .parent_pid = (uint32_t)getppid(),
         .cupti_version = cupti.version,
         .driver_version = (uint32_t)driver.version,
+        .launch_unix_ns = launch_unix_ns(),
     };
     read_rank(&process);
     ring_publish(ring, &(struct record){RECORD_PROCESS, .as.process = process, .text = text});
@@ -175,9 +187,10 @@ static bool function_attribute(void *handle, CUdevice device, CUfunction_attribu
 
 static bool is_cooperative(const CUlaunchConfig *config)
 {
-    for (unsigned i = 0; config && config->attrs && i < config->numAttrs; i++)
-        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-            return config->attrs[i].value.cooperative;
+    CUlaunchAttribute attribute;
+    for (unsigned i = 0; attributes_read(config, i, &attribute); i++)
+        if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+            return attribute.value.cooperative;
     return false;
 }
 
@@ -203,7 +216,7 @@ void describe_function(CUcontext context, void *handle, const char *symbol,
         cupti.GetDeviceId(context, &function.device) != CUPTI_SUCCESS)
         return;
     CUdevice device = (CUdevice)function.device;
-    function.flags = callees_of(symbol) | (is_cooperative(config) ? FUNCTION_COOPERATIVE : 0);
+    function.flags = modules_flags_of(symbol) | (is_cooperative(config) ? FUNCTION_COOPERATIVE : 0);
     if (function_attribute(handle, device, CU_FUNC_ATTRIBUTE_NUM_REGS, &function.registers) &&
         function_attribute(handle, device, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
                            &function.local_bytes))

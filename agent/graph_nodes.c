@@ -3,6 +3,7 @@
 #include "agent/arguments.h"
 #include "agent/describe.h"
 #include "agent/libraries.h"
+#include "agent/peek.h"
 #include "agent/publish.h"
 #include "agent/seen.h"
 #include "agent/stacks.h"
@@ -75,6 +76,16 @@ static void read_node(struct touch_text *text, CUcontext context, CUgraphNode no
                         (fill.height - 1) * fill.pitch + fill.width * fill.elementSize);
 }
 
+/* Any other kind, such as a host function, a child graph or a condition, does work that has no
+ * touches. */
+static bool is_plain(CUgraphNode node)
+{
+    CUgraphNodeType type;
+    return driver.get_node_type(node, &type) == CUDA_SUCCESS &&
+           (type == CU_GRAPH_NODE_TYPE_KERNEL || type == CU_GRAPH_NODE_TYPE_MEMCPY ||
+            type == CU_GRAPH_NODE_TYPE_MEMSET || type == CU_GRAPH_NODE_TYPE_EMPTY);
+}
+
 /* An instance's nodes keep the low halves of their originals' ids. */
 static void publish_nodes(CUcontext context, uint32_t instance, CUgraph graph)
 {
@@ -86,10 +97,15 @@ static void publish_nodes(CUcontext context, uint32_t instance, CUgraph graph)
         return;
     CUgraphNode *nodes = calloc(count, sizeof(CUgraphNode));
     bool has_nodes = nodes && driver.get_nodes(graph, nodes, &count) == CUDA_SUCCESS;
+    bool are_plain = true;
+    for (size_t i = 0; has_nodes && i < count; i++)
+        are_plain &= is_plain(nodes[i]);
     for (size_t i = 0; has_nodes && i < count; i++) {
         uint64_t id;
         touch_text_start(&memory->touches);
         read_node(&memory->touches, context, nodes[i]);
+        if (memory->touches.count && !are_plain)
+            touch_text_add(&memory->touches, TOUCH_HIDDEN_WORK, 0);
         const char *text = touch_text_finish(&memory->touches);
         if (cupti.GetGraphNodeId(nodes[i], &id) != CUPTI_SUCCESS)
             continue;
@@ -108,10 +124,9 @@ void graph_nodes_note_call(const CUpti_CallbackData *data, struct chosen_call ki
 {
     void *const *parameters = data->functionParams;
     uint32_t instance;
-    if (!parameters[0] || !cupti.GetGraphExecId ||
-        cupti.GetGraphExecId(kind.memory == INSTANTIATES ? *(CUgraphExec *)parameters[0]
-                                                         : parameters[0],
-                             &instance) != CUPTI_SUCCESS)
+    void *handle = parameters[0];
+    if ((kind.memory == INSTANTIATES && !peek_into(&handle, parameters[0])) || !handle ||
+        !cupti.GetGraphExecId || cupti.GetGraphExecId(handle, &instance) != CUPTI_SUCCESS)
         return;
     if (kind.memory == INSTANTIATES)
         publish_nodes(data->context, instance, parameters[1]);

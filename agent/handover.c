@@ -62,7 +62,8 @@ bool handover_start_thread(void *(*run)(void *), struct error *error)
     return true;
 }
 
-struct ring *handover_open(const char *agent_path, const char *output, struct error *error)
+struct ring *handover_open(const char *agent_path, const char *output, const char *terms,
+                           struct error *error)
 {
     int descriptor;
     struct plan plan;
@@ -79,7 +80,7 @@ struct ring *handover_open(const char *agent_path, const char *output, struct er
     sem_init(&own.has_answered, 0, 0);
     if (handover_start_thread(be_present, error)) {
         await(&own.has_answered);
-        if (!launch_collector(agent_path, output, descriptor, error))
+        if (!launch_collector(agent_path, output, terms, descriptor, error))
             handover_close();
     } else {
         munmap(own.ring, mapped_bytes());

@@ -6,7 +6,8 @@
 
 /* Returns a new ring that a collector for `output` is about to drain, or NULL. There is only one at
  * a time. `agent_path` is this library's file. */
-struct ring *handover_open(const char *agent_path, const char *output, struct error *error);
+struct ring *handover_open(const char *agent_path, const char *output, const char *terms,
+                           struct error *error);
 
 /* Waits a short while for the collector to store all. Returns whether it did; `message` is then its
  * closing line, which may be empty, and otherwise the reason. */

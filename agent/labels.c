@@ -1,6 +1,7 @@
 #include "agent/labels.h"
 
 #include "agent/libraries.h"
+#include "agent/peek.h"
 #include "agent/publish.h"
 
 #include <errno.h>
@@ -8,7 +9,7 @@
 
 enum {
     KEPT_LABELS = 256,
-    NAME_BYTES = 64,
+    NAME_BYTES = 256,
 };
 
 static struct {
@@ -19,8 +20,10 @@ static struct {
 
 static atomic_uint label_count;
 
-static void add(struct record_label of, const char *name)
+static void add(struct record_label of, const char *given)
 {
+    char name[NAME_BYTES];
+    peek_text(given, name, sizeof name);
     unsigned index = label_count < KEPT_LABELS ? label_count++ : KEPT_LABELS;
     if (index < KEPT_LABELS) {
         labels[index].of = of;

@@ -2,6 +2,7 @@
 
 #include "agent/labels.h"
 #include "agent/nccl.h"
+#include "agent/peek.h"
 #include "agent/publish.h"
 #include "agent/thread_memory.h"
 #include "agent/utf8.h"
@@ -45,31 +46,33 @@ static bool has_stack_key;
 
 static void narrow(const wchar_t *wide, char *name)
 {
+    wchar_t letters[NAME_BYTES];
+    size_t count = peek_some((uintptr_t)wide, letters, sizeof letters) / sizeof *letters;
     size_t used = 0;
-    for (; wide && *wide && used + UTF8_LONGEST < NAME_BYTES; wide++)
-        used += utf8_encode((uint32_t)*wide, name + used);
+    for (size_t i = 0; i < count && letters[i] && used + UTF8_LONGEST < NAME_BYTES; i++)
+        used += utf8_encode((uint32_t)letters[i], name + used);
     name[used] = '\0';
 }
 
 static void open_range(struct open_range *range, const void *domain,
-                       const nvtxEventAttributes_t *event)
+                       const nvtxEventAttributes_t *given)
 {
-    const char *text = NULL;
-    if (event && event->messageType == NVTX_MESSAGE_TYPE_ASCII)
-        text = event->message.ascii;
-    else if (event && event->messageType == NVTX_MESSAGE_TYPE_REGISTERED)
-        text = (const char *)event->message.registered;
-    size_t length = text ? strnlen(text, NAME_BYTES - 1) : 0;
-    memcpy(range->name, text ? text : "", length);
-    range->name[length] = '\0';
-    if (event && event->messageType == NVTX_MESSAGE_TYPE_UNICODE)
-        narrow(event->message.unicode, range->name);
+    nvtxEventAttributes_t event;
+    if (!peek_into(&event, given))
+        event = (nvtxEventAttributes_t){0};
+    *range->name = '\0';
+    if (event.messageType == NVTX_MESSAGE_TYPE_ASCII)
+        peek_text(event.message.ascii, range->name, NAME_BYTES);
+    else if (event.messageType == NVTX_MESSAGE_TYPE_REGISTERED)
+        peek_text((const char *)event.message.registered, range->name, NAME_BYTES);
+    else if (event.messageType == NVTX_MESSAGE_TYPE_UNICODE)
+        narrow(event.message.unicode, range->name);
     range->domain = domain;
     range->thread = publish_thread();
     range->start_ns = clock_now_ns();
-    if (event && event->payloadType == PAYLOADS_EVENT_TYPE && event->reserved0 > 0)
+    if (event.payloadType == PAYLOADS_EVENT_TYPE && event.reserved0 > 0)
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): NVTX passes the address as a number */
-        nccl_note_payload(domain, range->name, (const void *)(uintptr_t)event->payload.ullValue);
+        nccl_note_payload(domain, range->name, (const void *)(uintptr_t)event.payload.ullValue);
 }
 
 static void close_range(const struct open_range *range, uint32_t end_thread)
@@ -77,7 +80,7 @@ static void close_range(const struct open_range *range, uint32_t end_thread)
     if (!publish_is_on() || !publish_covers(range->start_ns))
         return;
     char text[2 * NAME_BYTES];
-    char *name = stpcpy(text, range->domain ? range->domain : "");
+    char *name = text + strlen(peek_text(range->domain, text, NAME_BYTES));
     stpcpy(name, range->name);
     struct record_range body = {range->start_ns, clock_now_ns(), range->thread, end_thread,
                                 (uint32_t)(name - text)};
@@ -198,20 +201,20 @@ static void end(nvtxRangeId_t id)
 
 /* The handle of a domain or a registered string is its text. Equal texts share one copy, which
  * lasts as long as the process. */
-static const char *keep_text(const char *text)
+static const char *keep_text(const char *given)
 {
     struct kept {
         struct kept *next;
         char text[];
     };
     static struct kept *_Atomic buckets[256];
-    text = text ? text : "";
-    size_t length = strnlen(text, NAME_BYTES - 1);
+    char text[NAME_BYTES];
+    size_t length = strlen(peek_text(given, text, sizeof text));
     uint8_t hash = 0;
-    for (size_t i = 0; i < length && text[i]; i++)
+    for (size_t i = 0; i < length; i++)
         hash = (uint8_t)(hash * 31 + text[i]);
     for (struct kept *kept = buckets[hash]; kept; kept = kept->next)
-        if (strncmp(kept->text, text, NAME_BYTES - 1) == 0)
+        if (strcmp(kept->text, text) == 0)
             return kept->text;
     struct kept *kept = calloc(1, sizeof *kept + length + 1);
     if (!kept)
@@ -313,12 +316,13 @@ bool nvtx_attach(const void *(*get_export_table)(uint32_t id))
     return true;
 }
 
-static uint64_t register_schema(const char *domain, const struct nvtx_schema *schema)
+static uint64_t register_schema(const char *domain, const struct nvtx_schema *given)
 {
-    if (!schema || !(schema->valid_fields & PAYLOADS_SCHEMA_HAS_ID))
+    struct nvtx_schema schema;
+    if (!peek_into(&schema, given) || !(schema.valid_fields & PAYLOADS_SCHEMA_HAS_ID))
         return 0;
-    nccl_note_schema(domain, schema);
-    return schema->id;
+    nccl_note_schema(domain, &schema);
+    return schema.id;
 }
 
 static uint8_t is_enabled(const char *domain)

@@ -1,36 +1,31 @@
 #include "agent/nvtx_users.h"
 
-#include <limits.h>
+#include "agent/peek.h"
+
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The loader waits meanwhile. A larger library is a framework's, and those all use NVTX. */
 #define MOST_SEARCHED_BYTES ((size_t)32 << 20)
+#define PIECE_BYTES ((size_t)64 << 10)
 
 static bool begins_with(const char *name, const char *prefix)
 {
     return strncmp(name, prefix, strlen(prefix)) == 0;
 }
 
-/* Horspool's search. In a program built with AddressSanitizer, memmem would end the program at
- * the first red zone between its constants. */
-__attribute__((no_sanitize("address"))) static bool names_variable(const unsigned char *bytes,
-                                                                   size_t size)
+static bool names_variable(uintptr_t start, size_t size)
 {
-    static const unsigned char variable[] = "NVTX_INJECTION64_PATH";
-    const size_t last = sizeof variable - 1;
-    unsigned char skip[UCHAR_MAX + 1];
-    memset(skip, sizeof variable, sizeof skip);
-    for (size_t i = 0; i < last; i++)
-        skip[variable[i]] = (unsigned char)(last - i);
-    for (size_t at = 0; at + last < size; at += skip[bytes[at + last]]) {
-        size_t same = 0;
-        while (same <= last && bytes[at + same] == variable[same])
-            same++;
-        if (same > last)
-            return true;
+    static const char variable[] = "NVTX_INJECTION64_PATH";
+    char *piece = malloc(PIECE_BYTES);
+    bool is_found = !piece;
+    for (size_t at = 0; !is_found && at < size; at += PIECE_BYTES - sizeof variable) {
+        size_t wanted = size - at < PIECE_BYTES ? size - at : PIECE_BYTES;
+        is_found = memmem(piece, peek_some(start + at, piece, wanted), variable, sizeof variable);
     }
-    return false;
+    free(piece);
+    return is_found;
 }
 
 static int holds_nvtx(struct dl_phdr_info *module, size_t size, void *unused)
@@ -46,9 +41,8 @@ static int holds_nvtx(struct dl_phdr_info *module, size_t size, void *unused)
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         if (segment->p_type != PT_LOAD || (segment->p_flags & (PF_R | PF_W)) != PF_R)
             continue;
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers */
-        const void *bytes = (const void *)(module->dlpi_addr + segment->p_vaddr);
-        if (segment->p_filesz > MOST_SEARCHED_BYTES || names_variable(bytes, segment->p_filesz))
+        if (segment->p_filesz > MOST_SEARCHED_BYTES ||
+            names_variable(module->dlpi_addr + segment->p_vaddr, segment->p_filesz))
             return true;
     }
     return false;

@@ -1,5 +1,6 @@
 #include "agent/parameters.h"
 
+#include "agent/attributes.h"
 #include "agent/libraries.h"
 #include "agent/publish.h"
 
@@ -41,11 +42,12 @@ static void read_green_context(void *green, struct record_call *call)
 
 static void read_priority(const CUlaunchConfig *config, struct record_call *call)
 {
-    for (unsigned i = 0; config && config->attrs && i < config->numAttrs; i++) {
-        if (config->attrs[i].id != CU_LAUNCH_ATTRIBUTE_PRIORITY)
+    CUlaunchAttribute attribute;
+    for (unsigned i = 0; attributes_read(config, i, &attribute); i++) {
+        if (attribute.id != CU_LAUNCH_ATTRIBUTE_PRIORITY)
             continue;
         call->flags |= CALL_HAS_PRIORITY;
-        call->priority = config->attrs[i].value.priority;
+        call->priority = attribute.value.priority;
     }
 }
 
@@ -67,6 +69,9 @@ void parameters_read(const CUpti_CallbackData *data, struct chosen_call kind,
         break;
     case PARAMETERS_EVENT:
         call->event = (uintptr_t)parameters[0];
+        break;
+    case PARAMETERS_THIRD_EVENT:
+        call->event = (uintptr_t)parameters[2];
         break;
     case PARAMETERS_STREAM_EVENT:
         call->stream = parameters_stream_id(data, kind, parameters[0]);
@@ -111,14 +116,15 @@ static void publish_effect(struct record_call *effect, enum call_flag flag, uint
 
 static void publish_batch(const cuStreamBatchMemOp_v2_params *batch, struct record_call *effect)
 {
-    for (unsigned i = 0; i < batch->count; i++) {
-        const CUstreamBatchMemOpParams *item = &batch->paramArray[i];
-        if (item->operation == CU_STREAM_MEM_OP_WAIT_VALUE_32 ||
-            item->operation == CU_STREAM_MEM_OP_WAIT_VALUE_64)
-            publish_effect(effect, CALL_WAITS, item->waitValue.address);
-        else if (item->operation == CU_STREAM_MEM_OP_WRITE_VALUE_32 ||
-                 item->operation == CU_STREAM_MEM_OP_WRITE_VALUE_64)
-            publish_effect(effect, CALL_SIGNALS, item->writeValue.address);
+    CUstreamBatchMemOpParams item;
+    for (unsigned i = 0;
+         batch->paramArray && i < batch->count && peek_into(&item, batch->paramArray + i); i++) {
+        if (item.operation == CU_STREAM_MEM_OP_WAIT_VALUE_32 ||
+            item.operation == CU_STREAM_MEM_OP_WAIT_VALUE_64)
+            publish_effect(effect, CALL_WAITS, item.waitValue.address);
+        else if (item.operation == CU_STREAM_MEM_OP_WRITE_VALUE_32 ||
+                 item.operation == CU_STREAM_MEM_OP_WRITE_VALUE_64)
+            publish_effect(effect, CALL_SIGNALS, item.writeValue.address);
     }
 }
 
@@ -126,21 +132,26 @@ static void publish_batch(const cuStreamBatchMemOp_v2_params *batch, struct reco
 static void publish_semaphores(const cuWaitExternalSemaphoresAsync_params *all, enum call_flag flag,
                                struct record_call *effect)
 {
-    for (unsigned i = 0; i < all->numExtSems; i++)
-        publish_effect(effect, flag, (uintptr_t)all->extSemArray[i]);
+    uintptr_t semaphore;
+    for (unsigned i = 0;
+         all->extSemArray && i < all->numExtSems && peek_into(&semaphore, all->extSemArray + i);
+         i++)
+        publish_effect(effect, flag, semaphore);
 }
 
 static void publish_launch_events(const CUpti_CallbackData *data, struct chosen_call kind,
                                   const CUlaunchConfig *config, struct record_call *effect)
 {
-    for (unsigned i = 0; config && config->attrs && i < config->numAttrs; i++) {
-        const CUlaunchAttribute *attribute = &config->attrs[i];
-        if (attribute->id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT &&
-            (int)attribute->id != ATTRIBUTE_COMPLETION_EVENT)
+    CUlaunchAttribute attribute;
+    CUlaunchConfig copy;
+    for (unsigned i = 0; attributes_read(config, i, &attribute); i++) {
+        if ((attribute.id != CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT &&
+             (int)attribute.id != ATTRIBUTE_COMPLETION_EVENT) ||
+            !peek_into(&copy, config))
             continue;
-        effect->stream = parameters_stream_id(data, kind, config->hStream);
+        effect->stream = parameters_stream_id(data, kind, copy.hStream);
         /* The values of both begin with the event. */
-        publish_effect(effect, CALL_SIGNALS, (uintptr_t)attribute->value.programmaticEvent.event);
+        publish_effect(effect, CALL_SIGNALS, (uintptr_t)attribute.value.programmaticEvent.event);
     }
 }
 

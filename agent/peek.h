@@ -1,5 +1,4 @@
-/* Reads memory that another thread may free at any moment. A bad address fails, and does not crash.
- */
+/* Reads the program's memory. A bad address fails, and does not crash. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,9 +19,25 @@ struct peek {
 /* Returns how many bytes could be read, from the first on. */
 size_t peek_some(uintptr_t address, void *to, size_t size);
 
+/* Reads all of it, or returns false. It makes no system call for the calling thread's own stack,
+ * where a call's arguments mostly are. */
+bool peek_all(const void *from, void *to, size_t size);
+
+#define peek_into(object, from) peek_all(from, object, sizeof *(object))
+
+/* Reads as much of a text as can be read and fits, and ends it. Returns `to`. */
+char *peek_text(const char *from, char *to, size_t room);
+
+/* Whether that lies in the calling thread's stack, above the caller's frame. */
+bool peek_is_on_own_stack(const void *address, size_t size);
+
 bool peek_through_block(struct peek *peek, uintptr_t address, void *to, size_t size);
 
-/* Without `peek`, the memory must be the calling thread's own, and is simply copied. */
+/* As peek_all, for many small things that lie close together. */
+bool peek_near(struct peek *peek, uintptr_t address, void *to, size_t size);
+
+/* Without `peek`, the memory is simply copied. That is for the Python frames that the calling
+ * thread is running in, which the interpreter reads itself as soon as the call returns. */
 static inline bool peek_bytes(struct peek *peek, uintptr_t address, void *to, size_t size)
 {
     if (peek)

@@ -8,9 +8,12 @@
 #include "agent/handover.h"
 #include "agent/labels.h"
 #include "agent/libraries.h"
+#include "agent/modules.h"
 #include "agent/nccl.h"
 #include "agent/nvtx_users.h"
+#include "agent/peek.h"
 #include "agent/publish.h"
+#include "agent/python_ending.h"
 #include "agent/sampler.h"
 #include "agent/seen.h"
 #include "agent/stacks.h"
@@ -77,8 +80,12 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
 {
     stacks_prepare();
     allocations_start(spec->is_late);
-    if (spec->is_late)
+    if (spec->is_late) {
+        modules_note_missed();
         describe_devices_in_use();
+    }
+    if (!peek_some((uintptr_t)spec, &(char){0}, 1))
+        publish_health(HEALTH_CANNOT_PEEK, 0, NULL);
     allow_windows(spec->has_windows || spec->cadence.period_ns);
     recording.uses_cupti = true;
     if (!activity_start(spec->is_late, spec->times_whole_graphs, error) ||
@@ -120,7 +127,7 @@ bool recording_open(const struct recording_spec *spec, struct error *error)
     bool has_cupti = libraries_load(error) && subscription_take(error);
     if (!has_cupti && !spec->keeps_failure)
         return false;
-    struct ring *ring = handover_open(spec->agent_path, spec->output, error);
+    struct ring *ring = handover_open(spec->agent_path, spec->output, spec->terms, error);
     if (!ring) {
         subscription_drop();
         return false;
@@ -137,6 +144,7 @@ bool recording_open(const struct recording_spec *spec, struct error *error)
     publish_to(ring);
     labels_publish_all();
     nccl_publish_groups();
+    python_ending_watch();
     if (has_cupti && start_cupti(spec, error))
         return true;
     stop_cupti();
@@ -148,6 +156,11 @@ bool recording_open(const struct recording_spec *spec, struct error *error)
 bool recording_is_open(void)
 {
     return recording.ring;
+}
+
+void recording_note_exit(int status)
+{
+    recording.ring->ending = (struct record_ending){.has_status = true, .status = (uint8_t)status};
 }
 
 /* Flushes, and leaves CUPTI to whichever tool has taken its records once it has been silent for

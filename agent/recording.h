@@ -8,6 +8,7 @@
 struct recording_spec {
     const char *agent_path; /* this library's file */
     const char *output;
+    const char *terms;  /* see plan_terms */
     bool is_late;       /* CUDA is running already */
     bool has_windows;   /* which cudaProfilerStart and cudaProfilerStop set */
     bool misses_nvtx;   /* NVTX was not told of the agent from the start */
@@ -26,6 +27,9 @@ int64_t recording_keep_time(void);
 /* Call it a few times a second. Returns false, with the recording closed, if the collector failed.
  */
 bool recording_tend(struct error *error);
+
+/* Call it before closing. The status is kept even if the ring is full. */
+void recording_note_exit(int status);
 
 /* `message` receives the line for the user, which may be empty. */
 void recording_close(bool at_exit, struct error *message);

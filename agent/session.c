@@ -5,7 +5,6 @@
 #include "agent/recording.h"
 #include "agent/say.h"
 #include "base/clock.h"
-#include "transport/launch.h"
 #include "transport/plan.h"
 #include "transport/request.h"
 
@@ -23,10 +22,19 @@ static struct {
     struct plan plan;
     struct recording_spec spec;
     char output[PATH_MAX];
+    char terms[PLAN_TERMS_BYTES];
+    struct error failure; /* empty unless the plan could not be followed */
     bool is_over, has_exit_handler;
     int64_t start_due_ns, stop_due_ns, tend_due_ns; /* 0 for never */
     int64_t served_request;                         /* 0 unless `ktrace attach` is recording */
 } session = {.turn = PTHREAD_MUTEX_INITIALIZER};
+
+/* It is said again at exit, where a long run's output does not bury it. */
+static void give_up(const struct error *error)
+{
+    session.failure = *error;
+    say("not recording: %s", error->text);
+}
 
 /* Whoever attached is told through the trace, and the program's stderr is left alone. */
 static void close_recording(bool at_exit)
@@ -38,17 +46,22 @@ static void close_recording(bool at_exit)
     session.served_request = session.stop_due_ns = 0;
 }
 
-static void finish(void)
+static void finish(int status, void *unused)
 {
+    (void)unused;
     /* Flushing in a forked child hangs: CUPTI's worker thread did not come along. */
     if (getpid() != session.owner)
         return;
     int saved_errno = errno;
     pthread_mutex_lock(&session.turn);
-    if (recording_is_open())
+    if (recording_is_open()) {
+        recording_note_exit(status);
         close_recording(true);
-    else if (session.start_due_ns && !session.is_over)
+    } else if (session.start_due_ns && !session.is_over) {
         say("recorded nothing: the program ended before KAGENT_DELAY had passed");
+    } else if (*session.failure.text && !session.is_over) {
+        say("not recording: %s", session.failure.text);
+    }
     session.is_over = true;
     pthread_mutex_unlock(&session.turn);
     errno = saved_errno;
@@ -60,7 +73,7 @@ static bool open_recording(const struct recording_spec *spec, struct error *erro
     session.tend_due_ns = clock_now_ns() + TEND_PERIOD_NS;
     /* Handlers run last to first, and ours must run before any that loading CUPTI added. */
     if (recording_is_open() && !session.has_exit_handler)
-        session.has_exit_handler = atexit(finish) == 0;
+        session.has_exit_handler = on_exit(finish, NULL) == 0;
     return ok;
 }
 
@@ -68,7 +81,7 @@ static void start_as_planned(void)
 {
     struct error error;
     if (!open_recording(&session.spec, &error))
-        say("not recording: %s", error.text);
+        give_up(&error);
     session.start_due_ns = 0;
     if (session.plan.duration_ns)
         session.stop_due_ns = clock_now_ns() + session.plan.duration_ns;
@@ -76,9 +89,11 @@ static void start_as_planned(void)
 
 static void serve_request(struct request *request)
 {
-    struct recording_spec spec = {session.spec.agent_path, request->output, .is_late = true,
+    struct recording_spec spec = {session.spec.agent_path,
+                                  request->output,
+                                  request->terms,
+                                  .is_late = true,
                                   .misses_nvtx = session.spec.misses_nvtx,
-
                                   .cadence = request->cadence};
     bool ok = false;
     if (recording_is_open() || session.start_due_ns) {
@@ -112,7 +127,7 @@ static void tick(void)
     if (recording_tend(&error))
         return;
     if (!session.served_request)
-        say("not recording: %s", error.text);
+        give_up(&error);
     session.served_request = 0;
 }
 
@@ -147,15 +162,17 @@ static void follow_plan(void)
 {
     struct error error;
     if (!plan_read(&session.plan, &error) || !choose_output(&error)) {
-        say("not recording: %s", error.text);
+        give_up(&error);
         return;
     }
+    plan_terms(&session.plan, session.terms);
     session.spec.output = session.output;
+    session.spec.terms = session.terms;
     session.spec.is_late = session.plan.delay_ns;
     session.spec.has_windows = session.plan.start == START_PROFILER;
     session.spec.times_whole_graphs = session.plan.times_whole_graphs;
     session.spec.cadence = session.plan.cadence;
-    session.spec.keeps_failure = getenv(LAUNCH_HELD_VARIABLE);
+    session.spec.keeps_failure = getenv(PLAN_HELD_VARIABLE);
     if (session.plan.start != START_PAUSED && session.plan.delay_ns)
         session.start_due_ns = clock_now_ns() + session.plan.delay_ns;
     else if (session.plan.start != START_PAUSED)
@@ -171,9 +188,9 @@ void session_start(const char *agent_path, bool is_late, bool misses_nvtx)
     session.owner = getpid();
     session.spec = (struct recording_spec){agent_path, .misses_nvtx = misses_nvtx};
     pthread_atfork(NULL, NULL, publish_forget);
-    atexit(finish);
+    on_exit(finish, NULL);
     if (!handover_start_thread(keep, &error))
-        say("not recording: %s", error.text);
+        give_up(&error);
     else if (!is_late)
         follow_plan();
     pthread_mutex_unlock(&session.turn);

@@ -2,11 +2,11 @@
 
 #include "agent/activity.h"
 #include "agent/allocations.h"
-#include "agent/callees.h"
 #include "agent/calls.h"
 #include "agent/describe.h"
 #include "agent/graph_nodes.h"
 #include "agent/libraries.h"
+#include "agent/modules.h"
 #include "agent/publish.h"
 #include "agent/sampler.h"
 
@@ -87,7 +87,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
     else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
         describe_forget_functions();
     else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && module)
-        callees_note_module(module->pCubin, module->cubinSize);
+        modules_note_loaded(module->pCubin, module->cubinSize);
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED && data->resourceDescriptor)
         on_dependency(data->resourceDescriptor);
     else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && data->resourceDescriptor &&

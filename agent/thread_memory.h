@@ -26,8 +26,14 @@ struct borrowed_stack {
     unsigned python_calls; /* when it was taken */
 };
 
+struct thread_stack {
+    uintptr_t low, high; /* both 0 if they are not known */
+    bool was_sought;
+};
+
 struct thread_memory {
     uint32_t id; /* 0 until it is asked for */
+    struct thread_stack stack;
     struct thread_calls calls;
     struct borrowed_stack borrowed;
     struct touch_text touches; /* too large for a stack that is not ours */

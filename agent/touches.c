@@ -2,27 +2,34 @@
 
 #include "agent/allocations.h"
 #include "agent/arguments.h"
+#include "agent/peek.h"
+#include "base/number.h"
 
 #include <string.h>
 
 enum {
     /* An upload may be a table of pointers. These bound the cost of looking. */
-    SCANNED_BYTES = 4096,
+    SCANNED_WORDS = 512,
+    WORDS_AT_ONCE = 128,
     MOST_STORED = 32,
 };
 
 static void scan_upload(struct touch_text *text, uint64_t source, uint64_t bytes)
 {
-    const char *host = (const char *)(uintptr_t)source; /* NOLINT(performance-no-int-to-ptr) */
-    uint64_t word;
-    int stored = 0;
-    for (size_t at = 0; at + sizeof word <= bytes && at < SCANNED_BYTES && stored < MOST_STORED;
-         at += sizeof word) {
-        memcpy(&word, host + at, sizeof word);
-        if (!allocations_may_hold(word))
-            continue;
-        touch_text_add(text, TOUCH_STORED, word);
-        stored++;
+    uint64_t words[WORDS_AT_ONCE];
+    size_t left = bytes / sizeof *words < SCANNED_WORDS ? bytes / sizeof *words : SCANNED_WORDS;
+    size_t count = WORDS_AT_ONCE;
+    for (int stored = 0; left && count == WORDS_AT_ONCE && stored < MOST_STORED;
+         left -= count, source += sizeof words) {
+        count =
+            peek_some(source, words, (size_t)min64((int64_t)left, WORDS_AT_ONCE) * sizeof *words) /
+            sizeof *words;
+        for (size_t i = 0; i < count && stored < MOST_STORED; i++) {
+            if (!allocations_may_hold(words[i]))
+                continue;
+            touch_text_add(text, TOUCH_STORED, words[i]);
+            stored++;
+        }
     }
 }
 
@@ -96,8 +103,16 @@ static void add_batch(struct touch_text *text, void *const *parameters)
     const CUdeviceptr *destinations = parameters[0];
     const CUdeviceptr *sources = parameters[1];
     const size_t *sizes = parameters[2];
-    for (size_t i = 0; i < (uintptr_t)parameters[3] && !text->is_incomplete; i++)
-        add_copy(text, destinations[i], sources[i], sizes[i]);
+    for (size_t i = 0; i < (uintptr_t)parameters[3] && !text->is_incomplete; i++) {
+        CUdeviceptr destination;
+        CUdeviceptr source;
+        size_t size;
+        if (destinations && sources && sizes && peek_into(&destination, destinations + i) &&
+            peek_into(&source, sources + i) && peek_into(&size, sizes + i))
+            add_copy(text, destination, source, size);
+        else
+            text->is_incomplete = true;
+    }
 }
 
 static void add_launch(struct touch_text *text, const CUpti_CallbackData *data,
@@ -125,6 +140,8 @@ void touches_of_call(struct touch_text *text, const CUpti_CallbackData *data,
                      struct chosen_call kind)
 {
     void *const *parameters = data->functionParams;
+    CUDA_MEMCPY2D rows;
+    CUDA_MEMCPY3D box;
 #define WORD(index) ((uintptr_t)parameters[index])
     switch (parameters ? kind.memory : MEMORY_USE_NONE) {
     case LAUNCHES_KERNEL:
@@ -138,10 +155,12 @@ void touches_of_call(struct touch_text *text, const CUpti_CallbackData *data,
         add_copy(text, WORD(0), WORD(2), WORD(4));
         break;
     case COPIES_2D:
-        add_2d_copy(text, parameters[0]);
+        if (peek_into(&rows, parameters[0]))
+            add_2d_copy(text, &rows);
         break;
     case COPIES_3D:
-        touches_of_3d_copy(text, parameters[0]);
+        if (peek_into(&box, parameters[0]))
+            touches_of_3d_copy(text, &box);
         break;
     case COPIES_BATCH:
         add_batch(text, parameters);

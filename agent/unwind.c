@@ -1,6 +1,7 @@
 #include "agent/unwind.h"
 
 #include "agent/libraries.h"
+#include "agent/peek.h"
 #include "agent/seen.h"
 #include "agent/thread_memory.h"
 #include "base/clock.h"
@@ -63,7 +64,8 @@ struct walk {
 };
 
 /* On x86-64 a return address lies just under its frame. Where it does not, as in a signal handler
- * or on another processor, the stack is unwound each time. */
+ * or on another processor, and in a coroutine, whose stack may be unmapped later, the stack is
+ * unwound each time. */
 __attribute__((no_sanitize("address", "thread"))) static _Unwind_Reason_Code
 add_frame(struct _Unwind_Context *frame, void *context)
 {
@@ -76,7 +78,9 @@ add_frame(struct _Unwind_Context *frame, void *context)
     if (!stack->count && pointer <= (uintptr_t)walk->base)
         return _URC_NO_REASON;
     uintptr_t place = (pointer - (uintptr_t)walk->base) / sizeof address - 1;
-    if (pointer <= walk->last_pointer || place > UINT32_MAX || walk->base[place] != address)
+    if (pointer <= walk->last_pointer || place > UINT32_MAX ||
+        !peek_is_on_own_stack(walk->base, (place + 1) * sizeof address) ||
+        walk->base[place] != address)
         stack->base = NULL;
     walk->last_pointer = pointer;
     stack->places[stack->count] = (uint32_t)place;

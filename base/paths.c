@@ -79,12 +79,17 @@ bool path_read_mark(const char *path, char *host)
     return length > 0;
 }
 
-void path_remove(const char *path)
+void path_remove_side_files(const char *path)
 {
-    unlink(path);
     for (size_t i = 0; i < COUNT_OF(side_files); i++) {
         char *name = text_format("%s%s", path, side_files[i]);
         unlink(name);
         free(name);
     }
+}
+
+void path_remove(const char *path)
+{
+    unlink(path);
+    path_remove_side_files(path);
 }

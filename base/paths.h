@@ -17,5 +17,7 @@ char *path_of_mark(const char *path);
 /* `host` holds HOST_NAME_MAX + 1 bytes. Returns false if there is no such link. */
 bool path_read_mark(const char *path, char *host);
 
+void path_remove_side_files(const char *path);
+
 /* Removes a database with its side files. */
 void path_remove(const char *path);

@@ -23,6 +23,23 @@ static bool is_number(const char *type)
     return false;
 }
 
+/* For a type that is_number. Returns 0 for the ones in which programs keep addresses, or raw bytes.
+ */
+static unsigned width_of(const char *type)
+{
+    static const struct {
+        const char *pattern;
+        unsigned width;
+    } widths[] = {{"@(void|*long*|*__int128|?(unsigned |signed )char|?(u)char1)", 0},
+                  {"@(bool|*fp[468]_*|*Float8*|*float_e*)", 1},
+                  {"@(double[2-4]*|@(?(u)int|float)4*|*complex<double>)", 16},
+                  {"@(double*|@(?(u)int|float)2|?(u)short4|*complex<float>)", 8}};
+    for (size_t i = 0; i < COUNT_OF(widths); i++)
+        if (fnmatch(widths[i].pattern, type, FNM_EXTMATCH) == 0)
+            return widths[i].width;
+    return 4;
+}
+
 static bool cut_ending(char *text, const char *ending)
 {
     size_t length = strlen(text);
@@ -32,7 +49,8 @@ static bool cut_ending(char *text, const char *ending)
     return has_it;
 }
 
-/* The demangler puts each qualifier after what it qualifies: "float const* restrict". */
+/* The demangler puts each qualifier after what it qualifies: "float const* restrict". Cuts
+ * those off, with the star. */
 static enum parameter_kind kind_of(char *type)
 {
     cut_ending(type, " restrict");
@@ -47,22 +65,31 @@ static enum parameter_kind kind_of(char *type)
     return is_const ? PARAMETER_CONST_POINTER : PARAMETER_POINTER;
 }
 
-char *signature_parameter_kinds(const char *signature)
+char *signature_parameter_kinds(const char *signature, unsigned *widths)
 {
     char *list = text_copy(signature + signature_name_length(signature));
     char *kinds = memory_zeroed(strlen(list) + 1, 1);
     size_t count = 0;
     int depth = 0;
+    bool are_plain = true;
+    *widths = 0;
     for (char *at = list, *type = list + 1; *at; at++) {
         depth += (strchr("(<[{", *at) != NULL) - (strchr(")>]}", *at) != NULL);
         if (depth > 1 || (depth == 1 && *at != ','))
             continue;
         *at = '\0';
         type += strspn(type, " ");
-        if (*type)
-            kinds[count++] = (char)kind_of(type);
+        if (*type) {
+            enum parameter_kind kind = kind_of(type);
+            bool is_array = kind == PARAMETER_POINTER || kind == PARAMETER_CONST_POINTER;
+            unsigned width = is_array ? width_of(type) : 0;
+            are_plain &= kind == PARAMETER_NUMBER || width;
+            *widths |= width;
+            kinds[count++] = (char)kind;
+        }
         type = at + 1;
     }
+    *widths = are_plain ? *widths : 0;
     free(list);
     return kinds;
 }

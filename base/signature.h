@@ -17,5 +17,6 @@ static inline bool parameter_is_pointer(enum parameter_kind kind)
 }
 
 /* Returns a new string with a kind for each parameter. It is empty for a name that is no signature.
- */
-char *signature_parameter_kinds(const char *signature);
+ * `widths` receives the sum of the distinct sizes, from 1 to 16 bytes, in which the things that
+ * they point to are loaded; or 0 if any of those things could hold an address. */
+char *signature_parameter_kinds(const char *signature, unsigned *widths);

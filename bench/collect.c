@@ -26,7 +26,7 @@ static bool collect(const char *collector, const char *path, struct workload wor
         return false;
     pthread_mutex_lock(&ring->producer_alive);
     ring_prefault(ring);
-    if (!launch_collector(collector, path, descriptor, error) ||
+    if (!launch_collector(collector, path, "", descriptor, error) ||
         !launch_await(ring, RING_DRAINING, SECOND_NS, error))
         return false;
     int64_t start_ns = clock_now_ns();

@@ -20,6 +20,8 @@ extern "C" int __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared 
 extern "C" __device__ int printf(const char *format, ...);
 extern "C" __device__ void *malloc(size_t bytes);
 extern "C" __device__ void free(void *block);
+__device__ void *memcpy(void *to, const void *from, size_t bytes);
+template <typename Value> __device__ Value tex1Dfetch(cudaTextureObject_t texture, int index);
 extern "C" __device__ float rsqrtf(float value);
 template <typename Number>
 __device__ Number __shfl_down_sync(unsigned mask, Number value, unsigned by);

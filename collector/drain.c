@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "collector/deaths.h"
 #include "collector/election.h"
 #include "collector/raw_stacks.h"
 #include "collector/resolver.h"
@@ -9,6 +10,7 @@
 #include "schema/codec.h"
 #include "schema/record_stream.h"
 #include "schema/writer.h"
+#include "schema/writer_sift.h"
 #include "schema/writer_trim.h"
 #include "transport/plan.h"
 
@@ -31,10 +33,13 @@ struct client {
     bool ended; /* all its records are in; it is yet to be told */
     uint64_t dropped;
     struct raw_stacks *stacks;
+    struct record_process process;
+    int death_watch; /* or -1 */
 };
 
 struct drain {
     struct output *output;
+    int listener; /* -1 once the trace is no longer at its path */
     struct writer *writer;
     struct record_sink *sink;
     struct resolver *resolver;
@@ -44,23 +49,34 @@ struct drain {
     bool has_uncommitted;
     bool has_command; /* by `ktrace run`, which then prints the one closing line */
     void *scratch;
+    struct touch_text sifted;
 };
 
 static void write_record(void *context, uint32_t source, const struct record *record)
 {
     struct drain *drain = context;
+    if (drain->sink) {
+        struct record sifted = writer_sift(drain->writer, source, record, &drain->sifted);
+        record_sink_add(drain->sink, source, &sifted);
+    }
     writer_add(drain->writer, source, record);
-    if (drain->sink)
-        record_sink_add(drain->sink, source, record);
     drain->has_uncommitted = true;
 }
 
-static void store(struct drain *drain, const struct client *client, const struct record *given)
+static void note_process(struct client *client, const struct record_process *process)
+{
+    client->process = *process;
+    client->stacks->unwinder.pid = (int)process->pid;
+    if (client->death_watch < 0)
+        client->death_watch = death_watch((int)process->pid);
+}
+
+static void store(struct drain *drain, struct client *client, const struct record *given)
 {
     struct record record = *given;
     char *stack = NULL;
     if (record.type == RECORD_PROCESS)
-        client->stacks->unwinder.pid = (int)record.as.process.pid;
+        note_process(client, &record.as.process);
     else if (record.type == RECORD_RAW_FRAME)
         raw_stacks_add_frame(client->stacks, &record);
     else if (record.type == RECORD_STACK)
@@ -70,13 +86,13 @@ static void store(struct drain *drain, const struct client *client, const struct
     if (stack)
         resolver_add(drain->resolver, client->source,
                      record.type == RECORD_STACK ? record.as.site.stack : record.as.sample.stack,
-                     stack);
+                     stack, client->process.launch_unix_ns);
     free(stack);
     if (record.type != RECORD_RAW_FRAME && record.type != RECORD_STACK)
         write_record(drain, client->source, &record);
 }
 
-static void store_health(struct drain *drain, const struct client *client, enum health_kind kind,
+static void store_health(struct drain *drain, struct client *client, enum health_kind kind,
                          uint64_t count)
 {
     store(drain, client,
@@ -86,7 +102,7 @@ static void store_health(struct drain *drain, const struct client *client, enum 
 static void admit(struct drain *drain, struct ring_reader reader)
 {
     struct client client = {reader, drain->sources++, .is_command = reader.ring->role != RING_AGENT,
-                            .leaves_last = reader.ring->role == RING_ATTACHER};
+                            .leaves_last = reader.ring->role == RING_ATTACHER, .death_watch = -1};
     if (pthread_mutex_trylock(&reader.ring->collector_alive) != 0) {
         ring_reader_close(&reader); /* handed over twice */
         return;
@@ -96,9 +112,26 @@ static void admit(struct drain *drain, struct ring_reader reader)
     array_push(&drain->clients, client);
 }
 
-static void admit_waiting(struct drain *drain, int listener)
+/* Those who come later for its old path then elect another collector. */
+static bool follow_trace(struct drain *drain, struct error *error)
 {
-    for (int descriptor; (descriptor = election_receive(listener)) >= 0; close(descriptor)) {
+    if (!output_follow(drain->output, error))
+        return false;
+    if (drain->output->was_displaced && drain->listener >= 0) {
+        close(drain->listener);
+        drain->listener = -1;
+    }
+    return true;
+}
+
+static bool someone_waits(const struct drain *drain, int patience_ms)
+{
+    return poll(&(struct pollfd){.fd = drain->listener, .events = POLLIN}, 1, patience_ms) > 0;
+}
+
+static void admit_waiting(struct drain *drain)
+{
+    for (int descriptor; (descriptor = election_receive(drain->listener)) >= 0; close(descriptor)) {
         struct ring_reader reader;
         struct error ignored;
         if (ring_reader_open(&reader, descriptor, &ignored))
@@ -106,12 +139,16 @@ static void admit_waiting(struct drain *drain, int listener)
     }
 }
 
-static void end_process(struct drain *drain, const struct client *client, bool exited)
+static void end_process(struct drain *drain, struct client *client, bool exited)
 {
     if (client->reader.torn)
         store_health(drain, client, HEALTH_DAMAGED, client->reader.torn);
     if (!exited)
         store_health(drain, client, HEALTH_CUT_SHORT, 0);
+    struct record ending = {RECORD_ENDING, .as.ending = client->reader.ring->ending};
+    if (exited ? ending.as.ending.has_status
+               : death_read((int)client->process.pid, client->death_watch, &ending.as.ending))
+        store(drain, client, &ending);
     store(drain, client, &(struct record){RECORD_END, .as.end = {clock_now_ns()}});
 }
 
@@ -160,8 +197,14 @@ static bool serve_all(struct drain *drain)
         busy |= !client->is_command && serve(drain, client);
         agents_remain |= !client->is_command && !client->ended;
     }
-    array_each (client, &drain->clients)
-        client->ended |= client->is_leaving && !busy && !(client->leaves_last && agents_remain);
+    array_each (client, &drain->clients) {
+        if (!client->is_leaving || busy || (client->leaves_last && agents_remain))
+            continue;
+        client->ended = true;
+        struct record ending = {RECORD_ENDING, .as.ending = client->reader.ring->ending};
+        if (ending.as.ending.command_pid)
+            store(drain, client, &ending);
+    }
     return busy;
 }
 
@@ -180,6 +223,8 @@ static void dismiss(struct client *client, enum ring_state state, const char *me
     ring_reader_close(&client->reader);
     raw_stacks_free(client->stacks);
     free(client->stacks);
+    if (client->death_watch >= 0)
+        close(client->death_watch);
 }
 
 static void dismiss_ended(struct drain *drain, const struct writer_totals *totals)
@@ -196,12 +241,16 @@ static void dismiss_ended(struct drain *drain, const struct writer_totals *total
     free(line);
 }
 
-static bool run_until_all_end(struct drain *drain, int listener, struct error *error)
+static bool run_until_all_end(struct drain *drain, struct error *error)
 {
     int64_t commit_due_ns = 0;
     for (;;) {
         bool busy = serve_all(drain);
-        admit_waiting(drain, listener);
+        if (someone_waits(drain, 0)) {
+            if (!follow_trace(drain, error))
+                return false;
+            admit_waiting(drain);
+        }
         size_t ended = count_ended(drain);
         if (ended == drain->clients.count)
             return true;
@@ -210,7 +259,7 @@ static bool run_until_all_end(struct drain *drain, int listener, struct error *e
             if (drain->plan.keep_ns)
                 writer_keep_last(drain->writer, clock_now_ns(), drain->plan.keep_ns,
                                  drain->plan.cadence.period_ns);
-            if (!writer_commit(drain->writer, error))
+            if (!writer_commit(drain->writer, error) || !follow_trace(drain, error))
                 return false;
             drain->has_uncommitted = false;
             commit_due_ns = clock_now_ns() + COMMIT_PERIOD_NS;
@@ -218,7 +267,7 @@ static bool run_until_all_end(struct drain *drain, int listener, struct error *e
         if (ended)
             dismiss_ended(drain, writer_totals(drain->writer));
         if (!busy)
-            poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, IDLE_WAIT_MS);
+            someone_waits(drain, IDLE_WAIT_MS);
     }
 }
 
@@ -228,6 +277,7 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     struct drain drain = {.output = output,
+                          .listener = listener,
                           .writer = writer_create(output->database, host),
                           .resolver = resolver_create(),
                           .scratch = memory_zeroed(RECORD_MAX_SIZE, 1)};
@@ -239,15 +289,20 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
     bool has_begun = ok;
     output_checkpoint(output);
     admit(&drain, first);
-    ok = ok && run_until_all_end(&drain, listener, &error);
+    ok = ok && run_until_all_end(&drain, &error);
     resolver_finish(drain.resolver, SITES_WAIT_NS, write_record, &drain);
 
     struct writer_totals totals = *writer_totals(drain.writer);
-    ok &= writer_close(drain.writer, &error);
+    struct error closing;
+    if ((!writer_close(drain.writer, &closing) || !output_follow(output, &closing)) && ok)
+        ok = fail(&error, "%s", closing.text);
     if (!ok && has_sink)
         error_set(&error, "cannot write %s: %s", output->shown, error.text);
     if (drain.sink && !record_sink_close(drain.sink) && ok)
         ok = fail(&error, "cannot write %s", records_path);
+    if (drain.sink && ok && access(records_path, F_OK) != 0)
+        ok = fail(&error, "%s is whole, but %s was moved or deleted while it was being written",
+                  output->shown, records_path);
     if (has_begun)
         output_close(output);
     else

@@ -47,13 +47,13 @@ static void ignore_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static bool serve(const char *path, struct ring_reader reader)
+static bool serve(const char *path, const char *terms, struct ring_reader reader)
 {
     struct output output;
     struct error error;
     int listener = -1;
     enum election_outcome outcome = ELECTION_FAILED;
-    if (output_resolve(&output, path, &error))
+    if (output_resolve(&output, path, terms, &error))
         outcome = election_enter(&output, LAUNCH_RING_DESCRIPTOR, &listener, &error);
     close(LAUNCH_RING_DESCRIPTOR);
 
@@ -74,7 +74,7 @@ int main(int argc, char **argv)
 {
     struct ring_reader reader;
     struct error error;
-    if (argc != 3 || strcmp(argv[1], "--serve") != 0) {
+    if (argc < 3 || argc > 4 || strcmp(argv[1], "--serve") != 0) {
         fputs("kcollect " KTRACE_VERSION " writes traces for libkagent.so, which starts it.\n"
               "To record a program: ktrace run -- ./app\n",
               stderr);
@@ -86,5 +86,5 @@ int main(int argc, char **argv)
     }
     close_inherited_descriptors();
     ignore_signals();
-    return serve(argv[2], reader) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return serve(argv[2], argc > 3 ? argv[3] : "", reader) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -48,7 +48,7 @@ static char *shorten(const char *path)
     return text_copy(inside ? path + length + 1 : path);
 }
 
-bool output_resolve(struct output *output, const char *path, struct error *error)
+bool output_resolve(struct output *output, const char *path, const char *terms, struct error *error)
 {
     *output = (struct output){.path = canonical_path(path), .lock = -1};
     if (!output->path)
@@ -59,8 +59,9 @@ bool output_resolve(struct output *output, const char *path, struct error *error
     bool ok = stat(dirname(folder), &status) == 0 ||
               fail(error, "cannot write %s: %s", path, strerror(errno));
     if (ok)
-        output->identity = text_format("%ju %ju %s", (uintmax_t)status.st_dev,
-                                       (uintmax_t)status.st_ino, strrchr(output->path, '/'));
+        output->identity =
+            text_format("%ju %ju %s%s%s", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+                        strrchr(output->path, '/'), *terms ? "/" : "", terms);
     free(folder);
     return ok;
 }
@@ -83,6 +84,14 @@ static bool is_locked(const char *path)
     return locked;
 }
 
+static void take_path(struct output *output, char *path)
+{
+    free(output->path);
+    free(output->shown);
+    output->path = path;
+    output->shown = shorten(path);
+}
+
 static bool move_aside(struct output *output, struct error *error)
 {
     char *target = path_move_aside(output->path);
@@ -96,8 +105,11 @@ static bool move_aside(struct output *output, struct error *error)
 static bool clear_path(struct output *output, struct error *error)
 {
     struct stat status;
-    if (stat(output->path, &status) != 0)
+    if (stat(output->path, &status) != 0) {
+        /* A collector whose trace was moved away may still be using its side files. */
+        path_remove_side_files(output->path);
         return true;
+    }
     if (!S_ISREG(status.st_mode))
         return fail(error, "cannot write %s: it is not a regular file", output->shown);
     return status.st_size == 0 || move_aside(output, error);
@@ -120,20 +132,18 @@ static bool mark_as_ours(struct output *output, const char *host)
     return !is_foreign;
 }
 
-static bool find_own_path(struct output *output, struct error *error)
+static void find_own_path(struct output *output)
 {
     char host[HOST_NAME_MAX + 1] = "host";
     gethostname(host, HOST_NAME_MAX);
-    if (mark_as_ours(output, host))
-        return true;
-    char *path = path_tagged(output->path, host);
-    free(output->path);
-    free(output->shown);
-    output->path = path;
-    output->shown = shorten(path);
-    return mark_as_ours(output, host) ||
-           fail(error, "%s is being written from another container; put %%p in KAGENT_OUTPUT",
-                output->shown);
+    char *wanted = text_copy(output->path);
+    for (unsigned tried = 1; !mark_as_ours(output, host); tried++) {
+        char *tag = tried > 1 ? text_format("%s-%u", host, tried) : text_copy(host);
+        take_path(output, path_tagged(wanted, tag));
+        output->was_taken = true;
+        free(tag);
+    }
+    free(wanted);
 }
 
 /* The write-ahead log lets readers in. No sync: a crash of the collector loses nothing without one,
@@ -156,7 +166,8 @@ static bool open_database(struct output *output, const char *file_system, const 
 
 bool output_claim(struct output *output, struct error *error)
 {
-    if (!find_own_path(output, error) || !clear_path(output, error))
+    find_own_path(output);
+    if (!clear_path(output, error))
         return false;
     /* Private, because it holds command lines. */
     output->lock = open(output->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -171,25 +182,90 @@ bool output_claim(struct output *output, struct error *error)
            fail(error, "cannot write %s: %s", output->shown, sqlite3_errmsg(output->database));
 }
 
+/* Returns 0 if there is none. */
+static ino_t log_at(const char *path)
+{
+    char *name = text_format("%s-wal", path);
+    struct stat status;
+    ino_t log = stat(name, &status) == 0 ? status.st_ino : 0;
+    free(name);
+    return log;
+}
+
 void output_checkpoint(struct output *output)
 {
     sqlite3_wal_checkpoint(output->database, NULL);
+    output->log = output->was_displaced ? 0 : log_at(output->path);
 }
 
-void output_close(struct output *output)
+static void drop_mark(struct output *output)
 {
-    if (output->database) {
-        /* This fails while a reader holds the file, and the log then stays beside it. */
-        sqlite3_busy_timeout(output->database, 0);
-        sqlite3_exec(output->database, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
-        sqlite3_close(output->database);
-    }
-    if (output->lock >= 0)
-        close(output->lock);
     if (output->mark)
         unlink(output->mark);
     free(output->mark);
     output->mark = NULL;
+}
+
+/* The log is still written through its descriptor. Under its name it would spoil another trace. */
+static void leave_path(struct output *output)
+{
+    if (output->log && output->log == log_at(output->path))
+        path_remove_side_files(output->path);
+    if (is_locked(output->path)) {
+        free(output->mark);
+        output->mark = NULL;
+    }
+    drop_mark(output);
+    output->was_displaced = true;
+    sqlite3_db_config(output->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+}
+
+static bool is_at(const struct output *output, const char *path)
+{
+    struct stat own;
+    struct stat named;
+    return fstat(output->lock, &own) == 0 && stat(path, &named) == 0 &&
+           own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+}
+
+bool output_follow(struct output *output, struct error *error)
+{
+    if (!is_at(output, output->path)) {
+        leave_path(output);
+        char *link = text_format("/proc/self/fd/%d", output->lock);
+        char *path = realpath(link, NULL);
+        free(link);
+        /* NFS deletes an open file by giving it such a name. */
+        if (!path || !is_at(output, path) || strstr(path, "/.nfs")) {
+            free(path);
+            return fail(error, "it was deleted, or moved to another disk, during the recording");
+        }
+        take_path(output, path);
+    }
+    if (output->was_displaced)
+        output_checkpoint(output);
+    return true;
+}
+
+void output_close(struct output *output)
+{
+    /* SQLite finds the log by the name under which the trace was opened. */
+    bool is_named = !output->was_displaced;
+    if (output->database && output->was_displaced && is_at(output, output->path)) {
+        char *mark = path_of_mark(output->path);
+        unlink(mark);
+        free(mark);
+        is_named = open_database(output, "unix", "NORMAL");
+    }
+    if (output->database && is_named) {
+        /* This fails while a reader holds the file, and the log then stays beside it. */
+        sqlite3_busy_timeout(output->database, 0);
+        sqlite3_exec(output->database, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+    }
+    sqlite3_close(output->database);
+    if (output->lock >= 0)
+        close(output->lock);
+    drop_mark(output);
     output->database = NULL;
     output->lock = -1;
 }

@@ -9,6 +9,7 @@ struct job {
     uint32_t source;
     uint64_t key;
     char *stack;
+    int64_t launch_unix_ns;
     struct named_stack named;
 };
 
@@ -47,7 +48,7 @@ static void *resolve_all(void *argument)
         }
         struct job job = bring_forward_quickest(resolver);
         pthread_mutex_unlock(&resolver->lock);
-        job.named = site_of_stack(&symbols, job.stack);
+        job.named = site_of_stack(&symbols, job.stack, job.launch_unix_ns);
         pthread_mutex_lock(&resolver->lock);
         resolver->jobs.items[resolver->done++] = job;
     }
@@ -65,10 +66,11 @@ struct resolver *resolver_create(void)
     return resolver;
 }
 
-void resolver_add(struct resolver *resolver, uint32_t source, uint64_t key, const char *stack)
+void resolver_add(struct resolver *resolver, uint32_t source, uint64_t key, const char *stack,
+                  int64_t launch_unix_ns)
 {
     pthread_mutex_lock(&resolver->lock);
-    array_push(&resolver->jobs, (struct job){source, key, text_copy(stack)});
+    array_push(&resolver->jobs, (struct job){source, key, text_copy(stack), launch_unix_ns});
     pthread_cond_signal(&resolver->changed);
     pthread_mutex_unlock(&resolver->lock);
 }
@@ -121,7 +123,7 @@ void resolver_finish(struct resolver *resolver, int64_t patience_ns, record_visi
     }
     for (size_t i = resolver->done; i < resolver->jobs.count; i++) {
         struct job job = resolver->jobs.items[i];
-        job.named = site_of_stack(NULL, job.stack);
+        job.named = site_of_stack(NULL, job.stack, job.launch_unix_ns);
         deliver(resolver, job, visit, context);
     }
     bool is_idle = !resolver->jobs.count;

@@ -8,8 +8,9 @@ struct resolver;
 
 struct resolver *resolver_create(void);
 
-/* `stack` is as site_of_stack takes it. */
-void resolver_add(struct resolver *resolver, uint32_t source, uint64_t key, const char *stack);
+/* The last two are as site_of_stack takes them. */
+void resolver_add(struct resolver *resolver, uint32_t source, uint64_t key, const char *stack,
+                  int64_t launch_unix_ns);
 
 /* Visits the RECORD_SITEs that are ready. */
 void resolver_collect(struct resolver *resolver, record_visitor *visit, void *context);

@@ -1,6 +1,7 @@
 #include "collector/site.h"
 
 #include "base/demangle.h"
+#include "base/number.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -13,6 +14,8 @@ enum {
     RUNTIME_DEPTH = 5, /* the most frames that a call spends in CUDA's runtime */
     UNNAMED_DEPTH = 8, /* how far out to look in a library for a function that has a name */
     LONGEST_SOURCE = 100,
+    COPYING_SECONDS =
+        2, /* a choice: by so much a copy of a source may be newer than its program's */
 };
 
 static const char *const cuda_modules[] = {
@@ -112,14 +115,24 @@ static const char *short_path(const char *path, const char *here)
     return strncmp(path, "./", 2) == 0 ? path + 2 : path;
 }
 
+/* A file that has changed since holds other text than the program ran. */
+static bool is_as_it_ran(const char *path, const struct frame *frame, int64_t launch_unix_ns)
+{
+    struct stat source;
+    struct stat module;
+    return stat(path, &source) == 0 && S_ISREG(source.st_mode) &&
+           source.st_ctim.tv_sec * SECOND_NS + source.st_ctim.tv_nsec <= launch_unix_ns &&
+           (!frame->module || stat(frame->module, &module) != 0 ||
+            source.st_mtime <= module.st_mtime + COPYING_SECONDS);
+}
+
 /* `source` holds LONGEST_SOURCE bytes and one more. */
-static void read_source(char *source, const struct frame *frame)
+static void read_source(char *source, const struct frame *frame, int64_t launch_unix_ns)
 {
     bool is_relative = *frame->file != '/' && frame->folder;
     char *path = text_format("%s%s%s", is_relative ? frame->folder : "", is_relative ? "/" : "",
                              frame->file);
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    FILE *file = is_as_it_ran(path, frame, launch_unix_ns) ? fopen(path, "re") : NULL;
     free(path);
     if (!file)
         return;
@@ -197,7 +210,7 @@ static void shorten(struct named_stack *named)
     }
 }
 
-struct named_stack site_of_stack(struct symbols *symbols, const char *stack)
+struct named_stack site_of_stack(struct symbols *symbols, const char *stack, int64_t launch_unix_ns)
 {
     char *lines = text_copy(stack);
     struct named_stack named = {parse_frames(symbols, lines)};
@@ -212,7 +225,7 @@ struct named_stack site_of_stack(struct symbols *symbols, const char *stack)
         const struct frame *site = &frames->items[has_own ? own : inner];
         char source[LONGEST_SOURCE + 1] = "";
         if (site->line && symbols)
-            read_source(source, site);
+            read_source(source, site, launch_unix_ns);
         shorten(&named);
         named.site = (struct record_site){.offset = site->offset, .line = site->line};
         named.fields = frames_site_text(site, &frames->items[inner], source);

@@ -11,6 +11,8 @@ struct named_stack {
 };
 
 /* `stack` has the texts of raw frames, innermost first, each ended by a newline. Without `symbols`
- * it reads no file, and so is quick and rough. */
-struct named_stack site_of_stack(struct symbols *symbols, const char *stack);
+ * it reads no file, and so is quick and rough. A line's text is taken only from a file that is
+ * older than the process, which was launched at that time. */
+struct named_stack site_of_stack(struct symbols *symbols, const char *stack,
+                                 int64_t launch_unix_ns);
 void named_stack_free(struct named_stack *named);

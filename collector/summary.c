@@ -55,6 +55,12 @@ char *summary_line(const struct output *output, const struct writer_totals *tota
     else
         fputs("recorded no GPU work", line);
     fprintf(line, " in %s", output->shown);
+    if (output->was_displaced)
+        fputs(" (it was moved there)", line);
+    else if (output->was_taken)
+        fputs(
+            " (another host, or a run with other options, is writing the file that was asked for)",
+            line);
     if (output->moved_to)
         fprintf(line, " (the earlier one is now %s)", output->moved_to);
 
@@ -69,6 +75,8 @@ char *summary_line(const struct output *output, const struct writer_totals *tota
     } else if (totals->problems) {
         fputs("; the trace is incomplete", line);
     }
+    if (has_work && totals->has_failed)
+        fputs("; the program failed", line);
     if (has_work || totals->problems) {
         char *path = text_shell_word(output->shown);
         fprintf(line, "; next: ktrace %s %s", has_work ? "overlap" : "info", path);

@@ -34,6 +34,7 @@ static const uint16_t body_sizes[] = {
     [RECORD_FRAME] = sizeof(struct record_frame),
     [RECORD_SAMPLE] = sizeof(struct record_sample),
     [RECORD_COLLECTIVE] = sizeof(struct record_collective),
+    [RECORD_ENDING] = sizeof(struct record_ending),
     [RECORD_GROUP] = sizeof(struct record_group),
 };
 

@@ -15,10 +15,11 @@ VOCABULARY(copy_directions, "unknown", "host-to-device", "device-to-host", "devi
            "host-to-host", "peer");
 VOCABULARY(memory_kinds, "unknown", "pageable", "pinned", "device", "array", "managed");
 VOCABULARY(call_effects, "", "waits", "signals");
-VOCABULARY(buffer_kinds, "device", "pinned", "managed", "pool", "virtual", "imported", "texture");
+VOCABULARY(buffer_kinds, "device", "pinned", "managed", "pool", "virtual", "imported");
 VOCABULARY(thread_states, "running", "gil", "gc", "io", "waiting", "descheduled");
 VOCABULARY(wait_kinds, "", "thread", "event", "peer", "child", "time");
 VOCABULARY(accesses, "table", "read", "write", "may-write");
+VOCABULARY(opacities, "unexamined", "", "variables", "code", "loads", "pointer", "graph");
 VOCABULARY(overhead_kinds, "other", "compiler", "module-load", "function-load", "queue-full",
            "profiler-flush", "profiler-buffer", "profiler-setup", "paused", "resting");
 VOCABULARY(collective_kinds, "other", "all-reduce", "all-gather", "reduce-scatter", "all-to-all",
@@ -86,6 +87,15 @@ static const struct problem_kind problem_kinds[] = {
     [HEALTH_REPAIRED] = {"repaired", "the JSON is not valid", PROBLEM_DOUBT},
     [HEALTH_BAD_TIMES] = {"bad-times", "some times cannot be right"},
     [HEALTH_UNREAD] = {"unread", "some of the GPU's work cannot be read, and shows as idle time"},
+    [HEALTH_CANNOT_PEEK] = {"cannot-peek",
+                            "the system forbids process_vm_readv, so ranges have no names and "
+                            "buffers and Python's samples are missing",
+                            PROBLEM_DOUBT},
+    [HEALTH_LOST_LAUNCHES] = {"lost-launches",
+                              "launches have no kernel in the file: its profiler dropped them, and "
+                              "the GPU may have been busy where it looks idle",
+                              PROBLEM_DROPS},
+    [HEALTH_FAILED] = {"failed", "the program failed", PROBLEM_FAILURE},
 };
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value)

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #define TRACE_APPLICATION_ID 0x4b545243 /* "KTRC" */
-#define TRACE_FORMAT 2
+#define TRACE_FORMAT 3
 
 /* The texts of tables.sql and views.sql. */
 extern const char trace_tables_sql[], trace_views_sql[];
@@ -31,6 +31,21 @@ enum access {
     ACCESS_READ,
     ACCESS_WRITE,
     ACCESS_MAY_WRITE, /* a kernel's argument that is not declared const */
+};
+
+/* Why an operation may use memory that it does not name. */
+enum opacity {
+    OPACITY_UNEXAMINED, /* the agent did not read its module */
+    OPACITY_NONE,
+    OPACITY_VARIABLES, /* its module has some */
+    OPACITY_CODE,      /* it calls other code, or uses textures or unknown instructions */
+    OPACITY_LOADS,     /* it may take addresses from its buffers */
+    OPACITY_POINTER,   /* it was given one that is at neither end of a buffer */
+    OPACITY_GRAPH,     /* its graph has nodes whose work is not recorded */
+    /* Only the model finds these. */
+    OPACITY_SHARED,    /* its memory has other addresses, or other users */
+    OPACITY_UNORDERED, /* it ran beside other work that may write its buffer */
+    OPACITY_UNNAMED,   /* the trace lacks its buffers, or has too many */
 };
 
 enum collective_kind {
@@ -72,7 +87,7 @@ struct vocabulary {
 };
 
 extern const struct vocabulary op_kinds, stream_kinds, copy_directions, memory_kinds,
-    overhead_kinds, call_effects, buffer_kinds, accesses, thread_states, wait_kinds,
+    overhead_kinds, call_effects, buffer_kinds, accesses, opacities, thread_states, wait_kinds,
     collective_kinds;
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value);
@@ -80,8 +95,9 @@ unsigned vocabulary_value(const struct vocabulary *vocabulary, const char *word)
 
 enum problem_weight {
     PROBLEM_LOSS,
-    PROBLEM_DROPS, /* a loss whose count is of dropped records */
-    PROBLEM_DOUBT, /* the trace still counts as complete */
+    PROBLEM_DROPS,   /* a loss whose count is of dropped records */
+    PROBLEM_DOUBT,   /* the trace still counts as complete */
+    PROBLEM_FAILURE, /* of the program; the trace may be complete */
 };
 
 /* A kind of row in `health`. */

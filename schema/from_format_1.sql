@@ -1,5 +1,11 @@
 -- Format 1, seen as the tables of today's format.
 
+CREATE VIEW trace AS SELECT *, NULL AS exit_status, NULL AS signal FROM main.trace;
+
+CREATE VIEW process AS
+SELECT *, NULL AS exit_status, NULL AS signal, NULL AS exception, NULL AS has_paused
+FROM main.process;
+
 CREATE VIEW device AS SELECT *, NULL AS memory_gb_per_s FROM main.device;
 
 CREATE VIEW context AS SELECT *, NULL AS parent, NULL AS sms FROM main.context;
@@ -14,12 +20,12 @@ CREATE VIEW migration (id, process, device, direction, requested, start_ns, dura
 SELECT 0, 0, 0, '', 0, 0, 0, 0 WHERE 0;
 
 CREATE VIEW buffer (id, process, kind, address, bytes, start_ns, site, stream, end_ns, end_stream,
-                    exported) AS
-SELECT 0, 0, '', 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
+                    exported, registered, holds_addresses) AS
+SELECT 0, 0, '', 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
 
 CREATE VIEW region (id, buffer, offset, bytes, access) AS SELECT 0, 0, 0, 0, '' WHERE 0;
 
-CREATE VIEW touch_set (id, regions) AS SELECT 0, '[]' WHERE 0;
+CREATE VIEW touch_set (id, regions, opacity) AS SELECT 0, '[]', '' WHERE 0;
 
 CREATE VIEW graph_node (process, graph, node, touch_set, site, correlation) AS
 SELECT 0, 0, 0, 0, 0, 0 WHERE 0;

@@ -59,6 +59,9 @@ void load_buffer(struct loader *loader)
     buffer.end_stream = take_stream(loader, buffer.process);
     buffer.was_found = take_integer(loader);
     buffer.is_exported = take_integer(loader);
+    buffer.is_registered = take_integer(loader);
+    buffer.holds_addresses = take_integer(loader);
+    buffer.end_ns = next_is_null(loader) ? INT64_MAX : take_integer(loader);
     array_push(&loader->trace->buffers, buffer);
 }
 
@@ -82,15 +85,19 @@ void load_touch_set(struct loader *loader)
     struct trace *trace = loader->trace;
     int64_t id = take_integer(loader);
     const char *at = (const char *)sqlite3_value_text(*loader->values++);
-    struct trace_touch_set set = {(uint32_t)trace->touches.count};
-    for (char *end; at && *at && *at != ']' && at[1] != ']'; at = end, set.count++) {
+    struct trace_touch_set set = {.first = (uint32_t)trace->touches.count,
+                                  .opacity = vocabulary_value(&opacities, take_text(loader))};
+    for (char *end; at && *at && *at != ']' && at[1] != ']'; at = end) {
         uint32_t region =
             find_row(loader, DATA_REGIONS, &loader->regions, strtoll(at + 1, &end, 10));
         if (end == at + 1 || region == NONE) {
             trace->touches.count = set.first;
             return;
         }
+        if (trace->regions.items[region].buffer == NONE && !trace->regions.items[region].bytes)
+            continue;
         array_push(&trace->touches, region);
+        set.count++;
     }
     map_put(&loader->touch_sets, (uint64_t)id, (uint32_t)trace->touch_sets.count);
     array_push(&trace->touch_sets, set);

@@ -59,6 +59,7 @@ static void load_process(struct loader *loader)
     process.command = take_text(loader);
     process.cupti_version = take_integer(loader);
     process.driver_version = take_integer(loader);
+    process.is_partial = take_integer(loader);
     process.rank = next_is_null(loader) ? -1 : take_count(loader);
     array_push(&loader->trace->processes, process);
 }
@@ -82,6 +83,8 @@ static void load_problem(struct loader *loader)
         if (problem.process != NONE && process != &loader->trace->processes.items[problem.process])
             continue;
         process->dropped_records |= problem_weight_of(problem.kind) == PROBLEM_DROPS;
+        process->is_partial |= problem_weight_of(problem.kind) == PROBLEM_LOSS ||
+                               strcmp(problem.kind, problem_kind_of(HEALTH_TRIMMED)->name) == 0;
         process->is_imported |= strcmp(problem.kind, problem_kind_of(HEALTH_IMPORTED)->name) == 0;
         process->is_sampled |= strcmp(problem.kind, problem_kind_of(HEALTH_SAMPLED)->name) == 0;
     }
@@ -341,7 +344,8 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, memory_bytes, "
      "watchdog, mps, mig, memory_gb_per_s FROM device ORDER BY id",
      load_device},
-    {"SELECT id, pid, command, cupti_version, driver_version, rank FROM process ORDER BY id",
+    {"SELECT id, pid, command, cupti_version, driver_version, has_paused, rank FROM process ORDER "
+     "BY id",
      load_process},
     {"SELECT process, name, value FROM setting", load_setting},
     {"SELECT process, kind, message, count FROM health", load_problem},
@@ -353,11 +357,11 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      load_frame, true},
     {"SELECT id, function, file, module, source, via, line, offset, frame FROM site", load_site,
      true},
-    {"SELECT id, process, kind, bytes, site, stream, end_stream, start_ns IS NULL, exported FROM "
-     "buffer",
+    {"SELECT id, process, kind, bytes, site, stream, end_stream, start_ns IS NULL, exported, "
+     "registered, holds_addresses, end_ns FROM buffer",
      load_buffer, true},
     {"SELECT id, buffer, offset, bytes, access FROM region", load_region, true},
-    {"SELECT id, regions FROM touch_set", load_touch_set, true},
+    {"SELECT id, regions, opacity FROM touch_set", load_touch_set, true},
     {"SELECT id, process, device, stream, context, channel, graph, node, "
      "CASE WHEN NOT EXISTS (SELECT 1 FROM graph_node AS other WHERE (other.process, other.graph, "
      "other.node) = (lane.process, lane.graph, -1)) THEN touch_set END, site, correlation "

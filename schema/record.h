@@ -46,6 +46,7 @@ enum record_type {
     RECORD_SAMPLE = 29,     /* text, in rings only: a copy of a native stack; see stack_copy.h */
     RECORD_COLLECTIVE = 30, /* text: its kind, as its library names it */
     RECORD_GROUP = 31,
+    RECORD_ENDING = 32, /* text: the type of an exception that nothing caught */
 };
 
 struct record_header {
@@ -68,10 +69,18 @@ struct record_process {
     uint32_t driver_version;
     uint32_t has_rank;
     uint32_t rank;
+    int64_t launch_unix_ns; /* when the system started it; 0 if not known */
 };
 
 struct record_end {
     int64_t end_ns;
+};
+
+/* How a process ended. Each of several such records adds what it knows. */
+struct record_ending {
+    uint32_t command_pid; /* 0, unless this is about the command of `ktrace run`, from any source */
+    uint16_t has_status;
+    uint8_t status, signal; /* one of them */
 };
 
 enum health_kind {
@@ -96,6 +105,9 @@ enum health_kind {
     HEALTH_REPAIRED = 19,
     HEALTH_BAD_TIMES = 20,
     HEALTH_UNREAD = 21, /* the text says what work an importer cannot read */
+    HEALTH_CANNOT_PEEK = 22,
+    HEALTH_LOST_LAUNCHES = 23,
+    HEALTH_FAILED = 24, /* only in the view, which derives it from how processes ended */
 };
 
 struct record_health {
@@ -157,14 +169,21 @@ struct record_name {
     uint32_t unused;
 };
 
-/* What a kernel calls, directly or not. */
+/* What a kernel calls, directly or not, and what else its module shows. */
 enum function_flag {
     FUNCTION_CALLS_OTHERS = 1, /* functions that were not inlined */
     FUNCTION_LAUNCHES = 2,
     FUNCTION_ALLOCATES = 4,
     FUNCTION_PRINTS = 8,       /* or asserts */
     FUNCTION_COOPERATIVE = 16, /* it was launched so by an attribute, which CUPTI leaves out */
-    FUNCTION_HAS_GLOBALS = 32, /* its module has __device__ variables */
+    FUNCTION_HAS_GLOBALS = 32, /* its module has variables, constant ones too */
+    /* Without this, the lack of a flag from FUNCTION_HAS_GLOBALS on proves nothing. */
+    FUNCTION_WAS_EXAMINED = 64,
+    /* It loads so many bytes at once from global memory. Loads of 2 and 4 have no flag. */
+    FUNCTION_LOADS_1 = 128,
+    FUNCTION_LOADS_8 = 256,
+    FUNCTION_LOADS_16 = 512,
+    FUNCTION_HAS_OTHER_CODE = 1024, /* which was not read, or may reach memory in other ways */
 };
 
 /* A kernel as it was linked, whatever it is launched with. */
@@ -419,7 +438,7 @@ enum buffer_kind {
     BUFFER_POOL = 3,
     BUFFER_VIRTUAL = 4,  /* a range of addresses, whatever is mapped into it */
     BUFFER_IMPORTED = 5, /* another process's */
-    BUFFER_TEXTURE = 6,  /* a texture or surface object, which kernels reach by no address */
+    /* 6 stood for a texture object, and had no bytes. */
 };
 
 enum buffer_event {
@@ -437,6 +456,8 @@ struct record_buffer {
     uint32_t stream; /* of a stream-ordered call, or 0 */
     uint16_t kind;
     uint16_t event;
+    uint32_t is_registered; /* the program's own pages, which it may have mapped elsewhere too */
+    uint32_t unused;
 };
 
 /* Stands for all the nodes of a graph that was updated, whose touches then no longer hold. */
@@ -478,6 +499,7 @@ struct record {
         struct record_source source;
         struct record_process process;
         struct record_end end;
+        struct record_ending ending;
         struct record_health health;
         struct record_device device;
         struct record_context context;

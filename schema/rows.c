@@ -3,8 +3,15 @@
 #include "schema/format.h"
 
 static const char *const statement_texts[TABLE_COUNT] = {
-    [TABLE_PROCESS] = "INSERT OR REPLACE INTO process VALUES (?,?,?,?,?,NULL,?,?,?)",
+    [TABLE_PROCESS] =
+        "INSERT OR REPLACE INTO process VALUES (?,?,?,?,?,NULL,?,?,?,NULL,NULL,NULL,NULL)",
     [TABLE_PROCESS_END] = "UPDATE process SET end_ns = ?2 WHERE id = ?1",
+    [TABLE_PROCESS_ENDING] = ("UPDATE process SET exit_status = CASE WHEN ?3 IS NULL THEN "
+                              "ifnull(?2, exit_status) END, signal = ifnull(?3, signal), exception "
+                              "= ifnull(?4, exception) "
+                              "WHERE id = ?1"),
+    [TABLE_PROCESS_PAUSE] = "UPDATE process SET has_paused = 1 WHERE id = ?",
+    [TABLE_TRACE_ENDING] = "UPDATE trace SET exit_status = ?, signal = ?",
     [TABLE_TRACE_START] = "UPDATE trace SET start_unix_ns = ?",
     [TABLE_SETTING] = "INSERT INTO setting VALUES (?,?,?)",
     [TABLE_PROBLEM] = ("INSERT INTO problem VALUES (?,?,?,?) ON CONFLICT (process, kind, message) "
@@ -23,11 +30,13 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_SHAPE] =
         "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
     [TABLE_CALL_INFO] = "INSERT INTO call_info VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
-    [TABLE_BUFFER] = "INSERT INTO buffer VALUES (?,?,?,?,?,?,?,?,NULL,NULL,NULL)",
+    [TABLE_BUFFER] = "INSERT INTO buffer VALUES (?,?,?,?,?,?,?,?,NULL,NULL,NULL,?,NULL)",
     [TABLE_BUFFER_END] = "UPDATE buffer SET end_ns = ?2, end_stream = ?3 WHERE id = ?1",
     [TABLE_BUFFER_EXPORT] = "UPDATE buffer SET exported = 1 WHERE id = ?",
+    [TABLE_BUFFER_TABLE] = "UPDATE buffer SET holds_addresses = 1 WHERE id = ?",
     [TABLE_REGION] = "INSERT INTO region VALUES (?,?,?,?,?)",
-    [TABLE_TOUCH_SET] = "INSERT INTO touch_set VALUES (?,?)",
+    [TABLE_REGION_WITHDRAWAL] = "UPDATE region SET buffer = NULL WHERE id = ?",
+    [TABLE_TOUCH_SET] = "INSERT INTO touch_set VALUES (?,?,?)",
     [TABLE_GRAPH_NODE] = "INSERT OR REPLACE INTO graph_node VALUES (?,?,?,?,?,?)",
     [TABLE_COMMUNICATOR] = "INSERT OR REPLACE INTO communicator VALUES (?,?,?,?)",
     [TABLE_BLOCK] = "INSERT OR REPLACE INTO block VALUES (?,?,?,?,?)",

@@ -1,13 +1,17 @@
--- Trace format 2. The tables are laid out for size, and views.sql is their public interface.
+-- Trace format 3. The tables are laid out for size, and views.sql is their public interface.
 -- A launch adds one row to op and one to call, and all that repeats is stored once.
 
+-- The status and the signal are those of the command of `ktrace run`, if it failed.
 CREATE TABLE trace (
     start_unix_ns INTEGER,
     host TEXT,
     writer TEXT NOT NULL,
-    closed INTEGER NOT NULL
+    closed INTEGER NOT NULL,
+    exit_status INTEGER,
+    signal INTEGER
 );
 
+-- It has paused if it ran for some time unrecorded.
 CREATE TABLE process (
     id INTEGER PRIMARY KEY,
     pid INTEGER,
@@ -17,7 +21,11 @@ CREATE TABLE process (
     end_ns INTEGER,
     cupti_version INTEGER,
     driver_version INTEGER,
-    rank INTEGER
+    rank INTEGER,
+    exit_status INTEGER,
+    signal INTEGER,
+    exception TEXT,
+    has_paused INTEGER
 );
 
 CREATE TABLE setting (process INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL);
@@ -220,11 +228,13 @@ CREATE TABLE buffer (
     stream INTEGER,
     end_ns INTEGER,
     end_stream INTEGER,
-    exported INTEGER
+    exported INTEGER,
+    registered INTEGER,
+    holds_addresses INTEGER
 );
 
 -- A place in a buffer, and what is done there. Only copies and fills have a length. Without a buffer,
--- it is the pageable source of an upload, and the offset is its address.
+-- it is the pageable source of an upload or, with no length either, a guess that was withdrawn.
 CREATE TABLE region (
     id INTEGER PRIMARY KEY,
     buffer INTEGER,
@@ -233,8 +243,9 @@ CREATE TABLE region (
     access TEXT NOT NULL
 );
 
--- All that one operation names, as a JSON array of regions.
-CREATE TABLE touch_set (id INTEGER PRIMARY KEY, regions TEXT NOT NULL);
+-- All that one operation names, as a JSON array of regions. Its opacity says why it may use other
+-- memory too, and is NULL if it cannot.
+CREATE TABLE touch_set (id INTEGER PRIMARY KEY, regions TEXT NOT NULL, opacity TEXT);
 
 -- Node -1 says that the graph was updated, so that the rows of its other nodes no longer hold.
 -- The correlation is that of the call that captured the node.

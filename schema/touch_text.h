@@ -13,8 +13,15 @@ enum touch_tag {
     TOUCH_BYTES = 3,      /* the length of the ranges that follow */
     TOUCH_SOURCE = 4,
     TOUCH_DESTINATION = 5,
-    TOUCH_STORED = 6,    /* a word of what is uploaded to the next destination */
-    TOUCH_ARGUMENT = 16, /* and up, by the number of the parameter that holds the address */
+    TOUCH_STORED = 6,      /* a word of what is uploaded to the next destination */
+    TOUCH_HIDDEN_WORK = 7, /* its graph has nodes whose work has no touches */
+    TOUCH_ARGUMENT = 16,   /* and up, by the number of the parameter that holds the address */
+};
+
+/* What an argument has in place of a word that must not be stored. */
+enum {
+    TOUCH_OTHER_WORD = 0, /* is not zero, and does not look like an address */
+    TOUCH_STRAY_WORD = 1, /* looks like an address, and is in no known buffer */
 };
 
 enum {
@@ -57,6 +64,13 @@ static inline const char *touch_text_finish(struct touch_text *text)
 {
     text->bytes[TOUCH_ENTRY_BYTES * text->count] = '\0';
     return text->is_incomplete || !text->count ? NULL : text->bytes;
+}
+
+static inline bool touch_text_is_valid(const char *text)
+{
+    size_t length = strlen(text);
+    return length && length % TOUCH_ENTRY_BYTES == 0 &&
+           length <= (size_t)TOUCH_MOST_ENTRIES * TOUCH_ENTRY_BYTES;
 }
 
 /* `entry` must have TOUCH_ENTRY_BYTES. */

@@ -26,6 +26,7 @@ struct trace_process {
     int64_t cupti_version, driver_version;
     int64_t rank; /* -1 if it has none */
     bool dropped_records, is_imported, is_sampled;
+    bool is_partial; /* it also ran before or after what the trace has of it */
 };
 
 struct trace_setting {
@@ -192,15 +193,17 @@ struct trace_collective {
 
 struct trace_buffer {
     int64_t id, bytes;
+    int64_t end_ns; /* INT64_MAX if it was not seen to be freed */
     uint32_t process, site;
     uint32_t stream, end_stream; /* in which a pool allocated and freed it, or NONE */
     enum buffer_kind kind;
     bool was_found; /* its allocation was not seen */
-    bool is_exported;
+    bool is_exported, is_registered;
+    bool holds_addresses; /* some operation of the run used it as a table of pointers */
 };
 
 struct trace_region {
-    int64_t offset;  /* or the address, for pageable memory */
+    int64_t offset;
     int64_t bytes;   /* 0 for a kernel's argument, whose extent is not known */
     uint32_t buffer; /* NONE for pageable memory */
     enum access access;
@@ -208,6 +211,7 @@ struct trace_region {
 
 struct trace_touch_set {
     uint32_t first, count; /* in `touches` */
+    enum opacity opacity;
 };
 
 struct trace {

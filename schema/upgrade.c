@@ -6,10 +6,10 @@
 #include <assert.h>
 #include <string.h>
 
-extern const char from_format_1_sql[];
+extern const char from_format_1_sql[], from_format_2_sql[];
 
 /* By format, from 1. Each leads straight to today's format, so a new one must extend them all. */
-static const char *const steps[] = {from_format_1_sql};
+static const char *const steps[] = {from_format_1_sql, from_format_2_sql};
 static_assert(COUNT_OF(steps) == TRACE_FORMAT - 1, "each older format needs a step");
 
 /* SQLite looks a name up among the temporary views first. */

@@ -138,11 +138,18 @@ FROM device;
 
 CREATE VIEW processes AS
 SELECT id, pid, parent_pid, command, (SELECT host FROM trace) AS host, start_ns, end_ns,
-       cupti_version, driver_version, rank
+       cupti_version, driver_version, rank, exit_status, signal, exception
 FROM process;
 
 CREATE VIEW settings AS
 SELECT process, name, value FROM setting;
+
+-- A launcher fails because its worker did, and is then left out.
+CREATE VIEW failure AS
+SELECT id AS process, exit_status, signal, exception FROM process WHERE exit_status OR signal
+UNION ALL
+SELECT NULL, exit_status, signal, NULL FROM trace
+WHERE (exit_status OR signal) AND NOT EXISTS (SELECT 1 FROM process WHERE exit_status OR signal);
 
 CREATE VIEW health AS
 SELECT nullif(process, 0) AS process, kind, count, message FROM problem
@@ -150,4 +157,13 @@ UNION ALL
 SELECT NULL, 'not-closed', 0,
        'the trace is still being written, or its collector was killed or could not write. '
        || 'Its latest rows are in the -wal file beside it, which a copy needs too'
-FROM trace WHERE NOT closed;
+FROM trace WHERE NOT closed
+UNION ALL
+SELECT process, 'failed', 0,
+       'the program ' || ifnull('died of an uncaught ' || exception || ', and ', '') ||
+       ifnull('was ended by signal ' || signal ||
+              CASE signal WHEN 1 THEN ' (SIGHUP)' WHEN 2 THEN ' (SIGINT)' WHEN 6 THEN ' (SIGABRT)'
+                          WHEN 7 THEN ' (SIGBUS)' WHEN 9 THEN ' (SIGKILL)' WHEN 11 THEN ' (SIGSEGV)'
+                          WHEN 13 THEN ' (SIGPIPE)' WHEN 15 THEN ' (SIGTERM)' ELSE '' END,
+              'exited with status ' || exit_status)
+FROM failure;

@@ -15,7 +15,7 @@ struct writer *writer_create(sqlite3 *database, const char *host)
     for (enum series series = 0; series < SERIES_COUNT; series++)
         series_start(&writer->series[series], &writer->rows, series);
     char *sql = memory_require(sqlite3_mprintf(
-        "INSERT INTO trace VALUES (NULL, %Q, 'ktrace " KTRACE_VERSION "', 0)", host));
+        "INSERT INTO trace VALUES (NULL, %Q, 'ktrace " KTRACE_VERSION "', 0, NULL, NULL)", host));
     rows_execute(&writer->rows, sql);
     sqlite3_free(sql);
     return writer;
@@ -35,6 +35,7 @@ static struct writer_process *process_of(struct writer *writer, uint32_t source)
 static void add_process(struct writer *writer, uint32_t id, const struct record *record)
 {
     const struct record_process *process = &record->as.process;
+    writer->processes.items[id - 1].pid = process->pid;
     if (!writer->has_origin)
         rows_insert(&writer->rows, TABLE_TRACE_START, cell_nonzero(process->start_unix_ns));
     int64_t start_ns = writer_time(writer, process->start_ns);
@@ -112,6 +113,8 @@ static void release_process(struct writer *writer, struct writer_process *proces
     map_free(&process->call_names);
     map_free(&process->events);
     map_free(&process->functions);
+    array_free(&process->kernels);
+    array_free(&process->guesses);
     array_free(&process->buffers);
 }
 
@@ -122,11 +125,42 @@ static void end_process(struct writer *writer, struct writer_process *process, i
     release_process(writer, process);
 }
 
+/* Without a process, only a failure is kept. */
+static void add_ending(struct writer *writer, const struct writer_process *process,
+                       const struct record_ending *ending, const char *exception)
+{
+    struct cell status = cell_if(ending->has_status && !ending->signal, ending->status);
+    bool has_failed = ending->status || ending->signal;
+    writer->totals.has_failed |= has_failed;
+    if (process)
+        rows_insert(&writer->rows, TABLE_PROCESS_ENDING, cell_int(process->id), status,
+                    cell_nonzero(ending->signal), cell_nonempty(exception));
+    else if (has_failed)
+        rows_insert(&writer->rows, TABLE_TRACE_ENDING, status, cell_nonzero(ending->signal));
+}
+
+/* Returns the latest one with that pid, or NULL. */
+static const struct writer_process *process_with_pid(const struct writer *writer, uint32_t pid)
+{
+    for (size_t index = writer->processes.count; index-- > 0;)
+        if (writer->processes.items[index].pid == pid)
+            return &writer->processes.items[index];
+    return NULL;
+}
+
 void writer_add(struct writer *writer, uint32_t source, const struct record *record)
 {
-    struct writer_process *process = process_of(writer, source);
     const char *text = record->text ? record->text : "";
+    const struct record_ending *ending = &record->as.ending;
+    if (record->type == RECORD_ENDING && ending->command_pid) {
+        add_ending(writer, process_with_pid(writer, ending->command_pid), ending, text);
+        return;
+    }
+    struct writer_process *process = process_of(writer, source);
     switch (record->type) {
+    case RECORD_ENDING:
+        add_ending(writer, process, ending, text);
+        break;
     case RECORD_PROCESS:
         add_process(writer, process->id, record);
         break;

@@ -1,16 +1,38 @@
 #include "schema/writer_buffers.h"
 
+#include "schema/touch_text.h"
+
+/* Linux puts a program's heap, stacks and mappings from here on. */
+#define HOST_ADDRESSES (UINT64_C(1) << 46)
+/* A choice: as far as a 32-bit index moves a pointer to bytes. */
+#define NEAR_BYTES (UINT64_C(1) << 32)
+
 static size_t first_ending_after(const struct writer_process *process, uint64_t address)
 {
     return FIRST_NOT(i, process->buffers.count, process->buffers.items[i].end <= address);
 }
 
-const struct live_buffer *writer_buffer_at(const struct writer_process *process, uint64_t address)
+struct live_buffer *writer_buffer_at(const struct writer_process *process, uint64_t address)
 {
     size_t at = first_ending_after(process, address);
     return at < process->buffers.count && process->buffers.items[at].address <= address
                ? &process->buffers.items[at]
                : NULL;
+}
+
+struct live_buffer *writer_buffer_for(const struct writer_process *process, uint64_t pointer)
+{
+    struct live_buffer *buffer = writer_buffer_at(process, pointer);
+    return buffer ? buffer : writer_buffer_at(process, pointer - 1);
+}
+
+bool writer_may_be_address(const struct writer_process *process, uint64_t word)
+{
+    if (word <= TOUCH_STRAY_WORD)
+        return word == TOUCH_STRAY_WORD;
+    size_t at = first_ending_after(process, word > NEAR_BYTES ? word - NEAR_BYTES : 0);
+    return word >= HOST_ADDRESSES ||
+           (at < process->buffers.count && process->buffers.items[at].address <= word + NEAR_BYTES);
 }
 
 /* Ends the buffers in a range. A context takes its own with it, without a record of each. */
@@ -46,7 +68,7 @@ static void begin_buffer(struct writer *writer, struct writer_process *process,
                 cell_text(vocabulary_word(&buffer_kinds, buffer->kind)),
                 cell_int((int64_t)buffer->address), cell_int((int64_t)buffer->bytes),
                 cell_if(buffer->event == BUFFER_ALLOCATED, at_ns), cell_nonzero(site),
-                cell_nonzero(buffer->stream));
+                cell_nonzero(buffer->stream), cell_nonzero(buffer->is_registered));
 }
 
 static bool is_free(const struct writer_process *process, const struct record_buffer *buffer)
@@ -61,9 +83,7 @@ void writer_add_buffer(struct writer *writer, struct writer_process *process,
 {
     const struct live_buffer *known = writer_buffer_at(process, buffer->address);
     bool has_range = buffer->address + buffer->bytes > buffer->address;
-    if (buffer->kind == BUFFER_TEXTURE)
-        process->has_textures = true;
-    else if (buffer->event == BUFFER_FREED && known)
+    if (buffer->event == BUFFER_FREED && known)
         end_buffers(writer, process, buffer, known->end);
     else if (buffer->event == BUFFER_EXPORTED && known)
         rows_insert(&writer->rows, TABLE_BUFFER_EXPORT, cell_int(known->id));

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/occupancy.h"
 #include "schema/writer_buffers.h"
+#include "schema/writer_kernels.h"
 #include "schema/writer_touches.h"
 
 static uint32_t name_of(struct writer *writer, const char *symbol)
@@ -167,7 +168,7 @@ void writer_add_gpu_work(struct writer *writer, struct writer_process *process,
         break;
     case RECORD_FUNCTION:
         add_function(writer, process, &record->as.function, text);
-        writer_note_signature(writer, process, record->as.function.key, text);
+        writer_note_kernel(writer, process, &record->as.function, text);
         break;
     case RECORD_KERNEL:
         add_op(writer, process, OP_KERNEL, record);

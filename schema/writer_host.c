@@ -115,6 +115,8 @@ static void add_window(struct writer *writer, struct writer_process *process,
             writer, process,
             &(struct record_overhead){process->paused_ns, window->at_ns,
                                       process->is_resting ? OVERHEAD_RESTING : OVERHEAD_PAUSED});
+    if (!window->is_open)
+        rows_insert(&writer->rows, TABLE_PROCESS_PAUSE, cell_int(process->id));
     writer->totals.has_paused |= !window->is_open;
     process->is_resting = window->is_rest;
     process->paused_ns = window->is_open ? 0 : window->at_ns;

@@ -12,11 +12,26 @@ struct live_buffer {
     uint64_t address, end;
     uint32_t id;
     enum buffer_kind kind;
+    bool holds_addresses;
+};
+
+/* What is known of a kernel, whatever it is launched with. */
+struct writer_kernel {
+    const char *parameters;  /* an enum parameter_kind for each, if its name tells them */
+    uint32_t flags;          /* a set of enum function_flag */
+    uint32_t declared_loads; /* those of the flags for loads that its signature accounts for */
+    uint64_t takes_starts;   /* a bit for each parameter that is known not to be a buffer's end */
+};
+
+/* A buffer that a kernel names only if one of its parameters takes ends. */
+struct guessed_region {
+    uint64_t guess; /* stands for the kernel and the parameter */
+    uint32_t region;
 };
 
 /* Turns one process's own ids into the trace's. */
 struct writer_process {
-    uint32_t id;
+    uint32_t id, pid;
     struct map devices;                   /* ordinal -> index in writer.devices */
     struct map kernel_names;              /* -> id in the table of names */
     struct map call_names;                /* -> number in writer.call_names */
@@ -26,9 +41,11 @@ struct writer_process {
     int64_t correlation;                  /* the latest, widened to 64 bits */
     int64_t paused_ns;                    /* on its clock; 0 unless a window has closed */
     ARRAY(struct live_buffer) buffers;    /* by address */
-    struct map functions;                 /* key -> index in writer.signatures */
-    bool is_resting;                      /* since then */
-    bool has_faulted, has_textures;
+    struct map functions;                 /* key -> index in kernels */
+    ARRAY(struct writer_kernel) kernels;
+    ARRAY(struct guessed_region) guesses;
+    bool is_resting; /* since then */
+    bool has_faulted;
 };
 
 struct writer_device {

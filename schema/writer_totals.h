@@ -10,5 +10,5 @@ struct writer_totals {
     uint32_t processes;
     uint32_t problems;
     uint32_t unrecorded_processes;
-    bool has_paused;
+    bool has_paused, has_failed;
 };

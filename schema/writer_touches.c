@@ -1,45 +1,54 @@
 #include "schema/writer_touches.h"
 
-#include "base/demangle.h"
 #include "base/signature.h"
 #include "schema/touch_text.h"
 #include "schema/writer_buffers.h"
+#include "schema/writer_kernels.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum {
-    LARGEST_DICTIONARY = 1 << 18 /* bounds the collector's memory */
+    LARGEST_DICTIONARY = 1 << 18, /* bounds the collector's memory */
+    MOST_GUESSES = 4096,          /* that can be withdrawn later */
+    MOST_REGIONS = 2 * TOUCH_MOST_ENTRIES,
+};
+
+/* An argument that points to the start of a buffer. */
+struct start {
+    const struct live_buffer *buffer;
+    unsigned parameter;
+    enum access access;
 };
 
 struct set_builder {
     struct writer *writer;
-    const struct writer_process *process;
-    const char *parameters; /* the kernel's kinds, or NULL if they are not known */
+    struct writer_process *process;
+    struct writer_kernel *kernel; /* or NULL */
+    const char *parameters;       /* its kinds, or NULL if they are not known */
     uint64_t bytes;
     bool stores_addresses, is_incomplete;
-    size_t count;
-    uint32_t regions[TOUCH_MOST_ENTRIES]; /* in order */
+    size_t count, start_count;
+    struct {
+        uint32_t opacity;
+        uint32_t regions[MOST_REGIONS]; /* in order */
+    } key;
+    struct start starts[TOUCH_MOST_ENTRIES];
 };
 
-void writer_note_signature(struct writer *writer, struct writer_process *process, uint64_t key,
-                           const char *symbol)
+static void add_opacity(struct set_builder *set, enum opacity opacity)
 {
-    if (!key)
-        return;
-    char *signature = demangle(symbol);
-    char *kinds = signature_parameter_kinds(signature);
-    map_put(&process->functions, key, intern_text(&writer->signatures, kinds, NULL));
-    free(kinds);
-    free(signature);
+    if (set->key.opacity == OPACITY_NONE)
+        set->key.opacity = opacity;
 }
 
-static void add_region(struct set_builder *set, const struct live_buffer *buffer, uint64_t address,
-                       enum access access)
+/* A region that is only a guess has that guess's number, and a row of its own. */
+static void add_region(struct set_builder *set, struct live_buffer *buffer, uint64_t address,
+                       enum access access, uint64_t guess)
 {
-    uint64_t offset = address - (buffer ? buffer->address : 0);
+    uint64_t offset = buffer ? address - buffer->address : 0;
     uint64_t key[] = {buffer ? buffer->id : (uint64_t)set->process->id << 32, offset, set->bytes,
-                      access};
+                      access | guess << 8};
     bool is_new;
     uint32_t id = writer_look_up(set->writer, DICTIONARY_REGIONS,
                                  (uint32_t)(address * UINT64_C(0x9e3779b97f4a7c15) >> 40) + access,
@@ -49,69 +58,120 @@ static void add_region(struct set_builder *set, const struct live_buffer *buffer
                     cell_if(buffer, (int64_t)key[0]), cell_int((int64_t)offset),
                     cell_nonzero((int64_t)set->bytes),
                     cell_text(vocabulary_word(&accesses, access)));
+    if (is_new && guess && set->process->guesses.count < MOST_GUESSES)
+        array_push(&set->process->guesses, (struct guessed_region){guess, id});
+    if (buffer && access == ACCESS_TABLE && !buffer->holds_addresses) {
+        buffer->holds_addresses = true;
+        rows_insert(&set->writer->rows, TABLE_BUFFER_TABLE, cell_int(buffer->id));
+    }
+    uint32_t *regions = set->key.regions;
     size_t at = 0;
-    while (at < set->count && set->regions[at] < id)
+    while (at < set->count && regions[at] < id)
         at++;
-    if (at < set->count && set->regions[at] == id)
+    if (at < set->count && regions[at] == id)
         return;
-    memmove(set->regions + at + 1, set->regions + at, (set->count++ - at) * sizeof id);
-    set->regions[at] = id;
+    memmove(regions + at + 1, regions + at, (set->count++ - at) * sizeof id);
+    regions[at] = id;
 }
 
-static void add_argument(struct set_builder *set, size_t parameter, uint64_t address)
+static enum parameter_kind kind_of(const struct set_builder *set, unsigned parameter)
 {
-    enum parameter_kind kind = set->parameters && parameter < strlen(set->parameters)
-                                   ? (enum parameter_kind)set->parameters[parameter]
-                                   : PARAMETER_OBJECT;
-    const struct live_buffer *buffer = writer_buffer_at(set->process, address);
-    if (!buffer) /* a pointer to the end of an array */
-        buffer = writer_buffer_at(set->process, address - 1);
+    return set->parameters && parameter < strlen(set->parameters)
+               ? (enum parameter_kind)set->parameters[parameter]
+               : PARAMETER_OBJECT;
+}
+
+/* A pointer into the middle of a buffer may be meant for a neighbour, as one before an array is. */
+static void add_argument(struct set_builder *set, unsigned parameter, uint64_t address)
+{
+    enum parameter_kind kind = kind_of(set, parameter);
+    struct live_buffer *buffer = writer_buffer_for(set->process, address);
     if (!buffer) {
-        set->is_incomplete |= parameter_is_pointer(kind);
+        if (parameter_is_pointer(kind) || writer_may_be_address(set->process, address))
+            add_opacity(set, OPACITY_POINTER);
         return;
     }
     /* The host writes into these without a call, so an untyped one may hold anything. */
     bool is_hosts = buffer->kind == BUFFER_PINNED || buffer->kind == BUFFER_MANAGED;
     bool is_table = kind == PARAMETER_TABLE || (is_hosts && !parameter_is_pointer(kind));
-    add_region(set, buffer, address,
-               is_table                          ? ACCESS_TABLE
-               : kind == PARAMETER_CONST_POINTER ? ACCESS_READ
-                                                 : ACCESS_MAY_WRITE);
+    enum access access = is_table                          ? ACCESS_TABLE
+                         : kind == PARAMETER_CONST_POINTER ? ACCESS_READ
+                                                           : ACCESS_MAY_WRITE;
+    add_region(set, buffer, address, access, 0);
+    if (address == buffer->address)
+        set->starts[set->start_count++] = (struct start){buffer, parameter, access};
+    else if (address != buffer->end)
+        add_opacity(set, OPACITY_POINTER);
+}
+
+static void withdraw_guess(struct set_builder *set, uint64_t guess)
+{
+    size_t kept = 0;
+    array_each (guessed, &set->process->guesses) {
+        if (guessed->guess == guess)
+            rows_insert(&set->writer->rows, TABLE_REGION_WITHDRAWAL, cell_int(guessed->region));
+        else
+            set->process->guesses.items[kept++] = *guessed;
+    }
+    set->process->guesses.count = kept;
+}
+
+/* Where one buffer ends as the next begins, a pointer there may mean either, and so names both.
+ * Two things show that a parameter takes starts, in its earlier launches too: a value at which no
+ * buffer ends, or one that as an end would give the kernel one buffer both as constant and not. A
+ * struct can hold both kinds. */
+static void add_buffer_below(struct set_builder *set, const struct start *start)
+{
+    struct live_buffer *below = writer_buffer_at(set->process, start->buffer->address - 1);
+    bool is_named = false;
+    bool is_start = !below;
+    uint64_t bit = start->parameter < 64 ? UINT64_C(1) << start->parameter : 0;
+    for (const struct start *other = set->starts; other < set->starts + set->start_count; other++) {
+        bit = other != start && other->parameter == start->parameter ? 0 : bit;
+        is_named |= other->buffer == below;
+        is_start |= other->buffer == below && other->access != start->access;
+    }
+    if (set->kernel->takes_starts & bit)
+        return;
+    uint64_t guess =
+        bit ? 1 + (uint64_t)(set->kernel - set->process->kernels.items) * 64 + start->parameter : 0;
+    if (is_start && bit) {
+        set->kernel->takes_starts |= bit;
+        withdraw_guess(set, guess);
+    } else if (below && !is_named) {
+        add_region(set, below, below->end, start->access, guess);
+    }
 }
 
 static void add_range(struct set_builder *set, uint64_t address, bool is_source)
 {
-    const struct live_buffer *buffer = writer_buffer_at(set->process, address);
+    struct live_buffer *buffer = writer_buffer_at(set->process, address);
     if (buffer || is_source)
         add_region(set, buffer, address,
                    is_source               ? ACCESS_READ
                    : set->stores_addresses ? ACCESS_TABLE
-                                           : ACCESS_WRITE);
-    set->stores_addresses = false;
-}
-
-static void count_parameters(struct set_builder *set, uint64_t count)
-{
-    if (set->parameters && strlen(set->parameters) != count)
-        set->parameters = NULL;
-    /* A texture object is passed as a number, alone or in a struct. */
-    set->is_incomplete |= set->process->has_textures && count &&
-                          (!set->parameters || strchr(set->parameters, PARAMETER_OBJECT));
+                                           : ACCESS_WRITE,
+                   0);
+    set->stores_addresses = is_source && buffer && buffer->holds_addresses;
 }
 
 static void add_entry(struct set_builder *set, unsigned tag, uint64_t value)
 {
     if (tag == TOUCH_KERNEL) {
-        uint32_t known = map_get(&set->process->functions, value);
-        set->parameters = known == NONE ? NULL : intern_get(&set->writer->signatures, known);
+        set->kernel = writer_kernel_of(set->process, value);
+        add_opacity(set, writer_kernel_opacity(set->kernel));
     } else if (tag == TOUCH_PARAMETERS) {
-        count_parameters(set, value);
+        set->parameters = set->kernel && strlen(set->kernel->parameters) == value
+                              ? set->kernel->parameters
+                              : NULL;
     } else if (tag == TOUCH_BYTES) {
         set->bytes = value;
     } else if (tag == TOUCH_SOURCE || tag == TOUCH_DESTINATION) {
         add_range(set, value, tag == TOUCH_SOURCE);
     } else if (tag == TOUCH_STORED) {
-        set->stores_addresses |= writer_buffer_at(set->process, value) != NULL;
+        set->stores_addresses |= writer_buffer_for(set->process, value) != NULL;
+    } else if (tag == TOUCH_HIDDEN_WORK) {
+        add_opacity(set, OPACITY_GRAPH);
     } else if (tag >= TOUCH_ARGUMENT) {
         add_argument(set, tag - TOUCH_ARGUMENT, value);
     } else {
@@ -121,39 +181,42 @@ static void add_entry(struct set_builder *set, unsigned tag, uint64_t value)
 
 static uint32_t store_set(const struct set_builder *set)
 {
-    uint32_t hint = 0;
+    const uint32_t *regions = set->key.regions;
+    uint32_t hint = set->key.opacity;
     for (size_t i = 0; i < set->count; i++)
-        hint = 31 * hint + set->regions[i];
+        hint = 31 * hint + regions[i];
     bool is_new;
-    uint32_t id = writer_look_up(set->writer, DICTIONARY_TOUCH_SETS, hint, set->regions,
-                                 set->count * sizeof *set->regions, &is_new);
+    uint32_t id = writer_look_up(set->writer, DICTIONARY_TOUCH_SETS, hint, &set->key,
+                                 (1 + set->count) * sizeof *regions, &is_new);
     if (!is_new)
         return id;
-    char list[TOUCH_MOST_ENTRIES * sizeof "4294967295" + sizeof "[]"] = "[";
+    char list[MOST_REGIONS * sizeof "4294967295" + sizeof "[]"] = "[";
     size_t length = 1;
     for (size_t i = 0; i < set->count; i++)
         length += (size_t)snprintf(list + length, sizeof list - length, "%s%" PRIu32, i ? "," : "",
-                                   set->regions[i]);
+                                   regions[i]);
     snprintf(list + length, sizeof list - length, "]");
-    rows_insert(&set->writer->rows, TABLE_TOUCH_SET, cell_int(id), cell_text(list));
+    rows_insert(&set->writer->rows, TABLE_TOUCH_SET, cell_int(id), cell_text(list),
+                cell_nonempty(vocabulary_word(&opacities, set->key.opacity)));
     return id;
 }
 
 struct cell writer_touch_set(struct writer *writer, struct writer_process *process,
                              const char *text)
 {
-    size_t length = strlen(text);
-    if (!length || length % TOUCH_ENTRY_BYTES ||
-        length > (size_t)TOUCH_MOST_ENTRIES * TOUCH_ENTRY_BYTES)
+    if (!touch_text_is_valid(text))
         return cell_if(false, 0);
     for (enum dictionary_kind kind = DICTIONARY_REGIONS; kind <= DICTIONARY_TOUCH_SETS; kind++)
         if (writer->dictionaries[kind].known.entries.count >= LARGEST_DICTIONARY)
             writer_forget(writer, kind);
     struct set_builder set;
-    memset(&set, 0, offsetof(struct set_builder, regions));
+    memset(&set, 0, offsetof(struct set_builder, key));
+    set.key.opacity = OPACITY_NONE;
     set.writer = writer;
     set.process = process;
     for (const char *entry = text; *entry; entry += TOUCH_ENTRY_BYTES)
         add_entry(&set, (uint8_t)*entry, touch_text_value(entry));
+    for (size_t i = 0; set.kernel && set.key.opacity == OPACITY_NONE && i < set.start_count; i++)
+        add_buffer_below(&set, &set.starts[i]);
     return set.is_incomplete ? cell_if(false, 0) : cell_int(store_set(&set));
 }

@@ -4,10 +4,6 @@
 
 #include "schema/writer_state.h"
 
-void writer_note_signature(struct writer *writer, struct writer_process *process, uint64_t key,
-                           const char *symbol);
-
-/* The id of the set for a touch text, or NULL if the operation may reach memory that it does not
- * name. */
+/* The id of the set for a touch text, or NULL if that cannot be read. */
 struct cell writer_touch_set(struct writer *writer, struct writer_process *process,
                              const char *text);

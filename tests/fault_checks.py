@@ -56,10 +56,14 @@ class FaultChecks:
         programs = {ending: self.start(self.program, *WORK, "sleep=1000", ending,
                                        env=INJECTED | {"KAGENT_OUTPUT": ending})
                     for ending in endings}
+        self.wait_until(lambda: all(self.is_readable(ending) for ending in endings))
+        # Until it is waited for, any kernel tells how a process ended.
+        self.wait_until(lambda: not collectors_in(self.folder))
         for ending, program in programs.items():
             self.assertEqual((program.wait(), program.stdout.read()), endings[ending])
         for ending in endings:
-            self.assertEqual(self.outcome(ending), (100, ["cut-short"]), ending)
+            self.assertEqual(self.outcome(ending), (100, ["cut-short"] + ["failed"] * (
+                ending != "exec")), ending)
 
     def test_a_kernel_fault(self):
         result = self.execute(self.program, *WORK, "sleep=1000", "fault", env=INJECTED)
@@ -80,7 +84,7 @@ class FaultChecks:
         program.stdin.flush()
         time.sleep(1)
         program.kill()
-        self.assertEqual(self.outcome(), (100, ["cut-short"]))
+        self.assertEqual(self.outcome(), (100, ["cut-short", "failed"]))
         self.assertIn("never returned from cudaStreamSynchronize", self.text("overlap"))
 
     def test_a_killed_collector(self):
@@ -100,7 +104,7 @@ class FaultChecks:
         finally:
             os.kill(collector, signal.SIGCONT)
         kernels, problems = self.outcome()
-        self.assertEqual((program.returncode, problems), (3, ["dropped"]))
+        self.assertEqual((program.returncode, problems), (3, ["dropped", "failed"]))
         lost = 2 * 300100 - kernels - self.value(
             "trace.db", "SELECT count(*) FROM calls WHERE name LIKE 'cuLaunch%'")
         self.assertGreaterEqual(self.report("info")["health"]["dropped_records"], lost)

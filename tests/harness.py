@@ -132,6 +132,12 @@ class Case(unittest.TestCase):
         for part in parts:
             self.assertIn(str(part), result.stderr)
 
+    def assert_not_recorded(self, result, reason):
+        """It is said as soon as it is known, and at the end."""
+        (line,) = set(result.stderr.splitlines())
+        self.assertTrue(line.startswith("ktrace: not recording: "), line)
+        self.assertIn(reason, line)
+
     def wait_until(self, condition):
         deadline = time.monotonic() + TIMEOUT_S / 10
         while not condition():

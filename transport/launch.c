@@ -41,9 +41,11 @@ bool launch_find_part(const char *neighbour, const char *name, const char *folde
     *strrchr(home, '/') = '\0';
     if (snprintf(path, PATH_MAX, "%s/%s", home, name) < PATH_MAX && access(path, R_OK) == 0)
         return true;
-    if (snprintf(path, PATH_MAX, "%s/../%s/%s", home, folder, name) < PATH_MAX &&
-        access(path, R_OK) == 0)
-        return true;
+    const char *const folders[] = {folder, "ktrace"};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+        if (snprintf(path, PATH_MAX, "%s/../%s/%s", home, folders[i], name) < PATH_MAX &&
+            access(path, R_OK) == 0)
+            return true;
     return fail(error, "%s is not in %s; keep ktrace, kcollect and libkagent.so together", name,
                 home);
 }
@@ -110,15 +112,15 @@ static void choose_environment(char **chosen, size_t room)
     chosen[count] = NULL;
 }
 
-bool launch_collector(const char *neighbour, const char *output, int ring_descriptor,
-                      struct error *error)
+bool launch_collector(const char *neighbour, const char *output, const char *terms,
+                      int ring_descriptor, struct error *error)
 {
     char path[PATH_MAX];
     if (!launch_find_part(neighbour, "kcollect", "bin", path, error))
         return false;
     char *environment[32];
     choose_environment(environment, sizeof environment / sizeof *environment);
-    char *arguments[] = {path, "--serve", (char *)output, NULL};
+    char *arguments[] = {path, "--serve", (char *)output, *terms ? (char *)terms : NULL, NULL};
     struct spawn spawn = {arguments, environment, .ring_descriptor = ring_descriptor};
     int failure = spawn_detached(&spawn);
     return !failure || fail(error, "cannot start %s: %s", path, strerror(failure));

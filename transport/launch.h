@@ -6,20 +6,17 @@
 /* Where kcollect finds the ring that it was started for. */
 #define LAUNCH_RING_DESCRIPTOR 3
 
-/* Set for the processes under `ktrace run`, whose trace exists before they start. */
-#define LAUNCH_HELD_VARIABLE "KAGENT_UNDER_RUN"
-
 /* Finds `name` beside the file `neighbour`, or in the `folder` beside that one's folder, as an
- * installation has it. `path` holds PATH_MAX bytes. */
+ * installation has it, or in the Python package there. `path` holds PATH_MAX bytes. */
 bool launch_find_part(const char *neighbour, const char *name, const char *folder, char *path,
                       struct error *error);
 
 /* Starts the kcollect that belongs to the file `neighbour`, and gives it the ring. The caller
  * gets no child and no SIGCHLD, and the collector keeps none of the caller's descriptors. Some
  * thread must already hold the ring's `producer_alive`. Success means only that it started: the
- * ring's state tells the rest. */
-bool launch_collector(const char *neighbour, const char *output, int ring_descriptor,
-                      struct error *error);
+ * ring's state tells the rest. For `terms`, see plan_terms. */
+bool launch_collector(const char *neighbour, const char *output, const char *terms,
+                      int ring_descriptor, struct error *error);
 
 /* Returns false, with the reason, if the collector failed or died. */
 bool launch_collector_is_well(struct ring *ring, struct error *error);

@@ -3,6 +3,7 @@
 #include "base/duration.h"
 #include "base/number.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -84,18 +85,38 @@ bool plan_read(struct plan *plan, struct error *error)
            read_graphs(plan, error);
 }
 
+void plan_terms(const struct plan *plan, char terms[PLAN_TERMS_BYTES])
+{
+    const char *records = getenv("KAGENT_RECORDS");
+    const char *held = getenv(PLAN_HELD_VARIABLE);
+    /* `ktrace run` takes the first from its command, since the file cannot be created twice. */
+    const char *inherited = held && strchr(held, ' ') ? strchr(held, ' ') + 1 : "";
+    records = records && *records ? records : inherited;
+    *terms = '\0';
+    if (plan->keep_ns || *records)
+        snprintf(terms, PLAN_TERMS_BYTES, "%" PRId64 " %s", plan->keep_ns, records);
+}
+
 const char *plan_output_pattern(void)
 {
     const char *output = getenv("KAGENT_OUTPUT");
     return output && *output ? output : "trace.db";
 }
 
+/* Returns 0 if the text does not start with a field. */
+static size_t field_length(const char *at)
+{
+    if (strncmp(at, "%q{", 3) == 0 && strchr(at, '}'))
+        return strcspn(at, "}") + 1;
+    return at[0] == '%' && at[1] && strchr("hp%", at[1]) ? 2 : 0;
+}
+
 /* Writes what the start of `at` stands for, and returns its length there; 0 on failure. */
 static size_t expand_one(const char *at, char *part, struct error *error)
 {
     memset(part, 0, PART_BYTES);
-    if (strncmp(at, "%q{", 3) == 0 && strchr(at, '}')) {
-        size_t length = strcspn(at, "}") + 1;
+    size_t length = field_length(at);
+    if (length && at[1] == 'q') {
         snprintf(part, PART_BYTES, "%.*s", (int)length - 4, at + 3);
         const char *value = getenv(part);
         if (!value)
@@ -103,14 +124,13 @@ static size_t expand_one(const char *at, char *part, struct error *error)
         snprintf(part, PART_BYTES, "%s", value);
         return length;
     }
-    bool is_field = at[0] == '%' && at[1] && strchr("hp%", at[1]);
-    if (is_field && at[1] == 'h')
+    if (length && at[1] == 'h')
         gethostname(part, PART_BYTES - 1);
-    else if (is_field && at[1] == 'p')
+    else if (length && at[1] == 'p')
         snprintf(part, PART_BYTES, "%d", getpid());
     else
         part[0] = at[0];
-    return is_field ? 2 : 1;
+    return length ? length : 1;
 }
 
 bool plan_expand_output(const char *pattern, char *path, struct error *error)
@@ -128,4 +148,18 @@ bool plan_expand_output(const char *pattern, char *path, struct error *error)
             return fail(error, "the output's path is too long");
     }
     return true;
+}
+
+void plan_output_glob(const char *pattern, char *glob, size_t room)
+{
+    char *end = glob;
+    for (size_t length; *pattern && end + 2 < glob + room; pattern += length) {
+        length = field_length(pattern);
+        bool is_literal = !length || pattern[1] == '%';
+        if (is_literal && strchr("*?[\\", *pattern))
+            *end++ = '\\';
+        *end++ = (char)(is_literal ? *pattern : '*');
+        length = length ? length : 1;
+    }
+    *end = '\0';
 }

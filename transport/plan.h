@@ -30,9 +30,23 @@ struct plan {
 /* Fails, naming the variable, if one cannot be understood. */
 bool plan_read(struct plan *plan, struct error *error);
 
+enum {
+    PLAN_TERMS_BYTES = 4200
+};
+
+/* Set for the processes under `ktrace run`, whose trace exists before they start: its terms. */
+#define PLAN_HELD_VARIABLE "KAGENT_UNDER_RUN"
+
+/* Writes, as a text, what the plan asks of a collector. Processes share a trace only if their terms
+ * are the same. They are empty by default. */
+void plan_terms(const struct plan *plan, char terms[PLAN_TERMS_BYTES]);
+
 /* KAGENT_OUTPUT, or the default. */
 const char *plan_output_pattern(void);
 
 /* Replaces %h by the host's name, %p by the pid, %q{NAME} by that variable and %% by %. `path`
  * holds PATH_MAX bytes. */
 bool plan_expand_output(const char *pattern, char *path, struct error *error);
+
+/* Writes a pattern for glob(3) that matches whatever that can give, cut to fit. */
+void plan_output_glob(const char *pattern, char *glob, size_t room);

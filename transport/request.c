@@ -73,6 +73,7 @@ bool request_read(int pid, struct request *request)
         read(descriptor, request, sizeof *request) >= (ssize_t)offsetof(struct request, cadence);
     close(descriptor);
     request->output[sizeof request->output - 1] = '\0';
+    request->terms[sizeof request->terms - 1] = '\0';
     request->message.text[sizeof request->message.text - 1] = '\0';
     return is_whole && request->asker > 0 && kill(request->asker, 0) == 0;
 }

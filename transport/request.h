@@ -28,6 +28,7 @@ struct request {
     char output[PATH_MAX];
     struct error message;
     struct cadence cadence; /* 0 from a release that lacks it */
+    char terms[PLAN_TERMS_BYTES];
 };
 
 /* Fails if another asker's request stands. */

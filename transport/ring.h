@@ -36,6 +36,7 @@ struct ring {
     _Atomic uint32_t finished; /* the producer is exiting, and waits for RING_DONE */
     _Atomic uint64_t dropped;
     char message[2048];
+    struct record_ending ending;           /* once finished: the producer's, or its command's */
     alignas(64) _Atomic uint64_t reserved; /* bytes ever handed to producers */
     alignas(64) _Atomic uint64_t consumed;
     alignas(64) _Atomic uint64_t words[];

@@ -27,7 +27,7 @@ class Faults(FaultChecks, Case):
         bursts = ("launch=4000", "sleep=50") * 40
         result = self.execute(LIVE, "init", *bursts, "exit=3", status=3,
                               env=INJECTED | {"KAGENT_BUFFER_MIB": 1}, preexec_fn=limit)
-        self.assert_one_line(result, "cannot write trace.db")
+        self.assert_not_recorded(result, "cannot write trace.db")
         kernels, problems = self.outcome()
         self.assertIn("not-closed", problems)
         self.assertGreater(kernels, 0)
@@ -35,7 +35,7 @@ class Faults(FaultChecks, Case):
     def test_a_limit_on_file_size_below_the_ring_s(self):
         result = self.execute(LIVE, *WORK, "exit=3", status=3, env=INJECTED, preexec_fn=lambda:
                               resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)))
-        self.assert_one_line(result, "not recording", "ulimit -f")
+        self.assert_not_recorded(result, "ulimit -f")
 
     def test_a_link_stays_a_link(self):
         (self.folder / "big disk").mkdir()

@@ -5,7 +5,7 @@ import re
 import shutil
 import unittest
 
-from tests.harness import (AGENT, BUILD, INJECTED, IS_SANITIZED, LIVE, PLAYER, Case,
+from tests.harness import (AGENT, BUILD, INJECTED, IS_SANITIZED, KTRACE, LIVE, PLAYER, Case,
                            recorded_counts, recording)
 from tests.program_checks import SAMPLES
 
@@ -156,7 +156,7 @@ class Lifetimes(Case):
 
     def test_a_killed_program_leaves_its_trace(self):
         self.start_player().kill()
-        self.wait_until(lambda: self.problems("trace.db") == ["cut-short"])
+        self.wait_until(lambda: self.problems("trace.db") == ["cut-short", "failed"])
         self.assertEqual(self.counts("trace.db"), COUNTS)
 
     def test_a_second_process_joins_the_first_one_s_trace(self):
@@ -182,7 +182,7 @@ class CannotRecord(Case):
         result = self.execute(PLAYER, SAMPLE, *first_steps, "init", "play", "exit=5", status=5,
                               env=INJECTED | variables)
         self.assertEqual(result.stdout, "played\n")
-        self.assert_one_line(result, "not recording", reason)
+        self.assert_not_recorded(result, reason)
         self.assertFalse((self.folder / "trace.db").exists())
 
     def test_no_cupti(self):
@@ -200,7 +200,14 @@ class CannotRecord(Case):
 
     def test_run_still_runs_the_command(self):
         result = self.ktrace("run", "-o", "no/such/trace.db", "sh", "-c", "exit 5", status=5)
-        self.assert_one_line(result, "not recording", "cannot write")
+        self.assert_not_recorded(result, "cannot write")
+
+    def test_the_last_line_of_an_unrecorded_run_says_so(self):
+        shutil.copy(KTRACE, self.folder)
+        for way_in in (["./ktrace", "run"], ["env", f"CUDA_INJECTION64_PATH={AGENT}"]):
+            output = self.execute("sh", "-c", '"$@" 2>&1', "-", *way_in, PLAYER, SAMPLE, "init",
+                                  "play", env={"KAGENT_CUPTI": "none"}).stdout
+            self.assertRegex(output, r"^(ktrace: not recording: .*\n)played\n\1$")
 
     def test_cuda_without_work(self):
         self.assert_one_line(self.execute(PLAYER, SAMPLE, "init", env=INJECTED), "no GPU work",

@@ -32,9 +32,34 @@ cuda = ctypes.CDLL(sys.argv[1])
 def fetch():
     cuda.runtime_synchronize(300)
 """
+EDITS_ITSELF = """\
+import ctypes, sys, time
+cuda = ctypes.CDLL(sys.argv[1])
+if sys.argv[2] == "edits":
+    time.sleep(0.1)
+    open(__file__, "w").write("password = 'secret'\\n" * 20)
+cuda.runtime_start()
+cuda.runtime_launch()
+"""
 
 
 class Sites(Case):
+    @unittest.skipIf(IS_SANITIZED, "a sanitizer's library must be loaded first")
+    def test_no_text_is_taken_from_a_script_that_changed_after_it_started(self):
+        for what, source in (("stays", "cuda.runtime_launch()"), ("edits", None)):
+            (self.folder / "app.py").write_text(EDITS_ITSELF)
+            self.ktrace("run", sys.executable, "app.py", LIVE.with_name("libcudart.so.13"), what)
+            self.assertEqual(self.rows("trace.db", "SELECT file, source FROM site WHERE line = 7"),
+                             [("app.py", source)])
+
+    def test_no_export_holds_the_program_s_arguments(self):
+        self.ktrace("run", LIVE, "init", "launch=3", "sync", "sleep=0TOKEN")
+        self.assertIn("TOKEN", self.value("trace.db", "SELECT command FROM processes"))
+        for command in (["report"], *(["export", "--format", each]
+                                      for each in ("perfetto", "csv", "folded"))):
+            self.ktrace(*command, "-o", "out.json")
+            self.assertNotIn("TOKEN", (self.folder / "out.json").read_text())
+
     def test_native_code_has_function_file_and_line(self):
         self.ktrace("run", LIVE, "init", "sync")
         source = (ROOT / "tests" / "double" / "live.c").read_text().splitlines()

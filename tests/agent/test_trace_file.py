@@ -40,7 +40,7 @@ class TraceFile(Case):
     def test_a_newer_format_is_refused_with_both_numbers(self):
         self.change(self.trace, "PRAGMA user_version = 99")
         for result in self.each_command(status=3):
-            self.assert_one_line(result, "trace.db", "format 99", "format 2")
+            self.assert_one_line(result, "trace.db", "format 99", "format 3")
 
     def test_a_truncated_file_is_damaged(self):
         os.truncate(self.trace, self.trace.stat().st_size // 2)

@@ -54,7 +54,7 @@ class Windows(Case):
         self.assertLess(names, launched / 1.5)
         self.assertLess((self.folder / "trace.db").stat().st_size, 75 * launched)
         self.assertEqual(self.report("overlap")["health"], {
-            "complete": True, "dropped_records": 0,
+            "complete": True, "dropped_records": 0, "failure": None,
             "warnings": ["only the end of the run was kept, as asked"]})
 
     def test_idle_time_does_not_push_the_work_out(self):
@@ -65,8 +65,8 @@ class Windows(Case):
     def test_a_bad_plan_is_named(self):
         self.assert_one_line(self.ktrace("run", "--delay", "soon", LIVE, status=2), "--delay")
         self.assert_one_line(self.ktrace("run", "--start", "later", LIVE, status=2), "later")
-        self.assert_one_line(self.execute(LIVE, "init", env=INJECTED | {"KAGENT_DURATION": "-1"}),
-                             "not recording", "KAGENT_DURATION")
+        self.assert_not_recorded(
+            self.execute(LIVE, "init", env=INJECTED | {"KAGENT_DURATION": "-1"}), "KAGENT_DURATION")
 
 
 class TakeOver(Case):
@@ -75,7 +75,7 @@ class TakeOver(Case):
             with self.subTest(rest):
                 self.ktrace("run", LIVE, "init", "launch=5", "sleep=700", "launch=3", "take-over",
                             "sleep=300", "launch=50", *rest, "exit=4", status=4)
-                self.assertEqual(self.problems("trace.db"), ["blind"])
+                self.assertEqual(self.problems("trace.db"), ["blind", "failed"])
                 last_ms = self.value("trace.db", "SELECT max(end_ns) FROM kernels") / 1e6
                 self.assertIn(f"blind from {last_ms:.3f} ms on", self.text("overlap"))
 
@@ -96,8 +96,13 @@ class Paths(Case):
         self.assertEqual(os.listdir(self.folder), [f"{program.pid}.db"])
 
     def test_a_missing_variable_is_named(self):
-        self.assert_one_line(self.execute(LIVE, "init", env=INJECTED | {"KAGENT_OUTPUT": "%q{NO}"}),
-                             "not recording", "variable NO")
+        self.assert_not_recorded(
+            self.execute(LIVE, "init", env=INJECTED | {"KAGENT_OUTPUT": "%q{NO}"}), "variable NO")
+
+    def test_a_run_whose_processes_wrote_no_file_says_so(self):
+        self.assert_one_line(self.ktrace("run", "-o", "[a]%p.db", "true"), "recorded nothing")
+        self.assert_one_line(self.ktrace("run", "-o", "[a]%p.db", LIVE, "init", "launch"),
+                             "recorded 1 kernel")
 
     def test_another_host_s_file_is_left_alone(self):
         (self.folder / "trace.db").write_text("being written")

@@ -1,29 +1,34 @@
 """Which waits carry data, on recordings of the programs in bench/waits."""
 
-from tests.harness import Case, recording
+import os
+import unittest
+from pathlib import Path
+
+from tests.harness import ROOT, Case, recording
 
 # Each gain is what the changed program gained on the GPU that made the recording.
 NEEDLESS = {
-    "cublas-jobs": ("host-sync", "none", 0.27),
-    "cupy-jobs": ("host-sync", "none", 0.73),
+    "cublas-jobs": ("host-sync", "unknown", 0.36),
+    "cupy-jobs": ("host-sync", "none", 0.74),
     "late-record": ("event-wait", "shared", 0.44),
     "one-event": ("event-wait", "none", 0.49),
     "pitched-images": ("host-sync", "none", 0.73),
     "polled-jobs": ("host-sync", "none", 0.59),
-    "pool-jobs": ("host-sync", "none", 0.74),
-    "torch-ensemble": ("event-wait", "none", 0.65),
+    "pool-jobs": ("host-sync", "none", 0.75),
+    "torch-ensemble": ("event-wait", "unknown", 0.65),
     "fenced-jobs": ("default-stream", "none", 0.74),
-    "graph-jobs": ("event-wait", "none", 0.49),
+    "graph-jobs": ("event-wait", "none", 0.47),
     "interleaved": ("stream-order", "none", 0.60),
     "scratch-jobs": ("allocation", "none", 0.74),
     "shared-input": ("host-sync", "none", 0.74),
     "some-needed": ("event-wait", "none", 0.49),
-    "threads-in-one-stream": ("stream-order", "none", 0.68),
-    "thrust-threads": ("allocation", "none", 0.68),
+    "threads-in-one-stream": ("stream-order", "none", 0.70),
+    "thrust-threads": ("allocation", "unknown", 0.56),
     "wide-wait": ("host-sync", "shared", 0.42),
-    "separate-slices": ("host-sync", "unknown", 0.74),
+    "separate-slices": ("host-sync", "unknown", 0.73),
     "struct-weights": ("host-sync", "unknown", 0.74),
 }
+PUBLIC = Path(os.environ.get("KTRACE_TRACES", "missing")).parent / "recordings"
 KEPT = ("cublas-chain", "double-buffer", "fork-join", "graph-chain", "halo", "overwritten-input",
         "producer-consumer", "struct-chain", "torch-prefetcher")
 IN_DOUBT = {"device-variable": "unknown", "overlapping-slices": "unknown", "staging": "unknown",
@@ -74,6 +79,59 @@ class Data(Case):
         self.assertEqual(self.orderings("relaxation"), [])
         self.assertLess(self.gain("relaxation", "--streams", 4), 0.02)
 
+    def test_the_demo_s_recordings_get_firm_advice_where_no_data_moves(self):
+        for name, data in {"host-sync": "none", "event-wait": "none", "default-stream": "none",
+                           "stream-order": "none", "blocking-copy": "read-back",
+                           "pageable-copy-upload": "unknown"}.items():
+            report = self.report("overlap", ROOT / "samples" / "recordings" / f"{name}.krec")
+            self.assertEqual(report["findings"][0]["data"], data, name)
+
+    def test_a_trace_whose_kernels_were_not_examined_proves_nothing(self):
+        self.assertEqual(self.report("overlap", recording("host-sync"))["findings"][0]["data"],
+                         "unknown")
+        released = ROOT / "tests" / "released" / "0.2.0" / "features.whole" / "trace.db.gz"
+        self.assertIn("an older ktrace", self.text("overlap", released))
+
+    def test_a_wait_that_is_seen_only_beside_unrecorded_time_is_a_question(self):
+        self.ktrace("import", program("shared-input"), "-o", "trace.db")
+        self.change("trace.db", """DELETE FROM call WHERE info IN
+                                   (SELECT id FROM call_info WHERE name LIKE 'cuCtxSync%')""")
+        self.assertEqual(self.report("overlap")["findings"][0]["data"], "unknown")
+        self.change("trace.db", "UPDATE process SET has_paused = NULL")
+        self.assertEqual(self.report("overlap")["findings"][0]["data"], "none")
+
+    def test_a_wait_before_a_call_that_may_need_it_is_a_question(self):
+        self.ktrace("import", program("polled-jobs"), "-o", "trace.db")
+        for name, data in (("cuMemGetInfo_v2", "none"), ("cuModuleUnload", "unknown")):
+            self.change("trace.db", f"""
+                INSERT OR REPLACE INTO call_info
+                (id, process, thread, name, result, polled, takes_event)
+                SELECT 999, process, thread, '{name}', 0, 0, 0 FROM call_info LIMIT 1;
+                INSERT INTO call (start_ns, duration_ns, correlation, info)
+                SELECT end_ns + 1, 1, 0, 999 FROM calls
+                WHERE name LIKE '%Query%' OR name LIKE '%Sync%'""")
+            self.assertEqual(self.report("overlap")["findings"][0]["data"], data)
+
+    def test_a_number_of_connections_that_was_set_is_not_to_be_raised(self):
+        self.ktrace("import", recording("hardware-queue"), "-o", "trace.db")
+        self.change("trace.db", "DELETE FROM setting")
+        self.assertIn("CONNECTIONS=32", self.text("overlap"))
+        self.change("trace.db",
+                    "INSERT INTO setting VALUES (1, 'CUDA_DEVICE_MAX_CONNECTIONS', '8')")
+        self.assertNotIn("CONNECTIONS=32", self.text("overlap"))
+        self.assertIn("was set to 8, and the program may rely on that", self.text("overlap"))
+
+    @unittest.skipUnless(PUBLIC.exists(), "there are no recordings of public programs")
+    def test_public_programs_are_told_to_keep_the_waits_of_their_downloads(self):
+        for name, causes in (("jacobi", {"pageable-copy", "host-sync"}),
+                             ("nw", {"blocking-copy"})):
+            report = self.report("overlap", PUBLIC / f"{name}.db.gz")
+            findings = [each for each in report["findings"] if each["data"]]
+            self.assertEqual({each["cause"] for each in findings}, causes)
+            for finding in findings:
+                self.assertIn(finding["data"], ("read-back", "unknown"))
+                self.assertRegex(finding["help"], "wait before each read|before the host reads")
+
     def test_why_names_the_buffer(self):
         self.assertRegex(self.text("why", program("some-needed"), 8),
                          r"data: `transform` reads the 16 KiB allocated at program.cuh:\d+, which "
@@ -81,7 +139,8 @@ class Data(Case):
 
     def test_the_needed_waits_of_a_line_are_counted(self):
         self.assertRegex(self.text("overlap", program("some-needed")),
-                         r"no common buffer seen, at 8 waits .* Another 32 there")
+                         r"share no buffer, at 8 waits .* Another 32 there .* help: keep the waits "
+                         r"there that may carry data")
 
     def test_a_late_event_is_moved_and_not_dropped(self):
         self.assertIn("help: wait for no more than the data needs: record an event right after",

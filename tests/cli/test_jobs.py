@@ -58,7 +58,7 @@ class Jobs(Case):
 
     def test_graphs_are_advised_only_once_a_mask_s_waits_are_gone(self):
         helps = {each["cause"]: each for each in self.findings("masked_loss")}
-        self.assertIn("multiply by the mask", helps["host-sync"]["help"])
+        self.assertIn("torch.where(mask, x, 0)", helps["host-sync"]["help"])
         self.assertIn("once those are gone", helps["launch-bound"]["help"])
         self.assertTrue(helps["launch-bound"]["help_is_ceiling"])
 

@@ -94,11 +94,12 @@ class Page:
         op = self.value(trace, "SELECT id FROM kernels ORDER BY start_ns LIMIT 1 OFFSET 9")
         why = self.report("why", trace, op)["chain"][0]
         page = self.open(trace)
+        page.press("0")
         page.click_at(self.place_of(op))
         self.assertEqual(page.ask(SELECTED), [op, why["blocker"]])
         for part in (f"blocker: transform (op {why['blocker']})", "event-wait: it waited",
                      "occupancy: 100%, limited by threads", "correct.cu:", "buffers:",
-                     "the 16 KiB allocated at program.cuh:55"):
+                     "the 16 KiB allocated at program.cuh:62"):
             self.assertIn(part, page.text_of("#details"))
         page.press("b")
         self.assertEqual(page.ask(SELECTED)[0], why["blocker"])

@@ -3,6 +3,7 @@
 from tests.feature_checks import FeatureChecks
 from tests.framework_checks import FrameworkChecks
 from tests.harness import RECORDINGS, Case, recorded_counts, recording
+from tests.hazard_checks import HazardChecks
 from tests.ordering_checks import OrderingChecks
 from tests.profiler_checks import ProfilerChecks
 from tests.program_checks import ProgramChecks
@@ -27,6 +28,14 @@ class Features(FeatureChecks, Case):
 class Orderings(OrderingChecks, Case):
     def trace_of(self, name):
         return recording(name)
+
+
+class Hazards(HazardChecks, Case):
+    def trace_of(self, name):
+        return recording(f"hazards.{name}")
+
+    def window_of(self, name):
+        return recording(f"hazards.{name}.window")
 
 
 class OtherProfilers(ProfilerChecks, Case):

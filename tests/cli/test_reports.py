@@ -14,7 +14,8 @@ ANALYSES = ("overlap", "gaps", "kernels", "info")
 class Reports(Case):
     def test_overlap_has_the_fields_of_the_contract(self):
         report = self.report("overlap", recording("gpu-full"))
-        self.assertEqual(report["health"], {"complete": True, "dropped_records": 0, "warnings": []})
+        self.assertEqual(report["health"], {"complete": True, "dropped_records": 0, "failure": None,
+                                            "warnings": []})
         (device,) = report["devices"]
         for field in ("id", "kernels", "copies", "fills", "streams", "span_ns", "busy_ns",
                       "overlap_ns"):
@@ -52,8 +53,8 @@ class Reports(Case):
         self.assertRegex(text, r"serialized: .* stream \d+ \|#+.* 1\. pageable-copy: 3 kernels ")
         self.assertRegex(text, r"note: cudaMemcpyAsync \(cuMemcpy\w*\), for 4 MiB to pageable "
                                r"memory, held the thread .* until `work` \(op \d+, stream \d+\)")
-        self.assertRegex(text, r"data: the host receives .* help: read .*cudaMallocHost "
-                               r"more: ktrace why \S+ \d+")
+        self.assertRegex(text, r"data: the host receives .* help: read .*cudaMallocHost, and then "
+                               r"wait for the copy .* more: ktrace why \S+ \d+")
 
     def test_why_follows_the_chain_of_blockers(self):
         trace = recording("event-wait")

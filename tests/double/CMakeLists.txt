@@ -15,11 +15,11 @@ add_library(double_runtime SHARED runtime.c)
 set_target_properties(double_runtime PROPERTIES OUTPUT_NAME cudart SOVERSION 13)
 target_link_libraries(double_runtime PUBLIC double_driver double_cupti)
 
-add_executable(live buffer_steps.c cupti_steps.c live.c steps.c)
+add_executable(live bad_pointers.c buffer_steps.c cupti_steps.c live.c steps.c)
 target_compile_options(live PRIVATE -g)
 target_link_libraries(live PRIVATE double_runtime)
 
-add_executable(player buffer_steps.c cupti_steps.c playback.c player.c steps.c)
+add_executable(player bad_pointers.c buffer_steps.c cupti_steps.c playback.c player.c steps.c)
 target_link_libraries(player PRIVATE double_driver double_cupti ktrace_schema)
 
 add_library(failing MODULE failing.c)

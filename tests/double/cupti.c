@@ -50,6 +50,13 @@ void cupti_create_context(void)
            &(CUpti_ResourceData){THE_CONTEXT});
 }
 
+void cupti_load_module(const void *cubin, size_t size)
+{
+    CUpti_ModuleResourceData module = {.cubinSize = size, .pCubin = cubin};
+    notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
+           &(CUpti_ResourceData){THE_CONTEXT, .resourceDescriptor = &module});
+}
+
 void cupti_destroy_context(void)
 {
     notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
@@ -129,9 +136,9 @@ uint32_t cupti_make_call(const char *name, const void *parameters, int result)
     return make_call(name, parameters, NULL, result);
 }
 
-uint32_t cupti_make_launch(const void *parameters, const char *symbol)
+uint32_t cupti_make_launch(const char *name, const void *parameters, const char *symbol)
 {
-    return make_call("cuLaunchKernel", parameters, symbol, CUDA_SUCCESS);
+    return make_call(name, parameters, symbol, CUDA_SUCCESS);
 }
 
 static void deliver_buffer(void)

@@ -1,5 +1,6 @@
 /* The steps that only the stand-in can take. */
 #include "base/array.h"
+#include "tests/double/bad_pointers.h"
 #include "tests/double/buffer_steps.h"
 #include "tests/double/double.h"
 #include "tests/double/steps.h"
@@ -117,5 +118,11 @@ const struct step platform_steps[] = {{"name-others", name_other_calls},
                                       {"take-over", take_over},
                                       {"drop", drop},
                                       {"name-buffers", buffer_steps_name_calls},
-                                      {"buffers", buffer_steps_work}};
+                                      {"buffers", buffer_steps_work},
+                                      {"number", buffer_steps_pass_number},
+                                      {"module", buffer_steps_load_module},
+                                      {"kernels", buffer_steps_launch_kernels},
+                                      {"name-bad", bad_pointers_name_calls},
+                                      {"bad-pointers", bad_pointers_hand_over},
+                                      {"bad-modules", bad_pointers_load_modules}};
 const size_t platform_step_count = COUNT_OF(platform_steps);

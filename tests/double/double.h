@@ -5,6 +5,7 @@
 #include "schema/record.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* driver.c, built as libcuda.so.1. The record must outlive the call. */
 void driver_set_device(const struct record *device);
@@ -48,7 +49,9 @@ void cupti_leave_call(const struct record_call *call, const struct record *funct
 /* Makes a whole call, with its parameters laid out as the driver has them. Returns its correlation.
  */
 uint32_t cupti_make_call(const char *name, const void *parameters, int result);
-uint32_t cupti_make_launch(const void *parameters, const char *symbol);
+uint32_t cupti_make_launch(const char *name, const void *parameters, const char *symbol);
+
+void cupti_load_module(const void *cubin, size_t size);
 
 /* Queues the activity record that became `record`. `name` is a kernel's. */
 void cupti_add_activity(const struct record *record, const char *name);

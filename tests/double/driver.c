@@ -98,6 +98,17 @@ CUresult cuCtxFromGreenCtx(CUcontext *context, struct CUgreenCtx_st *green)
     return CUDA_SUCCESS;
 }
 
+/* It knows no address, so each counts as the host's. */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr address)
+{
+    (void)address;
+    for (unsigned i = 0; i < count; i++)
+        if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+            *(unsigned *)values[i] = 0;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetName(char *name, int size, CUdevice ordinal)
 {
     snprintf(name, (size_t)size, "%s", device->text);

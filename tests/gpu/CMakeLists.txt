@@ -14,6 +14,11 @@ if(CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
     add_executable(orderings orderings.cu)
     target_link_libraries(orderings PRIVATE CUDA::cuda_driver)
     set_target_properties(orderings PROPERTIES SKIP_BUILD_RPATH ON)
+    file(GLOB sources CONFIGURE_DEPENDS hazards/*.cu)
+    add_executable(hazards ${PROJECT_SOURCE_DIR}/bench/waits/main.cu ${sources})
+    target_link_libraries(hazards PRIVATE CUDA::cuda_driver)
+    set_target_properties(hazards PROPERTIES SKIP_BUILD_RPATH ON
+                          CUDA_ARCHITECTURES "75-virtual;90-virtual")
 endif()
 
 find_package(Vulkan QUIET)

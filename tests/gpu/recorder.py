@@ -25,7 +25,7 @@ class Recorder(Case):
         for name in cls.outputs:
             scrub(cls.kept / f"{name}.krec")
 
-    def record(self, name):
+    def record(self, name, *options):
         """Runs "PROGRAM.ARGUMENT..." once, and returns its trace. Its output is in `outputs`."""
         trace = self.traces / f"{name}.db"
         if name not in self.outputs:
@@ -33,6 +33,7 @@ class Recorder(Case):
             folder = "samples" if (BUILD / "samples" / program).exists() else "tests/gpu"
             records = self.kept / f"{name}.krec"
             records.unlink(missing_ok=True)
-            self.outputs[name] = self.ktrace("run", "-o", trace, "--records", records, "--",
-                                             f"./{program}", *arguments, cwd=BUILD / folder).stdout
+            self.outputs[name] = self.ktrace("run", "-o", trace, "--records", records, *options,
+                                             "--", f"./{program}", *arguments,
+                                             cwd=BUILD / folder).stdout
         return trace

@@ -52,11 +52,11 @@ class Recording(Case):
                 result = self.execute(STEADY, 10, 10,
                                       env=variables | {"CUDA_INJECTION64_PATH": AGENT})
                 self.assertEqual(launched(result.stdout), (10, 0, 0))
-                self.assert_one_line(result, "not recording", reason)
+                self.assert_not_recorded(result, reason)
 
     def test_another_profiler_keeps_cupti(self):
         result = self.execute(PROGRAMS / "other_profiler", env={"CUDA_INJECTION64_PATH": AGENT})
-        self.assert_one_line(result, "not recording", "another profiler")
+        self.assert_not_recorded(result, "another profiler")
 
     def test_a_run_without_work_says_so(self):
         self.assert_one_line(self.ktrace("run", STEADY, 0, 0), "no GPU work", "ran no kernel")

@@ -16,8 +16,11 @@ enum {
 
 static const char nonzero_kernel[] = "*at_cuda_detail*DeviceSelect*";
 static const char more_workers[] =
-    "give the DataLoader more workers, with persistent_workers=True and pin_memory=True";
-static const char files_aside[] = "leave the files to another thread, while the GPU works";
+    "give the DataLoader more workers and pin_memory=True, if its dataset uses no GPU; an "
+    "IterableDataset must then split its data by get_worker_info(), or each worker repeats it all. "
+    "Add persistent_workers=True, unless the dataset changes between epochs";
+static const char files_aside[] =
+    "leave the files to another thread, with its own copy of the data, while the GPU works";
 
 /* The first row that fits counts. bench/jobs has a job that follows each row's advice. */
 /* clang-format off */
@@ -36,32 +39,36 @@ static const struct advice rows[] = {
      .relief = RELIEF_REMOVES, .help = more_workers},
     {HOST | LAUNCHES | WAITS, .frames = {{"torch/serialization.py", "save"}, {"safetensors/*", "save*"},
                                          {"*lightning*", "save_checkpoint"}},
-     .relief = RELIEF_SKIPS, .help = "save checkpoints far less often"},
+     .relief = RELIEF_SKIPS, .help = "save checkpoints far less often, if you can afford to redo the work between two"},
     {COMPILES, .frames = {{"torch/_dynamo/convert_frame.py", "_compile"}}, .relief = RELIEF_REMOVES,
      .help = "if torch.compile compiles more than once, keep shapes and Python values fixed, or pass "
              "dynamic=True; TORCH_LOGS=recompiles says what changed"},
     {COMPILES, .frames = {{"jax/_src/pjit.py", "cache_miss"}}, .relief = RELIEF_REMOVES,
-     .help = "JAX compiles once for each shape: if the inputs vary, pad them to a few fixed shapes"},
+     .help = "JAX compiles once for each shape: if the inputs vary, pad them to a few fixed shapes, and "
+             "mask the padding out"},
     {HOST | LAUNCHES, .frames = {{"transformers/generation/utils.py", "generate"}}, .relief = RELIEF_REMOVES,
-     .help = "pass cache_implementation=\"static\" to generate, so that each token's step has the "
-             "same shapes and is compiled"},
+     .help = "pass cache_implementation=\"static\" to generate, if the model supports it, so that "
+             "each token's step has the same shapes and is compiled"},
     {WAITS | LAUNCHES, .frames = {{"torch/amp/grad_scaler.py", "step"}}, .relief = RELIEF_REMOVES,
-     .help = "pass fused=True to the optimizer: it launches less, and GradScaler need not wait for it"},
+     .help = "pass fused=True to the optimizer, if it is Adam, AdamW or SGD on dense gradients: it "
+             "launches less, GradScaler need not wait for it, and results differ only by rounding"},
     {WAITS | LAUNCHES, .frames = {{NULL, "aten::nonzero"}}, .kernel = nonzero_kernel,
      .relief = RELIEF_REMOVES,
      .help = "masks, nonzero and torch.where(condition) each wait for a count: sort by group and read "
-             "all the counts at once, or keep the shape and multiply by the mask"},
+             "all the counts at once, or keep the shape with torch.where(mask, x, 0), applied before "
+             "anything can give a NaN, and divide by mask.sum() in place of a mean"},
     {LAUNCHES, .frames = {{"torch/*"}}, .kernel = "*at::native::*", .recurring = nonzero_kernel,
      .relief = RELIEF_TRIMS,
      .help = "no CUDA graph can span the waits of masks and nonzero: once those are gone, use "
-             "torch.compile with mode=\"reduce-overhead\""},
+             "torch.compile with mode=\"reduce-overhead\", cloning any output that must outlast its step"},
     {WAITS, .frames = {{"jax/_src/*"}, {NULL, "np.asarray(jax.Array)"}}, .relief = RELIEF_SKIPS,
      .help = "keep results as JAX arrays, and turn them into numbers after the loop or every so many steps"},
     {WAITS, .frames = {{"numba*/cuda/dispatcher.py"}}, .relief = RELIEF_SKIPS,
-     .help = "numba copies NumPy arrays both ways at each launch: copy them once with cuda.to_device"},
+     .help = "numba copies NumPy arrays both ways at each launch: copy them once with cuda.to_device, "
+             "and fetch the results with copy_to_host"},
     {WAITS, .frames = {{"cupy/*"}}, .kernel = "cupy_*", .marks_program = true, .relief = RELIEF_SKIPS,
-     .help = "keep values as CuPy arrays, and test them every so many steps: float(), .get() and "
-             "`if array:` all wait"},
+     .help = "keep values as CuPy arrays, and test them every so many steps, if extra steps do no "
+             "harm: float(), .get() and `if array:` all wait"},
     {LAUNCHES | CAUSE_BIT(CAUSE_SLOW_CALL), .frames = {{"jax/_src/pjit.py"}}, .marks_program = true,
      .relief = RELIEF_TRIMS,
      .help = "put more of the work into one jax.jit, and run many steps in it with jax.lax.scan"},
@@ -72,9 +79,10 @@ static const struct advice rows[] = {
     {CAUSE_BIT(CAUSE_ALLOCATION) | CAUSE_BIT(CAUSE_HOST_SYNC), .kernel = "*@(thrust|cub)::*",
      .is_native = true, .relief = RELIEF_REMOVES,
      .help = "Thrust allocates, waits and frees in each call: use thrust::cuda::par_nosync, with an "
-             "allocator that reuses its memory"},
+             "allocator for each stream that reuses its memory, and synchronize before the host or "
+             "another stream uses the results"},
     {HOST, .frames = {{NULL, "*fread*"}, {NULL, "read"}, {NULL, "pread*"}, {NULL, "*libc_*read*"}, {NULL, "*istream*"}},
-     .relief = RELIEF_OVERLAPS, .help = "read ahead on another thread, while the GPU works"},
+     .relief = RELIEF_OVERLAPS, .help = "read ahead into a second buffer on another thread, while the GPU works"},
     {HOST, .frames = {{"numpy/lib/*npyio*"}, {"PIL/Image.py", "save"}, {"json/__init__.py", "dump"},
                       {"pandas/core/generic.py", "to_*"}, {NULL, "*fwrite*"}},
      .relief = RELIEF_OVERLAPS, .help = files_aside},

@@ -34,7 +34,7 @@ static bool has_lost_occupancy(const struct kernel_summary *before,
 static void compare(failure_list *failures, const struct run_summary *baseline,
                     const struct run_summary *summary)
 {
-    if (!baseline->devices.count || !baseline->health.is_complete) {
+    if (!baseline->devices.count || !baseline->health.is_complete || *baseline->health.failure) {
         array_push(failures, (struct failure){FAILURE_UNFIT_BASELINE});
         return;
     }
@@ -58,6 +58,8 @@ static void compare(failure_list *failures, const struct run_summary *baseline,
 failure_list check_run(const struct run_summary *summary, const struct check_rules *rules)
 {
     failure_list failures = {0};
+    if (*summary->health.failure)
+        array_push(&failures, (struct failure){FAILURE_PROGRAM});
     if (!summary->devices.count)
         array_push(&failures, (struct failure){FAILURE_EMPTY});
     if (!summary->health.is_complete)

@@ -10,9 +10,10 @@ struct check_rules {
 };
 
 enum failure_kind {
+    FAILURE_PROGRAM, /* it did not end well */
     FAILURE_EMPTY,
     FAILURE_INCOMPLETE,
-    FAILURE_UNFIT_BASELINE,  /* empty or incomplete */
+    FAILURE_UNFIT_BASELINE,  /* empty, incomplete or failed */
     FAILURE_UNLIKE_BASELINE, /* only one of the two has call sites */
     FAILURE_FINDING,
     FAILURE_CALL,

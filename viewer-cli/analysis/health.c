@@ -17,19 +17,41 @@ char *health_describe(const struct trace *trace, const struct trace_problem *pro
     return text_format("%s%s%s", process, problem->message, count);
 }
 
+/* A launcher ends its other workers when one has failed, so those say the least. */
+static void keep_failure(struct health *health, const char *text)
+{
+    if (!*health->failure || (strstr(health->failure, "SIGTERM") && !strstr(text, "SIGTERM")))
+        snprintf(health->failure, sizeof health->failure, "%s", text);
+}
+
 void health_of_trace(struct health *health, const struct trace *trace)
 {
     *health = (struct health){.is_complete = true};
     array_each (problem, &trace->problems) {
+        char *text = health_describe(trace, problem);
+        if (problem_weight_of(problem->kind) == PROBLEM_FAILURE) {
+            keep_failure(health, text);
+            free(text);
+            continue;
+        }
         health->is_complete &= problem_weight_of(problem->kind) == PROBLEM_DOUBT;
         if (problem_weight_of(problem->kind) == PROBLEM_DROPS)
             health->dropped_records += problem->count;
-        array_push(&health->warnings, health_describe(trace, problem));
+        array_push(&health->warnings, text);
     }
+}
+
+void health_merge_failure(struct health *all, const struct health *one, const char *path)
+{
+    char *text = text_format("%s: %s", path, one->failure);
+    if (*one->failure)
+        keep_failure(all, text);
+    free(text);
 }
 
 void health_merge(struct health *all, const struct health *one, const char *path)
 {
+    health_merge_failure(all, one, path);
     all->is_complete &= one->is_complete;
     all->dropped_records += one->dropped_records;
     array_each (warning, &one->warnings)

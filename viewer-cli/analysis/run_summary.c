@@ -89,9 +89,7 @@ void run_summary_make(struct run_summary *summary, const struct model *model, co
                       const struct census *census, const struct health *health)
 {
     const struct trace *trace = model->trace;
-    *summary = (struct run_summary){{health->is_complete, health->dropped_records},
-
-                                    .has_sites = trace->sites.count};
+    *summary = (struct run_summary){health_summary(health), .has_sites = trace->sites.count};
     array_each (warning, &health->warnings)
         array_push(&summary->health.warnings, text_copy(*warning));
     struct overlap overlap;

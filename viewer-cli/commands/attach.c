@@ -6,6 +6,7 @@
 #include "transport/request.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/commands/recorder.h"
+#include "viewer-cli/commands/watcher.h"
 #include "viewer-cli/render/common.h"
 #include "viewer-cli/render/words.h"
 
@@ -28,6 +29,19 @@ static volatile sig_atomic_t is_interrupted;
 static void note_interruption(int number)
 {
     is_interrupted = number;
+}
+
+/* A launcher may have blocked them for all that it starts. */
+static void catch_interruptions(void)
+{
+    static const int caught[] = {SIGINT, SIGTERM};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(caught); i++) {
+        signal(caught[i], note_interruption);
+        sigaddset(&set, caught[i]);
+    }
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
 static bool check_process(int pid, struct error *error)
@@ -81,7 +95,7 @@ static void let_it_record(const struct attachment *attachment)
 {
     int64_t deadline_ns =
         attachment->length_ns ? clock_now_ns() + attachment->length_ns : INT64_MAX;
-    if (!attachment->length_ns || isatty(STDERR_FILENO))
+    if (!watcher_tell("recording") && (!attachment->length_ns || isatty(STDERR_FILENO)))
         render_error(words_of("recording process %d; Ctrl-C stops that, and leaves it running",
                               attachment->pid)
                          .text,
@@ -98,9 +112,10 @@ static bool record(struct attachment *attachment, const char *output, struct err
         return false;
     snprintf(attachment->request.output, sizeof attachment->request.output, "%s", output);
     struct ring *ring =
-        bring_agent(attachment, error) ? recorder_open_trace(RING_ATTACHER, output, error) : NULL;
-    signal(SIGINT, note_interruption);
-    signal(SIGTERM, note_interruption);
+        bring_agent(attachment, error)
+            ? recorder_open_trace(RING_ATTACHER, output, attachment->request.terms, error)
+            : NULL;
+    catch_interruptions();
     bool is_awake = ring && wake_agent(attachment, error);
     if (is_awake)
         let_it_record(attachment);

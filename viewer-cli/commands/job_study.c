@@ -65,7 +65,9 @@ static int report_trace(struct invocation *invocation, const struct study *study
 {
     const struct pass *pass = context;
     const struct health *all = study->subject.health;
-    struct health health = {all->is_complete, all->dropped_records};
+    struct health health = health_summary(all);
+    if (pass->has_reported && !invocation->as_json)
+        *health.failure = '\0';
     struct study quiet = *study;
     quiet.subject.health = &health;
     array_each (warning, &all->warnings)

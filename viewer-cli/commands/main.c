@@ -1,6 +1,7 @@
 #include "schema/format.h"
 #include "viewer-cli/commands/manual.h"
 #include "viewer-cli/commands/options.h"
+#include "viewer-cli/commands/watcher.h"
 #include "viewer-cli/render/common.h"
 #include "viewer-cli/render/json.h"
 #include "viewer-cli/render/text.h"
@@ -99,7 +100,7 @@ static void run_out_of_memory(void)
         fputs("{\"error\": \"" OUT_OF_MEMORY "\"}\n", stdout);
     fflush(stdout);
     fputs("ktrace: " OUT_OF_MEMORY "\n", stderr);
-    _Exit(STATUS_BAD_INPUT);
+    _Exit(watcher_finish(STATUS_BAD_INPUT));
 }
 
 int main(int argc, char **argv)
@@ -107,6 +108,7 @@ int main(int argc, char **argv)
     static struct invocation invocation;
     invocation.as_json = mentions_json(argv);
     running = &invocation;
+    watcher_start();
     memory_on_exhaustion(run_out_of_memory);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* which would have threads take turns */
     int status = dispatch(&invocation, argc - 1, argv + 1);
@@ -116,7 +118,7 @@ int main(int argc, char **argv)
     array_free(&invocation.options);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "ktrace: cannot write the output: %s\n", strerror(errno));
-        return STATUS_BAD_INPUT;
+        status = STATUS_BAD_INPUT;
     }
-    return status;
+    return watcher_finish(status);
 }

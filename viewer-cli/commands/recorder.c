@@ -1,7 +1,6 @@
 #include "viewer-cli/commands/recorder.h"
 
 #include "transport/launch.h"
-#include "transport/plan.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/render/common.h"
 
@@ -60,14 +59,19 @@ char *recorder_absolute(const char *path, bool is_pattern)
     return absolute;
 }
 
-struct ring *recorder_open_trace(enum ring_role role, const char *output, struct error *error)
+struct ring *recorder_open_trace(enum ring_role role, const char *output,
+                                 char terms[PLAN_TERMS_BYTES], struct error *error)
 {
+    struct plan plan;
+    if (!plan_read(&plan, error))
+        return NULL;
+    plan_terms(&plan, terms);
     int descriptor;
     struct ring *ring = ring_create(role, RECORD_ALIGNMENT, &descriptor, error);
     if (!ring)
         return NULL;
     pthread_mutex_lock(&ring->producer_alive);
-    bool ok = launch_collector(OWN_FILE, output, descriptor, error) &&
+    bool ok = launch_collector(OWN_FILE, output, terms, descriptor, error) &&
               launch_await(ring, RING_DRAINING, START_WAIT_NS, error);
     close(descriptor);
     if (!ok)

@@ -1,6 +1,7 @@
 /* What the commands that record share: keeping a trace open until they are done. */
 #pragma once
 
+#include "transport/plan.h"
 #include "transport/ring.h"
 #include "viewer-cli/commands/command.h"
 
@@ -34,7 +35,9 @@ bool recorder_find_part(const char *name, const char *folder, char *path, struct
 /* Returns a new string. With `is_pattern`, a % in the working directory is doubled. */
 char *recorder_absolute(const char *path, bool is_pattern);
 
-struct ring *recorder_open_trace(enum ring_role role, const char *output, struct error *error);
+/* `terms` receives those of the plan in the environment; see plan_terms. */
+struct ring *recorder_open_trace(enum ring_role role, const char *output,
+                                 char terms[PLAN_TERMS_BYTES], struct error *error);
 
 /* Waits for the collector, and prints its closing line if `speaks`. Returns whether it closed well.
  */

@@ -1,11 +1,13 @@
 /* Holds a trace open while a command runs, so that all its processes go into it. */
-#include "transport/launch.h"
+#include "base/clock.h"
+#include "schema/endings.h"
 #include "transport/plan.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/commands/recorder.h"
 #include "viewer-cli/render/common.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
@@ -62,17 +64,18 @@ static bool start_recording(struct ring **ring, struct error *error)
 {
     char agent[PATH_MAX];
     char output[PATH_MAX];
+    char terms[PLAN_TERMS_BYTES];
     if (is_another_tool(getenv("CUDA_INJECTION64_PATH")))
         return fail(error, "CUDA_INJECTION64_PATH belongs to another profiler");
     if (!recorder_find_part("libkagent.so", "lib", agent, error))
         return false;
     if (!strstr(plan_output_pattern(), "%p") &&
         plan_expand_output(plan_output_pattern(), output, error)) {
-        *ring = recorder_open_trace(RING_RUN_COMMAND, output, error);
+        *ring = recorder_open_trace(RING_RUN_COMMAND, output, terms, error);
         if (!*ring)
             return false;
         unsetenv("KAGENT_RECORDS");
-        setenv(LAUNCH_HELD_VARIABLE, "1", 1);
+        setenv(PLAN_HELD_VARIABLE, terms, 1);
     }
     /* The command may change its directory before it starts CUDA. */
     char *absolute = recorder_absolute(plan_output_pattern(), true);
@@ -91,7 +94,7 @@ static void pass_signal_on(int number, siginfo_t *info, void *unused)
         kill(child, number);
 }
 
-static int run_program(char **arguments, struct error *error)
+static int run_program(char **arguments, struct record_ending *ending, struct error *error)
 {
     static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     sigset_t blocked;
@@ -126,7 +129,25 @@ static int run_program(char **arguments, struct error *error)
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         signal(passed_on[i], SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
+    *ending = ending_of_status(status);
+    ending->command_pid = (uint32_t)pid;
     return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/* For an output whose name only each process can tell. */
+static bool has_new_trace(int64_t since_unix_ns)
+{
+    char pattern[2 * PATH_MAX];
+    plan_output_glob(plan_output_pattern(), pattern, sizeof pattern);
+    glob_t found = {0};
+    struct stat status;
+    bool has_one = false;
+    glob(pattern, GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        has_one |= stat(found.gl_pathv[i], &status) == 0 &&
+                   status.st_mtim.tv_sec * SECOND_NS + status.st_mtim.tv_nsec >= since_unix_ns;
+    globfree(&found);
+    return has_one;
 }
 
 static int run(struct invocation *invocation)
@@ -140,13 +161,23 @@ static int run(struct invocation *invocation)
 
     struct error error;
     struct ring *ring = NULL;
-    if (!start_recording(&ring, &error)) {
+    int64_t start_unix_ns = clock_read_ns(CLOCK_REALTIME_COARSE);
+    bool is_recording = start_recording(&ring, &error);
+    if (!is_recording) {
         error_set(&error, "not recording: %s", error.text);
         render_error(error.text, false);
     }
-    int status = run_program(invocation->operands, &invocation->error);
-    if (ring)
+    struct record_ending ending = {0};
+    int status = run_program(invocation->operands, &ending, &invocation->error);
+    if (ring) {
+        ring->ending = ending;
         recorder_close_trace(ring, true);
+    } else if (!is_recording) {
+        render_error(error.text, false); /* again, where the command's output does not bury it */
+    } else if (!has_new_trace(start_unix_ns)) {
+        render_error("recorded nothing: no process of the command wrote a trace on this host",
+                     false);
+    }
     return status;
 }
 

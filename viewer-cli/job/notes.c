@@ -41,6 +41,7 @@ static void merge_health(struct job *job)
     job->health.is_complete = true;
     array_each (file, &job->files) {
         job->health.is_complete &= file->health.is_complete;
+        health_merge_failure(&job->health, &file->health, file->path);
         job->health.dropped_records += file->health.dropped_records;
         array_each (warning, &file->health.warnings) {
             char *gist = health_gist(*warning);

@@ -84,6 +84,8 @@ static void pass_summary(struct channel *channel, struct summary *summary)
     PASS(channel, summary->is_ceiling);
     PASS(channel, summary->health.is_complete);
     PASS(channel, summary->health.dropped_records);
+    PASS(channel, summary->health.failure);
+    summary->health.failure[sizeof summary->health.failure - 1] = '\0';
     PASS_LENGTH(channel, &summary->health.warnings);
     array_each (warning, &summary->health.warnings)
         pass_text(channel, warning);

@@ -149,6 +149,13 @@ enum role api_role(const char *function)
     return find_api(function, family).role;
 }
 
+bool api_leaves_work_alone(const char *function)
+{
+    return fnmatch("cu@(*Create|*Load|*Get[A-Z]|Link|Graph[A-Z]|StreamDestroy|EventElapsedTime|"
+                   "DevicePrimaryCtx|CtxDestroy|CtxSetLimit|CtxEnablePeerAccess)*",
+                   function, FNM_EXTMATCH) == 0;
+}
+
 void api_display_name(const char *function, char *text, size_t size)
 {
     char family[FAMILY_BYTES];

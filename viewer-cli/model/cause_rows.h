@@ -26,7 +26,7 @@ CAUSE(CAUSE_HOST_SYNC,
       .help = "issue all the work first and synchronize once; order streams with "
               "cudaStreamWaitEvent",
       .torch_help = "keep values on the GPU and read them less often: .item(), .cpu(), print and "
-                     "`if tensor:` all wait, as does .to() without non_blocking=True",
+                     "`if tensor:` all wait. Add non_blocking=True to uploads, and never to a download",
       .replay = "synchronizations return at once",
       .explanation = "A thread that waits for the GPU cannot feed it. Until the call returns "
                      "nothing more is issued, in any stream, and the GPU then idles for the "
@@ -43,7 +43,7 @@ CAUSE(CAUSE_BLOCKING_COPY,
       .note = "{op} came late, after {call}",
       .outside = NULL,
       .help = "use cudaMemcpyAsync on pinned memory, in the stream of the kernel that uses the "
-              "data",
+              "data, and wait for that copy before the host reads or refills the memory",
       .torch_help = NULL,
       .replay = "synchronous copies return at once, run at pinned speed, and move from the "
                 "default stream to that of the neighbouring kernel",
@@ -61,9 +61,10 @@ CAUSE(CAUSE_PAGEABLE_COPY,
       .summary = "its thread was in an \"async\" copy that blocked on pageable memory",
       .note = "{op} came late, after {call}",
       .outside = NULL,
-      .help = "allocate the host buffer with cudaMallocHost",
-      .torch_help = "use pinned memory (pin_memory=True) with non_blocking=True, or read values "
-                     "back less often",
+      .help = "use cudaMallocHost, and then wait for the copy before the host reads or refills "
+              "the buffer",
+      .torch_help = "use pin_memory=True, with non_blocking=True only for uploads, of tensors "
+                     "that then stay unchanged",
       .replay = "pageable copies return at once, and run at pinned speed",
       .explanation = "The GPU can only copy to and from pinned memory, so the driver passes other "
                      "memory through a buffer of its own, on the calling thread. A download then "
@@ -79,7 +80,8 @@ CAUSE(CAUSE_ALLOCATION,
       .summary = "its thread was in an allocation or a free",
       .note = "{op} came late, after {call}",
       .outside = NULL,
-      .help = "allocate once and reuse the buffers, or use cudaMallocAsync and cudaFreeAsync",
+      .help = "allocate once, with a buffer for each stream. Device memory can instead come from "
+              "cudaMallocAsync and cudaFreeAsync, in the stream that uses it",
       .torch_help = "keep shapes steady so that the caching allocator can reuse its blocks, and "
                      "do not call empty_cache()",
       .replay = "allocations and frees take no time",
@@ -142,9 +144,11 @@ CAUSE(CAUSE_LAUNCH_BOUND,
       .summary = "the host issues work more slowly than the GPU finishes it",
       .note = "{op} could have started {time} sooner; a launch call takes about {launch_cost}",
       .outside = NULL,
-      .help = "capture the launches in a CUDA graph, fuse kernels, or give each more work",
-      .torch_help = "use CUDA graphs (torch.compile with mode=\"reduce-overhead\"), fuse "
-                     "operations, or use larger batches",
+      .help = "capture the launches in a CUDA graph if their arguments repeat, fuse kernels, or "
+              "give each more work",
+      .torch_help = "use CUDA graphs (torch.compile with mode=\"reduce-overhead\", cloning any "
+                     "output that must outlast its step), fuse operations, or use larger batches, "
+                     "which changes how a model trains",
       .replay = "launches and the short times between them take no time, as in one graph launch",
       .explanation = "Each launch costs the host a few microseconds, and a framework adds tens. "
                      "With kernels shorter than that, the GPU runs dry after each. Tracing adds "
@@ -160,8 +164,8 @@ CAUSE(CAUSE_HOST_BUSY,
       .summary = "its thread was outside CUDA for a millisecond or more",
       .note = "{op} came late, after {call}",
       .outside = "outside CUDA",
-      .help = "move that host work to another thread or out of the loop, or launch before doing "
-              "it",
+      .help = "unless the launch needs it, move that host work after it, to a thread, or out of "
+              "the loop",
       .torch_help = NULL,
       .replay = "times outside CUDA of a millisecond or more shrink to nothing",
       .explanation = "The thread made no recorded CUDA call. Samples split that time into parts, "
@@ -178,7 +182,7 @@ CAUSE(CAUSE_SLOW_CALL,
                  "memory, building or updating a graph",
       .note = "{op} came late, after {call}",
       .outside = "compiling code",
-      .help = "make that call once, before the work starts, and keep its result",
+      .help = "if its arguments repeat, make that call once, beforehand, and keep its result",
       .torch_help = NULL,
       .replay = "those calls take no time",
       .explanation = "Creating contexts and streams, loading or compiling modules, sharing or "
@@ -194,7 +198,8 @@ CAUSE(CAUSE_STREAM_ORDER,
       .summary = "it follows other work in its own stream or graph",
       .note = "{op} {waited} behind {blocker}",
       .outside = NULL,
-      .help = "deal the unrelated work over several streams, or batch it into one larger launch",
+      .help = "deal the unrelated work over several streams, which all wait and are waited for "
+              "as this one is, or batch it into one larger launch",
       .torch_help = NULL,
       .replay = "each stream's chains, or else its repeats, are dealt over several streams",
       .explanation = "A stream runs its operations one after another, which is usually what the "
@@ -212,7 +217,8 @@ CAUSE(CAUSE_DEFAULT_STREAM,
       .note = "{op} {waited} behind the default stream's fence, for {blocker}",
       .outside = NULL,
       .help = "keep work out of the default stream, or create the others with "
-              "cudaStreamNonBlocking",
+              "cudaStreamNonBlocking; then synchronize wherever one stream needs another's data, "
+              "as after set-up and before a download",
       .torch_help = NULL,
       .replay = "the default stream fences nothing",
       .explanation = "Work in the legacy default stream, an event record included, waits for all "
@@ -262,7 +268,7 @@ CAUSE(CAUSE_HOST_CALLBACK,
       .note = "{op} {waited} for a host function from {call}, which ran for about {callback_time}",
       .outside = NULL,
       .help = "have the host function only wake a worker thread, or queue it in a stream of its "
-              "own",
+              "own, behind an event",
       .torch_help = NULL,
       .replay = "host functions take no time",
       .explanation = "A function queued with cudaLaunchHostFunc holds its stream until it "
@@ -277,7 +283,8 @@ CAUSE(CAUSE_LAZY_LOAD,
       .summary = "its code was loaded at first launch, which waits for running work",
       .note = "{op} {waited} for code to be loaded, which waited for {blocker}{deadlock}",
       .outside = "loading code",
-      .help = "set CUDA_MODULE_LOADING=EAGER, or launch each kernel once while warming up",
+      .help = "set CUDA_MODULE_LOADING=EAGER, or launch each kernel once on dummy data while "
+              "warming up",
       .torch_help = NULL,
       .replay = "all code is loaded beforehand",
       .explanation = "CUDA loads a kernel's code when it is first used. The launch returns at "
@@ -294,7 +301,8 @@ CAUSE(CAUSE_HARDWARE_QUEUE,
       .summary = "its stream shares a channel with one whose head is waiting",
       .note = "{op} {waited} {behind_in_channel}",
       .outside = NULL,
-      .help = "set CUDA_DEVICE_MAX_CONNECTIONS=32, or issue one operation to each stream in turn",
+      .help = "set CUDA_DEVICE_MAX_CONNECTIONS=32, unless your job sets it on purpose, or issue "
+              "one operation to each stream in turn",
       .torch_help = NULL,
       .replay = "every stream has a channel of its own",
       .explanation = "Streams are mapped onto channels, eight by default. A channel is served in "
@@ -397,7 +405,8 @@ CAUSE(CAUSE_SMALL_GRID,
       .note = "{op} ran alone for {duration}, with {grid}",
       .outside = NULL,
       .help = "split its work over more blocks, or batch several such launches into one",
-      .torch_help = "use larger batches or tensors, or batch several such calls into one",
+      .torch_help = "batch several such calls into one, or use larger batches, which changes how "
+                     "a model trains",
       .replay = "the work of such a kernel spreads evenly over as many blocks as the GPU holds",
       .explanation = "A block runs on one SM, so a grid of fewer blocks than SMs leaves the "
                      "others empty, although the timeline shows a busy GPU. A trace does not say "

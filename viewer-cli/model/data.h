@@ -6,7 +6,7 @@
 
 /* What a wait carries. Where several apply, the later one holds. */
 enum data {
-    DATA_NONE,      /* no common buffer was seen */
+    DATA_NONE,      /* all that both sides can reach is known, and none of it is shared */
     DATA_SHARED,    /* it orders a conflict, for which an event would do, or an earlier one */
     DATA_UNKNOWN,   /* the trace cannot tell */
     DATA_READ_BACK, /* the host receives data through it */

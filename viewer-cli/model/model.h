@@ -74,6 +74,7 @@ struct op_facts {
     uint8_t cause;
     uint8_t limiter, lacking; /* for CAUSE_GPU_FULL: see struct room */
     uint8_t data;             /* that its fence, or a dependency without a call, carries */
+    uint8_t opacity;          /* why it may use memory that it does not name */
     bool is_inferred : 1;
     bool is_evidence : 1;      /* the wait is real enough to base a finding on */
     bool follows_host : 1;     /* its start followed the host gate, */
@@ -212,6 +213,18 @@ static inline uint64_t carried_key(uint32_t op, uint32_t call)
 static inline enum data model_data_of(const struct model *model, uint32_t op, uint32_t call)
 {
     return call == NONE ? model->ops[op].data : model->calls[call].data;
+}
+
+static inline bool model_is_opaque(const struct model *model, uint32_t op)
+{
+    return model->ops[op].opacity != OPACITY_NONE;
+}
+
+/* The first reason stays. */
+static inline void model_add_opacity(struct model *model, uint32_t op, enum opacity opacity)
+{
+    if (!model_is_opaque(model, op))
+        model->ops[op].opacity = (uint8_t)opacity;
 }
 
 /* The conflict after `previous`, or the first for NULL, in which `op` is the later operation. */

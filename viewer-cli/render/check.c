@@ -13,6 +13,7 @@ static const char *const rule_names[] = {
     [FAILURE_FINDING] = "forbid",          [FAILURE_CALL] = "forbid",
     [FAILURE_IDLE] = "max-idle",           [FAILURE_OVERLAP] = "min-overlap",
     [FAILURE_NEW_SITE] = "baseline",       [FAILURE_REGISTERS] = "baseline",
+    [FAILURE_PROGRAM] = "ending",
 };
 
 static char *describe_site(const struct failure *failure)
@@ -47,12 +48,15 @@ static char *describe_share(const struct failure *failure, double limit)
 static char *describe(const struct check_rules *rules, const struct failure *failure)
 {
     switch (failure->kind) {
+    case FAILURE_PROGRAM:
+        return text_copy("the program did not end well");
     case FAILURE_EMPTY:
         return text_copy("there is no GPU work to check");
     case FAILURE_INCOMPLETE:
         return text_copy("the trace is incomplete, so it could hide a failure");
     case FAILURE_UNFIT_BASELINE:
-        return text_copy("the baseline is empty or incomplete; record it again");
+        return text_copy(
+            "the baseline is empty or incomplete, or its program failed; record it again");
     case FAILURE_UNLIKE_BASELINE:
         return text_copy(
             "only one of the two traces has call sites; record both with the same tool");

@@ -8,8 +8,15 @@ enum {
     SHOWN_WARNINGS = 4
 };
 
+void render_failure_text(const struct health *health)
+{
+    if (*health->failure)
+        text_wrapped(STYLE_BAD, "failed: ", "%s", health->failure);
+}
+
 void render_health_text(const struct health *health)
 {
+    render_failure_text(health);
     size_t count = health->warnings.count;
     size_t shown = count > SHOWN_WARNINGS ? SHOWN_WARNINGS - 1 : count;
     for (size_t i = 0; i < shown; i++)
@@ -17,12 +24,17 @@ void render_health_text(const struct health *health)
     if (shown < count)
         text_wrapped(STYLE_WARNING, "warning: ", "%zu more, which \"ktrace info\" lists",
                      count - shown);
-    if (count)
+    if (count || *health->failure)
         text_blank();
 }
 
 void render_health_aside(const struct health *health)
 {
+    if (*health->failure) {
+        text_styled(stderr, STYLE_BAD, "failed: ");
+        text_styled(stderr, STYLE_PLAIN, health->failure);
+        fputc('\n', stderr);
+    }
     array_each (warning, &health->warnings) {
         text_styled(stderr, STYLE_WARNING, "warning: ");
         text_styled(stderr, STYLE_PLAIN, *warning);
@@ -35,6 +47,7 @@ void render_health_json(const struct health *health)
     json_object("health");
     json_bool("complete", health->is_complete);
     json_int("dropped_records", health->dropped_records);
+    json_text("failure", *health->failure ? health->failure : NULL);
     json_array("warnings");
     array_each (warning, &health->warnings)
         json_text(NULL, *warning);

@@ -3,6 +3,9 @@
 
 #include "viewer-cli/render/subject.h"
 
+/* How the program failed, if it did. Every answer begins with that. */
+void render_failure_text(const struct health *health);
+
 void render_health_text(const struct health *health);
 
 /* On stderr, for commands whose output is data. */

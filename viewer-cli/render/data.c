@@ -75,6 +75,56 @@ static char *describe_conflict(const struct trace *trace, const struct conflict 
                                                                           : "may have written");
 }
 
+/* The operation nearest to the wait that may use memory which it does not name, or NONE. */
+static uint32_t opaque_op_near(const struct model *model, uint32_t op)
+{
+    for (uint32_t distance = 0; distance < LOOK_BACK_OPS; distance++) {
+        if (distance <= op && model_is_opaque(model, op - distance))
+            return op - distance;
+        if (op + distance < model->trace->ops.count && model_is_opaque(model, op + distance))
+            return op + distance;
+    }
+    return NONE;
+}
+
+static const char *meaning_of(enum opacity opacity)
+{
+    switch (opacity) {
+    case OPACITY_UNEXAMINED:
+        return "may use any memory: recording began late, or an older ktrace made this trace";
+    case OPACITY_VARIABLES:
+        return "may use the variables of its module";
+    case OPACITY_CODE:
+        return "calls other code, or uses textures or bulk copies";
+    case OPACITY_LOADS:
+        return "may take addresses from its buffers";
+    case OPACITY_POINTER:
+        return "is given a pointer that is not the start of a buffer";
+    case OPACITY_GRAPH:
+        return "is in a graph whose other nodes do work that is not recorded";
+    case OPACITY_SHARED:
+        return "uses memory that may have other addresses or other users";
+    case OPACITY_UNORDERED:
+        return "shares a buffer with work that runs beside it";
+    case OPACITY_UNNAMED:
+    case OPACITY_NONE:
+        break;
+    }
+    return "may use memory that the trace does not show";
+}
+
+static char *describe_doubt(const struct model *model, const struct wait *wait)
+{
+    if (!model->trace->touch_sets.count)
+        return text_copy("unknown, as this trace names no buffers");
+    uint32_t op = opaque_op_near(model, wait->op);
+    if (op == NONE)
+        return text_copy("unknown, as the host, or work that the trace does not show, may refill, "
+                         "free or use the memory");
+    return text_format("unknown, as %s %s", words_op(model->trace, op).text,
+                       meaning_of(model->ops[op].opacity));
+}
+
 char *data_of_wait(const struct model *model, const struct wait *wait)
 {
     if (!cause_has(wait->cause, CAUSE_ORDERS))
@@ -86,13 +136,10 @@ char *data_of_wait(const struct model *model, const struct wait *wait)
     if (conflict && (data == DATA_UNKNOWN) == (conflict->doubt != CERTAIN))
         return describe_conflict(model->trace, conflict);
     if (data == DATA_NONE)
-        return text_copy("no common buffer seen");
+        return text_copy("the two sides share no buffer");
     if (data != DATA_UNKNOWN)
         return text_copy("it hands over the input or the result of a collective");
-    return text_copy(
-        model->trace->touch_sets.count
-            ? "unknown, as the work or the host may use memory that the trace does not show"
-            : "unknown, as this trace names no buffers");
+    return describe_doubt(model, wait);
 }
 
 char *data_of_finding(const struct model *model, const struct finding *finding)
@@ -117,7 +164,10 @@ char *data_help(enum data data, enum cause cause, const char *fix)
         return text_copy("keep this wait: it carries data");
     case DATA_READ_BACK:
         return text_format("read the result later or less often, or decide on the device%s%s",
-                           cause == CAUSE_HOST_SYNC ? "" : "; if it can wait: ",
+                           cause == CAUSE_HOST_SYNC
+                               ? "; keep a wait before each read, and before any other stream uses "
+                                 "the result"
+                               : "; if it can wait: ",
                            cause == CAUSE_HOST_SYNC ? "" : fix);
     case DATA_UNKNOWN:
         return text_format("is the order needed? If not: %s", fix);

@@ -20,6 +20,7 @@ static void print_origin(const struct subject *subject, const char *source)
     time_t seconds = trace->start_unix_ns / SECOND_NS;
     if (seconds && gmtime_r(&seconds, &parts))
         strftime(date, sizeof date, ", recorded %F %T UTC", &parts);
+    render_failure_text(subject->health);
     text_line("%s: %s, format %" PRId64 "%s%s%s", subject->path, source, trace->format, date,
               *trace->host ? " on " : "", trace->host);
     if (!subject->health->warnings.count)

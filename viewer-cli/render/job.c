@@ -14,7 +14,11 @@ enum {
 
 void render_job_health(const struct job *job, bool with_all, bool as_json)
 {
-    struct health health = {job->health.is_complete, job->health.dropped_records};
+    struct health health = health_summary(&job->health);
+    if (!as_json) {
+        render_failure_text(&health);
+        *health.failure = '\0';
+    }
     array_each (note, &job->notes) {
         if (as_json)
             array_push(&health.warnings, *note);

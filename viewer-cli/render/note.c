@@ -112,6 +112,16 @@ static bool is_from_pool(const struct trace *trace, uint32_t call)
     return call != NONE && strstr(trace_call_info_of(trace, call)->name, "Async");
 }
 
+/* Returns NULL unless the process was given that variable. */
+static const char *connections_set_for(const struct trace *trace, uint32_t op)
+{
+    array_each (setting, &trace->settings)
+        if (setting->process == trace_stream_of(trace, op)->process &&
+            strcmp(setting->name, "CUDA_DEVICE_MAX_CONNECTIONS") == 0)
+            return setting->value;
+    return NULL;
+}
+
 char *help_for_wait(const struct advisor *advisor, const struct model *model,
                     const struct wait *wait, enum data data)
 {
@@ -121,6 +131,14 @@ char *help_for_wait(const struct advisor *advisor, const struct model *model,
     if (wait->cause == CAUSE_ALLOCATION && is_from_pool(model->trace, wait->held_by))
         return text_copy("let the pool keep its memory across synchronizations: raise "
                          "cudaMemPoolAttrReleaseThreshold");
+    const char *connections =
+        wait->cause == CAUSE_HARDWARE_QUEUE ? connections_set_for(model->trace, wait->op) : NULL;
+    if (connections)
+        return text_format(
+            "issue one operation to each stream in turn. CUDA_DEVICE_MAX_CONNECTIONS "
+            "was set to %.8s, and the program may rely on that, as Megatron's tensor "
+            "parallelism does on 1",
+            connections);
     if (wait->needs_second_wave)
         return text_format("size the grid of %s to the SMs that %s leaves, or split its work into "
                            "many small blocks",
@@ -146,5 +164,9 @@ char *help_for_finding(const struct model *model, const struct finding *finding)
     struct advisor advisor = advisor_start(model->trace);
     char *help = help_for_wait(&advisor, model, &finding->evidence.example, finding->evidence.data);
     advisor_free(&advisor);
-    return help;
+    if (!finding->needed_waits)
+        return help;
+    char *limited = text_format("keep the waits there that may carry data; for the rest, %s", help);
+    free(help);
+    return limited;
 }

@@ -7,6 +7,7 @@
 #include "viewer-cli/render/labels.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     MADE_UP_IDS = 1 << 23 /* above every pid and thread id of Linux */
@@ -50,6 +51,13 @@ static void add_metadata(struct exporter *exporter, const char *what, const char
     free(arguments);
 }
 
+/* An export is made to be passed on, and the rest of a command line can hold secrets. */
+static struct words program_of(const struct trace_process *process)
+{
+    struct words path = words_of("%.*s", (int)strcspn(process->command, " "), process->command);
+    return words_cut(basename(path.text), 80);
+}
+
 /* Names the track if it is new. */
 static const char *row_of(struct exporter *exporter, const struct track *track)
 {
@@ -70,7 +78,7 @@ static const char *row_of(struct exporter *exporter, const struct track *track)
                                 : 2 * (int64_t)MADE_UP_IDS + number);
     array_push(&exporter->rows, row);
     add_metadata(exporter, "process_name", row,
-                 json_field_of("name", process ? words_cut(process->command, 80).text
+                 json_field_of("name", process ? program_of(process).text
                                                : words_device(trace, track->device).text));
     add_metadata(exporter, "thread_name", row,
                  json_field_of("name", label_of_track(trace, track).text));

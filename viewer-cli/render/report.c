@@ -1,6 +1,7 @@
 /* The words are those of the other commands, diverted to the page. All but the drawings is plain
  * HTML, which shows where scripts are off, as in a ticket's preview. */
 #include "viewer-cli/render/report.h"
+#include "viewer-cli/render/common.h"
 
 #include "viewer-cli/job/notes.h"
 #include "viewer-cli/render/filters.h"
@@ -133,6 +134,8 @@ bool render_report(FILE *file, const struct subject *subject)
                "dark</button></header>\n",
                name);
     text_divert(file);
+    if (!subject->job)
+        render_failure_text(subject->health);
     if (subject->filters && *subject->filters)
         text_wrapped(STYLE_STRONG, "filters: ", "%s", subject->filters);
     if (subject->job)

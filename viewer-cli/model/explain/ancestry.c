@@ -39,6 +39,12 @@ bool ancestry_is_host_wait(const struct model *model, uint32_t call)
            (model_is_query(model, call) && trace_call_info_of(model->trace, call)->result == 0);
 }
 
+bool ancestry_is_deliberate_wait(const struct model *model, uint32_t call)
+{
+    return ancestry_is_host_wait(model, call) &&
+           (model->calls[call].cause == CAUSE_HOST_SYNC || model_is_query(model, call));
+}
+
 bool ancestry_covers(struct ancestry *ancestry, uint32_t call, uint32_t op, uint32_t *found)
 {
     const struct model *model = ancestry->model;

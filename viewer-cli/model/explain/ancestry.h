@@ -29,6 +29,10 @@ uint32_t ancestry_find(struct ancestry *ancestry, uint32_t node, uint32_t op);
 /* Whether the call waits for the GPU, or learns that some work has ended. */
 bool ancestry_is_host_wait(const struct model *model, uint32_t call);
 
+/* Whether that is what the call is for. Others wait only as a side effect, which their own fixes
+ * take away. */
+bool ancestry_is_deliberate_wait(const struct model *model, uint32_t call);
+
 /* Whether such a call could only return after `op`. Sets `found` as ancestry_find does, or to NONE
  * if that needs no search. */
 bool ancestry_covers(struct ancestry *ancestry, uint32_t call, uint32_t op, uint32_t *found);

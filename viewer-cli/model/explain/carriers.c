@@ -72,8 +72,9 @@ static bool orders(struct finder *finder, uint32_t call, const struct conflict *
            ancestry_covers(finder->ancestry, call, conflict->before, &found);
 }
 
-/* Of several waits, one is enough. That is one which is needed anyway; or else the first, if the
- * program makes it more rarely than the last, as it does the wait that ends its set-up. */
+/* Of several waits, one is enough. That is one which carries such data anyway; or else the first,
+ * if the program makes it more rarely than the last, as it does the wait that ends its set-up. A
+ * wait that the user may remove for another reason is taken only if there is no other. */
 static uint32_t host_carrier(struct finder *finder, const struct conflict *conflict, enum data data,
                              bool *gave_up)
 {
@@ -86,21 +87,32 @@ static uint32_t host_carrier(struct finder *finder, const struct conflict *confl
     size_t end = first_wait_from(finder, to);
     uint32_t first = NONE;
     uint32_t last = NONE;
+    uint32_t unsure = NONE;
     for (size_t at = end; at-- > begin && at < finder->host_waits.count;) {
         if (end - at > TRIED_WAITS && at > begin + TRIED_WAITS) {
             at = begin + TRIED_WAITS;
             *gave_up = true;
         }
         uint32_t call = finder->host_waits.items[at];
+        enum data known = finder->model->calls[call].data;
+        bool is_sure = ancestry_is_deliberate_wait(finder->model, call) &&
+                       (!data_is_doubtful(known) || data_is_doubtful(data));
+        if (!is_sure && unsure != NONE)
+            continue;
         bool covers = orders(finder, call, conflict);
         *gave_up |= finder->ancestry->gave_up;
-        if (covers && finder->model->calls[call].data >= data)
+        if (!covers)
+            continue;
+        if (is_sure && known >= data)
             return call;
-        first = covers ? call : first;
-        last = covers && last == NONE ? call : last;
+        unsure = is_sure ? unsure : call;
+        first = is_sure ? call : first;
+        last = is_sure && last == NONE ? call : last;
     }
-    return last != NONE && finder->uses[trace->calls.items[first].info] <
-                               finder->uses[trace->calls.items[last].info]
+    if (last == NONE)
+        return unsure;
+    return finder->uses[trace->calls.items[first].info] <
+                   finder->uses[trace->calls.items[last].info]
                ? first
                : last;
 }
@@ -199,8 +211,10 @@ static bool is_known(const struct finder *finder, struct conflict *conflict, uin
     return false;
 }
 
-/* A conflict that nothing orders is no data edge: the program lets the two run together. */
-static void carry(struct finder *finder, uint32_t index, bool *is_opaque)
+/* A conflict that nothing orders is no data edge: the program lets the two run together. So they
+ * use the buffer otherwise than their arguments show, and the later one has hidden the earlier from
+ * all that follow. */
+static void carry(struct finder *finder, uint32_t index)
 {
     struct conflict *conflict = &finder->model->conflicts.items[index];
     const struct trace *trace = finder->model->trace;
@@ -215,14 +229,15 @@ static void carry(struct finder *finder, uint32_t index, bool *is_opaque)
         map_put(&finder->pairs[conflict->doubt != CERTAIN], pair_key(from, to),
                 (uint32_t)finder->ordered.count);
         array_push(&finder->ordered, ordered);
-    } else if (gave_up) {
-        is_opaque[conflict->before] = is_opaque[conflict->after] = true;
-    } else if (!conflict->doubt) {
-        conflict->doubt = WRITES_IN_DOUBT;
+    } else if (gave_up || !conflict->doubt) {
+        enum opacity opacity = gave_up ? OPACITY_UNNAMED : OPACITY_UNORDERED;
+        model_add_opacity(finder->model, conflict->before, opacity);
+        model_add_opacity(finder->model, conflict->after, opacity);
+        conflict->doubt = gave_up ? conflict->doubt : WRITES_IN_DOUBT;
     }
 }
 
-void carriers_find(struct model *model, struct ancestry *ancestry, bool *is_opaque)
+void carriers_find(struct model *model, struct ancestry *ancestry)
 {
     const struct trace *trace = model->trace;
     if (!model->conflicts.count)
@@ -237,7 +252,7 @@ void carriers_find(struct model *model, struct ancestry *ancestry, bool *is_opaq
     for (uint32_t op = (uint32_t)trace->ops.count; op-- > 0;)
         map_put(&finder.firsts, likeness_of(trace, op), op);
     for (uint32_t index = 0; index < model->conflicts.count; index++)
-        carry(&finder, index, is_opaque);
+        carry(&finder, index);
     array_free(&finder.host_waits);
     array_free(&finder.ordered);
     map_free(&finder.pairs[0]);

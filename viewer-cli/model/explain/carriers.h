@@ -13,5 +13,6 @@ void carriers_mark(struct model *model, uint32_t op, uint32_t call, enum data da
 uint32_t carriers_mark_path(struct model *model, const struct ancestry *ancestry, uint32_t visit,
                             enum data data, uint32_t conflict);
 
-/* Also sets `is_opaque` for an operation whose carrier is too far away to find. */
-void carriers_find(struct model *model, struct ancestry *ancestry, bool *is_opaque);
+/* Also makes both operations of a conflict opaque if nothing orders them, or nothing near enough to
+ * find. */
+void carriers_find(struct model *model, struct ancestry *ancestry);

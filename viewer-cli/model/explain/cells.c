@@ -35,7 +35,6 @@ static void find_spans(struct cells *cells, const struct trace *trace)
             continue;
         array_push(&starts, (struct start){region->buffer, region->offset});
         cells->buffers[region->buffer].hides_bounds |= !region->bytes && region->offset;
-        cells->buffers[region->buffer].holds_addresses |= region->access == ACCESS_TABLE;
     }
     array_sort(&starts, compare_starts);
     array_each (start, &starts)

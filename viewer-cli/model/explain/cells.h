@@ -9,8 +9,7 @@ struct cell_span {
 };
 
 struct buffer_use {
-    bool hides_bounds;    /* kernels name addresses inside it, and their extents are not known */
-    bool holds_addresses; /* some operation used it as a table of pointers */
+    bool hides_bounds; /* kernels name addresses inside it, and their extents are not known */
     bool looks_like_input;
 };
 

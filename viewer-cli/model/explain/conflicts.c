@@ -1,6 +1,5 @@
 #include "viewer-cli/model/explain/conflicts.h"
 
-#include "schema/record.h"
 #include "viewer-cli/model/explain/cells.h"
 
 enum {
@@ -35,16 +34,13 @@ struct finder {
     struct cell_state *states; /* by cell */
     ARRAY(struct use) readers;
     stream_uses *uses; /* by buffer, where conflicts are in doubt */
-    bool *is_opaque;
 };
 
 static void add_conflict(struct finder *finder, struct use before, struct use after,
                          uint32_t buffer, enum certainty doubt)
 {
     struct model *model = finder->model;
-    const struct trace_op *ops = model->trace->ops.items;
-    if (!model->first_conflict || before.op == NONE || before.op == after.op ||
-        ops[before.op].end_ns > ops[after.op].start_ns + TIE_NS)
+    if (!model->first_conflict || before.op == NONE || before.op == after.op)
         return;
     uint32_t *first = &model->first_conflict[after.op];
     *first = *first == NONE ? (uint32_t)model->conflicts.count : *first;
@@ -110,20 +106,23 @@ static void use_in_doubt(struct finder *finder, struct use use, uint32_t buffer,
     else if (uses->count < MOST_STREAMS_OF_A_BUFFER)
         array_push(uses, (struct stream_use){stream, use, writes ? use : none});
     else
-        finder->is_opaque[use.op] = true;
+        model_add_opacity(finder->model, use.op, OPACITY_UNNAMED);
     finder->model->streams[stream].hides_data |= writes;
 }
 
-/* Other processes, kernels that use it as a variable, or the pool's own ordering may use it too. */
-static bool has_unseen_users(const struct trace *trace, uint32_t op,
-                             const struct trace_region *region)
+/* Whether the buffer's bytes have this one address, and no users but the operations that name it.
+ * Memory that the program maps or registers itself may be mapped twice. A pool gives the same bytes
+ * to other buffers, in the order of the stream that had them. A graph keeps its addresses after
+ * their buffer has gone. */
+static bool is_private(const struct trace *trace, uint32_t op, const struct trace_buffer *buffer)
 {
-    const struct trace_buffer *buffer = &trace->buffers.items[region->buffer];
-    uint32_t stream = trace_lane_of(trace, op)->stream;
-    return buffer->is_exported || buffer->kind == BUFFER_IMPORTED ||
-           (buffer->was_found && region->bytes) ||
-           (buffer->stream != NONE && buffer->stream != stream) ||
-           (buffer->end_stream != NONE && buffer->end_stream != stream);
+    const struct trace_lane *lane = trace_lane_of(trace, op);
+    bool is_own = buffer->kind == BUFFER_DEVICE || buffer->kind == BUFFER_PINNED ||
+                  buffer->kind == BUFFER_MANAGED || buffer->kind == BUFFER_POOL;
+    return is_own && !buffer->was_found && !buffer->is_exported && !buffer->is_registered &&
+           (buffer->stream == NONE || buffer->stream == lane->stream) &&
+           (buffer->end_stream == NONE || buffer->end_stream == lane->stream) &&
+           !(lane->in_graph && trace->ops.items[op].start_ns > buffer->end_ns);
 }
 
 static void use_region(struct finder *finder, uint32_t op, uint32_t index)
@@ -136,8 +135,12 @@ static void use_region(struct finder *finder, uint32_t op, uint32_t index)
     struct cell_span span = finder->cells.spans[index];
     struct use use = {op, NONE, region->access};
     bool may_only_read = buffer->looks_like_input && !region->bytes;
-    finder->is_opaque[op] |= (buffer->holds_addresses && !region->bytes) ||
-                             span.count > MOST_CELLS || has_unseen_users(trace, op, region);
+    if (trace->buffers.items[region->buffer].holds_addresses && !region->bytes)
+        model_add_opacity(finder->model, op, OPACITY_LOADS);
+    if (!is_private(trace, op, &trace->buffers.items[region->buffer]))
+        model_add_opacity(finder->model, op, OPACITY_SHARED);
+    if (span.count > MOST_CELLS)
+        model_add_opacity(finder->model, op, OPACITY_UNNAMED);
     use_cells(finder, span, use, region->buffer, region->access != ACCESS_READ && !may_only_read);
     if (may_only_read || buffer->hides_bounds)
         use_in_doubt(finder, use, region->buffer,
@@ -148,28 +151,21 @@ static void add_op(struct finder *finder, uint32_t op)
 {
     const struct trace *trace = finder->model->trace;
     const struct trace_touch_set *set = trace_touches_of(trace, op);
-    finder->is_opaque[op] = !set || trace_process_of(trace, op)->dropped_records ||
-                            trace_shape_of(trace, op)->function_flags &
-                                (FUNCTION_HAS_GLOBALS | FUNCTION_LAUNCHES | FUNCTION_ALLOCATES);
+    finder->model->ops[op].opacity =
+        (uint8_t)(set && !trace_process_of(trace, op)->dropped_records ? set->opacity
+                                                                       : OPACITY_UNNAMED);
     for (uint32_t i = 0; set && i < set->count; i++)
         use_region(finder, op, trace->touches.items[set->first + i]);
-    struct stream_facts *stream = &finder->model->streams[trace_lane_of(trace, op)->stream];
-    stream->hides_data |= finder->is_opaque[op];
-    stream->shows_chains &=
-        set && set->count && !stream->hides_data && !trace_lane_of(trace, op)->in_graph;
 }
 
-bool *conflicts_find(struct model *model)
+void conflicts_find(struct model *model)
 {
     const struct trace *trace = model->trace;
     struct finder finder = {model, cells_cut(trace),
-                            .uses = memory_zeroed(trace->buffers.count, sizeof *finder.uses),
-                            .is_opaque = memory_zeroed(trace->ops.count, sizeof(bool))};
+                            .uses = memory_zeroed(trace->buffers.count, sizeof *finder.uses)};
     finder.states = memory_zeroed(finder.cells.count, sizeof *finder.states);
     for (uint32_t cell = 0; cell < finder.cells.count; cell++)
         finder.states[cell] = (struct cell_state){{NONE}, NONE};
-    for (size_t stream = 0; stream < trace->streams.count; stream++)
-        model->streams[stream].shows_chains = model->streams[stream].op_count;
     model->first_conflict = trace->regions.count ? indices_of_none(trace->ops.count) : NULL;
     array_each (node, &model->dag.nodes)
         if (node->kind == NODE_OP)
@@ -180,5 +176,4 @@ bool *conflicts_find(struct model *model)
     free(finder.states);
     array_free(&finder.readers);
     cells_free(&finder.cells);
-    return finder.is_opaque;
 }

@@ -3,6 +3,6 @@
 
 #include "viewer-cli/model/model.h"
 
-/* Fills in the model's conflicts, in order of issue, and what each stream shows of its data.
- * Returns a new array by operation: whether it may use memory that it does not name. */
-bool *conflicts_find(struct model *model);
+/* Fills in the model's conflicts, in order of issue, each operation's opacity, and whether each
+ * stream's conflicts are in doubt. */
+void conflicts_find(struct model *model);

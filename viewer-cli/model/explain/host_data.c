@@ -8,16 +8,19 @@ enum {
     MOST_PENDING = 64 /* bounds the cost; beyond it, every wait is in doubt */
 };
 
-/* An operation on the host's memory that no wait has covered yet. */
+/* An operation on the host's memory that no deliberate wait has covered yet. */
 struct pending {
     uint32_t op;
     enum data data;
+    uint32_t records; /* of events, before it */
 };
 
 struct marker {
     struct model *model;
     struct ancestry *ancestry;
-    uint32_t *uses; /* by region: how many operations name it */
+    uint32_t records;
+    struct map latest_records; /* event -> call */
+    ARRAY(uint32_t) untimed;   /* the deliberate waits so far, less those that a timer needs */
     struct pending pending[MOST_PENDING];
     size_t count;
     bool has_lost_some;
@@ -38,68 +41,116 @@ static enum data host_use_of(const struct marker *marker, uint32_t op)
     const struct trace_touch_set *set = trace_touches_of(trace, op);
     enum data data = DATA_NONE;
     for (uint32_t i = 0; set && i < set->count; i++) {
-        uint32_t index = trace->touches.items[set->first + i];
-        const struct trace_region *region = &trace->regions.items[index];
+        const struct trace_region *region =
+            &trace->regions.items[trace->touches.items[set->first + i]];
         if (is_hosts(trace, region) && region->access != ACCESS_READ)
             return DATA_READ_BACK;
-        /* What is read only once, the host has no reason to refill. */
-        data = is_hosts(trace, region) && marker->uses[index] > 1 ? DATA_UNKNOWN : data;
+        data = is_hosts(trace, region) ? DATA_UNKNOWN : data;
     }
     return data;
 }
 
+/* With no event between two of one stream, what waits for the first waits for the second. */
 static void add_pending(struct marker *marker, uint32_t op)
 {
-    enum data data = host_use_of(marker, op);
-    if (data && marker->count < MOST_PENDING)
-        marker->pending[marker->count++] = (struct pending){op, data};
-    else
-        marker->has_lost_some |= data != DATA_NONE;
+    const struct trace *trace = marker->model->trace;
+    struct pending added = {op, host_use_of(marker, op), marker->records};
+    if (!added.data)
+        return;
+    size_t at = 0;
+    while (
+        at < marker->count &&
+        (marker->pending[at].data != added.data || marker->pending[at].records != added.records ||
+         trace_lane_of(trace, marker->pending[at].op)->stream != trace_lane_of(trace, op)->stream ||
+         model_role(marker->model, trace->ops.items[op].call) == ROLE_COPY))
+        at++;
+    marker->has_lost_some |= at == MOST_PENDING;
+    if (at == MOST_PENDING)
+        return;
+    marker->pending[at] = added;
+    marker->count += at == marker->count;
 }
 
+/* An asynchronous copy may hold its thread, as one of pageable memory does. The program cannot rely
+ * on that, and it ends once the memory is pinned. */
 static void mark_wait(struct marker *marker, uint32_t call)
 {
     struct model *model = marker->model;
+    bool is_deliberate = ancestry_is_deliberate_wait(model, call);
+    bool awaits_all = is_deliberate && model->calls[call].awaits == AWAITS_CONTEXT;
     size_t left = 0;
     for (size_t i = 0; i < marker->count; i++) {
         struct pending pending = marker->pending[i];
         uint32_t found;
-        if (ancestry_covers(marker->ancestry, call, pending.op, &found)) {
+        bool covers = ancestry_covers(marker->ancestry, call, pending.op, &found);
+        if (covers) {
             carriers_mark(model, NONE, call, pending.data, NONE);
             carriers_mark_path(model, marker->ancestry, found, DATA_UNKNOWN, NONE);
         } else if (marker->ancestry->gave_up) {
             carriers_mark(model, NONE, call, DATA_UNKNOWN, NONE);
         }
         /* A query of another stream may only have come after it by chance. */
-        if (found == NONE && model->calls[call].awaits != AWAITS_CONTEXT &&
-            model->trace->ops.items[pending.op].call != call)
+        if (!(covers && is_deliberate && (found != NONE || awaits_all)))
             marker->pending[left++] = pending;
     }
     marker->count = left;
     if (marker->has_lost_some)
         carriers_mark(model, NONE, call, DATA_UNKNOWN, NONE);
-    marker->has_lost_some &= model->calls[call].awaits != AWAITS_CONTEXT;
+    marker->has_lost_some &= !awaits_all;
+    if (is_deliberate)
+        array_push(&marker->untimed, call);
+}
 
-    uint32_t next = model->calls[call].next;
-    if (next != NONE && strstr(trace_call_info_of(model->trace, next)->name, "EventElapsedTime"))
-        carriers_mark(model, NONE, call, DATA_READ_BACK, NONE);
+/* Such a call has done with the host's memory when it returns, whether or not it was seen to wait.
+ */
+static void settle_synchronous_copy(struct marker *marker, uint32_t call)
+{
+    size_t left = 0;
+    for (size_t i = 0; i < marker->count; i++)
+        if (marker->model->trace->ops.items[marker->pending[i].op].call != call)
+            marker->pending[left++] = marker->pending[i];
+    marker->count = left;
+}
+
+/* Any wait since the event was recorded may be the one that makes its time ready. Where the trace
+ * does not name the event, that is the last wait. */
+static void mark_timer(struct marker *marker, uint32_t call)
+{
+    const struct trace *trace = marker->model->trace;
+    if (!marker->untimed.count)
+        return;
+    uint32_t record = trace_call_info_of(trace, call)->takes_event
+                          ? map_get(&marker->latest_records, trace_event_key(trace, call))
+                          : NONE;
+    uint32_t from = record == NONE ? marker->model->calls[call].previous : record;
+    while (marker->untimed.count && *array_last(&marker->untimed) >= from)
+        carriers_mark(marker->model, NONE, marker->untimed.items[--marker->untimed.count],
+                      DATA_READ_BACK, NONE);
 }
 
 void host_data_mark(struct model *model, struct ancestry *ancestry)
 {
     const struct trace *trace = model->trace;
-    struct marker marker = {model, ancestry, memory_zeroed(trace->regions.count, sizeof(uint32_t))};
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        const struct trace_touch_set *set = trace_touches_of(trace, op);
-        for (uint32_t i = 0; set && i < set->count; i++)
-            marker.uses[trace->touches.items[set->first + i]]++;
-    }
+    struct marker marker = {.model = model, .ancestry = ancestry};
     for (uint32_t call = 0; call < trace->calls.count; call++) {
+        enum role role = model_role(model, call);
         for (uint32_t op = model->calls[call].first_op; op != NONE;
-             op = model->ops[op].next_of_call)
+             op = model->ops[op].next_of_call) {
             add_pending(&marker, op);
+            if (role == ROLE_COPY || role == ROLE_COPY_ASYNC)
+                carriers_mark(model, NONE, call, host_use_of(&marker, op), NONE);
+        }
         if (ancestry_is_host_wait(model, call))
             mark_wait(&marker, call);
+        if (role == ROLE_COPY)
+            settle_synchronous_copy(&marker, call);
+        if (role == ROLE_EVENT_RECORD) {
+            marker.records++;
+            map_put(&marker.latest_records, trace_event_key(trace, call), call);
+        }
+        if (role == ROLE_OTHER && strstr(trace_call_info_of(trace, call)->name, "EventElapsedTime"))
+            mark_timer(&marker, call);
     }
-    free(marker.uses);
+    map_free(&marker.latest_records);
+    array_free(&marker.untimed);
 }

@@ -1,5 +1,5 @@
 /* Marks the waits that the host's own use of memory needs, which no operation shows: it reads what
- * was downloaded, and may refill what was uploaded. */
+ * was downloaded, may refill what was uploaded, and reads the times of events. */
 #pragma once
 
 #include "viewer-cli/model/explain/ancestry.h"

@@ -3,45 +3,20 @@
 #include "viewer-cli/model/explain/carriers.h"
 #include "viewer-cli/model/explain/conflicts.h"
 #include "viewer-cli/model/explain/host_data.h"
+#include "viewer-cli/model/explain/releases.h"
+#include "viewer-cli/model/explain/unproven.h"
 
-static void doubt_calls(struct model *model, uint32_t first, uint32_t last)
-{
-    for (uint32_t call = first; call <= last; call++) {
-        carriers_mark(model, NONE, call, DATA_UNKNOWN, NONE);
-        for (uint32_t op = model->calls[call].first_op; op != NONE;
-             op = model->ops[op].next_of_call)
-            carriers_mark(model, op, NONE, DATA_UNKNOWN, NONE);
-    }
-}
-
-/* An opaque operation may conflict with any other. So all waits are in doubt from the
- * synchronization of the whole device before it to the one after it, and those two as well. With
- * several contexts, no call waits for them all. */
-static void doubt_around_opaque(struct model *model, const bool *is_opaque)
+static void survey_streams(struct model *model)
 {
     const struct trace *trace = model->trace;
-    bool lacks_calls = false;
+    for (size_t stream = 0; stream < trace->streams.count; stream++)
+        model->streams[stream].shows_chains = model->streams[stream].op_count;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
-        if (trace->ops.items[op].call == NONE) {
-            lacks_calls = true;
-            carriers_mark(model, op, NONE, DATA_UNKNOWN, NONE);
-        }
-    }
-    uint32_t first = 0;
-    bool has_opaque = lacks_calls;
-    for (uint32_t call = 0; call < trace->calls.count; call++) {
-        enum role role = model_role(model, call);
-        for (uint32_t op = model->calls[call].first_op; op != NONE;
-             op = model->ops[op].next_of_call)
-            has_opaque |= is_opaque[op];
-        has_opaque |= role == ROLE_CALLBACK;
-        if (call + 1 < trace->calls.count &&
-            (role != ROLE_SYNC_CONTEXT || trace->contexts.count > 1))
-            continue;
-        if (has_opaque)
-            doubt_calls(model, first, call);
-        first = call;
-        has_opaque = lacks_calls || !trace->touch_sets.count;
+        const struct trace_touch_set *set = trace_touches_of(trace, op);
+        struct stream_facts *stream = &model->streams[trace_lane_of(trace, op)->stream];
+        stream->hides_data |= model_is_opaque(model, op);
+        stream->shows_chains &=
+            set && set->count && !stream->hides_data && !trace_lane_of(trace, op)->in_graph;
     }
 }
 
@@ -106,12 +81,13 @@ static void finish_host_waits(struct model *model)
 void wait_data_find(struct model *model)
 {
     struct ancestry ancestry = {model, memory_zeroed(model->dag.nodes.count, sizeof(uint32_t))};
-    bool *is_opaque = conflicts_find(model);
+    conflicts_find(model);
     host_data_mark(model, &ancestry);
-    carriers_find(model, &ancestry, is_opaque);
-    doubt_around_opaque(model, is_opaque);
+    releases_mark(model, &ancestry);
+    carriers_find(model, &ancestry);
+    unproven_mark(model);
+    survey_streams(model);
     keep_waits_of_collectives(model);
     finish_host_waits(model);
-    free(is_opaque);
     free(ancestry.search_of);
 }

@@ -125,7 +125,8 @@ void builder_init(struct builder *builder)
         builder->contexts[builder->model->contexts[context].primary].has_greens |=
             trace->contexts.items[context].is_green;
     for (size_t queue = 0; queue < builder->placement.queue_count; queue++)
-        builder->queues[queue] = (struct queue){NONE, NONE, NONE, {NONE, NONE}, NONE, NONE};
+        builder->queues[queue] = (struct queue){
+            NONE, NONE, NONE, {NONE, NONE}, NONE, NONE, .last_op = NONE, .own_tail = NONE};
     for (size_t stream = 0; stream < trace->streams.count; stream++)
         builder->next_op[stream] = builder->model->streams[stream].first_op;
 }

@@ -32,6 +32,8 @@ struct queue {
     uint32_t parent_passed;      /* for an extra queue: its stream's tail when it last looked */
     uint32_t thread;             /* that issued its latest operation, or NONE */
     bool has_moved[FRONTIER_COUNT];
+    uint32_t last_op, own_tail; /* the latest operation, and the tail that it left; or NONE */
+    int64_t busy_until_ns;      /* when that tail was done, as recorded */
 };
 
 struct builder {

@@ -3,15 +3,27 @@
 
 #include "viewer-cli/model/order/builder.h"
 
-/* Programmatic dependent launch lets an operation start before the one ahead of it has ended. */
-static bool overlaps_own_stream(const struct builder *builder, uint32_t earlier_node, uint32_t op)
+/* Programmatic dependent launch lets an operation start before those ahead of it have ended. */
+static bool overlaps_own_stream(const struct builder *builder, const struct queue *queue,
+                                uint32_t ahead, uint32_t op)
 {
-    const struct trace *trace = builder->model->trace;
-    const struct node *earlier =
-        earlier_node == NONE ? NULL : &builder->dag->nodes.items[earlier_node];
-    return earlier && earlier->kind == NODE_OP &&
-           builder->model->ops[earlier->item].next_in_stream == op &&
-           trace->ops.items[earlier->item].end_ns > trace->ops.items[op].start_ns;
+    return ahead != NONE && ahead == queue->own_tail &&
+           builder->model->ops[queue->last_op].next_in_stream == op &&
+           queue->busy_until_ns > builder->model->trace->ops.items[op].start_ns;
+}
+
+/* It may even end before they do, and what follows it then waits for them too. */
+static void set_tail_to_op(struct builder *builder, struct place place, uint32_t overlapped,
+                           uint32_t op)
+{
+    struct queue *queue = &builder->queues[place.queue];
+    int64_t end_ns = builder->model->trace->ops.items[op].end_ns;
+    bool is_nested = overlapped != NONE && end_ns < queue->busy_until_ns;
+    queue->own_tail =
+        dag_join(builder->dag, is_nested ? overlapped : NONE, builder->dag->op_node[op]);
+    queue->last_op = op;
+    queue->busy_until_ns = is_nested ? queue->busy_until_ns : end_ns;
+    builder_set_tail(builder, place, queue->own_tail);
 }
 
 static void add_channel_edge(struct builder *builder, uint32_t op, struct place place)
@@ -54,11 +66,13 @@ static void add_dependencies(struct builder *builder, uint32_t op, uint32_t ahea
 static void add_conflicts(struct builder *builder, uint32_t op)
 {
     struct dag *dag = builder->dag;
+    const struct trace_op *ops = builder->model->trace->ops.items;
     for (const struct conflict *conflict = NULL;
          (conflict = model_next_conflict(builder->model, op, conflict));)
         if (dag->op_queue[conflict->before] != dag->op_queue[op] &&
             scenario_keeps_conflict(builder->scenario, conflict))
-            dag_add_edge(dag, dag->op_node[conflict->before], CAUSE_NONE, false);
+            dag_add_edge(dag, dag->op_node[conflict->before], CAUSE_NONE,
+                         ops[conflict->before].end_ns > ops[op].start_ns + TIE_NS);
 }
 
 /* Puts a host function or a marker into a stream, after `ahead`. A record that nothing fences needs
@@ -115,7 +129,9 @@ static void add_op(struct builder *builder, uint32_t op)
     dag->op_node[op] = dag_add_node(dag, NODE_OP, op);
     if (dag->op_queue)
         dag->op_queue[op] = place.queue;
-    dag_add_edge(dag, ahead, CAUSE_STREAM_ORDER, overlaps_own_stream(builder, ahead, op));
+    uint32_t overlapped = overlaps_own_stream(builder, queue, ahead, op) ? ahead : NONE;
+    ahead = overlapped == NONE ? ahead : dag->op_node[queue->last_op];
+    dag_add_edge(dag, ahead, CAUSE_STREAM_ORDER, overlapped != NONE);
     uint32_t parent = builder->queues[place.stream].tail;
     if (is_extra && queue->parent_passed != parent)
         dag_add_edge(dag, queue->parent_passed = parent, CAUSE_STREAM_ORDER, false);
@@ -138,7 +154,7 @@ static void add_op(struct builder *builder, uint32_t op)
         queue->thread = trace_call_info_of(trace, trace->ops.items[op].call)->thread;
     if (place.channel != NONE && !trace_lane_of(trace, op)->in_graph)
         add_channel_edge(builder, op, place);
-    builder_set_tail(builder, place, dag->op_node[op]);
+    set_tail_to_op(builder, place, overlapped, op);
 }
 
 /* A stream's operations go in the order in which they ran. Where threads raced to one stream, that

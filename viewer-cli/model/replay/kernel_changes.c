@@ -85,6 +85,12 @@ struct changed_kernel kernel_changes_apply(const struct kernel_changes *changes,
                                     .priority = model_priority(model, op)};
     double alone_ns =
         (double)(replay->contention->alone_ns[op] - (changes->cut_ns ? changes->cut_ns[op] : 0));
+    const struct dag *dag = &replay->dag;
+    uint32_t node = dag->op_node[op];
+    for (uint32_t at = dag->nodes.items[node].first_edge; at < dag_edges_end(dag, node); at++) {
+        int64_t rest_ns = replay_rest_after(replay, node, &dag->edges.items[at]);
+        alone_ns = rest_ns < 0 ? alone_ns : lesser(alone_ns, (double)rest_ns);
+    }
     if (scenario->scales && (!scenario->scope || scenario->scope[op]))
         alone_ns *= scenario->scales[shape];
     int64_t waves = footprint_waves(model_footprint(model, op));

@@ -1,5 +1,10 @@
 #include "viewer-cli/model/replay/nodes.h"
 
+static bool opens_at_start(const struct replay *replay, uint32_t node, const struct edge *edge)
+{
+    return edge->from_start && replay_rest_after(replay, node, edge) < 0;
+}
+
 static int64_t usual_dispatch(const struct replay *replay, const struct device_facts *device)
 {
     static const int64_t factors[OUTLOOK_COUNT] = {[OUTLOOK_LIKELY] = 1, [OUTLOOK_WORST] = 2};
@@ -21,7 +26,9 @@ static int64_t delay_after_edge(const struct replay *replay, uint32_t op, const 
     if (edge->cause == CAUSE_HARDWARE_QUEUE)
         return device->dispatch_ns;
     if (edge->from_start)
-        return ops[op].start_ns - ops[from->item].start_ns;
+        return opens_at_start(replay, replay->dag.op_node[op], edge)
+                   ? ops[op].start_ns - ops[from->item].start_ns
+                   : 0;
     if (facts->follows_ordering && seen_ns > TOLERANCE_NS)
         return scenario_fixes_op(replay->scenario, facts->cause, op) ? device->handoff_ns : seen_ns;
     /* In a CUDA graph, a kernel follows the one before it with next to no gap. */
@@ -59,7 +66,7 @@ static int64_t ready_time(const struct replay *replay, uint32_t index)
     int64_t ready_ns = replay->node_ns[index] + (is_op ? delay_after_issue(replay, node->item) : 0);
     for (uint32_t at = node->first_edge; at < dag_edges_end(dag, index); at++) {
         const struct edge *edge = &dag->edges.items[at];
-        int64_t opened_ns = edge->from_start
+        int64_t opened_ns = opens_at_start(replay, index, edge)
                                 ? replay->schedule->start_ns[dag->nodes.items[edge->from].item]
                                 : replay->node_ns[edge->from];
         ready_ns =
@@ -77,7 +84,8 @@ void replay_pass_gates(struct replay *replay, uint32_t index)
     uint32_t *passed = &replay->edges_passed[index];
     for (; node->first_edge + *passed < dag_edges_end(dag, index); ++*passed) {
         const struct edge *edge = &dag->edges.items[node->first_edge + *passed];
-        if (replay->progress[edge->from] < (edge->from_start ? PROGRESS_STARTED : PROGRESS_DONE)) {
+        if (replay->progress[edge->from] <
+            (opens_at_start(replay, index, edge) ? PROGRESS_STARTED : PROGRESS_DONE)) {
             replay_park(replay, index, edge->from);
             return;
         }

@@ -1,5 +1,17 @@
 #include "viewer-cli/model/replay/state.h"
 
+int64_t replay_rest_after(const struct replay *replay, uint32_t node, const struct edge *edge)
+{
+    const struct trace *trace = replay->model->trace;
+    const struct node *nodes = replay->dag.nodes.items;
+    if (!edge->from_start || edge->cause == CAUSE_HARDWARE_QUEUE || nodes[node].kind != NODE_OP ||
+        trace_shape_of(trace, nodes[node].item)->kind != OP_KERNEL)
+        return -1;
+    const struct trace_op *own = &trace->ops.items[nodes[node].item];
+    int64_t ended_ns = trace->ops.items[nodes[edge->from].item].end_ns;
+    return ended_ns > own->start_ns && ended_ns <= own->end_ns ? own->end_ns - ended_ns : -1;
+}
+
 static bool comes_before(const struct event *a, const struct event *b)
 {
     if (a->at_ns != b->at_ns)

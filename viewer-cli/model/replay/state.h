@@ -53,6 +53,11 @@ struct replay {
     struct replay_engines *engines;
 };
 
+/* A kernel that started before the one that it depends on had ended, and ended later, was mostly
+ * waiting for it until then. A replay starts it at that end, and runs only the rest. Returns the
+ * length of the rest, or -1 for any other edge of a node. */
+int64_t replay_rest_after(const struct replay *replay, uint32_t node, const struct edge *edge);
+
 void replay_post(struct replay *replay, int64_t at_ns, enum event_kind kind, uint32_t subject);
 
 /* Takes the earliest, of which there must be one. */
