@@ -53,6 +53,21 @@ class Times(Files):
         (device,) = self.assert_warns(self.save(events), "covers later ones")["devices"]
         self.assertEqual((device["kernels"], device["span_ns"]), (4, 403_000))
 
+    def test_a_short_or_empty_kernel_does_not_cut_the_one_around_it(self):
+        for lengths in ([20], [0], [0, 0, 0], [5, 5]):
+            events = []
+            for index in range(10):
+                start, number = EPOCH_US + 200 + 102 * index, 10 * index + 1
+                rows = [("project", start, 100)] + [
+                    ("prefetch", start + 10 + 6 * at, each) for at, each in enumerate(lengths)]
+                for at, row in enumerate(rows):
+                    events += [kineto.call("cudaLaunchKernel", EPOCH_US + number + at, 1,
+                                           number + at), kineto.kernel(*row, number + at)]
+            report = self.report("overlap", self.save(events))
+            self.assertEqual((report["health"]["complete"], report["devices"][0]["busy_ns"]),
+                             (True, 1_000_000))
+            self.assertNotIn("unexplained", [each["cause"] for each in report["findings"]])
+
     def test_clocks_that_disagree_blame_no_call(self):
         for skew_us in (90, 5000):
             events = kineto.serialized(length=60)[2::4]
@@ -61,6 +76,34 @@ class Times(Files):
             self.assertNotIn("launch-blocking",
                              causes_of_note(self.report("overlap", self.save(events))))
         self.assert_warns("trace.json", "clocks of the host and the GPU disagree", complete=True)
+
+
+class Dropped(Files):
+    def without(self, dropped, *more):
+        """Sixty launches, a millisecond apart."""
+        return self.save([event for index in range(60) for event in (
+            kineto.call("cudaLaunchKernel", EPOCH_US + 1000 * index, 4, index + 1),
+            kineto.kernel("work", EPOCH_US + 2000 + 1000 * index, 998, index + 1))
+            if event["cat"] != "kernel" or index not in dropped] + list(more))
+
+    def test_launches_without_kernels_make_the_trace_incomplete(self):
+        wait = kineto.call("cudaDeviceSynchronize", EPOCH_US + 59100, 2900, 61)
+        for dropped, *more in ((range(20, 45),), (range(20, 60),), (range(58, 60), wait)):
+            trace = self.without(dropped, *more)
+            report = self.assert_warns(trace, "launches have no kernel")
+            self.assertEqual(report["health"]["dropped_records"], len(dropped))
+            self.assertNotIn("launch-bound", [each["cause"] for each in report["findings"]])
+            self.ktrace("check", trace, "--max-idle", 100, status=1)
+
+    def test_launches_that_were_captured_or_still_queued_do_not(self):
+        capture = (kineto.call("cudaStreamBeginCapture", EPOCH_US + 19500, 4, 70),
+                   kineto.call("cudaStreamEndCapture", EPOCH_US + 44500, 4, 71))
+        for dropped, *more in ((range(58, 60),), (range(20, 45), *capture)):
+            self.assertEqual(self.problems(self.without(dropped, *more)), ["imported"])
+
+    def test_an_event_s_row_is_no_lost_work(self):
+        event = kineto.kernel("cudaEvent", EPOCH_US + 2999, 0.001, 70) | {"cat": "cuda_event"}
+        self.assertEqual(self.problems(self.without((), event)), ["imported"])
 
 
 class Malformed(Files):

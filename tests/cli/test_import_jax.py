@@ -35,3 +35,12 @@ class Jax(Case):
     def test_a_gpu_whose_streams_are_missing_is_not_called_idle(self):
         trace = self.save([event for event in xla.step(0) if event["tid"] != xla.STREAM])
         self.assert_one_line(self.ktrace("overlap", trace, status=3), "no GPU stream")
+
+    def test_a_profile_that_stopped_at_the_limit_of_events_is_incomplete(self):
+        events = xla.training(10)
+        head, tail = json.dumps(xla.document(events)).split("[", 1)
+        path = self.folder / "host.trace.json"
+        for total, is_cut in ((5_000_000, True), (1_000_000, True), (1_000_001, False)):
+            with self.subTest(total):
+                path.write_text(head + "[" + '{"ph":"X"},' * (total - len(events)) + tail)
+                self.assertEqual("stopped at its limit" in self.text("info", path), is_cut)

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "viewer-cli/import/foreign_calls.h"
 #include "viewer-cli/import/foreign_faults.h"
+#include "viewer-cli/import/foreign_losses.h"
 
 #include <string.h>
 #include <strings.h>
@@ -272,7 +273,6 @@ void foreign_write(struct foreign *foreign, struct writer *writer)
     struct emitter emitter = {foreign, writer};
     array_sort(&foreign->ops, compare_ops);
     name_process(foreign);
-    foreign_note_lost_work(foreign, writer);
     foreign_drop_strays(foreign, writer);
     foreign_part_devices(foreign);
     foreign_describe_unlisted(foreign);
@@ -280,6 +280,7 @@ void foreign_write(struct foreign *foreign, struct writer *writer)
     if (foreign_calls_look_sampled(foreign))
         writer_note(writer, HEALTH_SAMPLED, 0, "");
     foreign_calls_tidy(foreign);
+    foreign_note_lost_work(foreign, writer);
     foreign_cut_overlong(foreign, writer);
     foreign_stacks_apply(foreign);
     write_others(&emitter, true);

@@ -10,7 +10,8 @@
 #define LONGEST_OVERLAP_NS (50 * MICROSECOND_NS)
 
 enum {
-    SAMPLED_STARTS = 501
+    SAMPLED_STARTS = 501,
+    SURELY_COVERED = 16, /* a choice */
 };
 
 /* The start of a typical row, where 0 does not count. */
@@ -148,37 +149,59 @@ void foreign_describe_unlisted(struct foreign *foreign)
     map_free(&listed);
 }
 
+/* By operation: the next in its stream, outside graphs; or NONE. */
+static uint32_t *chain_streams(const struct foreign *foreign)
+{
+    struct map later = {0};
+    uint32_t *next = indices_of_none(foreign->ops.count);
+    for (uint32_t at = (uint32_t)foreign->ops.count; at-- > 0;) {
+        const struct foreign_op *op = &foreign->ops.items[at];
+        if (op->as.transfer.op.graph)
+            continue;
+        next[at] = map_get(&later, pair_key(op->pid, op->as.transfer.op.stream));
+        map_put(&later, pair_key(op->pid, op->as.transfer.op.stream), at);
+    }
+    map_free(&later);
+    return next;
+}
+
+/* A dependent launch lets a few short kernels run inside a long one, and an empty row can have any
+ * time. So the end is wrong only if the stream plainly went on with its work. */
+static bool is_overlong(const struct foreign *foreign, const uint32_t *next, uint32_t index)
+{
+    const struct foreign_op *ops = foreign->ops.items;
+    const struct record_op *op = &ops[index].as.transfer.op;
+    int covered = 0;
+    int64_t covered_ns = 0;
+    int64_t until_ns = op->start_ns;
+    uint32_t at = next[index];
+    for (int seen = 0; at != NONE && seen < 2 * SURELY_COVERED; at = next[at], seen++) {
+        const struct record_op *later = &ops[at].as.transfer.op;
+        if (op->end_ns - later->end_ns <= LONGEST_OVERLAP_NS)
+            break;
+        covered += later->end_ns > later->start_ns;
+        covered_ns += later->end_ns - later->start_ns;
+        until_ns = later->end_ns;
+    }
+    until_ns = at == NONE ? until_ns : op->end_ns;
+    return covered >= SURELY_COVERED || (covered > 1 && covered_ns > LONGEST_OVERLAP_NS &&
+                                         2 * covered_ns > until_ns - op->start_ns);
+}
+
 void foreign_cut_overlong(struct foreign *foreign, struct writer *writer)
 {
-    struct map latest = {0}; /* by stream */
+    uint32_t *next = chain_streams(foreign);
     uint64_t count = 0;
     for (uint32_t at = 0; at < foreign->ops.count; at++) {
-        const struct record_op *op = &foreign->ops.items[at].as.transfer.op;
-        if (op->graph)
+        if (!is_overlong(foreign, next, at))
             continue;
-        uint64_t stream = pair_key(foreign->ops.items[at].pid, op->stream);
-        uint32_t index = map_get(&latest, stream);
-        struct record_op *before = index == NONE ? NULL : &foreign->ops.items[index].as.transfer.op;
-        if (before && before->end_ns - op->end_ns > LONGEST_OVERLAP_NS) {
-            before->end_ns = op->start_ns;
-            count++;
-        }
-        map_put(&latest, stream, at);
+        foreign->ops.items[at].as.transfer.op.end_ns =
+            foreign->ops.items[next[at]].as.transfer.op.start_ns;
+        count++;
     }
-    map_free(&latest);
+    free(next);
     if (count)
         writer_note(writer, HEALTH_BAD_TIMES, count,
                     "a kernel or copy covers later ones in its stream, and is taken to end where "
                     "the next begins");
-}
-
-void foreign_note_lost_work(const struct foreign *foreign, struct writer *writer)
-{
-    uint64_t launches = 0;
-    for (size_t i = 0; !foreign->ops.count && i < foreign->calls.count; i++)
-        launches += !!strstr(intern_get(&foreign->texts, foreign->calls.items[i].name), "Launch");
-    if (launches)
-        writer_note(writer, HEALTH_UNREAD, launches,
-                    "the file has launches but none of their kernels; the profiler's own messages "
-                    "may say why");
 }

@@ -16,6 +16,3 @@ void foreign_describe_unlisted(struct foreign *foreign);
 /* Cuts short an operation that outlasts later ones in its stream. The operations are in order of
  * start, and those of graphs are marked. */
 void foreign_cut_overlong(struct foreign *foreign, struct writer *writer);
-
-/* Says so if the file has launches, and none of their work. */
-void foreign_note_lost_work(const struct foreign *foreign, struct writer *writer);

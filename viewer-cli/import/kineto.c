@@ -187,6 +187,7 @@ static const struct {
     {"xpu_runtime", add_call},
     {"xpu_driver", add_call},
     {"gpu_user_annotation"},
+    {"cuda_event"}, /* when an event was reached, which is no work */
     {"Trace"},
 };
 

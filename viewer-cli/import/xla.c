@@ -10,8 +10,10 @@
 
 #define READ_BACK "np.asarray(jax.Array)"
 
+/* The most that the profiler writes as JSON. */
 enum {
-    MOST_EVENTS = 1000000 /* that the profiler writes as JSON */
+    MOST_EVENTS = 5000000,
+    MOST_EVENTS_ONCE = 1000000, /* in older releases */
 };
 
 /* Events that have a correlation, before the names of their rows tell which are calls. */
@@ -204,9 +206,9 @@ static bool read_trace(const char *path, struct writer *writer, struct error *er
         foreign_note_lacks(&xla.foreign, writer,
                            "call sites, the GPU's limits, channels and the waits between streams");
         chrome_note_impossible(writer, xla.impossible_events);
-        if (xla.spans == MOST_EVENTS)
+        if (xla.spans == MOST_EVENTS || xla.spans == MOST_EVENTS_ONCE)
             writer_note(writer, HEALTH_DAMAGED, 0,
-                        "the profiler stopped at a million events; profile fewer steps");
+                        "the profiler stopped at its limit of events; profile fewer steps");
     }
     forget(&xla);
     return ok;
