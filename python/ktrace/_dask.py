@@ -5,19 +5,23 @@ frame for each file from the output. If the status is not 0, the output is the r
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import os
 import shutil
 import struct
 import subprocess
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 BAD_INPUT = 3
 FRAME = struct.Struct("=IIQ")
 PATIENCE_S = 10
 ROUNDS = 4
+ASKED_AT_ONCE = 64
 
 # Hosts may each have a file of their own at one path, so its size and time are part of its name.
 File = tuple[str, int, int]
@@ -49,59 +53,110 @@ def summarize(command: list[str], folder: str, path: str) -> tuple[int, bytes]:
     return 0, done.stdout
 
 
-def find_holders(client: Any, operands: list[str]) -> dict[File, set[str]]:
+def describe(error: BaseException) -> str:
+    if isinstance(error, asyncio.TimeoutError):
+        return f"it did not answer in {PATIENCE_S} s"
+    return f"{type(error).__name__}: {error}"
+
+
+def ask(client: Any, workers: Iterable[str], function: Callable[..., Any],
+        *arguments: object) -> dict[str, Any]:
+    """Each worker's answer, or its exception. Asked all together, one that is frozen would keep
+    the others' answers back."""
+    def ask_one(worker: str) -> tuple[str, Any]:
+        try:
+            return worker, client.run(function, *arguments, workers=[worker],
+                                      callback_timeout=PATIENCE_S)[worker]
+        except Exception as error:
+            return worker, error
+
+    with ThreadPoolExecutor(ASKED_AT_ONCE) as threads:
+        return dict(threads.map(ask_one, workers))
+
+
+def find_holders(client: Any, operands: list[str]) -> tuple[dict[File, set[str]], dict[str, str]]:
+    """The workers that have each file, and why the others could not tell."""
     holders: dict[File, set[str]] = {}
-    for worker, files in client.run(list_files, os.getcwd(), operands, on_error="ignore").items():
-        for path, size, time in files:
-            holders.setdefault((path, size, time), set()).add(worker)
-    return holders
+    troubles = {}
+    workers = client.nthreads(callback_timeout=PATIENCE_S)
+    for worker, answer in ask(client, workers, list_files, os.getcwd(), operands).items():
+        if isinstance(answer, Exception):
+            troubles[f"worker {worker}"] = describe(answer)
+            continue
+        for path, size, changed in answer:
+            holders.setdefault((path, size, changed), set()).add(worker)
+    return holders, troubles
+
+
+def outcome_of(task: Any) -> tuple[int, bytes] | None:
+    """None if it is worth another try."""
+    import distributed
+
+    try:
+        status, said = task.result(timeout=PATIENCE_S)
+        return status, said
+    except (asyncio.TimeoutError, distributed.KilledWorker):
+        return None
+    except Exception as error:
+        return BAD_INPUT, os.fsencode(f"its worker raised {describe(error)}")
 
 
 def run_round(client: Any, command: list[str],
               holders: dict[File, set[str]]) -> Iterator[tuple[File, int, bytes]]:
-    """Dask moves a lost worker's tasks to the file's other holders. With none left, it would wait
-    for ever."""
+    """Dask moves a lost worker's tasks to the file's other holders. With none left, or for a
+    frozen worker, it would wait for ever."""
     import distributed
 
     tasks = {client.submit(summarize, command, os.getcwd(), file[0], workers=sorted(workers),
                            pure=False): file for file, workers in holders.items()}
+    heard = time.monotonic()
     while tasks:
         try:
             distributed.wait(list(tasks), timeout=1)
-        except distributed.TimeoutError:
+        except asyncio.TimeoutError:
             pass
-        alive = set(client.nthreads())
+        alive = set(client.nthreads(callback_timeout=PATIENCE_S))
         for task, file in list(tasks.items()):
-            if task.status == "finished":
-                try:
-                    status, said = task.result(timeout=PATIENCE_S)
-                    yield file, status, said
-                except distributed.TimeoutError:
-                    pass
-            elif task.status in ("pending", "lost") and holders[file] & alive:
+            if task.status in ("pending", "lost") and holders[file] & alive:
                 continue
+            if task.status in ("finished", "error") and (outcome := outcome_of(task)):
+                yield (file, *outcome)
             del tasks[task]
-            task.cancel()
+            task.release()
+            heard = time.monotonic()
+        if time.monotonic() - heard > PATIENCE_S:
+            busy = {worker for file in tasks.values() for worker in holders[file]}
+            if any(isinstance(answer, Exception)
+                   for answer in ask(client, busy & alive, os.getpid).values()):
+                return
+            heard = time.monotonic()
 
 
 def run(scheduler: str, command: list[str],
-        operands: list[str]) -> Iterator[tuple[File, int, bytes]]:
+        operands: list[str]) -> Iterator[tuple[str, int, bytes]]:
     import distributed
 
     with distributed.Client(scheduler, timeout=PATIENCE_S) as client:
-        holders = find_holders(client, operands)
+        holders, troubles = find_holders(client, operands)
         if not holders:
-            raise OSError(f"none of its {len(client.nthreads())} workers has {' '.join(operands)}")
+            count = len(client.nthreads(callback_timeout=PATIENCE_S))
+            raise OSError("; ".join([f"none of its {count} workers has {' '.join(operands)}",
+                                     *map(": ".join, troubles.items())]))
+        for worker, trouble in troubles.items():
+            yield worker, BAD_INPUT, os.fsencode(trouble)
         left = set(holders)
         for _ in range(ROUNDS):
-            for result in run_round(client, command,
-                                    {file: holders[file] for file in left if file in holders}):
-                left.remove(result[0])
-                yield result
-            if left:
-                holders = find_holders(client, operands)
+            for file, status, said in run_round(
+                    client, command, {file: holders[file] for file in left if file in holders}):
+                left.remove(file)
+                yield file[0], status, said
+            if not left:
+                break
+            holders = find_holders(client, operands)[0]
+            if not left & set(holders):
+                break
         for file in left:
-            yield file, BAD_INPUT, b"the workers that had it were lost"
+            yield file[0], BAD_INPUT, b"the workers that had it were lost, or stopped answering"
 
 
 def main() -> int:
@@ -110,12 +165,14 @@ def main() -> int:
     split = words.index("--summary") + 1
     output = sys.stdout.buffer
     try:
-        for (path, _, _), status, said in run(scheduler, words[:split], words[split:]):
+        for path, status, said in run(scheduler, words[:split], words[split:]):
             name = os.fsencode(path)
             output.write(FRAME.pack(status, len(name), len(said)) + name + said)
         return 0
     except ImportError:
         reason = '--dask needs Dask in python3: pip install "dask[distributed]"'
+    except asyncio.TimeoutError:
+        reason = f"Dask's scheduler at {scheduler} has stopped answering"
     except (OSError, ValueError) as error:
         reason = f"Dask's scheduler at {scheduler}: {error}"
     output.seek(0)

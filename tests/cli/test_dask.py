@@ -20,6 +20,22 @@ def dask_setup(worker):
     subprocess.run = lambda *words, **options: (
         run(*words, **options) if next(turns, False) else os._exit(1))
 """
+FREEZES_IN_ITS_FIRST_TASK = """\
+import os, signal, subprocess
+run = subprocess.run
+def dask_setup(worker):
+    subprocess.run = lambda words, **options: (
+        os.kill(os.getpid(), signal.SIGSTOP) if "--summary" in words else run(words, **options))
+"""
+RAISES = """\
+import os, subprocess
+listdir = os.listdir
+def refuse(what):
+    raise PermissionError(what)
+def dask_setup(worker):
+    subprocess.run = lambda *words, **options: refuse("no programs")
+    os.listdir = lambda path: refuse("no listing") if "closed" in str(path) else listdir(path)
+"""
 # Each worker finds a folder of its own at this path, as each host would on its local disk.
 LOCAL = "/proc/self/cwd/local"
 
@@ -42,16 +58,17 @@ class Dask(Case):
         self.addCleanup(server.kill)
         return server
 
-    def start_cluster(self, one_dies=False):
+    def start_cluster(self, preload=None):
+        """Only the second worker gets the preloaded script."""
         found = self.folder / "scheduler.json"
         self.serve("dask_scheduler", "--port", "0", "--scheduler-file", found, cwd=self.folder)
         self.wait_until(lambda: found.exists() and found.read_text().endswith("}"))
         self.address = json.loads(found.read_text())["address"]
-        (self.folder / "dies.py").write_text(DIES_IN_ITS_SECOND_TASK)
+        (self.folder / "faulty.py").write_text(preload or "")
         self.workers = []
         for number in range(2):
             (self.folder / f"host{number}/local").mkdir(parents=True)
-            doom = ["--preload", self.folder / "dies.py"] if one_dies and number else []
+            doom = ["--preload", self.folder / "faulty.py"] if preload and number else []
             self.workers.append(self.serve("dask_worker", self.address, "--no-nanny", "--nthreads",
                                            "1", *doom, cwd=self.folder / f"host{number}"))
         self.execute(PYTHON, "-c", AWAIT_WORKERS.format(2), self.address)
@@ -78,16 +95,37 @@ class Dask(Case):
                       self.through_dask("ranks", "elsewhere", status=3)["error"])
 
     def test_the_answer_survives_the_loss_of_a_worker(self):
-        self.start_cluster(one_dies=True)
+        self.start_cluster(preload=DIES_IN_ITS_SECOND_TASK)
         self.assertEqual(self.through_dask("ranks", "job"), self.report("ranks", "job"))
         self.assertEqual([worker.poll() for worker in self.workers], [None, 1])
 
     def test_files_that_only_a_lost_worker_had_are_named(self):
-        self.start_cluster(one_dies=True)
+        self.start_cluster(preload=DIES_IN_ITS_SECOND_TASK)
         self.deal_files()
         report = self.through_dask("ranks", LOCAL)
         self.assertGreaterEqual(len(report["missing_ranks"]), 7)
         self.assertIn("the workers that had it were lost", " ".join(report["health"]["warnings"]))
+
+    def test_a_frozen_worker_is_passed_over(self):
+        self.start_cluster(preload=FREEZES_IN_ITS_FIRST_TASK)
+        self.assertEqual(self.through_dask("ranks", "job"), self.report("ranks", "job"))
+        self.assertIn("it did not answer", str(self.through_dask("ranks", "job")["health"]))
+
+    def test_a_worker_s_errors_are_shown(self):
+        self.start_cluster(preload=RAISES)
+        self.deal_files()
+        self.assertIn("its worker raised PermissionError: no programs",
+                      str(self.through_dask("ranks", LOCAL)["health"]))
+        (self.folder / "closed").mkdir()
+        self.assertIn("PermissionError: no listing",
+                      self.through_dask("ranks", "closed", status=3)["error"])
+
+    def test_no_module_of_the_current_folder_runs(self):
+        self.start_cluster()
+        for name in ("logging", "distributed", "__future__"):
+            (self.folder / f"{name}.py").write_text("open('ran', 'w'); raise SystemExit(9)")
+        self.assertEqual(self.through_dask("ranks", "job"), self.report("ranks", "job"))
+        self.assertFalse((self.folder / "ran").exists())
 
     def test_no_scheduler_and_no_dask_are_each_one_line(self):
         with socket.socket() as silent:

@@ -19,6 +19,10 @@
 
 extern const char dask_module[];
 
+/* Under -c, Python looks for modules in the current folder first. Its -I would also hide the user's
+ * own packages, and -P needs 3.11. */
+#define RUN_APART "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv.pop(1))"
+
 typedef ARRAY(char *) word_list;
 
 struct child {
@@ -162,6 +166,7 @@ static bool gather_with_dask(struct invocation *invocation, word_list *words,
     char python[PATH_MAX];
     array_push(&all, find_python(python));
     array_push(&all, "-c");
+    array_push(&all, RUN_APART);
     array_push(&all, dask_module);
     array_push(&all, option_value(invocation, "dask"));
     array_each (word, words)
