@@ -7,6 +7,8 @@ if(SKBUILD)
         add_dependencies(parts kagent)
         install(TARGETS kcollect DESTINATION ${SKBUILD_SCRIPTS_DIR})
         install(TARGETS kagent DESTINATION ${SKBUILD_DATA_DIR}/lib)
+        # "pip install --target" leaves that folder out, and puts the package beside bin.
+        install(TARGETS kagent DESTINATION ktrace)
     endif()
     return()
 endif()

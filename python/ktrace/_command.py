@@ -6,7 +6,7 @@ import functools
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -24,12 +24,51 @@ class Error(Exception):
 @functools.cache
 def program() -> Path:
     """The one that was installed with this module, whether or not its folder is on PATH."""
-    installed = (str(file.locate()) for package in metadata.distributions(name="ktrace")
-                 for file in package.files or () if file.name == "ktrace")
-    found = next(filter(os.path.isfile, installed), None) or shutil.which("ktrace")
+    under_target = Path(__file__).parent.with_name("bin") / "ktrace"
+    listed = (str(file.locate()) for package in metadata.distributions(name="ktrace")
+              for file in package.files or () if file.name == "ktrace")
+    found = (next(filter(os.path.isfile, (str(under_target), *listed)), None)
+             or shutil.which("ktrace"))
     if not found:
         raise Error("the ktrace command is not on PATH")
     return Path(found).resolve()
+
+
+class Command:
+    """A ktrace that is running. It tells its progress and its exit status through a pipe, since
+    the system drops the status where SIGCHLD is ignored. Its output goes to files, whose end no
+    forked child can put off."""
+
+    def __init__(self, words: Sequence[str], env: Mapping[str, str] = os.environ,
+                 apart: bool = False) -> None:
+        """`apart` keeps the terminal's Ctrl-C from it."""
+        self._output, self._errors = (open(os.memfd_create("ktrace"), "w+b") for _ in range(2))
+        reader, writer = os.pipe()
+        self._news = open(reader)
+        try:
+            self.process = subprocess.Popen(
+                [program(), *words], env={**env, "KTRACE_WATCHER": str(writer)},
+                stdin=subprocess.DEVNULL, stdout=self._output, stderr=self._errors,
+                pass_fds=[writer], start_new_session=apart)
+        finally:
+            os.close(writer)
+
+    def listen(self) -> str:
+        """Waits for its next word; empty if it has died."""
+        return self._news.readline().strip()
+
+    def finish(self, last_word: str) -> tuple[bytes, str]:
+        """Returns its output and its messages. A gate that fails is a result, and no error."""
+        with self._output, self._errors, self._news:
+            died_with = self.process.wait()
+            self._output.seek(0)
+            self._errors.seek(0)
+            said = os.fsdecode(self._errors.read())
+            if not last_word:
+                raise Error(said or "the ktrace command died", died_with or None)
+            if int(last_word) not in (0, CHECK_FAILED):
+                raise Error(said, int(last_word))
+            return self._output.read(), said
 
 
 def words_of(options: Mapping[str, object]) -> list[str]:
@@ -46,9 +85,11 @@ def words_of(options: Mapping[str, object]) -> list[str]:
 
 
 def run(command: str, *operands: object, **options: object) -> str:
-    """Returns its output. A gate that fails is a result, and no error."""
-    done = subprocess.run([program(), command, *words_of(options), "--", *map(str, operands)],
-                          stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    if done.returncode not in (0, CHECK_FAILED):
-        raise Error(os.fsdecode(done.stderr), done.returncode)
-    return done.stdout.decode()
+    """Returns its output."""
+    running = Command([command, *words_of(options), "--", *map(str, operands)])
+    try:
+        last_word = running.listen()
+    except BaseException:
+        running.process.kill()
+        raise
+    return running.finish(last_word)[0].decode()

@@ -5,17 +5,16 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import os
-import signal
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ktrace._command import Error, program
+from ktrace._command import Command, Error, program
 from ktrace._trace import Trace
 
 LISTENER = "kagent\n"  # the name of the agent's thread
+RECORDING = "recording"  # what `ktrace attach` tells its watcher once it is
 PATIENCE_S = 10
 
 
@@ -52,7 +51,7 @@ def has_agent() -> bool:
 
 
 def agent_path() -> Path:
-    for folder in (program().parent, program().parent.parent / "lib"):
+    for folder in (program().parent, program().parent.parent / "lib", Path(__file__).parent):
         if (folder / "libkagent.so").exists():
             return folder / "libkagent.so"
     raise Error("this ktrace was built without a CUDA toolkit, and cannot record")
@@ -93,18 +92,21 @@ def record(path: str | os.PathLike[str] = "trace.db") -> Iterator[Trace]:
     trace = Trace(path)
     driver = start_cuda()
     finish_work(driver)
-    # In a session of its own, so that Ctrl-C reaches the script alone.
-    with injection(), subprocess.Popen(
-            [program(), "attach", str(os.getpid()), "-o", os.fspath(path).replace("%", "%%")],
-            env={name: value for name, value in os.environ.items() if name != "KAGENT_DURATION"},
-            stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace",
-            start_new_session=True) as attacher:
+    owner = os.getpid()
+    with injection():
+        attacher = Command(
+            ["attach", str(owner), "-o", os.fspath(path).replace("%", "%%")], apart=True,
+            env={name: value for name, value in os.environ.items() if name != "KAGENT_DURATION"})
+        word = None
         try:
-            said = next(iter(attacher.stderr or ()), "")
-            if not said.startswith("ktrace: recording process"):
-                raise Error(said, attacher.wait())
-            yield trace
-            finish_work(driver)
+            if (word := attacher.listen()) == RECORDING:
+                yield trace
+                if os.getpid() == owner:
+                    finish_work(driver)
         finally:
-            attacher.send_signal(signal.SIGINT)
-            sys.stderr.writelines(attacher.stderr or ())
+            # A child that was forked in the block leaves the recording to its parent.
+            if os.getpid() == owner:
+                attacher.process.terminate()
+                while word in (None, RECORDING):
+                    word = attacher.listen()
+                sys.stderr.write(attacher.finish(word or "")[1])

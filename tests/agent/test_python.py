@@ -21,6 +21,15 @@ for name, count in (("100%p.db", 7), ("second.db", 3)):
     launch(5)
     print(trace.kernels()["kernels"][0]["count"])
 """
+FORKS = """\
+import os, sys
+with ktrace.record():
+    launch(2)
+    if not os.fork():
+        sys.exit()
+    os.wait()
+    launch(4)
+"""
 
 
 @unittest.skipIf(IS_SANITIZED, "a sanitizer's library must be loaded first")
@@ -50,3 +59,19 @@ class Record(Case):
             START + "with ktrace.record('missing/t.db'): print('ran')", status=1).stderr)
         self.assertIn("recorded already", self.python(
             START + "with ktrace.record('t.db'): pass", KTRACE, "run", status=1).stderr)
+
+    def test_blocked_signals_do_not_hold_it(self):
+        blocks = "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())\n"
+        self.assertEqual(self.python(blocks + RECORDS_A_PART, timeout=30).stdout, "7\n3\n")
+
+    def test_a_child_that_is_forked_in_the_block_leaves_it_alone(self):
+        self.python(START + FORKS, timeout=30)
+        self.assertEqual((self.counts("trace.db")[0], self.problems("trace.db")), (6, []))
+
+    def test_failures_are_errors_where_sigchld_is_ignored(self):
+        start = "import os, signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)\n" + START
+        self.assertEqual(self.python(start + RECORDS_A_PART.removeprefix(START)).stdout, "7\n3\n")
+        for script, message in (("ktrace.open('no.db').text('overlap')", "no.db"),
+                                ("with ktrace.record('t.db'): os.unlink('t.db')", "was deleted")):
+            self.assertRegex(self.python(start + script, status=1).stderr,
+                             f"(?s)Error: .*{message}")

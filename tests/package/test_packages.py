@@ -80,6 +80,15 @@ class Packages(Case):
         self.assertEqual(self.execute(*ON_OLD_GLIBC, "venv/bin/python", "-c", RECORDS_A_PART,
                                       env={"LD_LIBRARY_PATH": DOUBLE}).stdout, "7\n3\n")
 
+    def test_the_wheel_under_a_target(self):
+        (wheel,) = DIST.glob("*.whl")
+        python = TOOLS / "bin" / "python"
+        self.execute(python, "-m", "pip", "install", "--no-index", "--target", "site", wheel)
+        env = {"LD_LIBRARY_PATH": DOUBLE, "PYTHONPATH": self.folder / "site"}
+        self.assert_one_line(self.execute("site/bin/ktrace", "run", DOUBLE / "live", "init",
+                                          "launch=5"), "recorded 5 kernels")
+        self.assertEqual(self.execute(python, "-c", RECORDS_A_PART, env=env).stdout, "7\n3\n")
+
     def test_a_git_url(self):
         """It builds the last commit against this system's libraries, with the back end at hand."""
         (packages,) = TOOLS.glob("lib/python3.??/site-packages")
