@@ -6,6 +6,7 @@ import functools
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -42,7 +43,7 @@ class Command:
     def __init__(self, words: Sequence[str], env: Mapping[str, str] = os.environ,
                  apart: bool = False) -> None:
         """`apart` keeps the terminal's Ctrl-C from it."""
-        self._output, self._errors = (open(os.memfd_create("ktrace"), "w+b") for _ in range(2))
+        self._output, self._errors = tempfile.TemporaryFile(), tempfile.TemporaryFile()
         reader, writer = os.pipe()
         self._news = open(reader)
         try:
