@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(ktrace VERSION 0.2.0 LANGUAGES C)
+project(ktrace VERSION 0.3.0 LANGUAGES C)
 
 option(KTRACE_STATIC "Link all libraries but libc statically, for machines without them" OFF)
 option(KTRACE_WERROR "Treat compiler warnings as errors" OFF)
