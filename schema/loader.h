@@ -14,12 +14,25 @@ enum data_table {
     DATA_TABLE_COUNT,
 };
 
+enum {
+    MOST_QUERY_COLUMNS = 32
+};
+
+struct loader;
+
+struct loader_query {
+    const char *sql;
+    void (*load)(struct loader *loader);
+    bool needs_host; /* it is of no use without the calls */
+};
+
 struct loader {
     struct trace *trace;
     int64_t from_ns, to_ns; /* a row is wanted if it touches this window, */
     int64_t after_ns;       /* and starts after this */
     bool skips_host;
     bool fetches_data; /* it reads a row of those tables only once another names it */
+    const struct loader_query *data_queries; /* by enum data_table */
     sqlite3_stmt *fetchers[DATA_TABLE_COUNT];
     sqlite3_value **values; /* what is left of the row */
     bool has_dangling_row;
@@ -31,6 +44,14 @@ struct loader {
     /* The file can hold one thing several times. */
     struct intern nodes, distinct_names, distinct_sites;
 };
+
+static inline sqlite3_value **values_of_row(sqlite3_stmt *statement,
+                                            sqlite3_value *values[MOST_QUERY_COLUMNS])
+{
+    for (int column = 0; column < sqlite3_column_count(statement); column++)
+        values[column] = sqlite3_column_value(statement, column);
+    return values;
+}
 
 static inline bool next_is_null(const struct loader *loader)
 {

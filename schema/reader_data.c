@@ -1,14 +1,14 @@
 #include "schema/reader_data.h"
-#include "schema/reader_rows.h"
 
 /* Larger than any address, and small enough to add up. */
 #define MOST_BYTES (INT64_C(1) << 56)
 
-bool fetchers_prepare(struct loader *loader, sqlite3 *database)
+bool fetchers_prepare(struct loader *loader, sqlite3 *database, const struct loader_query *queries)
 {
+    loader->data_queries = queries;
     bool ok = true;
     for (enum data_table table = 0; ok && table < DATA_TABLE_COUNT; table++) {
-        char *sql = text_format("%s WHERE id = ?", loader_queries[FIRST_DATA_QUERY + table].sql);
+        char *sql = text_format("%s WHERE id = ?", queries[table].sql);
         ok = sqlite3_prepare_v2(database, sql, -1, &loader->fetchers[table], NULL) == SQLITE_OK;
         free(sql);
     }
@@ -35,7 +35,7 @@ static uint32_t find_row(struct loader *loader, enum data_table table, const str
         sqlite3_value *values[MOST_QUERY_COLUMNS];
         sqlite3_value **outer = loader->values;
         loader->values = values_of_row(fetcher, values);
-        loader_queries[FIRST_DATA_QUERY + table].load(loader);
+        loader->data_queries[table].load(loader);
         loader->values = outer;
     }
     sqlite3_reset(fetcher);

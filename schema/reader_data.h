@@ -8,7 +8,8 @@ void load_buffer(struct loader *loader);
 void load_region(struct loader *loader);
 void load_touch_set(struct loader *loader);
 
-bool fetchers_prepare(struct loader *loader, sqlite3 *database);
+/* `queries` has one for each data table, and must outlast the fetchers. */
+bool fetchers_prepare(struct loader *loader, sqlite3 *database, const struct loader_query *queries);
 void fetchers_finalize(struct loader *loader);
 
 /* Takes a column that names a set. */

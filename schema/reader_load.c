@@ -1,4 +1,5 @@
-/* Loads a whole trace, or a window of it. */
+#include "schema/reader_load.h"
+
 #include "base/number.h"
 #include "base/progress.h"
 #include "schema/reader_order.h"

@@ -85,7 +85,8 @@ bool queries_run(struct loader *loader, sqlite3 *database, const struct blocks *
     bool ok =
         (sqlite3_create_function(database, LOADER_FUNCTION, -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                  &reading, NULL, on_row, on_last_row) == SQLITE_OK &&
-         (!loader->fetches_data || fetchers_prepare(loader, database))) ||
+         (!loader->fetches_data ||
+          fetchers_prepare(loader, database, &loader_queries[FIRST_DATA_QUERY]))) ||
         reader_fail(database, error);
     for (; ok && reading.query < end; reading.query++) {
         bool is_fetched = loader->fetches_data && reading.query >= FIRST_DATA_QUERY &&

@@ -9,27 +9,38 @@ import re
 import sys
 from pathlib import Path
 
-MODEL = "viewer-cli/model"
+MODEL, ANALYSIS, RENDER = "viewer-cli/model", "viewer-cli/analysis", "viewer-cli/render"
 # Each folder, and those that it may use directly. It may also use whatever they may.
 FLOORS: dict[str, tuple[str, ...]] = {
     "base": (),
     "schema": ("base",),
     "transport": ("schema",),
     "inject": ("base",),
+    "agent": ("transport",),
+    "collector": ("transport",),
     "viewer-cli/import": ("schema",),
     MODEL: ("schema",),
     f"{MODEL}/order": (MODEL,),
     f"{MODEL}/explain": (f"{MODEL}/order",),
     f"{MODEL}/replay": (f"{MODEL}/order",),
-    "viewer-cli/analysis": (f"{MODEL}/explain", f"{MODEL}/replay", "viewer-cli/import"),
-    "viewer-cli/job": ("viewer-cli/analysis",),
-    "viewer-cli/render": ("viewer-cli/job",),
-    "viewer-cli/commands": ("viewer-cli/render", "transport", "inject"),
+    f"{ANALYSIS}/measure": (f"{MODEL}/explain", f"{MODEL}/replay", "viewer-cli/import"),
+    f"{ANALYSIS}/kernels": (f"{ANALYSIS}/measure",),
+    f"{ANALYSIS}/waits": (f"{ANALYSIS}/kernels",),
+    f"{ANALYSIS}/steps": (f"{ANALYSIS}/waits",),
+    f"{ANALYSIS}/scan": (f"{ANALYSIS}/steps",),
+    f"{ANALYSIS}/findings": (f"{ANALYSIS}/scan",),
+    f"{ANALYSIS}/views": (f"{ANALYSIS}/findings",),
+    "viewer-cli/job": (f"{ANALYSIS}/views",),
+    f"{RENDER}/output": ("viewer-cli/job",),
+    f"{RENDER}/phrases": (f"{RENDER}/output",),
+    f"{RENDER}/answers": (f"{RENDER}/phrases",),
+    f"{RENDER}/job": (f"{RENDER}/answers",),
+    f"{RENDER}/export": (f"{RENDER}/job",),
+    f"{RENDER}/page": (f"{RENDER}/export",),
+    "viewer-cli/commands": (f"{RENDER}/page", "transport", "inject"),
 }
-# Files whose paths begin so may be part of no cycle.
-ACYCLIC = (MODEL, "viewer-cli/analysis", "viewer-cli/job", "schema/writer")
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
-DEFINITION = re.compile(r"^(?!static)\w[^\n;(){}]*?(\w+)\([^;{]*\)\n\{", re.MULTILINE)
+DEFINITION = re.compile(r"^(static )?\w[^\n;(){}]*?(\w+)\([^;{]*\)\n\{", re.MULTILINE)
 
 
 def usable_from(floor: str) -> set[str]:
@@ -43,11 +54,13 @@ def uses_of_files(root: Path) -> dict[Path, set[Path]]:
             file = path.relative_to(root).with_suffix("")
             texts[file] = texts.get(file, "") + path.read_text()
     code = {file: COMMENT_OR_STRING.sub("", text) for file, text in texts.items()}
-    owners = {name: file for file, text in code.items() for name in DEFINITION.findall(text)}
+    defined = {file: DEFINITION.findall(text) for file, text in code.items()}
+    owners = {name: file for file in code for static, name in defined[file] if not static}
     uses = {}
     for file, text in texts.items():
         included = {Path(name) for name in re.findall(r'^#include "(.*)\.h"', text, re.MULTILINE)}
-        called = {owners[name] for name in re.findall(r"(\w+)\(", code[file]) if name in owners}
+        names = set(re.findall(r"(\w+)\(", code[file])) - {name for _, name in defined[file]}
+        called = {owners[name] for name in names if name in owners}
         uses[file] = (included | called) - {file}
     return uses
 
@@ -62,8 +75,7 @@ def faults_in(uses: dict[Path, set[Path]]) -> list[str]:
         faults += [f"{file} uses {other}, but {floor}/ may not use {other.parent}/"
                    for other in sorted(others) if str(other.parent) not in usable_from(floor)]
     try:
-        graphlib.TopologicalSorter({file: others for file, others in uses.items()
-                                    if str(file).startswith(ACYCLIC)}).prepare()
+        graphlib.TopologicalSorter(uses).prepare()
     except graphlib.CycleError as error:
         faults.append("a cycle: " + " uses ".join(map(str, reversed(error.args[1]))))
     return faults

@@ -6,9 +6,9 @@ from tests.harness import ROOT, Case
 
 
 class Floors(Case):
-    def check(self, files, status):
+    def check(self, files, status, top="viewer-cli/model"):
         for name, text in files.items():
-            path = self.folder / "viewer-cli" / "model" / name
+            path = self.folder / top / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
         return self.execute(sys.executable, ROOT / "scripts" / "floors.py", self.folder,
@@ -25,3 +25,19 @@ class Floors(Case):
     def test_a_cycle_through_a_shared_header_is_found(self):
         self.assertIn("a cycle", self.check({"a.c": "void a(void)\n{\n    b();\n}\n",
                                              "b.c": "void b(void)\n{\n    a();\n}\n"}, status=1))
+
+    def test_no_folder_may_have_a_cycle(self):
+        for top in ("agent", "collector", "schema", "viewer-cli/import"):
+            with self.subTest(top):
+                files = {"a.c": f'#include "{top}/b.h"\n', "b.c": f'#include "{top}/a.h"\n'}
+                self.assertIn(f"a cycle: {top}/", self.check(files, status=1, top=top))
+                (self.folder / top / "b.c").unlink()
+
+    def test_the_agent_may_not_use_the_collector(self):
+        self.assertIn("agent/ may not use collector/", self.check(
+            {"a.c": '#include "collector/b.h"\n'}, status=1, top="agent"))
+
+    def test_a_file_that_calls_its_own_function_does_not_use_a_namesake(self):
+        self.assertEqual("", self.check(
+            {"a.c": "static void b(void)\n{\n}\n\nvoid a(void)\n{\n    b();\n}\n",
+             "replay/b.c": "void b(void)\n{\n}\n"}, status=0))

@@ -1,6 +1,6 @@
 #include "tests/unit/scene.h"
 
-#include "schema/reader.h"
+#include "schema/reader_load.h"
 #include "schema/writer.h"
 #include "viewer-cli/model/explain/model_build.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tests/unit/testing.h"
-#include "viewer-cli/analysis/overlap.h"
+#include "viewer-cli/analysis/findings/overlap.h"
 
 enum {
     SCENE_SMS = 10,

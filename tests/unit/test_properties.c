@@ -1,7 +1,7 @@
 /* What must hold for any timeline. Random programs are run by a plain simulator, which notes each
  * ordering that it obeys; random noise stands for traces that contradict themselves. */
 #include "tests/unit/scene.h"
-#include "viewer-cli/analysis/gaps.h"
+#include "viewer-cli/analysis/scan/gaps.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* Kernels that share the SMs: mixes, slowdowns, priorities, and what tracing adds to their blocks.
  */
 #include "tests/unit/scene.h"
-#include "viewer-cli/analysis/mixes.h"
-#include "viewer-cli/analysis/pairing.h"
-#include "viewer-cli/analysis/stretch.h"
-#include "viewer-cli/analysis/whatif.h"
+#include "viewer-cli/analysis/findings/whatif.h"
+#include "viewer-cli/analysis/kernels/mixes.h"
+#include "viewer-cli/analysis/kernels/pairing.h"
+#include "viewer-cli/analysis/kernels/stretch.h"
 
 static struct mixes mixes_of(struct trace_shape first, struct trace_shape second)
 {

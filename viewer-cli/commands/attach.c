@@ -7,8 +7,8 @@
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/commands/recorder.h"
 #include "viewer-cli/commands/watcher.h"
-#include "viewer-cli/render/common.h"
-#include "viewer-cli/render/words.h"
+#include "viewer-cli/render/output/words.h"
+#include "viewer-cli/render/phrases/common.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "viewer-cli/commands/changes.h"
 
-#include "viewer-cli/analysis/lookup.h"
+#include "viewer-cli/analysis/waits/lookup.h"
 
 #include <string.h>
 

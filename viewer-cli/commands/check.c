@@ -1,4 +1,4 @@
-#include "viewer-cli/render/check.h"
+#include "viewer-cli/render/answers/check.h"
 
 #include "viewer-cli/commands/study.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "viewer-cli/analysis/census.h"
+#include "viewer-cli/analysis/scan/census.h"
 
 #include <limits.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "viewer-cli/render/diff.h"
+#include "viewer-cli/render/answers/diff.h"
 
 #include "viewer-cli/commands/study.h"
 

@@ -1,4 +1,4 @@
-#include "viewer-cli/render/doctor.h"
+#include "viewer-cli/render/answers/doctor.h"
 
 #include "inject/permission.h"
 #include "transport/plan.h"

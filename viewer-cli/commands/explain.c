@@ -1,4 +1,4 @@
-#include "viewer-cli/render/explain.h"
+#include "viewer-cli/render/answers/explain.h"
 
 #include "viewer-cli/commands/options.h"
 

@@ -1,4 +1,6 @@
-#include "viewer-cli/render/export.h"
+#include "viewer-cli/render/export/csv.h"
+#include "viewer-cli/render/export/folded.h"
+#include "viewer-cli/render/export/perfetto.h"
 
 #include "viewer-cli/commands/output.h"
 

@@ -1,4 +1,4 @@
-#include "viewer-cli/render/gaps.h"
+#include "viewer-cli/render/answers/gaps.h"
 
 #include "viewer-cli/commands/study.h"
 

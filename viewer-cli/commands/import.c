@@ -1,8 +1,8 @@
 #include "viewer-cli/import/import.h"
 
-#include "schema/reader.h"
+#include "schema/reader_load.h"
 #include "viewer-cli/commands/output.h"
-#include "viewer-cli/render/saved.h"
+#include "viewer-cli/render/answers/saved.h"
 
 static int save(struct invocation *invocation, sqlite3 *database, const char *source,
                 struct trace *trace)

@@ -1,4 +1,4 @@
-#include "viewer-cli/render/info.h"
+#include "viewer-cli/render/answers/info.h"
 
 #include "viewer-cli/commands/study.h"
 

@@ -1,7 +1,7 @@
 #include "viewer-cli/commands/inputs.h"
 
 #include "base/number.h"
-#include "viewer-cli/render/several.h"
+#include "viewer-cli/render/answers/several.h"
 
 static int handle_several(struct invocation *invocation, const path_list *paths,
                           input_handler *handle, void *context)

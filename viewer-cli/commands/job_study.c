@@ -6,9 +6,9 @@
 #include "viewer-cli/job/notes.h"
 #include "viewer-cli/job/summary_bytes.h"
 #include "viewer-cli/job/survey.h"
-#include "viewer-cli/render/job.h"
-#include "viewer-cli/render/json.h"
-#include "viewer-cli/render/text.h"
+#include "viewer-cli/render/job/job.h"
+#include "viewer-cli/render/output/json.h"
+#include "viewer-cli/render/output/text.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
-#include "viewer-cli/render/kernels.h"
+#include "viewer-cli/render/answers/kernels.h"
 
 #include "viewer-cli/commands/study.h"
-#include "viewer-cli/render/kernel_places.h"
+#include "viewer-cli/render/answers/kernel_places.h"
 
 #include <string.h>
 

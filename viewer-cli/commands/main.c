@@ -2,9 +2,9 @@
 #include "viewer-cli/commands/manual.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/commands/watcher.h"
-#include "viewer-cli/render/common.h"
-#include "viewer-cli/render/json.h"
-#include "viewer-cli/render/text.h"
+#include "viewer-cli/render/output/json.h"
+#include "viewer-cli/render/output/text.h"
+#include "viewer-cli/render/phrases/common.h"
 
 #include <errno.h>
 #include <stdio_ext.h>

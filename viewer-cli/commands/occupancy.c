@@ -1,4 +1,4 @@
-#include "viewer-cli/render/occupancy.h"
+#include "viewer-cli/render/answers/occupancy.h"
 
 #include "viewer-cli/commands/study.h"
 

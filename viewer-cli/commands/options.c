@@ -1,8 +1,8 @@
 #include "viewer-cli/commands/options.h"
 
 #include "base/duration.h"
-#include "viewer-cli/render/text.h"
-#include "viewer-cli/render/words.h"
+#include "viewer-cli/render/output/text.h"
+#include "viewer-cli/render/output/words.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,7 +1,7 @@
 /* Reading a command's arguments, and showing its help. A failure sets the invocation's error. */
 #pragma once
 
-#include "viewer-cli/analysis/selection.h"
+#include "viewer-cli/analysis/measure/selection.h"
 #include "viewer-cli/commands/command.h"
 #include "viewer-cli/model/cause.h"
 

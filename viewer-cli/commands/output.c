@@ -1,7 +1,7 @@
 #include "viewer-cli/commands/output.h"
 
-#include "viewer-cli/render/filters.h"
-#include "viewer-cli/render/saved.h"
+#include "viewer-cli/render/answers/saved.h"
+#include "viewer-cli/render/output/filters.h"
 
 #include <fnmatch.h>
 #include <string.h>

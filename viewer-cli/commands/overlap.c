@@ -1,7 +1,7 @@
-#include "viewer-cli/render/overlap.h"
+#include "viewer-cli/render/answers/overlap.h"
 
 #include "viewer-cli/commands/job_study.h"
-#include "viewer-cli/render/job.h"
+#include "viewer-cli/render/job/job.h"
 
 static int report(struct invocation *invocation, const struct study *study, void *top)
 {

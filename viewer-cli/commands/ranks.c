@@ -1,4 +1,4 @@
-#include "viewer-cli/render/ranks.h"
+#include "viewer-cli/render/job/ranks.h"
 
 #include "viewer-cli/commands/job_study.h"
 

@@ -2,7 +2,7 @@
 
 #include "transport/launch.h"
 #include "viewer-cli/commands/options.h"
-#include "viewer-cli/render/common.h"
+#include "viewer-cli/render/phrases/common.h"
 
 #include <limits.h>
 #include <string.h>

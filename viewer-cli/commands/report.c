@@ -1,4 +1,4 @@
-#include "viewer-cli/render/report.h"
+#include "viewer-cli/render/page/report.h"
 
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/commands/output.h"

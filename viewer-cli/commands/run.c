@@ -4,7 +4,7 @@
 #include "transport/plan.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/commands/recorder.h"
-#include "viewer-cli/render/common.h"
+#include "viewer-cli/render/phrases/common.h"
 
 #include <errno.h>
 #include <glob.h>

@@ -1,4 +1,4 @@
-#include "viewer-cli/render/share.h"
+#include "viewer-cli/render/answers/share.h"
 
 #include "viewer-cli/commands/study.h"
 

@@ -1,7 +1,7 @@
-#include "schema/reader.h"
+#include "schema/reader_load.h"
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/import/import.h"
-#include "viewer-cli/render/query.h"
+#include "viewer-cli/render/answers/query.h"
 
 static int query(struct invocation *invocation, sqlite3 *database, const struct trace *trace)
 {

@@ -1,4 +1,4 @@
-#include "viewer-cli/render/steps.h"
+#include "viewer-cli/render/answers/steps.h"
 
 #include "viewer-cli/commands/study.h"
 

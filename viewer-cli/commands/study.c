@@ -1,9 +1,9 @@
 #include "viewer-cli/commands/study.h"
 
 #include "base/progress.h"
-#include "schema/reader.h"
-#include "viewer-cli/analysis/extracts.h"
-#include "viewer-cli/analysis/lookup.h"
+#include "schema/reader_load.h"
+#include "viewer-cli/analysis/scan/extracts.h"
+#include "viewer-cli/analysis/waits/lookup.h"
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/model/explain/model_build.h"

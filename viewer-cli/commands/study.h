@@ -1,9 +1,9 @@
 /* What every analysis command does first: load a trace, model it and apply the filters. */
 #pragma once
 
-#include "viewer-cli/analysis/run_summary.h"
+#include "viewer-cli/analysis/views/run_summary.h"
 #include "viewer-cli/commands/options.h"
-#include "viewer-cli/render/common.h"
+#include "viewer-cli/render/phrases/common.h"
 
 struct study {
     struct subject subject;

@@ -1,9 +1,9 @@
-#include "viewer-cli/analysis/timeline.h"
+#include "viewer-cli/analysis/views/timeline.h"
 #include "viewer-cli/commands/study.h"
-#include "viewer-cli/render/json.h"
-#include "viewer-cli/render/strip.h"
-#include "viewer-cli/render/text.h"
-#include "viewer-cli/render/words.h"
+#include "viewer-cli/render/output/json.h"
+#include "viewer-cli/render/output/text.h"
+#include "viewer-cli/render/output/words.h"
+#include "viewer-cli/render/phrases/strip.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "viewer-cli/commands/trial_run.h"
 
-#include "schema/reader.h"
+#include "schema/reader_load.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
-#include "viewer-cli/render/whatif.h"
+#include "viewer-cli/render/answers/whatif.h"
 
 #include "viewer-cli/commands/changes.h"
 #include "viewer-cli/commands/job_study.h"
 #include "viewer-cli/job/survey.h"
-#include "viewer-cli/render/job_forecast.h"
+#include "viewer-cli/render/job/job_forecast.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "viewer-cli/render/why.h"
+#include "viewer-cli/render/answers/why.h"
 
 #include "viewer-cli/commands/study.h"
 

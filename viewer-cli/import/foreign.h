@@ -1,11 +1,11 @@
-/* What an importer gathers from another tool's file, in any order. The loose ends that all formats
- * share are tied here, and the result goes to the writer as records. */
+/* What an importer gathers from another tool's file, in any order. */
 #pragma once
 
 #include "base/array.h"
 #include "base/intern.h"
+#include "base/map.h"
+#include "schema/frames.h"
 #include "schema/writer.h"
-#include "viewer-cli/import/foreign_stacks.h"
 
 struct foreign_op {
     uint32_t pid;
@@ -39,6 +39,33 @@ struct foreign_record {
     uint32_t pid; /* 0 for every process */
     uint32_t text;
     struct record record;
+};
+
+struct foreign_frame {
+    uint64_t offset;
+    uint32_t parent;
+    uint32_t function, file, module, shapes; /* in `texts` */
+    uint32_t line;
+    uint64_t is_own; /* wide, since padding would spoil the struct as a key */
+};
+
+/* A time that a thread spent in a function or an operator. */
+struct foreign_scope {
+    int64_t start_ns, end_ns;
+    uint32_t pid, thread;
+    uint32_t base;  /* the stack above it; one inside another with the same base goes under that */
+    uint32_t frame; /* a stack of one, or 0 */
+    bool is_leaf;   /* stands for samples only, and not for the calls in its time */
+    uint16_t state, wait;
+};
+
+/* A zeroed one is empty. */
+struct foreign_stacks {
+    struct intern known;
+    ARRAY(struct foreign_frame) frames;
+    ARRAY(struct foreign_scope) scopes;
+    struct frame_tree tree;
+    struct map written, sites; /* by source and stack */
 };
 
 /* A zeroed one is empty. Where a format has one process and does not name it, any pid can be 0. */
@@ -79,10 +106,5 @@ uint16_t foreign_memory_named(const char *text);
 
 /* From the names that they give CUPTI's overheads. */
 uint32_t foreign_overhead_kind(const char *name);
-
-void foreign_write(struct foreign *foreign, struct writer *writer);
-
-/* Marks the trace as imported, if it has any work. `what` lists what its format lacks. */
-void foreign_note_lacks(const struct foreign *foreign, struct writer *writer, const char *what);
 
 void foreign_free(struct foreign *foreign);

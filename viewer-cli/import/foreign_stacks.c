@@ -1,7 +1,6 @@
 #include "viewer-cli/import/foreign_stacks.h"
 
 #include "base/number.h"
-#include "viewer-cli/import/foreign.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -239,14 +238,4 @@ void foreign_stack_write(struct foreign *foreign, struct writer *writer, uint32_
     char *text = frames_site_text(&outer, own && own != library ? &inner : &outer, "");
     writer_add(writer, source, &(struct record){RECORD_SITE, .as.site = site, .text = text});
     free(text);
-}
-
-void foreign_stacks_free(struct foreign_stacks *stacks)
-{
-    intern_free(&stacks->known);
-    array_free(&stacks->frames);
-    array_free(&stacks->scopes);
-    intern_free(&stacks->tree.known);
-    map_free(&stacks->written);
-    map_free(&stacks->sites);
 }

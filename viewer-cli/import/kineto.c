@@ -2,6 +2,7 @@
 #include "base/arch.h"
 #include "viewer-cli/import/chrome_json.h"
 #include "viewer-cli/import/foreign.h"
+#include "viewer-cli/import/foreign_write.h"
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/import/kineto_collectives.h"
 #include "viewer-cli/import/kineto_stacks.h"

@@ -1,6 +1,7 @@
 #include "viewer-cli/import/nsys_stacks.h"
 
 #include "base/number.h"
+#include "viewer-cli/import/foreign_stacks.h"
 
 #include <fnmatch.h>
 #include <string.h>

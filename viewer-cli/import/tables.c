@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "schema/reader.h"
+#include "viewer-cli/import/foreign_write.h"
 
 #include <string.h>
 

@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "viewer-cli/import/chrome_json.h"
 #include "viewer-cli/import/foreign.h"
+#include "viewer-cli/import/foreign_stacks.h"
+#include "viewer-cli/import/foreign_write.h"
 #include "viewer-cli/import/import.h"
 
 #include <fnmatch.h>

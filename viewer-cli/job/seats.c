@@ -1,7 +1,7 @@
 #include "viewer-cli/job/seats.h"
 
 #include "base/demangle.h"
-#include "viewer-cli/analysis/kernels.h"
+#include "viewer-cli/analysis/kernels/kernels.h"
 
 enum {
     /* A choice: sequence numbers further apart than this are not taken for lost kernels. */

@@ -2,7 +2,7 @@
  * of a thousand ranks fit in memory together. Times are on the trace's own clock. */
 #pragma once
 
-#include "viewer-cli/analysis/health.h"
+#include "viewer-cli/analysis/measure/health.h"
 
 enum direction {
     WITH_ALL,

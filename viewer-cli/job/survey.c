@@ -1,8 +1,8 @@
 #include "viewer-cli/job/survey.h"
 
-#include "viewer-cli/analysis/doubts.h"
-#include "viewer-cli/analysis/forecast.h"
-#include "viewer-cli/analysis/selection.h"
+#include "viewer-cli/analysis/measure/forecast.h"
+#include "viewer-cli/analysis/measure/selection.h"
+#include "viewer-cli/analysis/scan/doubts.h"
 #include "viewer-cli/job/leads.h"
 #include "viewer-cli/job/seats.h"
 #include "viewer-cli/job/uses.h"

@@ -1,6 +1,6 @@
 #include "viewer-cli/job/transfers.h"
 
-#include "viewer-cli/analysis/forecast.h"
+#include "viewer-cli/analysis/measure/forecast.h"
 #include "viewer-cli/model/median.h"
 
 #include <math.h>

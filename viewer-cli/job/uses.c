@@ -1,10 +1,10 @@
 #include "viewer-cli/job/uses.h"
 
 #include "base/demangle.h"
-#include "viewer-cli/analysis/kernels.h"
-#include "viewer-cli/analysis/parts.h"
-#include "viewer-cli/analysis/ranges.h"
-#include "viewer-cli/analysis/sites.h"
+#include "viewer-cli/analysis/kernels/kernels.h"
+#include "viewer-cli/analysis/measure/ranges.h"
+#include "viewer-cli/analysis/waits/parts.h"
+#include "viewer-cli/analysis/waits/sites.h"
 
 enum {
     MOST_USES = 1024, /* of each sort; bounds a summary */

@@ -1,6 +1,6 @@
 #include "viewer-cli/job/verdict.h"
 
-#include "viewer-cli/analysis/forecast.h"
+#include "viewer-cli/analysis/measure/forecast.h"
 #include "viewer-cli/job/job_replay.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "viewer-cli/job/whereabouts.h"
 
-#include "viewer-cli/analysis/parts.h"
-#include "viewer-cli/analysis/sites.h"
+#include "viewer-cli/analysis/waits/parts.h"
+#include "viewer-cli/analysis/waits/sites.h"
 
 static char *describe(const struct trace *trace, const char *doing, const char *call, uint32_t site)
 {

@@ -1,0 +1,52 @@
+/* One cause of a device's lost time, with what its fix gains in a replay. */
+#pragma once
+
+#include "viewer-cli/analysis/waits/parts.h"
+#include "viewer-cli/analysis/waits/sites.h"
+
+/* In order of rank. */
+enum standing {
+    STANDING_OF_NOTE,
+    STANDING_ONE_OFF,   /* of note, but outside the steady state */
+    STANDING_REDESIGN,  /* of note, and a change to how the program issues its work */
+    STANDING_MASKED,    /* gains only together with others */
+    STANDING_UNCERTAIN, /* probably gains little, but its range reaches far */
+    STANDING_LIMIT,     /* long waits that no fix shortens */
+    STANDING_REWRITE,   /* a change to a kernel's own code, which may not be possible */
+    STANDING_MINOR,
+};
+
+struct finding {
+    enum cause cause;
+    uint32_t device;
+    enum standing standing;
+    bool is_of_note;
+    bool keeps_streams_apart;
+    bool only_closes_steps; /* most of its gain is from running each step into the next */
+    struct evidence evidence;
+    int64_t needed_waits; /* of its cause, which stay for their data or are in doubt */
+    struct gain gain;
+    struct gain joint_gain; /* what it adds to all the other fixes; 0 unless it is masked */
+    int64_t span_ns;        /* that the gain is a share of */
+    site_list sites;        /* with the largest gain first */
+    struct parts parts;
+    const struct advice *advice; /* of its first part or its example; or NULL */
+    struct gain advice_gain;
+    /* launch-bound only: how much of the gain is tracing's own cost. */
+    int64_t tracer_low_ns, tracer_high_ns;
+    uint32_t range; /* in which its example was held; or NONE */
+};
+
+typedef ARRAY(struct finding) finding_list;
+
+/* Whether its gain is only an upper bound. */
+static inline bool finding_is_ceiling(const struct finding *finding)
+{
+    return cause_has(finding->cause, CAUSE_IS_CEILING) || data_is_doubtful(finding->evidence.data);
+}
+
+static inline bool finding_may_deadlock(const struct model *model, const struct finding *finding)
+{
+    const struct op_facts *facts = &model->ops[finding->evidence.example.op];
+    return facts->may_deadlock && facts->cause == finding->cause;
+}

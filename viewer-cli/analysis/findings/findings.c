@@ -1,0 +1,405 @@
+#include "viewer-cli/analysis/findings/findings.h"
+
+#include "viewer-cli/analysis/findings/advice_gains.h"
+#include "viewer-cli/analysis/findings/site_gains.h"
+#include "viewer-cli/analysis/measure/selection.h"
+#include "viewer-cli/analysis/steps/steps.h"
+
+/* Shares of the span. These are choices of what deserves a reader's time, and no measurements. */
+#define LARGE_GAIN 0.10
+#define LONG_WAITS 0.05
+#define WORTH_LISTING 0.005
+
+enum {
+    REPLAYED_SITES = 10, /* bounds the cost */
+    /* What tracing adds to a launch, by bench/tracing.py on an H200: in a bare loop, in PyTorch,
+     * and there under other tools. Rough: a quicker host has given up to 30% less. */
+    TRACED_BARE_NS = 1100,
+    TRACED_FRAMEWORK_NS = 4600,
+    TRACED_BY_OTHERS_NS = 10000,
+};
+
+static void find_standing(const struct trial *trial, struct finding *finding)
+{
+    const struct model *model = trial->forecast.model;
+    enum cause cause = finding->cause;
+    bool redesigns = cause_has(cause, CAUSE_REDESIGNS);
+    bool gains = trial_reaches(trial, finding->gain.ns, redesigns ? LARGE_GAIN : OF_NOTE);
+    bool may_gain = trial_reaches(trial, finding->gain.high_ns, LARGE_GAIN);
+    finding->is_of_note = gains || (may_gain && finding_may_deadlock(model, finding));
+    if (may_gain && redesigns && cause_has(cause, CAUSE_IN_KERNEL)) {
+        finding->standing = STANDING_REWRITE;
+        finding->is_of_note = false; /* until weigh_rewrites has seen the other findings */
+    } else if (finding->is_of_note) {
+        finding->standing = redesigns ? STANDING_REDESIGN : STANDING_OF_NOTE;
+    } else if (may_gain) {
+        finding->standing = STANDING_UNCERTAIN;
+    } else {
+        bool is_limit = cause_has(cause, CAUSE_IS_LIMIT) &&
+                        trial_reaches(trial, finding->evidence.waited_ns, LONG_WAITS);
+        finding->standing = is_limit ? STANDING_LIMIT : STANDING_MINOR;
+    }
+}
+
+/* One synchronization, made again and again with a step's worth of work in between, that leaves the
+ * GPU little idle time. */
+static bool only_closes_steps(const struct trial *trial, const struct finding *finding,
+                              const struct outcome *outcome)
+{
+    const struct usage *before = &trial->forecast.replayed;
+    const struct evidence *evidence = &finding->evidence;
+    int64_t less_idle_ns =
+        (before->span_ns - before->busy_ns) - (outcome->after.span_ns - outcome->after.busy_ns);
+    return finding->cause == CAUSE_HOST_SYNC && !evidence->has_several_places &&
+           evidence->data != DATA_SHARED &&
+           STEP_FEWEST_OPS * evidence->holding_calls <= usage_op_count(before) &&
+           2 * less_idle_ns < finding->gain.ns;
+}
+
+static void weigh_tracing(const struct trial *trial, struct finding *finding)
+{
+    bool is_imported =
+        trace_process_of(trial->forecast.model->trace, finding->evidence.example.op)->is_imported;
+    int64_t launches = evidence_count(&finding->evidence);
+    finding->tracer_low_ns = min64(finding->gain.ns, launches * TRACED_BARE_NS);
+    finding->tracer_high_ns = min64(
+        finding->gain.ns, launches * (is_imported ? TRACED_BY_OTHERS_NS : TRACED_FRAMEWORK_NS));
+}
+
+static struct finding weigh(struct trial *trial, uint32_t device, const struct evidence *evidence)
+{
+    enum cause cause = evidence->example.cause;
+    struct finding finding = {cause, device, .evidence = *evidence, .span_ns = trial->span_ns};
+    if (!cause_has(cause, CAUSE_NO_FIX)) {
+        struct outcome outcome = trial_remove(trial, CAUSE_BIT(cause));
+        finding.gain = trial_gain(trial, CAUSE_BIT(cause), &outcome, finding_is_ceiling(&finding));
+        finding.keeps_streams_apart =
+            trial_adds_overlap(trial, &outcome) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
+        finding.only_closes_steps = only_closes_steps(trial, &finding, &outcome);
+    }
+    if (cause == CAUSE_LAUNCH_BOUND)
+        weigh_tracing(trial, &finding);
+    find_standing(trial, &finding);
+    return finding;
+}
+
+/* Whether all that a fix could take away is too little to replay. That is known only for time in
+ * kernels, and for time on the host that waits for nothing. */
+static bool is_negligible(const struct trial *trial, const struct evidence *evidence)
+{
+    const struct model *model = trial->forecast.model;
+    enum cause cause = evidence->example.cause;
+    int64_t total_ns = evidence->waited_ns;
+    if (cause_has(cause, CAUSE_REDESIGNS) && cause_has(cause, CAUSE_IN_KERNEL))
+        return !trial_reaches(trial, total_ns, OF_NOTE);
+    if (!cause_has(cause, CAUSE_IS_HOST_TIME))
+        return false;
+    for (uint32_t call = 0; call < model->trace->calls.count; call++) {
+        const struct call_facts *facts = &model->calls[call];
+        const struct trace_call *row = &model->trace->calls.items[call];
+        if (facts->cause != cause && facts->outside_cause != cause)
+            continue;
+        if (!scenario_shortens(&(struct scenario){CAUSE_BIT(cause), .scope = trial->scenario.scope,
+                                                  .first_op = trial->scenario.first_op},
+                               model, cause, call, row->end_ns))
+            continue;
+        if (facts->cause == cause && facts->awaits)
+            return false;
+        total_ns += trace_weigh(model->trace, facts->next_op,
+                                row->end_ns - row->start_ns + model_time_outside(model, call));
+    }
+    return !trial_reaches(trial, total_ns, WORTH_LISTING);
+}
+
+/* A long wait whose fix gains little is listed too, so that the user does not chase it. */
+static bool is_worth_listing(const struct trial *trial, const struct finding *finding)
+{
+    if (finding->cause == CAUSE_EVENT_WAIT && finding->evidence.data == DATA_SHARED)
+        return finding->is_of_note || finding->standing == STANDING_MASKED;
+    if (finding->standing != STANDING_MINOR)
+        return true;
+    if (cause_has(finding->cause, CAUSE_REDESIGNS))
+        return trial_reaches(trial, finding->gain.ns, OF_NOTE);
+    return trial_reaches(trial, finding->gain.ns, WORTH_LISTING) ||
+           (finding->cause != CAUSE_LAUNCH_BOUND &&
+            trial_reaches(trial, finding->evidence.waited_ns, OF_NOTE));
+}
+
+/* Finds out which of the causes that gain nothing alone the whole gain depends on. */
+static void unmask(const struct trial *trial, struct finding *candidates, cause_set all,
+                   const struct outcome *together, const struct gain *gain)
+{
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        struct finding *finding = &candidates[cause];
+        if (!(all & CAUSE_BIT(cause)) || finding->is_of_note)
+            continue;
+        int64_t joint_ns =
+            gain->ns - max64(0, trial_remove(trial, all & ~CAUSE_BIT(cause)).gain_ns);
+        if (!trial_reaches(trial, joint_ns - finding->gain.ns, LONG_WAITS))
+            continue;
+        finding->joint_gain = gain_part(gain, joint_ns);
+        if (finding_is_ceiling(finding))
+            finding->joint_gain = (struct gain){joint_ns, 0, joint_ns, true};
+        finding->standing = STANDING_MASKED;
+        finding->keeps_streams_apart =
+            trial_adds_overlap(trial, together) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
+    }
+}
+
+/* Where the waits that surely can go gain something of note, a cause's finding is about those
+ * alone. */
+static void set_doubts_aside(struct trial *trial, struct evidence *evidence)
+{
+    cause_set orderings = causes_with(CAUSE_ORDERS);
+    struct evidence sure[CAUSE_COUNT];
+    evidence_gather(trial->forecast.model, trial->scenario.scope, orderings, sure);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (!evidence_count(&sure[cause]))
+            continue;
+        trial->scenario.doubts_stay |= CAUSE_BIT(cause) & orderings;
+        if (!data_is_doubtful(evidence[cause].data))
+            continue;
+        if (trial_reaches(trial, trial_remove(trial, CAUSE_BIT(cause)).gain_ns, OF_NOTE))
+            evidence[cause] = sure[cause];
+        else
+            trial->scenario.doubts_stay &= ~CAUSE_BIT(cause);
+    }
+}
+
+/* Fills in those that have evidence, by cause, and returns the ones that mend a mistake. */
+static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding *candidates)
+{
+    const struct model *model = trial->forecast.model;
+    struct evidence evidence[CAUSE_COUNT];
+    evidence_gather(model, trial->scenario.scope, 0, evidence);
+    set_doubts_aside(trial, evidence);
+    cause_set mending = 0;
+    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
+        /* Without a device's limits, there is no telling whether a redesign would find room. */
+        if (!evidence_count(&evidence[cause]) ||
+            (cause_has(cause, CAUSE_REDESIGNS) &&
+             !model->trace->devices.items[device].arch.max_threads) ||
+            is_negligible(trial, &evidence[cause]))
+            continue;
+        candidates[cause] = weigh(trial, device, &evidence[cause]);
+        mending |= cause_has(cause, CAUSE_REDESIGNS | CAUSE_NO_FIX) ? 0 : CAUSE_BIT(cause);
+    }
+    for (enum cause cause = CAUSE_NONE + 1; mending && cause < CAUSE_COUNT; cause++) {
+        if (!cause_has(cause, CAUSE_MAY_BE_HIDDEN) || candidates[cause].cause)
+            continue;
+        struct evidence masked = evidence_of_masked(model, trial->scenario.scope, cause);
+        if (evidence_count(&masked)) {
+            candidates[cause] = (struct finding){cause, device, STANDING_MINOR, .evidence = masked,
+                                                 .span_ns = trial->span_ns};
+            mending |= CAUSE_BIT(cause);
+        }
+    }
+    return mending;
+}
+
+/* Several fixes together are a ceiling if one that matters is. */
+static bool has_ceiling(const struct finding *candidates, cause_set causes)
+{
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (causes & CAUSE_BIT(cause) && finding_is_ceiling(&candidates[cause]) &&
+            candidates[cause].standing != STANDING_MINOR)
+            return true;
+    return false;
+}
+
+/* A user can always leave a fix out, so several gain at least as much as the best of them. */
+static struct gain at_least_each(struct gain gain, const struct finding *candidates,
+                                 cause_set causes)
+{
+    int64_t sure_ns = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        const struct finding *finding = &candidates[cause];
+        if (!finding->cause || !(causes & CAUSE_BIT(cause)))
+            continue;
+        gain.ns = max64(gain.ns, finding->gain.ns);
+        gain.high_ns = max64(gain.high_ns, finding->gain.high_ns);
+        sure_ns = max64(sure_ns, finding->gain.low_ns);
+    }
+    gain.is_ceiling = has_ceiling(candidates, causes);
+    gain.low_ns = gain.is_ceiling ? sure_ns : max64(gain.low_ns, sure_ns);
+    return gain;
+}
+
+static struct gain mend_all(struct trial *trial, struct finding *candidates, cause_set mending)
+{
+    struct gain gain = {0};
+    if (mending & (mending - 1)) {
+        struct outcome together = trial_remove(trial, mending);
+        gain = trial_gain(trial, mending, &together, has_ceiling(candidates, mending));
+        int64_t unexplained_ns = gain.ns;
+        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+            unexplained_ns -= mending & CAUSE_BIT(cause) ? candidates[cause].gain.ns : 0;
+        if (trial_reaches(trial, unexplained_ns, LONG_WAITS))
+            unmask(trial, candidates, mending, &together, &gain);
+    }
+    return at_least_each(gain, candidates, mending);
+}
+
+/* Whether it could have ten times as many SMs. */
+static bool is_far_too_small(const struct model *model, uint32_t op)
+{
+    return 10 * model_footprint(model, op)->blocks < model_footprint(model, op)->sms;
+}
+
+/* Empty SMs are no fault of a kernel's where a fix would put other work on them. A rewrite is of
+ * note only as the one thing to do, for kernels that take most of the time. */
+static void weigh_rewrites(const struct trial *trial, struct finding *candidates)
+{
+    bool has_fix = false;
+    bool fills_sms = false;
+    for (const struct finding *other = candidates; other < candidates + CAUSE_COUNT; other++) {
+        bool counts = other->is_of_note || other->standing == STANDING_MASKED;
+        has_fix |= counts;
+        fills_sms |= counts && (other->keeps_streams_apart || other->standing == STANDING_REDESIGN);
+    }
+    for (struct finding *own = candidates; own < candidates + CAUSE_COUNT; own++) {
+        if (!cause_has(own->cause, CAUSE_REDESIGNS) || !cause_has(own->cause, CAUSE_IN_KERNEL))
+            continue;
+        own->is_of_note = !has_fix && 2 * own->gain.ns > trial->span_ns &&
+                          is_far_too_small(trial->forecast.model, own->evidence.example.op);
+        if (fills_sms)
+            *own = (struct finding){0};
+    }
+}
+
+/* Advice can take away more than the fixes of all the causes do. */
+static void allow_for_advice(struct gain *together, const struct finding *finding)
+{
+    if (!advice_takes_away(finding->advice) || finding->advice_gain.ns <= together->ns)
+        return;
+    together->ns = finding->advice_gain.ns;
+    together->high_ns = max64(together->high_ns, finding->advice_gain.high_ns);
+}
+
+struct together findings_of_steady_state(finding_list *findings, const struct model *model,
+                                         const struct usage *baseline, uint32_t device,
+                                         const bool *steady)
+{
+    struct trial trial = trial_start(model, baseline, steady, steady);
+    struct finding candidates[CAUSE_COUNT] = {0};
+    cause_set mending = weigh_all(&trial, device, candidates);
+    struct together together = {.mending = mend_all(&trial, candidates, mending)};
+
+    weigh_rewrites(&trial, candidates);
+    cause_set all = mending;
+    size_t first = findings->count;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (!candidates[cause].cause || !is_worth_listing(&trial, &candidates[cause]))
+            continue;
+        array_push(findings, candidates[cause]);
+        if (cause_has(cause, CAUSE_REDESIGNS) && candidates[cause].standing != STANDING_MINOR)
+            all |= CAUSE_BIT(cause);
+    }
+    together.all = together.mending;
+    if (all != mending && all & (all - 1)) {
+        struct outcome outcome = trial_remove(&trial, all);
+        if (outcome.gain_ns > together.mending.ns)
+            together.all = trial_gain(&trial, all, &outcome, has_ceiling(candidates, all));
+    }
+    together.all = at_least_each(together.all, candidates, ~(cause_set)0);
+    together.all.high_ns = max64(together.all.high_ns, together.mending.high_ns);
+    site_gains_add(&trial, findings, first, REPLAYED_SITES);
+    for (size_t i = first; i < findings->count; i++) {
+        advice_gains_add(&trial, &findings->items[i]);
+        allow_for_advice(&together.mending, &findings->items[i]);
+        allow_for_advice(&together.all, &findings->items[i]);
+    }
+    forecast_free(&trial.forecast);
+    return together;
+}
+
+void findings_of_one_off_phases(finding_list *findings, const struct model *model,
+                                const struct usage *baseline, uint32_t device, const bool *whole,
+                                const bool *steady)
+{
+    /* The wait of the steady state's first operation is the end of the start-up. */
+    bool *one_off = memory_zeroed(model->trace->ops.count, sizeof *one_off);
+    for (uint32_t op = 0; op < model->trace->ops.count; op++)
+        one_off[op] = whole[op] && !steady[op];
+    one_off[selection_first(model, steady)] = true;
+
+    struct trial trial = trial_start(model, baseline, one_off, whole);
+    struct evidence evidence[CAUSE_COUNT];
+    evidence_gather(model, one_off, 0, evidence);
+    set_doubts_aside(&trial, evidence);
+    size_t first = findings->count;
+    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
+        if (cause_has(cause, CAUSE_REDESIGNS | CAUSE_IN_KERNEL) ||
+            !trial_reaches(&trial, evidence[cause].waited_ns, OF_NOTE))
+            continue;
+        struct finding finding = weigh(&trial, device, &evidence[cause]);
+        if (finding.standing != STANDING_OF_NOTE)
+            continue;
+        finding.standing = STANDING_ONE_OFF;
+        array_push(findings, finding);
+    }
+    site_gains_add(&trial, findings, first, 0);
+    for (size_t i = first; i < findings->count; i++)
+        advice_gains_add(&trial, &findings->items[i]);
+    forecast_free(&trial.forecast);
+    free(one_off);
+}
+
+/* Advice that fits the code is likelier to be followed than a cause's general help. Where samples
+ * show only that the program's own code ran, that work can seldom all go. */
+static int64_t promise_of(const struct finding *finding)
+{
+    enum relief relief = advice_relief(finding->advice);
+    if (advice_takes_away(finding->advice) || relief == RELIEF_OVERLAPS)
+        return max64(finding->gain.ns, finding->advice_gain.ns) * 3 / 2;
+    bool is_own_work =
+        finding->cause == CAUSE_HOST_BUSY && finding->parts.all.count && !finding->advice;
+    return is_own_work || relief == RELIEF_TRIMS ? finding->gain.ns / 2 : finding->gain.ns;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left;
+    const struct finding *b = right;
+    const int orders[] = {
+        compare64(a->standing, b->standing),
+        compare64(a->only_closes_steps, b->only_closes_steps),
+        a->standing == STANDING_LIMIT ? 0 : compare64(b->joint_gain.ns, a->joint_gain.ns),
+        a->standing == STANDING_LIMIT ? 0 : compare64(promise_of(b), promise_of(a)),
+        compare64(b->evidence.waited_ns, a->evidence.waited_ns),
+        compare64(a->device, b->device),
+        compare64(a->cause, b->cause),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+/* Advice that fits both kinds of the host's time promises about as much under either. */
+static bool shares_advice(const struct finding *a, const struct finding *b)
+{
+    return a->advice && a->advice == b->advice && a->device == b->device &&
+           a->standing == b->standing && cause_has_parts(a->cause) && cause_has_parts(b->cause);
+}
+
+void findings_rank(finding_list *findings)
+{
+    array_sort(findings, compare_findings);
+    array_each (first, findings)
+        for (struct finding *later = first + 1; later < findings->items + findings->count; later++)
+            if (shares_advice(first, later) && later->gain.ns > first->gain.ns) {
+                struct finding smaller = *first;
+                *first = *later;
+                *later = smaller;
+            }
+}
+
+void findings_free(finding_list *findings)
+{
+    array_each (finding, findings) {
+        array_free(&finding->sites);
+        parts_free(&finding->parts);
+    }
+    array_free(findings);
+}

@@ -1,0 +1,23 @@
+/* Weighs each cause that a device's operations waited for, and ranks them. */
+#pragma once
+
+#include "viewer-cli/analysis/findings/finding.h"
+
+struct together {
+    struct gain all;     /* never below that of any one finding */
+    struct gain mending; /* without the causes that have CAUSE_REDESIGNS */
+};
+
+/* Adds the findings among the operations in `steady`, and returns the gain of all their fixes.
+ * `baseline` is their usage in a replay with nothing changed. */
+struct together findings_of_steady_state(finding_list *findings, const struct model *model,
+                                         const struct usage *baseline, uint32_t device,
+                                         const bool *steady);
+
+/* Adds the findings of note among those operations of `whole` that are not in `steady`. */
+void findings_of_one_off_phases(finding_list *findings, const struct model *model,
+                                const struct usage *baseline, uint32_t device, const bool *whole,
+                                const bool *steady);
+
+void findings_rank(finding_list *findings);
+void findings_free(finding_list *findings);

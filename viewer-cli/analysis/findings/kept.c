@@ -1,0 +1,102 @@
+#include "viewer-cli/analysis/findings/kept.h"
+
+#include <string.h>
+
+struct gatherer {
+    kept_list list;
+    struct map places; /* cause and site -> index */
+    finding_list *findings;
+    uint32_t device;
+    struct intern advised; /* each a struct advised_call */
+};
+
+/* A line whose waits a finding says can go. */
+struct advised_call {
+    const char *name;
+    uint32_t site, finding;
+};
+
+/* An event that was recorded late counts as kept, unless moving it gains something of note. */
+static bool is_kept(const struct gatherer *gatherer, enum cause cause, enum data data)
+{
+    if (data != DATA_SHARED || cause != CAUSE_EVENT_WAIT)
+        return data == DATA_KEPT;
+    array_each (finding, gatherer->findings)
+        if (finding->device == gatherer->device && finding->cause == cause &&
+            finding->evidence.data >= DATA_SHARED)
+            return false;
+    return true;
+}
+
+/* Following its own stream is what most operations should do, and is not worth a list. */
+static void add_wait(const struct model *model, void *context, struct wait wait)
+{
+    struct gatherer *gatherer = context;
+    enum data data = wait_data(model, &wait);
+    if (!cause_has(wait.cause, CAUSE_ORDERS) || wait.cause == CAUSE_STREAM_ORDER)
+        return;
+    uint32_t site = wait_site(model, &wait);
+    array_each (finding, gatherer->findings) {
+        if (finding->device != gatherer->device || finding->cause != wait.cause ||
+            data_is_doubtful(finding->evidence.data))
+            continue;
+        if (wait.held_by == NONE) {
+            finding->needed_waits +=
+                trace_weigh(model->trace, wait.op, data > finding->evidence.data);
+        } else if (data <= finding->evidence.data) {
+            const struct trace_call_info *info = trace_call_info_of(model->trace, wait.held_by);
+            struct advised_call key = {info->name, info->site,
+                                       (uint32_t)(finding - gatherer->findings->items)};
+            intern_bytes(&gatherer->advised, &key, sizeof key, NULL);
+        }
+    }
+    if (!is_kept(gatherer, wait.cause, data))
+        return;
+    uint32_t index = map_number(&gatherer->places, pair_key(wait.cause, site));
+    if (index == gatherer->list.count || !gatherer->list.items)
+        array_push(&gatherer->list, (struct kept){.site = site});
+    evidence_add(model, &gatherer->list.items[index].evidence, wait);
+}
+
+/* A user changes a line, and so all its calls: those of set-up too, and those that held nothing up.
+ */
+static void count_needed_calls(const struct model *model, const struct gatherer *gatherer)
+{
+    const struct trace *trace = model->trace;
+    for (uint32_t number = 0; number < gatherer->advised.entries.count; number++) {
+        struct advised_call advised;
+        memcpy(&advised, intern_get(&gatherer->advised, number), sizeof advised);
+        struct finding *finding = &gatherer->findings->items[advised.finding];
+        for (uint32_t call = 0; call < trace->calls.count; call++) {
+            const struct trace_call_info *info = trace_call_info_of(trace, call);
+            if (info->site == advised.site && info->name == advised.name &&
+                model->calls[call].data > finding->evidence.data && info->result == 0)
+                finding->needed_waits +=
+                    max64(1, trace_weigh(trace, model->calls[call].next_op, 1));
+        }
+    }
+}
+
+static int compare_kept(const void *left, const void *right)
+{
+    const struct evidence *a = &((const struct kept *)left)->evidence;
+    const struct evidence *b = &((const struct kept *)right)->evidence;
+    return a->waited_ns != b->waited_ns ? compare64(b->waited_ns, a->waited_ns)
+                                        : compare64(a->example.op, b->example.op);
+}
+
+kept_list kept_find(const struct model *model, const bool *scope, int64_t span_ns,
+                    finding_list *findings, uint32_t device)
+{
+    struct gatherer gatherer = {.findings = findings, .device = device};
+    evidence_visit(model, scope, add_wait, &gatherer);
+    count_needed_calls(model, &gatherer);
+    intern_free(&gatherer.advised);
+    map_free(&gatherer.places);
+    kept_list *list = &gatherer.list;
+    array_sort(list, compare_kept);
+    while (list->count &&
+           (double)list->items[list->count - 1].evidence.waited_ns < OF_NOTE * (double)span_ns)
+        list->count--;
+    return *list;
+}

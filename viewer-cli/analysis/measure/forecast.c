@@ -1,0 +1,155 @@
+#include "viewer-cli/analysis/measure/forecast.h"
+
+#include "base/progress.h"
+#include "viewer-cli/model/explain/slowdowns.h"
+
+#include <math.h>
+
+/* What the same program varies by from run to run, as shares of its span, of its idle time and of
+ * the host's time for launching; and the share of a gain that a real fix may be off by. They were
+ * chosen on the tuning sizes of bench/accuracy.py, on an H100. */
+#define SPAN_NOISE 0.015
+#define IDLE_NOISE 0.1
+#define LAUNCHING_NOISE 0.2
+#define GAIN_NOISE 0.03
+
+static struct usage replay_usage(const struct forecast *forecast, const struct scenario *scenario)
+{
+    struct schedule schedule;
+    progress_show("replaying", 0, 0);
+    replay_run(&schedule, forecast->model, scenario);
+    struct usage usage = usage_measure(forecast->model, &schedule, forecast->measured);
+    schedule_free(&schedule);
+    return usage;
+}
+
+struct forecast forecast_start(const struct model *model, const bool *measured,
+                               const struct usage *replayed)
+{
+    struct forecast forecast = {model, measured, usage_measure(model, NULL, measured)};
+    forecast.replayed = replayed ? *replayed : replay_usage(&forecast, &(struct scenario){0});
+    return forecast;
+}
+
+void forecast_free(struct forecast *forecast)
+{
+    for (enum outlook outlook = 0; outlook < OUTLOOK_COUNT; outlook++)
+        contention_free(&forecast->contentions[outlook]);
+    progress_clear();
+}
+
+/* A replay with nothing changed is a little off, and a changed one is taken to be off in the same
+ * proportion. Pauses in recording keep their length in both. */
+static int64_t scaled_gain(const struct forecast *forecast, int64_t before_ns, int64_t after_ns)
+{
+    int64_t recorded_ns = usage_recorded_span(&forecast->recorded);
+    int64_t replayed_ns = before_ns - forecast->recorded.paused_ns;
+    double scale = replayed_ns > 0 ? (double)recorded_ns / (double)replayed_ns : 1;
+    return llround(
+        fmax(fmin(scale * (double)(before_ns - after_ns), (double)recorded_ns), (double)NEVER_NS));
+}
+
+struct outcome forecast_outcome_of(const struct forecast *forecast, const struct schedule *schedule)
+{
+    struct usage after = usage_measure(forecast->model, schedule, forecast->measured);
+    /* The outlooks differ in how kernels slow each other, which matters if more or less overlaps.
+     */
+    int64_t moved_ns = llabs((after.summed_ns - after.busy_ns) -
+                             (forecast->replayed.summed_ns - forecast->replayed.busy_ns));
+    return (struct outcome){scaled_gain(forecast, forecast->replayed.span_ns, after.span_ns), after,
+                            schedule->rests_on_guess ||
+                                (double)moved_ns >
+                                    OF_NOTE / 2 * (double)usage_recorded_span(&forecast->recorded)};
+}
+
+struct outcome forecast_try(const struct forecast *forecast, const struct scenario *scenario)
+{
+    struct schedule schedule;
+    progress_show("replaying", 0, 0);
+    replay_run(&schedule, forecast->model, scenario);
+    struct outcome outcome = forecast_outcome_of(forecast, &schedule);
+    schedule_free(&schedule);
+    return outcome;
+}
+
+int64_t forecast_try_under(struct forecast *forecast, struct scenario scenario,
+                           enum outlook outlook)
+{
+    struct contention *contention = &forecast->contentions[outlook];
+    if (!contention->alone_ns) {
+        contention_estimate(contention, forecast->model, outlook);
+        forecast->replayed_ns[outlook] =
+            replay_usage(forecast, &(struct scenario){.contention = contention}).span_ns;
+    }
+    scenario.contention = contention;
+    return scaled_gain(forecast, forecast->replayed_ns[outlook],
+                       replay_usage(forecast, &scenario).span_ns);
+}
+
+struct gain forecast_gain(struct forecast *forecast, const struct scenario *scenario,
+                          const struct outcome *outcome, bool is_ceiling)
+{
+    int64_t gain_ns = max64(outcome->gain_ns, 0);
+    struct gain gain = {gain_ns, gain_ns, gain_ns, is_ceiling};
+    for (enum outlook outlook = OUTLOOK_BEST;
+         outcome->depends_on_outlook && outlook < OUTLOOK_COUNT; outlook++) {
+        int64_t other_ns = forecast_try_under(forecast, *scenario, outlook);
+        gain.low_ns = min64(gain.low_ns, other_ns);
+        gain.high_ns = max64(gain.high_ns, other_ns);
+    }
+    if (is_ceiling)
+        return (struct gain){gain_ns, 0, gain.high_ns, true};
+    int64_t span_ns = usage_recorded_span(&forecast->recorded);
+    int64_t idle_ns = span_ns - forecast->recorded.busy_ns;
+    int64_t noise_ns =
+        llround(GAIN_NOISE * (double)gain_ns + IDLE_NOISE * (double)min64(gain_ns, idle_ns));
+    gain.low_ns = max64(gain.low_ns - noise_ns, 0);
+    gain.high_ns += min64(noise_ns, (span_ns - gain.high_ns) / 2);
+    return gain;
+}
+
+struct scenario forecast_extreme(struct scenario scenario, enum outlook outlook)
+{
+    scenario.launching_drift = outlook == OUTLOOK_BEST ? -LAUNCHING_NOISE : LAUNCHING_NOISE;
+    if (outlook == OUTLOOK_BEST)
+        return scenario;
+    scenario.removed &= ~causes_with(CAUSE_IS_CEILING);
+    scenario.removed_there &= ~causes_with(CAUSE_IS_CEILING);
+    scenario.doubts_stay = causes_with(CAUSE_ORDERS);
+    return scenario;
+}
+
+int64_t forecast_noise_ns(int64_t span_ns, int64_t gain_ns)
+{
+    return llround(SPAN_NOISE * (double)span_ns +
+                   GAIN_NOISE * (double)min64(llabs(gain_ns), span_ns));
+}
+
+struct span_range forecast_span_range(struct forecast *forecast, struct scenario scenario,
+                                      const struct outcome *outcome)
+{
+    int64_t predicted_ns = forecast->recorded.span_ns - outcome->gain_ns;
+    struct span_range range = {predicted_ns, predicted_ns};
+    for (enum outlook outlook = OUTLOOK_BEST; outlook < OUTLOOK_COUNT; outlook++) {
+        scenario.launching_drift = outlook == OUTLOOK_BEST ? -LAUNCHING_NOISE : LAUNCHING_NOISE;
+        int64_t span_ns =
+            forecast->recorded.span_ns - forecast_try_under(forecast, scenario, outlook);
+        range = (struct span_range){min64(range.low_ns, span_ns), max64(range.high_ns, span_ns)};
+    }
+    int64_t paused_ns = forecast->recorded.paused_ns;
+    int64_t noise_ns =
+        forecast_noise_ns(predicted_ns - paused_ns, outcome->gain_ns) +
+        llround(IDLE_NOISE *
+                (double)max64(outcome->after.span_ns - outcome->after.busy_ns - paused_ns, 0));
+    return (struct span_range){max64(range.low_ns - noise_ns, 0), range.high_ns + noise_ns};
+}
+
+struct gain gain_part(const struct gain *whole, int64_t part_ns)
+{
+    double share = (double)part_ns / (double)max64(whole->ns, 1);
+    if (!whole->ns)
+        return (struct gain){part_ns, 0, max64(part_ns, whole->high_ns), whole->is_ceiling};
+    return (struct gain){part_ns, llround(fmin(share, 1) * (double)whole->low_ns),
+                         max64(part_ns, llround(fmin(share, 1) * (double)whole->high_ns)),
+                         whole->is_ceiling};
+}

@@ -1,0 +1,83 @@
+#include "viewer-cli/analysis/measure/health.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+char *health_describe(const struct trace *trace, const struct trace_problem *problem)
+{
+    char process[48] = "";
+    char count[32] = "";
+    if (problem->process != NONE && trace->processes.count > 1)
+        snprintf(process, sizeof process, "pid %" PRId64 ": ",
+                 trace->processes.items[problem->process].pid);
+    if (problem->count)
+        snprintf(count, sizeof count, " (%" PRId64 ")", problem->count);
+    return text_format("%s%s%s", process, problem->message, count);
+}
+
+/* A launcher ends its other workers when one has failed, so those say the least. */
+static void keep_failure(struct health *health, const char *text)
+{
+    if (!*health->failure || (strstr(health->failure, "SIGTERM") && !strstr(text, "SIGTERM")))
+        snprintf(health->failure, sizeof health->failure, "%s", text);
+}
+
+void health_of_trace(struct health *health, const struct trace *trace)
+{
+    *health = (struct health){.is_complete = true};
+    array_each (problem, &trace->problems) {
+        char *text = health_describe(trace, problem);
+        if (problem_weight_of(problem->kind) == PROBLEM_FAILURE) {
+            keep_failure(health, text);
+            free(text);
+            continue;
+        }
+        health->is_complete &= problem_weight_of(problem->kind) == PROBLEM_DOUBT;
+        if (problem_weight_of(problem->kind) == PROBLEM_DROPS)
+            health->dropped_records += problem->count;
+        array_push(&health->warnings, text);
+    }
+}
+
+void health_merge_failure(struct health *all, const struct health *one, const char *path)
+{
+    char *text = text_format("%s: %s", path, one->failure);
+    if (*one->failure)
+        keep_failure(all, text);
+    free(text);
+}
+
+void health_merge(struct health *all, const struct health *one, const char *path)
+{
+    health_merge_failure(all, one, path);
+    all->is_complete &= one->is_complete;
+    all->dropped_records += one->dropped_records;
+    array_each (warning, &one->warnings)
+        array_push(&all->warnings, text_format("%s: %s", path, *warning));
+}
+
+const char *health_without_pid(const char *warning)
+{
+    bool has_pid = strncmp(warning, "pid ", strlen("pid ")) == 0 && strstr(warning, ": ");
+    return has_pid ? strstr(warning, ": ") + strlen(": ") : warning;
+}
+
+char *health_gist(const char *warning)
+{
+    char *gist = text_copy(health_without_pid(warning));
+    char *end = gist;
+    for (const char *at = gist; *at; at++)
+        if (!isdigit((unsigned char)*at))
+            *end++ = *at;
+    *end = '\0';
+    return gist;
+}
+
+void health_free(struct health *health)
+{
+    array_each (warning, &health->warnings)
+        free(*warning);
+    array_free(&health->warnings);
+}

@@ -1,0 +1,29 @@
+#include "viewer-cli/analysis/measure/shape_times.h"
+
+struct shape_time *shape_times_create(const struct trace *trace)
+{
+    return memory_zeroed(trace->shapes.count, sizeof(struct shape_time));
+}
+
+void shape_times_add(struct shape_time *times, const struct segment *segment, const bool *scope)
+{
+    const struct trace *trace = segment->model->trace;
+    for (uint32_t op = segment->first_op; op < segment->end_op; op++) {
+        if (scope && !scope[op])
+            continue;
+        struct shape_time *time = &times[trace->ops.items[op].shape];
+        int64_t ns = trace_length_of(trace, op);
+        time->min_ns = time->count++ ? min64(time->min_ns, ns) : ns;
+        time->max_ns = max64(time->max_ns, ns);
+        time->total_ns += ns;
+        time->squares += (double)ns * (double)ns;
+    }
+}
+
+struct shape_time *shape_times_of(const struct model *model, const bool *selected)
+{
+    struct shape_time *times = shape_times_create(model->trace);
+    struct segment whole = segment_whole(model, selected);
+    shape_times_add(times, &whole, selected);
+    return times;
+}

@@ -1,0 +1,37 @@
+#include "viewer-cli/analysis/measure/trial.h"
+
+#include "viewer-cli/analysis/measure/selection.h"
+
+struct trial trial_start(const struct model *model, const struct usage *replayed, const bool *fixed,
+                         const bool *measured)
+{
+    struct trial trial = {forecast_start(model, measured, replayed),
+                          {.scope = fixed, .first_op = selection_first(model, measured)}};
+    trial.span_ns = usage_recorded_span(&trial.forecast.recorded);
+    return trial;
+}
+
+struct outcome trial_remove(const struct trial *trial, cause_set causes)
+{
+    struct scenario scenario = trial->scenario;
+    scenario.removed = causes;
+    return forecast_try(&trial->forecast, &scenario);
+}
+
+struct gain trial_gain(struct trial *trial, cause_set causes, const struct outcome *outcome,
+                       bool is_ceiling)
+{
+    struct scenario scenario = trial->scenario;
+    scenario.removed = causes;
+    return forecast_gain(&trial->forecast, &scenario, outcome, is_ceiling);
+}
+
+/* Work moved alongside other work if the busy time shrank by more than the work did. */
+bool trial_adds_overlap(const struct trial *trial, const struct outcome *outcome)
+{
+    const struct usage *before = &trial->forecast.replayed;
+    const struct usage *after = &outcome->after;
+    int64_t saved_ns =
+        before->busy_ns - after->busy_ns - max64(0, before->summed_ns - after->summed_ns);
+    return trial_reaches(trial, saved_ns, OF_NOTE);
+}

@@ -1,0 +1,173 @@
+#include "viewer-cli/analysis/scan/doubts.h"
+
+#include "base/demangle.h"
+#include "viewer-cli/analysis/kernels/kernels.h"
+#include "viewer-cli/analysis/kernels/stretch.h"
+#include "viewer-cli/analysis/waits/sites.h"
+
+#include <inttypes.h>
+
+enum {
+    EDGE_FRACTION =
+        50 /* a choice: the part of its operations that the ends of bursts account for */
+};
+
+static void warn_of_limits(struct health *health, const struct model *model, uint32_t index)
+{
+    const struct trace_device *device = &model->trace->devices.items[index];
+    const char *bent_by = device->is_mps   ? "is shared through MPS"
+                          : device->is_mig ? "is a MIG instance"
+                          : !arch_is_whole(&device->arch)
+                              ? "has only some of its limits in the file"
+                          : model->uses_managed_memory ? "serves managed memory"
+                                                       : "is split into green contexts";
+    if (!device->arch.max_threads)
+        array_push(&health->warnings,
+                   text_format("GPU %" PRId64 "'s limits were not recorded, so occupancy and waits "
+                               "for room are unknown",
+                               device->id));
+    else if (model->devices[index].limits_are_bent)
+        array_push(&health->warnings,
+                   text_format("GPU %" PRId64 " %s, so findings about its capacity are inferred",
+                               device->id, bent_by));
+}
+
+static void warn_of_kernel(struct health *health, const struct trace *trace, uint32_t shape,
+                           const char *doubt)
+{
+    char *name = signature_shorten(kernel_name(trace, &trace->shapes.items[shape]));
+    array_push(&health->warnings, text_format("`%.60s` %s", name, doubt));
+    free(name);
+}
+
+static void warn_of_hidden_launches(struct health *health, const struct trace *trace)
+{
+    struct map warned = {0};
+    for (uint32_t index = 0; index < trace->shapes.count; index++) {
+        const struct trace_shape *shape = &trace->shapes.items[index];
+        size_t known = warned.count;
+        if (shape->function_flags & FUNCTION_LAUNCHES && map_number(&warned, shape->name) == known)
+            warn_of_kernel(
+                health, trace, index,
+                "can launch kernels from the device; those leave no record, so it counts as "
+                "running until its stream was next free");
+    }
+    map_free(&warned);
+}
+
+static void warn_of_stretch(struct health *health, const struct model *model,
+                            const struct shape_time *times)
+{
+    struct stretch stretch = stretch_find(model, times);
+    if (stretch.shape == NONE)
+        return;
+    char *doubt = text_format(
+        "has %" PRId64 " blocks of about %.3g us, and tracing %s stretched it: by up to %s%s. Time "
+        "it untraced too",
+        model->footprints[stretch.shape].blocks, (double)stretch.block_ns / MICROSECOND_NS,
+        stretch.any_work ? "has probably" : "may have", stretch.any_work ? "11%" : "3%",
+        stretch.on_clock ? ", or 90% if it polls the GPU's clock" : "");
+    warn_of_kernel(health, model->trace, stretch.shape, doubt);
+    free(doubt);
+}
+
+static void warn_of_pauses(struct health *health, const struct trace *trace, uint32_t process,
+                           int64_t paused_ns)
+{
+    char *message = text_format("recording was paused for %.3f ms in all, which shows as idle time "
+                                "of the cause profiler; findings leave it out",
+                                (double)paused_ns / MILLISECOND_NS);
+    array_push(&health->warnings,
+               health_describe(trace, &(struct trace_problem){process, .message = message}));
+    free(message);
+}
+
+/* Returns a new string. */
+static char *describe_stuck_call(const struct trace *trace, const struct trace_call_info *info)
+{
+    char name[128];
+    api_display_name(info->name, name, sizeof name);
+    char *site = info->site == NONE ? text_copy("") : site_text(&trace->sites.items[info->site]);
+    char *text =
+        text_format("thread %" PRId64 " never returned from %s%s%s",
+                    trace->threads.items[info->thread].id, name, *site ? " at " : "", site);
+    free(site);
+    return text;
+}
+
+struct doubts doubts_start(const struct trace *trace)
+{
+    return (struct doubts){shape_times_create(trace),
+                           memory_zeroed(trace->processes.count, sizeof(int64_t))};
+}
+
+void doubts_add(struct doubts *doubts, const struct segment *segment)
+{
+    const struct model *model = segment->model;
+    const struct trace *trace = model->trace;
+    shape_times_add(doubts->times, segment, NULL);
+    /* The calls that are under way at the ends of a burst are not seen. */
+    if (!model->burst_starts_ns.count ||
+        EDGE_FRACTION * trace->ops_without_call > (int64_t)trace->ops.count)
+        doubts->ops_without_call += trace->ops_without_call;
+    doubts->clocks_apart_ns = max64(doubts->clocks_apart_ns, trace->clocks_apart_ns);
+    doubts->has_impossible_times |= trace->is_part && trace->impossible_times;
+    if (model->first_dependency)
+        for (uint32_t at = model->first_dependency[segment->first_op];
+             at < model->first_dependency[segment->end_op]; at++)
+            doubts->inferred_edges += model->dependencies.items[at].is_inferred &&
+                                      model->dependencies.items[at].cause == CAUSE_STREAM_ORDER;
+    array_each (pause, &model->pauses)
+        if (pause->kind == OVERHEAD_PAUSED && trace->ops.count)
+            doubts->paused_ns[pause->process] += max64(
+                0, min64(min64(pause->end_ns, segment->to_ns), array_last(&trace->ops)->start_ns) -
+                       max64(max64(pause->start_ns, segment->from_ns), trace->ops.items->start_ns));
+    array_each (call, &trace->calls)
+        if (!trace->call_infos.items[call->info].returned && segment_owns(segment, call->start_ns))
+            array_push(&doubts->stuck_calls,
+                       describe_stuck_call(trace, &trace->call_infos.items[call->info]));
+}
+
+void doubts_finish(struct doubts *doubts, const struct model *model, struct health *health)
+{
+    const struct trace *trace = model->trace;
+    health->is_complete &= !doubts->has_impossible_times;
+    if (doubts->has_impossible_times)
+        array_push(&health->warnings, health_describe(trace, &IMPOSSIBLE_TIMES(0)));
+    for (uint32_t device = 0; device < trace->devices.count; device++)
+        warn_of_limits(health, model, device);
+    warn_of_hidden_launches(health, trace);
+    warn_of_stretch(health, model, doubts->times);
+    if (doubts->clocks_apart_ns)
+        array_push(&health->warnings,
+                   text_format("the clocks of the host and the GPU disagree: operations begin up "
+                               "to %.3f ms before their calls, and those are taken to have none",
+                               (double)doubts->clocks_apart_ns / MILLISECOND_NS));
+    if (doubts->ops_without_call)
+        array_push(
+            &health->warnings,
+            text_format("operations have no recorded call, so the host's part in their waits "
+                        "is unknown (%" PRId64 ")",
+                        doubts->ops_without_call));
+    if (doubts->inferred_edges)
+        array_push(&health->warnings,
+                   text_format("edges between a CUDA graph's branches were not recorded, and are "
+                               "inferred from timing (%" PRId64 ")",
+                               doubts->inferred_edges));
+    for (uint32_t process = 0; process < trace->processes.count; process++)
+        if (doubts->paused_ns[process])
+            warn_of_pauses(health, trace, process, doubts->paused_ns[process]);
+    array_each (text, &doubts->stuck_calls)
+        array_push(&health->warnings, *text);
+    array_free(&doubts->stuck_calls);
+    free(doubts->paused_ns);
+    free(doubts->times);
+}
+
+void health_add_doubts(struct health *health, const struct model *model)
+{
+    struct doubts doubts = doubts_start(model->trace);
+    struct segment whole = segment_whole(model, NULL);
+    doubts_add(&doubts, &whole);
+    doubts_finish(&doubts, model, health);
+}

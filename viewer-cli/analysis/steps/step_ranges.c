@@ -1,0 +1,153 @@
+#include "viewer-cli/analysis/steps/step_ranges.h"
+
+#include "viewer-cli/analysis/measure/ranges.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define PROFILER_STEP "ProfilerStep#"
+
+enum {
+    TRIED_FAMILIES = 4, /* bounds the cost */
+};
+
+/* The ranges of one process whose names differ only in their numbers, as "step 1" and "step 2". */
+struct family {
+    uint32_t number;
+    int64_t count, total_ns;
+    bool is_named_step; /* by PyTorch's profiler, and so a step however few there are */
+};
+
+static uint32_t stem_of(struct intern *stems, const char *name)
+{
+    char *stem = text_copy(name);
+    char *end = stem;
+    for (const char *at = name; *at; at++)
+        if (!isdigit((unsigned char)*at))
+            *end++ = *at;
+    uint32_t number = intern_bytes(stems, stem, (size_t)(end - stem), NULL);
+    free(stem);
+    return number;
+}
+
+static int compare_families(const void *left, const void *right)
+{
+    const struct family *a = left;
+    const struct family *b = right;
+    int order = compare64(b->is_named_step, a->is_named_step);
+    order = order ? order : compare64(b->count >= FEWEST_STEPS, a->count >= FEWEST_STEPS);
+    order = order ? order : compare64(b->total_ns, a->total_ns);
+    return order ? order : compare64(a->number, b->number);
+}
+
+/* Takes the new array `included`, by range. */
+static struct step_marks mark_ranges(const struct model *model, const bool *scope, bool *included)
+{
+    const struct trace *trace = model->trace;
+    struct range_index index;
+    ranges_index(&index, model, included);
+    struct step_marks candidate = step_marks_none();
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        uint32_t range = scope[op] ? ranges_of_op(&index, op) : NONE;
+        if (range == NONE)
+            continue;
+        if (included[range])
+            array_push(&candidate.first_ops, op);
+        included[range] = false;
+        candidate.range = range < candidate.range ? range : candidate.range;
+        candidate.last_op = op;
+        candidate.covered++;
+    }
+    ranges_free(&index);
+    free(included);
+    return candidate;
+}
+
+static struct step_marks try_family(const struct model *model, const bool *scope,
+                                    const uint32_t *family_of, uint32_t family)
+{
+    bool *included = memory_zeroed(model->trace->ranges.count, sizeof *included);
+    for (size_t range = 0; range < model->trace->ranges.count; range++)
+        included[range] = family_of[range] == family;
+    return mark_ranges(model, scope, included);
+}
+
+struct step_marks step_ranges_like(const struct model *model, const bool *scope, uint32_t process,
+                                   uint32_t name)
+{
+    const struct trace *trace = model->trace;
+    bool *included = memory_zeroed(trace->ranges.count, sizeof *included);
+    struct intern stems = {0};
+    struct map stem_of_name = {0};
+    uint32_t wanted = stem_of(&stems, trace->names.items[name].text);
+    array_each (range, &trace->ranges) {
+        if (map_get(&stem_of_name, range->name) == NONE)
+            map_put(&stem_of_name, range->name,
+                    stem_of(&stems, trace->names.items[range->name].text));
+        included[range - trace->ranges.items] =
+            map_get(&stem_of_name, range->name) == wanted &&
+            trace->threads.items[range->thread].process == process;
+    }
+    map_free(&stem_of_name);
+    intern_free(&stems);
+    return mark_ranges(model, scope, included);
+}
+
+/* A range around several others, such as an epoch, covers as much as they do. Of two alike, the one
+ * that repeats more often is the step. */
+static bool is_better(const struct step_marks *candidate, const struct step_marks *best)
+{
+    if (candidate->first_ops.count < FEWEST_STEPS)
+        return false;
+    bool is_alike = 100 * llabs(candidate->covered - best->covered) <= best->covered;
+    return is_alike
+               ? candidate->first_ops.count > best->first_ops.count &&
+                     candidate->covered >= STEP_FEWEST_OPS * (int64_t)candidate->first_ops.count
+               : candidate->covered > best->covered;
+}
+
+struct step_marks step_ranges_find(const struct model *model, const bool *scope)
+{
+    const struct trace *trace = model->trace;
+    struct intern stems = {0};
+    struct map numbers = {0};
+    ARRAY(struct family) families = {0};
+    uint32_t *stem_of_name = indices_of_none(trace->names.count);
+    uint32_t *family_of = indices_of_none(trace->ranges.count);
+    for (size_t at = 0; at < trace->ranges.count; at++) {
+        const struct trace_range *range = &trace->ranges.items[at];
+        if (stem_of_name[range->name] == NONE)
+            stem_of_name[range->name] = stem_of(&stems, trace->names.items[range->name].text);
+        family_of[at] = map_number(&numbers, pair_key(trace->threads.items[range->thread].process,
+                                                      stem_of_name[range->name]));
+        if (family_of[at] == families.count || !families.items)
+            array_push(&families, (struct family){family_of[at]});
+        struct family *family = &families.items[family_of[at]];
+        family->count++;
+        family->is_named_step = strncmp(trace->names.items[range->name].text, PROFILER_STEP,
+                                        strlen(PROFILER_STEP)) == 0;
+        family->total_ns += (range->end_ns - range->start_ns) >> 8;
+    }
+    array_sort(&families, compare_families);
+    struct step_marks best = step_marks_none();
+    bool is_named = families.count && families.items->is_named_step;
+    if (is_named)
+        best = try_family(model, scope, family_of, families.items->number);
+    for (size_t i = 0; !is_named && i < families.count && i < TRIED_FAMILIES &&
+                       families.items[i].count >= FEWEST_STEPS;
+         i++) {
+        struct step_marks candidate = try_family(model, scope, family_of, families.items[i].number);
+        if (is_better(&candidate, &best)) {
+            array_free(&best.first_ops);
+            best = candidate;
+        } else {
+            array_free(&candidate.first_ops);
+        }
+    }
+    free(family_of);
+    free(stem_of_name);
+    array_free(&families);
+    map_free(&numbers);
+    intern_free(&stems);
+    return best;
+}

@@ -1,0 +1,161 @@
+#include "viewer-cli/analysis/steps/steps_apart.h"
+
+#include "viewer-cli/analysis/steps/step_marks.h"
+#include "viewer-cli/analysis/waits/parts.h"
+
+static const struct frame_pattern kind_frames[APART_KIND_COUNT][5] = {
+    [APART_EVALUATION] = {FORWARD_FRAMES},
+    [APART_CHECKPOINT] = {{"torch/serialization.py", "save"},
+                          {"safetensors/*", "save*"},
+                          {"*lightning*", "save_checkpoint"},
+                          {"orbax/*"}},
+    [APART_COMPILATION] = {{"torch/_dynamo/convert_frame.py", "_compile"},
+                           {"jax/_src/pjit.py", "cache_miss"},
+                           {"triton/compiler/*"}},
+};
+
+struct sorting {
+    struct apart_sorter *sorter;
+    const struct model *model;
+    struct step *step;
+};
+
+/* The last kind that fits counts, since a model is also run to compile it. */
+static void add_time(const struct sorting *sorting, uint32_t frame, int64_t ns, bool may_evaluate)
+{
+    struct apart_sorter *sorter = sorting->sorter;
+    for (size_t kind = APART_KIND_COUNT; frame != NONE && kind-- > !may_evaluate;) {
+        if (sorter->under[kind][frame] == NONE)
+            continue;
+        sorting->step->rare_ns[kind] += ns;
+        sorter->frames[kind] = frames_own(sorting->model->trace, sorter->under[kind][frame]);
+        return;
+    }
+}
+
+static void add_sampled_time(void *context, struct host_time time)
+{
+    if (time.sample)
+        add_time(context, time.sample->frame, time.idle_ns, false);
+}
+
+static void add_piece(void *context, struct idle_piece piece)
+{
+    const struct sorting *sorting = context;
+    if (piece.cause == CAUSE_HOST_BUSY && piece.call != NONE)
+        parts_visit_piece(sorting->model, piece, add_sampled_time, context);
+}
+
+static size_t step_at(const struct steps *steps, int64_t ns)
+{
+    return FIRST_NOT(i, steps->all.count, steps->all.items[i].end_ns < ns);
+}
+
+static bool *find_usual_frames(const struct steps *steps, const struct trace *trace,
+                               const bool *scope)
+{
+    bool *is_usual = memory_zeroed(trace->frames.count, sizeof *is_usual);
+    size_t *last = memory_zeroed(trace->frames.count, sizeof *last);
+    size_t *counts = memory_zeroed(trace->frames.count, sizeof *counts);
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        uint32_t frame = scope[op] ? trace_place_of(trace, op).frame : NONE;
+        size_t step = step_at(steps, trace->ops.items[op].start_ns + 1) + 1;
+        /* A rare branch inside the usual call of a model is no evaluation, so its callers count
+         * too. */
+        for (; frame != NONE && last[frame] != step; frame = trace->frames.items[frame].parent) {
+            last[frame] = step;
+            is_usual[frame] = 2 * ++counts[frame] > steps->all.count;
+        }
+    }
+    free(counts);
+    free(last);
+    return is_usual;
+}
+
+struct apart_sorter apart_sorter_start(const struct steps *steps, const struct trace *trace,
+                                       const bool *scope)
+{
+    struct apart_sorter sorter = {0};
+    if (!trace->frames.count || steps->all.count < FEWEST_STEPS)
+        return sorter;
+    sorter.is_usual = find_usual_frames(steps, trace, scope);
+    for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++)
+        sorter.under[kind] = frames_under(trace, kind_frames[kind]);
+    return sorter;
+}
+
+void apart_sorter_add(struct apart_sorter *sorter, const struct model *model, uint32_t op,
+                      int64_t busy_until_ns, struct step *step)
+{
+    if (!sorter->is_usual)
+        return;
+    struct sorting sorting = {sorter, model, step};
+    const struct trace_op *row = &model->trace->ops.items[op];
+    uint32_t frame = trace_place_of(model->trace, op).frame;
+    uint32_t forward = frame == NONE ? NONE : sorter->under[APART_EVALUATION][frame];
+    if (forward != NONE ? !sorter->is_usual[forward] : frame != NONE && !sorter->is_usual[frame])
+        add_time(&sorting, frame, max64(0, row->end_ns - busy_until_ns), true);
+    else if (row->start_ns - busy_until_ns >= HOST_WORK_NS)
+        idle_visit(model, &(struct idle_stretch){busy_until_ns, row->start_ns, .ended_by = op},
+                   add_piece, &sorting);
+}
+
+void apart_sorter_free(struct apart_sorter *sorter)
+{
+    for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++)
+        free(sorter->under[kind]);
+    free(sorter->is_usual);
+}
+
+/* What most steps have is their own. */
+static void conclude(struct steps *steps, enum apart_kind kind)
+{
+    struct apart *apart = &steps->apart[kind];
+    size_t count = 0;
+    array_each (step, &steps->all)
+        count += step->rare_ns[kind] > 0;
+    apart->is_usual = 2 * count > steps->all.count;
+    for (size_t i = 0; !apart->is_usual && i < steps->all.count; i++) {
+        struct step *step = &steps->all.items[i];
+        int64_t ns = min64(step->rare_ns[kind], step_own_ns(step));
+        if (ns <= 0)
+            continue;
+        size_t spacing = i + 1 - apart->last_step;
+        apart->spacing = !apart->count || spacing == apart->spacing ? spacing : 0;
+        apart->last_step = i + 1;
+        apart->count++;
+        apart->time_ns += ns;
+        step->apart_ns += ns;
+    }
+    apart->spacing =
+        apart->count > 1 && apart->spacing >= FEWEST_STEPS && steps->all.count % apart->spacing == 0
+            ? apart->spacing
+            : 0;
+}
+
+void apart_sorter_conclude(const struct apart_sorter *sorter, struct steps *steps)
+{
+    for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++) {
+        conclude(steps, kind);
+        steps->apart[kind].frame = sorter->frames[kind];
+    }
+}
+
+void steps_set_apart(struct steps *steps, const struct model *model, const bool *scope)
+{
+    const struct trace *trace = model->trace;
+    struct apart_sorter sorter = apart_sorter_start(steps, trace, scope);
+    int64_t busy_until_ns = NEVER_NS;
+    for (uint32_t op = 0; sorter.is_usual && op < trace->ops.count; op++) {
+        const struct trace_op *row = &trace->ops.items[op];
+        if (!scope[op])
+            continue;
+        size_t step = step_at(steps, row->start_ns);
+        if (busy_until_ns != NEVER_NS && step < steps->all.count &&
+            row->start_ns > steps->all.items->start_ns)
+            apart_sorter_add(&sorter, model, op, busy_until_ns, &steps->all.items[step]);
+        busy_until_ns = max64(busy_until_ns, row->end_ns);
+    }
+    apart_sorter_conclude(&sorter, steps);
+    apart_sorter_free(&sorter);
+}

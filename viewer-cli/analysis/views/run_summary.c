@@ -1,0 +1,141 @@
+#include "viewer-cli/analysis/views/run_summary.h"
+
+#include "viewer-cli/analysis/kernels/kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+static double standard_error(double count, double sum, double squares)
+{
+    return count < 2 ? 0 : sqrt(fmax(squares - sum * sum / count, 0) / (count - 1) / count);
+}
+
+/* From the middle half, so that a rare long step, which the median ignores, does not count as
+ * noise. */
+static double error_of_median(const struct steps *steps)
+{
+    ARRAY(int64_t) lengths = {0};
+    for (size_t i = steps->warm_up; i < steps->all.count; i++)
+        array_push(&lengths, step_own_ns(&steps->all.items[i]));
+    array_sort(&lengths, compare_int64s);
+    size_t quarter = lengths.count / 4;
+    double error =
+        quarter ? (double)(lengths.items[lengths.count - 1 - quarter] - lengths.items[quarter]) /
+                      sqrt((double)lengths.count)
+                : 0;
+    array_free(&lengths);
+    return error;
+}
+
+static struct device_summary summarize_device(const struct trace *trace,
+                                              const struct overlap *overlap,
+                                              const struct device_overlap *device)
+{
+    struct device_summary summary = {trace->devices.items[device->device].id,
+                                     device->verdict,
+                                     device->whole,
+                                     device->steady,
+                                     steps_steady_count(&device->steps),
+                                     device->steps.median_ns,
+                                     error_of_median(&device->steps)};
+    summary.name = text_copy(trace->devices.items[device->device].name);
+    summary.sms = trace->devices.items[device->device].sms;
+    if (summary.steps) {
+        summary.step_ops = device->steps.all.items[device->steps.warm_up].ops;
+        summary.steps_are_ranges = device->steps.range_name != NONE || device->steps.are_requests;
+    }
+    array_each (finding, &overlap->findings) {
+        struct cause_summary *cause = &summary.causes[finding->cause];
+        if (finding->device != device->device || cause->span_ns ||
+            (finding->standing == STANDING_ONE_OFF && summary.steps))
+            continue;
+        *cause = (struct cause_summary){finding->is_of_note || finding->standing == STANDING_MASKED,
+                                        max64(finding->gain.ns, finding->joint_gain.ns),
+                                        finding->span_ns, finding->evidence.data == DATA_SHARED};
+    }
+    return summary;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(((const struct kernel_summary *)left)->name,
+                  ((const struct kernel_summary *)right)->name);
+}
+
+static void add_kernels(struct run_summary *summary, const struct model *model,
+                        const struct shape_time *times)
+{
+    const struct trace *trace = model->trace;
+    struct kernel_table table;
+    kernels_analyse(&table, model, times, 0);
+    array_each (row, &table.rows) {
+        const struct trace_shape *shape = row->most_registers;
+        const struct occupancy *occupancy =
+            &model->footprints[shape - trace->shapes.items].occupancy;
+        array_push(
+            &summary->kernels,
+            (struct kernel_summary){
+                text_copy(row->name), text_copy(row->short_name), row->count, row->total_ns,
+                (double)row->total_ns / (double)row->count,
+                standard_error((double)row->count, (double)row->total_ns, row->squares),
+                shape->device == NONE ? (struct arch){0} : trace->devices.items[shape->device].arch,
+                block_needs_of(shape), occupancy->is_exact ? occupancy->fraction : 0});
+    }
+    array_sort(&summary->kernels, compare_names);
+    kernels_free(&table);
+}
+
+void run_summary_make(struct run_summary *summary, const struct model *model, const bool *selected,
+                      const struct census *census, const struct health *health)
+{
+    const struct trace *trace = model->trace;
+    *summary = (struct run_summary){health_summary(health), .has_sites = trace->sites.count};
+    array_each (warning, &health->warnings)
+        array_push(&summary->health.warnings, text_copy(*warning));
+    struct overlap overlap;
+    overlap_analyse(&overlap, model, selected, census);
+    bool *steady = memory_zeroed(trace->ops.count, sizeof *steady);
+    array_each (device, &overlap.devices) {
+        array_push(&summary->devices, summarize_device(trace, &overlap, device));
+        for (uint32_t op = trace_first_op_from(trace, device->steady.first_ns);
+             op < trace->ops.count && trace->ops.items[op].start_ns <= device->steady.last_ns; op++)
+            steady[op] |= model_device_of(model, op) == device->device;
+    }
+    struct blocking_tally blocking = {0};
+    struct segment whole = segment_whole(model, selected);
+    if (!census)
+        blocking_tally_add(&blocking, &whole, steady);
+    summary->blocking = blocking_tally_copy(census ? &census->blocking : &blocking);
+    blocking_tally_free(&blocking);
+    free(steady);
+    overlap_free(&overlap);
+    struct shape_time *times = census ? NULL : shape_times_of(model, selected);
+    add_kernels(summary, model, census ? census->times : times);
+    free(times);
+}
+
+void run_summary_free(struct run_summary *summary)
+{
+    array_each (kernel, &summary->kernels) {
+        free(kernel->name);
+        free(kernel->short_name);
+    }
+    array_free(&summary->kernels);
+    array_each (device, &summary->devices)
+        free(device->name);
+    array_free(&summary->devices);
+    blocking_free(&summary->blocking);
+    health_free(&summary->health);
+}
+
+static int compare_to_name(const void *name, const void *kernel)
+{
+    return strcmp(name, ((const struct kernel_summary *)kernel)->name);
+}
+
+const struct kernel_summary *run_summary_kernel(const struct run_summary *summary, const char *name)
+{
+    return summary->kernels.count ? bsearch(name, summary->kernels.items, summary->kernels.count,
+                                            sizeof *summary->kernels.items, compare_to_name)
+                                  : NULL;
+}

@@ -1,0 +1,52 @@
+/* What is compared between two runs. It needs no trace, so only one of those is in memory at a
+ * time. */
+#pragma once
+
+#include "viewer-cli/analysis/findings/overlap.h"
+#include "viewer-cli/analysis/measure/health.h"
+#include "viewer-cli/analysis/waits/blocking.h"
+
+struct cause_summary {
+    bool is_of_note; /* or masked. Where there are steps, start-up does not count. */
+    int64_t gain_ns, span_ns;
+    bool carries_data; /* from one operation to another */
+};
+
+struct device_summary {
+    int64_t id;
+    enum verdict verdict;
+    struct usage whole, steady;
+    int64_t steps, step_ns;
+    double step_error_ns; /* the standard error of their length */
+    int64_t step_ops;
+    bool steps_are_ranges;
+    struct cause_summary causes[CAUSE_COUNT];
+    char *name;
+    int32_t sms;
+};
+
+struct kernel_summary {
+    char *name, *short_name;
+    int64_t count, total_ns;
+    double mean_ns, mean_error_ns;
+    /* Of its launch with the most registers. */
+    struct arch arch;
+    struct block_needs needs;
+    double occupancy; /* 0 if unknown */
+};
+
+struct run_summary {
+    struct health health;
+    ARRAY(struct device_summary) devices;
+    ARRAY(struct kernel_summary) kernels; /* by name */
+    blocking_list blocking;
+    bool has_sites;
+};
+
+void run_summary_make(struct run_summary *summary, const struct model *model, const bool *selected,
+                      const struct census *census, const struct health *health);
+void run_summary_free(struct run_summary *summary);
+
+/* Returns NULL if it has none of that name. */
+const struct kernel_summary *run_summary_kernel(const struct run_summary *summary,
+                                                const char *name);

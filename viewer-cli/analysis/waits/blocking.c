@@ -1,0 +1,178 @@
+#include "viewer-cli/analysis/waits/blocking.h"
+
+#include "viewer-cli/analysis/measure/selection.h"
+#include "viewer-cli/analysis/waits/sites.h"
+#include "viewer-cli/model/blame.h"
+
+#include <string.h>
+
+static enum cause cause_of_call(const struct model *model, uint32_t call)
+{
+    switch (model_role(model, call)) {
+    case ROLE_SYNC_CONTEXT:
+    case ROLE_SYNC_STREAM:
+    case ROLE_SYNC_EVENT:
+        return CAUSE_HOST_SYNC;
+    case ROLE_COPY:
+    case ROLE_COPY_ASYNC:
+        return blame_copy(model, call);
+    case ROLE_FREE:
+        return CAUSE_ALLOCATION;
+    default:
+        return CAUSE_NONE;
+    }
+}
+
+static struct blocking_site describe(const struct trace *trace, const char *name, uint32_t index,
+                                     enum cause cause)
+{
+    if (index == NONE)
+        return (struct blocking_site){cause, text_copy(name), text_copy(""), text_copy(""),
+                                      text_copy("")};
+    const struct trace_site *site = &trace->sites.items[index];
+    /* Two checkouts lie in different folders. */
+    char *region =
+        text_format("%s %s", basename(*site->file ? site->file : site->module), site->function);
+    return (struct blocking_site){
+        cause,  text_copy(name),         site_text(site),
+        region, text_copy(site->source), site->line ? site->line : site->offset};
+}
+
+static void site_free(struct blocking_site *site)
+{
+    free(site->call);
+    free(site->place);
+    free(site->region);
+    free(site->source);
+}
+
+static uint32_t add_site(blocking_list *sites, struct intern *places, struct blocking_site site)
+{
+    bool is_new;
+    char *key = text_format("%d %s", site.cause, *site.place ? site.place : site.call);
+    uint32_t index = intern_text(places, key, &is_new);
+    free(key);
+    if (is_new)
+        array_push(sites, site);
+    else
+        site_free(&site);
+    return index;
+}
+
+/* A framework may wait for the GPU without any CUDA call. */
+static void add_sleep(blocking_list *sites, struct intern *places, const struct model *model,
+                      uint32_t call, const bool *selected, const bool *steady)
+{
+    const struct sleep *sleep = model_sleep_before(model, call);
+    uint32_t op = model->calls[call].next_op;
+    if (!sleep || sleep->cause != CAUSE_HOST_SYNC || sleep->blocker == NONE || op == NONE ||
+        !selected[op])
+        return;
+    uint32_t index =
+        add_site(sites, places,
+                 describe(model->trace, "a wait outside CUDA",
+                          model->trace->samples.items[sleep->sample].site, sleep->cause));
+    if (index < sites->count) {
+        sites->items[index].count++;
+        sites->items[index].steady_count += steady[op];
+    }
+}
+
+static void add_call(struct blocking_tally *tally, const struct model *model, uint32_t call,
+                     enum cause cause, bool is_steady)
+{
+    const struct trace *trace = model->trace;
+    uint64_t key = pair_key(trace->calls.items[call].info, cause);
+    if (map_get(&tally->known, key) == NONE) {
+        char name[128];
+        api_display_name(trace_call_info_of(trace, call)->name, name, sizeof name);
+        map_put(&tally->known, key,
+                add_site(&tally->sites, &tally->places,
+                         describe(trace, name, trace_call_info_of(trace, call)->site, cause)));
+    }
+    uint32_t index = map_get(&tally->known, key);
+    if (index >= tally->sites.count)
+        return;
+    tally->sites.items[index].count++;
+    enum data data = model->calls[call].data;
+    tally->sites.items[index].steady_count += is_steady && data != DATA_SHARED && data != DATA_KEPT;
+}
+
+void blocking_tally_add(struct blocking_tally *tally, const struct segment *segment,
+                        const bool *steady)
+{
+    const struct model *model = segment->model;
+    uint32_t first = selection_first(model, segment->visible);
+    for (uint32_t call = 0; call < model->trace->calls.count; call++) {
+        if (!segment_owns(segment, model->trace->calls.items[call].start_ns))
+            continue;
+        add_sleep(&tally->sites, &tally->places, model, call, segment->visible, steady);
+        enum cause cause = cause_of_call(model, call);
+        uint32_t next = model->calls[call].next;
+        uint32_t op = next == NONE ? NONE : model->calls[next].next_op;
+        if (cause && op != NONE && op != first && segment->visible[op])
+            add_call(tally, model, call, cause, steady[op]);
+    }
+}
+
+blocking_list blocking_tally_copy(const struct blocking_tally *tally)
+{
+    blocking_list sites = tally->sites;
+    array_unshare(&sites);
+    array_each (site, &sites) {
+        char **const texts[] = {&site->call, &site->place, &site->region, &site->source};
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            *texts[i] = text_copy(*texts[i]);
+    }
+    return sites;
+}
+
+void blocking_tally_free(struct blocking_tally *tally)
+{
+    blocking_free(&tally->sites);
+    intern_free(&tally->places);
+    map_free(&tally->known);
+}
+
+void blocking_free(blocking_list *sites)
+{
+    array_each (site, sites)
+        site_free(site);
+    array_free(sites);
+}
+
+enum likeness {
+    SAME_TEXT,
+    SAME_LINE,
+    SAME_CALL,
+    LIKENESS_COUNT,
+};
+
+static bool is_alike(const struct blocking_site *a, const struct blocking_site *b,
+                     enum likeness likeness)
+{
+    if (a->cause != b->cause || strcmp(a->region, b->region) != 0)
+        return false;
+    if (likeness == SAME_TEXT)
+        return *a->source && strcmp(a->source, b->source) == 0;
+    return strcmp(a->call, b->call) == 0 && (likeness == SAME_CALL || a->line == b->line);
+}
+
+bool *blocking_new(const blocking_list *before, const blocking_list *after)
+{
+    bool *is_new = memory_zeroed(after->count, sizeof *is_new);
+    bool *is_taken = memory_zeroed(before->count, sizeof *is_taken);
+    memset(is_new, true, after->count);
+    for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
+        for (size_t i = 0; i < after->count; i++) {
+            for (size_t j = 0; is_new[i] && j < before->count; j++) {
+                if (is_taken[j] || !is_alike(&after->items[i], &before->items[j], likeness))
+                    continue;
+                is_taken[j] = true;
+                is_new[i] = false;
+            }
+        }
+    }
+    free(is_taken);
+    return is_new;
+}

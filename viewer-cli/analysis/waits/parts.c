@@ -1,0 +1,229 @@
+#include "viewer-cli/analysis/waits/parts.h"
+
+#include "viewer-cli/model/samples.h"
+
+enum {
+    SAMPLED_FRACTION = 4, /* a choice: samples of this part of a time stand for all of it */
+};
+
+/* The stack of a running thread can change under the sampler, which then reads only its inner end.
+ * Where others were read whole, such a sample tells no more than a time without one. */
+static int64_t telling_ns(const struct trace *trace, uint32_t index, bool has_stacks,
+                          int64_t from_ns, int64_t to_ns)
+{
+    const struct trace_sample *sample = &trace->samples.items[index];
+    bool is_torn =
+        has_stacks && sample->state == THREAD_RUNNING && frames_own(trace, sample->frame) == NONE;
+    return is_torn ? 0 : sample_overlap(sample, from_ns, to_ns);
+}
+
+void parts_visit_piece(const struct model *model, struct idle_piece piece,
+                       void (*visit)(void *context, struct host_time time), void *context)
+{
+    const struct trace *trace = model->trace;
+    int64_t idle_ns = piece.end_ns - piece.start_ns;
+    bool is_long = piece.cause == CAUSE_HOST_BUSY;
+    int64_t to_ns = is_long ? trace->calls.items[piece.call].start_ns : piece.end_ns;
+    int64_t from_ns = is_long ? to_ns - model_time_outside(model, piece.call) : piece.start_ns;
+    const struct sleep *sleep = is_long ? model_sleep_before(model, piece.call) : NULL;
+    if (sleep && piece.start_ns >= sleep->end_ns)
+        from_ns = sleep->end_ns;
+    else if (sleep)
+        to_ns = sleep->start_ns;
+    struct sample_run run = samples_before(model, piece.call);
+    int64_t placed_ns = 0;
+    for (const uint32_t *at = run.first; at < run.end; at++)
+        if (trace->samples.items[*at].state == THREAD_RUNNING)
+            placed_ns += telling_ns(trace, *at, true, from_ns, to_ns);
+    bool has_stacks = is_long && 2 * placed_ns > to_ns - from_ns;
+    int64_t sampled_ns = 0;
+    for (const uint32_t *at = run.first; at < run.end; at++)
+        sampled_ns += telling_ns(trace, *at, has_stacks, from_ns, to_ns);
+    int64_t length_ns = max64(to_ns - from_ns, 1);
+    int64_t known_ns = is_long && SAMPLED_FRACTION * sampled_ns >= length_ns
+                           ? sampled_ns
+                           : max64(length_ns, sampled_ns);
+    int64_t left_ns = idle_ns;
+    for (const uint32_t *at = run.first; at < run.end; at++) {
+        const struct trace_sample *sample = &trace->samples.items[*at];
+        double share =
+            (double)telling_ns(trace, *at, has_stacks, from_ns, to_ns) / (double)known_ns;
+        int64_t own_ns = min64(left_ns, (int64_t)(share * (double)idle_ns + 1));
+        if (share <= 0)
+            continue;
+        left_ns -= own_ns;
+        visit(context, (struct host_time){piece.call, sample, max64(sample->start_ns, from_ns),
+                                          min64(sample->end_ns, to_ns),
+                                          (int64_t)(share * (double)length_ns), own_ns});
+    }
+    if (left_ns)
+        visit(context, (struct host_time){piece.call, NULL, from_ns, to_ns, length_ns - sampled_ns,
+                                          left_ns});
+}
+
+const char *thread_state_doing(enum thread_state state)
+{
+    static const char *const doings[THREAD_STATE_COUNT] = {"running",
+                                                           "waiting for the interpreter lock",
+                                                           "collecting garbage",
+                                                           "in I/O",
+                                                           "waiting",
+                                                           "without a CPU"};
+    return doings[state];
+}
+
+struct splitter {
+    const struct model *model;
+    enum cause cause;
+    const struct advisor *advisor;
+    struct intern keys;
+    struct map of_calls; /* call info -> the part of its unsampled time */
+    struct parts parts;
+    uint32_t op; /* that ended the stretch at hand */
+};
+
+static struct trace_site line_of(const struct trace *trace, uint32_t site, uint32_t own)
+{
+    if (own == NONE)
+        return site == NONE ? (struct trace_site){0} : trace->sites.items[site];
+    const struct trace_frame *frame = &trace->frames.items[own];
+    return (struct trace_site){frame->function, frame->file,  frame->module, "", "",
+                               frame->line,     frame->offset};
+}
+
+/* Where a library calls the user's code, as a loader does, the line that matters is the one that
+ * called the library. */
+static void locate(struct part *part, const struct trace *trace, uint32_t site, uint32_t frame)
+{
+    uint32_t key = advice_frame(trace, part->advice, frame);
+    uint32_t own = frames_own(trace, key == NONE ? frame : key);
+    part->place = line_of(trace, site, own);
+    part->via = key;
+    for (; key == NONE && frame != own; frame = trace->frames.items[frame].parent)
+        part->via = own != NONE || part->via == NONE ? frame : part->via;
+}
+
+static struct part describe(const struct splitter *splitter, struct host_time time)
+{
+    const struct trace *trace = splitter->model->trace;
+    const struct trace_sample *sample = time.sample;
+    const struct trace_call_info *info = trace_call_info_of(trace, time.call);
+    bool has_stack = sample && (sample->site != NONE || splitter->cause == CAUSE_HOST_BUSY);
+    struct trace_place at = {has_stack ? sample->site : info->site,
+                             has_stack ? sample->frame : info->frame};
+    struct part part = {sample ? sample->state : THREAD_RUNNING,
+                        sample || splitter->cause != CAUSE_HOST_BUSY};
+    if (part.is_sampled)
+        part.advice = advice_for(splitter->advisor,
+                                 (struct situation){splitter->cause, at.frame, part.state,
+                                                    sample ? sample->wait : WAITS_UNKNOWN,
+                                                    model_is_query(splitter->model, time.call)});
+    bool may_follow = sample && (sample->state == THREAD_GIL || (sample->state == THREAD_WAITING &&
+                                                                 sample->wait != WAITS_FOR_TIME));
+    uint32_t other =
+        may_follow ? samples_followed(splitter->model, sample, time.from_ns, time.to_ns) : NONE;
+    if (other != NONE) {
+        const struct trace_sample *busy = &trace->samples.items[other];
+        part.awaited = line_of(trace, busy->site, frames_own(trace, busy->frame));
+        at = part.state == THREAD_GIL ? (struct trace_place){busy->site, busy->frame} : at;
+    }
+    locate(&part, trace, at.site, at.frame);
+    return part;
+}
+
+/* The trace keeps each text once, so equal texts have one address. */
+static uint32_t number_of(struct splitter *splitter, struct part part, int64_t idle_ns)
+{
+    bool has_line = !part.advice || !part.advice->has_no_line;
+    const uintptr_t key[] = {part.state,
+                             part.is_sampled,
+                             (uintptr_t)part.advice,
+                             has_line ? (uintptr_t)part.place.file : 0,
+                             has_line ? (uintptr_t)part.place.module : 0,
+                             has_line ? (uintptr_t)(part.place.line + part.place.offset) : 0};
+    bool is_new;
+    part.number = intern_bytes(&splitter->keys, key, sizeof key, &is_new);
+    if (is_new)
+        array_push(&splitter->parts.all, part);
+    struct part *known = &splitter->parts.all.items[part.number];
+    if (idle_ns > known->longest_ns) {
+        part.time_ns = known->time_ns;
+        part.longest_ns = idle_ns;
+        *known = part;
+    }
+    return part.number;
+}
+
+static void add_time(void *context, struct host_time time)
+{
+    struct splitter *splitter = context;
+    uint32_t info = splitter->model->trace->calls.items[time.call].info;
+    uint32_t number = time.sample ? NONE : map_get(&splitter->of_calls, info);
+    if (number == NONE)
+        number = number_of(splitter, describe(splitter, time), time.idle_ns);
+    if (!time.sample)
+        map_put(&splitter->of_calls, info, number);
+    struct parts *parts = &splitter->parts;
+    parts->all.items[number].time_ns +=
+        trace_weigh(splitter->model->trace, splitter->op, time.idle_ns);
+    if (parts->shares.count && array_last(&parts->shares)->call == time.call &&
+        array_last(&parts->shares)->number == number)
+        array_last(&parts->shares)->ns += time.host_ns;
+    else
+        array_push(&parts->shares, (struct part_share){time.call, number, time.host_ns});
+}
+
+static void add_piece(void *context, struct idle_piece piece)
+{
+    const struct splitter *splitter = context;
+    if (piece.cause == splitter->cause && piece.call != NONE)
+        parts_visit_piece(splitter->model, piece, add_time, context);
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+    const struct part *a = left;
+    const struct part *b = right;
+    return a->time_ns != b->time_ns ? compare64(b->time_ns, a->time_ns)
+                                    : compare64(a->number, b->number);
+}
+
+static void find_sources(struct parts *parts, const struct trace *trace)
+{
+    struct map sites = {0};
+    array_each (site, &trace->sites)
+        if (*site->source)
+            map_put(&sites, (uintptr_t)site->file + ((uint64_t)site->line << 40),
+                    (uint32_t)(site - trace->sites.items));
+    array_each (part, &parts->all) {
+        uint32_t site =
+            map_get(&sites, (uintptr_t)part->place.file + ((uint64_t)part->place.line << 40));
+        part->place.source = site == NONE ? "" : trace->sites.items[site].source;
+    }
+    map_free(&sites);
+}
+
+struct parts parts_find(const struct advisor *advisor, const struct model *model, enum cause cause,
+                        const struct idle_stretch *stretches, size_t count)
+{
+    const struct trace *trace = model->trace;
+    if (!cause_has_parts(cause) ||
+        !(trace->samples.count + (cause == CAUSE_LAUNCH_BOUND ? trace->frames.count : 0)))
+        return (struct parts){0};
+    struct splitter splitter = {model, cause, advisor};
+    for (size_t i = 0; i < count; i++) {
+        splitter.op = stretches[i].ended_by;
+        idle_visit(model, &stretches[i], add_piece, &splitter);
+    }
+    array_sort(&splitter.parts.all, compare_parts);
+    find_sources(&splitter.parts, trace);
+    intern_free(&splitter.keys);
+    map_free(&splitter.of_calls);
+    return splitter.parts;
+}
+
+void parts_free(struct parts *parts)
+{
+    array_free(&parts->all);
+    array_free(&parts->shares);
+}

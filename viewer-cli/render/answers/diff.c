@@ -1,0 +1,189 @@
+#include "viewer-cli/render/answers/diff.h"
+
+#include "viewer-cli/render/output/json.h"
+#include "viewer-cli/render/output/table.h"
+#include "viewer-cli/render/output/text.h"
+#include "viewer-cli/render/output/words.h"
+#include "viewer-cli/render/phrases/common.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static const char *const change_names[] = {"same", "came", "went", "grew", "shrank"};
+
+static struct words from_to(const char *before, const char *after)
+{
+    return strcmp(before, after) == 0 ? words_of("%s", after) : words_of("%s -> %s", before, after);
+}
+
+static struct words percent_of(double before, double after, enum change change)
+{
+    return change ? words_of("%+.0f%%", 100 * (after - before) / (before > 0 ? before : 1))
+                  : words_of("within the noise");
+}
+
+static struct words idle_of(const struct usage *usage)
+{
+    return words_share(usage->span_ns - usage->busy_ns, usage->span_ns);
+}
+
+static void print_device(const struct device_change *device)
+{
+    if (!device->before || !device->after) {
+        text_line("GPU %" PRId64 " has work only %s",
+                  (device->before ? device->before : device->after)->id,
+                  device->before ? "before" : "after");
+        return;
+    }
+    const struct usage *before =
+        device->is_per_step ? &device->before->steady : &device->before->whole;
+    const struct usage *after =
+        device->is_per_step ? &device->after->steady : &device->after->whole;
+    text_styled(stdout, STYLE_STRONG, words_of("GPU %" PRId64, device->after->id).text);
+    text_line(": %s -> %s %s (%s)", words_duration(device->before_ns).text,
+              words_duration(device->after_ns).text, device->is_per_step ? "a step" : "in all",
+              percent_of((double)device->before_ns, (double)device->after_ns, device->change).text);
+    text_line(
+        "%s; idle %s; overlapped %s",
+        from_to(verdict_name(device->before->verdict), verdict_name(device->after->verdict)).text,
+        from_to(idle_of(before).text, idle_of(after).text).text,
+        from_to(words_share(before->overlap_ns, before->span_ns).text,
+                words_share(after->overlap_ns, after->span_ns).text)
+            .text);
+    text_blank();
+    if (!device->causes.count)
+        return;
+    struct table_text table = {"llr"};
+    table_row(&table, "cause", "", "cost before", "after");
+    array_each (cause, &device->causes)
+        table_row(&table, cause_info(cause->cause)->name, change_names[cause->change],
+                  cause->before_ns ? words_duration(cause->before_ns).text : "-",
+                  cause->after_ns ? words_duration(cause->after_ns).text : "-");
+    table_print(&table, 0);
+    text_blank();
+}
+
+struct kernel_words {
+    struct words mean, registers, occupancy;
+};
+
+static struct kernel_words describe(const struct kernel_summary *kernel)
+{
+    return (struct kernel_words){
+        words_duration((int64_t)kernel->mean_ns),
+        kernel->needs.registers ? words_of("%" PRId64, kernel->needs.registers) : words_of("-"),
+        kernel->occupancy > 0 ? words_of("%.0f%%", 100 * kernel->occupancy) : words_of("-")};
+}
+
+static void add_kernel(struct table_text *table, const struct kernel_change *change)
+{
+    const struct kernel_summary *before = change->before ? change->before : change->after;
+    const struct kernel_summary *after = change->after ? change->after : change->before;
+    if (!before)
+        return;
+    struct kernel_words old = describe(before);
+    struct kernel_words new = describe(after);
+    table_row(table, from_to(old.mean.text, new.mean.text).text,
+              change->time >= CHANGE_GREW
+                  ? percent_of(before->mean_ns, after->mean_ns, change->time).text
+                  : change_names[change->time],
+              from_to(old.registers.text, new.registers.text).text,
+              from_to(old.occupancy.text, new.occupancy.text).text,
+              words_cut(after->short_name, 48).text);
+}
+
+void render_diff_text(const struct health *health, const struct diff *diff, size_t most_kernels)
+{
+    render_health_text(health);
+    if (!diff->devices.count) {
+        text_line("No GPU work in either trace.");
+        return;
+    }
+    array_each (device, &diff->devices)
+        print_device(device);
+    if (!diff->kernels.count) {
+        text_line("No kernel's time, registers or occupancy moved beyond the noise.");
+        return;
+    }
+    struct table_text table = {"rrrrl"};
+    table_row(&table, "mean", "", "regs", "occ", "kernel");
+    for (size_t i = 0; i < diff->kernels.count && i < most_kernels; i++)
+        add_kernel(&table, &diff->kernels.items[i]);
+    table_print(&table, 0);
+    if (diff->kernels.count > most_kernels)
+        text_line("(and %zu more; see --top)", diff->kernels.count - most_kernels);
+    if (diff->same_kernels)
+        text_line("%s did not move.",
+                  words_count((int64_t)diff->same_kernels, "other kernel", "other kernels").text);
+}
+
+static void device_side_json(const char *key, const struct device_summary *device)
+{
+    if (!device) {
+        json_null(key);
+        return;
+    }
+    json_object(key);
+    json_int("id", device->id);
+    json_text("name", device->name);
+    json_text("verdict", verdict_name(device->verdict));
+    json_int("span_ns", device->whole.span_ns);
+    json_int("busy_ns", device->whole.busy_ns);
+    json_int("overlap_ns", device->whole.overlap_ns);
+    json_int("steps", device->steps);
+    json_int_if("step_ns", device->steps, device->step_ns);
+    json_object_end();
+}
+
+static void kernel_side_json(const char *key, const struct kernel_summary *kernel)
+{
+    if (!kernel) {
+        json_null(key);
+        return;
+    }
+    json_object(key);
+    json_int("count", kernel->count);
+    json_int("mean_ns", (int64_t)kernel->mean_ns);
+    json_int_if("registers", kernel->needs.registers, kernel->needs.registers);
+    json_real("occupancy", kernel->occupancy > 0 ? kernel->occupancy : NAN);
+    json_object_end();
+}
+
+void render_diff_json(const struct health *health, const struct diff *diff)
+{
+    json_begin();
+    render_health_json(health);
+    json_array("devices");
+    array_each (device, &diff->devices) {
+        json_object(NULL);
+        device_side_json("before", device->before);
+        device_side_json("after", device->after);
+        json_bool("per_step", device->is_per_step);
+        json_text("change", change_names[device->change]);
+        json_array("causes");
+        array_each (cause, &device->causes) {
+            json_object(NULL);
+            json_text("cause", cause_info(cause->cause)->name);
+            json_text("change", change_names[cause->change]);
+            json_int("before_ns", cause->before_ns);
+            json_int("after_ns", cause->after_ns);
+            json_object_end();
+        }
+        json_array_end();
+        json_object_end();
+    }
+    json_array_end();
+    json_array("kernels");
+    array_each (kernel, &diff->kernels) {
+        json_object(NULL);
+        json_text("name", (kernel->after ? kernel->after : kernel->before)->name);
+        json_text("change", change_names[kernel->time]);
+        kernel_side_json("before", kernel->before);
+        kernel_side_json("after", kernel->after);
+        json_object_end();
+    }
+    json_array_end();
+    json_int("same_kernels", (int64_t)diff->same_kernels);
+    json_end();
+}

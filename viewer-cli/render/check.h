@@ -1,6 +1,0 @@
-#pragma once
-
-#include "viewer-cli/analysis/check.h"
-
-void render_check(const struct health *health, const struct check_rules *rules,
-                  const failure_list *failures, bool as_json);

@@ -1,0 +1,172 @@
+#include "viewer-cli/render/export/folded.h"
+#include "base/intern.h"
+#include "viewer-cli/analysis/measure/selection.h"
+#include "viewer-cli/analysis/scan/gaps.h"
+#include "viewer-cli/analysis/waits/parts.h"
+#include "viewer-cli/analysis/waits/sites.h"
+#include "viewer-cli/render/output/utf8.h"
+#include "viewer-cli/render/output/words.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct folded_stack {
+    const char *root;
+    struct trace_place place;
+    uint32_t leaf; /* in `leaves` */
+    uint32_t unused;
+};
+
+struct folder {
+    const struct model *model;
+    struct intern leaves, keys;
+    ARRAY(struct folded_stack) stacks;
+    ARRAY(int64_t) times_ns;
+    const char *root; /* of what is being added */
+    enum cause cause;
+    struct phases *phases;       /* by device */
+    struct idle_cursor *cursors; /* by device */
+    uint32_t *leaf_of;           /* by shape, for kernels */
+};
+
+static void add_leaf(struct folder *folder, struct trace_place place, uint32_t leaf, int64_t ns)
+{
+    struct folded_stack stack = {folder->root, place, leaf};
+    bool is_new;
+    uint32_t number = intern_bytes(&folder->keys, &stack, sizeof stack, &is_new);
+    if (is_new) {
+        array_push(&folder->stacks, stack);
+        array_push(&folder->times_ns, 0);
+    }
+    folder->times_ns.items[number] += ns;
+}
+
+static void add(struct folder *folder, struct trace_place place, const char *leaf, int64_t ns)
+{
+    add_leaf(folder, place, intern_text(&folder->leaves, leaf, NULL), ns);
+}
+
+static void add_host_time(void *context, struct host_time time)
+{
+    struct folder *folder = context;
+    const struct trace_sample *sample = time.sample;
+    const char *cause = cause_info(folder->cause)->name;
+    if (sample && sample->site != NONE)
+        add(folder, (struct trace_place){sample->site, sample->frame},
+            words_of("%s, %s", cause, vocabulary_word(&thread_states, sample->state)).text,
+            time.idle_ns);
+    else
+        add(folder, trace_place_of_call(folder->model->trace, time.call),
+            words_of("%s%s", cause, folder->cause == CAUSE_HOST_BUSY ? ", before this call" : "")
+                .text,
+            time.idle_ns);
+}
+
+static void add_piece(void *context, struct idle_piece piece)
+{
+    struct folder *folder = context;
+    const struct trace *trace = folder->model->trace;
+    const struct sleep *sleep =
+        piece.call == NONE ? NULL : model_sleep_before(folder->model, piece.call);
+    const struct trace_sample *sleeper =
+        sleep && sleep->cause == piece.cause ? &trace->samples.items[sleep->sample] : NULL;
+    folder->cause = piece.cause;
+    if (piece.call != NONE && cause_has_parts(piece.cause))
+        parts_visit_piece(folder->model, piece, add_host_time, folder);
+    else
+        add(folder,
+            sleeper ? (struct trace_place){sleeper->site, sleeper->frame}
+                    : trace_place_of_call(trace, piece.call),
+            cause_info(piece.cause)->name, piece.end_ns - piece.start_ns);
+}
+
+static void add_idle_time(struct folder *folder, const bool *scope, uint32_t device)
+{
+    idle_list stretches = {0};
+    struct idle_stretch next;
+    for (uint32_t op = 0; op < folder->model->trace->ops.count; op++)
+        if (scope[op] && idle_advance(&folder->cursors[device], folder->model, op, &next))
+            array_push(&stretches, next);
+    array_each (stretch, &stretches) {
+        folder->root = phases_set_apart(&folder->phases[device], stretch) ? "one-off" : "idle";
+        idle_visit(folder->model, stretch, add_piece, folder);
+    }
+    array_free(&stretches);
+}
+
+static void add_segment(void *context, const struct segment *segment)
+{
+    struct folder *folder = context;
+    const struct trace *trace = segment->model->trace;
+    folder->model = segment->model;
+    folder->root = "gpu";
+    for (uint32_t op = segment->first_op; op < segment->end_op; op++) {
+        uint32_t *leaf = &folder->leaf_of[trace->ops.items[op].shape];
+        if (!segment->selected[op])
+            continue;
+        if (*leaf == NONE || trace_shape_of(trace, op)->kind != OP_KERNEL)
+            *leaf = intern_text(&folder->leaves, words_op(trace, op).text, NULL);
+        add_leaf(folder, trace_place_of(trace, op), *leaf, trace_length_of(trace, op));
+    }
+    for (uint32_t device = 0; device < trace->devices.count; device++) {
+        bool *scope = selection_on_device(segment->model, segment->selected, device);
+        add_idle_time(folder, scope, device);
+        free(scope);
+    }
+}
+
+/* Takes the new string `name`. The format has no way to escape its separators. */
+static void print_name(FILE *file, char *name)
+{
+    for (char *at = name; *at; at++)
+        if (*at == ';' || (unsigned char)*at < ' ')
+            *at = ' ';
+    fputc(';', file);
+    utf8_write(file, name, strlen(name));
+    free(name);
+}
+
+static void print_stack(FILE *file, const struct trace *trace, struct trace_place place)
+{
+    ARRAY(uint32_t) frames = {0};
+    for (uint32_t frame = place.frame; frame != NONE; frame = trace->frames.items[frame].parent)
+        array_push(&frames, frame);
+    for (size_t i = frames.count; i-- > 0;)
+        print_name(file, site_text_of_frame(&trace->frames.items[frames.items[i]]));
+    if (!frames.count && place.site != NONE)
+        print_name(file, site_text(&trace->sites.items[place.site]));
+    array_free(&frames);
+}
+
+bool render_folded(FILE *file, const struct subject *subject)
+{
+    const struct trace *trace = subject->model->trace;
+    struct folder folder = {.phases = memory_zeroed(trace->devices.count, sizeof *folder.phases),
+                            memory_zeroed(trace->devices.count, sizeof *folder.cursors),
+                            indices_of_none(trace->shapes.count)};
+    for (size_t device = 0; device < trace->devices.count; device++)
+        folder.cursors[device] = IDLE_CURSOR_START;
+    device_gaps_list devices =
+        gaps_of_devices(subject->model, subject->selected, subject->census, 0, false);
+    array_each (gaps, &devices)
+        folder.phases[gaps->device] = gaps->phases;
+    gaps_free_all(&devices);
+    bool ok = subject_visit(subject, (struct segment_visitor){DEPTH_GATES, add_segment, &folder});
+    for (size_t i = 0; i < folder.stacks.count; i++) {
+        const struct folded_stack *stack = &folder.stacks.items[i];
+        if (!folder.times_ns.items[i])
+            continue;
+        fputs(stack->root, file);
+        print_stack(file, trace, stack->place);
+        print_name(file, text_copy(intern_get(&folder.leaves, stack->leaf)));
+        fprintf(file, " %" PRId64 "\n", folder.times_ns.items[i]);
+    }
+    intern_free(&folder.leaves);
+    intern_free(&folder.keys);
+    array_free(&folder.stacks);
+    array_free(&folder.times_ns);
+    free(folder.phases);
+    free(folder.cursors);
+    free(folder.leaf_of);
+    return ok;
+}

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "viewer-cli/analysis/gaps.h"
-#include "viewer-cli/render/common.h"
-
-void render_gaps_text(const struct subject *subject, const struct device_gaps *devices,
-                      size_t count);
-void render_gaps_json(const struct subject *subject, const struct device_gaps *devices,
-                      size_t count);

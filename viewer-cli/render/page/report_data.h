@@ -1,0 +1,12 @@
+/* What the report's script reads: columns of numbers, a zero byte, and a JSON document that
+ * describes them. page/data.js is its other half. */
+#pragma once
+
+#include "viewer-cli/analysis/views/preview.h"
+#include "viewer-cli/render/phrases/subject.h"
+
+#include <stdio.h>
+
+/* `previews` are of the first `count` findings. */
+void render_report_data(FILE *file, const struct subject *subject, const struct overlap *overlap,
+                        const struct preview *previews, size_t count);

@@ -1,0 +1,153 @@
+#include "viewer-cli/render/page/report_tables.h"
+
+#include "viewer-cli/render/answers/kernels.h"
+#include "viewer-cli/render/output/markup.h"
+#include "viewer-cli/render/phrases/labels.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_KERNELS = 2000, /* of each GPU */
+};
+
+struct words report_row_key(const struct trace *trace, const struct trace_shape *shape)
+{
+    return shape->kind == OP_KERNEL ? words_of("k%" PRIu32 "-%" PRIu32, shape->name, shape->device)
+                                    : words_of("c%td", shape - trace->shapes.items);
+}
+
+static void begin_table(FILE *file, const char *title, const char *id, const char *const *headings)
+{
+    markup_add(file, "<h2>@</h2>\n<div class=\"wide long\"><table id=@ class=sorts><thead><tr>",
+               title, id);
+    for (; *headings; headings++)
+        markup_add(file, "<th><button>@</button>", *headings);
+    fputs("<tbody>\n", file);
+}
+
+static void begin_row(FILE *file, struct words key, const char *title, const char *name)
+{
+    markup_add(file, "<tr id=@><td title=\"@\"><a href=\"#row=@\">@</a>", key.text, title, key.text,
+               name);
+}
+
+static void add_cell(FILE *file, double value, const char *text)
+{
+    markup_add(file, "<td data-value=\"@\">@", words_of("%.15g", value).text, text);
+}
+
+static void add_count(FILE *file, int64_t count)
+{
+    add_cell(file, (double)count, words_of("%" PRId64, count).text);
+}
+
+static void add_duration(FILE *file, int64_t ns)
+{
+    add_cell(file, (double)ns, words_duration(ns).text);
+}
+
+static void add_kernel(FILE *file, const struct trace *trace, const struct kernel_stats *row,
+                       int64_t total_ns)
+{
+    const struct footprint *footprint = row->footprint;
+    bool is_known = footprint->occupancy.is_exact;
+    int64_t registers = row->shape->registers;
+    begin_row(file, report_row_key(trace, row->shape), row->name,
+              words_cut(row->short_name, 120).text);
+    add_count(file, trace->devices.items[row->shape->device].id);
+    add_duration(file, row->total_ns);
+    add_cell(file, (double)row->total_ns, words_share(row->total_ns, total_ns).text);
+    add_count(file, row->count);
+    add_duration(file, row->total_ns / row->count);
+    add_duration(file, row->max_ns);
+    add_cell(file, (double)registers, registers ? words_of("%" PRId64, registers).text : "-");
+    add_cell(file, footprint->occupancy.fraction,
+             is_known ? words_of("%.0f%%", 100 * footprint->occupancy.fraction).text : "-");
+    markup_add(file, "<td>@", is_known ? limiter_name(footprint->occupancy.limiter) : "-");
+    add_cell(file, (double)footprint->blocks / (double)max64(footprint->wave_blocks, 1) * is_known,
+             words_of("%s%s", is_known ? words_waves(footprint).text : "-",
+                      row->configurations > 1 ? "*" : "")
+                 .text);
+    fputc('\n', file);
+}
+
+static void add_kernels(FILE *file, const struct model *model, const struct shape_time *times)
+{
+    const struct trace *trace = model->trace;
+    struct shape_time *own = shape_times_create(trace);
+    int64_t total_ns = 0;
+    for (size_t shape = 0; shape < trace->shapes.count; shape++)
+        total_ns += trace->shapes.items[shape].kind == OP_KERNEL ? times[shape].total_ns : 0;
+    size_t left_out = 0;
+    bool any_varies = false;
+    begin_table(file, "Kernels", "kernels",
+                (const char *const[]){"kernel", "GPU", "total", "share", "count", "mean", "max",
+                                      "registers", "occupancy", "limiter", "waves", NULL});
+    for (uint32_t device = 0; device < trace->devices.count; device++) {
+        for (size_t shape = 0; shape < trace->shapes.count; shape++)
+            own[shape] =
+                trace->shapes.items[shape].device == device ? times[shape] : (struct shape_time){0};
+        struct kernel_table table;
+        kernels_analyse(&table, model, own, 0);
+        for (size_t i = 0; i < table.rows.count && i < MOST_KERNELS; i++) {
+            add_kernel(file, trace, &table.rows.items[i], total_ns);
+            any_varies |= table.rows.items[i].configurations > 1;
+        }
+        left_out += table.rows.count > MOST_KERNELS ? table.rows.count - MOST_KERNELS : 0;
+        kernels_free(&table);
+    }
+    fputs("</table></div>\n", file);
+    if (any_varies)
+        fputs("<p class=key>" SEVERAL_CONFIGURATIONS "</p>\n", file);
+    if (left_out)
+        fprintf(file, "<p>\"ktrace kernels\" lists %zu more.</p>\n", left_out);
+    free(own);
+}
+
+/* Of a long trace, sizes and speeds are those of its excerpt. */
+static void add_copies(FILE *file, const struct subject *subject, const struct shape_time *times)
+{
+    const struct trace *trace = subject->model->trace;
+    struct {
+        double count, bytes, ns;
+    } *seen = memory_zeroed(trace->shapes.count, sizeof *seen);
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        uint32_t shape = trace->ops.items[op].shape;
+        double weight = subject->selected[op] * trace_weight_of(trace, op);
+        seen[shape].count += weight;
+        seen[shape].bytes += weight * (double)trace->ops.items[op].bytes;
+        seen[shape].ns += weight * (double)trace_length_of(trace, op);
+    }
+    size_t rows = 0;
+    for (size_t at = 0; at < trace->shapes.count; at++) {
+        const struct trace_shape *shape = &trace->shapes.items[at];
+        if (shape->kind == OP_KERNEL || !times[at].count)
+            continue;
+        if (!rows++)
+            begin_table(file, "Copies and fills", "copies",
+                        (const char *const[]){"kind", "total", "count", "mean", "max", "mean size",
+                                              "speed", NULL});
+        double size = seen[at].bytes / greater(seen[at].count, 1);
+        double speed = seen[at].bytes / greater(seen[at].ns, 1);
+        begin_row(file, report_row_key(trace, shape), "", label_of_transfer(shape).text);
+        add_duration(file, times[at].total_ns);
+        add_count(file, times[at].count);
+        add_duration(file, times[at].total_ns / times[at].count);
+        add_duration(file, times[at].max_ns);
+        add_cell(file, size, size > 0 ? words_bytes((int64_t)lesser(size, 0x1p62)).text : "-");
+        add_cell(file, speed,
+                 speed > 0 ? words_of("%.*f GB/s", speed < 1 ? 3 : 1, speed).text : "-");
+        fputc('\n', file);
+    }
+    if (rows)
+        fputs("</table></div>\n", file);
+    free(seen);
+}
+
+void render_report_tables(FILE *file, const struct subject *subject)
+{
+    struct shape_time *times = subject_shape_times(subject);
+    add_kernels(file, subject->model, times);
+    add_copies(file, subject, times);
+    free(times);
+}

@@ -1,0 +1,160 @@
+#include "viewer-cli/render/phrases/note_fields.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* In the order of `names`. */
+enum field {
+    FIELD_OP,
+    FIELD_TIME,
+    FIELD_WAITED,
+    FIELD_DURATION,
+    FIELD_CALL,
+    FIELD_BLOCKER,
+    FIELD_AFTER_BLOCKER,
+    FIELD_BLOCKER_WAVES,
+    FIELD_BEHIND_IN_CHANNEL,
+    FIELD_LAUNCH_COST,
+    FIELD_CALLBACK_TIME,
+    FIELD_DEADLOCK,
+    FIELD_LACKING,
+    FIELD_SHARED_CONFIG,
+    FIELD_GRID,
+    FIELD_TIME_ALONE,
+    FIELD_SECOND_WAVE,
+};
+
+static const char *const names[] = {"{op}",
+                                    "{time}",
+                                    "{waited}",
+                                    "{duration}",
+                                    "{call}",
+                                    "{blocker}",
+                                    "{after_blocker}",
+                                    "{blocker_waves}",
+                                    "{behind_in_channel}",
+                                    "{launch_cost}",
+                                    "{callback_time}",
+                                    "{deadlock}",
+                                    "{lacking}",
+                                    "{shared_config}",
+                                    "{grid}",
+                                    "{time_alone}",
+                                    "{second_wave}"};
+
+static struct words note_lacking(unsigned lacking)
+{
+    struct words list = words_of("%s", "");
+    for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
+        if (lacking & 1U << limiter)
+            list = words_of("%s%s%s", list.text,
+                            !*list.text              ? ""
+                            : lacking >> limiter > 1 ? ", "
+                                                     : " and ",
+                            words_limiter(limiter));
+    return list;
+}
+
+static struct words blocker_of(const struct model *model, const struct wait *wait)
+{
+    return wait->blocker == NONE ? words_of("earlier work")
+                                 : words_op_in_full(model->trace, wait->blocker);
+}
+
+static struct words waves_of(const struct footprint *footprint)
+{
+    return words_of("%s, and %" PRId64 " fit at once (%d per SM, %.0f%% occupancy): %s",
+                    words_count(footprint->blocks, "block", "blocks").text, footprint->wave_blocks,
+                    footprint->occupancy.blocks_per_sm, 100 * footprint->occupancy.fraction,
+                    words_count(footprint_waves(footprint), "wave", "waves").text);
+}
+
+static struct words place_in_channel(const struct model *model, const struct wait *wait)
+{
+    const struct trace_lane *lane = trace_lane_of(model->trace, wait->op);
+    if (lane->channel == NONE)
+        return words_of("behind %s, which probably shares its channel",
+                        blocker_of(model, wait).text);
+    return words_of("in channel %" PRId64 ", behind %s", lane->channel_id,
+                    blocker_of(model, wait).text);
+}
+
+static struct words shared_config_of(const struct model *model, uint32_t op)
+{
+    return words_of("%s%s", trace_shape_of(model->trace, op)->shared_config_bytes ? "" : "likely ",
+                    words_bytes(model_footprint(model, op)->shared_config_bytes).text);
+}
+
+static struct words value_of(const struct model *model, const struct wait *wait, enum field field)
+{
+    const struct trace *trace = model->trace;
+    const struct footprint *footprint = model_footprint(model, wait->op);
+    int64_t duration_ns = trace->ops.items[wait->op].end_ns - trace->ops.items[wait->op].start_ns;
+    switch (field) {
+    case FIELD_OP:
+        return words_op_in_full(trace, wait->op);
+    case FIELD_TIME:
+        return words_duration(wait->waited_ns);
+    case FIELD_WAITED:
+        return wait->waited_ns ? words_of("waited %s", words_duration(wait->waited_ns).text)
+                               : words_of("would wait");
+    case FIELD_DURATION:
+        return words_duration(duration_ns);
+    case FIELD_CALL:
+        return wait->held_by == NONE ? words_of("a call") : words_call(trace, wait->held_by);
+    case FIELD_BLOCKER:
+        return blocker_of(model, wait);
+    case FIELD_AFTER_BLOCKER:
+        return wait->blocker == NONE ? words_of(" by the host, another process or a running kernel")
+                                     : words_of(" after %s", blocker_of(model, wait).text);
+    case FIELD_BLOCKER_WAVES:
+        return waves_of(model_footprint(model, wait->blocker));
+    case FIELD_BEHIND_IN_CHANNEL:
+        return place_in_channel(model, wait);
+    case FIELD_LAUNCH_COST:
+        return words_duration(model->call_cost_ns);
+    case FIELD_CALLBACK_TIME:
+        return words_duration(model_callback_ns(model, wait->held_by));
+    case FIELD_DEADLOCK:
+        return words_of("%s", model->ops[wait->op].may_deadlock
+                                  ? ". If that kernel was waiting for this one, only a timeout "
+                                    "ended it: this can deadlock"
+                                  : "");
+    case FIELD_LACKING:
+        return note_lacking(wait->lacking);
+    case FIELD_SHARED_CONFIG:
+        return shared_config_of(model, wait->blocker);
+    case FIELD_GRID:
+        return words_of("%s on %d SMs", words_count(footprint->blocks, "block", "blocks").text,
+                        footprint->sms);
+    case FIELD_TIME_ALONE:
+        return words_duration(duration_ns - wait->waited_ns);
+    case FIELD_SECOND_WAVE:
+        return wait->needs_second_wave
+                   ? words_of(". Its %" PRId64
+                              " blocks fit the empty GPU at once, but here it needs a second wave",
+                              footprint->blocks)
+                   : words_of("%s", "");
+    }
+    return words_of("%s", "");
+}
+
+char *note_fill(const struct model *model, const struct wait *wait, const char *template)
+{
+    char *note = text_copy("");
+    for (const char *at = template; *at;) {
+        size_t length = strcspn(at, "{");
+        size_t field = 0;
+        while (field < COUNT_OF(names) &&
+               strncmp(at + length, names[field], strlen(names[field])) != 0)
+            field++;
+        bool has_field = field < COUNT_OF(names);
+        assert(has_field || !at[length]);
+        char *longer = text_format("%s%.*s%s", note, (int)length, at,
+                                   has_field ? value_of(model, wait, (enum field)field).text : "");
+        free(note);
+        note = longer;
+        at += has_field ? length + strlen(names[field]) : strlen(at);
+    }
+    return note;
+}

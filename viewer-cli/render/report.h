@@ -1,8 +1,0 @@
-/* The report as one HTML page. */
-#pragma once
-
-#include "viewer-cli/render/common.h"
-
-#include <stdio.h>
-
-bool render_report(FILE *file, const struct subject *subject);
