@@ -46,13 +46,13 @@ class Displaced(Case):
 
     def test_so_is_one_whose_folder_is_moved(self):
         (self.folder / "old").mkdir()
-        first = self.start(KTRACE, "run", "-o", "old/trace.db", LIVE, "init", "ready", "wait",
+        first = self.start(KTRACE, "run", "-o", "old/trace.db", LIVE, "init", "launch=2", "wait",
                            "launch=3")
-        first.stdout.readline()
+        self.wait_until(lambda: self.is_readable("old/trace.db") and self.counts("old/trace.db")[0])
         (self.folder / "old").rename(self.folder / "new")
         self.assertIn("in new/trace.db", first.communicate("\n")[1])
         self.folder /= "new"
-        self.assert_whole(trace=3)
+        self.assert_whole(trace=5)
 
     def test_runs_with_other_options_do_not_share_a_trace(self):
         host = socket.gethostname()
