@@ -98,8 +98,11 @@ class Sites(Case):
                 self.ktrace("run", python, "train.py", LIVE.with_name("libcudart.so.13"))
                 self.assertEqual(set(self.rows("trace.db", SITE)),
                                  {("étape", "train.py", 7, None, None, "engine.py:5 in fetch")})
+                prompt = self.value("trace.db", """
+                    SELECT k.id FROM kernels k JOIN calls c USING (process, correlation)
+                    WHERE k.id > 1 ORDER BY k.start_ns - c.start_ns LIMIT 1""")
                 self.assertIn("at train.py:7 in étape: `engine.fetch() # waits`, through engine.py",
-                              self.text("why", "trace.db", 2))
+                              self.text("why", "trace.db", prompt))
 
 
 class Names(Case):
