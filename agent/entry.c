@@ -79,7 +79,7 @@ static bool a_child_recorded(void)
         (plan_read(&plan, &ignored) && plan.start == START_PAUSED))
         return true;
     return stat(plan_output_pattern(), &status) == 0 &&
-           status.st_mtim.tv_sec * SECOND_NS + status.st_mtim.tv_nsec >= preloaded.start_unix_ns;
+           clock_ns_of(status.st_mtim) >= preloaded.start_unix_ns;
 }
 
 __attribute__((destructor)) static void explain_silence(void)

@@ -17,9 +17,8 @@ enum {
 int64_t thread_cpu_ns(uint32_t thread)
 {
     struct timespec time;
-    return clock_gettime((clockid_t)(~thread << 3 | THREAD_CLOCK), &time) == 0
-               ? time.tv_sec * SECOND_NS + time.tv_nsec
-               : -1;
+    return clock_gettime((clockid_t)(~thread << 3 | THREAD_CLOCK), &time) == 0 ? clock_ns_of(time)
+                                                                               : -1;
 }
 
 static bool is_file(uintptr_t descriptor)

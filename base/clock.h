@@ -5,11 +5,16 @@
 
 #include <time.h>
 
+static inline int64_t clock_ns_of(struct timespec time)
+{
+    return time.tv_sec * SECOND_NS + time.tv_nsec;
+}
+
 static inline int64_t clock_read_ns(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return now.tv_sec * SECOND_NS + now.tv_nsec;
+    return clock_ns_of(now);
 }
 
 /* All processes of a host share this clock, and it never steps. */

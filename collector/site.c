@@ -1,7 +1,7 @@
 #include "collector/site.h"
 
+#include "base/clock.h"
 #include "base/demangle.h"
-#include "base/number.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -14,8 +14,8 @@ enum {
     RUNTIME_DEPTH = 5, /* the most frames that a call spends in CUDA's runtime */
     UNNAMED_DEPTH = 8, /* how far out to look in a library for a function that has a name */
     LONGEST_SOURCE = 100,
-    COPYING_SECONDS =
-        2, /* a choice: by so much a copy of a source may be newer than its program's */
+    /* A choice: by so much a copy of a source may be newer than its program's. */
+    COPYING_SECONDS = 2,
 };
 
 static const char *const cuda_modules[] = {
@@ -121,7 +121,7 @@ static bool is_as_it_ran(const char *path, const struct frame *frame, int64_t la
     struct stat source;
     struct stat module;
     return stat(path, &source) == 0 && S_ISREG(source.st_mode) &&
-           source.st_ctim.tv_sec * SECOND_NS + source.st_ctim.tv_nsec <= launch_unix_ns &&
+           clock_ns_of(source.st_ctim) <= launch_unix_ns &&
            (!frame->module || stat(frame->module, &module) != 0 ||
             source.st_mtime <= module.st_mtime + COPYING_SECONDS);
 }

@@ -8,6 +8,8 @@
 #include "base/number.h"
 #include "schema/format.h"
 
+#include <string.h>
+
 struct trace_device {
     int64_t id;
     const char *name;
@@ -323,6 +325,17 @@ static inline const struct trace_touch_set *trace_touches_of(const struct trace 
     uint32_t set =
         lane->in_graph || call == NONE ? lane->touch_set : trace->calls.items[call].touch_set;
     return set == NONE ? NULL : &trace->touch_sets.items[set];
+}
+
+/* Returns NULL unless the process was given that variable. */
+static inline const char *trace_setting_of(const struct trace *trace, uint32_t process,
+                                           const char *name)
+{
+    const char *value = NULL;
+    array_each (setting, &trace->settings)
+        if (setting->process == process && strcmp(setting->name, name) == 0)
+            value = setting->value;
+    return value;
 }
 
 /* Where an operation was launched or, in a graph, captured. Either may be NONE. */

@@ -144,8 +144,8 @@ static bool has_new_trace(int64_t since_unix_ns)
     bool has_one = false;
     glob(pattern, GLOB_NOSORT, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
-        has_one |= stat(found.gl_pathv[i], &status) == 0 &&
-                   status.st_mtim.tv_sec * SECOND_NS + status.st_mtim.tv_nsec >= since_unix_ns;
+        has_one |=
+            stat(found.gl_pathv[i], &status) == 0 && clock_ns_of(status.st_mtim) >= since_unix_ns;
     globfree(&found);
     return has_one;
 }

@@ -56,8 +56,7 @@ struct cause_info {
     int tie_rank;
     const char *headline; /* completes "3 kernels ...", for one kernel too */
     const char *summary;  /* completes "The operation waited because ..." */
-    const char
-        *note; /* the evidence of one wait; render/phrases/note_fields.c fills in each {field} */
+    const char *note;     /* the evidence of one wait; note_fields.c fills in each {field} */
     const char *outside; /* completes "the thread spent 2 ms ..."; NULL if it is always in a call */
     const char *help;    /* the fix, in a line */
     const char *torch_help;  /* the fix in PyTorch's terms, or NULL */

@@ -1,19 +1,12 @@
 #include "viewer-cli/analysis/findings/kept.h"
 
-#include <string.h>
-
 struct gatherer {
     kept_list list;
     struct map places; /* cause and site -> index */
     finding_list *findings;
     uint32_t device;
-    struct intern advised; /* each a struct advised_call */
-};
-
-/* A line whose waits a finding says can go. */
-struct advised_call {
-    const char *name;
-    uint32_t site, finding;
+    uint32_t *lines;    /* by call info: a number for its site and its name */
+    struct map advised; /* line and finding, where that says that the line's waits can go */
 };
 
 /* An event that was recorded late counts as kept, unless moving it gains something of note. */
@@ -29,6 +22,26 @@ static bool is_kept(const struct gatherer *gatherer, enum cause cause, enum data
 }
 
 /* Following its own stream is what most operations should do, and is not worth a list. */
+static uint32_t *number_lines(const struct trace *trace)
+{
+    struct intern known = {0};
+    uint32_t *lines = indices_of_none(trace->call_infos.count);
+    for (size_t index = 0; index < trace->call_infos.count; index++) {
+        const struct trace_call_info *info = &trace->call_infos.items[index];
+        uintptr_t key[] = {(uintptr_t)info->name, info->site};
+        lines[index] = intern_bytes(&known, key, sizeof key, NULL);
+    }
+    intern_free(&known);
+    return lines;
+}
+
+static uint64_t advice_key(const struct gatherer *gatherer, const struct trace *trace,
+                           uint32_t call, const struct finding *finding)
+{
+    return pair_key(gatherer->lines[trace->calls.items[call].info],
+                    (uint32_t)(finding - gatherer->findings->items));
+}
+
 static void add_wait(const struct model *model, void *context, struct wait wait)
 {
     struct gatherer *gatherer = context;
@@ -44,10 +57,8 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
             finding->needed_waits +=
                 trace_weigh(model->trace, wait.op, data > finding->evidence.data);
         } else if (data <= finding->evidence.data) {
-            const struct trace_call_info *info = trace_call_info_of(model->trace, wait.held_by);
-            struct advised_call key = {info->name, info->site,
-                                       (uint32_t)(finding - gatherer->findings->items)};
-            intern_bytes(&gatherer->advised, &key, sizeof key, NULL);
+            map_put(&gatherer->advised, advice_key(gatherer, model->trace, wait.held_by, finding),
+                    0);
         }
     }
     if (!is_kept(gatherer, wait.cause, data))
@@ -63,17 +74,14 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
 static void count_needed_calls(const struct model *model, const struct gatherer *gatherer)
 {
     const struct trace *trace = model->trace;
-    for (uint32_t number = 0; number < gatherer->advised.entries.count; number++) {
-        struct advised_call advised;
-        memcpy(&advised, intern_get(&gatherer->advised, number), sizeof advised);
-        struct finding *finding = &gatherer->findings->items[advised.finding];
-        for (uint32_t call = 0; call < trace->calls.count; call++) {
-            const struct trace_call_info *info = trace_call_info_of(trace, call);
-            if (info->site == advised.site && info->name == advised.name &&
-                model->calls[call].data > finding->evidence.data && info->result == 0)
+    for (uint32_t call = 0; gatherer->advised.count && call < trace->calls.count; call++) {
+        if (trace_call_info_of(trace, call)->result != 0)
+            continue;
+        array_each (finding, gatherer->findings)
+            if (model->calls[call].data > finding->evidence.data &&
+                map_get(&gatherer->advised, advice_key(gatherer, trace, call, finding)) != NONE)
                 finding->needed_waits +=
                     max64(1, trace_weigh(trace, model->calls[call].next_op, 1));
-        }
     }
 }
 
@@ -88,10 +96,12 @@ static int compare_kept(const void *left, const void *right)
 kept_list kept_find(const struct model *model, const bool *scope, int64_t span_ns,
                     finding_list *findings, uint32_t device)
 {
-    struct gatherer gatherer = {.findings = findings, .device = device};
+    struct gatherer gatherer = {
+        .findings = findings, .device = device, .lines = number_lines(model->trace)};
     evidence_visit(model, scope, add_wait, &gatherer);
     count_needed_calls(model, &gatherer);
-    intern_free(&gatherer.advised);
+    free(gatherer.lines);
+    map_free(&gatherer.advised);
     map_free(&gatherer.places);
     kept_list *list = &gatherer.list;
     array_sort(list, compare_kept);

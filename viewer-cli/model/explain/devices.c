@@ -27,11 +27,10 @@ static void survey_contexts(struct model *model)
 {
     const struct trace *trace = model->trace;
     for (uint32_t context = 0; context < trace->contexts.count; context++) {
-        int64_t connections = DEFAULT_CONNECTIONS;
-        array_each (setting, &trace->settings)
-            if (setting->process == trace->contexts.items[context].process &&
-                strcmp(setting->name, "CUDA_DEVICE_MAX_CONNECTIONS") == 0)
-                connections = clamp64(strtol(setting->value, NULL, 10), 1, MAX_CONNECTIONS);
+        const char *set = trace_setting_of(trace, trace->contexts.items[context].process,
+                                           "CUDA_DEVICE_MAX_CONNECTIONS");
+        int64_t connections =
+            set ? clamp64(strtol(set, NULL, 10), 1, MAX_CONNECTIONS) : DEFAULT_CONNECTIONS;
         model->contexts[context].connections = (uint32_t)connections;
     }
     for (uint32_t index = 0; index < trace->streams.count; index++) {

@@ -32,9 +32,8 @@ static bool is_hosts(const struct trace *trace, const struct trace_region *regio
            trace->buffers.items[region->buffer].kind == BUFFER_MANAGED;
 }
 
-static enum data host_use_of(const struct marker *marker, uint32_t op)
+static enum data host_use_of(const struct trace *trace, uint32_t op)
 {
-    const struct trace *trace = marker->model->trace;
     const struct trace_shape *shape = trace_shape_of(trace, op);
     if (shape->kind == OP_COPY && shape->direction == COPY_TO_HOST)
         return DATA_READ_BACK;
@@ -51,18 +50,21 @@ static enum data host_use_of(const struct marker *marker, uint32_t op)
 }
 
 /* With no event between two of one stream, what waits for the first waits for the second. */
-static void add_pending(struct marker *marker, uint32_t op)
+static bool can_replace(const struct model *model, struct pending later, struct pending earlier)
 {
-    const struct trace *trace = marker->model->trace;
-    struct pending added = {op, host_use_of(marker, op), marker->records};
-    if (!added.data)
+    const struct trace *trace = model->trace;
+    return later.data == earlier.data && later.records == earlier.records &&
+           trace_lane_of(trace, later.op)->stream == trace_lane_of(trace, earlier.op)->stream &&
+           model_role(model, trace->ops.items[later.op].call) != ROLE_COPY;
+}
+
+static void add_pending(struct marker *marker, uint32_t op, enum data data)
+{
+    struct pending added = {.op = op, .data = data, .records = marker->records};
+    if (!data)
         return;
     size_t at = 0;
-    while (
-        at < marker->count &&
-        (marker->pending[at].data != added.data || marker->pending[at].records != added.records ||
-         trace_lane_of(trace, marker->pending[at].op)->stream != trace_lane_of(trace, op)->stream ||
-         model_role(marker->model, trace->ops.items[op].call) == ROLE_COPY))
+    while (at < marker->count && !can_replace(marker->model, added, marker->pending[at]))
         at++;
     marker->has_lost_some |= at == MOST_PENDING;
     if (at == MOST_PENDING)
@@ -136,9 +138,10 @@ void host_data_mark(struct model *model, struct ancestry *ancestry)
         enum role role = model_role(model, call);
         for (uint32_t op = model->calls[call].first_op; op != NONE;
              op = model->ops[op].next_of_call) {
-            add_pending(&marker, op);
+            enum data data = host_use_of(trace, op);
+            add_pending(&marker, op, data);
             if (role == ROLE_COPY || role == ROLE_COPY_ASYNC)
-                carriers_mark(model, NONE, call, host_use_of(&marker, op), NONE);
+                carriers_mark(model, NONE, call, data, NONE);
         }
         if (ancestry_is_host_wait(model, call))
             mark_wait(&marker, call);

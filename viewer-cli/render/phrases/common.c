@@ -28,18 +28,19 @@ void render_health_text(const struct health *health)
         text_blank();
 }
 
+static void say_aside(enum style style, const char *label, const char *text)
+{
+    text_styled(stderr, style, label);
+    text_styled(stderr, STYLE_PLAIN, text);
+    fputc('\n', stderr);
+}
+
 void render_health_aside(const struct health *health)
 {
-    if (*health->failure) {
-        text_styled(stderr, STYLE_BAD, "failed: ");
-        text_styled(stderr, STYLE_PLAIN, health->failure);
-        fputc('\n', stderr);
-    }
-    array_each (warning, &health->warnings) {
-        text_styled(stderr, STYLE_WARNING, "warning: ");
-        text_styled(stderr, STYLE_PLAIN, *warning);
-        fputc('\n', stderr);
-    }
+    if (*health->failure)
+        say_aside(STYLE_BAD, "failed: ", health->failure);
+    array_each (warning, &health->warnings)
+        say_aside(STYLE_WARNING, "warning: ", *warning);
 }
 
 void render_health_json(const struct health *health)

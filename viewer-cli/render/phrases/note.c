@@ -112,16 +112,6 @@ static bool is_from_pool(const struct trace *trace, uint32_t call)
     return call != NONE && strstr(trace_call_info_of(trace, call)->name, "Async");
 }
 
-/* Returns NULL unless the process was given that variable. */
-static const char *connections_set_for(const struct trace *trace, uint32_t op)
-{
-    array_each (setting, &trace->settings)
-        if (setting->process == trace_stream_of(trace, op)->process &&
-            strcmp(setting->name, "CUDA_DEVICE_MAX_CONNECTIONS") == 0)
-            return setting->value;
-    return NULL;
-}
-
 char *help_for_wait(const struct advisor *advisor, const struct model *model,
                     const struct wait *wait, enum data data)
 {
@@ -132,7 +122,10 @@ char *help_for_wait(const struct advisor *advisor, const struct model *model,
         return text_copy("let the pool keep its memory across synchronizations: raise "
                          "cudaMemPoolAttrReleaseThreshold");
     const char *connections =
-        wait->cause == CAUSE_HARDWARE_QUEUE ? connections_set_for(model->trace, wait->op) : NULL;
+        wait->cause == CAUSE_HARDWARE_QUEUE
+            ? trace_setting_of(model->trace, trace_stream_of(model->trace, wait->op)->process,
+                               "CUDA_DEVICE_MAX_CONNECTIONS")
+            : NULL;
     if (connections)
         return text_format(
             "issue one operation to each stream in turn. CUDA_DEVICE_MAX_CONNECTIONS "
