@@ -1,18 +1,24 @@
 #include "viewer-cli/analysis/steps/step_log.h"
 
+#include "viewer-cli/analysis/steps/step_requests.h"
+
 #include <string.h>
 
 enum {
-    LISTED_STEPS = 1 << 16 /* bounds the memory */
+    LISTED_STEPS = 1 << 16, /* bounds the memory */
+    RECENT_KEYS = 4096,     /* more steps than the queues of all streams hold */
+    LIKE_SIZE =
+        4, /* a choice: a step is unlike the usual one beyond so many times its operations */
 };
 
-void step_log_start(struct step_log *log, struct step_marker marker)
+void step_log_start(struct step_log *log, const struct trace *trace, struct step_marker marker)
 {
-    *log = (struct step_log){marker,
-                             {.range_name = marker.range_name,
-                              .loop = marker.loop,
-                              .are_requests = marker.sign == SIGN_REQUESTS,
-                              .layers = marker.layers},
+    *log = (struct step_log){.marker = marker,
+                             .steps = {.range_name = marker.range_name,
+                                       .loop = marker.loop,
+                                       .are_requests = marker.sign == SIGN_REQUESTS,
+                                       .layers = marker.layers},
+                             .was_launched = memory_zeroed(trace->names.count, sizeof(bool)),
                              .busy_until_ns = NEVER_NS,
                              .last_start_ns = NEVER_NS,
                              .shortest_ns = INT64_MAX};
@@ -44,7 +50,6 @@ static void omit(struct step_log *log, struct step *step)
         step->apart_ns += ns;
     }
     log->steps.omitted++;
-    log->steps.last_ns = step->end_ns;
 }
 
 static void keep(struct step_log *log, struct step step)
@@ -54,6 +59,9 @@ static void keep(struct step_log *log, struct step step)
     else
         omit(log, &step);
     log->step.apart_ns = step.apart_ns;
+    log->steps.last_ns = step.end_ns;
+    log->steps.busy_by_end_ns += step.busy_ns;
+    log->covered += min64(step.ops, LIKE_SIZE * log->marker.step_ops);
 }
 
 static void close_step(struct step_log *log, int64_t end_ns)
@@ -73,79 +81,89 @@ static void close_step(struct step_log *log, int64_t end_ns)
 
 static void open_step(struct step_log *log, int64_t start_ns)
 {
-    log->step = (struct step){start_ns, .busy_ns = max64(0, log->busy_until_ns - start_ns)};
-    log->cut_short.ops = 0;
+    int64_t carried_ns = max64(0, log->busy_until_ns - start_ns);
+    if (!log->steps.all.count)
+        log->steps.busy_before_ns = log->steps.busy_by_end_ns = log->busy_ns - carried_ns;
+    log->step = (struct step){.start_ns = start_ns, .busy_ns = carried_ns};
+    log->in_loop.ops = 0;
     log->is_open = true;
     memset(log->idle_ns, 0, sizeof log->idle_ns);
 }
 
-/* The time without work that the operation ends, or NULL. */
-static const struct trace_overhead *wake_up_of(const struct step_log *log,
-                                               const struct model *model, uint32_t op)
+static bool begins_step(struct step_log *log, uint32_t key)
 {
-    const struct trace_overhead *pauses = model->no_work.items;
-    int64_t start_ns = model->trace->ops.items[op].start_ns;
-    uint32_t process = trace_stream_of(model->trace, op)->process;
-    size_t next = FIRST_NOT(i, model->no_work.count,
-                            pauses[i].process < process ||
-                                (pauses[i].process == process && pauses[i].end_ns <= start_ns));
-    return next && pauses[next - 1].process == process &&
-                   pauses[next - 1].end_ns > log->busy_until_ns
-               ? &pauses[next - 1]
-               : NULL;
+    if (!key)
+        return false;
+    if (step_marker_has_phases(&log->marker)) {
+        log->key = log->key ? log->key : key;
+        return key == log->key;
+    }
+    if (map_get(&log->recent[0], key) != NONE || map_get(&log->recent[1], key) != NONE)
+        return false;
+    if (map_number(&log->recent[0], key) == RECENT_KEYS) {
+        map_free(&log->recent[1]);
+        log->recent[1] = log->recent[0];
+        log->recent[0] = (struct map){0};
+    }
+    return true;
 }
 
-void step_log_add(struct step_log *log, const struct model *model, uint32_t op, bool begins)
+/* A segment's model takes each kernel's first launch in it for the first of the run. */
+static void add_to_step(struct step_log *log, const struct model *model, uint32_t op)
+{
+    const struct trace_op *row = &model->trace->ops.items[op];
+    int64_t busy_ns = max64(0, row->end_ns - max64(row->start_ns, log->busy_until_ns));
+    log->busy_ns += busy_ns;
+    log->step.busy_ns += busy_ns;
+    log->step.ops++;
+    log->step.end_ns = log->busy_until_ns = max64(log->busy_until_ns, row->end_ns);
+    uint32_t name = trace_shape_of(model->trace, op)->name;
+    if (name == NONE || log->was_launched[name])
+        return;
+    log->was_launched[name] = true;
+    log->step.has_first_launch |= row->call != NONE && model->calls[row->call].is_first_launch;
+}
+
+bool step_log_add(struct step_log *log, const struct model *model, uint32_t op,
+                  struct step_mark mark)
 {
     int64_t start_ns = model->trace->ops.items[op].start_ns;
-    const struct trace_overhead *pause =
-        log->steps.are_requests ? wake_up_of(log, model, op) : NULL;
+    bool begins = begins_step(log, mark.key);
     if (log->last_start_ns != NEVER_NS &&
         model_rests_between(model, log->last_start_ns, start_ns)) {
         log->steps.bursts = max64(log->steps.bursts, 1) + 1;
         log->is_open = begins = false;
-        pause = NULL;
     }
     log->last_start_ns = start_ns;
+    const struct trace_overhead *wait =
+        begins && log->steps.are_requests ? step_request_wait(model, op, log->busy_until_ns) : NULL;
     if (log->is_open)
         apart_sorter_add(&log->marker.sorter, model, op, log->busy_until_ns, &log->step);
-    if (log->is_open && (begins || pause))
-        close_step(log, pause ? max64(log->busy_until_ns, pause->start_ns) : start_ns);
-    if (begins || pause)
-        open_step(log, pause ? pause->end_ns : start_ns);
-    step_add_op(&log->step, model, op, &log->busy_until_ns);
-    if (log->step.ops == log->last_ops)
-        log->cut_short = log->step;
+    if (log->is_open && begins)
+        close_step(log, wait ? max64(log->busy_until_ns, wait->start_ns) : start_ns);
+    if (begins)
+        open_step(log, wait ? wait->end_ns : start_ns);
+    add_to_step(log, model, op);
+    /* Keys do not say where the loop ends, so its last step is taken to be like the one before. */
+    if (step_marker_has_phases(&log->marker) ? log->step.ops == log->last_ops : mark.is_in_loop)
+        log->in_loop = log->step;
+    return begins;
 }
 
 void step_log_finish(struct step_log *log, int64_t steady_from_ns)
 {
     struct steps *steps = &log->steps;
-    /* What follows the loop is no part of its last step. */
     if (log->is_open && !steps->bursts)
-        keep(log, log->cut_short.ops && !steps->are_requests ? log->cut_short : log->step);
+        keep(log, log->in_loop.ops ? log->in_loop : log->step);
     settle(log);
-    steps_conclude(steps, steady_from_ns);
+    steps_find_warm_up(steps, steady_from_ns);
     if (steps->omitted) {
         steps->median_ns = median_of(&log->lengths, 0);
         steps->shortest_ns = min64(steps->shortest_ns, log->shortest_ns);
         steps->longest_ns = max64(steps->longest_ns, log->longest_ns);
     }
     step_marker_free(&log->marker);
-}
-
-void steps_find_in_bursts(struct steps *steps, const struct model *model, const bool *scope,
-                          int64_t steady_from_ns)
-{
-    struct step_log log;
-    step_log_start(&log, step_marker_learn(model, scope));
-    bool *begins = memory_zeroed(model->trace->ops.count, sizeof *begins);
-    step_marker_apply(&log.marker, model, scope, begins);
-    for (uint32_t op = 0; op < model->trace->ops.count; op++)
-        if (scope[op])
-            step_log_add(&log, model, op, begins[op]);
-    free(begins);
-    step_log_finish(&log, steady_from_ns);
-    drift_free(&log.drift);
-    *steps = log.steps;
+    free(log->was_launched);
+    map_free(&log->recent[0]);
+    map_free(&log->recent[1]);
 }

@@ -1,4 +1,4 @@
-/* Finds the steps of a long trace, or of one in bursts, as its operations go by. */
+/* The one place where steps are measured: operation by operation, from a marker's marks. */
 #pragma once
 
 #include "viewer-cli/analysis/steps/drift.h"
@@ -10,26 +10,30 @@ struct step_log {
     struct steps steps;
     struct drift drift;
     struct step step;             /* at hand */
-    struct step cut_short;        /* the same, when it had as many operations as the one before */
+    struct step in_loop;          /* the same, up to its last operation that was of the loop */
     int64_t idle_ns[CAUSE_COUNT]; /* in it */
+    uint32_t key;                 /* where the marker has phases: that begins each */
+    struct map recent[2];         /* otherwise: those that began the last ones, and those before */
     bool is_open, has_settled;
-    int64_t last_ops, busy_until_ns, last_start_ns;
+    bool *was_launched; /* by name */
+    int64_t last_ops, busy_ns, busy_until_ns, last_start_ns;
+    int64_t covered;       /* operations, in steps that are like those which the marker saw */
     struct median lengths; /* of all the steps, and of the omitted ones: */
     int64_t shortest_ns, longest_ns;
 };
 
 /* Takes the marker. */
-void step_log_start(struct step_log *log, struct step_marker marker);
+void step_log_start(struct step_log *log, const struct trace *trace, struct step_marker marker);
 
 /* The causes of the idle time before the next operation. */
 void step_log_add_idle(struct step_log *log, const int64_t by_cause[CAUSE_COUNT]);
 
-/* A step that a rest cuts is left out. */
-void step_log_add(struct step_log *log, const struct model *model, uint32_t op, bool begins);
+/* Where the marker has phases, each key is one place in the loop, and a step begins whenever the
+ * run's first key comes again. Otherwise each new key begins one. A step that a rest cuts is left
+ * out. Returns whether the operation began a step. */
+bool step_log_add(struct step_log *log, const struct model *model, uint32_t op,
+                  struct step_mark mark);
 
-/* Leaves the steps and the drift to the caller. */
+/* Steps that start before `steady_from_ns` are warm-up too. Leaves the steps and the drift to the
+ * caller. */
 void step_log_finish(struct step_log *log, int64_t steady_from_ns);
-
-/* As steps_find, for a trace in bursts that is in memory. */
-void steps_find_in_bursts(struct steps *steps, const struct model *model, const bool *scope,
-                          int64_t steady_from_ns);

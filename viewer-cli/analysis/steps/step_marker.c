@@ -2,124 +2,126 @@
 
 #include "viewer-cli/analysis/steps/step_choice.h"
 #include "viewer-cli/analysis/steps/step_ranges.h"
+#include "viewer-cli/analysis/steps/step_requests.h"
 #include "viewer-cli/model/order/stream_loop.h"
 
 #include <string.h>
 
+#define SEVERAL_KEYS (NONE - 1)
+#define HASH_BASE UINT64_C(0x9e3779b97f4a7c15)
+
 enum {
-    LONGEST_SYMBOL = 1024 /* launches; less than the lead of a segment */
+    LONGEST_KEY = 1024, /* launches; less than the lead of a segment */
+    BRIDGED_STEPS = 4,  /* a choice */
 };
 
-struct symbol {
-    uint64_t hash;
+struct keyed_op {
+    uint64_t key;
     uint32_t op;
-    uint32_t rank; /* lower for what the program did first */
 };
-typedef ARRAY(struct symbol) symbol_list;
+typedef ARRAY(struct keyed_op) keyed_list;
 
 /* One for each run of kernels that have one stack. */
-static symbol_list symbols_of_stacks(const struct model *model, const bool *scope)
+static keyed_list keys_of_stacks(const struct model *model, const bool *scope)
 {
     const struct trace *trace = model->trace;
-    symbol_list symbols = {0};
+    keyed_list list = {0};
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         uint32_t frame = trace_call_info_of(trace, call)->frame;
         uint32_t op = model->calls[call].first_op;
         while (op != NONE && (!scope[op] || trace_shape_of(trace, op)->kind != OP_KERNEL))
             op = model->ops[op].next_of_call;
-        if (op != NONE && frame != NONE && (!symbols.count || array_last(&symbols)->hash != frame))
-            array_push(&symbols, (struct symbol){frame, op, frame});
+        if (op != NONE && frame != NONE && (!list.count || array_last(&list)->key != frame))
+            array_push(&list, (struct keyed_op){.key = frame, .op = op});
     }
-    return symbols;
+    return list;
 }
 
-static symbol_list symbols_of(const struct step_marker *marker, const struct model *model,
-                              const bool *scope)
+/* A rolling hash of each operation and those that follow it in the stream. */
+static keyed_list keys_of_launches(const struct step_marker *marker, const struct model *model,
+                                   const bool *scope)
 {
-    if (marker->sign == SIGN_STACKS)
-        return symbols_of_stacks(model, scope);
-    symbol_list symbols = {0};
+    keyed_list list = {0};
+    uint64_t hash = 0;
+    uint64_t power = 1;
     for (uint32_t op = model->streams[marker->stream].first_op; op != NONE;
-         op = model->ops[op].next_in_stream)
-        if (scope[op])
-            array_push(&symbols, (struct symbol){stream_loop_symbol(model, op), op,
-                                                 model->trace->ops.items[op].shape});
-    for (size_t half = 1; half < marker->length; half *= 2) {
-        symbols.count -= half < symbols.count ? half : symbols.count;
-        for (size_t i = 0; i < symbols.count; i++)
-            symbols.items[i].hash =
-                hash_bytes((uint64_t[]){symbols.items[i].hash, symbols.items[i + half].hash},
-                           2 * sizeof(uint64_t));
+         op = model->ops[op].next_in_stream) {
+        if (!scope[op])
+            continue;
+        array_push(&list, (struct keyed_op){.key = stream_loop_symbol(model, op) + 1, .op = op});
+        hash = hash * HASH_BASE + array_last(&list)->key;
+        if (list.count < marker->length) {
+            power *= HASH_BASE;
+            continue;
+        }
+        struct keyed_op *first = &list.items[list.count - marker->length];
+        uint64_t oldest = first->key;
+        first->key = hash;
+        hash -= oldest * power;
     }
-    return symbols;
+    list.count = list.count < marker->length ? 0 : list.count - marker->length + 1;
+    return list;
 }
 
-/* A part of a run begins anywhere in a step. So of the symbols that each step has once, this takes
- * the one that the program came to first. */
-static bool choose_symbol(struct step_marker *marker, const struct model *model, const bool *scope,
-                          const struct step_marks *marks)
+static keyed_list keys_of(const struct step_marker *marker, const struct model *model,
+                          const bool *scope)
 {
-    symbol_list symbols = symbols_of(marker, model, scope);
-    uint32_t first_op = marks->first_ops.items[0];
-    uint32_t end_op = *array_last(&marks->first_ops);
+    return marker->sign == SIGN_STACKS ? keys_of_stacks(model, scope)
+                                       : keys_of_launches(marker, model, scope);
+}
+
+static void learn_keys(struct step_marker *marker, const struct model *model, const bool *scope,
+                       const struct step_marks *marks)
+{
+    marker->stream = trace_lane_of(model->trace, marks->first_ops.items[0])->stream;
+    marker->length = (uint32_t)clamp64(marks->covered / marker->steps, 1, LONGEST_KEY);
+    keyed_list list = keys_of(marker, model, scope);
     struct map counts = {0};
-    array_each (symbol, &symbols)
-        if (symbol->op >= first_op && symbol->op < end_op)
-            map_put(&counts, symbol->hash,
-                    map_get(&counts, symbol->hash) == NONE ? 1
-                                                           : map_get(&counts, symbol->hash) + 1);
-    uint32_t rank = NONE;
-    array_each (symbol, &symbols) {
-        if (map_get(&counts, symbol->hash) == marks->first_ops.count - 1 && symbol->rank < rank) {
-            marker->symbol = symbol->hash;
-            rank = symbol->rank;
-        }
+    bool is_in_steps = false;
+    array_each (keyed, &list) {
+        uint32_t count = map_get(&counts, keyed->key);
+        is_in_steps ^=
+            keyed->op == marks->first_ops.items[0] || keyed->op == *array_last(&marks->first_ops);
+        if (is_in_steps)
+            map_put(&counts, keyed->key, count == NONE ? 1 : count + 1);
+    }
+    array_each (keyed, &list) {
+        if (map_get(&counts, keyed->key) != marks->first_ops.count - 1)
+            continue;
+        uint32_t key = map_number(&marker->keys, keyed->key);
+        uint32_t symbol = stream_loop_symbol(model, keyed->op);
+        uint32_t known = map_get(&marker->key_of_symbol, symbol);
+        map_put(&marker->key_of_symbol, symbol, known == NONE || known == key ? key : SEVERAL_KEYS);
     }
     map_free(&counts);
-    array_free(&symbols);
-    return rank != NONE;
+    array_free(&list);
 }
 
-/* The loop's line and its layers show only among whole steps. */
+/* A part of a run begins anywhere in a step, but the loop's line and its layers show only among
+ * whole steps. Frames are stored as the program comes to them, so the lowest begins a step. */
 static void learn_loop(struct step_marker *marker, const struct model *model, const bool *scope)
 {
-    size_t count = model->trace->ops.count;
-    bool *whole = memory_zeroed(count, sizeof *whole);
-    step_marker_apply(marker, model, scope, whole);
-    const bool *first = memchr(whole, true, count);
-    const bool *last = memrchr(whole, true, count);
-    for (size_t op = 0; op < count; op++)
-        whole[op] = scope[op] && first && &whole[op] >= first && &whole[op] < last;
+    keyed_list list = keys_of_stacks(model, scope);
+    struct keyed_op first = {.key = UINT64_MAX};
+    uint32_t end = 0;
+    array_each (keyed, &list) {
+        if (keyed->key < first.key && map_get(&marker->keys, keyed->key) != NONE)
+            first = *keyed;
+        end = keyed->key == first.key ? keyed->op : end;
+    }
+    bool *whole = memory_zeroed(model->trace->ops.count, sizeof *whole);
+    const struct trace_op *ops = model->trace->ops.items;
+    for (uint32_t op = 0; end && op < model->trace->ops.count; op++)
+        whole[op] = scope[op] && ops[op].call >= ops[first.op].call && ops[op].call < ops[end].call;
     struct step_marks marks = step_marks_choose(model, whole);
     marker->loop = marks.loop;
     marker->layers = marks.layers;
     array_free(&marks.first_ops);
+    array_free(&list);
     free(whole);
 }
 
-static void learn_repeats(struct step_marker *marker, const struct model *model, const bool *scope,
-                          const struct step_marks *marks)
-{
-    const struct trace *trace = model->trace;
-    marker->sign = marks->sign;
-    if (marks->sign == SIGN_RANGES) {
-        marker->process = trace->threads.items[trace->ranges.items[marks->range].thread].process;
-        marker->range_name = trace->ranges.items[marks->range].name;
-        return;
-    }
-    marker->stream = trace_lane_of(trace, marks->first_ops.items[0])->stream;
-    for (marker->length = 1; !choose_symbol(marker, model, scope, marks); marker->length *= 2) {
-        if (marks->sign == SIGN_STACKS || marker->length == LONGEST_SYMBOL) {
-            marker->sign = SIGN_NONE;
-            return;
-        }
-    }
-    if (marks->sign == SIGN_STACKS)
-        learn_loop(marker, model, scope);
-}
-
-/* Returns a new array: the scope within the burst that has the most of it. The first is taken
- * only if it is alone, as it may hold the start-up. */
+/* Returns a new array: the scope within the burst that has the most of it. */
 static bool *fullest_burst(const struct model *model, const bool *scope)
 {
     const struct trace *trace = model->trace;
@@ -146,53 +148,127 @@ static bool *fullest_burst(const struct model *model, const bool *scope)
     return burst;
 }
 
-struct step_marker step_marker_learn(const struct model *model, const bool *scope)
+static struct step_marker marker_of(const struct trace *trace, const bool *scope,
+                                    const struct step_marks *marks)
 {
-    struct step_marker marker = {.range_name = NONE, .loop = NONE};
+    size_t count = marks->first_ops.count;
+    struct step_marker marker = {.sign = count ? marks->sign : SIGN_NONE,
+                                 .range_name = NONE,
+                                 .loop = marks->loop,
+                                 .layers = marks->layers,
+                                 .steps = (int64_t)count};
+    if (marker.sign == SIGN_RANGES) {
+        marker.process = trace->threads.items[trace->ranges.items[marks->range].thread].process;
+        marker.range_name = trace->ranges.items[marks->range].name;
+    }
+    if (count >= FEWEST_STEPS) {
+        const uint32_t *middle = &marks->first_ops.items[count / 2];
+        marker.step_ns = trace->ops.items[middle[1]].start_ns - trace->ops.items[*middle].start_ns;
+        for (uint32_t op = *middle; op < middle[1]; op++)
+            marker.step_ops += scope[op];
+    }
+    return marker;
+}
+
+struct step_marker step_marker_learn(const struct model *model, const bool *scope,
+                                     bool is_whole_run)
+{
+    const struct trace *trace = model->trace;
+    bool is_list = is_whole_run && !model->burst_starts_ns.count;
     bool *part = fullest_burst(model, scope);
-    struct steps steps = NO_STEPS;
-    if (model->no_work.count)
-        steps_find(&steps, model, part, NEVER_NS);
-    if (steps.are_requests) {
-        marker.sign = SIGN_REQUESTS;
-    } else {
-        steps_free(&steps);
-        struct step_marks marks = step_marks_choose(model, part);
-        if (marks.first_ops.count >= FEWEST_STEPS) {
-            learn_repeats(&marker, model, part, &marks);
-            steps_measure(&steps, model, part, &marks);
-            marker.sorter = apart_sorter_start(&steps, model->trace, part);
-        }
-        array_free(&marks.first_ops);
+    struct step_marks marks = step_marks_choose(model, part);
+    if (!is_list && marks.first_ops.count < FEWEST_STEPS)
+        marks.first_ops.count = 0;
+    struct step_marker marker = marker_of(trace, part, &marks);
+    marker.is_list = is_list;
+    if (marker.sign && is_list) {
+        array_each (op, &marks.first_ops)
+            map_number(&marker.keys, (uint64_t)trace->ops.items[*op].id);
+        marker.last_start_ns = trace->ops.items[marks.last_op].start_ns;
+    } else if (step_marker_has_phases(&marker)) {
+        learn_keys(&marker, model, part, &marks);
+        if (marker.sign == SIGN_STACKS)
+            learn_loop(&marker, model, part);
     }
-    if (marker.sign && steps.all.count) {
-        const struct step *step = &steps.all.items[steps.all.count / 2];
-        marker.step_ops = step->ops;
-        marker.step_ns = step->end_ns - step->start_ns;
-    }
-    steps_free(&steps);
+    if (marker.sign != SIGN_REQUESTS)
+        marker.sorter = apart_sorter_start(&marks, trace, part);
+    array_free(&marks.first_ops);
     free(part);
     return marker;
 }
 
-void step_marker_apply(const struct step_marker *marker, const struct model *model,
-                       const bool *scope, bool *begins)
+struct step_marker step_marker_learn_outer(const struct model *model, const bool *scope)
 {
-    if (marker->sign == SIGN_RANGES) {
-        struct step_marks marks =
-            step_ranges_like(model, scope, marker->process, marker->range_name);
-        array_each (op, &marks.first_ops)
-            begins[*op] = true;
-        array_free(&marks.first_ops);
-    } else if (marker->sign == SIGN_STACKS || marker->sign == SIGN_LAUNCHES) {
-        symbol_list symbols = symbols_of(marker, model, scope);
-        array_each (symbol, &symbols)
-            begins[symbol->op] |= symbol->hash == marker->symbol;
-        array_free(&symbols);
+    struct step_marks marks = step_ranges_find(model, scope, 1);
+    int64_t ops = 0;
+    for (uint32_t op = 0; op < model->trace->ops.count; op++)
+        ops += scope[op];
+    bool is_outer = marks.first_ops.count < FEWEST_STEPS && 2 * marks.covered >= ops;
+    marks.sign = is_outer ? SIGN_RANGES : SIGN_NONE;
+    struct step_marker marker = marker_of(model->trace, scope, &marks);
+    array_free(&marks.first_ops);
+    return marker;
+}
+
+static void mark_listed(const struct step_marker *marker, const struct trace *trace,
+                        const bool *scope, struct step_mark *marks)
+{
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        if (scope[op])
+            marks[op] = (struct step_mark){
+                .key = map_get(&marker->keys, (uint64_t)trace->ops.items[op].id) + 1,
+                .is_in_loop = trace->ops.items[op].start_ns <= marker->last_start_ns};
+}
+
+static void mark_requests(const struct model *model, const bool *scope, struct step_mark *marks)
+{
+    struct step_marks requests = step_requests_find(model, scope);
+    for (uint32_t op = 0; op < model->trace->ops.count; op++)
+        marks[op].is_in_loop |= scope[op];
+    array_each (op, &requests.first_ops)
+        marks[*op].key = (uint32_t)model->trace->ops.items[*op].id * 2 + 1;
+    array_free(&requests.first_ops);
+}
+
+/* Another operation in the midst of a step spoils the keys of the launches before it. Between two
+ * good keys that are close, a launch thus counts by itself, if each step has only one like it. */
+static void mark_keys(const struct step_marker *marker, const struct model *model,
+                      const bool *scope, struct step_mark *marks)
+{
+    keyed_list list = keys_of(marker, model, scope);
+    const struct keyed_op *last = NULL;
+    array_each (keyed, &list) {
+        marks[keyed->op].key = map_get(&marker->keys, keyed->key) + 1;
+        if (!marks[keyed->op].key)
+            continue;
+        bool is_close = last && marker->sign == SIGN_LAUNCHES &&
+                        keyed - last <= BRIDGED_STEPS * (int64_t)marker->length;
+        while (is_close && ++last < keyed) {
+            uint32_t key = map_get(&marker->key_of_symbol, stream_loop_symbol(model, last->op));
+            marks[last->op].key = key < SEVERAL_KEYS ? key + 1 : 0;
+        }
+        last = keyed;
+    }
+    array_free(&list);
+}
+
+void step_marker_apply(const struct step_marker *marker, const struct model *model,
+                       const bool *scope, struct step_mark *marks)
+{
+    if (marker->is_list) {
+        mark_listed(marker, model->trace, scope, marks);
+    } else if (marker->sign == SIGN_REQUESTS) {
+        mark_requests(model, scope, marks);
+    } else if (marker->sign == SIGN_RANGES) {
+        step_ranges_mark(model, scope, marker->process, marker->range_name, marks);
+    } else if (marker->sign) {
+        mark_keys(marker, model, scope, marks);
     }
 }
 
 void step_marker_free(struct step_marker *marker)
 {
+    map_free(&marker->keys);
+    map_free(&marker->key_of_symbol);
     apart_sorter_free(&marker->sorter);
 }
