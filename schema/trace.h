@@ -267,12 +267,14 @@ static inline double trace_weight_of(const struct trace *trace, uint32_t op)
     return trace->weights ? (op == NONE ? 0 : trace->weights[op]) : 1;
 }
 
-/* An amount that goes with an operation, as its part of the whole run. */
+/* An amount that goes with an operation, as its part of the whole run. Operations round up or down
+ * by turns, so that counts add up. */
 static inline int64_t trace_weigh(const struct trace *trace, uint32_t op, int64_t amount)
 {
-    return trace->weights
-               ? (int64_t)lesser(trace_weight_of(trace, op) * (double)amount + 0.5, 0x1p56)
-               : amount;
+    if (!trace->weights)
+        return amount;
+    double rounding = (double)(uint16_t)(op * 40503U) / 0x1p16;
+    return (int64_t)lesser(trace_weight_of(trace, op) * (double)amount + rounding, 0x1p56);
 }
 
 /* The first operation that starts then or later; their count if none does. */

@@ -18,17 +18,26 @@
 
 #include <unistd.h>
 
+static void render_findings(struct subject subject)
+{
+    struct totals totals;
+    struct totals_order order = {.has_replays = true, .splits_by_range = true, .longest_gaps = 5};
+    if (subject_add_up(&subject, &totals, order)) {
+        struct overlap overlap;
+        overlap_analyse(&overlap, &totals);
+        render_overlap_text(&subject, &overlap, SIZE_MAX / 2);
+        render_overlap_json(&subject, &overlap);
+        overlap_free(&overlap);
+        render_gaps_text(&subject);
+        if (!subject.segments)
+            render_report(stdout, &subject);
+    }
+    totals_free(&totals);
+}
+
 static void render_all(const struct subject *subject)
 {
-    struct overlap overlap;
-    overlap_analyse(&overlap, subject->model, subject->selected, NULL);
-    render_overlap_text(subject, &overlap, SIZE_MAX / 2);
-    render_overlap_json(subject, &overlap);
-    overlap_free(&overlap);
-
-    device_gaps_list devices = gaps_of_devices(subject->model, subject->selected, NULL, 5, true);
-    render_gaps_text(subject, devices.items, devices.count);
-    gaps_free_all(&devices);
+    render_findings(*subject);
     struct why_index index;
     why_index_build(&index, subject->model);
     for (uint32_t op = 0; op < subject->model->trace->ops.count && op < 20; op++) {
@@ -39,9 +48,8 @@ static void render_all(const struct subject *subject)
     }
     why_index_free(&index);
     struct run_summary summary;
-    run_summary_make(&summary, subject->model, subject->selected, NULL, subject->health);
+    run_summary_make(&summary, subject_source(subject), subject->health);
     run_summary_free(&summary);
-    render_report(stdout, subject);
     render_perfetto(stdout, subject);
     render_csv(stdout, subject);
 }
@@ -84,15 +92,11 @@ static void analyse_in_segments(sqlite3 *database)
 {
     struct segments segments;
     segments_plan(&segments, database, &FILTER_ALL);
-    if (segments.plan.op_rows && segments_open(&segments, DEPTH_ALL)) {
-        struct census census;
-        if (census_take(&census, &segments, (struct census_order){.has_replays = true})) {
-            struct overlap overlap;
-            overlap_analyse(&overlap, &census.excerpt.model, census.excerpt.visible, &census);
-            overlap_free(&overlap);
-        }
-        census_free(&census);
-    }
+    if (segments.plan.op_rows && segments_open(&segments, DEPTH_ALL))
+        render_findings((struct subject){.path = "trace",
+                                         .model = &segments.shapes,
+                                         .health = &segments.health,
+                                         .segments = &segments});
     segments_free(&segments);
 }
 

@@ -204,11 +204,19 @@ int64_t scene_gain_us(struct scene *scene, struct scenario scenario)
            MICROSECOND_NS;
 }
 
-struct finding scene_finding(struct scene *scene, enum verdict *verdict)
+const struct totals *scene_totals(struct scene *scene)
 {
     const struct model *model = scene_model(scene);
+    totals_free(&scene->totals);
+    assert_true(totals_take(&scene->totals, (struct source){.model = model, .selected = scene->all},
+                            (struct totals_order){.has_replays = true}));
+    return &scene->totals;
+}
+
+struct finding scene_finding(struct scene *scene, enum verdict *verdict)
+{
     struct overlap overlap;
-    overlap_analyse(&overlap, model, scene->all, NULL);
+    overlap_analyse(&overlap, scene_totals(scene));
     struct finding first = overlap.findings.count ? overlap.findings.items[0] : (struct finding){0};
     *verdict = overlap.devices.items[0].verdict;
     overlap_free(&overlap);
@@ -218,6 +226,7 @@ struct finding scene_finding(struct scene *scene, enum verdict *verdict)
 void scene_free(struct scene *scene)
 {
     if (scene->all) {
+        totals_free(&scene->totals);
         model_free(&scene->model);
         trace_free(&scene->trace);
     }

@@ -31,6 +31,7 @@ struct scene {
     /* Set by scene_model. */
     struct trace trace;
     struct model model;
+    struct totals totals; /* by scene_totals */
     bool *all;
 };
 
@@ -71,6 +72,9 @@ void range(struct scene *scene, const char *name, int64_t start_us, int64_t end_
 
 /* Ends the adding, and may be called again. */
 const struct model *scene_model(struct scene *scene);
+
+/* Of the operations in `all`. */
+const struct totals *scene_totals(struct scene *scene);
 
 /* The operation's index in the trace. NONE stays NONE. */
 uint32_t scene_index(struct scene *scene, uint32_t op);

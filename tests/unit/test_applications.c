@@ -27,14 +27,11 @@ TEST(steps_are_found_in_the_launches_and_a_slow_first_one_is_warm_up)
     for (int64_t i = 0, at = 0; i < 30; at += i < 3 ? 900 : 100, i++)
         kernel(&scene, .name = names[i % 3], .stream = 1, .issued_us = at - 2, .start_us = at,
                .end_us = at + 90);
-    const struct model *model = scene_model(&scene);
-    struct steps steps;
-    steps_find(&steps, model, scene.all, NEVER_NS);
+    struct steps steps = scene_totals(&scene)->devices.items->steps;
     assert_int_equal(steps.all.count, 10);
     assert_int_equal(steps.warm_up, 1);
     assert_int_equal(steps.median_ns, 300 * MICROSECOND_NS);
     assert_int_equal(steps.all.items[4].busy_ns, 270 * MICROSECOND_NS);
-    steps_free(&steps);
     scene_free(&scene);
 }
 
@@ -44,8 +41,7 @@ TEST(only_the_process_s_own_compute_hides_its_communication)
     kernel(&scene, .stream = 1, .issued_us = -5, .start_us = 0, .end_us = 300);
     kernel(&scene, .name = "ncclDevKernel_AllReduce", .stream = 2, .start_us = 100, .end_us = 1100);
     kernel(&scene, .process = 1, .stream = 1, .issued_us = 498, .start_us = 500, .end_us = 900);
-    const struct model *model = scene_model(&scene);
-    struct communication communication = collectives_measure(model, scene.all);
+    struct communication communication = scene_totals(&scene)->devices.items->whole.communication;
     assert_int_equal(communication.total_ns, 1000 * MICROSECOND_NS);
     assert_int_equal(communication.hidden_ns, 200 * MICROSECOND_NS);
     scene_free(&scene);

@@ -3,9 +3,8 @@
 
 static struct overlap overlap_of(struct scene *scene)
 {
-    const struct model *model = scene_model(scene);
     struct overlap overlap;
-    overlap_analyse(&overlap, model, scene->all, NULL);
+    overlap_analyse(&overlap, scene_totals(scene));
     return overlap;
 }
 
@@ -28,16 +27,28 @@ TEST(causes_that_mask_each_other_gain_together)
     scene_free(&scene);
 }
 
-TEST(of_two_findings_with_the_same_advice_the_larger_leads)
+static struct finding finding_of(enum cause cause, enum standing standing, int64_t gain_ns,
+                                 bool is_ceiling)
 {
-    const struct advice advice = {.relief = RELIEF_REMOVES};
+    struct gain gain = {.ns = gain_ns, .is_ceiling = is_ceiling};
+    return (struct finding){
+        .cause = cause, .standing = standing, .gain = gain, .span_ns = 1000, .fix.gain = gain};
+}
+
+TEST(findings_rank_by_their_fix_s_gain_in_the_time_that_repeats)
+{
     finding_list findings = {0};
-    array_push(&findings, (struct finding){CAUSE_HOST_BUSY, .gain.ns = 4, .advice = &advice,
-                                           .advice_gain.ns = 90});
-    array_push(&findings, (struct finding){CAUSE_LAUNCH_BOUND, .gain.ns = 86, .advice = &advice,
-                                           .advice_gain.ns = 89});
+    array_push(&findings, finding_of(CAUSE_LAZY_LOAD, STANDING_ONE_OFF, 900, false));
+    array_push(&findings, finding_of(CAUSE_HOST_BUSY, STANDING_OF_NOTE, 800, true));
+    array_last(&findings)->fix.gain.ns = 100;
+    array_push(&findings, finding_of(CAUSE_HOST_SYNC, STANDING_OF_NOTE, 500, true));
+    array_push(&findings, finding_of(CAUSE_LAUNCH_BOUND, STANDING_OF_NOTE, 300, false));
+    array_push(&findings, finding_of(CAUSE_SMALL_GRID, STANDING_REWRITE, 960, true));
     findings_rank(&findings);
-    assert_int_equal(findings.items[0].cause, CAUSE_LAUNCH_BOUND);
+    const enum cause expected[] = {CAUSE_SMALL_GRID, CAUSE_LAUNCH_BOUND, CAUSE_HOST_SYNC,
+                                   CAUSE_HOST_BUSY, CAUSE_LAZY_LOAD};
+    for (size_t rank = 0; rank < COUNT_OF(expected); rank++)
+        assert_int_equal(findings.items[rank].cause, expected[rank]);
     findings_free(&findings);
 }
 

@@ -1,7 +1,6 @@
 /* What must hold for any timeline. Random programs are run by a plain simulator, which notes each
  * ordering that it obeys; random noise stands for traces that contradict themselves. */
 #include "tests/unit/scene.h"
-#include "viewer-cli/analysis/scan/gaps.h"
 
 #include <string.h>
 
@@ -159,18 +158,16 @@ TEST(the_parts_add_up)
         struct scene scene = {0};
         add_either(&scene, seed);
         const struct model *model = scene_model(&scene);
-        struct device_gaps gaps;
-        gaps_analyse(&gaps, model, 0, scene.all, 5);
-        struct usage counted = usage_by_counting(model->trace, &gaps.usage);
-        assert_int_equal(gaps.usage.busy_ns, counted.busy_ns);
-        assert_int_equal(gaps.usage.overlap_ns, counted.overlap_ns);
+        struct device_totals totals = *scene_totals(&scene)->devices.items;
+        struct usage counted = usage_by_counting(model->trace, &totals.whole.usage);
+        assert_int_equal(totals.whole.usage.busy_ns, counted.busy_ns);
+        assert_int_equal(totals.whole.usage.overlap_ns, counted.overlap_ns);
         int64_t idle_ns = 0;
-        array_each (part, &gaps.parts) {
+        array_each (part, &totals.parts) {
             assert_true(part->cause != CAUSE_NONE && part->idle_ns > 0);
             idle_ns += part->idle_ns;
         }
-        assert_int_equal(idle_ns, gaps.usage.span_ns - gaps.usage.busy_ns);
-        gaps_free(&gaps);
+        assert_int_equal(idle_ns, totals.whole.usage.span_ns - totals.whole.usage.busy_ns);
         scene_free(&scene);
     }
 }
@@ -244,8 +241,7 @@ TEST(the_order_of_records_does_not_matter)
         struct overlap overlaps[2];
         for (int i = 0; i < 2; i++) {
             add_either(&scenes[i], seed);
-            const struct model *model = scene_model(&scenes[i]);
-            overlap_analyse(&overlaps[i], model, scenes[i].all, NULL);
+            overlap_analyse(&overlaps[i], scene_totals(&scenes[i]));
         }
         assert_int_equal(overlaps[0].devices.items[0].verdict,
                          overlaps[1].devices.items[0].verdict);

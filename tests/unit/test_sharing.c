@@ -60,12 +60,12 @@ static struct whatif without_synchronizing(int64_t together_us)
 {
     struct scene scene = {0};
     add_pair(&scene, together_us);
-    const struct model *model = scene_model(&scene);
+    scene_model(&scene);
     uint32_t first = together_us ? 2 : 0;
     scene.all[0] = scene.all[1] = !first;
     struct whatif whatif;
     whatif_analyse(
-        &whatif, model, NULL,
+        &whatif, scene_totals(&scene),
         &(struct scenario){CAUSE_BIT(CAUSE_HOST_SYNC), .scope = scene.all, .first_op = first});
     whatif_free(&whatif);
     scene_free(&scene);
@@ -123,9 +123,8 @@ static struct stretch stretch_of(uint32_t waves, int64_t block_us, uint32_t regi
     kernel(&scene, .stream = 1, .blocks = waves * SCENE_SMS * (256 / registers), .threads = 256,
            .registers = registers, .issued_us = -2, .start_us = 0, .end_us = waves * block_us);
     const struct model *model = scene_model(&scene);
-    struct shape_time *times = shape_times_of(model, scene.all);
+    const struct shape_time *times = scene_totals(&scene)->times;
     struct stretch stretch = stretch_find(model, times);
-    free(times);
     scene_free(&scene);
     return stretch;
 }

@@ -85,10 +85,9 @@ static bool read_independent(struct error *error, const struct model *model, con
     return true;
 }
 
-bool changes_read_named(struct invocation *invocation, const struct model *model,
-                        struct changes *changes)
+bool changes_read_kernels(struct invocation *invocation, const struct trace *trace,
+                          struct changes *changes)
 {
-    const struct trace *trace = model->trace;
     changes->scales = memory_zeroed(trace->shapes.count, sizeof *changes->scales);
     changes->priorities = memory_zeroed(trace->streams.count, sizeof *changes->priorities);
     for (size_t shape = 0; shape < trace->shapes.count; shape++)
@@ -102,8 +101,18 @@ bool changes_read_named(struct invocation *invocation, const struct model *model
         if ((strcmp(option->name, "scale") == 0 &&
              !read_scale(error, trace, option->value, changes)) ||
             (strcmp(option->name, "priority") == 0 &&
-             !read_priority(error, trace, option->value, changes)) ||
-            (strcmp(option->name, "independent") == 0 &&
+             !read_priority(error, trace, option->value, changes)))
+            ok = false;
+    return ok;
+}
+
+bool changes_read_sites(struct invocation *invocation, const struct model *model,
+                        struct changes *changes)
+{
+    struct error *error = &invocation->error;
+    bool ok = true;
+    array_each (option, &invocation->options)
+        if ((strcmp(option->name, "independent") == 0 &&
              !read_independent(error, model, option->value, &changes->scenario)) ||
             (strcmp(option->name, "at") == 0 &&
              !lookup_site(model, option->value, &changes->scenario.there, error)))

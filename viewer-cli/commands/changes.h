@@ -14,8 +14,11 @@ struct changes {
 /* Those that mean the same in any trace. */
 bool changes_read_plain(struct invocation *invocation, struct scenario *scenario);
 
-/* Those that name something in the trace. If one does not fit, the others are still made. */
-bool changes_read_named(struct invocation *invocation, const struct model *model,
+/* Those that name kernels and streams, and those that name sites. If one does not fit, the others
+ * are still made. */
+bool changes_read_kernels(struct invocation *invocation, const struct trace *trace,
+                          struct changes *changes);
+bool changes_read_sites(struct invocation *invocation, const struct model *model,
                         struct changes *changes);
 
 void changes_free(struct changes *changes);

@@ -17,8 +17,10 @@ static bool read_percent(struct invocation *invocation, const char *name, double
 static int report(struct invocation *invocation, const struct study *study, void *rules)
 {
     struct run_summary summary;
-    run_summary_make(&summary, study->model, study->selected, study->subject.census,
-                     study->subject.health);
+    if (!run_summary_make(&summary, subject_source(&study->subject), study->subject.health)) {
+        run_summary_free(&summary);
+        return STATUS_BAD_INPUT;
+    }
     failure_list failures = check_run(&summary, rules);
     render_check(study->subject.health, rules, &failures, invocation->as_json);
     int status = failures.count ? STATUS_CHECK_FAILED : STATUS_DONE;
@@ -30,7 +32,6 @@ static int report(struct invocation *invocation, const struct study *study, void
 static int run(struct invocation *invocation)
 {
     struct check_rules rules = {0};
-    study_want_summary(invocation);
     if (!option_causes(invocation, "forbid", &rules.forbidden) ||
         !read_percent(invocation, "max-idle", &rules.most_idle_percent) ||
         !read_percent(invocation, "min-overlap", &rules.least_overlap_percent))

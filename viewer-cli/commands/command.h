@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "viewer-cli/analysis/scan/census.h"
+#include "viewer-cli/analysis/measure/segment.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -30,7 +30,6 @@ struct given_option {
 /* What a report gets of a trace that is too long to hold. */
 enum reading {
     READING_SEGMENTS, /* only those, to visit */
-    READING_CENSUS,   /* the census too, and the model of its excerpt */
     READING_AROUND,   /* the model around one operation */
     READING_END,      /* the model of as much of its end as fits */
 };
@@ -43,9 +42,8 @@ struct invocation {
     bool as_json;
     enum depth depth; /* which the command may lower */
     enum reading reading;
-    struct census_order census; /* for READING_CENSUS */
-    int64_t op_id;              /* for READING_AROUND */
-    struct error error;         /* printed if it is set when the command returns */
+    int64_t op_id;      /* for READING_AROUND */
+    struct error error; /* printed if it is set when the command returns */
 };
 
 enum command_trait {

@@ -22,7 +22,6 @@ static void compare(const struct invocation *invocation, const struct run_summar
 static int run(struct invocation *invocation)
 {
     int64_t top = 15;
-    study_want_summary(invocation);
     struct run_summary digests[2] = {0};
     int status = option_integer(invocation, "top", 1, &top) ? STATUS_DONE : STATUS_USAGE;
     for (int side = 0; side < 2 && status == STATUS_DONE; side++)

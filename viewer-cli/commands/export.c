@@ -12,7 +12,7 @@ static const struct {
 } formats[] = {
     {"perfetto", {"trace.perfetto.json.gz", "open it in Perfetto", render_perfetto, true}},
     {"csv", {"-", "a row for each operation", render_csv}},
-    {"folded", {"-", "give it to a flame graph tool", render_folded, .reading = READING_CENSUS}},
+    {"folded", {"-", "give it to a flame graph tool", render_folded}},
 };
 
 static int run(struct invocation *invocation)

@@ -4,34 +4,29 @@
 
 #include <string.h>
 
-struct request {
-    int64_t top;
-    bool by_range;
-};
-
-static int report(struct invocation *invocation, const struct study *study, void *context)
+static int report(struct invocation *invocation, const struct study *study, void *order)
 {
-    const struct request *request = context;
-    device_gaps_list devices = gaps_of_devices(study->model, study->selected, study->subject.census,
-                                               (size_t)request->top, request->by_range);
-    (invocation->as_json ? render_gaps_json : render_gaps_text)(&study->subject, devices.items,
-                                                                devices.count);
-    gaps_free_all(&devices);
-    return STATUS_DONE;
+    struct subject subject = study->subject;
+    struct totals totals;
+    bool ok = subject_add_up(&subject, &totals, *(struct totals_order *)order);
+    if (ok)
+        (invocation->as_json ? render_gaps_json : render_gaps_text)(&subject);
+    totals_free(&totals);
+    return ok ? STATUS_DONE : STATUS_BAD_INPUT;
 }
 
 static int run(struct invocation *invocation)
 {
     const char *by = option_value(invocation, "by");
-    struct request request = {5, by && strcmp(by, "range") == 0};
-    if (by && !request.by_range && strcmp(by, "cause") != 0)
+    bool by_range = by && strcmp(by, "range") == 0;
+    int64_t top = 5;
+    if (by && !by_range && strcmp(by, "cause") != 0)
         return refuse(invocation, STATUS_USAGE, "--by takes cause or range, not '%s'", by);
-    if (!option_integer(invocation, "top", 1, &request.top))
+    if (!option_integer(invocation, "top", 1, &top))
         return STATUS_USAGE;
-    invocation->reading = READING_CENSUS;
-    invocation->census =
-        (struct census_order){.splits_by_range = request.by_range, (size_t)request.top};
-    return study_run(invocation, report, &request);
+    return study_run(
+        invocation, report,
+        &(struct totals_order){.splits_by_range = by_range, .longest_gaps = (size_t)top});
 }
 
 const struct command gaps_command = {

@@ -3,7 +3,6 @@
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/commands/summaries.h"
 #include "viewer-cli/job/job_build.h"
-#include "viewer-cli/job/notes.h"
 #include "viewer-cli/job/summary_bytes.h"
 #include "viewer-cli/job/survey.h"
 #include "viewer-cli/render/job/job.h"
@@ -60,22 +59,12 @@ static int report_job(struct invocation *invocation, struct pass *pass, bool is_
     return fits ? STATUS_DONE : STATUS_USAGE;
 }
 
-/* Leaves out the warnings that the job's report gave. */
 static int report_trace(struct invocation *invocation, const struct study *study, void *context)
 {
     const struct pass *pass = context;
-    const struct health *all = study->subject.health;
-    struct health health = health_summary(all);
-    if (pass->has_reported && !invocation->as_json)
-        *health.failure = '\0';
-    struct study quiet = *study;
-    quiet.subject.health = &health;
-    array_each (warning, &all->warnings)
-        if (!pass->has_reported || invocation->as_json || !notes_have_said(&pass->job, *warning))
-            array_push(&health.warnings, *warning);
-    int status = pass->order->report_trace(invocation, &quiet, pass->order->context);
-    array_free(&health.warnings);
-    return status;
+    struct study after_job = *study;
+    after_job.subject.reported_job = pass->has_reported ? &pass->job : NULL;
+    return pass->order->report_trace(invocation, &after_job, pass->order->context);
 }
 
 static int gather(struct invocation *invocation, struct pass *pass, bool is_alone)
@@ -93,7 +82,7 @@ static int report_only_trace(struct invocation *invocation, const struct study *
 {
     struct pass *pass = context;
     bool is_job = survey_sees_job(study->model);
-    if (is_job && study->subject.census) {
+    if (is_job && study->subject.segments) {
         /* An excerpt has holes, across which collectives cannot be matched. */
         gather(invocation, pass, false);
         invocation->error.text[0] = '\0';
@@ -131,8 +120,7 @@ int job_study_run(struct invocation *invocation, const struct job_study *study)
     bool is_filtered;
     if (!options_filter(invocation, &filter, &is_filtered))
         return STATUS_USAGE;
-    invocation->reading = option_value(invocation, "summary") ? READING_END : READING_CENSUS;
-    invocation->census.has_replays = true;
+    invocation->reading = option_value(invocation, "summary") ? READING_END : READING_SEGMENTS;
     if (option_value(invocation, "summary"))
         return invocation->operand_count != 1 || isatty(STDOUT_FILENO)
                    ? refuse(invocation, STATUS_USAGE,

@@ -64,7 +64,6 @@ static int render(struct invocation *invocation, const struct study *study, void
 int output_render(struct invocation *invocation, const struct output_format *format)
 {
     struct output_format copy = *format;
-    invocation->reading = format->reading;
     return study_file(invocation, invocation->operand_count ? invocation->operands[0] : "trace.db",
                       render, &copy);
 }

@@ -16,7 +16,6 @@ struct output_format {
     const char *next_step;
     bool (*render)(FILE *file, const struct subject *subject);
     bool is_gzipped; /* unless the name ends in .json; a name that ends in .gz always is */
-    enum reading reading;
 };
 
 /* Returns an exit status. */

@@ -5,14 +5,20 @@
 
 static int report(struct invocation *invocation, const struct study *study, void *top)
 {
-    struct overlap overlap;
-    overlap_analyse(&overlap, study->model, study->selected, study->subject.census);
-    if (invocation->as_json)
-        render_overlap_json(&study->subject, &overlap);
-    else
-        render_overlap_text(&study->subject, &overlap, (size_t) * (int64_t *)top);
-    overlap_free(&overlap);
-    return STATUS_DONE;
+    struct subject subject = study->subject;
+    struct totals totals;
+    bool ok = subject_add_up(&subject, &totals, (struct totals_order){.has_replays = true});
+    if (ok) {
+        struct overlap overlap;
+        overlap_analyse(&overlap, &totals);
+        if (invocation->as_json)
+            render_overlap_json(&subject, &overlap);
+        else
+            render_overlap_text(&subject, &overlap, (size_t) * (int64_t *)top);
+        overlap_free(&overlap);
+    }
+    totals_free(&totals);
+    return ok ? STATUS_DONE : STATUS_BAD_INPUT;
 }
 
 static void report_job(struct invocation *invocation, const struct job_verdict *verdict, void *top)

@@ -37,9 +37,14 @@ static int write_page(struct invocation *invocation, const struct study *study, 
     struct subject subject = study->subject;
     subject.filters = filters;
     subject.job = page->verdict.job ? &page->verdict : NULL;
-    int status = output_write(
-        invocation, &(struct output_format){"report.html", "open it in a browser", render_report},
-        &subject);
+    struct totals totals;
+    int status = STATUS_BAD_INPUT;
+    if (subject_add_up(&subject, &totals, (struct totals_order){.has_replays = true}))
+        status = output_write(
+            invocation,
+            &(struct output_format){"report.html", "open it in a browser", render_report},
+            &subject);
+    totals_free(&totals);
     free(filters);
     return status;
 }
@@ -59,8 +64,6 @@ static int report_on(struct invocation *invocation, const path_list *paths, stru
         const struct stragglers *found = &page->verdict.stragglers;
         path = page->job.ranks.items[found->late.count ? found->late.items[0] : 0].file->path;
     }
-    invocation->reading = READING_CENSUS;
-    invocation->census.has_replays = true;
     return study_file(invocation, path, write_page, page);
 }
 

@@ -4,20 +4,20 @@
 
 static int report(struct invocation *invocation, const struct study *study, void *top)
 {
-    device_gaps_list devices =
-        gaps_of_devices(study->model, study->selected, study->subject.census, 0, false);
-    if (invocation->as_json)
-        render_steps_json(&study->subject, &devices);
-    else
-        render_steps_text(&study->subject, &devices, (size_t) * (int64_t *)top);
-    gaps_free_all(&devices);
-    return STATUS_DONE;
+    struct subject subject = study->subject;
+    struct totals totals;
+    bool ok = subject_add_up(&subject, &totals, (struct totals_order){0});
+    if (ok && invocation->as_json)
+        render_steps_json(&subject);
+    else if (ok)
+        render_steps_text(&subject, (size_t) * (int64_t *)top);
+    totals_free(&totals);
+    return ok ? STATUS_DONE : STATUS_BAD_INPUT;
 }
 
 static int run(struct invocation *invocation)
 {
     int64_t top = 20;
-    invocation->reading = READING_CENSUS;
     return option_integer(invocation, "top", 1, &top) ? study_run(invocation, report, &top)
                                                       : STATUS_USAGE;
 }

@@ -18,6 +18,7 @@ struct order {
     /* Of the trace at hand. */
     const char *path;
     const char *source;
+    const struct segment_plan *plan;
 };
 
 static int report_on(struct invocation *invocation, const struct order *order,
@@ -26,6 +27,7 @@ static int report_on(struct invocation *invocation, const struct order *order,
     char *shell_path = text_shell_word(order->path);
     subject.path = shell_path;
     subject.name = order->path;
+    subject.plan = order->plan;
     subject.is_filtered = order->is_filtered;
     struct study study = {subject,       order->filter,   order->source, subject.model->trace,
                           subject.model, subject.selected};
@@ -86,26 +88,6 @@ static int study_part(struct invocation *invocation, const struct order *order,
     return status;
 }
 
-static int study_census(struct invocation *invocation, const struct order *order,
-                        struct segments *segments)
-{
-    struct census census;
-    int status = STATUS_BAD_INPUT;
-    if (census_take(&census, segments, invocation->census))
-        status = report_on(invocation, order,
-                           (struct subject){.model = &census.excerpt.model,
-                                            census.excerpt.visible,
-                                            .health = &segments->health,
-                                            .segments = segments,
-                                            &census});
-    if (status == STATUS_USAGE && invocation->census.has_replays)
-        error_set(&invocation->error,
-                  "%s (only a sample of this long trace is replayed; --read whole takes all)",
-                  invocation->error.text);
-    census_free(&census);
-    return status;
-}
-
 static int study_long(struct invocation *invocation, const struct order *order,
                       struct segments *segments)
 {
@@ -119,8 +101,7 @@ static int study_long(struct invocation *invocation, const struct order *order,
                                             .health = &segments->health,
                                             .segments = segments});
     else
-        status = (invocation->reading == READING_CENSUS ? study_census
-                                                        : study_part)(invocation, order, segments);
+        status = study_part(invocation, order, segments);
     if (segments->is_misfit)
         return refuse(invocation, STATUS_USAGE, "%s", segments->error.text);
     return segments->error.text[0]
@@ -140,6 +121,7 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
         return STATUS_BAD_INPUT;
     struct segments segments;
     segments_plan(&segments, database, &order->filter);
+    order->plan = &segments.plan;
     bool is_long = way ? strcmp(way, "segments") == 0 && segments.plan.op_rows
                        : segments.plan.rows > LONG_TRACE_ROWS;
     int status = is_long ? study_long(invocation, order, &segments)
@@ -169,21 +151,15 @@ int study_file(struct invocation *invocation, const char *path, study_reporter *
 static int summarize(struct invocation *invocation, const struct study *study, void *summary)
 {
     (void)invocation;
-    run_summary_make(summary, study->model, study->selected, study->subject.census,
-                     study->subject.health);
-    return STATUS_DONE;
+    return run_summary_make(summary, subject_source(&study->subject), study->subject.health)
+               ? STATUS_DONE
+               : STATUS_BAD_INPUT;
 }
 
 int study_summarize(struct invocation *invocation, const char *path, struct run_summary *summary)
 {
     *summary = (struct run_summary){0};
     return study_file(invocation, path, summarize, summary);
-}
-
-void study_want_summary(struct invocation *invocation)
-{
-    invocation->reading = READING_CENSUS;
-    invocation->census = (struct census_order){.has_replays = true, .has_blocking_sites = true};
 }
 
 uint32_t study_find_kernel(struct invocation *invocation, const struct study *study,

@@ -30,9 +30,6 @@ int study_file(struct invocation *invocation, const char *path, study_reporter *
 /* Free the summary whatever the status. */
 int study_summarize(struct invocation *invocation, const char *path, struct run_summary *summary);
 
-/* Has long traces read as a run summary needs them. */
-void study_want_summary(struct invocation *invocation);
-
 /* As lookup_kernel. */
 uint32_t study_find_kernel(struct invocation *invocation, const struct study *study,
                            const char *name);

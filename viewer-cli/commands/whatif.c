@@ -13,33 +13,44 @@ struct question {
     struct job_forecast wanted;
 };
 
-static void print_prediction(struct invocation *invocation, const struct study *study,
+static void print_prediction(struct invocation *invocation, const struct subject *subject,
                              struct scenario *scenario)
 {
-    scenario->scope = study->selected;
-    scenario->first_op = selection_first(study->model, study->selected);
+    scenario->scope = subject->selected;
+    scenario->first_op = selection_first(subject->model, subject->selected);
     struct whatif whatif = {0};
     if (scenario->first_op != NONE)
-        whatif_analyse(&whatif, study->model, study->subject.census, scenario);
+        whatif_analyse(&whatif, subject->totals, scenario);
     if (invocation->as_json) {
-        render_whatif_json(&study->subject, scenario, &whatif);
+        render_whatif_json(subject, scenario, &whatif);
     } else if (scenario->first_op != NONE) {
-        render_whatif_text(&study->subject, scenario, &whatif);
+        render_whatif_text(subject, scenario, &whatif);
     } else {
-        render_health_text(study->subject.health);
-        render_no_work(&study->subject);
+        render_new_health_text(subject);
+        render_no_work(subject);
     }
     whatif_free(&whatif);
 }
 
+/* A long trace's sample is chosen for the kernels that change. Its calls are known only then. */
 static int report_trace(struct invocation *invocation, const struct study *study, void *question)
 {
-    struct changes changes = {((const struct question *)question)->plain};
-    bool fits = changes_read_named(invocation, study->model, &changes);
-    if (fits)
-        print_prediction(invocation, study, &changes.scenario);
+    struct subject subject = study->subject;
+    struct changes changes = {.scenario = ((const struct question *)question)->plain};
+    struct totals totals = {0};
+    int status = STATUS_USAGE;
+    if (changes_read_kernels(invocation, study->trace, &changes)) {
+        struct totals_order order = {.has_replays = true, .scales = changes.scenario.scales};
+        if (!subject_add_up(&subject, &totals, order))
+            status = STATUS_BAD_INPUT;
+        else if (changes_read_sites(invocation, subject.model, &changes))
+            status = STATUS_DONE;
+    }
+    if (status == STATUS_DONE)
+        print_prediction(invocation, &subject, &changes.scenario);
     changes_free(&changes);
-    return fits ? STATUS_DONE : STATUS_USAGE;
+    totals_free(&totals);
+    return status;
 }
 
 static bool changes_anything(const struct scenario *scenario)
@@ -55,7 +66,8 @@ static void summarize(struct invocation *invocation, const struct study *study, 
     const struct question *question = context;
     const struct trace *trace = study->trace;
     struct changes changes = {question->plain};
-    changes_read_named(invocation, study->model, &changes);
+    changes_read_kernels(invocation, trace, &changes);
+    changes_read_sites(invocation, study->model, &changes);
     bool *is_changed = memory_zeroed(trace->processes.count, sizeof *is_changed);
     bool *scope = memory_zeroed(trace->ops.count, sizeof *scope);
     for (uint32_t process = 0; process < trace->processes.count; process++)

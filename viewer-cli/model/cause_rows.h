@@ -131,7 +131,7 @@ CAUSE(CAUSE_QUEUE_FULL,
       .help = "feed the streams in turn, or raise the queue's size with "
               "CUDA_SCALE_LAUNCH_QUEUES=4x",
       .torch_help = NULL,
-      .replay = "launch queues never fill",
+      .replay = "launch queues never fill, unless all work is in one stream",
       .explanation = "A queue holds about a thousand launches. Once it is full, each further "
                      "launch waits for one to end. That is harmless while all work goes to that "
                      "stream, but starves any other stream that the same thread feeds.")

@@ -1,28 +1,49 @@
-/* Which stacks pass through a certain library's code. */
+/* What ktrace knows of libraries' code: the roles that a frame can have. */
 #pragma once
 
 #include "base/map.h"
 #include "schema/trace.h"
 
-/* Patterns as the shell has them. NULL matches anything. */
-struct frame_pattern {
-    const char *file, *function;
+enum frame_role {
+    /* Running a model. */
+    FRAME_FORWARD = 1 << 0,
+    FRAME_BACKWARD = 1 << 1,
+    FRAME_OPTIMIZER = 1 << 2,
+    FRAME_GRAD_SCALER = 1 << 3,
+    FRAME_GENERATE = 1 << 4,
+    FRAME_COMPILED_PIECE = 1 << 5,
+    FRAME_NONZERO = 1 << 6,
+    /* Compiling it. */
+    FRAME_TORCH_COMPILER = 1 << 7,
+    FRAME_JAX_COMPILER = 1 << 8,
+    FRAME_TRITON_COMPILER = 1 << 9,
+    FRAME_COMPILER = FRAME_TORCH_COMPILER | FRAME_JAX_COMPILER | FRAME_TRITON_COMPILER,
+    /* Data and files. */
+    FRAME_LOADER = 1 << 10,
+    FRAME_LOADER_WORKERS = 1 << 11, /* starts or ends them */
+    FRAME_LOADER_WAIT = 1 << 12,    /* for a batch from them */
+    FRAME_CHECKPOINT = 1 << 13,
+    FRAME_READS_FILE = 1 << 14,
+    FRAME_WRITES_FILE = 1 << 15,
+    /* Waiting. */
+    FRAME_QUEUE_WAIT = 1 << 16,
+    FRAME_AWAITS_ANSWER = 1 << 17, /* for something that the program has asked for */
+    /* Whose code it is. */
+    FRAME_TORCH = 1 << 18,
+    FRAME_JAX = 1 << 19,
+    FRAME_JAX_JIT = 1 << 20,
+    FRAME_CUPY = 1 << 21,
+    FRAME_NUMBA = 1 << 22,
+    FRAME_NUMBA_LAUNCH = 1 << 23,
+    FRAME_IMPORT = 1 << 24,
+    FRAME_FRAMEWORK = FRAME_TORCH | FRAME_JAX | FRAME_CUPY | FRAME_NUMBA | FRAME_IMPORT,
 };
 
-bool frame_matches(const struct trace_frame *frame, struct frame_pattern pattern);
+/* Those of the `wanted` roles that the frame itself has. */
+unsigned frame_roles(const struct trace_frame *frame, unsigned wanted);
 
-/* Returns a new array by frame: the outermost of its stack that matches any pattern, or NONE. The
- * patterns end with a zeroed one. */
-uint32_t *frames_under(const struct trace *trace, const struct frame_pattern *patterns);
+/* Returns a new array by frame: the outermost of its stack that has any of the roles, or NONE. */
+uint32_t *frames_under(const struct trace *trace, unsigned roles);
 
 /* The innermost frame of a stack that is the user's own, or NONE. `frame` may be NONE. */
 uint32_t frames_own(const struct trace *trace, uint32_t frame);
-
-/* Those that run a backward pass. */
-extern const struct frame_pattern backward_frames[];
-
-/* Patterns for those that run a model. */
-/* clang-format off */
-#define FORWARD_FRAMES \
-    {"torch/nn/modules/module.py", "*call_impl"}, {"flax/*/module.py"}, {NULL, "nn.Module: *"}, {NULL, "forward"}
-/* clang-format on */

@@ -41,6 +41,7 @@ void model_free(struct model *model)
     array_free(&model->kernel_delays);
     contention_free(&model->contention);
     free(model->callback_ns);
+    free(model->queue_heads);
     free(model->channels);
     free(model->first_dependency);
     array_free(&model->dependencies);

@@ -177,6 +177,7 @@ struct model {
 
     int64_t
         *callback_ns; /* by call: how long the host function that it queued ran. NULL for none */
+    uint32_t *queue_heads;      /* by call: the operation that must have left its queue, or NONE */
     uint32_t *first_dependency; /* by operation; its dependencies run up to the next one's first.
                                    NULL for none */
     ARRAY(struct dependency) dependencies;

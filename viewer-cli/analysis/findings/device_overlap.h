@@ -21,7 +21,7 @@ struct device_overlap {
     uint32_t device;
     enum verdict verdict;
     struct usage whole, steady;
-    struct steps steps;
+    struct steps steps;                 /* the totals own their list */
     struct communication communication; /* in the steady state */
     int64_t replayed_ns;                /* the steady state, with nothing changed */
     struct copy_load copies;            /* likewise */

@@ -1,10 +1,11 @@
 /* One cause of a device's lost time, with what its fix gains in a replay. */
 #pragma once
 
+#include "viewer-cli/analysis/waits/fix.h"
 #include "viewer-cli/analysis/waits/parts.h"
 #include "viewer-cli/analysis/waits/sites.h"
 
-/* In order of rank. */
+/* How a finding is told. Its score alone gives its place, but the minor ones are only named. */
 enum standing {
     STANDING_OF_NOTE,
     STANDING_ONE_OFF,   /* of note, but outside the steady state */
@@ -30,8 +31,7 @@ struct finding {
     int64_t span_ns;        /* that the gain is a share of */
     site_list sites;        /* with the largest gain first */
     struct parts parts;
-    const struct advice *advice; /* of its first part or its example; or NULL */
-    struct gain advice_gain;
+    struct fix fix;
     /* launch-bound only: how much of the gain is tracing's own cost. */
     int64_t tracer_low_ns, tracer_high_ns;
     uint32_t range; /* in which its example was held; or NONE */

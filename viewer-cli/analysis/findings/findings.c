@@ -1,9 +1,9 @@
 #include "viewer-cli/analysis/findings/findings.h"
 
-#include "viewer-cli/analysis/findings/advice_gains.h"
+#include "viewer-cli/analysis/findings/fix_gains.h"
 #include "viewer-cli/analysis/findings/site_gains.h"
 #include "viewer-cli/analysis/measure/selection.h"
-#include "viewer-cli/analysis/steps/steps.h"
+#include "viewer-cli/analysis/steps/step_marks.h"
 
 /* Shares of the span. These are choices of what deserves a reader's time, and no measurements. */
 #define LARGE_GAIN 0.10
@@ -270,15 +270,17 @@ static void weigh_rewrites(const struct trial *trial, struct finding *candidates
 /* Advice can take away more than the fixes of all the causes do. */
 static void allow_for_advice(struct gain *together, const struct finding *finding)
 {
-    if (!advice_takes_away(finding->advice) || finding->advice_gain.ns <= together->ns)
+    const struct gain *gain = &finding->fix.gain;
+    if (!advice_takes_away(finding->fix.advice) || gain->high_ns <= together->high_ns)
         return;
-    together->ns = finding->advice_gain.ns;
-    together->high_ns = max64(together->high_ns, finding->advice_gain.high_ns);
+    together->ns = max64(together->ns, gain->ns);
+    together->high_ns = gain->high_ns;
+    together->is_ceiling = true;
 }
 
 struct together findings_of_steady_state(finding_list *findings, const struct model *model,
                                          const struct usage *baseline, uint32_t device,
-                                         const bool *steady)
+                                         const bool *steady, kept_list *kept)
 {
     struct trial trial = trial_start(model, baseline, steady, steady);
     struct finding candidates[CAUSE_COUNT] = {0};
@@ -304,8 +306,9 @@ struct together findings_of_steady_state(finding_list *findings, const struct mo
     together.all = at_least_each(together.all, candidates, ~(cause_set)0);
     together.all.high_ns = max64(together.all.high_ns, together.mending.high_ns);
     site_gains_add(&trial, findings, first, REPLAYED_SITES);
+    *kept = kept_find(model, steady, trial.forecast.recorded.span_ns, findings, first);
+    fix_gains_add(&trial, findings, first);
     for (size_t i = first; i < findings->count; i++) {
-        advice_gains_add(&trial, &findings->items[i]);
         allow_for_advice(&together.mending, &findings->items[i]);
         allow_for_advice(&together.all, &findings->items[i]);
     }
@@ -339,22 +342,21 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
         array_push(findings, finding);
     }
     site_gains_add(&trial, findings, first, 0);
-    for (size_t i = first; i < findings->count; i++)
-        advice_gains_add(&trial, &findings->items[i]);
+    free(kept_find(model, whole, trial.span_ns, findings, first).items);
+    fix_gains_add(&trial, findings, first);
     forecast_free(&trial.forecast);
     free(one_off);
 }
 
-/* Advice that fits the code is likelier to be followed than a cause's general help. Where samples
- * show only that the program's own code ran, that work can seldom all go. */
-static int64_t promise_of(const struct finding *finding)
+/* What the fix gains in the time that repeats. A ceiling counts for half, and a gain that is too
+ * small to be of note for nothing. */
+static int64_t score_of(const struct finding *finding)
 {
-    enum relief relief = advice_relief(finding->advice);
-    if (advice_takes_away(finding->advice) || relief == RELIEF_OVERLAPS)
-        return max64(finding->gain.ns, finding->advice_gain.ns) * 3 / 2;
-    bool is_own_work =
-        finding->cause == CAUSE_HOST_BUSY && finding->parts.all.count && !finding->advice;
-    return is_own_work || relief == RELIEF_TRIMS ? finding->gain.ns / 2 : finding->gain.ns;
+    const struct gain *gain = &finding->fix.gain;
+    if (finding->standing == STANDING_ONE_OFF ||
+        (double)gain->ns < OF_NOTE * (double)finding->span_ns)
+        return 0;
+    return gain->is_ceiling ? gain->ns / 2 : gain->ns;
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -362,10 +364,9 @@ static int compare_findings(const void *left, const void *right)
     const struct finding *a = left;
     const struct finding *b = right;
     const int orders[] = {
-        compare64(a->standing, b->standing),
-        compare64(a->only_closes_steps, b->only_closes_steps),
-        a->standing == STANDING_LIMIT ? 0 : compare64(b->joint_gain.ns, a->joint_gain.ns),
-        a->standing == STANDING_LIMIT ? 0 : compare64(promise_of(b), promise_of(a)),
+        compare64(a->standing == STANDING_MINOR, b->standing == STANDING_MINOR),
+        compare64(score_of(b), score_of(a)),
+        compare64(b->gain.ns, a->gain.ns),
         compare64(b->evidence.waited_ns, a->evidence.waited_ns),
         compare64(a->device, b->device),
         compare64(a->cause, b->cause),
@@ -376,23 +377,9 @@ static int compare_findings(const void *left, const void *right)
     return 0;
 }
 
-/* Advice that fits both kinds of the host's time promises about as much under either. */
-static bool shares_advice(const struct finding *a, const struct finding *b)
-{
-    return a->advice && a->advice == b->advice && a->device == b->device &&
-           a->standing == b->standing && cause_has_parts(a->cause) && cause_has_parts(b->cause);
-}
-
 void findings_rank(finding_list *findings)
 {
     array_sort(findings, compare_findings);
-    array_each (first, findings)
-        for (struct finding *later = first + 1; later < findings->items + findings->count; later++)
-            if (shares_advice(first, later) && later->gain.ns > first->gain.ns) {
-                struct finding smaller = *first;
-                *first = *later;
-                *later = smaller;
-            }
 }
 
 void findings_free(finding_list *findings)

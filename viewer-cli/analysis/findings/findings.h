@@ -1,7 +1,7 @@
 /* Weighs each cause that a device's operations waited for, and ranks them. */
 #pragma once
 
-#include "viewer-cli/analysis/findings/finding.h"
+#include "viewer-cli/analysis/findings/kept.h"
 
 struct together {
     struct gain all;     /* never below that of any one finding */
@@ -9,10 +9,11 @@ struct together {
 };
 
 /* Adds the findings among the operations in `steady`, and returns the gain of all their fixes.
- * `baseline` is their usage in a replay with nothing changed. */
+ * `baseline` is their usage in a replay with nothing changed. `kept` receives the waits that must
+ * stay. */
 struct together findings_of_steady_state(finding_list *findings, const struct model *model,
                                          const struct usage *baseline, uint32_t device,
-                                         const bool *steady);
+                                         const bool *steady, kept_list *kept);
 
 /* Adds the findings of note among those operations of `whole` that are not in `steady`. */
 void findings_of_one_off_phases(finding_list *findings, const struct model *model,

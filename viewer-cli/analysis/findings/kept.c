@@ -2,11 +2,10 @@
 
 struct gatherer {
     kept_list list;
-    struct map places; /* cause and site -> index */
-    finding_list *findings;
-    uint32_t device;
-    uint32_t *lines;    /* by call info: a number for its site and its name */
-    struct map advised; /* line and finding, where that says that the line's waits can go */
+    struct map places;      /* cause and site -> index */
+    finding_list *findings; /* those that are asked about */
+    uint32_t *lines;        /* by call info: a number for its site and its name */
+    struct map advised;     /* line and finding, where that says that the line's waits can go */
 };
 
 /* An event that was recorded late counts as kept, unless moving it gains something of note. */
@@ -15,8 +14,7 @@ static bool is_kept(const struct gatherer *gatherer, enum cause cause, enum data
     if (data != DATA_SHARED || cause != CAUSE_EVENT_WAIT)
         return data == DATA_KEPT;
     array_each (finding, gatherer->findings)
-        if (finding->device == gatherer->device && finding->cause == cause &&
-            finding->evidence.data >= DATA_SHARED)
+        if (finding->cause == cause && finding->evidence.data >= DATA_SHARED)
             return false;
     return true;
 }
@@ -50,8 +48,7 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
         return;
     uint32_t site = wait_site(model, &wait);
     array_each (finding, gatherer->findings) {
-        if (finding->device != gatherer->device || finding->cause != wait.cause ||
-            data_is_doubtful(finding->evidence.data))
+        if (finding->cause != wait.cause || data_is_doubtful(finding->evidence.data))
             continue;
         if (wait.held_by == NONE) {
             finding->needed_waits +=
@@ -94,10 +91,11 @@ static int compare_kept(const void *left, const void *right)
 }
 
 kept_list kept_find(const struct model *model, const bool *scope, int64_t span_ns,
-                    finding_list *findings, uint32_t device)
+                    finding_list *findings, size_t first)
 {
-    struct gatherer gatherer = {
-        .findings = findings, .device = device, .lines = number_lines(model->trace)};
+    finding_list own = {.items = first < findings->count ? &findings->items[first] : NULL,
+                        .count = findings->count - first};
+    struct gatherer gatherer = {.findings = &own, .lines = number_lines(model->trace)};
     evidence_visit(model, scope, add_wait, &gatherer);
     count_needed_calls(model, &gatherer);
     free(gatherer.lines);

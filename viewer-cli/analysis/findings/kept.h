@@ -1,7 +1,7 @@
 /* The waits that carry data, and so must stay. */
 #pragma once
 
-#include "viewer-cli/analysis/findings/findings.h"
+#include "viewer-cli/analysis/findings/finding.h"
 
 /* Those of one cause at one site. */
 struct kept {
@@ -12,6 +12,6 @@ struct kept {
 typedef ARRAY(struct kept) kept_list;
 
 /* Returns those in scope that last for a notable share of `span_ns`, the longest first. Also
- * counts, for each of the device's findings, the waits that stay where its example is. */
+ * counts, for each of the findings from `first` on, the waits that stay where its example is. */
 kept_list kept_find(const struct model *model, const bool *scope, int64_t span_ns,
-                    finding_list *findings, uint32_t device);
+                    finding_list *findings, size_t first);

@@ -1,11 +1,8 @@
 #include "viewer-cli/analysis/findings/overlap.h"
 
 #include "base/progress.h"
-#include "viewer-cli/analysis/findings/exact_totals.h"
 #include "viewer-cli/analysis/measure/ranges.h"
 #include "viewer-cli/analysis/measure/selection.h"
-#include "viewer-cli/analysis/scan/gaps.h"
-#include <string.h>
 
 const char *verdict_name(enum verdict verdict)
 {
@@ -21,11 +18,12 @@ struct idle_time {
     enum cause largest;
 };
 
-static struct idle_time idle_time_of(const struct device_gaps *gaps, const struct usage *steady)
+static struct idle_time idle_time_of(const struct device_totals *totals)
 {
+    const struct usage *steady = &totals->steady.usage;
     struct idle_time idle = {0};
     int64_t largest_ns = 0;
-    array_each (part, &gaps->parts) {
+    array_each (part, &totals->parts) {
         int64_t part_ns = part->idle_ns - part->one_off_ns;
         part_ns = max64(
             0,
@@ -118,17 +116,19 @@ struct baseline {
 };
 
 /* Returns a new array by device with work. Only one replay is then in memory at a time. */
-static struct baseline *measure_baselines(const struct model *model, const bool *selected,
-                                          const device_gaps_list *devices)
+static struct baseline *measure_baselines(const struct totals *totals)
 {
-    struct baseline *baselines = memory_zeroed(devices->count, sizeof *baselines);
+    const struct model *model = totals->model;
+    struct baseline *baselines = memory_zeroed(totals->devices.count, sizeof *baselines);
     struct schedule schedule;
     replay_run(&schedule, model, &(struct scenario){0});
-    array_each (gaps, devices) {
-        bool *whole = selection_on_device(model, selected, gaps->device);
-        bool *steady = gaps_steady_part(model->trace, gaps, whole);
-        baselines[gaps - devices->items] = (struct baseline){
-            usage_measure(model, &schedule, whole), usage_measure(model, &schedule, steady)};
+    array_each (device, &totals->devices) {
+        bool *whole;
+        bool *steady;
+        totals_scopes(totals, device, &whole, &steady);
+        baselines[device - totals->devices.items] =
+            (struct baseline){.whole = usage_measure(model, &schedule, whole),
+                              .steady = usage_measure(model, &schedule, steady)};
         free(whole);
         free(steady);
     }
@@ -136,27 +136,30 @@ static struct baseline *measure_baselines(const struct model *model, const bool 
     return baselines;
 }
 
-static void analyse_device(struct overlap *overlap, const struct model *model, const bool *selected,
-                           struct device_gaps *gaps, const struct baseline *baseline,
-                           const struct device_census *known)
+static void analyse_device(struct overlap *overlap, const struct totals *totals,
+                           const struct device_totals *known, const struct baseline *baseline)
 {
-    uint32_t device = gaps->device;
-    bool *whole = selection_on_device(model, selected, device);
-    bool *steady = gaps_steady_part(model->trace, gaps, whole);
-    struct device_overlap result = {device, .whole = gaps->usage,
-                                    .steady = usage_measure(model, NULL, steady)};
-    result.together =
-        findings_of_steady_state(&overlap->findings, model, &baseline->steady, device, steady);
-    if (known ? memcmp(whole, steady, model->trace->ops.count) != 0
-              : result.steady.span_ns < result.whole.span_ns)
+    const struct model *model = totals->model;
+    uint32_t device = known->device;
+    bool *whole;
+    bool *steady;
+    totals_scopes(totals, known, &whole, &steady);
+    struct device_overlap result = {.device = device,
+                                    .whole = known->whole.usage,
+                                    .steady = known->steady.usage,
+                                    .steps = known->steps,
+                                    .communication = known->steady.communication,
+                                    .replayed_ns = baseline->steady.span_ns,
+                                    .copies = known->steady.copies};
+    size_t first = overlap->findings.count;
+    result.together = findings_of_steady_state(&overlap->findings, model, &baseline->steady, device,
+                                               steady, &result.kept);
+    for (size_t i = first; i < overlap->findings.count; i++)
+        wait_tally_count(&known->waits, &overlap->findings.items[i].evidence);
+    if (result.steady.span_ns < result.whole.span_ns)
         findings_of_one_off_phases(&overlap->findings, model, &baseline->whole, device, whole,
                                    steady);
-    result.replayed_ns = baseline->steady.span_ns;
-    result.communication = collectives_measure(model, steady);
-    result.copies = copies_measure(model, steady);
-    if (known)
-        exact_totals_apply(&result, &overlap->findings, model, whole, gaps->phases, known);
-    struct idle_time idle = idle_time_of(gaps, &result.steady);
+    struct idle_time idle = idle_time_of(known);
     result.is_sampled = trace_process_of(model->trace, selection_first(model, whole))->is_sampled;
     result.knows_room = knows_room(model, steady, &result);
     result.idle_cause = idle.largest;
@@ -170,9 +173,6 @@ static void analyse_device(struct overlap *overlap, const struct model *model, c
     array_each (finding, &overlap->findings)
         result.is_in_doubt &= finding->device != device || !finding->keeps_streams_apart ||
                               data_is_doubtful(finding->evidence.data);
-    result.kept = kept_find(model, steady, result.steady.span_ns, &overlap->findings, device);
-    result.steps = gaps->steps;
-    gaps->steps = (struct steps){0};
     array_push(&overlap->devices, result);
     free(steady);
     free(whole);
@@ -194,28 +194,22 @@ static void find_ranges(finding_list *findings, const struct model *model)
     ranges_free(&index);
 }
 
-void overlap_analyse(struct overlap *overlap, const struct model *model, const bool *selected,
-                     const struct census *census)
+void overlap_analyse(struct overlap *overlap, const struct totals *totals)
 {
     *overlap = (struct overlap){0};
-    device_gaps_list devices = gaps_of_devices(model, selected, census, 0, false);
-    struct baseline *baselines = measure_baselines(model, selected, &devices);
-    array_each (gaps, &devices)
-        analyse_device(overlap, model, selected, gaps, &baselines[gaps - devices.items],
-                       census ? census->devices[gaps->device] : NULL);
+    struct baseline *baselines = measure_baselines(totals);
+    array_each (device, &totals->devices)
+        analyse_device(overlap, totals, device, &baselines[device - totals->devices.items]);
     free(baselines);
-    gaps_free_all(&devices);
     progress_clear();
     findings_rank(&overlap->findings);
-    find_ranges(&overlap->findings, model);
+    find_ranges(&overlap->findings, totals->model);
 }
 
 void overlap_free(struct overlap *overlap)
 {
-    array_each (device, &overlap->devices) {
-        steps_free(&device->steps);
+    array_each (device, &overlap->devices)
         array_free(&device->kept);
-    }
     array_free(&overlap->devices);
     findings_free(&overlap->findings);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/findings/device_overlap.h"
-#include "viewer-cli/analysis/scan/census.h"
+#include "viewer-cli/analysis/scan/totals.h"
 
 struct overlap {
     ARRAY(struct device_overlap) devices; /* those with selected work */
@@ -11,7 +11,6 @@ struct overlap {
 
 const char *verdict_name(enum verdict verdict);
 
-/* `census` is NULL unless the model is of its excerpt. */
-void overlap_analyse(struct overlap *overlap, const struct model *model, const bool *selected,
-                     const struct census *census);
+/* The totals must have been taken for replays, and must outlive it. */
+void overlap_analyse(struct overlap *overlap, const struct totals *totals);
 void overlap_free(struct overlap *overlap);

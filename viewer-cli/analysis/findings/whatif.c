@@ -1,7 +1,6 @@
 #include "viewer-cli/analysis/findings/whatif.h"
 
 #include "viewer-cli/analysis/measure/selection.h"
-#include "viewer-cli/analysis/scan/gaps.h"
 #include "viewer-cli/analysis/waits/evidence.h"
 #include "viewer-cli/model/explain/slowdowns.h"
 #include "viewer-cli/model/order/placement.h"
@@ -46,14 +45,15 @@ static void find_range(struct whatif *whatif, struct forecast *forecast, struct 
 }
 
 /* `overlap` gives its gains for each device's steady state, so these can be held against them. */
-static void find_steady_gains(struct whatif *whatif, const struct model *model,
-                              const struct census *census, struct scenario scenario)
+static void find_steady_gains(struct whatif *whatif, const struct totals *totals,
+                              struct scenario scenario)
 {
+    const struct model *model = totals->model;
     const bool *selected = scenario.scope;
-    device_gaps_list devices = gaps_of_devices(model, selected, census, 0, false);
-    array_each (gaps, &devices) {
-        bool *whole = selection_on_device(model, selected, gaps->device);
-        bool *steady = gaps_steady_part(model->trace, gaps, whole);
+    array_each (device, &totals->devices) {
+        bool *whole;
+        bool *steady;
+        totals_scopes(totals, device, &whole, &steady);
         if (memcmp(steady, selected, model->trace->ops.count) != 0) {
             scenario.scope = steady;
             scenario.first_op = selection_first(model, steady);
@@ -61,14 +61,15 @@ static void find_steady_gains(struct whatif *whatif, const struct model *model,
             struct outcome outcome = forecast_try(&forecast, &scenario);
             struct gain gain = forecast_gain(&forecast, &scenario, &outcome, whatif->is_ceiling);
             array_push(&whatif->steady,
-                       (struct steady_gain){gaps->device, forecast.recorded.first_ns,
-                                            usage_recorded_span(&forecast.recorded), gain});
+                       (struct steady_gain){.device = device->device,
+                                            .start_ns = device->steady.usage.first_ns,
+                                            .span_ns = usage_recorded_span(&device->steady.usage),
+                                            .gain = gain});
             forecast_free(&forecast);
         }
         free(steady);
         free(whole);
     }
-    gaps_free_all(&devices);
 }
 
 static void count_shape(struct crowd *crowd, const struct model *model, bool *is_counted,
@@ -205,12 +206,13 @@ static void survey_streams(struct whatif *whatif, const struct model *model,
                            const struct scenario *scenario)
 {
     for (uint32_t stream = 0; stream < model->trace->streams.count; stream++) {
-        struct stream_loop loop = stream_loop_to_deal(model, scenario->scope, stream);
+        struct stream_loop loop = stream_loop_to_deal(model, scenario->scope, stream, NULL);
         if (placement_deals_chains(model, scenario, stream))
             whatif->chains =
                 (uint32_t)max64(whatif->chains, stream_chain_count(model, scenario->scope, stream));
         whatif->looping_streams += loop.iterations > 0;
-        if (loop.iterations * loop.length > whatif->loop.iterations * whatif->loop.length)
+        if ((int64_t)loop.iterations * loop.length >
+            (int64_t)whatif->loop.iterations * whatif->loop.length)
             whatif->loop = loop;
     }
 }
@@ -275,13 +277,13 @@ static void draw(struct whatif *whatif, const struct model *model, const struct 
                 STRIP_ROWS);
 }
 
-void whatif_analyse(struct whatif *whatif, const struct model *model, const struct census *census,
+void whatif_analyse(struct whatif *whatif, const struct totals *totals,
                     const struct scenario *scenario)
 {
+    const struct model *model = totals->model;
     const bool *scope = scenario->scope;
     struct forecast forecast = forecast_start(model, scope, NULL);
-    if (census)
-        forecast.recorded.span_ns = census_span_ns(census);
+    forecast.recorded = totals->usage;
     struct schedule schedule;
     replay_run(&schedule, model, scenario);
     struct outcome outcome = forecast_outcome_of(&forecast, &schedule);
@@ -299,7 +301,7 @@ void whatif_analyse(struct whatif *whatif, const struct model *model, const stru
     cause_set present = causes_present(model, scope);
     whatif->absent = (scenario->removed | scenario->removed_there) & ~present;
     find_range(whatif, &forecast, *scenario, &outcome, present);
-    find_steady_gains(whatif, model, census, *scenario);
+    find_steady_gains(whatif, totals, *scenario);
     find_next_cause(whatif, &forecast, scenario, present);
     survey_copies(whatif, &forecast, *scenario);
     if (scenario_removes(scenario, CAUSE_STREAM_ORDER)) {

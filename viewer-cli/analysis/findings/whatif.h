@@ -3,7 +3,7 @@
 
 #include "viewer-cli/analysis/measure/forecast.h"
 #include "viewer-cli/analysis/measure/strip.h"
-#include "viewer-cli/analysis/scan/census.h"
+#include "viewer-cli/analysis/scan/totals.h"
 #include "viewer-cli/model/order/stream_loop.h"
 
 struct stream_step {
@@ -57,8 +57,8 @@ struct whatif {
     struct strip before, after;
 };
 
-/* The scenario's scope is the selection, which must not be empty. `census` is NULL unless the model
- * is of its excerpt. */
-void whatif_analyse(struct whatif *whatif, const struct model *model, const struct census *census,
+/* The scenario's scope is the selection, which must not be empty. The totals must have been taken
+ * for replays. */
+void whatif_analyse(struct whatif *whatif, const struct totals *totals,
                     const struct scenario *scenario);
 void whatif_free(struct whatif *whatif);

@@ -3,7 +3,6 @@
 struct communication_sweep {
     int64_t now_ns;
     int64_t until_ns[2]; /* of other kernels, and of collectives */
-    double weight;       /* of the last kernel */
 };
 
 static void advance(struct communication_sweep *sweep, struct communication *communication,
@@ -15,8 +14,8 @@ static void advance(struct communication_sweep *sweep, struct communication *com
         return;
     int64_t total_ns = min64(sweep->until_ns[1], to_ns) - now_ns;
     int64_t hidden_ns = clamp64(sweep->until_ns[0] - now_ns, 0, total_ns);
-    communication->total_ns += (int64_t)lesser(sweep->weight * (double)total_ns, 0x1p56);
-    communication->hidden_ns += (int64_t)lesser(sweep->weight * (double)hidden_ns, 0x1p56);
+    communication->total_ns += total_ns;
+    communication->hidden_ns += hidden_ns;
 }
 
 struct communication_meter communication_meter_start(size_t processes)
@@ -37,10 +36,9 @@ void communication_meter_add(struct communication_meter *meter, const struct mod
         return;
     struct communication_sweep *sweep = &meter->sweeps[trace_stream_of(trace, op)->process];
     advance(sweep, &meter->communication, row->start_ns);
-    sweep->weight = trace_weight_of(trace, op);
     int64_t *until_ns = &sweep->until_ns[model->is_collective[row->shape]];
     *until_ns = max64(*until_ns, row->end_ns);
-    meter->communication.kernels += trace_weigh(trace, op, model->is_collective[row->shape]);
+    meter->communication.kernels += model->is_collective[row->shape];
 }
 
 struct communication communication_meter_finish(struct communication_meter *meter)
@@ -49,13 +47,4 @@ struct communication communication_meter_finish(struct communication_meter *mete
         advance(&meter->sweeps[process], &meter->communication, INT64_MAX);
     free(meter->sweeps);
     return meter->communication;
-}
-
-struct communication collectives_measure(const struct model *model, const bool *scope)
-{
-    struct communication_meter meter = communication_meter_start(model->trace->processes.count);
-    for (uint32_t op = 0; op < model->trace->ops.count; op++)
-        if (scope[op])
-            communication_meter_add(&meter, model, op);
-    return communication_meter_finish(&meter);
 }

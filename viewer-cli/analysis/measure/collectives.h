@@ -10,9 +10,7 @@ struct communication {
     int64_t hidden_ns; /* of that, beside other kernels of the same process */
 };
 
-struct communication collectives_measure(const struct model *model, const bool *scope);
-
-/* The same, operation by operation. */
+/* Takes operations in order of start. */
 struct communication_meter {
     struct communication communication;
     struct communication_sweep *sweeps; /* by process */

@@ -4,7 +4,7 @@ static void add_to_union(int64_t *total_ns, int64_t *until_ns, const struct trac
                          uint32_t op)
 {
     const struct trace_op *row = &trace->ops.items[op];
-    *total_ns += trace_weigh(trace, op, max64(0, row->end_ns - max64(row->start_ns, *until_ns)));
+    *total_ns += max64(0, row->end_ns - max64(row->start_ns, *until_ns));
     *until_ns = max64(*until_ns, row->end_ns);
 }
 
@@ -27,15 +27,5 @@ void copy_meter_add(struct copy_meter *meter, const struct trace *trace, uint32_
     add_to_union(&load->copying_ns, &meter->copying_until_ns, trace, op);
     add_to_union(&load->by_direction[shape->direction].ns, &meter->until_ns[shape->direction],
                  trace, op);
-    load->by_direction[shape->direction].bytes +=
-        trace_weight_of(trace, op) * (double)trace->ops.items[op].bytes;
-}
-
-struct copy_load copies_measure(const struct model *model, const bool *scope)
-{
-    struct copy_meter meter = copy_meter_start();
-    for (uint32_t op = 0; op < model->trace->ops.count; op++)
-        if (scope[op])
-            copy_meter_add(&meter, model->trace, op);
-    return meter.load;
+    load->by_direction[shape->direction].bytes += (double)trace->ops.items[op].bytes;
 }

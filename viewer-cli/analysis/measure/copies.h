@@ -12,10 +12,7 @@ struct copy_load {
     } by_direction[COPY_DIRECTION_COUNT];
 };
 
-/* `scope` holds operations of one device. */
-struct copy_load copies_measure(const struct model *model, const bool *scope);
-
-/* The same, operation by operation. */
+/* Takes the operations of one device, in order of start. */
 struct copy_meter {
     struct copy_load load;
     int64_t copying_until_ns, computing_until_ns;

@@ -1,11 +1,9 @@
 #include "viewer-cli/analysis/measure/range_tally.h"
 
-#include <math.h>
-
 struct splitter {
     struct range_tally *tally;
     const struct range_index *index;
-    double weight;
+    int sign;
 };
 
 static void split_piece(void *context, struct idle_piece piece)
@@ -21,8 +19,7 @@ static void split_piece(void *context, struct idle_piece piece)
         if (number == splitter->tally->parts.count)
             array_push(&splitter->tally->parts, (struct range_part){name});
         struct range_part *part = &splitter->tally->parts.items[number];
-        int64_t length_ns =
-            llround(splitter->weight * (double)(min64(until_ns, piece.end_ns) - from_ns));
+        int64_t length_ns = splitter->sign * (min64(until_ns, piece.end_ns) - from_ns);
         part->idle_ns += length_ns;
         part->host_busy_ns += piece.cause == CAUSE_HOST_BUSY ? length_ns : 0;
     }
@@ -38,27 +35,18 @@ static int compare_range_parts(const void *left, const void *right)
 }
 
 void range_tally_add(struct range_tally *tally, const struct range_index *index,
-                     const struct idle_stretch *stretch, double weight)
+                     const struct idle_stretch *stretch, int sign)
 {
-    idle_visit(index->model, stretch, split_piece, &(struct splitter){tally, index, weight});
-}
-
-struct range_tally range_tally_copy(const struct range_tally *tally)
-{
-    struct range_tally copy = {tally->parts, map_copy(&tally->numbers)};
-    array_unshare(&copy.parts);
-    return copy;
+    idle_visit(index->model, stretch, split_piece, &(struct splitter){tally, index, sign});
 }
 
 range_part_list range_tally_finish(struct range_tally *tally)
 {
     range_part_list parts = tally->parts;
     size_t kept = 0;
-    array_each (part, &parts) {
-        part->host_busy_ns = clamp64(part->host_busy_ns, 0, part->idle_ns);
+    array_each (part, &parts)
         if (part->idle_ns > 0)
             parts.items[kept++] = *part;
-    }
     parts.count = kept;
     array_sort(&parts, compare_range_parts);
     map_free(&tally->numbers);

@@ -17,11 +17,9 @@ struct range_tally {
     struct map numbers; /* by name */
 };
 
-/* A negative weight takes the stretch out again. */
+/* A `sign` of -1 takes the stretch out again. */
 void range_tally_add(struct range_tally *tally, const struct range_index *index,
-                     const struct idle_stretch *stretch, double weight);
-
-struct range_tally range_tally_copy(const struct range_tally *tally);
+                     const struct idle_stretch *stretch, int sign);
 
 /* Frees the tally, and returns its parts with the most host-busy time first. */
 range_part_list range_tally_finish(struct range_tally *tally);

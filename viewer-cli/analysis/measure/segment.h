@@ -27,6 +27,9 @@ struct segment_visitor {
     void *context;
     /* Runs before that, on several threads at once. Its result is freed after it. May be NULL. */
     void *(*prepare)(const void *context, const struct segment *segment);
+    /* The segments that lie wholly between these times are left out, if the first is the earlier.
+     */
+    int64_t skips_from_ns, skips_to_ns;
 };
 
 static inline struct segment segment_whole(const struct model *model, const bool *selected)

@@ -17,13 +17,6 @@ void shape_times_add(struct shape_time *times, const struct segment *segment, co
         time->max_ns = max64(time->max_ns, ns);
         time->total_ns += ns;
         time->squares += (double)ns * (double)ns;
+        time->bytes += (double)trace->ops.items[op].bytes;
     }
-}
-
-struct shape_time *shape_times_of(const struct model *model, const bool *selected)
-{
-    struct shape_time *times = shape_times_create(model->trace);
-    struct segment whole = segment_whole(model, selected);
-    shape_times_add(times, &whole, selected);
-    return times;
 }

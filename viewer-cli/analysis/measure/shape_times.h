@@ -5,7 +5,7 @@
 
 struct shape_time {
     int64_t count, total_ns, min_ns, max_ns;
-    double squares; /* added up */
+    double squares, bytes; /* added up */
 };
 
 /* Returns a new array by shape. */
@@ -13,6 +13,3 @@ struct shape_time *shape_times_create(const struct trace *trace);
 
 /* Adds those of the segment's own operations that are in `scope`; NULL is all. */
 void shape_times_add(struct shape_time *times, const struct segment *segment, const bool *scope);
-
-/* Returns a new array, of a trace that is in memory. */
-struct shape_time *shape_times_of(const struct model *model, const bool *selected);

@@ -1,11 +1,16 @@
 #include "viewer-cli/analysis/measure/usage.h"
 
+struct weight_change {
+    int64_t at_ns;
+    double weight;
+};
+
 static int64_t weighed(const struct usage_meter *meter, int64_t ns)
 {
     return meter->weight == 1 ? ns : (int64_t)lesser(meter->weight * (double)ns + 0.5, 0x1p56);
 }
 
-static inline void advance(struct usage_meter *meter, int64_t to_ns)
+static inline void count_until(struct usage_meter *meter, int64_t to_ns)
 {
     struct usage *usage = &meter->usage;
     int64_t now_ns = meter->now_ns;
@@ -13,6 +18,15 @@ static inline void advance(struct usage_meter *meter, int64_t to_ns)
     usage->busy_ns += weighed(meter, clamp64(meter->latest_ns, now_ns, to_ns) - now_ns);
     usage->overlap_ns += weighed(meter, clamp64(meter->runner_up_ns, now_ns, to_ns) - now_ns);
     meter->now_ns = to_ns;
+}
+
+static inline void advance(struct usage_meter *meter, int64_t to_ns)
+{
+    for (; meter->change && meter->change->at_ns <= to_ns; meter->change++) {
+        count_until(meter, max64(meter->now_ns, meter->change->at_ns));
+        meter->weight = meter->change->weight;
+    }
+    count_until(meter, to_ns);
 }
 
 static void add_end(struct usage_meter *meter, uint32_t stream, int64_t end_ns)
@@ -25,21 +39,27 @@ static void add_end(struct usage_meter *meter, uint32_t stream, int64_t end_ns)
     }
 }
 
-static void add_pauses(struct usage_meter *meter, const struct model *model, uint32_t process,
+static void add_pauses(struct usage_meter *meter, const struct model *model, uint32_t op,
                        int64_t to_ns)
 {
+    uint32_t process = trace_stream_of(model->trace, op)->process;
     int64_t from_ns = meter->latest_ns;
     int64_t paused_ns = pauses_within(&model->pauses, process, from_ns, to_ns);
     int64_t no_work_ns =
         min64(pauses_within(&model->no_work, process, from_ns, to_ns), to_ns - from_ns - paused_ns);
-    meter->usage.no_work_ns += weighed(meter, no_work_ns);
-    meter->usage.paused_ns += weighed(meter, paused_ns + no_work_ns);
+    meter->usage.no_work_ns += trace_weigh(model->trace, op, no_work_ns);
+    meter->usage.paused_ns += trace_weigh(model->trace, op, paused_ns + no_work_ns);
 }
 
 struct usage_meter usage_meter_start(size_t streams)
 {
-    return (struct usage_meter){{{0}},    NEVER_NS, NEVER_NS, NEVER_NS,
-                                NEVER_NS, NONE,     1,        memory_zeroed(streams, sizeof(bool))};
+    return (struct usage_meter){.now_ns = NEVER_NS,
+                                .latest_ns = NEVER_NS,
+                                .runner_up_ns = NEVER_NS,
+                                .recorded_ns = NEVER_NS,
+                                .latest_stream = NONE,
+                                .weight = 1,
+                                .is_used = memory_zeroed(streams, sizeof(bool))};
 }
 
 void usage_meter_add(struct usage_meter *meter, const struct model *model,
@@ -50,7 +70,6 @@ void usage_meter_add(struct usage_meter *meter, const struct model *model,
     struct interval ran = schedule_interval(schedule, trace, op);
     uint32_t stream = schedule_queue_of(schedule, trace, op);
     int64_t recorded_ns = trace->ops.items[op].start_ns;
-    meter->weight = trace_weight_of(trace, op);
     if (!usage->streams) {
         usage->first_ns = meter->now_ns = ran.start_ns;
     } else if (ran.start_ns > meter->latest_ns && model->pauses.count + model->no_work.count) {
@@ -58,14 +77,14 @@ void usage_meter_add(struct usage_meter *meter, const struct model *model,
             advance(meter, meter->latest_ns);
             meter->now_ns = ran.start_ns;
         } else if (!schedule) {
-            add_pauses(meter, model, trace_stream_of(trace, op)->process, ran.start_ns);
+            add_pauses(meter, model, op, ran.start_ns);
         }
     }
     meter->recorded_ns = max64(meter->recorded_ns, recorded_ns);
     usage->streams += !meter->is_used[stream];
     meter->is_used[stream] = true;
-    usage->ops[trace_shape_of(trace, op)->kind] += weighed(meter, 1);
-    usage->summed_ns += weighed(meter, ran.end_ns - ran.start_ns);
+    usage->ops[trace_shape_of(trace, op)->kind] += trace_weigh(trace, op, 1);
+    usage->summed_ns += trace_weigh(trace, op, ran.end_ns - ran.start_ns);
     advance(meter, ran.start_ns);
     add_end(meter, stream, ran.end_ns);
 }
@@ -81,14 +100,37 @@ struct usage usage_meter_finish(struct usage_meter *meter)
     return meter->usage;
 }
 
+/* Returns a new array, which ends with a change that never comes. */
+static struct weight_change *weight_changes(const struct trace *trace,
+                                            const struct schedule *schedule, const bool *scope)
+{
+    ARRAY(struct weight_change) changes = {0};
+    int64_t ended_ns = NEVER_NS;
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        if (!scope[op])
+            continue;
+        if (!changes.count || array_last(&changes)->weight != trace_weight_of(trace, op))
+            array_push(&changes, (struct weight_change){.at_ns = ended_ns,
+                                                        .weight = trace_weight_of(trace, op)});
+        ended_ns = max64(ended_ns, schedule_interval(schedule, trace, op).end_ns);
+    }
+    array_push(&changes, (struct weight_change){.at_ns = INT64_MAX});
+    return changes.items;
+}
+
 struct usage usage_measure(const struct model *model, const struct schedule *schedule,
                            const bool *scope)
 {
     struct usage_meter meter = usage_meter_start(schedule_queue_count(schedule, model->trace));
+    struct weight_change *changes =
+        model->trace->weights ? weight_changes(model->trace, schedule, scope) : NULL;
+    meter.change = changes;
     for (uint32_t position = 0; position < model->trace->ops.count; position++) {
         uint32_t op = schedule_op_at(schedule, position);
         if (scope[op])
             usage_meter_add(&meter, model, schedule, op);
     }
-    return usage_meter_finish(&meter);
+    struct usage usage = usage_meter_finish(&meter);
+    free(changes);
+    return usage;
 }

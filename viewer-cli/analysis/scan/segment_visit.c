@@ -96,6 +96,12 @@ static void *work(void *context)
     struct segments *segments = visit->segments;
     for (size_t index; take_next(visit, &index);) {
         struct piece piece = segment_plan_piece(&segments->plan, index, index + 1);
+        if (piece.from_ns > visit->visitor.skips_from_ns &&
+            piece.to_ns <= visit->visitor.skips_to_ns) {
+            await_turn(visit, index);
+            end_turn(visit, true);
+            continue;
+        }
         struct extract extract;
         bool ok =
             extract_load(&extract, segments,
@@ -148,11 +154,25 @@ bool segments_visit(struct segments *segments, struct segment_visitor visitor)
     progress_clear();
     memory_give_back();
 
-    health_free(&segments->health);
-    health_of_trace(&segments->health, &segments->catalog.trace);
-    doubts_finish(&visit.doubts, &segments->shapes, &segments->health);
-    segments->is_misfit = !visit.has_failed && !visit.has_found_range;
+    struct health health;
+    health_of_trace(&health, &segments->catalog.trace);
+    doubts_finish(&visit.doubts, &segments->shapes, &health);
+    bool is_full = visitor.skips_from_ns >= visitor.skips_to_ns;
+    health_free(is_full ? &segments->health : &health);
+    segments->health = is_full ? health : segments->health;
+    segments->is_misfit = is_full && !visit.has_failed && !visit.has_found_range;
     if (!visit.has_failed && !segments->is_misfit)
         segments->error.text[0] = '\0';
     return !segments->error.text[0];
+}
+
+bool source_visit(struct source source, struct segment_visitor visitor)
+{
+    if (source.segments)
+        return segments_visit(source.segments, visitor);
+    struct segment whole = segment_whole(source.model, source.selected);
+    whole.prepared = visitor.prepare ? visitor.prepare(visitor.context, &whole) : NULL;
+    visitor.fold(visitor.context, &whole);
+    free(whole.prepared);
+    return true;
 }

@@ -1,7 +1,7 @@
 /* How the steps change over a run, and when they became slower. */
 #pragma once
 
-#include "viewer-cli/analysis/steps/step_list.h"
+#include "viewer-cli/analysis/steps/steps.h"
 
 /* Steps in a row, added up. */
 struct period {

@@ -6,7 +6,7 @@
 #define WIND_DOWN_WORK 0.1
 
 enum {
-    TIMES_LONGER = 4, /* than the longest gap in the middle */
+    TIMES_LONGER = HOST_WORK_NS / SHORTEST_PHASE_GAP_NS, /* than the longest gap in the middle */
     SPAN_FRACTION =
         10, /* a phase that idles for less than this part of the span is not set apart */
 };
@@ -30,7 +30,8 @@ struct phases phases_find(const struct usage *usage, const idle_list *stretches,
             !stretch->is_pause)
             long_ns = max64(long_ns, TIMES_LONGER * (stretch->end_ns - stretch->start_ns));
 
-    struct phases phases = {first_ns, last_ns};
+    struct phases phases = {
+        .steady_from_ns = first_ns, .steady_to_ns = last_ns, .busy_to_ns = usage->busy_ns};
     int64_t early_idle_ns = 0;
     int64_t late_idle_ns = 0;
     array_each (stretch, stretches) {
@@ -40,42 +41,42 @@ struct phases phases_find(const struct usage *usage, const idle_list *stretches,
             continue;
         if (length_ns >= long_ns && stretch->busy_before_ns <= early_ns) {
             phases.steady_from_ns = stretch->end_ns;
+            phases.busy_from_ns = stretch->busy_before_ns;
             early_idle_ns += length_ns;
         } else if (length_ns >= long_ns) {
             phases.steady_to_ns = min64(phases.steady_to_ns, stretch->start_ns);
+            phases.busy_to_ns = min64(phases.busy_to_ns, stretch->busy_before_ns);
             late_idle_ns += length_ns;
         }
     }
-    if (early_idle_ns < long_idle_ns(usage, phases.steady_to_ns - first_ns))
+    if (early_idle_ns < long_idle_ns(usage, phases.steady_to_ns - first_ns)) {
         phases.steady_from_ns = first_ns;
-    if (late_idle_ns < long_idle_ns(usage, last_ns - phases.steady_from_ns))
+        phases.busy_from_ns = 0;
+    }
+    if (late_idle_ns < long_idle_ns(usage, last_ns - phases.steady_from_ns)) {
         phases.steady_to_ns = last_ns;
+        phases.busy_to_ns = usage->busy_ns;
+    }
     return phases;
 }
 
-static bool idles_for_long(const idle_list *stretches, int64_t from_ns, int64_t to_ns,
-                           int64_t long_ns)
-{
-    int64_t idle_ns = 0;
-    array_each (stretch, stretches)
-        idle_ns += max64(0, min64(stretch->end_ns, to_ns) - max64(stretch->start_ns, from_ns));
-    return idle_ns >= max64(HOST_WORK_NS, long_ns);
-}
-
 void phases_narrow_to_steps(struct phases *phases, const struct usage *usage,
-                            const struct steps *steps, const idle_list *stretches)
+                            const struct steps *steps)
 {
     if (!steps->all.count)
         return;
     int64_t first_ns = steps->all.items[steps->warm_up].start_ns;
     int64_t last_ns = steps->last_ns;
-    int64_t long_ns = long_idle_ns(usage, last_ns - first_ns);
     if (first_ns >= phases->steady_to_ns || last_ns <= phases->steady_from_ns)
         return;
+    int64_t long_ns = max64(HOST_WORK_NS, long_idle_ns(usage, last_ns - first_ns));
+    int64_t idle_before_ns =
+        first_ns - phases->steady_from_ns - (steps->busy_before_ns - phases->busy_from_ns);
+    int64_t idle_after_ns =
+        phases->steady_to_ns - last_ns - (phases->busy_to_ns - steps->busy_by_end_ns);
     /* Where NVTX ranges mark the steps, the steady state begins with the first of them. */
-    if (steps->warm_up || steps->range_name != NONE ||
-        idles_for_long(stretches, phases->steady_from_ns, first_ns, long_ns))
+    if (steps->warm_up || steps->range_name != NONE || idle_before_ns >= long_ns)
         phases->steady_from_ns = max64(phases->steady_from_ns, first_ns);
-    if (idles_for_long(stretches, last_ns, phases->steady_to_ns, long_ns))
-        phases->steady_to_ns = last_ns;
+    if (idle_after_ns >= long_ns)
+        phases->steady_to_ns = min64(phases->steady_to_ns, last_ns);
 }

@@ -5,9 +5,13 @@
 #include "viewer-cli/analysis/measure/usage.h"
 #include "viewer-cli/analysis/steps/steps.h"
 
+/* Shorter gaps have no bearing on the phases. */
+#define SHORTEST_PHASE_GAP_NS (HOST_WORK_NS / 4)
+
 /* The steady state runs from the start of its first operation to the end of its last. */
 struct phases {
     int64_t steady_from_ns, steady_to_ns;
+    int64_t busy_from_ns, busy_to_ns; /* the device's busy time by then, until they are narrowed */
 };
 
 /* A one-off phase holds little of the GPU's work, and has gaps far longer than any in the middle of
@@ -18,7 +22,7 @@ struct phases phases_find(const struct usage *usage, const idle_list *stretches,
 
 /* Also sets apart the warm-up, and what comes before or after the steps if it idles for long. */
 void phases_narrow_to_steps(struct phases *phases, const struct usage *usage,
-                            const struct steps *steps, const idle_list *stretches);
+                            const struct steps *steps);
 
 static inline bool phases_hold(const struct phases *phases, int64_t start_ns)
 {

@@ -1,6 +1,7 @@
 #include "viewer-cli/analysis/steps/step_choice.h"
 
 #include "viewer-cli/analysis/steps/step_ranges.h"
+#include "viewer-cli/analysis/steps/step_requests.h"
 #include "viewer-cli/analysis/steps/step_stacks.h"
 #include "viewer-cli/model/order/stream_loop.h"
 
@@ -57,6 +58,11 @@ static struct step_marks by_launches(const struct model *model, const bool *scop
  * has several. */
 struct step_marks step_marks_choose(const struct model *model, const bool *scope)
 {
+    struct step_marks requests = step_requests_find(model, scope);
+    if (requests.first_ops.count >= FEWEST_STEPS)
+        return requests;
+    array_free(&requests.first_ops);
+
     const struct trace *trace = model->trace;
     int64_t *counts = memory_zeroed(trace->streams.count, sizeof *counts);
     uint32_t busiest = 0;
@@ -68,8 +74,8 @@ struct step_marks step_marks_choose(const struct model *model, const bool *scope
     int64_t needed = divide_up(counts[busiest], 2);
     free(counts);
     bool is_python = has_python_frames(trace);
-    struct step_marks all[] = {step_ranges_find(model, scope), step_stacks_find(model, scope),
-                               by_launches(model, scope, busiest)};
+    struct step_marks all[] = {step_ranges_find(model, scope, FEWEST_STEPS),
+                               step_stacks_find(model, scope), by_launches(model, scope, busiest)};
     const size_t order[] = {0, is_python ? 1 : 2, is_python ? 2 : 1};
     struct step_marks *best = NULL;
     for (size_t i = 0; !best && i < COUNT_OF(order); i++)

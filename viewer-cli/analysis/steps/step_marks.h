@@ -31,3 +31,9 @@ static inline struct step_marks step_marks_none(void)
 {
     return (struct step_marks){.range = NONE, .loop = NONE};
 }
+
+/* What a marker tells the log of steps about one operation. A zeroed one tells nothing. */
+struct step_mark {
+    uint32_t key; /* not 0 where a step may begin; see step_log_add */
+    bool is_in_loop;
+};

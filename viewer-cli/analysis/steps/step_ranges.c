@@ -14,7 +14,9 @@ enum {
 /* The ranges of one process whose names differ only in their numbers, as "step 1" and "step 2". */
 struct family {
     uint32_t number;
-    int64_t count, total_ns;
+    size_t count;
+    int64_t total_ns;
+    bool repeats;       /* often enough */
     bool is_named_step; /* by PyTorch's profiler, and so a step however few there are */
 };
 
@@ -35,13 +37,14 @@ static int compare_families(const void *left, const void *right)
     const struct family *a = left;
     const struct family *b = right;
     int order = compare64(b->is_named_step, a->is_named_step);
-    order = order ? order : compare64(b->count >= FEWEST_STEPS, a->count >= FEWEST_STEPS);
+    order = order ? order : compare64(b->repeats, a->repeats);
     order = order ? order : compare64(b->total_ns, a->total_ns);
     return order ? order : compare64(a->number, b->number);
 }
 
-/* Takes the new array `included`, by range. */
-static struct step_marks mark_ranges(const struct model *model, const bool *scope, bool *included)
+/* Takes the new array `included`, by range. `marks` may be NULL. */
+static struct step_marks mark_ranges(const struct model *model, const bool *scope, bool *included,
+                                     struct step_mark *marks)
 {
     const struct trace *trace = model->trace;
     struct range_index index;
@@ -51,6 +54,10 @@ static struct step_marks mark_ranges(const struct model *model, const bool *scop
         uint32_t range = scope[op] ? ranges_of_op(&index, op) : NONE;
         if (range == NONE)
             continue;
+        if (marks)
+            marks[op] = (struct step_mark){
+                .key = included[range] ? (uint32_t)trace->ranges.items[range].start_ns | 1 : 0,
+                .is_in_loop = true};
         if (included[range])
             array_push(&candidate.first_ops, op);
         included[range] = false;
@@ -69,11 +76,11 @@ static struct step_marks try_family(const struct model *model, const bool *scope
     bool *included = memory_zeroed(model->trace->ranges.count, sizeof *included);
     for (size_t range = 0; range < model->trace->ranges.count; range++)
         included[range] = family_of[range] == family;
-    return mark_ranges(model, scope, included);
+    return mark_ranges(model, scope, included, NULL);
 }
 
-struct step_marks step_ranges_like(const struct model *model, const bool *scope, uint32_t process,
-                                   uint32_t name)
+void step_ranges_mark(const struct model *model, const bool *scope, uint32_t process, uint32_t name,
+                      struct step_mark *marks)
 {
     const struct trace *trace = model->trace;
     bool *included = memory_zeroed(trace->ranges.count, sizeof *included);
@@ -90,23 +97,23 @@ struct step_marks step_ranges_like(const struct model *model, const bool *scope,
     }
     map_free(&stem_of_name);
     intern_free(&stems);
-    return mark_ranges(model, scope, included);
+    free(mark_ranges(model, scope, included, marks).first_ops.items);
 }
 
 /* A range around several others, such as an epoch, covers as much as they do. Of two alike, the one
- * that repeats more often is the step. */
+ * that repeats more often is the step. Where neither repeats, it is the shorter, which is tried
+ * later. */
 static bool is_better(const struct step_marks *candidate, const struct step_marks *best)
 {
-    if (candidate->first_ops.count < FEWEST_STEPS)
-        return false;
     bool is_alike = 100 * llabs(candidate->covered - best->covered) <= best->covered;
-    return is_alike
-               ? candidate->first_ops.count > best->first_ops.count &&
-                     candidate->covered >= STEP_FEWEST_OPS * (int64_t)candidate->first_ops.count
-               : candidate->covered > best->covered;
+    size_t count = candidate->first_ops.count;
+    if (!is_alike)
+        return candidate->covered > best->covered;
+    return (count > best->first_ops.count || best->first_ops.count < FEWEST_STEPS) &&
+           candidate->covered >= STEP_FEWEST_OPS * (int64_t)count;
 }
 
-struct step_marks step_ranges_find(const struct model *model, const bool *scope)
+struct step_marks step_ranges_find(const struct model *model, const bool *scope, size_t fewest)
 {
     const struct trace *trace = model->trace;
     struct intern stems = {0};
@@ -123,7 +130,7 @@ struct step_marks step_ranges_find(const struct model *model, const bool *scope)
         if (family_of[at] == families.count || !families.items)
             array_push(&families, (struct family){family_of[at]});
         struct family *family = &families.items[family_of[at]];
-        family->count++;
+        family->repeats = ++family->count >= fewest;
         family->is_named_step = strncmp(trace->names.items[range->name].text, PROFILER_STEP,
                                         strlen(PROFILER_STEP)) == 0;
         family->total_ns += (range->end_ns - range->start_ns) >> 8;
@@ -133,11 +140,10 @@ struct step_marks step_ranges_find(const struct model *model, const bool *scope)
     bool is_named = families.count && families.items->is_named_step;
     if (is_named)
         best = try_family(model, scope, family_of, families.items->number);
-    for (size_t i = 0; !is_named && i < families.count && i < TRIED_FAMILIES &&
-                       families.items[i].count >= FEWEST_STEPS;
-         i++) {
+    for (size_t i = 0;
+         !is_named && i < families.count && i < TRIED_FAMILIES && families.items[i].repeats; i++) {
         struct step_marks candidate = try_family(model, scope, family_of, families.items[i].number);
-        if (is_better(&candidate, &best)) {
+        if (candidate.first_ops.count >= fewest && is_better(&candidate, &best)) {
             array_free(&best.first_ops);
             best = candidate;
         } else {

@@ -3,8 +3,10 @@
 
 #include "viewer-cli/analysis/steps/step_marks.h"
 
-struct step_marks step_ranges_find(const struct model *model, const bool *scope);
+/* Among the ranges that come at least `fewest` times. */
+struct step_marks step_ranges_find(const struct model *model, const bool *scope, size_t fewest);
 
-/* By those ranges of a process whose names differ from this one only in their numbers. */
-struct step_marks step_ranges_like(const struct model *model, const bool *scope, uint32_t process,
-                                   uint32_t name);
+/* Marks by those ranges of a process whose names differ from this one only in their numbers. A key
+ * tells one range from the next, in any segment. */
+void step_ranges_mark(const struct model *model, const bool *scope, uint32_t process, uint32_t name,
+                      struct step_mark *marks);

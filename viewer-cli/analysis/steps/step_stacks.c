@@ -11,10 +11,6 @@ enum {
     TRIED_LOOPS = 8, /* bounds the cost */
 };
 
-static const struct frame_pattern model_frames[] = {
-    FORWARD_FRAMES, {"torch/optim/*"}, {"torch/amp/*"}, {0}};
-static const struct frame_pattern forward_frames[] = {FORWARD_FRAMES, {0}};
-
 /* Launches in a row with one stack. */
 struct visit {
     uint32_t frame, first_op;
@@ -93,8 +89,7 @@ static bool runs_over_pieces(const struct finder *finder, const struct loop *loo
     while (first < array_last(&finder->visits) && finder->under_model[first->frame] != model)
         first++;
     return first->frame == last_frame && caller != NONE &&
-           frame_matches(&finder->trace->frames.items[caller],
-                         (struct frame_pattern){"<eval_with_key>*"});
+           frame_roles(&finder->trace->frames.items[caller], FRAME_COMPILED_PIECE);
 }
 
 /* A loop in a model's code runs over its layers. But the calls of a model from one line look so
@@ -172,7 +167,7 @@ static loop_list find_loops(const struct finder *finder)
 /* In training, a step is what has one backward pass. Returns 0 if there are too few. */
 static uint32_t backward_passes(const struct finder *finder)
 {
-    uint32_t *under_backward = frames_under(finder->trace, backward_frames);
+    uint32_t *under_backward = frames_under(finder->trace, FRAME_BACKWARD);
     uint32_t fewest = 0;
     for (uint32_t frame = 0; frame < finder->trace->frames.count; frame++)
         if (under_backward[frame] != NONE && finder->counts[frame] >= FEWEST_STEPS &&
@@ -274,8 +269,8 @@ struct step_marks step_stacks_find(const struct model *model, const bool *scope)
     struct finder finder = {trace,
                             .counts = memory_zeroed(trace->frames.count, sizeof *finder.counts),
                             .depths = memory_zeroed(trace->frames.count, sizeof *finder.depths),
-                            .under_model = frames_under(trace, model_frames),
-                            .under_forward = frames_under(trace, forward_frames)};
+                            .under_model = frames_under(trace, FRAME_FORWARD | FRAME_OPTIMIZER),
+                            .under_forward = frames_under(trace, FRAME_FORWARD)};
     for (size_t frame = 0; frame < trace->frames.count; frame++) {
         uint32_t parent = trace->frames.items[frame].parent;
         finder.depths[frame] = parent == NONE ? 1 : finder.depths[parent] + 1;

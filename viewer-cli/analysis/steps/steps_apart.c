@@ -1,17 +1,11 @@
 #include "viewer-cli/analysis/steps/steps_apart.h"
 
-#include "viewer-cli/analysis/steps/step_marks.h"
 #include "viewer-cli/analysis/waits/parts.h"
 
-static const struct frame_pattern kind_frames[APART_KIND_COUNT][5] = {
-    [APART_EVALUATION] = {FORWARD_FRAMES},
-    [APART_CHECKPOINT] = {{"torch/serialization.py", "save"},
-                          {"safetensors/*", "save*"},
-                          {"*lightning*", "save_checkpoint"},
-                          {"orbax/*"}},
-    [APART_COMPILATION] = {{"torch/_dynamo/convert_frame.py", "_compile"},
-                           {"jax/_src/pjit.py", "cache_miss"},
-                           {"triton/compiler/*"}},
+static const enum frame_role roles_of_kinds[APART_KIND_COUNT] = {
+    [APART_EVALUATION] = FRAME_FORWARD,
+    [APART_CHECKPOINT] = FRAME_CHECKPOINT,
+    [APART_COMPILATION] = FRAME_COMPILER,
 };
 
 struct sorting {
@@ -46,25 +40,22 @@ static void add_piece(void *context, struct idle_piece piece)
         parts_visit_piece(sorting->model, piece, add_sampled_time, context);
 }
 
-static size_t step_at(const struct steps *steps, int64_t ns)
-{
-    return FIRST_NOT(i, steps->all.count, steps->all.items[i].end_ns < ns);
-}
-
-static bool *find_usual_frames(const struct steps *steps, const struct trace *trace,
+static bool *find_usual_frames(const struct step_marks *marks, const struct trace *trace,
                                const bool *scope)
 {
     bool *is_usual = memory_zeroed(trace->frames.count, sizeof *is_usual);
     size_t *last = memory_zeroed(trace->frames.count, sizeof *last);
     size_t *counts = memory_zeroed(trace->frames.count, sizeof *counts);
+    size_t step = 1;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         uint32_t frame = scope[op] ? trace_place_of(trace, op).frame : NONE;
-        size_t step = step_at(steps, trace->ops.items[op].start_ns + 1) + 1;
+        step += op ==
+                (step < marks->first_ops.count ? marks->first_ops.items[step] : marks->last_op + 1);
         /* A rare branch inside the usual call of a model is no evaluation, so its callers count
          * too. */
         for (; frame != NONE && last[frame] != step; frame = trace->frames.items[frame].parent) {
             last[frame] = step;
-            is_usual[frame] = 2 * ++counts[frame] > steps->all.count;
+            is_usual[frame] = 2 * ++counts[frame] > marks->first_ops.count;
         }
     }
     free(counts);
@@ -72,15 +63,15 @@ static bool *find_usual_frames(const struct steps *steps, const struct trace *tr
     return is_usual;
 }
 
-struct apart_sorter apart_sorter_start(const struct steps *steps, const struct trace *trace,
+struct apart_sorter apart_sorter_start(const struct step_marks *marks, const struct trace *trace,
                                        const bool *scope)
 {
     struct apart_sorter sorter = {0};
-    if (!trace->frames.count || steps->all.count < FEWEST_STEPS)
+    if (!trace->frames.count || marks->first_ops.count < FEWEST_STEPS)
         return sorter;
-    sorter.is_usual = find_usual_frames(steps, trace, scope);
+    sorter.is_usual = find_usual_frames(marks, trace, scope);
     for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++)
-        sorter.under[kind] = frames_under(trace, kind_frames[kind]);
+        sorter.under[kind] = frames_under(trace, roles_of_kinds[kind]);
     return sorter;
 }
 
@@ -139,23 +130,4 @@ void apart_sorter_conclude(const struct apart_sorter *sorter, struct steps *step
         conclude(steps, kind);
         steps->apart[kind].frame = sorter->frames[kind];
     }
-}
-
-void steps_set_apart(struct steps *steps, const struct model *model, const bool *scope)
-{
-    const struct trace *trace = model->trace;
-    struct apart_sorter sorter = apart_sorter_start(steps, trace, scope);
-    int64_t busy_until_ns = NEVER_NS;
-    for (uint32_t op = 0; sorter.is_usual && op < trace->ops.count; op++) {
-        const struct trace_op *row = &trace->ops.items[op];
-        if (!scope[op])
-            continue;
-        size_t step = step_at(steps, row->start_ns);
-        if (busy_until_ns != NEVER_NS && step < steps->all.count &&
-            row->start_ns > steps->all.items->start_ns)
-            apart_sorter_add(&sorter, model, op, busy_until_ns, &steps->all.items[step]);
-        busy_until_ns = max64(busy_until_ns, row->end_ns);
-    }
-    apart_sorter_conclude(&sorter, steps);
-    apart_sorter_free(&sorter);
 }

@@ -1,11 +1,9 @@
 /* Sets apart the work that few steps have: evaluation, checkpoints and compilation. */
 #pragma once
 
-#include "viewer-cli/analysis/steps/step_list.h"
+#include "viewer-cli/analysis/steps/step_marks.h"
+#include "viewer-cli/analysis/steps/steps.h"
 
-void steps_set_apart(struct steps *steps, const struct model *model, const bool *scope);
-
-/* The same, operation by operation. */
 struct apart_sorter {
     uint32_t *under[APART_KIND_COUNT]; /* by frame */
     bool *is_usual;                    /* by frame: most steps launch from it */
@@ -13,7 +11,7 @@ struct apart_sorter {
 };
 
 /* Learns from these steps what is usual. */
-struct apart_sorter apart_sorter_start(const struct steps *steps, const struct trace *trace,
+struct apart_sorter apart_sorter_start(const struct step_marks *marks, const struct trace *trace,
                                        const bool *scope);
 void apart_sorter_add(struct apart_sorter *sorter, const struct model *model, uint32_t op,
                       int64_t busy_until_ns, struct step *step);

@@ -85,33 +85,29 @@ static void add_kernels(struct run_summary *summary, const struct model *model,
     kernels_free(&table);
 }
 
-void run_summary_make(struct run_summary *summary, const struct model *model, const bool *selected,
-                      const struct census *census, const struct health *health)
+bool run_summary_make(struct run_summary *summary, struct source source,
+                      const struct health *health)
 {
-    const struct trace *trace = model->trace;
-    *summary = (struct run_summary){health_summary(health), .has_sites = trace->sites.count};
-    array_each (warning, &health->warnings)
-        array_push(&summary->health.warnings, text_copy(*warning));
-    struct overlap overlap;
-    overlap_analyse(&overlap, model, selected, census);
-    bool *steady = memory_zeroed(trace->ops.count, sizeof *steady);
-    array_each (device, &overlap.devices) {
-        array_push(&summary->devices, summarize_device(trace, &overlap, device));
-        for (uint32_t op = trace_first_op_from(trace, device->steady.first_ns);
-             op < trace->ops.count && trace->ops.items[op].start_ns <= device->steady.last_ns; op++)
-            steady[op] |= model_device_of(model, op) == device->device;
+    const struct trace *trace = source.model->trace;
+    struct totals totals;
+    *summary = (struct run_summary){.has_sites = trace->sites.count};
+    bool ok = totals_take(&totals, source,
+                          (struct totals_order){.has_replays = true, .has_blocking_sites = true});
+    if (ok) {
+        summary->health = health_summary(health);
+        array_each (warning, &health->warnings)
+            array_push(&summary->health.warnings, text_copy(*warning));
+        struct overlap overlap;
+        overlap_analyse(&overlap, &totals);
+        array_each (device, &overlap.devices)
+            array_push(&summary->devices, summarize_device(trace, &overlap, device));
+        overlap_free(&overlap);
+        summary->blocking = totals.blocking.sites;
+        totals.blocking.sites = (blocking_list){0};
+        add_kernels(summary, source.model, totals.times);
     }
-    struct blocking_tally blocking = {0};
-    struct segment whole = segment_whole(model, selected);
-    if (!census)
-        blocking_tally_add(&blocking, &whole, steady);
-    summary->blocking = blocking_tally_copy(census ? &census->blocking : &blocking);
-    blocking_tally_free(&blocking);
-    free(steady);
-    overlap_free(&overlap);
-    struct shape_time *times = census ? NULL : shape_times_of(model, selected);
-    add_kernels(summary, model, census ? census->times : times);
-    free(times);
+    totals_free(&totals);
+    return ok;
 }
 
 void run_summary_free(struct run_summary *summary)

@@ -43,8 +43,10 @@ struct run_summary {
     bool has_sites;
 };
 
-void run_summary_make(struct run_summary *summary, const struct model *model, const bool *selected,
-                      const struct census *census, const struct health *health);
+/* `health` is read once the source has been. On failure, the segments have the error. Free the
+ * summary even then. */
+bool run_summary_make(struct run_summary *summary, struct source source,
+                      const struct health *health);
 void run_summary_free(struct run_summary *summary);
 
 /* Returns NULL if it has none of that name. */

@@ -23,89 +23,131 @@ static const char files_aside[] =
     "leave the files to another thread, with its own copy of the data, while the GPU works";
 
 /* The first row that fits counts. bench/jobs has a job that follows each row's advice. */
-/* clang-format off */
 static const struct advice rows[] = {
-    {HOST | LAUNCHES, STATE(THREAD_GIL), .relief = RELIEF_REMOVES,
+    {.causes = HOST | LAUNCHES,
+     .states = STATE(THREAD_GIL),
+     .effect = FIX_REMOVES,
      .help = "move that Python code to another process: it holds the interpreter lock"},
-    {HOST | LAUNCHES, STATE(THREAD_GC), .has_no_line = true, .relief = RELIEF_REMOVES,
+    {.causes = HOST | LAUNCHES,
+     .states = STATE(THREAD_GC),
+     .has_no_line = true,
+     .effect = FIX_REMOVES,
      .help = "call gc.freeze() once set-up is done, so that collections pass over what lives long"},
-    {HOST | LAUNCHES, STATE(THREAD_DESCHEDULED), .has_no_line = true,
+    {.causes = HOST | LAUNCHES,
+     .states = STATE(THREAD_DESCHEDULED),
+     .has_no_line = true,
      .help = "the thread was ready and had no CPU: give the job more cores, or run less beside it"},
-    {HOST | LAUNCHES, .frames = {{"torch/utils/data/dataloader.py", "_get_iterator"},
-                                 {"torch/utils/data/dataloader.py", "_shutdown_workers"},
-                                 {NULL, "*DataLoaderIter.__init__"}},
-     .relief = RELIEF_REMOVES, .help = more_workers},
-    {HOST | LAUNCHES, .frames = {{"torch/utils/data/dataloader.py"}, {NULL, "enumerate(DataLoader)*"}},
-     .relief = RELIEF_REMOVES, .help = more_workers},
-    {HOST | LAUNCHES | WAITS, .frames = {{"torch/serialization.py", "save"}, {"safetensors/*", "save*"},
-                                         {"*lightning*", "save_checkpoint"}},
-     .relief = RELIEF_SKIPS, .help = "save checkpoints far less often, if you can afford to redo the work between two"},
-    {COMPILES, .frames = {{"torch/_dynamo/convert_frame.py", "_compile"}}, .relief = RELIEF_REMOVES,
-     .help = "if torch.compile compiles more than once, keep shapes and Python values fixed, or pass "
-             "dynamic=True; TORCH_LOGS=recompiles says what changed"},
-    {COMPILES, .frames = {{"jax/_src/pjit.py", "cache_miss"}}, .relief = RELIEF_REMOVES,
-     .help = "JAX compiles once for each shape: if the inputs vary, pad them to a few fixed shapes, and "
+    {.causes = HOST | LAUNCHES,
+     .roles = FRAME_LOADER_WORKERS,
+     .effect = FIX_REMOVES,
+     .help = more_workers},
+    {.causes = HOST | LAUNCHES, .roles = FRAME_LOADER, .effect = FIX_REMOVES, .help = more_workers},
+    {.causes = HOST | LAUNCHES | WAITS,
+     .roles = FRAME_CHECKPOINT,
+     .effect = FIX_SKIPS,
+     .help = "save checkpoints far less often, if you can afford to redo the work between two"},
+    {.causes = COMPILES,
+     .roles = FRAME_TORCH_COMPILER,
+     .effect = FIX_REMOVES,
+     .help =
+         "if torch.compile compiles more than once, keep shapes and Python values fixed, or pass "
+         "dynamic=True; TORCH_LOGS=recompiles says what changed"},
+    {.causes = COMPILES,
+     .roles = FRAME_JAX_COMPILER,
+     .effect = FIX_REMOVES,
+     .help = "JAX compiles once for each shape: if the inputs vary, pad them to a few fixed "
+             "shapes, and "
              "mask the padding out"},
-    {HOST | LAUNCHES, .frames = {{"transformers/generation/utils.py", "generate"}}, .relief = RELIEF_REMOVES,
+    {.causes = HOST | LAUNCHES,
+     .roles = FRAME_GENERATE,
+     .effect = FIX_REMOVES,
      .help = "pass cache_implementation=\"static\" to generate, if the model supports it, so that "
              "each token's step has the same shapes and is compiled"},
-    {WAITS | LAUNCHES, .frames = {{"torch/amp/grad_scaler.py", "step"}}, .relief = RELIEF_REMOVES,
+    {.causes = WAITS | LAUNCHES,
+     .roles = FRAME_GRAD_SCALER,
+     .effect = FIX_REMOVES,
      .help = "pass fused=True to the optimizer, if it is Adam, AdamW or SGD on dense gradients: it "
              "launches less, GradScaler need not wait for it, and results differ only by rounding"},
-    {WAITS | LAUNCHES, .frames = {{NULL, "aten::nonzero"}}, .kernel = nonzero_kernel,
-     .relief = RELIEF_REMOVES,
-     .help = "masks, nonzero and torch.where(condition) each wait for a count: sort by group and read "
-             "all the counts at once, or keep the shape with torch.where(mask, x, 0), applied before "
-             "anything can give a NaN, and divide by mask.sum() in place of a mean"},
-    {LAUNCHES, .frames = {{"torch/*"}}, .kernel = "*at::native::*", .recurring = nonzero_kernel,
-     .relief = RELIEF_TRIMS,
+    {.causes = WAITS | LAUNCHES,
+     .roles = FRAME_NONZERO,
+     .kernel = nonzero_kernel,
+     .effect = FIX_REMOVES,
+     .help =
+         "masks, nonzero and torch.where(condition) each wait for a count: sort by group and read "
+         "all the counts at once, or keep the shape with torch.where(mask, x, 0), applied before "
+         "anything can give a NaN, and divide by mask.sum() in place of a mean"},
+    {.causes = LAUNCHES,
+     .roles = FRAME_TORCH,
+     .kernel = "*at::native::*",
+     .recurring = nonzero_kernel,
+     .effect = FIX_TRIMS,
      .help = "no CUDA graph can span the waits of masks and nonzero: once those are gone, use "
-             "torch.compile with mode=\"reduce-overhead\", cloning any output that must outlast its step"},
-    {WAITS, .frames = {{"jax/_src/*"}, {NULL, "np.asarray(jax.Array)"}}, .relief = RELIEF_SKIPS,
-     .help = "keep results as JAX arrays, and turn them into numbers after the loop or every so many steps"},
-    {WAITS, .frames = {{"numba*/cuda/dispatcher.py"}}, .relief = RELIEF_SKIPS,
-     .help = "numba copies NumPy arrays both ways at each launch: copy them once with cuda.to_device, "
-             "and fetch the results with copy_to_host"},
-    {WAITS, .frames = {{"cupy/*"}}, .kernel = "cupy_*", .marks_program = true, .relief = RELIEF_SKIPS,
+             "torch.compile with mode=\"reduce-overhead\", cloning any output that must outlast "
+             "its step"},
+    {.causes = WAITS,
+     .roles = FRAME_JAX,
+     .effect = FIX_SKIPS,
+     .help = "keep results as JAX arrays, and turn them into numbers after the loop or every so "
+             "many steps"},
+    {.causes = WAITS,
+     .roles = FRAME_NUMBA_LAUNCH,
+     .effect = FIX_SKIPS,
+     .help =
+         "numba copies NumPy arrays both ways at each launch: copy them once with cuda.to_device, "
+         "and fetch the results with copy_to_host"},
+    {.causes = WAITS,
+     .roles = FRAME_CUPY,
+     .kernel = "cupy_*",
+     .marks_program = true,
+     .effect = FIX_SKIPS,
      .help = "keep values as CuPy arrays, and test them every so many steps, if extra steps do no "
              "harm: float(), .get() and `if array:` all wait"},
-    {LAUNCHES | CAUSE_BIT(CAUSE_SLOW_CALL), .frames = {{"jax/_src/pjit.py"}}, .marks_program = true,
-     .relief = RELIEF_TRIMS,
+    {.causes = LAUNCHES | CAUSE_BIT(CAUSE_SLOW_CALL),
+     .roles = FRAME_JAX_JIT,
+     .marks_program = true,
+     .effect = FIX_TRIMS,
      .help = "put more of the work into one jax.jit, and run many steps in it with jax.lax.scan"},
-    {LAUNCHES, .kernel = "cupy_*", .marks_program = true,
-     .recurring = "*@(gemm|gemv|nvjet|cublas|cusparse|curand)*", .relief = RELIEF_TRIMS,
-     .help = "merge the arithmetic with cupy.fuse; in a CUDA graph, CuPy refuses matrix products and "
-             "random numbers"},
-    {CAUSE_BIT(CAUSE_ALLOCATION) | CAUSE_BIT(CAUSE_HOST_SYNC), .kernel = "*@(thrust|cub)::*",
-     .is_native = true, .relief = RELIEF_REMOVES,
-     .help = "Thrust allocates, waits and frees in each call: use thrust::cuda::par_nosync, with an "
-             "allocator for each stream that reuses its memory, and synchronize before the host or "
-             "another stream uses the results"},
-    {HOST, .frames = {{NULL, "*fread*"}, {NULL, "read"}, {NULL, "pread*"}, {NULL, "*libc_*read*"}, {NULL, "*istream*"}},
-     .relief = RELIEF_OVERLAPS, .help = "read ahead into a second buffer on another thread, while the GPU works"},
-    {HOST, .frames = {{"numpy/lib/*npyio*"}, {"PIL/Image.py", "save"}, {"json/__init__.py", "dump"},
-                      {"pandas/core/generic.py", "to_*"}, {NULL, "*fwrite*"}},
-     .relief = RELIEF_OVERLAPS, .help = files_aside},
-    {HOST, STATE(THREAD_IO), .relief = RELIEF_OVERLAPS, .help = files_aside},
-    {HOST, STATE(THREAD_WAITING), .wait = WAITS_FOR_TIME, .polls = true, .relief = RELIEF_REMOVES,
-     .help = "the thread sleeps between looks at the GPU: synchronize with the event or stream instead"},
-    {HOST, STATE(THREAD_WAITING), .wait = WAITS_FOR_TIME,
+    {.causes = LAUNCHES,
+     .kernel = "cupy_*",
+     .marks_program = true,
+     .recurring = "*@(gemm|gemv|nvjet|cublas|cusparse|curand)*",
+     .effect = FIX_TRIMS,
+     .help =
+         "merge the arithmetic with cupy.fuse; in a CUDA graph, CuPy refuses matrix products and "
+         "random numbers"},
+    {.causes = CAUSE_BIT(CAUSE_ALLOCATION) | CAUSE_BIT(CAUSE_HOST_SYNC),
+     .kernel = "*@(thrust|cub)::*",
+     .is_native = true,
+     .effect = FIX_REMOVES,
+     .help =
+         "Thrust allocates, waits and frees in each call: use thrust::cuda::par_nosync, with an "
+         "allocator for each stream that reuses its memory, and synchronize before the host or "
+         "another stream uses the results"},
+    {.causes = HOST,
+     .roles = FRAME_READS_FILE,
+     .effect = FIX_OVERLAPS,
+     .help = "read ahead into a second buffer on another thread, while the GPU works"},
+    {.causes = HOST, .roles = FRAME_WRITES_FILE, .effect = FIX_OVERLAPS, .help = files_aside},
+    {.causes = HOST, .states = STATE(THREAD_IO), .effect = FIX_OVERLAPS, .help = files_aside},
+    {.causes = HOST,
+     .states = STATE(THREAD_WAITING),
+     .wait = WAITS_FOR_TIME,
+     .polls = true,
+     .effect = FIX_REMOVES,
+     .help = "the thread sleeps between looks at the GPU: synchronize with the event or stream "
+             "instead"},
+    {.causes = HOST,
+     .states = STATE(THREAD_WAITING),
+     .wait = WAITS_FOR_TIME,
      .help = "the thread sleeps for a set time: wait for the thing itself, or sleep less"},
-    {HOST, STATE(THREAD_WAITING),
-     .help = "the thread waits for another thread or process, whose pace limits the gain: speed that one up, "
+    {.causes = HOST,
+     .states = STATE(THREAD_WAITING),
+     .help = "the thread waits for another thread or process, whose pace limits the gain: speed "
+             "that one up, "
              "or use more of them"},
 };
-/* clang-format on */
 
 static_assert(COUNT_OF(rows) <= 32, "rows_seen needs a bit for each row");
-
-static bool has_pattern(const struct advice *row, const struct trace_frame *frame)
-{
-    for (size_t i = 0; i < ADVICE_PATTERNS && (row->frames[i].file || row->frames[i].function); i++)
-        if (frame_matches(frame, row->frames[i]))
-            return true;
-    return false;
-}
 
 static bool shows_torch(const struct trace *trace)
 {
@@ -131,7 +173,7 @@ static void see_kernels(struct advisor *advisor)
                 fnmatch(rows[row].kernel, trace->names.items[name].text, FNM_EXTMATCH) == 0)
                 by_name[name] |= 1U << row;
     /* A whole backward pass has one stack, so none of its kernels speaks for the others. */
-    uint32_t *under_backward = frames_under(trace, backward_frames);
+    uint32_t *under_backward = frames_under(trace, FRAME_BACKWARD);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         uint32_t name = trace_shape_of(trace, op)->name;
         uint32_t frame = name != NONE && by_name[name] ? trace_place_of(trace, op).frame : NONE;
@@ -179,8 +221,9 @@ struct advisor advisor_start(const struct trace *trace)
     for (size_t at = 0; at < trace->frames.count; at++) {
         const struct trace_frame *frame = &trace->frames.items[at];
         advisor.rows_seen[at] = frame->parent == NONE ? 0 : advisor.rows_seen[frame->parent];
-        for (size_t row = 0; !frame->is_own && row < COUNT_OF(rows); row++)
-            advisor.rows_seen[at] |= (uint32_t)has_pattern(&rows[row], frame) << row;
+        unsigned roles = frame->is_own ? 0 : frame_roles(frame, ~0U);
+        for (size_t row = 0; roles && row < COUNT_OF(rows); row++)
+            advisor.rows_seen[at] |= (uint32_t)((rows[row].roles & roles) != 0) << row;
     }
     if (trace->frames.count) {
         see_kernels(&advisor);
@@ -204,7 +247,7 @@ const struct advice *advice_for(const struct advisor *advisor, struct situation 
     bool is_native =
         situation.frame != NONE && *advisor->trace->frames.items[situation.frame].module;
     for (const struct advice *row = rows; row < rows + COUNT_OF(rows); row++) {
-        bool needs_evidence = row->kernel || row->frames->file || row->frames->function;
+        bool needs_evidence = row->kernel || row->roles;
         if (row->causes & CAUSE_BIT(situation.cause) &&
             (!row->states || row->states & STATE(situation.state)) &&
             (!row->wait || row->wait == situation.wait) && (!row->polls || situation.polls) &&
@@ -230,7 +273,8 @@ uint32_t advice_frame(const struct trace *trace, const struct advice *advice, ui
 {
     uint32_t outermost = NONE;
     for (; advice && frame != NONE; frame = trace->frames.items[frame].parent)
-        if (!trace->frames.items[frame].is_own && has_pattern(advice, &trace->frames.items[frame]))
+        if (!trace->frames.items[frame].is_own &&
+            frame_roles(&trace->frames.items[frame], advice->roles))
             outermost = frame;
     return outermost;
 }

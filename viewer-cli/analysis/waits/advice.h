@@ -4,31 +4,27 @@
 #include "viewer-cli/analysis/waits/evidence.h"
 #include "viewer-cli/model/frames.h"
 
-/* What following the advice does to the time in question. */
-enum relief {
-    RELIEF_UNKNOWN, /* it gains at most all of it */
-    RELIEF_TRIMS,   /* likewise, and much of it is sure to stay */
-    RELIEF_REMOVES,
-    RELIEF_SKIPS,    /* the calls are not made at all, and neither are their copies */
-    RELIEF_OVERLAPS, /* it then passes beside the rest of the step */
-};
-
-enum {
-    ADVICE_PATTERNS = 5
+/* What following the advice does to the time in question, and so how it is replayed. */
+enum fix_effect {
+    FIX_UNKNOWN,  /* it gains at most all of it */
+    FIX_TRIMS,    /* likewise, and much of it is sure to stay */
+    FIX_REMOVES,  /* in all the calls of its lines, whatever their causes */
+    FIX_SKIPS,    /* those calls are not made at all, and neither are their copies */
+    FIX_OVERLAPS, /* it then passes beside the rest of the step */
 };
 
 struct advice {
     cause_set causes;
-    unsigned states;                              /* a bit for each thread_state; 0 for any */
-    enum wait_kind wait;                          /* or 0 for any */
-    struct frame_pattern frames[ADVICE_PATTERNS]; /* any of them must be in the stack, */
-    const char *kernel;                           /* or the same stack must launch such a kernel */
+    unsigned states;       /* a bit for each thread_state; 0 for any */
+    enum wait_kind wait;   /* or 0 for any */
+    unsigned roles;        /* a frame of the stack must have one of these, */
+    const char *kernel;    /* or the same stack must launch such a kernel */
     const char *recurring; /* besides, the program must launch such a kernel again and again */
     bool marks_program;    /* what one stack shows counts for all, unless PyTorch is seen too */
     bool is_native;        /* the stack must not be Python's */
     bool polls;            /* the time must end in a query of the GPU */
     bool has_no_line;      /* it is one matter, wherever the thread was */
-    enum relief relief;
+    enum fix_effect effect;
     const char *help;
 };
 
@@ -55,14 +51,9 @@ struct situation {
 /* Returns NULL if only the cause's own help applies. */
 const struct advice *advice_for(const struct advisor *advisor, struct situation situation);
 
-static inline enum relief advice_relief(const struct advice *advice)
-{
-    return advice ? advice->relief : RELIEF_UNKNOWN;
-}
-
 static inline bool advice_takes_away(const struct advice *advice)
 {
-    return advice_relief(advice) == RELIEF_REMOVES || advice_relief(advice) == RELIEF_SKIPS;
+    return advice && (advice->effect == FIX_REMOVES || advice->effect == FIX_SKIPS);
 }
 
 /* The same for a wait in a call, or for the GPU. */

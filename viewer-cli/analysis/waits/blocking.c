@@ -59,29 +59,27 @@ static uint32_t add_site(blocking_list *sites, struct intern *places, struct blo
     return index;
 }
 
-/* A framework may wait for the GPU without any CUDA call. */
-static void add_sleep(blocking_list *sites, struct intern *places, const struct model *model,
-                      uint32_t call, const bool *selected, const bool *steady)
+static void count_call(struct blocking_tally *tally, uint32_t index, bool may_go, bool is_one_off)
 {
-    const struct sleep *sleep = model_sleep_before(model, call);
-    uint32_t op = model->calls[call].next_op;
-    if (!sleep || sleep->cause != CAUSE_HOST_SYNC || sleep->blocker == NONE || op == NONE ||
-        !selected[op])
+    if (index >= tally->sites.count)
         return;
-    uint32_t index =
-        add_site(sites, places,
-                 describe(model->trace, "a wait outside CUDA",
-                          model->trace->samples.items[sleep->sample].site, sleep->cause));
-    if (index < sites->count) {
-        sites->items[index].count++;
-        sites->items[index].steady_count += steady[op];
-    }
+    struct blocking_site *site = &tally->sites.items[index];
+    site->count += !is_one_off;
+    site->steady_count += is_one_off ? -may_go : may_go;
 }
 
-static void add_call(struct blocking_tally *tally, const struct model *model, uint32_t call,
-                     enum cause cause, bool is_steady)
+/* A framework may wait for the GPU without any CUDA call. */
+static uint32_t site_of_sleep(struct blocking_tally *tally, const struct trace *trace,
+                              const struct sleep *sleep)
 {
-    const struct trace *trace = model->trace;
+    return add_site(&tally->sites, &tally->places,
+                    describe(trace, "a wait outside CUDA", trace->samples.items[sleep->sample].site,
+                             sleep->cause));
+}
+
+static uint32_t site_of_call(struct blocking_tally *tally, const struct trace *trace, uint32_t call,
+                             enum cause cause)
+{
     uint64_t key = pair_key(trace->calls.items[call].info, cause);
     if (map_get(&tally->known, key) == NONE) {
         char name[128];
@@ -90,41 +88,29 @@ static void add_call(struct blocking_tally *tally, const struct model *model, ui
                 add_site(&tally->sites, &tally->places,
                          describe(trace, name, trace_call_info_of(trace, call)->site, cause)));
     }
-    uint32_t index = map_get(&tally->known, key);
-    if (index >= tally->sites.count)
-        return;
-    tally->sites.items[index].count++;
-    enum data data = model->calls[call].data;
-    tally->sites.items[index].steady_count += is_steady && data != DATA_SHARED && data != DATA_KEPT;
+    return map_get(&tally->known, key);
 }
 
 void blocking_tally_add(struct blocking_tally *tally, const struct segment *segment,
-                        const bool *steady)
+                        const bool *one_off)
 {
     const struct model *model = segment->model;
+    const bool *scope = one_off ? one_off : segment->visible;
     uint32_t first = selection_first(model, segment->visible);
     for (uint32_t call = 0; call < model->trace->calls.count; call++) {
+        const struct call_facts *facts = &model->calls[call];
         if (!segment_owns(segment, model->trace->calls.items[call].start_ns))
             continue;
-        add_sleep(&tally->sites, &tally->places, model, call, segment->visible, steady);
+        const struct sleep *sleep = model_sleep_before(model, call);
+        if (sleep && sleep->cause == CAUSE_HOST_SYNC && sleep->blocker != NONE &&
+            facts->next_op != NONE && scope[facts->next_op])
+            count_call(tally, site_of_sleep(tally, model->trace, sleep), true, one_off);
         enum cause cause = cause_of_call(model, call);
-        uint32_t next = model->calls[call].next;
-        uint32_t op = next == NONE ? NONE : model->calls[next].next_op;
-        if (cause && op != NONE && op != first && segment->visible[op])
-            add_call(tally, model, call, cause, steady[op]);
+        uint32_t op = facts->next == NONE ? NONE : model->calls[facts->next].next_op;
+        if (cause && op != NONE && op != first && scope[op])
+            count_call(tally, site_of_call(tally, model->trace, call, cause),
+                       facts->data != DATA_SHARED && facts->data != DATA_KEPT, one_off);
     }
-}
-
-blocking_list blocking_tally_copy(const struct blocking_tally *tally)
-{
-    blocking_list sites = tally->sites;
-    array_unshare(&sites);
-    array_each (site, &sites) {
-        char **const texts[] = {&site->call, &site->place, &site->region, &site->source};
-        for (size_t i = 0; i < COUNT_OF(texts); i++)
-            *texts[i] = text_copy(*texts[i]);
-    }
-    return sites;
 }
 
 void blocking_tally_free(struct blocking_tally *tally)

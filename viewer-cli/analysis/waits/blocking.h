@@ -24,9 +24,10 @@ struct blocking_tally {
     struct map known; /* call info and cause -> site */
 };
 
+/* Counts a segment's calls as steady. Given the same segment again with `one_off`, which is by
+ * operation, it takes that back for the calls before those. */
 void blocking_tally_add(struct blocking_tally *tally, const struct segment *segment,
-                        const bool *steady);
-blocking_list blocking_tally_copy(const struct blocking_tally *tally);
+                        const bool *one_off);
 void blocking_tally_free(struct blocking_tally *tally);
 
 void blocking_free(blocking_list *sites);

@@ -1,6 +1,5 @@
 #include "viewer-cli/analysis/waits/evidence.h"
 
-#include "viewer-cli/analysis/measure/collectives.h"
 #include "viewer-cli/analysis/measure/selection.h"
 #include "viewer-cli/model/explain/gates.h"
 
@@ -102,9 +101,9 @@ static void count_holding_call(const struct trace *trace, struct evidence *evide
 
 void evidence_add(const struct model *model, struct evidence *evidence, struct wait wait)
 {
-    int64_t count = trace_weigh(model->trace, wait.op, 1);
-    if (!count)
+    if (trace_weight_of(model->trace, wait.op) == 0)
         return;
+    int64_t count = max64(trace_weigh(model->trace, wait.op, 1), !evidence_count(evidence));
     if (wait.held_by != NONE)
         count_holding_call(model->trace, evidence, wait.held_by, count);
     if (!evidence_count(evidence) || weight_of(model, &wait) > weight_of(model, &evidence->example))

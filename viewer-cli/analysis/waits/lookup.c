@@ -129,6 +129,8 @@ static bool add_program_sites(const struct model *model, const char *text, struc
     for (size_t site = 0; site < trace->sites.count; site++)
         chosen[site] = is_site(&trace->sites.items[site], text);
     bool any = sites_add_calls(model, chosen, set);
+    array_each (info, &trace->call_infos)
+        any |= info->site != NONE && chosen[info->site];
     free(chosen);
     return any;
 }
@@ -142,13 +144,11 @@ bool lookup_site(const struct model *model, const char *text, struct call_set *s
     if (add_program_sites(model, text, set))
         return true;
     bool *call_infos = memory_zeroed(trace->call_infos.count, sizeof *call_infos);
-    for (size_t info = 0; info < trace->call_infos.count; info++)
-        call_infos[info] = api_is_named(trace->call_infos.items[info].name, text);
     bool any = false;
-    for (uint32_t call = 0; call < trace->calls.count; call++) {
+    for (size_t info = 0; info < trace->call_infos.count; info++)
+        any |= call_infos[info] = api_is_named(trace->call_infos.items[info].name, text);
+    for (uint32_t call = 0; call < trace->calls.count; call++)
         set->calls[call] |= call_infos[trace->calls.items[call].info];
-        any |= call_infos[trace->calls.items[call].info];
-    }
     free(call_infos);
 
     bool *kernels = any ? NULL : lookup_kernels(trace, text, error);

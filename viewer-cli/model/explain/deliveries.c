@@ -10,11 +10,6 @@ enum {
     STOPPED_AFTER = 3,
 };
 
-static const struct frame_pattern loader_frames[] = {
-    {"torch/utils/data/dataloader.py", "_try_get_data"}, {0}};
-static const struct frame_pattern queue_frames[] = {
-    {"queue.py", "get"}, {"multiprocessing/queues.py", "get"}, {0}};
-
 struct finder {
     struct model *model;
     uint32_t *under_loader, *under_queue; /* by frame */
@@ -74,8 +69,8 @@ void deliveries_find(struct model *model)
     const struct trace *trace = model->trace;
     if (!trace->samples.count)
         return;
-    struct finder finder = {model, frames_under(trace, loader_frames),
-                            frames_under(trace, queue_frames)};
+    struct finder finder = {model, frames_under(trace, FRAME_LOADER_WAIT),
+                            frames_under(trace, FRAME_QUEUE_WAIT)};
     for (uint32_t call = 0; call < trace->calls.count; call++)
         if (model->calls[call].previous == NONE)
             find_on_thread(&finder, call);

@@ -12,6 +12,7 @@
 #include "viewer-cli/model/explain/held_calls.h"
 #include "viewer-cli/model/explain/kernel_delays.h"
 #include "viewer-cli/model/explain/lateness.h"
+#include "viewer-cli/model/explain/queue_heads.h"
 #include "viewer-cli/model/explain/recorded.h"
 #include "viewer-cli/model/explain/sleeps.h"
 #include "viewer-cli/model/explain/slow_polls.h"
@@ -116,5 +117,6 @@ void model_build(struct model *model, struct trace *trace)
     model->slowdowns = slowdowns_measure(model, sharings);
     kernel_delays_find(model, sharings);
     free(sharings);
+    queue_heads_find(model);
     contention_estimate(&model->contention, model, OUTLOOK_LIKELY);
 }

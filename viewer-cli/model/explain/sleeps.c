@@ -12,30 +12,13 @@ enum {
     FEWEST_GPU_WAITS = 3, /* a choice: fewer can end with the GPU by chance */
 };
 
-/* Who sleeps under one of these waits for something that the program has asked for. */
-static const struct frame_pattern asking_frames[] = {{"*dataloader*"},
-                                                     {"multiprocessing/*"},
-                                                     {"concurrent/futures/_base.py"},
-                                                     {"subprocess.py"},
-                                                     {"http/client.py"},
-                                                     {"*/distributed/*"},
-                                                     {"tensorflow/python/data/*"},
-                                                     {"threading.py", "join"},
-                                                     {NULL, "*thread*join"},
-                                                     {NULL, "*__future_base*"},
-                                                     {0}};
-
-/* A framework's own waits are for its own threads. */
-static const struct frame_pattern framework_frames[] = {{"jax/*"},  {"torch/*"},     {"cupy/*"},
-                                                        {"numba*"}, {"*importlib*"}, {0}};
-
 struct tally {
     uint32_t waits, with_the_gpu;
 };
 
 struct finder {
     struct model *model;
-    uint32_t *under_asking, *under_framework; /* by frame */
+    uint32_t *under_asking, *under_framework; /* by frame; a framework waits for its own threads */
     struct tally *tallies;                    /* by site */
     bool trains;
 };
@@ -181,10 +164,10 @@ void sleeps_find(struct model *model)
     const struct trace *trace = model->trace;
     if (!trace->samples.count)
         return;
-    struct finder finder = {model, frames_under(trace, asking_frames),
-                            frames_under(trace, framework_frames),
+    struct finder finder = {model, frames_under(trace, FRAME_AWAITS_ANSWER),
+                            frames_under(trace, FRAME_FRAMEWORK),
                             memory_zeroed(trace->sites.count, sizeof *finder.tallies)};
-    uint32_t *under_backward = frames_under(trace, backward_frames);
+    uint32_t *under_backward = frames_under(trace, FRAME_BACKWARD);
     array_each (info, &trace->call_infos)
         finder.trains |= info->frame != NONE && under_backward[info->frame] != NONE;
     tally_waits(&finder, under_backward);

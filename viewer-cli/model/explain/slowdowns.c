@@ -12,21 +12,22 @@ struct tally {
     double pressure, pressure_squares, pressure_ns, most_pressure;
 };
 
-static void count_in(struct tally *tally, const struct sharing *sharing)
+static void count_in(struct tally *tally, const struct sharing *sharing, double weight)
 {
+    double weighed_ns = weight * sharing->with_room_ns;
     if (sharing->shared < 1 - 1 / SLOWED) {
-        tally->alone++;
-        tally->alone_ns += sharing->with_room_ns;
-        tally->alone_squares += (double)sharing->with_room_ns * sharing->with_room_ns;
+        tally->alone += weight;
+        tally->alone_ns += weighed_ns;
+        tally->alone_squares += weighed_ns * sharing->with_room_ns;
     } else if (sharing->lacked_room) {
-        tally->cramped++;
-    } else if (sharing->shared >= MOSTLY_SHARED) {
-        tally->shared++;
-        tally->shared_ns += sharing->with_room_ns;
-        tally->kernels += sharing->kernels;
-        tally->pressure += sharing->pressure;
-        tally->pressure_squares += (double)sharing->pressure * sharing->pressure;
-        tally->pressure_ns += (double)sharing->pressure * sharing->with_room_ns;
+        tally->cramped += weight;
+    } else if (sharing->shared >= MOSTLY_SHARED && weight > 0) {
+        tally->shared += weight;
+        tally->shared_ns += weighed_ns;
+        tally->kernels += weight * sharing->kernels;
+        tally->pressure += weight * sharing->pressure;
+        tally->pressure_squares += weight * sharing->pressure * sharing->pressure;
+        tally->pressure_ns += weighed_ns * sharing->pressure;
         tally->most_pressure = greater(tally->most_pressure, sharing->pressure);
     }
 }
@@ -58,7 +59,7 @@ struct slowdown *slowdowns_measure(const struct model *model, const struct shari
     const struct trace *trace = model->trace;
     struct tally *tallies = memory_zeroed(trace->shapes.count, sizeof *tallies);
     for (uint32_t op = 0; op < trace->ops.count; op++)
-        count_in(&tallies[trace->ops.items[op].shape], &sharings[op]);
+        count_in(&tallies[trace->ops.items[op].shape], &sharings[op], trace_weight_of(trace, op));
     struct slowdown *slowdowns = memory_zeroed(trace->shapes.count, sizeof *slowdowns);
     for (size_t shape = 0; shape < trace->shapes.count; shape++)
         slowdowns[shape] = slowdown_of(&tallies[shape]);

@@ -22,16 +22,16 @@ static uint32_t extra_queues_for(struct placement *placement, uint32_t stream)
          !scenario_overrules_any(scenario)))
         return 0;
     bool deals_chains = placement_deals_chains(model, scenario, stream);
-    if (!deals_chains)
-        placement->loops[stream] = stream_loop_to_deal(model, scenario->scope, stream);
-    else if (!placement->chain_queue)
-        placement->chain_queue = indices_of_none(model->trace->ops.count);
+    if (!placement->dealt_to)
+        placement->dealt_to = indices_of_none(model->trace->ops.count);
     uint32_t wanted = scenario->streams
                           ? scenario->streams
                           : connections_of(placement, model->trace->streams.items[stream].context);
-    uint32_t count =
-        (uint32_t)min64(wanted, deals_chains ? stream_chain_count(model, scenario->scope, stream)
-                                             : placement->loops[stream].iterations);
+    uint32_t count = (uint32_t)min64(
+        wanted,
+        deals_chains
+            ? stream_chain_count(model, scenario->scope, stream)
+            : stream_loop_to_deal(model, scenario->scope, stream, placement->dealt_to).iterations);
     return count > 1 ? count : 0;
 }
 
@@ -45,8 +45,6 @@ void placement_init(struct placement *placement, const struct model *model,
         .queue_count = (uint32_t)trace->streams.count,
         .channel_count = model->channel_count + (uint32_t)trace->contexts.count * MAX_CONNECTIONS,
         .first_extra = memory_zeroed(trace->streams.count + 1, sizeof(uint32_t)),
-        .loops = memory_zeroed(trace->streams.count, sizeof(struct stream_loop)),
-        .position = memory_zeroed(trace->streams.count, sizeof(uint32_t)),
         .chains = memory_zeroed(trace->streams.count, sizeof(uint32_t)),
         .last_stream = indices_of_none(trace->threads.count),
         .channels_dealt = indices_of_none(trace->contexts.count),
@@ -65,10 +63,8 @@ void placement_init(struct placement *placement, const struct model *model,
 void placement_free(struct placement *placement)
 {
     free(placement->first_extra);
-    free(placement->loops);
-    free(placement->position);
     free(placement->chains);
-    free(placement->chain_queue);
+    free(placement->dealt_to);
     free(placement->last_stream);
     free(placement->queue_channel);
     free(placement->channels_dealt);
@@ -117,25 +113,21 @@ static uint32_t queue_of_chain(struct placement *placement, uint32_t op, uint32_
                                uint32_t extra)
 {
     uint32_t before = stream_chain_before(placement->model, placement->scenario->scope, op);
-    uint32_t queue = before == NONE ? NONE : placement->chain_queue[before];
-    return placement->chain_queue[op] =
+    uint32_t queue = before == NONE ? NONE : placement->dealt_to[before];
+    return placement->dealt_to[op] =
                queue != NONE ? queue
                              : placement->first_extra[stream] + placement->chains[stream]++ % extra;
 }
 
-static uint32_t queue_for(struct placement *placement, uint32_t op, uint32_t stream,
-                          uint32_t position)
+static uint32_t queue_for(struct placement *placement, uint32_t op, uint32_t stream)
 {
-    const struct stream_loop *loop = &placement->loops[stream];
     uint32_t extra = placement->first_extra[stream + 1] - placement->first_extra[stream];
-    if (!extra || position < loop->skipped ||
-        !scenario_covers(placement->scenario, CAUSE_STREAM_ORDER, op, NONE))
+    if (!extra || !scenario_covers(placement->scenario, CAUSE_STREAM_ORDER, op, NONE))
         return stream;
     if (placement_deals_chains(placement->model, placement->scenario, stream))
         return queue_of_chain(placement, op, stream, extra);
-    uint32_t iteration = (position - loop->skipped) / loop->length;
-    return iteration < loop->iterations ? placement->first_extra[stream] + iteration % extra
-                                        : stream;
+    uint32_t iteration = placement->dealt_to[op];
+    return iteration != NONE ? placement->first_extra[stream] + iteration % extra : stream;
 }
 
 /* The driver gives a stream a free channel while there is one. So a recorded sharing of channels
@@ -171,9 +163,6 @@ struct place placement_next(struct placement *placement, uint32_t op)
 {
     const struct trace *trace = placement->model->trace;
     uint32_t recorded = trace_lane_of(trace, op)->stream;
-    uint32_t position = placement->position[recorded];
-    const bool *scope = placement->scenario ? placement->scenario->scope : NULL;
-    placement->position[recorded] += !scope || scope[op];
     uint32_t call = trace->ops.items[op].call;
     struct place place = {.stream = recorded};
     if (call != NONE) {
@@ -182,7 +171,7 @@ struct place placement_next(struct placement *placement, uint32_t op)
     }
     if (place.stream != recorded)
         return (struct place){place.stream, place.stream, NONE};
-    place.queue = queue_for(placement, op, recorded, position);
+    place.queue = queue_for(placement, op, recorded);
     place.channel = channel_for(placement, op, place.queue);
     return place;
 }

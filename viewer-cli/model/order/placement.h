@@ -11,12 +11,11 @@ struct placement {
     /* Queues below the trace's stream count are its streams. */
     uint32_t queue_count;
     uint32_t channel_count;
-    uint32_t *first_extra;     /* by stream: its extra queues run up to the next stream's first */
-    struct stream_loop *loops; /* by stream */
-    uint32_t *position;        /* by stream: how many of its operations in scope were placed */
-    uint32_t *chains;          /* by stream: how many were begun */
-    uint32_t *chain_queue;     /* by operation; NULL unless chains are dealt */
-    uint32_t *last_stream;     /* by thread */
+    uint32_t *first_extra; /* by stream: its extra queues run up to the next stream's first */
+    uint32_t *chains;      /* by stream: how many were begun */
+    uint32_t
+        *dealt_to; /* by operation: its chain's queue, or its iteration; NULL if none is dealt */
+    uint32_t *last_stream; /* by thread */
     uint32_t *queue_channel;
     uint32_t *channels_dealt; /* by context; NONE where the recorded channels hold */
 };

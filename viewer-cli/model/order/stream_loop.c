@@ -3,6 +3,8 @@
 
 enum {
     CANDIDATES = 32, /* periods that are tried; bounds the cost */
+    /* Two of the longest iterations that could overlap, as a stream's queue holds no more. */
+    LONG_LOOP_OPS = 2048,
 };
 
 struct repeats {
@@ -64,6 +66,8 @@ static uint32_t shortest_period(const uint32_t *symbols, uint32_t count)
 static struct repeats find_repeats(const uint32_t *symbols, uint32_t count)
 {
     struct repeats best = {0};
+    if (count < 2)
+        return best;
     uint32_t middle = (count - 1) / 2;
     int tried = 0;
     for (uint32_t period = 1; period <= count / 2 && tried < CANDIDATES; period++) {
@@ -80,34 +84,120 @@ static struct repeats find_repeats(const uint32_t *symbols, uint32_t count)
     return best;
 }
 
-struct stream_loop stream_loop_find(const struct model *model, const bool *scope, uint32_t stream)
+/* A stream's operations in scope. */
+struct sequence {
+    uint32_t *ops, *symbols;
+    uint32_t count;
+};
+
+static struct sequence sequence_of(const struct model *model, const bool *scope, uint32_t stream)
 {
     const struct stream_facts *facts = &model->streams[stream];
-    uint32_t *symbols = memory_zeroed(facts->op_count, sizeof *symbols);
-    uint32_t *ops = memory_zeroed(facts->op_count, sizeof *ops);
-    uint32_t count = 0;
+    struct sequence sequence = {.ops = memory_zeroed(facts->op_count, sizeof(uint32_t)),
+                                .symbols = memory_zeroed(facts->op_count, sizeof(uint32_t))};
     for (uint32_t op = facts->first_op; op != NONE; op = model->ops[op].next_in_stream) {
         if (scope && !scope[op])
             continue;
-        ops[count] = op;
-        symbols[count++] = stream_loop_symbol(model, op);
+        sequence.ops[sequence.count] = op;
+        sequence.symbols[sequence.count++] = stream_loop_symbol(model, op);
     }
-    struct repeats found = count < 2 ? (struct repeats){0} : find_repeats(symbols, count);
-    struct stream_loop loop = {0};
-    if (found.period)
-        loop = (struct stream_loop){found.length / found.period, found.period, found.first,
-                                    ops[found.first]};
-    free(symbols);
-    free(ops);
+    return sequence;
+}
+
+static struct stream_loop loop_of(const struct sequence *sequence, struct repeats found)
+{
+    if (!found.period)
+        return (struct stream_loop){0};
+    return (struct stream_loop){.iterations = found.length / found.period,
+                                .length = found.period,
+                                .first_op = sequence->ops[found.first]};
+}
+
+struct stream_loop stream_loop_find(const struct model *model, const bool *scope, uint32_t stream)
+{
+    struct sequence sequence = sequence_of(model, scope, stream);
+    struct stream_loop loop = loop_of(&sequence, find_repeats(sequence.symbols, sequence.count));
+    free(sequence.symbols);
+    free(sequence.ops);
     return loop;
 }
 
+/* The shift at which a later loop reads most like the first. An iteration thus begins at the same
+ * kernel wherever its stretch does. */
+static uint32_t shift_to_match(const uint32_t *symbols, struct repeats first, struct repeats later)
+{
+    uint32_t best = 0;
+    uint32_t most = 0;
+    for (uint32_t shift = 0; shift < later.period; shift++) {
+        uint32_t same = 0;
+        while (same < first.period && same < later.period &&
+               symbols[later.first + shift + same] == symbols[first.first + same])
+            same++;
+        best = same > most ? shift : best;
+        most = same > most ? same : most;
+    }
+    return best;
+}
+
+struct dealer {
+    const struct trace *trace;
+    struct sequence sequence;
+    uint32_t *iterations_of;
+    uint32_t dealt;     /* iterations */
+    int64_t iterations; /* that those stand for */
+    struct repeats first, longest;
+};
+
+static void deal(struct dealer *dealer, struct repeats found)
+{
+    dealer->first = dealer->first.period ? dealer->first : found;
+    uint32_t shift = shift_to_match(dealer->sequence.symbols, dealer->first, found);
+    for (uint32_t at = 0; at < found.length; at++) {
+        uint32_t op = dealer->sequence.ops[found.first + at];
+        bool begins = at % found.period == shift;
+        dealer->dealt += begins || !at;
+        dealer->iterations += trace_weigh(dealer->trace, op, begins);
+        if (dealer->iterations_of)
+            dealer->iterations_of[op] = dealer->dealt - 1;
+    }
+    found.first += shift;
+    dealer->longest = found.length > dealer->longest.length ? found : dealer->longest;
+}
+
+/* Each has a probe of LONG_LOOP_OPS mostly inside it, and is then followed to its ends. */
+static void deal_long_loops(struct dealer *dealer)
+{
+    const uint32_t *symbols = dealer->sequence.symbols;
+    uint32_t count = dealer->sequence.count;
+    for (uint32_t from = 0, probe = 0; probe + LONG_LOOP_OPS <= count;) {
+        struct repeats found = find_repeats(symbols + probe, LONG_LOOP_OPS);
+        if (found.period)
+            found = repeats_around(symbols + from, count - from, probe - from + found.first,
+                                   found.period);
+        probe += LONG_LOOP_OPS / 4;
+        if (found.length < LONG_LOOP_OPS)
+            continue;
+        found.first += from;
+        deal(dealer, found);
+        probe = from = found.first + found.length;
+    }
+}
+
 struct stream_loop stream_loop_to_deal(const struct model *model, const bool *scope,
-                                       uint32_t stream)
+                                       uint32_t stream, uint32_t *iterations_of)
 {
     for (uint32_t op = model->streams[stream].first_op; model->first_dependency && op != NONE;
          op = model->ops[op].next_in_stream)
         if ((!scope || scope[op]) && trace_lane_of(model->trace, op)->in_graph)
             return (struct stream_loop){0};
-    return stream_loop_find(model, scope, stream);
+    struct dealer dealer = {.trace = model->trace, .sequence = sequence_of(model, scope, stream)};
+    dealer.iterations_of = iterations_of;
+    deal_long_loops(&dealer);
+    if (!dealer.dealt)
+        deal(&dealer, find_repeats(dealer.sequence.symbols, dealer.sequence.count));
+    struct stream_loop loop = loop_of(&dealer.sequence, dealer.longest);
+    loop.iterations = (uint32_t)min64(dealer.iterations, UINT32_MAX);
+    free(dealer.sequence.symbols);
+    free(dealer.sequence.ops);
+    return loop;
 }

@@ -229,12 +229,34 @@ static int64_t run_after_waiting(struct replay *replay, uint32_t call, int64_t e
     return returned_ns;
 }
 
+/* The node that must be done before the call finds room in its queue, or NONE. */
+static uint32_t queue_head(const struct replay *replay, uint32_t call)
+{
+    const struct model *model = replay->model;
+    uint32_t head = model->queue_heads[call];
+    /* A program with one stream has no other to feed in turn. */
+    bool is_fixed =
+        head != NONE &&
+        model->streams[trace_lane_of(model->trace, head)->stream].op_count <
+            model->trace->ops.count &&
+        scenario_covers(replay->scenario, CAUSE_QUEUE_FULL, model->calls[call].first_op, call);
+    return head == NONE || is_fixed ? NONE : replay->dag.op_node[head];
+}
+
 static bool leave(struct replay *replay, uint32_t index)
 {
     struct thread *thread = &replay->host->threads[index];
     uint32_t call = thread->call;
     uint32_t awaited = replay->dag.call_node[call];
     int64_t *returned_ns = &replay->returned_ns[call];
+    uint32_t head = thread->is_forced || waits(replay, call) ? NONE : queue_head(replay, call);
+    if (head != NONE && replay->progress[head] != PROGRESS_DONE)
+        return park(replay, index, head);
+    if (head != NONE) {
+        const struct trace_call *row = &replay->model->trace->calls.items[call];
+        thread->entered_ns =
+            max64(thread->entered_ns, replay->node_ns[head] - (row->end_ns - row->start_ns));
+    }
     if (!waits(replay, call))
         *returned_ns = run_without_waiting(replay, call, thread->entered_ns);
     else if (awaited == NONE || thread->is_forced)

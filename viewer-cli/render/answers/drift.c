@@ -42,9 +42,9 @@ static void print_slowdown(const struct slowdown_of_steps *slowdown)
               slowdown->lasts ? "" : words_of(" --to %" PRId64, during->end_ns).text);
 }
 
-void render_drift_text(const struct device_gaps *gaps, bool is_long)
+void render_drift_text(const struct device_totals *device, bool is_long)
 {
-    struct course_of_steps course = drift_analyse(&gaps->drift, &gaps->steps);
+    struct course_of_steps course = drift_analyse(&device->drift, &device->steps);
     if (course.periods.count > 1 && (is_long || course.slowdown.during.steps)) {
         text_blank();
         print_periods(&course);
@@ -71,9 +71,9 @@ static void period_json(const struct period *period)
     json_object_end();
 }
 
-void render_drift_json(const struct device_gaps *gaps)
+void render_drift_json(const struct device_totals *device)
 {
-    struct course_of_steps course = drift_analyse(&gaps->drift, &gaps->steps);
+    struct course_of_steps course = drift_analyse(&device->drift, &device->steps);
     const struct slowdown_of_steps *slowdown = &course.slowdown;
     json_array("drift");
     array_each (period, &course.periods)

@@ -15,50 +15,50 @@ enum {
     SHOWN_PARTS = 5,
 };
 
-static bool has_one_off_phase(const struct device_gaps *gaps)
+static bool has_one_off_phase(const struct device_totals *device)
 {
-    return gaps->phases.steady_from_ns > gaps->usage.first_ns ||
-           gaps->phases.steady_to_ns < gaps->usage.last_ns;
+    return device->phases.steady_from_ns > device->whole.usage.first_ns ||
+           device->phases.steady_to_ns < device->whole.usage.last_ns;
 }
 
-static void print_parts(const struct device_gaps *gaps, int64_t idle_ns)
+static void print_parts(const struct device_totals *device, int64_t idle_ns)
 {
-    bool has_one_off = has_one_off_phase(gaps);
+    bool has_one_off = has_one_off_phase(device);
     struct table_text table = {"lr"};
     table_row(&table, "cause", "idle", "share", "gaps", has_one_off ? "in steady state" : "");
-    array_each (part, &gaps->parts)
+    array_each (part, &device->parts)
         table_row(&table, cause_info(part->cause)->name, words_duration(part->idle_ns).text,
                   words_share(part->idle_ns, idle_ns).text, words_of("%" PRId64, part->gaps).text,
                   has_one_off ? words_duration(part->idle_ns - part->one_off_ns).text : "");
     table_print(&table, 2);
 }
 
-static void print_ranges(const struct trace *trace, const struct device_gaps *gaps)
+static void print_ranges(const struct trace *trace, const struct device_totals *device)
 {
     struct table_text table = {"lr"};
-    table_row(&table, has_one_off_phase(gaps) ? "range, in the steady state" : "range", "host-busy",
-              "all idle");
-    for (size_t i = 0; i < gaps->ranges.count && i < SHOWN_RANGES; i++) {
-        const struct range_part *part = &gaps->ranges.items[i];
+    table_row(&table, has_one_off_phase(device) ? "range, in the steady state" : "range",
+              "host-busy", "all idle");
+    for (size_t i = 0; i < device->ranges.count && i < SHOWN_RANGES; i++) {
+        const struct range_part *part = &device->ranges.items[i];
         table_row(&table,
                   part->name == NONE ? "(outside any)"
                                      : words_cut(trace->names.items[part->name].text, 60).text,
                   words_duration(part->host_busy_ns).text, words_duration(part->idle_ns).text);
     }
     table_print(&table, 2);
-    if (gaps->ranges.count > SHOWN_RANGES)
-        text_line("  (and %zu more; see --json)", gaps->ranges.count - SHOWN_RANGES);
-    if (!trace->ranges.count)
-        text_line("  The trace has no NVTX ranges: mark the host's phases, and record with "
+    if (device->ranges.count > SHOWN_RANGES)
+        text_line("  (and %zu more; see --json)", device->ranges.count - SHOWN_RANGES);
+    if (device->ranges.count == 1 && device->ranges.items->name == NONE)
+        text_line("  No idle time is in an NVTX range: mark the host's phases, and record with "
                   "\"ktrace run\".");
     text_blank();
 }
 
-static void print_longest(const struct trace *trace, const struct device_gaps *gaps)
+static void print_longest(const struct trace *trace, const struct device_totals *device)
 {
     struct table_text table = {"rrlrl"};
     table_row(&table, "longest gaps", "at", "mostly", "op", "that ended it");
-    array_each (gap, &gaps->longest) {
+    array_each (gap, &device->longest) {
         const struct idle_stretch *stretch = &gap->stretch;
         table_row(
             &table, words_duration(stretch->end_ns - stretch->start_ns).text,
@@ -76,10 +76,10 @@ static int telling(const struct gap *gap)
     return 2 * (gap->parts.all.count > 0) + !gap->is_one_off;
 }
 
-static void print_host_in_longest(const struct model *model, const struct device_gaps *gaps)
+static void print_host_in_longest(const struct model *model, const struct device_totals *device)
 {
-    const struct gap *gap = gaps->longest.items;
-    array_each (other, &gaps->longest)
+    const struct gap *gap = device->longest.items;
+    array_each (other, &device->longest)
         if (telling(other) > telling(gap))
             gap = other;
     if (!gap->parts.all.count && gap->outside.site == NONE)
@@ -92,52 +92,51 @@ static void print_host_in_longest(const struct model *model, const struct device
         render_place_of_wait(model->trace, gap->outside, "  ");
 }
 
-static void print_device(const struct subject *subject, const struct device_gaps *gaps)
+static void print_device(const struct subject *subject, const struct device_totals *device)
 {
     const struct trace *trace = subject->model->trace;
-    int64_t idle_ns = gaps->usage.span_ns - gaps->usage.busy_ns;
-    text_styled(stdout, STYLE_STRONG, words_device(trace, gaps->device).text);
+    int64_t idle_ns = device->whole.usage.span_ns - device->whole.usage.busy_ns;
+    text_styled(stdout, STYLE_STRONG, words_device(trace, device->device).text);
     text_line(": this %s left it idle for %s of %s (%s)",
               subject->is_filtered ? "selection" : "program", words_duration(idle_ns).text,
-              words_duration(gaps->usage.span_ns).text,
-              words_share(idle_ns, gaps->usage.span_ns).text);
-    if (has_one_off_phase(gaps))
+              words_duration(device->whole.usage.span_ns).text,
+              words_share(idle_ns, device->whole.usage.span_ns).text);
+    if (has_one_off_phase(device))
         text_line("steady state: %s from %s",
-                  words_duration(gaps->phases.steady_to_ns - gaps->phases.steady_from_ns).text,
-                  words_moment(gaps->phases.steady_from_ns).text);
-    render_steps_line(trace, &gaps->steps);
+                  words_duration(device->phases.steady_to_ns - device->phases.steady_from_ns).text,
+                  words_moment(device->phases.steady_from_ns).text);
+    render_steps_line(trace, &device->steps);
     if (!idle_ns)
         return;
     text_blank();
-    print_parts(gaps, idle_ns);
+    print_parts(device, idle_ns);
     text_blank();
-    if (gaps->ranges.count)
-        print_ranges(trace, gaps);
-    print_longest(trace, gaps);
-    print_host_in_longest(subject->model, gaps);
+    if (device->ranges.count)
+        print_ranges(trace, device);
+    print_longest(trace, device);
+    print_host_in_longest(subject->model, device);
     text_blank();
-    text_line("more: ktrace why %s %" PRId64, subject->path, gaps->longest.items->next.id);
+    text_line("more: ktrace why %s %" PRId64, subject->path, device->longest.items->next.id);
 }
 
-void render_gaps_text(const struct subject *subject, const struct device_gaps *devices,
-                      size_t count)
+void render_gaps_text(const struct subject *subject)
 {
     render_health_text(subject->health);
-    if (!count)
+    if (!subject->totals->devices.count)
         render_no_work(subject);
-    for (size_t i = 0; i < count; i++) {
-        if (i)
+    array_each (device, &subject->totals->devices) {
+        if (device != subject->totals->devices.items)
             text_blank();
-        print_device(subject, &devices[i]);
+        print_device(subject, device);
     }
 }
 
-static void device_json(const struct trace *trace, const struct device_gaps *gaps)
+static void device_json(const struct trace *trace, const struct device_totals *device)
 {
     json_object(NULL);
-    render_device_json(trace, gaps->device, &gaps->usage);
+    render_device_json(trace, device->device, &device->whole.usage);
     json_array("causes");
-    array_each (part, &gaps->parts) {
+    array_each (part, &device->parts) {
         json_object(NULL);
         json_text("cause", cause_info(part->cause)->name);
         json_int("idle_ns", part->idle_ns);
@@ -146,9 +145,9 @@ static void device_json(const struct trace *trace, const struct device_gaps *gap
         json_object_end();
     }
     json_array_end();
-    render_steps_field(trace, &gaps->steps, false);
+    render_steps_field(trace, &device->steps, false);
     json_array("ranges");
-    array_each (part, &gaps->ranges) {
+    array_each (part, &device->ranges) {
         json_object(NULL);
         json_text("range", part->name == NONE ? NULL : trace->names.items[part->name].text);
         json_int("host_busy_ns", part->host_busy_ns);
@@ -157,7 +156,7 @@ static void device_json(const struct trace *trace, const struct device_gaps *gap
     }
     json_array_end();
     json_array("gaps");
-    array_each (gap, &gaps->longest) {
+    array_each (gap, &device->longest) {
         json_object(NULL);
         json_int("start_ns", gap->stretch.start_ns);
         json_int("duration_ns", gap->stretch.end_ns - gap->stretch.start_ns);
@@ -171,14 +170,13 @@ static void device_json(const struct trace *trace, const struct device_gaps *gap
     json_object_end();
 }
 
-void render_gaps_json(const struct subject *subject, const struct device_gaps *devices,
-                      size_t count)
+void render_gaps_json(const struct subject *subject)
 {
     json_begin();
     render_health_json(subject->health);
     json_array("devices");
-    for (size_t i = 0; i < count; i++)
-        device_json(subject->model->trace, &devices[i]);
+    array_each (device, &subject->totals->devices)
+        device_json(subject->model->trace, device);
     json_array_end();
     json_end();
 }

@@ -14,6 +14,7 @@
 #include "viewer-cli/render/phrases/strip.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     USUAL_FINDINGS = 3,
@@ -118,10 +119,10 @@ static struct words finding_caveat(const struct finding *finding)
 /* Only where it says more than the headline does. */
 static struct words advice_gain_of(const struct finding *finding)
 {
-    const struct gain *gain = &finding->advice_gain;
-    bool repeats_headline = gain->is_ceiling == finding->gain.is_ceiling &&
-                            (gain->is_ceiling || gain->ns == finding->gain.ns);
-    if (!finding->advice || finding->standing != STANDING_OF_NOTE || repeats_headline)
+    const struct gain *gain = &finding->fix.gain;
+    if (!finding->fix.advice ||
+        strcmp(words_gain_range(gain, finding->span_ns).text,
+               words_gain_range(&finding->gain, finding->span_ns).text) == 0)
         return words_of("%s", "");
     bool is_more = 20 * (gain->ns - finding->gain.high_ns) > finding->span_ns;
     return words_of(" (gains %s%s)", words_gain_range(gain, finding->span_ns).text,
@@ -141,7 +142,7 @@ void render_finding_text(const struct subject *subject, const struct overlap *ov
     render_finding_places(subject->model, finding,
                           rank || finding->standing == STANDING_ONE_OFF ? 1 : SHOWN_SITES);
     char *note = note_of_wait(subject->model, example);
-    char *help = help_for_finding(subject->model, finding);
+    char *help = help_of_fix(subject->model, &finding->fix);
     char *data = data_of_finding(subject->model, finding);
     text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
     if (*finding_caveat(finding).text)
@@ -233,12 +234,18 @@ size_t findings_major_count(const struct overlap *overlap)
 void render_findings_lead(const struct subject *subject, const struct overlap *overlap)
 {
     size_t major = findings_major_count(overlap);
+    bool has_steady = false;
+    bool has_wait = false;
+    for (size_t rank = 0; rank < major; rank++) {
+        enum standing standing = overlap->findings.items[rank].standing;
+        has_steady |= standing != STANDING_ONE_OFF;
+        has_wait |= standing != STANDING_REWRITE;
+    }
     if (!major)
         text_line("%s", no_findings_meaning(subject, overlap));
-    else if (overlap->findings.items[0].standing == STANDING_ONE_OFF &&
-             overlap->findings.items[major - 1].standing == STANDING_ONE_OFF)
+    else if (!has_steady)
         text_line("Nothing in the steady state costs 2%% of its time.");
-    else if (overlap->findings.items[0].standing == STANDING_REWRITE)
+    else if (!has_wait)
         text_line("No wait costs 2%% of the time.");
 }
 
@@ -256,7 +263,7 @@ void render_findings_close(const struct model *model, const struct overlap *over
 void render_overlap_text(const struct subject *subject, const struct overlap *overlap,
                          size_t most_findings)
 {
-    render_health_text(subject->health);
+    render_new_health_text(subject);
     if (!overlap->devices.count) {
         render_no_work(subject);
         return;
@@ -285,7 +292,7 @@ static void finding_json(const struct model *model, const struct finding *findin
     const struct trace *trace = model->trace;
     const struct wait *example = &finding->evidence.example;
     char *note = note_of_wait(model, example);
-    char *help = help_for_finding(model, finding);
+    char *help = help_of_fix(model, &finding->fix);
     json_object(NULL);
     json_text("cause", cause_info(finding->cause)->name);
     json_text("confidence", example->is_inferred ? "inferred" : "observed");
@@ -312,7 +319,7 @@ static void finding_json(const struct model *model, const struct finding *findin
                      finding->evidence.data);
     json_text("note", note);
     json_text("help", help);
-    render_gain_json("help_", &finding->advice_gain);
+    render_gain_json("help_", &finding->fix.gain);
     if (cause_has_parts(finding->cause))
         render_parts_json(trace, &finding->parts, true);
     json_object_end();

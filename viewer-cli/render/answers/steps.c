@@ -172,55 +172,56 @@ static void print_each(const struct steps *steps, size_t most_rows)
         text_line("  (of the first %zu; --from shows later ones)", steps->all.count);
 }
 
-static void print_idle(const struct device_gaps *gaps)
+static void print_idle(const struct device_totals *device)
 {
     struct table_text table = {"lr"};
     table_row(&table, "idle in a step", "mean");
-    array_each (part, &gaps->parts)
+    array_each (part, &device->parts)
         if (part->idle_ns > part->one_off_ns)
-            table_row(&table, cause_info(part->cause)->name,
-                      words_duration(steps_share_of(&gaps->steps, part->idle_ns - part->one_off_ns,
-                                                    gaps->usage.span_ns))
-                          .text);
+            table_row(
+                &table, cause_info(part->cause)->name,
+                words_duration(steps_share_of(&device->steps, part->idle_ns - part->one_off_ns,
+                                              device->whole.usage.span_ns))
+                    .text);
     table_print(&table, 2);
 }
 
-void render_steps_text(const struct subject *subject, const device_gaps_list *devices,
-                       size_t most_rows)
+void render_steps_text(const struct subject *subject, size_t most_rows)
 {
     const struct trace *trace = subject->model->trace;
     render_health_text(subject->health);
-    if (!devices->count)
+    if (!subject->totals->devices.count)
         render_no_work(subject);
-    array_each (gaps, devices) {
-        if (gaps != devices->items)
+    array_each (device, &subject->totals->devices) {
+        if (device != subject->totals->devices.items)
             text_blank();
-        text_styled(stdout, STYLE_STRONG, words_device(trace, gaps->device).text);
-        text_line("%s", gaps->steps.all.count ? ""
-                        : gaps->steps.bursts
+        text_styled(stdout, STYLE_STRONG, words_device(trace, device->device).text);
+        text_line("%s", device->steps.all.count ? ""
+                        : device->steps.bursts
                             ? ": no burst holds whole steps; record with a longer --duration"
                             : ": nothing repeats; mark the steps with an NVTX range");
-        if (!gaps->steps.all.count)
+        if (!device->steps.all.count)
             continue;
-        render_steps_line(trace, &gaps->steps);
+        render_steps_line(trace, &device->steps);
         text_blank();
-        print_each(&gaps->steps, most_rows);
+        print_each(&device->steps, most_rows);
         text_blank();
-        print_idle(gaps);
-        render_drift_text(gaps, subject->census || gaps->steps.bursts);
+        print_idle(device);
+        render_drift_text(device, 2 * usage_op_count(&device->whole.usage) > LONG_TRACE_ROWS ||
+                                      device->steps.bursts);
     }
 }
 
-void render_steps_json(const struct subject *subject, const device_gaps_list *devices)
+void render_steps_json(const struct subject *subject)
 {
     json_begin();
     render_health_json(subject->health);
     json_array("devices");
-    array_each (gaps, devices) {
+    array_each (device, &subject->totals->devices) {
         json_object(NULL);
-        render_device_json(subject->model->trace, gaps->device, &gaps->usage);
-        render_steps_field(subject->model->trace, &gaps->steps, true);
-        render_drift_json(gaps);
+        render_device_json(subject->model->trace, device->device, &device->whole.usage);
+        render_steps_field(subject->model->trace, &device->steps, true);
+        render_drift_json(device);
         json_object_end();
     }
     json_array_end();

@@ -66,7 +66,7 @@ void render_whatif_text(const struct subject *subject, const struct scenario *sc
                         const struct whatif *whatif)
 {
     const struct model *model = subject->model;
-    render_health_text(subject->health);
+    render_new_health_text(subject);
     text_line("recorded:  %s (%s in a replay with nothing changed)",
               words_duration(whatif->recorded_ns).text, words_duration(whatif->replayed_ns).text);
     text_wrapped(STYLE_STRONG, "predicted: ", "%s, between %s and %s; that %s",

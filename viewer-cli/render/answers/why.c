@@ -156,8 +156,8 @@ void render_why_wait(const struct why_index *index, const struct why *why)
     /* Following its own stream is what most operations should do. */
     if (has_call && wait->cause && wait->cause != CAUSE_STREAM_ORDER) {
         const struct advice *advice = why->parts.all.count ? why->parts.all.items->advice : NULL;
-        char *help = advice ? text_copy(advice->help)
-                            : help_for_wait(&index->advisor, model, wait, wait_data(model, wait));
+        struct fix fix = fix_choose(&index->advisor, model, wait, wait_data(model, wait), advice);
+        char *help = help_of_fix(model, &fix);
         text_blank();
         text_wrapped(STYLE_FAINT, "help: ", "%s", help);
         text_wrapped(STYLE_FAINT, "more: ", "ktrace explain %s", cause_info(wait->cause)->name);

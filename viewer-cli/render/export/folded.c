@@ -1,7 +1,6 @@
 #include "viewer-cli/render/export/folded.h"
 #include "base/intern.h"
 #include "viewer-cli/analysis/measure/selection.h"
-#include "viewer-cli/analysis/scan/gaps.h"
 #include "viewer-cli/analysis/waits/parts.h"
 #include "viewer-cli/analysis/waits/sites.h"
 #include "viewer-cli/render/output/utf8.h"
@@ -146,12 +145,12 @@ bool render_folded(FILE *file, const struct subject *subject)
                             indices_of_none(trace->shapes.count)};
     for (size_t device = 0; device < trace->devices.count; device++)
         folder.cursors[device] = IDLE_CURSOR_START;
-    device_gaps_list devices =
-        gaps_of_devices(subject->model, subject->selected, subject->census, 0, false);
-    array_each (gaps, &devices)
-        folder.phases[gaps->device] = gaps->phases;
-    gaps_free_all(&devices);
-    bool ok = subject_visit(subject, (struct segment_visitor){DEPTH_GATES, add_segment, &folder});
+    struct totals totals;
+    bool ok = totals_take(&totals, subject_source(subject), (struct totals_order){0});
+    array_each (device, &totals.devices)
+        folder.phases[device->device] = device->phases;
+    totals_free(&totals);
+    ok = ok && subject_visit(subject, (struct segment_visitor){DEPTH_GATES, add_segment, &folder});
     for (size_t i = 0; i < folder.stacks.count; i++) {
         const struct folded_stack *stack = &folder.stacks.items[i];
         if (!folder.times_ns.items[i])

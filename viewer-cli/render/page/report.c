@@ -82,7 +82,7 @@ static void add_analysis(FILE *file, const struct subject *subject, const struct
         add_device(file, subject->model->trace, overlap, device);
     add_findings(file, subject, overlap, previews, count);
     fputs(report_timeline, file);
-    if (subject->census)
+    if (subject->segments)
         text_line("The timeline and the flame graphs hold only the pieces that were replayed. For "
                   "another part, make the report with --from and --to.");
     render_report_tables(file, subject);
@@ -144,7 +144,7 @@ bool render_report(FILE *file, const struct subject *subject)
         if (!subject->job || !notes_have_said(subject->job->job, *warning))
             text_wrapped(STYLE_WARNING, "warning: ", "%s", *warning);
     struct overlap overlap;
-    overlap_analyse(&overlap, subject->model, subject->selected, subject->census);
+    overlap_analyse(&overlap, subject->totals);
     if (overlap.devices.count)
         add_analysis(file, subject, &overlap);
     else

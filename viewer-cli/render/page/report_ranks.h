@@ -1,7 +1,7 @@
 /* The report's map of a job: how long each rank waited in collectives, step by step. */
 #pragma once
 
-#include "viewer-cli/analysis/steps/step_list.h"
+#include "viewer-cli/analysis/steps/steps.h"
 #include "viewer-cli/render/phrases/subject.h"
 
 /* Adds "ranks", which is null without a job. `steps` are the subject's own, and the other traces

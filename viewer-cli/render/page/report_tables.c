@@ -104,20 +104,8 @@ static void add_kernels(FILE *file, const struct model *model, const struct shap
     free(own);
 }
 
-/* Of a long trace, sizes and speeds are those of its excerpt. */
-static void add_copies(FILE *file, const struct subject *subject, const struct shape_time *times)
+static void add_copies(FILE *file, const struct trace *trace, const struct shape_time *times)
 {
-    const struct trace *trace = subject->model->trace;
-    struct {
-        double count, bytes, ns;
-    } *seen = memory_zeroed(trace->shapes.count, sizeof *seen);
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        uint32_t shape = trace->ops.items[op].shape;
-        double weight = subject->selected[op] * trace_weight_of(trace, op);
-        seen[shape].count += weight;
-        seen[shape].bytes += weight * (double)trace->ops.items[op].bytes;
-        seen[shape].ns += weight * (double)trace_length_of(trace, op);
-    }
     size_t rows = 0;
     for (size_t at = 0; at < trace->shapes.count; at++) {
         const struct trace_shape *shape = &trace->shapes.items[at];
@@ -127,8 +115,8 @@ static void add_copies(FILE *file, const struct subject *subject, const struct s
             begin_table(file, "Copies and fills", "copies",
                         (const char *const[]){"kind", "total", "count", "mean", "max", "mean size",
                                               "speed", NULL});
-        double size = seen[at].bytes / greater(seen[at].count, 1);
-        double speed = seen[at].bytes / greater(seen[at].ns, 1);
+        double size = times[at].bytes / (double)times[at].count;
+        double speed = times[at].bytes / (double)max64(times[at].total_ns, 1);
         begin_row(file, report_row_key(trace, shape), "", label_of_transfer(shape).text);
         add_duration(file, times[at].total_ns);
         add_count(file, times[at].count);
@@ -141,13 +129,10 @@ static void add_copies(FILE *file, const struct subject *subject, const struct s
     }
     if (rows)
         fputs("</table></div>\n", file);
-    free(seen);
 }
 
 void render_report_tables(FILE *file, const struct subject *subject)
 {
-    struct shape_time *times = subject_shape_times(subject);
-    add_kernels(file, subject->model, times);
-    add_copies(file, subject, times);
-    free(times);
+    add_kernels(file, subject->model, subject->totals->times);
+    add_copies(file, subject->model->trace, subject->totals->times);
 }

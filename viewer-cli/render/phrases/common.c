@@ -1,5 +1,6 @@
 #include "viewer-cli/render/phrases/common.h"
 
+#include "viewer-cli/job/notes.h"
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
@@ -26,6 +27,18 @@ void render_health_text(const struct health *health)
                      count - shown);
     if (count || *health->failure)
         text_blank();
+}
+
+void render_new_health_text(const struct subject *subject)
+{
+    struct health health = health_summary(subject->health);
+    if (subject->reported_job)
+        *health.failure = '\0';
+    array_each (warning, &subject->health->warnings)
+        if (!subject->reported_job || !notes_have_said(subject->reported_job, *warning))
+            array_push(&health.warnings, *warning);
+    render_health_text(&health);
+    array_free(&health.warnings);
 }
 
 static void say_aside(enum style style, const char *label, const char *text)

@@ -8,6 +8,9 @@ void render_failure_text(const struct health *health);
 
 void render_health_text(const struct health *health);
 
+/* The same, without what the report of the subject's job has said. */
+void render_new_health_text(const struct subject *subject);
+
 /* On stderr, for commands whose output is data. */
 void render_health_aside(const struct health *health);
 void render_health_json(const struct health *health);

@@ -157,33 +157,6 @@ char *data_of_finding(const struct model *model, const struct finding *finding)
     return longer;
 }
 
-char *data_help(enum data data, enum cause cause, const char *fix)
-{
-    switch (data) {
-    case DATA_KEPT:
-        return text_copy("keep this wait: it carries data");
-    case DATA_READ_BACK:
-        return text_format("read the result later or less often, or decide on the device%s%s",
-                           cause == CAUSE_HOST_SYNC
-                               ? "; keep a wait before each read, and before any other stream uses "
-                                 "the result"
-                               : "; if it can wait: ",
-                           cause == CAUSE_HOST_SYNC ? "" : fix);
-    case DATA_UNKNOWN:
-        return text_format("is the order needed? If not: %s", fix);
-    case DATA_SHARED:
-        if (cause == CAUSE_EVENT_WAIT)
-            return text_copy("wait for no more than the data needs: record an event right after "
-                             "the last operation that shares a buffer, and wait for that one");
-        return text_format("order the work that shares a buffer with cudaEventRecord and "
-                           "cudaStreamWaitEvent; then %s",
-                           cause == CAUSE_HOST_SYNC ? "the host need not wait" : fix);
-    case DATA_NONE:
-        break;
-    }
-    return text_copy(fix);
-}
-
 static void buffer_json(const struct model *model, const struct wait *wait)
 {
     const struct conflict *conflict = wait_conflict(model, wait);

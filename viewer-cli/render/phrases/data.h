@@ -16,9 +16,6 @@ char *data_of_wait(const struct model *model, const struct wait *wait);
 /* The same for all the waits of a finding. */
 char *data_of_finding(const struct model *model, const struct finding *finding);
 
-/* Returns a new string: the help for a wait that carries `data`. `fix` is its cause's own. */
-char *data_help(enum data data, enum cause cause, const char *fix);
-
 /* Adds "data" and "buffer". */
 void render_data_json(const struct model *model, const struct wait *wait, enum data data);
 

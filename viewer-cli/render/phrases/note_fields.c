@@ -1,9 +1,10 @@
 #include "viewer-cli/render/phrases/note_fields.h"
 
+#include "viewer-cli/model/resources.h"
+
 #include <inttypes.h>
 #include <string.h>
 
-/* In the order of `names`. */
 enum field {
     FIELD_OP,
     FIELD_TIME,
@@ -22,25 +23,37 @@ enum field {
     FIELD_GRID,
     FIELD_TIME_ALONE,
     FIELD_SECOND_WAVE,
+    FIELD_OP_NAME,
+    FIELD_BLOCKER_NAME,
+    FIELD_SHARED_TOGETHER,
+    FIELD_SHARED_PER_SM,
+    FIELD_CONNECTIONS,
 };
 
-static const char *const names[] = {"{op}",
-                                    "{time}",
-                                    "{waited}",
-                                    "{duration}",
-                                    "{call}",
-                                    "{blocker}",
-                                    "{after_blocker}",
-                                    "{blocker_waves}",
-                                    "{behind_in_channel}",
-                                    "{launch_cost}",
-                                    "{callback_time}",
-                                    "{deadlock}",
-                                    "{lacking}",
-                                    "{shared_config}",
-                                    "{grid}",
-                                    "{time_alone}",
-                                    "{second_wave}"};
+static const char *const names[] = {
+    [FIELD_OP] = "{op}",
+    [FIELD_TIME] = "{time}",
+    [FIELD_WAITED] = "{waited}",
+    [FIELD_DURATION] = "{duration}",
+    [FIELD_CALL] = "{call}",
+    [FIELD_BLOCKER] = "{blocker}",
+    [FIELD_AFTER_BLOCKER] = "{after_blocker}",
+    [FIELD_BLOCKER_WAVES] = "{blocker_waves}",
+    [FIELD_BEHIND_IN_CHANNEL] = "{behind_in_channel}",
+    [FIELD_LAUNCH_COST] = "{launch_cost}",
+    [FIELD_CALLBACK_TIME] = "{callback_time}",
+    [FIELD_DEADLOCK] = "{deadlock}",
+    [FIELD_LACKING] = "{lacking}",
+    [FIELD_SHARED_CONFIG] = "{shared_config}",
+    [FIELD_GRID] = "{grid}",
+    [FIELD_TIME_ALONE] = "{time_alone}",
+    [FIELD_SECOND_WAVE] = "{second_wave}",
+    [FIELD_OP_NAME] = "{op_name}",
+    [FIELD_BLOCKER_NAME] = "{blocker_name}",
+    [FIELD_SHARED_TOGETHER] = "{shared_together}",
+    [FIELD_SHARED_PER_SM] = "{shared_per_sm}",
+    [FIELD_CONNECTIONS] = "{connections}",
+};
 
 static struct words note_lacking(unsigned lacking)
 {
@@ -135,6 +148,19 @@ static struct words value_of(const struct model *model, const struct wait *wait,
                               " blocks fit the empty GPU at once, but here it needs a second wave",
                               footprint->blocks)
                    : words_of("%s", "");
+    case FIELD_OP_NAME:
+        return words_op(trace, wait->op);
+    case FIELD_BLOCKER_NAME:
+        return words_op(trace, wait->blocker);
+    case FIELD_SHARED_TOGETHER:
+        return words_bytes(
+            footprint->occupancy.taken[LIMITER_SHARED_MEMORY] +
+            model_footprint(model, wait->blocker)->occupancy.taken[LIMITER_SHARED_MEMORY]);
+    case FIELD_SHARED_PER_SM:
+        return words_bytes(resources_limits_of(model, wait->op)->arch.shared_bytes);
+    case FIELD_CONNECTIONS:
+        return words_of("%.8s", trace_setting_of(trace, trace_stream_of(trace, wait->op)->process,
+                                                 "CUDA_DEVICE_MAX_CONNECTIONS"));
     }
     return words_of("%s", "");
 }

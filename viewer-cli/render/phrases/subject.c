@@ -1,14 +1,17 @@
 #include "viewer-cli/render/phrases/subject.h"
 
+bool subject_add_up(struct subject *subject, struct totals *totals, struct totals_order order)
+{
+    bool ok = totals_take(totals, subject_source(subject), order);
+    subject->totals = totals;
+    subject->model = totals->model;
+    subject->selected = totals->selected;
+    return ok;
+}
+
 bool subject_visit(const struct subject *subject, struct segment_visitor visitor)
 {
-    if (subject->segments)
-        return segments_visit(subject->segments, visitor);
-    struct segment whole = segment_whole(subject->model, subject->selected);
-    whole.prepared = visitor.prepare ? visitor.prepare(visitor.context, &whole) : NULL;
-    visitor.fold(visitor.context, &whole);
-    free(whole.prepared);
-    return true;
+    return source_visit(subject_source(subject), visitor);
 }
 
 static void add_times(void *times, const struct segment *segment)
@@ -18,9 +21,6 @@ static void add_times(void *times, const struct segment *segment)
 
 struct shape_time *subject_shape_times(const struct subject *subject)
 {
-    if (subject->census)
-        return memory_copy(subject->census->times, subject->model->trace->shapes.count,
-                           sizeof(struct shape_time));
     struct shape_time *times = shape_times_create(subject->model->trace);
     if (subject_visit(subject, (struct segment_visitor){DEPTH_SHAPES, add_times, times}))
         return times;

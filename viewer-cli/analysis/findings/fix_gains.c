@@ -1,53 +1,47 @@
-#include "viewer-cli/analysis/findings/advice_gains.h"
+#include "viewer-cli/analysis/findings/fix_gains.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
-    REPLAYED_PARTS = 3,   /* bounds the cost */
-    LEADING_FRACTION = 5, /* a choice: the least part of the time that the leading part has */
+    /* These bound the cost. */
+    REPLAYED_PARTS = 3,
+    LEADING_PARTS = 20,
 };
 
-/* Of the gain of perfect overlap, what a second thread keeps at the least. bench/jobs/reader.cu
- * kept 79% on an H200. */
-#define OVERLAP_KEPT 0.6
-
-/* The time that advice takes away, over the time that stays, may be this much less or more than in
- * the replay. It is mostly more: a thread that never sleeps also runs the rest faster. With the
- * noise of the span, these were chosen on the jobs of bench/jobs that were written with the rules.
- */
-#define RATIO_LESS 0.12
+/* The time that advice takes away, over the time that stays, can be this much more than in the
+ * replay: a thread that never sleeps also runs the rest faster. With the noise of the span, it was
+ * chosen on all the jobs of bench/jobs that were written with the rules. */
 #define RATIO_MORE 0.67
 #define SPAN_NOISE 0.015
 
-/* A thread that sleeps in each step, as JAX's do for a result, launches slowly once it is woken.
- * Without the sleep, launching in bench/jobs/factors.py took less than half as long. */
-#define WAKEFUL_DRIFT (-0.4)
-
-/* However quick the host gets, the GPU's own work stays. */
-static struct gain with_range(const struct trial *trial, const struct outcome *outcome)
+/* A replay only deletes work, and does not know what takes its place, so it gives a ceiling.
+ * However quick the host gets, the GPU's own work stays. */
+static struct gain ceiling_of(const struct trial *trial, const struct outcome *outcome)
 {
     int64_t ns = clamp64(outcome->gain_ns, 0, trial->span_ns);
     double unit_ns = (double)ns * (double)(trial->span_ns - ns) / (double)max64(trial->span_ns, 1);
     double noise_ns = fmin(SPAN_NOISE * (double)trial->span_ns, (double)ns / 4);
     int64_t most_ns = min64(trial->span_ns,
                             max64(ns, trial->span_ns - outcome->after.busy_ns) + llround(noise_ns));
-    return (struct gain){ns, max64(0, ns - llround(RATIO_LESS * unit_ns + 2 * noise_ns)),
-                         min64(most_ns, ns + llround(RATIO_MORE * unit_ns + noise_ns))};
+    return (struct gain){.ns = ns,
+                         .high_ns = min64(most_ns, ns + llround(RATIO_MORE * unit_ns + noise_ns)),
+                         .is_ceiling = true};
 }
 
 /* Work that passes beside the rest of a step hides no more than that rest. */
 static struct gain overlapped(const struct trial *trial, struct gain gain, int64_t host_ns)
 {
     int64_t ns = clamp64(trial->span_ns - host_ns, 0, gain.ns);
-    return (struct gain){ns, (int64_t)(OVERLAP_KEPT * (double)ns),
-                         ns + min64(ns / 4, llround(2 * SPAN_NOISE * (double)trial->span_ns))};
+    int64_t noise_ns = min64(ns / 4, llround(2 * SPAN_NOISE * (double)trial->span_ns));
+    return (struct gain){.ns = ns, .high_ns = ns + noise_ns, .is_ceiling = true};
 }
 
 /* The advice on a line changes all its calls, and not only those that found the GPU idle. */
 static void choose_calls(struct scenario *scenario, const struct advisor *advisor,
-                         const struct model *model, enum cause cause, const struct advice *advice)
+                         const struct model *model, const struct finding *finding)
 {
+    enum cause cause = finding->cause;
+    const struct advice *advice = finding->fix.advice;
     const struct trace *trace = model->trace;
     bool *lines = memory_zeroed(trace->frames.count, sizeof *lines);
     for (int round = 0; round < 2; round++)
@@ -62,12 +56,10 @@ static void choose_calls(struct scenario *scenario, const struct advisor *adviso
             bool waits = sleep || model->calls[call].cause == cause;
             lines[frame] |= waits || !advice->kernel || cause_has_parts(cause);
             scenario->there.calls[call] |= lines[frame];
-            if (sleep && sleep->cause == CAUSE_HOST_SYNC && advice->relief == RELIEF_SKIPS)
-                scenario->launching_drift = WAKEFUL_DRIFT;
         }
     free(lines);
     scenario->removed_there |= advice->causes & ~CAUSE_BIT(CAUSE_HOST_BUSY);
-    if (advice->relief == RELIEF_SKIPS) {
+    if (advice->effect == FIX_SKIPS && !finding->fix.keeps_some_waits) {
         scenario->removed_there |= causes_with(CAUSE_ON_HOST) & ~CAUSE_BIT(CAUSE_HOST_BUSY);
         scenario->doubts_stay = 0;
         scenario->independent = scenario->there;
@@ -91,7 +83,7 @@ static bool goes_with(const struct part *part, const struct part *other)
         other->place.file == part->place.file && other->place.line == part->place.line;
     return (other->advice && other->advice->help == part->advice->help) ||
            (shares_line && (other->state == THREAD_GC ||
-                            (part->place.line && part->advice->relief == RELIEF_OVERLAPS)));
+                            (part->place.line && part->advice->effect == FIX_OVERLAPS)));
 }
 
 /* For advice on calls that wait. */
@@ -100,16 +92,10 @@ static struct gain replay_waits(const struct trial *trial, const struct advisor 
 {
     struct scenario scenario = trial->scenario;
     scenario.there = call_set_create(trial->forecast.model->trace);
-    choose_calls(&scenario, advisor, trial->forecast.model, finding->cause, finding->advice);
+    choose_calls(&scenario, advisor, trial->forecast.model, finding);
     struct outcome outcome = try_there(trial, &scenario);
-    /* Another way to the same end launches something too, so only some of the launching goes. */
-    if (finding->advice->relief == RELIEF_REMOVES &&
-        scenario.removed_there & CAUSE_BIT(CAUSE_LAUNCH_BOUND)) {
-        scenario.removed_there &= ~CAUSE_BIT(CAUSE_LAUNCH_BOUND);
-        outcome.gain_ns = (outcome.gain_ns + try_there(trial, &scenario).gain_ns) / 2;
-    }
     call_set_free(&scenario.there);
-    return with_range(trial, &outcome);
+    return ceiling_of(trial, &outcome);
 }
 
 /* Of the one part, or of all that following its advice takes away. */
@@ -133,9 +119,9 @@ static struct gain replay_without(struct trial *trial, const struct advisor *adv
                        ? trace_weigh(trace, model->calls[share->call].next_op, share->ns)
                        : 0;
     }
-    bool is_sure = follows_advice && advice_takes_away(part->advice);
-    if (is_sure)
-        choose_calls(&scenario, advisor, model, finding->cause, part->advice);
+    bool takes_away = follows_advice && advice_takes_away(part->advice);
+    if (takes_away)
+        choose_calls(&scenario, advisor, model, finding);
     if (finding->cause == CAUSE_HOST_BUSY) {
         scenario.outside_cuts_ns = cuts_ns;
     } else {
@@ -143,30 +129,42 @@ static struct gain replay_without(struct trial *trial, const struct advisor *adv
         for (uint32_t call = 0; call < trace->calls.count; call++)
             scenario.there.calls[call] |= cuts_ns[call] > 0;
     }
-    enum relief relief = advice_relief(part->advice);
-    bool is_ceiling =
-        relief == RELIEF_TRIMS || (!relief && (part->advice || finding->gain.is_ceiling));
+    bool is_ceiling = part->advice || finding->gain.is_ceiling;
     struct outcome outcome = try_there(trial, &scenario);
-    struct gain gain = is_sure ? with_range(trial, &outcome)
-                               : forecast_gain(&trial->forecast, &scenario, &outcome, is_ceiling);
+    struct gain gain = takes_away
+                           ? ceiling_of(trial, &outcome)
+                           : forecast_gain(&trial->forecast, &scenario, &outcome, is_ceiling);
     call_set_free(&scenario.there);
     free(cuts_ns);
     free(goes);
-    return relief == RELIEF_OVERLAPS ? overlapped(trial, gain, host_ns) : gain;
+    return part->advice && part->advice->effect == FIX_OVERLAPS ? overlapped(trial, gain, host_ns)
+                                                                : gain;
 }
 
-/* A part that has advice of its own goes before a larger one that has none. */
-static void lead_with_advice(struct parts *parts, int64_t total_ns)
+/* The first part is the one whose fix covers the most time. One piece of advice can cover several.
+ */
+static void lead_with_largest(struct parts *parts)
 {
-    array_each (part, &parts->all) {
-        if (!advice_takes_away(part->advice) || LEADING_FRACTION * part->time_ns < total_ns)
-            continue;
-        struct part lead = *part;
-        memmove(parts->all.items + 1, parts->all.items,
-                (size_t)(part - parts->all.items) * sizeof lead);
-        parts->all.items[0] = lead;
-        return;
+    struct part *lead = parts->all.items;
+    int64_t most_ns = 0;
+    for (struct part *part = lead; part && part < parts->all.items + parts->all.count; part++) {
+        int64_t covered_ns = part->time_ns;
+        if (part->advice && part - parts->all.items < LEADING_PARTS)
+            array_each (other, &parts->all)
+                covered_ns += other != part && goes_with(part, other) ? other->time_ns : 0;
+        lead = covered_ns > most_ns ? part : lead;
+        most_ns = max64(most_ns, covered_ns);
     }
+    for (; lead > parts->all.items; lead--) {
+        struct part ahead = lead[-1];
+        lead[-1] = *lead;
+        *lead = ahead;
+    }
+}
+
+static bool is_replayed(const struct finding *finding)
+{
+    return finding->is_of_note && finding->standing != STANDING_ONE_OFF;
 }
 
 static void add_parts(struct trial *trial, const struct advisor *advisor, struct finding *finding)
@@ -182,43 +180,60 @@ static void add_parts(struct trial *trial, const struct advisor *advisor, struct
     int64_t total_ns = 0;
     array_each (part, &finding->parts.all)
         total_ns += part->time_ns;
-    lead_with_advice(&finding->parts, total_ns);
-    bool replays = finding->is_of_note && finding->standing != STANDING_ONE_OFF;
+    lead_with_largest(&finding->parts);
     array_each (part, &finding->parts.all) {
-        part->is_estimate = !replays || part - finding->parts.all.items >= REPLAYED_PARTS ||
+        part->is_estimate = !is_replayed(finding) ||
+                            part - finding->parts.all.items >= REPLAYED_PARTS ||
                             20 * part->time_ns < total_ns;
+        double share = (double)part->time_ns / (double)max64(total_ns, 1);
         part->gain = part->is_estimate
-                         ? gain_part(&finding->gain,
-                                     (int64_t)((double)finding->gain.ns * (double)part->time_ns /
-                                               (double)max64(total_ns, 1)))
+                         ? gain_part(&finding->gain, (int64_t)((double)finding->gain.ns * share))
                          : replay_without(trial, advisor, finding, part, false);
     }
-    const struct part *first = finding->parts.all.count ? finding->parts.all.items : NULL;
-    finding->advice = first ? first->advice : NULL;
-    if (finding->advice && !replays)
-        finding->advice_gain = first->gain;
-    else if (finding->advice)
-        finding->advice_gain = advice_takes_away(finding->advice) &&
-                                       !(finding->advice->causes & CAUSE_BIT(CAUSE_HOST_BUSY))
-                                   ? replay_waits(trial, advisor, finding)
-                                   : replay_without(trial, advisor, finding, first, true);
+}
+
+/* `part` is the one whose advice the fix is, or NULL. */
+static struct gain gain_of_advice(struct trial *trial, const struct advisor *advisor,
+                                  const struct finding *finding, const struct part *part)
+{
+    const struct advice *advice = finding->fix.advice;
+    bool is_for_waits = !part || !(advice->causes & CAUSE_BIT(CAUSE_HOST_BUSY));
+    if (is_replayed(finding) && advice_takes_away(advice) && is_for_waits)
+        return replay_waits(trial, advisor, finding);
+    if (is_replayed(finding) && part)
+        return replay_without(trial, advisor, finding, part, true);
+    const struct gain *most = part ? &part->gain : &finding->gain;
+    return (struct gain){.ns = most->ns, .high_ns = most->high_ns, .is_ceiling = true};
+}
+
+static void add_fix(struct trial *trial, const struct advisor *advisor, struct finding *finding)
+{
+    if (cause_has_parts(finding->cause))
+        add_parts(trial, advisor, finding);
+    const struct part *first = finding->parts.all.items;
+    first = first && first->advice ? first : NULL;
+    finding->fix = fix_choose(advisor, trial->forecast.model, &finding->evidence.example,
+                              finding->evidence.data, first ? first->advice : NULL);
+    finding->fix.keeps_some_waits = finding->needed_waits;
+    finding->fix.gain = finding->fix.advice ? gain_of_advice(trial, advisor, finding, first)
+                        : finding->standing == STANDING_MASKED ? finding->joint_gain
+                                                               : finding->gain;
     array_free(&finding->parts.shares);
 }
 
-void advice_gains_add(struct trial *trial, struct finding *finding)
+void fix_gains_add(struct trial *trial, finding_list *findings, size_t first)
 {
-    finding->advice_gain = finding->gain;
-    const struct model *model = trial->forecast.model;
-    struct advisor advisor = advisor_start(model->trace);
-    if (cause_has_parts(finding->cause)) {
-        add_parts(trial, &advisor, finding);
-    } else {
-        finding->advice = advice_for_wait(&advisor, model, &finding->evidence.example);
-        if (advice_takes_away(finding->advice) && finding->is_of_note &&
-            finding->standing != STANDING_ONE_OFF)
-            finding->advice_gain = replay_waits(trial, &advisor, finding);
-        else if (advice_relief(finding->advice) == RELIEF_TRIMS)
-            finding->advice_gain = (struct gain){finding->gain.ns, 0, finding->gain.high_ns, true};
-    }
+    struct advisor advisor = advisor_start(trial->forecast.model->trace);
+    for (size_t i = first; i < findings->count; i++)
+        add_fix(trial, &advisor, &findings->items[i]);
     advisor_free(&advisor);
+    /* Advice that fits several causes is one fix, and so has one gain. */
+    for (size_t i = first; i < findings->count; i++) {
+        struct fix *fix = &findings->items[i].fix;
+        for (size_t other = first; advice_takes_away(fix->advice) && other < findings->count;
+             other++)
+            if (findings->items[other].fix.advice == fix->advice &&
+                findings->items[other].fix.gain.ns > fix->gain.ns)
+                fix->gain = findings->items[other].fix.gain;
+    }
 }
