@@ -1,13 +1,24 @@
-"""Drives headless browsers: Chromium by its DevTools protocol, and Firefox by Marionette."""
+"""Drives headless Chromium and Firefox through Selenium."""
 
-import base64
 import json
 import os
 import pathlib
 import shutil
-import socket
-import subprocess
-import time
+import sys
+import unittest
+
+from tests.harness import ROOT, TIMEOUT_S
+
+# Debian's Selenium is pure Python, so it serves any interpreter. Its folder comes first because
+# Selenium 4.8 fails with urllib3 2, which another interpreter may have.
+sys.path.insert(0, "/usr/lib/python3/dist-packages")
+try:
+    from selenium import webdriver
+    from selenium.webdriver.common.actions.action_builder import ActionBuilder
+except ModuleNotFoundError:
+    webdriver = None
+finally:
+    sys.path.pop(0)
 
 
 def installed(*names):
@@ -15,6 +26,29 @@ def installed(*names):
 
 
 class Browser:
+    def __init__(self, kind, options, **service):
+        # Selenium downloads a browser or a driver unless it is given the paths of both.
+        options.binary_location = self.PROGRAM
+        options.add_argument("--headless")
+        options.ignore_local_proxy_environment_variables()
+        options.timeouts = {"script": TIMEOUT_S * 1000}
+        self.driver = kind.webdriver.WebDriver(
+            options=options, service=kind.service.Service(self.DRIVER, **service))
+        self.resize(1280)
+
+    @classmethod
+    def require(cls):
+        """Skips the test if a part is missing, but fails it in CI, where nobody sees a skip."""
+        if not (webdriver and cls.PROGRAM and cls.DRIVER):
+            raise (RuntimeError if os.environ.get("CI") else unittest.SkipTest)(
+                f"needs {cls.__name__}, its driver and Selenium: run scripts/install-deps --tests")
+
+    def close(self):
+        self.driver.quit()
+
+    def evaluate(self, expression):
+        return self.driver.execute_script(f"return {expression}")
+
     def ask(self, expression):
         """Its value once the page is drawn. `explorer`, `timeline`, `trace` and `$` are at hand."""
         return self.evaluate(f"""window.ready.then(async (explorer) => {{
@@ -40,219 +74,109 @@ class Browser:
     def click(self, selector):
         self.click_at(self.middle_of(selector))
 
+    def hover(self, point):
+        actions = ActionBuilder(self.driver, duration=0)
+        actions.pointer_action.move_to_location(**point)
+        actions.perform()
+
+    def stroke(self, kind, paths):
+        """Moves a pointer along each path, all at once, pressed from its start to its end."""
+        actions = ActionBuilder(self.driver)
+        for number, (start, *points) in enumerate(paths):
+            pointer = actions.add_pointer_input(kind, f"{kind} {number}")
+            pointer.create_pointer_move(duration=0, **start)
+            pointer.create_pointer_down(button=0)
+            for point in points:
+                pointer.create_pointer_move(duration=0, **point)
+            pointer.create_pointer_up(button=0)
+        actions.perform()
+        actions.clear_actions()
+
+    def drag(self, *points):
+        self.stroke("mouse", [points])
+
+    def touch(self, *moments):
+        """Each moment is a list with a point for each finger."""
+        self.stroke("touch", zip(*moments))
+
+    def wheel(self, point, pixels):
+        actions = ActionBuilder(self.driver)
+        actions.wheel_action.scroll(delta_y=pixels, **point)
+        actions.perform()
+
     def type(self, text):
-        for letter in text:
-            self.press(letter)
+        webdriver.ActionChains(self.driver).send_keys(text).perform()
+
+    def press(self, key):
+        """`key` is a character, or a name in Selenium's `Keys`."""
+        self.type(key if len(key) == 1 else getattr(webdriver.Keys, key))
 
 
 class Chromium(Browser):
     PROGRAM = installed("chromium", "chromium-browser", "google-chrome")
+    DRIVER = installed("chromedriver")
 
     def __init__(self, folder):
-        commands, self.commands = os.pipe()
-        answers, answers_end = os.pipe()
+        self.require()
+        options = webdriver.ChromeOptions()
         # Chromium refuses to start its sandbox as root, which is how containers run tests.
         flags = ["--no-sandbox"] if os.geteuid() == 0 else []
-        self.process = subprocess.Popen(
-            ["bash", "-c", 'exec "$@" 3<&0 4>&1 <&- >&2', "-", self.PROGRAM, "--headless",
-             "--remote-debugging-pipe", f"--user-data-dir={folder}/profile", "--disable-gpu",
-             "--disable-dev-shm-usage", "--disable-background-networking",
-             "--disable-component-update", "--no-first-run", "--disable-smooth-scrolling",
-             "--host-resolver-rules=MAP * ~NOTFOUND", *flags, "about:blank"],
-            stdin=commands, stdout=answers_end, stderr=subprocess.DEVNULL)
-        os.close(commands)
-        os.close(answers_end)
-        self.answers = answers
-        self.pending = b""
-        self.sent = 0
-        self.events = []
-        self.session = {}
-        target = self.call("Target.createTarget", url="about:blank")
-        self.session = self.call("Target.attachToTarget", flatten=True, **target)
-        for domain in ("Page", "Runtime", "Network", "Log"):
-            self.call(f"{domain}.enable")
-        self.resize(1280)
-
-    def close(self):
-        os.close(self.commands)
-        self.process.wait()
-        os.close(self.answers)
-
-    def receive(self):
-        while b"\0" not in self.pending:
-            more = os.read(self.answers, 1 << 20)
-            if not more:
-                raise EOFError("the browser has ended")
-            self.pending += more
-        text, self.pending = self.pending.split(b"\0", 1)
-        message = json.loads(text)
-        if "method" in message:
-            self.events.append(message)
-        return message
-
-    def call(self, method, **parameters):
-        self.sent += 1
-        message = {"id": self.sent, "method": method, "params": parameters, **self.session}
-        os.write(self.commands, json.dumps(message).encode() + b"\0")
-        while (answer := self.receive()).get("id") != self.sent:
-            pass
-        if "error" in answer:
-            raise RuntimeError(answer["error"])
-        return answer["result"]
-
-    def heard(self, method):
-        return [event["params"] for event in self.events if event["method"] == method]
+        for flag in ("--remote-debugging-pipe", f"--user-data-dir={folder}/profile",
+                     "--disable-gpu", "--disable-dev-shm-usage", "--disable-background-networking",
+                     "--disable-component-update", "--disable-smooth-scrolling",
+                     "--host-resolver-rules=MAP * ~NOTFOUND", *flags):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        super().__init__(webdriver.chrome, options)
 
     def faults(self):
         """What went wrong since the page was opened, which includes asking for any other file."""
-        return (self.heard("Runtime.exceptionThrown") + self.heard("Log.entryAdded")
-                + self.heard("Network.requestWillBeSent")[1:])
+        events = [json.loads(entry["message"])["message"]
+                  for entry in self.driver.get_log("performance")]
+        requests = [event for event in events if event["method"] == "Network.requestWillBeSent"]
+        return self.driver.get_log("browser") + requests[1:]
 
     def open(self, address):
-        for url in ("about:blank", address):
-            self.events.clear()
-            self.call("Page.navigate", url=url)
-            while not self.heard("Page.loadEventFired"):
-                self.receive()
-
-    def evaluate(self, expression):
-        answer = self.call("Runtime.evaluate", awaitPromise=True, returnByValue=True,
-                           expression=expression)
-        if "exceptionDetails" in answer:
-            raise RuntimeError(answer["exceptionDetails"])
-        return answer["result"].get("value")
+        self.driver.get("about:blank")
+        self.faults()  # Reading the logs empties them.
+        self.driver.get(address)
 
     def resize(self, width, height=900):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
-                  deviceScaleFactor=1, mobile=False)
-
-    def mouse(self, kind, **details):
-        self.call("Input.dispatchMouseEvent", type=f"mouse{kind}", **details)
-
-    def hover(self, point):
-        self.mouse("Moved", **point)
-
-    def drag(self, start, *points):
-        self.hover(start)
-        self.mouse("Pressed", button="left", clickCount=1, **start)
-        for point in points:
-            self.mouse("Moved", button="left", **point)
-        self.mouse("Released", button="left", clickCount=1, **(start, *points)[-1])
-
-    def wheel(self, point, pixels):
-        self.mouse("Wheel", deltaX=0, deltaY=pixels, **point)
-
-    def touch(self, *moments):
-        """Each moment is a list with a point for each finger."""
-        for at, points in enumerate([*moments, []]):
-            self.call("Input.dispatchTouchEvent",
-                      type="touchEnd" if not points else "touchMove" if at else "touchStart",
-                      touchPoints=[{"id": finger, **point} for finger, point in enumerate(points)])
-
-    def press(self, key):
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key * (len(key) == 1))
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
 
     def prefer(self, scheme):
-        self.call("Emulation.setEmulatedMedia",
-                  features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+            "features": [{"name": "prefers-color-scheme", "value": scheme}]})
         self.ask("new Promise(requestAnimationFrame)")
-
-    def screenshot(self):
-        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
 
 
 class Firefox(Browser):
     PROGRAM = installed("firefox-esr", "firefox")
-    PREFERENCES = {"marionette.port": 0, "network.dns.disabled": True,
-                   "general.smoothScroll": False,
-                   "toolkit.legacyUserProfileCustomizations.stylesheets": True}
-    KEYS = {"Enter": "\ue006", "Escape": "\ue00c", "ArrowLeft": "\ue012", "ArrowUp": "\ue013",
-            "ArrowRight": "\ue014", "ArrowDown": "\ue015"}
+    DRIVER = installed(str(ROOT / "build/geckodriver/bin/geckodriver"), "geckodriver")
 
     def __init__(self, folder):
+        self.require()
         profile = pathlib.Path(folder, "profile")
         (profile / "chrome").mkdir(parents=True)
         # Otherwise its window cannot be as narrow as a phone.
         (profile / "chrome/userChrome.css").write_text(
             ":root { min-width: 0 !important } #navigator-toolbox { display: none }")
-        (profile / "user.js").write_text("".join(
-            f'user_pref("{name}", {json.dumps(value)});\n'
-            for name, value in self.PREFERENCES.items()))
-        self.process = subprocess.Popen(
-            [self.PROGRAM, "--headless", "--marionette", "--no-remote", "--profile", profile],
-            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-            env={**os.environ, "HOME": str(folder)})
-        port = profile / "MarionetteActivePort"
-        while not (port.exists() and port.read_text()):
-            if self.process.poll() is not None:
-                raise EOFError("the browser has ended")
-            time.sleep(0.05)
-        with socket.create_connection(("127.0.0.1", int(port.read_text()))) as connection:
-            self.pipe = connection.makefile("rwb")
-        self.receive()
-        self.call("NewSession")
-        self.resize(1280)
-
-    def close(self):
-        self.pipe.close()
-        self.process.terminate()
-        self.process.wait()
-
-    def receive(self):
-        length = b"".join(iter(lambda: (self.pipe.read(1) or b":"), b":"))
-        return json.loads(self.pipe.read(int(length)))
-
-    def call(self, command, **parameters):
-        message = json.dumps([0, 1, f"WebDriver:{command}", parameters]).encode()
-        self.pipe.write(b"%d:%s" % (len(message), message))
-        self.pipe.flush()
-        _, _, error, result = self.receive()
-        if error:
-            raise RuntimeError(error)
-        return result
+        options = webdriver.FirefoxOptions()
+        options.arguments.extend(["--profile", str(profile)])
+        options.preferences.update({"network.dns.disabled": True, "general.smoothScroll": False,
+                                    "toolkit.legacyUserProfileCustomizations.stylesheets": True})
+        super().__init__(webdriver.firefox, options, log_path=os.devnull,
+                         env={**os.environ, "HOME": str(folder)})
 
     def faults(self):
         return self.evaluate("window.faults")
 
     def open(self, address):
         for url in ("about:blank", address):
-            self.call("Navigate", url=url)
+            self.driver.get(url)
         self.evaluate("(window.faults = [], window.addEventListener("
                       "'error', (event) => window.faults.push(event.message)))")
 
-    def evaluate(self, expression):
-        return self.call("ExecuteScript", script=f"return {expression}", args=[])["value"]
-
     def resize(self, width, height=900):
-        self.call("SetWindowRect", width=width, height=height)
-
-    def act(self, kind, actions):
-        self.call("PerformActions", actions=[{"type": kind, "id": kind, "actions": actions}])
-
-    @staticmethod
-    def stroke(points):
-        first, *rest = [{"type": "pointerMove", **point} for point in points]
-        return [first, {"type": "pointerDown", "button": 0}, *rest,
-                {"type": "pointerUp", "button": 0}]
-
-    def hover(self, point):
-        self.act("pointer", [{"type": "pointerMove", **point}])
-
-    def drag(self, *points):
-        self.act("pointer", self.stroke(points))
-        self.call("ReleaseActions")
-
-    def wheel(self, point, pixels):
-        self.act("wheel", [{"type": "scroll", "deltaX": 0, "deltaY": pixels, **point}])
-
-    def touch(self, *moments):
-        self.call("PerformActions", actions=[
-            {"type": "pointer", "id": f"finger {finger}", "parameters": {"pointerType": "touch"},
-             "actions": self.stroke(points)} for finger, points in enumerate(zip(*moments))])
-
-    def press(self, key):
-        self.act("key", [{"type": kind, "value": self.KEYS.get(key, key)}
-                         for kind in ("keyDown", "keyUp")])
-
-    def screenshot(self):
-        return base64.b64decode(self.call("TakeScreenshot", full=False)["value"])
+        self.driver.set_window_size(width, height)

@@ -33,9 +33,9 @@ class LongTraces(Case):
             WHERE id = (SELECT min(id) FROM op WHERE start_ns > 800000000)""")
         self.assertEqual(self.report("overlap", *window)["health"]["warnings"], [])
 
-    @unittest.skipIf(IS_SANITIZED or not browser.Chromium.PROGRAM,
-                     "needs Chromium, and a plain build")
+    @unittest.skipIf(IS_SANITIZED, "needs a plain build")
     def test_the_report_of_a_million_operations(self):
+        browser.Chromium.require()
         self.collect(1000000)
         self.ktrace("report", "--read", "whole")
         size = (self.folder / "report.html").stat().st_size

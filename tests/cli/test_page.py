@@ -3,7 +3,6 @@
 import json
 import sys
 import tempfile
-import unittest
 
 from tests import browser, kineto
 from tests.harness import FROM_SOURCE, RECORDINGS, Case, recording
@@ -76,7 +75,7 @@ class Page:
         predicted = page.ask("timeline.constructor.extentOf(trace.findings[0].tracks)")
         whatif = self.report("whatif", PAGEABLE, "--remove", "pageable-copy")
         self.assertEqual(predicted["to"] - predicted["from"], whatif["predicted_ns"])
-        page.press("Escape")
+        page.press("ESCAPE")
         self.assertEqual((page.ask(SELECTED), page.text_of("#about")), ([], ""))
         self.assertNotIn("Predicted without pageable-copy", page.ask(ROWS))
 
@@ -130,7 +129,7 @@ class Page:
         page.ask("timeline.canvas.focus()")
         for _ in range(6):
             if page.ask("explorer.selected.track.kind") != "states":
-                page.press("ArrowUp")
+                page.press("ARROW_UP")
         self.assertIn(page.ask(NAME), ("running", "waiting"))
 
     def test_a_kernel_s_row_leads_to_its_launches(self):
@@ -150,10 +149,10 @@ class Page:
         self.assertIn("line: loader.py:17", page.text_of("#details"))
         self.assert_selection_is_drawn()
         for text, name in (("step 7", "step 7"), ("HTOD", "Memcpy HtoD (Pageable -> Device)")):
-            page.press("Escape")
+            page.press("ESCAPE")
             page.press("/")
             page.type(text)
-            page.press("Enter")
+            page.press("ENTER")
             self.assertEqual(page.ask(NAME), name)
         page.type("!")
         self.assertEqual(page.text_of("#found"), "nothing found")
@@ -222,7 +221,7 @@ class Page:
                 (lambda: page.wheel(point, -200), True),
                 (lambda: page.drag(*beside(0, -50, -100)), False),
                 (lambda: page.touch(beside(-30, 30), beside(-50, 50), beside(-70, 70)), True),
-                (lambda: page.press("w"), True), (lambda: page.press("ArrowRight"), False)]:
+                (lambda: page.press("w"), True), (lambda: page.press("ARROW_RIGHT"), False)]:
             start, length = page.ask(WINDOW)
             action()
             self.wait_until(lambda: page.ask(WINDOW)[0] > start)
@@ -274,7 +273,6 @@ class Page:
         self.assertEqual(page.ask("[document.images.length, document.scripts.length]"), [0, 2])
 
 
-@unittest.skipUnless(browser.Chromium.PROGRAM, "Chromium is not installed")
 class InChromium(Page, Case):
     BROWSER = browser.Chromium
 
@@ -289,7 +287,6 @@ class InChromium(Page, Case):
         page.prefer("light")
 
 
-@unittest.skipUnless(browser.Firefox.PROGRAM, "Firefox is not installed")
 class InFirefox(Page, Case):
     BROWSER = browser.Firefox
 
@@ -299,7 +296,7 @@ class InFirefox(Page, Case):
         notebook.write_text(self.execute(sys.executable, "-c", cell, env=FROM_SOURCE).stdout)
         self.page.resize(1280)
         self.page.open(notebook.as_uri())
-        self.page.call("SwitchToFrame", id=0)
+        self.page.driver.switch_to.frame(0)
         self.page.click(".finding .show a")
         self.assertIn("loader.py:13", self.page.text_of("#details"))
-        self.page.call("SwitchToParentFrame")
+        self.page.driver.switch_to.parent_frame()
