@@ -79,8 +79,8 @@ static void summarize(struct invocation *invocation, const struct study *study, 
     changes.scenario.first_op = selection_first(study->model, scope);
     survey_trace(summary, study->model, study->selected,
                  changes_anything(&changes.scenario) ? &changes.scenario : NULL);
-    free(summary->misfit);
-    summary->misfit = text_copy(invocation->error.text);
+    free(summary->scenario_error);
+    summary->scenario_error = text_copy(invocation->error.text);
     invocation->error.text[0] = '\0';
     changes_free(&changes);
     free(scope);
@@ -90,22 +90,24 @@ static void summarize(struct invocation *invocation, const struct study *study, 
 static bool check(struct invocation *invocation, const struct job *job, void *context)
 {
     struct question *question = context;
-    const char *misfit = NULL;
+    const char *scenario_error = NULL;
     array_each (rank, &job->ranks) {
         if (question->rank >= 0 && rank->own->is.rank != question->rank)
             continue;
         if (question->rank >= 0)
             question->wanted.only_rank = (uint32_t)(rank - job->ranks.items);
-        misfit = !misfit || !*rank->file->misfit ? rank->file->misfit : misfit;
+        scenario_error = !scenario_error || !*rank->file->scenario_error
+                             ? rank->file->scenario_error
+                             : scenario_error;
     }
     if (!job->matched)
         return fail(&invocation->error,
                     "there is no job to replay: that needs the same collectives "
                     "from two ranks or more");
-    if (!misfit)
+    if (!scenario_error)
         return fail(&invocation->error,
                     "the job has no rank %" PRId64 "; \"ktrace ranks\" lists them", question->rank);
-    return !*misfit || fail(&invocation->error, "%s", misfit);
+    return !*scenario_error || fail(&invocation->error, "%s", scenario_error);
 }
 
 static void report_job(struct invocation *invocation, const struct job_verdict *verdict,

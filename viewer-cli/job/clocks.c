@@ -17,65 +17,72 @@ struct reading {
     double at_ns, offset_ns;
 };
 
-static void set_shifts(struct job *job, struct circle *circle)
+static void set_shifts(struct job *job, struct comm_group *group)
 {
-    struct member first = circle->members.items[0];
-    array_each (member, &circle->members)
-        first = member->membership->seat_count > first.membership->seat_count ? *member : first;
-    first = circle->is_pair ? circle->members.items[0] : first;
+    struct group_rank first = group->ranks.items[0];
+    array_each (group_rank, &group->ranks)
+        first = group_rank->membership->member_count > first.membership->member_count ? *group_rank
+                                                                                      : first;
+    first = group->is_pair ? group->ranks.items[0] : first;
     int64_t least = 0;
-    array_each (member, &circle->members) {
-        member->membership->shift =
-            member->membership == first.membership ? 0 : shift_find(job, first, *member).seats;
-        least = min64(least, member->membership->shift);
+    array_each (group_rank, &group->ranks) {
+        group_rank->membership->shift = group_rank->membership == first.membership
+                                            ? 0
+                                            : shift_find(job, first, *group_rank).collectives;
+        least = min64(least, group_rank->membership->shift);
     }
     int64_t count = UINT32_MAX;
-    array_each (member, &circle->members) {
-        member->membership->shift -= (int32_t)least;
-        count = min64(count, (int64_t)member->membership->seat_count - member->membership->shift);
+    array_each (group_rank, &group->ranks) {
+        group_rank->membership->shift -= (int32_t)least;
+        count = min64(count, (int64_t)group_rank->membership->member_count -
+                                 group_rank->membership->shift);
     }
-    circle->meeting_count = (uint32_t)max64(count, 0);
+    group->collective_count = (uint32_t)max64(count, 0);
 }
 
 /* A receive may end long after its send, but never before. Returns false if nothing tells. */
-static bool read_clock(const struct job *job, const struct circle *circle, struct member known,
-                       struct member other, int64_t from, int64_t to, struct reading *reading)
+static bool read_clock(const struct job *job, const struct comm_group *group,
+                       struct group_rank known, struct group_rank other, int64_t from, int64_t to,
+                       struct reading *reading)
 {
     struct median offsets = {0};
     struct median times = {0};
     bool receives = other.membership->direction == FROM_PEER;
     int64_t closest_ns = receives ? INT64_MIN : INT64_MAX;
     const struct job_rank *rank = &job->ranks.items[other.rank];
-    for (int64_t meeting = from; meeting < to; meeting++) {
-        const struct arrival *a = member_arrival(job, known, meeting + known.membership->shift);
-        const struct arrival *b = member_arrival(job, other, meeting + other.membership->shift);
+    for (int64_t collective = from; collective < to; collective++) {
+        const struct collective_kernel *a =
+            kernel_at(job, known, collective + known.membership->shift);
+        const struct collective_kernel *b =
+            kernel_at(job, other, collective + other.membership->shift);
         if (!a || !b ||
-            (!circle->is_pair && !seat_needs_all(meeting_seat(job, other, (uint32_t)meeting))))
+            (!group->is_pair &&
+             !member_needs_all(collective_member(job, other, (uint32_t)collective))))
             continue;
-        int64_t offset_ns = llround(job_time(&job->ranks.items[known.rank], arrival_end_ns(a)) -
-                                    job_time(rank, arrival_end_ns(b)));
+        int64_t offset_ns = llround(job_time(&job->ranks.items[known.rank], kernel_end_ns(a)) -
+                                    job_time(rank, kernel_end_ns(b)));
         closest_ns = receives ? max64(closest_ns, offset_ns) : min64(closest_ns, offset_ns);
         median_add(&offsets, offset_ns);
-        median_add(&times, arrival_end_ns(b));
+        median_add(&times, kernel_end_ns(b));
     }
     *reading = (struct reading){(double)median_of(&times, 0),
-                                (double)(circle->is_pair ? closest_ns : median_of(&offsets, 0))};
+                                (double)(group->is_pair ? closest_ns : median_of(&offsets, 0))};
     return offsets.seen;
 }
 
-static bool align_member(const struct job *job, const struct circle *circle, struct member known,
-                         struct member other)
+static bool align_rank(const struct job *job, const struct comm_group *group,
+                       struct group_rank known, struct group_rank other)
 {
-    int64_t count = circle->meeting_count;
+    int64_t count = group->collective_count;
     struct reading whole;
     struct reading early = {0};
     struct reading late = {0};
-    if (!read_clock(job, circle, known, other, 0, count, &whole))
+    if (!read_clock(job, group, known, other, 0, count, &whole))
         return false;
     struct job_clock *clock = job->ranks.items[other.rank].clock;
     double drift = 0;
-    if (count >= FEWEST_FOR_DRIFT && read_clock(job, circle, known, other, 0, count / 3, &early) &&
-        read_clock(job, circle, known, other, count - count / 3, count, &late))
+    if (count >= FEWEST_FOR_DRIFT && read_clock(job, group, known, other, 0, count / 3, &early) &&
+        read_clock(job, group, known, other, count - count / 3, count, &late))
         drift = (late.offset_ns - early.offset_ns) / (late.at_ns - early.at_ns);
     if (drift != 0 && fabs(drift) <= MOST_DRIFT) {
         clock->drift = drift;
@@ -85,28 +92,28 @@ static bool align_member(const struct job *job, const struct circle *circle, str
     return clock->is_aligned = true;
 }
 
-static bool is_aligned(const struct job *job, const struct member *member)
+static bool is_aligned(const struct job *job, const struct group_rank *group_rank)
 {
-    return job->ranks.items[member->rank].clock->is_aligned;
+    return job->ranks.items[group_rank->rank].clock->is_aligned;
 }
 
 /* Returns whether it set another clock. */
-static bool spread_through(struct job *job, struct circle *circle)
+static bool spread_through(struct job *job, struct comm_group *group)
 {
-    const struct member *known = NULL;
+    const struct group_rank *known = NULL;
     bool has_others = false;
     bool has_spread = false;
-    array_each (member, &circle->members) {
-        known = !known && is_aligned(job, member) ? member : known;
-        has_others |= !is_aligned(job, member);
+    array_each (group_rank, &group->ranks) {
+        known = !known && is_aligned(job, group_rank) ? group_rank : known;
+        has_others |= !is_aligned(job, group_rank);
     }
     if (!known || !has_others)
         return false;
-    if (circle->is_pair)
-        set_shifts(job, circle);
-    array_each (member, &circle->members)
-        if (!is_aligned(job, member))
-            has_spread |= align_member(job, circle, *known, *member);
+    if (group->is_pair)
+        set_shifts(job, group);
+    array_each (group_rank, &group->ranks)
+        if (!is_aligned(job, group_rank))
+            has_spread |= align_rank(job, group, *known, *group_rank);
     return has_spread;
 }
 
@@ -114,18 +121,18 @@ static bool spread_through(struct job *job, struct circle *circle)
 static bool spread(struct job *job)
 {
     bool has_spread = false;
-    array_each (circle, &job->circles)
-        has_spread |= !circle->is_pair && spread_through(job, circle);
-    array_each (circle, &job->circles)
-        has_spread = has_spread || (circle->is_pair && spread_through(job, circle));
+    array_each (group, &job->groups)
+        has_spread |= !group->is_pair && spread_through(job, group);
+    array_each (group, &job->groups)
+        has_spread = has_spread || (group->is_pair && spread_through(job, group));
     return has_spread;
 }
 
 void clocks_align(struct job *job)
 {
-    array_each (circle, &job->circles)
-        if (!circle->is_pair)
-            set_shifts(job, circle);
+    array_each (group, &job->groups)
+        if (!group->is_pair)
+            set_shifts(job, group);
     array_each (rank, &job->ranks) {
         if (rank->clock->is_aligned)
             continue;
@@ -133,7 +140,7 @@ void clocks_align(struct job *job)
         while (spread(job))
             continue;
     }
-    array_each (circle, &job->circles)
-        if (circle->is_pair)
-            set_shifts(job, circle);
+    array_each (group, &job->groups)
+        if (group->is_pair)
+            set_shifts(job, group);
 }

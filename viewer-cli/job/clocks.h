@@ -4,5 +4,5 @@
 
 #include "viewer-cli/job/job.h"
 
-/* Also fills in each membership's shift, and the circles' numbers of meetings. */
+/* Also fills in each membership's shift, and the groups' numbers of collectives. */
 void clocks_align(struct job *job);

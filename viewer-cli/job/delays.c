@@ -9,7 +9,7 @@ enum {
 };
 
 struct hop {
-    uint32_t rank, arrival;
+    uint32_t rank, kernel;
     double excess_ns;
     bool is_start;
 };
@@ -21,51 +21,52 @@ struct follower {
     ARRAY(struct hop) hops;
 };
 
-static bool is_member(const struct job *job, const struct circle *circle, uint32_t rank)
+static bool is_member(const struct job *job, const struct comm_group *group, uint32_t rank)
 {
-    if (circle->members.count == 2)
-        return circle->members.items[0].rank == rank || circle->members.items[1].rank == rank;
+    if (group->ranks.count == 2)
+        return group->ranks.items[0].rank == rank || group->ranks.items[1].rank == rank;
     array_each (membership, &job->ranks.items[rank].own->memberships)
-        if (membership->circle == circle - job->circles.items)
+        if (membership->comm_group == group - job->groups.items)
             return true;
     return false;
 }
 
-/* Adds how much sooner the arrival would have come at its peers' pace. */
-static void add_hop(struct follower *follower, uint32_t index, uint32_t arrival)
+/* Adds how much sooner the kernel would have come at its peers' pace. */
+static void add_hop(struct follower *follower, uint32_t index, uint32_t kernel)
 {
     const struct rank *rank = follower->job->ranks.items[index].own;
-    struct leads like =
-        peers_leads(&follower->peers[index], rank, VARIANT_RECORDED, arrival, NOISE_SHARE);
-    size_t tightest = leads_tightest(&like);
-    uint16_t use = rank->arrivals.items[arrival].idle_use;
+    struct predecessors like =
+        peers_predecessors(&follower->peers[index], rank, VARIANT_RECORDED, kernel, NOISE_SHARE);
+    size_t tightest = predecessors_tightest(&like);
+    uint16_t use = rank->kernels.items[kernel].idle_use;
     bool awaited_turn =
         rank->is.shares_gpu && use != NO_USE && rank->uses.items[use].cause == CAUSE_OTHER_PROCESS;
     if (!awaited_turn && like.slack_ns[tightest] > NOISE_NS)
-        array_push(&follower->hops, (struct hop){index, arrival, like.slack_ns[tightest]});
+        array_push(&follower->hops, (struct hop){index, kernel, like.slack_ns[tightest]});
 }
 
-/* A place on the way back along what held each arrival. */
+/* A place on the way back along what held each kernel. */
 struct trail {
-    uint32_t rank, arrival;
-    const struct circle *circle; /* of the meeting that led here, or NULL */
+    uint32_t rank, kernel;
+    const struct comm_group *group; /* of the collective that led here, or NULL */
 };
 
 /* Returns false at the rank's start. */
 static bool step_back(const struct job *job, struct trail *trail)
 {
     const struct rank *rank = job->ranks.items[trail->rank].own;
-    const struct leads *leads = rank_leads(rank, VARIANT_RECORDED, trail->arrival);
-    uint16_t back = leads->back[leads_tightest(leads)];
+    const struct predecessors *predecessors =
+        rank_predecessors(rank, VARIANT_RECORDED, trail->kernel);
+    uint16_t back = predecessors->back[predecessors_tightest(predecessors)];
     if (back == FROM_START)
         return false;
-    *trail = (struct trail){trail->rank, trail->arrival - back};
-    const struct seat *seat = rank_binding_seat(rank, trail->arrival);
-    if (seat) {
-        struct meeting meeting = meeting_of(job, rank, seat);
-        const struct member *last = meeting_last_member(job, meeting);
-        *trail = (struct trail){last->rank, meeting_seat(job, *last, meeting.number)->arrival,
-                                meeting.circle};
+    *trail = (struct trail){trail->rank, trail->kernel - back};
+    const struct member *member = rank_binding_member(rank, trail->kernel);
+    if (member) {
+        struct collective collective = collective_of(job, rank, member);
+        const struct group_rank *last = collective_last_rank(job, collective);
+        *trail = (struct trail){
+            last->rank, collective_member(job, *last, collective.number)->kernel, collective.group};
     }
     return true;
 }
@@ -73,11 +74,11 @@ static bool step_back(const struct job *job, struct trail *trail)
 static double time_of(const struct job *job, struct trail trail)
 {
     const struct job_rank *rank = &job->ranks.items[trail.rank];
-    return job_time(rank, rank->own->arrivals.items[trail.arrival].start_ns);
+    return job_time(rank, rank->own->kernels.items[trail.kernel].start_ns);
 }
 
-/* Goes back from the last to come, as far as a meeting that the waiter left at the same time, or
- * an arrival that held the waiter too. */
+/* Goes back from the last to come, as far as a collective that the waiter left at the same time, or
+ * a kernel that held the waiter too. */
 static void find_hops(struct follower *follower, struct trail late, struct trail early)
 {
     const struct job *job = follower->job;
@@ -85,22 +86,22 @@ static void find_hops(struct follower *follower, struct trail late, struct trail
     follower->hops.count = 0;
     for (int hops = 0; hops < MOST_HOPS; hops++) {
         const struct job_rank *rank = &job->ranks.items[late.rank];
-        if (late.arrival < rank->own->is.first_steady)
+        if (late.kernel < rank->own->is.first_steady)
             return;
-        add_hop(follower, late.rank, late.arrival);
+        add_hop(follower, late.rank, late.kernel);
         if (!step_back(job, &late)) {
             const struct job_rank *other = &job->ranks.items[waiter];
             double behind_ns =
                 job_time(rank, rank->own->is.first_ns) - job_time(other, other->own->is.first_ns);
             if (!rank->own->is.first_steady && behind_ns > 0)
-                array_push(&follower->hops, (struct hop){late.rank, late.arrival, behind_ns, true});
+                array_push(&follower->hops, (struct hop){late.rank, late.kernel, behind_ns, true});
             return;
         }
         while (hops < MOST_HOPS && time_of(job, early) > time_of(job, late) &&
                step_back(job, &early))
             hops++;
-        if ((late.circle && is_member(job, late.circle, waiter)) ||
-            (late.rank == early.rank && late.arrival == early.arrival))
+        if ((late.group && is_member(job, late.group, waiter)) ||
+            (late.rank == early.rank && late.kernel == early.kernel))
             return;
     }
 }
@@ -108,40 +109,40 @@ static void find_hops(struct follower *follower, struct trail late, struct trail
 static void charge(struct follower *follower, const struct hop *hop, double share)
 {
     const struct rank *rank = follower->job->ranks.items[hop->rank].own;
-    const struct arrival *arrival = &rank->arrivals.items[hop->arrival];
+    const struct collective_kernel *kernel = &rank->kernels.items[hop->kernel];
     struct account *account = &follower->accounts[hop->rank];
     uint64_t first = rank->is.first_steady;
     account->kept_waiting_ns += share * hop->excess_ns;
-    account
-        ->in_slices_ns[SLICES * (hop->arrival - first) / (rank_collective_count(rank) - first)] +=
+    account->in_slices_ns[SLICES * (hop->kernel - first) / (rank_kernel_count(rank) - first)] +=
         share * hop->excess_ns;
     if (hop->is_start)
         account->from_start_ns += share * hop->excess_ns;
-    else if (arrival->idle_use != NO_USE)
-        account->in_uses_ns[arrival->idle_use] += share * lesser(hop->excess_ns, arrival->idle_ns);
+    else if (kernel->idle_use != NO_USE)
+        account->in_uses_ns[kernel->idle_use] += share * lesser(hop->excess_ns, kernel->idle_ns);
 }
 
-static void follow(struct follower *follower, struct meeting meeting, struct member last)
+static void follow(struct follower *follower, struct collective collective, struct group_rank last)
 {
     const struct job *job = follower->job;
-    uint32_t arrival = meeting_seat(job, last, meeting.number)->arrival;
-    if (arrival < job->ranks.items[last.rank].own->is.first_steady)
+    uint32_t kernel = collective_member(job, last, collective.number)->kernel;
+    if (kernel < job->ranks.items[last.rank].own->is.first_steady)
         return;
     double all_ns = 0;
     double longest_ns = 0;
-    struct trail waiter = {last.rank, arrival};
-    array_each (member, &meeting.circle->members) {
-        const struct seat *seat = meeting_seat(job, *member, meeting.number);
-        if (seat != rank_binding_seat(job->ranks.items[member->rank].own, seat->arrival))
+    struct trail waiter = {last.rank, kernel};
+    array_each (group_rank, &collective.group->ranks) {
+        const struct member *member = collective_member(job, *group_rank, collective.number);
+        if (member != rank_binding_member(job->ranks.items[group_rank->rank].own, member->kernel))
             continue;
-        all_ns += seat->early_ns;
-        waiter = seat->early_ns > longest_ns ? (struct trail){member->rank, seat->arrival} : waiter;
-        longest_ns = greater(longest_ns, seat->early_ns);
+        all_ns += member->early_ns;
+        waiter = member->early_ns > longest_ns ? (struct trail){group_rank->rank, member->kernel}
+                                               : waiter;
+        longest_ns = greater(longest_ns, member->early_ns);
     }
     follower->accounts[last.rank].times_last++;
     if (longest_ns <= NOISE_NS)
         return;
-    find_hops(follower, (struct trail){last.rank, arrival}, waiter);
+    find_hops(follower, (struct trail){last.rank, kernel}, waiter);
     double excess_ns = 0;
     array_each (hop, &follower->hops)
         excess_ns += hop->excess_ns;
@@ -153,14 +154,15 @@ static void follow(struct follower *follower, struct meeting meeting, struct mem
 static void open_account(struct account *account, const struct rank *rank)
 {
     account->in_uses_ns = memory_zeroed(rank->uses.count, sizeof *account->in_uses_ns);
-    for (uint32_t at = rank->is.first_steady; at < rank_collective_count(rank); at++) {
-        const struct arrival *arrival = &rank->arrivals.items[at];
-        const struct seat *seat = rank_binding_seat(rank, at);
-        if (arrival->first_seat == NONE || (!seat && !rank->seats.items[arrival->first_seat].state))
+    for (uint32_t at = rank->is.first_steady; at < rank_kernel_count(rank); at++) {
+        const struct collective_kernel *kernel = &rank->kernels.items[at];
+        const struct member *member = rank_binding_member(rank, at);
+        if (kernel->first_member == NONE ||
+            (!member && !rank->members.items[kernel->first_member].state))
             continue;
         account->compared++;
-        account->in_collectives_ns += (int64_t)arrival->length_ns;
-        account->waited_ns += seat ? (int64_t)seat->early_ns : 0;
+        account->in_collectives_ns += (int64_t)kernel->length_ns;
+        account->waited_ns += member ? (int64_t)member->early_ns : 0;
     }
 }
 
@@ -170,11 +172,11 @@ struct account *delays_follow(const struct job *job, const struct peers *peers)
                                 memory_zeroed(job->ranks.count, sizeof *follower.accounts)};
     for (size_t rank = 0; rank < job->ranks.count; rank++)
         open_account(&follower.accounts[rank], job->ranks.items[rank].own);
-    array_each (circle, &job->circles)
-        for (struct meeting meeting = {circle}; meeting.number < circle->meeting_count;
-             meeting.number++)
-            if (meeting_last_member(job, meeting))
-                follow(&follower, meeting, *meeting_last_member(job, meeting));
+    array_each (group, &job->groups)
+        for (struct collective collective = {group}; collective.number < group->collective_count;
+             collective.number++)
+            if (collective_last_rank(job, collective))
+                follow(&follower, collective, *collective_last_rank(job, collective));
     array_free(&follower.hops);
     return follower.accounts;
 }

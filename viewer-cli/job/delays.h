@@ -4,7 +4,7 @@
 #include "viewer-cli/job/peers.h"
 
 enum {
-    SLICES = 4 /* of a rank's steady arrivals */
+    SLICES = 4 /* of a rank's steady kernels */
 };
 
 /* Of one rank, after start-up. Times that others waited are means over all the other ranks. */

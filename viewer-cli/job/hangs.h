@@ -12,17 +12,17 @@ enum hang_kind {
 
 struct hang {
     enum hang_kind kind;
-    struct meeting meeting;  /* may be the one after its circle's last */
-    const struct seat *seat; /* of a member that entered it */
-    int64_t number;          /* among that member's recorded ones in the circle, from 1 */
+    struct collective collective; /* may be the one after its group's last */
+    const struct member *member;  /* of a rank that entered it */
+    int64_t number;               /* among that rank's recorded ones in the group, from 1 */
 };
 
 /* Of several, the one whose absent members are not held up in another. */
 struct hang hang_find(const struct job *job);
 
-/* Returns NULL if the member did not enter it. */
-static inline const struct seat *hang_seat(const struct job *job, struct meeting meeting,
-                                           struct member member)
+/* Returns NULL if the rank did not enter it. */
+static inline const struct member *hang_member(const struct job *job, struct collective collective,
+                                               struct group_rank group_rank)
 {
-    return member_seat(job, member, (int64_t)meeting.number + member.membership->shift);
+    return member_at(job, group_rank, (int64_t)collective.number + group_rank.membership->shift);
 }

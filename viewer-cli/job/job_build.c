@@ -1,8 +1,8 @@
 #include "viewer-cli/job/job_build.h"
 
-#include "viewer-cli/job/circles.h"
 #include "viewer-cli/job/clocks.h"
-#include "viewer-cli/job/meetings.h"
+#include "viewer-cli/job/comm_groups.h"
+#include "viewer-cli/job/matching.h"
 #include "viewer-cli/job/notes.h"
 #include "viewer-cli/job/runs.h"
 
@@ -50,8 +50,8 @@ static void list_ranks(struct job *job)
     array_sort(&job->ranks, compare_ranks);
     drop_ambiguous_numbers(job);
     array_each (rank, &job->ranks) {
-        rank->first_arrival = job->arrival_count;
-        job->arrival_count += rank->own->arrivals.count;
+        rank->first_kernel = job->kernel_count;
+        job->kernel_count += rank->own->kernels.count;
     }
 }
 
@@ -62,9 +62,9 @@ void job_build(struct job *job, summary_list *files)
     array_sort(&job->files, compare_files);
     runs_keep_latest(job);
     list_ranks(job);
-    circles_find(job);
+    comm_groups_find(job);
     clocks_align(job);
-    meetings_match(job);
+    matching_run(job);
     notes_add(job);
 }
 
@@ -82,10 +82,10 @@ void job_free(struct job *job)
     array_free(&job->files);
     free(job->clocks);
     array_free(&job->ranks);
-    array_each (circle, &job->circles)
-        array_free(&circle->members);
-    array_free(&job->circles);
-    array_free(&job->last_members);
+    array_each (group, &job->groups)
+        array_free(&group->ranks);
+    array_free(&job->groups);
+    array_free(&job->last_ranks);
     array_free(&job->missing);
     health_free(&job->health);
     free_notes(&job->shared);

@@ -125,5 +125,5 @@ void notes_add(struct job *job)
                    text_format("%" PRId64
                                " of %zu collectives' kernels could not be matched on all "
                                "their ranks, and are left out",
-                               job->unmatched, job->arrival_count - job->ranks.count));
+                               job->unmatched, job->kernel_count - job->ranks.count));
 }

@@ -6,10 +6,10 @@
 struct rank_view {
     const struct model *model;
     uint32_t process;
-    uint32_t device;      /* NONE for all of that process's */
-    bool *scope;          /* by operation: the selected ones of the rank */
-    uint32_t *arrival_of; /* by operation, or NONE */
-    ARRAY(uint32_t) ops;  /* by arrival, without the last */
+    uint32_t device;     /* NONE for all of that process's */
+    bool *scope;         /* by operation: the selected ones of the rank */
+    uint32_t *kernel_of; /* by operation, or NONE */
+    ARRAY(uint32_t) ops; /* by kernel, without the last */
 };
 
 static inline bool rank_view_has(const struct rank_view *view, uint32_t op)

@@ -8,45 +8,46 @@
 enum {
     SAMPLES = 48,
     FEWEST_SAMPLES = 4, /* that can overrule a guess */
-    SEARCHED = 64,      /* seats to either side of it */
+    SEARCHED = 64,      /* collectives to either side of it */
     FAR_BETTER = 4,
 };
 #define NO_FIT_NS (INT64_C(1) << 50)
 
 struct couple {
     const struct job *job;
-    struct member first, second;
+    struct group_rank first, second;
     bool shares_clock;
 };
 
-/* Returns NAN for a seat without a kernel. */
-static double end_of(const struct job *job, struct member member, int64_t seat)
+/* Returns NAN for a member without a kernel. */
+static double end_of(const struct job *job, struct group_rank group_rank, int64_t index)
 {
-    const struct arrival *arrival = member_arrival(job, member, seat);
-    return arrival ? job_time(&job->ranks.items[member.rank], arrival_end_ns(arrival)) : NAN;
+    const struct collective_kernel *kernel = kernel_at(job, group_rank, index);
+    return kernel ? job_time(&job->ranks.items[group_rank.rank], kernel_end_ns(kernel)) : NAN;
 }
 
-static double lag_at(const struct couple *couple, int64_t seat, int64_t shift)
+static double lag_at(const struct couple *couple, int64_t index, int64_t shift)
 {
-    return end_of(couple->job, couple->second, seat + shift) -
-           end_of(couple->job, couple->first, seat);
+    return end_of(couple->job, couple->second, index + shift) -
+           end_of(couple->job, couple->first, index);
 }
 
 /* Without a common clock, only the change in the lag from one collective to the next tells. */
 static struct shift try_shift(const struct couple *couple, int64_t shift, size_t fewest)
 {
-    int64_t counts[] = {couple->first.membership->seat_count,
-                        couple->second.membership->seat_count};
+    int64_t counts[] = {couple->first.membership->member_count,
+                        couple->second.membership->member_count};
     int64_t from = max64(0, -shift);
     int64_t to = min64(counts[0], counts[1] - shift);
     struct median scatter = {0};
-    for (int64_t seat = from; seat < to; seat += divide_up(to - from, SAMPLES) | 1) {
-        const struct seat *a = member_seat(couple->job, couple->first, seat);
-        const struct seat *b = member_seat(couple->job, couple->second, seat + shift);
-        double off_ns = fabs(lag_at(couple, seat, shift) -
-                             (couple->shares_clock ? 0 : lag_at(couple, seat + 1, shift)));
+    for (int64_t index = from; index < to; index += divide_up(to - from, SAMPLES) | 1) {
+        const struct member *a = member_at(couple->job, couple->first, index);
+        const struct member *b = member_at(couple->job, couple->second, index + shift);
+        double off_ns = fabs(lag_at(couple, index, shift) -
+                             (couple->shares_clock ? 0 : lag_at(couple, index + 1, shift)));
         if (!isnan(off_ns))
-            median_add(&scatter, seats_agree(a, b) ? (int64_t)fmin(off_ns, NO_FIT_NS) : NO_FIT_NS);
+            median_add(&scatter,
+                       members_agree(a, b) ? (int64_t)fmin(off_ns, NO_FIT_NS) : NO_FIT_NS);
     }
     bool tells = scatter.seen >= fewest && 4 * (to - from) >= min64(counts[0], counts[1]);
     return (struct shift){(int32_t)shift,
@@ -56,24 +57,25 @@ static struct shift try_shift(const struct couple *couple, int64_t shift, size_t
 /* Pairs the two kernels that end closest together, around the middle of the shorter series. */
 static int64_t shift_by_clock(const struct couple *couple)
 {
-    bool swaps = couple->second.membership->seat_count < couple->first.membership->seat_count;
-    struct member shorter = swaps ? couple->second : couple->first;
-    struct member longer = swaps ? couple->first : couple->second;
-    int64_t middle = shorter.membership->seat_count / 2;
-    while (middle > 0 && !member_arrival(couple->job, shorter, middle))
+    bool swaps = couple->second.membership->member_count < couple->first.membership->member_count;
+    struct group_rank shorter = swaps ? couple->second : couple->first;
+    struct group_rank longer = swaps ? couple->first : couple->second;
+    int64_t middle = shorter.membership->member_count / 2;
+    while (middle > 0 && !kernel_at(couple->job, shorter, middle))
         middle--;
     double end_ns = end_of(couple->job, shorter, middle);
     double least_ns = INFINITY;
     int64_t nearest = middle;
-    for (int64_t seat = 0; seat < longer.membership->seat_count; seat++) {
-        double off_ns = fabs(end_of(couple->job, longer, seat) - end_ns);
-        nearest = off_ns < least_ns ? seat : nearest;
+    for (int64_t index = 0; index < longer.membership->member_count; index++) {
+        double off_ns = fabs(end_of(couple->job, longer, index) - end_ns);
+        nearest = off_ns < least_ns ? index : nearest;
         least_ns = fmin(least_ns, off_ns);
     }
     return swaps ? middle - nearest : nearest - middle;
 }
 
-static struct couple couple_of(const struct job *job, struct member first, struct member second)
+static struct couple couple_of(const struct job *job, struct group_rank first,
+                               struct group_rank second)
 {
     const struct job_clock *a = job->ranks.items[first.rank].clock;
     const struct job_clock *b = job->ranks.items[second.rank].clock;
@@ -92,7 +94,7 @@ static void consider(const struct couple *couple, struct shift *best, int64_t sh
         *best = other;
 }
 
-struct shift shift_guess(const struct job *job, struct member first, struct member second)
+struct shift shift_guess(const struct job *job, struct group_rank first, struct group_rank second)
 {
     struct couple couple = couple_of(job, first, second);
     const struct membership *a = first.membership;
@@ -102,7 +104,7 @@ struct shift shift_guess(const struct job *job, struct member first, struct memb
             &couple, clamp64(a->first_sequence - b->first_sequence, -INT32_MAX / 4, INT32_MAX / 4),
             1);
     struct shift guess = try_shift(&couple, 0, 1);
-    if (a->seat_count == b->seat_count)
+    if (a->member_count == b->member_count)
         return guess;
     struct shift by_clock = try_shift(&couple, shift_by_clock(&couple), 1);
     return by_clock.scatter_ns < INFINITY && by_clock.scatter_ns <= guess.scatter_ns + CLOSE_NS
@@ -110,16 +112,17 @@ struct shift shift_guess(const struct job *job, struct member first, struct memb
                : guess;
 }
 
-struct shift shift_find(const struct job *job, struct member first, struct member second)
+struct shift shift_find(const struct job *job, struct group_rank first, struct group_rank second)
 {
     struct couple couple = couple_of(job, first, second);
     struct shift best = shift_guess(job, first, second);
     if (best.scatter_ns <= CLOSE_NS ||
         (first.membership->first_sequence >= 0 && second.membership->first_sequence >= 0))
         return best;
-    int64_t guess = best.seats;
+    int64_t guess = best.collectives;
     consider(&couple, &best, shift_by_clock(&couple));
-    consider(&couple, &best, (int64_t)second.membership->seat_count - first.membership->seat_count);
+    consider(&couple, &best,
+             (int64_t)second.membership->member_count - first.membership->member_count);
     for (int64_t away = 1; away <= SEARCHED; away++) {
         consider(&couple, &best, guess + away);
         consider(&couple, &best, guess - away);

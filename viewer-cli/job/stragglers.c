@@ -26,18 +26,18 @@ static bool is_same_use(const struct time_use *a, const struct time_use *b)
     return a->cause == b->cause && strcmp(a->name, b->name) == 0;
 }
 
-/* What the quickest circle's usual peer spent on the same, over as many collectives. */
+/* What the quickest group's usual peer spent on the same, over as many collectives. */
 static struct time_use usual_use(const struct peers *peers, const struct rank *rank,
                                  const struct time_use *own)
 {
     struct time_use usual = {0};
-    for (size_t row = 0; row < PEER_CIRCLES && peers->of[row]->rank; row++) {
+    for (size_t row = 0; row < PEER_GROUPS && peers->of[row]->rank; row++) {
         struct median times = {0};
         struct median blocks = {0};
-        for (size_t i = 0; i < PEERS_IN_CIRCLE && peers->of[row][i].rank; i++) {
+        for (size_t i = 0; i < PEERS_IN_GROUP && peers->of[row][i].rank; i++) {
             const struct rank *peer = peers->of[row][i].rank;
-            double scale = (double)(rank_collective_count(rank) - rank->is.first_steady) /
-                           greater(rank_collective_count(peer) - peer->is.first_steady, 1);
+            double scale = (double)(rank_kernel_count(rank) - rank->is.first_steady) /
+                           greater(rank_kernel_count(peer) - peer->is.first_steady, 1);
             struct time_use same = {0};
             array_each (use, &peer->uses)
                 if (is_same_use(use, own))

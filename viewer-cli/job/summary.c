@@ -4,10 +4,10 @@ static void rank_free(struct rank *rank)
 {
     free(rank->whereabouts);
     array_free(&rank->memberships);
-    array_free(&rank->seats);
-    array_free(&rank->arrivals);
+    array_free(&rank->members);
+    array_free(&rank->kernels);
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
-        array_free(&rank->leads[variant]);
+        array_free(&rank->predecessors[variant]);
     array_free(&rank->scales);
     array_each (use, &rank->uses) {
         free(use->name);
@@ -25,5 +25,5 @@ void summary_free(struct summary *summary)
     free(summary->path);
     free(summary->failure);
     free(summary->host);
-    free(summary->misfit);
+    free(summary->scenario_error);
 }

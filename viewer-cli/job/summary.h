@@ -12,30 +12,30 @@ enum direction {
 
 /* A rank's part in a group's collectives, or in the sends between two of its members. */
 struct membership {
-    uint64_t group;
+    uint64_t group;         /* the communicator's id */
     int64_t place;          /* puts the members in order */
     int64_t first_sequence; /* -1 if the trace has no such numbers */
     int64_t last_request_ns;
-    uint32_t first_seat, seat_count;
+    uint32_t first_member, member_count;
     int32_t size; /* of the group; 0 if not known */
     int32_t peer;
     uint8_t direction;
     uint8_t is_assumed; /* `group` then only tells the rank's streams and kinds apart */
     /* These two are the job's to fill in. */
-    uint32_t circle; /* or NONE */
-    int32_t shift;   /* the seat that is of the circle's first meeting */
+    uint32_t comm_group; /* or NONE */
+    int32_t shift;       /* which of its members is in the group's first collective */
 };
 
-enum seat_state {
-    SEAT_UNMATCHED,
-    SEAT_WAITS,
-    SEAT_LEAVES, /* it was done before the last member came */
+enum member_state {
+    MEMBER_UNMATCHED,
+    MEMBER_WAITS,
+    MEMBER_LEAVES, /* it was done before the last member came */
 };
 
 /* A rank's part in one collective. */
-struct seat {
-    uint32_t arrival; /* NONE if its kernel is not in the trace, or not selected */
-    uint32_t next;    /* of that arrival, or NONE */
+struct member {
+    uint32_t kernel; /* NONE if it is not in the trace, or not selected */
+    uint32_t next;   /* that kernel's next member, or NONE */
     float bytes;
     float early_ns; /* how long before the last member it came; the job fills this in, */
     uint8_t state;  /* and this */
@@ -48,27 +48,28 @@ enum {
 };
 
 /* A kernel that runs collectives. */
-struct arrival {
+struct collective_kernel {
     int64_t start_ns;
     float length_ns;
-    float idle_ns;       /* of its GPU, since the arrival before */
-    uint32_t first_seat; /* or NONE */
-    uint16_t idle_use;   /* what most of that time went to, or NO_USE */
+    float idle_ns;         /* of its GPU, since the collective kernel before */
+    uint32_t first_member; /* or NONE */
+    uint16_t idle_use;     /* what most of that time went to, or NO_USE */
 };
 
 enum {
-    MOST_LEADS = 4,
+    MOST_PREDECESSORS = 4,
     FROM_START = UINT16_MAX,
 };
 
-/* What an arrival has to wait for on its own rank: the ends of some earlier arrivals. Each has a
- * slack, by which it could have ended later without moving this one from its recorded start. */
-struct leads {
-    float slack_ns[MOST_LEADS];
-    uint16_t back[MOST_LEADS]; /* so many arrivals earlier, or FROM_START; 0 ends the list */
+/* What a kernel has to wait for on its own rank: the ends of some earlier collective kernels. Each
+ * has a slack, by which it could have ended later without moving this one from its recorded start.
+ */
+struct predecessors {
+    float slack_ns[MOST_PREDECESSORS];
+    uint16_t back[MOST_PREDECESSORS]; /* so many kernels earlier, or FROM_START; 0 ends the list */
 };
 
-/* Each has its own leads. */
+/* Each has its own predecessors. */
 enum variant {
     VARIANT_RECORDED,
     VARIANT_REPLAYED, /* this and the rest exist only for a scenario */
@@ -94,7 +95,7 @@ struct rank_facts {
     int64_t first_ns; /* the start of its first operation */
     int64_t ended_ns; /* the last that was seen of it */
     int64_t busy_ns, idle_ns;
-    uint32_t first_steady; /* the arrivals before this one are start-up */
+    uint32_t first_steady; /* the kernels before this one are start-up */
     uint8_t is_place;      /* its number is only its place in its largest group */
     uint8_t shares_gpu;    /* with another rank of its trace */
     uint8_t is_blocked;    /* in a call that never returned */
@@ -104,11 +105,11 @@ struct rank {
     struct rank_facts is;
     char *whereabouts; /* at its end: "in cudaDeviceSynchronize at train.py:41" */
     ARRAY(struct membership) memberships;
-    ARRAY(struct seat) seats; /* those of a membership together, in order */
+    ARRAY(struct member) members; /* those of a membership together, in order */
     /* In order of issue. The last has no kernel, and stands for the end of all the rank's work. */
-    ARRAY(struct arrival) arrivals;
-    ARRAY(struct leads) leads[VARIANT_COUNT]; /* by arrival */
-    ARRAY(float) scales; /* by arrival, on its transfer; empty unless a scenario scales kernels */
+    ARRAY(struct collective_kernel) kernels;
+    ARRAY(struct predecessors) predecessors[VARIANT_COUNT]; /* by kernel */
+    ARRAY(float) scales; /* by kernel, on its transfer; empty unless a scenario scales kernels */
     ARRAY(struct time_use) uses; /* after start-up */
 };
 
@@ -117,7 +118,7 @@ struct summary {
     char *failure;        /* why it has nothing else; or NULL */
     bool is_filtered_out; /* that is only that a filter does not fit it */
     char *host;
-    char *misfit; /* why the scenario does not fit this trace, or empty */
+    char *scenario_error; /* why the scenario does not fit this trace, or empty */
     int64_t start_unix_ns;
     uint8_t is_ceiling; /* the scenario's gain is only an upper bound */
     struct health health;
@@ -128,31 +129,32 @@ typedef ARRAY(struct summary) summary_list;
 
 void summary_free(struct summary *summary);
 
-static inline int64_t arrival_end_ns(const struct arrival *arrival)
+static inline int64_t kernel_end_ns(const struct collective_kernel *kernel)
 {
-    return arrival->start_ns + (int64_t)arrival->length_ns;
+    return kernel->start_ns + (int64_t)kernel->length_ns;
 }
 
-static inline uint32_t rank_collective_count(const struct rank *rank)
+static inline uint32_t rank_kernel_count(const struct rank *rank)
 {
-    return (uint32_t)rank->arrivals.count - 1;
+    return (uint32_t)rank->kernels.count - 1;
 }
 
 /* A rank that no scenario was tried on has the recorded ones in every variant. */
-static inline const struct leads *rank_leads(const struct rank *rank, enum variant variant,
-                                             uint32_t arrival)
+static inline const struct predecessors *rank_predecessors(const struct rank *rank,
+                                                           enum variant variant, uint32_t kernel)
 {
-    return &rank->leads[rank->leads[variant].count ? variant : VARIANT_RECORDED].items[arrival];
+    return &rank->predecessors[rank->predecessors[variant].count ? variant : VARIANT_RECORDED]
+                .items[kernel];
 }
 
 /* Whether no member can be done before the last has come. */
-static inline bool seat_needs_all(const struct seat *seat)
+static inline bool member_needs_all(const struct member *member)
 {
-    return seat->kind < COLLECTIVE_BROADCAST;
+    return member->kind < COLLECTIVE_BROADCAST;
 }
 
 /* Whether two members can mean the same collective. Only some kinds have one size on all. */
-static inline bool seats_agree(const struct seat *a, const struct seat *b)
+static inline bool members_agree(const struct member *a, const struct member *b)
 {
     bool are_sends = a->kind >= COLLECTIVE_SEND && b->kind >= COLLECTIVE_SEND;
     bool has_one_size = are_sends || a->kind == COLLECTIVE_ALL_REDUCE;

@@ -58,10 +58,10 @@ static void pass_rank(struct channel *channel, struct rank *rank)
     PASS(channel, rank->is);
     pass_text(channel, &rank->whereabouts);
     PASS_ARRAY(channel, &rank->memberships);
-    PASS_ARRAY(channel, &rank->seats);
-    PASS_ARRAY(channel, &rank->arrivals);
+    PASS_ARRAY(channel, &rank->members);
+    PASS_ARRAY(channel, &rank->kernels);
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
-        PASS_ARRAY(channel, &rank->leads[variant]);
+        PASS_ARRAY(channel, &rank->predecessors[variant]);
     PASS_ARRAY(channel, &rank->scales);
     PASS_LENGTH(channel, &rank->uses);
     array_each (use, &rank->uses) {
@@ -79,7 +79,7 @@ static void pass_summary(struct channel *channel, struct summary *summary)
     PASS(channel, heading);
     channel->ok &= memcmp(heading, HEADING, sizeof heading) == 0;
     pass_text(channel, &summary->host);
-    pass_text(channel, &summary->misfit);
+    pass_text(channel, &summary->scenario_error);
     PASS(channel, summary->start_unix_ns);
     PASS(channel, summary->is_ceiling);
     PASS(channel, summary->health.is_complete);

@@ -3,8 +3,8 @@
 #include "viewer-cli/analysis/measure/forecast.h"
 #include "viewer-cli/analysis/measure/selection.h"
 #include "viewer-cli/analysis/scan/doubts.h"
-#include "viewer-cli/job/leads.h"
-#include "viewer-cli/job/seats.h"
+#include "viewer-cli/job/members.h"
+#include "viewer-cli/job/predecessors.h"
 #include "viewer-cli/job/uses.h"
 #include "viewer-cli/job/whereabouts.h"
 #include "viewer-cli/model/explain/slowdowns.h"
@@ -13,8 +13,8 @@
 
 /* Choices. */
 enum {
-    REGULAR_SEATS = 4,  /* a group with fewer may be used for the first time at any point */
-    MANY_ARRIVALS = 20, /* so that the first can be left out in any case */
+    REGULAR_MEMBERS = 4, /* a group with fewer may be used for the first time at any point */
+    MANY_KERNELS = 20,   /* so that the first can be left out in any case */
 };
 
 typedef ARRAY(struct rank_view) view_list;
@@ -80,14 +80,14 @@ static bool fill_view(struct rank_view *view, const bool *selected)
     bool has_selected = false;
     bool has_requests = false;
     view->scope = memory_zeroed(trace->ops.count, sizeof *view->scope);
-    view->arrival_of = indices_of_none(trace->ops.count);
+    view->kernel_of = indices_of_none(trace->ops.count);
     array_each (node, &model->dag.nodes) {
         if (node->kind != NODE_OP || !rank_view_has(view, node->item))
             continue;
         has_ops = true;
         has_selected |= view->scope[node->item] = selected[node->item];
         if (selected[node->item] && is_collective(model, node->item)) {
-            view->arrival_of[node->item] = (uint32_t)view->ops.count;
+            view->kernel_of[node->item] = (uint32_t)view->ops.count;
             array_push(&view->ops, node->item);
         }
     }
@@ -96,7 +96,7 @@ static bool fill_view(struct rank_view *view, const bool *selected)
     return has_ops ? has_selected : has_requests;
 }
 
-static void add_arrivals(struct rank *rank, const struct rank_view *view)
+static void add_kernels(struct rank *rank, const struct rank_view *view)
 {
     const struct trace *trace = view->model->trace;
     uint32_t first = selection_first(view->model, view->scope);
@@ -104,10 +104,10 @@ static void add_arrivals(struct rank *rank, const struct rank_view *view)
     for (uint32_t op = first; op < trace->ops.count; op++)
         last_ns = view->scope[op] ? max64(last_ns, trace->ops.items[op].end_ns) : last_ns;
     array_each (op, &view->ops)
-        array_push(&rank->arrivals,
-                   (struct arrival){trace->ops.items[*op].start_ns,
-                                    (float)trace_length_of(trace, *op), 0, NONE, NO_USE});
-    array_push(&rank->arrivals, (struct arrival){last_ns, 0, 0, NONE, NO_USE});
+        array_push(&rank->kernels,
+                   (struct collective_kernel){trace->ops.items[*op].start_ns,
+                                              (float)trace_length_of(trace, *op), 0, NONE, NO_USE});
+    array_push(&rank->kernels, (struct collective_kernel){last_ns, 0, 0, NONE, NO_USE});
 }
 
 static bool saw_set_up(const struct rank *rank, const struct rank_view *view)
@@ -126,16 +126,16 @@ static bool saw_set_up(const struct rank *rank, const struct rank_view *view)
 /* A group's first collective also waits for its members to start and to connect. */
 static uint32_t first_steady_of(const struct rank *rank, const struct rank_view *view)
 {
-    uint32_t count = rank_collective_count(rank);
-    uint32_t first = count >= MANY_ARRIVALS;
+    uint32_t count = rank_kernel_count(rank);
+    uint32_t first = count >= MANY_KERNELS;
     if (!saw_set_up(rank, view))
         return first;
     array_each (membership, &rank->memberships) {
-        uint32_t arrival = membership->seat_count < REGULAR_SEATS
-                               ? NONE
-                               : rank->seats.items[membership->first_seat].arrival;
-        if (arrival < count / 2 && arrival >= first)
-            first = arrival + 1;
+        uint32_t kernel = membership->member_count < REGULAR_MEMBERS
+                              ? NONE
+                              : rank->members.items[membership->first_member].kernel;
+        if (kernel < count / 2 && kernel >= first)
+            first = kernel + 1;
     }
     return first;
 }
@@ -160,11 +160,11 @@ static void add_rank(struct summary *summary, const struct rank_view *view, cons
                          trace->processes.items[view->process].pid,
                          is_whole ? -1 : trace->devices.items[view->device].id}};
     rank.is.is_place = trace->processes.items[view->process].rank < 0;
-    add_arrivals(&rank, view);
-    seats_find(&rank, view, ties);
+    add_kernels(&rank, view);
+    members_find(&rank, view, ties);
     rank.is.first_steady = first_steady_of(&rank, view);
     rank.is.shares_gpu = shares_gpu(view, ties);
-    leads_find(&rank, VARIANT_RECORDED, view, NULL);
+    predecessors_find(&rank, VARIANT_RECORDED, view, NULL);
     uses_find(&rank, view);
     whereabouts_find(&rank, view);
     array_push(&summary->ranks, rank);
@@ -176,7 +176,7 @@ static void add_variant(struct summary *summary, const view_list *views, enum va
     struct course course;
     replay_course(&course, views->items->model, scenario);
     for (size_t i = 0; i < views->count; i++)
-        leads_find(&summary->ranks.items[i], variant, &views->items[i], &course);
+        predecessors_find(&summary->ranks.items[i], variant, &views->items[i], &course);
     course_free(&course);
 }
 
@@ -213,7 +213,7 @@ static void add_variants(struct summary *summary, const view_list *views,
 static void view_free(struct rank_view *view)
 {
     free(view->scope);
-    free(view->arrival_of);
+    free(view->kernel_of);
     array_free(&view->ops);
 }
 
@@ -265,7 +265,7 @@ void survey_trace(struct summary *summary, const struct model *model, const bool
 {
     const struct trace *trace = model->trace;
     *summary = (struct summary){.host = text_copy(trace->host),
-                                .misfit = text_copy(""),
+                                .scenario_error = text_copy(""),
                                 .start_unix_ns = trace->start_unix_ns};
     health_of_trace(&summary->health, trace);
     health_add_doubts(&summary->health, model);

@@ -15,17 +15,17 @@ struct sort {
     struct median bytes, times;
 };
 
-static double bus_factor(enum collective_kind kind, double members)
+static double bus_factor(enum collective_kind kind, double size)
 {
     switch (kind) {
     case COLLECTIVE_ALL_REDUCE:
-        return 2 * (members - 1) / members;
+        return 2 * (size - 1) / size;
     case COLLECTIVE_ALL_GATHER:
     case COLLECTIVE_REDUCE_SCATTER:
     case COLLECTIVE_ALL_TO_ALL:
     case COLLECTIVE_GATHER:
     case COLLECTIVE_SCATTER:
-        return members - 1;
+        return size - 1;
     case COLLECTIVE_BARRIER:
     case COLLECTIVE_OTHER:
         return 0;
@@ -41,43 +41,45 @@ static int size_class(double bytes)
 
 /* Returns -1 if a member left before the last came, or if that one's kernel waited for others too.
  */
-static int64_t transfer_ns(const struct job *job, struct meeting meeting, struct member last)
+static int64_t transfer_ns(const struct job *job, struct collective collective,
+                           struct group_rank last)
 {
     const struct rank *rank = job->ranks.items[last.rank].own;
-    const struct seat *seat = meeting_seat(job, last, meeting.number);
-    const struct seat *binding = rank_binding_seat(rank, seat->arrival);
-    if (seat->arrival < rank->is.first_steady || (binding && binding->early_ns > 0))
+    const struct member *member = collective_member(job, last, collective.number);
+    const struct member *binding = rank_binding_member(rank, member->kernel);
+    if (member->kernel < rank->is.first_steady || (binding && binding->early_ns > 0))
         return -1;
-    array_each (member, &meeting.circle->members)
-        if (meeting_seat(job, *member, meeting.number)->state == SEAT_LEAVES)
+    array_each (group_rank, &collective.group->ranks)
+        if (collective_member(job, *group_rank, collective.number)->state == MEMBER_LEAVES)
             return -1;
-    return (int64_t)rank->arrivals.items[seat->arrival].length_ns;
+    return (int64_t)rank->kernels.items[member->kernel].length_ns;
 }
 
-static void measure_circle(struct transfers *transfers, const struct job *job,
-                           const struct circle *circle)
+static void measure_group(struct transfers *transfers, const struct job *job,
+                          const struct comm_group *group)
 {
     ARRAY(struct sort) all = {0};
     struct map numbers = {0};
-    for (struct meeting meeting = {circle}; meeting.number < circle->meeting_count;
-         meeting.number++) {
-        const struct member *last = meeting_last_member(job, meeting);
-        int64_t ns = last ? transfer_ns(job, meeting, *last) : -1;
+    for (struct collective collective = {group}; collective.number < group->collective_count;
+         collective.number++) {
+        const struct group_rank *last = collective_last_rank(job, collective);
+        int64_t ns = last ? transfer_ns(job, collective, *last) : -1;
         if (ns < 0)
             continue;
-        const struct seat *seat = meeting_seat(job, circle->members.items[0], meeting.number);
+        const struct member *member =
+            collective_member(job, group->ranks.items[0], collective.number);
         uint32_t number =
-            map_number(&numbers, pair_key(seat->kind, (uint32_t)size_class(seat->bytes)));
+            map_number(&numbers, pair_key(member->kind, (uint32_t)size_class(member->bytes)));
         if (number == all.count || !all.items)
-            array_push(&all, (struct sort){seat->kind});
-        median_add(&all.items[number].bytes, (int64_t)seat->bytes);
+            array_push(&all, (struct sort){member->kind});
+        median_add(&all.items[number].bytes, (int64_t)member->bytes);
         median_add(&all.items[number].times, ns);
     }
     array_each (sort, &all) {
-        struct transfer transfer = {circle, sort->kind, (int64_t)sort->times.seen,
+        struct transfer transfer = {group, sort->kind, (int64_t)sort->times.seen,
                                     median_of(&sort->bytes, 0), median_of(&sort->times, 0)};
         transfer.quick_ns = sort->times.kept[sort->times.count / 8];
-        transfer.bus_bytes_per_ns = bus_factor(transfer.kind, circle->size) *
+        transfer.bus_bytes_per_ns = bus_factor(transfer.kind, group->size) *
                                     (double)transfer.bytes / (double)max64(transfer.usual_ns, 1);
         array_push(&transfers->all, transfer);
     }
@@ -91,8 +93,8 @@ static int compare_sorts(const void *left, const void *right)
     const struct transfer *b = right;
     if (a->kind != b->kind)
         return compare64(a->kind, b->kind);
-    return a->circle->size != b->circle->size
-               ? compare64(a->circle->size, b->circle->size)
+    return a->group->size != b->group->size
+               ? compare64(a->group->size, b->group->size)
                : compare64(size_class((double)a->bytes), size_class((double)b->bytes));
 }
 
@@ -114,7 +116,7 @@ static int compare_weights(const void *left, const void *right)
         return compare64(b->lost_ns, a->lost_ns);
     if (a->count * a->usual_ns != b->count * b->usual_ns)
         return compare64(b->count * b->usual_ns, a->count * a->usual_ns);
-    return a->circle != b->circle ? compare64(a->circle - b->circle, 0) : compare_sorts(a, b);
+    return a->group != b->group ? compare64(a->group - b->group, 0) : compare_sorts(a, b);
 }
 
 /* These are of one sort, slowest first. */
@@ -137,8 +139,8 @@ static uint32_t find_slow_rank(const struct job *job, const struct transfers *tr
     uint32_t slow = 0;
     array_each (transfer, &transfers->all) {
         slow += transfer->lost_ns > 0;
-        array_each (member, &transfer->circle->members)
-            counts[member->rank] += transfer->lost_ns > 0;
+        array_each (group_rank, &transfer->group->ranks)
+            counts[group_rank->rank] += transfer->lost_ns > 0;
     }
     uint32_t found = NONE;
     size_t found_count = 0;
@@ -154,8 +156,8 @@ static uint32_t find_slow_rank(const struct job *job, const struct transfers *tr
 struct transfers transfers_measure(const struct job *job, int64_t span_ns)
 {
     struct transfers transfers = {0};
-    array_each (circle, &job->circles)
-        measure_circle(&transfers, job, circle);
+    array_each (group, &job->groups)
+        measure_group(&transfers, job, group);
     array_sort(&transfers.all, compare_speeds);
     for (size_t first = 0, end = 0; first < transfers.all.count; first = end) {
         while (end < transfers.all.count &&

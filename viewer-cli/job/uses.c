@@ -23,10 +23,10 @@ struct survey {
     ARRAY(uint32_t) of_places;       /* uses; several sites can be on one line */
     uint32_t of_causes[CAUSE_COUNT]; /* the uses that have no place, plus one */
     struct place place;              /* of the piece at hand */
-    /* The use that has had more idle time than all the others since the last arrival, if any has.
+    /* The use that has had more idle time than all the others since the last kernel, if any has.
      */
-    uint16_t leading_use;
-    int64_t lead_ns, idle_ns;
+    uint16_t main_use;
+    int64_t margin_ns, idle_ns;
 };
 
 static struct time_use describe(const struct trace *trace, struct place place)
@@ -74,10 +74,10 @@ static void add_idle(struct survey *survey, uint32_t use, int64_t ns)
     survey->rank->uses.items[use].ns += ns;
     survey->rank->is.idle_ns += ns;
     survey->idle_ns += ns;
-    survey->lead_ns += use == survey->leading_use ? ns : -ns;
-    if (survey->lead_ns < 0) {
-        survey->leading_use = (uint16_t)use;
-        survey->lead_ns = -survey->lead_ns;
+    survey->margin_ns += use == survey->main_use ? ns : -ns;
+    if (survey->margin_ns < 0) {
+        survey->main_use = (uint16_t)use;
+        survey->margin_ns = -survey->margin_ns;
     }
 }
 
@@ -117,19 +117,19 @@ static void add_piece(void *context, struct idle_piece piece)
 
 static void find_idle_uses(struct rank *rank, const struct rank_view *view, const bool *steady)
 {
-    struct survey survey = {view->model, rank, .leading_use = NO_USE};
+    struct survey survey = {view->model, rank, .main_use = NO_USE};
     ranges_index(&survey.ranges, view->model, NULL);
     idle_list stretches = idle_find(view->model, steady);
     size_t next = 0;
     for (uint32_t op = 0; op < view->model->trace->ops.count; op++) {
         if (next < stretches.count && stretches.items[next].ended_by == op)
             idle_visit(view->model, &stretches.items[next++], add_piece, &survey);
-        if (view->arrival_of[op] == NONE)
+        if (view->kernel_of[op] == NONE)
             continue;
-        struct arrival *arrival = &rank->arrivals.items[view->arrival_of[op]];
-        arrival->idle_ns = (float)survey.idle_ns;
-        arrival->idle_use = survey.idle_ns ? survey.leading_use : NO_USE;
-        survey.idle_ns = survey.lead_ns = 0;
+        struct collective_kernel *kernel = &rank->kernels.items[view->kernel_of[op]];
+        kernel->idle_ns = (float)survey.idle_ns;
+        kernel->idle_use = survey.idle_ns ? survey.main_use : NO_USE;
+        survey.idle_ns = survey.margin_ns = 0;
     }
     array_free(&stretches);
     intern_free(&survey.places);
@@ -145,7 +145,7 @@ static void find_work_uses(struct rank *rank, const struct rank_view *view, cons
     struct map numbers = {0};
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct trace_shape *shape = trace_shape_of(trace, op);
-        if (!steady[op] || view->arrival_of[op] != NONE)
+        if (!steady[op] || view->kernel_of[op] != NONE)
             continue;
         rank->is.busy_ns += trace_length_of(trace, op);
         size_t number = map_number(&numbers, pair_key(shape->kind, shape->name));

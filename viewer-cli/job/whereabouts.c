@@ -25,7 +25,7 @@ void whereabouts_find(struct rank *rank, const struct rank_view *view)
     uint32_t thread = view->model->main_threads[view->process];
     uint32_t last_call = NONE;
     const struct trace_sample *last_sample = NULL;
-    rank->is.ended_ns = array_last(&rank->arrivals)->start_ns;
+    rank->is.ended_ns = array_last(&rank->kernels)->start_ns;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         const struct trace_call_info *info = trace_call_info_of(trace, call);
         if (trace_process_of_call(trace, call) != view->process)

@@ -10,36 +10,37 @@ enum {
     SHOWN_PLACES = 4 /* of those that entered, and of those that did not */
 };
 
-static char *describe_member(const struct job *job, const struct hang *hang, struct member member)
+static char *describe_rank(const struct job *job, const struct hang *hang,
+                           struct group_rank group_rank)
 {
-    const struct seat *seat = hang_seat(job, hang->meeting, member);
-    const char *where = job->ranks.items[member.rank].own->whereabouts;
-    struct words deed =
-        !seat ? words_of("never entered it")
-        : hang->kind == HANG_DISAGREE
-            ? words_of("entered it as %s", words_collective(seat->kind, (int64_t)seat->bytes).text)
-            : words_of("entered it");
+    const struct member *member = hang_member(job, hang->collective, group_rank);
+    const char *where = job->ranks.items[group_rank.rank].own->whereabouts;
+    struct words deed = !member ? words_of("never entered it")
+                        : hang->kind == HANG_DISAGREE
+                            ? words_of("entered it as %s",
+                                       words_collective(member->kind, (int64_t)member->bytes).text)
+                            : words_of("entered it");
     return text_format("%s%s%s", deed.text, *where ? "; last seen " : "", where);
 }
 
 /* Members of which the same is true share a line. */
 static void print_members(const struct job *job, const struct hang *hang, bool have_entered)
 {
-    const struct circle *circle = hang->meeting.circle;
+    const struct comm_group *group = hang->collective.group;
     struct intern texts = {0};
-    uint32_t *numbers = indices_of_none(circle->members.count);
-    uint32_t *ranks = indices_of_none(circle->members.count);
-    array_each (member, &circle->members) {
-        char *text = describe_member(job, hang, *member);
-        if ((hang_seat(job, hang->meeting, *member) != NULL) == have_entered)
-            numbers[member - circle->members.items] = intern_text(&texts, text, NULL);
+    uint32_t *numbers = indices_of_none(group->ranks.count);
+    uint32_t *ranks = indices_of_none(group->ranks.count);
+    array_each (group_rank, &group->ranks) {
+        char *text = describe_rank(job, hang, *group_rank);
+        if ((hang_member(job, hang->collective, *group_rank) != NULL) == have_entered)
+            numbers[group_rank - group->ranks.items] = intern_text(&texts, text, NULL);
         free(text);
     }
     for (uint32_t number = 0; number < texts.entries.count && number < SHOWN_PLACES; number++) {
         size_t count = 0;
-        for (size_t i = 0; i < circle->members.count; i++)
+        for (size_t i = 0; i < group->ranks.count; i++)
             if (numbers[i] == number)
-                ranks[count++] = circle->members.items[i].rank;
+                ranks[count++] = group->ranks.items[i].rank;
         text_wrapped(
             STYLE_PLAIN,
             words_of("   %s ", words_cut(words_ranks(job, ranks, count).text, 50).text).text, "%s",
@@ -57,8 +58,8 @@ void render_hang_text(const struct job *job, const struct hang *hang)
     if (!hang->kind)
         return;
     text_wrapped(STYLE_BAD, "the job hung: ", "collective %" PRId64 " of %s (%s) never ended%s",
-                 hang->number, words_circle(job, hang->meeting.circle).text,
-                 words_collective(hang->seat->kind, (int64_t)hang->seat->bytes).text,
+                 hang->number, words_group(job, hang->collective.group).text,
+                 words_collective(hang->member->kind, (int64_t)hang->member->bytes).text,
                  hang->kind == HANG_DISAGREE ? ", and its members disagree on what it is"
                  : hang->kind == HANG_UNFINISHED
                      ? ", although all its members entered it. Look at the network, and at whether "
@@ -71,17 +72,17 @@ void render_hang_text(const struct job *job, const struct hang *hang)
 static void members_json(const struct job *job, const struct hang *hang, bool have_entered)
 {
     json_array(have_entered ? "entered" : "absent");
-    array_each (member, &hang->meeting.circle->members) {
-        const struct job_rank *rank = &job->ranks.items[member->rank];
-        const struct seat *seat = hang_seat(job, hang->meeting, *member);
-        if ((seat != NULL) != have_entered)
+    array_each (group_rank, &hang->collective.group->ranks) {
+        const struct job_rank *rank = &job->ranks.items[group_rank->rank];
+        const struct member *member = hang_member(job, hang->collective, *group_rank);
+        if ((member != NULL) != have_entered)
             continue;
         json_object(NULL);
         render_rank_json(rank);
         json_text("where", *rank->own->whereabouts ? rank->own->whereabouts : NULL);
-        if (seat) {
-            json_text("kind", vocabulary_word(&collective_kinds, seat->kind));
-            json_int_if("bytes", seat->bytes > 0, (int64_t)seat->bytes);
+        if (member) {
+            json_text("kind", vocabulary_word(&collective_kinds, member->kind));
+            json_int_if("bytes", member->bytes > 0, (int64_t)member->bytes);
         }
         json_object_end();
     }
@@ -95,10 +96,10 @@ void render_hang_json(const struct job *job, const struct hang *hang)
         return;
     }
     json_object("hang");
-    json_text("kind", vocabulary_word(&collective_kinds, hang->seat->kind));
-    json_int_if("bytes", hang->seat->bytes > 0, (int64_t)hang->seat->bytes);
+    json_text("kind", vocabulary_word(&collective_kinds, hang->member->kind));
+    json_int_if("bytes", hang->member->bytes > 0, (int64_t)hang->member->bytes);
     json_int("number", hang->number);
-    render_members_json(job, hang->meeting.circle);
+    render_members_json(job, hang->collective.group);
     json_bool("members_disagree", hang->kind == HANG_DISAGREE);
     members_json(job, hang, true);
     members_json(job, hang, false);

@@ -134,7 +134,7 @@ static void print_slow_links(const struct job_verdict *verdict)
                 STYLE_BAD, "a link is slow: ",
                 "each %s of %s runs at %s, and those of other groups at %s. That took %s more",
                 words_collective(transfer->kind, transfer->bytes).text,
-                words_circle(verdict->job, transfer->circle).text,
+                words_group(verdict->job, transfer->group).text,
                 words_bandwidth(transfer->bus_bytes_per_ns).text,
                 words_bandwidth(transfer->others_bytes_per_ns).text,
                 words_duration(transfer->lost_ns).text);

@@ -35,16 +35,16 @@ struct words words_ranks(const struct job *job, const uint32_t *ranks, size_t co
     return words;
 }
 
-struct words words_circle(const struct job *job, const struct circle *circle)
+struct words words_group(const struct job *job, const struct comm_group *group)
 {
-    const struct member *members = circle->members.items;
-    if (circle->is_pair)
+    const struct group_rank *members = group->ranks.items;
+    if (group->is_pair)
         return words_of("%s to %s", words_rank(&job->ranks.items[members[0].rank]).text,
                         words_rank(&job->ranks.items[members[1].rank]).text);
-    uint32_t *ranks = memory_zeroed(circle->members.count, sizeof *ranks);
-    for (size_t i = 0; i < circle->members.count; i++)
+    uint32_t *ranks = memory_zeroed(group->ranks.count, sizeof *ranks);
+    for (size_t i = 0; i < group->ranks.count; i++)
         ranks[i] = members[i].rank;
-    struct words words = words_ranks(job, ranks, circle->members.count);
+    struct words words = words_ranks(job, ranks, group->ranks.count);
     free(ranks);
     return words;
 }
@@ -73,11 +73,11 @@ void render_rank_json(const struct job_rank *rank)
     json_text("host", *rank->file->host ? rank->file->host : NULL);
 }
 
-void render_members_json(const struct job *job, const struct circle *circle)
+void render_members_json(const struct job *job, const struct comm_group *group)
 {
     json_array("members");
-    array_each (member, &circle->members) {
-        int64_t rank = job->ranks.items[member->rank].own->is.rank;
+    array_each (group_rank, &group->ranks) {
+        int64_t rank = job->ranks.items[group_rank->rank].own->is.rank;
         json_int_if(NULL, rank >= 0, rank);
     }
     json_array_end();
@@ -85,7 +85,7 @@ void render_members_json(const struct job *job, const struct circle *circle)
 
 void render_transfer_json(const struct job *job, const struct transfer *transfer)
 {
-    render_members_json(job, transfer->circle);
+    render_members_json(job, transfer->group);
     json_text("kind", vocabulary_word(&collective_kinds, transfer->kind));
     json_int_if("bytes", transfer->bytes, transfer->bytes);
     json_int("count", transfer->count);

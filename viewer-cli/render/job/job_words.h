@@ -11,7 +11,7 @@ struct words words_rank(const struct job_rank *rank);
 struct words words_ranks(const struct job *job, const uint32_t *ranks, size_t count);
 
 /* The same of its members, or "rank 0 to rank 1" for a pair. */
-struct words words_circle(const struct job *job, const struct circle *circle);
+struct words words_group(const struct job *job, const struct comm_group *group);
 
 /* "all-reduce of 4 MiB". */
 struct words words_collective(enum collective_kind kind, int64_t bytes);
@@ -23,7 +23,7 @@ struct words words_bandwidth(double bytes_per_ns);
 void render_rank_json(const struct job_rank *rank);
 
 /* An array of their numbers. */
-void render_members_json(const struct job *job, const struct circle *circle);
+void render_members_json(const struct job *job, const struct comm_group *group);
 
 /* Adds its fields to the open object. */
 void render_transfer_json(const struct job *job, const struct transfer *transfer);

@@ -23,7 +23,7 @@ static void add_rank_row(struct table_text *table, const struct job_rank *rank,
                               : words_of("%" PRId64, is->rank).text,
               *rank->file->host ? words_cut(rank->file->host, 12).text : "-",
               words_of("%" PRId64, is->pid).text,
-              words_of("%" PRIu32, rank_collective_count(rank->own)).text,
+              words_of("%" PRIu32, rank_kernel_count(rank->own)).text,
               words_duration(account->waited_ns).text,
               words_duration(account->in_collectives_ns - account->waited_ns).text,
               words_duration(is->busy_ns).text, words_duration(is->idle_ns).text,
@@ -72,7 +72,7 @@ static void print_transfers(const struct job_verdict *verdict)
     table_row(&table, "group", "collective", "count", "transfer", "bus bandwidth");
     for (size_t i = 0; i < count && i < SHOWN_TRANSFERS; i++) {
         const struct transfer *transfer = &verdict->transfers.all.items[i];
-        table_row(&table, words_cut(words_circle(verdict->job, transfer->circle).text, 36).text,
+        table_row(&table, words_cut(words_group(verdict->job, transfer->group).text, 36).text,
                   words_collective(transfer->kind, transfer->bytes).text,
                   words_of("%" PRId64, transfer->count).text,
                   words_duration(transfer->usual_ns).text,
@@ -111,7 +111,7 @@ void render_ranks_json(const struct job_verdict *verdict)
         json_object(NULL);
         render_rank_json(rank);
         json_text("trace", rank->file->path);
-        json_int("collectives", rank_collective_count(rank->own));
+        json_int("collectives", rank_kernel_count(rank->own));
         json_int("in_collectives_ns", account->in_collectives_ns);
         json_int("waited_ns", account->waited_ns);
         json_int("busy_ns", rank->own->is.busy_ns);

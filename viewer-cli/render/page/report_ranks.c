@@ -14,19 +14,19 @@ static void rank_json(const struct job_rank *rank, const double *bounds_ns, size
 {
     const struct rank *own = rank->own;
     int64_t *waits_ns = memory_zeroed(columns, sizeof *waits_ns);
-    for (uint32_t arrival = 0; arrival < rank_collective_count(own); arrival++) {
-        const struct seat *seat = rank_binding_seat(own, arrival);
-        if (!seat)
+    for (uint32_t kernel = 0; kernel < rank_kernel_count(own); kernel++) {
+        const struct member *member = rank_binding_member(own, kernel);
+        if (!member)
             continue;
         /* By the middle of its transfer, so that a collective falls into one column for all. A step
          * may begin just as the last member comes, or just as all leave. */
-        const struct arrival *came = &own->arrivals.items[arrival];
-        double met_ns = (job_time(rank, came->start_ns) + seat->early_ns +
-                         job_time(rank, arrival_end_ns(came))) /
+        const struct collective_kernel *came = &own->kernels.items[kernel];
+        double met_ns = (job_time(rank, came->start_ns) + member->early_ns +
+                         job_time(rank, kernel_end_ns(came))) /
                         2;
         size_t past = FIRST_NOT(i, columns + 1, bounds_ns[i] <= met_ns);
         if (past && past <= columns)
-            waits_ns[past - 1] += (int64_t)seat->early_ns;
+            waits_ns[past - 1] += (int64_t)member->early_ns;
     }
     json_object(NULL);
     json_text("name", words_rank(rank).text);

@@ -1,24 +1,24 @@
 /* Goes once through the calls and the DAG, and hands each node the collectives that hold it up most
  * tightly. Paths through the host have places of their own: a thread that runs far ahead has much
  * slack, and yet is what limits a job whose collectives no longer wait. */
-#include "viewer-cli/job/leads.h"
+#include "viewer-cli/job/predecessors.h"
 
 #include "viewer-cli/model/samples.h"
 
 enum {
     NO_ANCHOR,
     START_ANCHOR,
-    FIRST_ARRIVAL_ANCHOR,
+    FIRST_KERNEL_ANCHOR,
 };
 
-struct lead {
+struct predecessor {
     uint32_t anchor;
     float slack_ns;
 };
 
 /* The tightest first. A zeroed one is empty. */
 struct pair {
-    struct lead of[2];
+    struct predecessor of[2];
 };
 
 struct paths {
@@ -30,8 +30,8 @@ struct walk {
     const struct model *model;
     const struct course *course; /* NULL for the recording */
     const struct dag *dag;
-    struct paths *at_ends;     /* by node */
-    struct paths *at_arrivals; /* at their starts */
+    struct paths *at_ends;    /* by node */
+    struct paths *at_kernels; /* at their starts */
     struct pair *of_calls;
     uint32_t node_count, call_count; /* that are done */
     uint32_t last_collective;        /* the rank's latest, or NONE */
@@ -39,28 +39,29 @@ struct walk {
 
 static const struct pair from_start = {{{START_ANCHOR}}};
 
-static bool is_tighter(struct lead a, struct lead b)
+static bool is_tighter(struct predecessor a, struct predecessor b)
 {
     return !b.anchor || a.slack_ns < b.slack_ns ||
            (a.slack_ns <= b.slack_ns && a.anchor > b.anchor);
 }
 
-static void offer(struct pair *pair, struct lead lead)
+static void offer(struct pair *pair, struct predecessor predecessor)
 {
-    struct lead *place = &pair->of[pair->of[0].anchor != lead.anchor];
-    if (!lead.anchor || !is_tighter(lead, *place))
+    struct predecessor *place = &pair->of[pair->of[0].anchor != predecessor.anchor];
+    if (!predecessor.anchor || !is_tighter(predecessor, *place))
         return;
-    *place = lead;
-    if (place != pair->of && is_tighter(lead, pair->of[0])) {
+    *place = predecessor;
+    if (place != pair->of && is_tighter(predecessor, pair->of[0])) {
         pair->of[1] = pair->of[0];
-        pair->of[0] = lead;
+        pair->of[0] = predecessor;
     }
 }
 
 static void merge(struct pair *pair, const struct pair *other, int64_t slack_ns)
 {
     for (size_t i = 0; i < COUNT_OF(other->of); i++)
-        offer(pair, (struct lead){other->of[i].anchor, other->of[i].slack_ns + (float)slack_ns});
+        offer(pair,
+              (struct predecessor){other->of[i].anchor, other->of[i].slack_ns + (float)slack_ns});
 }
 
 static struct interval op_times(const struct walk *walk, uint32_t op)
@@ -118,11 +119,11 @@ static void pass_gates_of_op(struct walk *walk, struct paths *paths, int64_t *re
                   op_times(walk, blocker).end_ns);
     if (!paths->gpu.of->anchor && !paths->host.of->anchor)
         paths->host = from_start;
-    uint32_t arrival = walk->view->arrival_of[op];
-    if (arrival == NONE)
+    uint32_t kernel = walk->view->kernel_of[op];
+    if (kernel == NONE)
         return;
-    walk->at_arrivals[arrival] = *paths;
-    *paths = (struct paths){{{{FIRST_ARRIVAL_ANCHOR + arrival}}}};
+    walk->at_kernels[kernel] = *paths;
+    *paths = (struct paths){{{{FIRST_KERNEL_ANCHOR + kernel}}}};
     walk->last_collective = op;
 }
 
@@ -135,11 +136,11 @@ static void pass_node(struct walk *walk, uint32_t index)
     for (uint32_t at = node->first_edge; at < dag_edges_end(dag, index); at++) {
         const struct edge *edge = &dag->edges.items[at];
         uint32_t started = edge->from_start ? dag->nodes.items[edge->from].item : NONE;
-        uint32_t arrival = started == NONE ? NONE : walk->view->arrival_of[started];
+        uint32_t kernel = started == NONE ? NONE : walk->view->kernel_of[started];
         int64_t opened_ns =
             started == NONE ? dag->done_ns[edge->from] : op_times(walk, started).start_ns;
         pass_gate(&walk->at_ends[index], &ready_ns,
-                  arrival == NONE ? &walk->at_ends[edge->from] : &walk->at_arrivals[arrival],
+                  kernel == NONE ? &walk->at_ends[edge->from] : &walk->at_kernels[kernel],
                   min64(opened_ns, latest_ns));
     }
     if (node->kind == NODE_OP)
@@ -218,46 +219,48 @@ static int64_t pass_last_gates(struct walk *walk)
     int64_t ready_ns = NEVER_NS;
     for (uint32_t op = 0; op < walk->model->trace->ops.count; op++)
         if (view->scope[op])
-            pass_gate(&walk->at_arrivals[view->ops.count], &ready_ns,
+            pass_gate(&walk->at_kernels[view->ops.count], &ready_ns,
                       paths_at_end(walk, walk->dag->op_node[op]), op_times(walk, op).end_ns);
     return ready_ns;
 }
 
-static void add_lead(struct leads *leads, uint16_t back, float slack_ns)
+static void add_predecessor(struct predecessors *predecessors, uint16_t back, float slack_ns)
 {
     size_t at = 0;
-    while (leads->back[at] && leads->back[at] != back)
+    while (predecessors->back[at] && predecessors->back[at] != back)
         at++;
-    if (!leads->back[at] || slack_ns < leads->slack_ns[at])
-        leads->slack_ns[at] = slack_ns;
-    leads->back[at] = back;
+    if (!predecessors->back[at] || slack_ns < predecessors->slack_ns[at])
+        predecessors->slack_ns[at] = slack_ns;
+    predecessors->back[at] = back;
 }
 
-/* `sooner_ns` is how much sooner than in the recording the arrival came. */
-static struct leads leads_of(const struct walk *walk, uint32_t arrival, int64_t sooner_ns)
+/* `sooner_ns` is how much sooner than in the recording the kernel came. */
+static struct predecessors predecessors_of(const struct walk *walk, uint32_t kernel,
+                                           int64_t sooner_ns)
 {
-    const struct paths *paths = &walk->at_arrivals[arrival];
-    const struct lead all[MOST_LEADS] = {paths->gpu.of[0], paths->host.of[0], paths->gpu.of[1],
-                                         paths->host.of[1]};
-    struct leads leads = {0};
-    for (const struct lead *lead = all; lead < all + MOST_LEADS; lead++) {
-        uint32_t anchor = lead->anchor - FIRST_ARRIVAL_ANCHOR;
-        if (lead->anchor == START_ANCHOR) {
-            add_lead(&leads, FROM_START, lead->slack_ns + (float)sooner_ns);
-        } else if (lead->anchor && anchor < arrival && arrival - anchor < FROM_START) {
+    const struct paths *paths = &walk->at_kernels[kernel];
+    const struct predecessor all[MOST_PREDECESSORS] = {paths->gpu.of[0], paths->host.of[0],
+                                                       paths->gpu.of[1], paths->host.of[1]};
+    struct predecessors predecessors = {0};
+    for (const struct predecessor *predecessor = all; predecessor < all + MOST_PREDECESSORS;
+         predecessor++) {
+        uint32_t anchor = predecessor->anchor - FIRST_KERNEL_ANCHOR;
+        if (predecessor->anchor == START_ANCHOR) {
+            add_predecessor(&predecessors, FROM_START, predecessor->slack_ns + (float)sooner_ns);
+        } else if (predecessor->anchor && anchor < kernel && kernel - anchor < FROM_START) {
             uint32_t op = walk->view->ops.items[anchor];
             int64_t moved_ns = op_times(walk, op).end_ns - walk->model->trace->ops.items[op].end_ns;
-            add_lead(&leads, (uint16_t)(arrival - anchor),
-                     lead->slack_ns + (float)(sooner_ns + moved_ns));
+            add_predecessor(&predecessors, (uint16_t)(kernel - anchor),
+                            predecessor->slack_ns + (float)(sooner_ns + moved_ns));
         }
     }
-    if (!leads.back[0])
-        add_lead(&leads, arrival ? 1 : FROM_START, 0);
-    return leads;
+    if (!predecessors.back[0])
+        add_predecessor(&predecessors, kernel ? 1 : FROM_START, 0);
+    return predecessors;
 }
 
-void leads_find(struct rank *rank, enum variant variant, const struct rank_view *view,
-                const struct course *course)
+void predecessors_find(struct rank *rank, enum variant variant, const struct rank_view *view,
+                       const struct course *course)
 {
     const struct model *model = view->model;
     const struct dag *dag = course ? &course->dag : &model->dag;
@@ -266,20 +269,19 @@ void leads_find(struct rank *rank, enum variant variant, const struct rank_view 
                         course,
                         dag,
                         memory_zeroed(dag->nodes.count, sizeof *walk.at_ends),
-                        memory_zeroed(rank->arrivals.count, sizeof *walk.at_arrivals),
+                        memory_zeroed(rank->kernels.count, sizeof *walk.at_kernels),
                         memory_zeroed(model->trace->calls.count, sizeof *walk.of_calls),
                         .last_collective = NONE};
     for (uint32_t call = 0; call < model->trace->calls.count; call++)
         pass_call(&walk, call);
     int64_t last_ns = pass_last_gates(&walk);
-    for (uint32_t arrival = 0; arrival < rank->arrivals.count; arrival++) {
-        int64_t start_ns = arrival < view->ops.count
-                               ? op_times(&walk, view->ops.items[arrival]).start_ns
-                               : last_ns;
-        array_push(&rank->leads[variant],
-                   leads_of(&walk, arrival, rank->arrivals.items[arrival].start_ns - start_ns));
+    for (uint32_t kernel = 0; kernel < rank->kernels.count; kernel++) {
+        int64_t start_ns =
+            kernel < view->ops.count ? op_times(&walk, view->ops.items[kernel]).start_ns : last_ns;
+        array_push(&rank->predecessors[variant],
+                   predecessors_of(&walk, kernel, rank->kernels.items[kernel].start_ns - start_ns));
     }
     free(walk.at_ends);
-    free(walk.at_arrivals);
+    free(walk.at_kernels);
     free(walk.of_calls);
 }

@@ -6,5 +6,5 @@
 #include "viewer-cli/model/replay/replay.h"
 
 /* Fills in one variant, from a replay's course or with NULL from the recording. */
-void leads_find(struct rank *rank, enum variant variant, const struct rank_view *view,
-                const struct course *course);
+void predecessors_find(struct rank *rank, enum variant variant, const struct rank_view *view,
+                       const struct course *course);

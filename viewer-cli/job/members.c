@@ -1,0 +1,157 @@
+#include "viewer-cli/job/members.h"
+
+#include "base/demangle.h"
+#include "viewer-cli/analysis/kernels/kernels.h"
+
+enum {
+    /* A choice: sequence numbers further apart than this are not taken for lost kernels. */
+    MOST_SKIPPED = 16
+};
+
+struct row {
+    ARRAY(struct member) members;
+    int64_t last_sequence;
+    uint32_t last_op;
+};
+
+struct sorter {
+    struct rank *rank;
+    const struct rank_view *view;
+    ARRAY(struct row) rows; /* by membership */
+    struct intern keys;
+    struct map kinds;                          /* by shape */
+    struct map streams[COLLECTIVE_KIND_COUNT]; /* numbered in order of first use */
+};
+
+/* Returns NONE if the number would not fit into a member. */
+static uint32_t number_of(struct sorter *sorter, struct membership wanted)
+{
+    const uint64_t key[] = {wanted.group, (uint64_t)wanted.peer, wanted.direction,
+                            wanted.is_assumed};
+    bool is_new;
+    uint32_t number = intern_bytes(&sorter->keys, key, sizeof key, &is_new);
+    if (number > UINT16_MAX)
+        return NONE;
+    if (is_new) {
+        wanted.first_sequence = -1;
+        array_push(&sorter->rank->memberships, wanted);
+        array_push(&sorter->rows, (struct row){.last_sequence = -1, .last_op = NONE});
+    }
+    return number;
+}
+
+static enum collective_kind kind_of_kernel(struct sorter *sorter, uint32_t op)
+{
+    const struct trace *trace = sorter->view->model->trace;
+    uint32_t shape = trace->ops.items[op].shape;
+    if (map_get(&sorter->kinds, shape) == NONE) {
+        const char *signature = kernel_name(trace, trace_shape_of(trace, op));
+        char *name = text_format("%.*s", (int)signature_name_length(signature), signature);
+        map_put(&sorter->kinds, shape, collective_kind_named(name));
+        free(name);
+    }
+    return map_get(&sorter->kinds, shape);
+}
+
+/* The ranks are taken to use their streams alike. A graph's branches run on any of the driver's. */
+static uint32_t assumed_membership(struct sorter *sorter, uint32_t op, enum collective_kind kind)
+{
+    const struct trace *trace = sorter->view->model->trace;
+    const struct trace_lane *lane = trace_lane_of(trace, op);
+    uint32_t ordinal = lane->in_graph ? NONE : map_number(&sorter->streams[kind], lane->stream);
+    return number_of(sorter, (struct membership){pair_key(kind, ordinal), .is_assumed = true});
+}
+
+static uint32_t named_membership(struct sorter *sorter, const struct trace_collective *request)
+{
+    struct membership wanted = {request->group, sorter->rank->is.rank};
+    uint32_t of_all = number_of(sorter, wanted);
+    if (of_all == NONE || sorter->rank->memberships.items[of_all].size == 1)
+        return NONE;
+    if (request->kind < COLLECTIVE_SEND)
+        return of_all;
+    wanted.direction = request->kind == COLLECTIVE_SEND ? TO_PEER : FROM_PEER;
+    wanted.peer = request->peer;
+    return number_of(sorter, wanted);
+}
+
+static void skip_to_sequence(struct membership *membership, struct row *row, struct member member,
+                             int64_t sequence)
+{
+    int64_t skipped = row->last_sequence < 0 ? 0 : sequence - row->last_sequence - 1;
+    member.kernel = NONE;
+    for (int64_t i = 0; skipped <= MOST_SKIPPED && i < skipped; i++)
+        array_push(&row->members, member);
+    if (!row->members.count)
+        membership->first_sequence = sequence;
+    row->last_sequence = sequence;
+}
+
+static void add_member(struct sorter *sorter, const struct tie *tie)
+{
+    const struct rank_view *view = sorter->view;
+    /* The requests of a process with several ranks do not say whose they are. */
+    const struct trace_collective *request =
+        tie->request == NONE || view->device != NONE
+            ? NULL
+            : &view->model->trace->collectives.items[tie->request];
+    bool is_named = request && request->group;
+    if (tie->op == NONE ? !is_named || request->process != view->process
+                        : !rank_view_has(view, tie->op))
+        return;
+    enum collective_kind kind = request ? request->kind : kind_of_kernel(sorter, tie->op);
+    kind = is_named || kind < COLLECTIVE_SEND ? kind : COLLECTIVE_OTHER;
+    uint32_t number =
+        is_named ? named_membership(sorter, request) : assumed_membership(sorter, tie->op, kind);
+    if (number == NONE)
+        return;
+    struct membership *membership = &sorter->rank->memberships.items[number];
+    struct row *row = &sorter->rows.items[number];
+    struct member member = {tie->op == NONE ? NONE : view->kernel_of[tie->op], NONE,
+                            request ? (float)request->bytes : 0, .kind = (uint8_t)kind,
+                            (uint16_t)number};
+    membership->last_request_ns = tie->issued_ns;
+    if (membership->direction == WITH_ALL && row->members.items && tie->op != NONE &&
+        tie->op == row->last_op) {
+        array_last(&row->members)->bytes += member.bytes;
+        return;
+    }
+    if (membership->direction == WITH_ALL && is_named)
+        skip_to_sequence(membership, row, member, request->sequence);
+    row->last_op = tie->op;
+    array_push(&row->members, member);
+}
+
+static void join_rows(struct sorter *sorter)
+{
+    struct rank *rank = sorter->rank;
+    array_each (row, &sorter->rows) {
+        struct membership *membership = &rank->memberships.items[row - sorter->rows.items];
+        membership->first_member = (uint32_t)rank->members.count;
+        membership->member_count = (uint32_t)row->members.count;
+        array_each (member, &row->members) {
+            if (member->kernel != NONE) {
+                member->next = rank->kernels.items[member->kernel].first_member;
+                rank->kernels.items[member->kernel].first_member = (uint32_t)rank->members.count;
+            }
+            array_push(&rank->members, *member);
+        }
+        array_free(&row->members);
+    }
+}
+
+void members_find(struct rank *rank, const struct rank_view *view, const tie_list *ties)
+{
+    struct sorter sorter = {rank, view};
+    array_each (group, &view->model->trace->groups)
+        if (group->process == view->process && view->device == NONE)
+            number_of(&sorter, (struct membership){group->id, group->place, .size = group->size});
+    array_each (tie, ties)
+        add_member(&sorter, tie);
+    join_rows(&sorter);
+    array_free(&sorter.rows);
+    intern_free(&sorter.keys);
+    map_free(&sorter.kinds);
+    for (enum collective_kind kind = 0; kind < COLLECTIVE_KIND_COUNT; kind++)
+        map_free(&sorter.streams[kind]);
+}

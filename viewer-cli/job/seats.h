@@ -1,8 +1,0 @@
-/* Sorts a rank's collectives by the group that they are with. */
-#pragma once
-
-#include "viewer-cli/job/rank_view.h"
-#include "viewer-cli/job/requests.h"
-
-/* Fills in the memberships and seats of a rank that has its arrivals. */
-void seats_find(struct rank *rank, const struct rank_view *view, const tie_list *ties);
