@@ -30,6 +30,7 @@ struct segment_visitor {
     /* The segments that lie wholly between these times are left out, if the first is the earlier.
      */
     int64_t skips_from_ns, skips_to_ns;
+    const int64_t *leads_ns; /* by segment: the least that its lead before it lasts. May be NULL */
 };
 
 static inline struct segment segment_whole(const struct model *model, const bool *selected)

@@ -103,12 +103,13 @@ static void *work(void *context)
             continue;
         }
         struct extract extract;
-        bool ok =
-            extract_load(&extract, segments,
-                         (struct extract_order){&piece, 1, visit->visitor.depth,
-                                                .database = worker->database ? worker->database
-                                                                             : segments->database,
-                                                worker->database ? NULL : &visit->database_lock});
+        bool ok = extract_load(
+            &extract, segments,
+            (struct extract_order){
+                &piece, 1, visit->visitor.depth,
+                .lead_ns = visit->visitor.leads_ns ? visit->visitor.leads_ns[index] : 0,
+                .database = worker->database ? worker->database : segments->database,
+                .lock = worker->database ? NULL : &visit->database_lock});
         bool *selected = NULL;
         struct segment segment = ok ? segment_of(&extract, piece, &selected) : (struct segment){0};
         if (ok && visit->visitor.prepare)
