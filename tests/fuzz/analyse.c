@@ -54,13 +54,22 @@ static void render_all(const struct subject *subject)
     render_csv(stdout, subject);
 }
 
-static void render_job(const struct model *model, const bool *selected)
+static const struct scenario *remove_host_work(void *context, const struct model *model)
 {
-    struct scenario scenario = {CAUSE_BIT(CAUSE_HOST_BUSY), .scope = selected,
-                                selection_first(model, selected)};
+    static const struct scenario scenario = {.removed = CAUSE_BIT(CAUSE_HOST_BUSY)};
+    (void)context;
+    (void)model;
+    return &scenario;
+}
+
+static void render_job(struct survey_order order)
+{
+    order.scenario_for = remove_host_work;
+    order.changed_rank = -1;
     summary_list files = {0};
     array_push(&files, (struct summary){0});
-    survey_trace(files.items, model, selected, &scenario);
+    if (!survey_trace(files.items, &order))
+        files.items->failure = text_copy("a segment could not be read");
     files.items->path = text_copy("trace");
     struct job job;
     struct job_verdict verdict;
@@ -82,7 +91,7 @@ static void analyse(struct trace *trace)
     health_add_doubts(&health, &model);
     bool *selected = selection_from_filter(&model, &FILTER_ALL, &error);
     render_all(&(struct subject){"trace", &model, selected, false, &health, "trace"});
-    render_job(&model, selected);
+    render_job((struct survey_order){.model = &model, .selected = selected, .health = &health});
     free(selected);
     health_free(&health);
     model_free(&model);
@@ -92,11 +101,14 @@ static void analyse_in_segments(sqlite3 *database)
 {
     struct segments segments;
     segments_plan(&segments, database, &FILTER_ALL);
-    if (segments.plan.op_rows && segments_open(&segments, DEPTH_ALL))
+    if (segments.plan.op_rows && segments_open(&segments, DEPTH_ALL)) {
         render_findings((struct subject){.path = "trace",
                                          .model = &segments.shapes,
                                          .health = &segments.health,
                                          .segments = &segments});
+        render_job((struct survey_order){
+            .model = &segments.shapes, .segments = &segments, .health = &segments.health});
+    }
     segments_free(&segments);
 }
 

@@ -4,7 +4,6 @@
 #include "viewer-cli/commands/summaries.h"
 #include "viewer-cli/job/job_build.h"
 #include "viewer-cli/job/summary_bytes.h"
-#include "viewer-cli/job/survey.h"
 #include "viewer-cli/render/job/job.h"
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/output/text.h"
@@ -17,22 +16,25 @@ struct pass {
     bool has_reported, is_in_json;
 };
 
-static struct summary summary_of(struct invocation *invocation, const struct study *study,
-                                 const struct job_study *order)
+/* On failure, the study has the error. Free the summary even then. */
+static bool summarize(struct invocation *invocation, const struct study *study,
+                      const struct job_study *order, struct summary *summary)
 {
-    struct summary summary;
-    if (order->summarize)
-        order->summarize(invocation, study, order->context, &summary);
-    else
-        survey_trace(&summary, study->model, study->selected, NULL);
-    summary.path = text_copy(study->subject.name);
-    return summary;
+    struct survey_order survey = {.model = study->model,
+                                  .selected = study->selected,
+                                  .segments = study->subject.segments,
+                                  .health = study->subject.health};
+    bool ok = order->summarize ? order->summarize(invocation, survey, order->context, summary)
+                               : survey_trace(summary, &survey);
+    summary->path = text_copy(study->subject.name);
+    return ok;
 }
 
 static int write_summary(struct invocation *invocation, const struct study *study, void *pass)
 {
-    struct summary summary = summary_of(invocation, study, ((struct pass *)pass)->order);
-    summary_write(&summary, stdout);
+    struct summary summary;
+    if (summarize(invocation, study, ((struct pass *)pass)->order, &summary))
+        summary_write(&summary, stdout);
     summary_free(&summary);
     return STATUS_DONE;
 }
@@ -81,19 +83,22 @@ static int report_only_trace(struct invocation *invocation, const struct study *
                              void *context)
 {
     struct pass *pass = context;
-    bool is_job = survey_sees_job(study->model);
-    if (is_job && study->subject.segments) {
-        /* An excerpt has holes, across which collectives cannot be matched. */
-        gather(invocation, pass, false);
-        invocation->error.text[0] = '\0';
-    } else if (is_job) {
+    if (!survey_may_see_job(study->model))
+        return report_trace(invocation, study, pass);
+    int status;
+    if (study->subject.segments) {
+        /* Another visit of these segments would replace the warnings of the trace's own report. */
+        status = gather(invocation, pass, false);
+    } else {
         summary_list summaries = {0};
-        array_push(&summaries, summary_of(invocation, study, pass->order));
+        array_push(&summaries, (struct summary){0});
+        summarize(invocation, study, pass->order, summaries.items);
         job_build(&pass->job, &summaries);
-        int status = report_job(invocation, pass, false);
-        if (status != STATUS_DONE)
-            return status;
+        status = report_job(invocation, pass, false);
     }
+    if (status == STATUS_USAGE)
+        return status;
+    invocation->error.text[0] = '\0';
     return report_trace(invocation, study, pass);
 }
 
@@ -120,7 +125,6 @@ int job_study_run(struct invocation *invocation, const struct job_study *study)
     bool is_filtered;
     if (!options_filter(invocation, &filter, &is_filtered))
         return STATUS_USAGE;
-    invocation->reading = option_value(invocation, "summary") ? READING_END : READING_SEGMENTS;
     if (option_value(invocation, "summary"))
         return invocation->operand_count != 1 || isatty(STDOUT_FILENO)
                    ? refuse(invocation, STATUS_USAGE,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viewer-cli/commands/study.h"
+#include "viewer-cli/job/survey.h"
 #include "viewer-cli/job/verdict.h"
 
 #define DASK_OPTION                                                                      \
@@ -15,8 +16,8 @@
 
 struct job_study {
     const char *command; /* whose --summary makes the summaries */
-    /* NULL for the plain summary. */
-    void (*summarize)(struct invocation *invocation, const struct study *study, void *context,
+    /* Adds its scenario to the order, and does as survey_trace. NULL for the plain summary. */
+    bool (*summarize)(struct invocation *invocation, struct survey_order order, void *context,
                       struct summary *summary);
     /* Returns false, with the invocation's error, if the options do not fit the job. May be NULL.
      */

@@ -30,7 +30,7 @@ static int find_job(struct invocation *invocation, struct page *page)
 static int write_page(struct invocation *invocation, const struct study *study, void *context)
 {
     struct page *page = context;
-    if (!page->job.files.count && survey_sees_job(study->model) &&
+    if (!page->job.files.count && survey_may_see_job(study->model) &&
         find_job(invocation, page) != STATUS_DONE)
         invocation->error.text[0] = '\0';
     char *filters = options_filter_text(invocation);

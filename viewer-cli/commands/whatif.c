@@ -2,7 +2,6 @@
 
 #include "viewer-cli/commands/changes.h"
 #include "viewer-cli/commands/job_study.h"
-#include "viewer-cli/job/survey.h"
 #include "viewer-cli/render/job/job_forecast.h"
 
 #include <inttypes.h>
@@ -53,38 +52,63 @@ static int report_trace(struct invocation *invocation, const struct study *study
     return status;
 }
 
-static bool changes_anything(const struct scenario *scenario)
+/* Reads the options anew for each segment of a trace. */
+struct option_reader {
+    const struct invocation *invocation;
+    const struct question *question;
+    struct changes changes; /* for the segment at hand */
+    bool *has_fit;          /* by option: it named something in some segment */
+    struct error error;     /* of one that has not; or empty */
+};
+
+static void try_options(struct option_reader *reader, const struct model *model)
 {
-    return scenario->removed || scenario->removed_there || scenario->connections ||
-           scenario->scales || scenario->priorities;
+    reader->error.text[0] = '\0';
+    for (size_t i = 0; i < reader->invocation->options.count; i++) {
+        struct invocation one = {
+            .options = {.items = &reader->invocation->options.items[i], .count = 1}};
+        struct changes changes = {0};
+        reader->has_fit[i] =
+            reader->has_fit[i] || (changes_read_kernels(&one, model->trace, &changes) &&
+                                   changes_read_sites(&one, model, &changes));
+        if (!reader->has_fit[i])
+            reader->error = one.error;
+        changes_free(&changes);
+    }
+}
+
+static const struct scenario *scenario_for(void *context, const struct model *model)
+{
+    struct option_reader *reader = context;
+    const struct scenario *scenario = &reader->changes.scenario;
+    struct invocation all = {.options = reader->invocation->options};
+    try_options(reader, model);
+    changes_free(&reader->changes);
+    reader->changes = (struct changes){.scenario = reader->question->plain};
+    changes_read_kernels(&all, model->trace, &reader->changes);
+    changes_read_sites(&all, model, &reader->changes);
+    bool changes_anything = scenario->removed || scenario->removed_there || scenario->connections ||
+                            scenario->scales || scenario->priorities;
+    return changes_anything ? scenario : NULL;
 }
 
 /* A kernel or a site may exist on some ranks only, as on one stage of a pipeline. */
-static void summarize(struct invocation *invocation, const struct study *study, void *context,
+static bool summarize(struct invocation *invocation, struct survey_order order, void *question,
                       struct summary *summary)
 {
-    const struct question *question = context;
-    const struct trace *trace = study->trace;
-    struct changes changes = {question->plain};
-    changes_read_kernels(invocation, trace, &changes);
-    changes_read_sites(invocation, study->model, &changes);
-    bool *is_changed = memory_zeroed(trace->processes.count, sizeof *is_changed);
-    bool *scope = memory_zeroed(trace->ops.count, sizeof *scope);
-    for (uint32_t process = 0; process < trace->processes.count; process++)
-        is_changed[process] =
-            question->rank < 0 || survey_rank_number(trace, process) == question->rank;
-    for (uint32_t op = 0; op < trace->ops.count; op++)
-        scope[op] = study->selected[op] && is_changed[trace_stream_of(trace, op)->process];
-    changes.scenario.scope = scope;
-    changes.scenario.first_op = selection_first(study->model, scope);
-    survey_trace(summary, study->model, study->selected,
-                 changes_anything(&changes.scenario) ? &changes.scenario : NULL);
+    struct option_reader reader = {.invocation = invocation,
+                                   .question = question,
+                                   .has_fit =
+                                       memory_zeroed(invocation->options.count, sizeof(bool))};
+    order.scenario_for = scenario_for;
+    order.context = &reader;
+    order.changed_rank = reader.question->rank;
+    bool ok = survey_trace(summary, &order);
     free(summary->scenario_error);
-    summary->scenario_error = text_copy(invocation->error.text);
-    invocation->error.text[0] = '\0';
-    changes_free(&changes);
-    free(scope);
-    free(is_changed);
+    summary->scenario_error = text_copy(reader.error.text);
+    changes_free(&reader.changes);
+    free(reader.has_fit);
+    return ok;
 }
 
 static bool check(struct invocation *invocation, const struct job *job, void *context)

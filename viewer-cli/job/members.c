@@ -11,12 +11,15 @@ enum {
 struct row {
     ARRAY(struct member) members;
     int64_t last_sequence;
-    uint32_t last_op;
+    uint32_t last_kernel;
 };
 
 struct sorter {
     struct rank *rank;
-    const struct rank_view *view;
+    struct rank_owner owner;
+    const struct trace *trace;
+    const struct collective_log *log;
+    const uint32_t *numbers;
     ARRAY(struct row) rows; /* by membership */
     struct intern keys;
     struct map kinds;                          /* by shape */
@@ -35,17 +38,16 @@ static uint32_t number_of(struct sorter *sorter, struct membership wanted)
     if (is_new) {
         wanted.first_sequence = -1;
         array_push(&sorter->rank->memberships, wanted);
-        array_push(&sorter->rows, (struct row){.last_sequence = -1, .last_op = NONE});
+        array_push(&sorter->rows, (struct row){.last_sequence = -1, .last_kernel = NONE});
     }
     return number;
 }
 
-static enum collective_kind kind_of_kernel(struct sorter *sorter, uint32_t op)
+static enum collective_kind kind_of_kernel(struct sorter *sorter, uint32_t shape)
 {
-    const struct trace *trace = sorter->view->model->trace;
-    uint32_t shape = trace->ops.items[op].shape;
+    const struct trace *trace = sorter->trace;
     if (map_get(&sorter->kinds, shape) == NONE) {
-        const char *signature = kernel_name(trace, trace_shape_of(trace, op));
+        const char *signature = kernel_name(trace, &trace->shapes.items[shape]);
         char *name = text_format("%.*s", (int)signature_name_length(signature), signature);
         map_put(&sorter->kinds, shape, collective_kind_named(name));
         free(name);
@@ -54,10 +56,10 @@ static enum collective_kind kind_of_kernel(struct sorter *sorter, uint32_t op)
 }
 
 /* The ranks are taken to use their streams alike. A graph's branches run on any of the driver's. */
-static uint32_t assumed_membership(struct sorter *sorter, uint32_t op, enum collective_kind kind)
+static uint32_t assumed_membership(struct sorter *sorter, const struct logged_kernel *kernel,
+                                   enum collective_kind kind)
 {
-    const struct trace *trace = sorter->view->model->trace;
-    const struct trace_lane *lane = trace_lane_of(trace, op);
+    const struct trace_lane *lane = &sorter->trace->lanes.items[kernel->lane];
     uint32_t ordinal = lane->in_graph ? NONE : map_number(&sorter->streams[kind], lane->stream);
     return number_of(sorter, (struct membership){pair_key(kind, ordinal), .is_assumed = true});
 }
@@ -87,38 +89,42 @@ static void skip_to_sequence(struct membership *membership, struct row *row, str
     row->last_sequence = sequence;
 }
 
-static void add_member(struct sorter *sorter, const struct tie *tie)
+static void add_member(struct sorter *sorter, const struct logged_collective *collective)
 {
-    const struct rank_view *view = sorter->view;
+    const struct collective_log *log = sorter->log;
+    const struct logged_kernel *kernel =
+        collective->kernel == NONE ? NULL : &log->kernels.items[collective->kernel];
     /* The requests of a process with several ranks do not say whose they are. */
     const struct trace_collective *request =
-        tie->request == NONE || view->device != NONE
+        collective->request == NONE || sorter->owner.device != NONE
             ? NULL
-            : &view->model->trace->collectives.items[tie->request];
+            : &log->requests.all.items[collective->request].row;
     bool is_named = request && request->group;
-    if (tie->op == NONE ? !is_named || request->process != view->process
-                        : !rank_view_has(view, tie->op))
+    if (kernel ? !rank_owns(sorter->owner, logged_kernel_stream(sorter->trace, kernel))
+               : !is_named || request->process != sorter->owner.process)
         return;
-    enum collective_kind kind = request ? request->kind : kind_of_kernel(sorter, tie->op);
+    enum collective_kind kind = request ? request->kind : kind_of_kernel(sorter, kernel->shape);
     kind = is_named || kind < COLLECTIVE_SEND ? kind : COLLECTIVE_OTHER;
     uint32_t number =
-        is_named ? named_membership(sorter, request) : assumed_membership(sorter, tie->op, kind);
+        is_named ? named_membership(sorter, request) : assumed_membership(sorter, kernel, kind);
     if (number == NONE)
         return;
     struct membership *membership = &sorter->rank->memberships.items[number];
     struct row *row = &sorter->rows.items[number];
-    struct member member = {tie->op == NONE ? NONE : view->kernel_of[tie->op], NONE,
-                            request ? (float)request->bytes : 0, .kind = (uint8_t)kind,
-                            (uint16_t)number};
-    membership->last_request_ns = tie->issued_ns;
-    if (membership->direction == WITH_ALL && row->members.items && tie->op != NONE &&
-        tie->op == row->last_op) {
+    struct member member = {.kernel = kernel ? sorter->numbers[collective->kernel] : NONE,
+                            .next = NONE,
+                            .bytes = request ? (float)request->bytes : 0,
+                            .kind = (uint8_t)kind,
+                            .membership = (uint16_t)number};
+    membership->last_request_ns = collective->issued_ns;
+    if (membership->direction == WITH_ALL && row->members.items && kernel &&
+        collective->kernel == row->last_kernel) {
         array_last(&row->members)->bytes += member.bytes;
         return;
     }
     if (membership->direction == WITH_ALL && is_named)
         skip_to_sequence(membership, row, member, request->sequence);
-    row->last_op = tie->op;
+    row->last_kernel = collective->kernel;
     array_push(&row->members, member);
 }
 
@@ -140,14 +146,16 @@ static void join_rows(struct sorter *sorter)
     }
 }
 
-void members_find(struct rank *rank, const struct rank_view *view, const tie_list *ties)
+void members_find(struct rank *rank, struct rank_owner owner, const struct trace *trace,
+                  const struct collective_log *log, const uint32_t *numbers)
 {
-    struct sorter sorter = {rank, view};
-    array_each (group, &view->model->trace->groups)
-        if (group->process == view->process && view->device == NONE)
+    struct sorter sorter = {
+        .rank = rank, .owner = owner, .trace = trace, .log = log, .numbers = numbers};
+    array_each (group, &trace->groups)
+        if (group->process == owner.process && owner.device == NONE)
             number_of(&sorter, (struct membership){group->id, group->place, .size = group->size});
-    array_each (tie, ties)
-        add_member(&sorter, tie);
+    array_each (collective, &log->collectives)
+        add_member(&sorter, collective);
     join_rows(&sorter);
     array_free(&sorter.rows);
     intern_free(&sorter.keys);

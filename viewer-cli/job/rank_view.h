@@ -1,20 +1,27 @@
-/* One rank's part of a trace, while its summary is made. */
+/* One rank's part of a segment, while its summary is made. */
 #pragma once
 
+#include "viewer-cli/analysis/measure/segment.h"
 #include "viewer-cli/job/summary.h"
 
-struct rank_view {
-    const struct model *model;
+/* Which operations of a trace are one rank's. */
+struct rank_owner {
     uint32_t process;
-    uint32_t device;     /* NONE for all of that process's */
-    bool *scope;         /* by operation: the selected ones of the rank */
-    uint32_t *kernel_of; /* by operation, or NONE */
-    ARRAY(uint32_t) ops; /* by kernel, without the last */
+    uint32_t device; /* NONE for all of that process's */
 };
 
-static inline bool rank_view_has(const struct rank_view *view, uint32_t op)
+static inline bool rank_owns(struct rank_owner owner, const struct trace_stream *stream)
 {
-    const struct trace_stream *stream = trace_stream_of(view->model->trace, op);
-    return stream->process == view->process &&
-           (view->device == NONE || stream->device == view->device);
+    return stream->process == owner.process &&
+           (owner.device == NONE || stream->device == owner.device);
 }
+
+struct rank_view {
+    const struct segment *segment;
+    struct rank_owner owner;
+    /* By operation, in the leads too. */
+    bool *scope;            /* the selected ones of the rank */
+    uint32_t *kernel_of;    /* its index among the rank's collective kernels, or NONE */
+    uint32_t first_op;      /* of the segment's own in scope; NONE if it has none */
+    int64_t needed_from_ns; /* the next segment holds no row that ends before this */
+};

@@ -1,6 +1,6 @@
 #include "viewer-cli/job/summary.h"
 
-static void rank_free(struct rank *rank)
+void rank_free(struct rank *rank)
 {
     free(rank->whereabouts);
     array_free(&rank->memberships);

@@ -127,6 +127,7 @@ struct summary {
 
 typedef ARRAY(struct summary) summary_list;
 
+void rank_free(struct rank *rank);
 void summary_free(struct summary *summary);
 
 static inline int64_t kernel_end_ns(const struct collective_kernel *kernel)

@@ -15,18 +15,13 @@ struct place {
     uint32_t cause, state, site, range;
 };
 
-struct survey {
-    const struct model *model;
+/* For one segment. */
+struct counter {
+    struct use_tally *tally;
     struct rank *rank;
+    const struct model *model;
     struct range_index ranges;
-    struct intern places, names;
-    ARRAY(uint32_t) of_places;       /* uses; several sites can be on one line */
-    uint32_t of_causes[CAUSE_COUNT]; /* the uses that have no place, plus one */
-    struct place place;              /* of the piece at hand */
-    /* The use that has had more idle time than all the others since the last kernel, if any has.
-     */
-    uint16_t main_use;
-    int64_t margin_ns, idle_ns;
+    struct place place; /* of the piece at hand */
 };
 
 static struct time_use describe(const struct trace *trace, struct place place)
@@ -46,22 +41,23 @@ static struct time_use describe(const struct trace *trace, struct place place)
     return (struct time_use){name, site, .cause = place.cause};
 }
 
-static uint32_t use_at(struct survey *survey, struct place place)
+static uint32_t use_at(struct counter *counter, struct place place)
 {
-    bool is_full = survey->rank->uses.count >= MOST_USES;
+    struct use_tally *tally = counter->tally;
+    bool is_full = counter->rank->uses.count >= MOST_USES;
     if (is_full)
         place = (struct place){place.cause, NOT_SAMPLED, NONE, NONE};
     bool is_new;
-    uint32_t number = intern_bytes(&survey->places, &place, sizeof place, &is_new);
-    if (!is_new && survey->of_places.items)
-        return survey->of_places.items[number];
-    struct time_use use = describe(survey->model->trace, place);
+    uint32_t number = intern_bytes(&tally->places, &place, sizeof place, &is_new);
+    if (!is_new && tally->of_places.items)
+        return tally->of_places.items[number];
+    struct time_use use = describe(counter->model->trace, place);
     char *key = text_format("%u%s", use.cause, use.name);
-    number = intern_text(&survey->names, key, &is_new);
+    number = intern_text(&tally->names, key, &is_new);
     free(key);
-    array_push(&survey->of_places, number);
+    array_push(&tally->of_places, number);
     if (is_new) {
-        array_push(&survey->rank->uses, use);
+        array_push(&counter->rank->uses, use);
     } else {
         free(use.name);
         free(use.site);
@@ -69,110 +65,105 @@ static uint32_t use_at(struct survey *survey, struct place place)
     return number;
 }
 
-static void add_idle(struct survey *survey, uint32_t use, int64_t ns)
+static void add_idle(struct counter *counter, uint32_t use, int64_t ns)
 {
-    survey->rank->uses.items[use].ns += ns;
-    survey->rank->is.idle_ns += ns;
-    survey->idle_ns += ns;
-    survey->margin_ns += use == survey->main_use ? ns : -ns;
-    if (survey->margin_ns < 0) {
-        survey->main_use = (uint16_t)use;
-        survey->margin_ns = -survey->margin_ns;
+    struct use_tally *tally = counter->tally;
+    counter->rank->uses.items[use].ns += ns;
+    counter->rank->is.idle_ns += ns;
+    tally->idle_ns += ns;
+    tally->margin_ns += use == tally->main_use ? ns : -ns;
+    if (tally->margin_ns < 0) {
+        tally->main_use = (uint16_t)use;
+        tally->margin_ns = -tally->margin_ns;
     }
 }
 
 /* A collection comes at whichever line happens to allocate. */
 static void add_host_time(void *context, struct host_time time)
 {
-    struct survey *survey = context;
-    struct place place = survey->place;
+    struct counter *counter = context;
+    struct place place = counter->place;
     if (time.sample)
         place = time.sample->state == THREAD_GC ? (struct place){place.cause, THREAD_GC, NONE, NONE}
                                                 : (struct place){place.cause, time.sample->state,
                                                                  time.sample->site, place.range};
-    add_idle(survey, use_at(survey, place), time.idle_ns);
+    add_idle(counter, use_at(counter, place), time.idle_ns);
 }
 
 static void add_piece(void *context, struct idle_piece piece)
 {
-    struct survey *survey = context;
-    const struct trace *trace = survey->model->trace;
-    survey->place = (struct place){piece.cause, NOT_SAMPLED, NONE, NONE};
+    struct counter *counter = context;
+    struct use_tally *tally = counter->tally;
+    const struct trace *trace = counter->model->trace;
+    counter->place = (struct place){piece.cause, NOT_SAMPLED, NONE, NONE};
     if (piece.call == NONE || piece.cause == CAUSE_LAUNCH_BOUND ||
         !cause_has(piece.cause, CAUSE_ON_HOST)) {
-        if (!survey->of_causes[piece.cause])
-            survey->of_causes[piece.cause] = use_at(survey, survey->place) + 1;
-        add_idle(survey, survey->of_causes[piece.cause] - 1, piece.end_ns - piece.start_ns);
+        if (!tally->of_causes[piece.cause])
+            tally->of_causes[piece.cause] = use_at(counter, counter->place) + 1;
+        add_idle(counter, tally->of_causes[piece.cause] - 1, piece.end_ns - piece.start_ns);
         return;
     }
     uint32_t range =
-        ranges_at(&survey->ranges, piece.call, (piece.start_ns + piece.end_ns) / 2, NULL);
-    survey->place.site = trace_call_info_of(trace, piece.call)->site;
-    survey->place.range = range == NONE ? NONE : trace->ranges.items[range].name;
+        ranges_at(&counter->ranges, piece.call, (piece.start_ns + piece.end_ns) / 2, NULL);
+    counter->place.site = trace_call_info_of(trace, piece.call)->site;
+    counter->place.range = range == NONE ? NONE : trace->ranges.items[range].name;
     if (piece.cause == CAUSE_HOST_BUSY)
-        parts_visit_piece(survey->model, piece, add_host_time, survey);
+        parts_visit_piece(counter->model, piece, add_host_time, counter);
     else
-        add_idle(survey, use_at(survey, survey->place), piece.end_ns - piece.start_ns);
+        add_idle(counter, use_at(counter, counter->place), piece.end_ns - piece.start_ns);
 }
 
-static void find_idle_uses(struct rank *rank, const struct rank_view *view, const bool *steady)
+static void add_work(struct counter *counter, uint32_t op)
 {
-    struct survey survey = {view->model, rank, .main_use = NO_USE};
-    ranges_index(&survey.ranges, view->model, NULL);
-    idle_list stretches = idle_find(view->model, steady);
-    size_t next = 0;
-    for (uint32_t op = 0; op < view->model->trace->ops.count; op++) {
-        if (next < stretches.count && stretches.items[next].ended_by == op)
-            idle_visit(view->model, &stretches.items[next++], add_piece, &survey);
-        if (view->kernel_of[op] == NONE)
+    struct use_tally *tally = counter->tally;
+    const struct trace *trace = counter->model->trace;
+    const struct trace_shape *shape = trace_shape_of(trace, op);
+    counter->rank->is.busy_ns += trace_length_of(trace, op);
+    size_t number = map_number(&tally->work_numbers, pair_key(shape->kind, shape->name));
+    if (number >= MOST_USES)
+        return;
+    if (number == tally->work.count || !tally->work.items)
+        array_push(
+            &tally->work,
+            (struct time_use){.name = shape->kind == OP_KERNEL
+                                          ? signature_shorten(kernel_name(trace, shape))
+                                          : text_copy(shape->kind == OP_COPY ? "copies" : "fills"),
+                              .site = text_copy("")});
+    tally->work.items[number].ns += trace_length_of(trace, op);
+    tally->work.items[number].blocks += min64(shape->blocks, INT32_MAX);
+}
+
+void uses_add(struct use_tally *tally, struct rank *rank, const struct rank_view *view)
+{
+    const struct model *model = view->segment->model;
+    struct counter counter = {.tally = tally, .rank = rank, .model = model};
+    ranges_index(&counter.ranges, model, NULL);
+    for (uint32_t op = view->first_op; op < view->segment->end_op; op++) {
+        uint32_t kernel = view->kernel_of[op];
+        tally->is_steady |= !rank->is.first_steady || kernel == rank->is.first_steady - 1;
+        if (!view->scope[op] || !tally->is_steady)
             continue;
-        struct collective_kernel *kernel = &rank->kernels.items[view->kernel_of[op]];
-        kernel->idle_ns = (float)survey.idle_ns;
-        kernel->idle_use = survey.idle_ns ? survey.main_use : NO_USE;
-        survey.idle_ns = survey.margin_ns = 0;
+        struct idle_stretch stretch;
+        if (idle_advance(&tally->cursor, model, op, &stretch))
+            idle_visit(model, &stretch, add_piece, &counter);
+        if (kernel == NONE) {
+            add_work(&counter, op);
+            continue;
+        }
+        rank->kernels.items[kernel].idle_ns = (float)tally->idle_ns;
+        rank->kernels.items[kernel].idle_use = tally->idle_ns ? tally->main_use : NO_USE;
+        tally->idle_ns = tally->margin_ns = 0;
     }
-    array_free(&stretches);
-    intern_free(&survey.places);
-    intern_free(&survey.names);
-    array_free(&survey.of_places);
-    ranges_free(&survey.ranges);
+    ranges_free(&counter.ranges);
 }
 
-static void find_work_uses(struct rank *rank, const struct rank_view *view, const bool *steady)
+void uses_finish(struct use_tally *tally, struct rank *rank)
 {
-    const struct trace *trace = view->model->trace;
-    size_t first = rank->uses.count;
-    struct map numbers = {0};
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
-        const struct trace_shape *shape = trace_shape_of(trace, op);
-        if (!steady[op] || view->kernel_of[op] != NONE)
-            continue;
-        rank->is.busy_ns += trace_length_of(trace, op);
-        size_t number = map_number(&numbers, pair_key(shape->kind, shape->name));
-        if (number >= MOST_USES)
-            continue;
-        if (first + number == rank->uses.count)
-            array_push(
-                &rank->uses,
-                (struct time_use){shape->kind == OP_KERNEL
-                                      ? signature_shorten(kernel_name(trace, shape))
-                                      : text_copy(shape->kind == OP_COPY ? "copies" : "fills"),
-                                  text_copy("")});
-        struct time_use *use = &rank->uses.items[first + number];
-        use->ns += trace_length_of(trace, op);
-        use->blocks += min64(shape->blocks, INT32_MAX);
-    }
-    map_free(&numbers);
-}
-
-void uses_find(struct rank *rank, const struct rank_view *view)
-{
-    const struct trace *trace = view->model->trace;
-    uint32_t first = rank->is.first_steady ? view->ops.items[rank->is.first_steady - 1] : 0;
-    bool *steady = memory_zeroed(trace->ops.count, sizeof *steady);
-    for (uint32_t op = first; op < trace->ops.count; op++)
-        steady[op] = view->scope[op];
-    find_idle_uses(rank, view, steady);
-    find_work_uses(rank, view, steady);
-    free(steady);
+    array_each (use, &tally->work)
+        array_push(&rank->uses, *use);
+    array_free(&tally->work);
+    map_free(&tally->work_numbers);
+    intern_free(&tally->places);
+    intern_free(&tally->names);
+    array_free(&tally->of_places);
 }

@@ -19,31 +19,37 @@ static char *describe_call(const struct trace *trace, uint32_t call)
     return describe(trace, info->returned ? "past " : "in ", name, info->site);
 }
 
-void whereabouts_find(struct rank *rank, const struct rank_view *view)
+void whereabouts_add(struct whereabouts *where, const struct segment *segment, uint32_t process)
 {
-    const struct trace *trace = view->model->trace;
-    uint32_t thread = view->model->main_threads[view->process];
+    const struct trace *trace = segment->model->trace;
+    uint32_t thread = segment->model->main_threads[process];
     uint32_t last_call = NONE;
     const struct trace_sample *last_sample = NULL;
-    rank->is.ended_ns = array_last(&rank->kernels)->start_ns;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
+        const struct trace_call *row = &trace->calls.items[call];
         const struct trace_call_info *info = trace_call_info_of(trace, call);
-        if (trace_process_of_call(trace, call) != view->process)
+        if (trace_process_of_call(trace, call) != process || !segment_owns(segment, row->start_ns))
             continue;
-        rank->is.ended_ns = max64(rank->is.ended_ns, trace->calls.items[call].end_ns);
-        if (!info->returned || (!rank->is.is_blocked && (thread == NONE || info->thread == thread)))
+        where->ended_ns = max64(where->ended_ns, row->end_ns);
+        if (!info->returned || (!where->is_blocked && (thread == NONE || info->thread == thread))) {
             last_call = call;
-        rank->is.is_blocked |= !info->returned;
+            where->returned_ns = row->end_ns;
+        }
+        where->is_blocked |= !info->returned;
     }
     array_each (sample, &trace->samples) {
-        if (trace->threads.items[sample->thread].process == view->process)
-            rank->is.ended_ns = max64(rank->is.ended_ns, sample->end_ns);
-        if (sample->thread == thread && sample->site != NONE && !rank->is.is_blocked &&
-            (last_call == NONE || sample->end_ns > trace->calls.items[last_call].end_ns))
+        if (trace->threads.items[sample->thread].process != process ||
+            sample->start_ns >= segment->to_ns)
+            continue;
+        where->ended_ns = max64(where->ended_ns, sample->end_ns);
+        if (sample->thread == thread && sample->site != NONE && !where->is_blocked &&
+            sample->end_ns > where->returned_ns)
             last_sample = sample;
     }
-    rank->whereabouts =
+    if (!last_sample && last_call == NONE)
+        return;
+    free(where->text);
+    where->text =
         last_sample ? describe(trace, thread_state_doing(last_sample->state), "", last_sample->site)
-        : last_call != NONE ? describe_call(trace, last_call)
-                            : text_copy("");
+                    : describe_call(trace, last_call);
 }
