@@ -31,7 +31,6 @@ struct given_option {
 enum reading {
     READING_SEGMENTS, /* only those, to visit */
     READING_AROUND,   /* the model around one operation */
-    READING_END,      /* the model of as much of its end as fits */
 };
 
 struct invocation {

@@ -80,9 +80,7 @@ static int study_part(struct invocation *invocation, const struct order *order,
                       struct segments *segments)
 {
     struct extract extract;
-    bool ok = invocation->reading == READING_END
-                  ? extract_end(&extract, segments, invocation->depth)
-                  : extract_around(&extract, segments, invocation->op_id);
+    bool ok = extract_around(&extract, segments, invocation->op_id);
     int status = ok ? report_on_model(invocation, order, &extract.model) : STATUS_BAD_INPUT;
     extract_free(&extract);
     return status;
