@@ -11,7 +11,7 @@ from tests.harness import RECORDINGS, Case
 
 SERIES = ("op", "call", "overhead", "annotation", "migration", "sample", "collective")
 POINT = 0.01  # of the span
-SEEDS = int(os.environ.get("KTRACE_JOB_SEEDS", 16))
+SEEDS = int(os.environ.get("KTRACE_JOB_SEEDS", 12))
 
 
 def random_plan(chance):

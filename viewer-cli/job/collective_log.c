@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+enum {
+    /* A choice: about as many launches as the driver queues. A segment's replay begins with the
+     * recorded queue, and follows the whole run's replay only once that has drained. */
+    LEAD_OPS = 1024
+};
+
 struct collective_log collective_log_start(const struct trace *trace)
 {
     struct collective_log log = {0};
@@ -47,7 +53,7 @@ static void find_last_ops(struct collective_log *log, const struct segment *segm
         process->lead_from_ns = earliest_ns;
     for (uint32_t op = segment->end_op; op-- > segment->first_op;) {
         uint32_t process = trace_stream_of(trace, op)->process;
-        if (++counts[process] == LOOK_BACK_OPS)
+        if (++counts[process] == LEAD_OPS)
             log->processes.items[process].lead_from_ns = max64(issue_ns(trace, op), earliest_ns);
     }
     free(counts);

@@ -385,6 +385,23 @@ static uint32_t last_op_before(const struct walk *walk, uint32_t end)
     return NONE;
 }
 
+/* Returns the offset that joins this replay to the one before, at the rank's last operation before
+ * `first_op`. The first replay is joined to the recording, so nothing before the selection moves
+ * it. The host may be further ahead of the GPU here than it was there. They are then joined at that
+ * operation's call, because old paths with a negative slack would crowd out all new ones. */
+static int64_t join_replays(const struct walk *walk, uint32_t first_op)
+{
+    const struct trace *trace = walk->model->trace;
+    uint32_t op = last_op_before(walk, first_op);
+    if (op == NONE)
+        return walk->handover->moved_ns;
+    int64_t offset_ns = walk->handover->moved_ns - op_moved_ns(walk, op);
+    uint32_t call = trace->ops.items[op].call;
+    const struct saved_node *saved =
+        call == NONE ? NULL : find_saved(&walk->handover->rows, call_key(trace, call));
+    return saved ? max64(offset_ns, saved->moved_ns - call_moved_ns(walk, call)) : offset_ns;
+}
+
 static void saved_paths_free(struct saved_paths *saved)
 {
     map_free(&saved->indices);
@@ -457,10 +474,7 @@ void predecessors_add(struct handover *handover, struct rank *rank, enum variant
                         .at_ends = memory_zeroed(dag->nodes.count, sizeof *walk.at_ends),
                         .of_calls = memory_zeroed(model->trace->calls.count, sizeof *walk.of_calls),
                         .last_collective = NONE};
-    /* The replays are joined at the rank's last operation before the cut. The first is joined to
-     * the recording, so that nothing before the selection moves it. */
-    uint32_t joint = last_op_before(&walk, is_first ? view->first_op : segment->first_op);
-    walk.offset_ns = handover->moved_ns - (joint == NONE ? 0 : op_moved_ns(&walk, joint));
+    walk.offset_ns = join_replays(&walk, is_first ? view->first_op : segment->first_op);
     walk.start.moved_ns = is_first ? walk.offset_ns : 0;
 
     for (uint32_t call = 0; call < model->trace->calls.count; call++)
