@@ -127,8 +127,8 @@ class LongJobs(Case):
         trace = self.recording("hang", 8)
         self.change(trace, "DELETE FROM op WHERE id > 8")
         self.cut(trace, 8)
-        self.assertEqual([each["rank"] for each in self.assert_same_verdict(trace)["hang"]["absent"]],
-                         [2])
+        hang = self.assert_same_verdict(trace)["hang"]
+        self.assertEqual([each["rank"] for each in hang["absent"]], [2])
 
     def test_filters(self):
         trace = self.recording("late", 8)
@@ -162,7 +162,8 @@ class LongJobs(Case):
                 DELETE FROM collective WHERE start_ns BETWEEN (SELECT from_ns FROM rest)
                     AND (SELECT to_ns FROM rest);
                 INSERT INTO overhead (process, kind, start_ns, duration_ns)
-                    SELECT processes.id, 'resting', from_ns, to_ns - from_ns FROM rest, processes""")
+                    SELECT processes.id, 'resting', from_ns, to_ns - from_ns
+                    FROM rest, processes""")
             self.cut(f"job/rank{rank}.db", 32)
         report = self.assert_same_verdict("job")
         self.assertIsNone(report["late"])

@@ -7,9 +7,9 @@
  *     stream 2         B 10-25            C 40-50, which waits for gemm's event
  *     host       waits for A, and launches C at 12
  *
- * C starts when the last of its three gates opens, and each gate leads back to a collective:
+ * C starts when the last of its three gates opens, and each gate goes back to a collective:
  *
- *     gate           opens   leads back to   slack
+ *     gate           opens   goes back to    slack
  *     gemm's event      40   A                   0
  *     stream order      25   B                  15
  *     its launch        12   A                  28
