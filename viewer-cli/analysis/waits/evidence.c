@@ -68,6 +68,10 @@ enum data wait_data(const struct model *model, const struct wait *wait)
         return model_data_of(model, wait->op, wait->held_by);
     if (wait_conflict(model, wait))
         return DATA_KEPT;
+    /* At the edge of a window, only its call would tell what an operation names. */
+    const struct trace_op *ops = model->trace->ops.items;
+    if (ops[wait->op].call == NONE || (wait->blocker != NONE && ops[wait->blocker].call == NONE))
+        return DATA_UNKNOWN;
     return model->streams[trace_lane_of(model->trace, wait->op)->stream].hides_data ? DATA_UNKNOWN
                                                                                     : DATA_NONE;
 }
