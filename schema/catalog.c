@@ -42,6 +42,11 @@ bool catalog_read(const struct catalog *catalog, sqlite3 *database,
 {
     *part = catalog->trace;
     take_copies(part);
+    if (count == 1)
+        part->window = (struct trace_window){.is_set = true,
+                                             .from_ns = windows->from_ns,
+                                             .to_ns = windows->to_ns,
+                                             .host_from_ns = windows->host_from_ns};
     struct loader loader = catalog->loader;
     loader.trace = part;
     loader.skips_host |= skips_host;

@@ -14,6 +14,8 @@ VOCABULARY(stream_kinds, "unknown", "blocking", "non-blocking", "legacy");
 VOCABULARY(copy_directions, "unknown", "host-to-device", "device-to-host", "device-to-device",
            "host-to-host", "peer");
 VOCABULARY(memory_kinds, "unknown", "pageable", "pinned", "device", "array", "managed");
+VOCABULARY(span_kinds, "opaque", "exposed", "unissued", "graph", "host-memory", "device-sync",
+           "timer", "pause", "calls");
 VOCABULARY(call_effects, "", "waits", "signals");
 VOCABULARY(buffer_kinds, "device", "pinned", "managed", "pool", "virtual", "imported");
 VOCABULARY(thread_states, "running", "gil", "gc", "io", "waiting", "descheduled");

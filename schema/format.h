@@ -48,6 +48,32 @@ enum opacity {
     OPACITY_UNNAMED,   /* the trace lacks its buffers, or has too many */
 };
 
+/* Memory that the program maps itself may be mapped twice. */
+static inline bool buffer_kind_is_private(enum buffer_kind kind)
+{
+    return kind == BUFFER_DEVICE || kind == BUFFER_PINNED || kind == BUFFER_MANAGED ||
+           kind == BUFFER_POOL;
+}
+
+/* What a reader of one part of a trace needs to know of the calls in the rest. */
+enum span_kind {
+    SPAN_OPAQUE,      /* they issue work that may use memory which it does not name */
+    SPAN_EXPOSED,     /* they name a buffer that later turned out to have other users */
+    SPAN_UNISSUED,    /* operations have no call; the times are their own */
+    SPAN_GRAPH,       /* they launch graphs */
+    SPAN_HOST_MEMORY, /* their work goes on using the host's memory after they return */
+    SPAN_DEVICE_SYNC,
+    SPAN_TIMER, /* from an event's record to a reading of its time, SPAN_GAP_CALLS or more later */
+    SPAN_PAUSE, /* nothing was recorded */
+    SPAN_CALLS, /* one span of them all */
+    SPAN_KIND_COUNT,
+};
+
+/* A choice: calls of one kind share a span if fewer than this many others lie between them. */
+enum {
+    SPAN_GAP_CALLS = 1024
+};
+
 enum collective_kind {
     COLLECTIVE_OTHER,
     COLLECTIVE_ALL_REDUCE,
@@ -88,7 +114,7 @@ struct vocabulary {
 
 extern const struct vocabulary op_kinds, stream_kinds, copy_directions, memory_kinds,
     overhead_kinds, call_effects, buffer_kinds, accesses, opacities, thread_states, wait_kinds,
-    collective_kinds;
+    collective_kinds, span_kinds;
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value);
 unsigned vocabulary_value(const struct vocabulary *vocabulary, const char *word);

@@ -10,7 +10,11 @@ CREATE VIEW device AS SELECT *, NULL AS memory_gb_per_s FROM main.device;
 
 CREATE VIEW context AS SELECT *, NULL AS parent, NULL AS sms FROM main.context;
 
-CREATE VIEW call_info AS SELECT *, NULL AS effect, NULL AS priority FROM main.form;
+CREATE VIEW call_info AS SELECT *, NULL AS effect, NULL AS priority, NULL AS count FROM main.form;
+
+CREATE VIEW lane AS SELECT *, NULL AS has_opaque_work FROM main.lane;
+
+CREATE VIEW call_span (id, kind, first_ns, last_ns) AS SELECT 0, '', 0, 0 WHERE 0;
 
 CREATE VIEW call AS
 SELECT id, start_ns, duration_ns, correlation, form AS info, argument, NULL AS touch_set
@@ -20,8 +24,9 @@ CREATE VIEW migration (id, process, device, direction, requested, start_ns, dura
 SELECT 0, 0, 0, '', 0, 0, 0, 0 WHERE 0;
 
 CREATE VIEW buffer (id, process, kind, address, bytes, start_ns, site, stream, end_ns, end_stream,
-                    exported, registered, holds_addresses) AS
-SELECT 0, 0, '', 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
+                    exported, registered, holds_addresses, first_use_ns, last_use_ns, is_output,
+                    has_inner_pointer, is_sliced) AS
+SELECT 0, 0, '', 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
 
 CREATE VIEW region (id, buffer, offset, bytes, access) AS SELECT 0, 0, 0, 0, '' WHERE 0;
 

@@ -6,6 +6,15 @@ CREATE VIEW process AS
 SELECT *, NULL AS exit_status, NULL AS signal, NULL AS exception, NULL AS has_paused
 FROM main.process;
 
-CREATE VIEW buffer AS SELECT *, NULL AS registered, NULL AS holds_addresses FROM main.buffer;
+CREATE VIEW call_info AS SELECT *, NULL AS count FROM main.call_info;
+
+CREATE VIEW lane AS SELECT *, NULL AS has_opaque_work FROM main.lane;
+
+CREATE VIEW call_span (id, kind, first_ns, last_ns) AS SELECT 0, '', 0, 0 WHERE 0;
+
+CREATE VIEW buffer AS
+SELECT *, NULL AS registered, NULL AS holds_addresses, NULL AS first_use_ns, NULL AS last_use_ns,
+       NULL AS is_output, NULL AS has_inner_pointer, NULL AS is_sliced
+FROM main.buffer;
 
 CREATE VIEW touch_set AS SELECT *, 'unexamined' AS opacity FROM main.touch_set;

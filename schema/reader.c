@@ -117,6 +117,7 @@ static void free_catalog_rows(struct trace *trace)
     array_free(&trace->shapes);
     array_free(&trace->call_infos);
     array_free(&trace->groups);
+    array_free(&trace->spans);
 }
 
 void trace_free(struct trace *trace)

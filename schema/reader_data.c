@@ -47,6 +47,13 @@ static uint32_t take_stream(struct loader *loader, uint32_t process)
     return map_get(&loader->streams, pair_key(process, (uint32_t)take_integer(loader)));
 }
 
+static int64_t take_integer_or(struct loader *loader, int64_t otherwise)
+{
+    bool is_null = next_is_null(loader);
+    int64_t value = take_integer(loader);
+    return is_null ? otherwise : value;
+}
+
 void load_buffer(struct loader *loader)
 {
     struct trace_buffer buffer = {take_integer(loader)};
@@ -61,7 +68,12 @@ void load_buffer(struct loader *loader)
     buffer.is_exported = take_integer(loader);
     buffer.is_registered = take_integer(loader);
     buffer.holds_addresses = take_integer(loader);
-    buffer.end_ns = next_is_null(loader) ? INT64_MAX : take_integer(loader);
+    buffer.end_ns = take_integer_or(loader, INT64_MAX);
+    buffer.is_output = take_integer(loader);
+    buffer.has_inner_pointer = take_integer(loader);
+    buffer.is_sliced = take_integer(loader);
+    buffer.first_use_ns = take_integer_or(loader, INT64_MIN);
+    buffer.last_use_ns = take_integer_or(loader, INT64_MAX);
     array_push(&loader->trace->buffers, buffer);
 }
 
@@ -85,7 +97,8 @@ void load_touch_set(struct loader *loader)
     struct trace *trace = loader->trace;
     int64_t id = take_integer(loader);
     const char *at = (const char *)sqlite3_value_text(*loader->values++);
-    struct trace_touch_set set = {.first = (uint32_t)trace->touches.count,
+    struct trace_touch_set set = {.id = id,
+                                  .first = (uint32_t)trace->touches.count,
                                   .opacity = vocabulary_value(&opacities, take_text(loader))};
     for (char *end; at && *at && *at != ']' && at[1] != ']'; at = end) {
         uint32_t region =
@@ -101,6 +114,14 @@ void load_touch_set(struct loader *loader)
     }
     map_put(&loader->touch_sets, (uint64_t)id, (uint32_t)trace->touch_sets.count);
     array_push(&trace->touch_sets, set);
+}
+
+void load_span(struct loader *loader)
+{
+    struct trace_span span = {.kind = vocabulary_value(&span_kinds, take_text(loader))};
+    span.first_ns = take_integer(loader);
+    span.last_ns = take_integer(loader);
+    array_push(&loader->trace->spans, span);
 }
 
 uint32_t take_touch_set(struct loader *loader)

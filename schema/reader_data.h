@@ -7,6 +7,7 @@
 void load_buffer(struct loader *loader);
 void load_region(struct loader *loader);
 void load_touch_set(struct loader *loader);
+void load_span(struct loader *loader);
 
 /* `queries` has one for each data table, and must outlast the fetchers. */
 bool fetchers_prepare(struct loader *loader, sqlite3 *database, const struct loader_query *queries);

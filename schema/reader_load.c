@@ -15,6 +15,11 @@ static bool load(sqlite3 *database, size_t query_count, const struct blocks *blo
                  struct reader_part part, struct trace *trace, struct error *error)
 {
     *trace = (struct trace){.host = "", .writer = ""};
+    trace->window =
+        (struct trace_window){.is_set = part.from_ns != INT64_MIN || part.to_ns != INT64_MAX,
+                              .from_ns = part.from_ns,
+                              .to_ns = part.to_ns,
+                              .host_from_ns = part.from_ns};
     struct loader loader = {trace, part.from_ns, part.to_ns, INT64_MIN, part.skips_host};
     bool ok = queries_run(&loader, database, blocks, 0, query_count, error);
     if (trace->impossible_times)

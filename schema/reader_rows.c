@@ -166,6 +166,7 @@ static void load_lane(struct loader *loader)
     lane.touch_set = take_touch_set(loader);
     take_place(loader, &lane.site, &lane.frame);
     lane.captured_by = (uint32_t)take_integer(loader);
+    lane.has_opaque_work = take_integer(loader);
     array_push(&loader->trace->lanes, lane);
 }
 
@@ -243,6 +244,7 @@ static void load_call_info(struct loader *loader)
     info.effect = vocabulary_value(&call_effects, take_text(loader));
     info.has_priority = !next_is_null(loader);
     info.priority = (int32_t)take_integer(loader);
+    info.count = take_integer(loader);
     array_push(&loader->trace->call_infos, info);
 }
 
@@ -358,13 +360,16 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
     {"SELECT id, function, file, module, source, via, line, offset, frame FROM site", load_site,
      true},
     {"SELECT id, process, kind, bytes, site, stream, end_stream, start_ns IS NULL, exported, "
-     "registered, holds_addresses, end_ns FROM buffer",
+     "registered, holds_addresses, end_ns, is_output, has_inner_pointer, is_sliced, first_use_ns, "
+     "last_use_ns "
+     "FROM buffer",
      load_buffer, true},
     {"SELECT id, buffer, offset, bytes, access FROM region", load_region, true},
     {"SELECT id, regions, opacity FROM touch_set", load_touch_set, true},
     {"SELECT id, process, device, stream, context, channel, graph, node, "
      "CASE WHEN NOT EXISTS (SELECT 1 FROM graph_node AS other WHERE (other.process, other.graph, "
-     "other.node) = (lane.process, lane.graph, -1)) THEN touch_set END, site, correlation "
+     "other.node) = (lane.process, lane.graph, -1)) THEN touch_set END, site, correlation, "
+     "has_opaque_work "
      "FROM lane LEFT JOIN graph_node USING (process, graph, node)",
      load_lane},
     {"SELECT id, text, symbol FROM name", load_name},
@@ -377,10 +382,11 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      "FROM shape LEFT JOIN shape_function AS linked ON linked.shape = shape.id",
      load_shape},
     {"SELECT id, process, thread, name, context, stream, result, polled, takes_event, site, "
-     "effect, priority FROM call_info",
+     "effect, priority, count FROM call_info",
      load_call_info},
     {"SELECT process, id, text FROM label WHERE NOT is_stream", load_thread_name},
     {"SELECT process, id, size, place FROM communicator", load_group, true},
+    {.sql = "SELECT kind, first_ns, last_ns FROM call_span", .load = load_span, .needs_host = true},
     {SERIES("op", "id, start_ns, duration_ns, correlation, lane, shape, bytes"), load_op},
     {SERIES("call", "start_ns, duration_ns, correlation, info, argument, touch_set"), load_call},
     {SERIES("overhead", "start_ns, duration_ns, process, thread, kind"), load_overhead},

@@ -26,19 +26,25 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_FRAME] = "INSERT OR REPLACE INTO frame VALUES (?,?,?,?,?,?,?,?,?)",
     [TABLE_NAME] = "INSERT INTO name VALUES (?,?,?)",
     [TABLE_FUNCTION] = "INSERT OR REPLACE INTO function VALUES (?,?,?,?,?)",
-    [TABLE_LANE] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?,?)",
+    [TABLE_LANE] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?,?,NULL)",
+    [TABLE_LANE_OPACITY] = "UPDATE lane SET has_opaque_work = 1 WHERE id = ?",
     [TABLE_SHAPE] =
         "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-    [TABLE_CALL_INFO] = "INSERT INTO call_info VALUES (?,?,?,?,?,?,?,?,?,?,?,?)",
-    [TABLE_BUFFER] = "INSERT INTO buffer VALUES (?,?,?,?,?,?,?,?,NULL,NULL,NULL,?,NULL)",
+    [TABLE_CALL_INFO] = "INSERT INTO call_info VALUES (?,?,?,?,?,?,?,?,?,?,?,?,NULL)",
+    [TABLE_CALL_INFO_COUNT] = "UPDATE call_info SET count = ifnull(count, 0) + ?2 WHERE id = ?1",
+    [TABLE_BUFFER] = "INSERT INTO buffer VALUES "
+                     "(?,?,?,?,?,?,?,?,NULL,NULL,NULL,?,NULL,NULL,NULL,NULL,NULL,NULL)",
     [TABLE_BUFFER_END] = "UPDATE buffer SET end_ns = ?2, end_stream = ?3 WHERE id = ?1",
     [TABLE_BUFFER_EXPORT] = "UPDATE buffer SET exported = 1 WHERE id = ?",
     [TABLE_BUFFER_TABLE] = "UPDATE buffer SET holds_addresses = 1 WHERE id = ?",
+    [TABLE_BUFFER_USE] = ("UPDATE buffer SET first_use_ns = ?2, last_use_ns = ?3, is_output = ?4, "
+                          "has_inner_pointer = ?5, is_sliced = ?6 WHERE id = ?1"),
     [TABLE_REGION] = "INSERT INTO region VALUES (?,?,?,?,?)",
     [TABLE_REGION_WITHDRAWAL] = "UPDATE region SET buffer = NULL WHERE id = ?",
     [TABLE_TOUCH_SET] = "INSERT INTO touch_set VALUES (?,?,?)",
     [TABLE_GRAPH_NODE] = "INSERT OR REPLACE INTO graph_node VALUES (?,?,?,?,?,?)",
     [TABLE_COMMUNICATOR] = "INSERT OR REPLACE INTO communicator VALUES (?,?,?,?)",
+    [TABLE_SPAN] = "INSERT OR REPLACE INTO call_span VALUES (?,?,?,?)",
     [TABLE_BLOCK] = "INSERT OR REPLACE INTO block VALUES (?,?,?,?,?)",
 };
 

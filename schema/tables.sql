@@ -138,7 +138,8 @@ CREATE TABLE function (
     PRIMARY KEY (name, device, registers)
 ) WITHOUT ROWID;
 
--- Where an operation ran.
+-- Where an operation ran. It has opaque work if one there, outside graphs, may use memory that it does
+-- not name.
 CREATE TABLE lane (
     id INTEGER PRIMARY KEY,
     process INTEGER NOT NULL,
@@ -147,7 +148,8 @@ CREATE TABLE lane (
     stream INTEGER NOT NULL,
     channel INTEGER,
     graph INTEGER,
-    node INTEGER
+    node INTEGER,
+    has_opaque_work INTEGER
 );
 
 -- What an operation was: a kernel with its launch configuration, a copy or a fill.
@@ -190,7 +192,7 @@ CREATE TABLE op (
     bytes INTEGER
 );
 
--- Who made a call, which one, and how it ended.
+-- Who made a call, which one, and how it ended. The count is of such calls that name no memory.
 CREATE TABLE call_info (
     id INTEGER PRIMARY KEY,
     process INTEGER NOT NULL,
@@ -203,7 +205,8 @@ CREATE TABLE call_info (
     takes_event INTEGER NOT NULL,
     site INTEGER,
     effect TEXT,
-    priority INTEGER
+    priority INTEGER,
+    count INTEGER
 );
 
 -- The argument is an event's number if the call takes one, and otherwise a size in bytes.
@@ -217,6 +220,8 @@ CREATE TABLE call (
     touch_set INTEGER
 );
 
+-- The uses are the starts of the calls that name it. An output is what some operation uses otherwise
+-- than as a kernel's untyped input. It is sliced if any region of it has an offset.
 CREATE TABLE buffer (
     id INTEGER PRIMARY KEY,
     process INTEGER NOT NULL,
@@ -230,7 +235,12 @@ CREATE TABLE buffer (
     end_stream INTEGER,
     exported INTEGER,
     registered INTEGER,
-    holds_addresses INTEGER
+    holds_addresses INTEGER,
+    first_use_ns INTEGER,
+    last_use_ns INTEGER,
+    is_output INTEGER,
+    has_inner_pointer INTEGER,
+    is_sliced INTEGER
 );
 
 -- A place in a buffer, and what is done there. Only copies and fills have a length. Without a buffer,
@@ -324,6 +334,15 @@ CREATE TABLE collective (
     bytes INTEGER,
     peer INTEGER,
     sequence INTEGER
+);
+
+-- When calls of one kind began, so that a window knows what lies before and after it. Calls that are
+-- close together share a row. The kinds are those of enum span_kind.
+CREATE TABLE call_span (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    first_ns INTEGER NOT NULL,
+    last_ns INTEGER NOT NULL
 );
 
 -- The times that a run of rows of op (0), call (1), overhead (2), annotation (3), migration (4),

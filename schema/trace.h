@@ -63,6 +63,7 @@ struct trace_lane {
     uint32_t channel; /* numbered across the trace, below `channel_count` */
     int64_t channel_id;
     bool in_graph;
+    bool has_opaque_work; /* outside graphs, anywhere in the run */
     uint32_t node; /* of its graph, numbered across the trace; NONE if it has no recorded edge */
     uint32_t touch_set;   /* of that node, or NONE */
     uint32_t site, frame; /* where that node was captured, or NONE */
@@ -136,6 +137,7 @@ struct trace_call_info {
     bool returned, polled, takes_event, has_priority;
     enum call_effect effect;
     int32_t priority;
+    int64_t count; /* in the whole run, of those that name no memory; 0 if not known */
 };
 
 struct trace_call {
@@ -202,6 +204,9 @@ struct trace_buffer {
     bool was_found; /* its allocation was not seen */
     bool is_exported, is_registered;
     bool holds_addresses; /* some operation of the run used it as a table of pointers */
+    /* Of the whole run. The uses are the starts of calls, and cover all time if not known. */
+    bool is_output, has_inner_pointer, is_sliced;
+    int64_t first_use_ns, last_use_ns;
 };
 
 struct trace_region {
@@ -212,8 +217,21 @@ struct trace_region {
 };
 
 struct trace_touch_set {
+    int64_t id;            /* they are numbered as the run first uses them */
     uint32_t first, count; /* in `touches` */
     enum opacity opacity;
+};
+
+struct trace_span {
+    int64_t first_ns, last_ns;
+    enum span_kind kind;
+};
+
+/* The rows that touch this time. An open end is INT64_MIN or INT64_MAX. */
+struct trace_window {
+    bool is_set;
+    int64_t from_ns, to_ns;
+    int64_t host_from_ns; /* for all rows but operations */
 };
 
 struct trace {
@@ -239,6 +257,7 @@ struct trace {
     ARRAY(struct trace_touch_set) touch_sets;
     ARRAY(uint32_t) touches; /* regions */
     ARRAY(struct trace_group) groups;
+    ARRAY(struct trace_span) spans; /* of the whole run */
     /* These seven are in order of start. */
     ARRAY(struct trace_op) ops;
     ARRAY(struct trace_call) calls;
@@ -247,6 +266,7 @@ struct trace {
     ARRAY(struct trace_migration) migrations;
     ARRAY(struct trace_sample) samples;
     ARRAY(struct trace_collective) collectives;
+    struct trace_window window; /* that was read, unless all was */
     uint32_t channel_count, node_count;
     int64_t first_ns, last_ns; /* of all its operations, loaded or not */
     int64_t ops_without_call;  /* in the part that was asked for */

@@ -2,8 +2,10 @@
 #include "schema/writer.h"
 
 #include "base/number.h"
+#include "schema/writer_buffers.h"
 #include "schema/writer_gpu.h"
 #include "schema/writer_host.h"
+#include "schema/writer_spans.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -108,6 +110,8 @@ static void add_stream(struct writer *writer, uint32_t process, const struct rec
 static void release_process(struct writer *writer, struct writer_process *process)
 {
     writer_abandon_calls(writer, process);
+    writer_store_buffer_uses(writer, process);
+    spans_end_process(writer, process);
     map_free(&process->devices);
     map_free(&process->kernel_names);
     map_free(&process->call_names);
@@ -205,6 +209,9 @@ static void flush(struct writer *writer)
 {
     for (enum series series = 0; series < SERIES_COUNT; series++)
         series_flush(&writer->series[series]);
+    array_each (process, &writer->processes)
+        writer_store_buffer_uses(writer, process);
+    spans_flush(writer);
 }
 
 bool writer_commit(struct writer *writer, struct error *error)
@@ -239,6 +246,7 @@ bool writer_close(struct writer *writer, struct error *error)
     intern_free(&writer->signatures);
     for (enum dictionary_kind kind = 0; kind < DICTIONARY_COUNT; kind++)
         intern_free(&writer->dictionaries[kind].known);
+    array_free(&writer->spans.name_traits);
     array_free(&writer->marks);
     free(writer);
     return ok;

@@ -1,6 +1,7 @@
 #include "schema/writer_buffers.h"
 
 #include "schema/touch_text.h"
+#include "schema/writer_spans.h"
 
 /* Linux puts a program's heap, stacks and mappings from here on. */
 #define HOST_ADDRESSES (UINT64_C(1) << 46)
@@ -35,6 +36,28 @@ bool writer_may_be_address(const struct writer_process *process, uint64_t word)
            (at < process->buffers.count && process->buffers.items[at].address <= word + NEAR_BYTES);
 }
 
+static void store_use(struct writer *writer, struct live_buffer *buffer)
+{
+    if (buffer->has_unstored_use)
+        rows_insert(&writer->rows, TABLE_BUFFER_USE, cell_int(buffer->id),
+                    cell_int(buffer->first_use_ns), cell_int(buffer->last_use_ns),
+                    cell_nonzero(buffer->is_output), cell_nonzero(buffer->has_inner_pointer),
+                    cell_nonzero(buffer->is_sliced));
+    buffer->has_unstored_use = false;
+}
+
+void writer_store_buffer_uses(struct writer *writer, struct writer_process *process)
+{
+    array_each (buffer, &process->buffers)
+        store_use(writer, buffer);
+}
+
+void writer_doubt_buffer_uses(struct writer *writer, const struct live_buffer *buffer)
+{
+    if (buffer->was_used && !buffer->is_exposed)
+        spans_add(writer, SPAN_EXPOSED, buffer->first_use_ns, buffer->last_use_ns);
+}
+
 /* Ends the buffers in a range. A context takes its own with it, without a record of each. */
 static void end_buffers(struct writer *writer, struct writer_process *process,
                         const struct record_buffer *buffer, uint64_t end)
@@ -43,9 +66,14 @@ static void end_buffers(struct writer *writer, struct writer_process *process,
     size_t first = first_ending_after(process, buffer->address);
     size_t past = first;
     int64_t at_ns = writer_time(writer, buffer->at_ns);
-    for (; past < process->buffers.count && live[past].address < end; past++)
+    uint32_t stream = buffer->event == BUFFER_FREED ? buffer->stream : 0;
+    for (; past < process->buffers.count && live[past].address < end; past++) {
         rows_insert(&writer->rows, TABLE_BUFFER_END, cell_int(live[past].id), cell_int(at_ns),
-                    cell_nonzero(buffer->event == BUFFER_FREED ? buffer->stream : 0));
+                    cell_nonzero(stream));
+        store_use(writer, &live[past]);
+        if (stream && stream != live[past].stream)
+            writer_doubt_buffer_uses(writer, &live[past]);
+    }
     if (past > first)
         memmove(live + first, live + past, (process->buffers.count - past) * sizeof *live);
     process->buffers.count -= past - first;
@@ -54,8 +82,14 @@ static void end_buffers(struct writer *writer, struct writer_process *process,
 static void begin_buffer(struct writer *writer, struct writer_process *process,
                          const struct record_buffer *buffer)
 {
-    struct live_buffer added = {buffer->address, buffer->address + buffer->bytes,
-                                ++writer->last_buffer, buffer->kind};
+    struct live_buffer added = {.address = buffer->address,
+                                .end = buffer->address + buffer->bytes,
+                                .id = ++writer->last_buffer,
+                                .kind = buffer->kind,
+                                .is_exposed = !buffer_kind_is_private(buffer->kind) ||
+                                              buffer->event != BUFFER_ALLOCATED ||
+                                              buffer->is_registered,
+                                .stream = buffer->stream};
     end_buffers(writer, process, buffer, added.end);
     size_t at = first_ending_after(process, added.address);
     array_push(&process->buffers, added);
@@ -81,13 +115,16 @@ static bool is_free(const struct writer_process *process, const struct record_bu
 void writer_add_buffer(struct writer *writer, struct writer_process *process,
                        const struct record_buffer *buffer)
 {
-    const struct live_buffer *known = writer_buffer_at(process, buffer->address);
+    struct live_buffer *known = writer_buffer_at(process, buffer->address);
     bool has_range = buffer->address + buffer->bytes > buffer->address;
-    if (buffer->event == BUFFER_FREED && known)
+    if (buffer->event == BUFFER_FREED && known) {
         end_buffers(writer, process, buffer, known->end);
-    else if (buffer->event == BUFFER_EXPORTED && known)
+    } else if (buffer->event == BUFFER_EXPORTED && known) {
         rows_insert(&writer->rows, TABLE_BUFFER_EXPORT, cell_int(known->id));
-    else if (has_range && (buffer->event == BUFFER_ALLOCATED ||
-                           (buffer->event == BUFFER_FOUND && is_free(process, buffer))))
+        writer_doubt_buffer_uses(writer, known);
+        known->is_exposed = true;
+    } else if (has_range && (buffer->event == BUFFER_ALLOCATED ||
+                             (buffer->event == BUFFER_FOUND && is_free(process, buffer)))) {
         begin_buffer(writer, process, buffer);
+    }
 }

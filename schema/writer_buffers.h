@@ -15,3 +15,9 @@ struct live_buffer *writer_buffer_for(const struct writer_process *process, uint
 /* Whether an argument's word that is in no buffer could point into the host's memory, or lead to a
  * buffer once an index is added. */
 bool writer_may_be_address(const struct writer_process *process, uint64_t word);
+
+/* Stores what has changed in the uses of its live buffers. */
+void writer_store_buffer_uses(struct writer *writer, struct writer_process *process);
+
+/* Notes that the work which has named it so far was opaque after all. */
+void writer_doubt_buffer_uses(struct writer *writer, const struct live_buffer *buffer);

@@ -132,6 +132,12 @@ static void add_op(struct writer *writer, struct writer_process *process, enum o
         cell_int(correlation), cell_int(lane), cell_int(shape),
         cell_if(!is_kernel && record->as.transfer.bytes, (int64_t)record->as.transfer.bytes));
     writer->totals.ops[kind]++;
+    spans_add_op(writer, process,
+                 (struct issued_op){.start_ns = start_ns,
+                                    .correlation = op->correlation,
+                                    .lane = lane,
+                                    .stream = op->stream,
+                                    .in_graph = op->graph});
 }
 
 static void add_migration(struct writer *writer, struct writer_process *process,
@@ -150,7 +156,9 @@ static void add_migration(struct writer *writer, struct writer_process *process,
 static void add_graph_node(struct writer *writer, struct writer_process *process,
                            const struct record_graph_node *node, const char *touches)
 {
-    struct cell touch_set = writer_touch_set(writer, process, touches);
+    /* The graph may be launched at any time. */
+    struct set_use use = {.from_ns = INT64_MIN, .to_ns = INT64_MAX};
+    struct cell touch_set = writer_touch_set(writer, process, touches, &use);
     rows_insert(&writer->rows, TABLE_GRAPH_NODE, cell_int(process->id), cell_int(node->graph),
                 cell_int(node->node == NODE_UPDATED ? -1 : (int64_t)node->node), touch_set,
                 cell_nonzero(writer_site(writer, process, node->stack)),

@@ -67,14 +67,16 @@ static void add_call(struct writer *writer, struct writer_process *process,
     if (call->result)
         note_fault(writer, process, call->result);
     uint32_t info = call_info_of(writer, process, call, returned);
-    struct cell touch_set = writer_touch_set(writer, process, touches);
     int64_t start_ns = writer_time(writer, call->start_ns);
+    struct set_use use = {.from_ns = start_ns, .to_ns = start_ns};
+    struct cell touch_set = writer_touch_set(writer, process, touches, &use);
     int64_t correlation = writer_correlation(process, call->correlation);
     int64_t duration_ns = returned ? writer_duration(call->start_ns, call->end_ns) : 0;
     writer_append(writer, SERIES_CALLS, start_ns, duration_ns, cell_int(start_ns),
                   cell_if(returned, duration_ns), cell_int(correlation), cell_int(info),
                   cell_nonzero(argument), touch_set);
     writer->totals.calls++;
+    spans_add_call(writer, process, call, info, &use);
 }
 
 static struct record_call *open_call_of(struct writer_process *process, uint32_t thread)
@@ -110,11 +112,14 @@ static void add_overhead(struct writer *writer, struct writer_process *process,
 static void add_window(struct writer *writer, struct writer_process *process,
                        const struct record_window *window)
 {
-    if (window->is_open && process->paused_ns)
+    if (window->is_open && process->paused_ns) {
+        spans_add(writer, SPAN_PAUSE, writer_time(writer, process->paused_ns),
+                  writer_time(writer, window->at_ns));
         add_overhead(
             writer, process,
             &(struct record_overhead){process->paused_ns, window->at_ns,
                                       process->is_resting ? OVERHEAD_RESTING : OVERHEAD_PAUSED});
+    }
     if (!window->is_open)
         rows_insert(&writer->rows, TABLE_PROCESS_PAUSE, cell_int(process->id));
     writer->totals.has_paused |= !window->is_open;

@@ -13,6 +13,58 @@ struct live_buffer {
     uint32_t id;
     enum buffer_kind kind;
     bool holds_addresses;
+    bool is_exposed; /* its bytes may have other addresses, or other users */
+    uint32_t stream; /* in which a pool allocated it, or 0 */
+
+    /* Its uses so far. */
+    int64_t first_use_ns, last_use_ns;
+    bool was_used, was_argument, is_output, has_inner_pointer, is_sliced;
+    bool has_unstored_use;
+};
+
+/* A call that is remembered until its operations have come. */
+struct recent_call {
+    int64_t start_ns;
+    uint32_t correlation;
+    uint32_t stream; /* the only one in which its work is not opaque; or one of these two: */
+};
+
+#define ANY_STREAM 0
+#define NO_STREAM UINT32_MAX
+
+/* An operation, as far as spans are concerned. */
+struct issued_op {
+    int64_t start_ns;
+    uint32_t correlation, lane, stream;
+    bool in_graph;
+};
+
+/* The latest row of one kind in the table of spans. */
+struct open_span {
+    int64_t id; /* 0 for none */
+    int64_t first_ns, last_ns;
+    int64_t last_call; /* how many calls had come when it last grew */
+    bool has_grown;
+};
+
+struct event_record {
+    int64_t start_ns;
+    int64_t call; /* how many had come by then; 0 if it was never recorded */
+};
+
+struct info_count {
+    uint32_t info;
+    int64_t calls;
+};
+
+struct writer_spans {
+    struct open_span open[SPAN_KIND_COUNT];
+    int64_t last_id;
+    ARRAY(uint8_t) name_traits; /* by number in writer.call_names */
+    /* Since the last commit. */
+    struct map opaque_lanes;
+    struct map counted_infos; /* -> index in counts */
+    ARRAY(struct info_count) counts;
 };
 
 /* What is known of a kernel, whatever it is launched with. */
@@ -44,7 +96,10 @@ struct writer_process {
     struct map functions;                 /* key -> index in kernels */
     ARRAY(struct writer_kernel) kernels;
     ARRAY(struct guessed_region) guesses;
-    bool is_resting; /* since then */
+    struct recent_call *recent_calls;   /* by the low bits of their correlation; or NULL */
+    ARRAY(struct issued_op) early_ops;  /* whose calls have not come */
+    ARRAY(struct event_record) records; /* the latest, by an event's small number */
+    bool is_resting;                    /* since then */
     bool has_faulted;
 };
 
@@ -91,6 +146,7 @@ struct writer {
     struct map frames; /* process and its number -> id, less one */
     struct dictionary dictionaries[DICTIONARY_COUNT];
     struct series_writer series[SERIES_COUNT];
+    struct writer_spans spans;
     ARRAY(struct writer_mark) marks;
     struct writer_mark worked; /* when operations last came */
     struct intern signatures;  /* each a text of enum parameter_kind */

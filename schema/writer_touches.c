@@ -1,5 +1,6 @@
 #include "schema/writer_touches.h"
 
+#include "base/number.h"
 #include "base/signature.h"
 #include "schema/touch_text.h"
 #include "schema/writer_buffers.h"
@@ -26,6 +27,9 @@ struct set_builder {
     struct writer_process *process;
     struct writer_kernel *kernel; /* or NULL */
     const char *parameters;       /* its kinds, or NULL if they are not known */
+    struct set_use *use;
+    struct live_buffer *last_argument; /* or NULL */
+    size_t guess_count;
     uint64_t bytes;
     bool stores_addresses, is_incomplete;
     size_t count, start_count;
@@ -40,6 +44,33 @@ static void add_opacity(struct set_builder *set, enum opacity opacity)
 {
     if (set->key.opacity == OPACITY_NONE)
         set->key.opacity = opacity;
+}
+
+/* Keeps what model/explain/conflicts.c and cells.c would find if they saw every operation. */
+static void use_buffer(struct set_builder *set, struct live_buffer *buffer, uint64_t offset,
+                       enum access access, bool is_guess)
+{
+    struct set_use *use = set->use;
+    if (buffer->is_exposed || (buffer->holds_addresses && !set->bytes))
+        use->stream = NO_STREAM;
+    else if (buffer->stream && buffer->stream != use->stream)
+        use->stream = use->stream == ANY_STREAM ? buffer->stream : NO_STREAM;
+    use->names_host_memory |= buffer->kind == BUFFER_PINNED || buffer->kind == BUFFER_MANAGED;
+    buffer->first_use_ns =
+        buffer->was_used ? min64(buffer->first_use_ns, use->from_ns) : use->from_ns;
+    buffer->last_use_ns = buffer->was_used ? max64(buffer->last_use_ns, use->to_ns) : use->to_ns;
+    buffer->was_used = buffer->has_unstored_use = true;
+    buffer->is_sliced |= offset && !is_guess;
+    if (is_guess) {
+        set->guess_count++;
+    } else if (set->bytes) {
+        buffer->is_output |= buffer->was_argument;
+    } else {
+        buffer->is_output |= access != ACCESS_MAY_WRITE;
+        buffer->has_inner_pointer |= offset != 0;
+        buffer->was_argument = true;
+        set->last_argument = buffer;
+    }
 }
 
 /* A region that is only a guess has that guess's number, and a row of its own. */
@@ -63,7 +94,11 @@ static void add_region(struct set_builder *set, struct live_buffer *buffer, uint
     if (buffer && access == ACCESS_TABLE && !buffer->holds_addresses) {
         buffer->holds_addresses = true;
         rows_insert(&set->writer->rows, TABLE_BUFFER_TABLE, cell_int(buffer->id));
+        if (buffer->was_argument)
+            writer_doubt_buffer_uses(set->writer, buffer);
     }
+    if (buffer)
+        use_buffer(set, buffer, offset, access, guess);
     uint32_t *regions = set->key.regions;
     size_t at = 0;
     while (at < set->count && regions[at] < id)
@@ -146,6 +181,7 @@ static void add_buffer_below(struct set_builder *set, const struct start *start)
 static void add_range(struct set_builder *set, uint64_t address, bool is_source)
 {
     struct live_buffer *buffer = writer_buffer_at(set->process, address);
+    set->use->names_host_memory |= !buffer;
     if (buffer || is_source)
         add_region(set, buffer, address,
                    is_source               ? ACCESS_READ
@@ -202,7 +238,7 @@ static uint32_t store_set(const struct set_builder *set)
 }
 
 struct cell writer_touch_set(struct writer *writer, struct writer_process *process,
-                             const char *text)
+                             const char *text, struct set_use *use)
 {
     if (!touch_text_is_valid(text))
         return cell_if(false, 0);
@@ -214,9 +250,15 @@ struct cell writer_touch_set(struct writer *writer, struct writer_process *proce
     set.key.opacity = OPACITY_NONE;
     set.writer = writer;
     set.process = process;
+    set.use = use;
     for (const char *entry = text; *entry; entry += TOUCH_ENTRY_BYTES)
         add_entry(&set, (uint8_t)*entry, touch_text_value(entry));
     for (size_t i = 0; set.kernel && set.key.opacity == OPACITY_NONE && i < set.start_count; i++)
         add_buffer_below(&set, &set.starts[i]);
+    if (set.last_argument && set.count <= 1 + set.guess_count)
+        set.last_argument->is_output = true;
+    if (set.key.opacity != OPACITY_NONE)
+        use->stream = NO_STREAM;
+    use->is_named = !set.is_incomplete;
     return set.is_incomplete ? cell_if(false, 0) : cell_int(store_set(&set));
 }

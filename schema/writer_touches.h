@@ -2,8 +2,8 @@
  * them, is stored once. */
 #pragma once
 
-#include "schema/writer_state.h"
+#include "schema/writer_spans.h"
 
 /* The id of the set for a touch text, or NULL if that cannot be read. */
 struct cell writer_touch_set(struct writer *writer, struct writer_process *process,
-                             const char *text);
+                             const char *text, struct set_use *use);

@@ -44,8 +44,10 @@ static void delete_the_rest_through(struct writer *writer, const struct writer_m
     delete_where(writer, "call_info", "id <", mark->first_ids[DICTIONARY_CALL_INFOS]);
     delete_where(writer, "region", "id <", mark->first_ids[DICTIONARY_REGIONS]);
     delete_where(writer, "touch_set", "id <", mark->first_ids[DICTIONARY_TOUCH_SETS]);
-    if (writer->has_origin)
-        delete_where(writer, "buffer", "end_ns <", writer_time(writer, mark->at_ns));
+    if (!writer->has_origin)
+        return;
+    delete_where(writer, "buffer", "end_ns <", writer_time(writer, mark->at_ns));
+    delete_where(writer, "call_span", "last_ns <", writer_time(writer, mark->at_ns) - CALL_LEAD_NS);
 }
 
 /* A dictionary starts afresh only once its last such start has left the window. */
