@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Makes a long trace from a real recording of one process: its start, and then its later steps over
-and over."""
+and over. Without steps, it repeats what lies between waits for the whole device."""
 
 import argparse
 import json
@@ -45,17 +45,40 @@ def repeat_rows(trace: sqlite3.Connection, table: str, first: tuple[int, int], e
         """)
 
 
+def extend_summary(trace: sqlite3.Connection, first_ns: int, end_ns: int, turns: int) -> None:
+    """What windows know of the rest of the run must cover the new rows."""
+    added_ns = turns * (end_ns - first_ns)
+    trace.executescript(f"""
+        DELETE FROM call_span WHERE first_ns >= {end_ns};
+        UPDATE call_span SET last_ns = min(last_ns, {end_ns}) + {added_ns} WHERE last_ns >= {first_ns};
+        UPDATE buffer SET end_ns = NULL WHERE end_ns >= {end_ns};
+        UPDATE buffer SET last_use_ns = {end_ns + added_ns} WHERE last_use_ns >= {first_ns};
+        """)
+
+
+def device_wide_waits(trace: sqlite3.Connection) -> list[tuple[int, int]]:
+    """The start and the correlation of each."""
+    return trace.execute("SELECT start_ns, correlation FROM calls "
+                         "WHERE name LIKE 'cuCtxSynchronize%' ORDER BY 1").fetchall()
+
+
 def repeat(recording: Path, path: Path, operations: int) -> None:
     path.unlink(missing_ok=True)
     subprocess.run([KTRACE, "import", recording, "-o", path], check=True, capture_output=True)
     report = json.loads(subprocess.check_output([KTRACE, "steps", path, "--json"]))
-    steps = report["devices"][0]["steps"]["each"][2:]
-    turns = operations // sum(step["operations"] for step in steps[:-1])
+    steps = report["devices"][0]["steps"]
     with closing(sqlite3.connect(path, isolation_level=None)) as trace:
         trace.execute("PRAGMA journal_mode = OFF")
-        first, end = (launch_at(trace, steps[at]["start_ns"]) for at in (0, -1))
+        if steps:
+            first, end = (launch_at(trace, steps["each"][at]["start_ns"]) for at in (2, -1))
+        else:
+            first, end = (device_wide_waits(trace)[at] for at in (2, -2))
+        turns = operations // trace.execute(
+            "SELECT count(*) FROM op WHERE correlation >= ? AND correlation < ?",
+            [first[1], end[1]]).fetchone()[0]
         for table in SERIES:
             repeat_rows(trace, table, first, end, turns)
+        extend_summary(trace, first[0], end[0], turns)
 
 
 def main() -> None:
