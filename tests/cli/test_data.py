@@ -1,10 +1,11 @@
 """Which waits carry data, on recordings of the programs in bench/waits."""
 
 import os
+import sys
 import unittest
 from pathlib import Path
 
-from tests.harness import ROOT, Case, recording
+from tests.harness import BUILD, ROOT, Case, recording
 
 # Each gain is what the changed program gained on the GPU that made the recording.
 NEEDLESS = {
@@ -99,6 +100,19 @@ class Data(Case):
         self.assertEqual(self.report("overlap")["findings"][0]["data"], "unknown")
         self.change("trace.db", "UPDATE process SET has_paused = NULL")
         self.assertEqual(self.report("overlap")["findings"][0]["data"], "none")
+
+    def test_windows_and_segments_of_a_long_trace_say_what_the_whole_does(self):
+        for name in "fenced-jobs", "graph-jobs", "interleaved", "table-chain":
+            self.execute(sys.executable, "-B", ROOT / "bench" / "repeat.py", program(name),
+                         "trace.db", 140000, env={"KTRACE_BUILD": str(BUILD)})
+            middle_ns = self.value("trace.db", "SELECT start_ns FROM op WHERE id = 70000")
+            window = "--from", middle_ns, "--to", middle_ns + 200_000_000
+            expected = {NEEDLESS[name][1] if name in NEEDLESS else IN_DOUBT[name]}
+            for options in (), window, ("--read", "segments"), (*window, "--read", "segments"):
+                with self.subTest(name, options=options):
+                    findings = self.report("overlap", *options)["findings"]
+                    self.assertEqual({each["data"] for each in findings
+                                      if each["data"] and each["of_note"]}, expected)
 
     def test_a_wait_before_a_call_that_may_need_it_is_a_question(self):
         self.ktrace("import", program("polled-jobs"), "-o", "trace.db")

@@ -14,6 +14,7 @@ foreach(source ${sources})
     target_link_libraries(${name} PRIVATE testing)
     add_test(NAME unit.${name} COMMAND ${name})
 endforeach()
+target_compile_definitions(test_windows PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
 if(KTRACE_HAS_CUPTI)
     target_link_libraries(test_occupancy_oracle PRIVATE ktrace::cuda_headers)

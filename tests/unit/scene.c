@@ -163,14 +163,20 @@ static void write_records(struct scene *scene, sqlite3 *database)
     assert_true(writer_close(writer, &error));
 }
 
+sqlite3 *scene_database(struct scene *scene)
+{
+    sqlite3 *database;
+    assert_int_equal(sqlite3_open(":memory:", &database), SQLITE_OK);
+    write_records(scene, database);
+    return database;
+}
+
 const struct model *scene_model(struct scene *scene)
 {
     if (scene->all)
         return &scene->model;
-    sqlite3 *database;
+    sqlite3 *database = scene_database(scene);
     struct error error;
-    assert_int_equal(sqlite3_open(":memory:", &database), SQLITE_OK);
-    write_records(scene, database);
     assert_true(reader_load(database, &scene->trace, &error));
     sqlite3_close(database);
     model_build(&scene->model, &scene->trace);

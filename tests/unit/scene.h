@@ -5,6 +5,8 @@
 #include "tests/unit/testing.h"
 #include "viewer-cli/analysis/findings/overlap.h"
 
+#include <sqlite3.h>
+
 enum {
     SCENE_SMS = 10,
     SCENE_PROCESSES = 2,
@@ -69,6 +71,9 @@ void range(struct scene *scene, const char *name, int64_t start_us, int64_t end_
 #define kernel(scene, ...) scene_op(scene, OP_KERNEL, (struct op_spec){__VA_ARGS__})
 #define copy(scene, ...) scene_op(scene, OP_COPY, (struct op_spec){__VA_ARGS__})
 #define call(scene, name, ...) scene_call(scene, name, (struct call_spec){__VA_ARGS__})
+
+/* Ends the adding. The caller closes it. */
+sqlite3 *scene_database(struct scene *scene);
 
 /* Ends the adding, and may be called again. */
 const struct model *scene_model(struct scene *scene);

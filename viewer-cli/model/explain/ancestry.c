@@ -2,22 +2,25 @@
 
 uint32_t ancestry_find(struct ancestry *ancestry, uint32_t node, uint32_t op)
 {
+    uint32_t first_node = op == NONE ? 0 : ancestry->model->dag.op_node[op];
     const struct dag *dag = &ancestry->model->dag;
     const struct trace *trace = ancestry->model->trace;
     uint32_t count = 0;
     ancestry->searches++;
+    ancestry->visit_count = 0;
     ancestry->gave_up = false;
-    if (node != NONE && node >= dag->op_node[op])
+    if (node != NONE && node >= first_node)
         ancestry->visits[count++] = (struct visit){node, NONE};
     for (uint32_t visit = 0; visit < count; visit++) {
         uint32_t index = ancestry->visits[visit].node;
         const struct node *at = &dag->nodes.items[index];
-        if (at->kind == NODE_OP &&
+        ancestry->visit_count = visit + 1;
+        if (at->kind == NODE_OP && op != NONE &&
             trace_lane_of(trace, at->item)->stream == trace_lane_of(trace, op)->stream)
             return visit;
         for (uint32_t i = at->first_edge; i < dag_edges_end(dag, index); i++) {
             const struct edge *edge = &dag->edges.items[i];
-            if (edge->from < dag->op_node[op] || edge->cause == CAUSE_HARDWARE_QUEUE ||
+            if (edge->from < first_node || edge->cause == CAUSE_HARDWARE_QUEUE ||
                 edge->cause == CAUSE_LAZY_LOAD ||
                 ancestry->search_of[edge->from] == ancestry->searches)
                 continue;

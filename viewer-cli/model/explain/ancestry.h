@@ -19,11 +19,12 @@ struct ancestry {
     uint32_t *search_of; /* by node: the latest search that visited it */
     uint32_t searches;
     bool gave_up; /* in the latest search */
+    uint32_t visit_count;
     struct visit visits[MOST_VISITS];
 };
 
 /* Returns the visit at `op`, or at a later operation of its stream, that `node` comes after; or
- * NONE. `node` may be NONE. */
+ * NONE. `node` may be NONE. So may `op`, to visit all that is near. */
 uint32_t ancestry_find(struct ancestry *ancestry, uint32_t node, uint32_t op);
 
 /* Whether the call waits for the GPU, or learns that some work has ended. */

@@ -17,10 +17,10 @@ struct finder {
     struct model *model;
     struct ancestry *ancestry;
     ARRAY(uint32_t) host_waits;
-    uint32_t *uses;      /* by call info */
+    const struct unread *unread;
+    int64_t *uses;       /* by call info */
     struct map pairs[2]; /* two streams -> `ordered`; for certain conflicts, and for doubtful */
     ARRAY(struct ordered) ordered;
-    struct map firsts; /* lane and touch set -> the first operation with both */
 };
 
 void carriers_mark(struct model *model, uint32_t op, uint32_t call, enum data data,
@@ -117,11 +117,12 @@ static uint32_t host_carrier(struct finder *finder, const struct conflict *confl
                : last;
 }
 
-static uint64_t likeness_of(const struct trace *trace, uint32_t op)
+/* Whether the run first had an operation like the one no later than one like the other. Sets and
+ * lanes are numbered as they first come, so any part of a trace can tell. Both must have sets. */
+static bool first_came_by(const struct trace *trace, uint32_t op, uint32_t other)
 {
-    const struct trace_touch_set *set = trace_touches_of(trace, op);
-    return pair_key(trace->ops.items[op].lane,
-                    set ? (uint32_t)(set - trace->touch_sets.items) : NONE);
+    int order = compare64(trace_touches_of(trace, op)->id, trace_touches_of(trace, other)->id);
+    return order ? order < 0 : trace->ops.items[op].lane <= trace->ops.items[other].lane;
 }
 
 /* A device-wide wait between one round of a loop and the next could only go if the rounds ran into
@@ -131,8 +132,7 @@ static bool closes_round(const struct finder *finder, uint32_t call,
 {
     const struct trace *trace = finder->model->trace;
     return model_role(finder->model, call) == ROLE_SYNC_CONTEXT &&
-           map_get(&finder->firsts, likeness_of(trace, conflict->after)) <=
-               map_get(&finder->firsts, likeness_of(trace, conflict->before));
+           first_came_by(trace, conflict->after, conflict->before);
 }
 
 /* Whether one event wait alone leads from the conflict's later operation to the stream of the
@@ -229,7 +229,9 @@ static void carry(struct finder *finder, uint32_t index)
         map_put(&finder->pairs[conflict->doubt != CERTAIN], pair_key(from, to),
                 (uint32_t)finder->ordered.count);
         array_push(&finder->ordered, ordered);
-    } else if (gave_up || !conflict->doubt) {
+    } else if ((gave_up || !conflict->doubt) &&
+               unread_leaves_whole(finder->unread, trace->ops.items[conflict->before].call) &&
+               unread_leaves_whole(finder->unread, trace->ops.items[conflict->after].call)) {
         enum opacity opacity = gave_up ? OPACITY_UNNAMED : OPACITY_UNORDERED;
         model_add_opacity(finder->model, conflict->before, opacity);
         model_add_opacity(finder->model, conflict->after, opacity);
@@ -237,26 +239,27 @@ static void carry(struct finder *finder, uint32_t index)
     }
 }
 
-void carriers_find(struct model *model, struct ancestry *ancestry)
+void carriers_find(struct model *model, struct ancestry *ancestry, const struct unread *unread)
 {
     const struct trace *trace = model->trace;
     if (!model->conflicts.count)
         return;
-    struct finder finder = {model, ancestry,
+    struct finder finder = {.model = model,
+                            .ancestry = ancestry,
+                            .unread = unread,
                             .uses = memory_zeroed(trace->call_infos.count, sizeof *finder.uses)};
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         finder.uses[trace->calls.items[call].info]++;
         if (ancestry_is_host_wait(model, call))
             array_push(&finder.host_waits, call);
     }
-    for (uint32_t op = (uint32_t)trace->ops.count; op-- > 0;)
-        map_put(&finder.firsts, likeness_of(trace, op), op);
+    for (size_t info = 0; trace->window.is_set && info < trace->call_infos.count; info++)
+        finder.uses[info] = max64(finder.uses[info], trace->call_infos.items[info].count);
     for (uint32_t index = 0; index < model->conflicts.count; index++)
         carry(&finder, index);
     array_free(&finder.host_waits);
     array_free(&finder.ordered);
     map_free(&finder.pairs[0]);
     map_free(&finder.pairs[1]);
-    map_free(&finder.firsts);
     free(finder.uses);
 }

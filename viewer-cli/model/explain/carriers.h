@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viewer-cli/model/explain/ancestry.h"
+#include "viewer-cli/model/explain/unread.h"
 
 /* Raises what an ordering carries, which belongs to `call`, or if that is NONE to `op`. `conflict`
  * may be NONE. */
@@ -15,4 +16,4 @@ uint32_t carriers_mark_path(struct model *model, const struct ancestry *ancestry
 
 /* Also makes both operations of a conflict opaque if nothing orders them, or nothing near enough to
  * find. */
-void carriers_find(struct model *model, struct ancestry *ancestry);
+void carriers_find(struct model *model, struct ancestry *ancestry, const struct unread *unread);

@@ -30,6 +30,8 @@ static uint32_t first_from(const struct start *starts, uint32_t count, struct st
 static void find_spans(struct cells *cells, const struct trace *trace)
 {
     ARRAY(struct start) starts = {0};
+    for (size_t buffer = 0; trace->window.is_set && buffer < trace->buffers.count; buffer++)
+        cells->buffers[buffer].hides_bounds = trace->buffers.items[buffer].has_inner_pointer;
     array_each (region, &trace->regions) {
         if (region->buffer == NONE)
             continue;
@@ -82,6 +84,8 @@ static void count_user(struct users *users, const struct trace_region *region, u
 static void find_inputs(struct cells *cells, const struct trace *trace)
 {
     struct users *users = memory_zeroed(trace->buffers.count, sizeof *users);
+    for (size_t buffer = 0; trace->window.is_set && buffer < trace->buffers.count; buffer++)
+        users[buffer].is_output = trace->buffers.items[buffer].is_output;
     bool *was_seen = memory_zeroed(trace->touch_sets.count, sizeof *was_seen);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct trace_touch_set *set = trace_touches_of(trace, op);

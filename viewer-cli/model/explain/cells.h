@@ -19,5 +19,21 @@ struct cells {
     struct buffer_use *buffers; /* by buffer */
 };
 
+/* Whether the buffer's bytes have this one address, and no users but the operations that name it.
+ * Memory that the program maps or registers itself may be mapped twice. A pool gives the same bytes
+ * to other buffers, in the order of the stream that had them. */
+static inline bool buffer_is_private_to(const struct trace_buffer *buffer, uint32_t stream)
+{
+    return buffer_kind_is_private(buffer->kind) && !buffer->was_found && !buffer->is_exported &&
+           !buffer->is_registered && (buffer->stream == NONE || buffer->stream == stream) &&
+           (buffer->end_stream == NONE || buffer->end_stream == stream);
+}
+
+static inline bool region_is_hosts(const struct trace *trace, const struct trace_region *region)
+{
+    return region->buffer == NONE || trace->buffers.items[region->buffer].kind == BUFFER_PINNED ||
+           trace->buffers.items[region->buffer].kind == BUFFER_MANAGED;
+}
+
 struct cells cells_cut(const struct trace *trace);
 void cells_free(struct cells *cells);

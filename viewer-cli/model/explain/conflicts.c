@@ -110,18 +110,11 @@ static void use_in_doubt(struct finder *finder, struct use use, uint32_t buffer,
     finder->model->streams[stream].hides_data |= writes;
 }
 
-/* Whether the buffer's bytes have this one address, and no users but the operations that name it.
- * Memory that the program maps or registers itself may be mapped twice. A pool gives the same bytes
- * to other buffers, in the order of the stream that had them. A graph keeps its addresses after
- * their buffer has gone. */
+/* A graph keeps its addresses after their buffer has gone. */
 static bool is_private(const struct trace *trace, uint32_t op, const struct trace_buffer *buffer)
 {
     const struct trace_lane *lane = trace_lane_of(trace, op);
-    bool is_own = buffer->kind == BUFFER_DEVICE || buffer->kind == BUFFER_PINNED ||
-                  buffer->kind == BUFFER_MANAGED || buffer->kind == BUFFER_POOL;
-    return is_own && !buffer->was_found && !buffer->is_exported && !buffer->is_registered &&
-           (buffer->stream == NONE || buffer->stream == lane->stream) &&
-           (buffer->end_stream == NONE || buffer->end_stream == lane->stream) &&
+    return buffer_is_private_to(buffer, lane->stream) &&
            !(lane->in_graph && trace->ops.items[op].start_ns > buffer->end_ns);
 }
 
@@ -158,7 +151,7 @@ static void add_op(struct finder *finder, uint32_t op)
         use_region(finder, op, trace->touches.items[set->first + i]);
 }
 
-void conflicts_find(struct model *model)
+void conflicts_find(struct model *model, const struct unread *unread)
 {
     const struct trace *trace = model->trace;
     struct finder finder = {model, cells_cut(trace),
@@ -168,7 +161,7 @@ void conflicts_find(struct model *model)
         finder.states[cell] = (struct cell_state){{NONE}, NONE};
     model->first_conflict = trace->regions.count ? indices_of_none(trace->ops.count) : NULL;
     array_each (node, &model->dag.nodes)
-        if (node->kind == NODE_OP)
+        if (node->kind == NODE_OP && !unread_has_call_of(unread, trace, node->item))
             add_op(&finder, node->item);
     for (size_t buffer = 0; buffer < trace->buffers.count; buffer++)
         array_free(&finder.uses[buffer]);

@@ -1,8 +1,8 @@
 /* Finds, for each operation, the latest earlier ones that use what it uses. */
 #pragma once
 
-#include "viewer-cli/model/model.h"
+#include "viewer-cli/model/explain/unread.h"
 
 /* Fills in the model's conflicts, in order of issue, each operation's opacity, and whether each
  * stream's conflicts are in doubt. */
-void conflicts_find(struct model *model);
+void conflicts_find(struct model *model, const struct unread *unread);

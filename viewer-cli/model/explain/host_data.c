@@ -1,6 +1,7 @@
 #include "viewer-cli/model/explain/host_data.h"
 
 #include "viewer-cli/model/explain/carriers.h"
+#include "viewer-cli/model/explain/cells.h"
 
 #include <string.h>
 
@@ -26,12 +27,6 @@ struct marker {
     bool has_lost_some;
 };
 
-static bool is_hosts(const struct trace *trace, const struct trace_region *region)
-{
-    return region->buffer == NONE || trace->buffers.items[region->buffer].kind == BUFFER_PINNED ||
-           trace->buffers.items[region->buffer].kind == BUFFER_MANAGED;
-}
-
 static enum data host_use_of(const struct trace *trace, uint32_t op)
 {
     const struct trace_shape *shape = trace_shape_of(trace, op);
@@ -42,9 +37,9 @@ static enum data host_use_of(const struct trace *trace, uint32_t op)
     for (uint32_t i = 0; set && i < set->count; i++) {
         const struct trace_region *region =
             &trace->regions.items[trace->touches.items[set->first + i]];
-        if (is_hosts(trace, region) && region->access != ACCESS_READ)
+        if (region_is_hosts(trace, region) && region->access != ACCESS_READ)
             return DATA_READ_BACK;
-        data = is_hosts(trace, region) ? DATA_UNKNOWN : data;
+        data = region_is_hosts(trace, region) ? DATA_UNKNOWN : data;
     }
     return data;
 }

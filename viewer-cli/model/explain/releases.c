@@ -9,6 +9,7 @@ enum {
 struct marker {
     struct model *model;
     struct ancestry *ancestry;
+    const struct unread *unread;
     ARRAY(uint32_t) waits; /* the deliberate ones */
 };
 
@@ -37,7 +38,8 @@ static void guard(struct marker *marker, uint32_t op, int64_t released_ns)
     }
 }
 
-/* A free in a stream is ordered by that stream. */
+/* A free in a stream is ordered by that stream. One that comes after a device-wide wait which was
+ * not read needs no wait that was. */
 static void guard_frees(struct marker *marker)
 {
     const struct trace *trace = marker->model->trace;
@@ -48,7 +50,8 @@ static void guard_frees(struct marker *marker)
             uint32_t index = trace->regions.items[trace->touches.items[set->first + i]].buffer;
             const struct trace_buffer *buffer = index == NONE ? NULL : &trace->buffers.items[index];
             size_t known = guarded.count;
-            if (buffer && buffer->end_ns != INT64_MAX && buffer->end_stream == NONE &&
+            if (buffer && buffer->end_ns < marker->unread->after.sync_ns &&
+                buffer->end_stream == NONE &&
                 map_number(&guarded, pair_key(index, trace_lane_of(trace, op)->stream)) == known)
                 guard(marker, op, buffer->end_ns);
         }
@@ -56,15 +59,22 @@ static void guard_frees(struct marker *marker)
     map_free(&guarded);
 }
 
-/* A call that is not known to leave running work alone may need all of it to have ended. */
-static void guard_other_calls(struct marker *marker)
+bool *releases_disturbing_calls(const struct model *model)
 {
-    const struct model *model = marker->model;
     const struct trace *trace = model->trace;
     bool *may_disturb = memory_zeroed(trace->call_infos.count, sizeof *may_disturb);
     for (size_t info = 0; info < trace->call_infos.count; info++)
         may_disturb[info] = model->roles[info] == ROLE_OTHER &&
                             !api_leaves_work_alone(trace->call_infos.items[info].name);
+    return may_disturb;
+}
+
+/* A call that is not known to leave running work alone may need all of it to have ended. */
+static void guard_other_calls(struct marker *marker)
+{
+    const struct model *model = marker->model;
+    const struct trace *trace = model->trace;
+    bool *may_disturb = releases_disturbing_calls(model);
     uint32_t *latest = indices_of_none(trace->streams.count);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         for (uint32_t op = model->calls[call].first_op; op != NONE;
@@ -79,11 +89,11 @@ static void guard_other_calls(struct marker *marker)
     free(may_disturb);
 }
 
-void releases_mark(struct model *model, struct ancestry *ancestry)
+void releases_mark(struct model *model, struct ancestry *ancestry, const struct unread *unread)
 {
     if (!model->trace->touch_sets.count)
         return;
-    struct marker marker = {.model = model, .ancestry = ancestry};
+    struct marker marker = {.model = model, .ancestry = ancestry, .unread = unread};
     for (uint32_t call = 0; call < model->trace->calls.count; call++)
         if (ancestry_is_deliberate_wait(model, call))
             array_push(&marker.waits, call);

@@ -35,15 +35,11 @@ static bool issues_opaque_work(const struct model *model, uint32_t call)
     return is_opaque;
 }
 
-static bool meets_unrecorded_time(const struct model *model, uint32_t first, uint32_t last)
-{
-    const struct trace *trace = model->trace;
-    uint32_t process = trace_process_of_call(trace, last);
-    return trace->processes.items[process].is_partial &&
-           (!first || last + 1 == trace->calls.count ||
-            pauses_within(&model->pauses, process, trace->calls.items[first].start_ns,
-                          trace->calls.items[last].end_ns));
-}
+struct stretch {
+    uint32_t first, last; /* calls */
+    bool starts_at_sync, ends_at_sync;
+    bool has_opaque;
+};
 
 /* A stretch that meets unrecorded time holds work that is not known. A wait there keeps its answer
  * only if its line was also seen in whole stretches, and carried no more in those. */
@@ -64,33 +60,64 @@ static void doubt_open_stretches(struct model *model, const bool *is_open)
     free(most);
 }
 
-void unproven_mark(struct model *model)
+/* In a window, the first and the last stretch go on into what was not read. */
+static void mark_stretch(struct model *model, const struct unread *unread, struct stretch stretch,
+                         bool *is_open)
 {
     const struct trace *trace = model->trace;
-    bool lacks_calls = false;
+    bool has_opaque = stretch.has_opaque;
+    uint32_t process = trace_process_of_call(trace, stretch.last);
+    bool meets = pauses_within(&model->pauses, process, trace->calls.items[stretch.first].start_ns,
+                               trace->calls.items[stretch.last].end_ns);
+    if (!unread->before.exists) {
+        meets |= !stretch.first;
+    } else if (!stretch.starts_at_sync || stretch.first < unread->first_call) {
+        meets |= unread->before.meets_unrecorded_time;
+        has_opaque |= unread->before.has_opaque_work;
+    }
+    if (!unread->after.exists) {
+        meets |= stretch.last + 1 == trace->calls.count;
+    } else if (!stretch.ends_at_sync || stretch.last >= unread->end_call) {
+        meets |= unread->after.meets_unrecorded_time;
+        has_opaque |= unread->after.has_opaque_work;
+    }
+    meets &= trace->processes.items[process].is_partial;
+    /* A window does not show what the lines of an open stretch carry in all the others. */
+    has_opaque |= meets && unread_exists(unread);
+    for (uint32_t call = stretch.first; call <= stretch.last; call++) {
+        is_open[call] |= meets;
+        if (has_opaque || !unread_leaves_whole(unread, call))
+            doubt_call(model, call);
+    }
+}
+
+void unproven_mark(struct model *model, const struct unread *unread)
+{
+    const struct trace *trace = model->trace;
+    bool lacks_calls = unread->lacks_calls;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         if (trace->ops.items[op].call == NONE) {
-            lacks_calls = true;
+            lacks_calls |= !unread_has_call_of(unread, trace, op);
             carriers_mark(model, op, NONE, DATA_UNKNOWN, NONE);
         }
     }
     bool *is_open = memory_zeroed(trace->calls.count, sizeof *is_open);
-    uint32_t first = 0;
-    bool has_opaque = lacks_calls;
-    for (uint32_t last = 0; last < trace->calls.count; last++) {
-        has_opaque |= issues_opaque_work(model, last);
-        if (last + 1 < trace->calls.count &&
-            (model_role(model, last) != ROLE_SYNC_CONTEXT || trace->contexts.count > 1))
+    struct stretch stretch = {.has_opaque = lacks_calls};
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        stretch.last = call;
+        stretch.has_opaque |= issues_opaque_work(model, call);
+        stretch.ends_at_sync = ends_stretch(model, call);
+        if (!stretch.ends_at_sync)
             continue;
-        bool meets = meets_unrecorded_time(model, first, last);
-        for (uint32_t call = first; call <= last; call++) {
-            is_open[call] |= meets;
-            if (has_opaque)
-                doubt_call(model, call);
-        }
-        first = last;
-        has_opaque = lacks_calls || !trace->touch_sets.count;
+        mark_stretch(model, unread, stretch, is_open);
+        stretch = (struct stretch){.first = call,
+                                   .last = call,
+                                   .starts_at_sync = true,
+                                   .has_opaque = lacks_calls || !trace->touch_sets.count};
     }
+    if (trace->calls.count &&
+        (!stretch.starts_at_sync || stretch.last > stretch.first || unread->after.exists))
+        mark_stretch(model, unread, stretch, is_open);
     doubt_open_stretches(model, is_open);
     free(is_open);
 }

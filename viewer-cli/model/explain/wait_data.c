@@ -5,13 +5,18 @@
 #include "viewer-cli/model/explain/host_data.h"
 #include "viewer-cli/model/explain/releases.h"
 #include "viewer-cli/model/explain/unproven.h"
+#include "viewer-cli/model/explain/unread_waits.h"
 
-static void survey_streams(struct model *model)
+static void survey_streams(struct model *model, const struct unread *unread)
 {
     const struct trace *trace = model->trace;
     for (size_t stream = 0; stream < trace->streams.count; stream++)
         model->streams[stream].shows_chains = model->streams[stream].op_count;
+    array_each (lane, &trace->lanes)
+        model->streams[lane->stream].hides_data |= unread_hides_data(unread, trace, lane);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
+        if (unread_has_call_of(unread, trace, op))
+            continue;
         const struct trace_touch_set *set = trace_touches_of(trace, op);
         struct stream_facts *stream = &model->streams[trace_lane_of(trace, op)->stream];
         stream->hides_data |= model_is_opaque(model, op);
@@ -81,12 +86,14 @@ static void finish_host_waits(struct model *model)
 void wait_data_find(struct model *model)
 {
     struct ancestry ancestry = {model, memory_zeroed(model->dag.nodes.count, sizeof(uint32_t))};
-    conflicts_find(model);
+    struct unread unread = unread_survey(model);
+    conflicts_find(model, &unread);
     host_data_mark(model, &ancestry);
-    releases_mark(model, &ancestry);
-    carriers_find(model, &ancestry);
-    unproven_mark(model);
-    survey_streams(model);
+    releases_mark(model, &ancestry, &unread);
+    carriers_find(model, &ancestry, &unread);
+    unread_waits_mark(model, &ancestry, &unread);
+    unproven_mark(model, &unread);
+    survey_streams(model, &unread);
     keep_waits_of_collectives(model);
     finish_host_waits(model);
     free(ancestry.search_of);
