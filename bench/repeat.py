@@ -50,7 +50,8 @@ def extend_summary(trace: sqlite3.Connection, first_ns: int, end_ns: int, turns:
     added_ns = turns * (end_ns - first_ns)
     trace.executescript(f"""
         DELETE FROM call_span WHERE first_ns >= {end_ns};
-        UPDATE call_span SET last_ns = min(last_ns, {end_ns}) + {added_ns} WHERE last_ns >= {first_ns};
+        UPDATE call_span SET last_ns = min(last_ns, {end_ns}) + {added_ns}
+            WHERE last_ns >= {first_ns};
         UPDATE buffer SET end_ns = NULL WHERE end_ns >= {end_ns};
         UPDATE buffer SET last_use_ns = {end_ns + added_ns} WHERE last_use_ns >= {first_ns};
         """)
