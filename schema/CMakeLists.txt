@@ -1,7 +1,7 @@
 add_library(ktrace_codec STATIC codec.c)
 
 add_library(ktrace_schema STATIC
-    batch.c format.c reader.c reader_file.c reader_load.c reader_order.c reader_rows.c reader_window.c
+    batch.c format.c reader.c reader_file.c reader_load.c reader_order.c reader_rows.c row_chunks.c
     record_stream.c rows.c series.c writer.c writer_gpu.c writer_host.c writer_state.c
     writer_buffers.c writer_touches.c writer_trim.c reader_collectives.c reader_data.c upgrade.c
     frames.c writer_stacks.c reader_stacks.c reader_queries.c catalog.c writer_kernels.c writer_sift.c

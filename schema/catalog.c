@@ -3,14 +3,14 @@
 #include "schema/reader_order.h"
 #include "schema/reader_queries.h"
 
-bool catalog_load(struct catalog *catalog, sqlite3 *database, const struct blocks *blocks,
+bool catalog_load(struct catalog *catalog, sqlite3 *database, const struct row_chunks *row_chunks,
                   bool skips_host, struct error *error)
 {
-    struct block extent = blocks_extent(blocks);
+    struct row_chunk extent = row_chunks_extent(row_chunks);
     *catalog = (struct catalog){
         {.host = "", .writer = "", .first_ns = extent.start_ns, .last_ns = extent.end_ns},
         {&catalog->trace, .skips_host = skips_host, .fetches_data = !skips_host},
-        blocks};
+        row_chunks};
     if (!queries_run(&catalog->loader, database, NULL, 0, FIRST_SERIES_QUERY, error))
         return false;
     loader_add_green_shapes(&catalog->loader);
@@ -60,10 +60,10 @@ bool catalog_read(const struct catalog *catalog, sqlite3 *database,
         loader.after_ns = i ? windows[i - 1].to_ns : INT64_MIN;
         loader.from_ns = windows[i].from_ns;
         loader.to_ns = windows[i].to_ns;
-        ok = queries_run(&loader, database, catalog->blocks, FIRST_SERIES_QUERY,
+        ok = queries_run(&loader, database, catalog->row_chunks, FIRST_SERIES_QUERY,
                          FIRST_SERIES_QUERY + 1, error);
         loader.from_ns = windows[i].host_from_ns;
-        ok = ok && (loader.skips_host || queries_run(&loader, database, catalog->blocks,
+        ok = ok && (loader.skips_host || queries_run(&loader, database, catalog->row_chunks,
                                                      FIRST_SERIES_QUERY + 1, QUERY_COUNT, error));
     }
     for (size_t i = 0; i < COUNT_OF(own); i++)

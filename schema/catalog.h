@@ -4,16 +4,16 @@
 #pragma once
 
 #include "schema/loader.h"
-#include "schema/reader_window.h"
+#include "schema/row_chunks.h"
 
 struct catalog {
     struct trace trace; /* with no row that has a time */
     struct loader loader;
-    const struct blocks *blocks;
+    const struct row_chunks *row_chunks;
 };
 
-/* The blocks must outlive it, and it must not move. Free it even on failure. */
-bool catalog_load(struct catalog *catalog, sqlite3 *database, const struct blocks *blocks,
+/* The row chunks must outlive it, and it must not move. Free it even on failure. */
+bool catalog_load(struct catalog *catalog, sqlite3 *database, const struct row_chunks *row_chunks,
                   bool skips_host, struct error *error);
 void catalog_free(struct catalog *catalog);
 

@@ -6,12 +6,12 @@
 #include "schema/reader_queries.h"
 
 enum {
-    FEWEST_BLOCKS = 32, /* a trace of fewer is quick to read whole */
-    FIRST_LEAD_BLOCKS = 2,
+    FEWEST_ROW_CHUNKS = 32, /* a trace of fewer is quick to read whole */
+    FIRST_LEAD_ROW_CHUNKS = 2,
 };
 
-/* Without `blocks`, the part must have no ends. */
-static bool load(sqlite3 *database, size_t query_count, const struct blocks *blocks,
+/* Without `row_chunks`, the part must have no ends. */
+static bool load(sqlite3 *database, size_t query_count, const struct row_chunks *row_chunks,
                  struct reader_part part, struct trace *trace, struct error *error)
 {
     *trace = (struct trace){.host = "", .writer = ""};
@@ -21,7 +21,7 @@ static bool load(sqlite3 *database, size_t query_count, const struct blocks *blo
                               .to_ns = part.to_ns,
                               .host_from_ns = part.from_ns};
     struct loader loader = {trace, part.from_ns, part.to_ns, INT64_MIN, part.skips_host};
-    bool ok = queries_run(&loader, database, blocks, 0, query_count, error);
+    bool ok = queries_run(&loader, database, row_chunks, 0, query_count, error);
     if (trace->impossible_times)
         array_push(&trace->problems, IMPOSSIBLE_TIMES(trace->impossible_times));
     reader_order_edges(trace);
@@ -41,7 +41,7 @@ bool reader_load(sqlite3 *database, struct trace *trace, struct error *error)
     return reader_load_part(database, everything, trace, error);
 }
 
-static void survey_ops(struct trace *trace, struct reader_part part, struct block extent)
+static void survey_ops(struct trace *trace, struct reader_part part, struct row_chunk extent)
 {
     trace->first_ns = extent.start_ns;
     trace->last_ns = extent.end_ns;
@@ -56,28 +56,28 @@ static void survey_ops(struct trace *trace, struct reader_part part, struct bloc
 bool reader_load_part(sqlite3 *database, struct reader_part part, struct trace *trace,
                       struct error *error)
 {
-    struct blocks blocks = {0};
+    struct row_chunks row_chunks = {0};
     if (part.from_ns != INT64_MIN || part.to_ns != INT64_MAX)
-        blocks_read(&blocks, database);
-    if (blocks.of[SERIES_OPS].count < FEWEST_BLOCKS)
-        blocks_free(&blocks);
+        row_chunks_read(&row_chunks, database);
+    if (row_chunks.of[SERIES_OPS].count < FEWEST_ROW_CHUNKS)
+        row_chunks_free(&row_chunks);
     size_t query_count = part.skips_host ? FIRST_SERIES_QUERY + 1 : QUERY_COUNT;
     bool ok;
     /* However deep the queues were, each operation in the window gets its call. */
-    for (size_t lead = FIRST_LEAD_BLOCKS;; lead *= 4) {
+    for (size_t lead = FIRST_LEAD_ROW_CHUNKS;; lead *= 4) {
         struct reader_part wide = part;
-        blocks_widen(&blocks, lead, &wide.from_ns, &wide.to_ns);
-        ok = load(database, query_count, blocks.of[SERIES_OPS].count ? &blocks : NULL, wide, trace,
-                  error);
+        row_chunks_widen(&row_chunks, lead, &wide.from_ns, &wide.to_ns);
+        ok = load(database, query_count, row_chunks.of[SERIES_OPS].count ? &row_chunks : NULL, wide,
+                  trace, error);
         if (ok && !part.skips_host)
             reader_order(trace);
         if (ok)
-            survey_ops(trace, part, blocks_extent(&blocks));
+            survey_ops(trace, part, row_chunks_extent(&row_chunks));
         if (!ok || !trace->ops_without_call || wide.from_ns == INT64_MIN)
             break;
         trace_free(trace);
     }
-    blocks_free(&blocks);
+    row_chunks_free(&row_chunks);
     progress_clear();
     return ok;
 }

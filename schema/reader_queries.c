@@ -5,7 +5,7 @@
 
 struct reading {
     struct loader *loader;
-    const struct blocks *blocks;
+    const struct row_chunks *row_chunks;
     size_t query;
     sqlite3_stmt *statement;
     uint32_t rows;
@@ -51,14 +51,14 @@ static int load_ids(struct reading *reading, int64_t first_id, int64_t last_id)
 
 static int load_series(struct reading *reading)
 {
-    if (!reading->blocks)
+    if (!reading->row_chunks)
         return load_ids(reading, INT64_MIN, INT64_MAX);
     const struct loader *loader = reading->loader;
     int status = SQLITE_OK;
-    array_each (block, &reading->blocks->of[reading->query - FIRST_SERIES_QUERY])
-        if (status == SQLITE_OK && block->end_ns >= loader->from_ns &&
-            block->start_ns <= loader->to_ns)
-            status = load_ids(reading, block->first_id, block->last_id);
+    array_each (row_chunk, &reading->row_chunks->of[reading->query - FIRST_SERIES_QUERY])
+        if (status == SQLITE_OK && row_chunk->end_ns >= loader->from_ns &&
+            row_chunk->start_ns <= loader->to_ns)
+            status = load_ids(reading, row_chunk->first_id, row_chunk->last_id);
     return status;
 }
 
@@ -75,10 +75,10 @@ static bool run_query(struct reading *reading, sqlite3 *database, struct error *
     return ok;
 }
 
-bool queries_run(struct loader *loader, sqlite3 *database, const struct blocks *blocks,
+bool queries_run(struct loader *loader, sqlite3 *database, const struct row_chunks *row_chunks,
                  size_t first, size_t end, struct error *error)
 {
-    struct reading reading = {loader, blocks, first};
+    struct reading reading = {loader, row_chunks, first};
     int64_t allowance;
     reader_limit_work(database, &allowance);
     /* The file's own views may not call it. */

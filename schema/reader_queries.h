@@ -2,8 +2,8 @@
 #pragma once
 
 #include "schema/reader_rows.h"
-#include "schema/reader_window.h"
+#include "schema/row_chunks.h"
 
-/* Runs those from `first` up to `end`. Without `blocks`, all the rows of a series are read. */
-bool queries_run(struct loader *loader, sqlite3 *database, const struct blocks *blocks,
+/* Runs those from `first` up to `end`. Without `row_chunks`, all the rows of a series are read. */
+bool queries_run(struct loader *loader, sqlite3 *database, const struct row_chunks *row_chunks,
                  size_t first, size_t end, struct error *error);

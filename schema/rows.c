@@ -45,7 +45,7 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_GRAPH_NODE] = "INSERT OR REPLACE INTO graph_node VALUES (?,?,?,?,?,?)",
     [TABLE_COMMUNICATOR] = "INSERT OR REPLACE INTO communicator VALUES (?,?,?,?)",
     [TABLE_SPAN] = "INSERT OR REPLACE INTO call_span VALUES (?,?,?,?)",
-    [TABLE_BLOCK] = "INSERT OR REPLACE INTO block VALUES (?,?,?,?,?)",
+    [TABLE_ROW_CHUNK] = "INSERT OR REPLACE INTO block VALUES (?,?,?,?,?)",
 };
 
 static void check(struct rows *rows, bool ok)

@@ -42,7 +42,7 @@ enum table {
     TABLE_GRAPH_NODE,
     TABLE_COMMUNICATOR,
     TABLE_SPAN,
-    TABLE_BLOCK,
+    TABLE_ROW_CHUNK,
     TABLE_COUNT,
 };
 

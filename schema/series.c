@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 enum {
-    BLOCK_ROWS = 4096
+    ROW_CHUNK_ROWS = 4096
 };
 
 static const struct {
@@ -44,26 +44,27 @@ static void store_batch(struct series_writer *writer)
     writer->batch.count = 0;
 }
 
-static void store_block(struct series_writer *writer)
+static void store_row_chunk(struct series_writer *writer)
 {
-    if (writer->block_has_grown)
-        rows_insert(writer->rows, TABLE_BLOCK, cell_int(writer->series),
-                    cell_int(writer->block_first_id), cell_int(writer->last_id),
-                    cell_int(writer->block_start_ns), cell_int(writer->block_end_ns));
-    writer->block_has_grown = false;
+    if (writer->row_chunk_has_grown)
+        rows_insert(writer->rows, TABLE_ROW_CHUNK, cell_int(writer->series),
+                    cell_int(writer->row_chunk_first_id), cell_int(writer->last_id),
+                    cell_int(writer->row_chunk_start_ns), cell_int(writer->row_chunk_end_ns));
+    writer->row_chunk_has_grown = false;
 }
 
 void series_add(struct series_writer *writer, int64_t start_ns, int64_t duration_ns,
                 const struct cell *cells)
 {
     int64_t end_ns = (int64_t)((uint64_t)start_ns + (uint64_t)duration_ns);
-    bool starts_block = writer->last_id++ % BLOCK_ROWS == 0;
-    writer->block_first_id = starts_block ? writer->last_id : writer->block_first_id;
-    writer->block_start_ns = starts_block ? start_ns : min64(writer->block_start_ns, start_ns);
-    writer->block_end_ns = starts_block ? end_ns : max64(writer->block_end_ns, end_ns);
-    writer->block_has_grown = true;
-    if (writer->last_id % BLOCK_ROWS == 0)
-        store_block(writer);
+    bool starts_row_chunk = writer->last_id++ % ROW_CHUNK_ROWS == 0;
+    writer->row_chunk_first_id = starts_row_chunk ? writer->last_id : writer->row_chunk_first_id;
+    writer->row_chunk_start_ns =
+        starts_row_chunk ? start_ns : min64(writer->row_chunk_start_ns, start_ns);
+    writer->row_chunk_end_ns = starts_row_chunk ? end_ns : max64(writer->row_chunk_end_ns, end_ns);
+    writer->row_chunk_has_grown = true;
+    if (writer->last_id % ROW_CHUNK_ROWS == 0)
+        store_row_chunk(writer);
 
     for (int column = 0; column < tables[writer->series].columns; column++)
         writer->batch.cells[writer->batch.count][column] = cells[column];
@@ -74,7 +75,7 @@ void series_add(struct series_writer *writer, int64_t start_ns, int64_t duration
 void series_flush(struct series_writer *writer)
 {
     store_batch(writer);
-    store_block(writer);
+    store_row_chunk(writer);
 }
 
 void series_delete_through(struct series_writer *writer, int64_t id)

@@ -1,5 +1,5 @@
 /* Appends to a table that grows with the run. Rows go in many to a statement, which takes a
- * fraction of the time, and the table of blocks follows them. */
+ * fraction of the time, and the table of row chunks follows them. */
 #pragma once
 
 #include "schema/batch.h"
@@ -11,8 +11,8 @@ struct series_writer {
     sqlite3_stmt *insert;
     struct batch batch;
     int64_t last_id;
-    int64_t block_first_id, block_start_ns, block_end_ns;
-    bool block_has_grown;
+    int64_t row_chunk_first_id, row_chunk_start_ns, row_chunk_end_ns;
+    bool row_chunk_has_grown;
 };
 
 void series_start(struct series_writer *writer, struct rows *rows, enum series series);

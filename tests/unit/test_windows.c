@@ -19,7 +19,7 @@ struct comparison {
     sqlite3 *database;
     struct trace trace;
     struct model model;
-    struct blocks blocks;
+    struct row_chunks row_chunks;
     struct catalog catalog;
     int64_t needless_waits; /* that were `none` both ways */
 };
@@ -30,14 +30,14 @@ static void comparison_start(struct comparison *whole, sqlite3 *database)
     whole->database = database;
     assert_true(reader_load(database, &whole->trace, &error));
     model_build_gates(&whole->model, &whole->trace);
-    blocks_read(&whole->blocks, database);
-    assert_true(catalog_load(&whole->catalog, database, &whole->blocks, false, &error));
+    row_chunks_read(&whole->row_chunks, database);
+    assert_true(catalog_load(&whole->catalog, database, &whole->row_chunks, false, &error));
 }
 
 static void comparison_free(struct comparison *whole)
 {
     catalog_free(&whole->catalog);
-    blocks_free(&whole->blocks);
+    row_chunks_free(&whole->row_chunks);
     model_free(&whole->model);
     trace_free(&whole->trace);
     sqlite3_close(whole->database);

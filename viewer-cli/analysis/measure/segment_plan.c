@@ -3,10 +3,10 @@
 enum {
     SEGMENT_ROWS = 1 << 17, /* about 20 MB with its model */
     FEWEST_SEGMENTS = 6,
-    DEEP_QUEUE_BLOCKS = 16, /* of calls */
+    DEEP_QUEUE_ROW_CHUNKS = 16, /* of calls */
 };
 
-struct block_start {
+struct row_chunk_start {
     int64_t start_ns, rows;
     bool is_of_ops;
 };
@@ -17,33 +17,36 @@ static int64_t possible(int64_t ns)
     return clamp64(ns, -LATEST_NS, LATEST_NS);
 }
 
-static time_list starts_of(const struct blocks *blocks, enum series series)
+static time_list starts_of(const struct row_chunks *row_chunks, enum series series)
 {
     time_list starts_ns = {0};
-    array_each (block, &blocks->of[series])
-        array_push(&starts_ns, possible(block->start_ns));
+    array_each (row_chunk, &row_chunks->of[series])
+        array_push(&starts_ns, possible(row_chunk->start_ns));
     array_sort(&starts_ns, compare_int64s);
     return starts_ns;
 }
 
-struct segment_plan segment_plan_make(const struct blocks *blocks, int64_t from_ns, int64_t to_ns)
+struct segment_plan segment_plan_make(const struct row_chunks *row_chunks, int64_t from_ns,
+                                      int64_t to_ns)
 {
-    struct segment_plan plan = {from_ns, to_ns, .op_starts_ns = starts_of(blocks, SERIES_OPS),
-                                starts_of(blocks, SERIES_CALLS)};
-    ARRAY(struct block_start) starts = {0};
+    struct segment_plan plan = {from_ns, to_ns, .op_starts_ns = starts_of(row_chunks, SERIES_OPS),
+                                starts_of(row_chunks, SERIES_CALLS)};
+    ARRAY(struct row_chunk_start) starts = {0};
     for (enum series series = 0; series < SERIES_COUNT; series++) {
-        array_each (block, &blocks->of[series]) {
-            if (block->end_ns < from_ns || block->start_ns > to_ns)
+        array_each (row_chunk, &row_chunks->of[series]) {
+            if (row_chunk->end_ns < from_ns || row_chunk->start_ns > to_ns)
                 continue;
-            array_push(&starts, (struct block_start){possible(block->start_ns), block_rows(block),
-                                                     series == SERIES_OPS});
-            plan.rows += block_rows(block);
-            plan.op_rows += series == SERIES_OPS ? block_rows(block) : 0;
+            array_push(&starts,
+                       (struct row_chunk_start){possible(row_chunk->start_ns),
+                                                row_chunk_rows(row_chunk), series == SERIES_OPS});
+            plan.rows += row_chunk_rows(row_chunk);
+            plan.op_rows += series == SERIES_OPS ? row_chunk_rows(row_chunk) : 0;
         }
     }
     array_sort(&starts, compare_int64s);
 
-    /* A cut where a block of operations begins leaves the fewest blocks to be read twice. */
+    /* A cut where a row chunk of operations begins leaves the fewest row chunks to be read twice.
+     */
     plan.segment_rows = clamp64(plan.rows / FEWEST_SEGMENTS, 1, SEGMENT_ROWS);
     int64_t rows = 0;
     int64_t last_ns = from_ns;
@@ -72,15 +75,15 @@ struct piece segment_plan_piece(const struct segment_plan *plan, size_t first, s
                           end <= plan->cuts_ns.count ? plan->cuts_ns.items[end - 1] : INT64_MAX, 1};
 }
 
-/* The start of the block that lies so many before the last to begin by then. */
-static int64_t blocks_before(const time_list *starts_ns, int64_t ns, size_t blocks)
+/* The start of the row chunk that lies so many before the last to begin by then. */
+static int64_t row_chunks_before(const time_list *starts_ns, int64_t ns, size_t row_chunks)
 {
     size_t past = FIRST_NOT(i, starts_ns->count, starts_ns->items[i] <= ns);
-    return past > blocks + 1 ? starts_ns->items[past - 1 - blocks] : INT64_MIN;
+    return past > row_chunks + 1 ? starts_ns->items[past - 1 - row_chunks] : INT64_MIN;
 }
 
-/* The rows that the blocks of one series hold in a time can be few, where those of another are
- * many. So a lead is a block of operations, but no more than a few of calls. */
+/* The rows that the row chunks of one series hold in a time can be few, where those of another are
+ * many. So a lead is a row chunk of operations, but no more than a few of calls. */
 struct catalog_window segment_plan_window(const struct segment_plan *plan, struct piece piece,
                                           int64_t lead_ns, bool has_deep_queues)
 {
@@ -89,16 +92,17 @@ struct catalog_window segment_plan_window(const struct segment_plan *plan, struc
     int64_t to_ns = min64(piece.to_ns, plan->to_ns);
     size_t next = FIRST_NOT(i, ops->count, ops->items[i] < to_ns) + 1;
     struct catalog_window window = {
-        max64(blocks_before(ops, from_ns, 1),
-              blocks_before(&plan->call_starts_ns, from_ns, DEEP_QUEUE_BLOCKS)),
+        max64(row_chunks_before(ops, from_ns, 1),
+              row_chunks_before(&plan->call_starts_ns, from_ns, DEEP_QUEUE_ROW_CHUNKS)),
         INT64_MAX};
     const time_list *calls = &plan->call_starts_ns;
-    size_t next_call = FIRST_NOT(i, calls->count, calls->items[i] < to_ns) + DEEP_QUEUE_BLOCKS;
+    size_t next_call = FIRST_NOT(i, calls->count, calls->items[i] < to_ns) + DEEP_QUEUE_ROW_CHUNKS;
     window.to_ns = min64(next < ops->count ? ops->items[next] : INT64_MAX,
                          next_call < calls->count ? calls->items[next_call] : INT64_MAX);
     window.from_ns = min64(window.from_ns, possible(from_ns) - lead_ns);
     window.host_from_ns =
-        has_deep_queues ? min64(window.from_ns, blocks_before(calls, from_ns, DEEP_QUEUE_BLOCKS))
-                        : window.from_ns;
+        has_deep_queues
+            ? min64(window.from_ns, row_chunks_before(calls, from_ns, DEEP_QUEUE_ROW_CHUNKS))
+            : window.from_ns;
     return window;
 }

@@ -1,4 +1,4 @@
-/* Where a long trace is cut, which follows from its table of blocks alone. */
+/* Where a long trace is cut, which follows from its table of row chunks alone. */
 #pragma once
 
 #include "schema/catalog.h"
@@ -21,10 +21,11 @@ struct segment_plan {
     int64_t rows, op_rows;  /* in it, about */
     int64_t segment_rows;
     time_list cuts_ns;
-    time_list op_starts_ns, call_starts_ns; /* of the blocks, in order */
+    time_list op_starts_ns, call_starts_ns; /* of the row chunks, in order */
 };
 
-struct segment_plan segment_plan_make(const struct blocks *blocks, int64_t from_ns, int64_t to_ns);
+struct segment_plan segment_plan_make(const struct row_chunks *row_chunks, int64_t from_ns,
+                                      int64_t to_ns);
 void segment_plan_free(struct segment_plan *plan);
 
 static inline size_t segment_plan_count(const struct segment_plan *plan)

@@ -8,8 +8,8 @@ typedef ARRAY(struct catalog_window) window_list;
 void segments_plan(struct segments *segments, sqlite3 *database, const struct filter *filter)
 {
     *segments = (struct segments){database, *filter};
-    blocks_read(&segments->blocks, database);
-    segments->plan = segment_plan_make(&segments->blocks, filter->from_ns, filter->to_ns);
+    row_chunks_read(&segments->row_chunks, database);
+    segments->plan = segment_plan_make(&segments->row_chunks, filter->from_ns, filter->to_ns);
 }
 
 static bool skips_host(const struct segments *segments, enum depth depth)
@@ -19,7 +19,7 @@ static bool skips_host(const struct segments *segments, enum depth depth)
 
 bool segments_open(struct segments *segments, enum depth depth)
 {
-    if (!catalog_load(&segments->catalog, segments->database, &segments->blocks,
+    if (!catalog_load(&segments->catalog, segments->database, &segments->row_chunks,
                       skips_host(segments, depth), &segments->error))
         return false;
     model_build_shapes(&segments->shapes, &segments->catalog.trace);
@@ -38,7 +38,7 @@ void segments_free(struct segments *segments)
     model_free(&segments->shapes);
     catalog_free(&segments->catalog);
     segment_plan_free(&segments->plan);
-    blocks_free(&segments->blocks);
+    row_chunks_free(&segments->row_chunks);
 }
 
 static window_list windows_of(const struct segment_plan *plan, const struct extract_order *order,

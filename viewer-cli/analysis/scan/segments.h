@@ -10,7 +10,7 @@
 struct segments {
     sqlite3 *database;
     struct filter filter;
-    struct blocks blocks;
+    struct row_chunks row_chunks;
     struct segment_plan plan;
     struct catalog catalog;
     struct model shapes;  /* the catalog's model */
