@@ -79,8 +79,8 @@ def timing_of(folder: Path, name: str, variant: str) -> tuple[int, float] | None
 
 def describe(finding: Any, span_ns: int) -> list[str]:
     place = re.sub(r".*/| in .*", "", finding["site"] or "no line")
-    low, high = (finding[end] / span_ns for end in ("help_low_ns", "help_high_ns"))
-    return [f"{finding['cause']} at {place}", f"{low:.0%} to {high:.0%}"]
+    gain, high = (finding[end] / span_ns for end in ("help_gain_ns", "help_high_ns"))
+    return [f"{finding['cause']} at {place}", f"{gain:.0%}", f"{high:.0%}"]
 
 
 def row_of(folder: Path, name: str) -> list[str]:
@@ -95,7 +95,7 @@ def row_of(folder: Path, name: str) -> list[str]:
     span_ns = device["steady_span_ns"] - device["no_work_ns"]
     found = steps["count"] + steps["warm_up"]
     return [name, f"{found} of {plain[0]}", " or ".join(marked_lines(name)),
-            *(describe(findings[0], span_ns) if findings else ["nothing", ""]),
+            *(describe(findings[0], span_ns) if findings else ["nothing", "", ""]),
             f"{1 - advised[1] / plain[1]:.0%}" if advised else ""]
 
 
@@ -109,7 +109,8 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     record_missing(folder, [(name, variant) for name in options.jobs
                             for variant in ("plain", "advised")[:2 if marked_lines(name) else 1]])
-    print_table(("Job", "Steps found", "True line", "First finding", "Its range", "Measured"),
+    print_table(("Job", "Steps found", "True line", "First finding", "Replayed", "At most",
+                 "Measured"),
                 (row_of(folder, name) for name in options.jobs))
 
 

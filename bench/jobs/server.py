@@ -1,4 +1,4 @@
-"""Four threads serve requests from a queue, for a client that pauses. Nothing needs advice."""
+"""Four threads serve requests from a queue, which come far apart. There is nothing to advise."""
 
 import queue
 import random
@@ -18,7 +18,6 @@ def serve() -> None:
         with torch.no_grad():
             model(request).argmax(1).tolist()
         tick()
-        requests.task_done()
 
 
 images = batch(128)[0]
@@ -27,7 +26,6 @@ for thread in threads:
     thread.start()
 for count in range(40):
     requests.put(images)
-    requests.join()
-    time.sleep(random.uniform(0.015, 0.035))
+    time.sleep(random.uniform(0.015, 0.035) + 0.1 * (count < 4))
 for thread in threads:
     requests.put(None)

@@ -16,7 +16,7 @@ JOBS = {
     "train": None,
     "decode": {"launch-bound", "host-sync"},
     "with_jax": {"launch-bound", "host-sync"},
-    "with_cupy": {"launch-bound", "host-sync", "blocking-copy", "pageable-copy"},
+    "with_cupy": {"launch-bound", "host-sync", "blocking-copy"},
     "with_triton": {"launch-bound"},
 }
 

@@ -30,7 +30,7 @@ TEST(causes_that_mask_each_other_gain_together)
 static struct finding finding_of(enum cause cause, enum standing standing, int64_t gain_ns,
                                  bool is_ceiling)
 {
-    struct gain gain = {.ns = gain_ns, .is_ceiling = is_ceiling};
+    struct gain gain = {.ns = gain_ns, .high_ns = gain_ns, .is_ceiling = is_ceiling};
     return (struct finding){
         .cause = cause, .standing = standing, .gain = gain, .span_ns = 1000, .fix.gain = gain};
 }
@@ -40,12 +40,12 @@ TEST(findings_rank_by_their_fix_s_gain_in_the_time_that_repeats)
     finding_list findings = {0};
     array_push(&findings, finding_of(CAUSE_LAZY_LOAD, STANDING_ONE_OFF, 900, false));
     array_push(&findings, finding_of(CAUSE_HOST_BUSY, STANDING_OF_NOTE, 800, true));
-    array_last(&findings)->fix.gain.ns = 100;
+    array_last(&findings)->fix.gain = (struct gain){.ns = 100, .high_ns = 100, .is_ceiling = true};
     array_push(&findings, finding_of(CAUSE_HOST_SYNC, STANDING_OF_NOTE, 500, true));
     array_push(&findings, finding_of(CAUSE_LAUNCH_BOUND, STANDING_OF_NOTE, 300, false));
     array_push(&findings, finding_of(CAUSE_SMALL_GRID, STANDING_REWRITE, 960, true));
     findings_rank(&findings);
-    const enum cause expected[] = {CAUSE_SMALL_GRID, CAUSE_LAUNCH_BOUND, CAUSE_HOST_SYNC,
+    const enum cause expected[] = {CAUSE_LAUNCH_BOUND, CAUSE_HOST_SYNC, CAUSE_SMALL_GRID,
                                    CAUSE_HOST_BUSY, CAUSE_LAZY_LOAD};
     for (size_t rank = 0; rank < COUNT_OF(expected); rank++)
         assert_int_equal(findings.items[rank].cause, expected[rank]);
@@ -72,7 +72,7 @@ TEST(start_up_does_not_bury_what_repeats)
     scene_free(&scene);
 }
 
-TEST(stream_order_comes_last_among_the_findings_of_note)
+TEST(a_wait_that_closes_each_step_does_not_make_one_stream_serialized)
 {
     struct scene scene = {0};
     for (int64_t at = 0; at < 8800; at += 1100) {
@@ -82,9 +82,9 @@ TEST(stream_order_comes_last_among_the_findings_of_note)
     }
     struct overlap overlap = overlap_of(&scene);
     const struct finding *findings = overlap.findings.items;
-    assert_int_equal(findings[0].cause, CAUSE_HOST_SYNC);
-    assert_int_equal(findings[1].cause, CAUSE_STREAM_ORDER);
-    assert_true(findings[1].gain.ns > findings[0].gain.ns);
+    assert_int_equal(findings[0].cause, CAUSE_STREAM_ORDER);
+    assert_int_equal(findings[1].cause, CAUSE_HOST_SYNC);
+    assert_true(findings[0].gain.ns > 5 * findings[1].gain.ns);
     assert_int_equal(overlap.devices.items[0].verdict, VERDICT_ONE_STREAM);
     overlap_free(&overlap);
     scene_free(&scene);

@@ -27,21 +27,15 @@ struct given_option {
     const char *value; /* "" for a flag */
 };
 
-/* What a report gets of a trace that is too long to hold. */
-enum reading {
-    READING_SEGMENTS, /* only those, to visit */
-    READING_AROUND,   /* the model around one operation */
-};
-
 struct invocation {
     const struct command *command;
     ARRAY(struct given_option) options;
     char **operands; /* ends with NULL */
     int operand_count;
     bool as_json;
-    enum depth depth; /* which the command may lower */
-    enum reading reading;
-    int64_t op_id;      /* for READING_AROUND */
+    enum depth depth;  /* which the command may lower */
+    bool reads_around; /* of a long trace, only the rows around one operation: */
+    int64_t op_id;
     struct error error; /* printed if it is set when the command returns */
 };
 

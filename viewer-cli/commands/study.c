@@ -93,7 +93,7 @@ static int study_long(struct invocation *invocation, const struct order *order,
     memory_reuse_large_blocks(true);
     if (!segments_open(segments, invocation->depth))
         status = STATUS_BAD_INPUT;
-    else if (invocation->reading == READING_SEGMENTS)
+    else if (!invocation->reads_around)
         status = report_on(invocation, order,
                            (struct subject){.model = &segments->shapes,
                                             .health = &segments->health,

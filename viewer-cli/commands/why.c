@@ -39,7 +39,7 @@ static int run(struct invocation *invocation)
     if (!options_read_integer(invocation, "OP", invocation->operands[1], 1, &request.id) ||
         !option_integer(invocation, "top", 1, &request.top))
         return STATUS_USAGE;
-    invocation->reading = READING_AROUND;
+    invocation->reads_around = true;
     invocation->op_id = request.id;
     return study_run(invocation, report, &request);
 }

@@ -13,6 +13,10 @@ enum data {
     DATA_KEPT,      /* it orders a conflict, and no fix removes it */
 };
 
+enum {
+    DATA_COUNT = DATA_KEPT + 1
+};
+
 static inline bool data_is_doubtful(enum data data)
 {
     return data == DATA_UNKNOWN || data == DATA_READ_BACK;

@@ -42,7 +42,8 @@ typedef ARRAY(struct finding) finding_list;
 /* Whether its gain is only an upper bound. */
 static inline bool finding_is_ceiling(const struct finding *finding)
 {
-    return cause_has(finding->cause, CAUSE_IS_CEILING) || data_is_doubtful(finding->evidence.data);
+    return cause_has(finding->cause, CAUSE_IS_CEILING) ||
+           data_is_doubtful(finding->evidence.data) || finding->gain.is_ceiling;
 }
 
 static inline bool finding_may_deadlock(const struct model *model, const struct finding *finding)

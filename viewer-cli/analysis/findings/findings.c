@@ -77,6 +77,9 @@ static struct finding weigh(struct trial *trial, uint32_t device, const struct e
             trial_adds_overlap(trial, &outcome) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
         finding.only_closes_steps = only_closes_steps(trial, &finding, &outcome);
     }
+    /* Its replay is of one graph launch. Under a framework, some of the launching always stays. */
+    if (cause == CAUSE_LAUNCH_BOUND && advice_sees_framework(trial->forecast.model->trace))
+        finding.gain = gain_as_ceiling(finding.gain);
     if (cause == CAUSE_LAUNCH_BOUND)
         weigh_tracing(trial, &finding);
     find_standing(trial, &finding);
@@ -278,10 +281,11 @@ static void allow_for_advice(struct gain *together, const struct finding *findin
     together->is_ceiling = true;
 }
 
-struct together findings_of_steady_state(finding_list *findings, const struct model *model,
+struct together findings_of_steady_state(finding_list *findings, const struct totals *totals,
                                          const struct usage *baseline, uint32_t device,
                                          const bool *steady, kept_list *kept)
 {
+    const struct model *model = totals->model;
     struct trial trial = trial_start(model, baseline, steady, steady);
     struct finding candidates[CAUSE_COUNT] = {0};
     cause_set mending = weigh_all(&trial, device, candidates);
@@ -306,7 +310,7 @@ struct together findings_of_steady_state(finding_list *findings, const struct mo
     together.all = at_least_each(together.all, candidates, ~(cause_set)0);
     together.all.high_ns = max64(together.all.high_ns, together.mending.high_ns);
     site_gains_add(&trial, findings, first, REPLAYED_SITES);
-    *kept = kept_find(model, steady, trial.forecast.recorded.span_ns, findings, first);
+    *kept = kept_find(totals, steady, trial.forecast.recorded.span_ns, findings, first);
     fix_gains_add(&trial, findings, first);
     for (size_t i = first; i < findings->count; i++) {
         allow_for_advice(&together.mending, &findings->items[i]);
@@ -316,10 +320,11 @@ struct together findings_of_steady_state(finding_list *findings, const struct mo
     return together;
 }
 
-void findings_of_one_off_phases(finding_list *findings, const struct model *model,
+void findings_of_one_off_phases(finding_list *findings, const struct totals *totals,
                                 const struct usage *baseline, uint32_t device, const bool *whole,
                                 const bool *steady)
 {
+    const struct model *model = totals->model;
     /* The wait of the steady state's first operation is the end of the start-up. */
     bool *one_off = memory_zeroed(model->trace->ops.count, sizeof *one_off);
     for (uint32_t op = 0; op < model->trace->ops.count; op++)
@@ -342,21 +347,25 @@ void findings_of_one_off_phases(finding_list *findings, const struct model *mode
         array_push(findings, finding);
     }
     site_gains_add(&trial, findings, first, 0);
-    free(kept_find(model, whole, trial.span_ns, findings, first).items);
+    free(kept_find(totals, whole, trial.span_ns, findings, first).items);
     fix_gains_add(&trial, findings, first);
     forecast_free(&trial.forecast);
     free(one_off);
 }
 
-/* What the fix gains in the time that repeats. A ceiling counts for half, and a gain that is too
- * small to be of note for nothing. */
+/* What the fix gains in the time that repeats, less the tracer's own cost. A ceiling counts for
+ * half, or for a tenth if it needs a redesign. A gain too small to be of note counts for nothing.
+ */
 static int64_t score_of(const struct finding *finding)
 {
     const struct gain *gain = &finding->fix.gain;
     if (finding->standing == STANDING_ONE_OFF ||
         (double)gain->ns < OF_NOTE * (double)finding->span_ns)
         return 0;
-    return gain->is_ceiling ? gain->ns / 2 : gain->ns;
+    int64_t ns = (gain->is_ceiling ? gain->high_ns : gain->ns) -
+                 (finding->tracer_low_ns + finding->tracer_high_ns) / 2;
+    int64_t discount = cause_has(finding->cause, CAUSE_REDESIGNS) ? 10 : 2;
+    return max64(1, gain->is_ceiling ? ns / discount : ns);
 }
 
 static int compare_findings(const void *left, const void *right)

@@ -11,12 +11,12 @@ struct together {
 /* Adds the findings among the operations in `steady`, and returns the gain of all their fixes.
  * `baseline` is their usage in a replay with nothing changed. `kept` receives the waits that must
  * stay. */
-struct together findings_of_steady_state(finding_list *findings, const struct model *model,
+struct together findings_of_steady_state(finding_list *findings, const struct totals *totals,
                                          const struct usage *baseline, uint32_t device,
                                          const bool *steady, kept_list *kept);
 
 /* Adds the findings of note among those operations of `whole` that are not in `steady`. */
-void findings_of_one_off_phases(finding_list *findings, const struct model *model,
+void findings_of_one_off_phases(finding_list *findings, const struct totals *totals,
                                 const struct usage *baseline, uint32_t device, const bool *whole,
                                 const bool *steady);
 

@@ -76,12 +76,17 @@ static struct outcome try_there(const struct trial *trial, const struct scenario
     return forecast_try(&trial->forecast, scenario);
 }
 
+static bool has_same_help(const struct part *part, const struct part *other)
+{
+    return other->advice && other->advice->help == part->advice->help;
+}
+
 /* Garbage is collected where it is made, and a line moves to another thread whole. */
 static bool goes_with(const struct part *part, const struct part *other)
 {
     bool shares_line =
         other->place.file == part->place.file && other->place.line == part->place.line;
-    return (other->advice && other->advice->help == part->advice->help) ||
+    return has_same_help(part, other) ||
            (shares_line && (other->state == THREAD_GC ||
                             (part->place.line && part->advice->effect == FIX_OVERLAPS)));
 }
@@ -151,7 +156,7 @@ static void lead_with_largest(struct parts *parts)
         int64_t covered_ns = part->time_ns;
         if (part->advice && part - parts->all.items < LEADING_PARTS)
             array_each (other, &parts->all)
-                covered_ns += other != part && goes_with(part, other) ? other->time_ns : 0;
+                covered_ns += other != part && has_same_help(part, other) ? other->time_ns : 0;
         lead = covered_ns > most_ns ? part : lead;
         most_ns = max64(most_ns, covered_ns);
     }
@@ -202,8 +207,7 @@ static struct gain gain_of_advice(struct trial *trial, const struct advisor *adv
         return replay_waits(trial, advisor, finding);
     if (is_replayed(finding) && part)
         return replay_without(trial, advisor, finding, part, true);
-    const struct gain *most = part ? &part->gain : &finding->gain;
-    return (struct gain){.ns = most->ns, .high_ns = most->high_ns, .is_ceiling = true};
+    return gain_as_ceiling(part ? part->gain : finding->gain);
 }
 
 static void add_fix(struct trial *trial, const struct advisor *advisor, struct finding *finding)

@@ -19,7 +19,6 @@ static bool is_kept(const struct gatherer *gatherer, enum cause cause, enum data
     return true;
 }
 
-/* Following its own stream is what most operations should do, and is not worth a list. */
 static uint32_t *number_lines(const struct trace *trace)
 {
     struct intern known = {0};
@@ -33,13 +32,13 @@ static uint32_t *number_lines(const struct trace *trace)
     return lines;
 }
 
-static uint64_t advice_key(const struct gatherer *gatherer, const struct trace *trace,
-                           uint32_t call, const struct finding *finding)
+static uint64_t advice_key(const struct gatherer *gatherer, uint32_t info,
+                           const struct finding *finding)
 {
-    return pair_key(gatherer->lines[trace->calls.items[call].info],
-                    (uint32_t)(finding - gatherer->findings->items));
+    return pair_key(gatherer->lines[info], (uint32_t)(finding - gatherer->findings->items));
 }
 
+/* Following its own stream is what most operations should do, and is not worth a list. */
 static void add_wait(const struct model *model, void *context, struct wait wait)
 {
     struct gatherer *gatherer = context;
@@ -54,8 +53,8 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
             finding->needed_waits +=
                 trace_weigh(model->trace, wait.op, data > finding->evidence.data);
         } else if (data <= finding->evidence.data) {
-            map_put(&gatherer->advised, advice_key(gatherer, model->trace, wait.held_by, finding),
-                    0);
+            map_put(&gatherer->advised,
+                    advice_key(gatherer, model->trace->calls.items[wait.held_by].info, finding), 0);
         }
     }
     if (!is_kept(gatherer, wait.cause, data))
@@ -68,17 +67,17 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
 
 /* A user changes a line, and so all its calls: those of set-up too, and those that held nothing up.
  */
-static void count_needed_calls(const struct model *model, const struct gatherer *gatherer)
+static void count_needed_calls(const struct totals *totals, const struct gatherer *gatherer)
 {
-    const struct trace *trace = model->trace;
-    for (uint32_t call = 0; gatherer->advised.count && call < trace->calls.count; call++) {
-        if (trace_call_info_of(trace, call)->result != 0)
-            continue;
-        array_each (finding, gatherer->findings)
-            if (model->calls[call].data > finding->evidence.data &&
-                map_get(&gatherer->advised, advice_key(gatherer, trace, call, finding)) != NONE)
-                finding->needed_waits +=
-                    max64(1, trace_weigh(trace, model->calls[call].next_op, 1));
+    const struct trace *trace = totals->model->trace;
+    for (uint32_t info = 0; gatherer->advised.count && info < trace->call_infos.count; info++) {
+        array_each (finding, gatherer->findings) {
+            if (trace->call_infos.items[info].result != 0 ||
+                map_get(&gatherer->advised, advice_key(gatherer, info, finding)) == NONE)
+                continue;
+            for (unsigned data = finding->evidence.data + 1; data < DATA_COUNT; data++)
+                finding->needed_waits += totals->calls[info][data];
+        }
     }
 }
 
@@ -90,14 +89,15 @@ static int compare_kept(const void *left, const void *right)
                                         : compare64(a->example.op, b->example.op);
 }
 
-kept_list kept_find(const struct model *model, const bool *scope, int64_t span_ns,
+kept_list kept_find(const struct totals *totals, const bool *scope, int64_t span_ns,
                     finding_list *findings, size_t first)
 {
+    const struct model *model = totals->model;
     finding_list own = {.items = first < findings->count ? &findings->items[first] : NULL,
                         .count = findings->count - first};
     struct gatherer gatherer = {.findings = &own, .lines = number_lines(model->trace)};
     evidence_visit(model, scope, add_wait, &gatherer);
-    count_needed_calls(model, &gatherer);
+    count_needed_calls(totals, &gatherer);
     free(gatherer.lines);
     map_free(&gatherer.advised);
     map_free(&gatherer.places);

@@ -152,12 +152,12 @@ static void analyse_device(struct overlap *overlap, const struct totals *totals,
                                     .replayed_ns = baseline->steady.span_ns,
                                     .copies = known->steady.copies};
     size_t first = overlap->findings.count;
-    result.together = findings_of_steady_state(&overlap->findings, model, &baseline->steady, device,
-                                               steady, &result.kept);
+    result.together = findings_of_steady_state(&overlap->findings, totals, &baseline->steady,
+                                               device, steady, &result.kept);
     for (size_t i = first; i < overlap->findings.count; i++)
         wait_tally_count(&known->waits, &overlap->findings.items[i].evidence);
     if (result.steady.span_ns < result.whole.span_ns)
-        findings_of_one_off_phases(&overlap->findings, model, &baseline->whole, device, whole,
+        findings_of_one_off_phases(&overlap->findings, totals, &baseline->whole, device, whole,
                                    steady);
     struct idle_time idle = idle_time_of(known);
     result.is_sampled = trace_process_of(model->trace, selection_first(model, whole))->is_sampled;

@@ -63,5 +63,10 @@ struct scenario forecast_extreme(struct scenario scenario, enum outlook outlook)
 /* What a predicted span varies by from run to run, apart from its idle time. */
 int64_t forecast_noise_ns(int64_t span_ns, int64_t gain_ns);
 
+static inline struct gain gain_as_ceiling(struct gain gain)
+{
+    return (struct gain){.ns = gain.ns, .high_ns = gain.high_ns, .is_ceiling = true};
+}
+
 /* A part of a gain, with a range in proportion. */
 struct gain gain_part(const struct gain *whole, int64_t part_ns);

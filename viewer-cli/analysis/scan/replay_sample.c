@@ -1,5 +1,6 @@
 #include "viewer-cli/analysis/scan/replay_sample.h"
 
+#include "viewer-cli/analysis/scan/sample_data.h"
 #include "viewer-cli/analysis/scan/window_weights.h"
 
 #include <inttypes.h>
@@ -65,12 +66,13 @@ bool replay_sample_load(struct extract *sample, struct segments *segments,
                                                              : INT64_MAX,
                                       .weight = weights[i]});
     /* A fix can let one step run into the next, so a step leads up to each piece. */
-    bool ok = segments_extract(segments, sample,
-                               (struct extract_order){.pieces = pieces.items,
-                                                      .count = pieces.count,
-                                                      .depth = DEPTH_ALL,
-                                                      .lead_ns = windows->step_ns,
-                                                      .is_weighed = true});
+    struct extract_order order = {.pieces = pieces.items,
+                                  .count = pieces.count,
+                                  .depth = DEPTH_ALL,
+                                  .lead_ns = windows->step_ns,
+                                  .is_weighed = true};
+    bool ok =
+        segments_extract(segments, sample, order) && sample_data_judge(sample, segments, order);
     if (ok && pieces.count)
         array_push(&segments->health.warnings,
                    describe(sample, devices, device_count, pieces.count, mismatch));

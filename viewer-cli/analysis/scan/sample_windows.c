@@ -9,8 +9,9 @@ enum {
     FEWEST_OPS = 16384,
     MOST_OPS = 2 * FEWEST_OPS,
     USUAL_MOST_WINDOWS = 8192,
-    STEPLESS_FACTOR = 2, /* it grows by this much while it waits for a step to begin */
-    KEPT_FRACTION = 400, /* of its span: the least that a line or a kernel is noted for */
+    STEPLESS_FACTOR = 2,      /* it grows by this much while it waits for a step to begin */
+    KEPT_FRACTION = 400,      /* of its span: the least that a line or a kernel is noted for */
+    CARRYING_LOOSENESS = 250, /* it is enough that the sample has some */
     BALANCE_GRADES = 16,
     WAITED_LOOSENESS = 5, /* waits overlap, and so bear on a gain less than idle time does */
 };
@@ -18,6 +19,7 @@ enum {
 enum trait_kind {
     TRAIT_SPAN,
     TRAIT_OPS,
+    TRAIT_CARRYING, /* the waits of a cause that carry one kind of data, however few */
     TRAIT_OVERLAP,
     TRAIT_BUSY,
     TRAIT_HOST,    /* the threads' own time, which sets the pace once their waits are gone */
@@ -100,6 +102,13 @@ static uint64_t key_of(uint32_t device, enum trait_kind kind, unsigned class, ui
     return pair_key(device << 16 | (uint32_t)kind << 8 | class, subject);
 }
 
+static float looseness_of(enum trait_kind kind)
+{
+    if (kind == TRAIT_CARRYING)
+        return CARRYING_LOOSENESS;
+    return kind == TRAIT_WAITED || kind == TRAIT_WAITED_AT ? WAITED_LOOSENESS : 1;
+}
+
 /* A device's span is its first trait. */
 static void add(const struct account *account, enum trait_kind kind, unsigned class,
                 uint32_t subject, int64_t amount)
@@ -110,11 +119,10 @@ static void add(const struct account *account, enum trait_kind kind, unsigned cl
     if (trait == windows->traits.count)
         array_push(
             &windows->traits,
-            (struct trait){
-                .span = map_get(numbers, key_of(account->device, TRAIT_SPAN, 0, 0)),
-                .is_count = kind == TRAIT_OPS,
-                .looseness = kind == TRAIT_WAITED || kind == TRAIT_WAITED_AT ? WAITED_LOOSENESS : 1,
-                .is_always_kept = kind < TRAIT_RUNNING});
+            (struct trait){.span = map_get(numbers, key_of(account->device, TRAIT_SPAN, 0, 0)),
+                           .is_count = kind == TRAIT_OPS || kind == TRAIT_CARRYING,
+                           .looseness = looseness_of(kind),
+                           .is_always_kept = kind < TRAIT_RUNNING});
     while (account->amounts->count <= trait)
         array_push(account->amounts, 0);
     account->amounts->items[trait] += (double)amount;
@@ -213,6 +221,8 @@ void sample_windows_add_wait(struct sample_windows *windows, const struct model 
                               .amounts = &windows->tally->open.items[past - 1],
                               .device = model_device_of(model, wait->op)};
     add(&account, TRAIT_WAITED, wait->cause, wait_data(model, wait), wait->waited_ns);
+    if (cause_has(wait->cause, CAUSE_ORDERS))
+        add(&account, TRAIT_CARRYING, wait->cause, wait_data(model, wait), 1);
     add(&account, TRAIT_WAITED_AT, wait->cause, wait_site(model, wait), wait->waited_ns);
 }
 

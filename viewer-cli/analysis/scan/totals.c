@@ -97,6 +97,12 @@ static void count_segment(void *context, const struct segment *segment)
     for (size_t device = 0; device < counter->device_count; device++)
         gap_tally_settle(&counter->tallies[device].gaps, model);
     shape_times_add(counter->totals->times, segment, segment->selected);
+    for (uint32_t call = 0; counter->order.has_replays && call < model->trace->calls.count;
+         call++) {
+        const struct trace_call *row = &model->trace->calls.items[call];
+        counter->totals->calls[row->info][model->calls[call].data] +=
+            segment_owns(segment, row->start_ns);
+    }
     end_segment(counter, segment, &index, NULL);
     if (counter->windows)
         sample_windows_settle(counter->windows);
@@ -154,8 +160,11 @@ static bool try_to_take(struct totals *totals, struct source source, struct tota
                         size_t attempt)
 {
     const struct trace *trace = source.model->trace;
-    *totals = (struct totals){
-        .times = shape_times_create(trace), .model = source.model, .selected = source.selected};
+    *totals =
+        (struct totals){.times = shape_times_create(trace),
+                        .calls = memory_zeroed(trace->call_infos.count, sizeof *totals->calls),
+                        .model = source.model,
+                        .selected = source.selected};
     struct counter counter = {
         .totals = totals,
         .order = order,
@@ -202,6 +211,7 @@ void totals_free(struct totals *totals)
         device_totals_free(device);
     array_free(&totals->devices);
     free(totals->times);
+    free(totals->calls);
     blocking_tally_free(&totals->blocking);
     extract_free(&totals->sample);
     *totals = (struct totals){0};

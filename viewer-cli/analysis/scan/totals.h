@@ -20,6 +20,7 @@ struct totals {
     struct usage usage;                  /* of them all together */
     struct shape_time *times;
     struct blocking_tally blocking;
+    int64_t (*calls)[DATA_COUNT]; /* for replays: by call info, and by the data that each carries */
 
     /* The source's own, or for replays of a long trace those of its sample. */
     const struct model *model;

@@ -163,6 +163,14 @@ static bool shows_torch(const struct trace *trace)
     return false;
 }
 
+bool advice_sees_framework(const struct trace *trace)
+{
+    array_each (site, &trace->sites)
+        if (*site->file && !*site->module)
+            return true;
+    return shows_torch(trace);
+}
+
 static void see_kernels(struct advisor *advisor)
 {
     const struct trace *trace = advisor->trace;

@@ -39,6 +39,9 @@ struct advisor {
 struct advisor advisor_start(const struct trace *trace);
 void advisor_free(struct advisor *advisor);
 
+/* Whether Python or PyTorch makes the calls. */
+bool advice_sees_framework(const struct trace *trace);
+
 /* What a thread was doing. A zeroed state is that of a thread in a call. */
 struct situation {
     enum cause cause;

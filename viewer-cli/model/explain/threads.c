@@ -1,5 +1,7 @@
 #include "viewer-cli/model/explain/threads.h"
 
+#include "viewer-cli/model/frames.h"
+
 enum {
     FEWEST_CALLS_IN_TURN = 3 /* a choice: one or two fit between another thread's by chance */
 };
@@ -50,9 +52,8 @@ static bool takes_a_turn(const struct model *model, uint32_t giver, uint32_t tak
 }
 
 /* Whether a thread stopped making calls after `giver`, just as the thread of `taker` began to
- * again. */
-static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker,
-                       enum thread_work takers_work)
+ * again. A framework's helper is woken whether or not the other goes on. */
+static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker, bool is_helper)
 {
     const struct trace_call *calls = model->trace->calls.items;
     uint32_t own_previous = model->calls[taker].previous;
@@ -65,9 +66,7 @@ static bool hands_over(const struct model *model, uint32_t giver, uint32_t taker
                      (givers_next > taker &&
                       (calls[givers_next].start_ns - calls[giver].end_ns >= HOST_WORK_NS ||
                        takes_a_turn(model, giver, taker)));
-    /* A thread that only copies is a framework's helper, and is woken whether or not the other goes
-     * on. */
-    return gives_way || takers_work == ISSUES_TRANSFERS;
+    return gives_way || is_helper;
 }
 
 /* A new thread was started after some call had returned. If `latest` had not, it was an earlier
@@ -80,24 +79,30 @@ static uint32_t returned_before(const struct model *model, uint32_t latest, uint
     return latest;
 }
 
-/* Threads that issue no work, such as watchdogs, take no part. */
+/* Threads that issue no work, such as watchdogs, take no part. One that only copies, or that runs a
+ * backward pass, is a helper. */
 static void chain_across_threads(struct model *model, const enum thread_work *work)
 {
     const struct trace *trace = model->trace;
     uint32_t *latest = indices_of_none(trace->processes.count);
+    uint32_t *under_backward = frames_under(trace, FRAME_BACKWARD);
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         enum thread_work own_work = work[trace_call_info_of(trace, call)->thread];
         if (own_work == ISSUES_NOTHING)
             continue;
+        uint32_t frame = trace_call_info_of(trace, call)->frame;
+        bool is_helper =
+            own_work == ISSUES_TRANSFERS || (frame != NONE && under_backward[frame] != NONE);
         uint32_t *giver = &latest[trace_process_of_call(trace, call)];
         if (model->calls[call].previous == NONE)
             model->calls[call].handed_over_by = returned_before(model, *giver, call);
         else if (*giver != NONE && *giver != model->calls[call].previous &&
-                 hands_over(model, *giver, call, own_work))
+                 hands_over(model, *giver, call, is_helper))
             model->calls[call].handed_over_by = *giver;
         if (!model_is_query(model, call) || trace_call_info_of(trace, call)->polled)
             *giver = call;
     }
+    free(under_backward);
     free(latest);
 }
 

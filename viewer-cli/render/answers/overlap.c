@@ -120,11 +120,12 @@ static struct words finding_caveat(const struct finding *finding)
 static struct words advice_gain_of(const struct finding *finding)
 {
     const struct gain *gain = &finding->fix.gain;
-    if (!finding->fix.advice ||
-        strcmp(words_gain_range(gain, finding->span_ns).text,
-               words_gain_range(&finding->gain, finding->span_ns).text) == 0)
+    const struct gain *cost =
+        finding->standing == STANDING_MASKED ? &finding->joint_gain : &finding->gain;
+    if (strcmp(words_gain_range(gain, finding->span_ns).text,
+               words_gain_range(cost, finding->span_ns).text) == 0)
         return words_of("%s", "");
-    bool is_more = 20 * (gain->ns - finding->gain.high_ns) > finding->span_ns;
+    bool is_more = 20 * (gain->ns - cost->high_ns) > finding->span_ns;
     return words_of(" (gains %s%s)", words_gain_range(gain, finding->span_ns).text,
                     is_more ? ", with the other calls that go with it" : "");
 }
@@ -276,10 +277,10 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
 
     size_t shown = (size_t)min64((int64_t)findings_major_count(overlap),
                                  most_findings ? (int64_t)most_findings : USUAL_FINDINGS);
-    /* Start-up gets one place at most, unless more were asked for. */
+    /* Start-up gets one of the first two places at most, unless more were asked for. */
     while (!most_findings && shown > 1 &&
            overlap->findings.items[shown - 1].standing == STANDING_ONE_OFF &&
-           overlap->findings.items[shown - 2].standing == STANDING_ONE_OFF)
+           (shown > 2 || overlap->findings.items[0].standing == STANDING_ONE_OFF))
         shown--;
     render_findings_lead(subject, overlap);
     for (size_t rank = 0; rank < shown; rank++)

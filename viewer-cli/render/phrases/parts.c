@@ -27,27 +27,49 @@ static char *via_of(const struct trace *trace, const struct part *part)
     return text_copy(*frame->function ? frame->function : frame->module);
 }
 
+/* Appends `lead` and the new string `text`, unless that is NULL. */
+static void append(char **sentence, const char *lead, char *text)
+{
+    if (!text)
+        return;
+    char *longer = text_format("%s%s%s", *sentence, lead, text);
+    free(*sentence);
+    free(text);
+    *sentence = longer;
+}
+
+/* Returns a new string, or NULL if the place is not known. */
+static char *text_of_place(const struct trace_site *place)
+{
+    return place->function ? site_text(place) : NULL;
+}
+
+/* Returns a new string, or NULL: "train.py:12 in step: `loss.backward()`". */
+static char *line_of(const struct part *part)
+{
+    char *line = text_of_place(&part->place);
+    if (line && *part->place.source)
+        append(&line, ": ", text_format("`%s`", words_cut(part->place.source, SOURCE_WIDTH).text));
+    return line;
+}
+
 char *part_text(const struct trace *trace, const struct part *part)
 {
-    const char *doing = part->state == THREAD_GIL && part->awaited.function
-                            ? "holding the interpreter lock, on another thread"
-                            : thread_state_doing(part->state);
-    char *place = part->place.function ? site_text(&part->place) : NULL;
-    char *via = via_of(trace, part);
-    char *awaited =
-        part->awaited.function && part->state != THREAD_GIL ? site_text(&part->awaited) : NULL;
-    struct words source = *part->place.source
-                              ? words_of(": `%s`", words_cut(part->place.source, SOURCE_WIDTH).text)
-                              : words_of("%s", "");
-    char *text =
-        part->is_sampled
-            ? text_format("%s%s%s%s%s%s%s%s%s", place ? "at " : "", place ? place : "", source.text,
-                          place ? ", " : "", doing, via ? ", through " : "", via ? via : "",
-                          awaited ? ", for a thread that is busy at " : "", awaited ? awaited : "")
-            : text_format("before %s%s, not sampled", place ? place : "a call", source.text);
-    free(awaited);
-    free(via);
-    free(place);
+    char *line = line_of(part);
+    char *text = text_copy("");
+    if (!part->is_sampled) {
+        append(&text, "before ", line ? line : text_copy("a call"));
+        append(&text, ", ", text_copy("not sampled"));
+        return text;
+    }
+    bool names_holder = part->state == THREAD_GIL && part->awaited.function;
+    const char *doing = names_holder ? "holding the interpreter lock, on another thread"
+                                     : thread_state_doing(part->state);
+    append(&text, "at ", line);
+    append(&text, *text ? ", " : "", text_copy(doing));
+    append(&text, ", through ", via_of(trace, part));
+    if (part->state != THREAD_GIL)
+        append(&text, ", for a thread that is busy at ", text_of_place(&part->awaited));
     return text;
 }
 
@@ -74,7 +96,7 @@ void render_parts_text(const struct trace *trace, const struct parts *parts, siz
 
 void render_place_json(const char *key, const struct trace_site *place)
 {
-    char *text = place->function ? site_text(place) : NULL;
+    char *text = text_of_place(place);
     json_text(key, text);
     free(text);
 }

@@ -1,0 +1,89 @@
+#include "viewer-cli/analysis/scan/sample_data.h"
+
+struct judge {
+    struct model *sample;
+    const struct model *alone;
+    const struct piece *piece;
+    bool *is_op_judged, *is_call_judged; /* of the sample */
+};
+
+/* A piece's leads can be another's own operations, and there that one knows better. */
+static bool has_say(const struct judge *judge, bool *is_judged, uint32_t op_alone)
+{
+    int64_t start_ns =
+        op_alone == NONE ? INT64_MAX : judge->alone->trace->ops.items[op_alone].start_ns;
+    bool has = !*is_judged || (start_ns >= judge->piece->from_ns && start_ns < judge->piece->to_ns);
+    *is_judged = true;
+    return has;
+}
+
+static void judge_ops(const struct judge *judge)
+{
+    const struct trace *trace = judge->sample->trace;
+    for (uint32_t alone = 0; alone < judge->alone->trace->ops.count; alone++) {
+        const struct trace_op *row = &judge->alone->trace->ops.items[alone];
+        for (uint32_t op = trace_first_op_from(trace, row->start_ns);
+             op < trace->ops.count && trace->ops.items[op].start_ns == row->start_ns; op++) {
+            if (trace->ops.items[op].id != row->id ||
+                !has_say(judge, &judge->is_op_judged[op], alone))
+                continue;
+            judge->sample->ops[op].data = judge->alone->ops[alone].data;
+            judge->sample->ops[op].opacity = judge->alone->ops[alone].opacity;
+        }
+    }
+}
+
+static void judge_calls(const struct judge *judge)
+{
+    const struct trace *trace = judge->sample->trace;
+    const struct trace_call *calls = trace->calls.items;
+    for (uint32_t alone = 0; alone < judge->alone->trace->calls.count; alone++) {
+        const struct trace_call *row = &judge->alone->trace->calls.items[alone];
+        const struct call_facts *facts = &judge->alone->calls[alone];
+        for (size_t call = FIRST_NOT(i, trace->calls.count, calls[i].start_ns < row->start_ns);
+             call < trace->calls.count && calls[call].start_ns == row->start_ns; call++)
+            if (calls[call].info == row->info && calls[call].correlation == row->correlation &&
+                has_say(judge, &judge->is_call_judged[call], facts->next_op))
+                judge->sample->calls[call].data = facts->data;
+    }
+}
+
+static void judge_streams(const struct judge *judge, bool is_first)
+{
+    for (size_t index = 0; index < judge->sample->trace->streams.count; index++) {
+        struct stream_facts *stream = &judge->sample->streams[index];
+        const struct stream_facts *alone = &judge->alone->streams[index];
+        stream->hides_data = (!is_first && stream->hides_data) || alone->hides_data;
+        stream->shows_chains = (is_first ? stream->op_count : stream->shows_chains) &&
+                               (alone->shows_chains || !alone->op_count);
+    }
+}
+
+bool sample_data_judge(struct extract *sample, struct segments *segments,
+                       struct extract_order order)
+{
+    if (sample->trace.window.is_set || !sample->trace.touch_sets.count)
+        return true;
+    struct judge judge = {.sample = &sample->model,
+                          .is_op_judged = memory_zeroed(sample->trace.ops.count, sizeof(bool)),
+                          .is_call_judged = memory_zeroed(sample->trace.calls.count, sizeof(bool))};
+    bool ok = true;
+    for (size_t i = 0; ok && i < order.count; i++) {
+        struct extract alone;
+        judge.piece = &order.pieces[i];
+        judge.alone = &alone.model;
+        ok = segments_extract(
+            segments, &alone,
+            (struct extract_order){
+                .pieces = judge.piece, .count = 1, .depth = DEPTH_GATES, .lead_ns = order.lead_ns});
+        if (ok) {
+            judge_ops(&judge);
+            judge_calls(&judge);
+            judge_streams(&judge, i == 0);
+        }
+        extract_free(&alone);
+    }
+    free(judge.is_op_judged);
+    free(judge.is_call_judged);
+    return ok;
+}
