@@ -86,6 +86,18 @@ char *text_format(const char *format, ...)
     return text;
 }
 
+void text_append(char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *tail = text_format_list(format, arguments);
+    va_end(arguments);
+    char *longer = text_format("%s%s", *text, tail);
+    free(*text);
+    free(tail);
+    *text = longer;
+}
+
 char *text_shell_word(const char *path)
 {
     static const char plain[] =

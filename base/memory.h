@@ -33,5 +33,8 @@ char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), 
 char *text_format_list(const char *format, va_list arguments)
     __attribute__((format(printf, 1, 0), returns_nonnull));
 
+/* Lengthens a new string, which may move. */
+void text_append(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Returns a new string: the path as one word that can be pasted into a shell. */
 char *text_shell_word(const char *path) __attribute__((returns_nonnull));

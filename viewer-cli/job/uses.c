@@ -29,15 +29,13 @@ static struct time_use describe(const struct trace *trace, struct place place)
     const char *doing = place.state == NOT_SAMPLED ? "" : thread_state_doing(place.state);
     char *site = place.site == NONE ? text_copy("") : site_text(&trace->sites.items[place.site]);
     bool is_before = place.cause == CAUSE_HOST_BUSY && place.state == NOT_SAMPLED;
-    char *range = place.range == NONE
-                      ? text_copy("")
-                      : text_format(", in range `%s`", trace->names.items[place.range].text);
-    char *name = text_format("%s%s%s%s%s", range,
-                             !*site      ? ""
-                             : is_before ? ", before "
-                                         : ", at ",
-                             site, *doing ? ", " : "", doing);
-    free(range);
+    char *name = text_copy("");
+    if (place.range != NONE)
+        text_append(&name, ", in range `%s`", trace->names.items[place.range].text);
+    if (*site)
+        text_append(&name, ", %s %s", is_before ? "before" : "at", site);
+    if (*doing)
+        text_append(&name, ", %s", doing);
     return (struct time_use){name, site, .cause = place.cause};
 }
 

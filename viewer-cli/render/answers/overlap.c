@@ -88,17 +88,18 @@ static struct words cost_per_step(const struct overlap *overlap, const struct fi
 static char *finding_headline(const struct model *model, const struct overlap *overlap,
                               const struct finding *finding)
 {
-    const struct trace *trace = model->trace;
-    struct words place =
-        overlap->devices.count > 1
-            ? words_of("on GPU %" PRId64 ", ", trace->devices.items[finding->device].id)
-            : words_of("%s", "");
-    return text_format("%s%s%s %s%s%s%s", place.text,
-                       finding->standing == STANDING_ONE_OFF ? "outside the steady state, " : "",
-                       words_op_count(finding->evidence.ops).text,
-                       cause_info(finding->cause)->headline, cost_of(model, finding).text,
-                       is_certain(model, finding) ? cost_per_step(overlap, finding).text : "",
-                       finding->evidence.example.is_inferred ? " [inferred]" : "");
+    char *text = text_copy("");
+    if (overlap->devices.count > 1)
+        text_append(&text, "on GPU %" PRId64 ", ", model->trace->devices.items[finding->device].id);
+    if (finding->standing == STANDING_ONE_OFF)
+        text_append(&text, "outside the steady state, ");
+    text_append(&text, "%s %s%s", words_op_count(finding->evidence.ops).text,
+                cause_info(finding->cause)->headline, cost_of(model, finding).text);
+    if (is_certain(model, finding))
+        text_append(&text, "%s", cost_per_step(overlap, finding).text);
+    if (finding->evidence.example.is_inferred)
+        text_append(&text, " [inferred]");
+    return text;
 }
 
 static struct words finding_caveat(const struct finding *finding)
@@ -165,12 +166,9 @@ static void print_names(const struct overlap *overlap, const char *label, size_t
         const struct finding *finding = &overlap->findings.items[rank];
         const struct gain *gain =
             finding->standing == STANDING_MASKED ? &finding->joint_gain : &finding->gain;
-        char *longer = text_format("%s%s%s (%s%s)", list, rank > from ? ", " : "",
-                                   cause_info(finding->cause)->name,
-                                   words_gain_range(gain, finding->span_ns).text,
-                                   finding->standing == STANDING_ONE_OFF ? ", one-off" : "");
-        free(list);
-        list = longer;
+        text_append(&list, "%s%s (%s%s)", rank > from ? ", " : "", cause_info(finding->cause)->name,
+                    words_gain_range(gain, finding->span_ns).text,
+                    finding->standing == STANDING_ONE_OFF ? ", one-off" : "");
     }
     if (from < to)
         text_wrapped(STYLE_FAINT, label, "%s", list);

@@ -48,28 +48,32 @@ void render_steps_line(const struct trace *trace, const struct steps *steps)
                   steps->bursts);
     if (!steps->all.count)
         return;
-    struct words times =
-        steps->all.count == 1
-            ? words_of("in %s", words_duration(steps->median_ns).text)
-            : words_of("each about %s (%s to %s)", words_duration(steps->median_ns).text,
-                       words_duration(steps->shortest_ns).text,
-                       words_duration(steps->longest_ns).text);
+    char *text =
+        text_format("%" PRId64 " %s", steps_steady_count(steps), kind_of(trace, steps).text);
+    if (steps->layers)
+        text_append(&text, ", of %" PRId64 " layers", steps->layers);
+    if (steps->bursts)
+        text_append(&text, ", whole in %" PRId64 " bursts", steps->bursts);
+    if (steps->warm_up)
+        text_append(&text, ", after %zu of warm-up", steps->warm_up);
+    if (steps->all.count == 1)
+        text_append(&text, ", in %s", words_duration(steps->median_ns).text);
+    else
+        text_append(&text, ", each about %s (%s to %s)", words_duration(steps->median_ns).text,
+                    words_duration(steps->shortest_ns).text,
+                    words_duration(steps->longest_ns).text);
     int64_t epoch = steps_in_epoch(steps);
-    text_wrapped(STYLE_PLAIN, "steps: ", "%" PRId64 " %s%s%s%s, %s%s", steps_steady_count(steps),
-                 kind_of(trace, steps).text,
-                 steps->layers ? words_of(", of %" PRId64 " layers", steps->layers).text : "",
-                 steps->bursts ? words_of(", whole in %" PRId64 " bursts", steps->bursts).text : "",
-                 steps->warm_up ? words_of(", after %zu of warm-up", steps->warm_up).text : "",
-                 times.text,
-                 epoch ? words_of(", in %" PRId64 " epochs of %" PRId64,
-                                  ((int64_t)steps->all.count + steps->omitted) / epoch, epoch)
-                             .text
-                       : "");
+    if (epoch)
+        text_append(&text, ", in %" PRId64 " epochs of %" PRId64,
+                    ((int64_t)steps->all.count + steps->omitted) / epoch, epoch);
+    text_wrapped(STYLE_PLAIN, "steps: ", "%s", text);
+    free(text);
     for (const struct apart *apart = steps->apart; apart < steps->apart + APART_KIND_COUNT; apart++)
         if (apart->count)
-            text_line("  apart from them: %s%s%s, %s, %s in all", apart_names[apart - steps->apart],
-                      apart->frame == NONE ? "" : " at ",
-                      apart->frame == NONE ? "" : line_of(trace, apart->frame).text,
+            text_line("  apart from them: %s%s, %s, %s in all", apart_names[apart - steps->apart],
+                      apart->frame == NONE
+                          ? ""
+                          : words_of(" at %s", line_of(trace, apart->frame).text).text,
                       words_count(apart->count, "time", "times").text,
                       words_duration(apart->time_ns).text);
 }

@@ -22,9 +22,7 @@ static char *describe_loop(const struct model *model, const bool *scope,
         struct words name = shape->direction == COPY_TO_DEVICE ? words_of("copy in")
                             : shape->direction == COPY_TO_HOST ? words_of("copy out")
                                                                : words_op(trace, op);
-        char *longer = text_format("%s%s%s", list, named++ ? ", " : "", name.text);
-        free(list);
-        list = longer;
+        text_append(&list, "%s%s", named++ ? ", " : "", name.text);
     }
     char *text = text_format(
         "stream %s repeats %" PRIu32 " times: %s%s. Each repeat keeps its order, and goes to the "

@@ -176,10 +176,8 @@ char *note_fill(const struct model *model, const struct wait *wait, const char *
             field++;
         bool has_field = field < COUNT_OF(names);
         assert(has_field || !at[length]);
-        char *longer = text_format("%s%.*s%s", note, (int)length, at,
-                                   has_field ? value_of(model, wait, (enum field)field).text : "");
-        free(note);
-        note = longer;
+        text_append(&note, "%.*s%s", (int)length, at,
+                    has_field ? value_of(model, wait, (enum field)field).text : "");
         at += has_field ? length + strlen(names[field]) : strlen(at);
     }
     return note;

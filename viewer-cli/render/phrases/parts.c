@@ -30,12 +30,9 @@ static char *via_of(const struct trace *trace, const struct part *part)
 /* Appends `lead` and the new string `text`, unless that is NULL. */
 static void append(char **sentence, const char *lead, char *text)
 {
-    if (!text)
-        return;
-    char *longer = text_format("%s%s%s", *sentence, lead, text);
-    free(*sentence);
+    if (text)
+        text_append(sentence, "%s%s", lead, text);
     free(text);
-    *sentence = longer;
 }
 
 /* Returns a new string, or NULL if the place is not known. */

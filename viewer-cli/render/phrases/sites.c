@@ -21,12 +21,12 @@ static void print_site(const struct trace *trace, const char *word, uint32_t ind
                        const char *indent, const char *suffix)
 {
     const struct trace_site *site = &trace->sites.items[index];
-    bool has_via = *site->via && strcmp(word, "at") == 0;
     char *place = site_text(site);
-    text_wrapped(STYLE_STRONG, words_of("%s%s ", indent, word).text, "%s%s%s%s%s%s%s", place,
-                 *site->source ? ": `" : "", words_cut(site->source, SOURCE_WIDTH).text,
-                 *site->source ? "`" : "", has_via ? ", through " : "", has_via ? site->via : "",
-                 suffix);
+    if (*site->source)
+        text_append(&place, ": `%s`", words_cut(site->source, SOURCE_WIDTH).text);
+    if (*site->via && strcmp(word, "at") == 0)
+        text_append(&place, ", through %s", site->via);
+    text_wrapped(STYLE_STRONG, words_of("%s%s ", indent, word).text, "%s%s", place, suffix);
     free(place);
 }
 
