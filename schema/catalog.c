@@ -13,7 +13,7 @@ bool catalog_load(struct catalog *catalog, sqlite3 *database, const struct row_c
         row_chunks};
     if (!queries_run(&catalog->loader, database, NULL, 0, FIRST_SERIES_QUERY, error))
         return false;
-    loader_add_green_shapes(&catalog->loader);
+    loader_add_green_op_configs(&catalog->loader);
     reader_order_edges(&catalog->trace);
     return true;
 }

@@ -1,6 +1,6 @@
-/* Reads a long trace a part at a time. The catalog holds what is stored once, such as names, shapes
- * and stacks, so an index into those means the same in every part. Threads and buffers are each
- * part's own. */
+/* Reads a long trace a part at a time. The catalog holds what is stored once, such as names, op
+ * configs and stacks, so an index into those means the same in every part. Threads and buffers are
+ * each part's own. */
 #pragma once
 
 #include "schema/loader.h"

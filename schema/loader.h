@@ -37,10 +37,10 @@ struct loader {
     sqlite3_value **values; /* what is left of the row */
     bool has_dangling_row;
     /* From the file's ids to indices. */
-    struct map devices, processes, contexts, streams, channels, lanes, names, shapes, threads,
-        call_infos, sites, buffers, regions, touch_sets, frames;
-    struct map site_frames;  /* a site's id -> the index of its stack's innermost frame */
-    struct map green_shapes; /* shape and SMs -> its copy for green contexts of that size */
+    struct map devices, processes, contexts, streams, channels, placements, names, op_configs,
+        threads, call_infos, sites, buffers, regions, touch_sets, frames;
+    struct map site_frames;      /* a site's id -> the index of its stack's innermost frame */
+    struct map green_op_configs; /* op config and SMs -> its copy for green contexts of that size */
     /* The file can hold one thing several times. */
     struct intern nodes, distinct_names, distinct_sites;
 };

@@ -109,12 +109,12 @@ static void free_catalog_rows(struct trace *trace)
     array_free(&trace->problems);
     array_free(&trace->contexts);
     array_free(&trace->streams);
-    array_free(&trace->lanes);
+    array_free(&trace->placements);
     array_free(&trace->edges);
     array_free(&trace->sites);
     array_free(&trace->frames);
     array_free(&trace->names);
-    array_free(&trace->shapes);
+    array_free(&trace->op_configs);
     array_free(&trace->call_infos);
     array_free(&trace->groups);
     array_free(&trace->spans);

@@ -134,18 +134,18 @@ static void load_edge(struct loader *loader)
     loader->trace->node_count = (uint32_t)loader->nodes.entries.count;
 }
 
-static void load_lane(struct loader *loader)
+static void load_placement(struct loader *loader)
 {
-    take_id(loader, &loader->lanes, loader->trace->lanes.count);
+    take_id(loader, &loader->placements, loader->trace->placements.count);
     uint32_t process = take_reference(loader, &loader->processes);
     uint32_t device = take_reference(loader, &loader->devices);
-    struct trace_lane lane = {
+    struct trace_placement placement = {
         map_get(&loader->streams, pair_key(process, (uint32_t)take_integer(loader))), NONE};
-    if (lane.stream == NONE) {
+    if (placement.stream == NONE) {
         loader->has_dangling_row = true;
         return;
     }
-    struct trace_stream *stream = &loader->trace->streams.items[lane.stream];
+    struct trace_stream *stream = &loader->trace->streams.items[placement.stream];
     stream->device = device;
     /* CUPTI lists a green context's streams under the primary one, but not their operations. */
     uint32_t context =
@@ -153,21 +153,21 @@ static void load_lane(struct loader *loader)
     if (context != NONE && loader->trace->contexts.items[context].is_green)
         stream->context = context;
     bool has_channel = !next_is_null(loader);
-    lane.channel_id = take_integer(loader);
+    placement.channel_id = take_integer(loader);
     if (has_channel)
-        lane.channel =
-            map_number(&loader->channels, pair_key(stream->context, (uint32_t)lane.channel_id));
+        placement.channel = map_number(&loader->channels,
+                                       pair_key(stream->context, (uint32_t)placement.channel_id));
     loader->trace->channel_count = (uint32_t)loader->channels.count;
     int64_t graph = take_integer(loader);
-    lane.in_graph = graph;
-    lane.node = node_of(loader, process, graph, take_integer(loader));
-    if (lane.node >= loader->trace->node_count)
-        lane.node = NONE;
-    lane.touch_set = take_touch_set(loader);
-    take_place(loader, &lane.site, &lane.frame);
-    lane.captured_by = (uint32_t)take_integer(loader);
-    lane.has_opaque_work = take_integer(loader);
-    array_push(&loader->trace->lanes, lane);
+    placement.in_graph = graph;
+    placement.node = node_of(loader, process, graph, take_integer(loader));
+    if (placement.node >= loader->trace->node_count)
+        placement.node = NONE;
+    placement.touch_set = take_touch_set(loader);
+    take_place(loader, &placement.site, &placement.frame);
+    placement.captured_by = (uint32_t)take_integer(loader);
+    placement.has_opaque_work = take_integer(loader);
+    array_push(&loader->trace->placements, placement);
 }
 
 static void load_name(struct loader *loader)
@@ -200,32 +200,33 @@ static int64_t take_dimensions(struct loader *loader, int64_t *sizes)
     return product < (double)LATEST_NS ? (int64_t)product : LATEST_NS;
 }
 
-static void load_shape(struct loader *loader)
+static void load_op_config(struct loader *loader)
 {
-    take_id(loader, &loader->shapes, loader->trace->shapes.count);
-    struct trace_shape shape = {.kind = vocabulary_value(&op_kinds, take_text(loader))};
-    shape.direction = vocabulary_value(&copy_directions, take_text(loader));
-    shape.source = vocabulary_value(&memory_kinds, take_text(loader));
-    shape.destination = vocabulary_value(&memory_kinds, take_text(loader));
-    shape.device = take_optional(loader, &loader->devices);
-    shape.name = take_optional(loader, &loader->names);
-    shape.blocks = take_dimensions(loader, shape.grid);
-    shape.threads = take_dimensions(loader, shape.block);
-    shape.registers = take_count(loader);
-    shape.linked_registers = take_count(loader);
-    shape.function_flags = (uint32_t)take_integer(loader);
-    shape.lacks_shared = next_is_null(loader);
-    shape.static_shared_bytes = take_count(loader);
-    shape.dynamic_shared_bytes = take_count(loader);
-    shape.shared_config_bytes = take_count(loader);
-    shape.lacks_local = next_is_null(loader);
-    shape.local_bytes = take_count(loader);
-    shape.local_total_bytes = take_integer(loader);
-    shape.carveout_requested = take_integer(loader);
-    shape.is_cooperative = take_integer(loader) || shape.function_flags & FUNCTION_COOPERATIVE;
-    shape.cluster_blocks = take_count(loader);
-    shape.most_clusters = take_count(loader);
-    array_push(&loader->trace->shapes, shape);
+    take_id(loader, &loader->op_configs, loader->trace->op_configs.count);
+    struct trace_op_config op_config = {.kind = vocabulary_value(&op_kinds, take_text(loader))};
+    op_config.direction = vocabulary_value(&copy_directions, take_text(loader));
+    op_config.source = vocabulary_value(&memory_kinds, take_text(loader));
+    op_config.destination = vocabulary_value(&memory_kinds, take_text(loader));
+    op_config.device = take_optional(loader, &loader->devices);
+    op_config.name = take_optional(loader, &loader->names);
+    op_config.blocks = take_dimensions(loader, op_config.grid);
+    op_config.threads = take_dimensions(loader, op_config.block);
+    op_config.registers = take_count(loader);
+    op_config.linked_registers = take_count(loader);
+    op_config.function_flags = (uint32_t)take_integer(loader);
+    op_config.lacks_shared = next_is_null(loader);
+    op_config.static_shared_bytes = take_count(loader);
+    op_config.dynamic_shared_bytes = take_count(loader);
+    op_config.shared_config_bytes = take_count(loader);
+    op_config.lacks_local = next_is_null(loader);
+    op_config.local_bytes = take_count(loader);
+    op_config.local_total_bytes = take_integer(loader);
+    op_config.carveout_requested = take_integer(loader);
+    op_config.is_cooperative =
+        take_integer(loader) || op_config.function_flags & FUNCTION_COOPERATIVE;
+    op_config.cluster_blocks = take_count(loader);
+    op_config.most_clusters = take_count(loader);
+    array_push(&loader->trace->op_configs, op_config);
 }
 
 static void load_call_info(struct loader *loader)
@@ -248,29 +249,29 @@ static void load_call_info(struct loader *loader)
     array_push(&loader->trace->call_infos, info);
 }
 
-/* The same launch takes more waves in a green context, so there it counts as another shape. */
-static uint32_t shape_in_context(struct loader *loader, uint32_t index, uint32_t context)
+/* The same launch takes more waves in a green context, so there it counts as another op config. */
+static uint32_t op_config_in_context(struct loader *loader, uint32_t index, uint32_t context)
 {
     struct trace *trace = loader->trace;
     int32_t sms = trace->contexts.items[context].sms;
-    if (!sms || trace->shapes.items[index].kind != OP_KERNEL)
+    if (!sms || trace->op_configs.items[index].kind != OP_KERNEL)
         return index;
     uint64_t key = pair_key(index, (uint32_t)sms);
-    if (map_get(&loader->green_shapes, key) == NONE) {
-        struct trace_shape shape = trace->shapes.items[index];
-        shape.context_sms = sms;
-        map_put(&loader->green_shapes, key, (uint32_t)trace->shapes.count);
-        array_push(&trace->shapes, shape);
+    if (map_get(&loader->green_op_configs, key) == NONE) {
+        struct trace_op_config op_config = trace->op_configs.items[index];
+        op_config.context_sms = sms;
+        map_put(&loader->green_op_configs, key, (uint32_t)trace->op_configs.count);
+        array_push(&trace->op_configs, op_config);
     }
-    return map_get(&loader->green_shapes, key);
+    return map_get(&loader->green_op_configs, key);
 }
 
-void loader_add_green_shapes(struct loader *loader)
+void loader_add_green_op_configs(struct loader *loader)
 {
-    size_t count = loader->trace->shapes.count;
+    size_t count = loader->trace->op_configs.count;
     for (uint32_t context = 0; context < loader->trace->contexts.count; context++)
-        for (uint32_t shape = 0; shape < count; shape++)
-            shape_in_context(loader, shape, context);
+        for (uint32_t op_config = 0; op_config < count; op_config++)
+            op_config_in_context(loader, op_config, context);
 }
 
 static void load_op(struct loader *loader)
@@ -278,14 +279,15 @@ static void load_op(struct loader *loader)
     struct trace_op op = {.id = take_integer(loader), .call = NONE};
     bool ok = take_times(loader, &op.start_ns, &op.end_ns);
     op.correlation = (uint32_t)take_integer(loader);
-    op.lane = take_reference(loader, &loader->lanes);
-    op.shape = take_reference(loader, &loader->shapes);
+    op.placement = take_reference(loader, &loader->placements);
+    op.op_config = take_reference(loader, &loader->op_configs);
     op.bytes = clamp64(take_integer(loader), 0, LATEST_NS);
     if (!ok || loader->has_dangling_row)
         return;
     struct trace *trace = loader->trace;
-    op.shape = shape_in_context(loader, op.shape,
-                                trace->streams.items[trace->lanes.items[op.lane].stream].context);
+    op.op_config = op_config_in_context(
+        loader, op.op_config,
+        trace->streams.items[trace->placements.items[op.placement].stream].context);
     array_push(&trace->ops, op);
 }
 
@@ -371,7 +373,7 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      "other.node) = (lane.process, lane.graph, -1)) THEN touch_set END, site, correlation, "
      "has_opaque_work "
      "FROM lane LEFT JOIN graph_node USING (process, graph, node)",
-     load_lane},
+     load_placement},
     {"SELECT id, text, symbol FROM name", load_name},
     {"SELECT id, kind, direction, source, destination, device, name, grid_x, grid_y, grid_z, "
      "block_x, block_y, block_z, shape.registers, linked.registers, linked.flags, "
@@ -380,7 +382,7 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      "max(shape.local_bytes, ifnull(linked.local_bytes, 0)), local_total_bytes, "
      "carveout_requested, cooperative, cluster_blocks, most_clusters "
      "FROM shape LEFT JOIN shape_function AS linked ON linked.shape = shape.id",
-     load_shape},
+     load_op_config},
     {"SELECT id, process, thread, name, context, stream, result, polled, takes_event, site, "
      "effect, priority, count FROM call_info",
      load_call_info},
@@ -403,9 +405,9 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
 void loader_free(struct loader *loader)
 {
     struct map *const maps[] = {&loader->devices,    &loader->processes,  &loader->contexts,
-                                &loader->streams,    &loader->channels,   &loader->lanes,
-                                &loader->names,      &loader->shapes,     &loader->threads,
-                                &loader->call_infos, &loader->sites,      &loader->green_shapes,
+                                &loader->streams,    &loader->channels,   &loader->placements,
+                                &loader->names,      &loader->op_configs, &loader->threads,
+                                &loader->call_infos, &loader->sites,      &loader->green_op_configs,
                                 &loader->buffers,    &loader->regions,    &loader->touch_sets,
                                 &loader->frames,     &loader->site_frames};
     for (size_t i = 0; i < COUNT_OF(maps); i++)

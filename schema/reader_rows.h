@@ -17,7 +17,8 @@ enum {
 /* In the order of their references. */
 extern const struct loader_query loader_queries[QUERY_COUNT];
 
-/* Adds every shape that an operation in a green context could need, so that no operation adds one.
+/* Adds every op config that an operation in a green context could need, so that no operation adds
+ * one.
  */
-void loader_add_green_shapes(struct loader *loader);
+void loader_add_green_op_configs(struct loader *loader);
 void loader_free(struct loader *loader);

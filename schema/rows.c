@@ -26,9 +26,9 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_FRAME] = "INSERT OR REPLACE INTO frame VALUES (?,?,?,?,?,?,?,?,?)",
     [TABLE_NAME] = "INSERT INTO name VALUES (?,?,?)",
     [TABLE_FUNCTION] = "INSERT OR REPLACE INTO function VALUES (?,?,?,?,?)",
-    [TABLE_LANE] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?,?,NULL)",
-    [TABLE_LANE_OPACITY] = "UPDATE lane SET has_opaque_work = 1 WHERE id = ?",
-    [TABLE_SHAPE] =
+    [TABLE_PLACEMENT] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?,?,NULL)",
+    [TABLE_PLACEMENT_OPACITY] = "UPDATE lane SET has_opaque_work = 1 WHERE id = ?",
+    [TABLE_OP_CONFIG] =
         "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
     [TABLE_CALL_INFO] = "INSERT INTO call_info VALUES (?,?,?,?,?,?,?,?,?,?,?,?,NULL)",
     [TABLE_CALL_INFO_COUNT] = "UPDATE call_info SET count = ifnull(count, 0) + ?2 WHERE id = ?1",

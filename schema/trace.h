@@ -58,7 +58,7 @@ struct trace_stream {
     const char *name; /* empty unless the program gave one, as with threads */
 };
 
-struct trace_lane {
+struct trace_placement {
     uint32_t stream;
     uint32_t channel; /* numbered across the trace, below `channel_count` */
     int64_t channel_id;
@@ -74,7 +74,7 @@ struct trace_edge {
     uint32_t node, follows;
 };
 
-struct trace_shape {
+struct trace_op_config {
     enum op_kind kind;
     enum copy_direction direction;
     enum memory_kind source, destination;
@@ -105,7 +105,7 @@ struct trace_op {
     int64_t bytes;
     int64_t id;
     uint32_t correlation; /* its low half, here and in calls */
-    uint32_t lane, shape, call;
+    uint32_t placement, op_config, call;
 };
 
 struct trace_thread {
@@ -244,12 +244,12 @@ struct trace {
     ARRAY(struct trace_problem) problems;
     ARRAY(struct trace_context) contexts;
     ARRAY(struct trace_stream) streams;
-    ARRAY(struct trace_lane) lanes;
+    ARRAY(struct trace_placement) placements;
     ARRAY(struct trace_edge) edges; /* by node */
     ARRAY(struct trace_site) sites;
     ARRAY(struct trace_frame) frames;
     ARRAY(struct trace_name) names;
-    ARRAY(struct trace_shape) shapes;
+    ARRAY(struct trace_op_config) op_configs;
     ARRAY(struct trace_thread) threads;
     ARRAY(struct trace_call_info) call_infos;
     ARRAY(struct trace_buffer) buffers;
@@ -280,7 +280,7 @@ struct trace {
 #define IMPOSSIBLE_TIMES(count) \
     ((struct trace_problem){NONE, "damaged", "rows have impossible times, and are left out", count})
 
-/* For how many like it an operation stands: 1, unless the trace is an excerpt of a long one. There,
+/* For how many like it an operation stands: 1, unless the trace is a sample of a long one. There,
  * an operation of weight 0 only leads up to the others or away from them. */
 static inline double trace_weight_of(const struct trace *trace, uint32_t op)
 {
@@ -308,19 +308,21 @@ static inline int64_t trace_length_of(const struct trace *trace, uint32_t op)
     return trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
 }
 
-static inline const struct trace_shape *trace_shape_of(const struct trace *trace, uint32_t op)
+static inline const struct trace_op_config *trace_op_config_of(const struct trace *trace,
+                                                               uint32_t op)
 {
-    return &trace->shapes.items[trace->ops.items[op].shape];
+    return &trace->op_configs.items[trace->ops.items[op].op_config];
 }
 
-static inline const struct trace_lane *trace_lane_of(const struct trace *trace, uint32_t op)
+static inline const struct trace_placement *trace_placement_of(const struct trace *trace,
+                                                               uint32_t op)
 {
-    return &trace->lanes.items[trace->ops.items[op].lane];
+    return &trace->placements.items[trace->ops.items[op].placement];
 }
 
 static inline const struct trace_stream *trace_stream_of(const struct trace *trace, uint32_t op)
 {
-    return &trace->streams.items[trace_lane_of(trace, op)->stream];
+    return &trace->streams.items[trace_placement_of(trace, op)->stream];
 }
 
 static inline const struct trace_process *trace_process_of(const struct trace *trace, uint32_t op)
@@ -342,10 +344,10 @@ static inline uint32_t trace_process_of_call(const struct trace *trace, uint32_t
 /* What an operation names, or NULL if that is not known. */
 static inline const struct trace_touch_set *trace_touches_of(const struct trace *trace, uint32_t op)
 {
-    const struct trace_lane *lane = trace_lane_of(trace, op);
+    const struct trace_placement *placement = trace_placement_of(trace, op);
     uint32_t call = trace->ops.items[op].call;
-    uint32_t set =
-        lane->in_graph || call == NONE ? lane->touch_set : trace->calls.items[call].touch_set;
+    uint32_t set = placement->in_graph || call == NONE ? placement->touch_set
+                                                       : trace->calls.items[call].touch_set;
     return set == NONE ? NULL : &trace->touch_sets.items[set];
 }
 
@@ -373,15 +375,16 @@ static inline struct trace_place trace_place_of_call(const struct trace *trace, 
 
 static inline struct trace_place trace_place_of(const struct trace *trace, uint32_t op)
 {
-    const struct trace_lane *lane = trace_lane_of(trace, op);
+    const struct trace_placement *placement = trace_placement_of(trace, op);
     uint32_t call = trace->ops.items[op].call;
-    if (lane->site != NONE)
-        return (struct trace_place){lane->site, lane->frame};
+    if (placement->site != NONE)
+        return (struct trace_place){placement->site, placement->frame};
     return trace_place_of_call(trace, call);
 }
 
 static inline bool trace_is_whole_graph(const struct trace *trace, uint32_t op)
 {
-    const struct trace_shape *shape = trace_shape_of(trace, op);
-    return shape->kind == OP_KERNEL && !shape->threads && trace_lane_of(trace, op)->in_graph;
+    const struct trace_op_config *op_config = trace_op_config_of(trace, op);
+    return op_config->kind == OP_KERNEL && !op_config->threads &&
+           trace_placement_of(trace, op)->in_graph;
 }

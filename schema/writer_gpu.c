@@ -30,17 +30,17 @@ static void add_function(struct writer *writer, struct writer_process *process,
                 cell_int(function->flags));
 }
 
-static uint32_t lane_of(struct writer *writer, struct writer_process *process,
-                        const struct record_op *op, uint32_t node)
+static uint32_t placement_of(struct writer *writer, struct writer_process *process,
+                             const struct record_op *op, uint32_t node)
 {
     uint32_t key[] = {process->id, op->device, op->context, op->stream,
                       op->channel, op->graph,  node};
     bool is_new;
-    uint32_t id =
-        writer_look_up(writer, DICTIONARY_LANES, 31 * op->stream + node, key, sizeof key, &is_new);
+    uint32_t id = writer_look_up(writer, DICTIONARY_PLACEMENTS, 31 * op->stream + node, key,
+                                 sizeof key, &is_new);
     if (is_new) {
         uint32_t device = writer_device(writer, process, op->device)->id;
-        rows_insert(&writer->rows, TABLE_LANE, cell_int(id), cell_int(process->id),
+        rows_insert(&writer->rows, TABLE_PLACEMENT, cell_int(id), cell_int(process->id),
                     cell_int(device), cell_int(op->context), cell_int(op->stream),
                     cell_if(op->channel != CHANNEL_UNKNOWN, op->channel), cell_nonzero(op->graph),
                     cell_if(op->graph, node));
@@ -64,8 +64,8 @@ static struct occupancy occupancy_of(const struct arch *arch, const struct recor
     return occupancy_compute(arch, needs);
 }
 
-static uint32_t kernel_shape_of(struct writer *writer, struct writer_process *process,
-                                const struct record_kernel *kernel)
+static uint32_t kernel_op_config_of(struct writer *writer, struct writer_process *process,
+                                    const struct record_kernel *kernel)
 {
     const struct writer_device *device = writer_device(writer, process, kernel->op.device);
     struct record_kernel key = *kernel;
@@ -73,7 +73,7 @@ static uint32_t kernel_shape_of(struct writer *writer, struct writer_process *pr
     key.node = 0;
     key.name = map_get(&process->kernel_names, kernel->name);
     bool is_new;
-    uint32_t id = writer_look_up(writer, DICTIONARY_SHAPES, kernel->name + 37 * kernel->grid[0],
+    uint32_t id = writer_look_up(writer, DICTIONARY_OP_CONFIGS, kernel->name + 37 * kernel->grid[0],
                                  &key, sizeof key, &is_new);
     if (!is_new)
         return id;
@@ -82,7 +82,7 @@ static uint32_t kernel_shape_of(struct writer *writer, struct writer_process *pr
     bool has_shared = !(key.flags & KERNEL_LACKS_SHARED);
     bool has_local = !(key.flags & KERNEL_LACKS_LOCAL);
     bool known = occupancy.is_exact && has_shared;
-    rows_insert(&writer->rows, TABLE_SHAPE, cell_int(id),
+    rows_insert(&writer->rows, TABLE_OP_CONFIG, cell_int(id),
                 cell_text(vocabulary_word(&op_kinds, OP_KERNEL)), cell_text(NULL), cell_text(NULL),
                 cell_text(NULL), cell_int(device->id), cell_if(key.name != NONE, key.name),
                 cell_nonzero(key.grid[0]), cell_nonzero(key.grid[1]), cell_nonzero(key.grid[2]),
@@ -99,15 +99,15 @@ static uint32_t kernel_shape_of(struct writer *writer, struct writer_process *pr
     return id;
 }
 
-static uint32_t transfer_shape_of(struct writer *writer, enum op_kind kind,
-                                  const struct record_transfer *transfer)
+static uint32_t transfer_op_config_of(struct writer *writer, enum op_kind kind,
+                                      const struct record_transfer *transfer)
 {
     uint32_t key[] = {kind, transfer->direction, transfer->source, transfer->destination};
     bool is_new;
-    uint32_t id =
-        writer_look_up(writer, DICTIONARY_SHAPES, transfer->direction, key, sizeof key, &is_new);
+    uint32_t id = writer_look_up(writer, DICTIONARY_OP_CONFIGS, transfer->direction, key,
+                                 sizeof key, &is_new);
     if (is_new)
-        rows_insert(&writer->rows, TABLE_SHAPE, cell_int(id),
+        rows_insert(&writer->rows, TABLE_OP_CONFIG, cell_int(id),
                     cell_text(vocabulary_word(&op_kinds, kind)),
                     cell_text(vocabulary_word(&copy_directions, transfer->direction)),
                     cell_text(vocabulary_word(&memory_kinds, transfer->source)),
@@ -120,22 +120,22 @@ static void add_op(struct writer *writer, struct writer_process *process, enum o
 {
     bool is_kernel = kind == OP_KERNEL;
     const struct record_op *op = is_kernel ? &record->as.kernel.op : &record->as.transfer.op;
-    uint32_t shape = is_kernel ? kernel_shape_of(writer, process, &record->as.kernel)
-                               : transfer_shape_of(writer, kind, &record->as.transfer);
-    uint32_t lane =
-        lane_of(writer, process, op, is_kernel ? record->as.kernel.node : record->as.transfer.node);
+    uint32_t op_config = is_kernel ? kernel_op_config_of(writer, process, &record->as.kernel)
+                                   : transfer_op_config_of(writer, kind, &record->as.transfer);
+    uint32_t placement = placement_of(
+        writer, process, op, is_kernel ? record->as.kernel.node : record->as.transfer.node);
     int64_t start_ns = writer_time(writer, op->start_ns);
     int64_t correlation = writer_correlation(process, op->correlation);
     int64_t duration_ns = writer_duration(op->start_ns, op->end_ns);
     writer_append(
         writer, SERIES_OPS, start_ns, duration_ns, cell_int(start_ns), cell_int(duration_ns),
-        cell_int(correlation), cell_int(lane), cell_int(shape),
+        cell_int(correlation), cell_int(placement), cell_int(op_config),
         cell_if(!is_kernel && record->as.transfer.bytes, (int64_t)record->as.transfer.bytes));
     writer->totals.ops[kind]++;
     spans_add_op(writer, process,
                  (struct issued_op){.start_ns = start_ns,
                                     .correlation = op->correlation,
-                                    .lane = lane,
+                                    .placement = placement,
                                     .stream = op->stream,
                                     .in_graph = op->graph});
 }

@@ -132,11 +132,11 @@ void spans_add_call(struct writer *writer, struct writer_process *process,
                                        .stream = use->is_named ? use->stream : NO_STREAM};
 }
 
-static void mark_lane(struct writer *writer, uint32_t lane)
+static void mark_placement(struct writer *writer, uint32_t placement)
 {
-    size_t known = writer->spans.opaque_lanes.count;
-    if (map_number(&writer->spans.opaque_lanes, lane) == known)
-        rows_insert(&writer->rows, TABLE_LANE_OPACITY, cell_int(lane));
+    size_t known = writer->spans.opaque_placements.count;
+    if (map_number(&writer->spans.opaque_placements, placement) == known)
+        rows_insert(&writer->rows, TABLE_PLACEMENT_OPACITY, cell_int(placement));
 }
 
 /* Returns false if its call has not come. */
@@ -148,16 +148,16 @@ static bool join_op(struct writer *writer, const struct writer_process *process,
     if (!call || !call->correlation || !op->correlation ||
         (int32_t)(op->correlation - call->correlation) > 0)
         return false;
-    /* If the call has been forgotten, its own spans are there, but nothing tells its lane. */
+    /* If the call has been forgotten, its own spans are there, but nothing tells its placement. */
     bool is_forgotten = call->correlation != op->correlation;
     int64_t start_ns = is_forgotten ? op->start_ns : call->start_ns;
     if (op->in_graph) {
         spans_add(writer, SPAN_GRAPH, start_ns, start_ns);
     } else if (is_forgotten) {
         if (writer->spans.open[SPAN_OPAQUE].id)
-            mark_lane(writer, op->lane);
+            mark_placement(writer, op->placement);
     } else if (call->stream != ANY_STREAM && call->stream != op->stream) {
-        mark_lane(writer, op->lane);
+        mark_placement(writer, op->placement);
         spans_add(writer, SPAN_OPAQUE, start_ns, start_ns);
     }
     return true;
@@ -174,7 +174,7 @@ static void join_early_ops(struct writer *writer, struct writer_process *process
         if (process->early_ops.count - i <= kept) {
             process->early_ops.items[left++] = op;
         } else {
-            mark_lane(writer, op.lane);
+            mark_placement(writer, op.placement);
             spans_add(writer, SPAN_UNISSUED, op.start_ns, op.start_ns);
         }
     }
@@ -211,5 +211,5 @@ void spans_flush(struct writer *writer)
                     cell_int(count->calls));
     array_free(&spans->counts);
     map_free(&spans->counted_infos);
-    map_free(&spans->opaque_lanes);
+    map_free(&spans->opaque_placements);
 }

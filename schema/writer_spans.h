@@ -1,5 +1,5 @@
 /* Sums up the run for those who read only a part of it: the table of spans, the counts of calls,
- * and which lanes have opaque work. model/explain/unread.c draws the conclusions. */
+ * and which placements have opaque work. model/explain/unread.c draws the conclusions. */
 #pragma once
 
 #include "schema/writer_state.h"

@@ -35,7 +35,7 @@ struct recent_call {
 /* An operation, as far as spans are concerned. */
 struct issued_op {
     int64_t start_ns;
-    uint32_t correlation, lane, stream;
+    uint32_t correlation, placement, stream;
     bool in_graph;
 };
 
@@ -62,7 +62,7 @@ struct writer_spans {
     int64_t last_id;
     ARRAY(uint8_t) name_traits; /* by number in writer.call_names */
     /* Since the last commit. */
-    struct map opaque_lanes;
+    struct map opaque_placements;
     struct map counted_infos; /* -> index in counts */
     ARRAY(struct info_count) counts;
 };
@@ -119,8 +119,8 @@ struct dictionary {
 
 enum dictionary_kind {
     DICTIONARY_RANGE_NAMES,
-    DICTIONARY_LANES,
-    DICTIONARY_SHAPES,
+    DICTIONARY_PLACEMENTS,
+    DICTIONARY_OP_CONFIGS,
     DICTIONARY_CALL_INFOS,
     DICTIONARY_REGIONS,
     DICTIONARY_TOUCH_SETS,

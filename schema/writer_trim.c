@@ -13,7 +13,8 @@
 
 enum {
     MARKS_IN_WINDOW = 32,
-    LARGE_DICTIONARY = 4096, /* only programs that never stop inventing names or shapes get here */
+    LARGE_DICTIONARY =
+        4096, /* only programs that never stop inventing names or op configs get here */
 };
 
 static void delete_where(struct writer *writer, const char *table, const char *condition,
@@ -39,8 +40,8 @@ static void delete_the_rest_through(struct writer *writer, const struct writer_m
         series_delete_through(&writer->series[series], mark->last_ids[series]);
     delete_where(writer, "name", "id < 0 AND id >",
                  -1 - (int64_t)mark->first_ids[DICTIONARY_RANGE_NAMES]);
-    delete_where(writer, "lane", "id <", mark->first_ids[DICTIONARY_LANES]);
-    delete_where(writer, "shape", "id <", mark->first_ids[DICTIONARY_SHAPES]);
+    delete_where(writer, "lane", "id <", mark->first_ids[DICTIONARY_PLACEMENTS]);
+    delete_where(writer, "shape", "id <", mark->first_ids[DICTIONARY_OP_CONFIGS]);
     delete_where(writer, "call_info", "id <", mark->first_ids[DICTIONARY_CALL_INFOS]);
     delete_where(writer, "region", "id <", mark->first_ids[DICTIONARY_REGIONS]);
     delete_where(writer, "touch_set", "id <", mark->first_ids[DICTIONARY_TOUCH_SETS]);

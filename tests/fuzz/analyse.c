@@ -2,7 +2,7 @@
 
 #include "schema/reader_load.h"
 #include "viewer-cli/analysis/measure/selection.h"
-#include "viewer-cli/analysis/scan/doubts.h"
+#include "viewer-cli/analysis/scan/warnings.h"
 #include "viewer-cli/analysis/views/run_summary.h"
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/job/job_build.h"
@@ -88,7 +88,7 @@ static void analyse(struct trace *trace)
     struct error error;
     model_build(&model, trace);
     health_of_trace(&health, trace);
-    health_add_doubts(&health, &model);
+    health_add_warnings(&health, &model);
     bool *selected = selection_from_filter(&model, &FILTER_ALL, &error);
     render_all(&(struct subject){"trace", &model, selected, false, &health, "trace"});
     render_job((struct survey_order){.model = &model, .selected = selected, .health = &health});
@@ -103,11 +103,11 @@ static void analyse_in_segments(sqlite3 *database)
     segments_plan(&segments, database, &FILTER_ALL);
     if (segments.plan.op_rows && segments_open(&segments, DEPTH_ALL)) {
         render_findings((struct subject){.path = "trace",
-                                         .model = &segments.shapes,
+                                         .model = &segments.op_configs,
                                          .health = &segments.health,
                                          .segments = &segments});
         render_job((struct survey_order){
-            .model = &segments.shapes, .segments = &segments, .health = &segments.health});
+            .model = &segments.op_configs, .segments = &segments, .health = &segments.health});
     }
     segments_free(&segments);
 }

@@ -17,7 +17,7 @@ TEST(causes_that_mask_each_other_gain_together)
     struct overlap overlap = overlap_of(&scene);
     assert_int_equal(overlap.findings.count, 2);
     array_each (finding, &overlap.findings) {
-        assert_int_equal(finding->standing, STANDING_MASKED);
+        assert_int_equal(finding->rank_class, CLASS_MASKED);
         assert_near(finding->joint_gain.ns, 1000 * MICROSECOND_NS, 20 * MICROSECOND_NS);
     }
     assert_near(overlap.devices.items[0].together.all.ns, 1000 * MICROSECOND_NS,
@@ -27,23 +27,23 @@ TEST(causes_that_mask_each_other_gain_together)
     scene_free(&scene);
 }
 
-static struct finding finding_of(enum cause cause, enum standing standing, int64_t gain_ns,
+static struct finding finding_of(enum cause cause, enum rank_class rank_class, int64_t gain_ns,
                                  bool is_ceiling)
 {
     struct gain gain = {.ns = gain_ns, .high_ns = gain_ns, .is_ceiling = is_ceiling};
     return (struct finding){
-        .cause = cause, .standing = standing, .gain = gain, .span_ns = 1000, .fix.gain = gain};
+        .cause = cause, .rank_class = rank_class, .gain = gain, .span_ns = 1000, .fix.gain = gain};
 }
 
 TEST(findings_rank_by_their_fix_s_gain_in_the_time_that_repeats)
 {
     finding_list findings = {0};
-    array_push(&findings, finding_of(CAUSE_LAZY_LOAD, STANDING_ONE_OFF, 900, false));
-    array_push(&findings, finding_of(CAUSE_HOST_BUSY, STANDING_OF_NOTE, 800, true));
+    array_push(&findings, finding_of(CAUSE_LAZY_LOAD, CLASS_ONE_OFF, 900, false));
+    array_push(&findings, finding_of(CAUSE_HOST_BUSY, CLASS_OF_NOTE, 800, true));
     array_last(&findings)->fix.gain = (struct gain){.ns = 100, .high_ns = 100, .is_ceiling = true};
-    array_push(&findings, finding_of(CAUSE_HOST_SYNC, STANDING_OF_NOTE, 500, true));
-    array_push(&findings, finding_of(CAUSE_LAUNCH_BOUND, STANDING_OF_NOTE, 300, false));
-    array_push(&findings, finding_of(CAUSE_SMALL_GRID, STANDING_REWRITE, 960, true));
+    array_push(&findings, finding_of(CAUSE_HOST_SYNC, CLASS_OF_NOTE, 500, true));
+    array_push(&findings, finding_of(CAUSE_LAUNCH_BOUND, CLASS_OF_NOTE, 300, false));
+    array_push(&findings, finding_of(CAUSE_SMALL_GRID, CLASS_REWRITE, 960, true));
     findings_rank(&findings);
     const enum cause expected[] = {CAUSE_LAUNCH_BOUND, CAUSE_HOST_SYNC, CAUSE_SMALL_GRID,
                                    CAUSE_HOST_BUSY, CAUSE_LAZY_LOAD};
@@ -66,7 +66,7 @@ TEST(start_up_does_not_bury_what_repeats)
     struct overlap overlap = overlap_of(&scene);
     assert_int_equal(overlap.findings.items[0].cause, CAUSE_HOST_SYNC);
     assert_int_equal(overlap.findings.items[1].cause, CAUSE_SLOW_CALL);
-    assert_int_equal(overlap.findings.items[1].standing, STANDING_ONE_OFF);
+    assert_int_equal(overlap.findings.items[1].rank_class, CLASS_ONE_OFF);
     assert_int_equal(overlap.devices.items[0].verdict, VERDICT_SERIALIZED);
     overlap_free(&overlap);
     scene_free(&scene);

@@ -143,8 +143,8 @@ static struct usage usage_by_counting(const struct trace *trace, const struct us
         for (uint32_t op = 0; op < trace->ops.count; op++) {
             if (trace->ops.items[op].start_ns > at_ns || trace->ops.items[op].end_ns <= at_ns)
                 continue;
-            overlaps |= running != NONE && running != trace_lane_of(trace, op)->stream;
-            running = trace_lane_of(trace, op)->stream;
+            overlaps |= running != NONE && running != trace_placement_of(trace, op)->stream;
+            running = trace_placement_of(trace, op)->stream;
         }
         usage.busy_ns += running != NONE ? MICROSECOND_NS : 0;
         usage.overlap_ns += overlaps ? MICROSECOND_NS : 0;

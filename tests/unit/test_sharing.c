@@ -4,26 +4,26 @@
 #include "viewer-cli/analysis/findings/whatif.h"
 #include "viewer-cli/analysis/kernels/mixes.h"
 #include "viewer-cli/analysis/kernels/pairing.h"
-#include "viewer-cli/analysis/kernels/stretch.h"
+#include "viewer-cli/analysis/kernels/tracing_slowdown.h"
 
-static struct mixes mixes_of(struct trace_shape first, struct trace_shape second)
+static struct mixes mixes_of(struct trace_op_config first, struct trace_op_config second)
 {
     struct trace_device device = {.arch = *arch_find(9, 0), .sms = SCENE_SMS};
     struct mixes mixes;
-    mixes_analyse(&mixes, &device, (const struct trace_shape *[]){&first, &second},
+    mixes_analyse(&mixes, &device, (const struct trace_op_config *[]){&first, &second},
                   (int64_t[]){1, 1});
     return mixes;
 }
 
 TEST(a_mix_asks_for_the_shared_memory_that_one_kernel_would_not_select)
 {
-    struct mixes mixes = mixes_of((struct trace_shape){.threads = 512,
-                                                       .registers = 32,
-                                                       .shared_config_bytes = INT64_C(8) * KIB},
-                                  (struct trace_shape){.threads = 256,
-                                                       .registers = 32,
-                                                       .dynamic_shared_bytes = INT64_C(99) * KIB,
-                                                       .shared_config_bytes = INT64_C(228) * KIB});
+    struct mixes mixes = mixes_of(
+        (struct trace_op_config){
+            .threads = 512, .registers = 32, .shared_config_bytes = INT64_C(8) * KIB},
+        (struct trace_op_config){.threads = 256,
+                                 .registers = 32,
+                                 .dynamic_shared_bytes = INT64_C(99) * KIB,
+                                 .shared_config_bytes = INT64_C(228) * KIB});
     assert_int_equal(mixes.fullest.count, 1);
     assert_int_equal(mixes.fullest.items[0].blocks[0], 3);
     assert_int_equal(mixes.fullest.items[0].blocks[1], 2);
@@ -34,8 +34,8 @@ TEST(a_mix_asks_for_the_shared_memory_that_one_kernel_would_not_select)
 
 TEST(no_mix_fits_beside_a_block_that_takes_all_registers)
 {
-    struct mixes mixes = mixes_of((struct trace_shape){.threads = 256, .registers = 255},
-                                  (struct trace_shape){.threads = 32, .registers = 16});
+    struct mixes mixes = mixes_of((struct trace_op_config){.threads = 256, .registers = 255},
+                                  (struct trace_op_config){.threads = 32, .registers = 16});
     assert_int_equal(mixes.fullest.count, 0);
     assert_int_equal(mixes.lacking, LIMITER_REGISTERS);
     mixes_free(&mixes);
@@ -90,7 +90,7 @@ TEST(overlap_that_slows_both_as_much_as_turns_did_not_pay)
         add_pair(&scene, together_us);
         const struct model *model = scene_model(&scene);
         const struct trace_op *ops = scene.trace.ops.items;
-        struct pairing_survey survey = {{ops[0].shape, ops[1].shape}};
+        struct pairing_survey survey = {{ops[0].op_config, ops[1].op_config}};
         struct segment segment = segment_whole(model, scene.all);
         pairing_add(&survey, &segment);
         struct pairing pairing = pairing_finish(&survey);
@@ -109,7 +109,7 @@ TEST(priority_lets_a_kernel_in_between_the_waves_of_another)
     uint32_t small = kernel(&scene, .name = "small", .stream = 2, .start_us = 1001, .end_us = 1011);
     const struct model *model = scene_model(&scene);
     int32_t priorities[SCENE_PROCESSES * SCENE_STREAMS] = {0};
-    priorities[trace_lane_of(&scene.trace, scene_index(&scene, small))->stream] = -1;
+    priorities[trace_placement_of(&scene.trace, scene_index(&scene, small))->stream] = -1;
     struct schedule schedule;
     replay_run(&schedule, model, &(struct scenario){.priorities = priorities});
     assert_true(schedule.start_ns[scene_index(&scene, small)] <= 100 * MICROSECOND_NS);
@@ -117,14 +117,14 @@ TEST(priority_lets_a_kernel_in_between_the_waves_of_another)
     scene_free(&scene);
 }
 
-static struct stretch stretch_of(uint32_t waves, int64_t block_us, uint32_t registers)
+static struct tracing_slowdown stretch_of(uint32_t waves, int64_t block_us, uint32_t registers)
 {
     struct scene scene = {0};
     kernel(&scene, .stream = 1, .blocks = waves * SCENE_SMS * (256 / registers), .threads = 256,
            .registers = registers, .issued_us = -2, .start_us = 0, .end_us = waves * block_us);
     const struct model *model = scene_model(&scene);
-    const struct shape_time *times = scene_totals(&scene)->times;
-    struct stretch stretch = stretch_find(model, times);
+    const struct op_config_time *times = scene_totals(&scene)->times;
+    struct tracing_slowdown stretch = tracing_slowdown_find(model, times);
     scene_free(&scene);
     return stretch;
 }
@@ -134,7 +134,7 @@ TEST(only_kernels_of_many_short_blocks_are_said_to_be_stretched)
     assert_true(stretch_of(100, 2, 64).any_work);
     assert_true(stretch_of(100, 66, 32).on_clock);
     assert_false(stretch_of(100, 66, 32).any_work);
-    assert_int_equal(stretch_of(100, 66, 64).shape, NONE);
-    assert_int_equal(stretch_of(100, 500, 32).shape, NONE);
-    assert_int_equal(stretch_of(2, 2, 32).shape, NONE);
+    assert_int_equal(stretch_of(100, 66, 64).op_config, NONE);
+    assert_int_equal(stretch_of(100, 500, 32).op_config, NONE);
+    assert_int_equal(stretch_of(2, 2, 32).op_config, NONE);
 }

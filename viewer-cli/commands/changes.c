@@ -38,18 +38,18 @@ static bool read_scale(struct error *error, const struct trace *trace, const cha
     char *kernel = split_setting(text, &value);
     char *end;
     double factor = strtod(value, &end);
-    bool *shapes = NULL;
+    bool *op_configs = NULL;
     if (!*kernel || end == value || *end || !(factor >= 0 && factor <= LARGEST_SCALE))
         error_set(error, "--scale takes KERNEL=FACTOR, with a factor from 0 to %d, not '%s'",
                   LARGEST_SCALE, text);
     else
-        shapes = lookup_kernels(trace, kernel, error);
+        op_configs = lookup_kernels(trace, kernel, error);
     free(kernel);
-    if (!shapes)
+    if (!op_configs)
         return false;
-    for (size_t shape = 0; shape < trace->shapes.count; shape++)
-        changes->scales[shape] = shapes[shape] ? factor : changes->scales[shape];
-    free(shapes);
+    for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++)
+        changes->scales[op_config] = op_configs[op_config] ? factor : changes->scales[op_config];
+    free(op_configs);
     changes->scenario.scales = changes->scales;
     return true;
 }
@@ -88,10 +88,10 @@ static bool read_independent(struct error *error, const struct model *model, con
 bool changes_read_kernels(struct invocation *invocation, const struct trace *trace,
                           struct changes *changes)
 {
-    changes->scales = memory_zeroed(trace->shapes.count, sizeof *changes->scales);
+    changes->scales = memory_zeroed(trace->op_configs.count, sizeof *changes->scales);
     changes->priorities = memory_zeroed(trace->streams.count, sizeof *changes->priorities);
-    for (size_t shape = 0; shape < trace->shapes.count; shape++)
-        changes->scales[shape] = 1;
+    for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++)
+        changes->scales[op_config] = 1;
     for (size_t stream = 0; stream < trace->streams.count; stream++)
         changes->priorities[stream] = trace->streams.items[stream].priority;
 
@@ -115,7 +115,7 @@ bool changes_read_sites(struct invocation *invocation, const struct model *model
         if ((strcmp(option->name, "independent") == 0 &&
              !read_independent(error, model, option->value, &changes->scenario)) ||
             (strcmp(option->name, "at") == 0 &&
-             !lookup_site(model, option->value, &changes->scenario.there, error)))
+             !lookup_site(model, option->value, &changes->scenario.target_calls, error)))
             ok = false;
     return ok;
 }
@@ -123,11 +123,11 @@ bool changes_read_sites(struct invocation *invocation, const struct model *model
 bool changes_read_plain(struct invocation *invocation, struct scenario *scenario)
 {
     bool has_site = option_value(invocation, "at");
-    if (!read_causes(invocation, has_site ? &scenario->removed_there : &scenario->removed))
+    if (!read_causes(invocation, has_site ? &scenario->removed_at_targets : &scenario->removed))
         return false;
-    if (scenario->removed_there & CAUSE_BIT(CAUSE_LATE_RANK))
+    if (scenario->removed_at_targets & CAUSE_BIT(CAUSE_LATE_RANK))
         return fail(&invocation->error, "late-rank is at no site; --rank chooses a rank");
-    if (has_site && !scenario->removed_there)
+    if (has_site && !scenario->removed_at_targets)
         return fail(&invocation->error, "--at needs --remove, to say what goes there");
 
     int64_t streams = 0;
@@ -145,6 +145,6 @@ void changes_free(struct changes *changes)
 {
     free(changes->scales);
     free(changes->priorities);
-    call_set_free(&changes->scenario.there);
+    call_set_free(&changes->scenario.target_calls);
     call_set_free(&changes->scenario.independent);
 }

@@ -16,7 +16,7 @@ struct request {
 static int report(struct invocation *invocation, const struct study *study, void *context)
 {
     const struct request *request = context;
-    struct shape_time *times = subject_shape_times(&study->subject);
+    struct op_config_time *times = subject_op_config_times(&study->subject);
     if (!times)
         return STATUS_DONE;
     struct kernel_table table;
@@ -66,7 +66,7 @@ static int run(struct invocation *invocation)
         return refuse(
             invocation, STATUS_USAGE,
             "--by lists code, not kernels: leave out --sort, --registers and --ptxas-log");
-    invocation->depth = request.by ? DEPTH_GATES : DEPTH_SHAPES;
+    invocation->depth = request.by ? DEPTH_GATES : DEPTH_OP_CONFIGS;
     int status = !log_path || build_log_read(&log, log_path, &invocation->error)
                      ? study_run(invocation, request.by ? report_places : report, &request)
                      : STATUS_BAD_INPUT;

@@ -116,14 +116,14 @@ static int report(struct invocation *invocation, const struct study *study, void
     uint32_t index = study_find_kernel(invocation, study, invocation->operands[1]);
     if (index == NONE)
         return STATUS_USAGE;
-    const struct trace_shape *shape = &study->trace->shapes.items[index];
-    const struct trace_device *device = &study->trace->devices.items[shape->device];
-    struct block_needs needs = block_needs_of(shape);
+    const struct trace_op_config *op_config = &study->trace->op_configs.items[index];
+    const struct trace_device *device = &study->trace->devices.items[op_config->device];
+    struct block_needs needs = block_needs_of(op_config);
     struct launch launch = {device->arch, device->sms, .registers = needs.registers,
                             .shared_bytes = needs.shared_bytes,
                             .carveout_bytes = needs.carveout_bytes};
-    memcpy(launch.grid, shape->grid, sizeof launch.grid);
-    memcpy(launch.block, shape->block, sizeof launch.block);
+    memcpy(launch.grid, op_config->grid, sizeof launch.grid);
+    memcpy(launch.block, op_config->block, sizeof launch.block);
     return answer(invocation, study->subject.health, launch);
 }
 

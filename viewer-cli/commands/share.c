@@ -23,28 +23,28 @@ static int report(struct invocation *invocation, const struct study *study, void
 {
     struct share_report *share = context;
     struct pairing_survey survey = {0};
-    uint32_t *shapes = survey.shapes;
+    uint32_t *op_configs = survey.op_configs;
     for (int side = 0; side < 2; side++) {
         const char *name = invocation->operands[1 + side];
-        shapes[side] = study_find_kernel(invocation, study, name);
-        if (shapes[side] == NONE)
+        op_configs[side] = study_find_kernel(invocation, study, name);
+        if (op_configs[side] == NONE)
             return STATUS_USAGE;
-        if (!study->model->footprints[shapes[side]].wave_blocks)
+        if (!study->model->footprints[op_configs[side]].wave_blocks)
             return refuse(invocation, STATUS_BAD_INPUT,
                           "the trace lacks the launch of '%s', or its GPU's limits", name);
-        share->shapes[side] = &study->trace->shapes.items[shapes[side]];
+        share->op_configs[side] = &study->trace->op_configs.items[op_configs[side]];
     }
-    if (share->shapes[0]->name == share->shapes[1]->name)
+    if (share->op_configs[0]->name == share->op_configs[1]->name)
         return refuse(invocation, STATUS_USAGE,
                       "name two different kernels; for one, see \"ktrace occupancy\"");
-    if (share->shapes[0]->device != share->shapes[1]->device)
+    if (share->op_configs[0]->device != share->op_configs[1]->device)
         return refuse(invocation, STATUS_USAGE,
                       "these kernels ran mostly on different GPUs; choose one with --device");
 
     if (!subject_visit(&study->subject, (struct segment_visitor){DEPTH_ALL, pairing_add, &survey}))
         return STATUS_BAD_INPUT;
-    mixes_analyse(&share->mixes, &study->trace->devices.items[share->shapes[0]->device],
-                  share->shapes, share->ratio);
+    mixes_analyse(&share->mixes, &study->trace->devices.items[share->op_configs[0]->device],
+                  share->op_configs, share->ratio);
     share->pairing = pairing_finish(&survey);
     if (invocation->as_json)
         render_share_json(&study->subject, share);

@@ -41,7 +41,7 @@ static int report_on_model(struct invocation *invocation, const struct order *or
 {
     struct health health;
     health_of_trace(&health, model->trace);
-    health_add_doubts(&health, model);
+    health_add_warnings(&health, model);
     bool *selected = selection_from_filter(model, &order->filter, &invocation->error);
     int status = selected ? report_on(invocation, order,
                                       (struct subject){.model = model, selected, .health = &health})
@@ -53,7 +53,7 @@ static int report_on_model(struct invocation *invocation, const struct order *or
 
 static int study_whole(struct invocation *invocation, const struct order *order, sqlite3 *database)
 {
-    bool skips_host = invocation->depth == DEPTH_SHAPES && !order->filter.range;
+    bool skips_host = invocation->depth == DEPTH_OP_CONFIGS && !order->filter.range;
     struct trace trace;
     memory_reuse_large_blocks(false);
     if (!reader_load_part(
@@ -65,7 +65,7 @@ static int study_whole(struct invocation *invocation, const struct order *order,
     sqlite3_db_release_memory(database);
     struct model model;
     if (skips_host)
-        model_build_shapes(&model, &trace);
+        model_build_op_configs(&model, &trace);
     else
         (invocation->depth == DEPTH_ALL ? model_build : model_build_gates)(&model, &trace);
     progress_clear();
@@ -95,12 +95,12 @@ static int study_long(struct invocation *invocation, const struct order *order,
         status = STATUS_BAD_INPUT;
     else if (!invocation->reads_around)
         status = report_on(invocation, order,
-                           (struct subject){.model = &segments->shapes,
+                           (struct subject){.model = &segments->op_configs,
                                             .health = &segments->health,
                                             .segments = segments});
     else
         status = study_part(invocation, order, segments);
-    if (segments->is_misfit)
+    if (segments->has_filter_error)
         return refuse(invocation, STATUS_USAGE, "%s", segments->error.text);
     return segments->error.text[0]
                ? refuse(invocation, STATUS_BAD_INPUT, "%s: %s", order->path, segments->error.text)
@@ -163,8 +163,9 @@ int study_summarize(struct invocation *invocation, const char *path, struct run_
 uint32_t study_find_kernel(struct invocation *invocation, const struct study *study,
                            const char *name)
 {
-    struct shape_time *times = subject_shape_times(&study->subject);
-    uint32_t shape = times ? lookup_kernel(study->trace, times, name, &invocation->error) : NONE;
+    struct op_config_time *times = subject_op_config_times(&study->subject);
+    uint32_t op_config =
+        times ? lookup_kernel(study->trace, times, name, &invocation->error) : NONE;
     free(times);
-    return shape;
+    return op_config;
 }

@@ -62,8 +62,8 @@ static int report(struct invocation *invocation, const struct study *study, void
     const struct request *request = context;
     struct timeline timeline = timeline_create(study->trace, &study->filter);
     int columns = (int)max64(request->width - render_strip_margin(study->trace), LEAST_COLUMNS);
-    bool ok = subject_visit(&study->subject,
-                            (struct segment_visitor){DEPTH_SHAPES, timeline_measure, &timeline});
+    bool ok = subject_visit(
+        &study->subject, (struct segment_visitor){DEPTH_OP_CONFIGS, timeline_measure, &timeline});
     bool has_work =
         ok && timeline_lay_out(&timeline, study->trace, columns, (size_t)request->streams);
     if (has_work) {

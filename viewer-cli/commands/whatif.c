@@ -87,8 +87,8 @@ static const struct scenario *scenario_for(void *context, const struct model *mo
     reader->changes = (struct changes){.scenario = reader->question->plain};
     changes_read_kernels(&all, model->trace, &reader->changes);
     changes_read_sites(&all, model, &reader->changes);
-    bool changes_anything = scenario->removed || scenario->removed_there || scenario->connections ||
-                            scenario->scales || scenario->priorities;
+    bool changes_anything = scenario->removed || scenario->removed_at_targets ||
+                            scenario->connections || scenario->scales || scenario->priorities;
     return changes_anything ? scenario : NULL;
 }
 

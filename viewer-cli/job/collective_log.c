@@ -68,22 +68,22 @@ static void add_ops(struct collective_log *log, const struct segment *segment)
         process->has_ops = true;
         if (segment->selected[op])
             process->first_selected_ns = min64(process->first_selected_ns, row->start_ns);
-        if (!segment->model->is_collective[row->shape])
+        if (!segment->model->is_collective[row->op_config])
             continue;
         if (segment->selected[op])
             process->last_collective_ns = row->start_ns;
-        const struct trace_lane *lane = trace_lane_of(trace, op);
-        array_push(
-            &log->kernels,
-            (struct logged_kernel){.id = row->id,
-                                   .issued_ns = issue_ns(trace, op),
-                                   .start_ns = row->start_ns,
-                                   .length_ns = (float)trace_length_of(trace, op),
-                                   .process = trace_stream_of(trace, op)->process,
-                                   .lane = row->lane,
-                                   .shape = row->shape,
-                                   .launch = lane->in_graph ? lane->captured_by : row->correlation,
-                                   .is_selected = segment->selected[op]});
+        const struct trace_placement *placement = trace_placement_of(trace, op);
+        array_push(&log->kernels,
+                   (struct logged_kernel){.id = row->id,
+                                          .issued_ns = issue_ns(trace, op),
+                                          .start_ns = row->start_ns,
+                                          .length_ns = (float)trace_length_of(trace, op),
+                                          .process = trace_stream_of(trace, op)->process,
+                                          .placement = row->placement,
+                                          .op_config = row->op_config,
+                                          .launch = placement->in_graph ? placement->captured_by
+                                                                        : row->correlation,
+                                          .is_selected = segment->selected[op]});
     }
 }
 

@@ -9,7 +9,7 @@ struct logged_kernel {
     int64_t id; /* of its operation */
     int64_t issued_ns, start_ns;
     float length_ns;
-    uint32_t process, lane, shape;
+    uint32_t process, placement, op_config;
     uint32_t launch; /* the correlation of the call that launched or captured it; or 0 */
     bool is_selected;
 };
@@ -52,5 +52,5 @@ void collective_log_free(struct collective_log *log);
 static inline const struct trace_stream *logged_kernel_stream(const struct trace *trace,
                                                               const struct logged_kernel *kernel)
 {
-    return &trace->streams.items[trace->lanes.items[kernel->lane].stream];
+    return &trace->streams.items[trace->placements.items[kernel->placement].stream];
 }

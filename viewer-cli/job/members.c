@@ -22,7 +22,7 @@ struct sorter {
     const uint32_t *numbers;
     ARRAY(struct row) rows; /* by membership */
     struct intern keys;
-    struct map kinds;                          /* by shape */
+    struct map kinds;                          /* by op config */
     struct map streams[COLLECTIVE_KIND_COUNT]; /* numbered in order of first use */
 };
 
@@ -43,24 +43,25 @@ static uint32_t number_of(struct sorter *sorter, struct membership wanted)
     return number;
 }
 
-static enum collective_kind kind_of_kernel(struct sorter *sorter, uint32_t shape)
+static enum collective_kind kind_of_kernel(struct sorter *sorter, uint32_t op_config)
 {
     const struct trace *trace = sorter->trace;
-    if (map_get(&sorter->kinds, shape) == NONE) {
-        const char *signature = kernel_name(trace, &trace->shapes.items[shape]);
+    if (map_get(&sorter->kinds, op_config) == NONE) {
+        const char *signature = kernel_name(trace, &trace->op_configs.items[op_config]);
         char *name = text_format("%.*s", (int)signature_name_length(signature), signature);
-        map_put(&sorter->kinds, shape, collective_kind_named(name));
+        map_put(&sorter->kinds, op_config, collective_kind_named(name));
         free(name);
     }
-    return map_get(&sorter->kinds, shape);
+    return map_get(&sorter->kinds, op_config);
 }
 
 /* The ranks are taken to use their streams alike. A graph's branches run on any of the driver's. */
 static uint32_t assumed_membership(struct sorter *sorter, const struct logged_kernel *kernel,
                                    enum collective_kind kind)
 {
-    const struct trace_lane *lane = &sorter->trace->lanes.items[kernel->lane];
-    uint32_t ordinal = lane->in_graph ? NONE : map_number(&sorter->streams[kind], lane->stream);
+    const struct trace_placement *placement = &sorter->trace->placements.items[kernel->placement];
+    uint32_t ordinal =
+        placement->in_graph ? NONE : map_number(&sorter->streams[kind], placement->stream);
     return number_of(sorter, (struct membership){pair_key(kind, ordinal), .is_assumed = true});
 }
 
@@ -103,7 +104,7 @@ static void add_member(struct sorter *sorter, const struct logged_collective *co
     if (kernel ? !rank_owns(sorter->owner, logged_kernel_stream(sorter->trace, kernel))
                : !is_named || request->process != sorter->owner.process)
         return;
-    enum collective_kind kind = request ? request->kind : kind_of_kernel(sorter, kernel->shape);
+    enum collective_kind kind = request ? request->kind : kind_of_kernel(sorter, kernel->op_config);
     kind = is_named || kind < COLLECTIVE_SEND ? kind : COLLECTIVE_OTHER;
     uint32_t number =
         is_named ? named_membership(sorter, request) : assumed_membership(sorter, kernel, kind);

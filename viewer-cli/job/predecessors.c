@@ -34,7 +34,7 @@ struct walk {
     const struct rank_view *view;
     const struct segment *segment;
     const struct model *model;
-    const struct course *course; /* NULL for the recording */
+    const struct replay_times *replay_times; /* NULL for the recording */
     const struct dag *dag;
     struct predecessors *found; /* by the rank's kernel */
     /* Each segment's replay begins at the recorded times. This joins it to those before it. */
@@ -76,15 +76,16 @@ static void merge(struct pair *pair, const struct pair *other, int64_t slack_ns)
 
 static struct interval op_times(const struct walk *walk, uint32_t op)
 {
-    return schedule_interval(walk->course ? &walk->course->schedule : NULL, walk->model->trace, op);
+    return schedule_interval(walk->replay_times ? &walk->replay_times->schedule : NULL,
+                             walk->model->trace, op);
 }
 
 static struct interval call_times(const struct walk *walk, uint32_t call)
 {
     const struct trace_call *row = &walk->model->trace->calls.items[call];
-    return walk->course
-               ? (struct interval){walk->course->entered_ns[call], walk->course->returned_ns[call]}
-               : (struct interval){row->start_ns, row->end_ns};
+    return walk->replay_times ? (struct interval){walk->replay_times->entered_ns[call],
+                                                  walk->replay_times->returned_ns[call]}
+                              : (struct interval){row->start_ns, row->end_ns};
 }
 
 static int64_t op_moved_ns(const struct walk *walk, uint32_t op)
@@ -121,7 +122,7 @@ static uint64_t call_key(const struct trace *trace, uint32_t call)
 
 static uint64_t stream_key(const struct trace *trace, uint32_t op)
 {
-    return pair_key(0, trace_lane_of(trace, op)->stream);
+    return pair_key(0, trace_placement_of(trace, op)->stream);
 }
 
 static uint64_t thread_key(const struct trace *trace, uint32_t call)
@@ -214,7 +215,7 @@ static void pass_gates_of_op(struct walk *walk, struct paths *paths, int64_t *re
     uint32_t call = trace->ops.items[op].call;
     int64_t start_ns = op_times(walk, op).start_ns;
     const struct saved_node *tail =
-        walk->model->streams[trace_lane_of(trace, op)->stream].first_op == op
+        walk->model->streams[trace_placement_of(trace, op)->stream].first_op == op
             ? find_saved(&walk->handover->tails, stream_key(trace, op))
             : NULL;
     if (tail) {
@@ -348,8 +349,9 @@ static void pass_call(struct walk *walk, uint32_t call)
     const struct call_facts *facts = &model->calls[call];
     struct pair *thread = &walk->of_calls[call];
     *thread = on_entering(walk, call);
-    bool waits = facts->awaits && walk->dag->call_node[call] != NONE &&
-                 !(walk->course && scenario_unblocks(walk->course->scenario, model, call));
+    bool waits =
+        facts->awaits && walk->dag->call_node[call] != NONE &&
+        !(walk->replay_times && scenario_unblocks(walk->replay_times->scenario, model, call));
     walk->call_count = call + 1;
     if (waits)
         await_node(walk, thread, call_times(walk, call).start_ns, walk->dag->call_node[call]);
@@ -454,11 +456,11 @@ void predecessors_start(struct rank *rank, enum variant variant)
 }
 
 void predecessors_add(struct handover *handover, struct rank *rank, enum variant variant,
-                      const struct rank_view *view, const struct course *course)
+                      const struct rank_view *view, const struct replay_times *replay_times)
 {
     const struct segment *segment = view->segment;
     const struct model *model = segment->model;
-    const struct dag *dag = course ? &course->dag : &model->dag;
+    const struct dag *dag = replay_times ? &replay_times->dag : &model->dag;
     bool is_first = !handover->kernels_moved_ns;
     if (is_first)
         handover->kernels_moved_ns = memory_zeroed(rank->kernels.count, sizeof(int64_t));
@@ -467,7 +469,7 @@ void predecessors_add(struct handover *handover, struct rank *rank, enum variant
                         .view = view,
                         .segment = segment,
                         .model = model,
-                        .course = course,
+                        .replay_times = replay_times,
                         .dag = dag,
                         .found = rank->predecessors[variant].items,
                         .start.paths.host.of[0].anchor = START_ANCHOR,

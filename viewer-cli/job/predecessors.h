@@ -48,7 +48,7 @@ struct handover {
 /* Fills in one variant for the segment's own kernels, from a replay's course or with NULL from the
  * recording. Add the segments in order, from the first in which the rank has work. */
 void predecessors_add(struct handover *handover, struct rank *rank, enum variant variant,
-                      const struct rank_view *view, const struct course *course);
+                      const struct rank_view *view, const struct replay_times *replay_times);
 
 /* Gives each of the rank's kernels the one before it, until a walk finds better. */
 void predecessors_start(struct rank *rank, enum variant variant);

@@ -74,9 +74,10 @@ static void follow_call(struct request_log *log, const struct model *model, uint
     /* A kernel that the model lacks was captured, never ended, or lies beyond it in a deep queue.
      */
     bool may_launch_collective =
-        facts->first_op == NONE ? launches
-                                : model->is_collective[trace->ops.items[facts->first_op].shape] &&
-                                      !trace_lane_of(trace, facts->first_op)->in_graph;
+        facts->first_op == NONE
+            ? launches
+            : model->is_collective[trace->ops.items[facts->first_op].op_config] &&
+                  !trace_placement_of(trace, facts->first_op)->in_graph;
     struct asker *asker = pending_asker(
         log, map_get(&log->of_threads, thread_key(trace, trace_call_info_of(trace, call)->thread)));
     /* A communicator that does not block launches from a thread of its own. */

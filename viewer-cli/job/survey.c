@@ -44,12 +44,12 @@ bool survey_may_see_job(const struct model *model)
 {
     const struct trace *trace = model->trace;
     uint32_t device = NONE;
-    for (size_t shape = 0; shape < trace->shapes.count; shape++) {
-        if (!model->is_collective[shape])
+    for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++) {
+        if (!model->is_collective[op_config])
             continue;
-        if (device != NONE && device != trace->shapes.items[shape].device)
+        if (device != NONE && device != trace->op_configs.items[op_config].device)
             return true;
-        device = trace->shapes.items[shape].device;
+        device = trace->op_configs.items[op_config].device;
     }
     return trace->processes.count > 1 &&
            (device != NONE || trace->groups.count || trace->collectives.count);
@@ -239,14 +239,14 @@ static void add_work(const struct survey *survey, struct surveyed_rank *each)
 static void add_variant(struct survey *survey, const struct model *model, enum variant variant,
                         const struct scenario *scenario)
 {
-    struct course course = {0};
+    struct replay_times replay_times = {0};
     if (scenario)
-        replay_course(&course, model, scenario);
+        replay_with_times(&replay_times, model, scenario);
     array_each (each, &survey->ranks)
         if (each->has_begun)
             predecessors_add(&each->handovers[variant], &each->rank, variant, &each->view,
-                             scenario ? &course : NULL);
-    course_free(&course);
+                             scenario ? &replay_times : NULL);
+    replay_times_free(&replay_times);
 }
 
 static void add_scales(struct rank *rank, const struct rank_view *view,
@@ -258,7 +258,7 @@ static void add_scales(struct rank *rank, const struct rank_view *view,
     for (uint32_t op = 0; op < trace->ops.count; op++)
         if (view->kernel_of[op] != NONE && scenario->scope[op])
             rank->scales.items[view->kernel_of[op]] =
-                (float)scenario->scales[trace->ops.items[op].shape];
+                (float)scenario->scales[trace->ops.items[op].op_config];
 }
 
 static void add_replays(struct survey *survey, const struct segment *segment,
@@ -290,7 +290,7 @@ static void add_replays(struct survey *survey, const struct segment *segment,
         contention_free(&contention);
     }
     survey->summary->is_ceiling |=
-        ((scenario.removed | scenario.removed_there) & causes_with(CAUSE_IS_CEILING)) != 0;
+        ((scenario.removed | scenario.removed_at_targets) & causes_with(CAUSE_IS_CEILING)) != 0;
     free(scope);
 }
 

@@ -115,20 +115,20 @@ static void add_work(struct counter *counter, uint32_t op)
 {
     struct use_tally *tally = counter->tally;
     const struct trace *trace = counter->model->trace;
-    const struct trace_shape *shape = trace_shape_of(trace, op);
+    const struct trace_op_config *op_config = trace_op_config_of(trace, op);
     counter->rank->is.busy_ns += trace_length_of(trace, op);
-    size_t number = map_number(&tally->work_numbers, pair_key(shape->kind, shape->name));
+    size_t number = map_number(&tally->work_numbers, pair_key(op_config->kind, op_config->name));
     if (number >= MOST_USES)
         return;
     if (number == tally->work.count || !tally->work.items)
-        array_push(
-            &tally->work,
-            (struct time_use){.name = shape->kind == OP_KERNEL
-                                          ? signature_shorten(kernel_name(trace, shape))
-                                          : text_copy(shape->kind == OP_COPY ? "copies" : "fills"),
-                              .site = text_copy("")});
+        array_push(&tally->work,
+                   (struct time_use){
+                       .name = op_config->kind == OP_KERNEL
+                                   ? signature_shorten(kernel_name(trace, op_config))
+                                   : text_copy(op_config->kind == OP_COPY ? "copies" : "fills"),
+                       .site = text_copy("")});
     tally->work.items[number].ns += trace_length_of(trace, op);
-    tally->work.items[number].blocks += min64(shape->blocks, INT32_MAX);
+    tally->work.items[number].blocks += min64(op_config->blocks, INT32_MAX);
 }
 
 void uses_add(struct use_tally *tally, struct rank *rank, const struct rank_view *view)

@@ -12,14 +12,14 @@ enum cause blame_copy(const struct model *model, uint32_t call)
     if (role != ROLE_COPY && role != ROLE_COPY_ASYNC)
         return CAUSE_NONE;
     for (uint32_t op = model->calls[call].first_op; op != NONE; op = model->ops[op].next_of_call) {
-        const struct trace_shape *shape = trace_shape_of(model->trace, op);
-        bool is_inline = shape->direction == COPY_TO_DEVICE &&
+        const struct trace_op_config *op_config = trace_op_config_of(model->trace, op);
+        bool is_inline = op_config->direction == COPY_TO_DEVICE &&
                          model->trace->ops.items[op].bytes <= INLINE_COPY_BYTES;
-        if (shape->direction == COPY_IN_DEVICE || shape->direction == COPY_PEER)
+        if (op_config->direction == COPY_IN_DEVICE || op_config->direction == COPY_PEER)
             continue;
         if (role == ROLE_COPY)
             return CAUSE_BLOCKING_COPY;
-        if (shape_is_pageable(shape) && !is_inline)
+        if (op_config_is_pageable(op_config) && !is_inline)
             return CAUSE_PAGEABLE_COPY;
     }
     return CAUSE_NONE;

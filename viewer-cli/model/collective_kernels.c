@@ -37,7 +37,7 @@ uint32_t collective_kernel_of(const struct trace *trace, const struct trace_coll
          op < trace->ops.count && trace->ops.items[op].start_ns == request->start_ns; op++)
         if (trace->ops.items[op].correlation == request->correlation &&
             trace_stream_of(trace, op)->process == request->process &&
-            trace_shape_of(trace, op)->kind == OP_KERNEL)
+            trace_op_config_of(trace, op)->kind == OP_KERNEL)
             return op;
     return NONE;
 }
@@ -49,13 +49,13 @@ bool *collective_kernels_find(const struct trace *trace)
         by_name[name] = has_collective_name(trace->names.items[name].text);
     array_each (request, &trace->collectives) {
         uint32_t op = collective_kernel_of(trace, request);
-        if (op != NONE && trace_shape_of(trace, op)->name != NONE)
-            by_name[trace_shape_of(trace, op)->name] = true;
+        if (op != NONE && trace_op_config_of(trace, op)->name != NONE)
+            by_name[trace_op_config_of(trace, op)->name] = true;
     }
-    bool *by_shape = memory_zeroed(trace->shapes.count, sizeof *by_shape);
-    array_each (shape, &trace->shapes)
-        by_shape[shape - trace->shapes.items] =
-            shape->kind == OP_KERNEL && shape->name != NONE && by_name[shape->name];
+    bool *by_op_config = memory_zeroed(trace->op_configs.count, sizeof *by_op_config);
+    array_each (op_config, &trace->op_configs)
+        by_op_config[op_config - trace->op_configs.items] =
+            op_config->kind == OP_KERNEL && op_config->name != NONE && by_name[op_config->name];
     free(by_name);
-    return by_shape;
+    return by_op_config;
 }

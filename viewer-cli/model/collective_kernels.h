@@ -3,7 +3,7 @@
 
 #include "schema/trace.h"
 
-/* Returns a new array by shape. */
+/* Returns a new array by op config. */
 bool *collective_kernels_find(const struct trace *trace);
 
 /* The kernel that a request names by its correlation, or NONE. */

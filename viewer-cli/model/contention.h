@@ -15,7 +15,7 @@ enum outlook {
     OUTLOOK_COUNT,
 };
 
-/* What the trace shows of one launch shape. */
+/* What the trace shows of one op config. */
 struct slowdown {
     int64_t alone_ns;     /* its usual duration alone; 0 if it never was, or if that varies */
     double factor;        /* how many times longer it took beside others; 0 if that was not seen */

@@ -23,9 +23,9 @@ static inline bool data_is_doubtful(enum data data)
 }
 
 /* Whether a wait outlasts the fix of its cause. */
-static inline bool data_stays(enum data data, bool doubts_stay)
+static inline bool data_stays(enum data data, bool keep_uncertain_waits)
 {
-    return data == DATA_KEPT || (doubts_stay && data_is_doubtful(data));
+    return data == DATA_KEPT || (keep_uncertain_waits && data_is_doubtful(data));
 }
 
 enum certainty {

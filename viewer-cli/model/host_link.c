@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-/* 8 GT/s on 16 lanes, with 128 of each 130 bits for data. Each later generation doubles it. */
+/* 8 GT/s on 16 placements, with 128 of each 130 bits for data. Each later generation doubles it. */
 #define PCIE_3_BYTES_PER_NS 15.75
 /* Large pinned copies in tests/recordings reach 51 to 52 GB/s, of the 63 that PCIe 5.0 carries. */
 #define USUAL_SHARE 0.8

@@ -170,10 +170,10 @@ struct model {
     struct context_facts *contexts;
     struct device_facts *devices;
     enum role *roles;             /* by call info */
-    struct footprint *footprints; /* by shape; kernels only */
+    struct footprint *footprints; /* by op config; kernels only */
     struct slowdown *slowdowns;   /* likewise */
-    bool *
-        is_collective; /* by shape. These spin until every rank has come, which is no useful work */
+    bool *is_collective; /* by op config. These spin until every rank has come, which is no useful
+                            work */
 
     int64_t
         *callback_ns; /* by call: how long the host function that it queued ran. NULL for none */
@@ -184,7 +184,7 @@ struct model {
     ARRAY(struct conflict) conflicts; /* those of one later operation are adjacent */
     uint32_t *first_conflict; /* by operation, or NONE. NULL if the trace names no buffers */
     struct map carried;       /* see carried_key -> the conflict that explains a wait's data */
-    uint32_t *channels;       /* by lane: as recorded, or as the driver deals them; or NONE */
+    uint32_t *channels;       /* by placement: as recorded, or as the driver deals them; or NONE */
     uint32_t channel_count;
     pause_list pauses;              /* in recording */
     ARRAY(int64_t) burst_starts_ns; /* the ends of those pauses that are rests, in order */
@@ -293,7 +293,7 @@ static inline uint32_t model_device_of(const struct model *model, uint32_t op)
 
 static inline const struct footprint *model_footprint(const struct model *model, uint32_t op)
 {
-    return &model->footprints[model->trace->ops.items[op].shape];
+    return &model->footprints[model->trace->ops.items[op].op_config];
 }
 
 /* A launch can ask for another priority than its stream's. Lower runs first. */
@@ -311,8 +311,9 @@ static inline bool model_is_dispatch(const struct model *model, uint32_t earlier
                                      uint32_t later_op)
 {
     const struct trace *trace = model->trace;
-    return trace_lane_of(trace, earlier_op)->stream == trace_lane_of(trace, later_op)->stream &&
-           trace_shape_of(trace, earlier_op)->kind == trace_shape_of(trace, later_op)->kind;
+    return trace_placement_of(trace, earlier_op)->stream ==
+               trace_placement_of(trace, later_op)->stream &&
+           trace_op_config_of(trace, earlier_op)->kind == trace_op_config_of(trace, later_op)->kind;
 }
 
 /* The call that this one follows: on its own thread, unless another handed work over. */
@@ -342,8 +343,8 @@ static inline uint64_t trace_event_key(const struct trace *trace, uint32_t call)
                     (uint32_t)trace->calls.items[call].argument);
 }
 
-static inline bool shape_is_pageable(const struct trace_shape *shape)
+static inline bool op_config_is_pageable(const struct trace_op_config *op_config)
 {
-    return shape->kind == OP_COPY &&
-           (shape->source == MEMORY_PAGEABLE || shape->destination == MEMORY_PAGEABLE);
+    return op_config->kind == OP_COPY &&
+           (op_config->source == MEMORY_PAGEABLE || op_config->destination == MEMORY_PAGEABLE);
 }

@@ -36,9 +36,9 @@ bool resources_take_turns(const struct model *model, uint32_t op, uint32_t other
 
 /* Copies that leave or enter a device need one of that direction's engines, which all its processes
  * share. Fills and copies within a device run on the SMs. */
-static inline bool resources_need_engine(const struct trace_shape *shape)
+static inline bool resources_need_engine(const struct trace_op_config *op_config)
 {
-    return shape->kind == OP_COPY &&
-           (shape->direction == COPY_TO_DEVICE || shape->direction == COPY_TO_HOST ||
-            shape->direction == COPY_PEER);
+    return op_config->kind == OP_COPY &&
+           (op_config->direction == COPY_TO_DEVICE || op_config->direction == COPY_TO_HOST ||
+            op_config->direction == COPY_PEER);
 }

@@ -21,29 +21,31 @@ static double block_load_of(const struct footprint *footprint)
     return footprint->wave_blocks ? lesser(1, of_an_sm) / footprint->sms : 0;
 }
 
-struct block_needs block_needs_of(const struct trace_shape *shape)
+struct block_needs block_needs_of(const struct trace_op_config *op_config)
 {
     return (struct block_needs){
-        .threads = shape->threads,
-        .registers = shape->registers,
-        .shared_bytes = shape->static_shared_bytes + shape->dynamic_shared_bytes,
-        .carveout_bytes = shape->carveout_requested ? shape->shared_config_bytes : 0,
+        .threads = op_config->threads,
+        .registers = op_config->registers,
+        .shared_bytes = op_config->static_shared_bytes + op_config->dynamic_shared_bytes,
+        .carveout_bytes = op_config->carveout_requested ? op_config->shared_config_bytes : 0,
     };
 }
 
-struct footprint footprint_of(const struct trace_device *device, const struct trace_shape *shape)
+struct footprint footprint_of(const struct trace_device *device,
+                              const struct trace_op_config *op_config)
 {
     struct footprint footprint = {
-        occupancy_compute(&device->arch, block_needs_of(shape)), max64(shape->blocks, 1),
-        .shared_config_bytes = (int32_t)shape->shared_config_bytes,
-        .sms = shape->context_sms ? (int32_t)min64(shape->context_sms, device->sms) : device->sms};
+        occupancy_compute(&device->arch, block_needs_of(op_config)), max64(op_config->blocks, 1),
+        .shared_config_bytes = (int32_t)op_config->shared_config_bytes,
+        .sms = op_config->context_sms ? (int32_t)min64(op_config->context_sms, device->sms)
+                                      : device->sms};
     footprint.wave_blocks = (int64_t)footprint.occupancy.blocks_per_sm * footprint.sms;
     /* A cluster must lie within one group of SMs, which leaves some of them out. */
-    if (shape->cluster_blocks && shape->most_clusters)
+    if (op_config->cluster_blocks && op_config->most_clusters)
         footprint.wave_blocks =
-            min64(footprint.wave_blocks, shape->cluster_blocks * shape->most_clusters);
-    footprint.occupancy.is_exact &= footprint.wave_blocks && !shape->lacks_shared;
-    footprint.is_cooperative = shape->is_cooperative;
+            min64(footprint.wave_blocks, op_config->cluster_blocks * op_config->most_clusters);
+    footprint.occupancy.is_exact &= footprint.wave_blocks && !op_config->lacks_shared;
+    footprint.is_cooperative = op_config->is_cooperative;
     footprint.block_load = block_load_of(&footprint);
     return footprint;
 }

@@ -18,8 +18,9 @@ struct footprint {
     double memory_share;    /* of its time, spent waiting for memory */
 };
 
-struct block_needs block_needs_of(const struct trace_shape *shape);
-struct footprint footprint_of(const struct trace_device *device, const struct trace_shape *shape);
+struct block_needs block_needs_of(const struct trace_op_config *op_config);
+struct footprint footprint_of(const struct trace_device *device,
+                              const struct trace_op_config *op_config);
 
 /* The same launch, if one of its limits were gone. */
 struct footprint footprint_without(struct footprint footprint, enum limiter limiter);

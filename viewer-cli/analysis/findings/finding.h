@@ -6,21 +6,21 @@
 #include "viewer-cli/analysis/waits/sites.h"
 
 /* How a finding is told. Its score alone gives its place, but the minor ones are only named. */
-enum standing {
-    STANDING_OF_NOTE,
-    STANDING_ONE_OFF,   /* of note, but outside the steady state */
-    STANDING_REDESIGN,  /* of note, and a change to how the program issues its work */
-    STANDING_MASKED,    /* gains only together with others */
-    STANDING_UNCERTAIN, /* probably gains little, but its range reaches far */
-    STANDING_LIMIT,     /* long waits that no fix shortens */
-    STANDING_REWRITE,   /* a change to a kernel's own code, which may not be possible */
-    STANDING_MINOR,
+enum rank_class {
+    CLASS_OF_NOTE,
+    CLASS_ONE_OFF,   /* of note, but outside the steady state */
+    CLASS_REDESIGN,  /* of note, and a change to how the program issues its work */
+    CLASS_MASKED,    /* gains only together with others */
+    CLASS_UNCERTAIN, /* probably gains little, but its range reaches far */
+    CLASS_LIMIT,     /* long waits that no fix shortens */
+    CLASS_REWRITE,   /* a change to a kernel's own code, which may not be possible */
+    CLASS_MINOR,
 };
 
 struct finding {
     enum cause cause;
     uint32_t device;
-    enum standing standing;
+    enum rank_class rank_class;
     bool is_of_note;
     bool keeps_streams_apart;
     bool only_closes_steps; /* most of its gain is from running each step into the next */

@@ -19,7 +19,7 @@ enum {
     TRACED_BY_OTHERS_NS = 10000,
 };
 
-static void find_standing(const struct trial *trial, struct finding *finding)
+static void find_rank_class(const struct trial *trial, struct finding *finding)
 {
     const struct model *model = trial->forecast.model;
     enum cause cause = finding->cause;
@@ -28,16 +28,16 @@ static void find_standing(const struct trial *trial, struct finding *finding)
     bool may_gain = trial_reaches(trial, finding->gain.high_ns, LARGE_GAIN);
     finding->is_of_note = gains || (may_gain && finding_may_deadlock(model, finding));
     if (may_gain && redesigns && cause_has(cause, CAUSE_IN_KERNEL)) {
-        finding->standing = STANDING_REWRITE;
+        finding->rank_class = CLASS_REWRITE;
         finding->is_of_note = false; /* until weigh_rewrites has seen the other findings */
     } else if (finding->is_of_note) {
-        finding->standing = redesigns ? STANDING_REDESIGN : STANDING_OF_NOTE;
+        finding->rank_class = redesigns ? CLASS_REDESIGN : CLASS_OF_NOTE;
     } else if (may_gain) {
-        finding->standing = STANDING_UNCERTAIN;
+        finding->rank_class = CLASS_UNCERTAIN;
     } else {
         bool is_limit = cause_has(cause, CAUSE_IS_LIMIT) &&
                         trial_reaches(trial, finding->evidence.waited_ns, LONG_WAITS);
-        finding->standing = is_limit ? STANDING_LIMIT : STANDING_MINOR;
+        finding->rank_class = is_limit ? CLASS_LIMIT : CLASS_MINOR;
     }
 }
 
@@ -82,7 +82,7 @@ static struct finding weigh(struct trial *trial, uint32_t device, const struct e
         finding.gain = gain_as_ceiling(finding.gain);
     if (cause == CAUSE_LAUNCH_BOUND)
         weigh_tracing(trial, &finding);
-    find_standing(trial, &finding);
+    find_rank_class(trial, &finding);
     return finding;
 }
 
@@ -118,8 +118,8 @@ static bool is_negligible(const struct trial *trial, const struct evidence *evid
 static bool is_worth_listing(const struct trial *trial, const struct finding *finding)
 {
     if (finding->cause == CAUSE_EVENT_WAIT && finding->evidence.data == DATA_SHARED)
-        return finding->is_of_note || finding->standing == STANDING_MASKED;
-    if (finding->standing != STANDING_MINOR)
+        return finding->is_of_note || finding->rank_class == CLASS_MASKED;
+    if (finding->rank_class != CLASS_MINOR)
         return true;
     if (cause_has(finding->cause, CAUSE_REDESIGNS))
         return trial_reaches(trial, finding->gain.ns, OF_NOTE);
@@ -143,7 +143,7 @@ static void unmask(const struct trial *trial, struct finding *candidates, cause_
         finding->joint_gain = gain_part(gain, joint_ns);
         if (finding_is_ceiling(finding))
             finding->joint_gain = (struct gain){joint_ns, 0, joint_ns, true};
-        finding->standing = STANDING_MASKED;
+        finding->rank_class = CLASS_MASKED;
         finding->keeps_streams_apart =
             trial_adds_overlap(trial, together) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
     }
@@ -151,7 +151,7 @@ static void unmask(const struct trial *trial, struct finding *candidates, cause_
 
 /* Where the waits that surely can go gain something of note, a cause's finding is about those
  * alone. */
-static void set_doubts_aside(struct trial *trial, struct evidence *evidence)
+static void set_uncertain_waits_aside(struct trial *trial, struct evidence *evidence)
 {
     cause_set orderings = causes_with(CAUSE_ORDERS);
     struct evidence sure[CAUSE_COUNT];
@@ -159,13 +159,13 @@ static void set_doubts_aside(struct trial *trial, struct evidence *evidence)
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         if (!evidence_count(&sure[cause]))
             continue;
-        trial->scenario.doubts_stay |= CAUSE_BIT(cause) & orderings;
+        trial->scenario.keep_uncertain_waits |= CAUSE_BIT(cause) & orderings;
         if (!data_is_doubtful(evidence[cause].data))
             continue;
         if (trial_reaches(trial, trial_remove(trial, CAUSE_BIT(cause)).gain_ns, OF_NOTE))
             evidence[cause] = sure[cause];
         else
-            trial->scenario.doubts_stay &= ~CAUSE_BIT(cause);
+            trial->scenario.keep_uncertain_waits &= ~CAUSE_BIT(cause);
     }
 }
 
@@ -175,7 +175,7 @@ static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding 
     const struct model *model = trial->forecast.model;
     struct evidence evidence[CAUSE_COUNT];
     evidence_gather(model, trial->scenario.scope, 0, evidence);
-    set_doubts_aside(trial, evidence);
+    set_uncertain_waits_aside(trial, evidence);
     cause_set mending = 0;
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         /* Without a device's limits, there is no telling whether a redesign would find room. */
@@ -192,7 +192,7 @@ static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding 
             continue;
         struct evidence masked = evidence_of_masked(model, trial->scenario.scope, cause);
         if (evidence_count(&masked)) {
-            candidates[cause] = (struct finding){cause, device, STANDING_MINOR, .evidence = masked,
+            candidates[cause] = (struct finding){cause, device, CLASS_MINOR, .evidence = masked,
                                                  .span_ns = trial->span_ns};
             mending |= CAUSE_BIT(cause);
         }
@@ -205,7 +205,7 @@ static bool has_ceiling(const struct finding *candidates, cause_set causes)
 {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (causes & CAUSE_BIT(cause) && finding_is_ceiling(&candidates[cause]) &&
-            candidates[cause].standing != STANDING_MINOR)
+            candidates[cause].rank_class != CLASS_MINOR)
             return true;
     return false;
 }
@@ -256,9 +256,9 @@ static void weigh_rewrites(const struct trial *trial, struct finding *candidates
     bool has_fix = false;
     bool fills_sms = false;
     for (const struct finding *other = candidates; other < candidates + CAUSE_COUNT; other++) {
-        bool counts = other->is_of_note || other->standing == STANDING_MASKED;
+        bool counts = other->is_of_note || other->rank_class == CLASS_MASKED;
         has_fix |= counts;
-        fills_sms |= counts && (other->keeps_streams_apart || other->standing == STANDING_REDESIGN);
+        fills_sms |= counts && (other->keeps_streams_apart || other->rank_class == CLASS_REDESIGN);
     }
     for (struct finding *own = candidates; own < candidates + CAUSE_COUNT; own++) {
         if (!cause_has(own->cause, CAUSE_REDESIGNS) || !cause_has(own->cause, CAUSE_IN_KERNEL))
@@ -298,7 +298,7 @@ struct together findings_of_steady_state(finding_list *findings, const struct to
         if (!candidates[cause].cause || !is_worth_listing(&trial, &candidates[cause]))
             continue;
         array_push(findings, candidates[cause]);
-        if (cause_has(cause, CAUSE_REDESIGNS) && candidates[cause].standing != STANDING_MINOR)
+        if (cause_has(cause, CAUSE_REDESIGNS) && candidates[cause].rank_class != CLASS_MINOR)
             all |= CAUSE_BIT(cause);
     }
     together.all = together.mending;
@@ -334,16 +334,16 @@ void findings_of_one_off_phases(finding_list *findings, const struct totals *tot
     struct trial trial = trial_start(model, baseline, one_off, whole);
     struct evidence evidence[CAUSE_COUNT];
     evidence_gather(model, one_off, 0, evidence);
-    set_doubts_aside(&trial, evidence);
+    set_uncertain_waits_aside(&trial, evidence);
     size_t first = findings->count;
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         if (cause_has(cause, CAUSE_REDESIGNS | CAUSE_IN_KERNEL) ||
             !trial_reaches(&trial, evidence[cause].waited_ns, OF_NOTE))
             continue;
         struct finding finding = weigh(&trial, device, &evidence[cause]);
-        if (finding.standing != STANDING_OF_NOTE)
+        if (finding.rank_class != CLASS_OF_NOTE)
             continue;
-        finding.standing = STANDING_ONE_OFF;
+        finding.rank_class = CLASS_ONE_OFF;
         array_push(findings, finding);
     }
     site_gains_add(&trial, findings, first, 0);
@@ -359,7 +359,7 @@ void findings_of_one_off_phases(finding_list *findings, const struct totals *tot
 static int64_t score_of(const struct finding *finding)
 {
     const struct gain *gain = &finding->fix.gain;
-    if (finding->standing == STANDING_ONE_OFF ||
+    if (finding->rank_class == CLASS_ONE_OFF ||
         (double)gain->ns < OF_NOTE * (double)finding->span_ns)
         return 0;
     int64_t ns = (gain->is_ceiling ? gain->high_ns : gain->ns) -
@@ -373,7 +373,7 @@ static int compare_findings(const void *left, const void *right)
     const struct finding *a = left;
     const struct finding *b = right;
     const int orders[] = {
-        compare64(a->standing == STANDING_MINOR, b->standing == STANDING_MINOR),
+        compare64(a->rank_class == CLASS_MINOR, b->rank_class == CLASS_MINOR),
         compare64(score_of(b), score_of(a)),
         compare64(b->gain.ns, a->gain.ns),
         compare64(b->evidence.waited_ns, a->evidence.waited_ns),

@@ -55,24 +55,24 @@ static void choose_calls(struct scenario *scenario, const struct advisor *adviso
              * change. */
             bool waits = sleep || model->calls[call].cause == cause;
             lines[frame] |= waits || !advice->kernel || cause_has_parts(cause);
-            scenario->there.calls[call] |= lines[frame];
+            scenario->target_calls.calls[call] |= lines[frame];
         }
     free(lines);
-    scenario->removed_there |= advice->causes & ~CAUSE_BIT(CAUSE_HOST_BUSY);
+    scenario->removed_at_targets |= advice->causes & ~CAUSE_BIT(CAUSE_HOST_BUSY);
     if (advice->effect == FIX_SKIPS && !finding->fix.keeps_some_waits) {
-        scenario->removed_there |= causes_with(CAUSE_ON_HOST) & ~CAUSE_BIT(CAUSE_HOST_BUSY);
-        scenario->doubts_stay = 0;
-        scenario->independent = scenario->there;
+        scenario->removed_at_targets |= causes_with(CAUSE_ON_HOST) & ~CAUSE_BIT(CAUSE_HOST_BUSY);
+        scenario->keep_uncertain_waits = 0;
+        scenario->independent = scenario->target_calls;
         scenario->drops_copies = true;
     }
 }
 
-static struct outcome try_there(const struct trial *trial, const struct scenario *scenario)
+static struct outcome try_at_targets(const struct trial *trial, const struct scenario *scenario)
 {
     const struct trace *trace = trial->forecast.model->trace;
     for (uint32_t op = 0; op < trace->ops.count; op++)
-        scenario->there.ops[op] =
-            trace->ops.items[op].call != NONE && scenario->there.calls[trace->ops.items[op].call];
+        scenario->target_calls.ops[op] = trace->ops.items[op].call != NONE &&
+                                         scenario->target_calls.calls[trace->ops.items[op].call];
     return forecast_try(&trial->forecast, scenario);
 }
 
@@ -96,10 +96,10 @@ static struct gain replay_waits(const struct trial *trial, const struct advisor 
                                 const struct finding *finding)
 {
     struct scenario scenario = trial->scenario;
-    scenario.there = call_set_create(trial->forecast.model->trace);
+    scenario.target_calls = call_set_create(trial->forecast.model->trace);
     choose_calls(&scenario, advisor, trial->forecast.model, finding);
-    struct outcome outcome = try_there(trial, &scenario);
-    call_set_free(&scenario.there);
+    struct outcome outcome = try_at_targets(trial, &scenario);
+    call_set_free(&scenario.target_calls);
     return ceiling_of(trial, &outcome);
 }
 
@@ -116,7 +116,7 @@ static struct gain replay_without(struct trial *trial, const struct advisor *adv
         goes[other->number] = other == part || (follows_advice && goes_with(part, other));
     struct scenario scenario = trial->scenario;
     int64_t *cuts_ns = memory_zeroed(trace->calls.count, sizeof *cuts_ns);
-    scenario.there = call_set_create(trace);
+    scenario.target_calls = call_set_create(trace);
     int64_t host_ns = 0;
     array_each (share, &parts->shares) {
         cuts_ns[share->call] += goes[share->number] ? share->ns : 0;
@@ -130,16 +130,16 @@ static struct gain replay_without(struct trial *trial, const struct advisor *adv
     if (finding->cause == CAUSE_HOST_BUSY) {
         scenario.outside_cuts_ns = cuts_ns;
     } else {
-        scenario.removed_there |= CAUSE_BIT(finding->cause);
+        scenario.removed_at_targets |= CAUSE_BIT(finding->cause);
         for (uint32_t call = 0; call < trace->calls.count; call++)
-            scenario.there.calls[call] |= cuts_ns[call] > 0;
+            scenario.target_calls.calls[call] |= cuts_ns[call] > 0;
     }
     bool is_ceiling = part->advice || finding->gain.is_ceiling;
-    struct outcome outcome = try_there(trial, &scenario);
+    struct outcome outcome = try_at_targets(trial, &scenario);
     struct gain gain = takes_away
                            ? ceiling_of(trial, &outcome)
                            : forecast_gain(&trial->forecast, &scenario, &outcome, is_ceiling);
-    call_set_free(&scenario.there);
+    call_set_free(&scenario.target_calls);
     free(cuts_ns);
     free(goes);
     return part->advice && part->advice->effect == FIX_OVERLAPS ? overlapped(trial, gain, host_ns)
@@ -169,7 +169,7 @@ static void lead_with_largest(struct parts *parts)
 
 static bool is_replayed(const struct finding *finding)
 {
-    return finding->is_of_note && finding->standing != STANDING_ONE_OFF;
+    return finding->is_of_note && finding->rank_class != CLASS_ONE_OFF;
 }
 
 static void add_parts(struct trial *trial, const struct advisor *advisor, struct finding *finding)
@@ -220,8 +220,8 @@ static void add_fix(struct trial *trial, const struct advisor *advisor, struct f
                               finding->evidence.data, first ? first->advice : NULL);
     finding->fix.keeps_some_waits = finding->needed_waits;
     finding->fix.gain = finding->fix.advice ? gain_of_advice(trial, advisor, finding, first)
-                        : finding->standing == STANDING_MASKED ? finding->joint_gain
-                                                               : finding->gain;
+                        : finding->rank_class == CLASS_MASKED ? finding->joint_gain
+                                                              : finding->gain;
     array_free(&finding->parts.shares);
 }
 

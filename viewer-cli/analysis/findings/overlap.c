@@ -73,7 +73,7 @@ static bool is_serialized(const finding_list *findings, uint32_t device, bool ex
     bool has_other_cause = false;
     array_each (finding, findings) {
         if (finding->device != device ||
-            (finding->standing != STANDING_OF_NOTE && finding->standing != STANDING_MASKED))
+            (finding->rank_class != CLASS_OF_NOTE && finding->rank_class != CLASS_MASKED))
             continue;
 
         bool serializes = finding->keeps_streams_apart &&
@@ -166,9 +166,9 @@ static void analyse_device(struct overlap *overlap, const struct totals *totals,
     result.verdict = verdict_of(model, &overlap->findings, &result, idle, steady);
     array_each (finding, &overlap->findings)
         result.may_gain_from_streams |=
-            finding->device == device && finding->standing != STANDING_MINOR &&
+            finding->device == device && finding->rank_class != CLASS_MINOR &&
             (finding->cause == CAUSE_STREAM_ORDER ||
-             (finding->standing == STANDING_UNCERTAIN && cause_has(finding->cause, CAUSE_ORDERS)));
+             (finding->rank_class == CLASS_UNCERTAIN && cause_has(finding->cause, CAUSE_ORDERS)));
     result.is_in_doubt = true;
     array_each (finding, &overlap->findings)
         result.is_in_doubt &= finding->device != device || !finding->keeps_streams_apart ||

@@ -8,11 +8,11 @@ static int64_t gain_at_site(const struct trial *trial, const struct finding *fin
     int64_t gain_ns = finding->gain.ns;
     if (sites_share_cause(trial->forecast.model, chosen, finding->cause)) {
         struct scenario scenario = trial->scenario;
-        scenario.removed_there = CAUSE_BIT(finding->cause);
-        scenario.there = call_set_create(trace);
-        sites_add_calls(trial->forecast.model, chosen, &scenario.there);
+        scenario.removed_at_targets = CAUSE_BIT(finding->cause);
+        scenario.target_calls = call_set_create(trace);
+        sites_add_calls(trial->forecast.model, chosen, &scenario.target_calls);
         gain_ns = max64(0, forecast_try(&trial->forecast, &scenario).gain_ns);
-        call_set_free(&scenario.there);
+        call_set_free(&scenario.target_calls);
     }
     free(chosen);
     return gain_ns;
@@ -52,7 +52,7 @@ void site_gains_add(const struct trial *trial, finding_list *findings, size_t fi
     if (first == findings->count)
         return;
     site_list by_cause[CAUSE_COUNT] = {0};
-    sites_gather(trial->forecast.model, trial->scenario.scope, trial->scenario.doubts_stay,
+    sites_gather(trial->forecast.model, trial->scenario.scope, trial->scenario.keep_uncertain_waits,
                  by_cause);
     struct finding *end = findings->items + findings->count;
     for (struct finding *finding = findings->items + first; finding < end; finding++) {

@@ -3,7 +3,7 @@
 #include "viewer-cli/analysis/measure/selection.h"
 #include "viewer-cli/analysis/waits/evidence.h"
 #include "viewer-cli/model/explain/slowdowns.h"
-#include "viewer-cli/model/order/placement.h"
+#include "viewer-cli/model/order/assignment.h"
 #include "viewer-cli/model/order/stream_chains.h"
 
 #include <math.h>
@@ -31,16 +31,17 @@ static void find_range(struct whatif *whatif, struct forecast *forecast, struct 
     whatif->low_ns = range.low_ns;
     whatif->high_ns = range.high_ns;
     cause_set ceilings = causes_with(CAUSE_IS_CEILING) & present;
-    cause_set removed = scenario.removed | scenario.removed_there;
-    scenario.doubts_stay = removed & causes_with(CAUSE_ORDERS);
-    whatif->sure_ns = scenario.doubts_stay ? predict(forecast, &scenario) : whatif->predicted_ns;
+    cause_set removed = scenario.removed | scenario.removed_at_targets;
+    scenario.keep_uncertain_waits = removed & causes_with(CAUSE_ORDERS);
+    whatif->sure_ns =
+        scenario.keep_uncertain_waits ? predict(forecast, &scenario) : whatif->predicted_ns;
     whatif->rests_on_doubt =
         (double)(whatif->sure_ns - whatif->predicted_ns) > OF_NOTE * (double)whatif->sure_ns;
     whatif->is_ceiling = removed & ceilings || whatif->rests_on_doubt;
     if (!whatif->is_ceiling)
         return;
     scenario.removed &= ~ceilings;
-    scenario.removed_there &= ~ceilings;
+    scenario.removed_at_targets &= ~ceilings;
     whatif->high_ns = max64(whatif->high_ns, predict(forecast, &scenario));
 }
 
@@ -72,15 +73,15 @@ static void find_steady_gains(struct whatif *whatif, const struct totals *totals
     }
 }
 
-static void count_shape(struct crowd *crowd, const struct model *model, bool *is_counted,
-                        uint32_t op)
+static void count_op_config(struct crowd *crowd, const struct model *model, bool *is_counted,
+                            uint32_t op)
 {
-    uint32_t shape = model->trace->ops.items[op].shape;
-    double factor = model->slowdowns[shape].factor;
-    crowd->with_evidence += !is_counted[shape] && factor > 0;
-    crowd->without_evidence += !is_counted[shape] && factor <= 0;
+    uint32_t op_config = model->trace->ops.items[op].op_config;
+    double factor = model->slowdowns[op_config].factor;
+    crowd->with_evidence += !is_counted[op_config] && factor > 0;
+    crowd->without_evidence += !is_counted[op_config] && factor <= 0;
     crowd->largest_slowdown = fmax(crowd->largest_slowdown, factor);
-    is_counted[shape] = true;
+    is_counted[op_config] = true;
 }
 
 static struct crowd crowd_in(const struct model *model, const struct schedule *schedule,
@@ -88,16 +89,16 @@ static struct crowd crowd_in(const struct model *model, const struct schedule *s
 {
     const struct trace *trace = model->trace;
     struct crowd crowd = {0};
-    bool *is_counted = memory_zeroed(trace->shapes.count, sizeof *is_counted);
+    bool *is_counted = memory_zeroed(trace->op_configs.count, sizeof *is_counted);
     uint32_t *last_to_end = indices_of_none(trace->devices.count);
     for (uint32_t position = 0; position < trace->ops.count; position++) {
         uint32_t op = schedule->order[position];
         uint32_t *last = &last_to_end[model_device_of(model, op)];
-        if (!scope[op] || trace_shape_of(trace, op)->kind != OP_KERNEL)
+        if (!scope[op] || trace_op_config_of(trace, op)->kind != OP_KERNEL)
             continue;
         if (*last != NONE && schedule->end_ns[*last] > schedule->start_ns[op]) {
-            count_shape(&crowd, model, is_counted, op);
-            count_shape(&crowd, model, is_counted, *last);
+            count_op_config(&crowd, model, is_counted, op);
+            count_op_config(&crowd, model, is_counted, *last);
         }
         if (*last == NONE || schedule->end_ns[op] > schedule->end_ns[*last])
             *last = op;
@@ -119,12 +120,13 @@ static void find_longest_work(struct next_limit *next, const struct model *model
     next->longest_ns = -1;
     for (uint32_t position = 0; position < trace->ops.count; position++) {
         uint32_t op = schedule->order[position];
-        const struct trace_shape *shape = trace_shape_of(trace, op);
+        const struct trace_op_config *op_config = trace_op_config_of(trace, op);
         if (!scope[op])
             continue;
-        uint32_t number = map_number(
-            &numbers,
-            pair_key(shape->kind, shape->kind == OP_KERNEL ? shape->name : shape->direction));
+        uint32_t number =
+            map_number(&numbers, pair_key(op_config->kind, op_config->kind == OP_KERNEL
+                                                               ? op_config->name
+                                                               : op_config->direction));
         if (number == works.count || !works.items)
             array_push(&works, (struct work){NEVER_NS, 0});
         struct work *work = &works.items[number];
@@ -186,15 +188,16 @@ static void survey_copies(struct whatif *whatif, const struct forecast *forecast
 {
     const struct model *model = forecast->model;
     for (uint32_t op = 0; op < model->trace->ops.count; op++) {
-        const struct trace_shape *shape = trace_shape_of(model->trace, op);
+        const struct trace_op_config *op_config = trace_op_config_of(model->trace, op);
         uint32_t call = model->trace->ops.items[op].call;
         const struct device_facts *device = &model->devices[model_device_of(model, op)];
         if (scenario_frees_flag(&scenario, model, op))
             whatif->flags += trace_weigh(model->trace, op, 1);
-        else if (shape_is_pageable(shape) && model->trace->ops.items[op].bytes > FLAG_BYTES &&
-                 device->pinned_speed_is_assumed[shape->direction] && call != NONE &&
+        else if (op_config_is_pageable(op_config) &&
+                 model->trace->ops.items[op].bytes > FLAG_BYTES &&
+                 device->pinned_speed_is_assumed[op_config->direction] && call != NONE &&
                  scenario_unblocks(&scenario, model, call))
-            whatif->assumed_bytes_per_ns = device->pinned_bytes_per_ns[shape->direction];
+            whatif->assumed_bytes_per_ns = device->pinned_bytes_per_ns[op_config->direction];
     }
     scenario.drops_flags = true;
     scenario.removed |= CAUSE_BIT(CAUSE_LAUNCH_BOUND) | CAUSE_BIT(CAUSE_DISPATCH);
@@ -207,7 +210,7 @@ static void survey_streams(struct whatif *whatif, const struct model *model,
 {
     for (uint32_t stream = 0; stream < model->trace->streams.count; stream++) {
         struct stream_loop loop = stream_loop_to_deal(model, scenario->scope, stream, NULL);
-        if (placement_deals_chains(model, scenario, stream))
+        if (assignment_deals_chains(model, scenario, stream))
             whatif->chains =
                 (uint32_t)max64(whatif->chains, stream_chain_count(model, scenario->scope, stream));
         whatif->looping_streams += loop.iterations > 0;
@@ -236,7 +239,7 @@ static void chart_streams(struct whatif *whatif, const struct forecast *forecast
             whatif->levels_off_at = step->streams;
 }
 
-/* An excerpt or a run in bursts has holes, so a short stretch from its heaviest part is shown. */
+/* A sample or a run in bursts has holes, so a short stretch from its heaviest part is shown. */
 static void draw_stretch(struct whatif *whatif, const struct model *model,
                          const struct schedule *schedule, const bool *scope)
 {
@@ -299,7 +302,7 @@ void whatif_analyse(struct whatif *whatif, const struct totals *totals,
     schedule_free(&schedule);
 
     cause_set present = causes_present(model, scope);
-    whatif->absent = (scenario->removed | scenario->removed_there) & ~present;
+    whatif->absent = (scenario->removed | scenario->removed_at_targets) & ~present;
     find_range(whatif, &forecast, *scenario, &outcome, present);
     find_steady_gains(whatif, totals, *scenario);
     find_next_cause(whatif, &forecast, scenario, present);

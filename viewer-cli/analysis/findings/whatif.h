@@ -20,7 +20,7 @@ struct next_limit {
     bool fills_gpu;
 };
 
-/* The kernels that the replay puts side by side, by launch shape. */
+/* The kernels that the replay puts side by side, by op config. */
 struct crowd {
     int64_t with_evidence, without_evidence;
     double largest_slowdown;

@@ -56,7 +56,7 @@ void kernel_places_add(void *places, const struct segment *segment)
 {
     const struct trace *trace = segment->model->trace;
     for (uint32_t op = segment->first_op; op < segment->end_op; op++)
-        if (segment->selected[op] && trace_shape_of(trace, op)->kind == OP_KERNEL)
+        if (segment->selected[op] && trace_op_config_of(trace, op)->kind == OP_KERNEL)
             add_kernel(places, trace, op);
 }
 

@@ -19,9 +19,9 @@ enum sort_key {
 const char *const kernel_sort_keys[] = {"total",     "count",     "mean",  "min",  "max",
                                         "registers", "occupancy", "waves", "name", NULL};
 
-const char *kernel_name(const struct trace *trace, const struct trace_shape *shape)
+const char *kernel_name(const struct trace *trace, const struct trace_op_config *op_config)
 {
-    return shape->name == NONE ? "(unnamed)" : trace->names.items[shape->name].text;
+    return op_config->name == NONE ? "(unnamed)" : trace->names.items[op_config->name].text;
 }
 
 static double sort_value(const struct kernel_stats *row, enum sort_key key)
@@ -33,7 +33,7 @@ static double sort_value(const struct kernel_stats *row, enum sort_key key)
         [SORT_MEAN] = (double)row->total_ns / (double)row->count,
         [SORT_MIN] = (double)row->min_ns,
         [SORT_MAX] = (double)row->max_ns,
-        [SORT_REGISTERS] = (double)row->shape->registers,
+        [SORT_REGISTERS] = (double)row->op_config->registers,
         [SORT_OCCUPANCY] = -footprint->occupancy.fraction,
         [SORT_WAVES] = (double)footprint->blocks / (double)max64(footprint->wave_blocks, 1),
         [SORT_NAME] = 0,
@@ -54,7 +54,7 @@ static int compare_rows(const void *left, const void *right, void *context)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void merge(struct kernel_stats *row, const struct shape_time *part)
+static void merge(struct kernel_stats *row, const struct op_config_time *part)
 {
     row->min_ns = row->count ? min64(row->min_ns, part->min_ns) : part->min_ns;
     row->max_ns = max64(row->max_ns, part->max_ns);
@@ -64,30 +64,30 @@ static void merge(struct kernel_stats *row, const struct shape_time *part)
 }
 
 void kernels_analyse(struct kernel_table *table, const struct model *model,
-                     const struct shape_time *by_shape, size_t sort_key)
+                     const struct op_config_time *by_op_config, size_t sort_key)
 {
     const struct trace *trace = model->trace;
     *table = (struct kernel_table){0};
     struct map by_name = {0};
-    for (uint32_t index = 0; index < trace->shapes.count; index++) {
-        const struct trace_shape *shape = &trace->shapes.items[index];
-        if (shape->kind != OP_KERNEL || !by_shape[index].count)
+    for (uint32_t index = 0; index < trace->op_configs.count; index++) {
+        const struct trace_op_config *op_config = &trace->op_configs.items[index];
+        if (op_config->kind != OP_KERNEL || !by_op_config[index].count)
             continue;
-        uint32_t number = map_number(&by_name, shape->name);
-        const char *name = kernel_name(trace, shape);
+        uint32_t number = map_number(&by_name, op_config->name);
+        const char *name = kernel_name(trace, op_config);
         if (number == table->rows.count)
             array_push(&table->rows,
-                       (struct kernel_stats){name, signature_shorten(name), .shape_ns = -1});
+                       (struct kernel_stats){name, signature_shorten(name), .op_config_ns = -1});
         struct kernel_stats *row = &table->rows.items[number];
-        merge(row, &by_shape[index]);
+        merge(row, &by_op_config[index]);
         row->configurations++;
-        if (!row->most_registers || shape->registers > row->most_registers->registers)
-            row->most_registers = shape;
-        table->total_ns += by_shape[index].total_ns;
-        if (by_shape[index].total_ns > row->shape_ns) {
-            row->shape = shape;
+        if (!row->most_registers || op_config->registers > row->most_registers->registers)
+            row->most_registers = op_config;
+        table->total_ns += by_op_config[index].total_ns;
+        if (by_op_config[index].total_ns > row->op_config_ns) {
+            row->op_config = op_config;
             row->footprint = &model->footprints[index];
-            row->shape_ns = by_shape[index].total_ns;
+            row->op_config_ns = by_op_config[index].total_ns;
         }
     }
     map_free(&by_name);

@@ -51,10 +51,10 @@ static double distance_from(const int64_t *ratio, const struct mix *mix)
 }
 
 void mixes_analyse(struct mixes *mixes, const struct trace_device *device,
-                   const struct trace_shape *const shapes[2], const int64_t ratio[2])
+                   const struct trace_op_config *const op_configs[2], const int64_t ratio[2])
 {
     struct pair pair = {&device->arch,
-                        {footprint_of(device, shapes[0]), footprint_of(device, shapes[1])}};
+                        {footprint_of(device, op_configs[0]), footprint_of(device, op_configs[1])}};
     *mixes = (struct mixes){.lacking = weigh(&pair, &(struct mix){{1, 1}})};
     for (int64_t first = 1; fits(&pair, first, 1); first++) {
         for (int64_t second = 1; fits(&pair, first, second); second++) {

@@ -17,7 +17,8 @@ struct mixes {
     bool is_exact;
 };
 
-/* Both shapes are kernels on `device`. `ratio` is two positive numbers, or two zeros for none. */
+/* Both op configs are kernels on `device`. `ratio` is two positive numbers, or two zeros for none.
+ */
 void mixes_analyse(struct mixes *mixes, const struct trace_device *device,
-                   const struct trace_shape *const shapes[2], const int64_t ratio[2]);
+                   const struct trace_op_config *const op_configs[2], const int64_t ratio[2]);
 void mixes_free(struct mixes *mixes);

@@ -47,16 +47,17 @@ void pairing_add(void *context, const struct segment *segment)
 {
     struct pairing_survey *survey = context;
     const struct model *model = segment->model;
-    const uint32_t *shapes = survey->shapes;
+    const uint32_t *op_configs = survey->op_configs;
     const struct trace *trace = model->trace;
-    const struct trace_shape *first = &trace->shapes.items[shapes[0]];
+    const struct trace_op_config *first = &trace->op_configs.items[op_configs[0]];
     struct episode *episode = &survey->episode;
     for (uint32_t op = segment->first_op; op < segment->end_op; op++) {
         const struct trace_op *row = &trace->ops.items[op];
-        const struct trace_shape *shape = trace_shape_of(trace, op);
-        int side = shape->name != first->name;
-        if (!segment->selected[op] || shape->kind != OP_KERNEL || shape->device != first->device ||
-            shape->name != trace->shapes.items[shapes[side]].name)
+        const struct trace_op_config *op_config = trace_op_config_of(trace, op);
+        int side = op_config->name != first->name;
+        if (!segment->selected[op] || op_config->kind != OP_KERNEL ||
+            op_config->device != first->device ||
+            op_config->name != trace->op_configs.items[op_configs[side]].name)
             continue;
         if (row->start_ns >= end_of(episode)) {
             conclude(survey);
@@ -65,8 +66,8 @@ void pairing_add(void *context, const struct segment *segment)
         }
         advance(episode, row->start_ns);
         episode->until_ns[side] = max64(episode->until_ns[side], row->end_ns);
-        episode->alone_ns[side] += model->slowdowns[row->shape].alone_ns;
-        episode->has_unknown |= !model->slowdowns[row->shape].alone_ns;
+        episode->alone_ns[side] += model->slowdowns[row->op_config].alone_ns;
+        episode->has_unknown |= !model->slowdowns[row->op_config].alone_ns;
     }
 }
 

@@ -22,10 +22,10 @@ struct episode {
     bool has_unknown;
 };
 
-/* The kernels are those that have the names of these two shapes, on the first one's device. All
+/* The kernels are those that have the names of these two op configs, on the first one's device. All
  * else starts zeroed. */
 struct pairing_survey {
-    uint32_t shapes[2];
+    uint32_t op_configs[2];
     struct pairing pairing;
     struct episode episode;
     int64_t beside_ns, done_ns[2]; /* the time side by side, and the work that each did in it */

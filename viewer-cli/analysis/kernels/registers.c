@@ -9,9 +9,9 @@ enum {
     UNIT = 8, /* a warp's registers come in units of 256 */
 };
 
-static int32_t arch_of(const struct trace *trace, const struct trace_shape *shape)
+static int32_t arch_of(const struct trace *trace, const struct trace_op_config *op_config)
 {
-    const struct arch *arch = &trace->devices.items[shape->device].arch;
+    const struct arch *arch = &trace->devices.items[op_config->device].arch;
     return arch->major * 10 + arch->minor;
 }
 
@@ -23,31 +23,32 @@ static bool runs_on(int32_t compiled_for, int32_t arch)
 
 /* Prefers code that the GPU can run, then the newest, and then, among static kernels of one name in
  * several files, a count that the launch bears out. */
-static int64_t likeness(const struct compiled_kernel *kernel, const struct trace_shape *shape,
-                        int32_t arch)
+static int64_t likeness(const struct compiled_kernel *kernel,
+                        const struct trace_op_config *op_config, int32_t arch)
 {
-    int64_t seen = shape->linked_registers ? shape->linked_registers : shape->registers;
+    int64_t seen = op_config->linked_registers ? op_config->linked_registers : op_config->registers;
     int64_t nearness = kernel->registers <= seen ? kernel->registers : 0;
     return (runs_on(kernel->arch, arch) * INT64_C(1000) + kernel->arch) * 1000 +
            min64(nearness, 999);
 }
 
-static const struct compiled_kernel *
-find_compiled(const struct trace *trace, const struct trace_shape *shape, const build_log *log)
+static const struct compiled_kernel *find_compiled(const struct trace *trace,
+                                                   const struct trace_op_config *op_config,
+                                                   const build_log *log)
 {
     const struct compiled_kernel *best = NULL;
-    if (shape->name == NONE)
+    if (op_config->name == NONE)
         return NULL;
-    const struct trace_name *name = &trace->names.items[shape->name];
-    int32_t arch = arch_of(trace, shape);
+    const struct trace_name *name = &trace->names.items[op_config->name];
+    int32_t arch = arch_of(trace, op_config);
     array_each (kernel, log)
         if ((strcmp(kernel->name, name->symbol) == 0 || strcmp(kernel->name, name->text) == 0) &&
-            (!best || likeness(kernel, shape, arch) >= likeness(best, shape, arch)))
+            (!best || likeness(kernel, op_config, arch) >= likeness(best, op_config, arch)))
             best = kernel;
     return best;
 }
 
-static void explain_linking(struct register_counts *counts, const struct trace_shape *shape,
+static void explain_linking(struct register_counts *counts, const struct trace_op_config *op_config,
                             int32_t arch)
 {
     const struct compiled_kernel *compiled = counts->compiled;
@@ -55,7 +56,8 @@ static void explain_linking(struct register_counts *counts, const struct trace_s
         compiled->spill_store_bytes > 0 || compiled->spill_load_bytes > 0;
     if (!runs_on(compiled->arch, arch))
         counts->reasons[REASON_OTHER_ARCH] = true;
-    else if (counts->linked > compiled->registers && shape->function_flags & FUNCTION_CALLS_OTHERS)
+    else if (counts->linked > compiled->registers &&
+             op_config->function_flags & FUNCTION_CALLS_OTHERS)
         counts->reasons[REASON_CALLEES] = true;
     else if (counts->linked && counts->linked != compiled->registers)
         counts->reasons[REASON_OTHER_BUILD] = true;
@@ -71,19 +73,21 @@ static void explain_launching(struct register_counts *counts, uint32_t flags)
         reasons[counts->launched == FLOOR ? REASON_FLOOR : REASON_UNKNOWN] = true;
 }
 
-struct register_counts registers_account(const struct trace *trace, const struct trace_shape *shape,
+struct register_counts registers_account(const struct trace *trace,
+                                         const struct trace_op_config *op_config,
                                          const build_log *log)
 {
-    struct register_counts counts = {find_compiled(trace, shape, log), shape->linked_registers,
-                                     shape->registers, round_up(shape->registers, UNIT)};
+    struct register_counts counts = {find_compiled(trace, op_config, log),
+                                     op_config->linked_registers, op_config->registers,
+                                     round_up(op_config->registers, UNIT)};
     counts.reasons[REASON_NOT_IN_LOG] = log->count && !counts.compiled;
     counts.reasons[REASON_ROUNDING] = counts.allocated > counts.launched;
     if (counts.compiled)
-        explain_linking(&counts, shape, arch_of(trace, shape));
+        explain_linking(&counts, op_config, arch_of(trace, op_config));
     int64_t before = counts.linked;
     if (!before && counts.compiled && !counts.reasons[REASON_OTHER_ARCH])
         before = counts.compiled->registers;
     if (before && counts.launched != before)
-        explain_launching(&counts, shape->function_flags);
+        explain_launching(&counts, op_config->function_flags);
     return counts;
 }

@@ -28,5 +28,6 @@ struct register_counts {
 };
 
 /* `log` may be empty, for none. */
-struct register_counts registers_account(const struct trace *trace, const struct trace_shape *shape,
+struct register_counts registers_account(const struct trace *trace,
+                                         const struct trace_op_config *op_config,
                                          const build_log *log);

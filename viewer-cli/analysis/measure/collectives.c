@@ -32,13 +32,13 @@ void communication_meter_add(struct communication_meter *meter, const struct mod
 {
     const struct trace *trace = model->trace;
     const struct trace_op *row = &trace->ops.items[op];
-    if (trace_shape_of(trace, op)->kind != OP_KERNEL)
+    if (trace_op_config_of(trace, op)->kind != OP_KERNEL)
         return;
     struct communication_sweep *sweep = &meter->sweeps[trace_stream_of(trace, op)->process];
     advance(sweep, &meter->communication, row->start_ns);
-    int64_t *until_ns = &sweep->until_ns[model->is_collective[row->shape]];
+    int64_t *until_ns = &sweep->until_ns[model->is_collective[row->op_config]];
     *until_ns = max64(*until_ns, row->end_ns);
-    meter->communication.kernels += model->is_collective[row->shape];
+    meter->communication.kernels += model->is_collective[row->op_config];
 }
 
 struct communication communication_meter_finish(struct communication_meter *meter)

@@ -18,14 +18,14 @@ struct copy_meter copy_meter_start(void)
 
 void copy_meter_add(struct copy_meter *meter, const struct trace *trace, uint32_t op)
 {
-    const struct trace_shape *shape = trace_shape_of(trace, op);
+    const struct trace_op_config *op_config = trace_op_config_of(trace, op);
     struct copy_load *load = &meter->load;
-    if (shape->kind == OP_KERNEL)
+    if (op_config->kind == OP_KERNEL)
         add_to_union(&load->computing_ns, &meter->computing_until_ns, trace, op);
-    if (shape->kind != OP_COPY)
+    if (op_config->kind != OP_COPY)
         return;
     add_to_union(&load->copying_ns, &meter->copying_until_ns, trace, op);
-    add_to_union(&load->by_direction[shape->direction].ns, &meter->until_ns[shape->direction],
-                 trace, op);
-    load->by_direction[shape->direction].bytes += (double)trace->ops.items[op].bytes;
+    add_to_union(&load->by_direction[op_config->direction].ns,
+                 &meter->until_ns[op_config->direction], trace, op);
+    load->by_direction[op_config->direction].bytes += (double)trace->ops.items[op].bytes;
 }

@@ -114,8 +114,8 @@ struct scenario forecast_extreme(struct scenario scenario, enum outlook outlook)
     if (outlook == OUTLOOK_BEST)
         return scenario;
     scenario.removed &= ~causes_with(CAUSE_IS_CEILING);
-    scenario.removed_there &= ~causes_with(CAUSE_IS_CEILING);
-    scenario.doubts_stay = causes_with(CAUSE_ORDERS);
+    scenario.removed_at_targets &= ~causes_with(CAUSE_IS_CEILING);
+    scenario.keep_uncertain_waits = causes_with(CAUSE_ORDERS);
     return scenario;
 }
 

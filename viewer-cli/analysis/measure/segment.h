@@ -7,7 +7,8 @@
 enum depth {
     DEPTH_ALL,
     DEPTH_GATES,
-    DEPTH_SHAPES, /* and no calls, unless a range chooses the operations; those come in any order */
+    DEPTH_OP_CONFIGS, /* and no calls, unless a range chooses the operations; those come in any
+                         order */
 };
 
 /* A row is a segment's own if it starts in its time. The model also holds a lead of the rows before

@@ -88,7 +88,7 @@ void strip_paint(struct strip *strip, const struct model *model, const struct sc
         if (!scope[op] || !touches(ran, strip->window) || index >= strip->rows.count)
             continue;
         const struct strip_row *row = &strip->rows.items[index];
-        bool is_kernel = trace_shape_of(trace, op)->kind == OP_KERNEL;
+        bool is_kernel = trace_op_config_of(trace, op)->kind == OP_KERNEL;
         paint(strip, is_kernel ? row->kernel_share : row->transfer_share, ran);
     }
     free(row_of);

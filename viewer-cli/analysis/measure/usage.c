@@ -83,7 +83,7 @@ void usage_meter_add(struct usage_meter *meter, const struct model *model,
     meter->recorded_ns = max64(meter->recorded_ns, recorded_ns);
     usage->streams += !meter->is_used[stream];
     meter->is_used[stream] = true;
-    usage->ops[trace_shape_of(trace, op)->kind] += trace_weigh(trace, op, 1);
+    usage->ops[trace_op_config_of(trace, op)->kind] += trace_weigh(trace, op, 1);
     usage->summed_ns += trace_weigh(trace, op, ran.end_ns - ran.start_ns);
     advance(meter, ran.start_ns);
     add_end(meter, stream, ran.end_ns);

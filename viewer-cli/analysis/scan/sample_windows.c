@@ -28,7 +28,7 @@ enum trait_kind {
     TRAIT_SCALED,  /* the time that the scales add */
     TRAIT_IDLE,    /* by cause */
     TRAIT_WAITED,  /* likewise */
-    TRAIT_RUNNING, /* by shape's name or direction */
+    TRAIT_RUNNING, /* by op config's name or direction */
     TRAIT_IDLE_AT, /* by cause and site */
     TRAIT_WAITED_AT,
     TRAIT_SAMPLED_AT, /* by the thread's state and site */
@@ -194,18 +194,18 @@ void sample_windows_add_op(struct sample_windows *windows, const struct segment 
     bool was_idle = idle_advance(cursor, model, op, &stretch) && !stretch.is_pause;
     int64_t busy_ns = cursor->busy_ns - busy_before_ns;
     int64_t length_ns = row->end_ns - row->start_ns;
-    const struct trace_shape *shape = trace_shape_of(model->trace, op);
+    const struct trace_op_config *op_config = trace_op_config_of(model->trace, op);
     add(&account, TRAIT_SPAN, 0, 0, busy_ns + (was_idle ? stretch.end_ns - stretch.start_ns : 0));
     add(&account, TRAIT_OPS, 0, 0, 1);
     add(&account, TRAIT_BUSY, 0, 0, busy_ns);
     add_host_time(&account, op);
-    add(&account, TRAIT_RUNNING, shape->kind,
-        shape->kind == OP_KERNEL ? shape->name : shape->direction, length_ns);
+    add(&account, TRAIT_RUNNING, op_config->kind,
+        op_config->kind == OP_KERNEL ? op_config->name : op_config->direction, length_ns);
     if (length_ns > busy_ns)
         add(&account, TRAIT_OVERLAP, 0, 0, length_ns - busy_ns);
-    if (tally->scales && tally->scales[row->shape] > 1)
+    if (tally->scales && tally->scales[row->op_config] > 1)
         add(&account, TRAIT_SCALED, 0, 0,
-            (int64_t)lesser((tally->scales[row->shape] - 1) * (double)length_ns, 0x1p56));
+            (int64_t)lesser((tally->scales[row->op_config] - 1) * (double)length_ns, 0x1p56));
     if (was_idle)
         idle_visit(model, &stretch, add_idle, &account);
 }

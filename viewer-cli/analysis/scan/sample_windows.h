@@ -32,7 +32,7 @@ struct sample_windows {
     struct window_tally *tally;
 };
 
-/* `scales` is by shape, or NULL: see totals_order. */
+/* `scales` is by op config, or NULL: see totals_order. */
 struct sample_windows *sample_windows_create(const struct trace *trace, int64_t ops,
                                              const double *scales);
 void sample_windows_free(struct sample_windows *windows);

@@ -20,7 +20,7 @@ struct visit {
     bool has_failed;
 
     /* For the thread whose turn it is. */
-    struct doubts doubts;
+    struct warnings warnings;
     bool has_found_range, has_seen_ranges;
 };
 
@@ -85,7 +85,7 @@ static void fold(struct visit *visit, const struct extract *extract, const struc
     visit->has_seen_ranges |= extract->trace.ranges.count > 0;
     visit->has_found_range |= !extract->lacks_range;
     visit->segments->has_selected |= selection_first(segment->model, segment->selected) != NONE;
-    doubts_add(&visit->doubts, segment);
+    warnings_add(&visit->warnings, segment);
     visit->visitor.fold(visit->visitor.context, segment);
 }
 
@@ -137,7 +137,7 @@ bool segments_visit(struct segments *segments, struct segment_visitor visitor)
                           PTHREAD_MUTEX_INITIALIZER,
                           PTHREAD_MUTEX_INITIALIZER,
                           PTHREAD_COND_INITIALIZER,
-                          .doubts = doubts_start(&segments->catalog.trace)};
+                          .warnings = warnings_start(&segments->catalog.trace)};
     struct worker workers[MOST_THREADS] = {{&visit}};
     size_t count = (size_t)min64((int64_t)cores_count(), MOST_THREADS);
     for (size_t i = 1; i < count; i++)
@@ -157,12 +157,12 @@ bool segments_visit(struct segments *segments, struct segment_visitor visitor)
 
     struct health health;
     health_of_trace(&health, &segments->catalog.trace);
-    doubts_finish(&visit.doubts, &segments->shapes, &health);
+    warnings_finish(&visit.warnings, &segments->op_configs, &health);
     bool is_full = visitor.skips_from_ns >= visitor.skips_to_ns;
     health_free(is_full ? &segments->health : &health);
     segments->health = is_full ? health : segments->health;
-    segments->is_misfit = is_full && !visit.has_failed && !visit.has_found_range;
-    if (!visit.has_failed && !segments->is_misfit)
+    segments->has_filter_error = is_full && !visit.has_failed && !visit.has_found_range;
+    if (!visit.has_failed && !segments->has_filter_error)
         segments->error.text[0] = '\0';
     return !segments->error.text[0];
 }

@@ -14,7 +14,7 @@ void segments_plan(struct segments *segments, sqlite3 *database, const struct fi
 
 static bool skips_host(const struct segments *segments, enum depth depth)
 {
-    return depth == DEPTH_SHAPES && !segments->filter.range;
+    return depth == DEPTH_OP_CONFIGS && !segments->filter.range;
 }
 
 bool segments_open(struct segments *segments, enum depth depth)
@@ -22,20 +22,20 @@ bool segments_open(struct segments *segments, enum depth depth)
     if (!catalog_load(&segments->catalog, segments->database, &segments->row_chunks,
                       skips_host(segments, depth), &segments->error))
         return false;
-    model_build_shapes(&segments->shapes, &segments->catalog.trace);
+    model_build_op_configs(&segments->op_configs, &segments->catalog.trace);
     health_of_trace(&segments->health, &segments->catalog.trace);
     struct filter filter = segments->filter;
     filter.range = NULL;
-    bool *selected = selection_from_filter(&segments->shapes, &filter, &segments->error);
-    segments->is_misfit = !selected;
+    bool *selected = selection_from_filter(&segments->op_configs, &filter, &segments->error);
+    segments->has_filter_error = !selected;
     free(selected);
-    return !segments->is_misfit;
+    return !segments->has_filter_error;
 }
 
 void segments_free(struct segments *segments)
 {
     health_free(&segments->health);
-    model_free(&segments->shapes);
+    model_free(&segments->op_configs);
     catalog_free(&segments->catalog);
     segment_plan_free(&segments->plan);
     row_chunks_free(&segments->row_chunks);
@@ -165,7 +165,7 @@ bool extract_load(struct extract *extract, const struct segments *segments,
     if (order.is_weighed)
         weigh(&extract->trace, &order);
     if (is_shallow)
-        model_build_shapes(&extract->model, &extract->trace);
+        model_build_op_configs(&extract->model, &extract->trace);
     else
         (order.depth == DEPTH_ALL ? model_build : model_build_gates)(&extract->model,
                                                                      &extract->trace);

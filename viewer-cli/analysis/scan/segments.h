@@ -3,7 +3,7 @@
 
 #include "viewer-cli/analysis/measure/segment_plan.h"
 #include "viewer-cli/analysis/measure/selection.h"
-#include "viewer-cli/analysis/scan/doubts.h"
+#include "viewer-cli/analysis/scan/warnings.h"
 
 #include <pthread.h>
 
@@ -13,13 +13,13 @@ struct segments {
     struct row_chunks row_chunks;
     struct segment_plan plan;
     struct catalog catalog;
-    struct model shapes;  /* the catalog's model */
-    struct health health; /* with the doubts of the last visit */
-    bool has_selected;    /* that found an operation which the filters leave */
+    struct model op_configs; /* the catalog's model */
+    struct health health;    /* with the warnings of the last visit */
+    bool has_selected;       /* that found an operation which the filters leave */
 
     /* After a failure. */
     struct error error;
-    bool is_misfit; /* the filters are at fault, and not the trace */
+    bool has_filter_error; /* the filters are at fault, and not the trace */
 };
 
 /* Reads only the plan. It must not move, and the database must outlive it. */
@@ -43,7 +43,7 @@ struct extract_order {
     size_t count;
     enum depth depth;
     int64_t lead_ns; /* at least */
-    bool is_weighed; /* it is to be replayed, as an excerpt */
+    bool is_weighed; /* it is to be replayed, as a sample */
     sqlite3 *database;
     pthread_mutex_t *lock; /* of that, if threads share it; or NULL */
 };

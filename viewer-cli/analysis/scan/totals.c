@@ -96,7 +96,7 @@ static void count_segment(void *context, const struct segment *segment)
     }
     for (size_t device = 0; device < counter->device_count; device++)
         gap_tally_settle(&counter->tallies[device].gaps, model);
-    shape_times_add(counter->totals->times, segment, segment->selected);
+    op_config_times_add(counter->totals->times, segment, segment->selected);
     for (uint32_t call = 0; counter->order.has_replays && call < model->trace->calls.count;
          call++) {
         const struct trace_call *row = &model->trace->calls.items[call];
@@ -161,7 +161,7 @@ static bool try_to_take(struct totals *totals, struct source source, struct tota
 {
     const struct trace *trace = source.model->trace;
     *totals =
-        (struct totals){.times = shape_times_create(trace),
+        (struct totals){.times = op_config_times_create(trace),
                         .calls = memory_zeroed(trace->call_infos.count, sizeof *totals->calls),
                         .model = source.model,
                         .selected = source.selected};

@@ -8,7 +8,7 @@
 /* What is wanted beside the time, the steps and the idle time by cause. */
 struct totals_order {
     bool has_replays;
-    const double *scales; /* by shape: the factors that those put on kernels; or NULL */
+    const double *scales; /* by op config: the factors that those put on kernels; or NULL */
     bool has_blocking_sites;
     bool splits_by_range;
     size_t longest_gaps;
@@ -18,7 +18,7 @@ struct totals_order {
 struct totals {
     ARRAY(struct device_totals) devices; /* those with selected work */
     struct usage usage;                  /* of them all together */
-    struct shape_time *times;
+    struct op_config_time *times;
     struct blocking_tally blocking;
     int64_t (*calls)[DATA_COUNT]; /* for replays: by call info, and by the data that each carries */
 

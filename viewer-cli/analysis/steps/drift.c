@@ -161,21 +161,21 @@ static struct slowdown_of_steps find_slowdown(const struct period *periods, size
     return slowdown;
 }
 
-struct course_of_steps drift_analyse(const struct drift *drift, const struct steps *steps)
+struct step_history drift_analyse(const struct drift *drift, const struct steps *steps)
 {
-    struct course_of_steps course = {0};
+    struct step_history history = {0};
     if (!steps->all.count)
-        return course;
+        return history;
     size_t first =
         FIRST_NOT(i, drift->periods.count,
                   drift->periods.items[i].start_ns < steps->all.items[steps->warm_up].start_ns);
     size_t count = drift->periods.count - first;
     if (!count)
-        return course;
+        return history;
     const struct period *periods = drift->periods.items + first;
     size_t shown = count < SHOWN_PERIODS ? count : SHOWN_PERIODS;
     for (size_t i = 0; i < shown; i++)
-        array_push(&course.periods, merged(periods, i * count / shown, (i + 1) * count / shown));
-    course.slowdown = find_slowdown(periods, count);
-    return course;
+        array_push(&history.periods, merged(periods, i * count / shown, (i + 1) * count / shown));
+    history.slowdown = find_slowdown(periods, count);
+    return history;
 }

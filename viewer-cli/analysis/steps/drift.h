@@ -27,13 +27,13 @@ struct slowdown_of_steps {
     int64_t grown_ns; /* by so much a step */
 };
 
-struct course_of_steps {
+struct step_history {
     ARRAY(struct period) periods; /* a few, of about as many steps each */
     struct slowdown_of_steps slowdown;
 };
 
 /* Leaves out the warm-up. Free the periods. */
-struct course_of_steps drift_analyse(const struct drift *drift, const struct steps *steps);
+struct step_history drift_analyse(const struct drift *drift, const struct steps *steps);
 
 /* CAUSE_NONE if it has no idle time. */
 enum cause period_largest_cause(const struct period *period);

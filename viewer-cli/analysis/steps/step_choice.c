@@ -67,7 +67,7 @@ struct step_marks step_marks_choose(const struct model *model, const bool *scope
     int64_t *counts = memory_zeroed(trace->streams.count, sizeof *counts);
     uint32_t busiest = 0;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
-        uint32_t stream = trace_lane_of(trace, op)->stream;
+        uint32_t stream = trace_placement_of(trace, op)->stream;
         counts[stream] += scope[op];
         busiest = counts[stream] > counts[busiest] ? stream : busiest;
     }

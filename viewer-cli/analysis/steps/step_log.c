@@ -117,7 +117,7 @@ static void add_to_step(struct step_log *log, const struct model *model, uint32_
     log->step.busy_ns += busy_ns;
     log->step.ops++;
     log->step.end_ns = log->busy_until_ns = max64(log->busy_until_ns, row->end_ns);
-    uint32_t name = trace_shape_of(model->trace, op)->name;
+    uint32_t name = trace_op_config_of(model->trace, op)->name;
     if (name == NONE || log->was_launched[name])
         return;
     log->was_launched[name] = true;

@@ -29,7 +29,7 @@ static keyed_list keys_of_stacks(const struct model *model, const bool *scope)
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         uint32_t frame = trace_call_info_of(trace, call)->frame;
         uint32_t op = model->calls[call].first_op;
-        while (op != NONE && (!scope[op] || trace_shape_of(trace, op)->kind != OP_KERNEL))
+        while (op != NONE && (!scope[op] || trace_op_config_of(trace, op)->kind != OP_KERNEL))
             op = model->ops[op].next_of_call;
         if (op != NONE && frame != NONE && (!list.count || array_last(&list)->key != frame))
             array_push(&list, (struct keyed_op){.key = frame, .op = op});
@@ -73,7 +73,7 @@ static keyed_list keys_of(const struct step_marker *marker, const struct model *
 static void learn_keys(struct step_marker *marker, const struct model *model, const bool *scope,
                        const struct step_marks *marks)
 {
-    marker->stream = trace_lane_of(model->trace, marks->first_ops.items[0])->stream;
+    marker->stream = trace_placement_of(model->trace, marks->first_ops.items[0])->stream;
     marker->length = (uint32_t)clamp64(marks->covered / marker->steps, 1, LONGEST_KEY);
     keyed_list list = keys_of(marker, model, scope);
     struct map counts = {0};

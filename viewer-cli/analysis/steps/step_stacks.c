@@ -64,7 +64,7 @@ static void find_visits(struct finder *finder, const struct model *model, const 
             bool is_new = !finder->visits.count || array_last(&finder->visits)->frame != frame;
             if (!scope[op])
                 continue;
-            if (is_new && frame != NONE && trace_shape_of(trace, op)->kind == OP_KERNEL) {
+            if (is_new && frame != NONE && trace_op_config_of(trace, op)->kind == OP_KERNEL) {
                 uint32_t depth =
                     finder->visits.count
                         ? shared_depth(finder, array_last(&finder->visits)->frame, frame)

@@ -18,7 +18,7 @@ void info_add(void *context, const struct segment *segment)
         if (!segment->selected[op])
             continue;
         usage_meter_add(&info->meters.items[model_device_of(model, op)], model, NULL, op);
-        info->stream_ops[trace_lane_of(trace, op)->stream]++;
+        info->stream_ops[trace_placement_of(trace, op)->stream]++;
     }
     array_each (call, &trace->calls)
         info->calls += segment_owns(segment, call->start_ns);

@@ -22,7 +22,7 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
     const struct finding *finding = search->finding;
     int64_t start_ns = model->trace->ops.items[wait.op].start_ns;
     bool is_steady = start_ns > search->steady.start_ns && start_ns <= search->steady.end_ns;
-    if (wait.cause != finding->cause || is_steady == (finding->standing == STANDING_ONE_OFF) ||
+    if (wait.cause != finding->cause || is_steady == (finding->rank_class == CLASS_ONE_OFF) ||
         (search->site != NONE && wait_site(model, &wait) != search->site) ||
         wait_data(model, &wait) != wait_data(model, &finding->evidence.example))
         return;
@@ -65,7 +65,7 @@ static struct interval window_of(const struct model *model, const bool *scope,
                                  const struct wait *example)
 {
     const struct usage *usage =
-        finding->standing == STANDING_ONE_OFF ? &device->whole : &device->steady;
+        finding->rank_class == CLASS_ONE_OFF ? &device->whole : &device->steady;
     struct interval whole = {usage->first_ns, usage->last_ns};
     if (usage_op_count(usage) <= FEW_OPS)
         return whole;
@@ -81,8 +81,8 @@ static cause_set causes_to_fix(const struct overlap *overlap, const struct findi
 {
     cause_set causes = CAUSE_BIT(finding->cause);
     array_each (other, &overlap->findings)
-        if (finding->standing == STANDING_MASKED && other->device == finding->device &&
-            (other->standing == STANDING_OF_NOTE || other->standing == STANDING_MASKED))
+        if (finding->rank_class == CLASS_MASKED && other->device == finding->device &&
+            (other->rank_class == CLASS_OF_NOTE || other->rank_class == CLASS_MASKED))
             causes |= CAUSE_BIT(other->cause);
     return causes;
 }

@@ -47,9 +47,9 @@ static struct device_summary summarize_device(const struct trace *trace,
     array_each (finding, &overlap->findings) {
         struct cause_summary *cause = &summary.causes[finding->cause];
         if (finding->device != device->device || cause->span_ns ||
-            (finding->standing == STANDING_ONE_OFF && summary.steps))
+            (finding->rank_class == CLASS_ONE_OFF && summary.steps))
             continue;
-        *cause = (struct cause_summary){finding->is_of_note || finding->standing == STANDING_MASKED,
+        *cause = (struct cause_summary){finding->is_of_note || finding->rank_class == CLASS_MASKED,
                                         max64(finding->gain.ns, finding->joint_gain.ns),
                                         finding->span_ns, finding->evidence.data == DATA_SHARED};
     }
@@ -63,23 +63,23 @@ static int compare_names(const void *left, const void *right)
 }
 
 static void add_kernels(struct run_summary *summary, const struct model *model,
-                        const struct shape_time *times)
+                        const struct op_config_time *times)
 {
     const struct trace *trace = model->trace;
     struct kernel_table table;
     kernels_analyse(&table, model, times, 0);
     array_each (row, &table.rows) {
-        const struct trace_shape *shape = row->most_registers;
+        const struct trace_op_config *op_config = row->most_registers;
         const struct occupancy *occupancy =
-            &model->footprints[shape - trace->shapes.items].occupancy;
-        array_push(
-            &summary->kernels,
-            (struct kernel_summary){
-                text_copy(row->name), text_copy(row->short_name), row->count, row->total_ns,
-                (double)row->total_ns / (double)row->count,
-                standard_error((double)row->count, (double)row->total_ns, row->squares),
-                shape->device == NONE ? (struct arch){0} : trace->devices.items[shape->device].arch,
-                block_needs_of(shape), occupancy->is_exact ? occupancy->fraction : 0});
+            &model->footprints[op_config - trace->op_configs.items].occupancy;
+        array_push(&summary->kernels,
+                   (struct kernel_summary){
+                       text_copy(row->name), text_copy(row->short_name), row->count, row->total_ns,
+                       (double)row->total_ns / (double)row->count,
+                       standard_error((double)row->count, (double)row->total_ns, row->squares),
+                       op_config->device == NONE ? (struct arch){0}
+                                                 : trace->devices.items[op_config->device].arch,
+                       block_needs_of(op_config), occupancy->is_exact ? occupancy->fraction : 0});
     }
     array_sort(&summary->kernels, compare_names);
     kernels_free(&table);

@@ -183,7 +183,7 @@ static void see_kernels(struct advisor *advisor)
     /* A whole backward pass has one stack, so none of its kernels speaks for the others. */
     uint32_t *under_backward = frames_under(trace, FRAME_BACKWARD);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
-        uint32_t name = trace_shape_of(trace, op)->name;
+        uint32_t name = trace_op_config_of(trace, op)->name;
         uint32_t frame = name != NONE && by_name[name] ? trace_place_of(trace, op).frame : NONE;
         if (frame == NONE || under_backward[frame] != NONE)
             continue;
@@ -197,8 +197,8 @@ static uint32_t rows_that_lack_recurring(const struct trace *trace)
 {
     int64_t *launches = memory_zeroed(trace->names.count, sizeof *launches);
     for (uint32_t op = 0; op < trace->ops.count; op++)
-        if (trace_shape_of(trace, op)->name != NONE)
-            launches[trace_shape_of(trace, op)->name]++;
+        if (trace_op_config_of(trace, op)->name != NONE)
+            launches[trace_op_config_of(trace, op)->name]++;
     uint32_t lacking = 0;
     for (size_t row = 0; row < COUNT_OF(rows); row++) {
         bool is_met = !rows[row].recurring;

@@ -72,8 +72,9 @@ enum data wait_data(const struct model *model, const struct wait *wait)
     const struct trace_op *ops = model->trace->ops.items;
     if (ops[wait->op].call == NONE || (wait->blocker != NONE && ops[wait->blocker].call == NONE))
         return DATA_UNKNOWN;
-    return model->streams[trace_lane_of(model->trace, wait->op)->stream].hides_data ? DATA_UNKNOWN
-                                                                                    : DATA_NONE;
+    return model->streams[trace_placement_of(model->trace, wait->op)->stream].hides_data
+               ? DATA_UNKNOWN
+               : DATA_NONE;
 }
 
 /* How well a wait shows its cause: where the host held it, by the length of the call or of the time
@@ -117,11 +118,11 @@ void evidence_add(const struct model *model, struct evidence *evidence, struct w
         evidence->data = data;
         evidence->data_example = wait;
     }
-    evidence->ops[trace_shape_of(model->trace, wait.op)->kind] += count;
+    evidence->ops[trace_op_config_of(model->trace, wait.op)->kind] += count;
     evidence->waited_ns += trace_weigh(model->trace, wait.op, wait.waited_ns);
 }
 
-/* A sampled trace lacks most of the work, and the edges of an excerpt lack their neighbours. */
+/* A sampled trace lacks most of the work, and the edges of a sample lack their neighbours. */
 static bool is_no_evidence(const struct trace *trace, uint32_t op)
 {
     return trace_process_of(trace, op)->is_sampled || trace_weight_of(trace, op) == 0;
@@ -134,7 +135,7 @@ static bool orders_collectives(const struct model *model, uint32_t op)
     const struct trace_op *ops = model->trace->ops.items;
     const struct op_facts *facts = &model->ops[op];
     return facts->cause == CAUSE_EVENT_WAIT && facts->blocker != NONE &&
-           is_collective[ops[op].shape] && is_collective[ops[facts->blocker].shape];
+           is_collective[ops[op].op_config] && is_collective[ops[facts->blocker].op_config];
 }
 
 /* There is no telling whether a graph that was timed as a whole left room beside it. */
@@ -186,21 +187,21 @@ void evidence_visit(const struct model *model, const bool *scope,
 
 struct gatherer {
     struct evidence *by_cause;
-    cause_set doubts_stay;
+    cause_set keep_uncertain_waits;
 };
 
 static void add_by_cause(const struct model *model, void *context, struct wait wait)
 {
     const struct gatherer *gatherer = context;
-    if (wait_is_removable(model, &wait, gatherer->doubts_stay))
+    if (wait_is_removable(model, &wait, gatherer->keep_uncertain_waits))
         evidence_add(model, &gatherer->by_cause[wait.cause], wait);
 }
 
-void evidence_gather(const struct model *model, const bool *scope, cause_set doubts_stay,
+void evidence_gather(const struct model *model, const bool *scope, cause_set keep_uncertain_waits,
                      struct evidence evidence[CAUSE_COUNT])
 {
     memset(evidence, 0, CAUSE_COUNT * sizeof *evidence);
-    evidence_visit(model, scope, add_by_cause, &(struct gatherer){evidence, doubts_stay});
+    evidence_visit(model, scope, add_by_cause, &(struct gatherer){evidence, keep_uncertain_waits});
 }
 
 struct evidence evidence_of_masked(const struct model *model, const bool *scope, enum cause cause)
@@ -216,7 +217,8 @@ struct evidence evidence_of_masked(const struct model *model, const bool *scope,
             struct wait wait = {cause, op, gates[kind].blocker, gates[kind].held_by,
                                 .is_inferred = true};
             if (gates[kind].cause == cause && wait_is_removable(model, &wait, 0) &&
-                trace_lane_of(trace, wait.blocker)->stream != trace_lane_of(trace, op)->stream)
+                trace_placement_of(trace, wait.blocker)->stream !=
+                    trace_placement_of(trace, op)->stream)
                 evidence_add(model, &evidence, wait);
         }
     }

@@ -65,15 +65,16 @@ void evidence_visit(const struct model *model, const bool *scope,
                     void (*visit)(const struct model *model, void *context, struct wait wait),
                     void *context);
 
-/* Whether the wait is one that the fix of its cause removes: see `doubts_stay` in a scenario. */
+/* Whether the wait is one that the fix of its cause removes: see `keep_uncertain_waits` in a
+ * scenario. */
 static inline bool wait_is_removable(const struct model *model, const struct wait *wait,
-                                     cause_set doubts_stay)
+                                     cause_set keep_uncertain_waits)
 {
-    return !data_stays(wait_data(model, wait), doubts_stay & CAUSE_BIT(wait->cause));
+    return !data_stays(wait_data(model, wait), keep_uncertain_waits & CAUSE_BIT(wait->cause));
 }
 
 /* Adds up the removable ones for each cause. */
-void evidence_gather(const struct model *model, const bool *scope, cause_set doubts_stay,
+void evidence_gather(const struct model *model, const bool *scope, cause_set keep_uncertain_waits,
                      struct evidence evidence[CAUSE_COUNT]);
 
 /* The same for an ordering that was there but never opened last, since another cause masked it. */

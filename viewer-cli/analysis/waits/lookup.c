@@ -34,16 +34,16 @@ static enum match match_kernel(const struct trace_name *name, const char *text)
 
 bool *lookup_kernels(const struct trace *trace, const char *text, struct error *error)
 {
-    enum match *matches = memory_zeroed(trace->shapes.count, sizeof *matches);
+    enum match *matches = memory_zeroed(trace->op_configs.count, sizeof *matches);
     enum match best = MATCH_NONE;
-    for (size_t index = 0; index < trace->shapes.count; index++) {
-        const struct trace_shape *shape = &trace->shapes.items[index];
-        if (shape->kind == OP_KERNEL && shape->name != NONE)
-            matches[index] = match_kernel(&trace->names.items[shape->name], text);
+    for (size_t index = 0; index < trace->op_configs.count; index++) {
+        const struct trace_op_config *op_config = &trace->op_configs.items[index];
+        if (op_config->kind == OP_KERNEL && op_config->name != NONE)
+            matches[index] = match_kernel(&trace->names.items[op_config->name], text);
         best = matches[index] > best ? matches[index] : best;
     }
-    bool *found = best ? memory_zeroed(trace->shapes.count, sizeof *found) : NULL;
-    for (size_t index = 0; found && index < trace->shapes.count; index++)
+    bool *found = best ? memory_zeroed(trace->op_configs.count, sizeof *found) : NULL;
+    for (size_t index = 0; found && index < trace->op_configs.count; index++)
         found[index] = matches[index] == best;
     free(matches);
     if (!found)
@@ -51,37 +51,38 @@ bool *lookup_kernels(const struct trace *trace, const char *text, struct error *
     return found;
 }
 
-static bool is_one_kernel(const struct trace *trace, const int64_t *shape_ns, uint32_t chosen,
+static bool is_one_kernel(const struct trace *trace, const int64_t *op_config_ns, uint32_t chosen,
                           const char *text, struct error *error)
 {
-    uint32_t name = trace->shapes.items[chosen].name;
-    for (size_t index = 0; index < trace->shapes.count; index++) {
-        uint32_t other = trace->shapes.items[index].name;
-        if (shape_ns[index] && other != name)
+    uint32_t name = trace->op_configs.items[chosen].name;
+    for (size_t index = 0; index < trace->op_configs.count; index++) {
+        uint32_t other = trace->op_configs.items[index].name;
+        if (op_config_ns[index] && other != name)
             return fail(error, "'%s' names several kernels, such as '%.300s' and '%.300s'", text,
                         trace->names.items[name].text, trace->names.items[other].text);
     }
     return true;
 }
 
-uint32_t lookup_kernel(const struct trace *trace, const struct shape_time *times, const char *text,
-                       struct error *error)
+uint32_t lookup_kernel(const struct trace *trace, const struct op_config_time *times,
+                       const char *text, struct error *error)
 {
     bool *matches = lookup_kernels(trace, text, error);
     if (!matches)
         return NONE;
-    int64_t *shape_ns = memory_zeroed(trace->shapes.count, sizeof *shape_ns);
+    int64_t *op_config_ns = memory_zeroed(trace->op_configs.count, sizeof *op_config_ns);
     uint32_t chosen = NONE;
-    for (uint32_t shape = 0; shape < trace->shapes.count; shape++) {
-        shape_ns[shape] = matches[shape] ? times[shape].total_ns + times[shape].count : 0;
-        if (shape_ns[shape] > (chosen == NONE ? 0 : shape_ns[chosen]))
-            chosen = shape;
+    for (uint32_t op_config = 0; op_config < trace->op_configs.count; op_config++) {
+        op_config_ns[op_config] =
+            matches[op_config] ? times[op_config].total_ns + times[op_config].count : 0;
+        if (op_config_ns[op_config] > (chosen == NONE ? 0 : op_config_ns[chosen]))
+            chosen = op_config;
     }
     if (chosen == NONE)
         error_set(error, "the filters leave out every launch of '%s'", text);
-    else if (!is_one_kernel(trace, shape_ns, chosen, text, error))
+    else if (!is_one_kernel(trace, op_config_ns, chosen, text, error))
         chosen = NONE;
-    free(shape_ns);
+    free(op_config_ns);
     free(matches);
     return chosen;
 }
@@ -154,7 +155,8 @@ bool lookup_site(const struct model *model, const char *text, struct call_set *s
     bool *kernels = any ? NULL : lookup_kernels(trace, text, error);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct trace_op *row = &trace->ops.items[op];
-        set->ops[op] |= kernels ? kernels[row->shape] : row->call != NONE && set->calls[row->call];
+        set->ops[op] |=
+            kernels ? kernels[row->op_config] : row->call != NONE && set->calls[row->call];
         if (set->ops[op] && row->call != NONE)
             set->calls[row->call] = true;
     }

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "base/error.h"
-#include "viewer-cli/analysis/measure/shape_times.h"
+#include "viewer-cli/analysis/measure/op_config_times.h"
 #include "viewer-cli/model/order/scenario.h"
 
-/* Returns a new array by shape, or NULL if no kernel matches. `text` is a kernel's short name, its
- * name without template arguments, its signature or its symbol; or a shell pattern for one of them;
- * or, failing all that, a part of its signature. */
+/* Returns a new array by op config, or NULL if no kernel matches. `text` is a kernel's short name,
+ * its name without template arguments, its signature or its symbol; or a shell pattern for one of
+ * them; or, failing all that, a part of its signature. */
 bool *lookup_kernels(const struct trace *trace, const char *text, struct error *error);
 
-/* The same for exactly one kernel. Returns the shape in which its selected launches spent the most
- * time, or NONE. */
-uint32_t lookup_kernel(const struct trace *trace, const struct shape_time *times, const char *text,
-                       struct error *error);
+/* The same for exactly one kernel. Returns the op config in which its selected launches spent the
+ * most time, or NONE. */
+uint32_t lookup_kernel(const struct trace *trace, const struct op_config_time *times,
+                       const char *text, struct error *error);
 
 /* `text` is "13", or "4711/13" with a pid. Returns a new array by stream, or NULL. */
 bool *lookup_streams(const struct trace *trace, const char *text, struct error *error);

@@ -4,7 +4,7 @@
 
 struct gatherer {
     site_list *by_cause;
-    cause_set doubts_stay;
+    cause_set keep_uncertain_waits;
     uint32_t *lines;   /* by site */
     struct map places; /* cause and site -> index in that cause's list */
 };
@@ -32,7 +32,7 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
 {
     struct gatherer *gatherer = context;
     uint32_t site = wait_site(model, &wait);
-    if (site == NONE || !wait_is_removable(model, &wait, gatherer->doubts_stay))
+    if (site == NONE || !wait_is_removable(model, &wait, gatherer->keep_uncertain_waits))
         return;
     site = wait.held_outside ? gatherer->lines[site] : site;
     site_list *list = &gatherer->by_cause[wait.cause];
@@ -53,10 +53,10 @@ static int compare_waits(const void *left, const void *right)
     return order ? order : compare64(a->evidence.example.op, b->evidence.example.op);
 }
 
-void sites_gather(const struct model *model, const bool *scope, cause_set doubts_stay,
+void sites_gather(const struct model *model, const bool *scope, cause_set keep_uncertain_waits,
                   site_list by_cause[CAUSE_COUNT])
 {
-    struct gatherer gatherer = {by_cause, doubts_stay, find_lines(model->trace)};
+    struct gatherer gatherer = {by_cause, keep_uncertain_waits, find_lines(model->trace)};
     if (model->trace->sites.count)
         evidence_visit(model, scope, add_wait, &gatherer);
     map_free(&gatherer.places);

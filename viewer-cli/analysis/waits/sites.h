@@ -15,7 +15,7 @@ struct site_share {
 typedef ARRAY(struct site_share) site_list;
 
 /* Fills in each cause's sites among the operations in scope, with the longest waits first. */
-void sites_gather(const struct model *model, const bool *scope, cause_set doubts_stay,
+void sites_gather(const struct model *model, const bool *scope, cause_set keep_uncertain_waits,
                   site_list by_cause[CAUSE_COUNT]);
 
 /* Adds the calls at the sites for which `chosen` is set, and their operations. Returns whether

@@ -22,7 +22,7 @@ static inline bool wait_tally_add(struct wait_tally *tally, const struct model *
     if (data_stays(data, false) || cause_has(wait->cause, CAUSE_IN_KERNEL))
         return false;
     struct wait_count *count = &tally->of[wait->cause][data_is_doubtful(data)];
-    count->ops[trace_shape_of(model->trace, wait->op)->kind] += sign;
+    count->ops[trace_op_config_of(model->trace, wait->op)->kind] += sign;
     count->waited_ns += sign * wait->waited_ns;
     return true;
 }

@@ -16,7 +16,7 @@ uint32_t ancestry_find(struct ancestry *ancestry, uint32_t node, uint32_t op)
         const struct node *at = &dag->nodes.items[index];
         ancestry->visit_count = visit + 1;
         if (at->kind == NODE_OP && op != NONE &&
-            trace_lane_of(trace, at->item)->stream == trace_lane_of(trace, op)->stream)
+            trace_placement_of(trace, at->item)->stream == trace_placement_of(trace, op)->stream)
             return visit;
         for (uint32_t i = at->first_edge; i < dag_edges_end(dag, index); i++) {
             const struct edge *edge = &dag->edges.items[i];

@@ -71,17 +71,17 @@ static void guess(struct footprint *footprint, const struct tally *tally, double
 void bandwidth_guess(struct model *model)
 {
     const struct trace *trace = model->trace;
-    struct tally *tallies = memory_zeroed(trace->shapes.count, sizeof *tallies);
+    struct tally *tallies = memory_zeroed(trace->op_configs.count, sizeof *tallies);
     for (uint32_t op = 0; op < trace->ops.count; op++)
-        if (trace_shape_of(trace, op)->kind == OP_KERNEL)
-            count_in(&tallies[trace->ops.items[op].shape], model, op);
-    for (size_t shape = 0; shape < trace->shapes.count; shape++) {
-        const struct tally *tally = &tallies[shape];
+        if (trace_op_config_of(trace, op)->kind == OP_KERNEL)
+            count_in(&tallies[trace->ops.items[op].op_config], model, op);
+    for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++) {
+        const struct tally *tally = &tallies[op_config];
         double peak = tally->ns > 0 ? trace->devices.items[tally->device].memory_gb_per_s : 0;
-        if (peak > 0 && footprint_first_wave(&model->footprints[shape]) > 0 &&
-            trace->shapes.items[shape].threads > 0)
-            guess(&model->footprints[shape], tally, peak,
-                  (double)trace->shapes.items[shape].threads);
+        if (peak > 0 && footprint_first_wave(&model->footprints[op_config]) > 0 &&
+            trace->op_configs.items[op_config].threads > 0)
+            guess(&model->footprints[op_config], tally, peak,
+                  (double)trace->op_configs.items[op_config].threads);
     }
     free(tallies);
 }

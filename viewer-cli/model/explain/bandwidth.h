@@ -1,4 +1,4 @@
-/* Guesses what bounds each launch shape, from the size of its buffers over its duration. */
+/* Guesses what bounds each op config, from the size of its buffers over its duration. */
 #pragma once
 
 #include "viewer-cli/model/model.h"

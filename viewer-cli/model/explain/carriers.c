@@ -118,11 +118,12 @@ static uint32_t host_carrier(struct finder *finder, const struct conflict *confl
 }
 
 /* Whether the run first had an operation like the one no later than one like the other. Sets and
- * lanes are numbered as they first come, so any part of a trace can tell. Both must have sets. */
+ * placements are numbered as they first come, so any part of a trace can tell. Both must have sets.
+ */
 static bool first_came_by(const struct trace *trace, uint32_t op, uint32_t other)
 {
     int order = compare64(trace_touches_of(trace, op)->id, trace_touches_of(trace, other)->id);
-    return order ? order < 0 : trace->ops.items[op].lane <= trace->ops.items[other].lane;
+    return order ? order < 0 : trace->ops.items[op].placement <= trace->ops.items[other].placement;
 }
 
 /* A device-wide wait between one round of a loop and the next could only go if the rounds ran into
@@ -218,8 +219,8 @@ static void carry(struct finder *finder, uint32_t index)
 {
     struct conflict *conflict = &finder->model->conflicts.items[index];
     const struct trace *trace = finder->model->trace;
-    uint32_t from = trace_lane_of(trace, conflict->before)->stream;
-    uint32_t to = trace_lane_of(trace, conflict->after)->stream;
+    uint32_t from = trace_placement_of(trace, conflict->before)->stream;
+    uint32_t to = trace_placement_of(trace, conflict->after)->stream;
     if (from == to || is_known(finder, conflict, pair_key(from, to)))
         return;
     struct ordered ordered;

@@ -94,8 +94,8 @@ static void find_inputs(struct cells *cells, const struct trace *trace)
         for (uint32_t at = set->first; at < set->first + set->count; at++) {
             const struct trace_region *region = &trace->regions.items[trace->touches.items[at]];
             if (region->buffer != NONE)
-                count_user(&users[region->buffer], region, trace_lane_of(trace, op)->stream, set,
-                           !was_seen[set - trace->touch_sets.items]);
+                count_user(&users[region->buffer], region, trace_placement_of(trace, op)->stream,
+                           set, !was_seen[set - trace->touch_sets.items]);
         }
         was_seen[set - trace->touch_sets.items] = true;
     }

@@ -90,7 +90,7 @@ static void use_cells(struct finder *finder, struct cell_span span, struct use u
 static void use_in_doubt(struct finder *finder, struct use use, uint32_t buffer,
                          enum certainty doubt)
 {
-    uint32_t stream = trace_lane_of(finder->model->trace, use.op)->stream;
+    uint32_t stream = trace_placement_of(finder->model->trace, use.op)->stream;
     stream_uses *uses = &finder->uses[buffer];
     bool writes = use.access != ACCESS_READ;
     struct stream_use *own = NULL;
@@ -113,9 +113,9 @@ static void use_in_doubt(struct finder *finder, struct use use, uint32_t buffer,
 /* A graph keeps its addresses after their buffer has gone. */
 static bool is_private(const struct trace *trace, uint32_t op, const struct trace_buffer *buffer)
 {
-    const struct trace_lane *lane = trace_lane_of(trace, op);
-    return buffer_is_private_to(buffer, lane->stream) &&
-           !(lane->in_graph && trace->ops.items[op].start_ns > buffer->end_ns);
+    const struct trace_placement *placement = trace_placement_of(trace, op);
+    return buffer_is_private_to(buffer, placement->stream) &&
+           !(placement->in_graph && trace->ops.items[op].start_ns > buffer->end_ns);
 }
 
 static void use_region(struct finder *finder, uint32_t op, uint32_t index)

@@ -57,17 +57,18 @@ static void infer_dependency(struct model *model, uint32_t op)
             best = other;
     if (best == NONE || ops[op].start_ns - ops[best].end_ns > TOLERANCE_NS)
         return;
-    array_push(&model->dependencies, (struct dependency){best, NONE, CAUSE_STREAM_ORDER,
-                                                         trace_lane_of(trace, best)->stream !=
-                                                             trace_lane_of(trace, op)->stream});
+    array_push(&model->dependencies,
+               (struct dependency){best, NONE, CAUSE_STREAM_ORDER,
+                                   trace_placement_of(trace, best)->stream !=
+                                       trace_placement_of(trace, op)->stream});
 }
 
 void dependencies_find(struct model *model)
 {
     const struct trace *trace = model->trace;
     bool has_graphs = false;
-    array_each (lane, &trace->lanes)
-        has_graphs |= lane->in_graph;
+    array_each (placement, &trace->placements)
+        has_graphs |= placement->in_graph;
     struct inference *inference = inferred_waits_start(model);
     if (!has_graphs && !inference)
         return;
@@ -77,13 +78,13 @@ void dependencies_find(struct model *model)
         finder.first_edge[trace->edges.items[at].node] = at;
     model->first_dependency = memory_zeroed(trace->ops.count + 1, sizeof *model->first_dependency);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
-        const struct trace_lane *lane = trace_lane_of(trace, op);
-        bool is_launched = lane->in_graph && trace->ops.items[op].correlation;
-        if (is_launched && lane->node != NONE)
-            follow_edges(&finder, op, lane->node);
+        const struct trace_placement *placement = trace_placement_of(trace, op);
+        bool is_launched = placement->in_graph && trace->ops.items[op].correlation;
+        if (is_launched && placement->node != NONE)
+            follow_edges(&finder, op, placement->node);
         else if (is_launched)
             infer_dependency(model, op);
-        if (inference && !lane->in_graph)
+        if (inference && !placement->in_graph)
             inferred_waits_add(inference, op);
         model->first_dependency[op + 1] = (uint32_t)model->dependencies.count;
     }

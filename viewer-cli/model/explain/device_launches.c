@@ -26,7 +26,7 @@ static int64_t stream_freed(const struct model *model, uint32_t parent)
     uint32_t call = trace->ops.items[parent].call;
     for (int looked = 0; call < next_call && looked < LOOK_BACK_OPS; looked++) {
         const struct trace_call *row = &trace->calls.items[call];
-        if (waits_for_stream(model, call, trace_lane_of(trace, parent)->stream) &&
+        if (waits_for_stream(model, call, trace_placement_of(trace, parent)->stream) &&
             row->end_ns - max64(row->start_ns, trace->ops.items[parent].end_ns) > WAKE_UP_NS)
             return next == NONE ? row->end_ns : min64(row->end_ns, trace->ops.items[next].start_ns);
         call = model->calls[call].next;
@@ -48,7 +48,7 @@ static bool other_work_ended_at(const struct model *model, uint32_t device, int6
 void device_launches_cover(const struct model *model, struct trace *trace)
 {
     for (uint32_t op = 0; op < trace->ops.count; op++) {
-        if (!(trace_shape_of(trace, op)->function_flags & FUNCTION_LAUNCHES))
+        if (!(trace_op_config_of(trace, op)->function_flags & FUNCTION_LAUNCHES))
             continue;
         int64_t freed_ns = stream_freed(model, op);
         if (freed_ns > trace->ops.items[op].end_ns &&

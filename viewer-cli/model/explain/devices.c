@@ -36,7 +36,7 @@ static void survey_contexts(struct model *model)
     for (uint32_t index = 0; index < trace->streams.count; index++) {
         const struct trace_stream *stream = &trace->streams.items[index];
         uint32_t op = model->streams[index].first_op;
-        while (op != NONE && trace_shape_of(trace, op)->kind != OP_KERNEL)
+        while (op != NONE && trace_op_config_of(trace, op)->kind != OP_KERNEL)
             op = model->ops[op].next_in_stream;
         if (op == NONE)
             continue;
@@ -51,15 +51,15 @@ static void survey_contexts(struct model *model)
 static void survey_channels(struct model *model)
 {
     const struct trace *trace = model->trace;
-    model->channels = indices_of_none(trace->lanes.count);
+    model->channels = indices_of_none(trace->placements.count);
     model->channel_count = trace->channel_count;
     struct map inferred = {0};
-    for (size_t index = 0; index < trace->lanes.count; index++) {
-        const struct trace_lane *lane = &trace->lanes.items[index];
-        const struct trace_stream *stream = &trace->streams.items[lane->stream];
+    for (size_t index = 0; index < trace->placements.count; index++) {
+        const struct trace_placement *placement = &trace->placements.items[index];
+        const struct trace_stream *stream = &trace->streams.items[placement->stream];
         const struct context_facts *context = &model->contexts[stream->context];
-        model->channels[index] = lane->channel;
-        if (lane->channel == NONE && context->kernel_streams > context->connections &&
+        model->channels[index] = placement->channel;
+        if (placement->channel == NONE && context->kernel_streams > context->connections &&
             stream->kind != STREAM_LEGACY)
             model->channels[index] =
                 trace->channel_count +
@@ -73,10 +73,10 @@ static void survey_channels(struct model *model)
 /* A direction has as many engines as copies were ever seen to overlap in it. A pageable copy's
  * record includes the time that the host spent staging it, and so proves nothing. */
 static void survey_copy(struct device_facts *device, struct copy_survey *survey,
-                        const struct trace_op *op, const struct trace_shape *shape)
+                        const struct trace_op *op, const struct trace_op_config *op_config)
 {
-    uint32_t *engines = &device->engines[shape->direction];
-    if (shape_is_pageable(shape))
+    uint32_t *engines = &device->engines[op_config->direction];
+    if (op_config_is_pageable(op_config))
         return;
     uint32_t engine = 0;
     while (engine < MAX_ENGINES - 1 && engine < *engines &&
@@ -120,7 +120,7 @@ static void survey_ops(struct model *model)
 
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct trace_op *row = &trace->ops.items[op];
-        const struct trace_shape *shape = trace_shape_of(trace, op);
+        const struct trace_op_config *op_config = trace_op_config_of(trace, op);
         struct device_facts *device = &model->devices[model_device_of(model, op)];
         struct device_survey *survey = &surveys[model_device_of(model, op)];
         if (!survey->has_started)
@@ -128,8 +128,8 @@ static void survey_ops(struct model *model)
         survey->has_started = true;
         model->ops[op].ends_idle = row->start_ns > survey->busy_until_ns;
         survey->busy_until_ns = max64(survey->busy_until_ns, row->end_ns);
-        if (resources_need_engine(shape))
-            survey_copy(device, &survey->copies[shape->direction], row, shape);
+        if (resources_need_engine(op_config))
+            survey_copy(device, &survey->copies[op_config->direction], row, op_config);
     }
     for (uint32_t device = 0; device < trace->devices.count; device++)
         conclude_copies(&model->devices[device], &trace->devices.items[device],
@@ -140,11 +140,12 @@ static void survey_ops(struct model *model)
 void devices_survey_limits(struct model *model)
 {
     const struct trace *trace = model->trace;
-    for (uint32_t index = 0; index < trace->shapes.count; index++) {
-        const struct trace_shape *shape = &trace->shapes.items[index];
+    for (uint32_t index = 0; index < trace->op_configs.count; index++) {
+        const struct trace_op_config *op_config = &trace->op_configs.items[index];
         model->footprints[index].blocks = 1;
-        if (shape->kind == OP_KERNEL && shape->device != NONE)
-            model->footprints[index] = footprint_of(&trace->devices.items[shape->device], shape);
+        if (op_config->kind == OP_KERNEL && op_config->device != NONE)
+            model->footprints[index] =
+                footprint_of(&trace->devices.items[op_config->device], op_config);
     }
     for (uint32_t index = 0; index < trace->devices.count; index++) {
         const struct trace_device *device = &trace->devices.items[index];

@@ -54,7 +54,7 @@ static void forget_kernels(const struct trace *trace, struct device_state *devic
     size_t kept = 0;
     array_each (kernel, &device->kernels)
         if (end_of(trace, *kernel) >= trace->ops.items[op].start_ns - TOLERANCE_NS &&
-            trace_lane_of(trace, *kernel)->stream != trace_lane_of(trace, op)->stream)
+            trace_placement_of(trace, *kernel)->stream != trace_placement_of(trace, op)->stream)
             device->kernels.items[kept++] = *kernel;
     device->kernels.count = kept;
 }
@@ -75,15 +75,15 @@ static void note_process(const struct model *model, struct device_state *device,
 void hardware_note_start(struct hardware *hardware, uint32_t op)
 {
     const struct trace *trace = hardware->model->trace;
-    const struct trace_shape *shape = trace_shape_of(trace, op);
+    const struct trace_op_config *op_config = trace_op_config_of(trace, op);
     struct device_state *device = &hardware->devices[model_device_of(hardware->model, op)];
     note_process(hardware->model, device, op);
-    if (shape->kind == OP_KERNEL) {
+    if (op_config->kind == OP_KERNEL) {
         forget_kernels(trace, device, op);
         array_push(&device->kernels, op);
-    } else if (resources_need_engine(shape) &&
-               end_of(trace, op) > end_of(trace, device->last_copy[shape->direction])) {
-        device->last_copy[shape->direction] = op;
+    } else if (resources_need_engine(op_config) &&
+               end_of(trace, op) > end_of(trace, device->last_copy[op_config->direction])) {
+        device->last_copy[op_config->direction] = op;
     }
 }
 
@@ -120,11 +120,11 @@ static int64_t blocker_rank(const struct model *model, uint32_t kernel, uint32_t
 /* Fills and copies within a device run as kernels of the driver's own. */
 static struct footprint footprint_for(const struct model *model, uint32_t op)
 {
-    const struct trace_shape *shape = trace_shape_of(model->trace, op);
-    if (shape->kind == OP_KERNEL)
+    const struct trace_op_config *op_config = trace_op_config_of(model->trace, op);
+    if (op_config->kind == OP_KERNEL)
         return *model_footprint(model, op);
     return footprint_of(&model->trace->devices.items[model_device_of(model, op)],
-                        &(struct trace_shape){.blocks = 1, .threads = 256, .registers = 16});
+                        &(struct trace_op_config){.blocks = 1, .threads = 256, .registers = 16});
 }
 
 /* PyTorch's traces do not say how much shared memory a kernel set the SMs to. If the likely amount
@@ -132,7 +132,7 @@ static struct footprint footprint_for(const struct model *model, uint32_t op)
 static bool infer_config(const struct model *model, uint32_t blocker, uint32_t op)
 {
     const struct trace_device *device = resources_limits_of(model, op);
-    struct footprint *known = &model->footprints[model->trace->ops.items[blocker].shape];
+    struct footprint *known = &model->footprints[model->trace->ops.items[blocker].op_config];
     struct footprint likely = *known;
     likely.shared_config_bytes = footprint_likely_config(device, known);
     if (known->shared_config_bytes || !model_footprint(model, op)->wave_blocks ||
@@ -153,7 +153,7 @@ static struct gate room_gate(struct hardware *hardware, uint32_t op, int64_t rea
     int64_t start_ns = trace->ops.items[op].start_ns;
     struct gate gate = {CAUSE_GPU_FULL, start_ns, NONE, NONE,
                         .is_inferred = model->devices[index].limits_are_bent ||
-                                       trace_shape_of(trace, op)->kind != OP_KERNEL};
+                                       trace_op_config_of(trace, op)->kind != OP_KERNEL};
     uint32_t queued_ahead = NONE;
     forget_kernels(trace, device, op);
     hardware->residents.count = 0;
@@ -204,7 +204,7 @@ static struct gate engine_gate(struct hardware *hardware, uint32_t op, int64_t r
 {
     const struct trace *trace = hardware->model->trace;
     const struct device_state *device = &hardware->devices[model_device_of(hardware->model, op)];
-    uint32_t ahead = device->last_copy[trace_shape_of(trace, op)->direction];
+    uint32_t ahead = device->last_copy[trace_op_config_of(trace, op)->direction];
     if (!explains(trace, op, ready_ns, end_of(trace, ahead)))
         return NO_GATE;
     return (struct gate){CAUSE_COPY_ENGINE, end_of(trace, ahead), ahead, NONE};
@@ -222,7 +222,8 @@ static struct gate channel_gate(const struct model *model, uint32_t op, int64_t 
         const struct trace_op *row = &model->trace->ops.items[ahead];
         if (explains(model->trace, op, ready_ns, row->start_ns))
             return (struct gate){CAUSE_HARDWARE_QUEUE, row->start_ns, ahead, NONE,
-                                 .is_inferred = trace_lane_of(model->trace, op)->channel == NONE};
+                                 .is_inferred =
+                                     trace_placement_of(model->trace, op)->channel == NONE};
         if (explains(model->trace, op, ready_ns, row->end_ns))
             return (struct gate){CAUSE_HARDWARE_QUEUE, row->end_ns, ahead, NONE,
                                  .is_inferred = true};
@@ -232,9 +233,9 @@ static struct gate channel_gate(const struct model *model, uint32_t op, int64_t 
 
 struct gate hardware_gate(struct hardware *hardware, uint32_t op, int64_t ready_ns)
 {
-    const struct trace_shape *shape = trace_shape_of(hardware->model->trace, op);
+    const struct trace_op_config *op_config = trace_op_config_of(hardware->model->trace, op);
     struct gate gate =
-        (resources_need_engine(shape) ? engine_gate : room_gate)(hardware, op, ready_ns);
+        (resources_need_engine(op_config) ? engine_gate : room_gate)(hardware, op, ready_ns);
     return gate.cause ? gate : channel_gate(hardware->model, op, ready_ns);
 }
 

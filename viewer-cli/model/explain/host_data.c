@@ -29,8 +29,8 @@ struct marker {
 
 static enum data host_use_of(const struct trace *trace, uint32_t op)
 {
-    const struct trace_shape *shape = trace_shape_of(trace, op);
-    if (shape->kind == OP_COPY && shape->direction == COPY_TO_HOST)
+    const struct trace_op_config *op_config = trace_op_config_of(trace, op);
+    if (op_config->kind == OP_COPY && op_config->direction == COPY_TO_HOST)
         return DATA_READ_BACK;
     const struct trace_touch_set *set = trace_touches_of(trace, op);
     enum data data = DATA_NONE;
@@ -49,7 +49,8 @@ static bool can_replace(const struct model *model, struct pending later, struct 
 {
     const struct trace *trace = model->trace;
     return later.data == earlier.data && later.records == earlier.records &&
-           trace_lane_of(trace, later.op)->stream == trace_lane_of(trace, earlier.op)->stream &&
+           trace_placement_of(trace, later.op)->stream ==
+               trace_placement_of(trace, earlier.op)->stream &&
            model_role(model, trace->ops.items[later.op].call) != ROLE_COPY;
 }
 

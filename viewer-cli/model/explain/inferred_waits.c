@@ -60,7 +60,7 @@ static uint32_t last_ended(struct inference *inference, int64_t by_ns, uint32_t 
         const struct trace_op *row = &trace->ops.items[op];
         bool is_earlier = row->call == NONE ? row->start_ns < trace->calls.items[call].start_ns
                                             : row->call < call;
-        if (is_earlier && trace_lane_of(trace, op)->stream != not_in &&
+        if (is_earlier && trace_placement_of(trace, op)->stream != not_in &&
             trace_stream_of(trace, op)->process == trace_process_of_call(trace, call))
             return op;
     }
@@ -145,7 +145,7 @@ static void follow_calls(struct inference *inference)
         infer_sync_target(inference, call, signal);
         for (uint32_t op = model->calls[call].first_op; op != NONE;
              op = model->ops[op].next_of_call) {
-            struct open_wait *own = &of_stream[trace_lane_of(trace, op)->stream];
+            struct open_wait *own = &of_stream[trace_placement_of(trace, op)->stream];
             inference->open_waits[op] = own->doubt ? *own : of_process[process];
             *own = (struct open_wait){NONE};
         }
@@ -197,7 +197,7 @@ static bool left_room(const struct model *model, uint32_t before, uint32_t op)
 {
     const struct trace_device *device = resources_limits_of(model, op);
     struct footprint footprint = *model_footprint(model, before);
-    if (trace_shape_of(model->trace, op)->kind != OP_KERNEL || !footprint.wave_blocks)
+    if (trace_op_config_of(model->trace, op)->kind != OP_KERNEL || !footprint.wave_blocks)
         return true;
     if (!footprint.shared_config_bytes)
         footprint.shared_config_bytes = footprint_likely_config(device, &footprint);
@@ -220,7 +220,7 @@ static enum cause unrecorded_ordering(const struct inference *inference, uint32_
     return model->calls[trace->ops.items[op].call].is_first_launch &&
                    !inference->shows_loads[stream->process] &&
                    model_footprint(model, op)->wave_blocks &&
-                   trace_shape_of(trace, before)->kind == OP_KERNEL
+                   trace_op_config_of(trace, before)->kind == OP_KERNEL
                ? CAUSE_LAZY_LOAD
                : CAUSE_NONE;
 }
@@ -247,7 +247,7 @@ void inferred_waits_add(struct inference *inference, uint32_t op)
     struct model *model = inference->model;
     const struct trace *trace = model->trace;
     const struct trace_op *ops = trace->ops.items;
-    uint32_t stream = trace_lane_of(trace, op)->stream;
+    uint32_t stream = trace_placement_of(trace, op)->stream;
     uint32_t ahead = inference->previous[stream];
     inference->previous[stream] = op;
     struct open_wait wait = inference->open_waits[op];

@@ -15,11 +15,11 @@ static int64_t duration_of(const struct model *model, uint32_t op)
     return model->trace->ops.items[op].end_ns - model->trace->ops.items[op].start_ns;
 }
 
-/* Launches of one shape can differ in their work, so a slowdown counts only if the shape's other
- * launches bear it out, or if the lack of room explains it. */
+/* Launches of one op config can differ in their work, so a slowdown counts only if the op config's
+ * other launches bear it out, or if the lack of room explains it. */
 static void find_slowdown(struct model *model, uint32_t op, const struct sharing *sharing)
 {
-    const struct slowdown *seen = &model->slowdowns[model->trace->ops.items[op].shape];
+    const struct slowdown *seen = &model->slowdowns[model->trace->ops.items[op].op_config];
     int64_t alone_ns = seen->alone_ns ? seen->alone_ns : (int64_t)sharing->with_room_ns;
     int64_t extra_ns = duration_of(model, op) - alone_ns;
     if ((sharing->needed_more_waves || seen->factor >= MUCH_SLOWER) && sharing->beside != NONE &&
@@ -34,7 +34,7 @@ static void find_small_grid(struct model *model, uint32_t op, const struct shari
     const struct footprint *footprint = model_footprint(model, op);
     if (!footprint->wave_blocks || 2 * footprint->blocks >= footprint->sms ||
         2 * sharing->shared > 1 ||
-        trace_shape_of(model->trace, op)->function_flags & FUNCTION_LAUNCHES)
+        trace_op_config_of(model->trace, op)->function_flags & FUNCTION_LAUNCHES)
         return;
     int64_t spread_ns = (int64_t)((double)duration_of(model, op) * (double)footprint->blocks /
                                   (double)footprint->wave_blocks);
@@ -78,8 +78,8 @@ static void find_deadlock(struct model *model, uint32_t op)
         return;
     const struct footprint *footprint = model_footprint(model, facts->blocker);
     if (!footprint->wave_blocks || footprint_fills_gpu(footprint) ||
-        trace_lane_of(model->trace, facts->blocker)->stream ==
-            trace_lane_of(model->trace, op)->stream)
+        trace_placement_of(model->trace, facts->blocker)->stream ==
+            trace_placement_of(model->trace, op)->stream)
         return;
     facts->may_deadlock = true;
     /* More blocks would not help a kernel that only waits. */
@@ -95,11 +95,11 @@ void kernel_delays_find(struct model *model, const struct sharing *sharings)
     const struct trace *trace = model->trace;
     size_t first_migration = 0;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
-        if (trace_shape_of(trace, op)->kind != OP_KERNEL)
+        if (trace_op_config_of(trace, op)->kind != OP_KERNEL)
             continue;
         find_migrations(model, op, &first_migration);
         find_deadlock(model, op);
-        if (model->is_collective[trace->ops.items[op].shape])
+        if (model->is_collective[trace->ops.items[op].op_config])
             continue;
         find_slowdown(model, op, &sharings[op]);
         find_small_grid(model, op, &sharings[op]);

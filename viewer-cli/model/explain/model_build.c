@@ -36,7 +36,7 @@ static void chain_ops(struct model *model)
 
     for (uint32_t op = (uint32_t)trace->ops.count; op-- > 0;) {
         const struct trace_op *row = &trace->ops.items[op];
-        struct stream_facts *stream = &model->streams[trace_lane_of(trace, op)->stream];
+        struct stream_facts *stream = &model->streams[trace_placement_of(trace, op)->stream];
         model->ops[op] = (struct op_facts){
             .next_in_stream = stream->first_op,
             .next_of_call = row->call == NONE ? NONE : model->calls[row->call].first_op,
@@ -58,14 +58,14 @@ static enum role role_of(const struct trace_call_info *info)
     return info->effect == EFFECT_WAITS ? ROLE_VALUE_WAIT : role;
 }
 
-void model_build_shapes(struct model *model, const struct trace *trace)
+void model_build_op_configs(struct model *model, const struct trace *trace)
 {
     *model = (struct model){
         .trace = trace,
         .uses_managed_memory = trace->migrations.count,
         .devices = memory_zeroed(trace->devices.count, sizeof *model->devices),
         .roles = memory_zeroed(trace->call_infos.count, sizeof *model->roles),
-        .footprints = memory_zeroed(trace->shapes.count, sizeof *model->footprints),
+        .footprints = memory_zeroed(trace->op_configs.count, sizeof *model->footprints),
         .is_collective = collective_kernels_find(trace),
     };
     for (size_t info = 0; info < trace->call_infos.count; info++) {
@@ -78,7 +78,7 @@ void model_build_shapes(struct model *model, const struct trace *trace)
 
 void model_build_gates(struct model *model, struct trace *trace)
 {
-    model_build_shapes(model, trace);
+    model_build_op_configs(model, trace);
     model->calls = memory_zeroed(trace->calls.count, sizeof *model->calls);
     model->ops = memory_zeroed(trace->ops.count, sizeof *model->ops);
     model->streams = memory_zeroed(trace->streams.count, sizeof *model->streams);

@@ -8,7 +8,7 @@
 void model_build(struct model *model, struct trace *trace);
 
 /* Only the footprints, and what is known of the devices. */
-void model_build_shapes(struct model *model, const struct trace *trace);
+void model_build_op_configs(struct model *model, const struct trace *trace);
 
 /* All but how kernels slow each other, which replays and findings need. */
 void model_build_gates(struct model *model, struct trace *trace);

@@ -29,7 +29,7 @@ void queue_heads_find(struct model *model)
         uint32_t op = model->calls[call].first_op;
         if (op == NONE)
             continue;
-        struct queue *queue = &queues[trace_lane_of(trace, op)->stream];
+        struct queue *queue = &queues[trace_placement_of(trace, op)->stream];
         if (queue->length++)
             next_launch[queue->newest] = call;
         else

@@ -52,7 +52,8 @@ static void guard_frees(struct marker *marker)
             size_t known = guarded.count;
             if (buffer && buffer->end_ns < marker->unread->after.sync_ns &&
                 buffer->end_stream == NONE &&
-                map_number(&guarded, pair_key(index, trace_lane_of(trace, op)->stream)) == known)
+                map_number(&guarded, pair_key(index, trace_placement_of(trace, op)->stream)) ==
+                    known)
                 guard(marker, op, buffer->end_ns);
         }
     }
@@ -79,7 +80,7 @@ static void guard_other_calls(struct marker *marker)
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         for (uint32_t op = model->calls[call].first_op; op != NONE;
              op = model->ops[op].next_of_call)
-            latest[trace_lane_of(trace, op)->stream] = op;
+            latest[trace_placement_of(trace, op)->stream] = op;
         for (size_t stream = 0;
              may_disturb[trace->calls.items[call].info] && stream < trace->streams.count; stream++)
             if (latest[stream] != NONE)

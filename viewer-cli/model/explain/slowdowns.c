@@ -57,12 +57,13 @@ static struct slowdown slowdown_of(const struct tally *tally)
 struct slowdown *slowdowns_measure(const struct model *model, const struct sharing *sharings)
 {
     const struct trace *trace = model->trace;
-    struct tally *tallies = memory_zeroed(trace->shapes.count, sizeof *tallies);
+    struct tally *tallies = memory_zeroed(trace->op_configs.count, sizeof *tallies);
     for (uint32_t op = 0; op < trace->ops.count; op++)
-        count_in(&tallies[trace->ops.items[op].shape], &sharings[op], trace_weight_of(trace, op));
-    struct slowdown *slowdowns = memory_zeroed(trace->shapes.count, sizeof *slowdowns);
-    for (size_t shape = 0; shape < trace->shapes.count; shape++)
-        slowdowns[shape] = slowdown_of(&tallies[shape]);
+        count_in(&tallies[trace->ops.items[op].op_config], &sharings[op],
+                 trace_weight_of(trace, op));
+    struct slowdown *slowdowns = memory_zeroed(trace->op_configs.count, sizeof *slowdowns);
+    for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++)
+        slowdowns[op_config] = slowdown_of(&tallies[op_config]);
     free(tallies);
     return slowdowns;
 }

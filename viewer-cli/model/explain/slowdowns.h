@@ -3,7 +3,7 @@
 
 #include "viewer-cli/model/explain/time_alone.h"
 
-/* Returns a new array by shape. */
+/* Returns a new array by op config. */
 struct slowdown *slowdowns_measure(const struct model *model, const struct sharing *sharings);
 
 /* Needs the model's slowdowns. */

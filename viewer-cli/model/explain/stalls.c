@@ -109,9 +109,9 @@ static bool ends_download(const struct model *model, uint32_t call)
         return false;
     uint32_t op = model->calls[copy].first_op;
     uint32_t stream = trace_call_info_of(trace, call)->stream;
-    return trace_shape_of(trace, op)->direction == COPY_TO_HOST &&
+    return trace_op_config_of(trace, op)->direction == COPY_TO_HOST &&
            model_time_outside(model, call) < SLOW_CALL_NS &&
-           (stream == NONE || stream == trace_lane_of(trace, op)->stream);
+           (stream == NONE || stream == trace_placement_of(trace, op)->stream);
 }
 
 static bool grows_local_memory(struct classifier *classifier, uint32_t op)
@@ -119,7 +119,7 @@ static bool grows_local_memory(struct classifier *classifier, uint32_t op)
     const struct trace *trace = classifier->model->trace;
     int64_t *known = &classifier->local_total_bytes[trace_stream_of(trace, op)->context];
     int64_t before = *known;
-    *known = trace_shape_of(trace, op)->local_total_bytes;
+    *known = trace_op_config_of(trace, op)->local_total_bytes;
     return before && *known > before;
 }
 
@@ -127,7 +127,7 @@ static bool grows_local_memory(struct classifier *classifier, uint32_t op)
 static uint32_t queue_freed_by(struct classifier *classifier, uint32_t op, int64_t freed_ns)
 {
     const struct model *model = classifier->model;
-    uint32_t stream = trace_lane_of(model->trace, op)->stream;
+    uint32_t stream = trace_placement_of(model->trace, op)->stream;
     uint32_t *last = &classifier->last_ended[stream];
     uint32_t next =
         *last == NONE ? model->streams[stream].first_op : model->ops[*last].next_in_stream;
@@ -147,7 +147,7 @@ static void infer_full_queue(struct classifier *classifier, uint32_t call)
     const struct trace_call *row = &trace->calls.items[call];
     struct call_facts *facts = &classifier->model->calls[call];
     uint32_t freed_by = queue_freed_by(classifier, facts->first_op, row->end_ns - SKEW_NS);
-    if (classifier->queued[trace_lane_of(trace, facts->first_op)->stream] < DEEP_QUEUE_OPS ||
+    if (classifier->queued[trace_placement_of(trace, facts->first_op)->stream] < DEEP_QUEUE_OPS ||
         freed_by == NONE || trace->ops.items[freed_by].end_ns < row->start_ns ||
         row->end_ns - row->start_ns <= TOLERANCE_NS)
         return;
@@ -184,13 +184,13 @@ static void classify_issue(struct classifier *classifier, uint32_t call,
     const struct trace_call *row = &trace->calls.items[call];
     struct call_facts *facts = &model->calls[call];
     uint32_t op = facts->first_op;
-    const struct trace_shape *shape = trace_shape_of(trace, op);
+    const struct trace_op_config *op_config = trace_op_config_of(trace, op);
     bool is_imported = trace_process_of(trace, op)->is_imported;
-    bool has_grown = shape->kind == OP_KERNEL && grows_local_memory(classifier, op);
-    facts->is_first_launch = shape->name != NONE && !classifier->was_launched[shape->name];
+    bool has_grown = op_config->kind == OP_KERNEL && grows_local_memory(classifier, op);
+    facts->is_first_launch = op_config->name != NONE && !classifier->was_launched[op_config->name];
     if (facts->is_first_launch)
-        classifier->was_launched[shape->name] = true;
-    classifier->queued[trace_lane_of(trace, op)->stream]++;
+        classifier->was_launched[op_config->name] = true;
+    classifier->queued[trace_placement_of(trace, op)->stream]++;
 
     if (classifier->blocks_launches[trace_process_of_call(trace, call)] &&
         trace->ops.items[last_op_of(model, call)].end_ns <= row->end_ns + SKEW_NS) {
@@ -203,7 +203,7 @@ static void classify_issue(struct classifier *classifier, uint32_t call,
         stall(facts, CAUSE_QUEUE_FULL, facts->blocker == NONE ? AWAITS_NOTHING : AWAITS_BLOCKER);
     } else if (is_imported && model_role(model, call) == ROLE_LAUNCH) {
         infer_full_queue(classifier, call);
-        if (!facts->cause && facts->is_first_launch && !shape->local_total_bytes)
+        if (!facts->cause && facts->is_first_launch && !op_config->local_total_bytes)
             infer_local_memory(model, call, times);
     }
 }
@@ -322,7 +322,7 @@ static void infer_launch_blocking(const struct model *model, bool *blocks_launch
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct trace_op *row = &trace->ops.items[op];
         int64_t *count = &outlasting[trace_stream_of(trace, op)->process];
-        if (row->call == NONE || trace_shape_of(trace, op)->kind != OP_KERNEL || *count < 0)
+        if (row->call == NONE || trace_op_config_of(trace, op)->kind != OP_KERNEL || *count < 0)
             continue;
         const struct trace_call *call = &trace->calls.items[row->call];
         bool outlasts =

@@ -24,10 +24,10 @@ static void chain_within_threads(struct model *model, enum thread_work *work)
         latest[thread] = call;
         uint32_t op = model->calls[call].first_op;
         if (op != NONE && work[thread] != ISSUES_KERNELS)
-            work[thread] =
-                trace_shape_of(trace, op)->kind == OP_KERNEL || trace_lane_of(trace, op)->in_graph
-                    ? ISSUES_KERNELS
-                    : ISSUES_TRANSFERS;
+            work[thread] = trace_op_config_of(trace, op)->kind == OP_KERNEL ||
+                                   trace_placement_of(trace, op)->in_graph
+                               ? ISSUES_KERNELS
+                               : ISSUES_TRANSFERS;
     }
     free(latest);
 }

@@ -81,7 +81,7 @@ static void set_pace(const struct estimator *estimator, const struct sweep *swee
     kernel->kernels = (double)sweep->running.count;
     if (estimator->alone_ns)
         kernel->factor =
-            contention_factor(&model->slowdowns[model->trace->ops.items[kernel->op].shape],
+            contention_factor(&model->slowdowns[model->trace->ops.items[kernel->op].op_config],
                               estimator->outlook, &kernel->contender, &sweep->company);
     else
         kernel->pressure = contention_pressure(&kernel->contender, &sweep->company);
@@ -216,7 +216,7 @@ static void sweep_all(struct estimator estimator)
     const struct trace *trace = estimator.model->trace;
     struct sweep *sweeps = memory_zeroed(trace->contexts.count, sizeof *sweeps);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
-        if (trace_shape_of(trace, op)->kind != OP_KERNEL)
+        if (trace_op_config_of(trace, op)->kind != OP_KERNEL)
             continue;
         struct sweep *sweep = &sweeps[resources_pool_of(estimator.model, op)];
         advance(&estimator, sweep, trace->ops.items[op].start_ns);

@@ -34,7 +34,7 @@ static bool may_lack_ops(const struct model *model, uint32_t call, bool has_star
     if (op == NONE)
         return (role == ROLE_LAUNCH || role == ROLE_COPY || role == ROLE_COPY_ASYNC) &&
                trace_call_info_of(trace, call)->result == 0 && (is_early || !has_started);
-    for (; op != NONE && trace_lane_of(trace, op)->in_graph; op = model->ops[op].next_of_call)
+    for (; op != NONE && trace_placement_of(trace, op)->in_graph; op = model->ops[op].next_of_call)
         if ((is_early && trace->ops.items[op].start_ns - GRAPH_MARGIN_NS < trace->window.from_ns) ||
             (!has_started && trace->ops.items[op].end_ns + GRAPH_MARGIN_NS > trace->window.to_ns))
             return true;
@@ -66,29 +66,30 @@ static void find_whole_calls(struct unread *unread, const struct model *model)
                                 : trace->window.to_ns;
 }
 
-static bool is_opaque_node(const struct trace *trace, const struct trace_lane *lane,
+static bool is_opaque_node(const struct trace *trace, const struct trace_placement *placement,
                            int64_t launched_ns)
 {
-    if (lane->touch_set == NONE)
+    if (placement->touch_set == NONE)
         return true;
-    const struct trace_touch_set *set = &trace->touch_sets.items[lane->touch_set];
+    const struct trace_touch_set *set = &trace->touch_sets.items[placement->touch_set];
     for (uint32_t at = set->first; at < set->first + set->count; at++) {
         const struct trace_region *region = &trace->regions.items[trace->touches.items[at]];
         if (region->buffer == NONE)
             continue;
         const struct trace_buffer *buffer = &trace->buffers.items[region->buffer];
-        if (!buffer_is_private_to(buffer, lane->stream) || buffer->end_ns < launched_ns ||
+        if (!buffer_is_private_to(buffer, placement->stream) || buffer->end_ns < launched_ns ||
             (buffer->holds_addresses && !region->bytes))
             return true;
     }
     return set->opacity != OPACITY_NONE;
 }
 
-static bool node_uses_host_memory(const struct trace *trace, const struct trace_lane *lane)
+static bool node_uses_host_memory(const struct trace *trace,
+                                  const struct trace_placement *placement)
 {
-    if (lane->touch_set == NONE)
+    if (placement->touch_set == NONE)
         return true;
-    const struct trace_touch_set *set = &trace->touch_sets.items[lane->touch_set];
+    const struct trace_touch_set *set = &trace->touch_sets.items[placement->touch_set];
     for (uint32_t at = set->first; at < set->first + set->count; at++)
         if (region_is_hosts(trace, &trace->regions.items[trace->touches.items[at]]))
             return true;
@@ -100,10 +101,10 @@ static struct kinds kinds_of(const struct trace *trace, int64_t last_graph_ns)
 {
     struct kinds kinds = {.opaque = KIND_BIT(SPAN_OPAQUE) | KIND_BIT(SPAN_EXPOSED),
                           .host_memory = KIND_BIT(SPAN_HOST_MEMORY)};
-    array_each (lane, &trace->lanes) {
-        if (lane->in_graph && is_opaque_node(trace, lane, last_graph_ns))
+    array_each (placement, &trace->placements) {
+        if (placement->in_graph && is_opaque_node(trace, placement, last_graph_ns))
             kinds.opaque |= KIND_BIT(SPAN_GRAPH);
-        if (lane->in_graph && node_uses_host_memory(trace, lane))
+        if (placement->in_graph && node_uses_host_memory(trace, placement))
             kinds.host_memory |= KIND_BIT(SPAN_GRAPH);
     }
     return kinds;
@@ -198,9 +199,9 @@ struct unread unread_survey(const struct model *model)
 }
 
 bool unread_hides_data(const struct unread *unread, const struct trace *trace,
-                       const struct trace_lane *lane)
+                       const struct trace_placement *placement)
 {
     return unread_exists(unread) &&
-           (!unread->has_summary || unread->exposes_data || lane->has_opaque_work ||
-            (lane->in_graph && is_opaque_node(trace, lane, INT64_MIN)));
+           (!unread->has_summary || unread->exposes_data || placement->has_opaque_work ||
+            (placement->in_graph && is_opaque_node(trace, placement, INT64_MIN)));
 }

@@ -55,6 +55,6 @@ static inline bool unread_has_call_of(const struct unread *unread, const struct 
            !unread->lacks_calls;
 }
 
-/* Whether work that was not read may be opaque in that lane. */
+/* Whether work that was not read may be opaque in that placement. */
 bool unread_hides_data(const struct unread *unread, const struct trace *trace,
-                       const struct trace_lane *lane);
+                       const struct trace_placement *placement);

@@ -95,7 +95,7 @@ static void doubt_paths(struct marker *marker, uint32_t node)
         const struct node *at = &marker->model->dag.nodes.items[ancestry->visits[visit].node];
         if (at->kind != NODE_OP)
             continue;
-        uint32_t *search = &marker->streams[trace_lane_of(trace, at->item)->stream].reached_by;
+        uint32_t *search = &marker->streams[trace_placement_of(trace, at->item)->stream].reached_by;
         if (*search != ancestry->searches)
             carriers_mark_path(marker->model, ancestry, visit, DATA_UNKNOWN, NONE);
         *search = ancestry->searches;
@@ -211,7 +211,7 @@ static bool shares_with_side(struct marker *marker, uint32_t op, const struct un
         if (side == &marker->unread->before ? buffer->first_use_ns <= side->edge_ns
                                             : buffer->last_use_ns >= side->edge_ns)
             map_number(&marker->used,
-                       pair_key(kind_of_use(trace, region), trace_lane_of(trace, op)->stream));
+                       pair_key(kind_of_use(trace, region), trace_placement_of(trace, op)->stream));
     }
     return marker->used.count > known;
 }
@@ -242,7 +242,7 @@ static void find_last_uses(struct marker *marker)
 static void add_op(struct marker *marker, uint32_t op)
 {
     const struct trace *trace = marker->model->trace;
-    uint32_t stream = trace_lane_of(trace, op)->stream;
+    uint32_t stream = trace_placement_of(trace, op)->stream;
     struct stream_state *state = &marker->streams[stream];
     /* A stream's first operation may have passed a fence behind work that was not read. */
     if (has_fences(trace, stream) && (passes_fence(&marker->model->dag, op) || !state->has_had_op))
@@ -300,9 +300,10 @@ static void add_host_wait(struct marker *marker, uint32_t call)
     const struct trace_call_info *info = trace_call_info_of(trace, call);
     uint32_t op = model->calls[call].first_op;
     struct source source =
-        info->takes_event ? *source_of_event(marker, call)
-                          : source_of_stream(marker, op == NONE ? info->stream
-                                                                : trace_lane_of(trace, op)->stream);
+        info->takes_event
+            ? *source_of_event(marker, call)
+            : source_of_stream(marker,
+                               op == NONE ? info->stream : trace_placement_of(trace, op)->stream);
     /* A conflict passes over the waits that are in doubt, so those make a route of their own. */
     bool is_sure = !data_is_doubtful(model->calls[call].data);
     uint32_t line =

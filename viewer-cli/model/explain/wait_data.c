@@ -12,23 +12,24 @@ static void survey_streams(struct model *model, const struct unread *unread)
     const struct trace *trace = model->trace;
     for (size_t stream = 0; stream < trace->streams.count; stream++)
         model->streams[stream].shows_chains = model->streams[stream].op_count;
-    array_each (lane, &trace->lanes)
-        model->streams[lane->stream].hides_data |= unread_hides_data(unread, trace, lane);
+    array_each (placement, &trace->placements)
+        model->streams[placement->stream].hides_data |= unread_hides_data(unread, trace, placement);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         if (unread_has_call_of(unread, trace, op))
             continue;
         const struct trace_touch_set *set = trace_touches_of(trace, op);
-        struct stream_facts *stream = &model->streams[trace_lane_of(trace, op)->stream];
+        struct stream_facts *stream = &model->streams[trace_placement_of(trace, op)->stream];
         stream->hides_data |= model_is_opaque(model, op);
         stream->shows_chains &=
-            set && set->count && !stream->hides_data && !trace_lane_of(trace, op)->in_graph;
+            set && set->count && !stream->hides_data && !trace_placement_of(trace, op)->in_graph;
     }
 }
 
 static bool is_collective(const struct model *model, uint32_t node)
 {
     return node != NONE && model->dag.nodes.items[node].kind == NODE_OP &&
-           model->is_collective[model->trace->ops.items[model->dag.nodes.items[node].item].shape];
+           model->is_collective[model->trace->ops.items[model->dag.nodes.items[node].item]
+                                    .op_config];
 }
 
 static void keep_event_waits(struct model *model, uint32_t index, bool is_for_collective)

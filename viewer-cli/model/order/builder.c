@@ -50,7 +50,7 @@ uint32_t builder_join_context(struct builder *builder, uint32_t context)
 
 uint32_t builder_join_stream(struct builder *builder, uint32_t stream)
 {
-    const uint32_t *first_extra = builder->placement.first_extra;
+    const uint32_t *first_extra = builder->assignment.first_extra;
     if (first_extra[stream] == first_extra[stream + 1])
         return builder->queues[stream].tail;
     uint32_t join = dag_add_node(builder->dag, NODE_JOIN, NONE);
@@ -62,12 +62,12 @@ uint32_t builder_join_stream(struct builder *builder, uint32_t stream)
 
 uint32_t builder_join_chains_of(struct builder *builder, uint32_t stream, uint32_t thread)
 {
-    const struct placement *placement = &builder->placement;
+    const struct assignment *assignment = &builder->assignment;
     uint32_t join = NONE;
-    if (!placement_deals_chains(builder->model, builder->scenario, stream))
+    if (!assignment_deals_chains(builder->model, builder->scenario, stream))
         return NONE;
-    for (uint32_t queue = placement->first_extra[stream];
-         queue < placement->first_extra[stream + 1]; queue++)
+    for (uint32_t queue = assignment->first_extra[stream];
+         queue < assignment->first_extra[stream + 1]; queue++)
         if (builder->queues[queue].thread == thread)
             join = dag_join(builder->dag, join, builder->queues[queue].tail);
     return join == NONE ? NONE : dag_join(builder->dag, join, builder->queues[stream].tail);
@@ -113,18 +113,18 @@ void builder_set_tail(struct builder *builder, struct place place, uint32_t node
 void builder_init(struct builder *builder)
 {
     const struct trace *trace = builder->model->trace;
-    placement_init(&builder->placement, builder->model, builder->scenario);
+    assignment_init(&builder->assignment, builder->model, builder->scenario);
     builder->contexts = memory_zeroed(trace->contexts.count, sizeof *builder->contexts);
-    builder->queues = memory_zeroed(builder->placement.queue_count, sizeof *builder->queues);
+    builder->queues = memory_zeroed(builder->assignment.queue_count, sizeof *builder->queues);
     builder->next_op = indices_of_none(trace->streams.count);
-    builder->channel_last = indices_of_none(builder->placement.channel_count);
+    builder->channel_last = indices_of_none(builder->assignment.channel_count);
     for (size_t context = 0; context < trace->contexts.count; context++)
         builder->contexts[context] =
             (struct context_state){{{NONE}, {NONE}}, NONE, NONE, NONE, NONE};
     for (size_t context = 0; context < trace->contexts.count; context++)
         builder->contexts[builder->model->contexts[context].primary].has_greens |=
             trace->contexts.items[context].is_green;
-    for (size_t queue = 0; queue < builder->placement.queue_count; queue++)
+    for (size_t queue = 0; queue < builder->assignment.queue_count; queue++)
         builder->queues[queue] = (struct queue){
             NONE, NONE, NONE, {NONE, NONE}, NONE, NONE, .last_op = NONE, .own_tail = NONE};
     for (size_t stream = 0; stream < trace->streams.count; stream++)
@@ -136,7 +136,7 @@ void builder_free(struct builder *builder)
     for (size_t context = 0; context < builder->model->trace->contexts.count; context++)
         for (int which = 0; which < FRONTIER_COUNT; which++)
             array_free(&builder->contexts[context].frontiers[which].moved);
-    placement_free(&builder->placement);
+    assignment_free(&builder->assignment);
     free(builder->contexts);
     free(builder->queues);
     free(builder->next_op);

@@ -1,7 +1,7 @@
 /* The state in which the DAG is built: the latest work of each queue, and of each set of queues. */
 #pragma once
 
-#include "viewer-cli/model/order/placement.h"
+#include "viewer-cli/model/order/assignment.h"
 
 /* The latest work of a set of queues. Each join gathers the one before and the queues that have
  * moved since, which keeps the DAG linear in the trace however many streams there are. */
@@ -40,7 +40,7 @@ struct builder {
     struct dag *dag;
     const struct model *model;
     const struct scenario *scenario;
-    struct placement placement;
+    struct assignment assignment;
     struct context_state *contexts;
     struct queue *queues;
     uint32_t *next_op;      /* by stream: the first that has no node yet */

@@ -34,7 +34,7 @@ static void add_channel_edge(struct builder *builder, uint32_t op, struct place 
     if (ahead == NONE)
         return;
     bool is_recorded = place.channel < builder->model->channel_count;
-    if (is_recorded && (trace_lane_of(trace, ahead)->stream == place.stream ||
+    if (is_recorded && (trace_placement_of(trace, ahead)->stream == place.stream ||
                         trace->ops.items[ahead].start_ns > trace->ops.items[op].start_ns + TIE_NS))
         return;
     dag_add_edge(builder->dag, builder->dag->op_node[ahead], CAUSE_HARDWARE_QUEUE,
@@ -119,7 +119,7 @@ static void add_op(struct builder *builder, uint32_t op)
     struct dag *dag = builder->dag;
     const struct trace *trace = builder->model->trace;
     const struct op_facts *facts = &builder->model->ops[op];
-    struct place place = placement_next(&builder->placement, op);
+    struct place place = assignment_next(&builder->assignment, op);
     struct queue *queue = &builder->queues[place.queue];
     bool is_extra = place.queue != place.stream;
     pass_barriers(builder, place.stream);
@@ -141,7 +141,7 @@ static void add_op(struct builder *builder, uint32_t op)
         dag_add_edge(dag, fence, CAUSE_DEFAULT_STREAM, false);
 
     uint32_t load = builder->contexts[trace_stream_of(trace, op)->context].load;
-    if (trace_shape_of(trace, op)->kind == OP_KERNEL && queue->load_passed != load) {
+    if (trace_op_config_of(trace, op)->kind == OP_KERNEL && queue->load_passed != load) {
         queue->load_passed = load;
         if (!facts->ignores_load && !scenario_fixes_op(builder->scenario, CAUSE_LAZY_LOAD, op))
             dag_add_edge(dag, load, CAUSE_LAZY_LOAD, false);
@@ -152,7 +152,7 @@ static void add_op(struct builder *builder, uint32_t op)
         add_conflicts(builder, op);
     if (trace->ops.items[op].call != NONE)
         queue->thread = trace_call_info_of(trace, trace->ops.items[op].call)->thread;
-    if (place.channel != NONE && !trace_lane_of(trace, op)->in_graph)
+    if (place.channel != NONE && !trace_placement_of(trace, op)->in_graph)
         add_channel_edge(builder, op, place);
     set_tail_to_op(builder, place, overlapped, op);
 }
@@ -161,7 +161,7 @@ static void add_op(struct builder *builder, uint32_t op)
  * is not the order in which their calls began. */
 static void add_ops_through(struct builder *builder, uint32_t op)
 {
-    uint32_t *next = &builder->next_op[trace_lane_of(builder->model->trace, op)->stream];
+    uint32_t *next = &builder->next_op[trace_placement_of(builder->model->trace, op)->stream];
     while (builder->dag->op_node[op] == NONE) {
         add_op(builder, *next);
         *next = builder->model->ops[*next].next_in_stream;
@@ -284,10 +284,10 @@ static void add_graph_launch(struct builder *builder, uint32_t call)
     const struct trace *trace = model->trace;
     uint32_t first = model->calls[call].first_op;
     uint32_t stream = trace_call_info_of(trace, call)->stream;
-    stream = stream == NONE ? trace_lane_of(trace, first)->stream : stream;
+    stream = stream == NONE ? trace_placement_of(trace, first)->stream : stream;
     bool has_branches = false;
     for (uint32_t op = first; op != NONE; op = model->ops[op].next_of_call)
-        has_branches |= trace_lane_of(trace, op)->stream != stream;
+        has_branches |= trace_placement_of(trace, op)->stream != stream;
     if (has_branches)
         builder->launch_entry = add_to_stream(builder, call, stream, NODE_MARKER,
                                               builder_join_stream(builder, stream), NONE);
@@ -314,7 +314,7 @@ static void add_call(struct builder *builder, uint32_t call)
         builder->contexts[info->context].load =
             builder_join_frontier(builder, info->context, ALL_QUEUES);
     builder->dag->call_node[call] = awaited_before_issuing(builder, call);
-    if (facts->first_op != NONE && trace_lane_of(model->trace, facts->first_op)->in_graph)
+    if (facts->first_op != NONE && trace_placement_of(model->trace, facts->first_op)->in_graph)
         add_graph_launch(builder, call);
     else
         add_ops_of(builder, call);
@@ -338,10 +338,10 @@ void dag_build(struct dag *dag, const struct model *model, const struct scenario
     struct builder builder = {dag, model, scenario, .launch_entry = NONE};
     builder.keeps_conflicts =
         scenario && model->first_conflict &&
-        (scenario->removed | scenario->removed_there) & causes_with(CAUSE_ORDERS);
+        (scenario->removed | scenario->removed_at_targets) & causes_with(CAUSE_ORDERS);
     builder_init(&builder);
     dag->op_queue = scenario ? indices_of_none(trace->ops.count) : NULL;
-    dag->queue_count = builder.placement.queue_count;
+    dag->queue_count = builder.assignment.queue_count;
     uint32_t op = 0;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         /* An operation whose call is missing had been issued by the time that it started. */

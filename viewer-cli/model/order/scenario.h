@@ -27,10 +27,11 @@ static inline void call_set_free(struct call_set *set)
 }
 
 struct scenario {
-    cause_set removed;       /* a set of causes, each given its one fix */
-    cause_set removed_there; /* the same, but only at `there` */
-    struct call_set there;
-    cause_set doubts_stay; /* the removed causes whose waits stay where their data is in doubt */
+    cause_set removed;            /* a set of causes, each given its one fix */
+    cause_set removed_at_targets; /* the same, but only at `target_calls` */
+    struct call_set target_calls;
+    cause_set
+        keep_uncertain_waits; /* the removed causes whose waits stay where their data is in doubt */
     /* Where the user says that the work shares no data, whatever the trace shows. */
     struct call_set independent;
     bool all_is_independent;
@@ -42,13 +43,13 @@ struct scenario {
     /* Each of these keeps the recorded or usual value while it is zero. */
     uint32_t streams;               /* over which stream-order's fix deals a stream's loop */
     uint32_t connections;           /* channels for each context's kernels */
-    const double *scales;           /* by shape: a factor on each kernel's duration */
+    const double *scales;           /* by op config: a factor on each kernel's duration */
     const int64_t *outside_cuts_ns; /* by call: how much of the host's work before it goes */
     const int32_t *priorities;      /* by stream */
     const struct contention *contention;
     double launching_drift; /* the share by which ordinary launching takes longer */
 
-    bool drops_copies; /* those of `there` take no time */
+    bool drops_copies; /* those of `target_calls` take no time */
     bool drops_flags;  /* a flag that a blocking call fetched takes no time to copy */
 };
 
@@ -59,7 +60,7 @@ enum {
 /* Whether the cause is removed anywhere. */
 static inline bool scenario_removes(const struct scenario *scenario, enum cause cause)
 {
-    return scenario && (scenario->removed | scenario->removed_there) & CAUSE_BIT(cause);
+    return scenario && (scenario->removed | scenario->removed_at_targets) & CAUSE_BIT(cause);
 }
 
 /* `call` is the one that the fix would change; if NONE, that is the operation's own. */
@@ -69,7 +70,7 @@ static inline bool scenario_covers(const struct scenario *scenario, enum cause c
     if (!scenario_removes(scenario, cause) ||
         (scenario->scope && (op == NONE || !scenario->scope[op])))
         return false;
-    return scenario->removed & CAUSE_BIT(cause) || call_set_has(&scenario->there, op, call);
+    return scenario->removed & CAUSE_BIT(cause) || call_set_has(&scenario->target_calls, op, call);
 }
 
 static inline bool scenario_overrules_any(const struct scenario *scenario)
@@ -89,7 +90,8 @@ static inline bool scenario_overrules(const struct scenario *scenario, uint32_t 
 static inline bool scenario_keeps(const struct scenario *scenario, const struct model *model,
                                   enum cause cause, uint32_t op, uint32_t call)
 {
-    return data_stays(model_data_of(model, op, call), scenario->doubts_stay & CAUSE_BIT(cause)) &&
+    return data_stays(model_data_of(model, op, call),
+                      scenario->keep_uncertain_waits & CAUSE_BIT(cause)) &&
            cause_has(cause, CAUSE_ORDERS) && !scenario_overrules(scenario, op, call);
 }
 
@@ -140,7 +142,7 @@ static inline bool scenario_frees_flag(const struct scenario *scenario, const st
                                        uint32_t op)
 {
     const struct trace_op *row = &model->trace->ops.items[op];
-    return trace_shape_of(model->trace, op)->direction == COPY_TO_HOST &&
+    return trace_op_config_of(model->trace, op)->direction == COPY_TO_HOST &&
            row->bytes <= FLAG_BYTES && row->call != NONE &&
            scenario_unblocks(scenario, model, row->call);
 }

@@ -7,7 +7,8 @@ uint32_t stream_chain_before(const struct model *model, const bool *scope, uint3
     for (const struct conflict *conflict = NULL;
          (conflict = model_next_conflict(model, op, conflict));)
         if (!conflict->doubt && (!scope || scope[conflict->before]) &&
-            trace_lane_of(trace, conflict->before)->stream == trace_lane_of(trace, op)->stream &&
+            trace_placement_of(trace, conflict->before)->stream ==
+                trace_placement_of(trace, op)->stream &&
             (latest == NONE || conflict->before > latest))
             latest = conflict->before;
     return latest;

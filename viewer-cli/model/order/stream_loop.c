@@ -13,10 +13,10 @@ struct repeats {
 
 uint32_t stream_loop_symbol(const struct model *model, uint32_t op)
 {
-    const struct trace_shape *shape = trace_shape_of(model->trace, op);
-    if (shape->kind == OP_KERNEL)
-        return shape->name + 2 * COPY_DIRECTION_COUNT;
-    return shape->kind == OP_COPY ? shape->direction : COPY_DIRECTION_COUNT;
+    const struct trace_op_config *op_config = trace_op_config_of(model->trace, op);
+    if (op_config->kind == OP_KERNEL)
+        return op_config->name + 2 * COPY_DIRECTION_COUNT;
+    return op_config->kind == OP_COPY ? op_config->direction : COPY_DIRECTION_COUNT;
 }
 
 /* The longest stretch with this period that holds `anchor` and the symbol a period after it. */
@@ -188,7 +188,7 @@ struct stream_loop stream_loop_to_deal(const struct model *model, const bool *sc
 {
     for (uint32_t op = model->streams[stream].first_op; model->first_dependency && op != NONE;
          op = model->ops[op].next_in_stream)
-        if ((!scope || scope[op]) && trace_lane_of(model->trace, op)->in_graph)
+        if ((!scope || scope[op]) && trace_placement_of(model->trace, op)->in_graph)
             return (struct stream_loop){0};
     struct dealer dealer = {.trace = model->trace, .sequence = sequence_of(model, scope, stream)};
     dealer.iterations_of = iterations_of;

@@ -47,7 +47,7 @@ static struct direction *direction_of(const struct replay *replay, uint32_t op)
 {
     return &replay->engines
                 ->directions[(size_t)model_device_of(replay->model, op) * COPY_DIRECTION_COUNT +
-                             trace_shape_of(replay->model->trace, op)->direction];
+                             trace_op_config_of(replay->model->trace, op)->direction];
 }
 
 /* A copy can only be made asynchronous by pinning its memory. */
@@ -55,20 +55,21 @@ static int64_t duration_of(const struct replay *replay, uint32_t op)
 {
     const struct model *model = replay->model;
     const struct trace_op *row = &model->trace->ops.items[op];
-    const struct trace_shape *shape = trace_shape_of(model->trace, op);
-    double speed = model->devices[model_device_of(model, op)].pinned_bytes_per_ns[shape->direction];
-    bool is_pinned_now = shape_is_pageable(shape) && speed > 0 && row->call != NONE &&
+    const struct trace_op_config *op_config = trace_op_config_of(model->trace, op);
+    double speed =
+        model->devices[model_device_of(model, op)].pinned_bytes_per_ns[op_config->direction];
+    bool is_pinned_now = op_config_is_pageable(op_config) && speed > 0 && row->call != NONE &&
                          scenario_unblocks(replay->scenario, model, row->call) &&
                          model->calls[row->call].cause != CAUSE_LAUNCH_BLOCKING;
     if (is_pinned_now &&
-        model->devices[model_device_of(model, op)].pinned_speed_is_assumed[shape->direction]) {
+        model->devices[model_device_of(model, op)].pinned_speed_is_assumed[op_config->direction]) {
         replay->schedule->rests_on_guess = true;
         speed *= speed_factors[replay->contention->outlook];
     }
     double pinned_ns = is_pinned_now ? COPY_SETUP_NS + (double)row->bytes / speed : 0;
     int64_t recorded_ns = row->end_ns - row->start_ns;
     if ((replay->scenario->drops_flags && scenario_frees_flag(replay->scenario, model, op)) ||
-        (replay->scenario->drops_copies && call_set_has(&replay->scenario->there, op, NONE)))
+        (replay->scenario->drops_copies && call_set_has(&replay->scenario->target_calls, op, NONE)))
         return 0;
     return is_pinned_now && pinned_ns < (double)recorded_ns ? (int64_t)pinned_ns : recorded_ns;
 }
@@ -100,11 +101,11 @@ static bool overtake(struct replay *replay, struct direction *direction, struct 
 void replay_engines_submit(struct replay *replay, uint32_t op)
 {
     const struct model *model = replay->model;
-    const struct trace_shape *shape = trace_shape_of(model->trace, op);
-    uint32_t engines = model->devices[model_device_of(model, op)].engines[shape->direction];
+    const struct trace_op_config *op_config = trace_op_config_of(model->trace, op);
+    uint32_t engines = model->devices[model_device_of(model, op)].engines[op_config->direction];
     struct copy copy = {op, duration_of(replay, op)};
     struct direction *direction = direction_of(replay, op);
-    if (!resources_need_engine(shape)) {
+    if (!resources_need_engine(op_config)) {
         replay_start_op(replay, op);
         replay_end_op(replay, op, replay->now_ns + copy.ns);
     } else if (direction->running.count < engines) {

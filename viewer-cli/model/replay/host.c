@@ -88,7 +88,7 @@ static const struct sleep *sleep_before(const struct replay *replay, uint32_t ca
         sleep && sleep->cause == CAUSE_HOST_SYNC &&
         scenario_covers(replay->scenario, sleep->cause, replay->model->calls[call].next_op, call) &&
         sleep->end_ns > replay->model->trace->ops.items[replay->scenario->first_op].start_ns &&
-        !(replay->scenario->doubts_stay & CAUSE_BIT(sleep->cause));
+        !(replay->scenario->keep_uncertain_waits & CAUSE_BIT(sleep->cause));
     return is_removed ? NULL : sleep;
 }
 
@@ -237,7 +237,7 @@ static uint32_t queue_head(const struct replay *replay, uint32_t call)
     /* A program with one stream has no other to feed in turn. */
     bool is_fixed =
         head != NONE &&
-        model->streams[trace_lane_of(model->trace, head)->stream].op_count <
+        model->streams[trace_placement_of(model->trace, head)->stream].op_count <
             model->trace->ops.count &&
         scenario_covers(replay->scenario, CAUSE_QUEUE_FULL, model->calls[call].first_op, call);
     return head == NONE || is_fixed ? NONE : replay->dag.op_node[head];

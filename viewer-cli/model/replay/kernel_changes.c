@@ -19,15 +19,15 @@ static void slim_blockers(struct kernel_changes *changes, const struct replay *r
                               model_footprint(model, facts->blocker), facts->lacking))
             continue;
         struct footprint *footprint =
-            &changes->footprints[model->trace->ops.items[facts->blocker].shape];
+            &changes->footprints[model->trace->ops.items[facts->blocker].op_config];
         *footprint = footprint_without(*footprint, facts->limiter);
     }
 }
 
-static void split_blocks(struct kernel_changes *changes, uint32_t shape)
+static void split_blocks(struct kernel_changes *changes, uint32_t op_config)
 {
-    struct footprint *split = &changes->split[shape];
-    *split = changes->footprints[shape];
+    struct footprint *split = &changes->split[op_config];
+    *split = changes->footprints[op_config];
     split->wave_blocks = split->blocks;
     split->blocks *= SPLIT_BLOCKS;
 }
@@ -38,7 +38,7 @@ static void fix_delay(struct kernel_changes *changes, const struct replay *repla
     const struct trace *trace = replay->model->trace;
     if (delay->cause == CAUSE_SLOWED) {
         if (delay->needs_second_wave)
-            split_blocks(changes, trace->ops.items[delay->op].shape);
+            split_blocks(changes, trace->ops.items[delay->op].op_config);
         return;
     }
     /* That the kernel was waiting for another is only a possibility. */
@@ -53,10 +53,10 @@ static void fix_delay(struct kernel_changes *changes, const struct replay *repla
 struct kernel_changes kernel_changes_find(const struct replay *replay)
 {
     const struct model *model = replay->model;
-    size_t shapes = model->trace->shapes.count;
-    struct kernel_changes changes = {memory_zeroed(shapes, sizeof(struct footprint)),
-                                     memory_zeroed(shapes, sizeof(struct footprint))};
-    memcpy(changes.footprints, model->footprints, shapes * sizeof *changes.footprints);
+    size_t op_configs = model->trace->op_configs.count;
+    struct kernel_changes changes = {memory_zeroed(op_configs, sizeof(struct footprint)),
+                                     memory_zeroed(op_configs, sizeof(struct footprint))};
+    memcpy(changes.footprints, model->footprints, op_configs * sizeof *changes.footprints);
     if (scenario_removes(replay->scenario, CAUSE_GPU_FULL))
         slim_blockers(&changes, replay);
     array_each (delay, &model->kernel_delays)
@@ -79,9 +79,9 @@ struct changed_kernel kernel_changes_apply(const struct kernel_changes *changes,
 {
     const struct model *model = replay->model;
     const struct scenario *scenario = replay->scenario;
-    uint32_t shape = model->trace->ops.items[op].shape;
-    uint32_t stream = trace_lane_of(model->trace, op)->stream;
-    struct changed_kernel kernel = {&changes->footprints[shape],
+    uint32_t op_config = model->trace->ops.items[op].op_config;
+    uint32_t stream = trace_placement_of(model->trace, op)->stream;
+    struct changed_kernel kernel = {&changes->footprints[op_config],
                                     .priority = model_priority(model, op)};
     double alone_ns =
         (double)(replay->contention->alone_ns[op] - (changes->cut_ns ? changes->cut_ns[op] : 0));
@@ -92,10 +92,10 @@ struct changed_kernel kernel_changes_apply(const struct kernel_changes *changes,
         alone_ns = rest_ns < 0 ? alone_ns : lesser(alone_ns, (double)rest_ns);
     }
     if (scenario->scales && (!scenario->scope || scenario->scope[op]))
-        alone_ns *= scenario->scales[shape];
+        alone_ns *= scenario->scales[op_config];
     int64_t waves = footprint_waves(model_footprint(model, op));
-    if (changes->split[shape].blocks && scenario_covers(scenario, CAUSE_SLOWED, op, NONE)) {
-        kernel.footprint = &changes->split[shape];
+    if (changes->split[op_config].blocks && scenario_covers(scenario, CAUSE_SLOWED, op, NONE)) {
+        kernel.footprint = &changes->split[op_config];
         waves = SPLIT_BLOCKS;
     }
     kernel.wave_ns = greater(alone_ns, 0.25) / (double)waves;

@@ -4,9 +4,10 @@
 #include "viewer-cli/model/replay/state.h"
 
 struct kernel_changes {
-    struct footprint *footprints; /* by shape */
-    struct footprint *split; /* by shape: with many small blocks; no blocks if it is not split */
-    int64_t *cut_ns;         /* by operation; NULL if none is shortened */
+    struct footprint *footprints; /* by op config */
+    struct footprint
+        *split;      /* by op config: with many small blocks; no blocks if it is not split */
+    int64_t *cut_ns; /* by operation; NULL if none is shortened */
 };
 
 struct changed_kernel {

@@ -15,7 +15,7 @@ static void run_node(struct replay *replay, uint32_t index)
             &replay->callback_free_ns[trace_process_of_call(model->trace, node->item)];
         *free_ns = max64(*free_ns, replay->now_ns) + model_callback_ns(model, node->item);
         replay_finish_node(replay, index, *free_ns);
-    } else if (trace_shape_of(model->trace, node->item)->kind == OP_KERNEL) {
+    } else if (trace_op_config_of(model->trace, node->item)->kind == OP_KERNEL) {
         replay_sms_submit(replay, node->item);
     } else {
         replay_engines_submit(replay, node->item);
@@ -62,10 +62,10 @@ static void run_to_the_end(struct replay *replay)
     }
 }
 
-static void run(struct course *course, const struct model *model)
+static void run(struct replay_times *replay_times, const struct model *model)
 {
-    const struct scenario *scenario = course->scenario;
-    struct schedule *schedule = &course->schedule;
+    const struct scenario *scenario = replay_times->scenario;
+    struct schedule *schedule = &replay_times->schedule;
     const struct trace *trace = model->trace;
     *schedule = (struct schedule){memory_zeroed(trace->ops.count, sizeof(int64_t)),
                                   memory_zeroed(trace->ops.count, sizeof(int64_t)),
@@ -75,7 +75,7 @@ static void run(struct course *course, const struct model *model)
                             scenario->contention ? scenario->contention : &model->contention,
                             schedule,
                             .now_ns = NEVER_NS,
-                            .entered_ns = course->entered_ns};
+                            .entered_ns = replay_times->entered_ns};
     dag_build(&replay.dag, model, scenario);
     size_t node_count = replay.dag.nodes.count;
     replay.progress = memory_zeroed(node_count, sizeof *replay.progress);
@@ -106,33 +106,33 @@ static void run(struct course *course, const struct model *model)
     schedule->queue = replay.dag.op_queue;
     schedule->queue_count = replay.dag.queue_count;
     replay.dag.op_queue = NULL;
-    course->dag = replay.dag;
-    course->dag.done_ns = replay.node_ns;
-    course->returned_ns = replay.returned_ns;
+    replay_times->dag = replay.dag;
+    replay_times->dag.done_ns = replay.node_ns;
+    replay_times->returned_ns = replay.returned_ns;
 }
 
 void replay_run(struct schedule *schedule, const struct model *model,
                 const struct scenario *scenario)
 {
-    struct course course = {scenario};
-    run(&course, model);
-    *schedule = course.schedule;
-    course.schedule = (struct schedule){0};
-    course_free(&course);
+    struct replay_times replay_times = {scenario};
+    run(&replay_times, model);
+    *schedule = replay_times.schedule;
+    replay_times.schedule = (struct schedule){0};
+    replay_times_free(&replay_times);
 }
 
-void replay_course(struct course *course, const struct model *model,
-                   const struct scenario *scenario)
+void replay_with_times(struct replay_times *replay_times, const struct model *model,
+                       const struct scenario *scenario)
 {
-    *course = (struct course){
+    *replay_times = (struct replay_times){
         scenario, .entered_ns = memory_zeroed(model->trace->calls.count, sizeof(int64_t))};
-    run(course, model);
+    run(replay_times, model);
 }
 
-void course_free(struct course *course)
+void replay_times_free(struct replay_times *replay_times)
 {
-    schedule_free(&course->schedule);
-    dag_free(&course->dag);
-    free(course->entered_ns);
-    free(course->returned_ns);
+    schedule_free(&replay_times->schedule);
+    dag_free(&replay_times->dag);
+    free(replay_times->entered_ns);
+    free(replay_times->returned_ns);
 }

@@ -8,13 +8,13 @@ void replay_run(struct schedule *schedule, const struct model *model,
                 const struct scenario *scenario);
 
 /* All the times of a replay. */
-struct course {
+struct replay_times {
     const struct scenario *scenario;
     struct schedule schedule;
     struct dag dag;                    /* with its `done_ns` */
     int64_t *entered_ns, *returned_ns; /* by call */
 };
 
-void replay_course(struct course *course, const struct model *model,
-                   const struct scenario *scenario);
-void course_free(struct course *course);
+void replay_with_times(struct replay_times *replay_times, const struct model *model,
+                       const struct scenario *scenario);
+void replay_times_free(struct replay_times *replay_times);

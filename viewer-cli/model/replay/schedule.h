@@ -34,7 +34,7 @@ static inline struct interval schedule_interval(const struct schedule *schedule,
 static inline uint32_t schedule_queue_of(const struct schedule *schedule, const struct trace *trace,
                                          uint32_t op)
 {
-    return schedule ? schedule->queue[op] : trace_lane_of(trace, op)->stream;
+    return schedule ? schedule->queue[op] : trace_placement_of(trace, op)->stream;
 }
 
 static inline size_t schedule_queue_count(const struct schedule *schedule,

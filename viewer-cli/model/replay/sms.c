@@ -212,7 +212,7 @@ static struct kernel kernel_of(const struct replay *replay, uint32_t op)
 {
     struct changed_kernel changed = kernel_changes_apply(&replay->sms->changes, replay, op);
     return (struct kernel){{changed.footprint},
-                           &replay->model->slowdowns[replay->model->trace->ops.items[op].shape],
+                           &replay->model->slowdowns[replay->model->trace->ops.items[op].op_config],
                            op,
                            changed.priority,
                            .remaining = (double)changed.footprint->blocks,

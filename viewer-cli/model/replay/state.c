@@ -5,7 +5,7 @@ int64_t replay_rest_after(const struct replay *replay, uint32_t node, const stru
     const struct trace *trace = replay->model->trace;
     const struct node *nodes = replay->dag.nodes.items;
     if (!edge->from_start || edge->cause == CAUSE_HARDWARE_QUEUE || nodes[node].kind != NODE_OP ||
-        trace_shape_of(trace, nodes[node].item)->kind != OP_KERNEL)
+        trace_op_config_of(trace, nodes[node].item)->kind != OP_KERNEL)
         return -1;
     const struct trace_op *own = &trace->ops.items[nodes[node].item];
     int64_t ended_ns = trace->ops.items[nodes[edge->from].item].end_ns;

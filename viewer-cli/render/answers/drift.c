@@ -7,11 +7,11 @@
 
 #include <inttypes.h>
 
-static void print_periods(const struct course_of_steps *course)
+static void print_periods(const struct step_history *history)
 {
     struct table_text table = {"rrrrrl"};
     table_row(&table, "from", "steps", "mean", "idle", "operations", "most of the idle time");
-    array_each (period, &course->periods) {
+    array_each (period, &history->periods) {
         enum cause cause = period_largest_cause(period);
         table_row(&table, words_moment(period->start_ns).text,
                   words_of("%" PRId64, period->steps).text,
@@ -44,14 +44,14 @@ static void print_slowdown(const struct slowdown_of_steps *slowdown)
 
 void render_drift_text(const struct device_totals *device, bool is_long)
 {
-    struct course_of_steps course = drift_analyse(&device->drift, &device->steps);
-    if (course.periods.count > 1 && (is_long || course.slowdown.during.steps)) {
+    struct step_history history = drift_analyse(&device->drift, &device->steps);
+    if (history.periods.count > 1 && (is_long || history.slowdown.during.steps)) {
         text_blank();
-        print_periods(&course);
+        print_periods(&history);
     }
-    if (course.slowdown.during.steps)
-        print_slowdown(&course.slowdown);
-    array_free(&course.periods);
+    if (history.slowdown.during.steps)
+        print_slowdown(&history.slowdown);
+    array_free(&history.periods);
 }
 
 static void period_json(const struct period *period)
@@ -73,13 +73,13 @@ static void period_json(const struct period *period)
 
 void render_drift_json(const struct device_totals *device)
 {
-    struct course_of_steps course = drift_analyse(&device->drift, &device->steps);
-    const struct slowdown_of_steps *slowdown = &course.slowdown;
+    struct step_history history = drift_analyse(&device->drift, &device->steps);
+    const struct slowdown_of_steps *slowdown = &history.slowdown;
     json_array("drift");
-    array_each (period, &course.periods)
+    array_each (period, &history.periods)
         period_json(period);
     json_array_end();
-    array_free(&course.periods);
+    array_free(&history.periods);
     if (!slowdown->during.steps) {
         json_null("slowdown");
         return;

@@ -41,7 +41,8 @@ static void add_row(struct table_text *text, const struct kernel_stats *row, int
     table_row(text, words_duration(row->total_ns).text, words_share(row->total_ns, total_ns).text,
               words_of("%" PRId64, row->count).text,
               words_duration(row->total_ns / row->count).text, words_duration(row->max_ns).text,
-              row->shape->registers ? words_of("%" PRId64, row->shape->registers).text : "-",
+              row->op_config->registers ? words_of("%" PRId64, row->op_config->registers).text
+                                        : "-",
               is_known ? words_of("%.0f%%", 100 * occupancy->fraction).text : "-",
               is_known ? limiter_name(occupancy->limiter) : "-",
               words_of("%s%s", is_known ? words_waves(row->footprint).text : "-",
@@ -95,18 +96,18 @@ static void row_json(const struct trace *trace, const struct kernel_stats *row,
     json_int("min_ns", row->min_ns);
     json_int("max_ns", row->max_ns);
     json_int("configurations", row->configurations);
-    add_sizes_json("grid", row->shape->grid);
-    add_sizes_json("block", row->shape->block);
-    json_int_if("registers", row->shape->registers, row->shape->registers);
-    json_int_if("shared_bytes", !row->shape->lacks_shared,
-                row->shape->static_shared_bytes + row->shape->dynamic_shared_bytes);
-    json_int_if("local_bytes", !row->shape->lacks_local, row->shape->local_bytes);
+    add_sizes_json("grid", row->op_config->grid);
+    add_sizes_json("block", row->op_config->block);
+    json_int_if("registers", row->op_config->registers, row->op_config->registers);
+    json_int_if("shared_bytes", !row->op_config->lacks_shared,
+                row->op_config->static_shared_bytes + row->op_config->dynamic_shared_bytes);
+    json_int_if("local_bytes", !row->op_config->lacks_local, row->op_config->local_bytes);
     json_int_if("blocks_per_sm", is_known, occupancy->blocks_per_sm);
     json_real("occupancy", is_known ? occupancy->fraction : NAN);
     json_text("limiter", is_known ? limiter_name(occupancy->limiter) : NULL);
     json_real("waves", is_known ? waves_of(row->footprint) : NAN);
     if (log)
-        render_registers_json(trace, row->shape, log);
+        render_registers_json(trace, row->op_config, log);
     json_object_end();
 }
 

@@ -31,12 +31,12 @@ static void print_strip(const struct subject *subject, const struct overlap *ove
     array_each (device, &overlap->devices)
         if (first && device->device == first->device)
             shown = device;
-    bool is_one_off = first && first->standing == STANDING_ONE_OFF && !shown->steps.all.count;
+    bool is_one_off = first && first->rank_class == CLASS_ONE_OFF && !shown->steps.all.count;
     const struct usage *usage = is_one_off ? &shown->whole : &shown->steady;
 
     bool *scope = selection_on_device(model, subject->selected, shown->device);
     uint32_t example = first ? first->evidence.example.op : NONE;
-    if (!first || (first->standing == STANDING_ONE_OFF && !is_one_off))
+    if (!first || (first->rank_class == CLASS_ONE_OFF && !is_one_off))
         example = strip_op_near(model, scope, usage->first_ns + usage->span_ns / 2);
     struct interval window = strip_choose_window(
         model, scope, (struct interval){usage->first_ns, usage->last_ns}, example);
@@ -52,15 +52,15 @@ static void print_strip(const struct subject *subject, const struct overlap *ove
 
 static bool is_certain(const struct model *model, const struct finding *finding)
 {
-    return finding->standing != STANDING_UNCERTAIN && !finding_may_deadlock(model, finding);
+    return finding->rank_class != CLASS_UNCERTAIN && !finding_may_deadlock(model, finding);
 }
 
 static struct words cost_of(const struct model *model, const struct finding *finding)
 {
-    if (finding->standing == STANDING_MASKED)
+    if (finding->rank_class == CLASS_MASKED)
         return words_of("; with the other fixes, this one gains %s",
                         words_gain(&finding->joint_gain, finding->span_ns).text);
-    if (finding->standing == STANDING_LIMIT)
+    if (finding->rank_class == CLASS_LIMIT)
         return words_of(cause_has(finding->cause, CAUSE_IN_KERNEL) ? ", by %s in all"
                                                                    : ", for %s in all",
                         words_duration(finding->evidence.waited_ns).text);
@@ -74,7 +74,7 @@ static struct words cost_per_step(const struct overlap *overlap, const struct fi
 {
     array_each (device, &overlap->devices)
         if (device->device == finding->device && device->steps.all.count > 1 &&
-            finding->standing == STANDING_OF_NOTE)
+            finding->rank_class == CLASS_OF_NOTE)
             return words_of(
                 ", or %s a step",
                 words_duration(steps_share_of(&device->steps,
@@ -91,7 +91,7 @@ static char *finding_headline(const struct model *model, const struct overlap *o
     char *text = text_copy("");
     if (overlap->devices.count > 1)
         text_append(&text, "on GPU %" PRId64 ", ", model->trace->devices.items[finding->device].id);
-    if (finding->standing == STANDING_ONE_OFF)
+    if (finding->rank_class == CLASS_ONE_OFF)
         text_append(&text, "outside the steady state, ");
     text_append(&text, "%s %s%s", words_op_count(finding->evidence.ops).text,
                 cause_info(finding->cause)->headline, cost_of(model, finding).text);
@@ -104,10 +104,10 @@ static char *finding_headline(const struct model *model, const struct overlap *o
 
 static struct words finding_caveat(const struct finding *finding)
 {
-    if (finding->standing == STANDING_UNCERTAIN)
+    if (finding->rank_class == CLASS_UNCERTAIN)
         return words_of("the trace does not show how these kernels slow each other; to find out, "
                         "run them side by side once while recording");
-    if (finding->standing != STANDING_MASKED && 100 * finding->tracer_high_ns > finding->gain.ns)
+    if (finding->rank_class != CLASS_MASKED && 100 * finding->tracer_high_ns > finding->gain.ns)
         return words_of("about %s to %s of that cost is the tracer's own",
                         words_share(finding->tracer_low_ns, finding->gain.ns).text,
                         words_share(finding->tracer_high_ns, finding->gain.ns).text);
@@ -122,7 +122,7 @@ static struct words advice_gain_of(const struct finding *finding)
 {
     const struct gain *gain = &finding->fix.gain;
     const struct gain *cost =
-        finding->standing == STANDING_MASKED ? &finding->joint_gain : &finding->gain;
+        finding->rank_class == CLASS_MASKED ? &finding->joint_gain : &finding->gain;
     if (strcmp(words_gain_range(gain, finding->span_ns).text,
                words_gain_range(cost, finding->span_ns).text) == 0)
         return words_of("%s", "");
@@ -142,7 +142,7 @@ void render_finding_text(const struct subject *subject, const struct overlap *ov
                  headline);
     free(headline);
     render_finding_places(subject->model, finding,
-                          rank || finding->standing == STANDING_ONE_OFF ? 1 : SHOWN_SITES);
+                          rank || finding->rank_class == CLASS_ONE_OFF ? 1 : SHOWN_SITES);
     char *note = note_of_wait(subject->model, example);
     char *help = help_of_fix(subject->model, &finding->fix);
     char *data = data_of_finding(subject->model, finding);
@@ -165,10 +165,10 @@ static void print_names(const struct overlap *overlap, const char *label, size_t
     for (size_t rank = from; rank < to; rank++) {
         const struct finding *finding = &overlap->findings.items[rank];
         const struct gain *gain =
-            finding->standing == STANDING_MASKED ? &finding->joint_gain : &finding->gain;
+            finding->rank_class == CLASS_MASKED ? &finding->joint_gain : &finding->gain;
         text_append(&list, "%s%s (%s%s)", rank > from ? ", " : "", cause_info(finding->cause)->name,
                     words_gain_range(gain, finding->span_ns).text,
-                    finding->standing == STANDING_ONE_OFF ? ", one-off" : "");
+                    finding->rank_class == CLASS_ONE_OFF ? ", one-off" : "");
     }
     if (from < to)
         text_wrapped(STYLE_FAINT, label, "%s", list);
@@ -182,8 +182,8 @@ static void print_together(const struct trace *trace, const struct overlap *over
     int fixes = 0;
     struct words redesigns = words_of("%s", "");
     array_each (finding, &overlap->findings) {
-        if (finding->device != device->device || finding->standing == STANDING_ONE_OFF ||
-            finding->standing == STANDING_LIMIT || finding->standing == STANDING_MINOR)
+        if (finding->device != device->device || finding->rank_class == CLASS_ONE_OFF ||
+            finding->rank_class == CLASS_LIMIT || finding->rank_class == CLASS_MINOR)
             continue;
         fixes++;
         if (cause_has(finding->cause, CAUSE_REDESIGNS))
@@ -225,7 +225,7 @@ size_t findings_major_count(const struct overlap *overlap)
 {
     size_t major = 0;
     while (major < overlap->findings.count &&
-           overlap->findings.items[major].standing != STANDING_MINOR)
+           overlap->findings.items[major].rank_class != CLASS_MINOR)
         major++;
     return major;
 }
@@ -236,9 +236,9 @@ void render_findings_lead(const struct subject *subject, const struct overlap *o
     bool has_steady = false;
     bool has_wait = false;
     for (size_t rank = 0; rank < major; rank++) {
-        enum standing standing = overlap->findings.items[rank].standing;
-        has_steady |= standing != STANDING_ONE_OFF;
-        has_wait |= standing != STANDING_REWRITE;
+        enum rank_class rank_class = overlap->findings.items[rank].rank_class;
+        has_steady |= rank_class != CLASS_ONE_OFF;
+        has_wait |= rank_class != CLASS_REWRITE;
     }
     if (!major)
         text_line("%s", no_findings_meaning(subject, overlap));
@@ -277,8 +277,8 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
                                  most_findings ? (int64_t)most_findings : USUAL_FINDINGS);
     /* Start-up gets one of the first two places at most, unless more were asked for. */
     while (!most_findings && shown > 1 &&
-           overlap->findings.items[shown - 1].standing == STANDING_ONE_OFF &&
-           (shown > 2 || overlap->findings.items[0].standing == STANDING_ONE_OFF))
+           overlap->findings.items[shown - 1].rank_class == CLASS_ONE_OFF &&
+           (shown > 2 || overlap->findings.items[0].rank_class == CLASS_ONE_OFF))
         shown--;
     render_findings_lead(subject, overlap);
     for (size_t rank = 0; rank < shown; rank++)
@@ -298,12 +298,12 @@ static void finding_json(const struct model *model, const struct finding *findin
     json_int("device", trace->devices.items[finding->device].id);
     json_int("count", evidence_count(&finding->evidence));
     render_gain_json("", &finding->gain);
-    json_int_if("joint_gain_ns", finding->standing == STANDING_MASKED, finding->joint_gain.ns);
-    json_int_if("joint_low_ns", finding->standing == STANDING_MASKED, finding->joint_gain.low_ns);
-    json_int_if("joint_high_ns", finding->standing == STANDING_MASKED, finding->joint_gain.high_ns);
+    json_int_if("joint_gain_ns", finding->rank_class == CLASS_MASKED, finding->joint_gain.ns);
+    json_int_if("joint_low_ns", finding->rank_class == CLASS_MASKED, finding->joint_gain.low_ns);
+    json_int_if("joint_high_ns", finding->rank_class == CLASS_MASKED, finding->joint_gain.high_ns);
     json_int("waited_ns", finding->evidence.waited_ns);
     json_bool("of_note", finding->is_of_note);
-    json_bool("one_off", finding->standing == STANDING_ONE_OFF);
+    json_bool("one_off", finding->rank_class == CLASS_ONE_OFF);
     render_op_id_json(trace, "op", example->op);
     render_op_id_json(trace, "blocker", example->blocker);
     json_text("call", example->held_by == NONE ? NULL : words_call(trace, example->held_by).text);

@@ -42,8 +42,8 @@ static struct words count_or_dash(bool is_known, int64_t count)
     return is_known ? words_of("%" PRId64, count) : words_of("-");
 }
 
-static void add_row(struct table_text *table, const char *name, const struct trace_shape *shape,
-                    const struct register_counts *counts)
+static void add_row(struct table_text *table, const char *name,
+                    const struct trace_op_config *op_config, const struct register_counts *counts)
 {
     const struct compiled_kernel *compiled = counts->compiled;
     struct words why = {""};
@@ -58,7 +58,7 @@ static void add_row(struct table_text *table, const char *name, const struct tra
                                   compiled->spill_load_bytes)
                              .text
                        : "-",
-              words_bytes(shape->local_bytes).text, why.text, name);
+              words_bytes(op_config->local_bytes).text, why.text, name);
 }
 
 void render_registers_text(const struct trace *trace, const struct kernel_stats *rows, size_t count,
@@ -68,9 +68,9 @@ void render_registers_text(const struct trace *trace, const struct kernel_stats 
     bool is_used[REASON_COUNT] = {0};
     table_row(&table, "ptxas", "linked", "launch", "allocated", "spills", "local", "why", "name");
     for (const struct kernel_stats *row = rows; row < rows + count; row++) {
-        struct register_counts counts = registers_account(trace, row->shape, log);
+        struct register_counts counts = registers_account(trace, row->op_config, log);
         add_row(&table, with_full_names ? row->name : words_cut(row->short_name, NAME_WIDTH).text,
-                row->shape, &counts);
+                row->op_config, &counts);
         for (enum register_reason reason = 0; reason < REASON_COUNT; reason++)
             is_used[reason] |= counts.reasons[reason];
     }
@@ -86,10 +86,10 @@ void render_registers_text(const struct trace *trace, const struct kernel_stats 
                   "--ptxas-log.");
 }
 
-void render_registers_json(const struct trace *trace, const struct trace_shape *shape,
+void render_registers_json(const struct trace *trace, const struct trace_op_config *op_config,
                            const build_log *log)
 {
-    struct register_counts counts = registers_account(trace, shape, log);
+    struct register_counts counts = registers_account(trace, op_config, log);
     struct compiled_kernel compiled =
         counts.compiled ? *counts.compiled : (struct compiled_kernel){0};
     json_int_if("compiled_registers", counts.compiled, compiled.registers);

@@ -8,5 +8,5 @@ void render_registers_text(const struct trace *trace, const struct kernel_stats 
                            const build_log *log, bool with_full_names);
 
 /* Adds fields to a kernel's object. */
-void render_registers_json(const struct trace *trace, const struct trace_shape *shape,
+void render_registers_json(const struct trace *trace, const struct trace_op_config *op_config,
                            const build_log *log);

@@ -16,7 +16,7 @@ static const char watchdog_warning[] = "this GPU has a watchdog, which kills ker
 static const struct trace_device *device_of(const struct subject *subject,
                                             const struct share_report *report)
 {
-    return &subject->model->trace->devices.items[report->shapes[0]->device];
+    return &subject->model->trace->devices.items[report->op_configs[0]->device];
 }
 
 static void print_mixes(const struct trace_device *device, const struct mixes *mixes)
@@ -99,13 +99,13 @@ void render_share_text(const struct subject *subject, const struct share_report 
     const struct trace *trace = subject->model->trace;
     const struct trace_device *device = device_of(subject, report);
     render_health_text(subject->health);
-    text_styled(stdout, STYLE_STRONG, words_device(trace, report->shapes[0]->device).text);
+    text_styled(stdout, STYLE_STRONG, words_device(trace, report->op_configs[0]->device).text);
     text_line(": %d SMs", device->sms);
     for (int side = 0; side < 2; side++) {
-        struct block_needs needs = block_needs_of(report->shapes[side]);
+        struct block_needs needs = block_needs_of(report->op_configs[side]);
         text_line("%c: %s, %" PRId64 " threads, %" PRId64 " registers, %s shared", "AB"[side],
-                  words_kernel(trace, report->shapes[side]).text, needs.threads, needs.registers,
-                  words_bytes(needs.shared_bytes).text);
+                  words_kernel(trace, report->op_configs[side]).text, needs.threads,
+                  needs.registers, words_bytes(needs.shared_bytes).text);
     }
     text_blank();
     if (report->mixes.fullest.count) {
@@ -144,9 +144,9 @@ void render_share_json(const struct subject *subject, const struct share_report 
     json_text("warning", device->has_watchdog ? watchdog_warning : NULL);
     json_array("kernels");
     for (int side = 0; side < 2; side++) {
-        struct block_needs needs = block_needs_of(report->shapes[side]);
+        struct block_needs needs = block_needs_of(report->op_configs[side]);
         json_object(NULL);
-        json_text("name", kernel_name(subject->model->trace, report->shapes[side]));
+        json_text("name", kernel_name(subject->model->trace, report->op_configs[side]));
         json_int("threads", needs.threads);
         json_int("registers", needs.registers);
         json_int("shared_bytes", needs.shared_bytes);

@@ -5,7 +5,7 @@
 #include "viewer-cli/render/phrases/common.h"
 
 struct share_report {
-    const struct trace_shape *shapes[2];
+    const struct trace_op_config *op_configs[2];
     int64_t ratio[2];
     struct mixes mixes;
     struct pairing pairing;

@@ -94,7 +94,7 @@ static void print_one_offs(const struct overlap *overlap, const struct device_ov
 {
     int64_t rest_ns = device->whole.span_ns - device->steady.span_ns;
     array_each (finding, &overlap->findings) {
-        if (finding->device != device->device || finding->standing != STANDING_ONE_OFF ||
+        if (finding->device != device->device || finding->rank_class != CLASS_ONE_OFF ||
             rest_ns <= device->steady.span_ns)
             continue;
         text_line("%s: %s of the trace, above all %s (%s, holding up %s)",

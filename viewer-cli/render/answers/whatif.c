@@ -23,7 +23,7 @@ static struct words change_of(const struct whatif *whatif, int64_t span_ns)
 static char *describe_next(const struct model *model, const struct whatif *whatif)
 {
     const struct next_limit *next = &whatif->next;
-    const struct trace_shape *shape = trace_shape_of(model->trace, next->longest_op);
+    const struct trace_op_config *op_config = trace_op_config_of(model->trace, next->longest_op);
     if (next->cause)
         return text_format("%s; removing that too would gain %s %s more",
                            cause_info(next->cause)->name,
@@ -31,14 +31,15 @@ static char *describe_next(const struct model *model, const struct whatif *whati
                            words_duration(next->gain_ns).text);
     struct words share =
         words_share(min64(next->longest_ns, whatif->predicted_ns), whatif->predicted_ns);
-    if (shape->kind == OP_KERNEL)
+    if (op_config->kind == OP_KERNEL)
         return text_format("the work itself; %s runs for %s of the time%s",
-                           words_kernel(model->trace, shape).text, share.text,
+                           words_kernel(model->trace, op_config).text, share.text,
                            next->fills_gpu ? ", and fills the GPU" : "");
     return text_format("the work itself; %s %s run for %s of the time",
-                       shape->kind == OP_COPY ? vocabulary_word(&copy_directions, shape->direction)
-                                              : "the",
-                       shape->kind == OP_COPY ? "copies" : "fills", share.text);
+                       op_config->kind == OP_COPY
+                           ? vocabulary_word(&copy_directions, op_config->direction)
+                           : "the",
+                       op_config->kind == OP_COPY ? "copies" : "fills", share.text);
 }
 
 static void print_steps(const struct whatif *whatif)

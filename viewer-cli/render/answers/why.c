@@ -42,19 +42,20 @@ static void print_op(const struct model *model, uint32_t op)
 {
     const struct trace *trace = model->trace;
     const struct trace_op *row = &trace->ops.items[op];
-    const struct trace_shape *shape = trace_shape_of(trace, op);
+    const struct trace_op_config *op_config = trace_op_config_of(trace, op);
     const struct footprint *footprint = model_footprint(model, op);
     text_styled(stdout, STYLE_STRONG, words_op_in_full(trace, op).text);
     text_line(" ran on GPU %" PRId64 " for %s from %s",
               trace->devices.items[model_device_of(model, op)].id,
               words_duration(row->end_ns - row->start_ns).text, words_moment(row->start_ns).text);
     if (footprint->occupancy.is_exact)
-        text_line("%s of %" PRId64 " threads, %" PRId64 " registers, %s shared; %" PRId64
-                  " blocks fit at once",
-                  words_count(shape->blocks, "block", "blocks").text, shape->threads,
-                  shape->registers,
-                  words_bytes(shape->static_shared_bytes + shape->dynamic_shared_bytes).text,
-                  footprint->wave_blocks);
+        text_line(
+            "%s of %" PRId64 " threads, %" PRId64 " registers, %s shared; %" PRId64
+            " blocks fit at once",
+            words_count(op_config->blocks, "block", "blocks").text, op_config->threads,
+            op_config->registers,
+            words_bytes(op_config->static_shared_bytes + op_config->dynamic_shared_bytes).text,
+            footprint->wave_blocks);
 }
 
 static void print_origin(const struct trace *trace, uint32_t op)
@@ -177,11 +178,11 @@ void render_why_text(const struct subject *subject, const struct why_index *inde
 static void wait_json(const struct model *model, const struct wait *wait)
 {
     const struct trace *trace = model->trace;
-    const struct trace_shape *shape = trace_shape_of(trace, wait->op);
+    const struct trace_op_config *op_config = trace_op_config_of(trace, wait->op);
     char *note = note_of_wait(model, wait);
     render_op_id_json(trace, "op", wait->op);
-    json_text("kind", vocabulary_word(&op_kinds, shape->kind));
-    json_text("name", shape->kind == OP_KERNEL ? kernel_name(trace, shape) : NULL);
+    json_text("kind", vocabulary_word(&op_kinds, op_config->kind));
+    json_text("name", op_config->kind == OP_KERNEL ? kernel_name(trace, op_config) : NULL);
     json_int("device", trace->devices.items[model_device_of(model, wait->op)].id);
     json_int("stream", trace_stream_of(trace, wait->op)->id);
     json_int("start_ns", trace->ops.items[wait->op].start_ns);

@@ -32,17 +32,17 @@ static void add_number(FILE *file, bool is_known, int64_t number)
 
 static void add_launch(FILE *file, const struct model *model, uint32_t op)
 {
-    const struct trace_shape *shape = trace_shape_of(model->trace, op);
+    const struct trace_op_config *op_config = trace_op_config_of(model->trace, op);
     const struct footprint *footprint = model_footprint(model, op);
     const int64_t numbers[] = {
-        shape->grid[0],   shape->grid[1],
-        shape->grid[2],   shape->block[0],
-        shape->block[1],  shape->block[2],
-        shape->registers, shape->static_shared_bytes + shape->dynamic_shared_bytes};
+        op_config->grid[0],   op_config->grid[1],
+        op_config->grid[2],   op_config->block[0],
+        op_config->block[1],  op_config->block[2],
+        op_config->registers, op_config->static_shared_bytes + op_config->dynamic_shared_bytes};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         add_number(file,
-                   shape->kind == OP_KERNEL &&
-                       (i + 1 < COUNT_OF(numbers) ? numbers[i] != 0 : !shape->lacks_shared),
+                   op_config->kind == OP_KERNEL &&
+                       (i + 1 < COUNT_OF(numbers) ? numbers[i] != 0 : !op_config->lacks_shared),
                    numbers[i]);
     fputc(',', file);
     if (footprint->occupancy.is_exact)
@@ -73,13 +73,13 @@ static void add_segment(void *context, const struct segment *segment)
     ranges_index(&index, model, NULL);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct trace_op *row = &trace->ops.items[op];
-        const struct trace_shape *shape = trace_shape_of(trace, op);
+        const struct trace_op_config *op_config = trace_op_config_of(trace, op);
         const struct trace_stream *stream = trace_stream_of(trace, op);
         if (!segment->selected[op])
             continue;
-        fprintf(file, "%" PRId64 ",%s", row->id, vocabulary_word(&op_kinds, shape->kind));
-        add_text(file, shape->kind == OP_KERNEL ? kernel_name(trace, shape)
-                                                : label_of_transfer(shape).text);
+        fprintf(file, "%" PRId64 ",%s", row->id, vocabulary_word(&op_kinds, op_config->kind));
+        add_text(file, op_config->kind == OP_KERNEL ? kernel_name(trace, op_config)
+                                                    : label_of_transfer(op_config).text);
         const int64_t numbers[] = {row->start_ns,
                                    row->end_ns,
                                    row->end_ns - row->start_ns,

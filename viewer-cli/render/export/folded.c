@@ -25,7 +25,7 @@ struct folder {
     enum cause cause;
     struct phases *phases;       /* by device */
     struct idle_cursor *cursors; /* by device */
-    uint32_t *leaf_of;           /* by shape, for kernels */
+    uint32_t *leaf_of;           /* by op config, for kernels */
 };
 
 static void add_leaf(struct folder *folder, struct trace_place place, uint32_t leaf, int64_t ns)
@@ -100,10 +100,10 @@ static void add_segment(void *context, const struct segment *segment)
     folder->model = segment->model;
     folder->root = "gpu";
     for (uint32_t op = segment->first_op; op < segment->end_op; op++) {
-        uint32_t *leaf = &folder->leaf_of[trace->ops.items[op].shape];
+        uint32_t *leaf = &folder->leaf_of[trace->ops.items[op].op_config];
         if (!segment->selected[op])
             continue;
-        if (*leaf == NONE || trace_shape_of(trace, op)->kind != OP_KERNEL)
+        if (*leaf == NONE || trace_op_config_of(trace, op)->kind != OP_KERNEL)
             *leaf = intern_text(&folder->leaves, words_op(trace, op).text, NULL);
         add_leaf(folder, trace_place_of(trace, op), *leaf, trace_length_of(trace, op));
     }
@@ -142,7 +142,7 @@ bool render_folded(FILE *file, const struct subject *subject)
     const struct trace *trace = subject->model->trace;
     struct folder folder = {.phases = memory_zeroed(trace->devices.count, sizeof *folder.phases),
                             memory_zeroed(trace->devices.count, sizeof *folder.cursors),
-                            indices_of_none(trace->shapes.count)};
+                            indices_of_none(trace->op_configs.count)};
     for (size_t device = 0; device < trace->devices.count; device++)
         folder.cursors[device] = IDLE_CURSOR_START;
     struct totals totals;

@@ -26,7 +26,7 @@ struct exporter {
     bool is_filtered;
     struct intern track_keys;
     ARRAY(char *) rows; /* by track: its fields "pid" and "tid" */
-    struct fragments *shapes, *call_infos, *range_names;
+    struct fragments *op_configs, *call_infos, *range_names;
     int64_t flows;
     bool has_event;
 
@@ -108,25 +108,27 @@ static void begin_slice(struct exporter *exporter, const struct fragments *fragm
     fputs_unlocked(fragments->arguments, exporter->file);
 }
 
-static struct fragments fragments_of_shape(const struct model *model, uint32_t index)
+static struct fragments fragments_of_op_config(const struct model *model, uint32_t index)
 {
-    const struct trace_shape *shape = &model->trace->shapes.items[index];
+    const struct trace_op_config *op_config = &model->trace->op_configs.items[index];
     const struct footprint *footprint = &model->footprints[index];
-    if (shape->kind != OP_KERNEL)
-        return fragments_of(shape->kind == OP_COPY ? "gpu_memcpy" : "gpu_memset",
-                            label_of_transfer(shape).text, text_copy(""));
+    if (op_config->kind != OP_KERNEL)
+        return fragments_of(op_config->kind == OP_COPY ? "gpu_memcpy" : "gpu_memset",
+                            label_of_transfer(op_config).text, text_copy(""));
     struct words sizes = words_of("\"grid\":[%" PRId64 ",%" PRId64 ",%" PRId64
                                   "],\"block\":[%" PRId64 ",%" PRId64 ",%" PRId64 "],",
-                                  shape->grid[0], shape->grid[1], shape->grid[2], shape->block[0],
-                                  shape->block[1], shape->block[2]);
-    struct words registers = words_of("\"registers per thread\":%" PRId64 ",", shape->registers);
-    struct words shared = words_of("\"shared memory\":%" PRId64 ",",
-                                   shape->static_shared_bytes + shape->dynamic_shared_bytes);
+                                  op_config->grid[0], op_config->grid[1], op_config->grid[2],
+                                  op_config->block[0], op_config->block[1], op_config->block[2]);
+    struct words registers =
+        words_of("\"registers per thread\":%" PRId64 ",", op_config->registers);
+    struct words shared =
+        words_of("\"shared memory\":%" PRId64 ",",
+                 op_config->static_shared_bytes + op_config->dynamic_shared_bytes);
     struct words occupancy = words_of("\"occupancy\":%.15g,", footprint->occupancy.fraction);
-    return fragments_of("kernel", kernel_name(model->trace, shape),
-                        text_format("%s%s%s%s", shape->threads ? sizes.text : "",
-                                    shape->registers ? registers.text : "",
-                                    shape->lacks_shared ? "" : shared.text,
+    return fragments_of("kernel", kernel_name(model->trace, op_config),
+                        text_format("%s%s%s%s", op_config->threads ? sizes.text : "",
+                                    op_config->registers ? registers.text : "",
+                                    op_config->lacks_shared ? "" : shared.text,
                                     footprint->occupancy.is_exact ? occupancy.text : ""));
 }
 
@@ -136,15 +138,15 @@ static void add_op(struct exporter *exporter, const char *row, const struct span
     const struct trace *trace = model->trace;
     const struct trace_op *op = &trace->ops.items[span->item];
     const struct op_facts *facts = &model->ops[span->item];
-    if (!exporter->shapes[op->shape].event)
-        exporter->shapes[op->shape] = fragments_of_shape(model, op->shape);
-    begin_slice(exporter, &exporter->shapes[op->shape], row, span);
+    if (!exporter->op_configs[op->op_config].event)
+        exporter->op_configs[op->op_config] = fragments_of_op_config(model, op->op_config);
+    begin_slice(exporter, &exporter->op_configs[op->op_config], row, span);
     fprintf(exporter->file,
             "\"op\":%" PRId64 ",\"device\":%" PRId64 ",\"stream\":%" PRId64
             ",\"correlation\":%" PRIu32,
             op->id, trace->devices.items[model_device_of(model, span->item)].id,
             trace_stream_of(trace, span->item)->id, op->correlation);
-    if (trace->shapes.items[op->shape].kind != OP_KERNEL)
+    if (trace->op_configs.items[op->op_config].kind != OP_KERNEL)
         fprintf(exporter->file, ",\"bytes\":%" PRId64, op->bytes);
     if (facts->cause)
         fprintf(exporter->file, ",\"cause\":\"%s\",\"waited_ns\":%" PRId64 ",\"blocker\":%s",
@@ -299,7 +301,7 @@ bool render_perfetto(FILE *file, const struct subject *subject)
     const struct trace *trace = subject->model->trace;
     struct exporter exporter = {
         file, subject->is_filtered,
-        .shapes = memory_zeroed(trace->shapes.count, sizeof(struct fragments)),
+        .op_configs = memory_zeroed(trace->op_configs.count, sizeof(struct fragments)),
         memory_zeroed(trace->call_infos.count, sizeof(struct fragments)),
         memory_zeroed(trace->names.count + CAUSE_COUNT, sizeof(struct fragments))};
     json_begin_in(file);
@@ -313,7 +315,7 @@ bool render_perfetto(FILE *file, const struct subject *subject)
     json_object_end();
     json_end();
 
-    free_fragments(exporter.shapes, trace->shapes.count);
+    free_fragments(exporter.op_configs, trace->op_configs.count);
     free_fragments(exporter.call_infos, trace->call_infos.count);
     free_fragments(exporter.range_names, trace->names.count + CAUSE_COUNT);
     array_each (row, &exporter.rows)

@@ -94,19 +94,19 @@ struct words words_op(const struct trace *trace, uint32_t op)
 
 struct words words_op_row(const struct trace *trace, const struct trace_op *row)
 {
-    const struct trace_shape *shape = &trace->shapes.items[row->shape];
+    const struct trace_op_config *op_config = &trace->op_configs.items[row->op_config];
     struct words size = row->bytes ? words_bytes(row->bytes) : words_of("unknown size");
-    if (shape->kind == OP_FILL)
+    if (op_config->kind == OP_FILL)
         return words_of("a fill of %s", size.text);
-    if (shape->kind == OP_COPY)
-        return words_of("a %s copy of %s", vocabulary_word(&copy_directions, shape->direction),
+    if (op_config->kind == OP_COPY)
+        return words_of("a %s copy of %s", vocabulary_word(&copy_directions, op_config->direction),
                         size.text);
-    return words_kernel(trace, shape);
+    return words_kernel(trace, op_config);
 }
 
-struct words words_kernel(const struct trace *trace, const struct trace_shape *shape)
+struct words words_kernel(const struct trace *trace, const struct trace_op_config *op_config)
 {
-    char *name = signature_shorten(kernel_name(trace, shape));
+    char *name = signature_shorten(kernel_name(trace, op_config));
     struct words words = words_of("`%s`", words_cut(name, NAME_WIDTH).text);
     free(name);
     return words;
@@ -123,8 +123,8 @@ struct words words_op_in_full(const struct trace *trace, uint32_t op)
     const char *name = trace_stream_of(trace, op)->name;
     return words_of("%s (op %" PRId64 ", stream %s%s%s)", words_op(trace, op).text,
                     trace->ops.items[op].id,
-                    words_stream(trace, trace_lane_of(trace, op)->stream).text, *name ? " " : "",
-                    words_cut(name, 24).text);
+                    words_stream(trace, trace_placement_of(trace, op)->stream).text,
+                    *name ? " " : "", words_cut(name, 24).text);
 }
 
 struct words words_call(const struct trace *trace, uint32_t call)

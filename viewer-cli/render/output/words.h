@@ -28,8 +28,8 @@ struct words words_op_count(const int64_t ops[OP_KIND_COUNT]);
 struct words words_op(const struct trace *trace, uint32_t op);
 struct words words_op_row(const struct trace *trace, const struct trace_op *row);
 
-/* "`relax`", for a kernel's shape. */
-struct words words_kernel(const struct trace *trace, const struct trace_shape *shape);
+/* "`relax`", for a kernel's op config. */
+struct words words_kernel(const struct trace *trace, const struct trace_op_config *op_config);
 
 /* "block slots", "shared memory". */
 const char *words_limiter(enum limiter limiter);

@@ -59,7 +59,7 @@ static int64_t op_cell_of(struct report_labels *labels, uint32_t op, enum column
     case COLUMN_CARRIES:
         return wait_data(model, &wait) != DATA_NONE && wait_data(model, &wait) != DATA_UNKNOWN;
     case COLUMN_BYTES:
-        return trace_shape_of(trace, op)->kind == OP_KERNEL ? 0 : trace->ops.items[op].bytes;
+        return trace_op_config_of(trace, op)->kind == OP_KERNEL ? 0 : trace->ops.items[op].bytes;
     case COLUMN_PLACE:
         return report_place_of(labels, trace_place_of(trace, op));
     default:
@@ -127,7 +127,7 @@ static void finding_json(const struct model *model, const struct finding *findin
     json_object(NULL);
     json_text("cause", cause_info(finding->cause)->name);
     json_text("group", words_device(trace, finding->device).text);
-    json_bool("masked", finding->standing == STANDING_MASKED);
+    json_bool("masked", finding->rank_class == CLASS_MASKED);
     json_int("from", preview->window.start_ns);
     json_int("to", preview->window.end_ns);
     render_op_id_json(trace, "op", example->op);
@@ -195,7 +195,7 @@ static struct interval steps_json(const struct trace *trace, const struct device
     return window;
 }
 
-/* Of a long trace, those of its excerpt. */
+/* Of a long trace, those of its sample. */
 static void flames_json(const struct subject *subject)
 {
     struct subject held = {.model = subject->model, subject->selected};

@@ -39,7 +39,7 @@ uint32_t report_label_of(struct report_labels *labels, enum track_kind kind, uin
     }
     if (kind == TRACK_CALLS)
         return trace->calls.items[item].info;
-    return kind == TRACK_STREAM ? trace->ops.items[item].shape : item;
+    return kind == TRACK_STREAM ? trace->ops.items[item].op_config : item;
 }
 
 static void begin_label(const char *name, const char *detail)
@@ -49,35 +49,37 @@ static void begin_label(const char *name, const char *detail)
     json_text("detail", detail);
 }
 
-static struct words words_launch(const struct trace_shape *shape)
+static struct words words_launch(const struct trace_op_config *op_config)
 {
-    const int64_t *grid = shape->grid;
-    const int64_t *block = shape->block;
+    const int64_t *grid = op_config->grid;
+    const int64_t *block = op_config->block;
     if (!grid[0] || !block[0])
         return words_of("the trace lacks its grid");
     return words_of(
         "grid %" PRId64 "x%" PRId64 "x%" PRId64 ", block %" PRId64 "x%" PRId64 "x%" PRId64 "%s%s%s",
         grid[0], grid[1], grid[2], block[0], block[1], block[2],
-        shape->registers ? words_of(", %" PRId64 " registers", shape->registers).text : "",
-        shape->lacks_shared
+        op_config->registers ? words_of(", %" PRId64 " registers", op_config->registers).text : "",
+        op_config->lacks_shared
             ? ""
             : words_of(", %s shared",
-                       words_bytes(shape->static_shared_bytes + shape->dynamic_shared_bytes).text)
+                       words_bytes(op_config->static_shared_bytes + op_config->dynamic_shared_bytes)
+                           .text)
                   .text,
-        shape->local_bytes ? words_of(", %s local", words_bytes(shape->local_bytes).text).text
-                           : "");
+        op_config->local_bytes
+            ? words_of(", %s local", words_bytes(op_config->local_bytes).text).text
+            : "");
 }
 
-static void shape_json(const struct model *model, uint32_t index)
+static void op_config_json(const struct model *model, uint32_t index)
 {
-    const struct trace_shape *shape = &model->trace->shapes.items[index];
+    const struct trace_op_config *op_config = &model->trace->op_configs.items[index];
     const struct footprint *footprint = &model->footprints[index];
-    if (shape->kind == OP_KERNEL) {
-        char *name = signature_shorten(kernel_name(model->trace, shape));
-        begin_label(words_cut(name, NAME_WIDTH).text, words_launch(shape).text);
+    if (op_config->kind == OP_KERNEL) {
+        char *name = signature_shorten(kernel_name(model->trace, op_config));
+        begin_label(words_cut(name, NAME_WIDTH).text, words_launch(op_config).text);
         free(name);
     } else {
-        begin_label(label_of_transfer(shape).text, "");
+        begin_label(label_of_transfer(op_config).text, "");
     }
     if (footprint->occupancy.is_exact)
         json_text("occupancy",
@@ -86,8 +88,8 @@ static void shape_json(const struct model *model, uint32_t index)
                            words_limiter(footprint->occupancy.limiter), footprint->wave_blocks,
                            words_waves(footprint).text)
                       .text);
-    json_text("kind", vocabulary_word(&op_kinds, shape->kind));
-    json_text("row", report_row_key(model->trace, shape).text);
+    json_text("kind", vocabulary_word(&op_kinds, op_config->kind));
+    json_text("row", report_row_key(model->trace, op_config).text);
     json_real("fill", (double)footprint_first_wave(footprint) * (footprint->wave_blocks > 0) /
                           (double)max64(footprint->wave_blocks, 1));
     json_object_end();
@@ -177,8 +179,8 @@ void report_labels_json(struct report_labels *labels)
     const struct trace *trace = labels->model->trace;
     json_object("labels");
     json_array("stream");
-    for (uint32_t shape = 0; shape < trace->shapes.count; shape++)
-        shape_json(labels->model, shape);
+    for (uint32_t op_config = 0; op_config < trace->op_configs.count; op_config++)
+        op_config_json(labels->model, op_config);
     json_array_end();
     host_labels_json(labels);
     json_array("idle");

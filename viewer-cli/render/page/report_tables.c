@@ -10,10 +10,11 @@ enum {
     MOST_KERNELS = 2000, /* of each GPU */
 };
 
-struct words report_row_key(const struct trace *trace, const struct trace_shape *shape)
+struct words report_row_key(const struct trace *trace, const struct trace_op_config *op_config)
 {
-    return shape->kind == OP_KERNEL ? words_of("k%" PRIu32 "-%" PRIu32, shape->name, shape->device)
-                                    : words_of("c%td", shape - trace->shapes.items);
+    return op_config->kind == OP_KERNEL
+               ? words_of("k%" PRIu32 "-%" PRIu32, op_config->name, op_config->device)
+               : words_of("c%td", op_config - trace->op_configs.items);
 }
 
 static void begin_table(FILE *file, const char *title, const char *id, const char *const *headings)
@@ -51,10 +52,10 @@ static void add_kernel(FILE *file, const struct trace *trace, const struct kerne
 {
     const struct footprint *footprint = row->footprint;
     bool is_known = footprint->occupancy.is_exact;
-    int64_t registers = row->shape->registers;
-    begin_row(file, report_row_key(trace, row->shape), row->name,
+    int64_t registers = row->op_config->registers;
+    begin_row(file, report_row_key(trace, row->op_config), row->name,
               words_cut(row->short_name, 120).text);
-    add_count(file, trace->devices.items[row->shape->device].id);
+    add_count(file, trace->devices.items[row->op_config->device].id);
     add_duration(file, row->total_ns);
     add_cell(file, (double)row->total_ns, words_share(row->total_ns, total_ns).text);
     add_count(file, row->count);
@@ -71,22 +72,24 @@ static void add_kernel(FILE *file, const struct trace *trace, const struct kerne
     fputc('\n', file);
 }
 
-static void add_kernels(FILE *file, const struct model *model, const struct shape_time *times)
+static void add_kernels(FILE *file, const struct model *model, const struct op_config_time *times)
 {
     const struct trace *trace = model->trace;
-    struct shape_time *own = shape_times_create(trace);
+    struct op_config_time *own = op_config_times_create(trace);
     int64_t total_ns = 0;
-    for (size_t shape = 0; shape < trace->shapes.count; shape++)
-        total_ns += trace->shapes.items[shape].kind == OP_KERNEL ? times[shape].total_ns : 0;
+    for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++)
+        total_ns +=
+            trace->op_configs.items[op_config].kind == OP_KERNEL ? times[op_config].total_ns : 0;
     size_t left_out = 0;
     bool any_varies = false;
     begin_table(file, "Kernels", "kernels",
                 (const char *const[]){"kernel", "GPU", "total", "share", "count", "mean", "max",
                                       "registers", "occupancy", "limiter", "waves", NULL});
     for (uint32_t device = 0; device < trace->devices.count; device++) {
-        for (size_t shape = 0; shape < trace->shapes.count; shape++)
-            own[shape] =
-                trace->shapes.items[shape].device == device ? times[shape] : (struct shape_time){0};
+        for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++)
+            own[op_config] = trace->op_configs.items[op_config].device == device
+                                 ? times[op_config]
+                                 : (struct op_config_time){0};
         struct kernel_table table;
         kernels_analyse(&table, model, own, 0);
         for (size_t i = 0; i < table.rows.count && i < MOST_KERNELS; i++) {
@@ -104,12 +107,12 @@ static void add_kernels(FILE *file, const struct model *model, const struct shap
     free(own);
 }
 
-static void add_copies(FILE *file, const struct trace *trace, const struct shape_time *times)
+static void add_copies(FILE *file, const struct trace *trace, const struct op_config_time *times)
 {
     size_t rows = 0;
-    for (size_t at = 0; at < trace->shapes.count; at++) {
-        const struct trace_shape *shape = &trace->shapes.items[at];
-        if (shape->kind == OP_KERNEL || !times[at].count)
+    for (size_t at = 0; at < trace->op_configs.count; at++) {
+        const struct trace_op_config *op_config = &trace->op_configs.items[at];
+        if (op_config->kind == OP_KERNEL || !times[at].count)
             continue;
         if (!rows++)
             begin_table(file, "Copies and fills", "copies",
@@ -117,7 +120,7 @@ static void add_copies(FILE *file, const struct trace *trace, const struct shape
                                               "speed", NULL});
         double size = times[at].bytes / (double)times[at].count;
         double speed = times[at].bytes / (double)max64(times[at].total_ns, 1);
-        begin_row(file, report_row_key(trace, shape), "", label_of_transfer(shape).text);
+        begin_row(file, report_row_key(trace, op_config), "", label_of_transfer(op_config).text);
         add_duration(file, times[at].total_ns);
         add_count(file, times[at].count);
         add_duration(file, times[at].total_ns / times[at].count);

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* What ties an operation of that shape to its row. */
-struct words report_row_key(const struct trace *trace, const struct trace_shape *shape);
+/* What ties an operation of that op config to its row. */
+struct words report_row_key(const struct trace *trace, const struct trace_op_config *op_config);
 
 void render_report_tables(FILE *file, const struct subject *subject);

@@ -16,19 +16,19 @@ static char *describe_loop(const struct model *model, const bool *scope,
     uint32_t named = 0;
     for (uint32_t op = loop->first_op; named < loop->length && named < NAMED_OPS;
          op = model->ops[op].next_in_stream) {
-        const struct trace_shape *shape = trace_shape_of(trace, op);
+        const struct trace_op_config *op_config = trace_op_config_of(trace, op);
         if (!scope[op])
             continue;
-        struct words name = shape->direction == COPY_TO_DEVICE ? words_of("copy in")
-                            : shape->direction == COPY_TO_HOST ? words_of("copy out")
-                                                               : words_op(trace, op);
+        struct words name = op_config->direction == COPY_TO_DEVICE ? words_of("copy in")
+                            : op_config->direction == COPY_TO_HOST ? words_of("copy out")
+                                                                   : words_op(trace, op);
         text_append(&list, "%s%s", named++ ? ", " : "", name.text);
     }
     char *text = text_format(
         "stream %s repeats %" PRIu32 " times: %s%s. Each repeat keeps its order, and goes to the "
         "next stream in turn",
-        words_stream(trace, trace_lane_of(trace, loop->first_op)->stream).text, loop->iterations,
-        list,
+        words_stream(trace, trace_placement_of(trace, loop->first_op)->stream).text,
+        loop->iterations, list,
         named < loop->length ? words_of(" and %" PRIu32 " more", loop->length - named).text : "");
     free(list);
     return text;

@@ -27,13 +27,13 @@ static struct words memory_of(enum memory_kind kind)
     return words_of("%c%s", toupper(*word), word + 1);
 }
 
-struct words label_of_transfer(const struct trace_shape *shape)
+struct words label_of_transfer(const struct trace_op_config *op_config)
 {
     static const char *const directions[COPY_DIRECTION_COUNT] = {
         [COPY_UNKNOWN] = "Unknown", [COPY_TO_DEVICE] = "HtoD", [COPY_TO_HOST] = "DtoH",
         [COPY_IN_DEVICE] = "DtoD",  [COPY_IN_HOST] = "HtoH",   [COPY_PEER] = "PtoP"};
-    if (shape->kind == OP_FILL)
-        return words_of("Memset (%s)", memory_of(shape->destination).text);
-    return words_of("Memcpy %s (%s -> %s)", directions[shape->direction],
-                    memory_of(shape->source).text, memory_of(shape->destination).text);
+    if (op_config->kind == OP_FILL)
+        return words_of("Memset (%s)", memory_of(op_config->destination).text);
+    return words_of("Memcpy %s (%s -> %s)", directions[op_config->direction],
+                    memory_of(op_config->source).text, memory_of(op_config->destination).text);
 }

@@ -8,4 +8,4 @@
 struct words label_of_track(const struct trace *trace, const struct track *track);
 
 /* A copy or a fill, in torch.profiler's words: "Memcpy HtoD (Pinned -> Device)". */
-struct words label_of_transfer(const struct trace_shape *shape);
+struct words label_of_transfer(const struct trace_op_config *op_config);

@@ -30,13 +30,13 @@ static struct words detail_of_call(const struct model *model, uint32_t call)
     const struct trace *trace = model->trace;
     const struct trace_call_info *info = trace_call_info_of(trace, call);
     uint32_t op = model->calls[call].first_op;
-    if (op != NONE && trace_shape_of(trace, op)->kind == OP_COPY) {
-        const struct trace_shape *shape = trace_shape_of(trace, op);
-        bool is_download = shape->direction == COPY_TO_HOST;
-        return words_of(
-            ", for %s %s %s memory,", words_bytes(trace->ops.items[op].bytes).text,
-            is_download ? "to" : "from",
-            vocabulary_word(&memory_kinds, is_download ? shape->destination : shape->source));
+    if (op != NONE && trace_op_config_of(trace, op)->kind == OP_COPY) {
+        const struct trace_op_config *op_config = trace_op_config_of(trace, op);
+        bool is_download = op_config->direction == COPY_TO_HOST;
+        return words_of(", for %s %s %s memory,", words_bytes(trace->ops.items[op].bytes).text,
+                        is_download ? "to" : "from",
+                        vocabulary_word(&memory_kinds,
+                                        is_download ? op_config->destination : op_config->source));
     }
     if (op != NONE)
         return words_of(" of %s", words_op(trace, op).text);

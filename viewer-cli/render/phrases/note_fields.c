@@ -84,17 +84,18 @@ static struct words waves_of(const struct footprint *footprint)
 
 static struct words place_in_channel(const struct model *model, const struct wait *wait)
 {
-    const struct trace_lane *lane = trace_lane_of(model->trace, wait->op);
-    if (lane->channel == NONE)
+    const struct trace_placement *placement = trace_placement_of(model->trace, wait->op);
+    if (placement->channel == NONE)
         return words_of("behind %s, which probably shares its channel",
                         blocker_of(model, wait).text);
-    return words_of("in channel %" PRId64 ", behind %s", lane->channel_id,
+    return words_of("in channel %" PRId64 ", behind %s", placement->channel_id,
                     blocker_of(model, wait).text);
 }
 
 static struct words shared_config_of(const struct model *model, uint32_t op)
 {
-    return words_of("%s%s", trace_shape_of(model->trace, op)->shared_config_bytes ? "" : "likely ",
+    return words_of("%s%s",
+                    trace_op_config_of(model->trace, op)->shared_config_bytes ? "" : "likely ",
                     words_bytes(model_footprint(model, op)->shared_config_bytes).text);
 }
 

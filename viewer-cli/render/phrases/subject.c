@@ -16,13 +16,13 @@ bool subject_visit(const struct subject *subject, struct segment_visitor visitor
 
 static void add_times(void *times, const struct segment *segment)
 {
-    shape_times_add(times, segment, segment->selected);
+    op_config_times_add(times, segment, segment->selected);
 }
 
-struct shape_time *subject_shape_times(const struct subject *subject)
+struct op_config_time *subject_op_config_times(const struct subject *subject)
 {
-    struct shape_time *times = shape_times_create(subject->model->trace);
-    if (subject_visit(subject, (struct segment_visitor){DEPTH_SHAPES, add_times, times}))
+    struct op_config_time *times = op_config_times_create(subject->model->trace);
+    if (subject_visit(subject, (struct segment_visitor){DEPTH_OP_CONFIGS, add_times, times}))
         return times;
     free(times);
     return NULL;

@@ -38,5 +38,5 @@ bool subject_add_up(struct subject *subject, struct totals *totals, struct total
 /* Visits the segments, or the model as one. On failure, the segments have the error. */
 bool subject_visit(const struct subject *subject, struct segment_visitor visitor);
 
-/* Returns a new array by shape, or NULL on such a failure. */
-struct shape_time *subject_shape_times(const struct subject *subject);
+/* Returns a new array by op config, or NULL on such a failure. */
+struct op_config_time *subject_op_config_times(const struct subject *subject);

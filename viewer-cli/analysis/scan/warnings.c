@@ -1,8 +1,8 @@
-#include "viewer-cli/analysis/scan/doubts.h"
+#include "viewer-cli/analysis/scan/warnings.h"
 
 #include "base/demangle.h"
 #include "viewer-cli/analysis/kernels/kernels.h"
-#include "viewer-cli/analysis/kernels/stretch.h"
+#include "viewer-cli/analysis/kernels/tracing_slowdown.h"
 #include "viewer-cli/analysis/waits/sites.h"
 
 #include <inttypes.h>
@@ -32,10 +32,10 @@ static void warn_of_limits(struct health *health, const struct model *model, uin
                                device->id, bent_by));
 }
 
-static void warn_of_kernel(struct health *health, const struct trace *trace, uint32_t shape,
+static void warn_of_kernel(struct health *health, const struct trace *trace, uint32_t op_config,
                            const char *doubt)
 {
-    char *name = signature_shorten(kernel_name(trace, &trace->shapes.items[shape]));
+    char *name = signature_shorten(kernel_name(trace, &trace->op_configs.items[op_config]));
     array_push(&health->warnings, text_format("`%.60s` %s", name, doubt));
     free(name);
 }
@@ -43,10 +43,11 @@ static void warn_of_kernel(struct health *health, const struct trace *trace, uin
 static void warn_of_hidden_launches(struct health *health, const struct trace *trace)
 {
     struct map warned = {0};
-    for (uint32_t index = 0; index < trace->shapes.count; index++) {
-        const struct trace_shape *shape = &trace->shapes.items[index];
+    for (uint32_t index = 0; index < trace->op_configs.count; index++) {
+        const struct trace_op_config *op_config = &trace->op_configs.items[index];
         size_t known = warned.count;
-        if (shape->function_flags & FUNCTION_LAUNCHES && map_number(&warned, shape->name) == known)
+        if (op_config->function_flags & FUNCTION_LAUNCHES &&
+            map_number(&warned, op_config->name) == known)
             warn_of_kernel(
                 health, trace, index,
                 "can launch kernels from the device; those leave no record, so it counts as "
@@ -55,19 +56,21 @@ static void warn_of_hidden_launches(struct health *health, const struct trace *t
     map_free(&warned);
 }
 
-static void warn_of_stretch(struct health *health, const struct model *model,
-                            const struct shape_time *times)
+static void warn_of_tracing_slowdown(struct health *health, const struct model *model,
+                                     const struct op_config_time *times)
 {
-    struct stretch stretch = stretch_find(model, times);
-    if (stretch.shape == NONE)
+    struct tracing_slowdown tracing_slowdown = tracing_slowdown_find(model, times);
+    if (tracing_slowdown.op_config == NONE)
         return;
     char *doubt = text_format(
         "has %" PRId64 " blocks of about %.3g us, and tracing %s stretched it: by up to %s%s. Time "
         "it untraced too",
-        model->footprints[stretch.shape].blocks, (double)stretch.block_ns / MICROSECOND_NS,
-        stretch.any_work ? "has probably" : "may have", stretch.any_work ? "11%" : "3%",
-        stretch.on_clock ? ", or 90% if it polls the GPU's clock" : "");
-    warn_of_kernel(health, model->trace, stretch.shape, doubt);
+        model->footprints[tracing_slowdown.op_config].blocks,
+        (double)tracing_slowdown.block_ns / MICROSECOND_NS,
+        tracing_slowdown.any_work ? "has probably" : "may have",
+        tracing_slowdown.any_work ? "11%" : "3%",
+        tracing_slowdown.on_clock ? ", or 90% if it polls the GPU's clock" : "");
+    warn_of_kernel(health, model->trace, tracing_slowdown.op_config, doubt);
     free(doubt);
 }
 
@@ -95,79 +98,79 @@ static char *describe_stuck_call(const struct trace *trace, const struct trace_c
     return text;
 }
 
-struct doubts doubts_start(const struct trace *trace)
+struct warnings warnings_start(const struct trace *trace)
 {
-    return (struct doubts){shape_times_create(trace),
-                           memory_zeroed(trace->processes.count, sizeof(int64_t))};
+    return (struct warnings){op_config_times_create(trace),
+                             memory_zeroed(trace->processes.count, sizeof(int64_t))};
 }
 
-void doubts_add(struct doubts *doubts, const struct segment *segment)
+void warnings_add(struct warnings *warnings, const struct segment *segment)
 {
     const struct model *model = segment->model;
     const struct trace *trace = model->trace;
-    shape_times_add(doubts->times, segment, NULL);
+    op_config_times_add(warnings->times, segment, NULL);
     /* The calls that are under way at the ends of a burst are not seen. */
     if (!model->burst_starts_ns.count ||
         EDGE_FRACTION * trace->ops_without_call > (int64_t)trace->ops.count)
-        doubts->ops_without_call += trace->ops_without_call;
-    doubts->clocks_apart_ns = max64(doubts->clocks_apart_ns, trace->clocks_apart_ns);
-    doubts->has_impossible_times |= trace->is_part && trace->impossible_times;
+        warnings->ops_without_call += trace->ops_without_call;
+    warnings->clocks_apart_ns = max64(warnings->clocks_apart_ns, trace->clocks_apart_ns);
+    warnings->has_impossible_times |= trace->is_part && trace->impossible_times;
     if (model->first_dependency)
         for (uint32_t at = model->first_dependency[segment->first_op];
              at < model->first_dependency[segment->end_op]; at++)
-            doubts->inferred_edges += model->dependencies.items[at].is_inferred &&
-                                      model->dependencies.items[at].cause == CAUSE_STREAM_ORDER;
+            warnings->inferred_edges += model->dependencies.items[at].is_inferred &&
+                                        model->dependencies.items[at].cause == CAUSE_STREAM_ORDER;
     array_each (pause, &model->pauses)
         if (pause->kind == OVERHEAD_PAUSED && trace->ops.count)
-            doubts->paused_ns[pause->process] += max64(
+            warnings->paused_ns[pause->process] += max64(
                 0, min64(min64(pause->end_ns, segment->to_ns), array_last(&trace->ops)->start_ns) -
                        max64(max64(pause->start_ns, segment->from_ns), trace->ops.items->start_ns));
     array_each (call, &trace->calls)
         if (!trace->call_infos.items[call->info].returned && segment_owns(segment, call->start_ns))
-            array_push(&doubts->stuck_calls,
+            array_push(&warnings->stuck_calls,
                        describe_stuck_call(trace, &trace->call_infos.items[call->info]));
 }
 
-void doubts_finish(struct doubts *doubts, const struct model *model, struct health *health)
+void warnings_finish(struct warnings *warnings, const struct model *model, struct health *health)
 {
     const struct trace *trace = model->trace;
-    health->is_complete &= !doubts->has_impossible_times;
-    if (doubts->has_impossible_times)
+    health->is_complete &= !warnings->has_impossible_times;
+    if (warnings->has_impossible_times)
         array_push(&health->warnings, health_describe(trace, &IMPOSSIBLE_TIMES(0)));
     for (uint32_t device = 0; device < trace->devices.count; device++)
         warn_of_limits(health, model, device);
     warn_of_hidden_launches(health, trace);
-    warn_of_stretch(health, model, doubts->times);
-    if (doubts->clocks_apart_ns)
+    warn_of_tracing_slowdown(health, model, warnings->times);
+    if (warnings->clocks_apart_ns)
         array_push(&health->warnings,
                    text_format("the clocks of the host and the GPU disagree: operations begin up "
                                "to %.3f ms before their calls, and those are taken to have none",
-                               (double)doubts->clocks_apart_ns / MILLISECOND_NS));
-    if (doubts->ops_without_call)
+                               (double)warnings->clocks_apart_ns / MILLISECOND_NS));
+    if (warnings->ops_without_call)
         array_push(
             &health->warnings,
             text_format("operations have no recorded call, so the host's part in their waits "
                         "is unknown (%" PRId64 ")",
-                        doubts->ops_without_call));
-    if (doubts->inferred_edges)
+                        warnings->ops_without_call));
+    if (warnings->inferred_edges)
         array_push(&health->warnings,
                    text_format("edges between a CUDA graph's branches were not recorded, and are "
                                "inferred from timing (%" PRId64 ")",
-                               doubts->inferred_edges));
+                               warnings->inferred_edges));
     for (uint32_t process = 0; process < trace->processes.count; process++)
-        if (doubts->paused_ns[process])
-            warn_of_pauses(health, trace, process, doubts->paused_ns[process]);
-    array_each (text, &doubts->stuck_calls)
+        if (warnings->paused_ns[process])
+            warn_of_pauses(health, trace, process, warnings->paused_ns[process]);
+    array_each (text, &warnings->stuck_calls)
         array_push(&health->warnings, *text);
-    array_free(&doubts->stuck_calls);
-    free(doubts->paused_ns);
-    free(doubts->times);
+    array_free(&warnings->stuck_calls);
+    free(warnings->paused_ns);
+    free(warnings->times);
 }
 
-void health_add_doubts(struct health *health, const struct model *model)
+void health_add_warnings(struct health *health, const struct model *model)
 {
-    struct doubts doubts = doubts_start(model->trace);
+    struct warnings warnings = warnings_start(model->trace);
     struct segment whole = segment_whole(model, NULL);
-    doubts_add(&doubts, &whole);
-    doubts_finish(&doubts, model, health);
+    warnings_add(&warnings, &whole);
+    warnings_finish(&warnings, model, health);
 }

@@ -1,17 +1,18 @@
-#include "viewer-cli/analysis/measure/shape_times.h"
+#include "viewer-cli/analysis/measure/op_config_times.h"
 
-struct shape_time *shape_times_create(const struct trace *trace)
+struct op_config_time *op_config_times_create(const struct trace *trace)
 {
-    return memory_zeroed(trace->shapes.count, sizeof(struct shape_time));
+    return memory_zeroed(trace->op_configs.count, sizeof(struct op_config_time));
 }
 
-void shape_times_add(struct shape_time *times, const struct segment *segment, const bool *scope)
+void op_config_times_add(struct op_config_time *times, const struct segment *segment,
+                         const bool *scope)
 {
     const struct trace *trace = segment->model->trace;
     for (uint32_t op = segment->first_op; op < segment->end_op; op++) {
         if (scope && !scope[op])
             continue;
-        struct shape_time *time = &times[trace->ops.items[op].shape];
+        struct op_config_time *time = &times[trace->ops.items[op].op_config];
         int64_t ns = trace_length_of(trace, op);
         time->min_ns = time->count++ ? min64(time->min_ns, ns) : ns;
         time->max_ns = max64(time->max_ns, ns);

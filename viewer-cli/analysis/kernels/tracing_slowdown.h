@@ -2,10 +2,10 @@
  * The limits here are those that bench/stretch.cu measures. */
 #pragma once
 
-#include "viewer-cli/analysis/measure/shape_times.h"
+#include "viewer-cli/analysis/measure/op_config_times.h"
 
-struct stretch {
-    uint32_t shape; /* NONE if no kernel that matters is likely to be stretched */
+struct tracing_slowdown {
+    uint32_t op_config; /* NONE if no kernel that matters is likely to be stretched */
     int64_t block_ns;
     bool any_work; /* its blocks are so short that any work is stretched, */
     bool on_clock; /* or it is crowded enough for work that polls the GPU's clock to be, by far more
@@ -13,4 +13,5 @@ struct stretch {
 };
 
 /* Of the kernels that take a good part of the time, finds the longest-running such one. */
-struct stretch stretch_find(const struct model *model, const struct shape_time *totals);
+struct tracing_slowdown tracing_slowdown_find(const struct model *model,
+                                              const struct op_config_time *totals);

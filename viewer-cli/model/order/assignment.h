@@ -5,7 +5,7 @@
 #include "viewer-cli/model/order/scenario.h"
 #include "viewer-cli/model/order/stream_loop.h"
 
-struct placement {
+struct assignment {
     const struct model *model;
     const struct scenario *scenario; /* NULL for the recording */
     /* Queues below the trace's stream count are its streams. */
@@ -28,16 +28,16 @@ struct place {
 
 /* Whether the scenario deals out the chains that the stream's conflicts show, rather than the
  * repeats of its loop. */
-static inline bool placement_deals_chains(const struct model *model,
-                                          const struct scenario *scenario, uint32_t stream)
+static inline bool assignment_deals_chains(const struct model *model,
+                                           const struct scenario *scenario, uint32_t stream)
 {
     return scenario_removes(scenario, CAUSE_STREAM_ORDER) && model->streams[stream].shows_chains &&
            !scenario_overrules_any(scenario);
 }
 
-void placement_init(struct placement *placement, const struct model *model,
-                    const struct scenario *scenario);
-void placement_free(struct placement *placement);
+void assignment_init(struct assignment *assignment, const struct model *model,
+                     const struct scenario *scenario);
+void assignment_free(struct assignment *assignment);
 
 /* Call once for each operation, in order of issue. */
-struct place placement_next(struct placement *placement, uint32_t op);
+struct place assignment_next(struct assignment *assignment, uint32_t op);
