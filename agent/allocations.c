@@ -32,7 +32,7 @@ void allocations_start(bool is_late)
 static void publish_buffer(struct record_buffer buffer)
 {
     buffer.at_ns = clock_now_ns();
-    publish(&(struct record){RECORD_BUFFER, .as.buffer = buffer});
+    publish(&(struct record){.type = RECORD_BUFFER, .as.buffer = buffer});
 }
 
 struct pointer {
@@ -45,7 +45,7 @@ static struct pointer ask_driver(uint64_t address)
     CUpointer_attribute attributes[] = {
         CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
         CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
-    struct pointer pointer = {{.event = BUFFER_FOUND}};
+    struct pointer pointer = {.buffer = {.event = BUFFER_FOUND}};
     unsigned type = 0;
     unsigned is_managed = 0;
     void *values[] = {&pointer.buffer.address, &pointer.buffer.bytes, &type, &is_managed};

@@ -27,7 +27,7 @@ static struct {
     atomic_uint latest_bursts[KINDS];
     atomic_uint kinds, recurring_kinds;
     _Atomic int64_t first_ns, news_ns; /* its first launch, and its latest of a new kernel */
-} seen = {1};
+} seen = {.burst = 1};
 
 static int64_t next_start_ns(int64_t now_ns)
 {

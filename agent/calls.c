@@ -31,7 +31,7 @@ static struct thread_calls *own_calls(void)
 
 static void publish_call(enum record_type type, const struct record_call *call)
 {
-    publish(&(struct record){type, .as.call = *call});
+    publish(&(struct record){.type = type, .as.call = *call});
 }
 
 static void end_polls(struct thread_calls *calls)
@@ -168,8 +168,8 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
             call->stack = stacks_take(hint_of(id, data));
         else if (!call->stack && issues_work(kind))
             call->stack = stacks_take_if_cheap(hint_of(id, data));
-        publish(
-            &(struct record){RECORD_CALL, .as.call = *call, .text = touches_of(data, kind, call)});
+        publish(&(struct record){
+            .type = RECORD_CALL, .as.call = *call, .text = touches_of(data, kind, call)});
     }
     if (call->result == CUDA_SUCCESS)
         parameters_publish_effects(data, kind, call);

@@ -82,14 +82,15 @@ void describe_process(struct ring *ring, int64_t start_ns)
         .launch_unix_ns = launch_unix_ns(),
     };
     read_rank(&process);
-    ring_publish(ring, &(struct record){RECORD_PROCESS, .as.process = process, .text = text});
+    ring_publish(ring,
+                 &(struct record){.type = RECORD_PROCESS, .as.process = process, .text = text});
 
     for (size_t i = 0; i < sizeof scheduling_variables / sizeof *scheduling_variables; i++) {
         const char *value = getenv(scheduling_variables[i]);
         if (!value)
             continue;
         snprintf(text, sizeof text, "%s=%s", scheduling_variables[i], value);
-        ring_publish(ring, &(struct record){RECORD_SETTING, .text = text});
+        ring_publish(ring, &(struct record){.type = RECORD_SETTING, .text = text});
     }
 }
 
@@ -133,7 +134,7 @@ static void describe_ordinal(CUdevice device)
     if (!driver.get_attribute || !seen_first_time(seen_mix(RECORD_DEVICE, (uint64_t)device)))
         return;
     char name[256] = "";
-    struct record record = {RECORD_DEVICE, .as.device = read_limits(device), .text = name};
+    struct record record = {.type = RECORD_DEVICE, .as.device = read_limits(device), .text = name};
     CUuuid uuid;
     size_t memory_bytes;
     if (driver.get_name && driver.get_name(name, sizeof name - 1, device) == CUDA_SUCCESS &&
@@ -220,5 +221,5 @@ void describe_function(CUcontext context, void *handle, const char *symbol,
     if (function_attribute(handle, device, CU_FUNC_ATTRIBUTE_NUM_REGS, &function.registers) &&
         function_attribute(handle, device, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
                            &function.local_bytes))
-        publish(&(struct record){RECORD_FUNCTION, .as.function = function, .text = symbol});
+        publish(&(struct record){.type = RECORD_FUNCTION, .as.function = function, .text = symbol});
 }

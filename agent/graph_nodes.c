@@ -54,8 +54,11 @@ static void read_kernel(struct touch_text *text, CUcontext context,
     void *handle = kernel->func ? (void *)kernel->func : (void *)kernel->kern;
     const char *symbol = symbol_of(handle);
     describe_function(context, handle, symbol, NULL);
-    arguments_scan(
-        text, (struct kernel_launch){context, handle, symbol, kernel->kernelParams, kernel->extra});
+    arguments_scan(text, (struct kernel_launch){.context = context,
+                                                .handle = handle,
+                                                .symbol = symbol,
+                                                .arguments = kernel->kernelParams,
+                                                .extra = kernel->extra});
 }
 
 /* The nodes of a child graph get other ids, and so stay unknown. */
@@ -109,13 +112,14 @@ static void publish_nodes(CUcontext context, uint32_t instance, CUgraph graph)
         const char *text = touch_text_finish(&memory->touches);
         if (cupti.GetGraphNodeId(nodes[i], &id) != CUPTI_SUCCESS)
             continue;
-        struct record_graph_node node = {instance, (uint32_t)id};
+        struct record_graph_node node = {.graph = instance, .node = (uint32_t)id};
         if (origins[origin_of(id)].id == id) {
             node.stack = origins[origin_of(id)].stack;
             node.correlation = origins[origin_of(id)].correlation;
         }
         if (text || node.stack || node.correlation)
-            publish(&(struct record){RECORD_GRAPH_NODE, .as.graph_node = node, .text = text});
+            publish(
+                &(struct record){.type = RECORD_GRAPH_NODE, .as.graph_node = node, .text = text});
     }
     free(nodes);
 }
@@ -131,5 +135,6 @@ void graph_nodes_note_call(const CUpti_CallbackData *data, struct chosen_call ki
     if (kind.memory == INSTANTIATES)
         publish_nodes(data->context, instance, parameters[1]);
     else if (seen_first_time(seen_mix(RECORD_GRAPH_NODE, instance)))
-        publish(&(struct record){RECORD_GRAPH_NODE, .as.graph_node = {instance, NODE_UPDATED}});
+        publish(&(struct record){.type = RECORD_GRAPH_NODE,
+                                 .as.graph_node = {.graph = instance, .node = NODE_UPDATED}});
 }

@@ -30,7 +30,7 @@ static void add(struct record_label of, const char *given)
         snprintf(labels[index].name, NAME_BYTES, "%s", name);
         labels[index].is_set = true;
     }
-    publish(&(struct record){RECORD_LABEL, .as.label = of, .text = name});
+    publish(&(struct record){.type = RECORD_LABEL, .as.label = of, .text = name});
 }
 
 void labels_name_thread(uint32_t thread, const char *name)
@@ -55,6 +55,6 @@ void labels_publish_all(void)
 {
     for (size_t i = 0; i < KEPT_LABELS; i++)
         if (labels[i].is_set)
-            publish(
-                &(struct record){RECORD_LABEL, .as.label = labels[i].of, .text = labels[i].name});
+            publish(&(struct record){
+                .type = RECORD_LABEL, .as.label = labels[i].of, .text = labels[i].name});
 }

@@ -67,8 +67,9 @@ static struct layout *add_layout(struct layouts *kept, uint64_t key, void *handl
         kept->parameter_count + TOUCH_MOST_PARAMETERS > KEPT_PARAMETERS)
         memset(kept, 0, offsetof(struct layouts, parameters));
     struct layout *slot = slot_of(kept, key);
-    *slot = (struct layout){key, kept->parameter_count,
-                            ask_layout(handle, &kept->parameters[kept->parameter_count])};
+    *slot = (struct layout){.key = key,
+                            .first = kept->parameter_count,
+                            .count = ask_layout(handle, &kept->parameters[kept->parameter_count])};
     kept->kernels++;
     kept->parameter_count += slot->count > 0 ? (uint32_t)slot->count : 0;
     return slot;

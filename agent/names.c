@@ -41,11 +41,11 @@ uint32_t names_number(const char *symbol)
     struct slot *slot = slot_of(symbol);
     if (slot->pointer == symbol && slot->text && strcmp(slot->text, symbol) == 0)
         return slot->number;
-    if (!publish(&(struct record){RECORD_KERNEL_NAME, .as.name = {.name = last_number + 1},
-                                  .text = symbol}))
+    if (!publish(&(struct record){
+            .type = RECORD_KERNEL_NAME, .as.name = {.name = last_number + 1}, .text = symbol}))
         return 0;
     free(slot->text);
-    *slot = (struct slot){symbol, strdup(symbol), ++last_number};
+    *slot = (struct slot){.pointer = symbol, .text = strdup(symbol), .number = ++last_number};
     return slot->number;
 }
 

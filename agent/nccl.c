@@ -100,5 +100,5 @@ void nccl_publish_groups(void)
 {
     for (size_t i = 0; i < KEPT_GROUPS; i++)
         if (groups[i].is_set)
-            publish(&(struct record){RECORD_GROUP, .as.group = groups[i].of});
+            publish(&(struct record){.type = RECORD_GROUP, .as.group = groups[i].of});
 }

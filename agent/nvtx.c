@@ -82,9 +82,12 @@ static void close_range(const struct open_range *range, uint32_t end_thread)
     char text[2 * NAME_BYTES];
     char *name = text + strlen(peek_text(range->domain, text, NAME_BYTES));
     stpcpy(name, range->name);
-    struct record_range body = {range->start_ns, clock_now_ns(), range->thread, end_thread,
-                                (uint32_t)(name - text)};
-    publish(&(struct record){RECORD_RANGE, .as.range = body, .text = text});
+    struct record_range body = {.start_ns = range->start_ns,
+                                .end_ns = clock_now_ns(),
+                                .thread = range->thread,
+                                .end_thread = end_thread,
+                                .domain_length = (uint32_t)(name - text)};
+    publish(&(struct record){.type = RECORD_RANGE, .as.range = body, .text = text});
 }
 
 static struct range_stack *own_stack(void)

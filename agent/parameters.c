@@ -111,7 +111,7 @@ static void publish_effect(struct record_call *effect, enum call_flag flag, uint
     effect->priority = 0;
     effect->flags = (uint16_t)flag;
     effect->event = object;
-    publish(&(struct record){RECORD_CALL, .as.call = *effect});
+    publish(&(struct record){.type = RECORD_CALL, .as.call = *effect});
 }
 
 static void publish_batch(const cuStreamBatchMemOp_v2_params *batch, struct record_call *effect)

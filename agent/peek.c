@@ -30,7 +30,8 @@ static void find_own_stack(struct thread_stack *stack)
     *stack = (struct thread_stack){.was_sought = true};
     if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
         if (pthread_attr_getstack(&attributes, &low, &size) == 0)
-            *stack = (struct thread_stack){(uintptr_t)low, (uintptr_t)low + size, true};
+            *stack = (struct thread_stack){
+                .low = (uintptr_t)low, .high = (uintptr_t)low + size, .was_sought = true};
         pthread_attr_destroy(&attributes);
     }
     errno = saved_errno;

@@ -26,8 +26,9 @@ void publish_window(enum window_state state)
     bool is_open = state == WINDOW_OPEN;
     int64_t now_ns = clock_now_ns();
     closed_ns = is_open ? 0 : now_ns;
-    publish(
-        &(struct record){RECORD_WINDOW, .as.window = {now_ns, is_open, state == WINDOW_RESTING}});
+    publish(&(struct record){
+        .type = RECORD_WINDOW,
+        .as.window = {.at_ns = now_ns, .is_open = is_open, .is_rest = state == WINDOW_RESTING}});
 }
 
 bool publish_covers(int64_t start_ns)
@@ -44,8 +45,8 @@ bool publish(const struct record *record)
 
 void publish_health(enum health_kind kind, uint64_t count, const char *detail)
 {
-    publish(&(struct record){RECORD_HEALTH, .as.health = {.count = count, .kind = kind},
-                             .text = detail});
+    publish(&(struct record){
+        .type = RECORD_HEALTH, .as.health = {.count = count, .kind = kind}, .text = detail});
 }
 
 uint32_t publish_thread(void)

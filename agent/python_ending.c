@@ -34,7 +34,7 @@ static void *publish_exception(void *self, void *arguments)
     void *name = type ? api.attribute(type, "__name__") : NULL;
     const char *text = name ? api.text_of(name) : NULL;
     if (text)
-        publish(&(struct record){RECORD_ENDING, .text = text});
+        publish(&(struct record){.type = RECORD_ENDING, .text = text});
     api.release(name);
     api.clear_error();
     return api.build("");

@@ -72,7 +72,8 @@ int64_t python_line_at(struct peek *peek, uintptr_t table, int64_t first_line, i
 {
     uintptr_t length = peek_pointer(peek, table, python.header_bytes + BYTES_LENGTH);
     uintptr_t content = table + (uintptr_t)python.header_bytes + BYTES_CONTENT;
-    struct cursor cursor = {peek, content, content + (length < LONGEST_TABLE ? length : 0)};
+    struct cursor cursor = {
+        .peek = peek, .at = content, .end = content + (length < LONGEST_TABLE ? length : 0)};
     return python.layout->minor >= 11
                ? line_in_entries(&cursor, first_line, byte)
                : line_in_pairs(&cursor, first_line, byte, python.layout->minor == 10);

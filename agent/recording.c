@@ -43,7 +43,7 @@ static struct {
     pthread_mutex_t lock;
     bool is_usable, is_open;
     atomic_bool is_burst_due;
-} window = {PTHREAD_MUTEX_INITIALIZER};
+} window = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void set_window(enum window_state state)
 {
@@ -137,7 +137,8 @@ bool recording_open(const struct recording_spec *spec, struct error *error)
      */
     if (spec->is_late)
         launch_await(ring, RING_DRAINING, ADMISSION_WAIT_NS, &(struct error){0});
-    recording = (struct recording){ring, spec->is_late ? clock_now_ns() : publish_start_ns(),
+    recording = (struct recording){.ring = ring,
+                                   .start_ns = spec->is_late ? clock_now_ns() : publish_start_ns(),
                                    .misses_nvtx = spec->misses_nvtx};
     seen_forget_all();
     describe_process(ring, recording.start_ns);
@@ -181,9 +182,10 @@ static void flush_and_listen(void (*flush)(void), int rounds)
     subscription_drop();
     recording.uses_cupti = false;
     publish_window(WINDOW_CLOSED);
-    publish(&(struct record){
-        RECORD_HEALTH, .as.health = {.kind = HEALTH_BLIND,
-                                     .since_ns = max64(recording.start_ns, activity_abandon())}});
+    publish(
+        &(struct record){.type = RECORD_HEALTH,
+                         .as.health = {.kind = HEALTH_BLIND,
+                                       .since_ns = max64(recording.start_ns, activity_abandon())}});
 }
 
 static void warn_of_nvtx(void)

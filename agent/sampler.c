@@ -59,7 +59,8 @@ static void let_go(struct sampler *sampler, struct watched *watched)
 static void take_on(struct sampler *sampler, struct watched *watched, uint32_t thread,
                     struct feeder *feeder)
 {
-    *watched = (struct watched){thread, feeder, .ran_ns = sampler->round.now_ns};
+    *watched =
+        (struct watched){.thread = thread, .feeder = feeder, .ran_ns = sampler->round.now_ns};
     watched->copy = python.layout ? NULL : malloc(sizeof *watched->copy);
     if (watched->copy && sampler->taps < MOST_TAPS)
         watched->tap = stack_tap_open(thread, sampler->period_ns);

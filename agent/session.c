@@ -89,9 +89,9 @@ static void start_as_planned(void)
 
 static void serve_request(struct request *request)
 {
-    struct recording_spec spec = {session.spec.agent_path,
-                                  request->output,
-                                  request->terms,
+    struct recording_spec spec = {.agent_path = session.spec.agent_path,
+                                  .output = request->output,
+                                  .terms = request->terms,
                                   .is_late = true,
                                   .misses_nvtx = session.spec.misses_nvtx,
                                   .cadence = request->cadence};
@@ -186,7 +186,7 @@ void session_start(const char *agent_path, bool is_late, bool misses_nvtx)
     say_remember_stderr();
     pthread_mutex_lock(&session.turn);
     session.owner = getpid();
-    session.spec = (struct recording_spec){agent_path, .misses_nvtx = misses_nvtx};
+    session.spec = (struct recording_spec){.agent_path = agent_path, .misses_nvtx = misses_nvtx};
     pthread_atfork(NULL, NULL, publish_forget);
     on_exit(finish, NULL);
     if (!handover_start_thread(keep, &error))

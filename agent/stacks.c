@@ -86,8 +86,9 @@ static bool publish_frame(struct record_raw_frame frame, const struct stack *sta
         python_print(stack->peek, text, stack->frames[index]);
     else
         dl_iterate_phdr(print_if_inside, &(struct search){stack->addresses[index] - 1, text});
-    bool ok = fclose(text) == 0 &&
-              publish(&(struct record){RECORD_RAW_FRAME, .as.raw_frame = frame, .text = line});
+    bool ok =
+        fclose(text) == 0 &&
+        publish(&(struct record){.type = RECORD_RAW_FRAME, .as.raw_frame = frame, .text = line});
     free(line);
     return ok;
 }
@@ -107,7 +108,7 @@ static uint64_t publish_stack(struct stack stack)
             return 0;
         seen_first_time(frame.key);
     }
-    if (publish(&(struct record){RECORD_STACK, .as.site = {key}}))
+    if (publish(&(struct record){.type = RECORD_STACK, .as.site = {.stack = key}}))
         seen_first_time(~key);
     return key;
 }
@@ -118,7 +119,9 @@ uint64_t stacks_take_python(uintptr_t thread)
     struct peek peek;
     peek.block = 0;
     return publish_stack(
-        (struct stack){&peek, python_frames(&peek, thread, frames, PYTHON_FRAMES), frames});
+        (struct stack){.peek = &peek,
+                       .count = python_frames(&peek, thread, frames, PYTHON_FRAMES),
+                       .frames = frames});
 }
 
 /* PyTorch runs a backward pass on a thread of its own, while the thread that asked for it waits. */
@@ -150,7 +153,7 @@ static uint64_t take_own_python(struct borrowed_stack *borrowed)
                               atomic_load_explicit(&python_calls, memory_order_relaxed) + 1,
                               memory_order_relaxed);
     }
-    return publish_stack((struct stack){NULL, count, frames});
+    return publish_stack((struct stack){.peek = NULL, .count = count, .frames = frames});
 }
 
 static uint64_t take(uint64_t hint, bool if_cheap)

@@ -72,9 +72,10 @@ static void on_dependency(const CUpti_GraphData *graph)
     if (calls_is_instantiating() &&
         cupti.GetGraphNodeId(graph->dependency, &from) == CUPTI_SUCCESS &&
         cupti.GetGraphNodeId(graph->node, &to) == CUPTI_SUCCESS && from >> 32 == to >> 32)
-        publish(
-            &(struct record){RECORD_GRAPH_EDGE, .as.graph_edge = {(uint32_t)(to >> 32),
-                                                                  (uint32_t)from, (uint32_t)to}});
+        publish(&(struct record){.type = RECORD_GRAPH_EDGE,
+                                 .as.graph_edge = {.graph = (uint32_t)(to >> 32),
+                                                   .from = (uint32_t)from,
+                                                   .to = (uint32_t)to}});
 }
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
@@ -151,7 +152,8 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
         if (!chosen[id].traits)
             chosen[id] = chosen_call_find(name);
         if (chosen[id].traits)
-            publish(&(struct record){RECORD_CALL_NAME, .as.name = {.name = id}, .text = name});
+            publish(
+                &(struct record){.type = RECORD_CALL_NAME, .as.name = {.name = id}, .text = name});
     }
     profiler_hook = on_profiler_call;
     enable_calls(true);

@@ -86,7 +86,7 @@ bool thread_status_read(uint32_t thread, struct thread_status *status)
         return false;
     ssize_t length = read(descriptor, text, sizeof text - 1);
     close(descriptor);
-    *status = (struct thread_status){THREAD_RUNNING};
+    *status = (struct thread_status){.state = THREAD_RUNNING};
     if (length <= 0 || *text == 'r')
         return length > 0;
     text[length] = '\0';

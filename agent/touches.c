@@ -76,12 +76,22 @@ static void add_2d_copy(struct touch_text *text, const CUDA_MEMCPY2D *copy)
 {
     const uint64_t size[] = {copy->WidthInBytes, copy->Height, 1};
     add_box(text, TOUCH_SOURCE,
-            (struct box){copy->srcMemoryType, copy->srcHost, copy->srcDevice, copy->srcXInBytes,
-                         copy->srcY, 0, copy->srcPitch},
+            (struct box){.type = copy->srcMemoryType,
+                         .host = copy->srcHost,
+                         .device = copy->srcDevice,
+                         .x = copy->srcXInBytes,
+                         .y = copy->srcY,
+                         .z = 0,
+                         .pitch = copy->srcPitch},
             size);
     add_box(text, TOUCH_DESTINATION,
-            (struct box){copy->dstMemoryType, copy->dstHost, copy->dstDevice, copy->dstXInBytes,
-                         copy->dstY, 0, copy->dstPitch},
+            (struct box){.type = copy->dstMemoryType,
+                         .host = copy->dstHost,
+                         .device = copy->dstDevice,
+                         .x = copy->dstXInBytes,
+                         .y = copy->dstY,
+                         .z = 0,
+                         .pitch = copy->dstPitch},
             size);
 }
 
@@ -89,12 +99,24 @@ void touches_of_3d_copy(struct touch_text *text, const CUDA_MEMCPY3D *copy)
 {
     const uint64_t size[] = {copy->WidthInBytes, copy->Height, copy->Depth};
     add_box(text, TOUCH_SOURCE,
-            (struct box){copy->srcMemoryType, copy->srcHost, copy->srcDevice, copy->srcXInBytes,
-                         copy->srcY, copy->srcZ, copy->srcPitch, copy->srcHeight},
+            (struct box){.type = copy->srcMemoryType,
+                         .host = copy->srcHost,
+                         .device = copy->srcDevice,
+                         .x = copy->srcXInBytes,
+                         .y = copy->srcY,
+                         .z = copy->srcZ,
+                         .pitch = copy->srcPitch,
+                         .rows = copy->srcHeight},
             size);
     add_box(text, TOUCH_DESTINATION,
-            (struct box){copy->dstMemoryType, copy->dstHost, copy->dstDevice, copy->dstXInBytes,
-                         copy->dstY, copy->dstZ, copy->dstPitch, copy->dstHeight},
+            (struct box){.type = copy->dstMemoryType,
+                         .host = copy->dstHost,
+                         .device = copy->dstDevice,
+                         .x = copy->dstXInBytes,
+                         .y = copy->dstY,
+                         .z = copy->dstZ,
+                         .pitch = copy->dstPitch,
+                         .rows = copy->dstHeight},
             size);
 }
 
@@ -118,7 +140,7 @@ static void add_batch(struct touch_text *text, void *const *parameters)
 static void add_launch(struct touch_text *text, const CUpti_CallbackData *data,
                        struct chosen_call kind)
 {
-    struct kernel_launch launch = {data->context, .symbol = data->symbolName};
+    struct kernel_launch launch = {.context = data->context, .symbol = data->symbolName};
     if (kind.memory == LAUNCHES_KERNEL_EX) {
         const cuLaunchKernelEx_params *call = data->functionParams;
         launch.handle = call->f;

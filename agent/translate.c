@@ -110,20 +110,26 @@ static bool translate_kernel(const CUpti_ActivityKernel9 *kernel)
         .cluster_blocks = kernel->clusterX * kernel->clusterY * kernel->clusterZ,
         .most_clusters = kernel->maxActiveClusters,
     };
-    publish(&(struct record){RECORD_KERNEL, .as.kernel = body});
+    publish(&(struct record){.type = RECORD_KERNEL, .as.kernel = body});
     return true;
 }
 
 static bool translate_graph(const CUpti_ActivityGraphTrace *graph)
 {
-    struct record_op op = {(int64_t)graph->start, (int64_t)graph->end, graph->correlationId,
-                           graph->deviceId,       graph->contextId,    graph->streamId,
-                           CHANNEL_UNKNOWN,       graph->graphId};
+    struct record_op op = {.start_ns = (int64_t)graph->start,
+                           .end_ns = (int64_t)graph->end,
+                           .correlation = graph->correlationId,
+                           .device = graph->deviceId,
+                           .context = graph->contextId,
+                           .stream = graph->streamId,
+                           .channel = CHANNEL_UNKNOWN,
+                           .graph = graph->graphId};
     if (!has_times(&op))
         return false;
     if (seen_first_time(seen_mix(RECORD_HEALTH, HEALTH_WHOLE_GRAPHS)))
         publish_health(HEALTH_WHOLE_GRAPHS, 0, NULL);
-    publish(&(struct record){RECORD_KERNEL, .as.kernel = {op, names_number_graph(op.graph)}});
+    publish(&(struct record){.type = RECORD_KERNEL,
+                             .as.kernel = {.op = op, .name = names_number_graph(op.graph)}});
     return true;
 }
 
@@ -131,7 +137,7 @@ static bool publish_transfer(enum record_type type, struct record_transfer trans
 {
     if (!has_times(&transfer.op))
         return false;
-    publish(&(struct record){type, .as.transfer = transfer});
+    publish(&(struct record){.type = type, .as.transfer = transfer});
     return true;
 }
 
@@ -152,15 +158,20 @@ static void translate_stream(const CUpti_ActivityStream *stream)
         [CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL] = STREAM_LEGACY,
     };
     uint32_t flag = stream->flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK;
-    struct record_stream body = {stream->contextId, stream->streamId, (int32_t)stream->priority,
-                                 flag < sizeof kinds / sizeof *kinds ? kinds[flag]
-                                                                     : STREAM_UNKNOWN};
-    publish(&(struct record){RECORD_STREAM, .as.stream = body});
+    struct record_stream body = {.context = stream->contextId,
+                                 .stream = stream->streamId,
+                                 .priority = (int32_t)stream->priority,
+                                 .kind = flag < sizeof kinds / sizeof *kinds ? kinds[flag]
+                                                                             : STREAM_UNKNOWN};
+    publish(&(struct record){.type = RECORD_STREAM, .as.stream = body});
 }
 
 static void translate_context(const CUpti_ActivityContext *context)
 {
-    struct record_context body = {context->contextId, context->deviceId, context->nullStreamId, 0};
+    struct record_context body = {.context = context->contextId,
+                                  .device = context->deviceId,
+                                  .legacy_stream = context->nullStreamId,
+                                  .is_green = 0};
 #if CUPTI_API_VERSION >= CUPTI_12_4
     const CUpti_ActivityContext2 *newer = (const void *)context;
     if (cupti.version >= CUPTI_12_4 && newer->isGreenContext) {
@@ -169,7 +180,7 @@ static void translate_context(const CUpti_ActivityContext *context)
         body.sms = newer->numMultiprocessors;
     }
 #endif
-    publish(&(struct record){RECORD_CONTEXT, .as.context = body});
+    publish(&(struct record){.type = RECORD_CONTEXT, .as.context = body});
 }
 
 /* By number, since older headers lack most of the names. */
@@ -203,7 +214,7 @@ static void translate_overhead(const CUpti_ActivityOverhead *overhead)
     if (cupti.version >= CUPTI_12_4)
         body.correlation = ((const CUpti_ActivityOverhead2 *)overhead)->correlationId;
 #endif
-    publish(&(struct record){RECORD_OVERHEAD, .as.overhead = body});
+    publish(&(struct record){.type = RECORD_OVERHEAD, .as.overhead = body});
 }
 
 bool translate_activity(const CUpti_Activity *activity)

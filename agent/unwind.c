@@ -118,8 +118,8 @@ __attribute__((noinline)) size_t unwind_stack(uintptr_t addresses[UNWIND_FRAMES]
         if (if_cheap && known->paid_until_ns > start_ns + CREDIT_NS)
             return 0;
         stack = &set[known->added[home]++ % WAYS];
-        *stack = (struct known_stack){base};
-        unwinder.backtrace(add_frame, &(struct walk){stack, base});
+        *stack = (struct known_stack){.base = base};
+        unwinder.backtrace(add_frame, &(struct walk){.stack = stack, .base = base});
         known->paid_until_ns = max64(known->paid_until_ns, start_ns) +
                                TIME_PER_UNWINDING * (clock_now_ns() - start_ns);
     }

@@ -14,7 +14,8 @@ void watched_flush(struct watched *watched)
 {
     struct thread_memory *memory = watched->copy && watched->has_copy ? thread_memory() : NULL;
     if (watched->sample.end_ns > watched->sample.start_ns)
-        publish(&(struct record){RECORD_SAMPLE, .as.sample = watched->sample,
+        publish(&(struct record){.type = RECORD_SAMPLE,
+                                 .as.sample = watched->sample,
                                  .text = memory ? stack_copy_encode(watched->copy, &memory->touches)
                                                 : NULL});
     watched->sample.start_ns = watched->sample.end_ns;
@@ -32,7 +33,7 @@ static uint64_t python_stack_of(uint32_t thread, const struct round *round)
 static struct thread_status status_of(const struct watched *watched, int64_t ran_ns,
                                       int64_t passed_ns)
 {
-    struct thread_status status = {THREAD_RUNNING};
+    struct thread_status status = {.state = THREAD_RUNNING};
     bool mostly_ran = 2 * ran_ns >= passed_ns;
     if (10 * ran_ns >= 9 * passed_ns)
         return status;
@@ -71,7 +72,7 @@ static void copy_stack(struct watched *watched, const struct thread_status *stat
         return;
     }
     stack_tap_take(watched->tap, NULL);
-    *copy = (struct stack_copy){{status->place, status->stack_pointer}};
+    *copy = (struct stack_copy){.registers = {status->place, status->stack_pointer}};
     copy->count =
         peek_some(status->stack_pointer, copy->words, sizeof copy->words) / sizeof *copy->words;
     watched->has_copy = true;

@@ -64,8 +64,9 @@ uint32_t map_number(struct map *map, uint64_t key)
 
 struct map map_copy(const struct map *map)
 {
-    return (struct map){memory_copy(map->slots, map->capacity, sizeof *map->slots), map->capacity,
-                        map->count};
+    return (struct map){.slots = memory_copy(map->slots, map->capacity, sizeof *map->slots),
+                        .capacity = map->capacity,
+                        .count = map->count};
 }
 
 void map_free(struct map *map)

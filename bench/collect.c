@@ -44,8 +44,11 @@ int main(int argc, char **argv)
     uint32_t numbers[3] = {0};
     for (int i = 0; argc >= 6 && i < 3; i++)
         numbers[i] = (uint32_t)strtoul(argv[3 + i], NULL, 10);
-    struct workload workload = {numbers[0], numbers[1], numbers[2],
-                                argc > 6 ? workload_pattern_named(argv[6]) : PATTERN_STEPS};
+    struct workload workload = {.launches = numbers[0],
+                                .streams = numbers[1],
+                                .sites = numbers[2],
+                                .pattern =
+                                    argc > 6 ? workload_pattern_named(argv[6]) : PATTERN_STEPS};
     bool ok = workload.streams && workload.sites && workload.pattern < PATTERN_COUNT &&
               collect(argv[1], argv[2], workload, &error);
     if (!ok)

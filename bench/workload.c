@@ -45,44 +45,61 @@ static void introduce(const struct player *player, struct workload workload)
 {
     const struct arch *arch = arch_find(9, 0);
     char text[64];
-    say(player, (struct record){RECORD_PROCESS, .as.process = {player->now_ns, .pid = 1},
+    say(player, (struct record){.type = RECORD_PROCESS,
+                                .as.process = {.start_ns = player->now_ns, .pid = 1},
                                 .text = "made-up"});
-    say(player, (struct record){RECORD_DEVICE, .text = "made-up GPU",
-                                .as.device = {.major = 9,
-                                              .sms = 132,
-                                              .copy_engines = 3,
-                                              arch->max_threads,
-                                              arch->max_blocks,
-                                              arch->registers,
-                                              arch->shared_bytes,
-                                              arch->block_registers,
-                                              arch->block_shared_bytes,
-                                              arch->reserved_shared_bytes}});
-    say(player, (struct record){RECORD_CONTEXT, .as.context = {1, 0, 7}});
     say(player,
-        (struct record){RECORD_CALL_NAME, .as.name = {CALL_LAUNCH}, .text = "cuLaunchKernel"});
-    say(player, (struct record){RECORD_CALL_NAME, .as.name = {CALL_SYNCHRONIZE},
+        (struct record){.type = RECORD_DEVICE,
+                        .text = "made-up GPU",
+                        .as.device = {.major = 9,
+                                      .sms = 132,
+                                      .copy_engines = 3,
+                                      .sm_threads = arch->max_threads,
+                                      .sm_blocks = arch->max_blocks,
+                                      .sm_registers = arch->registers,
+                                      .sm_shared_bytes = arch->shared_bytes,
+                                      .block_registers = arch->block_registers,
+                                      .block_shared_bytes = arch->block_shared_bytes,
+                                      .reserved_shared_bytes = arch->reserved_shared_bytes}});
+    say(player, (struct record){.type = RECORD_CONTEXT,
+                                .as.context = {.context = 1, .device = 0, .legacy_stream = 7}});
+    say(player, (struct record){.type = RECORD_CALL_NAME,
+                                .as.name = {.name = CALL_LAUNCH},
+                                .text = "cuLaunchKernel"});
+    say(player, (struct record){.type = RECORD_CALL_NAME,
+                                .as.name = {.name = CALL_SYNCHRONIZE},
                                 .text = "cuCtxSynchronize"});
-    say(player,
-        (struct record){RECORD_CALL_NAME, .as.name = {CALL_GRAPH}, .text = "cuGraphLaunch"});
+    say(player, (struct record){.type = RECORD_CALL_NAME,
+                                .as.name = {.name = CALL_GRAPH},
+                                .text = "cuGraphLaunch"});
     for (uint32_t stream = 0; stream < workload.streams; stream++)
-        say(player, (struct record){RECORD_STREAM, .as.stream = {1, FIRST_STREAM + stream, 0,
-                                                                 STREAM_NON_BLOCKING}});
+        say(player, (struct record){.type = RECORD_STREAM,
+                                    .as.stream = {.context = 1,
+                                                  .stream = FIRST_STREAM + stream,
+                                                  .priority = 0,
+                                                  .kind = STREAM_NON_BLOCKING}});
     for (uint32_t kernel = 0; kernel < KERNELS; kernel++) {
         snprintf(text, sizeof text, "kernel_%u", kernel);
-        say(player, (struct record){RECORD_KERNEL_NAME, .as.name = {kernel}, .text = text});
+        say(player,
+            (struct record){.type = RECORD_KERNEL_NAME, .as.name = {.name = kernel}, .text = text});
     }
     for (uint32_t site = 1; site <= workload.sites; site++)
-        say(player, (struct record){RECORD_SITE, .as.site = {site, 0, site},
+        say(player, (struct record){.type = RECORD_SITE,
+                                    .as.site = {.stack = site, .offset = 0, .line = site},
                                     .text = "step\nmade-up.cu\nmade-up\n"});
 }
 
 static void call(struct player *player, uint16_t name, int64_t end_ns, uint64_t stack)
 {
     player->correlation += 1 + (uint32_t)up_to(player, 3);
-    say(player, (struct record){RECORD_CALL, .as.call = {player->now_ns, end_ns,
-                                                         .correlation = player->correlation, 1, 1,
-                                                         .name = name, .stack = stack}});
+    say(player, (struct record){.type = RECORD_CALL,
+                                .as.call = {.start_ns = player->now_ns,
+                                            .end_ns = end_ns,
+                                            .correlation = player->correlation,
+                                            .thread = 1,
+                                            .context = 1,
+                                            .name = name,
+                                            .stack = stack}});
     player->now_ns = end_ns + 500 + up_to(player, 2000);
 }
 
@@ -94,14 +111,20 @@ static int64_t run_kernel(struct player *player, uint32_t kernel, uint32_t strea
     int64_t end_ns = start_ns + 1500 + 8 * (int64_t)kernel * kernel + up_to(player, 300);
     player->free_ns[stream] = end_ns;
     player->last_end_ns = max64(player->last_end_ns, end_ns);
-    say(player,
-        (struct record){RECORD_KERNEL, .as.kernel = {{start_ns, end_ns, player->correlation, 0, 1,
-                                                      FIRST_STREAM + stream, stream % 8, graph},
-                                                     kernel,
-                                                     {1 + (graph ? kernel / 4 : kernel), 1, 1},
-                                                     {128, 1, 1},
-                                                     32,
-                                                     .node = node}});
+    say(player, (struct record){.type = RECORD_KERNEL,
+                                .as.kernel = {.op = {.start_ns = start_ns,
+                                                     .end_ns = end_ns,
+                                                     .correlation = player->correlation,
+                                                     .device = 0,
+                                                     .context = 1,
+                                                     .stream = FIRST_STREAM + stream,
+                                                     .channel = stream % 8,
+                                                     .graph = graph},
+                                              .name = kernel,
+                                              .grid = {1 + (graph ? kernel / 4 : kernel), 1, 1},
+                                              .block = {128, 1, 1},
+                                              .registers = 32,
+                                              .node = node}});
     return end_ns;
 }
 
@@ -120,9 +143,11 @@ static void synchronize(struct player *player, uint64_t site)
 
 static void rest(struct player *player)
 {
-    say(player, (struct record){RECORD_WINDOW, .as.window = {player->now_ns, .is_rest = true}});
+    say(player, (struct record){.type = RECORD_WINDOW,
+                                .as.window = {.at_ns = player->now_ns, .is_rest = true}});
     player->now_ns += 60 * SECOND_NS;
-    say(player, (struct record){RECORD_WINDOW, .as.window = {player->now_ns, .is_open = true}});
+    say(player, (struct record){.type = RECORD_WINDOW,
+                                .as.window = {.at_ns = player->now_ns, .is_open = true}});
 }
 
 static void play_steps(struct player *player, struct workload workload)
@@ -148,9 +173,10 @@ static void play_fleeting(struct player *player, struct workload workload)
 static void play_graph(struct player *player, struct workload workload)
 {
     for (uint32_t node = 1; node < GRAPH_NODES; node++)
-        say(player,
-            (struct record){RECORD_GRAPH_EDGE,
-                            .as.graph_edge = {GRAPH, workload.streams > 1 ? 0 : node - 1, node}});
+        say(player, (struct record){.type = RECORD_GRAPH_EDGE,
+                                    .as.graph_edge = {.graph = GRAPH,
+                                                      .from = workload.streams > 1 ? 0 : node - 1,
+                                                      .to = node}});
     for (uint32_t i = 0; i < workload.launches / GRAPH_NODES; i++) {
         int64_t forked_ns = run_kernel(player, 0, 0, launch(player, CALL_GRAPH), GRAPH, 0);
         for (uint32_t node = 1; node < GRAPH_NODES; node++)
@@ -181,7 +207,9 @@ void workload_play(struct workload workload,
 {
     if (workload.pattern == PATTERN_FLEETING)
         workload.streams = workload.launches / FLEETING_LAUNCHES + 1;
-    struct player player = {publish, context, SECOND_NS,
+    struct player player = {.publish = publish,
+                            .context = context,
+                            .now_ns = SECOND_NS,
                             .free_ns = memory_zeroed(workload.streams, sizeof(int64_t))};
     introduce(&player, workload);
     patterns[workload.pattern].play(&player, workload);

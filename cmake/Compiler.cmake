@@ -11,7 +11,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 set(c_options
     -D_GNU_SOURCE -DKTRACE_VERSION="${PROJECT_VERSION}"
     -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-    -Wno-missing-field-initializers -fno-math-errno)
+    -fno-math-errno)
 if(KTRACE_WERROR)
     list(APPEND c_options -Werror)
 endif()

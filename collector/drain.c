@@ -96,13 +96,16 @@ static void store_health(struct drain *drain, struct client *client, enum health
                          uint64_t count)
 {
     store(drain, client,
-          &(struct record){RECORD_HEALTH, .as.health = {.count = count, .kind = kind}});
+          &(struct record){.type = RECORD_HEALTH, .as.health = {.count = count, .kind = kind}});
 }
 
 static void admit(struct drain *drain, struct ring_reader reader)
 {
-    struct client client = {reader, drain->sources++, .is_command = reader.ring->role != RING_AGENT,
-                            .leaves_last = reader.ring->role == RING_ATTACHER, .death_watch = -1};
+    struct client client = {.reader = reader,
+                            .source = drain->sources++,
+                            .is_command = reader.ring->role != RING_AGENT,
+                            .leaves_last = reader.ring->role == RING_ATTACHER,
+                            .death_watch = -1};
     if (pthread_mutex_trylock(&reader.ring->collector_alive) != 0) {
         ring_reader_close(&reader); /* handed over twice */
         return;
@@ -145,11 +148,11 @@ static void end_process(struct drain *drain, struct client *client, bool exited)
         store_health(drain, client, HEALTH_DAMAGED, client->reader.torn);
     if (!exited)
         store_health(drain, client, HEALTH_CUT_SHORT, 0);
-    struct record ending = {RECORD_ENDING, .as.ending = client->reader.ring->ending};
+    struct record ending = {.type = RECORD_ENDING, .as.ending = client->reader.ring->ending};
     if (exited ? ending.as.ending.has_status
                : death_read((int)client->process.pid, client->death_watch, &ending.as.ending))
         store(drain, client, &ending);
-    store(drain, client, &(struct record){RECORD_END, .as.end = {clock_now_ns()}});
+    store(drain, client, &(struct record){.type = RECORD_END, .as.end = {clock_now_ns()}});
 }
 
 /* Returns whether the client has more to give at once. */
@@ -201,7 +204,7 @@ static bool serve_all(struct drain *drain)
         if (!client->is_leaving || busy || (client->leaves_last && agents_remain))
             continue;
         client->ended = true;
-        struct record ending = {RECORD_ENDING, .as.ending = client->reader.ring->ending};
+        struct record ending = {.type = RECORD_ENDING, .as.ending = client->reader.ring->ending};
         if (ending.as.ending.command_pid)
             store(drain, client, &ending);
     }

@@ -61,7 +61,8 @@ static bool hand_over(int connection, int ring_descriptor)
     struct parcel parcel;
     parcel_init(&parcel);
     struct cmsghdr *control = (struct cmsghdr *)parcel.control;
-    *control = (struct cmsghdr){CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+    *control = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(control), &ring_descriptor, sizeof(int));
     return sendmsg(connection, &parcel.message, MSG_NOSIGNAL) == 1 &&
            recv(connection, &parcel.byte, 1, 0) == 1;

@@ -70,7 +70,10 @@ void resolver_add(struct resolver *resolver, uint32_t source, uint64_t key, cons
                   int64_t launch_unix_ns)
 {
     pthread_mutex_lock(&resolver->lock);
-    array_push(&resolver->jobs, (struct job){source, key, text_copy(stack), launch_unix_ns});
+    array_push(&resolver->jobs, (struct job){.source = source,
+                                             .key = key,
+                                             .stack = text_copy(stack),
+                                             .launch_unix_ns = launch_unix_ns});
     pthread_cond_signal(&resolver->changed);
     pthread_mutex_unlock(&resolver->lock);
 }
@@ -88,7 +91,7 @@ static void deliver(struct resolver *resolver, struct job job, record_visitor *v
     }
     if (job.named.fields)
         visit(context, job.source,
-              &(struct record){RECORD_SITE, .as.site = site, .text = job.named.fields});
+              &(struct record){.type = RECORD_SITE, .as.site = site, .text = job.named.fields});
     named_stack_free(&job.named);
 }
 

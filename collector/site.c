@@ -60,7 +60,7 @@ static frame_list parse_frames(struct symbols *symbols, char *lines)
         uint64_t number = line ? strtoull(strsep(&line, "\t"), NULL, 10) : 0;
         struct frame frame = {.module = line, .offset = number};
         if (is_python) {
-            frame = (struct frame){strsep(&line, "\t"), .line = (uint32_t)number};
+            frame = (struct frame){.function = strsep(&line, "\t"), .line = (uint32_t)number};
             frame.file = line;
         }
         if (!line || matches(cuda_modules, module_name(&frame)))
@@ -213,7 +213,7 @@ static void shorten(struct named_stack *named)
 struct named_stack site_of_stack(struct symbols *symbols, const char *stack, int64_t launch_unix_ns)
 {
     char *lines = text_copy(stack);
-    struct named_stack named = {parse_frames(symbols, lines)};
+    struct named_stack named = {.frames = parse_frames(symbols, lines)};
     frame_list *frames = &named.frames;
     sift(frames);
     size_t own = 0;

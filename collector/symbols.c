@@ -40,7 +40,7 @@ static const struct symbols_module *module_at(struct symbols *symbols, const cha
     bool is_new;
     uint32_t index = intern_text(&symbols->paths, path, &is_new);
     if (is_new) {
-        struct symbols_module opened = {dwfl_begin(&callbacks)};
+        struct symbols_module opened = {.session = dwfl_begin(&callbacks)};
         if (opened.session) {
             opened.module = dwfl_report_elf(opened.session, path, path, -1, 0, true);
             dwfl_report_end(opened.session, NULL, NULL);

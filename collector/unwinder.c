@@ -61,8 +61,10 @@ static int find_no_debugging_data(Dwfl_Module *module, void **user, const char *
 
 static void survey_modules(struct unwinder *unwinder)
 {
-    static const Dwfl_Callbacks files = {dwfl_linux_proc_find_elf, find_no_debugging_data};
-    static const Dwfl_Thread_Callbacks thread = {next_thread, .memory_read = read_word,
+    static const Dwfl_Callbacks files = {.find_elf = dwfl_linux_proc_find_elf,
+                                         .find_debuginfo = find_no_debugging_data};
+    static const Dwfl_Thread_Callbacks thread = {.next_thread = next_thread,
+                                                 .memory_read = read_word,
                                                  .set_initial_registers = set_registers};
     if (clock_now_ns() - unwinder->surveyed_ns < SURVEY_PERIOD_NS)
         return;
@@ -91,7 +93,7 @@ static int add_frame(Dwfl_Frame *frame, void *context)
 
 static struct walk walk_from(struct unwinder *unwinder, uint64_t frame_pointer)
 {
-    struct walk walk = {unwinder->session};
+    struct walk walk = {.session = unwinder->session};
     unwinder->frame_pointer = frame_pointer;
     dwfl_getthread_frames(unwinder->session, 1, add_frame, &walk);
     return walk;

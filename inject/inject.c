@@ -70,7 +70,8 @@ static int find_helpers(Dwfl_Module *module, void **data, const char *path, Dwar
 
 static bool read_process(struct injection *injection)
 {
-    static const Dwfl_Callbacks callbacks = {dwfl_linux_proc_find_elf, find_no_debugging_data};
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
+                                             .find_debuginfo = find_no_debugging_data};
     injection->process = memory_require(dwfl_begin(&callbacks));
     int failure = dwfl_linux_proc_report(injection->process, injection->pid);
     if (failure == EACCES || failure == EPERM) {
@@ -177,7 +178,7 @@ static enum outcome try_undisturbed(const struct injection *injection, int threa
 bool inject_library(int pid, const char *library, const char *entry, int64_t patience_ns,
                     struct error *error)
 {
-    struct injection injection = {pid, library, entry, .error = error};
+    struct injection injection = {.pid = pid, .library = library, .entry = entry, .error = error};
     int64_t deadline_ns = clock_now_ns() + patience_ns;
     enum outcome outcome = read_process(&injection) ? OUTCOME_NOT_YET : OUTCOME_FAILED;
     /* A thread that is at a safe point already comes before one that would have to be waited for.

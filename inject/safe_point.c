@@ -88,7 +88,7 @@ static bool waits_harmlessly(const struct tracee *tracee)
 
 struct safe_point safe_point_of(Dwfl *process, const struct tracee *tracee)
 {
-    struct walk walk = {process};
+    struct walk walk = {.process = process};
     if (process_room_below(tracee->thread, tracee->registers.rsp) < STACK_NEEDED_BYTES)
         return (struct safe_point){0};
     dwfl_getthread_frames(process, tracee->thread, add_frame, &walk);

@@ -90,7 +90,7 @@ static void stop(struct tracee *tracee)
 
 int tracee_seize(struct tracee *tracee, int thread)
 {
-    *tracee = (struct tracee){thread};
+    *tracee = (struct tracee){.thread = thread};
     if (control(PTRACE_SEIZE, tracee, 0, PTRACE_O_TRACESYSGOOD) != 0)
         return errno;
     stop(tracee);
@@ -178,7 +178,8 @@ bool tracee_write(const struct tracee *tracee, uint64_t address, const void *byt
 
 bool loan_begin(struct loan *loan, struct tracee *tracee, uint64_t landing)
 {
-    *loan = (struct loan){tracee, landing, tracee->registers.rsp - RED_ZONE_BYTES};
+    *loan = (struct loan){
+        .tracee = tracee, .landing = landing, .stack = tracee->registers.rsp - RED_ZONE_BYTES};
     struct iovec vectors = {loan->vectors, sizeof loan->vectors};
     bool ok = control(PTRACE_GETREGSET, tracee, NT_X86_XSTATE, (uintptr_t)&vectors) == 0;
     loan->vector_bytes = vectors.iov_len;

@@ -8,9 +8,9 @@ bool catalog_load(struct catalog *catalog, sqlite3 *database, const struct row_c
 {
     struct row_chunk extent = row_chunks_extent(row_chunks);
     *catalog = (struct catalog){
-        {.host = "", .writer = "", .first_ns = extent.start_ns, .last_ns = extent.end_ns},
-        {&catalog->trace, .skips_host = skips_host, .fetches_data = !skips_host},
-        row_chunks};
+        .trace = {.host = "", .writer = "", .first_ns = extent.start_ns, .last_ns = extent.end_ns},
+        .loader = {.trace = &catalog->trace, .skips_host = skips_host, .fetches_data = !skips_host},
+        .row_chunks = row_chunks};
     if (!queries_run(&catalog->loader, database, NULL, 0, FIRST_SERIES_QUERY, error))
         return false;
     loader_add_green_op_configs(&catalog->loader);

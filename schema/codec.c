@@ -45,8 +45,9 @@ struct record_header record_measure(const struct record *record)
     size_t size = sizeof(struct record_header) + body_size;
     if (record->text && *record->text)
         size += strnlen(record->text, RECORD_MAX_TEXT) + 1;
-    return (struct record_header){(uint32_t)round_up((int64_t)size, RECORD_ALIGNMENT),
-                                  (uint16_t)type, body_size};
+    return (struct record_header){.size = (uint32_t)round_up((int64_t)size, RECORD_ALIGNMENT),
+                                  .type = (uint16_t)type,
+                                  .body_size = body_size};
 }
 
 void record_encode(const struct record *record, struct record_header header, void *payload)

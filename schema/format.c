@@ -49,25 +49,29 @@ enum collective_kind collective_kind_named(const char *name)
 }
 
 static const struct problem_kind problem_kinds[] = {
-    {"unknown", "the recorder reported a problem"},
+    {.name = "unknown", .message = "the recorder reported a problem"},
     [HEALTH_DROPPED] = {"dropped", "records were dropped because the collector fell behind",
                         PROBLEM_DROPS},
     [HEALTH_CUPTI_DROPPED] = {"cupti-dropped", "records were dropped by CUPTI", PROBLEM_DROPS},
-    [HEALTH_CUT_SHORT] = {"cut-short",
-                          "the process ended without running its exit handlers (a signal, _exit "
-                          "or exec), so its last operations may be missing"},
-    [HEALTH_UNFINISHED] = {"unfinished",
-                           "operations have no times and are left out: they had not finished "
-                           "when recording ended"},
-    [HEALTH_NOT_RECORDING] = {"not-recording", "the process was not recorded"},
-    [HEALTH_DAMAGED] = {"damaged", "some records could not be read"},
-    [HEALTH_CUPTI_ERROR] = {"cupti-error", "CUPTI reported an error"},
-    [HEALTH_RANGES_LOST] = {"ranges-lost", "NVTX ranges are missing: too many were open at once"},
+    [HEALTH_CUT_SHORT] =
+        {.name = "cut-short",
+         .message = "the process ended without running its exit handlers (a signal, _exit "
+                    "or exec), so its last operations may be missing"},
+    [HEALTH_UNFINISHED] = {.name = "unfinished",
+                           .message =
+                               "operations have no times and are left out: they had not finished "
+                               "when recording ended"},
+    [HEALTH_NOT_RECORDING] = {.name = "not-recording", .message = "the process was not recorded"},
+    [HEALTH_DAMAGED] = {.name = "damaged", .message = "some records could not be read"},
+    [HEALTH_CUPTI_ERROR] = {.name = "cupti-error", .message = "CUPTI reported an error"},
+    [HEALTH_RANGES_LOST] = {.name = "ranges-lost",
+                            .message = "NVTX ranges are missing: too many were open at once"},
     [HEALTH_RANGES_LATE] = {"ranges-late",
                             "NVTX may have started before the agent, so ranges can be missing; "
                             "\"ktrace run\" and LD_PRELOAD are in time for it",
                             PROBLEM_DOUBT},
-    [HEALTH_BLIND] = {"blind", "another tool took CUPTI over, so the trace is blind"},
+    [HEALTH_BLIND] = {.name = "blind",
+                      .message = "another tool took CUPTI over, so the trace is blind"},
     [HEALTH_TRIMMED] = {"trimmed", "only the end of the run was kept, as asked", PROBLEM_DOUBT},
     [HEALTH_IMPORTED] = {"imported", "an imported trace", PROBLEM_DOUBT},
     [HEALTH_SAMPLED] = {"sampled",
@@ -75,7 +79,9 @@ static const struct problem_kind problem_kinds[] = {
                         "has, so its idle time means nothing",
                         PROBLEM_DROPS},
     [HEALTH_FAULT] =
-        {"fault", "a kernel faulted and cut the work short, so the last operations may be missing"},
+        {.name = "fault",
+         .message =
+             "a kernel faulted and cut the work short, so the last operations may be missing"},
     [HEALTH_NO_MEMORY] = {"no-memory", "calls were dropped because the program had no memory left",
                           PROBLEM_DROPS},
     [HEALTH_UNKNOWN_PYTHON] =
@@ -87,8 +93,9 @@ static const struct problem_kind problem_kinds[] = {
                              PROBLEM_DOUBT},
     [HEALTH_LEFT_OUT] = {"left-out", "not imported", PROBLEM_DOUBT},
     [HEALTH_REPAIRED] = {"repaired", "the JSON is not valid", PROBLEM_DOUBT},
-    [HEALTH_BAD_TIMES] = {"bad-times", "some times cannot be right"},
-    [HEALTH_UNREAD] = {"unread", "some of the GPU's work cannot be read, and shows as idle time"},
+    [HEALTH_BAD_TIMES] = {.name = "bad-times", .message = "some times cannot be right"},
+    [HEALTH_UNREAD] = {.name = "unread",
+                       .message = "some of the GPU's work cannot be read, and shows as idle time"},
     [HEALTH_CANNOT_PEEK] = {"cannot-peek",
                             "the system forbids process_vm_readv, so ranges have no names and "
                             "buffers and Python's samples are missing",

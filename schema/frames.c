@@ -11,8 +11,11 @@ static const char *or_empty(const char *text)
 uint32_t frame_tree_add(struct frame_tree *tree, uint32_t process, uint32_t parent,
                         const struct frame *frame, struct record *record)
 {
-    struct record_frame body = {0, parent, frame->line, frame->is_own ? FRAME_IS_OWN : 0,
-                                frame->line ? 0 : frame->offset};
+    struct record_frame body = {.frame = 0,
+                                .parent = parent,
+                                .line = frame->line,
+                                .flags = frame->is_own ? FRAME_IS_OWN : 0,
+                                .offset = frame->line ? 0 : frame->offset};
     char *key =
         text_format("%" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu64 "\n%s\n%s\n%s\n%s\n", process,
                     parent, body.line, body.offset, or_empty(frame->function),
@@ -20,7 +23,8 @@ uint32_t frame_tree_add(struct frame_tree *tree, uint32_t process, uint32_t pare
     bool is_new;
     body.frame = intern_text(&tree->known, key, &is_new) + 1;
     free(key);
-    *record = (struct record){is_new ? RECORD_FRAME : RECORD_PADDING, .as.frame = body,
+    *record = (struct record){.type = is_new ? RECORD_FRAME : RECORD_PADDING,
+                              .as.frame = body,
                               .text = strchr(intern_get(&tree->known, body.frame - 1), '\n') + 1};
     return body.frame;
 }

@@ -113,6 +113,7 @@ static inline uint32_t thread_of(struct loader *loader, uint32_t process, int64_
 {
     uint32_t index = map_number(&loader->threads, pair_key(process, (uint32_t)id));
     if (index == loader->trace->threads.count)
-        array_push(&loader->trace->threads, (struct trace_thread){id, process, ""});
+        array_push(&loader->trace->threads,
+                   (struct trace_thread){.id = id, .process = process, .name = ""});
     return index;
 }

@@ -39,8 +39,10 @@ static inline struct record nccl_record_of(const int64_t fields[NCCL_FIELD_COUNT
     int64_t peer = fields[NCCL_PEER] >= 0 ? fields[NCCL_PEER] : fields[NCCL_ROOT];
     /* A size together with a rank tells of a kernel's work, and not of a request. */
     if (fields[NCCL_BYTES] >= 0 && fields[NCCL_RANK] < 0)
-        return (struct record){RECORD_COLLECTIVE,
-                               .as.collective = {0, group, (uint64_t)fields[NCCL_BYTES],
+        return (struct record){.type = RECORD_COLLECTIVE,
+                               .as.collective = {.at_ns = 0,
+                                                 .group = group,
+                                                 .bytes = (uint64_t)fields[NCCL_BYTES],
                                                  .peer = peer < 0 ? -1 : (int32_t)peer}};
     if (!group || fields[NCCL_SIZE] <= 0 || fields[NCCL_RANK] < 0)
         return (struct record){0};
@@ -48,8 +50,12 @@ static inline struct record nccl_record_of(const int64_t fields[NCCL_FIELD_COUNT
      */
     if (fields[NCCL_SPLIT_KEY] != NCCL_ABSENT)
         return (struct record){
-            RECORD_GROUP, .as.group = {group, (int32_t)fields[NCCL_SPLIT_KEY] * (INT64_C(1) << 32) +
-                                                  (uint32_t)fields[NCCL_RANK]}};
-    return (struct record){RECORD_GROUP,
-                           .as.group = {group, fields[NCCL_RANK], (uint32_t)fields[NCCL_SIZE]}};
+            .type = RECORD_GROUP,
+            .as.group = {.group = group,
+                         .place = (int32_t)fields[NCCL_SPLIT_KEY] * (INT64_C(1) << 32) +
+                                  (uint32_t)fields[NCCL_RANK]}};
+    return (struct record){.type = RECORD_GROUP,
+                           .as.group = {.group = group,
+                                        .place = fields[NCCL_RANK],
+                                        .size = (uint32_t)fields[NCCL_SIZE]}};
 }

@@ -32,6 +32,8 @@ static inline bool poll_run_takes(const struct poll_run *run, int64_t start_ns)
 /* Returns whether the run is now a polling loop. */
 static inline bool poll_run_add(struct poll_run *run, int64_t end_ns, bool succeeded)
 {
-    *run = (struct poll_run){end_ns, run->queries + (run->queries < FEWEST_POLLS), succeeded};
+    *run = (struct poll_run){.end_ns = end_ns,
+                             .queries = run->queries + (run->queries < FEWEST_POLLS),
+                             .has_succeeded = succeeded};
     return run->queries == FEWEST_POLLS;
 }

@@ -56,7 +56,7 @@ static int64_t take_integer_or(struct loader *loader, int64_t otherwise)
 
 void load_buffer(struct loader *loader)
 {
-    struct trace_buffer buffer = {take_integer(loader)};
+    struct trace_buffer buffer = {.id = take_integer(loader)};
     map_put(&loader->buffers, (uint64_t)buffer.id, (uint32_t)loader->trace->buffers.count);
     buffer.process = take_reference(loader, &loader->processes);
     buffer.kind = vocabulary_value(&buffer_kinds, take_text(loader));

@@ -77,7 +77,8 @@ static bool uses_log(const char *path)
 /* SQLite empties an index whose users it cannot see, and that ends a writer that has it mapped. */
 static bool sees_users_of_index(const char *path)
 {
-    struct flock lock = {F_WRLCK, SEEK_SET, INDEX_USERS_BYTE, 1};
+    struct flock lock = {
+        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = INDEX_USERS_BYTE, .l_len = 1};
     int descriptor = open_beside(path, "-shm", O_RDONLY);
     bool sees = fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_type == F_RDLCK;
     close(descriptor);

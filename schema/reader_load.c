@@ -20,7 +20,11 @@ static bool load(sqlite3 *database, size_t query_count, const struct row_chunks 
                               .from_ns = part.from_ns,
                               .to_ns = part.to_ns,
                               .host_from_ns = part.from_ns};
-    struct loader loader = {trace, part.from_ns, part.to_ns, INT64_MIN, part.skips_host};
+    struct loader loader = {.trace = trace,
+                            .from_ns = part.from_ns,
+                            .to_ns = part.to_ns,
+                            .after_ns = INT64_MIN,
+                            .skips_host = part.skips_host};
     bool ok = queries_run(&loader, database, row_chunks, 0, query_count, error);
     if (trace->impossible_times)
         array_push(&trace->problems, IMPOSSIBLE_TIMES(trace->impossible_times));
@@ -29,7 +33,7 @@ static bool load(sqlite3 *database, size_t query_count, const struct row_chunks 
     return ok;
 }
 
-static const struct reader_part everything = {INT64_MIN, INT64_MAX};
+static const struct reader_part everything = {.from_ns = INT64_MIN, .to_ns = INT64_MAX};
 
 bool reader_load_summary(sqlite3 *database, struct trace *trace, struct error *error)
 {

@@ -78,7 +78,7 @@ static bool run_query(struct reading *reading, sqlite3 *database, struct error *
 bool queries_run(struct loader *loader, sqlite3 *database, const struct row_chunks *row_chunks,
                  size_t first, size_t end, struct error *error)
 {
-    struct reading reading = {loader, row_chunks, first};
+    struct reading reading = {.loader = loader, .row_chunks = row_chunks, .query = first};
     int64_t allowance;
     reader_limit_work(database, &allowance);
     /* The file's own views may not call it. */

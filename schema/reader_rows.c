@@ -66,7 +66,7 @@ static void load_process(struct loader *loader)
 
 static void load_setting(struct loader *loader)
 {
-    struct trace_setting setting = {take_reference(loader, &loader->processes)};
+    struct trace_setting setting = {.process = take_reference(loader, &loader->processes)};
     setting.name = take_text(loader);
     setting.value = take_text(loader);
     array_push(&loader->trace->settings, setting);
@@ -74,7 +74,7 @@ static void load_setting(struct loader *loader)
 
 static void load_problem(struct loader *loader)
 {
-    struct trace_problem problem = {take_optional(loader, &loader->processes)};
+    struct trace_problem problem = {.process = take_optional(loader, &loader->processes)};
     problem.kind = take_text(loader);
     problem.message = take_text(loader);
     problem.count = clamp64(take_integer(loader), 0, INT64_C(1) << 48);
@@ -100,7 +100,8 @@ static void load_context(struct loader *loader)
     if (!is_green)
         return;
     uint32_t parent = parent_id ? context_of(loader, process, parent_id) : NONE;
-    loader->trace->contexts.items[context] = (struct trace_context){process, true, parent, sms};
+    loader->trace->contexts.items[context] =
+        (struct trace_context){.process = process, .is_green = true, .parent = parent, .sms = sms};
 }
 
 static void load_stream(struct loader *loader)
@@ -128,7 +129,7 @@ static void load_edge(struct loader *loader)
 {
     uint32_t process = take_reference(loader, &loader->processes);
     int64_t graph = take_integer(loader);
-    struct trace_edge edge = {node_of(loader, process, graph, take_integer(loader))};
+    struct trace_edge edge = {.node = node_of(loader, process, graph, take_integer(loader))};
     edge.follows = node_of(loader, process, graph, take_integer(loader));
     array_push(&loader->trace->edges, edge);
     loader->trace->node_count = (uint32_t)loader->nodes.entries.count;
@@ -140,7 +141,8 @@ static void load_placement(struct loader *loader)
     uint32_t process = take_reference(loader, &loader->processes);
     uint32_t device = take_reference(loader, &loader->devices);
     struct trace_placement placement = {
-        map_get(&loader->streams, pair_key(process, (uint32_t)take_integer(loader))), NONE};
+        .stream = map_get(&loader->streams, pair_key(process, (uint32_t)take_integer(loader))),
+        .channel = NONE};
     if (placement.stream == NONE) {
         loader->has_dangling_row = true;
         return;
@@ -173,7 +175,7 @@ static void load_placement(struct loader *loader)
 static void load_name(struct loader *loader)
 {
     int64_t id = take_integer(loader);
-    struct trace_name name = {take_text(loader)};
+    struct trace_name name = {.text = take_text(loader)};
     name.symbol = take_text(loader);
     bool is_new;
     map_put(&loader->names, (uint64_t)id,
@@ -342,21 +344,24 @@ static void load_migration(struct loader *loader)
     "SELECT " LOADER_FUNCTION "(" columns ") FROM " table " WHERE id BETWEEN ? AND ?"
 
 const struct loader_query loader_queries[QUERY_COUNT] = {
-    {"SELECT user_version, start_unix_ns, host, writer FROM trace, pragma_user_version",
-     load_header},
-    {"SELECT id, name, major, minor, sm_threads, sm_blocks, sm_registers, sm_shared_bytes, "
-     "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, memory_bytes, "
-     "watchdog, mps, mig, memory_gb_per_s FROM device ORDER BY id",
-     load_device},
-    {"SELECT id, pid, command, cupti_version, driver_version, has_paused, rank FROM process ORDER "
-     "BY id",
-     load_process},
-    {"SELECT process, name, value FROM setting", load_setting},
-    {"SELECT process, kind, message, count FROM health", load_problem},
-    {"SELECT process, id, green, parent, sms FROM context", load_context},
-    {"SELECT process, stream, context, device, kind, priority, name FROM streams ORDER BY 1, 2",
-     load_stream},
-    {"SELECT process, graph, node, follows FROM graph_edge", load_edge},
+    {.sql = "SELECT user_version, start_unix_ns, host, writer FROM trace, pragma_user_version",
+     .load = load_header},
+    {.sql = "SELECT id, name, major, minor, sm_threads, sm_blocks, sm_registers, sm_shared_bytes, "
+            "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, "
+            "memory_bytes, "
+            "watchdog, mps, mig, memory_gb_per_s FROM device ORDER BY id",
+     .load = load_device},
+    {.sql = "SELECT id, pid, command, cupti_version, driver_version, has_paused, rank FROM process "
+            "ORDER "
+            "BY id",
+     .load = load_process},
+    {.sql = "SELECT process, name, value FROM setting", .load = load_setting},
+    {.sql = "SELECT process, kind, message, count FROM health", .load = load_problem},
+    {.sql = "SELECT process, id, green, parent, sms FROM context", .load = load_context},
+    {.sql =
+         "SELECT process, stream, context, device, kind, priority, name FROM streams ORDER BY 1, 2",
+     .load = load_stream},
+    {.sql = "SELECT process, graph, node, follows FROM graph_edge", .load = load_edge},
     {"SELECT id, parent, function, file, module, shapes, line, offset, own FROM frame ORDER BY id",
      load_frame, true},
     {"SELECT id, function, file, module, source, via, line, offset, frame FROM site", load_site,
@@ -368,38 +373,47 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      load_buffer, true},
     {"SELECT id, buffer, offset, bytes, access FROM region", load_region, true},
     {"SELECT id, regions, opacity FROM touch_set", load_touch_set, true},
-    {"SELECT id, process, device, stream, context, channel, graph, node, "
-     "CASE WHEN NOT EXISTS (SELECT 1 FROM graph_node AS other WHERE (other.process, other.graph, "
-     "other.node) = (lane.process, lane.graph, -1)) THEN touch_set END, site, correlation, "
-     "has_opaque_work "
-     "FROM lane LEFT JOIN graph_node USING (process, graph, node)",
-     load_placement},
-    {"SELECT id, text, symbol FROM name", load_name},
-    {"SELECT id, kind, direction, source, destination, device, name, grid_x, grid_y, grid_z, "
-     "block_x, block_y, block_z, shape.registers, linked.registers, linked.flags, "
-     "static_shared_bytes, "
-     "dynamic_shared_bytes, shared_config_bytes, "
-     "max(shape.local_bytes, ifnull(linked.local_bytes, 0)), local_total_bytes, "
-     "carveout_requested, cooperative, cluster_blocks, most_clusters "
-     "FROM shape LEFT JOIN shape_function AS linked ON linked.shape = shape.id",
-     load_op_config},
-    {"SELECT id, process, thread, name, context, stream, result, polled, takes_event, site, "
-     "effect, priority, count FROM call_info",
-     load_call_info},
-    {"SELECT process, id, text FROM label WHERE NOT is_stream", load_thread_name},
+    {.sql = "SELECT id, process, device, stream, context, channel, graph, node, "
+            "CASE WHEN NOT EXISTS (SELECT 1 FROM graph_node AS other WHERE (other.process, "
+            "other.graph, "
+            "other.node) = (lane.process, lane.graph, -1)) THEN touch_set END, site, correlation, "
+            "has_opaque_work "
+            "FROM lane LEFT JOIN graph_node USING (process, graph, node)",
+     .load = load_placement},
+    {.sql = "SELECT id, text, symbol FROM name", .load = load_name},
+    {.sql =
+         "SELECT id, kind, direction, source, destination, device, name, grid_x, grid_y, grid_z, "
+         "block_x, block_y, block_z, shape.registers, linked.registers, linked.flags, "
+         "static_shared_bytes, "
+         "dynamic_shared_bytes, shared_config_bytes, "
+         "max(shape.local_bytes, ifnull(linked.local_bytes, 0)), local_total_bytes, "
+         "carveout_requested, cooperative, cluster_blocks, most_clusters "
+         "FROM shape LEFT JOIN shape_function AS linked ON linked.shape = shape.id",
+     .load = load_op_config},
+    {.sql = "SELECT id, process, thread, name, context, stream, result, polled, takes_event, site, "
+            "effect, priority, count FROM call_info",
+     .load = load_call_info},
+    {.sql = "SELECT process, id, text FROM label WHERE NOT is_stream", .load = load_thread_name},
     {"SELECT process, id, size, place FROM communicator", load_group, true},
     {.sql = "SELECT kind, first_ns, last_ns FROM call_span", .load = load_span, .needs_host = true},
-    {SERIES("op", "id, start_ns, duration_ns, correlation, lane, shape, bytes"), load_op},
-    {SERIES("call", "start_ns, duration_ns, correlation, info, argument, touch_set"), load_call},
-    {SERIES("overhead", "start_ns, duration_ns, process, thread, kind"), load_overhead},
-    {SERIES("annotation", "start_ns, duration_ns, process, thread, name, domain, end_thread"),
-     load_range},
-    {SERIES("migration", "start_ns, duration_ns, process, device, requested"), load_migration},
-    {SERIES("sample", "start_ns, duration_ns, process, thread, holder, state, waits_for, site"),
-     load_sample},
-    {SERIES("collective", "start_ns, 0, process, thread, correlation, kind, communicator, bytes, "
-                          "ifnull(peer, -1), ifnull(sequence, -1)"),
-     load_collective},
+    {.sql = SERIES("op", "id, start_ns, duration_ns, correlation, lane, shape, bytes"),
+     .load = load_op},
+    {.sql = SERIES("call", "start_ns, duration_ns, correlation, info, argument, touch_set"),
+     .load = load_call},
+    {.sql = SERIES("overhead", "start_ns, duration_ns, process, thread, kind"),
+     .load = load_overhead},
+    {.sql =
+         SERIES("annotation", "start_ns, duration_ns, process, thread, name, domain, end_thread"),
+     .load = load_range},
+    {.sql = SERIES("migration", "start_ns, duration_ns, process, device, requested"),
+     .load = load_migration},
+    {.sql =
+         SERIES("sample", "start_ns, duration_ns, process, thread, holder, state, waits_for, site"),
+     .load = load_sample},
+    {.sql = SERIES("collective",
+                   "start_ns, 0, process, thread, correlation, kind, communicator, bytes, "
+                   "ifnull(peer, -1), ifnull(sequence, -1)"),
+     .load = load_collective},
 };
 
 void loader_free(struct loader *loader)

@@ -61,7 +61,8 @@ static void write_record(struct record_sink *sink, const struct record *record)
 void record_sink_add(struct record_sink *sink, uint32_t source, const struct record *record)
 {
     if (source != sink->source)
-        write_record(sink, &(struct record){RECORD_SOURCE, .as.source = {.source = source}});
+        write_record(sink,
+                     &(struct record){.type = RECORD_SOURCE, .as.source = {.source = source}});
     sink->source = source;
     write_record(sink, record);
 }
@@ -101,7 +102,8 @@ static bool visit_records(gzFile file, record_visitor *visit, void *context, str
     gzerror(file, &status);
     if (got != 0 || status != Z_OK)
         visit(context, source,
-              &(struct record){RECORD_HEALTH, .as.health = {.kind = HEALTH_DAMAGED},
+              &(struct record){.type = RECORD_HEALTH,
+                               .as.health = {.kind = HEALTH_DAMAGED},
                                .text = "the record stream breaks off"});
     free(payload);
     return ok;

@@ -29,10 +29,11 @@ void row_chunks_read(struct row_chunks *row_chunks, sqlite3 *database)
     while (row && (status = sqlite3_step(row)) == SQLITE_ROW) {
         unsigned series = (unsigned)sqlite3_column_int(row, 0);
         if (series < SERIES_COUNT)
-            array_push(&row_chunks->of[series], (struct row_chunk){sqlite3_column_int64(row, 1),
-                                                                   sqlite3_column_int64(row, 2),
-                                                                   sqlite3_column_int64(row, 3),
-                                                                   sqlite3_column_int64(row, 4)});
+            array_push(&row_chunks->of[series],
+                       (struct row_chunk){.first_id = sqlite3_column_int64(row, 1),
+                                          .last_id = sqlite3_column_int64(row, 2),
+                                          .start_ns = sqlite3_column_int64(row, 3),
+                                          .end_ns = sqlite3_column_int64(row, 4)});
     }
     sqlite3_finalize(row);
     if (status != SQLITE_DONE || !hold_last_op(row_chunks, database))

@@ -57,7 +57,7 @@ struct cell {
 
 static inline struct cell cell_if(bool present, int64_t value)
 {
-    return (struct cell){present ? SQLITE_INTEGER : SQLITE_NULL, .integer = value};
+    return (struct cell){.type = present ? SQLITE_INTEGER : SQLITE_NULL, .integer = value};
 }
 
 static inline struct cell cell_int(int64_t value)
@@ -73,12 +73,12 @@ static inline struct cell cell_nonzero(int64_t value)
 
 static inline struct cell cell_real(bool present, double value)
 {
-    return (struct cell){present ? SQLITE_FLOAT : SQLITE_NULL, .real = value};
+    return (struct cell){.type = present ? SQLITE_FLOAT : SQLITE_NULL, .real = value};
 }
 
 static inline struct cell cell_text(const char *text)
 {
-    return (struct cell){text ? SQLITE_TEXT : SQLITE_NULL, .text = text};
+    return (struct cell){.type = text ? SQLITE_TEXT : SQLITE_NULL, .text = text};
 }
 
 static inline struct cell cell_nonempty(const char *text)

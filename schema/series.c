@@ -21,7 +21,7 @@ static const struct {
 
 void series_start(struct series_writer *writer, struct rows *rows, enum series series)
 {
-    *writer = (struct series_writer){rows, series};
+    *writer = (struct series_writer){.rows = rows, .series = series};
     batch_expose(&writer->batch, rows->database, tables[series].batch);
     /* With OR IGNORE, SQLite keeps no journal for undoing half a statement. */
     char *sql = text_format("INSERT OR IGNORE INTO %s SELECT id%.*s FROM %s", tables[series].name,

@@ -59,7 +59,7 @@ static void add_setting(struct writer *writer, uint32_t process, const char *ass
 
 void writer_note(struct writer *writer, enum health_kind kind, uint64_t count, const char *detail)
 {
-    writer_problem(writer, NULL, &(struct record_health){count, kind}, detail);
+    writer_problem(writer, NULL, &(struct record_health){.count = count, .kind = kind}, detail);
 }
 
 static void add_device(struct writer *writer, struct writer_process *process,

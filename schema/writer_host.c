@@ -115,10 +115,11 @@ static void add_window(struct writer *writer, struct writer_process *process,
     if (window->is_open && process->paused_ns) {
         spans_add(writer, SPAN_PAUSE, writer_time(writer, process->paused_ns),
                   writer_time(writer, window->at_ns));
-        add_overhead(
-            writer, process,
-            &(struct record_overhead){process->paused_ns, window->at_ns,
-                                      process->is_resting ? OVERHEAD_RESTING : OVERHEAD_PAUSED});
+        add_overhead(writer, process,
+                     &(struct record_overhead){.start_ns = process->paused_ns,
+                                               .end_ns = window->at_ns,
+                                               .kind = process->is_resting ? OVERHEAD_RESTING
+                                                                           : OVERHEAD_PAUSED});
     }
     if (!window->is_open)
         rows_insert(&writer->rows, TABLE_PROCESS_PAUSE, cell_int(process->id));

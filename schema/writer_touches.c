@@ -134,7 +134,8 @@ static void add_argument(struct set_builder *set, unsigned parameter, uint64_t a
                                                            : ACCESS_MAY_WRITE;
     add_region(set, buffer, address, access, 0);
     if (address == buffer->address)
-        set->starts[set->start_count++] = (struct start){buffer, parameter, access};
+        set->starts[set->start_count++] =
+            (struct start){.buffer = buffer, .parameter = parameter, .access = access};
     else if (address != buffer->end)
         add_opacity(set, OPACITY_POINTER);
 }

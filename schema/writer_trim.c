@@ -54,7 +54,7 @@ static void delete_the_rest_through(struct writer *writer, const struct writer_m
 /* A dictionary starts afresh only once its last such start has left the window. */
 static void add_mark(struct writer *writer, int64_t now_ns)
 {
-    struct writer_mark mark = {now_ns, writer->worked.work_ns};
+    struct writer_mark mark = {.at_ns = now_ns, .work_ns = writer->worked.work_ns};
     for (enum series series = 0; series < SERIES_COUNT; series++)
         mark.last_ids[series] = writer->series[series].last_id;
     for (enum dictionary_kind kind = 0; kind < DICTIONARY_COUNT; kind++) {

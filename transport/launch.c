@@ -121,7 +121,8 @@ bool launch_collector(const char *neighbour, const char *output, const char *ter
     char *environment[32];
     choose_environment(environment, sizeof environment / sizeof *environment);
     char *arguments[] = {path, "--serve", (char *)output, *terms ? (char *)terms : NULL, NULL};
-    struct spawn spawn = {arguments, environment, .ring_descriptor = ring_descriptor};
+    struct spawn spawn = {
+        .arguments = arguments, .environment = environment, .ring_descriptor = ring_descriptor};
     int failure = spawn_detached(&spawn);
     return !failure || fail(error, "cannot start %s: %s", path, strerror(failure));
 }

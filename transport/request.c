@@ -50,7 +50,7 @@ bool request_reserve(int pid, struct request *request, struct error *error)
 {
     if (request_read(pid, request))
         return fail(error, "another \"ktrace attach\" (pid %d) is recording it", request->asker);
-    *request = (struct request){clock_now_ns(), getpid()};
+    *request = (struct request){.id = clock_now_ns(), .asker = getpid()};
     request_withdraw(pid);
     struct request_path path = path_of(pid);
     int descriptor = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

@@ -82,7 +82,7 @@ void ring_prefault(struct ring *ring)
 
 static void store_header(_Atomic uint64_t *slot, struct record_header header)
 {
-    atomic_store_explicit(slot, (union header_word){header}.word, memory_order_release);
+    atomic_store_explicit(slot, (union header_word){.header = header}.word, memory_order_release);
 }
 
 bool ring_publish(struct ring *ring, const struct record *record)
@@ -106,9 +106,11 @@ bool ring_publish(struct ring *ring, const struct record *record)
 
     if (padding)
         store_header(&ring->words[(start & mask) / RECORD_ALIGNMENT],
-                     (struct record_header){(uint32_t)padding, RECORD_PADDING, 0});
+                     (struct record_header){
+                         .size = (uint32_t)padding, .type = RECORD_PADDING, .body_size = 0});
     _Atomic uint64_t *slot = &ring->words[((start + padding) & mask) / RECORD_ALIGNMENT];
-    store_header(slot, (struct record_header){header.size, WRITING, 0});
+    store_header(slot,
+                 (struct record_header){.size = header.size, .type = WRITING, .body_size = 0});
     atomic_signal_fence(memory_order_seq_cst); /* no payload before the size, should we be killed */
     record_encode(record, header, (void *)(slot + 1));
     store_header(slot, header);

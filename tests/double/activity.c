@@ -25,7 +25,7 @@ static const uint8_t memory_kinds[MEMORY_KIND_COUNT] = {
 static CUpti_ActivityKernel9 kernel_of(const struct record_kernel *kernel, const char *name)
 {
     return (CUpti_ActivityKernel9){
-        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+        .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
         FIELDS_OF(kernel->op),
         .name = name,
         .graphNodeId = kernel->node,
@@ -52,14 +52,14 @@ static CUpti_ActivityKernel9 kernel_of(const struct record_kernel *kernel, const
 
 static CUpti_ActivityGraphTrace graph_of(const struct record_op *op)
 {
-    return (CUpti_ActivityGraphTrace){CUPTI_ACTIVITY_KIND_GRAPH_TRACE,
-                                      op->correlation,
-                                      (uint64_t)op->start_ns,
-                                      (uint64_t)op->end_ns,
-                                      op->device,
-                                      op->graph,
-                                      op->context,
-                                      op->stream};
+    return (CUpti_ActivityGraphTrace){.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE,
+                                      .correlationId = op->correlation,
+                                      .start = (uint64_t)op->start_ns,
+                                      .end = (uint64_t)op->end_ns,
+                                      .deviceId = op->device,
+                                      .graphId = op->graph,
+                                      .contextId = op->context,
+                                      .streamId = op->stream};
 }
 
 static CUpti_ActivityMemcpy5 copy_of(const struct record_transfer *copy)
@@ -72,7 +72,7 @@ static CUpti_ActivityMemcpy5 copy_of(const struct record_transfer *copy)
         [COPY_PEER] = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
     };
     return (CUpti_ActivityMemcpy5){
-        CUPTI_ACTIVITY_KIND_MEMCPY,
+        .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
         FIELDS_OF(copy->op),
         .bytes = copy->bytes,
         .graphNodeId = copy->node,
@@ -89,9 +89,11 @@ static CUpti_ActivityStream stream_of(const struct record_stream *stream)
         [STREAM_NON_BLOCKING] = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NON_BLOCKING,
         [STREAM_LEGACY] = CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL,
     };
-    return (CUpti_ActivityStream){
-        CUPTI_ACTIVITY_KIND_STREAM, .contextId = stream->context, .streamId = stream->stream,
-        .priority = (uint32_t)stream->priority, .flag = flags[stream->kind]};
+    return (CUpti_ActivityStream){.kind = CUPTI_ACTIVITY_KIND_STREAM,
+                                  .contextId = stream->context,
+                                  .streamId = stream->stream,
+                                  .priority = (uint32_t)stream->priority,
+                                  .flag = flags[stream->kind]};
 }
 
 static CUpti_ActivityOverhead3 overhead_of(const struct record_overhead *overhead)
@@ -106,9 +108,12 @@ static CUpti_ActivityOverhead3 overhead_of(const struct record_overhead *overhea
         [OVERHEAD_PROFILER_SETUP] = CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE,
     };
     return (CUpti_ActivityOverhead3){
-        CUPTI_ACTIVITY_KIND_OVERHEAD,           kinds[overhead->kind],
-        CUPTI_ACTIVITY_OBJECT_THREAD,           .objectId.pt.threadId = overhead->thread,
-        .start = (uint64_t)overhead->start_ns,  .end = (uint64_t)overhead->end_ns,
+        .kind = CUPTI_ACTIVITY_KIND_OVERHEAD,
+        .overheadKind = kinds[overhead->kind],
+        .objectKind = CUPTI_ACTIVITY_OBJECT_THREAD,
+        .objectId.pt.threadId = overhead->thread,
+        .start = (uint64_t)overhead->start_ns,
+        .end = (uint64_t)overhead->end_ns,
         .correlationId = overhead->correlation,
     };
 }
@@ -129,17 +134,22 @@ bool activity_from_record(void *activity, const struct record *record, const cha
         *(CUpti_ActivityMemcpy5 *)activity = copy_of(&record->as.transfer);
         return true;
     case RECORD_FILL:
-        *(CUpti_ActivityMemset4 *)activity = (CUpti_ActivityMemset4){
-            CUPTI_ACTIVITY_KIND_MEMSET, FIELDS_OF(fill->op), .bytes = fill->bytes,
-            .graphNodeId = fill->node, .memoryKind = memory_kinds[fill->destination]};
+        *(CUpti_ActivityMemset4 *)activity =
+            (CUpti_ActivityMemset4){.kind = CUPTI_ACTIVITY_KIND_MEMSET,
+                                    FIELDS_OF(fill->op),
+                                    .bytes = fill->bytes,
+                                    .graphNodeId = fill->node,
+                                    .memoryKind = memory_kinds[fill->destination]};
         return true;
     case RECORD_STREAM:
         *(CUpti_ActivityStream *)activity = stream_of(&record->as.stream);
         return true;
     case RECORD_CONTEXT:
-        *(CUpti_ActivityContext *)activity = (CUpti_ActivityContext){
-            CUPTI_ACTIVITY_KIND_CONTEXT, .contextId = context->context, .deviceId = context->device,
-            .nullStreamId = (uint16_t)context->legacy_stream};
+        *(CUpti_ActivityContext *)activity =
+            (CUpti_ActivityContext){.kind = CUPTI_ACTIVITY_KIND_CONTEXT,
+                                    .contextId = context->context,
+                                    .deviceId = context->device,
+                                    .nullStreamId = (uint16_t)context->legacy_stream};
         return true;
     case RECORD_OVERHEAD:
         *(CUpti_ActivityOverhead3 *)activity = overhead_of(&record->as.overhead);

@@ -137,7 +137,8 @@ static schema_registrar *attach_payloads(void)
 {
     intptr_t slots[SLOT_IS_ENABLED + 1] = {0};
     struct nvtx_module module = {.module = PAYLOADS_MODULE, .segment_count = 1};
-    module.segments = &(__typeof__(*module.segments)){0, COUNT_OF(slots), slots};
+    module.segments =
+        &(__typeof__(*module.segments)){.id = 0, .slot_count = COUNT_OF(slots), .slots = slots};
     void *symbol = dlsym(dlopen(getenv("NVTX_INJECTION64_PATH"), RTLD_NOW),
                          "InitializeInjectionNvtxExtension");
     int (*attach)(const struct nvtx_module *);

@@ -28,16 +28,24 @@ void buffer_steps_name_calls(long unused)
 static struct record_op op_of(uint32_t correlation)
 {
     int64_t now_ns = clock_now_ns();
-    return (struct record_op){now_ns, now_ns + 1, correlation, 0, FIRST_CONTEXT, STREAM};
+    return (struct record_op){.start_ns = now_ns,
+                              .end_ns = now_ns + 1,
+                              .correlation = correlation,
+                              .device = 0,
+                              .context = FIRST_CONTEXT,
+                              .stream = STREAM};
 }
 
 static void launch(const struct record *function, void **arguments, void **extra)
 {
-    cuLaunchKernel_params call = {(CUfunction)function, .kernelParams = arguments, .extra = extra};
+    cuLaunchKernel_params call = {
+        .f = (CUfunction)function, .kernelParams = arguments, .extra = extra};
     struct record_kernel kernel = {
-        op_of(cupti_make_launch("cuLaunchKernel", &call, function->text)), .grid = {1, 1, 1},
+        .op = op_of(cupti_make_launch("cuLaunchKernel", &call, function->text)),
+        .grid = {1, 1, 1},
         .block = {32, 1, 1}};
-    cupti_add_activity(&(struct record){RECORD_KERNEL, .as.kernel = kernel}, function->text);
+    cupti_add_activity(&(struct record){.type = RECORD_KERNEL, .as.kernel = kernel},
+                       function->text);
 }
 
 static void allocate_all(void)
@@ -49,14 +57,18 @@ static void allocate_all(void)
 
 void buffer_steps_pass_number(long number)
 {
-    static const struct record function = {RECORD_FUNCTION, .text = "_Z5scalePKf8Operands"};
+    static const struct record function = {.type = RECORD_FUNCTION, .text = "_Z5scalePKf8Operands"};
     struct driver_arguments block = {buffers[0], {(uint64_t)number, buffers[1]}};
     allocate_all();
-    uint32_t copy = cupti_make_call(
-        "cuMemcpyHtoDAsync_v2", &(cuMemcpyHtoDAsync_v2_params){buffers[2], &block, sizeof block},
-        CUDA_SUCCESS);
+    uint32_t copy =
+        cupti_make_call("cuMemcpyHtoDAsync_v2",
+                        &(cuMemcpyHtoDAsync_v2_params){
+                            .dstDevice = buffers[2], .srcHost = &block, .ByteCount = sizeof block},
+                        CUDA_SUCCESS);
     cupti_add_activity(
-        &(struct record){RECORD_COPY, .as.transfer = {op_of(copy), sizeof block, COPY_TO_DEVICE}},
+        &(struct record){
+            .type = RECORD_COPY,
+            .as.transfer = {.op = op_of(copy), .bytes = sizeof block, .direction = COPY_TO_DEVICE}},
         NULL);
     launch(&function, (void *[]){&block.first, block.second}, NULL);
 }
@@ -92,7 +104,7 @@ void buffer_steps_launch_kernels(long unused)
     allocate_all();
     char *rest = symbols;
     for (size_t i = 0; rest && i < COUNT_OF(functions); i++) {
-        functions[i] = (struct record){RECORD_FUNCTION, .text = strsep(&rest, " ")};
+        functions[i] = (struct record){.type = RECORD_FUNCTION, .text = strsep(&rest, " ")};
         launch(&functions[i], (void *[]){&block.first, block.second}, NULL);
     }
 }
@@ -101,15 +113,18 @@ void buffer_steps_work(long kernels)
 {
     allocate_all();
     uint32_t fill = cupti_make_call(
-        "cuMemsetD32Async", &(cuMemsetD32Async_params){buffers[0] + 16, 0, 4}, CUDA_SUCCESS);
-    cupti_add_activity(&(struct record){RECORD_FILL, .as.transfer = {op_of(fill), .bytes = 16}},
-                       NULL);
+        "cuMemsetD32Async",
+        &(cuMemsetD32Async_params){.dstDevice = buffers[0] + 16, .ui = 0, .N = 4}, CUDA_SUCCESS);
+    cupti_add_activity(
+        &(struct record){.type = RECORD_FILL, .as.transfer = {.op = op_of(fill), .bytes = 16}},
+        NULL);
 
     /* A pair of small integers looks like an address, and is in no buffer. */
     struct driver_arguments block = {buffers[0], {UINT64_C(3) << 32 | 64, buffers[1] + 256}};
     struct record *functions = calloc((size_t)kernels, sizeof *functions);
     for (long i = 0; functions && i < 2 * kernels; i++) {
-        functions[i % kernels] = (struct record){RECORD_FUNCTION, .text = "_Z5scalePKf8Operands"};
+        functions[i % kernels] =
+            (struct record){.type = RECORD_FUNCTION, .text = "_Z5scalePKf8Operands"};
         launch(&functions[i % kernels], (void *[]){&block.first, block.second}, NULL);
     }
     block.second[1] = buffers[2];

@@ -47,20 +47,20 @@ static void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void 
 void cupti_create_context(void)
 {
     notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED,
-           &(CUpti_ResourceData){THE_CONTEXT});
+           &(CUpti_ResourceData){.context = THE_CONTEXT});
 }
 
 void cupti_load_module(const void *cubin, size_t size)
 {
     CUpti_ModuleResourceData module = {.cubinSize = size, .pCubin = cubin};
     notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED,
-           &(CUpti_ResourceData){THE_CONTEXT, .resourceDescriptor = &module});
+           &(CUpti_ResourceData){.context = THE_CONTEXT, .resourceDescriptor = &module});
 }
 
 void cupti_destroy_context(void)
 {
     notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-           &(CUpti_ResourceData){THE_CONTEXT});
+           &(CUpti_ResourceData){.context = THE_CONTEXT});
     pthread_mutex_lock(&state.lock);
     state.used = 0;
     pthread_mutex_unlock(&state.lock);
@@ -90,13 +90,13 @@ static void report_call(CUpti_ApiCallbackSite site, const struct record_call *ca
     uintptr_t parameters[16] = {0};
     CUresult result = (CUresult)call->result;
     fill_parameters(parameters, call, function);
-    CUpti_CallbackData data = {site,
-                               state.call_names[call->name],
-                               parameters,
-                               site == CUPTI_API_EXIT ? &result : NULL,
-                               function ? function->text : NULL,
-                               call->context ? THE_CONTEXT : NULL,
-                               call->context,
+    CUpti_CallbackData data = {.callbackSite = site,
+                               .functionName = state.call_names[call->name],
+                               .functionParams = parameters,
+                               .functionReturnValue = site == CUPTI_API_EXIT ? &result : NULL,
+                               .symbolName = function ? function->text : NULL,
+                               .context = call->context ? THE_CONTEXT : NULL,
+                               .contextUid = call->context,
                                .correlationId = call->correlation};
     notify(CUPTI_CB_DOMAIN_DRIVER_API, call->name, &data);
 }
@@ -117,9 +117,9 @@ static uint32_t make_call(const char *name, const void *parameters, const char *
     uint32_t id = 0;
     while (!state.call_names[id] || strcmp(state.call_names[id], name) != 0)
         id++;
-    CUpti_CallbackData data = {CUPTI_API_ENTER,
-                               name,
-                               parameters,
+    CUpti_CallbackData data = {.callbackSite = CUPTI_API_ENTER,
+                               .functionName = name,
+                               .functionParams = parameters,
                                .symbolName = symbol,
                                .context = THE_CONTEXT,
                                .contextUid = FIRST_CONTEXT,
@@ -188,7 +188,7 @@ void cupti_add_edge(const struct record_graph_edge *edge)
     uint64_t to = (uint64_t)edge->graph << 32 | edge->to;
     CUpti_GraphData graph = {.node = (void *)&to, .dependency = (void *)&from};
     notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
-           &(CUpti_ResourceData){THE_CONTEXT, .resourceDescriptor = &graph});
+           &(CUpti_ResourceData){.context = THE_CONTEXT, .resourceDescriptor = &graph});
 }
 
 void cupti_drop_records(uint64_t count)

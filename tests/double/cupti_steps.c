@@ -84,19 +84,23 @@ static void make_other_calls(long unused)
     call_with("cuStreamWriteValue32_v2", 13, address);
 
     CUstreamBatchMemOpParams batch[] = {
-        {.waitValue = {CU_STREAM_MEM_OP_WAIT_VALUE_32, address}},
+        {.waitValue = {.operation = CU_STREAM_MEM_OP_WAIT_VALUE_32, .address = address}},
         {.operation = CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES},
-        {.writeValue = {CU_STREAM_MEM_OP_WRITE_VALUE_64, address + 8}}};
+        {.writeValue = {.operation = CU_STREAM_MEM_OP_WRITE_VALUE_64, .address = address + 8}}};
     cupti_make_call("cuStreamBatchMemOp_v2",
-                    &(cuStreamBatchMemOp_v2_params){handle_of(14), COUNT_OF(batch), batch},
+                    &(cuStreamBatchMemOp_v2_params){
+                        .stream = handle_of(14), .count = COUNT_OF(batch), .paramArray = batch},
                     CUDA_SUCCESS);
     CUexternalSemaphore semaphore = handle_of(0x300);
     cupti_make_call("cuWaitExternalSemaphoresAsync",
-                    &(cuWaitExternalSemaphoresAsync_params){&semaphore, NULL, 1, handle_of(15)},
+                    &(cuWaitExternalSemaphoresAsync_params){.extSemArray = &semaphore,
+                                                            .paramsArray = NULL,
+                                                            .numExtSems = 1,
+                                                            .stream = handle_of(15)},
                     CUDA_SUCCESS);
-    CUlaunchAttribute attributes[] = {
-        {CU_LAUNCH_ATTRIBUTE_PRIORITY, .value.priority = -2},
-        {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT, .value.programmaticEvent = {handle_of(event)}}};
+    CUlaunchAttribute attributes[] = {{.id = CU_LAUNCH_ATTRIBUTE_PRIORITY, .value.priority = -2},
+                                      {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT,
+                                       .value.programmaticEvent = {.event = handle_of(event)}}};
     CUlaunchConfig config = {
         .hStream = handle_of(16), .attrs = attributes, .numAttrs = COUNT_OF(attributes)};
     call_with("cuLaunchKernelEx", (uintptr_t)&config, 0);

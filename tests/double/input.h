@@ -9,7 +9,7 @@
 /* Answers a question mark on the input with a line. Returns false after any other input. */
 static inline bool input_says_go_on(void)
 {
-    struct pollfd input = {STDIN_FILENO, POLLIN, 0};
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
     char letter = 0;
     if (poll(&input, 1, 0) <= 0)
         return true;

@@ -146,7 +146,7 @@ static void idle(long unused)
 {
     (void)unused;
     int set = epoll_create1(0);
-    struct epoll_event event = {EPOLLIN};
+    struct epoll_event event = {.events = EPOLLIN};
     epoll_ctl(set, EPOLL_CTL_ADD, STDIN_FILENO, &event);
     printf("woken: %d\n", epoll_wait(set, &event, 1, -1));
 }

@@ -19,7 +19,8 @@ enum {
     STREAM = 13,
 };
 
-static const struct record device = {RECORD_DEVICE, .text = "Stand-in",
+static const struct record device = {.type = RECORD_DEVICE,
+                                     .text = "Stand-in",
                                      .as.device = {.uuid = {1},
                                                    .major = 9,
                                                    .sms = 10,
@@ -28,8 +29,8 @@ static const struct record device = {RECORD_DEVICE, .text = "Stand-in",
                                                    .sm_registers = 65536,
                                                    .sm_shared_bytes = 65536,
                                                    .block_registers = 65536}};
-static const struct record function = {RECORD_FUNCTION, .as.function = {.registers = 16},
-                                       .text = "_Z4tickv"};
+static const struct record function = {
+    .type = RECORD_FUNCTION, .as.function = {.registers = 16}, .text = "_Z4tickv"};
 static atomic_uint correlation;
 
 void runtime_start(void)
@@ -41,10 +42,14 @@ void runtime_start(void)
     driver_set_device(&device);
     cuInit(0);
     cupti_create_context();
-    cupti_add_activity(&(struct record){RECORD_CONTEXT, .as.context = {CONTEXT}}, NULL);
-    cupti_add_activity(
-        &(struct record){RECORD_STREAM, .as.stream = {CONTEXT, STREAM, 0, STREAM_NON_BLOCKING}},
-        NULL);
+    cupti_add_activity(&(struct record){.type = RECORD_CONTEXT, .as.context = {.context = CONTEXT}},
+                       NULL);
+    cupti_add_activity(&(struct record){.type = RECORD_STREAM,
+                                        .as.stream = {.context = CONTEXT,
+                                                      .stream = STREAM,
+                                                      .priority = 0,
+                                                      .kind = STREAM_NON_BLOCKING}},
+                       NULL);
 }
 
 static struct record_call call_of(uint16_t name)
@@ -59,11 +64,16 @@ void runtime_launch(void)
     cupti_enter_call(&call, &function);
     cupti_leave_call(&call, &function);
     int64_t now_ns = clock_now_ns();
-    struct record_kernel kernel = {{now_ns, now_ns + 1, call.correlation, 0, CONTEXT, STREAM},
+    struct record_kernel kernel = {.op = {.start_ns = now_ns,
+                                          .end_ns = now_ns + 1,
+                                          .correlation = call.correlation,
+                                          .device = 0,
+                                          .context = CONTEXT,
+                                          .stream = STREAM},
                                    .grid = {1, 1, 1},
                                    .block = {32, 1, 1},
                                    .registers = 16};
-    cupti_add_activity(&(struct record){RECORD_KERNEL, .as.kernel = kernel}, function.text);
+    cupti_add_activity(&(struct record){.type = RECORD_KERNEL, .as.kernel = kernel}, function.text);
 }
 
 void runtime_synchronize(int microseconds)

@@ -76,7 +76,8 @@ static void render_job(struct survey_order order)
     job_build(&job, &files);
     job_verdict_find(&verdict, &job);
     render_ranks_text(&verdict);
-    job_verdict_forecast(&verdict, (struct job_forecast){.removes_late_rank = true, NONE});
+    job_verdict_forecast(&verdict,
+                         (struct job_forecast){.removes_late_rank = true, .only_rank = NONE});
     job_verdict_free(&verdict);
     job_free(&job);
 }
@@ -90,7 +91,12 @@ static void analyse(struct trace *trace)
     health_of_trace(&health, trace);
     health_add_warnings(&health, &model);
     bool *selected = selection_from_filter(&model, &FILTER_ALL, &error);
-    render_all(&(struct subject){"trace", &model, selected, false, &health, "trace"});
+    render_all(&(struct subject){.path = "trace",
+                                 .model = &model,
+                                 .selected = selected,
+                                 .is_filtered = false,
+                                 .health = &health,
+                                 .name = "trace"});
     render_job((struct survey_order){.model = &model, .selected = selected, .health = &health});
     free(selected);
     health_free(&health);

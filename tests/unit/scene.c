@@ -40,8 +40,8 @@ uint32_t scene_call(struct scene *scene, const char *name, struct call_spec spec
     if (!spec.end_us)
         spec.end_us = spec.start_us + CALL_US;
     *free_us = spec.end_us - FIRST_CALL_US;
-    struct record_call call = {ns_of(spec.start_us),
-                               ns_of(spec.end_us),
+    struct record_call call = {.start_ns = ns_of(spec.start_us),
+                               .end_ns = ns_of(spec.end_us),
                                .event = spec.event,
                                .correlation = ++scene->correlation,
                                .thread = FIRST_THREAD + spec.thread,
@@ -50,7 +50,7 @@ uint32_t scene_call(struct scene *scene, const char *name, struct call_spec spec
                                .result = spec.result,
                                .name = number_of(scene, name),
                                .flags = spec.polled ? CALL_POLLED : 0};
-    add_to(scene, spec.process, (struct record){RECORD_CALL, .as.call = call});
+    add_to(scene, spec.process, (struct record){.type = RECORD_CALL, .as.call = call});
     return call.correlation;
 }
 
@@ -61,62 +61,72 @@ static uint32_t or_else(uint32_t value, uint32_t otherwise)
 
 static struct record kernel_of(struct scene *scene, struct record_op op, struct op_spec spec)
 {
-    struct record_kernel kernel = {op,
-                                   number_of(scene, spec.name ? spec.name : "work"),
-                                   {or_else(spec.blocks, 1), 1, 1},
-                                   {or_else(spec.threads, 128), 1, 1},
-                                   or_else(spec.registers, 16),
+    struct record_kernel kernel = {.op = op,
+                                   .name = number_of(scene, spec.name ? spec.name : "work"),
+                                   .grid = {or_else(spec.blocks, 1), 1, 1},
+                                   .block = {or_else(spec.threads, 128), 1, 1},
+                                   .registers = or_else(spec.registers, 16),
                                    .dynamic_shared_bytes = spec.shared_bytes,
                                    .shared_config_bytes = spec.config_bytes,
                                    .local_total_bytes = spec.local_total_bytes,
                                    .cluster_blocks = spec.cluster_blocks,
                                    .most_clusters = spec.most_clusters};
-    return (struct record){RECORD_KERNEL, .as.kernel = kernel};
+    return (struct record){.type = RECORD_KERNEL, .as.kernel = kernel};
 }
 
 static struct record copy_of(struct record_op op, struct op_spec spec)
 {
     uint16_t host = spec.is_pageable ? MEMORY_PAGEABLE : MEMORY_PINNED;
     bool is_upload = spec.direction == COPY_TO_DEVICE;
-    struct record_transfer copy = {
-        op, spec.bytes ? spec.bytes : 4, is_upload ? COPY_TO_DEVICE : COPY_TO_HOST,
-        is_upload ? host : MEMORY_DEVICE, is_upload ? MEMORY_DEVICE : host};
-    return (struct record){RECORD_COPY, .as.transfer = copy};
+    struct record_transfer copy = {.op = op,
+                                   .bytes = spec.bytes ? spec.bytes : 4,
+                                   .direction = is_upload ? COPY_TO_DEVICE : COPY_TO_HOST,
+                                   .source = is_upload ? host : MEMORY_DEVICE,
+                                   .destination = is_upload ? MEMORY_DEVICE : host};
+    return (struct record){.type = RECORD_COPY, .as.transfer = copy};
 }
 
 uint32_t scene_op(struct scene *scene, enum op_kind kind, struct op_spec spec)
 {
     const char *usual_call = kind == OP_KERNEL ? "cuLaunchKernel" : "cuMemcpyAsync";
-    uint32_t correlation = spec.has_no_call
-                               ? ++scene->correlation
-                               : call(scene, spec.call ? spec.call : usual_call, spec.called_us,
-                                      spec.issued_us, spec.process, spec.thread);
+    uint32_t correlation =
+        spec.has_no_call
+            ? ++scene->correlation
+            : call(scene, spec.call ? spec.call : usual_call, .start_us = spec.called_us,
+                   .end_us = spec.issued_us, .process = spec.process, .thread = spec.thread);
     uint32_t own_channel = spec.stream + (kind == OP_KERNEL ? 0 : SCENE_STREAMS);
-    struct record_op op = {ns_of(spec.start_us),  ns_of(spec.end_us),
-                           correlation,           .context = CONTEXT,
-                           .stream = spec.stream, .channel = or_else(spec.channel, own_channel)};
+    struct record_op op = {.start_ns = ns_of(spec.start_us),
+                           .end_ns = ns_of(spec.end_us),
+                           .correlation = correlation,
+                           .context = CONTEXT,
+                           .stream = spec.stream,
+                           .channel = or_else(spec.channel, own_channel)};
     add_to(scene, spec.process, kind == OP_KERNEL ? kernel_of(scene, op, spec) : copy_of(op, spec));
     return correlation;
 }
 
 void overhead(struct scene *scene, enum overhead_kind kind, int64_t start_us, int64_t end_us)
 {
-    struct record_overhead body = {ns_of(start_us), ns_of(end_us), kind, FIRST_THREAD};
-    scene_add(scene, (struct record){RECORD_OVERHEAD, .as.overhead = body});
+    struct record_overhead body = {
+        .start_ns = ns_of(start_us), .end_ns = ns_of(end_us), .kind = kind, .thread = FIRST_THREAD};
+    scene_add(scene, (struct record){.type = RECORD_OVERHEAD, .as.overhead = body});
 }
 
 void range(struct scene *scene, const char *name, int64_t start_us, int64_t end_us)
 {
-    struct record_range body = {ns_of(start_us), ns_of(end_us), FIRST_THREAD};
-    scene_add(scene, (struct record){RECORD_RANGE, .as.range = body, .text = name});
+    struct record_range body = {
+        .start_ns = ns_of(start_us), .end_ns = ns_of(end_us), .thread = FIRST_THREAD};
+    scene_add(scene, (struct record){.type = RECORD_RANGE, .as.range = body, .text = name});
 }
 
 static void introduce(struct scene *scene, struct writer *writer, uint32_t process)
 {
     writer_add(writer, process,
-               &(struct record){RECORD_PROCESS, .as.process = {ns_of(0), .pid = 50 + process}});
+               &(struct record){.type = RECORD_PROCESS,
+                                .as.process = {.start_ns = ns_of(0), .pid = 50 + process}});
     for (uint32_t name = 0; name < scene->names.entries.count; name++) {
-        struct record record = {RECORD_CALL_NAME, .as.name = {name + 1},
+        struct record record = {.type = RECORD_CALL_NAME,
+                                .as.name = {.name = name + 1},
                                 .text = intern_get(&scene->names, name)};
         writer_add(writer, process, &record);
         record.type = RECORD_KERNEL_NAME;
@@ -134,14 +144,19 @@ static void introduce(struct scene *scene, struct writer *writer, uint32_t proce
                                    .block_shared_bytes = arch->block_shared_bytes,
                                    .reserved_shared_bytes = arch->reserved_shared_bytes};
     writer_add(writer, process,
-               &(struct record){RECORD_DEVICE, .as.device = device, .text = "GPU"});
+               &(struct record){.type = RECORD_DEVICE, .as.device = device, .text = "GPU"});
 
     add_to(scene, process,
-           (struct record){RECORD_CONTEXT, .as.context = {CONTEXT, 0, LEGACY_STREAM}});
+           (struct record){
+               .type = RECORD_CONTEXT,
+               .as.context = {.context = CONTEXT, .device = 0, .legacy_stream = LEGACY_STREAM}});
     for (uint32_t stream = 1; stream < SCENE_STREAMS; stream++) {
         uint32_t kind = stream >= BLOCKING_STREAM ? STREAM_BLOCKING : STREAM_NON_BLOCKING;
-        add_to(scene, process,
-               (struct record){RECORD_STREAM, .as.stream = {CONTEXT, stream, 0, kind}});
+        add_to(
+            scene, process,
+            (struct record){
+                .type = RECORD_STREAM,
+                .as.stream = {.context = CONTEXT, .stream = stream, .priority = 0, .kind = kind}});
     }
 }
 

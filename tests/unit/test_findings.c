@@ -92,10 +92,11 @@ TEST(a_wait_that_closes_each_step_does_not_make_one_stream_serialized)
 
 static void pause_recording(struct scene *scene, uint32_t process, int64_t start_us, int64_t end_us)
 {
-    struct record_overhead pause = {SECOND_NS + start_us * MICROSECOND_NS,
-                                    SECOND_NS + end_us * MICROSECOND_NS, OVERHEAD_PAUSED};
+    struct record_overhead pause = {.start_ns = SECOND_NS + start_us * MICROSECOND_NS,
+                                    .end_ns = SECOND_NS + end_us * MICROSECOND_NS,
+                                    .kind = OVERHEAD_PAUSED};
     array_push(&scene->records,
-               (struct scene_record){process, {RECORD_OVERHEAD, .as.overhead = pause}});
+               (struct scene_record){process, {.type = RECORD_OVERHEAD, .as.overhead = pause}});
 }
 
 TEST(a_pause_in_one_process_hides_nothing_of_another)
@@ -130,10 +131,14 @@ TEST(a_pause_in_its_own_process_is_left_out_of_the_span)
 TEST(a_flush_in_another_process_hides_none_in_this_one)
 {
     struct scene scene = {0};
-    struct record_overhead flush = {SECOND_NS, 2 * SECOND_NS, OVERHEAD_PROFILER_FLUSH, 7};
-    array_push(&scene.records, (struct scene_record){1, {RECORD_OVERHEAD, .as.overhead = flush}});
+    struct record_overhead flush = {.start_ns = SECOND_NS,
+                                    .end_ns = 2 * SECOND_NS,
+                                    .kind = OVERHEAD_PROFILER_FLUSH,
+                                    .thread = 7};
+    array_push(&scene.records,
+               (struct scene_record){1, {.type = RECORD_OVERHEAD, .as.overhead = flush}});
     flush.start_ns += 100 * MICROSECOND_NS;
-    scene_add(&scene, (struct record){RECORD_OVERHEAD, .as.overhead = flush});
+    scene_add(&scene, (struct record){.type = RECORD_OVERHEAD, .as.overhead = flush});
     kernel(&scene, .stream = 1, .issued_us = -2, .start_us = 0, .end_us = 50);
     uint32_t late = kernel(&scene, .stream = 1, .called_us = 100, .issued_us = 3000,
                            .start_us = 3002, .end_us = 3050);

@@ -88,7 +88,7 @@ TEST(growing_local_memory_drains_the_device)
 TEST(blocking_launches_need_the_setting)
 {
     struct scene scene = {0};
-    scene_add(&scene, (struct record){RECORD_SETTING, .text = "CUDA_LAUNCH_BLOCKING=1"});
+    scene_add(&scene, (struct record){.type = RECORD_SETTING, .text = "CUDA_LAUNCH_BLOCKING=1"});
     uint32_t first = kernel(&scene, .stream = 1, .called_us = -6, .issued_us = 1005, .start_us = 0,
                             .end_us = 1000);
     uint32_t second = kernel(&scene, .stream = 2, .called_us = 1006, .issued_us = 2017,
@@ -137,7 +137,8 @@ TEST(time_outside_that_the_tracer_fills_is_not)
 TEST(dropped_records_are_not_blamed_on_the_host)
 {
     struct scene scene = {0};
-    scene_add(&scene, (struct record){RECORD_HEALTH, .as.health = {40, HEALTH_DROPPED}});
+    scene_add(&scene, (struct record){.type = RECORD_HEALTH,
+                                      .as.health = {.count = 40, .kind = HEALTH_DROPPED}});
     assert_wait(&scene, host_work_between_kernels(&scene), CAUSE_UNEXPLAINED, NONE);
     scene_free(&scene);
 }

@@ -54,9 +54,11 @@ static void sweep(const struct arch *arch)
     for (int64_t threads = 1; threads <= BLOCK_MAX_THREADS; threads += threads % 32 ? 31 : 1)
         for (int64_t registers = 1; registers <= THREAD_MAX_REGISTERS; registers++)
             for (size_t i = 0; i < COUNT_OF(shared_sizes); i++)
-                compare(arch, (struct block_needs){threads, registers, shared_sizes[i]});
+                compare(arch, (struct block_needs){.threads = threads,
+                                                   .registers = registers,
+                                                   .shared_bytes = shared_sizes[i]});
     for (int64_t bytes = 0; bytes <= arch->shared_bytes + KIB; bytes += bytes % 64 ? 63 : 1)
-        compare(arch, (struct block_needs){32, 16, bytes});
+        compare(arch, (struct block_needs){.threads = 32, .registers = 16, .shared_bytes = bytes});
 }
 
 TEST(every_architecture_agrees)

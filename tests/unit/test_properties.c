@@ -39,8 +39,9 @@ static void obey(struct program *program, int64_t *ready_us, struct work earlier
     if (!earlier.op)
         return;
     *ready_us = max64(*ready_us, earlier.end_us);
-    array_push(&program->orderings,
-               (struct ordering){earlier.op, program->scene->correlation + 1, cause});
+    array_push(&program->orderings, (struct ordering){.earlier = earlier.op,
+                                                      .later = program->scene->correlation + 1,
+                                                      .cause = cause});
 }
 
 static bool fences(uint32_t one, uint32_t other)
@@ -93,7 +94,7 @@ static void take_step(struct program *program)
 
 static ordering_list add_program(struct scene *scene, uint64_t seed)
 {
-    struct program program = {scene, seed};
+    struct program program = {.scene = scene, .seed = seed};
     for (int step = 0; step < STEPS; step++)
         take_step(&program);
     return program.orderings;
@@ -109,16 +110,24 @@ static void add_noise(struct scene *scene, uint64_t seed)
         for (size_t i = 0; i < COUNT_OF(draws); i++)
             draws[i] = random_below(&seed, 5000);
         uint32_t stream = streams[draws[0] % COUNT_OF(streams)];
-        call(scene, names[draws[1] % COUNT_OF(names)], draws[2], draws[2] + draws[3] / 8,
-             draws[4] % SCENE_PROCESSES, draws[5] % SCENE_THREADS, stream, 1 + draws[6] % EVENTS);
+        call(scene, names[draws[1] % COUNT_OF(names)], .start_us = draws[2],
+             .end_us = draws[2] + draws[3] / 8, .process = draws[4] % SCENE_PROCESSES,
+             .thread = draws[5] % SCENE_THREADS, .stream = stream, .event = 1 + draws[6] % EVENTS);
         overhead(scene, draws[6] % OVERHEAD_KIND_COUNT, draws[7], draws[7] + draws[8] / 40);
         scene_op(scene, draws[1] % 3 ? OP_KERNEL : OP_COPY,
-                 (struct op_spec){draws[7], draws[7] + draws[8] / 20, stream,
-                                  draws[3] % SCENE_PROCESSES, draws[2] % SCENE_THREADS,
-                                  .called_us = draws[9], .issued_us = draws[9] + draws[0] / 20,
-                                  .has_no_call = draws[9] % 10 == 0, .channel = draws[8] % 3,
-                                  .blocks = draws[5], .registers = draws[4] % 255,
-                                  .shared_bytes = draws[6] * 40, .is_pageable = draws[5] % 2,
+                 (struct op_spec){.start_us = draws[7],
+                                  .end_us = draws[7] + draws[8] / 20,
+                                  .stream = stream,
+                                  .process = draws[3] % SCENE_PROCESSES,
+                                  .thread = draws[2] % SCENE_THREADS,
+                                  .called_us = draws[9],
+                                  .issued_us = draws[9] + draws[0] / 20,
+                                  .has_no_call = draws[9] % 10 == 0,
+                                  .channel = draws[8] % 3,
+                                  .blocks = draws[5],
+                                  .registers = draws[4] % 255,
+                                  .shared_bytes = draws[6] * 40,
+                                  .is_pageable = draws[5] % 2,
                                   .bytes = (uint64_t)draws[4] * KIB});
     }
 }

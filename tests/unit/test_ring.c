@@ -30,7 +30,8 @@ static struct ring *open_ring(struct ring_reader *reader)
 static struct record numbered(uint32_t thread, int64_t number)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyz";
-    return (struct record){RECORD_RANGE, .as.range = {.start_ns = number, .thread = thread},
+    return (struct record){.type = RECORD_RANGE,
+                           .as.range = {.start_ns = number, .thread = thread},
                            .text = letters + number % 26};
 }
 
@@ -125,7 +126,8 @@ TEST(a_ring_that_the_program_overwrote_ends_with_a_count)
 TEST(a_shorter_body_from_an_older_agent_is_zero_extended)
 {
     const struct record_call call = {.start_ns = 5, .end_ns = 8, .thread = 77};
-    struct record_header header = {sizeof header + 16, RECORD_CALL, 16};
+    struct record_header header = {
+        .size = sizeof header + 16, .type = RECORD_CALL, .body_size = 16};
     struct record record;
     memset(&record, 0xff, sizeof record);
     assert_true(record_header_is_valid(header) && record_decode(header, &call, &record));
@@ -137,7 +139,8 @@ TEST(a_longer_body_from_a_newer_agent_keeps_its_text)
 {
     char payload[408] = {3};
     memcpy(payload + 400, "newer", sizeof "newer");
-    struct record_header header = {sizeof header + sizeof payload, RECORD_KERNEL_NAME, 400};
+    struct record_header header = {
+        .size = sizeof header + sizeof payload, .type = RECORD_KERNEL_NAME, .body_size = 400};
     struct record record = {0};
     assert_true(record_header_is_valid(header) && record_decode(header, payload, &record));
     assert_int_equal(record.as.name.name, 3);

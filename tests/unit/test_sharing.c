@@ -64,9 +64,10 @@ static struct whatif without_synchronizing(int64_t together_us)
     uint32_t first = together_us ? 2 : 0;
     scene.all[0] = scene.all[1] = !first;
     struct whatif whatif;
-    whatif_analyse(
-        &whatif, scene_totals(&scene),
-        &(struct scenario){CAUSE_BIT(CAUSE_HOST_SYNC), .scope = scene.all, .first_op = first});
+    whatif_analyse(&whatif, scene_totals(&scene),
+                   &(struct scenario){.removed = CAUSE_BIT(CAUSE_HOST_SYNC),
+                                      .scope = scene.all,
+                                      .first_op = first});
     whatif_free(&whatif);
     scene_free(&scene);
     return whatif;
@@ -90,7 +91,7 @@ TEST(overlap_that_slows_both_as_much_as_turns_did_not_pay)
         add_pair(&scene, together_us);
         const struct model *model = scene_model(&scene);
         const struct trace_op *ops = scene.trace.ops.items;
-        struct pairing_survey survey = {{ops[0].op_config, ops[1].op_config}};
+        struct pairing_survey survey = {.op_configs = {ops[0].op_config, ops[1].op_config}};
         struct segment segment = segment_whole(model, scene.all);
         pairing_add(&survey, &segment);
         struct pairing pairing = pairing_finish(&survey);

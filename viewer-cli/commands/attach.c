@@ -165,16 +165,18 @@ const struct command attach_command = {
     .example = "ktrace attach 4711 --for 10s",
     .options =
         (const struct option_spec[]){
-            {"for", "TIME", "stop after this long"},
+            {.name = "for", .value = "TIME", .help = "stop after this long"},
             RECORDER_EVERY_OPTION,
-            {"duration", "TIME",
-             "with --every, the least length of a burst (default 0.5s); without, as --for"},
+            {.name = "duration",
+             .value = "TIME",
+             .help = "with --every, the least length of a burst (default 0.5s); without, as --for"},
 
             RECORDER_OUTPUT_OPTION,
             RECORDER_KEEP_OPTION,
             RECORDER_RECORDS_OPTION,
-            {"patience", "TIME",
-             "how long to wait for a safe point at which to load the agent (default 10s)"},
+            {.name = "patience",
+             .value = "TIME",
+             .help = "how long to wait for a safe point at which to load the agent (default 10s)"},
             {0},
         },
     .run = run,

@@ -44,6 +44,8 @@ const struct command diff_command = {
                "went, and the kernels whose time, registers or occupancy moved beyond the noise. "
                "The filters apply to both.",
     .example = "ktrace diff trace.1.db trace.db",
-    .options = (const struct option_spec[]){{"top", "N", "list N kernels (default 15)"}, {0}},
+    .options =
+        (const struct option_spec[]){
+            {.name = "top", .value = "N", .help = "list N kernels (default 15)"}, {0}},
     .run = run,
 };

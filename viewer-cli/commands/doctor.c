@@ -16,7 +16,14 @@
 
 #define LITTLE_ROOM_BYTES (UINT64_C(100) << 20)
 
-#define add_check(checks, ...) array_push(checks, (struct doctor_check){__VA_ARGS__})
+/* Takes the new string `detail`. `help` may be NULL. */
+static void add_check(doctor_checks *checks, const char *name, enum check_result result,
+                      char *detail, const char *help)
+{
+    struct doctor_check check = {.name = name, .result = result, .help = help};
+    check.detail = detail;
+    array_push(checks, check);
+}
 
 static bool check_part(doctor_checks *checks, const char *name, const char *file,
                        const char *folder, char *path)
@@ -40,7 +47,8 @@ static void check_recording(doctor_checks *checks, const char *agent)
     if (trial.has_gpu)
         add_check(checks, "driver", CHECK_OK,
                   text_format("for CUDA %d.%d, with %d GPU(s)", trial.driver_version / 1000,
-                              trial.driver_version % 1000 / 10, trial.gpus));
+                              trial.driver_version % 1000 / 10, trial.gpus),
+                  NULL);
     else if (trial.has_driver)
         add_check(checks, "driver", CHECK_FAILED, text_copy(trial.said.text),
                   "check nvidia-smi, CUDA_VISIBLE_DEVICES, and that you may open /dev/nvidia*");
@@ -52,7 +60,8 @@ static void check_recording(doctor_checks *checks, const char *agent)
     if (trial.cupti_version)
         add_check(checks, "CUPTI", CHECK_OK,
                   text_format("API version %" PRId64 "; a test program was recorded",
-                              trial.cupti_version));
+                              trial.cupti_version),
+                  NULL);
     else if (agent && trial.has_gpu)
         add_check(checks, "CUPTI", CHECK_FAILED,
                   text_copy(*trial.said.text ? trial.said.text : "a test program was not recorded"),
@@ -70,7 +79,7 @@ static void check_variables(doctor_checks *checks)
                   text_format("CUDA_INJECTION64_PATH names %s", injected),
                   "unset it: a process can have only one profiler");
     else
-        add_check(checks, "variables", CHECK_OK, text_copy("no other profiler is set"));
+        add_check(checks, "variables", CHECK_OK, text_copy("no other profiler is set"), NULL);
 }
 
 static void check_permissions(doctor_checks *checks)
@@ -84,7 +93,7 @@ static void check_permissions(doctor_checks *checks)
                   "\"ktrace attach\" still works on programs started with KAGENT_START=paused");
     else
         add_check(checks, "permissions", CHECK_OK,
-                  text_copy("no setting forbids \"ktrace attach\""));
+                  text_copy("no setting forbids \"ktrace attach\""), NULL);
 }
 
 static void check_output(doctor_checks *checks)
@@ -107,7 +116,7 @@ static void check_output(doctor_checks *checks)
         add_check(checks, "output", CHECK_WARNING,
                   text_format("the disk of %s has under 100 MiB free", path), help);
     else
-        add_check(checks, "output", CHECK_OK, text_format("%s can be written", path));
+        add_check(checks, "output", CHECK_OK, text_format("%s can be written", path), NULL);
     free(copy);
 }
 

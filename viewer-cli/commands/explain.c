@@ -28,6 +28,7 @@ const struct command explain_command = {
                "changes to measure that fix. Without CAUSE, lists them all.",
     .example = "ktrace explain pageable-copy",
     .options =
-        (const struct option_spec[]){{"markdown", NULL, "explain every cause, in Markdown"}, {0}},
+        (const struct option_spec[]){
+            {.name = "markdown", .value = NULL, .help = "explain every cause, in Markdown"}, {0}},
     .run = run,
 };

@@ -10,9 +10,14 @@ static const struct {
     const char *name;
     struct output_format format;
 } formats[] = {
-    {"perfetto", {"trace.perfetto.json.gz", "open it in Perfetto", render_perfetto, true}},
-    {"csv", {"-", "a row for each operation", render_csv}},
-    {"folded", {"-", "give it to a flame graph tool", render_folded}},
+    {"perfetto",
+     {.default_path = "trace.perfetto.json.gz",
+      .next_step = "open it in Perfetto",
+      .render = render_perfetto,
+      .is_gzipped = true}},
+    {"csv", {.default_path = "-", .next_step = "a row for each operation", .render = render_csv}},
+    {"folded",
+     {.default_path = "-", .next_step = "give it to a flame graph tool", .render = render_folded}},
 };
 
 static int run(struct invocation *invocation)
@@ -39,7 +44,7 @@ const struct command export_command = {
     .example = "ktrace export trace.db --format perfetto -o run.json.gz",
     .options =
         (const struct option_spec[]){
-            {"format", "FORMAT", "perfetto, csv or folded"},
+            {.name = "format", .value = "FORMAT", .help = "perfetto, csv or folded"},
             {"output", "FILE",
              "where, or - for stdout (default trace.perfetto.json.gz, otherwise -)", 'o'},
             {0}},

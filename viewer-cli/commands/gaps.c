@@ -40,8 +40,10 @@ const struct command gaps_command = {
     .example = "ktrace gaps trace.db --from 2s",
     .options =
         (const struct option_spec[]){
-            {"top", "N", "list the N longest gaps (default 5)"},
-            {"by", "range", "also split the idle time over the NVTX ranges that the host was in"},
+            {.name = "top", .value = "N", .help = "list the N longest gaps (default 5)"},
+            {.name = "by",
+             .value = "range",
+             .help = "also split the idle time over the NVTX ranges that the host was in"},
             {0}},
     .run = run,
 };

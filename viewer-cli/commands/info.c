@@ -6,8 +6,9 @@ static int report(struct invocation *invocation, const struct study *study, void
 {
     (void)unused;
     struct info info = info_start(study->trace);
-    bool ok =
-        subject_visit(&study->subject, (struct segment_visitor){DEPTH_GATES, info_add, &info});
+    bool ok = subject_visit(
+        &study->subject,
+        (struct segment_visitor){.depth = DEPTH_GATES, .fold = info_add, .context = &info});
     info_finish(&info);
     if (ok)
         (invocation->as_json ? render_info_json : render_info_text)(&study->subject, &info,

@@ -120,7 +120,7 @@ static int run_with_traces(struct invocation *invocation, struct pass *pass)
 
 int job_study_run(struct invocation *invocation, const struct job_study *study)
 {
-    struct pass pass = {study};
+    struct pass pass = {.order = study};
     struct filter filter;
     bool is_filtered;
     if (!options_filter(invocation, &filter, &is_filtered))

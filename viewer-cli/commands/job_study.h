@@ -5,13 +5,14 @@
 #include "viewer-cli/job/survey.h"
 #include "viewer-cli/job/verdict.h"
 
-#define DASK_OPTION                                                                      \
-    {                                                                                    \
-        "dask", "ADDRESS", "have the workers of this Dask scheduler read a job's traces" \
+#define DASK_OPTION                                                           \
+    {                                                                         \
+        .name = "dask", .value = "ADDRESS",                                   \
+        .help = "have the workers of this Dask scheduler read a job's traces" \
     }
-#define SUMMARY_OPTION                                                    \
-    {                                                                     \
-        "summary", NULL, "write one trace's summary, as those workers do" \
+#define SUMMARY_OPTION                                                              \
+    {                                                                               \
+        .name = "summary", .help = "write one trace's summary, as those workers do" \
     }
 
 struct job_study {

@@ -34,8 +34,9 @@ static int report_places(struct invocation *invocation, const struct study *stud
 {
     const struct request *request = context;
     struct kernel_places places = {.is_by_function = strcmp(request->by, "function") == 0};
-    bool ok = subject_visit(&study->subject,
-                            (struct segment_visitor){DEPTH_GATES, kernel_places_add, &places});
+    bool ok = subject_visit(&study->subject, (struct segment_visitor){.depth = DEPTH_GATES,
+                                                                      .fold = kernel_places_add,
+                                                                      .context = &places});
     kernel_places_finish(&places);
     if (ok)
         (invocation->as_json ? render_kernel_places_json : render_kernel_places_text)(
@@ -46,7 +47,7 @@ static int report_places(struct invocation *invocation, const struct study *stud
 
 static int run(struct invocation *invocation)
 {
-    struct request request = {option_value(invocation, "by")};
+    struct request request = {.by = option_value(invocation, "by")};
     int64_t top = invocation->as_json ? INT64_MAX : 25;
     const char *sort = option_value(invocation, "sort");
     while (sort && strcmp(kernel_sort_keys[request.sort_key], sort) != 0)
@@ -56,9 +57,10 @@ static int run(struct invocation *invocation)
         return STATUS_USAGE;
     build_log log = {0};
     const char *log_path = option_value(invocation, "ptxas-log");
-    request.view =
-        (struct kernels_view){(size_t)top, option_value(invocation, "full-names"),
-                              log_path || option_value(invocation, "registers") ? &log : NULL};
+    request.view = (struct kernels_view){
+        .most_rows = (size_t)top,
+        .with_full_names = option_value(invocation, "full-names"),
+        .log = log_path || option_value(invocation, "registers") ? &log : NULL};
     if (request.by && strcmp(request.by, "line") != 0 && strcmp(request.by, "function") != 0)
         return refuse(invocation, STATUS_USAGE, "--by takes line or function, not '%s'",
                       request.by);
@@ -87,13 +89,18 @@ const struct command kernels_command = {
     .example = "ktrace kernels trace.db --sort occupancy",
     .options =
         (const struct option_spec[]){
-            {"sort", "KEY", SORT_KEYS "; the default is total"},
-            {"by", "line|function", "add up their time by the code that launched them"},
-            {"top", "N", "list N kernels (default 25; in JSON, all)"},
-            {"full-names", NULL, "show whole signatures"},
-            {"registers", NULL, "compare the counts of the compiler, the linker and the launch"},
-            {"ptxas-log", "FILE",
-             "the same, with the compiler's counts from a build with -Xptxas -v"},
+            {.name = "sort", .value = "KEY", .help = SORT_KEYS "; the default is total"},
+            {.name = "by",
+             .value = "line|function",
+             .help = "add up their time by the code that launched them"},
+            {.name = "top", .value = "N", .help = "list N kernels (default 25; in JSON, all)"},
+            {.name = "full-names", .value = NULL, .help = "show whole signatures"},
+            {.name = "registers",
+             .value = NULL,
+             .help = "compare the counts of the compiler, the linker and the launch"},
+            {.name = "ptxas-log",
+             .value = "FILE",
+             .help = "the same, with the compiler's counts from a build with -Xptxas -v"},
             {0},
         },
     .run = run,

@@ -119,7 +119,9 @@ static int report(struct invocation *invocation, const struct study *study, void
     const struct trace_op_config *op_config = &study->trace->op_configs.items[index];
     const struct trace_device *device = &study->trace->devices.items[op_config->device];
     struct block_needs needs = block_needs_of(op_config);
-    struct launch launch = {device->arch, device->sms, .registers = needs.registers,
+    struct launch launch = {.arch = device->arch,
+                            .sms = device->sms,
+                            .registers = needs.registers,
                             .shared_bytes = needs.shared_bytes,
                             .carveout_bytes = needs.carveout_bytes};
     memcpy(launch.grid, op_config->grid, sizeof launch.grid);
@@ -154,12 +156,14 @@ const struct command occupancy_command = {
     .example = "ktrace occupancy --arch sm_75 --sms 68 --block 256 --registers 50 --grid 3,568,620",
     .options =
         (const struct option_spec[]){
-            {"arch", "sm_NN", "the GPU's compute capability"},
-            {"sms", "N", "its number of SMs"},
-            {"block", "X[,Y,Z]", "threads in a block"},
-            {"registers", "N", "for each thread (default: no limit)"},
-            {"shared", "BYTES", "static and dynamic shared memory for each block (default 0)"},
-            {"grid", "X[,Y,Z]", "blocks in the grid"},
+            {.name = "arch", .value = "sm_NN", .help = "the GPU's compute capability"},
+            {.name = "sms", .value = "N", .help = "its number of SMs"},
+            {.name = "block", .value = "X[,Y,Z]", .help = "threads in a block"},
+            {.name = "registers", .value = "N", .help = "for each thread (default: no limit)"},
+            {.name = "shared",
+             .value = "BYTES",
+             .help = "static and dynamic shared memory for each block (default 0)"},
+            {.name = "grid", .value = "X[,Y,Z]", .help = "blocks in the grid"},
             {0},
         },
     .run = run,

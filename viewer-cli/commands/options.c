@@ -14,19 +14,27 @@ enum {
 };
 
 static const struct option_spec filter_options[] = {
-    {"device", "ID", "only this GPU"},
-    {"process", "PID", "only this process"},
-    {"from", "TIME", "only work after this time since the trace's start, such as 1.5s or 300ms"},
-    {"to", "TIME", "only work before this time; a bare number is in nanoseconds"},
-    {"range", "NAME", "only work issued inside NVTX ranges of this name; * and ? match"},
+    {.name = "device", .value = "ID", .help = "only this GPU"},
+    {.name = "process", .value = "PID", .help = "only this process"},
+    {.name = "from",
+     .value = "TIME",
+     .help = "only work after this time since the trace's start, such as 1.5s or 300ms"},
+    {.name = "to",
+     .value = "TIME",
+     .help = "only work before this time; a bare number is in nanoseconds"},
+    {.name = "range",
+     .value = "NAME",
+     .help = "only work issued inside NVTX ranges of this name; * and ? match"},
     {0},
 };
 
 static const struct option_spec reading_options[] = {
-    {"read", "whole|segments",
-     "hold all of a trace in memory, or a part at a time (default: by its length)"},
+    {.name = "read",
+     .value = "whole|segments",
+     .help = "hold all of a trace in memory, or a part at a time (default: by its length)"},
     {0}};
-static const struct option_spec json_options[] = {{"json", NULL, "print JSON"}, {0}};
+static const struct option_spec json_options[] = {
+    {.name = "json", .value = NULL, .help = "print JSON"}, {0}};
 static const struct option_spec help_options[] = {{"help", NULL, "show this help", 'h'}, {0}};
 
 size_t options_of(const struct command *command, const struct option_spec **specs)
@@ -65,8 +73,11 @@ bool options_parse(struct invocation *invocation, int argc, char **argv)
     char letters[2 * MAX_OPTIONS + 3] = "";
     char *end = stpcpy(letters, command->traits & COMMAND_RUNS_PROGRAM ? "+:" : ":");
     for (size_t i = 0; i < count; i++) {
-        table[i] = (struct option){specs[i]->name, specs[i]->value != NULL, NULL,
-                                   specs[i]->letter ? specs[i]->letter : FIRST_LONG_CODE + (int)i};
+        table[i] =
+            (struct option){.name = specs[i]->name,
+                            .has_arg = specs[i]->value != NULL,
+                            .flag = NULL,
+                            .val = specs[i]->letter ? specs[i]->letter : FIRST_LONG_CODE + (int)i};
         if (specs[i]->letter)
             end = stpcpy(mempcpy(end, &specs[i]->letter, 1), specs[i]->value ? ":" : "");
     }

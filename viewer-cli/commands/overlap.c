@@ -30,7 +30,8 @@ static void report_job(struct invocation *invocation, const struct job_verdict *
 static int run(struct invocation *invocation)
 {
     int64_t top = 0;
-    struct job_study study = {"ranks", .report_job = report_job, report, &top};
+    struct job_study study = {
+        .command = "ranks", .report_job = report_job, .report_trace = report, .context = &top};
     return option_integer(invocation, "top", 1, &top) ? job_study_run(invocation, &study)
                                                       : STATUS_USAGE;
 }
@@ -45,8 +46,10 @@ const struct command overlap_command = {
                "replay of the trace gets without them. The ranks of a job first get one summary. "
                "TRACE defaults to trace.db.",
     .example = "ktrace overlap trace.db --range step",
-    .options = (const struct option_spec[]){{"top", "N", "spell out N findings (default: up to 3)"},
-                                            DASK_OPTION,
-                                            {0}},
+    .options =
+        (const struct option_spec[]){
+            {.name = "top", .value = "N", .help = "spell out N findings (default: up to 3)"},
+            DASK_OPTION,
+            {0}},
     .run = run,
 };

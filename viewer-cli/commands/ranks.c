@@ -11,7 +11,7 @@ static void report(struct invocation *invocation, const struct job_verdict *verd
 static int run(struct invocation *invocation)
 {
     invocation->depth = DEPTH_GATES;
-    return job_study_run(invocation, &(struct job_study){"ranks", .report_job = report});
+    return job_study_run(invocation, &(struct job_study){.command = "ranks", .report_job = report});
 }
 
 const struct command ranks_command = {

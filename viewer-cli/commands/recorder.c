@@ -18,14 +18,14 @@ bool recorder_export_options(struct invocation *invocation)
         const char *option, *variable;
         bool is_length;
     } exported[] = {
-        {"output", "KAGENT_OUTPUT"},
-        {"records", "KAGENT_RECORDS"},
-        {"start", "KAGENT_START"},
+        {.option = "output", .variable = "KAGENT_OUTPUT"},
+        {.option = "records", .variable = "KAGENT_RECORDS"},
+        {.option = "start", .variable = "KAGENT_START"},
         {"delay", "KAGENT_DELAY", true},
         {"duration", "KAGENT_DURATION", true},
         {"keep-last", "KAGENT_KEEP_LAST", true},
         {"every", "KAGENT_EVERY", true},
-        {"graphs", "KAGENT_GRAPHS"},
+        {.option = "graphs", .variable = "KAGENT_GRAPHS"},
     };
     for (size_t i = 0; i < COUNT_OF(exported); i++) {
         const char *value = option_value(invocation, exported[i].option);

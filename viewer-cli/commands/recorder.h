@@ -7,23 +7,26 @@
 
 #define RECORDER_OUTPUT_OPTION                                                                    \
     {                                                                                             \
-        "output", "FILE",                                                                         \
+        .name = "output", .value = "FILE",                                                        \
+        .help =                                                                                   \
             "the trace to write (default: KAGENT_OUTPUT, or trace.db); %h, %p and %q{VAR} stand " \
             "for the host, the pid and a variable",                                               \
-            'o'                                                                                   \
+        .letter = 'o'                                                                             \
     }
-#define RECORDER_KEEP_OPTION                                                        \
-    {                                                                               \
-        "keep-last", "TIME",                                                        \
-            "keep only the last of the work, such as 60s, in a file of steady size" \
+#define RECORDER_KEEP_OPTION                                                            \
+    {                                                                                   \
+        .name = "keep-last", .value = "TIME",                                           \
+        .help = "keep only the last of the work, such as 60s, in a file of steady size" \
     }
-#define RECORDER_EVERY_OPTION                                                     \
-    {                                                                             \
-        "every", "TIME", "record in bursts, one in each such period, such as 60s" \
+#define RECORDER_EVERY_OPTION                                            \
+    {                                                                    \
+        .name = "every", .value = "TIME",                                \
+        .help = "record in bursts, one in each such period, such as 60s" \
     }
-#define RECORDER_RECORDS_OPTION                                                            \
-    {                                                                                      \
-        "records", "FILE", "also save the raw records, which outlast any change of schema" \
+#define RECORDER_RECORDS_OPTION                                                 \
+    {                                                                           \
+        .name = "records", .value = "FILE",                                     \
+        .help = "also save the raw records, which outlast any change of schema" \
     }
 
 /* Sets the KAGENT_ variable for each such option that was given, and checks them all. */

@@ -40,10 +40,11 @@ static int write_page(struct invocation *invocation, const struct study *study, 
     struct totals totals;
     int status = STATUS_BAD_INPUT;
     if (subject_add_up(&subject, &totals, (struct totals_order){.has_replays = true}))
-        status = output_write(
-            invocation,
-            &(struct output_format){"report.html", "open it in a browser", render_report},
-            &subject);
+        status = output_write(invocation,
+                              &(struct output_format){.default_path = "report.html",
+                                                      .next_step = "open it in a browser",
+                                                      .render = render_report},
+                              &subject);
     totals_free(&totals);
     free(filters);
     return status;

@@ -195,17 +195,25 @@ const struct command run_command = {
     .options =
         (const struct option_spec[]){
             RECORDER_OUTPUT_OPTION,
-            {"start", "WHEN",
-             "now (the default); profiler, between cudaProfilerStart and Stop; or paused, for "
-             "\"ktrace attach\""},
-            {"delay", "TIME", "start this long after CUDA does, such as 30s"},
-            {"duration", "TIME",
-             "stop recording after this long; the command runs on. With --every, the least length "
-             "of a burst (default 0.5s)"},
+            {.name = "start",
+             .value = "WHEN",
+             .help =
+                 "now (the default); profiler, between cudaProfilerStart and Stop; or paused, for "
+                 "\"ktrace attach\""},
+            {.name = "delay",
+             .value = "TIME",
+             .help = "start this long after CUDA does, such as 30s"},
+            {.name = "duration",
+             .value = "TIME",
+             .help = "stop recording after this long; the command runs on. With --every, the least "
+                     "length "
+                     "of a burst (default 0.5s)"},
             RECORDER_EVERY_OPTION,
-            {"graphs", "nodes|whole",
-             "time each node of a CUDA graph (the default), or each launch as one kernel, which "
-             "costs far less"},
+            {.name = "graphs",
+             .value = "nodes|whole",
+             .help = "time each node of a CUDA graph (the default), or each launch as one kernel, "
+                     "which "
+                     "costs far less"},
             RECORDER_KEEP_OPTION,
             RECORDER_RECORDS_OPTION,
             {0},

@@ -41,7 +41,9 @@ static int report(struct invocation *invocation, const struct study *study, void
         return refuse(invocation, STATUS_USAGE,
                       "these kernels ran mostly on different GPUs; choose one with --device");
 
-    if (!subject_visit(&study->subject, (struct segment_visitor){DEPTH_ALL, pairing_add, &survey}))
+    if (!subject_visit(
+            &study->subject,
+            (struct segment_visitor){.depth = DEPTH_ALL, .fold = pairing_add, .context = &survey}))
         return STATUS_BAD_INPUT;
     mixes_analyse(&share->mixes, &study->trace->devices.items[share->op_configs[0]->device],
                   share->op_configs, share->ratio);
@@ -74,7 +76,9 @@ const struct command share_command = {
         "slowdown and whether the overlap paid.",
     .example = "ktrace share trace.db compute memory --ratio 3:1",
     .options =
-        (const struct option_spec[]){
-            {"ratio", "A:B", "choose the mix nearest to this ratio of blocks"}, {0}},
+        (const struct option_spec[]){{.name = "ratio",
+                                      .value = "A:B",
+                                      .help = "choose the mix nearest to this ratio of blocks"},
+                                     {0}},
     .run = run,
 };

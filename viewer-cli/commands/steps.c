@@ -34,6 +34,7 @@ const struct command steps_command = {
         "run, and when they became slower. TRACE defaults to trace.db.",
     .example = "ktrace steps trace.db",
     .options =
-        (const struct option_spec[]){{"top", "N", "list the N slowest steps (default 20)"}, {0}},
+        (const struct option_spec[]){
+            {.name = "top", .value = "N", .help = "list the N slowest steps (default 20)"}, {0}},
     .run = run,
 };

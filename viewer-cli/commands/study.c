@@ -29,8 +29,12 @@ static int report_on(struct invocation *invocation, const struct order *order,
     subject.name = order->path;
     subject.plan = order->plan;
     subject.is_filtered = order->is_filtered;
-    struct study study = {subject,       order->filter,   order->source, subject.model->trace,
-                          subject.model, subject.selected};
+    struct study study = {.subject = subject,
+                          .filter = order->filter,
+                          .source = order->source,
+                          .trace = subject.model->trace,
+                          .model = subject.model,
+                          .selected = subject.selected};
     int status = order->report(invocation, &study, order->context);
     free(shell_path);
     return status;
@@ -43,9 +47,11 @@ static int report_on_model(struct invocation *invocation, const struct order *or
     health_of_trace(&health, model->trace);
     health_add_warnings(&health, model);
     bool *selected = selection_from_filter(model, &order->filter, &invocation->error);
-    int status = selected ? report_on(invocation, order,
-                                      (struct subject){.model = model, selected, .health = &health})
-                          : STATUS_USAGE;
+    int status =
+        selected
+            ? report_on(invocation, order,
+                        (struct subject){.model = model, .selected = selected, .health = &health})
+            : STATUS_USAGE;
     free(selected);
     health_free(&health);
     return status;
@@ -56,9 +62,11 @@ static int study_whole(struct invocation *invocation, const struct order *order,
     bool skips_host = invocation->depth == DEPTH_OP_CONFIGS && !order->filter.range;
     struct trace trace;
     memory_reuse_large_blocks(false);
-    if (!reader_load_part(
-            database, (struct reader_part){order->filter.from_ns, order->filter.to_ns, skips_host},
-            &trace, &invocation->error)) {
+    if (!reader_load_part(database,
+                          (struct reader_part){.from_ns = order->filter.from_ns,
+                                               .to_ns = order->filter.to_ns,
+                                               .skips_host = skips_host},
+                          &trace, &invocation->error)) {
         trace_free(&trace);
         return refuse(invocation, STATUS_BAD_INPUT, "%s: %s", order->path, invocation->error.text);
     }

@@ -83,11 +83,12 @@ static char *read_failure(FILE *file, size_t size, const char *path)
 
 static void take(summary_list *summaries, const char *path, int status, FILE *file, size_t size)
 {
-    struct summary summary = {text_copy(path)};
+    struct summary summary = {.path = text_copy(path)};
     if (status == STATUS_DONE && !summary_read(&summary, file, size)) {
         summary_free(&summary);
-        summary = (struct summary){text_copy(path),
-                                   text_copy("its summary was made by another version of ktrace")};
+        summary = (struct summary){
+            .path = text_copy(path),
+            .failure = text_copy("its summary was made by another version of ktrace")};
     } else if (status != STATUS_DONE) {
         summary.failure = read_failure(file, size, path);
     }

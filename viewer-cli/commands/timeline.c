@@ -62,13 +62,15 @@ static int report(struct invocation *invocation, const struct study *study, void
     const struct request *request = context;
     struct timeline timeline = timeline_create(study->trace, &study->filter);
     int columns = (int)max64(request->width - render_strip_margin(study->trace), LEAST_COLUMNS);
-    bool ok = subject_visit(
-        &study->subject, (struct segment_visitor){DEPTH_OP_CONFIGS, timeline_measure, &timeline});
+    bool ok = subject_visit(&study->subject, (struct segment_visitor){.depth = DEPTH_OP_CONFIGS,
+                                                                      .fold = timeline_measure,
+                                                                      .context = &timeline});
     bool has_work =
         ok && timeline_lay_out(&timeline, study->trace, columns, (size_t)request->streams);
     if (has_work) {
-        ok = subject_visit(&study->subject,
-                           (struct segment_visitor){DEPTH_GATES, timeline_paint, &timeline});
+        ok = subject_visit(&study->subject, (struct segment_visitor){.depth = DEPTH_GATES,
+                                                                     .fold = timeline_paint,
+                                                                     .context = &timeline});
         timeline_finish(&timeline);
     }
     if (ok)
@@ -97,8 +99,10 @@ const struct command timeline_command = {
     .example = "ktrace timeline trace.db --from 1.2s --to 1.25s",
     .options =
         (const struct option_spec[]){
-            {"width", "N", "use N characters (default: the terminal's width)"},
-            {"streams", "N", "show the N busiest streams (default 32)"},
+            {.name = "width",
+             .value = "N",
+             .help = "use N characters (default: the terminal's width)"},
+            {.name = "streams", .value = "N", .help = "show the N busiest streams (default 32)"},
             {0}},
     .run = run,
 };

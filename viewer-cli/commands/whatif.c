@@ -152,8 +152,12 @@ static int run(struct invocation *invocation)
     question.plain.removed &= ~CAUSE_BIT(CAUSE_LATE_RANK);
     bool needs_job = question.wanted.removes_late_rank || question.rank >= 0;
     return job_study_run(invocation,
-                         &(struct job_study){"whatif", summarize, check, report_job,
-                                             needs_job ? NULL : report_trace, &question});
+                         &(struct job_study){.command = "whatif",
+                                             .summarize = summarize,
+                                             .check = check,
+                                             .report_job = report_job,
+                                             .report_trace = needs_job ? NULL : report_trace,
+                                             .context = &question});
 }
 
 const struct command whatif_command = {
@@ -169,16 +173,26 @@ const struct command whatif_command = {
     .example = "ktrace whatif trace.db --remove pageable-copy --streams 4",
     .options =
         (const struct option_spec[]){
-            {"remove", "CAUSE,...", "give these causes their fix; see \"ktrace explain\""},
-            {"at", "SITE",
-             "remove them only there: FILE:LINE, a function, a CUDA call or a kernel"},
-            {"independent", "SITE|all", "take the work there to share no data, whatever it names"},
-            {"streams", "N", "deal each stream's chains, or its repeats, over N streams"},
-            {"scale", "KERNEL=FACTOR", "multiply a kernel's duration; * and ? match"},
-            {"connections", "N", "as with CUDA_DEVICE_MAX_CONNECTIONS=N"},
-            {"priority", "STREAM=high",
-             "give a stream the highest priority, or with low the lowest"},
-            {"rank", "N", "make the changes on this rank of a job alone"},
+            {.name = "remove",
+             .value = "CAUSE,...",
+             .help = "give these causes their fix; see \"ktrace explain\""},
+            {.name = "at",
+             .value = "SITE",
+             .help = "remove them only there: FILE:LINE, a function, a CUDA call or a kernel"},
+            {.name = "independent",
+             .value = "SITE|all",
+             .help = "take the work there to share no data, whatever it names"},
+            {.name = "streams",
+             .value = "N",
+             .help = "deal each stream's chains, or its repeats, over N streams"},
+            {.name = "scale",
+             .value = "KERNEL=FACTOR",
+             .help = "multiply a kernel's duration; * and ? match"},
+            {.name = "connections", .value = "N", .help = "as with CUDA_DEVICE_MAX_CONNECTIONS=N"},
+            {.name = "priority",
+             .value = "STREAM=high",
+             .help = "give a stream the highest priority, or with low the lowest"},
+            {.name = "rank", .value = "N", .help = "make the changes on this rank of a job alone"},
             DASK_OPTION,
             SUMMARY_OPTION,
             {0},

@@ -56,7 +56,9 @@ const struct command why_command = {
         "an id from another command, or from the kernels, copies or fills view.",
     .example = "ktrace why trace.db 17",
     .options =
-        (const struct option_spec[]){
-            {"top", "N", "follow the chain through N blockers (default 8)"}, {0}},
+        (const struct option_spec[]){{.name = "top",
+                                      .value = "N",
+                                      .help = "follow the chain through N blockers (default 8)"},
+                                     {0}},
     .run = run,
 };

@@ -50,8 +50,9 @@ static void begin_kernel(struct parser *parser, const char *name)
     int length = (int)(arch ? (size_t)(arch - name) : strcspn(name, "'"));
     long number = arch ? strtol(arch + strlen("' for 'sm_"), NULL, 10) : 0;
     free(parser->kernel.name);
-    parser->kernel = (struct compiled_kernel){text_format("%.*s", length, name),
-                                              number > 0 && number < 1000 ? (int32_t)number : 0};
+    parser->kernel =
+        (struct compiled_kernel){.name = text_format("%.*s", length, name),
+                                 .arch = number > 0 && number < 1000 ? (int32_t)number : 0};
     parser->properties_are_its_own = false;
 }
 
@@ -81,7 +82,7 @@ static void parse_line(struct parser *parser, const char *line)
 
 void build_log_parse(build_log *log, FILE *file)
 {
-    struct parser parser = {log};
+    struct parser parser = {.log = log};
     char *line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, file) >= 0) {

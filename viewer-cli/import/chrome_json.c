@@ -34,22 +34,14 @@ struct key {
     int text, number; /* plus one, or 0 */
 };
 
-#define OPENS(name, place)            \
-    {                                 \
-        name, sizeof(name) - 1, place \
+#define KEY(word, ...)                                          \
+    {                                                           \
+        .name = (word), .length = sizeof(word) - 1, __VA_ARGS__ \
     }
-#define TEXT(name, text)                                  \
-    {                                                     \
-        name, sizeof(name) - 1, PLACE_IGNORED, (text) + 1 \
-    }
-#define NUMBER(name, number)                                   \
-    {                                                          \
-        name, sizeof(name) - 1, PLACE_IGNORED, 0, (number) + 1 \
-    }
-#define SIZES(name, number)                                  \
-    {                                                        \
-        name, sizeof(name) - 1, PLACE_SIZES, 0, (number) + 1 \
-    }
+#define OPENS(word, place) KEY(word, .opens = (place))
+#define TEXT(word, slot) KEY(word, .opens = PLACE_IGNORED, .text = (slot) + 1)
+#define NUMBER(word, slot) KEY(word, .opens = PLACE_IGNORED, .number = (slot) + 1)
+#define SIZES(word, slot) KEY(word, .opens = PLACE_SIZES, .number = (slot) + 1)
 
 static const struct key *const keys[PLACE_COUNT] = {
     [PLACE_FILE] = (const struct key[]){OPENS("traceEvents", PLACE_EVENTS),
@@ -355,11 +347,11 @@ bool chrome_json_read(const char *path, chrome_visitor *visit, void (*forget)(vo
 {
     struct parser *parser = memory_zeroed(1, sizeof *parser);
     struct error failure;
-    *parser = (struct parser){visit, context};
+    *parser = (struct parser){.visit = visit, .context = context};
     bool ok = read_once(path, parser, &failure);
     if (parser->feed.faults) {
         forget(context);
-        *parser = (struct parser){visit, context, .feed.restart = restart};
+        *parser = (struct parser){.visit = visit, .context = context, .feed.restart = restart};
         ok = read_once(path, parser, &failure);
     }
     if (ok) {

@@ -13,7 +13,8 @@ uint32_t foreign_text(struct foreign *foreign, const char *text)
 void foreign_add(struct foreign *foreign, uint32_t pid, struct record record)
 {
     array_push(&foreign->records,
-               (struct foreign_record){pid, foreign_text(foreign, record.text), record});
+               (struct foreign_record){
+                   .pid = pid, .text = foreign_text(foreign, record.text), .record = record});
 }
 
 static void fill_in(int32_t *limit, int32_t usual)
@@ -40,7 +41,8 @@ void foreign_add_device(struct foreign *foreign, uint32_t pid, struct record_dev
         device.reserved_shared_bytes = device.sm_shared_bytes - device.block_shared_bytes;
     if (device.sms <= 0)
         device.sm_threads = 0;
-    foreign_add(foreign, pid, (struct record){RECORD_DEVICE, .as.device = device, .text = name});
+    foreign_add(foreign, pid,
+                (struct record){.type = RECORD_DEVICE, .as.device = device, .text = name});
 }
 
 void foreign_add_migration(struct foreign *foreign, uint32_t pid, struct record_migration migration,
@@ -48,7 +50,7 @@ void foreign_add_migration(struct foreign *foreign, uint32_t pid, struct record_
 {
     const int64_t by_user = 1;
     migration.was_requested = cause == by_user;
-    foreign_add(foreign, pid, (struct record){RECORD_MIGRATION, .as.migration = migration});
+    foreign_add(foreign, pid, (struct record){.type = RECORD_MIGRATION, .as.migration = migration});
 }
 
 uint16_t foreign_copy_direction(int64_t kind)

@@ -28,7 +28,7 @@ static struct stream *stream_of(struct finder *finder, uint32_t pid, uint32_t id
 {
     uint32_t number = map_number(&finder->stream_numbers, pair_key(pid, id));
     if (number == finder->streams.count || !finder->streams.items)
-        array_push(&finder->streams, (struct stream){INT64_MIN});
+        array_push(&finder->streams, (struct stream){.free_ns = INT64_MIN});
     return &finder->streams.items[number];
 }
 
@@ -57,12 +57,12 @@ static void add_op(struct finder *finder, const struct foreign_call *call,
         stream_of(finder, call->pid, thread->last_stream)->has_callback = true;
     thread->pending.count = 0;
     thread->last_stream = op->stream;
-    *stream_of(finder, call->pid, op->stream) = (struct stream){op->end_ns};
+    *stream_of(finder, call->pid, op->stream) = (struct stream){.free_ns = op->end_ns};
 }
 
 uint32_t *foreign_callbacks_find_streams(const struct foreign *foreign, const struct map *issued)
 {
-    struct finder finder = {memory_zeroed(foreign->calls.count, sizeof(uint32_t))};
+    struct finder finder = {.found = memory_zeroed(foreign->calls.count, sizeof(uint32_t))};
     for (uint32_t at = 0; at < foreign->calls.count; at++) {
         const struct foreign_call *call = &foreign->calls.items[at];
         const char *name = intern_get(&foreign->texts, call->name);

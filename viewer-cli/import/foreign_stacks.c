@@ -21,7 +21,8 @@ static uint32_t number_of(struct foreign_stacks *stacks, struct foreign_frame fr
 
 uint32_t foreign_stack(struct foreign *foreign, uint32_t parent, const struct frame *frame)
 {
-    struct foreign_frame row = {frame->offset, parent, .line = frame->line, frame->is_own};
+    struct foreign_frame row = {
+        .offset = frame->offset, .parent = parent, .line = frame->line, .is_own = frame->is_own};
     row.function = foreign_text(foreign, frame->function);
     row.file = foreign_text(foreign, frame->file);
     row.module = foreign_text(foreign, frame->module);
@@ -36,11 +37,11 @@ void foreign_add_scope(struct foreign *foreign, struct foreign_scope scope, cons
         uint16_t state, wait;
     } known[] = {
         {"*sleep", THREAD_WAITING, WAITS_FOR_TIME},
-        {"@(acquire|?(p)poll|?(p)select|epoll_*wait|futex|recv*|accept*|wait?(pid))",
-         THREAD_WAITING},
-        {"@(pthread_@(cond_*wait|join|*lock)|sem_*wait)", THREAD_WAITING},
-        {"?(f|p)@(read|write)?(v|64|into|line|_unlocked)", THREAD_IO},
-        {"@(f@(sync|datasync|flush|gets|puts|close)|?(f)open?(64))", THREAD_IO},
+        {.pattern = "@(acquire|?(p)poll|?(p)select|epoll_*wait|futex|recv*|accept*|wait?(pid))",
+         .state = THREAD_WAITING},
+        {.pattern = "@(pthread_@(cond_*wait|join|*lock)|sem_*wait)", .state = THREAD_WAITING},
+        {.pattern = "?(f|p)@(read|write)?(v|64|into|line|_unlocked)", .state = THREAD_IO},
+        {.pattern = "@(f@(sync|datasync|flush|gets|puts|close)|?(f)open?(64))", .state = THREAD_IO},
     };
     for (size_t i = 0; function && !scope.state && i < COUNT_OF(known); i++) {
         if (fnmatch(known[i].pattern, function, FNM_EXTMATCH) == 0) {
@@ -88,12 +89,13 @@ static uint32_t stack_at(struct foreign_stacks *stacks, struct sweep *sweep, siz
 static void sample_until(struct foreign *foreign, struct sweep *sweep, int64_t end_ns)
 {
     const struct foreign_scope *scope = array_last(&sweep->open)->scope;
-    struct record_sample sample = {sweep->unsampled_ns,
-                                   end_ns,
-                                   stack_at(&foreign->stacks, sweep, sweep->open.count - 1),
-                                   scope->thread,
+    struct record_sample sample = {.start_ns = sweep->unsampled_ns,
+                                   .end_ns = end_ns,
+                                   .stack =
+                                       stack_at(&foreign->stacks, sweep, sweep->open.count - 1),
+                                   .thread = scope->thread,
                                    .state = scope->state,
-                                   scope->wait};
+                                   .wait = scope->wait};
     struct record_sample *last =
         sweep->last_sample ? &foreign->records.items[sweep->last_sample - 1].record.as.sample
                            : NULL;
@@ -102,7 +104,7 @@ static void sample_until(struct foreign *foreign, struct sweep *sweep, int64_t e
         last->end_ns = end_ns;
         return;
     }
-    foreign_add(foreign, scope->pid, (struct record){RECORD_SAMPLE, .as.sample = sample});
+    foreign_add(foreign, scope->pid, (struct record){.type = RECORD_SAMPLE, .as.sample = sample});
     sweep->last_sample = foreign->records.count;
 }
 
@@ -130,7 +132,7 @@ static void take_scope(struct foreign *foreign, struct sweep *sweep,
     advance(foreign, sweep, scope->start_ns);
     if (sweep->open.count && !array_last(&sweep->open)->scope->frame)
         sweep->open.count--;
-    array_push(&sweep->open, (struct open_scope){scope});
+    array_push(&sweep->open, (struct open_scope){.scope = scope});
 }
 
 static void take_call(struct foreign *foreign, struct sweep *sweep, struct foreign_call *call)
@@ -183,13 +185,13 @@ static struct frame frame_of(const struct foreign *foreign, uint32_t stack)
 {
     const struct foreign_frame *row = &foreign->stacks.frames.items[stack - 1];
     const struct intern *texts = &foreign->texts;
-    return (struct frame){intern_get(texts, row->function),
-                          intern_get(texts, row->file),
-                          intern_get(texts, row->module),
-                          intern_get(texts, row->shapes),
+    return (struct frame){.function = intern_get(texts, row->function),
+                          .file = intern_get(texts, row->file),
+                          .module = intern_get(texts, row->module),
+                          .shapes = intern_get(texts, row->shapes),
                           .offset = row->offset,
-                          row->line,
-                          row->is_own};
+                          .line = row->line,
+                          .is_own = row->is_own};
 }
 
 /* Returns the number of the innermost frame's record. */
@@ -233,9 +235,12 @@ void foreign_stack_write(struct foreign *foreign, struct writer *writer, uint32_
     }
     struct frame inner = frame_of(foreign, library);
     struct frame outer = own ? frame_of(foreign, own) : inner;
-    struct record_site site = {stack, outer.line ? 0 : outer.offset, outer.line,
-                               write_frames(foreign, writer, source, stack)};
+    struct record_site site = {.stack = stack,
+                               .offset = outer.line ? 0 : outer.offset,
+                               .line = outer.line,
+                               .frame = write_frames(foreign, writer, source, stack)};
     char *text = frames_site_text(&outer, own && own != library ? &inner : &outer, "");
-    writer_add(writer, source, &(struct record){RECORD_SITE, .as.site = site, .text = text});
+    writer_add(writer, source,
+               &(struct record){.type = RECORD_SITE, .as.site = site, .text = text});
     free(text);
 }

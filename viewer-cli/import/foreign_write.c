@@ -58,7 +58,7 @@ static void write_processes(struct emitter *emitter)
     for (uint32_t source = 0; source < emitter->pids.count; source++) {
         process.pid = emitter->pids.items[source];
         writer_add(emitter->writer, source,
-                   &(struct record){RECORD_PROCESS, .as.process = process, .text = ""});
+                   &(struct record){.type = RECORD_PROCESS, .as.process = process, .text = ""});
     }
     array_each (op, &foreign->ops)
         map_put(&emitter->devices, pair_key(source_of(emitter, op->pid), op->as.transfer.op.device),
@@ -103,7 +103,8 @@ static uint32_t name_number(struct emitter *emitter, uint32_t source, enum recor
     map_put(&emitter->names, key, number);
     if (type != RECORD_CALL_NAME || number < UINT16_MAX)
         writer_add(emitter->writer, source,
-                   &(struct record){type, .as.name = {number},
+                   &(struct record){.type = type,
+                                    .as.name = {.name = number},
                                     .text = intern_get(&emitter->foreign->texts, text)});
     return number;
 }
@@ -111,7 +112,7 @@ static uint32_t name_number(struct emitter *emitter, uint32_t source, enum recor
 static void write_op(struct emitter *emitter, const struct foreign_op *op)
 {
     uint32_t source = source_of(emitter, op->pid);
-    struct record record = {op->type};
+    struct record record = {.type = op->type};
     if (op->type == RECORD_KERNEL) {
         record.as.kernel = op->as.kernel;
         record.as.kernel.name =
@@ -126,22 +127,23 @@ static void write_call(void *context, const struct foreign_call *call, struct fo
 {
     struct emitter *emitter = context;
     uint32_t source = source_of(emitter, call->pid);
-    struct record_call body = {call->start_ns,
-                               call->end_ns,
-                               target.event,
-                               0,
-                               call->correlation,
-                               call->thread,
-                               target.context,
-                               target.stream,
-                               call->result,
-                               (uint16_t)name_number(emitter, source, RECORD_CALL_NAME, call->name),
-                               (call->is_polled ? CALL_POLLED : 0) |
-                                   (target.has_priority ? CALL_HAS_PRIORITY : 0),
-                               call->stack,
-                               target.priority};
+    struct record_call body = {
+        .start_ns = call->start_ns,
+        .end_ns = call->end_ns,
+        .event = target.event,
+        .bytes = 0,
+        .correlation = call->correlation,
+        .thread = call->thread,
+        .context = target.context,
+        .stream = target.stream,
+        .result = call->result,
+        .name = (uint16_t)name_number(emitter, source, RECORD_CALL_NAME, call->name),
+        .flags =
+            (call->is_polled ? CALL_POLLED : 0) | (target.has_priority ? CALL_HAS_PRIORITY : 0),
+        .stack = call->stack,
+        .priority = target.priority};
     foreign_stack_write(emitter->foreign, emitter->writer, source, call->stack);
-    writer_add(emitter->writer, source, &(struct record){RECORD_CALL, .as.call = body});
+    writer_add(emitter->writer, source, &(struct record){.type = RECORD_CALL, .as.call = body});
 }
 
 static int compare_ops(const void *left, const void *right)
@@ -172,7 +174,7 @@ static void name_process(struct foreign *foreign)
 
 void foreign_write(struct foreign *foreign, struct writer *writer)
 {
-    struct emitter emitter = {foreign, writer};
+    struct emitter emitter = {.foreign = foreign, .writer = writer};
     array_sort(&foreign->ops, compare_ops);
     name_process(foreign);
     foreign_drop_strays(foreign, writer);

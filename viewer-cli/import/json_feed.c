@@ -108,7 +108,7 @@ bool json_feed_run(struct json_feed *feed, const char *path, struct error *error
     struct source source;
     if (!source_open(&source, path, error))
         return false;
-    struct feeder feeder = {feed};
+    struct feeder feeder = {.feed = feed};
     start_parser(&feeder, "");
     char *bytes = memory_zeroed(CHUNK_BYTES + LOOK_AHEAD_BYTES, 1);
     size_t held = 0;

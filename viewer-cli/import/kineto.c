@@ -36,14 +36,16 @@ static uint32_t known_id_of(const struct chrome_object *event, enum chrome_numbe
 static struct record_op op_of(const struct chrome_object *event)
 {
     return (struct record_op){
-        event->numbers[NUMBER_START],
-        chrome_end_ns(event),
-        chrome_id(event, NUMBER_CORRELATION),
-        chrome_id(event, chrome_has(event, NUMBER_DEVICE) ? NUMBER_DEVICE : NUMBER_PID),
-        chrome_has(event, NUMBER_CONTEXT) ? chrome_id(event, NUMBER_CONTEXT) : 1,
-        chrome_id(event, chrome_has(event, NUMBER_STREAM) ? NUMBER_STREAM : NUMBER_THREAD),
-        chrome_has(event, NUMBER_CHANNEL) ? chrome_id(event, NUMBER_CHANNEL) : CHANNEL_UNKNOWN,
-        chrome_id(event, NUMBER_GRAPH)};
+        .start_ns = event->numbers[NUMBER_START],
+        .end_ns = chrome_end_ns(event),
+        .correlation = chrome_id(event, NUMBER_CORRELATION),
+        .device = chrome_id(event, chrome_has(event, NUMBER_DEVICE) ? NUMBER_DEVICE : NUMBER_PID),
+        .context = chrome_has(event, NUMBER_CONTEXT) ? chrome_id(event, NUMBER_CONTEXT) : 1,
+        .stream =
+            chrome_id(event, chrome_has(event, NUMBER_STREAM) ? NUMBER_STREAM : NUMBER_THREAD),
+        .channel =
+            chrome_has(event, NUMBER_CHANNEL) ? chrome_id(event, NUMBER_CHANNEL) : CHANNEL_UNKNOWN,
+        .graph = chrome_id(event, NUMBER_GRAPH)};
 }
 
 /* The file gives each kernel's priority. A stream is taken to have that of its first. */
@@ -51,16 +53,20 @@ static void add_priority(struct kineto *kineto, const struct record_op *op, int3
 {
     uint32_t index = map_number(&kineto->priorities, op->stream);
     if (index == kineto->streams.count)
-        array_push(&kineto->streams, (struct record_stream){op->context, op->stream, priority});
+        array_push(&kineto->streams, (struct record_stream){.context = op->context,
+                                                            .stream = op->stream,
+                                                            .priority = priority});
     if (kineto->streams.items[index].priority != priority && !op->graph)
-        array_push(&kineto->foreign.targets,
-                   (struct foreign_target){0, op->correlation, .has_priority = true, priority});
+        array_push(&kineto->foreign.targets, (struct foreign_target){.pid = 0,
+                                                                     .correlation = op->correlation,
+                                                                     .has_priority = true,
+                                                                     .priority = priority});
 }
 
 static void add_kernel(struct kineto *kineto, const struct chrome_object *event)
 {
-    struct record_kernel kernel = {op_of(event),
-                                   foreign_text(&kineto->foreign, event->texts[TEXT_NAME]),
+    struct record_kernel kernel = {.op = op_of(event),
+                                   .name = foreign_text(&kineto->foreign, event->texts[TEXT_NAME]),
                                    .registers = chrome_id(event, NUMBER_REGISTERS),
                                    .static_shared_bytes = chrome_id(event, NUMBER_SHARED_BYTES)};
     kernel.flags =
@@ -72,7 +78,8 @@ static void add_kernel(struct kineto *kineto, const struct chrome_object *event)
         kernel.grid[axis] = chrome_id(event, NUMBER_GRID + axis);
         kernel.block[axis] = chrome_id(event, NUMBER_BLOCK + axis);
     }
-    array_push(&kineto->foreign.ops, (struct foreign_op){0, RECORD_KERNEL, .as.kernel = kernel});
+    array_push(&kineto->foreign.ops,
+               (struct foreign_op){.pid = 0, .type = RECORD_KERNEL, .as.kernel = kernel});
     kineto_add_collective(&kineto->foreign, &kineto->groups, event, true);
 }
 
@@ -86,27 +93,32 @@ static uint16_t memory_after(const char *name, const char *mark)
 static void add_copy(struct kineto *kineto, const struct chrome_object *event)
 {
     const char *name = event->texts[TEXT_NAME];
-    struct record_transfer copy = {op_of(event), (uint64_t)event->numbers[NUMBER_BYTES],
-                                   foreign_copy_direction_in(name), memory_after(name, "("),
-                                   memory_after(name, "-> ")};
-    array_push(&kineto->foreign.ops, (struct foreign_op){0, RECORD_COPY, .as.transfer = copy});
+    struct record_transfer copy = {.op = op_of(event),
+                                   .bytes = (uint64_t)event->numbers[NUMBER_BYTES],
+                                   .direction = foreign_copy_direction_in(name),
+                                   .source = memory_after(name, "("),
+                                   .destination = memory_after(name, "-> ")};
+    array_push(&kineto->foreign.ops,
+               (struct foreign_op){.pid = 0, .type = RECORD_COPY, .as.transfer = copy});
 }
 
 static void add_fill(struct kineto *kineto, const struct chrome_object *event)
 {
-    struct record_transfer fill = {op_of(event), (uint64_t)event->numbers[NUMBER_BYTES],
+    struct record_transfer fill = {.op = op_of(event),
+                                   .bytes = (uint64_t)event->numbers[NUMBER_BYTES],
                                    .destination = memory_after(event->texts[TEXT_NAME], "(")};
-    array_push(&kineto->foreign.ops, (struct foreign_op){0, RECORD_FILL, .as.transfer = fill});
+    array_push(&kineto->foreign.ops,
+               (struct foreign_op){.pid = 0, .type = RECORD_FILL, .as.transfer = fill});
 }
 
 static void add_call(struct kineto *kineto, const struct chrome_object *event)
 {
-    struct foreign_call call = {event->numbers[NUMBER_START],
-                                chrome_end_ns(event),
-                                0,
-                                chrome_id(event, NUMBER_THREAD),
-                                chrome_id(event, NUMBER_CORRELATION),
-                                foreign_text(&kineto->foreign, event->texts[TEXT_NAME])};
+    struct foreign_call call = {.start_ns = event->numbers[NUMBER_START],
+                                .end_ns = chrome_end_ns(event),
+                                .pid = 0,
+                                .thread = chrome_id(event, NUMBER_THREAD),
+                                .correlation = chrome_id(event, NUMBER_CORRELATION),
+                                .name = foreign_text(&kineto->foreign, event->texts[TEXT_NAME])};
     /* Operations do not name their process, so a file is taken to hold one. */
     call.pid = kineto->foreign.calls.count ? 0 : chrome_id(event, NUMBER_PID);
     array_push(&kineto->foreign.calls, call);
@@ -120,26 +132,35 @@ static void add_sync(struct kineto *kineto, const struct chrome_object *event)
     uint64_t awaited = record_stream ? record_call : 0;
     kineto->has_sync_events = true;
     array_push(&kineto->foreign.targets,
-               (struct foreign_target){0, chrome_id(event, NUMBER_CORRELATION),
-                                       chrome_id(event, NUMBER_CONTEXT),
-                                       known_id_of(event, NUMBER_STREAM), awaited});
+               (struct foreign_target){.pid = 0,
+                                       .correlation = chrome_id(event, NUMBER_CORRELATION),
+                                       .context = chrome_id(event, NUMBER_CONTEXT),
+                                       .stream = known_id_of(event, NUMBER_STREAM),
+                                       .event = awaited});
     if (awaited)
-        array_push(&kineto->foreign.targets,
-                   (struct foreign_target){0, record_call, 0, record_stream, awaited});
+        array_push(&kineto->foreign.targets, (struct foreign_target){.pid = 0,
+                                                                     .correlation = record_call,
+                                                                     .context = 0,
+                                                                     .stream = record_stream,
+                                                                     .event = awaited});
 }
 
 static void add_range(struct kineto *kineto, const struct chrome_object *event)
 {
-    struct record_range range = {event->numbers[NUMBER_START], chrome_end_ns(event),
-                                 chrome_id(event, NUMBER_THREAD)};
-    foreign_add(&kineto->foreign, 0,
-                (struct record){RECORD_RANGE, .as.range = range, .text = event->texts[TEXT_NAME]});
+    struct record_range range = {.start_ns = event->numbers[NUMBER_START],
+                                 .end_ns = chrome_end_ns(event),
+                                 .thread = chrome_id(event, NUMBER_THREAD)};
+    foreign_add(
+        &kineto->foreign, 0,
+        (struct record){.type = RECORD_RANGE, .as.range = range, .text = event->texts[TEXT_NAME]});
 }
 
 static struct foreign_scope scope_of(const struct chrome_object *event)
 {
-    return (struct foreign_scope){event->numbers[NUMBER_START], chrome_end_ns(event), 0,
-                                  chrome_id(event, NUMBER_THREAD)};
+    return (struct foreign_scope){.start_ns = event->numbers[NUMBER_START],
+                                  .end_ns = chrome_end_ns(event),
+                                  .pid = 0,
+                                  .thread = chrome_id(event, NUMBER_THREAD)};
 }
 
 static void add_function(struct kineto *kineto, const struct chrome_object *event)
@@ -161,35 +182,25 @@ static void add_operator(struct kineto *kineto, const struct chrome_object *even
 
 static void add_overhead(struct kineto *kineto, const struct chrome_object *event)
 {
-    struct record_overhead overhead = {event->numbers[NUMBER_START], chrome_end_ns(event),
-                                       foreign_overhead_kind(event->texts[TEXT_NAME])};
-    foreign_add(&kineto->foreign, 0, (struct record){RECORD_OVERHEAD, .as.overhead = overhead});
+    struct record_overhead overhead = {.start_ns = event->numbers[NUMBER_START],
+                                       .end_ns = chrome_end_ns(event),
+                                       .kind = foreign_overhead_kind(event->texts[TEXT_NAME])};
+    foreign_add(&kineto->foreign, 0,
+                (struct record){.type = RECORD_OVERHEAD, .as.overhead = overhead});
 }
 
 static const struct {
     const char *name;
     void (*add)(struct kineto *kineto, const struct chrome_object *event);
 } categories[] = {
-    {"cpu_op", add_operator},
-    {"cuda_runtime", add_call},
-    {"kernel", add_kernel},
-    {"cuda_driver", add_call},
-    {"gpu_memcpy", add_copy},
-    {"gpu_memset", add_fill},
-    {"cuda_sync", add_sync},
-    {"user_annotation", add_range},
-    {"overhead", add_overhead},
-    {"Operator", add_operator},
-    {"Runtime", add_call},
-    {"Kernel", add_kernel},
-    {"Memcpy", add_copy},
-    {"Memset", add_fill},
-    {"python_function", add_function},
-    {"xpu_runtime", add_call},
-    {"xpu_driver", add_call},
-    {"gpu_user_annotation"},
-    {"cuda_event"}, /* when an event was reached, which is no work */
-    {"Trace"},
+    {"cpu_op", add_operator},   {"cuda_runtime", add_call},     {"kernel", add_kernel},
+    {"cuda_driver", add_call},  {"gpu_memcpy", add_copy},       {"gpu_memset", add_fill},
+    {"cuda_sync", add_sync},    {"user_annotation", add_range}, {"overhead", add_overhead},
+    {"Operator", add_operator}, {"Runtime", add_call},          {"Kernel", add_kernel},
+    {"Memcpy", add_copy},       {"Memset", add_fill},           {"python_function", add_function},
+    {"xpu_runtime", add_call},  {"xpu_driver", add_call},       {.name = "gpu_user_annotation"},
+    {.name = "cuda_event"}, /* when an event was reached, which is no work */
+    {.name = "Trace"},
 };
 
 static void add_unknown(struct kineto *kineto, const struct chrome_object *event)
@@ -245,7 +256,8 @@ static void add_streams(struct kineto *kineto)
             add_priority(kineto, &op->as.transfer.op, 0);
     array_each (stream, &kineto->streams) {
         stream->kind = stream->stream == LEGACY_STREAM ? STREAM_LEGACY : STREAM_UNKNOWN;
-        foreign_add(&kineto->foreign, 0, (struct record){RECORD_STREAM, .as.stream = *stream});
+        foreign_add(&kineto->foreign, 0,
+                    (struct record){.type = RECORD_STREAM, .as.stream = *stream});
     }
 }
 
@@ -333,4 +345,5 @@ static bool read_trace(const char *path, struct writer *writer, struct error *er
     return ok;
 }
 
-const struct importer kineto_importer = {"PyTorch profiler", chrome_json_matches, read_trace};
+const struct importer kineto_importer = {
+    .name = "PyTorch profiler", .matches = chrome_json_matches, .read = read_trace};

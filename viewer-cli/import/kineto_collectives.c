@@ -33,8 +33,9 @@ static uint64_t note_group(struct foreign *foreign, struct kineto_groups *groups
         return 0;
     uint64_t id = (hash_bytes(name, strlen(name)) + 3 * hash_bytes(ranks, strlen(ranks))) | 1;
     if (map_number(&groups->numbers, id) == groups->all.count)
-        array_push(&groups->all, (struct kineto_group){id, event->numbers[NUMBER_GROUP_SIZE],
-                                                       foreign_text(foreign, ranks)});
+        array_push(&groups->all, (struct kineto_group){.id = id,
+                                                       .size = event->numbers[NUMBER_GROUP_SIZE],
+                                                       .ranks = foreign_text(foreign, ranks)});
     return id;
 }
 
@@ -52,23 +53,24 @@ void kineto_add_collective(struct foreign *foreign, struct kineto_groups *groups
                         ? max64(event->numbers[NUMBER_GROUP_SIZE], 1)
                         : 1;
     struct record_collective collective = {
-        event->numbers[NUMBER_START],
-        note_group(foreign, groups, event),
-        (uint64_t)max64(0, in && out ? min64(in, out) : max64(in, out)) / (uint64_t)peers *
-            element_bytes(event->texts[TEXT_TYPE]),
-        is_kernel ? 0 : (uint32_t)event->numbers[NUMBER_THREAD],
-        is_kernel ? (uint32_t)event->numbers[NUMBER_CORRELATION] : 0,
-        chrome_has(event, NUMBER_PEER) ? (int32_t)event->numbers[NUMBER_PEER] : -1,
-        chrome_has(event, NUMBER_SEQUENCE),
-        (uint64_t)event->numbers[NUMBER_SEQUENCE]};
-    foreign_add(foreign, 0,
-                (struct record){RECORD_COLLECTIVE, .as.collective = collective, .text = name});
+        .at_ns = event->numbers[NUMBER_START],
+        .group = note_group(foreign, groups, event),
+        .bytes = (uint64_t)max64(0, in && out ? min64(in, out) : max64(in, out)) / (uint64_t)peers *
+                 element_bytes(event->texts[TEXT_TYPE]),
+        .thread = is_kernel ? 0 : (uint32_t)event->numbers[NUMBER_THREAD],
+        .correlation = is_kernel ? (uint32_t)event->numbers[NUMBER_CORRELATION] : 0,
+        .peer = chrome_has(event, NUMBER_PEER) ? (int32_t)event->numbers[NUMBER_PEER] : -1,
+        .has_sequence = chrome_has(event, NUMBER_SEQUENCE),
+        .sequence = (uint64_t)event->numbers[NUMBER_SEQUENCE]};
+    foreign_add(
+        foreign, 0,
+        (struct record){.type = RECORD_COLLECTIVE, .as.collective = collective, .text = name});
 }
 
 /* A long list has "..." for its middle, and then only puts the members in order. */
 static struct record_group place_in(const char *ranks, struct kineto_group group, int64_t rank)
 {
-    struct record_group found = {group.id, -1};
+    struct record_group found = {.group = group.id, .place = -1};
     char *end;
     for (const char *at = ranks; *at && at[1]; at = end, found.size++) {
         int64_t member = strtoll(at + 1, &end, 10);
@@ -77,7 +79,8 @@ static struct record_group place_in(const char *ranks, struct kineto_group group
         found.place = member == rank ? found.size : found.place;
     }
     bool is_whole = !strstr(ranks, "...") && (!group.size || group.size == found.size);
-    return is_whole && found.place >= 0 ? found : (struct record_group){group.id, rank};
+    return is_whole && found.place >= 0 ? found
+                                        : (struct record_group){.group = group.id, .place = rank};
 }
 
 void kineto_add_groups(struct foreign *foreign, const struct kineto_groups *groups,
@@ -89,13 +92,14 @@ void kineto_add_groups(struct foreign *foreign, const struct kineto_groups *grou
         return;
     array_each (group, &groups->all)
         foreign_add(foreign, 0,
-                    (struct record){RECORD_GROUP,
+                    (struct record){.type = RECORD_GROUP,
                                     .as.group = place_in(intern_get(&foreign->texts, group->ranks),
                                                          *group, rank)});
-    foreign_add(
-        foreign, 0,
-        (struct record){RECORD_GROUP,
-                        .as.group = {world, rank, (uint32_t)file->numbers[NUMBER_WORLD_SIZE]}});
+    foreign_add(foreign, 0,
+                (struct record){.type = RECORD_GROUP,
+                                .as.group = {.group = world,
+                                             .place = rank,
+                                             .size = (uint32_t)file->numbers[NUMBER_WORLD_SIZE]}});
 }
 
 void kineto_groups_free(struct kineto_groups *groups)

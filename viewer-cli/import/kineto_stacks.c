@@ -33,7 +33,7 @@ static struct frame parse_frame(char *text)
         if (strncmp(text, built_in[i], strlen(built_in[i])) == 0) {
             char *name = text + strlen(built_in[i]);
             name[strcspn(name, " >")] = '\0';
-            return (struct frame){name};
+            return (struct frame){.function = name};
         }
     }
     char *close = strstr(text, "): ");
@@ -44,9 +44,10 @@ static struct frame parse_frame(char *text)
     if (number)
         *number = '\0';
     if (!open || number)
-        return (struct frame){text};
+        return (struct frame){.function = text};
     *open = '\0';
-    return (struct frame){close + strlen("): "), frames_path_in_package(text),
+    return (struct frame){.function = close + strlen("): "),
+                          .file = frames_path_in_package(text),
                           .line = (uint32_t)strtoul(open + 1, NULL, 10),
                           .is_own = !is_library(text)};
 }
@@ -76,6 +77,6 @@ void kineto_add_operator(struct foreign *foreign, struct foreign_scope scope, co
             scope.base = foreign_stack(foreign, scope.base, &frame);
     }
     free(text);
-    scope.frame = foreign_stack(foreign, 0, &(struct frame){name, .shapes = shapes});
+    scope.frame = foreign_stack(foreign, 0, &(struct frame){.function = name, .shapes = shapes});
     foreign_add_scope(foreign, scope, NULL);
 }

@@ -59,7 +59,7 @@ static void add_start(struct tables *tables)
 
 static void add_gpu(struct tables *tables)
 {
-    struct gpu gpu = {tables_id(tables)};
+    struct gpu gpu = {.id = tables_id(tables)};
     gpu.name =
         intern_get(&tables->foreign.texts, foreign_text(&tables->foreign, tables_text(tables)));
     struct record_device *own = &gpu.limits;
@@ -101,13 +101,14 @@ static void add_process_gpu(struct tables *tables)
 static void add_context(struct tables *tables)
 {
     uint32_t pid = tables_id(tables);
-    struct record_context context = {tables_id(tables)};
+    struct record_context context = {.context = tables_id(tables)};
     context.device = tables_id(tables);
     context.is_green = tables_id(tables) != 0;
     context.parent = tables_id(tables);
     context.sms = tables_id(tables);
     if (context.is_green)
-        foreign_add(&tables->foreign, pid, (struct record){RECORD_CONTEXT, .as.context = context});
+        foreign_add(&tables->foreign, pid,
+                    (struct record){.type = RECORD_CONTEXT, .as.context = context});
 }
 
 /* The row's own context is then the green one's parent. */
@@ -120,11 +121,11 @@ static void take_green_context(struct tables *tables, uint32_t *context)
 static void add_stream(struct tables *tables)
 {
     uint32_t pid = tables_id(tables);
-    struct record_stream stream = {tables_id(tables)};
+    struct record_stream stream = {.context = tables_id(tables)};
     stream.stream = tables_id(tables);
     stream.priority = (int32_t)tables_id(tables);
     stream.kind = tables_id(tables);
-    foreign_add(&tables->foreign, pid, (struct record){RECORD_STREAM, .as.stream = stream});
+    foreign_add(&tables->foreign, pid, (struct record){.type = RECORD_STREAM, .as.stream = stream});
 }
 
 static void add_kernel(struct tables *tables)
@@ -140,7 +141,8 @@ static void add_kernel(struct tables *tables)
     const char *symbol = tables_string(tables);
     const char *name = tables_string(tables);
     kernel.name = foreign_text(&tables->foreign, *symbol ? symbol : name);
-    array_push(&tables->foreign.ops, (struct foreign_op){pid, RECORD_KERNEL, .as.kernel = kernel});
+    array_push(&tables->foreign.ops,
+               (struct foreign_op){.pid = pid, .type = RECORD_KERNEL, .as.kernel = kernel});
 }
 
 /* nsys numbers the kinds of memory from 0, where CUPTI does from 1. */
@@ -171,13 +173,16 @@ static void add_copy(struct tables *tables)
     const struct record_transfer *copy = &op.as.transfer;
     /* These belong to no stream, and would pass for overlap with the kernel that faulted. */
     if (kind >= FIRST_MIGRATION_KIND)
-        foreign_add_migration(&tables->foreign, op.pid,
-                              (struct record_migration){
-                                  copy->op.start_ns, copy->op.end_ns, copy->bytes, copy->op.device,
-                                  kind == FIRST_MIGRATION_KIND       ? COPY_TO_DEVICE
-                                  : kind == FIRST_MIGRATION_KIND + 1 ? COPY_TO_HOST
-                                                                     : COPY_PEER},
-                              tables_integer(tables));
+        foreign_add_migration(
+            &tables->foreign, op.pid,
+            (struct record_migration){.start_ns = copy->op.start_ns,
+                                      .end_ns = copy->op.end_ns,
+                                      .bytes = copy->bytes,
+                                      .device = copy->op.device,
+                                      .direction = kind == FIRST_MIGRATION_KIND ? COPY_TO_DEVICE
+                                                   : kind == FIRST_MIGRATION_KIND + 1 ? COPY_TO_HOST
+                                                                                      : COPY_PEER},
+            tables_integer(tables));
     else
         array_push(&tables->foreign.ops, op);
 }
@@ -196,14 +201,15 @@ static void add_whole_graph(struct tables *tables)
     char name[32];
     snprintf(name, sizeof name, "graph_%u", kernel.op.graph);
     kernel.name = foreign_text(&tables->foreign, name);
-    array_push(&tables->foreign.ops, (struct foreign_op){nsys_take_pid(tables, NULL), RECORD_KERNEL,
+    array_push(&tables->foreign.ops, (struct foreign_op){.pid = nsys_take_pid(tables, NULL),
+                                                         .type = RECORD_KERNEL,
                                                          .as.kernel = kernel});
     nsys_of(tables)->whole_graphs++;
 }
 
 static void add_call(struct tables *tables)
 {
-    struct foreign_call call = {tables_integer(tables)};
+    struct foreign_call call = {.start_ns = tables_integer(tables)};
     call.end_ns = tables_integer(tables);
     call.pid = nsys_take_pid(tables, &call.thread);
     call.correlation = tables_id(tables);
@@ -225,7 +231,7 @@ static void add_call(struct tables *tables)
 
 static void add_target(struct tables *tables)
 {
-    struct foreign_target target = {nsys_take_pid(tables, NULL)};
+    struct foreign_target target = {.pid = nsys_take_pid(tables, NULL)};
     target.correlation = tables_id(tables);
     target.context = tables_known_id(tables);
     take_green_context(tables, &target.context);
@@ -236,18 +242,18 @@ static void add_target(struct tables *tables)
 
 static void add_overhead(struct tables *tables)
 {
-    struct record_overhead overhead = {tables_integer(tables)};
+    struct record_overhead overhead = {.start_ns = tables_integer(tables)};
     overhead.end_ns = tables_integer(tables);
     uint32_t pid = nsys_take_pid(tables, &overhead.thread);
     overhead.kind = foreign_overhead_kind(tables_string(tables));
     if (pid && overhead.thread)
         foreign_add(&tables->foreign, pid,
-                    (struct record){RECORD_OVERHEAD, .as.overhead = overhead});
+                    (struct record){.type = RECORD_OVERHEAD, .as.overhead = overhead});
 }
 
 static void add_nvtx(struct tables *tables)
 {
-    struct record_range range = {tables_integer(tables)};
+    struct record_range range = {.start_ns = tables_integer(tables)};
     bool has_end = !tables_next_is_null(tables);
     range.end_ns = tables_integer(tables);
     uint32_t pid = nsys_take_pid(tables, &range.thread);
@@ -261,7 +267,8 @@ static void add_nvtx(struct tables *tables)
         map_put(&nsys_of(tables)->domains, domain_key, foreign_text(&tables->foreign, text));
     if (type == NVTX_THREAD_NAME && range.thread)
         foreign_add(&tables->foreign, pid,
-                    (struct record){RECORD_LABEL, .as.label = {range.thread}, .text = text});
+                    (struct record){
+                        .type = RECORD_LABEL, .as.label = {.thread = range.thread}, .text = text});
     if (!has_end || (type != NVTX_PUSHED_RANGE && type != NVTX_STARTED_RANGE))
         return;
     uint32_t number = map_get(&nsys_of(tables)->domains, domain_key);
@@ -272,7 +279,7 @@ static void add_nvtx(struct tables *tables)
     range.domain_length = (uint32_t)strlen(domain);
     range.end_thread = type == NVTX_STARTED_RANGE ? range.thread : 0;
     foreign_add(&tables->foreign, pid,
-                (struct record){RECORD_RANGE, .as.range = range, .text = both});
+                (struct record){.type = RECORD_RANGE, .as.range = range, .text = both});
     free(both);
 }
 
@@ -295,8 +302,9 @@ static void note_unread(struct nsys *nsys, struct writer *writer)
 
 static bool read_export(sqlite3 *database, struct writer *writer, struct error *error)
 {
-    struct nsys nsys = {
-        {database, error, .foreign = {.has_results = true, .starts_at_zero = true}}};
+    struct nsys nsys = {.tables = {.database = database,
+                                   .error = error,
+                                   .foreign = {.has_results = true, .starts_at_zero = true}}};
     struct tables *tables = &nsys.tables;
     tables_each(tables, "StringIds", "id value", tables_add_string);
     tables_each(tables, "TARGET_INFO_SESSION_START_TIME", "utcEpochNs", add_start);
@@ -346,5 +354,5 @@ static bool read_export(sqlite3 *database, struct writer *writer, struct error *
     return ok;
 }
 
-const struct importer nsys_importer = {"Nsight Systems", .table = "StringIds",
-                                       .read_database = read_export};
+const struct importer nsys_importer = {
+    .name = "Nsight Systems", .table = "StringIds", .read_database = read_export};

@@ -34,7 +34,7 @@ uint32_t nsys_take_pid(struct tables *tables, uint32_t *thread)
 static void add_link(struct tables *tables)
 {
     struct chains *chains = tables->context;
-    struct link link = {tables_id(tables)};
+    struct link link = {.chain = tables_id(tables)};
     link.depth = tables_id(tables);
     const char *symbol = tables_string(tables);
     const char *module = basename(tables_string(tables));
@@ -45,7 +45,9 @@ static void add_link(struct tables *tables)
         fnmatch("lib@(cuda.|cudart|cupti|ToolsInjection)*", module, FNM_EXTMATCH) == 0)
         return;
     link.frame =
-        (struct frame){has_name ? symbol : NULL, NULL, module,
+        (struct frame){.function = has_name ? symbol : NULL,
+                       .file = NULL,
+                       .module = module,
                        .is_own = has_name && !strstr(module, ".so") && !strstr(module, "python") &&
                                  strcmp(symbol, "_start") != 0};
     array_push(&chains->links, link);
@@ -86,19 +88,19 @@ static void read_chains(struct tables *tables, struct chains *chains, const char
 
 static void add_system_call(struct tables *tables)
 {
-    struct foreign_scope scope = {tables_integer(tables), .is_leaf = true};
+    struct foreign_scope scope = {.start_ns = tables_integer(tables), .is_leaf = true};
     scope.end_ns = tables_integer(tables);
     scope.pid = nsys_take_pid(tables, &scope.thread);
     const char *name = tables_string(tables);
     scope.base = nsys_take_stack(tables, &((struct chains *)tables->context)->stacks);
-    scope.frame = foreign_stack(&tables->foreign, 0, &(struct frame){name});
+    scope.frame = foreign_stack(&tables->foreign, 0, &(struct frame){.function = name});
     foreign_add_scope(&tables->foreign, scope, name);
 }
 
 /* The other rows are taken where a thread leaves its CPU. */
 static void add_sample(struct tables *tables)
 {
-    struct foreign_scope scope = {tables_integer(tables), .is_leaf = true};
+    struct foreign_scope scope = {.start_ns = tables_integer(tables), .is_leaf = true};
     scope.end_ns = (int64_t)((uint64_t)scope.start_ns + SAMPLE_NS);
     scope.pid = nsys_take_pid(tables, &scope.thread);
     scope.base = nsys_take_stack(tables, &((struct chains *)tables->context)->stacks);

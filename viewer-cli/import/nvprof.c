@@ -37,19 +37,20 @@ static void add_device(struct tables *tables)
 
 static void add_context(struct tables *tables)
 {
-    struct record_context context = {tables_id(tables)};
+    struct record_context context = {.context = tables_id(tables)};
     context.device = tables_id(tables);
     context.legacy_stream = tables_id(tables);
-    foreign_add(&tables->foreign, 0, (struct record){RECORD_CONTEXT, .as.context = context});
+    foreign_add(&tables->foreign, 0,
+                (struct record){.type = RECORD_CONTEXT, .as.context = context});
 }
 
 static void add_stream(struct tables *tables)
 {
-    struct record_stream stream = {tables_id(tables)};
+    struct record_stream stream = {.context = tables_id(tables)};
     stream.stream = tables_id(tables);
     stream.priority = (int32_t)tables_id(tables);
     stream.kind = tables_id(tables) & UINT16_MAX;
-    foreign_add(&tables->foreign, 0, (struct record){RECORD_STREAM, .as.stream = stream});
+    foreign_add(&tables->foreign, 0, (struct record){.type = RECORD_STREAM, .as.stream = stream});
 }
 
 static void add_kernel(struct tables *tables)
@@ -57,7 +58,8 @@ static void add_kernel(struct tables *tables)
     struct record_kernel kernel = tables_kernel(tables);
     kernel.flags |= tables_integer(tables) ? KERNEL_COOPERATIVE : 0;
     kernel.name = foreign_text(&tables->foreign, tables_string(tables));
-    array_push(&tables->foreign.ops, (struct foreign_op){0, RECORD_KERNEL, .as.kernel = kernel});
+    array_push(&tables->foreign.ops,
+               (struct foreign_op){.pid = 0, .type = RECORD_KERNEL, .as.kernel = kernel});
 }
 
 static void add_transfer(struct tables *tables, enum record_type type)
@@ -70,7 +72,8 @@ static void add_transfer(struct tables *tables, enum record_type type)
         transfer.source = foreign_memory_kind(tables_integer(tables));
         transfer.direction = foreign_copy_direction(tables_integer(tables));
     }
-    array_push(&tables->foreign.ops, (struct foreign_op){0, type, .as.transfer = transfer});
+    array_push(&tables->foreign.ops,
+               (struct foreign_op){.pid = 0, .type = type, .as.transfer = transfer});
 }
 
 static void add_copy(struct tables *tables)
@@ -86,7 +89,7 @@ static void add_fill(struct tables *tables)
 static void add_migration(struct tables *tables)
 {
     int64_t kind = tables_integer(tables);
-    struct record_migration migration = {tables_integer(tables)};
+    struct record_migration migration = {.start_ns = tables_integer(tables)};
     migration.end_ns = tables_integer(tables);
     migration.bytes = (uint64_t)tables_integer(tables);
     uint32_t source = tables_id(tables);
@@ -99,7 +102,7 @@ static void add_migration(struct tables *tables)
 
 static void add_call(struct tables *tables, bool of_driver)
 {
-    struct foreign_call call = {tables_integer(tables)};
+    struct foreign_call call = {.start_ns = tables_integer(tables)};
     call.end_ns = tables_integer(tables);
     uint32_t *const ids[] = {&call.pid, &call.thread, &call.correlation, &call.result, &call.name};
     for (size_t i = 0; i < COUNT_OF(ids); i++)
@@ -124,7 +127,7 @@ static void add_driver_call(struct tables *tables)
 
 static void add_target(struct tables *tables)
 {
-    struct foreign_target target = {0, tables_id(tables)};
+    struct foreign_target target = {.pid = 0, .correlation = tables_id(tables)};
     target.context = tables_known_id(tables);
     target.stream = tables_known_id(tables);
     target.event = tables_known_id(tables);
@@ -145,9 +148,11 @@ static void add_marker(struct tables *tables)
     uint32_t id = tables_id(tables);
     if (flags & MARKER_START) {
         map_put(markers, id, (uint32_t)tables->foreign.records.count);
-        foreign_add(&tables->foreign, 0,
-                    (struct record){RECORD_RANGE, .as.range = {at_ns, at_ns, object[1]},
-                                    .text = tables_string(tables)});
+        foreign_add(
+            &tables->foreign, 0,
+            (struct record){.type = RECORD_RANGE,
+                            .as.range = {.start_ns = at_ns, .end_ns = at_ns, .thread = object[1]},
+                            .text = tables_string(tables)});
     } else if (flags & MARKER_END && map_get(markers, id) != NONE) {
         tables->foreign.records.items[map_get(markers, id)].record.as.range.end_ns = at_ns;
     }
@@ -155,8 +160,9 @@ static void add_marker(struct tables *tables)
 
 static bool read_database(sqlite3 *database, struct writer *writer, struct error *error)
 {
-    struct nvprof nvprof = {
-        {database, error, .foreign = {.has_unix_times = true, .has_results = true}}};
+    struct nvprof nvprof = {.tables = {.database = database,
+                                       .error = error,
+                                       .foreign = {.has_unix_times = true, .has_results = true}}};
     struct tables *tables = &nvprof.tables;
     tables_each(tables, "StringTable", "_id_ value", tables_add_string);
     tables_each(tables, ACTIVITY "DEVICE",
@@ -187,5 +193,5 @@ static bool read_database(sqlite3 *database, struct writer *writer, struct error
     return tables_finish(tables, writer, "call sites and channels");
 }
 
-const struct importer nvprof_importer = {"nvprof", .table = "StringTable",
-                                         .read_database = read_database};
+const struct importer nvprof_importer = {
+    .name = "nvprof", .table = "StringTable", .read_database = read_database};

@@ -12,5 +12,5 @@ static bool read_stream(const char *path, struct writer *writer, struct error *e
     return record_stream_read(path, add_record, writer, error);
 }
 
-const struct importer record_stream_importer = {"record stream", record_stream_matches,
-                                                read_stream};
+const struct importer record_stream_importer = {
+    .name = "record stream", .matches = record_stream_matches, .read = read_stream};

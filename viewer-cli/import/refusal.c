@@ -26,32 +26,41 @@ static const struct {
     int offset;        /* of the mark */
     const char *start; /* what else the file must begin with */
 } kinds[] = {
-    {"a tar archive; unpack it with \"tar xf\", and name the file or its folder", NULL, "ustar",
-     257},
-    {nsys_report, "*.@(nsys-rep|qdrep)", "NVIDIA Tegra Profiler Report"},
-    {"a raw Nsight Systems stream; convert it with QdstrmImporter or \"nsys import\", and that "
-     "with \"nsys export -t sqlite\"",
-     "*.qdstrm", "U3w[END]NVIDIA"},
-    {"an Nsight Compute report, which holds no timeline; record one with \"ktrace run -- ./app\"",
-     "*.ncu-rep"},
+    {.advice = "a tar archive; unpack it with \"tar xf\", and name the file or its folder",
+     .name = NULL,
+     .mark = "ustar",
+     .offset = 257},
+    {.advice = nsys_report, .name = "*.@(nsys-rep|qdrep)", .mark = "NVIDIA Tegra Profiler Report"},
+    {.advice =
+         "a raw Nsight Systems stream; convert it with QdstrmImporter or \"nsys import\", and that "
+         "with \"nsys export -t sqlite\"",
+     .name = "*.qdstrm",
+     .mark = "U3w[END]NVIDIA"},
+    {.advice = "an Nsight Compute report, which holds no timeline; record one with \"ktrace run -- "
+               "./app\"",
+     .name = "*.ncu-rep"},
     {"a Visual Profiler session, which holds no timeline; record a database with \"nvprof -o "
      "FILE\"",
      NULL, "<session", ANYWHERE, "<"},
-    {utf16, NULL, "\xff\xfe"},
-    {utf16, NULL, "\xfe\xff"},
-    {"a zip archive; unpack it first", NULL, "PK\x03\x04"},
-    {"compressed with zstd; unpack it with \"zstd -d\"", NULL, "\x28\xb5\x2f\xfd"},
-    {"compressed with xz; unpack it with \"xz -d\"", NULL, "\xfd\x37zXZ"},
-    {"compressed with bzip2; unpack it with \"bzip2 -d\"", NULL, "BZh"},
-    {"compressed with gzip twice; unpack it once with \"gzip -d\"", NULL, "\x1f\x8b"},
+    {.advice = utf16, .name = NULL, .mark = "\xff\xfe"},
+    {.advice = utf16, .name = NULL, .mark = "\xfe\xff"},
+    {.advice = "a zip archive; unpack it first", .name = NULL, .mark = "PK\x03\x04"},
+    {.advice = "compressed with zstd; unpack it with \"zstd -d\"",
+     .name = NULL,
+     .mark = "\x28\xb5\x2f\xfd"},
+    {.advice = "compressed with xz; unpack it with \"xz -d\"", .name = NULL, .mark = "\xfd\x37zXZ"},
+    {.advice = "compressed with bzip2; unpack it with \"bzip2 -d\"", .name = NULL, .mark = "BZh"},
+    {.advice = "compressed with gzip twice; unpack it once with \"gzip -d\"",
+     .name = NULL,
+     .mark = "\x1f\x8b"},
     {xplane, "*.xplane.pb", "\x12\x0e/host:metadata", ANYWHERE, "\n"},
     {xplane, NULL, "\x12\x09/host:CPU", ANYWHERE, "\n"},
     {xplane, NULL, "\x12\x0d/device:", ANYWHERE, "\n"},
-    {"a Perfetto trace; open the JSON or the database that it was made from",
-     "*.@(pftrace|perfetto-trace)"},
+    {.advice = "a Perfetto trace; open the JSON or the database that it was made from",
+     .name = "*.@(pftrace|perfetto-trace)"},
     {rocprof, NULL, "\"rocprofiler-sdk-tool\"", ANYWHERE, "{"},
-    {rocprof, NULL, "\"BeginNs\"", ANYWHERE},
-    {rocprof, NULL, "\"Dispatch_Id\"", ANYWHERE},
+    {.advice = rocprof, .name = NULL, .mark = "\"BeginNs\"", .offset = ANYWHERE},
+    {.advice = rocprof, .name = NULL, .mark = "\"Dispatch_Id\"", .offset = ANYWHERE},
 };
 
 const char *refusal_by_content(const char *head, size_t size)

@@ -24,7 +24,7 @@ bool source_open(struct source *source, const char *path, struct error *error)
                                                    : "not a regular file; save the trace to one");
     if (status.st_size == 0)
         return fail(error, "the file is empty; record it again");
-    *source = (struct source){gzopen(path, "rbe"), status.st_size};
+    *source = (struct source){.file = gzopen(path, "rbe"), .file_bytes = status.st_size};
     if (!source->file)
         return fail(error, "%s", strerror(errno));
     gzbuffer(source->file, BUFFER_BYTES);

@@ -50,22 +50,28 @@ static void take_numbers(const char *text, uint32_t *numbers, size_t count)
 static struct foreign_op op_of(struct xla *xla, const struct chrome_object *event)
 {
     const char *name = event->texts[TEXT_NAME];
-    struct record_op op = {event->numbers[NUMBER_START],         chrome_end_ns(event),
-                           chrome_id(event, NUMBER_CORRELATION), .context = 1,
-                           chrome_id(event, NUMBER_THREAD),      CHANNEL_UNKNOWN,
-                           chrome_id(event, NUMBER_GRAPH)};
-    struct record_transfer transfer = {op, strtoull(detail(event, "size:"), NULL, 10),
-                                       foreign_copy_direction_in(name),
-                                       foreign_memory_named(detail(event, "kind_src:")),
-                                       foreign_memory_named(detail(event, "kind_dst:"))};
+    struct record_op op = {.start_ns = event->numbers[NUMBER_START],
+                           .end_ns = chrome_end_ns(event),
+                           .correlation = chrome_id(event, NUMBER_CORRELATION),
+                           .context = 1,
+                           .stream = chrome_id(event, NUMBER_THREAD),
+                           .channel = CHANNEL_UNKNOWN,
+                           .graph = chrome_id(event, NUMBER_GRAPH)};
+    struct record_transfer transfer = {.op = op,
+                                       .bytes = strtoull(detail(event, "size:"), NULL, 10),
+                                       .direction = foreign_copy_direction_in(name),
+                                       .source = foreign_memory_named(detail(event, "kind_src:")),
+                                       .destination =
+                                           foreign_memory_named(detail(event, "kind_dst:"))};
     if (fnmatch("Memcpy*", name, 0) == 0)
-        return (struct foreign_op){0, RECORD_COPY, .as.transfer = transfer};
+        return (struct foreign_op){.pid = 0, .type = RECORD_COPY, .as.transfer = transfer};
     if (fnmatch("Memset*", name, 0) == 0) {
         transfer.bytes = strtoull(detail(event, "num_bytes:"), NULL, 10);
         transfer.destination = foreign_memory_named(detail(event, "kind:"));
-        return (struct foreign_op){0, RECORD_FILL, .as.transfer = transfer};
+        return (struct foreign_op){.pid = 0, .type = RECORD_FILL, .as.transfer = transfer};
     }
-    struct record_kernel kernel = {op, foreign_text(&xla->foreign, name),
+    struct record_kernel kernel = {.op = op,
+                                   .name = foreign_text(&xla->foreign, name),
                                    .flags = KERNEL_LACKS_LOCAL |
                                             (*detail(event, "shared:") ? 0 : KERNEL_LACKS_SHARED)};
     take_numbers(detail(event, "grid:"), kernel.grid, 3);
@@ -73,7 +79,7 @@ static struct foreign_op op_of(struct xla *xla, const struct chrome_object *even
     take_numbers(detail(event, "regs:"), &kernel.registers, 1);
     take_numbers(detail(event, "static_shared:"), &kernel.static_shared_bytes, 1);
     take_numbers(detail(event, "dynamic_shared:"), &kernel.dynamic_shared_bytes, 1);
-    return (struct foreign_op){0, RECORD_KERNEL, .as.kernel = kernel};
+    return (struct foreign_op){.pid = 0, .type = RECORD_KERNEL, .as.kernel = kernel};
 }
 
 static void add_name(struct xla *xla, const struct chrome_object *event)
@@ -99,20 +105,26 @@ static void add_span(struct xla *xla, const struct chrome_object *event)
     uint32_t thread = chrome_id(event, NUMBER_THREAD);
     int64_t start_ns = event->numbers[NUMBER_START];
     if (chrome_has(event, NUMBER_CORRELATION) || *event->texts[TEXT_DETAILS])
-        array_push(&xla->events,
-                   (struct event){pid, foreign_text(&xla->foreign, name), op_of(xla, event)});
+        array_push(&xla->events, (struct event){.pid = pid,
+                                                .name = foreign_text(&xla->foreign, name),
+                                                .op = op_of(xla, event)});
     else if (chrome_has(event, NUMBER_STEP))
         foreign_add(&xla->foreign, 0,
-                    (struct record){RECORD_RANGE,
-                                    .as.range = {start_ns, chrome_end_ns(event), thread},
+                    (struct record){.type = RECORD_RANGE,
+                                    .as.range = {.start_ns = start_ns,
+                                                 .end_ns = chrome_end_ns(event),
+                                                 .thread = thread},
                                     .text = name});
     else if (strcmp(name, READ_BACK) == 0 || strcmp(name, "BlockHostUntilReady") == 0 ||
              fnmatch("cu*Synchronize*", name, 0) == 0)
-        array_push(
-            &xla->foreign.calls,
-            (struct foreign_call){start_ns, chrome_end_ns(event), 0, thread,
-                                  .name = foreign_text(&xla->foreign, name),
-                                  .stack = foreign_stack(&xla->foreign, 0, &(struct frame){name})});
+        array_push(&xla->foreign.calls,
+                   (struct foreign_call){.start_ns = start_ns,
+                                         .end_ns = chrome_end_ns(event),
+                                         .pid = 0,
+                                         .thread = thread,
+                                         .name = foreign_text(&xla->foreign, name),
+                                         .stack = foreign_stack(
+                                             &xla->foreign, 0, &(struct frame){.function = name})});
 }
 
 static void add_object(void *context, enum chrome_kind kind, const struct chrome_object *event)
@@ -176,8 +188,12 @@ static void sort_events(struct xla *xla)
         else if (op->device == NONE && map_get(&xla->other_chips, event->pid) == NONE &&
                  !give_to_wait(xla, waits, &event->op))
             array_push(&xla->foreign.calls,
-                       (struct foreign_call){op->start_ns, op->end_ns, 0, op->stream,
-                                             op->correlation, call_name_of(xla, event)});
+                       (struct foreign_call){.start_ns = op->start_ns,
+                                             .end_ns = op->end_ns,
+                                             .pid = 0,
+                                             .thread = op->stream,
+                                             .correlation = op->correlation,
+                                             .name = call_name_of(xla, event)});
     }
 }
 
@@ -226,4 +242,5 @@ static bool matches(const void *head, size_t size)
     return false;
 }
 
-const struct importer xla_importer = {"JAX profiler", matches, read_trace};
+const struct importer xla_importer = {
+    .name = "JAX profiler", .matches = matches, .read = read_trace};

@@ -23,4 +23,6 @@ static inline void yajl_memory_free(void *unused, void *memory)
     free(memory);
 }
 
-#define YAJL_MEMORY (&(yajl_alloc_funcs){yajl_memory_take, yajl_memory_resize, yajl_memory_free})
+#define YAJL_MEMORY       \
+    (&(yajl_alloc_funcs){ \
+        .malloc = yajl_memory_take, .realloc = yajl_memory_resize, .free = yajl_memory_free})

@@ -45,8 +45,9 @@ static size_t run_length(const entry_list *entries, const struct entry *first)
 static void add_group(struct job *job, const struct entry *entries, size_t count)
 {
     const struct membership *first = entries->group_rank.membership;
-    struct comm_group group = {
-        .size = (int32_t)count, first->direction != WITH_ALL, first->is_assumed};
+    struct comm_group group = {.size = (int32_t)count,
+                               .is_pair = first->direction != WITH_ALL,
+                               .is_assumed = first->is_assumed};
     bool is_used = false;
     for (size_t i = 0; i < count; i++)
         is_used |= entries[i].group_rank.membership->member_count > 0;
@@ -104,10 +105,11 @@ static void add_pairs_of(entry_list *pairs, const struct job *job, struct group_
 {
     array_each (other, &job->ranks.items[group_rank.rank].own->memberships)
         if (other->direction != WITH_ALL && other->group == group_rank.membership->group)
-            array_push(pairs, (struct entry){{group_rank.rank, other},
-                                             place,
-                                             other->direction == TO_PEER ? place : other->peer,
-                                             other->direction == TO_PEER ? other->peer : place});
+            array_push(pairs,
+                       (struct entry){.group_rank = {group_rank.rank, other},
+                                      .place = place,
+                                      .from = other->direction == TO_PEER ? place : other->peer,
+                                      .to = other->direction == TO_PEER ? other->peer : place});
 }
 
 void comm_groups_find(struct job *job)
@@ -118,7 +120,10 @@ void comm_groups_find(struct job *job)
         array_each (membership, &job->ranks.items[rank].own->memberships) {
             membership->comm_group = NONE;
             if (membership->direction == WITH_ALL)
-                array_push(&entries, (struct entry){{rank, membership}, membership->place, -1, -1});
+                array_push(&entries, (struct entry){.group_rank = {rank, membership},
+                                                    .place = membership->place,
+                                                    .from = -1,
+                                                    .to = -1});
         }
     array_sort(&entries, compare_entries);
     for (size_t at = 0, count; at < entries.count; at += count) {

@@ -42,7 +42,9 @@ static void add_hop(struct follower *follower, uint32_t index, uint32_t kernel)
     bool awaited_turn =
         rank->is.shares_gpu && use != NO_USE && rank->uses.items[use].cause == CAUSE_OTHER_PROCESS;
     if (!awaited_turn && like.slack_ns[tightest] > NOISE_NS)
-        array_push(&follower->hops, (struct hop){index, kernel, like.slack_ns[tightest]});
+        array_push(
+            &follower->hops,
+            (struct hop){.rank = index, .kernel = kernel, .excess_ns = like.slack_ns[tightest]});
 }
 
 /* A place on the way back along what held each kernel. */
@@ -60,13 +62,14 @@ static bool step_back(const struct job *job, struct trail *trail)
     uint16_t back = predecessors->back[predecessors_tightest(predecessors)];
     if (back == FROM_START)
         return false;
-    *trail = (struct trail){trail->rank, trail->kernel - back};
+    *trail = (struct trail){.rank = trail->rank, .kernel = trail->kernel - back};
     const struct member *member = rank_binding_member(rank, trail->kernel);
     if (member) {
         struct collective collective = collective_of(job, rank, member);
         const struct group_rank *last = collective_last_rank(job, collective);
-        *trail = (struct trail){
-            last->rank, collective_member(job, *last, collective.number)->kernel, collective.group};
+        *trail = (struct trail){.rank = last->rank,
+                                .kernel = collective_member(job, *last, collective.number)->kernel,
+                                .group = collective.group};
     }
     return true;
 }
@@ -94,7 +97,10 @@ static void find_hops(struct follower *follower, struct trail late, struct trail
             double behind_ns =
                 job_time(rank, rank->own->is.first_ns) - job_time(other, other->own->is.first_ns);
             if (!rank->own->is.first_steady && behind_ns > 0)
-                array_push(&follower->hops, (struct hop){late.rank, late.kernel, behind_ns, true});
+                array_push(&follower->hops, (struct hop){.rank = late.rank,
+                                                         .kernel = late.kernel,
+                                                         .excess_ns = behind_ns,
+                                                         .is_start = true});
             return;
         }
         while (hops < MOST_HOPS && time_of(job, early) > time_of(job, late) &&
@@ -129,20 +135,21 @@ static void follow(struct follower *follower, struct collective collective, stru
         return;
     double all_ns = 0;
     double longest_ns = 0;
-    struct trail waiter = {last.rank, kernel};
+    struct trail waiter = {.rank = last.rank, .kernel = kernel};
     array_each (group_rank, &collective.group->ranks) {
         const struct member *member = collective_member(job, *group_rank, collective.number);
         if (member != rank_binding_member(job->ranks.items[group_rank->rank].own, member->kernel))
             continue;
         all_ns += member->early_ns;
-        waiter = member->early_ns > longest_ns ? (struct trail){group_rank->rank, member->kernel}
-                                               : waiter;
+        waiter = member->early_ns > longest_ns
+                     ? (struct trail){.rank = group_rank->rank, .kernel = member->kernel}
+                     : waiter;
         longest_ns = greater(longest_ns, member->early_ns);
     }
     follower->accounts[last.rank].times_last++;
     if (longest_ns <= NOISE_NS)
         return;
-    find_hops(follower, (struct trail){last.rank, kernel}, waiter);
+    find_hops(follower, (struct trail){.rank = last.rank, .kernel = kernel}, waiter);
     double excess_ns = 0;
     array_each (hop, &follower->hops)
         excess_ns += hop->excess_ns;
@@ -168,13 +175,15 @@ static void open_account(struct account *account, const struct rank *rank)
 
 struct account *delays_follow(const struct job *job, const struct peers *peers)
 {
-    struct follower follower = {job, peers,
-                                memory_zeroed(job->ranks.count, sizeof *follower.accounts)};
+    struct follower follower = {.job = job,
+                                .peers = peers,
+                                .accounts =
+                                    memory_zeroed(job->ranks.count, sizeof *follower.accounts)};
     for (size_t rank = 0; rank < job->ranks.count; rank++)
         open_account(&follower.accounts[rank], job->ranks.items[rank].own);
     array_each (group, &job->groups)
-        for (struct collective collective = {group}; collective.number < group->collective_count;
-             collective.number++)
+        for (struct collective collective = {.group = group};
+             collective.number < group->collective_count; collective.number++)
             if (collective_last_rank(job, collective))
                 follow(&follower, collective, *collective_last_rank(job, collective));
     array_free(&follower.hops);

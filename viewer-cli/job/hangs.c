@@ -14,7 +14,7 @@ static int64_t silence_of(const struct rank *rank)
 /* A kernel that never ends leaves no record, so all that shows is a request without one. */
 static struct hang hang_at(const struct job *job, struct collective collective)
 {
-    struct hang hang = {HANG_UNFINISHED, collective};
+    struct hang hang = {.kind = HANG_UNFINISHED, .collective = collective};
     bool all_are_blocked = true;
     bool one_is_blocked = false;
     array_each (group_rank, &collective.group->ranks) {

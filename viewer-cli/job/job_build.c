@@ -45,7 +45,7 @@ static void list_ranks(struct job *job)
         clock->offset_ns = (double)(int64_t)((uint64_t)file->start_unix_ns -
                                              (uint64_t)job->files.items->start_unix_ns);
         array_each (rank, &file->ranks)
-            array_push(&job->ranks, (struct job_rank){rank, file, clock});
+            array_push(&job->ranks, (struct job_rank){.own = rank, .file = file, .clock = clock});
     }
     array_sort(&job->ranks, compare_ranks);
     drop_ambiguous_numbers(job);
@@ -57,7 +57,7 @@ static void list_ranks(struct job *job)
 
 void job_build(struct job *job, summary_list *files)
 {
-    *job = (struct job){*files};
+    *job = (struct job){.files = *files};
     *files = (summary_list){0};
     array_sort(&job->files, compare_files);
     runs_keep_latest(job);

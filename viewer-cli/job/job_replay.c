@@ -52,7 +52,8 @@ static double move_collective(struct mover *mover, const struct comm_group *grou
     double moved_ns = -INFINITY;
     array_each (group_rank, &group->ranks) {
         const struct member *member = collective_member(mover->job, *group_rank, collective);
-        moved_ns = greater(moved_ns, need(mover, (struct task){group_rank->rank, member->kernel}) -
+        moved_ns = greater(moved_ns, need(mover, (struct task){.owner = group_rank->rank,
+                                                               .number = member->kernel}) -
                                          member->early_ns);
     }
     return moved_ns;
@@ -63,15 +64,16 @@ static double move_end(struct mover *mover, uint32_t index, uint32_t kernel)
     const struct job *job = mover->job;
     const struct rank *rank = job->ranks.items[index].own;
     double early_ns = 0;
-    double ready_ns = need(mover, (struct task){index, kernel});
+    double ready_ns = need(mover, (struct task){.owner = index, .number = kernel});
     for (uint32_t at = rank->kernels.items[kernel].first_member; at != NONE;
          at = rank->members.items[at].next) {
         const struct member *member = &rank->members.items[at];
         if (member->state != MEMBER_WAITS)
             continue;
         struct collective collective = collective_of(job, rank, member);
-        struct task task = {(uint32_t)(collective.group - job->groups.items), collective.number,
-                            true};
+        struct task task = {.owner = (uint32_t)(collective.group - job->groups.items),
+                            .number = collective.number,
+                            .is_collective = true};
         ready_ns = greater(ready_ns, need(mover, task) + member->early_ns);
         early_ns = greater(early_ns, member->early_ns);
     }
@@ -150,8 +152,10 @@ int64_t job_recorded_span(const struct job *job)
 int64_t job_replay(const struct job *job, struct job_changes changes)
 {
     size_t count = job->kernel_count + job->last_ranks.count;
-    struct mover mover = {job, changes, memory_zeroed(count, sizeof *mover.moved_ns),
-                          memory_zeroed(count, sizeof *mover.progress)};
+    struct mover mover = {.job = job,
+                          .changes = changes,
+                          .moved_ns = memory_zeroed(count, sizeof *mover.moved_ns),
+                          .progress = memory_zeroed(count, sizeof *mover.progress)};
     /* In about the order of time, which keeps the stack short. */
     enum {
         ROUNDS = 256
@@ -159,8 +163,9 @@ int64_t job_replay(const struct job *job, struct job_changes changes)
     for (uint64_t round = 1; round <= ROUNDS; round++)
         for (uint32_t rank = 0; rank < job->ranks.count; rank++)
             run(&mover,
-                (struct task){rank, (uint32_t)(rank_kernel_count(job->ranks.items[rank].own) *
-                                               round / ROUNDS)});
+                (struct task){.owner = rank,
+                              .number = (uint32_t)(rank_kernel_count(job->ranks.items[rank].own) *
+                                                   round / ROUNDS)});
     int64_t span_ns = span_of(job, mover.moved_ns);
     free(mover.moved_ns);
     free(mover.progress);

@@ -62,12 +62,13 @@ static uint32_t assumed_membership(struct sorter *sorter, const struct logged_ke
     const struct trace_placement *placement = &sorter->trace->placements.items[kernel->placement];
     uint32_t ordinal =
         placement->in_graph ? NONE : map_number(&sorter->streams[kind], placement->stream);
-    return number_of(sorter, (struct membership){pair_key(kind, ordinal), .is_assumed = true});
+    return number_of(sorter,
+                     (struct membership){.group = pair_key(kind, ordinal), .is_assumed = true});
 }
 
 static uint32_t named_membership(struct sorter *sorter, const struct trace_collective *request)
 {
-    struct membership wanted = {request->group, sorter->rank->is.rank};
+    struct membership wanted = {.group = request->group, .place = sorter->rank->is.rank};
     uint32_t of_all = number_of(sorter, wanted);
     if (of_all == NONE || sorter->rank->memberships.items[of_all].size == 1)
         return NONE;
@@ -154,7 +155,8 @@ void members_find(struct rank *rank, struct rank_owner owner, const struct trace
         .rank = rank, .owner = owner, .trace = trace, .log = log, .numbers = numbers};
     array_each (group, &trace->groups)
         if (group->process == owner.process && owner.device == NONE)
-            number_of(&sorter, (struct membership){group->id, group->place, .size = group->size});
+            number_of(&sorter, (struct membership){
+                                   .group = group->id, .place = group->place, .size = group->size});
     array_each (collective, &log->collectives)
         add_member(&sorter, collective);
     join_rows(&sorter);

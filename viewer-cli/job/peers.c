@@ -67,8 +67,8 @@ static void add_look_alikes(struct peer *peers, const struct job *job, const str
     array_each (other, &job->ranks)
         if (found < PEERS_IN_GROUP && other->own != rank &&
             other->own->kernels.count == rank->kernels.count &&
-            does_the_same(rank, (struct peer){other->own}))
-            peers[found++] = (struct peer){other->own};
+            does_the_same(rank, (struct peer){.rank = other->own}))
+            peers[found++] = (struct peer){.rank = other->own};
 }
 
 struct peers *peers_find(const struct job *job)

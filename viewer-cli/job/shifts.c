@@ -79,7 +79,10 @@ static struct couple couple_of(const struct job *job, struct group_rank first,
 {
     const struct job_clock *a = job->ranks.items[first.rank].clock;
     const struct job_clock *b = job->ranks.items[second.rank].clock;
-    return (struct couple){job, first, second, a == b || (a->is_aligned && b->is_aligned)};
+    return (struct couple){.job = job,
+                           .first = first,
+                           .second = second,
+                           .shares_clock = a == b || (a->is_aligned && b->is_aligned)};
 }
 
 static void consider(const struct couple *couple, struct shift *best, int64_t shift)

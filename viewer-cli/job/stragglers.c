@@ -41,13 +41,14 @@ static struct time_use usual_use(const struct peers *peers, const struct rank *r
             struct time_use same = {0};
             array_each (use, &peer->uses)
                 if (is_same_use(use, own))
-                    same = (struct time_use){.ns = same.ns + use->ns, same.blocks + use->blocks};
+                    same = (struct time_use){.ns = same.ns + use->ns,
+                                             .blocks = same.blocks + use->blocks};
             median_add(&times, (int64_t)(scale * (double)same.ns));
             median_add(&blocks, (int64_t)(scale * (double)same.blocks));
         }
         int64_t ns = median_of(&times, 0);
         if (!row || ns < usual.ns)
-            usual = (struct time_use){.ns = ns, median_of(&blocks, 0)};
+            usual = (struct time_use){.ns = ns, .blocks = median_of(&blocks, 0)};
     }
     return usual;
 }

@@ -96,12 +96,12 @@ static void pass_summary(struct channel *channel, struct summary *summary)
 
 void summary_write(struct summary *summary, FILE *file)
 {
-    pass_summary(&(struct channel){file, false, true}, summary);
+    pass_summary(&(struct channel){.file = file, .reads = false, .ok = true}, summary);
 }
 
 bool summary_read(struct summary *summary, FILE *file, size_t size)
 {
-    struct channel channel = {file, true, true, size};
+    struct channel channel = {.file = file, .reads = true, .ok = true, .left = size};
     pass_summary(&channel, summary);
     return channel.ok && !channel.left;
 }

@@ -7,7 +7,8 @@ void tally_add(struct tally *tally, const char *key, const char *text, const cha
     bool is_new;
     uint32_t number = intern_text(&tally->keys, key, &is_new);
     if (is_new)
-        array_push(&tally->entries, (struct tally_entry){text, false, path});
+        array_push(&tally->entries,
+                   (struct tally_entry){.text = text, .varies = false, .first_path = path});
     struct tally_entry *entry = &tally->entries.items[number];
     entry->varies |= strcmp(entry->text, text) != 0;
     entry->files += entry->last_path != path;

@@ -60,8 +60,8 @@ static void measure_group(struct transfers *transfers, const struct job *job,
 {
     ARRAY(struct sort) all = {0};
     struct map numbers = {0};
-    for (struct collective collective = {group}; collective.number < group->collective_count;
-         collective.number++) {
+    for (struct collective collective = {.group = group};
+         collective.number < group->collective_count; collective.number++) {
         const struct group_rank *last = collective_last_rank(job, collective);
         int64_t ns = last ? transfer_ns(job, collective, *last) : -1;
         if (ns < 0)
@@ -71,13 +71,16 @@ static void measure_group(struct transfers *transfers, const struct job *job,
         uint32_t number =
             map_number(&numbers, pair_key(member->kind, (uint32_t)size_class(member->bytes)));
         if (number == all.count || !all.items)
-            array_push(&all, (struct sort){member->kind});
+            array_push(&all, (struct sort){.kind = member->kind});
         median_add(&all.items[number].bytes, (int64_t)member->bytes);
         median_add(&all.items[number].times, ns);
     }
     array_each (sort, &all) {
-        struct transfer transfer = {group, sort->kind, (int64_t)sort->times.seen,
-                                    median_of(&sort->bytes, 0), median_of(&sort->times, 0)};
+        struct transfer transfer = {.group = group,
+                                    .kind = sort->kind,
+                                    .count = (int64_t)sort->times.seen,
+                                    .bytes = median_of(&sort->bytes, 0),
+                                    .usual_ns = median_of(&sort->times, 0)};
         transfer.quick_ns = sort->times.kept[sort->times.count / 8];
         transfer.bus_bytes_per_ns = bus_factor(transfer.kind, group->size) *
                                     (double)transfer.bytes / (double)max64(transfer.usual_ns, 1);

@@ -36,7 +36,7 @@ static struct time_use describe(const struct trace *trace, struct place place)
         text_append(&name, ", %s %s", is_before ? "before" : "at", site);
     if (*doing)
         text_append(&name, ", %s", doing);
-    return (struct time_use){name, site, .cause = place.cause};
+    return (struct time_use){.name = name, .site = site, .cause = place.cause};
 }
 
 static uint32_t use_at(struct counter *counter, struct place place)
@@ -44,7 +44,8 @@ static uint32_t use_at(struct counter *counter, struct place place)
     struct use_tally *tally = counter->tally;
     bool is_full = counter->rank->uses.count >= MOST_USES;
     if (is_full)
-        place = (struct place){place.cause, NOT_SAMPLED, NONE, NONE};
+        place =
+            (struct place){.cause = place.cause, .state = NOT_SAMPLED, .site = NONE, .range = NONE};
     bool is_new;
     uint32_t number = intern_bytes(&tally->places, &place, sizeof place, &is_new);
     if (!is_new && tally->of_places.items)
@@ -82,9 +83,14 @@ static void add_host_time(void *context, struct host_time time)
     struct counter *counter = context;
     struct place place = counter->place;
     if (time.sample)
-        place = time.sample->state == THREAD_GC ? (struct place){place.cause, THREAD_GC, NONE, NONE}
-                                                : (struct place){place.cause, time.sample->state,
-                                                                 time.sample->site, place.range};
+        place = time.sample->state == THREAD_GC ? (struct place){.cause = place.cause,
+                                                                 .state = THREAD_GC,
+                                                                 .site = NONE,
+                                                                 .range = NONE}
+                                                : (struct place){.cause = place.cause,
+                                                                 .state = time.sample->state,
+                                                                 .site = time.sample->site,
+                                                                 .range = place.range};
     add_idle(counter, use_at(counter, place), time.idle_ns);
 }
 
@@ -93,7 +99,8 @@ static void add_piece(void *context, struct idle_piece piece)
     struct counter *counter = context;
     struct use_tally *tally = counter->tally;
     const struct trace *trace = counter->model->trace;
-    counter->place = (struct place){piece.cause, NOT_SAMPLED, NONE, NONE};
+    counter->place =
+        (struct place){.cause = piece.cause, .state = NOT_SAMPLED, .site = NONE, .range = NONE};
     if (piece.call == NONE || piece.cause == CAUSE_LAUNCH_BOUND ||
         !cause_has(piece.cause, CAUSE_ON_HOST)) {
         if (!tally->of_causes[piece.cause])

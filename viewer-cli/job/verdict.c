@@ -16,23 +16,28 @@ static int64_t replay(const struct job_verdict *verdict, enum variant variant,
     array_each (rank, &verdict->stragglers.late)
         keeps_up[*rank] |= wanted->only_rank == NONE;
     int64_t span_ns = job_replay(
-        job, (struct job_changes){variant, verdict->peers,
-                                  wanted->removes_late_rank ? keeps_up : NULL, is_changing});
+        job, (struct job_changes){.variant = variant,
+                                  .peers = verdict->peers,
+                                  .keeps_up = wanted->removes_late_rank ? keeps_up : NULL,
+                                  .only_delays = is_changing});
     free(keeps_up);
     return span_ns;
 }
 
 void job_verdict_find(struct job_verdict *verdict, const struct job *job)
 {
-    *verdict =
-        (struct job_verdict){job, peers_find(job), .hang = hang_find(job), job_recorded_span(job)};
+    *verdict = (struct job_verdict){.job = job,
+                                    .peers = peers_find(job),
+                                    .hang = hang_find(job),
+                                    .span_ns = job_recorded_span(job)};
     verdict->accounts = delays_follow(job, verdict->peers);
     verdict->stragglers = stragglers_find(job, verdict->peers, verdict->accounts);
     verdict->transfers = transfers_measure(job, verdict->stragglers.steady_ns);
     if (verdict->stragglers.pattern)
         verdict->gain_ns =
-            verdict->span_ns - replay(verdict, VARIANT_RECORDED,
-                                      &(struct job_forecast){.removes_late_rank = true, NONE});
+            verdict->span_ns -
+            replay(verdict, VARIANT_RECORDED,
+                   &(struct job_forecast){.removes_late_rank = true, .only_rank = NONE});
 }
 
 void job_verdict_free(struct job_verdict *verdict)
@@ -49,7 +54,8 @@ struct job_forecast job_verdict_forecast(const struct job_verdict *verdict,
 {
     struct job_forecast forecast = wanted;
     forecast.recorded_ns = verdict->span_ns;
-    forecast.replayed_ns = job_replay(verdict->job, (struct job_changes){VARIANT_REPLAYED});
+    forecast.replayed_ns =
+        job_replay(verdict->job, (struct job_changes){.variant = VARIANT_REPLAYED});
     double scale = (double)forecast.recorded_ns / (double)max64(forecast.replayed_ns, 1);
     forecast.low_ns = INT64_MAX;
     for (enum variant variant = VARIANT_CHANGED; variant < VARIANT_COUNT; variant++) {

@@ -38,19 +38,26 @@ size_t blame_call(const struct model *model, uint32_t call, struct call_part par
 {
     const struct trace_call *row = &model->trace->calls.items[call];
     const struct call_facts *facts = &model->calls[call];
-    struct call_part own = {row->start_ns, row->end_ns, facts->cause, call};
+    struct call_part own = {
+        .start_ns = row->start_ns, .end_ns = row->end_ns, .cause = facts->cause, .call = call};
     int64_t woken_ns = max64(facts->released_ns, row->start_ns);
     uint32_t callback = facts->awaits ? awaited_callback(model, call) : NONE;
     size_t count = 0;
     if (callback != NONE && woken_ns > row->start_ns) {
-        parts[count++] = (struct call_part){row->start_ns, woken_ns, CAUSE_HOST_CALLBACK, callback};
+        parts[count++] = (struct call_part){.start_ns = row->start_ns,
+                                            .end_ns = woken_ns,
+                                            .cause = CAUSE_HOST_CALLBACK,
+                                            .call = callback};
         own.start_ns = woken_ns;
     }
     if (facts->awaits && facts->cause == CAUSE_HOST_SYNC)
         own.end_ns = min64(own.end_ns, woken_ns + HOST_WORK_NS);
     parts[count++] = own;
     if (own.end_ns < row->end_ns)
-        parts[count++] = (struct call_part){own.end_ns, row->end_ns, CAUSE_UNEXPLAINED, call};
+        parts[count++] = (struct call_part){.start_ns = own.end_ns,
+                                            .end_ns = row->end_ns,
+                                            .cause = CAUSE_UNEXPLAINED,
+                                            .call = call};
     return count;
 }
 
@@ -59,12 +66,15 @@ size_t blame_outside(const struct model *model, uint32_t call,
 {
     int64_t end_ns = model->trace->calls.items[call].start_ns;
     const struct sleep *sleep = model_sleep_before(model, call);
-    parts[0] = (struct call_part){end_ns - model_time_outside(model, call), end_ns,
-                                  model->calls[call].outside_cause, call};
+    parts[0] = (struct call_part){.start_ns = end_ns - model_time_outside(model, call),
+                                  .end_ns = end_ns,
+                                  .cause = model->calls[call].outside_cause,
+                                  .call = call};
     if (!sleep)
         return 1;
     parts[2] = parts[0];
-    parts[1] = (struct call_part){sleep->start_ns, sleep->end_ns, sleep->cause, call};
+    parts[1] = (struct call_part){
+        .start_ns = sleep->start_ns, .end_ns = sleep->end_ns, .cause = sleep->cause, .call = call};
     parts[0].end_ns = sleep->start_ns;
     parts[2].start_ns = sleep->end_ns;
     return 3;

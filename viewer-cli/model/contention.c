@@ -35,9 +35,10 @@ struct demand contention_demand(const struct footprint *footprint, int64_t block
 {
     double typical = footprint->block_load * (double)blocks;
     double memory = footprint->block_bandwidth * (double)blocks;
-    return (struct demand){lesser(1, greater(typical, memory)),
-                           typical * greater(1 - footprint->memory_share, STREAMING_SHARE), memory,
-                           (double)blocks / greater(footprint->sms, 1)};
+    return (struct demand){.load = lesser(1, greater(typical, memory)),
+                           .sms = typical * greater(1 - footprint->memory_share, STREAMING_SHARE),
+                           .memory = memory,
+                           .blocks_per_sm = (double)blocks / greater(footprint->sms, 1)};
 }
 
 /* How many times longer each request takes under a demand than with no queue. The third power fits

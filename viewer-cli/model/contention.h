@@ -52,7 +52,10 @@ double contention_demand_at(double utilization);
 
 static inline void demand_remove(struct demand *all, const struct demand *one)
 {
-    demand_add(all, &(struct demand){-one->load, -one->sms, -one->memory, -one->blocks_per_sm});
+    demand_add(all, &(struct demand){.load = -one->load,
+                                     .sms = -one->sms,
+                                     .memory = -one->memory,
+                                     .blocks_per_sm = -one->blocks_per_sm});
 }
 
 /* How many times longer a request takes than with no queue, on the SMs and in memory. */

@@ -35,7 +35,8 @@ struct footprint footprint_of(const struct trace_device *device,
                               const struct trace_op_config *op_config)
 {
     struct footprint footprint = {
-        occupancy_compute(&device->arch, block_needs_of(op_config)), max64(op_config->blocks, 1),
+        .occupancy = occupancy_compute(&device->arch, block_needs_of(op_config)),
+        .blocks = max64(op_config->blocks, 1),
         .shared_config_bytes = (int32_t)op_config->shared_config_bytes,
         .sms = op_config->context_sms ? (int32_t)min64(op_config->context_sms, device->sms)
                                       : device->sms};
@@ -214,7 +215,7 @@ struct room room_for(const struct trace_device *device, const struct footprint *
     int64_t wanted = footprint_first_wave(newcomer);
     if (!count || !newcomer->wave_blocks || device->sms <= 0 || device->sms > MOST_SMS ||
         each_block_gets_an_sm(device->sms, wanted, residents, count))
-        return (struct room){wanted, wanted};
+        return (struct room){.blocks = wanted, .blocks_reconfigured = wanted};
 
     /* The SMs that make up no whole cluster look free, and are of no use to one. */
     int64_t unusable = max64(0, (int64_t)newcomer->occupancy.blocks_per_sm * newcomer->sms -

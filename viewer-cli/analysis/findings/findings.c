@@ -69,7 +69,8 @@ static void weigh_tracing(const struct trial *trial, struct finding *finding)
 static struct finding weigh(struct trial *trial, uint32_t device, const struct evidence *evidence)
 {
     enum cause cause = evidence->example.cause;
-    struct finding finding = {cause, device, .evidence = *evidence, .span_ns = trial->span_ns};
+    struct finding finding = {
+        .cause = cause, .device = device, .evidence = *evidence, .span_ns = trial->span_ns};
     if (!cause_has(cause, CAUSE_NO_FIX)) {
         struct outcome outcome = trial_remove(trial, CAUSE_BIT(cause));
         finding.gain = trial_gain(trial, CAUSE_BIT(cause), &outcome, finding_is_ceiling(&finding));
@@ -102,7 +103,8 @@ static bool is_negligible(const struct trial *trial, const struct evidence *evid
         const struct trace_call *row = &model->trace->calls.items[call];
         if (facts->cause != cause && facts->outside_cause != cause)
             continue;
-        if (!scenario_shortens(&(struct scenario){CAUSE_BIT(cause), .scope = trial->scenario.scope,
+        if (!scenario_shortens(&(struct scenario){.removed = CAUSE_BIT(cause),
+                                                  .scope = trial->scenario.scope,
                                                   .first_op = trial->scenario.first_op},
                                model, cause, call, row->end_ns))
             continue;
@@ -142,7 +144,8 @@ static void unmask(const struct trial *trial, struct finding *candidates, cause_
             continue;
         finding->joint_gain = gain_part(gain, joint_ns);
         if (finding_is_ceiling(finding))
-            finding->joint_gain = (struct gain){joint_ns, 0, joint_ns, true};
+            finding->joint_gain =
+                (struct gain){.ns = joint_ns, .low_ns = 0, .high_ns = joint_ns, .is_ceiling = true};
         finding->rank_class = CLASS_MASKED;
         finding->keeps_streams_apart =
             trial_adds_overlap(trial, together) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
@@ -192,7 +195,10 @@ static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding 
             continue;
         struct evidence masked = evidence_of_masked(model, trial->scenario.scope, cause);
         if (evidence_count(&masked)) {
-            candidates[cause] = (struct finding){cause, device, CLASS_MINOR, .evidence = masked,
+            candidates[cause] = (struct finding){.cause = cause,
+                                                 .device = device,
+                                                 .rank_class = CLASS_MINOR,
+                                                 .evidence = masked,
                                                  .span_ns = trial->span_ns};
             mending |= CAUSE_BIT(cause);
         }

@@ -49,7 +49,8 @@ static void choose_calls(struct scenario *scenario, const struct advisor *adviso
             const struct sleep *sleep = model_sleep_before(model, call);
             uint32_t frame = sleep ? trace->samples.items[sleep->sample].frame
                                    : trace_call_info_of(trace, call)->frame;
-            if (frame == NONE || advice_for(advisor, (struct situation){cause, frame}) != advice)
+            if (frame == NONE ||
+                advice_for(advisor, (struct situation){.cause = cause, .frame = frame}) != advice)
                 continue;
             /* A row that goes by a library's kernels fits all its lines, but only those that wait
              * change. */

@@ -290,8 +290,9 @@ void whatif_analyse(struct whatif *whatif, const struct totals *totals,
     struct schedule schedule;
     replay_run(&schedule, model, scenario);
     struct outcome outcome = forecast_outcome_of(&forecast, &schedule);
-    *whatif = (struct whatif){forecast.recorded.span_ns, forecast.replayed.span_ns,
-                              forecast.recorded.span_ns - outcome.gain_ns,
+    *whatif = (struct whatif){.recorded_ns = forecast.recorded.span_ns,
+                              .replayed_ns = forecast.replayed.span_ns,
+                              .predicted_ns = forecast.recorded.span_ns - outcome.gain_ns,
                               .paused_ns = forecast.recorded.paused_ns,
                               .crowd = crowd_in(model, &schedule, scope)};
     find_longest_work(&whatif->next, model, &schedule, scope);

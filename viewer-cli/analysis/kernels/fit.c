@@ -50,7 +50,7 @@ static void try_step(struct fit *fit, enum knob knob, const struct arch *arch,
     *fields[knob] = value;
     struct occupancy occupancy = occupancy_compute(arch, needs);
     if (occupancy.fraction > fit->occupancy.fraction)
-        fit->steps[knob] = (struct fit_step){true, value, occupancy};
+        fit->steps[knob] = (struct fit_step){.helps = true, .value = value, .occupancy = occupancy};
 }
 
 static void find_steps(struct fit *fit, const struct arch *arch, struct block_needs needs)
@@ -89,12 +89,14 @@ bool fit_analyse(struct fit *fit, const struct launch *launch, struct error *err
     if (!check_dimensions("block", launch->block, block_limits, error) ||
         !check_dimensions("grid", launch->grid, grid_limits, error))
         return false;
-    struct block_needs needs = {launch->block[0] * launch->block[1] * launch->block[2],
-                                launch->registers, launch->shared_bytes, launch->carveout_bytes};
+    struct block_needs needs = {.threads = launch->block[0] * launch->block[1] * launch->block[2],
+                                .registers = launch->registers,
+                                .shared_bytes = launch->shared_bytes,
+                                .carveout_bytes = launch->carveout_bytes};
     if (!check_limits(arch, needs, error))
         return false;
-    *fit = (struct fit){occupancy_compute(arch, needs),
-                        launch->grid[0] * launch->grid[1] * launch->grid[2]};
+    *fit = (struct fit){.occupancy = occupancy_compute(arch, needs),
+                        .blocks = launch->grid[0] * launch->grid[1] * launch->grid[2]};
     if (!fit->occupancy.blocks_per_sm)
         return fail(error, "no SM has the %s for one block", limiter_name(fit->occupancy.limiter));
     fit->wave_blocks = fit->occupancy.blocks_per_sm * launch->sms;

@@ -8,13 +8,14 @@
 static struct kernel_place *row_of(struct kernel_places *places, struct trace_site place)
 {
     if (places->is_by_function && place.function && *place.function)
-        place = (struct trace_site){place.function, place.file, place.module, ""};
+        place = (struct trace_site){
+            .function = place.function, .file = place.file, .module = place.module, .source = ""};
     const uintptr_t key[] = {(uintptr_t)place.function, (uintptr_t)place.file,
                              (uintptr_t)place.module, (uintptr_t)(place.line + place.offset)};
     bool is_new;
     uint32_t number = intern_bytes(&places->keys, key, sizeof key, &is_new);
     if (is_new)
-        array_push(&places->rows, (struct kernel_place){place});
+        array_push(&places->rows, (struct kernel_place){.place = place});
     return &places->rows.items[number];
 }
 
@@ -37,7 +38,9 @@ static void add_kernel(struct kernel_places *places, const struct trace *trace, 
         const struct trace_frame *frame = &trace->frames.items[own];
         if (!*frame->function)
             continue;
-        row = row_of(places, (struct trace_site){frame->function, frame->file, frame->module});
+        row = row_of(places, (struct trace_site){.function = frame->function,
+                                                 .file = frame->file,
+                                                 .module = frame->module});
         row->within_ns += row->last_kernel == number ? 0 : length_ns;
         row->last_kernel = number;
     }

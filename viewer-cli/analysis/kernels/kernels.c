@@ -76,8 +76,9 @@ void kernels_analyse(struct kernel_table *table, const struct model *model,
         uint32_t number = map_number(&by_name, op_config->name);
         const char *name = kernel_name(trace, op_config);
         if (number == table->rows.count)
-            array_push(&table->rows,
-                       (struct kernel_stats){name, signature_shorten(name), .op_config_ns = -1});
+            array_push(&table->rows, (struct kernel_stats){.name = name,
+                                                           .short_name = signature_shorten(name),
+                                                           .op_config_ns = -1});
         struct kernel_stats *row = &table->rows.items[number];
         merge(row, &by_op_config[index]);
         row->configurations++;

@@ -42,7 +42,7 @@ static enum limiter weigh(const struct pair *pair, struct mix *mix)
 
 static bool fits(const struct pair *pair, int64_t first, int64_t second)
 {
-    return weigh(pair, &(struct mix){{first, second}}) == LIMITER_COUNT;
+    return weigh(pair, &(struct mix){.blocks = {first, second}}) == LIMITER_COUNT;
 }
 
 static double distance_from(const int64_t *ratio, const struct mix *mix)
@@ -55,10 +55,10 @@ void mixes_analyse(struct mixes *mixes, const struct trace_device *device,
 {
     struct pair pair = {&device->arch,
                         {footprint_of(device, op_configs[0]), footprint_of(device, op_configs[1])}};
-    *mixes = (struct mixes){.lacking = weigh(&pair, &(struct mix){{1, 1}})};
+    *mixes = (struct mixes){.lacking = weigh(&pair, &(struct mix){.blocks = {1, 1}})};
     for (int64_t first = 1; fits(&pair, first, 1); first++) {
         for (int64_t second = 1; fits(&pair, first, second); second++) {
-            struct mix mix = {{first, second}};
+            struct mix mix = {.blocks = {first, second}};
             weigh(&pair, &mix);
             if (!fits(&pair, first + 1, second) && !fits(&pair, first, second + 1))
                 array_push(&mixes->fullest, mix);

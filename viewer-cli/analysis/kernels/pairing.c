@@ -61,8 +61,9 @@ void pairing_add(void *context, const struct segment *segment)
             continue;
         if (row->start_ns >= end_of(episode)) {
             conclude(survey);
-            *episode =
-                (struct episode){row->start_ns, row->start_ns, {row->start_ns, row->start_ns}};
+            *episode = (struct episode){.start_ns = row->start_ns,
+                                        .now_ns = row->start_ns,
+                                        .until_ns = {row->start_ns, row->start_ns}};
         }
         advance(episode, row->start_ns);
         episode->until_ns[side] = max64(episode->until_ns[side], row->end_ns);

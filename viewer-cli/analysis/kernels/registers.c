@@ -77,9 +77,10 @@ struct register_counts registers_account(const struct trace *trace,
                                          const struct trace_op_config *op_config,
                                          const build_log *log)
 {
-    struct register_counts counts = {find_compiled(trace, op_config, log),
-                                     op_config->linked_registers, op_config->registers,
-                                     round_up(op_config->registers, UNIT)};
+    struct register_counts counts = {.compiled = find_compiled(trace, op_config, log),
+                                     .linked = op_config->linked_registers,
+                                     .launched = op_config->registers,
+                                     .allocated = round_up(op_config->registers, UNIT)};
     counts.reasons[REASON_NOT_IN_LOG] = log->count && !counts.compiled;
     counts.reasons[REASON_ROUNDING] = counts.allocated > counts.launched;
     if (counts.compiled)

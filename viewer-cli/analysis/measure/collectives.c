@@ -20,8 +20,9 @@ static void advance(struct communication_sweep *sweep, struct communication *com
 
 struct communication_meter communication_meter_start(size_t processes)
 {
-    struct communication_meter meter = {
-        {0}, memory_zeroed(processes, sizeof *meter.sweeps), processes};
+    struct communication_meter meter = {.communication = {0},
+                                        .sweeps = memory_zeroed(processes, sizeof *meter.sweeps),
+                                        .processes = processes};
     for (size_t process = 0; process < processes; process++)
         meter.sweeps[process] = (struct communication_sweep){NEVER_NS, {NEVER_NS, NEVER_NS}};
     return meter;

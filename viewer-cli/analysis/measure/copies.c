@@ -10,7 +10,8 @@ static void add_to_union(int64_t *total_ns, int64_t *until_ns, const struct trac
 
 struct copy_meter copy_meter_start(void)
 {
-    struct copy_meter meter = {{0}, NEVER_NS, NEVER_NS};
+    struct copy_meter meter = {
+        .load = {0}, .copying_until_ns = NEVER_NS, .computing_until_ns = NEVER_NS};
     for (int direction = 0; direction < COPY_DIRECTION_COUNT; direction++)
         meter.until_ns[direction] = NEVER_NS;
     return meter;

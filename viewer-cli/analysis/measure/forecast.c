@@ -26,7 +26,8 @@ static struct usage replay_usage(const struct forecast *forecast, const struct s
 struct forecast forecast_start(const struct model *model, const bool *measured,
                                const struct usage *replayed)
 {
-    struct forecast forecast = {model, measured, usage_measure(model, NULL, measured)};
+    struct forecast forecast = {
+        .model = model, .measured = measured, .recorded = usage_measure(model, NULL, measured)};
     forecast.replayed = replayed ? *replayed : replay_usage(&forecast, &(struct scenario){0});
     return forecast;
 }
@@ -56,10 +57,12 @@ struct outcome forecast_outcome_of(const struct forecast *forecast, const struct
      */
     int64_t moved_ns = llabs((after.summed_ns - after.busy_ns) -
                              (forecast->replayed.summed_ns - forecast->replayed.busy_ns));
-    return (struct outcome){scaled_gain(forecast, forecast->replayed.span_ns, after.span_ns), after,
-                            schedule->rests_on_guess ||
-                                (double)moved_ns >
-                                    OF_NOTE / 2 * (double)usage_recorded_span(&forecast->recorded)};
+    return (struct outcome){
+        .gain_ns = scaled_gain(forecast, forecast->replayed.span_ns, after.span_ns),
+        .after = after,
+        .depends_on_outlook =
+            schedule->rests_on_guess ||
+            (double)moved_ns > OF_NOTE / 2 * (double)usage_recorded_span(&forecast->recorded)};
 }
 
 struct outcome forecast_try(const struct forecast *forecast, const struct scenario *scenario)
@@ -90,7 +93,8 @@ struct gain forecast_gain(struct forecast *forecast, const struct scenario *scen
                           const struct outcome *outcome, bool is_ceiling)
 {
     int64_t gain_ns = max64(outcome->gain_ns, 0);
-    struct gain gain = {gain_ns, gain_ns, gain_ns, is_ceiling};
+    struct gain gain = {
+        .ns = gain_ns, .low_ns = gain_ns, .high_ns = gain_ns, .is_ceiling = is_ceiling};
     for (enum outlook outlook = OUTLOOK_BEST;
          outcome->depends_on_outlook && outlook < OUTLOOK_COUNT; outlook++) {
         int64_t other_ns = forecast_try_under(forecast, *scenario, outlook);
@@ -98,7 +102,8 @@ struct gain forecast_gain(struct forecast *forecast, const struct scenario *scen
         gain.high_ns = max64(gain.high_ns, other_ns);
     }
     if (is_ceiling)
-        return (struct gain){gain_ns, 0, gain.high_ns, true};
+        return (struct gain){
+            .ns = gain_ns, .low_ns = 0, .high_ns = gain.high_ns, .is_ceiling = true};
     int64_t span_ns = usage_recorded_span(&forecast->recorded);
     int64_t idle_ns = span_ns - forecast->recorded.busy_ns;
     int64_t noise_ns =
@@ -148,8 +153,13 @@ struct gain gain_part(const struct gain *whole, int64_t part_ns)
 {
     double share = (double)part_ns / (double)max64(whole->ns, 1);
     if (!whole->ns)
-        return (struct gain){part_ns, 0, max64(part_ns, whole->high_ns), whole->is_ceiling};
-    return (struct gain){part_ns, llround(fmin(share, 1) * (double)whole->low_ns),
-                         max64(part_ns, llround(fmin(share, 1) * (double)whole->high_ns)),
-                         whole->is_ceiling};
+        return (struct gain){.ns = part_ns,
+                             .low_ns = 0,
+                             .high_ns = max64(part_ns, whole->high_ns),
+                             .is_ceiling = whole->is_ceiling};
+    return (struct gain){.ns = part_ns,
+                         .low_ns = llround(fmin(share, 1) * (double)whole->low_ns),
+                         .high_ns =
+                             max64(part_ns, llround(fmin(share, 1) * (double)whole->high_ns)),
+                         .is_ceiling = whole->is_ceiling};
 }

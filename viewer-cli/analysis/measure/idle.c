@@ -10,12 +10,12 @@ bool idle_advance(struct idle_cursor *cursor, const struct model *model, uint32_
                     trace_weight_of(model->trace, op) > 0 &&
                     !model_rests_between(model, cursor->last_start_ns, row->start_ns);
     if (ends_one)
-        *stretch = (struct idle_stretch){cursor->busy_until_ns,
-                                         row->start_ns,
-                                         cursor->busy_ns,
-                                         op,
-                                         model_follows_pause(model, op),
-                                         model->ops[op].cause == CAUSE_HOST_CALLBACK};
+        *stretch = (struct idle_stretch){.start_ns = cursor->busy_until_ns,
+                                         .end_ns = row->start_ns,
+                                         .busy_before_ns = cursor->busy_ns,
+                                         .ended_by = op,
+                                         .is_pause = model_follows_pause(model, op),
+                                         .is_queued = model->ops[op].cause == CAUSE_HOST_CALLBACK};
     cursor->busy_ns += max64(0, row->end_ns - max64(row->start_ns, cursor->busy_until_ns));
     cursor->busy_until_ns = max64(cursor->busy_until_ns, row->end_ns);
     cursor->last_start_ns = row->start_ns;
@@ -45,8 +45,10 @@ static void charge_back_to(struct ledger *ledger, int64_t from_ns, enum cause ca
 {
     from_ns = clamp64(from_ns, ledger->floor_ns, ledger->cursor_ns);
     if (from_ns < ledger->cursor_ns)
-        ledger->visit(ledger->context,
-                      (struct idle_piece){from_ns, ledger->cursor_ns, cause, ledger->call});
+        ledger->visit(ledger->context, (struct idle_piece){.start_ns = from_ns,
+                                                           .end_ns = ledger->cursor_ns,
+                                                           .cause = cause,
+                                                           .call = ledger->call});
     ledger->cursor_ns = from_ns;
 }
 
@@ -76,8 +78,11 @@ void idle_visit(const struct model *model, const struct idle_stretch *stretch,
                 void (*visit)(void *context, struct idle_piece piece), void *context)
 {
     const struct op_facts *facts = &model->ops[stretch->ended_by];
-    struct ledger ledger = {visit, context, stretch->start_ns, stretch->end_ns,
-                            model->trace->ops.items[stretch->ended_by].call};
+    struct ledger ledger = {.visit = visit,
+                            .context = context,
+                            .floor_ns = stretch->start_ns,
+                            .cursor_ns = stretch->end_ns,
+                            .call = model->trace->ops.items[stretch->ended_by].call};
     int64_t opened_ns = facts->follows_host ? facts->issued_ns : facts->gpu_ready_ns;
     bool is_prompt = stretch->end_ns - opened_ns <= TOLERANCE_NS;
     enum cause cause = facts->cause ? facts->cause : CAUSE_UNEXPLAINED;

@@ -21,7 +21,8 @@ struct idle_cursor {
     int64_t busy_until_ns, last_start_ns, busy_ns;
 };
 
-#define IDLE_CURSOR_START ((struct idle_cursor){NEVER_NS, NEVER_NS})
+#define IDLE_CURSOR_START \
+    ((struct idle_cursor){.busy_until_ns = NEVER_NS, .last_start_ns = NEVER_NS})
 
 /* Returns whether the operation ends a stretch, and then sets that. */
 bool idle_advance(struct idle_cursor *cursor, const struct model *model, uint32_t op,

@@ -17,7 +17,7 @@ static void split_piece(void *context, struct idle_piece piece)
         uint32_t name = range == NONE ? NONE : trace->ranges.items[range].name;
         uint32_t number = map_number(&splitter->tally->numbers, name);
         if (number == splitter->tally->parts.count)
-            array_push(&splitter->tally->parts, (struct range_part){name});
+            array_push(&splitter->tally->parts, (struct range_part){.name = name});
         struct range_part *part = &splitter->tally->parts.items[number];
         int64_t length_ns = splitter->sign * (min64(until_ns, piece.end_ns) - from_ns);
         part->idle_ns += length_ns;
@@ -37,7 +37,8 @@ static int compare_range_parts(const void *left, const void *right)
 void range_tally_add(struct range_tally *tally, const struct range_index *index,
                      const struct idle_stretch *stretch, int sign)
 {
-    idle_visit(index->model, stretch, split_piece, &(struct splitter){tally, index, sign});
+    idle_visit(index->model, stretch, split_piece,
+               &(struct splitter){.tally = tally, .index = index, .sign = sign});
 }
 
 range_part_list range_tally_finish(struct range_tally *tally)

@@ -40,8 +40,10 @@ static uint32_t *find_employers(const struct model *model)
 void ranges_index(struct range_index *index, const struct model *model, const bool *included)
 {
     const struct trace *trace = model->trace;
-    *index = (struct range_index){model, memory_zeroed(track_count(trace), sizeof *index->tracks),
-                                  trace->ranges.count ? find_employers(model) : NULL};
+    *index =
+        (struct range_index){.model = model,
+                             .tracks = memory_zeroed(track_count(trace), sizeof *index->tracks),
+                             .works_for = trace->ranges.count ? find_employers(model) : NULL};
     for (uint32_t at = 0; at < trace->ranges.count; at++) {
         const struct trace_range *range = &trace->ranges.items[at];
         if (included && !included[at])

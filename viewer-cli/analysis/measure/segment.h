@@ -36,8 +36,13 @@ struct segment_visitor {
 
 static inline struct segment segment_whole(const struct model *model, const bool *selected)
 {
-    return (struct segment){model,     selected, selected, 0, (uint32_t)model->trace->ops.count,
-                            INT64_MIN, INT64_MAX};
+    return (struct segment){.model = model,
+                            .selected = selected,
+                            .visible = selected,
+                            .first_op = 0,
+                            .end_op = (uint32_t)model->trace->ops.count,
+                            .from_ns = INT64_MIN,
+                            .to_ns = INT64_MAX};
 }
 
 static inline bool segment_owns(const struct segment *segment, int64_t start_ns)

@@ -29,16 +29,18 @@ static time_list starts_of(const struct row_chunks *row_chunks, enum series seri
 struct segment_plan segment_plan_make(const struct row_chunks *row_chunks, int64_t from_ns,
                                       int64_t to_ns)
 {
-    struct segment_plan plan = {from_ns, to_ns, .op_starts_ns = starts_of(row_chunks, SERIES_OPS),
-                                starts_of(row_chunks, SERIES_CALLS)};
+    struct segment_plan plan = {.from_ns = from_ns,
+                                .to_ns = to_ns,
+                                .op_starts_ns = starts_of(row_chunks, SERIES_OPS),
+                                .call_starts_ns = starts_of(row_chunks, SERIES_CALLS)};
     ARRAY(struct row_chunk_start) starts = {0};
     for (enum series series = 0; series < SERIES_COUNT; series++) {
         array_each (row_chunk, &row_chunks->of[series]) {
             if (row_chunk->end_ns < from_ns || row_chunk->start_ns > to_ns)
                 continue;
-            array_push(&starts,
-                       (struct row_chunk_start){possible(row_chunk->start_ns),
-                                                row_chunk_rows(row_chunk), series == SERIES_OPS});
+            array_push(&starts, (struct row_chunk_start){.start_ns = possible(row_chunk->start_ns),
+                                                         .rows = row_chunk_rows(row_chunk),
+                                                         .is_of_ops = series == SERIES_OPS});
             plan.rows += row_chunk_rows(row_chunk);
             plan.op_rows += series == SERIES_OPS ? row_chunk_rows(row_chunk) : 0;
         }
@@ -71,8 +73,10 @@ void segment_plan_free(struct segment_plan *plan)
 
 struct piece segment_plan_piece(const struct segment_plan *plan, size_t first, size_t end)
 {
-    return (struct piece){first ? plan->cuts_ns.items[first - 1] : INT64_MIN,
-                          end <= plan->cuts_ns.count ? plan->cuts_ns.items[end - 1] : INT64_MAX, 1};
+    return (struct piece){.from_ns = first ? plan->cuts_ns.items[first - 1] : INT64_MIN,
+                          .to_ns =
+                              end <= plan->cuts_ns.count ? plan->cuts_ns.items[end - 1] : INT64_MAX,
+                          .weight = 1};
 }
 
 /* The start of the row chunk that lies so many before the last to begin by then. */
@@ -92,9 +96,9 @@ struct catalog_window segment_plan_window(const struct segment_plan *plan, struc
     int64_t to_ns = min64(piece.to_ns, plan->to_ns);
     size_t next = FIRST_NOT(i, ops->count, ops->items[i] < to_ns) + 1;
     struct catalog_window window = {
-        max64(row_chunks_before(ops, from_ns, 1),
-              row_chunks_before(&plan->call_starts_ns, from_ns, DEEP_QUEUE_ROW_CHUNKS)),
-        INT64_MAX};
+        .from_ns = max64(row_chunks_before(ops, from_ns, 1),
+                         row_chunks_before(&plan->call_starts_ns, from_ns, DEEP_QUEUE_ROW_CHUNKS)),
+        .to_ns = INT64_MAX};
     const time_list *calls = &plan->call_starts_ns;
     size_t next_call = FIRST_NOT(i, calls->count, calls->items[i] < to_ns) + DEEP_QUEUE_ROW_CHUNKS;
     window.to_ns = min64(next < ops->count ? ops->items[next] : INT64_MAX,

@@ -33,7 +33,7 @@ static bool touches(struct interval a, struct interval b)
 void strip_start(struct strip *strip, const int64_t *streams_ns, size_t count,
                  struct interval window, int columns, size_t most_rows)
 {
-    *strip = (struct strip){window, columns};
+    *strip = (struct strip){.window = window, .columns = columns};
     struct stream_time *times = memory_zeroed(count, sizeof *times);
     size_t used = 0;
     for (uint32_t stream = 0; stream < count; stream++)
@@ -44,9 +44,10 @@ void strip_start(struct strip *strip, const int64_t *streams_ns, size_t count,
     qsort(times, shown, sizeof *times, compare_streams);
     for (size_t i = 0; i < shown; i++)
         array_push(&strip->rows,
-                   (struct strip_row){times[i].stream,
-                                      memory_zeroed((size_t)strip->columns, sizeof(double)),
-                                      memory_zeroed((size_t)strip->columns, sizeof(double))});
+                   (struct strip_row){
+                       .stream = times[i].stream,
+                       .kernel_share = memory_zeroed((size_t)strip->columns, sizeof(double)),
+                       .transfer_share = memory_zeroed((size_t)strip->columns, sizeof(double))});
     strip->hidden_streams = used - shown;
     free(times);
 }

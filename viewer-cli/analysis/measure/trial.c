@@ -5,8 +5,9 @@
 struct trial trial_start(const struct model *model, const struct usage *replayed, const bool *fixed,
                          const bool *measured)
 {
-    struct trial trial = {forecast_start(model, measured, replayed),
-                          {.scope = fixed, .first_op = selection_first(model, measured)}};
+    struct trial trial = {
+        .forecast = forecast_start(model, measured, replayed),
+        .scenario = {.scope = fixed, .first_op = selection_first(model, measured)}};
     trial.span_ns = usage_recorded_span(&trial.forecast.recorded);
     return trial;
 }

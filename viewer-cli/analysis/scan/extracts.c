@@ -8,5 +8,7 @@ bool extract_around(struct extract *extract, struct segments *segments, int64_t 
     int64_t start_ns = reader_start_of_op(segments->database, op_id);
     size_t index = FIRST_NOT(i, cuts_ns->count, cuts_ns->items[i] <= start_ns);
     struct piece piece = segment_plan_piece(&segments->plan, index, index + 1);
-    return segments_extract(segments, extract, (struct extract_order){&piece, 1, DEPTH_ALL});
+    return segments_extract(
+        segments, extract,
+        (struct extract_order){.pieces = &piece, .count = 1, .depth = DEPTH_ALL});
 }

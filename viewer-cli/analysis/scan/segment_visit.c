@@ -64,9 +64,13 @@ static void end_turn(struct visit *visit, bool ok)
 static struct segment segment_of(const struct extract *extract, struct piece piece, bool **selected)
 {
     const struct trace *trace = &extract->trace;
-    struct segment segment = {
-        &extract->model, NULL,       extract->visible, 0, (uint32_t)trace->ops.count,
-        piece.from_ns,   piece.to_ns};
+    struct segment segment = {.model = &extract->model,
+                              .selected = NULL,
+                              .visible = extract->visible,
+                              .first_op = 0,
+                              .end_op = (uint32_t)trace->ops.count,
+                              .from_ns = piece.from_ns,
+                              .to_ns = piece.to_ns};
     /* Operations that were read alone are in no order, but all its own. */
     if (extract->model.ops) {
         segment.first_op = trace_first_op_from(trace, piece.from_ns);
@@ -106,7 +110,9 @@ static void *work(void *context)
         bool ok = extract_load(
             &extract, segments,
             (struct extract_order){
-                &piece, 1, visit->visitor.depth,
+                .pieces = &piece,
+                .count = 1,
+                .depth = visit->visitor.depth,
                 .lead_ns = visit->visitor.leads_ns ? visit->visitor.leads_ns[index] : 0,
                 .database = worker->database ? worker->database : segments->database,
                 .lock = worker->database ? NULL : &visit->database_lock});
@@ -132,16 +138,17 @@ static void *work(void *context)
 
 bool segments_visit(struct segments *segments, struct segment_visitor visitor)
 {
-    struct visit visit = {segments,
-                          visitor,
-                          PTHREAD_MUTEX_INITIALIZER,
-                          PTHREAD_MUTEX_INITIALIZER,
-                          PTHREAD_COND_INITIALIZER,
+    struct visit visit = {.segments = segments,
+                          .visitor = visitor,
+                          .database_lock = PTHREAD_MUTEX_INITIALIZER,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .has_folded = PTHREAD_COND_INITIALIZER,
                           .warnings = warnings_start(&segments->catalog.trace)};
-    struct worker workers[MOST_THREADS] = {{&visit}};
+    struct worker workers[MOST_THREADS] = {{.visit = &visit}};
     size_t count = (size_t)min64((int64_t)cores_count(), MOST_THREADS);
     for (size_t i = 1; i < count; i++)
-        workers[i] = (struct worker){&visit, reader_open_again(segments->database)};
+        workers[i] =
+            (struct worker){.visit = &visit, .database = reader_open_again(segments->database)};
     size_t started = 1;
     while (started < count &&
            pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)

@@ -7,7 +7,7 @@ typedef ARRAY(struct catalog_window) window_list;
 
 void segments_plan(struct segments *segments, sqlite3 *database, const struct filter *filter)
 {
-    *segments = (struct segments){database, *filter};
+    *segments = (struct segments){.database = database, .filter = *filter};
     row_chunks_read(&segments->row_chunks, database);
     segments->plan = segment_plan_make(&segments->row_chunks, filter->from_ns, filter->to_ns);
 }
@@ -87,8 +87,8 @@ static bool read_ops_alone(struct extract *extract, const struct segments *segme
 {
     struct trace *trace = &extract->trace;
     struct catalog_window window = {
-        max64(order->pieces->from_ns, segments->plan.from_ns),
-        min64(order->pieces[order->count - 1].to_ns, segments->plan.to_ns)};
+        .from_ns = max64(order->pieces->from_ns, segments->plan.from_ns),
+        .to_ns = min64(order->pieces[order->count - 1].to_ns, segments->plan.to_ns)};
     bool ok = read_windows(extract, segments, order, &window, 1);
     size_t kept = 0;
     array_each (op, &trace->ops)
@@ -109,9 +109,11 @@ static void add_pauses(struct trace *trace, const window_list *windows)
             if (threads[process] != NONE &&
                 windows->items[i - 1].to_ns < windows->items[i].host_from_ns)
                 array_push(&trace->overheads,
-                           (struct trace_overhead){windows->items[i - 1].to_ns,
-                                                   windows->items[i].host_from_ns, process,
-                                                   threads[process], OVERHEAD_PAUSED});
+                           (struct trace_overhead){.start_ns = windows->items[i - 1].to_ns,
+                                                   .end_ns = windows->items[i].host_from_ns,
+                                                   .process = process,
+                                                   .thread = threads[process],
+                                                   .kind = OVERHEAD_PAUSED});
     free(threads);
 }
 

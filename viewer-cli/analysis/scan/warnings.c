@@ -80,8 +80,9 @@ static void warn_of_pauses(struct health *health, const struct trace *trace, uin
     char *message = text_format("recording was paused for %.3f ms in all, which shows as idle time "
                                 "of the cause profiler; findings leave it out",
                                 (double)paused_ns / MILLISECOND_NS);
-    array_push(&health->warnings,
-               health_describe(trace, &(struct trace_problem){process, .message = message}));
+    array_push(
+        &health->warnings,
+        health_describe(trace, &(struct trace_problem){.process = process, .message = message}));
     free(message);
 }
 
@@ -100,8 +101,8 @@ static char *describe_stuck_call(const struct trace *trace, const struct trace_c
 
 struct warnings warnings_start(const struct trace *trace)
 {
-    return (struct warnings){op_config_times_create(trace),
-                             memory_zeroed(trace->processes.count, sizeof(int64_t))};
+    return (struct warnings){.times = op_config_times_create(trace),
+                             .paused_ns = memory_zeroed(trace->processes.count, sizeof(int64_t))};
 }
 
 void warnings_add(struct warnings *warnings, const struct segment *segment)

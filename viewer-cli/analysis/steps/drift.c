@@ -44,8 +44,12 @@ void drift_add(struct drift *drift, const struct step *step, const int64_t idle_
         }
         array_push(&drift->periods, (struct period){0});
     }
-    struct period one = {step->start_ns, step->end_ns, 1, step->end_ns - step->start_ns,
-                         step->busy_ns,  step->ops};
+    struct period one = {.start_ns = step->start_ns,
+                         .end_ns = step->end_ns,
+                         .steps = 1,
+                         .time_ns = step->end_ns - step->start_ns,
+                         .busy_ns = step->busy_ns,
+                         .ops = step->ops};
     memcpy(one.idle_ns, idle_ns, sizeof one.idle_ns);
     merge(array_last(&drift->periods), &one);
 }
@@ -151,9 +155,11 @@ static struct slowdown_of_steps find_slowdown(const struct period *periods, size
             quartile(lengths_ns, slow.first, slow.end, 1) >
                 quartile(lengths_ns, 0, raised.first, 3)) {
             slowdown = (struct slowdown_of_steps){
-                merged(periods, 0, raised.first),
-                merged(periods, raised.first, lasts ? count : raised.end), before_ns, during_ns,
-                lasts};
+                .before = merged(periods, 0, raised.first),
+                .during = merged(periods, raised.first, lasts ? count : raised.end),
+                .before_ns = before_ns,
+                .during_ns = during_ns,
+                .lasts = lasts};
             find_cause(&slowdown);
         }
     }

@@ -128,7 +128,7 @@ struct step_marks step_ranges_find(const struct model *model, const bool *scope,
         family_of[at] = map_number(&numbers, pair_key(trace->threads.items[range->thread].process,
                                                       stem_of_name[range->name]));
         if (family_of[at] == families.count || !families.items)
-            array_push(&families, (struct family){family_of[at]});
+            array_push(&families, (struct family){.number = family_of[at]});
         struct family *family = &families.items[family_of[at]];
         family->repeats = ++family->count >= fewest;
         family->is_named_step = strncmp(trace->names.items[range->name].text, PROFILER_STEP,

@@ -69,7 +69,8 @@ static void find_visits(struct finder *finder, const struct model *model, const 
                     finder->visits.count
                         ? shared_depth(finder, array_last(&finder->visits)->frame, frame)
                         : 0;
-                array_push(&finder->visits, (struct visit){frame, op, depth});
+                array_push(&finder->visits,
+                           (struct visit){.frame = frame, .first_op = op, .shared_depth = depth});
                 finder->counts[frame]++;
             }
             if (finder->visits.count)
@@ -156,7 +157,7 @@ static loop_list find_loops(const struct finder *finder)
             continue;
         uint32_t index = map_number(&by_count, count);
         if (index == loops.count || !loops.items)
-            array_push(&loops, (struct loop){count, 0, visit->frame});
+            array_push(&loops, (struct loop){.count = count, .weight = 0, .marker = visit->frame});
         loops.items[index].weight++;
     }
     map_free(&by_count);
@@ -266,7 +267,7 @@ struct step_marks step_stacks_find(const struct model *model, const bool *scope)
     const struct trace *trace = model->trace;
     if (!has_own_frame(trace))
         return step_marks_none();
-    struct finder finder = {trace,
+    struct finder finder = {.trace = trace,
                             .counts = memory_zeroed(trace->frames.count, sizeof *finder.counts),
                             .depths = memory_zeroed(trace->frames.count, sizeof *finder.depths),
                             .under_model = frames_under(trace, FRAME_FORWARD | FRAME_OPTIMIZER),

@@ -80,14 +80,16 @@ void apart_sorter_add(struct apart_sorter *sorter, const struct model *model, ui
 {
     if (!sorter->is_usual)
         return;
-    struct sorting sorting = {sorter, model, step};
+    struct sorting sorting = {.sorter = sorter, .model = model, .step = step};
     const struct trace_op *row = &model->trace->ops.items[op];
     uint32_t frame = trace_place_of(model->trace, op).frame;
     uint32_t forward = frame == NONE ? NONE : sorter->under[APART_EVALUATION][frame];
     if (forward != NONE ? !sorter->is_usual[forward] : frame != NONE && !sorter->is_usual[frame])
         add_time(&sorting, frame, max64(0, row->end_ns - busy_until_ns), true);
     else if (row->start_ns - busy_until_ns >= HOST_WORK_NS)
-        idle_visit(model, &(struct idle_stretch){busy_until_ns, row->start_ns, .ended_by = op},
+        idle_visit(model,
+                   &(struct idle_stretch){
+                       .start_ns = busy_until_ns, .end_ns = row->start_ns, .ended_by = op},
                    add_piece, &sorting);
 }
 

@@ -15,11 +15,13 @@ static void forbid(failure_list *failures, const struct run_summary *summary, en
     size_t known = failures->count;
     array_each (site, &summary->blocking)
         if (site->cause == cause && is_made_in_each_step(summary, site))
-            array_push(failures, (struct failure){FAILURE_CALL, cause, .site = site});
+            array_push(failures,
+                       (struct failure){.kind = FAILURE_CALL, .cause = cause, .site = site});
     bool has_calls = failures->count > known;
     array_each (device, &summary->devices)
         if (!has_calls && device->causes[cause].is_of_note && !device->causes[cause].carries_data)
-            array_push(failures, (struct failure){FAILURE_FINDING, cause, device});
+            array_push(failures,
+                       (struct failure){.kind = FAILURE_FINDING, .cause = cause, .device = device});
 }
 
 static bool has_lost_occupancy(const struct kernel_summary *before,
@@ -35,23 +37,25 @@ static void compare(failure_list *failures, const struct run_summary *baseline,
                     const struct run_summary *summary)
 {
     if (!baseline->devices.count || !baseline->health.is_complete || *baseline->health.failure) {
-        array_push(failures, (struct failure){FAILURE_UNFIT_BASELINE});
+        array_push(failures, (struct failure){.kind = FAILURE_UNFIT_BASELINE});
         return;
     }
     if (baseline->has_sites != summary->has_sites && summary->blocking.count) {
-        array_push(failures, (struct failure){FAILURE_UNLIKE_BASELINE});
+        array_push(failures, (struct failure){.kind = FAILURE_UNLIKE_BASELINE});
     } else {
         bool *is_new = blocking_new(&baseline->blocking, &summary->blocking);
         array_each (site, &summary->blocking)
             if (is_new[site - summary->blocking.items])
-                array_push(failures, (struct failure){FAILURE_NEW_SITE, site->cause, .site = site});
+                array_push(
+                    failures,
+                    (struct failure){.kind = FAILURE_NEW_SITE, .cause = site->cause, .site = site});
         free(is_new);
     }
     array_each (kernel, &summary->kernels) {
         const struct kernel_summary *before = run_summary_kernel(baseline, kernel->name);
         if (before && has_lost_occupancy(before, kernel))
-            array_push(failures,
-                       (struct failure){FAILURE_REGISTERS, .before = before, .after = kernel});
+            array_push(failures, (struct failure){
+                                     .kind = FAILURE_REGISTERS, .before = before, .after = kernel});
     }
 }
 
@@ -59,11 +63,11 @@ failure_list check_run(const struct run_summary *summary, const struct check_rul
 {
     failure_list failures = {0};
     if (*summary->health.failure)
-        array_push(&failures, (struct failure){FAILURE_PROGRAM});
+        array_push(&failures, (struct failure){.kind = FAILURE_PROGRAM});
     if (!summary->devices.count)
-        array_push(&failures, (struct failure){FAILURE_EMPTY});
+        array_push(&failures, (struct failure){.kind = FAILURE_EMPTY});
     if (!summary->health.is_complete)
-        array_push(&failures, (struct failure){FAILURE_INCOMPLETE});
+        array_push(&failures, (struct failure){.kind = FAILURE_INCOMPLETE});
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (rules->forbidden & CAUSE_BIT(cause))
             forbid(&failures, summary, cause);
@@ -72,9 +76,9 @@ failure_list check_run(const struct run_summary *summary, const struct check_rul
         double percent_ns = (double)max64(usage->span_ns, 1) / 100;
         if (rules->most_idle_percent >= 0 &&
             (double)(usage->span_ns - usage->busy_ns) / percent_ns > rules->most_idle_percent)
-            array_push(&failures, (struct failure){FAILURE_IDLE, .device = device});
+            array_push(&failures, (struct failure){.kind = FAILURE_IDLE, .device = device});
         if ((double)usage->overlap_ns / percent_ns < rules->least_overlap_percent)
-            array_push(&failures, (struct failure){FAILURE_OVERLAP, .device = device});
+            array_push(&failures, (struct failure){.kind = FAILURE_OVERLAP, .device = device});
     }
     if (rules->baseline)
         compare(&failures, rules->baseline, summary);

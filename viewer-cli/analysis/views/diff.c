@@ -37,9 +37,10 @@ static void add_causes(struct device_change *device)
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         bool was = device->before->causes[cause].is_of_note;
         bool is = device->after->causes[cause].is_of_note;
-        struct cause_change row = {cause, CHANGE_NONE,
-                                   gain_of(device->before, cause, device->is_per_step),
-                                   gain_of(device->after, cause, device->is_per_step)};
+        struct cause_change row = {.cause = cause,
+                                   .change = CHANGE_NONE,
+                                   .before_ns = gain_of(device->before, cause, device->is_per_step),
+                                   .after_ns = gain_of(device->after, cause, device->is_per_step)};
         /* A cause at the edge of being of note does not come and go with every run. */
         double share = was == is ? NOISE_SHARE : OF_NOTE / 2;
         row.change = change_of((double)row.before_ns, (double)row.after_ns,
@@ -63,7 +64,8 @@ static bool steps_compare(const struct device_summary *before, const struct devi
 static struct device_change compare_devices(const struct device_summary *before,
                                             const struct device_summary *after)
 {
-    struct device_change device = {before, after, .change = before ? CHANGE_WENT : CHANGE_CAME};
+    struct device_change device = {
+        .before = before, .after = after, .change = before ? CHANGE_WENT : CHANGE_CAME};
     if (!before || !after)
         return device;
     device.is_per_step = steps_compare(before, after);
@@ -111,7 +113,8 @@ static void add_kernels(struct diff *diff, const struct run_summary *before,
 {
     array_each (kernel, &before->kernels)
         if (!run_summary_kernel(after, kernel->name))
-            array_push(&diff->kernels, (struct kernel_change){kernel, NULL, CHANGE_WENT});
+            array_push(&diff->kernels, (struct kernel_change){
+                                           .before = kernel, .after = NULL, .time = CHANGE_WENT});
     array_each (kernel, &after->kernels) {
         const struct kernel_summary *old = run_summary_kernel(before, kernel->name);
         enum change time = old ? change_of_time(old->mean_ns, old->mean_error_ns, kernel->mean_ns,
@@ -119,7 +122,8 @@ static void add_kernels(struct diff *diff, const struct run_summary *before,
                                : CHANGE_CAME;
         if (!old || time || old->needs.registers != kernel->needs.registers ||
             (old->occupancy > 0 && kernel->occupancy > 0 && old->occupancy != kernel->occupancy))
-            array_push(&diff->kernels, (struct kernel_change){old, kernel, time});
+            array_push(&diff->kernels,
+                       (struct kernel_change){.before = old, .after = kernel, .time = time});
         else
             diff->same_kernels++;
     }

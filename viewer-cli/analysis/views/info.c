@@ -2,8 +2,8 @@
 
 struct info info_start(const struct trace *trace)
 {
-    struct info info = {memory_zeroed(trace->devices.count, sizeof *info.devices),
-                        memory_zeroed(trace->streams.count, sizeof *info.stream_ops)};
+    struct info info = {.devices = memory_zeroed(trace->devices.count, sizeof *info.devices),
+                        .stream_ops = memory_zeroed(trace->streams.count, sizeof *info.stream_ops)};
     for (size_t device = 0; device < trace->devices.count; device++)
         array_push(&info.meters, usage_meter_start(trace->streams.count));
     return info;
@@ -27,7 +27,8 @@ void info_add(void *context, const struct segment *segment)
             continue;
         uint32_t number = map_number(&info->range_numbers, range->name);
         if (number == info->ranges.count)
-            array_push(&info->ranges, (struct range_count){trace->names.items[range->name].text});
+            array_push(&info->ranges,
+                       (struct range_count){.name = trace->names.items[range->name].text});
         info->ranges.items[number].count++;
     }
 }

@@ -43,11 +43,11 @@ static int compare_waits(const void *left, const void *right)
 static struct wait typical_wait(const struct model *model, const bool *scope,
                                 const struct device_overlap *device, const struct finding *finding)
 {
-    struct search search = {finding,
-                            {device->steady.first_ns, device->steady.last_ns},
-                            finding->sites.count && !cause_has_parts(finding->cause)
-                                ? finding->sites.items->site
-                                : NONE};
+    struct search search = {.finding = finding,
+                            .steady = {device->steady.first_ns, device->steady.last_ns},
+                            .site = finding->sites.count && !cause_has_parts(finding->cause)
+                                        ? finding->sites.items->site
+                                        : NONE};
     evidence_visit(model, scope, add_wait, &search);
     array_sort(&search.waits, compare_waits);
     struct wait typical = finding->evidence.example;
@@ -91,7 +91,8 @@ static track_list predict(const struct model *model, const bool *scope, cause_se
 {
     uint32_t first = selection_first(model, scope);
     struct schedule schedule;
-    replay_run(&schedule, model, &(struct scenario){causes, .scope = scope, .first_op = first});
+    replay_run(&schedule, model,
+               &(struct scenario){.removed = causes, .scope = scope, .first_op = first});
     track_list tracks = tracks_of_schedule(model, &schedule, scope);
     int64_t drift_ns =
         usage_measure(model, &schedule, scope).first_ns - model->trace->ops.items[first].start_ns;

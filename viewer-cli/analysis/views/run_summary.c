@@ -31,13 +31,13 @@ static struct device_summary summarize_device(const struct trace *trace,
                                               const struct overlap *overlap,
                                               const struct device_overlap *device)
 {
-    struct device_summary summary = {trace->devices.items[device->device].id,
-                                     device->verdict,
-                                     device->whole,
-                                     device->steady,
-                                     steps_steady_count(&device->steps),
-                                     device->steps.median_ns,
-                                     error_of_median(&device->steps)};
+    struct device_summary summary = {.id = trace->devices.items[device->device].id,
+                                     .verdict = device->verdict,
+                                     .whole = device->whole,
+                                     .steady = device->steady,
+                                     .steps = steps_steady_count(&device->steps),
+                                     .step_ns = device->steps.median_ns,
+                                     .step_error_ns = error_of_median(&device->steps)};
     summary.name = text_copy(trace->devices.items[device->device].name);
     summary.sms = trace->devices.items[device->device].sms;
     if (summary.steps) {
@@ -49,9 +49,11 @@ static struct device_summary summarize_device(const struct trace *trace,
         if (finding->device != device->device || cause->span_ns ||
             (finding->rank_class == CLASS_ONE_OFF && summary.steps))
             continue;
-        *cause = (struct cause_summary){finding->is_of_note || finding->rank_class == CLASS_MASKED,
-                                        max64(finding->gain.ns, finding->joint_gain.ns),
-                                        finding->span_ns, finding->evidence.data == DATA_SHARED};
+        *cause = (struct cause_summary){.is_of_note = finding->is_of_note ||
+                                                      finding->rank_class == CLASS_MASKED,
+                                        .gain_ns = max64(finding->gain.ns, finding->joint_gain.ns),
+                                        .span_ns = finding->span_ns,
+                                        .carries_data = finding->evidence.data == DATA_SHARED};
     }
     return summary;
 }
@@ -74,12 +76,18 @@ static void add_kernels(struct run_summary *summary, const struct model *model,
             &model->footprints[op_config - trace->op_configs.items].occupancy;
         array_push(&summary->kernels,
                    (struct kernel_summary){
-                       text_copy(row->name), text_copy(row->short_name), row->count, row->total_ns,
-                       (double)row->total_ns / (double)row->count,
-                       standard_error((double)row->count, (double)row->total_ns, row->squares),
-                       op_config->device == NONE ? (struct arch){0}
-                                                 : trace->devices.items[op_config->device].arch,
-                       block_needs_of(op_config), occupancy->is_exact ? occupancy->fraction : 0});
+                       .name = text_copy(row->name),
+                       .short_name = text_copy(row->short_name),
+                       .count = row->count,
+                       .total_ns = row->total_ns,
+                       .mean_ns = (double)row->total_ns / (double)row->count,
+                       .mean_error_ns =
+                           standard_error((double)row->count, (double)row->total_ns, row->squares),
+                       .arch = op_config->device == NONE
+                                   ? (struct arch){0}
+                                   : trace->devices.items[op_config->device].arch,
+                       .needs = block_needs_of(op_config),
+                       .occupancy = occupancy->is_exact ? occupancy->fraction : 0});
     }
     array_sort(&summary->kernels, compare_names);
     kernels_free(&table);

@@ -4,8 +4,9 @@
 
 struct timeline timeline_create(const struct trace *trace, const struct filter *filter)
 {
-    struct timeline timeline = {
-        *filter, {INT64_MAX, INT64_MIN}, memory_zeroed(trace->streams.count, sizeof(int64_t))};
+    struct timeline timeline = {.filter = *filter,
+                                .work = {INT64_MAX, INT64_MIN},
+                                .streams_ns = memory_zeroed(trace->streams.count, sizeof(int64_t))};
     for (size_t device = 0; device < trace->devices.count; device++)
         array_push(&timeline.devices, (struct device_timeline){.cursor = IDLE_CURSOR_START});
     return timeline;

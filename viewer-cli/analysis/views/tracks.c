@@ -37,9 +37,11 @@ static void add_streams(struct layout *layout, const struct model *model,
         struct interval ran = schedule_interval(schedule, trace, op);
         if (selected[op])
             place(layout,
-                  (struct track){TRACK_STREAM, schedule_queue_of(schedule, trace, op), 0,
-                                 model_device_of(model, op)},
-                  (struct span){ran.start_ns, ran.end_ns, op});
+                  (struct track){.kind = TRACK_STREAM,
+                                 .owner = schedule_queue_of(schedule, trace, op),
+                                 .depth = 0,
+                                 .device = model_device_of(model, op)},
+                  (struct span){.start_ns = ran.start_ns, .end_ns = ran.end_ns, .item = op});
     }
 }
 
@@ -84,15 +86,21 @@ static void add_threads(struct layout *layout, const struct trace *trace,
 {
     for (uint32_t index = 0; index < trace->ranges.count; index++) {
         const struct trace_range *range = &trace->ranges.items[index];
-        add_to_thread(layout, trace, part, (struct track){TRACK_RANGES, range->thread, 0, NONE},
-                      (struct span){range->start_ns, range->end_ns, index});
+        add_to_thread(
+            layout, trace, part,
+            (struct track){
+                .kind = TRACK_RANGES, .owner = range->thread, .depth = 0, .device = NONE},
+            (struct span){.start_ns = range->start_ns, .end_ns = range->end_ns, .item = index});
     }
     for (uint32_t index = 0; index < trace->calls.count; index++) {
         const struct trace_call *call = &trace->calls.items[index];
         add_to_thread(
             layout, trace, part,
-            (struct track){TRACK_CALLS, trace_call_info_of(trace, index)->thread, 0, NONE},
-            (struct span){call->start_ns, call->end_ns, index});
+            (struct track){.kind = TRACK_CALLS,
+                           .owner = trace_call_info_of(trace, index)->thread,
+                           .depth = 0,
+                           .device = NONE},
+            (struct span){.start_ns = call->start_ns, .end_ns = call->end_ns, .item = index});
     }
 }
 
@@ -104,7 +112,9 @@ static void add_piece(void *context, struct idle_piece piece)
     if (later && later->item == piece.cause)
         later->start_ns = piece.start_ns;
     else
-        array_push(&pieces->spans, (struct span){piece.start_ns, piece.end_ns, piece.cause});
+        array_push(
+            &pieces->spans,
+            (struct span){.start_ns = piece.start_ns, .end_ns = piece.end_ns, .item = piece.cause});
 }
 
 static void add_idle(struct layout *layout, const struct model *model, const bool *selected,
@@ -116,7 +126,8 @@ static void add_idle(struct layout *layout, const struct model *model, const boo
     array_each (stretch, &stretches) {
         idle_visit(model, stretch, add_piece, &pieces);
         while (pieces.spans.count)
-            place(layout, (struct track){TRACK_IDLE, device, 0, device},
+            place(layout,
+                  (struct track){.kind = TRACK_IDLE, .owner = device, .depth = 0, .device = device},
                   pieces.spans.items[--pieces.spans.count]);
     }
     array_free(&pieces.spans);
@@ -155,9 +166,11 @@ track_list tracks_of_recording(const struct model *model, const bool *selected, 
     add_threads(&layout, model->trace, &part);
     for (uint32_t index = 0; with_states && index < model->trace->samples.count; index++) {
         const struct trace_sample *sample = &model->trace->samples.items[index];
-        add_to_thread(&layout, model->trace, &part,
-                      (struct track){TRACK_STATES, sample->thread, 0, NONE},
-                      (struct span){sample->start_ns, sample->end_ns, index});
+        add_to_thread(
+            &layout, model->trace, &part,
+            (struct track){
+                .kind = TRACK_STATES, .owner = sample->thread, .depth = 0, .device = NONE},
+            (struct span){.start_ns = sample->start_ns, .end_ns = sample->end_ns, .item = index});
     }
     free(part.processes);
     add_streams(&layout, model, NULL, selected);

@@ -224,7 +224,9 @@ static uint32_t rows_that_mark_program(const struct advisor *advisor)
 
 struct advisor advisor_start(const struct trace *trace)
 {
-    struct advisor advisor = {trace, memory_zeroed(trace->frames.count, sizeof *advisor.rows_seen),
+    struct advisor advisor = {.trace = trace,
+                              .rows_seen =
+                                  memory_zeroed(trace->frames.count, sizeof *advisor.rows_seen),
                               .may_name_torch = shows_torch(trace)};
     for (size_t at = 0; at < trace->frames.count; at++) {
         const struct trace_frame *frame = &trace->frames.items[at];
@@ -274,7 +276,7 @@ const struct advice *advice_for_wait(const struct advisor *advisor, const struct
         return NULL;
     uint32_t frame = sleep ? trace->samples.items[sleep->sample].frame
                            : trace_call_info_of(trace, wait->held_by)->frame;
-    return advice_for(advisor, (struct situation){wait->cause, frame});
+    return advice_for(advisor, (struct situation){.cause = wait->cause, .frame = frame});
 }
 
 uint32_t advice_frame(const struct trace *trace, const struct advice *advice, uint32_t frame)

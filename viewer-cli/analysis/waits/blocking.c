@@ -27,15 +27,21 @@ static struct blocking_site describe(const struct trace *trace, const char *name
                                      enum cause cause)
 {
     if (index == NONE)
-        return (struct blocking_site){cause, text_copy(name), text_copy(""), text_copy(""),
-                                      text_copy("")};
+        return (struct blocking_site){.cause = cause,
+                                      .call = text_copy(name),
+                                      .place = text_copy(""),
+                                      .region = text_copy(""),
+                                      .source = text_copy("")};
     const struct trace_site *site = &trace->sites.items[index];
     /* Two checkouts lie in different folders. */
     char *region =
         text_format("%s %s", basename(*site->file ? site->file : site->module), site->function);
-    return (struct blocking_site){
-        cause,  text_copy(name),         site_text(site),
-        region, text_copy(site->source), site->line ? site->line : site->offset};
+    return (struct blocking_site){.cause = cause,
+                                  .call = text_copy(name),
+                                  .place = site_text(site),
+                                  .region = region,
+                                  .source = text_copy(site->source),
+                                  .line = site->line ? site->line : site->offset};
 }
 
 static void site_free(struct blocking_site *site)

@@ -8,19 +8,23 @@
 struct wait wait_of(const struct model *model, uint32_t op)
 {
     const struct op_facts *facts = &model->ops[op];
-    return (struct wait){facts->cause,        op,
-                         facts->blocker,      facts->held_by,
-                         facts->held_outside, facts->is_inferred,
-                         facts->limiter,      facts->waited_ns,
-                         facts->lacking};
+    return (struct wait){.cause = facts->cause,
+                         .op = op,
+                         .blocker = facts->blocker,
+                         .held_by = facts->held_by,
+                         .held_outside = facts->held_outside,
+                         .is_inferred = facts->is_inferred,
+                         .limiter = facts->limiter,
+                         .waited_ns = facts->waited_ns,
+                         .lacking = facts->lacking};
 }
 
 struct wait wait_of_delay(const struct kernel_delay *delay)
 {
-    return (struct wait){delay->cause,
-                         delay->op,
-                         delay->other,
-                         NONE,
+    return (struct wait){.cause = delay->cause,
+                         .op = delay->op,
+                         .blocker = delay->other,
+                         .held_by = NONE,
                          .is_inferred = delay->is_inferred,
                          .waited_ns = delay->ns,
                          .needs_second_wave = delay->needs_second_wave};
@@ -40,8 +44,9 @@ struct wait_place wait_place_of(const struct model *model, const struct wait *wa
 {
     bool is_before = wait->held_outside && !wait_sleep(model, wait);
     uint32_t earlier = is_before ? model_call_before(model, wait->held_by) : NONE;
-    return (struct wait_place){wait_site(model, wait),
-                               trace_place_of_call(model->trace, earlier).site, is_before};
+    return (struct wait_place){.site = wait_site(model, wait),
+                               .after = trace_place_of_call(model->trace, earlier).site,
+                               .is_before = is_before};
 }
 
 const struct conflict *wait_conflict(const struct model *model, const struct wait *wait)
@@ -164,7 +169,11 @@ void evidence_visit(const struct model *model, const bool *scope,
         if (facts->follows_ordering && facts->ends_idle && facts->blocker != NONE &&
             delay_ns <= TOLERANCE_NS)
             visit(model, context,
-                  (struct wait){CAUSE_DISPATCH, op, facts->blocker, NONE, .waited_ns = delay_ns});
+                  (struct wait){.cause = CAUSE_DISPATCH,
+                                .op = op,
+                                .blocker = facts->blocker,
+                                .held_by = NONE,
+                                .waited_ns = delay_ns});
     }
     array_each (delay, &model->kernel_delays)
         if (scope[delay->op] && cause_has(delay->cause, CAUSE_IN_KERNEL) &&
@@ -176,12 +185,16 @@ void evidence_visit(const struct model *model, const bool *scope,
             (!model_follows_pause(model, side->op) ||
              model->ops[side->op].cause == CAUSE_NO_WORK) &&
             !is_no_evidence(trace, side->op))
-            visit(
-                model, context,
-                (struct wait){side->cause, side->op, blocker, side->held_by, side->held_outside,
-                              side->cause == CAUSE_UNEXPLAINED ||
-                                  (!side->held_outside && model->calls[side->held_by].is_inferred),
-                              .waited_ns = side->waited_ns});
+            visit(model, context,
+                  (struct wait){.cause = side->cause,
+                                .op = side->op,
+                                .blocker = blocker,
+                                .held_by = side->held_by,
+                                .held_outside = side->held_outside,
+                                .is_inferred = side->cause == CAUSE_UNEXPLAINED ||
+                                               (!side->held_outside &&
+                                                model->calls[side->held_by].is_inferred),
+                                .waited_ns = side->waited_ns});
     }
 }
 
@@ -214,7 +227,10 @@ struct evidence evidence_of_masked(const struct model *model, const bool *scope,
         struct gate gates[ORDERING_GATE_COUNT];
         gates_of_orderings(model, op, gates);
         for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++) {
-            struct wait wait = {cause, op, gates[kind].blocker, gates[kind].held_by,
+            struct wait wait = {.cause = cause,
+                                .op = op,
+                                .blocker = gates[kind].blocker,
+                                .held_by = gates[kind].held_by,
                                 .is_inferred = true};
             if (gates[kind].cause == cause && wait_is_removable(model, &wait, 0) &&
                 trace_placement_of(trace, wait.blocker)->stream !=

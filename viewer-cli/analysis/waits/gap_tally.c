@@ -39,7 +39,7 @@ void gap_tally_add(struct gap_tally *tally, const struct idle_stretch *stretch,
     }
     if (!tally->longest_count || stretch->end_ns - stretch->start_ns <= tally->shortest_kept_ns)
         return;
-    array_push(&tally->longest, (struct gap){*stretch, largest});
+    array_push(&tally->longest, (struct gap){.stretch = *stretch, .cause = largest});
     if (tally->longest.count / 2 > tally->longest_count) {
         keep_longest(tally);
         tally->shortest_kept_ns = length_of(array_last(&tally->longest));
@@ -56,8 +56,8 @@ void gap_tally_settle(struct gap_tally *tally, const struct model *model)
         struct wait wait = wait_of(model, gap->stretch.ended_by);
         gap->is_settled = true;
         gap->next = model->trace->ops.items[wait.op];
-        gap->outside =
-            wait.held_outside ? wait_place_of(model, &wait) : (struct wait_place){NONE, NONE};
+        gap->outside = wait.held_outside ? wait_place_of(model, &wait)
+                                         : (struct wait_place){.site = NONE, .after = NONE};
         if (gap - tally->longest.items >= SPLIT_GAPS || !cause_has_parts(gap->cause))
             continue;
         if (!advisor.trace)

@@ -52,13 +52,20 @@ void parts_visit_piece(const struct model *model, struct idle_piece piece,
         if (share <= 0)
             continue;
         left_ns -= own_ns;
-        visit(context, (struct host_time){piece.call, sample, max64(sample->start_ns, from_ns),
-                                          min64(sample->end_ns, to_ns),
-                                          (int64_t)(share * (double)length_ns), own_ns});
+        visit(context, (struct host_time){.call = piece.call,
+                                          .sample = sample,
+                                          .from_ns = max64(sample->start_ns, from_ns),
+                                          .to_ns = min64(sample->end_ns, to_ns),
+                                          .host_ns = (int64_t)(share * (double)length_ns),
+                                          .idle_ns = own_ns});
     }
     if (left_ns)
-        visit(context, (struct host_time){piece.call, NULL, from_ns, to_ns, length_ns - sampled_ns,
-                                          left_ns});
+        visit(context, (struct host_time){.call = piece.call,
+                                          .sample = NULL,
+                                          .from_ns = from_ns,
+                                          .to_ns = to_ns,
+                                          .host_ns = length_ns - sampled_ns,
+                                          .idle_ns = left_ns});
 }
 
 const char *thread_state_doing(enum thread_state state)
@@ -87,8 +94,13 @@ static struct trace_site line_of(const struct trace *trace, uint32_t site, uint3
     if (own == NONE)
         return site == NONE ? (struct trace_site){0} : trace->sites.items[site];
     const struct trace_frame *frame = &trace->frames.items[own];
-    return (struct trace_site){frame->function, frame->file,  frame->module, "", "",
-                               frame->line,     frame->offset};
+    return (struct trace_site){.function = frame->function,
+                               .file = frame->file,
+                               .module = frame->module,
+                               .source = "",
+                               .via = "",
+                               .line = frame->line,
+                               .offset = frame->offset};
 }
 
 /* Where a library calls the user's code, as a loader does, the line that matters is the one that
@@ -111,13 +123,16 @@ static struct part describe(const struct splitter *splitter, struct host_time ti
     bool has_stack = sample && (sample->site != NONE || splitter->cause == CAUSE_HOST_BUSY);
     struct trace_place at = {has_stack ? sample->site : info->site,
                              has_stack ? sample->frame : info->frame};
-    struct part part = {sample ? sample->state : THREAD_RUNNING,
-                        sample || splitter->cause != CAUSE_HOST_BUSY};
+    struct part part = {.state = sample ? sample->state : THREAD_RUNNING,
+                        .is_sampled = sample || splitter->cause != CAUSE_HOST_BUSY};
     if (part.is_sampled)
-        part.advice = advice_for(splitter->advisor,
-                                 (struct situation){splitter->cause, at.frame, part.state,
-                                                    sample ? sample->wait : WAITS_UNKNOWN,
-                                                    model_is_query(splitter->model, time.call)});
+        part.advice =
+            advice_for(splitter->advisor,
+                       (struct situation){.cause = splitter->cause,
+                                          .frame = at.frame,
+                                          .state = part.state,
+                                          .wait = sample ? sample->wait : WAITS_UNKNOWN,
+                                          .polls = model_is_query(splitter->model, time.call)});
     bool may_follow = sample && (sample->state == THREAD_GIL || (sample->state == THREAD_WAITING &&
                                                                  sample->wait != WAITS_FOR_TIME));
     uint32_t other =
@@ -170,7 +185,8 @@ static void add_time(void *context, struct host_time time)
         array_last(&parts->shares)->number == number)
         array_last(&parts->shares)->ns += time.host_ns;
     else
-        array_push(&parts->shares, (struct part_share){time.call, number, time.host_ns});
+        array_push(&parts->shares,
+                   (struct part_share){.call = time.call, .number = number, .ns = time.host_ns});
 }
 
 static void add_piece(void *context, struct idle_piece piece)
@@ -210,7 +226,7 @@ struct parts parts_find(const struct advisor *advisor, const struct model *model
     if (!cause_has_parts(cause) ||
         !(trace->samples.count + (cause == CAUSE_LAUNCH_BOUND ? trace->frames.count : 0)))
         return (struct parts){0};
-    struct splitter splitter = {model, cause, advisor};
+    struct splitter splitter = {.model = model, .cause = cause, .advisor = advisor};
     for (size_t i = 0; i < count; i++) {
         splitter.op = stretches[i].ended_by;
         idle_visit(model, &stretches[i], add_piece, &splitter);

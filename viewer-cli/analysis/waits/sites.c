@@ -40,7 +40,7 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
     if (place == NONE) {
         place = (uint32_t)list->count;
         map_put(&gatherer->places, pair_key(wait.cause, site), place);
-        array_push(list, (struct site_share){site});
+        array_push(list, (struct site_share){.site = site});
     }
     evidence_add(model, &list->items[place].evidence, wait);
 }
@@ -56,7 +56,9 @@ static int compare_waits(const void *left, const void *right)
 void sites_gather(const struct model *model, const bool *scope, cause_set keep_uncertain_waits,
                   site_list by_cause[CAUSE_COUNT])
 {
-    struct gatherer gatherer = {by_cause, keep_uncertain_waits, find_lines(model->trace)};
+    struct gatherer gatherer = {.by_cause = by_cause,
+                                .keep_uncertain_waits = keep_uncertain_waits,
+                                .lines = find_lines(model->trace)};
     if (model->trace->sites.count)
         evidence_visit(model, scope, add_wait, &gatherer);
     map_free(&gatherer.places);
@@ -123,6 +125,11 @@ char *site_text(const struct trace_site *site)
 
 char *site_text_of_frame(const struct trace_frame *frame)
 {
-    return site_text(&(struct trace_site){frame->function, frame->file, frame->module, "", "",
-                                          frame->line, frame->offset});
+    return site_text(&(struct trace_site){.function = frame->function,
+                                          .file = frame->file,
+                                          .module = frame->module,
+                                          .source = "",
+                                          .via = "",
+                                          .line = frame->line,
+                                          .offset = frame->offset});
 }

@@ -23,21 +23,29 @@ static void list_gates(struct why *why, const struct model *model, uint32_t op)
     int64_t opened_ns = facts->follows_host ? facts->issued_ns : facts->gpu_ready_ns;
     bool is_plain = !facts->cause || ((facts->follows_host || facts->follows_ordering) &&
                                       row->start_ns - opened_ns <= TOLERANCE_NS);
-    struct gate blamed = {facts->cause,   row->start_ns,  facts->blocker,    facts->held_by,
-                          facts->limiter, facts->lacking, facts->is_inferred};
+    struct gate blamed = {.cause = facts->cause,
+                          .opened_ns = row->start_ns,
+                          .blocker = facts->blocker,
+                          .held_by = facts->held_by,
+                          .limiter = facts->limiter,
+                          .lacking = facts->lacking,
+                          .is_inferred = facts->is_inferred};
 
     struct gate orderings[ORDERING_GATE_COUNT];
     gates_of_orderings(model, op, orderings);
     for (int kind = 0; kind < ORDERING_GATE_COUNT; kind++)
         if (orderings[kind].cause)
-            array_push(&why->gates, (struct why_gate){orderings[kind], false,
-                                                      is_plain && facts->follows_ordering &&
-                                                          orderings[kind].cause == facts->cause});
+            array_push(&why->gates,
+                       (struct why_gate){.gate = orderings[kind],
+                                         .is_host = false,
+                                         .is_last = is_plain && facts->follows_ordering &&
+                                                    orderings[kind].cause == facts->cause});
     if (row->call != NONE) {
         bool is_last = is_plain && facts->follows_host;
         struct gate host = is_last ? blamed : NO_GATE;
         host.opened_ns = facts->issued_ns;
-        array_push(&why->gates, (struct why_gate){host, true, is_last});
+        array_push(&why->gates,
+                   (struct why_gate){.gate = host, .is_host = true, .is_last = is_last});
     }
     if (!is_plain && row->call != NONE) {
         const struct trace_op *blocker =
@@ -46,7 +54,8 @@ static void list_gates(struct why *why, const struct model *model, uint32_t op)
         if (blocker)
             blamed.opened_ns =
                 min64(row->start_ns, opens_at_start ? blocker->start_ns : blocker->end_ns);
-        array_push(&why->gates, (struct why_gate){blamed, false, true});
+        array_push(&why->gates,
+                   (struct why_gate){.gate = blamed, .is_host = false, .is_last = true});
     }
     array_sort(&why->gates, compare_gates);
 }
@@ -66,9 +75,10 @@ static int compare_delays(const void *left, const void *right)
 void why_index_build(struct why_index *index, const struct model *model)
 {
     size_t count = model->trace->ops.count;
-    *index = (struct why_index){model, .advisor = advisor_start(model->trace),
+    *index = (struct why_index){.model = model,
+                                .advisor = advisor_start(model->trace),
                                 .stream_heads = indices_of_none(count),
-                                memory_zeroed(count, sizeof *index->line_lengths)};
+                                .line_lengths = memory_zeroed(count, sizeof *index->line_lengths)};
     ranges_index(&index->ranges, model, NULL);
     array_each (delay, &model->kernel_delays)
         if (cause_has(delay->cause, CAUSE_IN_KERNEL))
@@ -94,10 +104,11 @@ void why_index_free(struct why_index *index)
 void why_analyse(struct why *why, const struct why_index *index, uint32_t op, size_t most_entries)
 {
     const struct model *model = index->model;
-    *why = (struct why){op, ranges_of_op(&index->ranges, op)};
+    *why = (struct why){.op = op, .range = ranges_of_op(&index->ranges, op)};
     list_gates(why, model, op);
     const struct op_facts *facts = &model->ops[op];
-    struct idle_stretch late = {facts->issued_ns - facts->waited_ns, facts->issued_ns,
+    struct idle_stretch late = {.start_ns = facts->issued_ns - facts->waited_ns,
+                                .end_ns = facts->issued_ns,
                                 .ended_by = op};
     why->parts = parts_find(&index->advisor, model, facts->cause, &late, 1);
     for (size_t at = FIRST_NOT(i, index->delays.count, index->delays.items[i].op < op);

@@ -10,7 +10,7 @@ uint32_t ancestry_find(struct ancestry *ancestry, uint32_t node, uint32_t op)
     ancestry->visit_count = 0;
     ancestry->gave_up = false;
     if (node != NONE && node >= first_node)
-        ancestry->visits[count++] = (struct visit){node, NONE};
+        ancestry->visits[count++] = (struct visit){.node = node, .from = NONE};
     for (uint32_t visit = 0; visit < count; visit++) {
         uint32_t index = ancestry->visits[visit].node;
         const struct node *at = &dag->nodes.items[index];
@@ -26,7 +26,8 @@ uint32_t ancestry_find(struct ancestry *ancestry, uint32_t node, uint32_t op)
                 continue;
             ancestry->search_of[edge->from] = ancestry->searches;
             if (count < MOST_VISITS)
-                ancestry->visits[count++] = (struct visit){edge->from, visit, edge->cause};
+                ancestry->visits[count++] =
+                    (struct visit){.node = edge->from, .from = visit, .cause = edge->cause};
             else
                 ancestry->gave_up = true;
         }

@@ -112,8 +112,9 @@ void callbacks_measure(struct model *model)
         const struct node *node = &dag->nodes.items[index];
         if (node->kind != NODE_CALLBACK)
             continue;
-        struct host_function function = {trace->calls.items[node->item].start_ns,
-                                         dag->done_ns[index], node->item};
+        struct host_function function = {.ready_ns = trace->calls.items[node->item].start_ns,
+                                         .end_ns = dag->done_ns[index],
+                                         .call = node->item};
         for (uint32_t at = node->first_edge; at < dag_edges_end(dag, index); at++)
             function.ready_ns = max64(function.ready_ns, dag->done_ns[dag->edges.items[at].from]);
         array_push(&functions, function);

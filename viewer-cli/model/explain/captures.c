@@ -46,11 +46,12 @@ void captures_find(struct model *model)
         has_captures |= model->roles[info] == ROLE_BEGIN_CAPTURE;
     if (!has_captures)
         return;
-    struct captures captures = {model,
-                                indices_of_none(trace->streams.count),
-                                {0},
-                                memory_zeroed(trace->calls.count, sizeof(bool)),
-                                memory_zeroed(trace->processes.count, sizeof(int64_t))};
+    struct captures captures = {.model = model,
+                                .of_stream = indices_of_none(trace->streams.count),
+                                .of_event = {0},
+                                .is_open = memory_zeroed(trace->calls.count, sizeof(bool)),
+                                .open_count =
+                                    memory_zeroed(trace->processes.count, sizeof(int64_t))};
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         uint32_t stream = trace_call_info_of(trace, call)->stream;
         enum role role = model_role(model, call);

@@ -48,9 +48,13 @@ static void add_conflict(struct finder *finder, struct use before, struct use af
         if (model->conflicts.items[at].before == before.op &&
             model->conflicts.items[at].doubt <= doubt)
             return;
-    array_push(&model->conflicts,
-               (struct conflict){before.op, after.op, buffer, NONE, (uint8_t)before.access,
-                                 (uint8_t)after.access, (uint8_t)doubt});
+    array_push(&model->conflicts, (struct conflict){.before = before.op,
+                                                    .after = after.op,
+                                                    .buffer = buffer,
+                                                    .carrier = NONE,
+                                                    .before_access = (uint8_t)before.access,
+                                                    .after_access = (uint8_t)after.access,
+                                                    .doubt = (uint8_t)doubt});
 }
 
 static void use_cell(struct finder *finder, struct cell_state *cell, struct use use,
@@ -100,11 +104,13 @@ static void use_in_doubt(struct finder *finder, struct use use, uint32_t buffer,
         else
             add_conflict(finder, writes ? other->any : other->writer, use, buffer, doubt);
     }
-    struct use none = {NONE};
+    struct use none = {.op = NONE};
     if (own)
-        *own = (struct stream_use){stream, use, writes ? use : own->writer};
+        *own =
+            (struct stream_use){.stream = stream, .any = use, .writer = writes ? use : own->writer};
     else if (uses->count < MOST_STREAMS_OF_A_BUFFER)
-        array_push(uses, (struct stream_use){stream, use, writes ? use : none});
+        array_push(
+            uses, (struct stream_use){.stream = stream, .any = use, .writer = writes ? use : none});
     else
         model_add_opacity(finder->model, use.op, OPACITY_UNNAMED);
     finder->model->streams[stream].hides_data |= writes;
@@ -126,7 +132,7 @@ static void use_region(struct finder *finder, uint32_t op, uint32_t index)
         return;
     const struct buffer_use *buffer = &finder->cells.buffers[region->buffer];
     struct cell_span span = finder->cells.spans[index];
-    struct use use = {op, NONE, region->access};
+    struct use use = {.op = op, .next = NONE, .access = region->access};
     bool may_only_read = buffer->looks_like_input && !region->bytes;
     if (trace->buffers.items[region->buffer].holds_addresses && !region->bytes)
         model_add_opacity(finder->model, op, OPACITY_LOADS);
@@ -154,11 +160,12 @@ static void add_op(struct finder *finder, uint32_t op)
 void conflicts_find(struct model *model, const struct unread *unread)
 {
     const struct trace *trace = model->trace;
-    struct finder finder = {model, cells_cut(trace),
+    struct finder finder = {.model = model,
+                            .cells = cells_cut(trace),
                             .uses = memory_zeroed(trace->buffers.count, sizeof *finder.uses)};
     finder.states = memory_zeroed(finder.cells.count, sizeof *finder.states);
     for (uint32_t cell = 0; cell < finder.cells.count; cell++)
-        finder.states[cell] = (struct cell_state){{NONE}, NONE};
+        finder.states[cell] = (struct cell_state){{.op = NONE}, NONE};
     model->first_conflict = trace->regions.count ? indices_of_none(trace->ops.count) : NULL;
     array_each (node, &model->dag.nodes)
         if (node->kind == NODE_OP && !unread_has_call_of(unread, trace, node->item))

@@ -69,8 +69,9 @@ void deliveries_find(struct model *model)
     const struct trace *trace = model->trace;
     if (!trace->samples.count)
         return;
-    struct finder finder = {model, frames_under(trace, FRAME_LOADER_WAIT),
-                            frames_under(trace, FRAME_QUEUE_WAIT)};
+    struct finder finder = {.model = model,
+                            .under_loader = frames_under(trace, FRAME_LOADER_WAIT),
+                            .under_queue = frames_under(trace, FRAME_QUEUE_WAIT)};
     for (uint32_t call = 0; call < trace->calls.count; call++)
         if (model->calls[call].previous == NONE)
             find_on_thread(&finder, call);

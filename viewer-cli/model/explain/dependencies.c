@@ -38,7 +38,8 @@ static void follow_edges(struct finder *finder, uint32_t op, uint32_t own_node)
             finder->visited_for[before] = op;
             if (other != NONE && share_launch(trace, op, other))
                 array_push(&finder->model->dependencies,
-                           (struct dependency){other, NONE, CAUSE_STREAM_ORDER});
+                           (struct dependency){
+                               .before = other, .call = NONE, .cause = CAUSE_STREAM_ORDER});
             else
                 array_push(&finder->pending, before);
         }
@@ -58,9 +59,11 @@ static void infer_dependency(struct model *model, uint32_t op)
     if (best == NONE || ops[op].start_ns - ops[best].end_ns > TOLERANCE_NS)
         return;
     array_push(&model->dependencies,
-               (struct dependency){best, NONE, CAUSE_STREAM_ORDER,
-                                   trace_placement_of(trace, best)->stream !=
-                                       trace_placement_of(trace, op)->stream});
+               (struct dependency){.before = best,
+                                   .call = NONE,
+                                   .cause = CAUSE_STREAM_ORDER,
+                                   .is_inferred = trace_placement_of(trace, best)->stream !=
+                                                  trace_placement_of(trace, op)->stream});
 }
 
 void dependencies_find(struct model *model)
@@ -72,8 +75,10 @@ void dependencies_find(struct model *model)
     struct inference *inference = inferred_waits_start(model);
     if (!has_graphs && !inference)
         return;
-    struct finder finder = {model, indices_of_none(trace->node_count),
-                            indices_of_none(trace->node_count), indices_of_none(trace->node_count)};
+    struct finder finder = {.model = model,
+                            .first_edge = indices_of_none(trace->node_count),
+                            .latest_op = indices_of_none(trace->node_count),
+                            .visited_for = indices_of_none(trace->node_count)};
     for (uint32_t at = (uint32_t)trace->edges.count; at-- > 0;)
         finder.first_edge[trace->edges.items[at].node] = at;
     model->first_dependency = memory_zeroed(trace->ops.count + 1, sizeof *model->first_dependency);

@@ -13,4 +13,4 @@ struct gate {
     bool is_inferred;
 };
 
-#define NO_GATE ((struct gate){CAUSE_NONE, NEVER_NS, NONE, NONE})
+#define NO_GATE ((struct gate){.opened_ns = NEVER_NS, .blocker = NONE, .held_by = NONE})

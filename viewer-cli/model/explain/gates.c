@@ -14,8 +14,10 @@ static struct gate gate_of_edge(const struct model *model, uint32_t op, const st
         return NO_GATE;
 
     const struct node *opener = &dag->nodes.items[last];
-    struct gate gate = {edge->cause, min64(done_ns, start_ns), opener->item,
-                        owner->kind == NODE_MARKER ? owner->item : NONE};
+    struct gate gate = {.cause = edge->cause,
+                        .opened_ns = min64(done_ns, start_ns),
+                        .blocker = opener->item,
+                        .held_by = owner->kind == NODE_MARKER ? owner->item : NONE};
     for (uint32_t at = model->first_dependency ? model->first_dependency[op] : 0;
          model->first_dependency && at < model->first_dependency[op + 1]; at++) {
         const struct dependency *dependency = &model->dependencies.items[at];
@@ -97,7 +99,10 @@ static struct gate last_plain_gate(const struct model *model, uint32_t op, int64
     struct op_facts *facts = &model->ops[op];
     struct gate gates[ORDERING_GATE_COUNT + 1];
     gates_of_orderings(model, op, gates);
-    gates[ORDERING_GATE_COUNT] = (struct gate){CAUSE_LAUNCH_BOUND, facts->issued_ns, NONE, NONE};
+    gates[ORDERING_GATE_COUNT] = (struct gate){.cause = CAUSE_LAUNCH_BOUND,
+                                               .opened_ns = facts->issued_ns,
+                                               .blocker = NONE,
+                                               .held_by = NONE};
 
     int last = 0;
     facts->gpu_ready_ns = NEVER_NS;
@@ -121,7 +126,10 @@ static struct gate open_wait_gate(const struct model *model, uint32_t op, struct
          model->first_dependency && at < model->first_dependency[op + 1]; at++) {
         const struct dependency *wait = &model->dependencies.items[at];
         if (wait->before == NONE)
-            return (struct gate){wait->cause, unexplained.opened_ns, NONE, wait->call,
+            return (struct gate){.cause = wait->cause,
+                                 .opened_ns = unexplained.opened_ns,
+                                 .blocker = NONE,
+                                 .held_by = wait->call,
                                  .is_inferred = true};
     }
     return unexplained;
@@ -133,9 +141,12 @@ static void blame_without_call(struct op_facts *facts, struct gate gate, int64_t
 {
     bool follows_at_once = gate.cause && start_ns - gate.opened_ns <= TOLERANCE_NS;
     blame(facts,
-          follows_at_once
-              ? gate
-              : (struct gate){CAUSE_UNEXPLAINED, start_ns, NONE, NONE, .is_inferred = true},
+          follows_at_once ? gate
+                          : (struct gate){.cause = CAUSE_UNEXPLAINED,
+                                          .opened_ns = start_ns,
+                                          .blocker = NONE,
+                                          .held_by = NONE,
+                                          .is_inferred = true},
           0);
     facts->is_evidence = follows_at_once;
 }
@@ -174,7 +185,8 @@ static void find_gate(struct model *model, struct hardware *hardware, uint32_t o
         facts->issued_ns = start_ns;
         facts->follows_host = true;
         facts->follows_ordering = false;
-        gate = (struct gate){CAUSE_LAUNCH_BOUND, start_ns, NONE, NONE};
+        gate = (struct gate){
+            .cause = CAUSE_LAUNCH_BOUND, .opened_ns = start_ns, .blocker = NONE, .held_by = NONE};
         ready_ns = max64(facts->gpu_ready_ns, first_start_ns);
     } else {
         gate = hardware_foreign_gate(hardware, op, ready_ns);

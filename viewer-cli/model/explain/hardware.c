@@ -151,7 +151,10 @@ static struct gate room_gate(struct hardware *hardware, uint32_t op, int64_t rea
     uint32_t index = model_device_of(model, op);
     struct device_state *device = &hardware->devices[index];
     int64_t start_ns = trace->ops.items[op].start_ns;
-    struct gate gate = {CAUSE_GPU_FULL, start_ns, NONE, NONE,
+    struct gate gate = {.cause = CAUSE_GPU_FULL,
+                        .opened_ns = start_ns,
+                        .blocker = NONE,
+                        .held_by = NONE,
                         .is_inferred = model->devices[index].limits_are_bent ||
                                        trace_op_config_of(trace, op)->kind != OP_KERNEL};
     uint32_t queued_ahead = NONE;
@@ -207,7 +210,10 @@ static struct gate engine_gate(struct hardware *hardware, uint32_t op, int64_t r
     uint32_t ahead = device->last_copy[trace_op_config_of(trace, op)->direction];
     if (!explains(trace, op, ready_ns, end_of(trace, ahead)))
         return NO_GATE;
-    return (struct gate){CAUSE_COPY_ENGINE, end_of(trace, ahead), ahead, NONE};
+    return (struct gate){.cause = CAUSE_COPY_ENGINE,
+                         .opened_ns = end_of(trace, ahead),
+                         .blocker = ahead,
+                         .held_by = NONE};
 }
 
 /* A channel moves on when its head starts, or when it ends if other work waits for that. */
@@ -221,11 +227,17 @@ static struct gate channel_gate(const struct model *model, uint32_t op, int64_t 
         uint32_t ahead = dag->nodes.items[dag->edges.items[at].from].item;
         const struct trace_op *row = &model->trace->ops.items[ahead];
         if (explains(model->trace, op, ready_ns, row->start_ns))
-            return (struct gate){CAUSE_HARDWARE_QUEUE, row->start_ns, ahead, NONE,
+            return (struct gate){.cause = CAUSE_HARDWARE_QUEUE,
+                                 .opened_ns = row->start_ns,
+                                 .blocker = ahead,
+                                 .held_by = NONE,
                                  .is_inferred =
                                      trace_placement_of(model->trace, op)->channel == NONE};
         if (explains(model->trace, op, ready_ns, row->end_ns))
-            return (struct gate){CAUSE_HARDWARE_QUEUE, row->end_ns, ahead, NONE,
+            return (struct gate){.cause = CAUSE_HARDWARE_QUEUE,
+                                 .opened_ns = row->end_ns,
+                                 .blocker = ahead,
+                                 .held_by = NONE,
                                  .is_inferred = true};
     }
     return NO_GATE;
@@ -248,7 +260,11 @@ struct gate hardware_foreign_gate(struct hardware *hardware, uint32_t op, int64_
     uint32_t foreign = device->last_op;
     if (foreign != NONE && !resources_take_turns(model, foreign, op))
         foreign = device->last_foreign_op;
-    struct gate gate = {CAUSE_UNEXPLAINED, start_ns, NONE, NONE, .is_inferred = true};
+    struct gate gate = {.cause = CAUSE_UNEXPLAINED,
+                        .opened_ns = start_ns,
+                        .blocker = NONE,
+                        .held_by = NONE,
+                        .is_inferred = true};
     struct overhead_times tracing = overheads_of_tracer(
         &hardware->overheads, trace_stream_of(trace, op)->process, ready_ns, start_ns);
     if (end_of(trace, foreign) > max64(ready_ns, start_ns - SWITCH_NS)) {

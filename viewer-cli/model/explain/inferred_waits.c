@@ -147,7 +147,7 @@ static void follow_calls(struct inference *inference)
              op = model->ops[op].next_of_call) {
             struct open_wait *own = &of_stream[trace_placement_of(trace, op)->stream];
             inference->open_waits[op] = own->doubt ? *own : of_process[process];
-            *own = (struct open_wait){NONE};
+            *own = (struct open_wait){.call = NONE};
         }
     }
     map_free(&latest_signals);
@@ -176,9 +176,12 @@ struct inference *inferred_waits_start(struct model *model)
     if (!may_have_open_waits(model))
         return NULL;
     struct inference *inference = memory_zeroed(1, sizeof *inference);
-    *inference = (struct inference){model, NULL, no_waits(trace->ops.count),
-                                    indices_of_none(trace->streams.count),
-                                    memory_zeroed(trace->processes.count, sizeof(bool))};
+    *inference =
+        (struct inference){.model = model,
+                           .by_end = NULL,
+                           .open_waits = no_waits(trace->ops.count),
+                           .previous = indices_of_none(trace->streams.count),
+                           .shows_loads = memory_zeroed(trace->processes.count, sizeof(bool))};
     array_each (overhead, &trace->overheads)
         inference->shows_loads[overhead->process] |= overhead->kind == OVERHEAD_FUNCTION_LOAD;
     follow_calls(inference);
@@ -253,7 +256,7 @@ void inferred_waits_add(struct inference *inference, uint32_t op)
     struct open_wait wait = inference->open_waits[op];
     if (wait.doubt && ahead != NONE && ops[ahead].call != NONE && wait.call < ops[ahead].call &&
         trace_call_info_of(trace, wait.call)->stream == NONE)
-        wait = (struct open_wait){NONE};
+        wait = (struct open_wait){.call = NONE};
     if (ops[op].call == NONE || (!wait.doubt && !trace_process_of(trace, op)->is_imported))
         return;
     bool is_late = started_late(model, op, ahead);
@@ -266,13 +269,18 @@ void inferred_waits_add(struct inference *inference, uint32_t op)
     bool was_held =
         is_late && before != NONE && ops[op].start_ns - ops[before].end_ns <= TOLERANCE_NS;
     struct dependency dependency = {
-        NONE, wait.call, (uint8_t)(wait.doubt ? cause_of_wait(model, wait.call) : CAUSE_NONE),
-        true};
+        .before = NONE,
+        .call = wait.call,
+        .cause = (uint8_t)(wait.doubt ? cause_of_wait(model, wait.call) : CAUSE_NONE),
+        .is_inferred = true};
     if (wait.doubt == DOUBT_NO_EVENT || (was_held && wait.doubt == DOUBT_TIMING))
         dependency.before = before;
     else if (was_held && unrecorded_ordering(inference, before, op))
-        dependency = (struct dependency){before, NONE,
-                                         (uint8_t)unrecorded_ordering(inference, before, op), true};
+        dependency =
+            (struct dependency){.before = before,
+                                .call = NONE,
+                                .cause = (uint8_t)unrecorded_ordering(inference, before, op),
+                                .is_inferred = true};
     else if (wait.doubt && trace_call_info_of(trace, wait.call)->stream == NONE)
         return; /* the wait may have been any stream's */
     if (dependency.cause)

@@ -25,8 +25,12 @@ static void find_slowdown(struct model *model, uint32_t op, const struct sharing
     if ((sharing->needed_more_waves || seen->factor >= MUCH_SLOWER) && sharing->beside != NONE &&
         extra_ns > TOLERANCE_NS && (double)extra_ns >= (MUCH_SLOWER - 1) * (double)alone_ns)
         array_push(&model->kernel_delays,
-                   (struct kernel_delay){extra_ns, op, sharing->beside, CAUSE_SLOWED,
-                                         !seen->alone_ns, sharing->needed_more_waves});
+                   (struct kernel_delay){.ns = extra_ns,
+                                         .op = op,
+                                         .other = sharing->beside,
+                                         .cause = CAUSE_SLOWED,
+                                         .is_inferred = !seen->alone_ns,
+                                         .needs_second_wave = sharing->needed_more_waves});
 }
 
 static void find_small_grid(struct model *model, uint32_t op, const struct sharing *sharing)
@@ -41,7 +45,8 @@ static void find_small_grid(struct model *model, uint32_t op, const struct shari
     int64_t extra_ns = duration_of(model, op) - max64(spread_ns, SHORTEST_FULL_GRID_NS);
     if (extra_ns > TOLERANCE_NS)
         array_push(&model->kernel_delays,
-                   (struct kernel_delay){extra_ns, op, NONE, CAUSE_SMALL_GRID});
+                   (struct kernel_delay){
+                       .ns = extra_ns, .op = op, .other = NONE, .cause = CAUSE_SMALL_GRID});
 }
 
 /* `first` is the earliest migration that may still matter. */
@@ -64,7 +69,8 @@ static void find_migrations(struct model *model, uint32_t op, size_t *first)
     }
     if (moving_ns)
         array_push(&model->kernel_delays,
-                   (struct kernel_delay){moving_ns, op, NONE, CAUSE_PAGE_MIGRATION});
+                   (struct kernel_delay){
+                       .ns = moving_ns, .op = op, .other = NONE, .cause = CAUSE_PAGE_MIGRATION});
 }
 
 /* Loading a kernel's code waits for running kernels. One of those may have been waiting for the new
@@ -86,8 +92,11 @@ static void find_deadlock(struct model *model, uint32_t op)
     if (model->kernel_delays.count && array_last(&model->kernel_delays)->op == facts->blocker &&
         array_last(&model->kernel_delays)->cause == CAUSE_SMALL_GRID)
         model->kernel_delays.count--;
-    array_push(&model->kernel_delays,
-               (struct kernel_delay){facts->waited_ns, facts->blocker, op, CAUSE_LAZY_LOAD, true});
+    array_push(&model->kernel_delays, (struct kernel_delay){.ns = facts->waited_ns,
+                                                            .op = facts->blocker,
+                                                            .other = op,
+                                                            .cause = CAUSE_LAZY_LOAD,
+                                                            .is_inferred = true});
 }
 
 void kernel_delays_find(struct model *model, const struct sharing *sharings)

@@ -59,8 +59,11 @@ static void add_stall(struct thread_stalls *thread, struct call_part part, bool 
     struct stall *stall = slot_for(thread, part.cause);
     int64_t total_ns = stall->total_ns + length_ns;
     if (length_ns > stall->longest_ns)
-        *stall = (struct stall){part.cause, .longest_ns = length_ns, .call = part.call,
-                                .is_outside = is_outside, .waited = waited};
+        *stall = (struct stall){.cause = part.cause,
+                                .longest_ns = length_ns,
+                                .call = part.call,
+                                .is_outside = is_outside,
+                                .waited = waited};
     stall->total_ns = total_ns;
     stall->end_ns = part.end_ns;
 }
@@ -83,8 +86,8 @@ static void add_call(const struct model *model, struct thread_stalls *thread, ui
     int64_t unspent_ns = max64(0, thread->lead_ns - (from_ns - thread->blocking.end_ns));
     thread->lead_ns = unspent_ns + waited_ns;
     if (waited_ns > TOLERANCE_NS || !unspent_ns)
-        thread->blocking =
-            (struct stall){facts->cause, to_ns - from_ns, .call = call, .waited = true};
+        thread->blocking = (struct stall){
+            .cause = facts->cause, .total_ns = to_ns - from_ns, .call = call, .waited = true};
     thread->blocking.end_ns = to_ns;
 }
 
@@ -132,9 +135,11 @@ static void add_side_causes(struct model *model, struct thread_stalls *thread, u
         int64_t share_ns = share_of(stall, ready_ns);
         if (stall->cause != facts->cause && stall->cause != CAUSE_NO_WORK &&
             (share_ns || stall->waited) && is_evidence(stall, facts))
-            array_push(&model->side_causes,
-                       (struct side_cause){share_ns, op, stall->call, (uint8_t)stall->cause,
-                                           stall->is_outside});
+            array_push(&model->side_causes, (struct side_cause){.waited_ns = share_ns,
+                                                                .op = op,
+                                                                .held_by = stall->call,
+                                                                .cause = (uint8_t)stall->cause,
+                                                                .held_outside = stall->is_outside});
     }
     thread->were_reported = true;
 }

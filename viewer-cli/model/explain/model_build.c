@@ -32,7 +32,13 @@ static void chain_ops(struct model *model)
     for (uint32_t stream = 0; stream < trace->streams.count; stream++)
         model->streams[stream].first_op = NONE;
     for (uint32_t call = 0; call < trace->calls.count; call++)
-        model->calls[call] = (struct call_facts){NEVER_NS, NONE, NONE, NONE, NONE, NONE, NONE};
+        model->calls[call] = (struct call_facts){.released_ns = NEVER_NS,
+                                                 .previous = NONE,
+                                                 .next = NONE,
+                                                 .handed_over_by = NONE,
+                                                 .first_op = NONE,
+                                                 .next_op = NONE,
+                                                 .blocker = NONE};
 
     for (uint32_t op = (uint32_t)trace->ops.count; op-- > 0;) {
         const struct trace_op *row = &trace->ops.items[op];

@@ -2,9 +2,11 @@
 
 struct overheads overheads_index(const struct trace *trace)
 {
-    struct overheads overheads = {
-        trace, indices_of_none(trace->threads.count), indices_of_none(trace->overheads.count),
-        indices_of_none(trace->processes.count), indices_of_none(trace->overheads.count)};
+    struct overheads overheads = {.trace = trace,
+                                  .first_of_thread = indices_of_none(trace->threads.count),
+                                  .next_of_thread = indices_of_none(trace->overheads.count),
+                                  .first_of_process = indices_of_none(trace->processes.count),
+                                  .next_of_process = indices_of_none(trace->overheads.count)};
     for (uint32_t at = (uint32_t)trace->overheads.count; at-- > 0;) {
         const struct trace_overhead *row = &trace->overheads.items[at];
         overheads.next_of_thread[at] = overheads.first_of_thread[row->thread];

@@ -98,8 +98,8 @@ static struct sleep longest_sleep(const struct model *model, uint32_t call)
             continue;
         if (sleep.sample == NONE || all[sleep.sample].site != all[*at].site ||
             all[*at].start_ns > sleep.end_ns + 2 * HOST_WORK_NS)
-            sleep =
-                (struct sleep){max64(all[*at].start_ns, from_ns), .sample = *at, .blocker = NONE};
+            sleep = (struct sleep){
+                .start_ns = max64(all[*at].start_ns, from_ns), .sample = *at, .blocker = NONE};
         sleep.end_ns = min64(all[*at].end_ns, to_ns);
         if (sleep.end_ns - sleep.start_ns > longest.end_ns - longest.start_ns)
             longest = sleep;
@@ -147,8 +147,10 @@ static void classify(struct finder *finder, uint32_t call, int64_t quiet_ns)
         sleep.cause = CAUSE_NO_WORK;
         sleep.blocker = ended_before(trace, op, call) ? op : NONE;
         if (2 * (sleep.end_ns - quiet_ns) >= HOST_WORK_NS)
-            array_push(&model->no_work, (struct trace_overhead){max64(sleep.start_ns, quiet_ns),
-                                                                sleep.end_ns, process});
+            array_push(&model->no_work,
+                       (struct trace_overhead){.start_ns = max64(sleep.start_ns, quiet_ns),
+                                               .end_ns = sleep.end_ns,
+                                               .process = process});
     } else {
         return;
     }
@@ -164,9 +166,10 @@ void sleeps_find(struct model *model)
     const struct trace *trace = model->trace;
     if (!trace->samples.count)
         return;
-    struct finder finder = {model, frames_under(trace, FRAME_AWAITS_ANSWER),
-                            frames_under(trace, FRAME_FRAMEWORK),
-                            memory_zeroed(trace->sites.count, sizeof *finder.tallies)};
+    struct finder finder = {.model = model,
+                            .under_asking = frames_under(trace, FRAME_AWAITS_ANSWER),
+                            .under_framework = frames_under(trace, FRAME_FRAMEWORK),
+                            .tallies = memory_zeroed(trace->sites.count, sizeof *finder.tallies)};
     uint32_t *under_backward = frames_under(trace, FRAME_BACKWARD);
     array_each (info, &trace->call_infos)
         finder.trains |= info->frame != NONE && under_backward[info->frame] != NONE;

@@ -38,7 +38,7 @@ static struct slowdown slowdown_of(const struct tally *tally)
     if (mean_ns < 1 ||
         tally->alone_squares / tally->alone > (1 + SAME_WORK * SAME_WORK) * mean_ns * mean_ns)
         return (struct slowdown){0};
-    struct slowdown slowdown = {(int64_t)mean_ns};
+    struct slowdown slowdown = {.alone_ns = (int64_t)mean_ns};
     /* Where a kernel lacked room, its duration does not tell further waves from slower blocks. */
     if (tally->pressure_squares <= 0 || tally->cramped > tally->shared)
         return slowdown;
@@ -50,8 +50,10 @@ static struct slowdown slowdown_of(const struct tally *tally)
         return slowdown;
     /* A least-squares line of slowdown against pressure, which is 1 at none. */
     double slope = (tally->pressure_ns / mean_ns - tally->pressure) / tally->pressure_squares;
-    return (struct slowdown){slowdown.alone_ns, greater(1, factor), greater(0, slope),
-                             tally->most_pressure};
+    return (struct slowdown){.alone_ns = slowdown.alone_ns,
+                             .factor = greater(1, factor),
+                             .sensitivity = greater(0, slope),
+                             .most_pressure = tally->most_pressure};
 }
 
 struct slowdown *slowdowns_measure(const struct model *model, const struct sharing *sharings)

@@ -116,7 +116,7 @@ static void weigh_all(struct estimator *estimator, struct sweep *sweep)
 {
     array_each (kernel, &sweep->running)
         catch_up(kernel, sweep->now_ns);
-    *sweep = (struct sweep){sweep->now_ns, sweep->running};
+    *sweep = (struct sweep){.now_ns = sweep->now_ns, .running = sweep->running};
     if (sweep->running.count == 1) {
         struct running *only = sweep->running.items;
         only->share = only->factor = only->kernels = 1;
@@ -151,13 +151,13 @@ static void conclude(struct estimator *estimator, const struct running *kernel)
             min64(row->end_ns - row->start_ns, (int64_t)(alone_ns + 0.5));
     else
         estimator->sharings[kernel->op] = (struct sharing){
-            (float)alone_ns,
-            (float)(kernel->shared_ns / length_ns),
-            (float)(kernel->kernel_ns / length_ns),
-            (float)(kernel->typical_ns > 0 ? length_ns / kernel->typical_ns - 1 : 0),
-            kernel->beside,
-            is_one_wave && 4 * kernel->short_of_room_ns > alone_ns,
-            is_one_wave && kernel->short_of_room_ns >= alone_ns};
+            .with_room_ns = (float)alone_ns,
+            .shared = (float)(kernel->shared_ns / length_ns),
+            .kernels = (float)(kernel->kernel_ns / length_ns),
+            .pressure = (float)(kernel->typical_ns > 0 ? length_ns / kernel->typical_ns - 1 : 0),
+            .beside = kernel->beside,
+            .lacked_room = is_one_wave && 4 * kernel->short_of_room_ns > alone_ns,
+            .needed_more_waves = is_one_wave && kernel->short_of_room_ns >= alone_ns};
 }
 
 static void advance(struct estimator *estimator, struct sweep *sweep, int64_t to_ns)
@@ -188,10 +188,12 @@ static void add_running(const struct estimator *estimator, struct sweep *sweep, 
 {
     const struct model *model = estimator->model;
     const struct footprint *footprint = model_footprint(model, op);
-    array_push(
-        &sweep->running,
-        (struct running){
-            op, NONE, model->trace->ops.items[op].end_ns, {footprint}, sweep->now_ns, .factor = 1});
+    array_push(&sweep->running, (struct running){.op = op,
+                                                 .beside = NONE,
+                                                 .end_ns = model->trace->ops.items[op].end_ns,
+                                                 .contender = {.footprint = footprint},
+                                                 .since_ns = sweep->now_ns,
+                                                 .factor = 1});
     sweep->is_stale |= contention_has_changed(&sweep->company, &sweep->all, sweep->running.count) ||
                        footprint_waves(footprint) > 1 ||
                        crowding_room(&sweep->crowding, resources_limits_of(model, op), footprint) <
@@ -236,13 +238,13 @@ int64_t *time_alone_estimate(const struct model *model, enum outlook outlook)
     int64_t *alone_ns = memory_zeroed(trace->ops.count, sizeof *alone_ns);
     for (uint32_t op = 0; op < trace->ops.count; op++)
         alone_ns[op] = trace->ops.items[op].end_ns - trace->ops.items[op].start_ns;
-    sweep_all((struct estimator){model, outlook, .alone_ns = alone_ns});
+    sweep_all((struct estimator){.model = model, .outlook = outlook, .alone_ns = alone_ns});
     return alone_ns;
 }
 
 struct sharing *time_alone_survey(const struct model *model)
 {
     struct sharing *sharings = memory_zeroed(model->trace->ops.count, sizeof *sharings);
-    sweep_all((struct estimator){model, .sharings = sharings});
+    sweep_all((struct estimator){.model = model, .sharings = sharings});
     return sharings;
 }

@@ -86,7 +86,8 @@ static void finish_host_waits(struct model *model)
 
 void wait_data_find(struct model *model)
 {
-    struct ancestry ancestry = {model, memory_zeroed(model->dag.nodes.count, sizeof(uint32_t))};
+    struct ancestry ancestry = {
+        .model = model, .search_of = memory_zeroed(model->dag.nodes.count, sizeof(uint32_t))};
     struct unread unread = unread_survey(model);
     conflicts_find(model, &unread);
     host_data_mark(model, &ancestry);

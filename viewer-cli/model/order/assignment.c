@@ -171,7 +171,7 @@ struct place assignment_next(struct assignment *assignment, uint32_t op)
         assignment->last_stream[trace_call_info_of(trace, call)->thread] = place.stream;
     }
     if (place.stream != recorded)
-        return (struct place){place.stream, place.stream, NONE};
+        return (struct place){.stream = place.stream, .queue = place.stream, .channel = NONE};
     place.queue = queue_for(assignment, op, recorded);
     place.channel = channel_for(assignment, op, place.queue);
     return place;

@@ -2,14 +2,17 @@
 
 uint32_t dag_add_node(struct dag *dag, enum node_kind kind, uint32_t item)
 {
-    array_push(&dag->nodes, (struct node){(uint32_t)dag->edges.count, item, (uint8_t)kind});
+    array_push(&dag->nodes, (struct node){.first_edge = (uint32_t)dag->edges.count,
+                                          .item = item,
+                                          .kind = (uint8_t)kind});
     return (uint32_t)dag->nodes.count - 1;
 }
 
 void dag_add_edge(struct dag *dag, uint32_t from, enum cause cause, bool from_start)
 {
     if (from != NONE)
-        array_push(&dag->edges, (struct edge){from, (uint8_t)cause, from_start});
+        array_push(&dag->edges,
+                   (struct edge){.from = from, .cause = (uint8_t)cause, .from_start = from_start});
 }
 
 uint32_t builder_join_frontier(struct builder *builder, uint32_t context, int which)
@@ -120,13 +123,23 @@ void builder_init(struct builder *builder)
     builder->channel_last = indices_of_none(builder->assignment.channel_count);
     for (size_t context = 0; context < trace->contexts.count; context++)
         builder->contexts[context] =
-            (struct context_state){{{NONE}, {NONE}}, NONE, NONE, NONE, NONE};
+            (struct context_state){.frontiers = {{.join = NONE}, {.join = NONE}},
+                                   .legacy_tail = NONE,
+                                   .load = NONE,
+                                   .barrier = NONE,
+                                   .barrier_call = NONE};
     for (size_t context = 0; context < trace->contexts.count; context++)
         builder->contexts[builder->model->contexts[context].primary].has_greens |=
             trace->contexts.items[context].is_green;
     for (size_t queue = 0; queue < builder->assignment.queue_count; queue++)
-        builder->queues[queue] = (struct queue){
-            NONE, NONE, NONE, {NONE, NONE}, NONE, NONE, .last_op = NONE, .own_tail = NONE};
+        builder->queues[queue] = (struct queue){.tail = NONE,
+                                                .fence_passed = NONE,
+                                                .load_passed = NONE,
+                                                .barriers_passed = {NONE, NONE},
+                                                .parent_passed = NONE,
+                                                .thread = NONE,
+                                                .last_op = NONE,
+                                                .own_tail = NONE};
     for (size_t stream = 0; stream < trace->streams.count; stream++)
         builder->next_op[stream] = builder->model->streams[stream].first_op;
 }

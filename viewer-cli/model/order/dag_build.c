@@ -81,7 +81,7 @@ static uint32_t add_to_stream(struct builder *builder, uint32_t call, uint32_t s
                               enum node_kind kind, uint32_t ahead, uint32_t event)
 {
     const struct model *model = builder->model;
-    struct place place = {stream, stream, NONE};
+    struct place place = {.stream = stream, .queue = stream, .channel = NONE};
     uint32_t fence = builder_pass_fence(builder, place);
     if (model->calls[call].is_contradicted)
         event = fence = NONE;
@@ -302,7 +302,8 @@ static void add_graph_launch(struct builder *builder, uint32_t call)
         if (next == NONE || trace->ops.items[next].call != call)
             dag_add_edge(builder->dag, builder->dag->op_node[op], CAUSE_NONE, false);
     }
-    builder_set_tail(builder, (struct place){stream, stream, NONE}, join);
+    builder_set_tail(builder, (struct place){.stream = stream, .queue = stream, .channel = NONE},
+                     join);
 }
 
 static void add_call(struct builder *builder, uint32_t call)
@@ -335,7 +336,8 @@ void dag_build(struct dag *dag, const struct model *model, const struct scenario
         array_reserve(&dag->nodes, model->dag.nodes.count);
         array_reserve(&dag->edges, model->dag.edges.count);
     }
-    struct builder builder = {dag, model, scenario, .launch_entry = NONE};
+    struct builder builder = {
+        .dag = dag, .model = model, .scenario = scenario, .launch_entry = NONE};
     builder.keeps_conflicts =
         scenario && model->first_conflict &&
         (scenario->removed | scenario->removed_at_targets) & causes_with(CAUSE_ORDERS);

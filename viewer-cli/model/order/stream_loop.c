@@ -29,7 +29,8 @@ static struct repeats repeats_around(const uint32_t *symbols, uint32_t count, ui
         first--;
     while (end + period < count && symbols[end] == symbols[end + period])
         end++;
-    return (struct repeats){period, first, (end + period - first) / period * period};
+    return (struct repeats){
+        .period = period, .first = first, .length = (end + period - first) / period * period};
 }
 
 static void consider(struct repeats *best, const uint32_t *symbols, uint32_t count, uint32_t anchor,

@@ -25,7 +25,8 @@ void replay_host_create(struct replay *replay)
     host->threads = memory_zeroed(trace->threads.count, sizeof *host->threads);
     replay->returned_ns = memory_resize(NULL, trace->calls.count, sizeof *replay->returned_ns);
     for (size_t thread = 0; thread < trace->threads.count; thread++)
-        host->threads[thread] = (struct thread){NONE, NONE, UNKNOWN_NS};
+        host->threads[thread] =
+            (struct thread){.call = NONE, .parked_on = NONE, .entered_ns = UNKNOWN_NS};
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         replay->returned_ns[call] = UNKNOWN_NS;
         if (replay->model->calls[call].previous != NONE)
@@ -269,7 +270,9 @@ static bool leave(struct replay *replay, uint32_t index)
     if (replay->entered_ns)
         replay->entered_ns[call] = thread->entered_ns;
     replay_wake(replay, (uint32_t)replay->dag.nodes.count + call);
-    *thread = (struct thread){replay->model->calls[call].next, NONE, UNKNOWN_NS,
+    *thread = (struct thread){.call = replay->model->calls[call].next,
+                              .parked_on = NONE,
+                              .entered_ns = UNKNOWN_NS,
                               .lead_ns = thread->lead_ns};
     return true;
 }

@@ -54,8 +54,9 @@ struct kernel_changes kernel_changes_find(const struct replay *replay)
 {
     const struct model *model = replay->model;
     size_t op_configs = model->trace->op_configs.count;
-    struct kernel_changes changes = {memory_zeroed(op_configs, sizeof(struct footprint)),
-                                     memory_zeroed(op_configs, sizeof(struct footprint))};
+    struct kernel_changes changes = {.footprints =
+                                         memory_zeroed(op_configs, sizeof(struct footprint)),
+                                     .split = memory_zeroed(op_configs, sizeof(struct footprint))};
     memcpy(changes.footprints, model->footprints, op_configs * sizeof *changes.footprints);
     if (scenario_removes(replay->scenario, CAUSE_GPU_FULL))
         slim_blockers(&changes, replay);
@@ -81,7 +82,7 @@ struct changed_kernel kernel_changes_apply(const struct kernel_changes *changes,
     const struct scenario *scenario = replay->scenario;
     uint32_t op_config = model->trace->ops.items[op].op_config;
     uint32_t stream = trace_placement_of(model->trace, op)->stream;
-    struct changed_kernel kernel = {&changes->footprints[op_config],
+    struct changed_kernel kernel = {.footprint = &changes->footprints[op_config],
                                     .priority = model_priority(model, op)};
     double alone_ns =
         (double)(replay->contention->alone_ns[op] - (changes->cut_ns ? changes->cut_ns[op] : 0));

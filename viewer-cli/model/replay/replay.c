@@ -67,13 +67,14 @@ static void run(struct replay_times *replay_times, const struct model *model)
     const struct scenario *scenario = replay_times->scenario;
     struct schedule *schedule = &replay_times->schedule;
     const struct trace *trace = model->trace;
-    *schedule = (struct schedule){memory_zeroed(trace->ops.count, sizeof(int64_t)),
-                                  memory_zeroed(trace->ops.count, sizeof(int64_t)),
-                                  memory_zeroed(trace->ops.count, sizeof(uint32_t))};
-    struct replay replay = {model,
-                            scenario,
-                            scenario->contention ? scenario->contention : &model->contention,
-                            schedule,
+    *schedule = (struct schedule){.start_ns = memory_zeroed(trace->ops.count, sizeof(int64_t)),
+                                  .end_ns = memory_zeroed(trace->ops.count, sizeof(int64_t)),
+                                  .order = memory_zeroed(trace->ops.count, sizeof(uint32_t))};
+    struct replay replay = {.model = model,
+                            .scenario = scenario,
+                            .contention =
+                                scenario->contention ? scenario->contention : &model->contention,
+                            .schedule = schedule,
                             .now_ns = NEVER_NS,
                             .entered_ns = replay_times->entered_ns};
     dag_build(&replay.dag, model, scenario);
@@ -114,7 +115,7 @@ static void run(struct replay_times *replay_times, const struct model *model)
 void replay_run(struct schedule *schedule, const struct model *model,
                 const struct scenario *scenario)
 {
-    struct replay_times replay_times = {scenario};
+    struct replay_times replay_times = {.scenario = scenario};
     run(&replay_times, model);
     *schedule = replay_times.schedule;
     replay_times.schedule = (struct schedule){0};
@@ -125,7 +126,8 @@ void replay_with_times(struct replay_times *replay_times, const struct model *mo
                        const struct scenario *scenario)
 {
     *replay_times = (struct replay_times){
-        scenario, .entered_ns = memory_zeroed(model->trace->calls.count, sizeof(int64_t))};
+        .scenario = scenario,
+        .entered_ns = memory_zeroed(model->trace->calls.count, sizeof(int64_t))};
     run(replay_times, model);
 }
 

@@ -198,7 +198,7 @@ static void settle(struct replay *replay, uint32_t pool)
             demand_add(&all, &head->contender.demand);
         }
         state->company = state->placed.count + (head != NULL) > 1 ? contention_company(&all)
-                                                                  : (struct company){all};
+                                                                  : (struct company){.all = all};
         state->paced = 0;
         state->first_end_ns = INT64_MAX;
     }
@@ -211,12 +211,13 @@ static void settle(struct replay *replay, uint32_t pool)
 static struct kernel kernel_of(const struct replay *replay, uint32_t op)
 {
     struct changed_kernel changed = kernel_changes_apply(&replay->sms->changes, replay, op);
-    return (struct kernel){{changed.footprint},
-                           &replay->model->slowdowns[replay->model->trace->ops.items[op].op_config],
-                           op,
-                           changed.priority,
-                           .remaining = (double)changed.footprint->blocks,
-                           .wave_ns = changed.wave_ns};
+    return (struct kernel){
+        .contender = {.footprint = changed.footprint},
+        .slowdown = &replay->model->slowdowns[replay->model->trace->ops.items[op].op_config],
+        .op = op,
+        .priority = changed.priority,
+        .remaining = (double)changed.footprint->blocks,
+        .wave_ns = changed.wave_ns};
 }
 
 void replay_sms_submit(struct replay *replay, uint32_t op)

@@ -21,7 +21,7 @@ static bool comes_before(const struct event *a, const struct event *b)
 
 void replay_post(struct replay *replay, int64_t at_ns, enum event_kind kind, uint32_t subject)
 {
-    struct event event = {max64(at_ns, replay->now_ns), subject, kind};
+    struct event event = {.at_ns = max64(at_ns, replay->now_ns), .subject = subject, .kind = kind};
     array_push(&replay->events, event);
     struct event *heap = replay->events.items;
     size_t at = replay->events.count - 1;

@@ -54,7 +54,7 @@ static void print_device(const struct device_change *device)
     text_blank();
     if (!device->causes.count)
         return;
-    struct table_text table = {"llr"};
+    struct table_text table = {.alignment = "llr"};
     table_row(&table, "cause", "", "cost before", "after");
     array_each (cause, &device->causes)
         table_row(&table, cause_info(cause->cause)->name, change_names[cause->change],
@@ -71,9 +71,11 @@ struct kernel_words {
 static struct kernel_words describe(const struct kernel_summary *kernel)
 {
     return (struct kernel_words){
-        words_duration((int64_t)kernel->mean_ns),
-        kernel->needs.registers ? words_of("%" PRId64, kernel->needs.registers) : words_of("-"),
-        kernel->occupancy > 0 ? words_of("%.0f%%", 100 * kernel->occupancy) : words_of("-")};
+        .mean = words_duration((int64_t)kernel->mean_ns),
+        .registers =
+            kernel->needs.registers ? words_of("%" PRId64, kernel->needs.registers) : words_of("-"),
+        .occupancy =
+            kernel->occupancy > 0 ? words_of("%.0f%%", 100 * kernel->occupancy) : words_of("-")};
 }
 
 static void add_kernel(struct table_text *table, const struct kernel_change *change)
@@ -106,7 +108,7 @@ void render_diff_text(const struct health *health, const struct diff *diff, size
         text_line("No kernel's time, registers or occupancy moved beyond the noise.");
         return;
     }
-    struct table_text table = {"rrrrl"};
+    struct table_text table = {.alignment = "rrrrl"};
     table_row(&table, "mean", "", "regs", "occ", "kernel");
     for (size_t i = 0; i < diff->kernels.count && i < most_kernels; i++)
         add_kernel(&table, &diff->kernels.items[i]);

@@ -9,7 +9,7 @@
 
 static void print_periods(const struct step_history *history)
 {
-    struct table_text table = {"rrrrrl"};
+    struct table_text table = {.alignment = "rrrrrl"};
     table_row(&table, "from", "steps", "mean", "idle", "operations", "most of the idle time");
     array_each (period, &history->periods) {
         enum cause cause = period_largest_cause(period);

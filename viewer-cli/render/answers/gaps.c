@@ -24,7 +24,7 @@ static bool has_one_off_phase(const struct device_totals *device)
 static void print_parts(const struct device_totals *device, int64_t idle_ns)
 {
     bool has_one_off = has_one_off_phase(device);
-    struct table_text table = {"lr"};
+    struct table_text table = {.alignment = "lr"};
     table_row(&table, "cause", "idle", "share", "gaps", has_one_off ? "in steady state" : "");
     array_each (part, &device->parts)
         table_row(&table, cause_info(part->cause)->name, words_duration(part->idle_ns).text,
@@ -35,7 +35,7 @@ static void print_parts(const struct device_totals *device, int64_t idle_ns)
 
 static void print_ranges(const struct trace *trace, const struct device_totals *device)
 {
-    struct table_text table = {"lr"};
+    struct table_text table = {.alignment = "lr"};
     table_row(&table, has_one_off_phase(device) ? "range, in the steady state" : "range",
               "host-busy", "all idle");
     for (size_t i = 0; i < device->ranges.count && i < SHOWN_RANGES; i++) {
@@ -56,7 +56,7 @@ static void print_ranges(const struct trace *trace, const struct device_totals *
 
 static void print_longest(const struct trace *trace, const struct device_totals *device)
 {
-    struct table_text table = {"rrlrl"};
+    struct table_text table = {.alignment = "rrlrl"};
     table_row(&table, "longest gaps", "at", "mostly", "op", "that ended it");
     array_each (gap, &device->longest) {
         const struct idle_stretch *stretch = &gap->stretch;

@@ -50,7 +50,7 @@ static void print_process(const struct trace *trace, uint32_t index)
 
 static void print_streams(const struct trace *trace, const struct info *info, uint32_t device)
 {
-    struct table_text table = {"rlrrl"};
+    struct table_text table = {.alignment = "rlrrl"};
     table_row(&table, "stream", "kind", "priority", "operations", "");
     int64_t shown = 0;
     for (uint32_t index = 0; index < trace->streams.count && shown < SHOWN_ROWS; index++) {
@@ -103,7 +103,7 @@ static void print_device(const struct trace *trace, const struct info *info, uin
 
 static void print_ranges(const struct info *info)
 {
-    struct table_text table = {"rl"};
+    struct table_text table = {.alignment = "rl"};
     table_row(&table, "count", "range");
     for (size_t i = 0; i < info->ranges.count && i < SHOWN_ROWS; i++)
         table_row(&table, words_of("%" PRId64, info->ranges.items[i].count).text,

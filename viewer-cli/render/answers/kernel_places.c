@@ -47,7 +47,7 @@ void render_kernel_places_text(const struct subject *subject, const struct kerne
         text_line("No kernels in this %s.", subject->is_filtered ? "selection" : "trace");
         return;
     }
-    struct table_text table = {places->is_by_function ? "rrrrl" : "rrrl"};
+    struct table_text table = {.alignment = places->is_by_function ? "rrrrl" : "rrrl"};
     if (places->is_by_function)
         table_row(&table, "total", "share", "count", "with callees", "function", "longest kernel");
     else

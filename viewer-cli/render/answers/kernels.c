@@ -53,7 +53,7 @@ static void add_row(struct table_text *text, const struct kernel_stats *row, int
 
 static void print_times(const struct kernel_table *table, size_t count, bool with_full_names)
 {
-    struct table_text text = {"rrrrrrrlrl"};
+    struct table_text text = {.alignment = "rrrrrrrlrl"};
     table_row(&text, "total", "share", "count", "mean", "max", "regs", "occ", "limiter", "waves ",
               "name");
     bool any_varies = false;

@@ -38,7 +38,7 @@ static struct words outcome_of(const struct occupancy *occupancy)
 
 static void print_limits(const struct launch *launch, const struct occupancy *occupancy)
 {
-    struct table_text table = {"lrrrl"};
+    struct table_text table = {.alignment = "lrrrl"};
     table_row(&table, "", "a block takes", "an SM has", "blocks", "");
     for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++)
         table_row(&table, words_limiter(limiter), words_of("%d", occupancy->taken[limiter]).text,

@@ -16,7 +16,7 @@ static const char *text_of(sqlite3_value *value)
 static void print_batch(const struct query_result *result, bool is_aligned, bool with_heading)
 {
     size_t columns = result->columns.count;
-    struct table_text table = {"l", columns};
+    struct table_text table = {.alignment = "l", .columns = columns};
     for (size_t i = with_heading ? 0 : columns; columns && i < columns + result->values.count;
          i++) {
         const char *text =

@@ -64,7 +64,7 @@ static void add_row(struct table_text *table, const char *name,
 void render_registers_text(const struct trace *trace, const struct kernel_stats *rows, size_t count,
                            const build_log *log, bool with_full_names)
 {
-    struct table_text table = {"rrrrrrl"};
+    struct table_text table = {.alignment = "rrrrrrl"};
     bool is_used[REASON_COUNT] = {0};
     table_row(&table, "ptxas", "linked", "launch", "allocated", "spills", "local", "why", "name");
     for (const struct kernel_stats *row = rows; row < rows + count; row++) {

@@ -21,7 +21,7 @@ static const struct trace_device *device_of(const struct subject *subject,
 
 static void print_mixes(const struct trace_device *device, const struct mixes *mixes)
 {
-    struct table_text table = {"r"};
+    struct table_text table = {.alignment = "r"};
     table_row(&table, "A:B per SM", "grid A", "grid B", "threads", "registers", "shared",
               "carveout");
     array_each (mix, &mixes->fullest)

@@ -151,7 +151,7 @@ static int64_t shortest_shown(const struct steps *steps, size_t most_rows)
 
 static void print_each(const struct steps *steps, size_t most_rows)
 {
-    struct table_text table = {"rrrrrl"};
+    struct table_text table = {.alignment = "rrrrrl"};
     table_row(&table, "step", "at", "time", "idle", "operations", "");
     int64_t shortest_ns = shortest_shown(steps, most_rows);
     size_t shown = 0;
@@ -178,7 +178,7 @@ static void print_each(const struct steps *steps, size_t most_rows)
 
 static void print_idle(const struct device_totals *device)
 {
-    struct table_text table = {"lr"};
+    struct table_text table = {.alignment = "lr"};
     table_row(&table, "idle in a step", "mean");
     array_each (part, &device->parts)
         if (part->idle_ns > part->one_off_ns)

@@ -47,7 +47,7 @@ static void print_steps(const struct whatif *whatif)
     int64_t longest_ns = 1;
     array_each (step, &whatif->steps)
         longest_ns = max64(longest_ns, step->predicted_ns);
-    struct table_text table = {"rrrl"};
+    struct table_text table = {.alignment = "rrrl"};
     table_row(&table, "streams", "span", "gain", "");
     array_each (step, &whatif->steps) {
         static const char bar[BAR_COLUMNS + 1] = "========================================";

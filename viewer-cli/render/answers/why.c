@@ -94,7 +94,7 @@ static void stack_json(const struct trace *trace, uint32_t op)
 
 static void print_gates(const struct trace *trace, const struct why *why)
 {
-    struct table_text table = {"lrll"};
+    struct table_text table = {.alignment = "lrll"};
     table_row(&table, "gate", "before its start", "", "opened by");
     array_each (gate, &why->gates)
         table_row(&table, gate_name(gate),

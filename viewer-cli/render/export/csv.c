@@ -104,5 +104,6 @@ bool render_csv(FILE *file, const struct subject *subject)
           "block_y,block_z,"
           "registers,shared_bytes,occupancy,bytes,cause,waited_ns,blocker,site,range\n",
           file);
-    return subject_visit(subject, (struct segment_visitor){DEPTH_GATES, add_segment, file});
+    return subject_visit(subject, (struct segment_visitor){
+                                      .depth = DEPTH_GATES, .fold = add_segment, .context = file});
 }

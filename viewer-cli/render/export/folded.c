@@ -30,7 +30,7 @@ struct folder {
 
 static void add_leaf(struct folder *folder, struct trace_place place, uint32_t leaf, int64_t ns)
 {
-    struct folded_stack stack = {folder->root, place, leaf};
+    struct folded_stack stack = {.root = folder->root, .place = place, .leaf = leaf};
     bool is_new;
     uint32_t number = intern_bytes(&folder->keys, &stack, sizeof stack, &is_new);
     if (is_new) {
@@ -141,8 +141,8 @@ bool render_folded(FILE *file, const struct subject *subject)
 {
     const struct trace *trace = subject->model->trace;
     struct folder folder = {.phases = memory_zeroed(trace->devices.count, sizeof *folder.phases),
-                            memory_zeroed(trace->devices.count, sizeof *folder.cursors),
-                            indices_of_none(trace->op_configs.count)};
+                            .cursors = memory_zeroed(trace->devices.count, sizeof *folder.cursors),
+                            .leaf_of = indices_of_none(trace->op_configs.count)};
     for (size_t device = 0; device < trace->devices.count; device++)
         folder.cursors[device] = IDLE_CURSOR_START;
     struct totals totals;
@@ -150,7 +150,9 @@ bool render_folded(FILE *file, const struct subject *subject)
     array_each (device, &totals.devices)
         folder.phases[device->device] = device->phases;
     totals_free(&totals);
-    ok = ok && subject_visit(subject, (struct segment_visitor){DEPTH_GATES, add_segment, &folder});
+    ok = ok &&
+         subject_visit(subject, (struct segment_visitor){
+                                    .depth = DEPTH_GATES, .fold = add_segment, .context = &folder});
     for (size_t i = 0; i < folder.stacks.count; i++) {
         const struct folded_stack *stack = &folder.stacks.items[i];
         if (!folder.times_ns.items[i])

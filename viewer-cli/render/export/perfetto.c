@@ -91,7 +91,8 @@ static const char *row_of(struct exporter *exporter, const struct track *track)
 static struct fragments fragments_of(const char *category, const char *name, char *arguments)
 {
     char *field = json_field_of("name", name);
-    struct fragments fragments = {text_format("\"ph\":\"X\",\"cat\":\"%s\",%s,", category, field)};
+    struct fragments fragments = {
+        .event = text_format("\"ph\":\"X\",\"cat\":\"%s\",%s,", category, field)};
     fragments.arguments = arguments;
     free(field);
     return fragments;
@@ -300,15 +301,18 @@ bool render_perfetto(FILE *file, const struct subject *subject)
 {
     const struct trace *trace = subject->model->trace;
     struct exporter exporter = {
-        file, subject->is_filtered,
+        .file = file,
+        .is_filtered = subject->is_filtered,
         .op_configs = memory_zeroed(trace->op_configs.count, sizeof(struct fragments)),
-        memory_zeroed(trace->call_infos.count, sizeof(struct fragments)),
-        memory_zeroed(trace->names.count + CAUSE_COUNT, sizeof(struct fragments))};
+        .call_infos = memory_zeroed(trace->call_infos.count, sizeof(struct fragments)),
+        .range_names = memory_zeroed(trace->names.count + CAUSE_COUNT, sizeof(struct fragments))};
     json_begin_in(file);
     add_devices(trace);
     json_text("displayTimeUnit", "ns");
     json_array("traceEvents");
-    bool ok = subject_visit(subject, (struct segment_visitor){DEPTH_GATES, add_segment, &exporter});
+    bool ok = subject_visit(
+        subject,
+        (struct segment_visitor){.depth = DEPTH_GATES, .fold = add_segment, .context = &exporter});
     json_array_end();
     json_object("metadata");
     render_health_json(subject->health);

@@ -53,7 +53,7 @@ static void print_ranks(const struct job_verdict *verdict)
             count > SHOWN_RANKS ? -(int64_t)verdict->accounts[rank].kept_waiting_ns : 0, rank};
     qsort(order, count, sizeof *order, compare_places);
     size_t shown = count > SHOWN_RANKS ? SHOWN_RANKS / 2 : count;
-    struct table_text table = {"rlr"};
+    struct table_text table = {.alignment = "rlr"};
     table_row(&table, "rank", "host", "pid", "collectives", "waiting", "transfer", "work", "idle",
               "last", "others waited");
     for (size_t i = 0; i < shown; i++)
@@ -68,7 +68,7 @@ static void print_ranks(const struct job_verdict *verdict)
 static void print_transfers(const struct job_verdict *verdict)
 {
     size_t count = verdict->transfers.all.count;
-    struct table_text table = {"llr"};
+    struct table_text table = {.alignment = "llr"};
     table_row(&table, "group", "collective", "count", "transfer", "bus bandwidth");
     for (size_t i = 0; i < count && i < SHOWN_TRANSFERS; i++) {
         const struct transfer *transfer = &verdict->transfers.all.items[i];

@@ -120,7 +120,7 @@ static void write_group(struct base64 *group)
     for (int i = 0; group->count && i < 4; i++)
         fputc_unlocked(i <= group->count ? digits[group->bits >> (18 - 6 * i) & 63] : '=',
                        group->target);
-    *group = (struct base64){group->target};
+    *group = (struct base64){.target = group->target};
 }
 
 static ssize_t write_base64(void *cookie, const char *bytes, size_t size)

@@ -26,10 +26,12 @@ struct character utf8_first(const char *text, size_t size)
     utf8proc_ssize_t length =
         utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)size, &code);
     if (length <= 0)
-        return (struct character){-1, 1, 1, true};
+        return (struct character){.code = -1, .length = 1, .width = 1, .steers = true};
     bool is_mark = steers(code);
-    return (struct character){code, (size_t)length, is_mark ? 1 : (size_t)utf8proc_charwidth(code),
-                              is_mark};
+    return (struct character){.code = code,
+                              .length = (size_t)length,
+                              .width = is_mark ? 1 : (size_t)utf8proc_charwidth(code),
+                              .steers = is_mark};
 }
 
 size_t utf8_width(const char *text)

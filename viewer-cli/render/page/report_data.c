@@ -198,7 +198,7 @@ static struct interval steps_json(const struct trace *trace, const struct device
 /* Of a long trace, those of its sample. */
 static void flames_json(const struct subject *subject)
 {
-    struct subject held = {.model = subject->model, subject->selected};
+    struct subject held = {.model = subject->model, .selected = subject->selected};
     char *folded;
     size_t size;
     FILE *file = memory_require(open_memstream(&folded, &size));
@@ -217,7 +217,7 @@ void render_report_data(FILE *file, const struct subject *subject, const struct 
     array_each (track, &tracks)
         spans += track->spans.count;
     int64_t unit_ns = spans > EXACT_SPANS ? ROUNDED_NS : 1;
-    struct report_labels labels = {model};
+    struct report_labels labels = {.model = model};
     add_columns(file, &labels, &tracks, unit_ns);
     for (size_t rank = 0; rank < count; rank++)
         add_columns(file, &labels, &previews[rank].predicted, unit_ns);

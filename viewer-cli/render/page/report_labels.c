@@ -33,8 +33,9 @@ uint32_t report_label_of(struct report_labels *labels, enum track_kind kind, uin
     if (kind == TRACK_STATES) {
         const struct trace_sample *sample = &trace->samples.items[item];
         struct state_label label = {
-            sample->state, sample->holder,
-            report_place_of(labels, (struct trace_place){sample->site, sample->frame})};
+            .state = sample->state,
+            .holder = sample->holder,
+            .place = report_place_of(labels, (struct trace_place){sample->site, sample->frame})};
         return intern_bytes(&labels->states, &label, sizeof label, NULL);
     }
     if (kind == TRACK_CALLS)

@@ -22,7 +22,8 @@ static void add_times(void *times, const struct segment *segment)
 struct op_config_time *subject_op_config_times(const struct subject *subject)
 {
     struct op_config_time *times = op_config_times_create(subject->model->trace);
-    if (subject_visit(subject, (struct segment_visitor){DEPTH_OP_CONFIGS, add_times, times}))
+    if (subject_visit(subject, (struct segment_visitor){
+                                   .depth = DEPTH_OP_CONFIGS, .fold = add_times, .context = times}))
         return times;
     free(times);
     return NULL;
