@@ -18,8 +18,8 @@ from typing import Any
 from common import BUILD, KTRACE, ROOT, print_table
 
 JOBS = ROOT / "bench" / "jobs"
-SHARED = ("clock", "vision")
-LAZY = {"torch": "torch._dynamo", "flax": "flax.linen",
+SHARED = ("clock", "numba_gpu", "vision")
+LAZY = {"numba_gpu": "numba", "torch": "torch._dynamo", "flax": "flax.linen",
         "transformers": "transformers.models.llama.modeling_llama"}
 MARK = "the cause"
 # Importing takes longer than a job runs, so all the jobs do it at once, and then take turns.

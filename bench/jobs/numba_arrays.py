@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 from clock import ADVISED, tick
-
-vars(np).setdefault("row_stack", np.vstack)  # numba needs it, and newer NumPy has dropped it
-from numba import cuda  # noqa: E402
+from numba_gpu import cuda
 
 
 def advance(places: Any, speeds: Any) -> None:

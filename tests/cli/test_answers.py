@@ -87,7 +87,7 @@ class Answers(Case):
             trace.kernel(at + 100030, at + 100040, at + 100090)
         path = trace.write(self.folder / "export.sqlite")
         self.assertEqual(self.report("overlap", path)["devices"][0]["verdict"], "copy-bound")
-        self.assertIn("host-to-device at 4.0 GB/s; this GPU's link (PCIe 3.0 x16) carries at most "
+        self.assertIn("host-to-device at 4 GB/s; this GPU's link (PCIe 3.0 x16) carries at most "
                       "15.8 GB/s", self.text("overlap", path))
         self.assertGreater(self.report("whatif", path, "--remove", "pageable-copy")["low_ns"],
                            4 * 400_000_000 / 15.75)

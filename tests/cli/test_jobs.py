@@ -26,7 +26,7 @@ class Jobs(Case):
                 ("jax_loss", "host-sync", "jax_loss.py:30", "JAX arrays"),
                 ("cupy_solver", "pageable-copy", "cupy_solver.py:12", "CuPy"),
                 ("paths", "pageable-copy", "paths.py:13", "CuPy"),
-                ("numba_arrays", "pageable-copy", "numba_arrays.py:26", "cuda.to_device"),
+                ("numba_arrays", "pageable-copy", "numba_arrays.py:24", "cuda.to_device"),
                 ("recompiles", "host-busy", "recompiles.py:16", "torch.compile"),
                 ("ratings", "host-busy", "ratings.py:29", "DataLoader"),
                 ("autoencoder", "host-busy", "autoencoder.py:20", "checkpoints"),
@@ -77,7 +77,8 @@ class Jobs(Case):
             self.assertTrue(finding["help_is_ceiling"])
 
     def test_graphs_are_advised_only_once_a_mask_s_waits_are_gone(self):
-        helps = {each["cause"]: each for each in self.findings("masked_loss")}
+        helps = {each["cause"]: each for each in
+                 self.report("overlap", job("masked_loss"))["findings"] if not each["one_off"]}
         self.assertIn("torch.where(mask, x, 0)", helps["host-sync"]["help"])
         self.assertIn("once those are gone", helps["launch-bound"]["help"])
         self.assertTrue(helps["launch-bound"]["help_is_ceiling"])

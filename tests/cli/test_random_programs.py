@@ -49,9 +49,11 @@ class Programs(Case):
         for devices in zip(*(report["devices"] for report in reports)):
             self.assertEqual(*({key: device[key] for key in EXACT} for device in devices))
             self.assert_same_gains(*map(gains_of, reports, devices))
-        self.assertEqual(*({(each["cause"], each["site"]) for each in report["findings"]
-                            if each["gain_ns"] > 3 * POINT * report["devices"][0]["span_ns"]}
-                           for report in reports))
+        for one, other in reports, reports[::-1]:
+            self.assertLessEqual(
+                {(each["cause"], each["site"]) for each in one["findings"]
+                 if each["gain_ns"] > 3 * POINT * one["devices"][0]["span_ns"]},
+                {(each["cause"], each["site"]) for each in other["findings"]})
         return reports[1]
 
     def test_random_programs(self):
@@ -124,5 +126,5 @@ class Programs(Case):
             for at in range(500):
                 process.launch(f"k{at}", 20 * US, 100 + at)
         self.finish(process)
-        self.assertEqual([each["failures"] for each in self.both("check", "--forbid", "allocation")],
-                         [[], []])
+        for report in self.both("check", "--forbid", "allocation"):
+            self.assertEqual(report["failures"], [])

@@ -19,12 +19,14 @@ struct option_spec {
     const char *name;
     const char *value; /* what it takes, or NULL for a flag */
     const char *help;
-    char letter; /* its short form, or 0 */
+    char letter;      /* its short form, or 0 */
+    bool is_parent_s; /* it is not passed on to the processes that summarize a job's traces */
 };
 
 struct given_option {
     const char *name;
     const char *value; /* "" for a flag */
+    const struct option_spec *spec;
 };
 
 struct invocation {

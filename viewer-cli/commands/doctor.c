@@ -68,7 +68,8 @@ static void check_recording(doctor_checks *checks, const char *agent)
                   "install a CUPTI no newer than the driver (the toolkit's, or pip's "
                   "nvidia-cuda-cupti), and give its path in KAGENT_CUPTI");
     else
-        add_check(checks, "CUPTI", CHECK_SKIPPED, text_copy("trying it needs the parts above"));
+        add_check(checks, "CUPTI", CHECK_SKIPPED, text_copy("trying it needs the parts above"),
+                  NULL);
 }
 
 static void check_variables(doctor_checks *checks)
@@ -153,8 +154,10 @@ const struct command doctor_command = {
                "the permissions and the output path. Says how to mend each, and exits with 1 if "
                "one failed.",
     .example = "ktrace doctor -o /scratch/trace.db",
-    .options =
-        (const struct option_spec[]){{"output", "FILE", "the trace that you mean to write", 'o'},
-                                     {0}},
+    .options = (const struct option_spec[]){{.name = "output",
+                                             .value = "FILE",
+                                             .help = "the trace that you mean to write",
+                                             .letter = 'o'},
+                                            {0}},
     .run = run,
 };

@@ -29,6 +29,6 @@ const struct command explain_command = {
     .example = "ktrace explain pageable-copy",
     .options =
         (const struct option_spec[]){
-            {.name = "markdown", .value = NULL, .help = "explain every cause, in Markdown"}, {0}},
+            {.name = "markdown", .help = "explain every cause, in Markdown"}, {0}},
     .run = run,
 };

@@ -45,8 +45,10 @@ const struct command export_command = {
     .options =
         (const struct option_spec[]){
             {.name = "format", .value = "FORMAT", .help = "perfetto, csv or folded"},
-            {"output", "FILE",
-             "where, or - for stdout (default trace.perfetto.json.gz, otherwise -)", 'o'},
+            {.name = "output",
+             .value = "FILE",
+             .help = "where, or - for stdout (default trace.perfetto.json.gz, otherwise -)",
+             .letter = 'o'},
             {0}},
     .run = run,
 };

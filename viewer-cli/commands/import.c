@@ -49,8 +49,10 @@ const struct command import_command = {
         "databases as they are, gzipped or not. Importing once makes later commands quicker. An "
         "earlier trace moves to a numbered name.",
     .example = "ktrace import rank0.pt.trace.json.gz -o rank0.db",
-    .options =
-        (const struct option_spec[]){
-            {"output", "FILE", "the trace to write (default trace.db)", 'o'}, {0}},
+    .options = (const struct option_spec[]){{.name = "output",
+                                             .value = "FILE",
+                                             .help = "the trace to write (default trace.db)",
+                                             .letter = 'o'},
+                                            {0}},
     .run = run,
 };

@@ -7,7 +7,7 @@
 
 #define DASK_OPTION                                                           \
     {                                                                         \
-        .name = "dask", .value = "ADDRESS",                                   \
+        .name = "dask", .is_parent_s = true, .value = "ADDRESS",              \
         .help = "have the workers of this Dask scheduler read a job's traces" \
     }
 #define SUMMARY_OPTION                                                              \

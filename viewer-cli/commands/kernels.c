@@ -94,9 +94,9 @@ const struct command kernels_command = {
              .value = "line|function",
              .help = "add up their time by the code that launched them"},
             {.name = "top", .value = "N", .help = "list N kernels (default 25; in JSON, all)"},
-            {.name = "full-names", .value = NULL, .help = "show whole signatures"},
+            {.name = "full-names", .help = "show whole signatures"},
             {.name = "registers",
-             .value = NULL,
+
              .help = "compare the counts of the compiler, the linker and the launch"},
             {.name = "ptxas-log",
              .value = "FILE",

@@ -34,8 +34,9 @@ static const struct option_spec reading_options[] = {
      .help = "hold all of a trace in memory, or a part at a time (default: by its length)"},
     {0}};
 static const struct option_spec json_options[] = {
-    {.name = "json", .value = NULL, .help = "print JSON"}, {0}};
-static const struct option_spec help_options[] = {{"help", NULL, "show this help", 'h'}, {0}};
+    {.name = "json", .is_parent_s = true, .help = "print JSON"}, {0}};
+static const struct option_spec help_options[] = {
+    {.name = "help", .help = "show this help", .letter = 'h'}, {0}};
 
 size_t options_of(const struct command *command, const struct option_spec **specs)
 {
@@ -95,7 +96,9 @@ bool options_parse(struct invocation *invocation, int argc, char **argv)
         for (size_t i = 0; i < count; i++)
             if (table[i].val == code)
                 array_push(&invocation->options,
-                           (struct given_option){specs[i]->name, specs[i]->value ? optarg : ""});
+                           (struct given_option){.name = specs[i]->name,
+                                                 .value = specs[i]->value ? optarg : "",
+                                                 .spec = specs[i]});
     }
     invocation->operands = argv + optind;
     invocation->operand_count = argc - optind;

@@ -46,10 +46,11 @@ const struct command overlap_command = {
                "replay of the trace gets without them. The ranks of a job first get one summary. "
                "TRACE defaults to trace.db.",
     .example = "ktrace overlap trace.db --range step",
-    .options =
-        (const struct option_spec[]){
-            {.name = "top", .value = "N", .help = "spell out N findings (default: up to 3)"},
-            DASK_OPTION,
-            {0}},
+    .options = (const struct option_spec[]){{.name = "top",
+                                             .is_parent_s = true,
+                                             .value = "N",
+                                             .help = "spell out N findings (default: up to 3)"},
+                                            DASK_OPTION,
+                                            {0}},
     .run = run,
 };

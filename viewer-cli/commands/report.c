@@ -92,8 +92,11 @@ const struct command report_command = {
         "what is selected, flame graphs, and the kernels and copies. For a job's folder, it also "
         "has a map of the ranks. TRACE defaults to trace.db.",
     .example = "ktrace report trace.db -o report.html",
-    .options =
-        (const struct option_spec[]){
-            {"output", "FILE", "the page to write (default report.html)", 'o'}, {0}},
+    .options = (const struct option_spec[]){{.name = "output",
+                                             .is_parent_s = true,
+                                             .value = "FILE",
+                                             .help = "the page to write (default report.html)",
+                                             .letter = 'o'},
+                                            {0}},
     .run = run,
 };

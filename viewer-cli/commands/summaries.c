@@ -38,8 +38,7 @@ static void add_arguments(word_list *words, const struct invocation *invocation,
     array_push(words, text_copy(realpath("/proc/self/exe", own) ? own : "ktrace"));
     array_push(words, text_copy(command));
     array_each (option, &invocation->options)
-        if (strcmp(option->name, "json") != 0 && strcmp(option->name, "top") != 0 &&
-            strcmp(option->name, "dask") != 0 && strcmp(option->name, "output") != 0)
+        if (!option->spec->is_parent_s)
             array_push(words, text_format("--%s=%s", option->name, option->value));
     array_push(words, text_copy("--summary"));
 }

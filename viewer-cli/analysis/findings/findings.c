@@ -13,10 +13,10 @@
 enum {
     REPLAYED_SITES = 10, /* bounds the cost */
     /* What tracing adds to a launch, by bench/tracing.py on an H200: in a bare loop, in PyTorch,
-     * and there under other tools. Rough: a quicker host has given up to 30% less. */
+     * and there under other tools. Rough: hosts differ by 30%. */
     TRACED_BARE_NS = 1100,
-    TRACED_FRAMEWORK_NS = 4600,
-    TRACED_BY_OTHERS_NS = 10000,
+    TRACED_FRAMEWORK_NS = 4000,
+    TRACED_BY_OTHERS_NS = 7000,
 };
 
 static void find_rank_class(const struct trial *trial, struct finding *finding)
@@ -71,6 +71,7 @@ static struct finding weigh(struct trial *trial, uint32_t device, const struct e
     enum cause cause = evidence->example.cause;
     struct finding finding = {
         .cause = cause, .device = device, .evidence = *evidence, .span_ns = trial->span_ns};
+    finding.gain.is_ceiling = fix_ceilings(trial->forecast.model->trace) & CAUSE_BIT(cause);
     if (!cause_has(cause, CAUSE_NO_FIX)) {
         struct outcome outcome = trial_remove(trial, CAUSE_BIT(cause));
         finding.gain = trial_gain(trial, CAUSE_BIT(cause), &outcome, finding_is_ceiling(&finding));
@@ -78,9 +79,6 @@ static struct finding weigh(struct trial *trial, uint32_t device, const struct e
             trial_adds_overlap(trial, &outcome) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
         finding.only_closes_steps = only_closes_steps(trial, &finding, &outcome);
     }
-    /* Its replay is of one graph launch. Under a framework, some of the launching always stays. */
-    if (cause == CAUSE_LAUNCH_BOUND && advice_sees_framework(trial->forecast.model->trace))
-        finding.gain = gain_as_ceiling(finding.gain);
     if (cause == CAUSE_LAUNCH_BOUND)
         weigh_tracing(trial, &finding);
     find_rank_class(trial, &finding);
@@ -359,19 +357,17 @@ void findings_of_one_off_phases(finding_list *findings, const struct totals *tot
     free(one_off);
 }
 
-/* What the fix gains in the time that repeats, less the tracer's own cost. A ceiling counts for
- * half, or for a tenth if it needs a redesign. A gain too small to be of note counts for nothing.
- */
+/* What the fix gains in the time that repeats. A ceiling counts for half. A redesign must gain five
+ * times as much to be of note, and so counts for a fifth. What is too small to be of note counts
+ * for nothing. */
 static int64_t score_of(const struct finding *finding)
 {
     const struct gain *gain = &finding->fix.gain;
     if (finding->rank_class == CLASS_ONE_OFF ||
         (double)gain->ns < OF_NOTE * (double)finding->span_ns)
         return 0;
-    int64_t ns = (gain->is_ceiling ? gain->high_ns : gain->ns) -
-                 (finding->tracer_low_ns + finding->tracer_high_ns) / 2;
-    int64_t discount = cause_has(finding->cause, CAUSE_REDESIGNS) ? 10 : 2;
-    return max64(1, gain->is_ceiling ? ns / discount : ns);
+    double ns = gain->is_ceiling ? (double)gain->high_ns / 2 : (double)gain->ns;
+    return (int64_t)(cause_has(finding->cause, CAUSE_REDESIGNS) ? ns * OF_NOTE / LARGE_GAIN : ns);
 }
 
 static int compare_findings(const void *left, const void *right)

@@ -125,8 +125,7 @@ static struct gain replay_without(struct trial *trial, const struct advisor *adv
                        ? trace_weigh(trace, model->calls[share->call].next_op, share->ns)
                        : 0;
     }
-    bool takes_away = follows_advice && advice_takes_away(part->advice);
-    if (takes_away)
+    if (follows_advice && advice_takes_away(part->advice))
         choose_calls(&scenario, advisor, model, finding);
     if (finding->cause == CAUSE_HOST_BUSY) {
         scenario.outside_cuts_ns = cuts_ns;
@@ -137,7 +136,7 @@ static struct gain replay_without(struct trial *trial, const struct advisor *adv
     }
     bool is_ceiling = part->advice || finding->gain.is_ceiling;
     struct outcome outcome = try_at_targets(trial, &scenario);
-    struct gain gain = takes_away
+    struct gain gain = advice_takes_away(part->advice)
                            ? ceiling_of(trial, &outcome)
                            : forecast_gain(&trial->forecast, &scenario, &outcome, is_ceiling);
     call_set_free(&scenario.target_calls);

@@ -1,7 +1,7 @@
 #include "viewer-cli/analysis/findings/whatif.h"
 
 #include "viewer-cli/analysis/measure/selection.h"
-#include "viewer-cli/analysis/waits/evidence.h"
+#include "viewer-cli/analysis/waits/fix.h"
 #include "viewer-cli/model/explain/slowdowns.h"
 #include "viewer-cli/model/order/assignment.h"
 #include "viewer-cli/model/order/stream_chains.h"
@@ -30,7 +30,7 @@ static void find_range(struct whatif *whatif, struct forecast *forecast, struct 
     struct span_range range = forecast_span_range(forecast, scenario, outcome);
     whatif->low_ns = range.low_ns;
     whatif->high_ns = range.high_ns;
-    cause_set ceilings = causes_with(CAUSE_IS_CEILING) & present;
+    cause_set ceilings = fix_ceilings(forecast->model->trace) & present;
     cause_set removed = scenario.removed | scenario.removed_at_targets;
     scenario.keep_uncertain_waits = removed & causes_with(CAUSE_ORDERS);
     whatif->sure_ns =

@@ -1,4 +1,12 @@
-/* Where a long trace is cut, which follows from its table of row chunks alone. */
+/* Where a long trace is cut, which follows from its table of row chunks alone. Say that a segment
+ * is to have four chunks, and that those of operations (O) and of calls (c) begin in this order:
+ *
+ *     c O c O c | O c O c | O c O
+ *         ^^^^^   -------   ^^^
+ *
+ * A cut comes at the first chunk of operations once there are enough. The second segment owns the
+ * rows that start between its cuts. It is read with leads (^) of a chunk of operations on each
+ * side, so that its first waits have their causes, and its last their effects. */
 #pragma once
 
 #include "schema/catalog.h"

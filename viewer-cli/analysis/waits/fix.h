@@ -16,6 +16,9 @@ struct fix {
     struct gain gain; /* in a finding */
 };
 
+/* The causes whose replay takes away more than any real change to this program can. */
+cause_set fix_ceilings(const struct trace *trace);
+
 /* `data` is what this wait, and those like it, carry. `of_part` is the advice on the host's time
  * that the wait is mostly put down to, or NULL. */
 struct fix fix_choose(const struct advisor *advisor, const struct model *model,

@@ -69,16 +69,16 @@ static struct words verdict_copies(const struct trace *trace, const struct devic
             continue;
         double speed =
             load->by_direction[direction].bytes / (double)load->by_direction[direction].ns;
-        text = words_of("%s, %s at %.*f GB/s", text.text,
-                        vocabulary_word(&copy_directions, direction), speed < 1 ? 3 : 1, speed);
+        text = words_of("%s, %s at %s", text.text, vocabulary_word(&copy_directions, direction),
+                        words_bandwidth(speed).text);
         fastest = direction == COPY_TO_DEVICE || direction == COPY_TO_HOST ? greater(fastest, speed)
                                                                            : fastest;
     }
     struct host_link link = host_link_of(&trace->devices.items[device->device].arch);
     if (!link.name || fastest <= 0 || fastest > link.peak_bytes_per_ns)
         return text;
-    return words_of("%s; this GPU's link (%s) carries at most %.1f GB/s each way", text.text,
-                    link.name, link.peak_bytes_per_ns);
+    return words_of("%s; this GPU's link (%s) carries at most %s each way", text.text, link.name,
+                    words_bandwidth(link.peak_bytes_per_ns).text);
 }
 
 static struct words split_of(const struct usage *usage)

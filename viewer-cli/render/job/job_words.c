@@ -56,15 +56,6 @@ struct words words_collective(enum collective_kind kind, int64_t bytes)
                                                : words_of("%s", name);
 }
 
-struct words words_bandwidth(double bytes_per_ns)
-{
-    if (bytes_per_ns <= 0)
-        return words_of("-");
-    return bytes_per_ns < 0.9995
-               ? words_of("%.3g MB/s", 1000 * bytes_per_ns)
-               : words_of(bytes_per_ns < 100 ? "%.3g GB/s" : "%.0f GB/s", bytes_per_ns);
-}
-
 void render_rank_json(const struct job_rank *rank)
 {
     json_int_if("rank", rank->own->is.rank >= 0, rank->own->is.rank);

@@ -16,9 +16,6 @@ struct words words_group(const struct job *job, const struct comm_group *group);
 /* "all-reduce of 4 MiB". */
 struct words words_collective(enum collective_kind kind, int64_t bytes);
 
-/* "140 GB/s", or "-" for 0. */
-struct words words_bandwidth(double bytes_per_ns);
-
 /* Adds "rank", "pid", "device" and "host" to the open object. */
 void render_rank_json(const struct job_rank *rank);
 

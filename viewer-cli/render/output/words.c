@@ -149,3 +149,12 @@ struct words words_stream(const struct trace *trace, uint32_t stream)
         return words_of("%" PRId64 "/%" PRId64, trace->processes.items[row->process].pid, row->id);
     return words_of("%" PRId64, row->id);
 }
+
+struct words words_bandwidth(double bytes_per_ns)
+{
+    if (bytes_per_ns <= 0)
+        return words_of("-");
+    return bytes_per_ns < 0.9995
+               ? words_of("%.3g MB/s", 1000 * bytes_per_ns)
+               : words_of(bytes_per_ns < 100 ? "%.3g GB/s" : "%.0f GB/s", bytes_per_ns);
+}

@@ -126,8 +126,7 @@ static void add_copies(FILE *file, const struct trace *trace, const struct op_co
         add_duration(file, times[at].total_ns / times[at].count);
         add_duration(file, times[at].max_ns);
         add_cell(file, size, size > 0 ? words_bytes((int64_t)lesser(size, 0x1p62)).text : "-");
-        add_cell(file, speed,
-                 speed > 0 ? words_of("%.*f GB/s", speed < 1 ? 3 : 1, speed).text : "-");
+        add_cell(file, speed, words_bandwidth(speed).text);
         fputc('\n', file);
     }
     if (rows)
