@@ -132,6 +132,7 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
                        : segments.plan.rows > LONG_TRACE_ROWS;
     int status = is_long ? study_long(invocation, order, &segments)
                          : study_whole(invocation, order, database);
+    order->plan = NULL;
     segments_free(&segments);
     sqlite3_close(database);
     return status;

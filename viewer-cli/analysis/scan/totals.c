@@ -197,12 +197,14 @@ static bool try_to_take(struct totals *totals, struct source source, struct tota
 
 bool totals_take(struct totals *totals, struct source source, struct totals_order order)
 {
-    for (size_t attempt = 0; !try_to_take(totals, source, order, attempt); attempt++) {
+    for (size_t attempt = 0; attempt < COUNT_OF(learning_places); attempt++) {
+        if (try_to_take(totals, source, order, attempt))
+            return true;
         if (source.segments && source.segments->error.text[0])
-            return false;
+            break;
         totals_free(totals);
     }
-    return true;
+    return false;
 }
 
 void totals_free(struct totals *totals)
