@@ -1,0 +1,19 @@
+/* What ktrace knows of kernels' names: the kind of work that each stands for. */
+#pragma once
+
+enum kernel_kind {
+    KIND_MATMUL,
+    KIND_CONVOLUTION,
+    KIND_ATTENTION,
+    KIND_ELEMENTWISE,
+    KIND_REDUCTION,
+    KIND_LAYOUT,
+    KIND_OTHER,
+    KIND_COUNT,
+};
+
+/* `name` is a kernel's whole signature. Collectives are told by collective_kernels.h. */
+enum kernel_kind kernel_kind_of(const char *name);
+
+/* "matmul", as in JSON. */
+const char *kernel_kind_name(enum kernel_kind kind);
