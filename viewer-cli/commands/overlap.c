@@ -41,7 +41,7 @@ const struct command overlap_command = {
     .operands = "[TRACE...]",
     .most_operands = INT_MAX,
     .traits = COMMAND_SUMMARY,
-    .summary = "why streams did not overlap, and what each fix would gain",
+    .summary = "where the time went, what to do first, and what that would gain",
     .details = "Gives each GPU a verdict, and ranks the causes of its waits by how much shorter a "
                "replay of the trace gets without them. The ranks of a job first get one summary. "
                "TRACE defaults to trace.db.",

@@ -112,7 +112,7 @@ static void add_piece(void *context, struct idle_piece piece)
         ranges_at(&counter->ranges, piece.call, (piece.start_ns + piece.end_ns) / 2, NULL);
     counter->place.site = trace_call_info_of(trace, piece.call)->site;
     counter->place.range = range == NONE ? NONE : trace->ranges.items[range].name;
-    if (piece.cause == CAUSE_HOST_BUSY)
+    if (cause_is_host_work(piece.cause))
         parts_visit_piece(counter->model, piece, add_host_time, counter);
     else
         add_idle(counter, use_at(counter, counter->place), piece.end_ns - piece.start_ns);

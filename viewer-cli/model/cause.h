@@ -28,7 +28,7 @@ enum cause_trait {
     CAUSE_IS_CEILING = 1 << 4,
     /* Its fix changes the program's design rather than mends a mistake, and must gain more. */
     CAUSE_REDESIGNS = 1 << 5,
-    /* It makes a kernel run longer, rather than start later. */
+    /* Its time is lost inside operations, rather than before they start. */
     CAUSE_IN_KERNEL = 1 << 6,
     /* A blocking host can hide it, by never issuing work early enough to wait for it. */
     CAUSE_MAY_BE_HIDDEN = 1 << 7,
@@ -42,6 +42,8 @@ enum cause_trait {
     CAUSE_NEVER_SERIALIZES = 1 << 11,
     /* Where no other call held the operation, its site is that of the operation's own call. */
     CAUSE_AT_OWN_CALL = 1 << 12,
+    /* Its fix lets copies or collectives pass beside other work. */
+    CAUSE_HIDES_TRANSFERS = 1 << 13,
 };
 
 enum {
@@ -54,6 +56,7 @@ struct cause_info {
     /* From 1 for the gates that come from CUDA's ordering rules, and 0 for all else. Of two that
      * open together, the lower takes the blame. */
     int tie_rank;
+    const char *problem;  /* a sentence that opens a finding */
     const char *headline; /* completes "3 kernels ...", for one kernel too */
     const char *summary;  /* completes "The operation waited because ..." */
     const char *note;     /* the evidence of one wait; note_fields.c fills in each {field} */
@@ -70,6 +73,12 @@ const struct cause_info *cause_info(enum cause cause);
 enum cause cause_named(const char *name);
 
 cause_set causes_with(enum cause_trait trait);
+
+/* Whether its time outside CUDA is the program's own work, which samples can tell more of. */
+static inline bool cause_is_host_work(enum cause cause)
+{
+    return cause == CAUSE_HOST_BUSY || cause == CAUSE_RECOMPILES;
+}
 
 static inline bool cause_has(enum cause cause, enum cause_trait trait)
 {

@@ -1,5 +1,23 @@
 #include "viewer-cli/model/model.h"
 
+/* Pinning 1 GiB took 388 ms on an H200's host, and 16 MiB took 7 ms. */
+#define PINNING_NS_PER_BYTE 0.38
+
+enum {
+    REPAYING_COPIES = 8 /* it takes about five to break even, at 10 GB/s against 50 */
+};
+
+int64_t model_pinning_ns(const struct model *model, uint32_t op)
+{
+    const struct trace_op *row = &model->trace->ops.items[op];
+    if (row->call == NONE || !op_config_is_pageable(trace_op_config_of(model->trace, op)))
+        return 0;
+    int64_t copies = model_line_calls(model, row->call);
+    return copies < REPAYING_COPIES
+               ? (int64_t)lesser(PINNING_NS_PER_BYTE * (double)row->bytes, 0x1p50) / copies
+               : 0;
+}
+
 static int compare_pauses(const void *left, const void *right)
 {
     const struct trace_overhead *a = left;
@@ -35,6 +53,7 @@ void model_free(struct model *model)
     free(model->contexts);
     free(model->devices);
     free(model->roles);
+    free(model->line_calls);
     free(model->footprints);
     free(model->slowdowns);
     free(model->is_collective);

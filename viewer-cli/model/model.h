@@ -13,6 +13,8 @@
 /* An operation starts at most this long after its last gate. That holds for 99.7% of the operations
  * in tests/recordings (H100, H200), and 98.9% of those in the public traces (V100 to B200). */
 #define TOLERANCE_NS (15 * MICROSECOND_NS)
+/* Kernels that become ready together start up to this far apart; 2.6 us was seen on an H200. */
+#define RELEASE_NS (3 * MICROSECOND_NS)
 /* Gates closer than this are tied, and times out of order by less than this are not. It is the
  * resolution of the coarsest format that is imported, PyTorch's before 2024. */
 #define TIE_NS MICROSECOND_NS
@@ -106,7 +108,7 @@ struct dependency {
     bool is_inferred;
 };
 
-/* The part of a kernel's own duration that has a cause. */
+/* The part of an operation's own duration that has a cause. */
 struct kernel_delay {
     int64_t ns;
     uint32_t op;
@@ -170,6 +172,7 @@ struct model {
     struct context_facts *contexts;
     struct device_facts *devices;
     enum role *roles;             /* by call info */
+    uint32_t *line_calls;         /* likewise; see model_line_calls */
     struct footprint *footprints; /* by op config; kernels only */
     struct slowdown *slowdowns;   /* likewise */
     bool *is_collective; /* by op config. These spin until every rank has come, which is no useful
@@ -247,6 +250,22 @@ static inline enum role model_role(const struct model *model, uint32_t call)
                                           : model->roles[model->trace->calls.items[call].info];
 }
 
+/* How often the run made that call from that stack, as far as the trace shows. */
+static inline int64_t model_line_calls(const struct model *model, uint32_t call)
+{
+    int64_t seen = model->line_calls[model->trace->calls.items[call].info];
+    return max64(max64(seen, trace_weigh(model->trace, model->calls[call].next_op, seen)),
+                 trace_call_info_of(model->trace, call)->count);
+}
+
+/* An operation that waited for a load starts behind all the others that the load let go. */
+static inline int64_t model_load_tolerance_ns(const struct model *model, uint32_t op,
+                                              int64_t loaded_ns)
+{
+    int64_t ahead = (int64_t)op - trace_first_op_from(model->trace, loaded_ns);
+    return TOLERANCE_NS + clamp64(ahead, 0, MAX_CONNECTIONS) * RELEASE_NS;
+}
+
 static inline bool model_is_query(const struct model *model, uint32_t call)
 {
     enum role role = model_role(model, call);
@@ -257,6 +276,10 @@ static inline int64_t model_callback_ns(const struct model *model, uint32_t call
 {
     return model->callback_ns ? model->callback_ns[call] : 0;
 }
+
+/* A copy's share of the time that it would take to pin its memory. That is 0 if the memory is
+ * pinned already, or if its line copies so often that the cost is repaid many times. */
+int64_t model_pinning_ns(const struct model *model, uint32_t op);
 
 /* For how much of that time one process was in such a pause. */
 int64_t pauses_within(const pause_list *list, uint32_t process, int64_t from_ns, int64_t to_ns);

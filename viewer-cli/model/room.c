@@ -102,6 +102,7 @@ int64_t footprint_last_wave(const struct footprint *footprint)
 enum {
     MOST_SMS = 1024,
     WORD_BITS = 64,
+    FEWEST_HALVED_THREADS = 4 * WARP_THREADS,
 };
 
 /* What the residents take of the SMs, as the changes from each SM to the next. */
@@ -185,13 +186,21 @@ static bool each_block_gets_an_sm(int64_t sms, int64_t blocks, const struct resi
 bool room_can_be_made(const struct trace_device *device, const struct footprint *newcomer,
                       const struct footprint *blocker, unsigned lacking)
 {
-    enum limiter limiter =
-        lacking == 1U << LIMITER_REGISTERS ? LIMITER_REGISTERS : LIMITER_SHARED_MEMORY;
-    if (lacking != 1U << limiter || !blocker->wave_blocks || footprint_waves(blocker) > 1)
+    /* Smaller blocks take fewer registers too. */
+    unsigned by_threads = 1U << LIMITER_THREADS | 1U << LIMITER_REGISTERS;
+    if (!lacking || (lacking & ~by_threads && lacking != 1U << LIMITER_SHARED_MEMORY) ||
+        !blocker->wave_blocks || footprint_waves(blocker) > 1 ||
+        (lacking & 1U << LIMITER_THREADS &&
+         (blocker == newcomer || !footprint_fills_gpu(blocker) ||
+          blocker->occupancy.taken[LIMITER_THREADS] < FEWEST_HALVED_THREADS)))
         return false;
-    int64_t held = divide_up(blocker->blocks, blocker->sms) * blocker->occupancy.taken[limiter];
-    return held / 2 + newcomer->occupancy.taken[limiter] <=
-           limiter_capacity(&device->arch, limiter);
+    for (enum limiter limiter = 0; limiter < LIMITER_COUNT; limiter++) {
+        int64_t held = divide_up(blocker->blocks, blocker->sms) * blocker->occupancy.taken[limiter];
+        if (lacking & 1U << limiter && held / 2 + newcomer->occupancy.taken[limiter] >
+                                           limiter_capacity(&device->arch, limiter))
+            return false;
+    }
+    return true;
 }
 
 /* `sms_lacking` counts, by limiter, the SMs on which it leaves no room. */

@@ -52,7 +52,7 @@ struct room {
 };
 
 /* Whether a user could make room for `newcomer` by slimming `blocker`: that has a single wave, all
- * that is lacking is registers or else shared memory, and half as much of it would do. */
+ * that is lacking is threads and registers or else shared memory, and half as much would do. */
 bool room_can_be_made(const struct trace_device *device, const struct footprint *newcomer,
                       const struct footprint *blocker, unsigned lacking);
 

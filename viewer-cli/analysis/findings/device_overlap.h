@@ -3,8 +3,8 @@
 
 #include "viewer-cli/analysis/findings/findings.h"
 #include "viewer-cli/analysis/findings/kept.h"
-#include "viewer-cli/analysis/measure/collectives.h"
-#include "viewer-cli/analysis/measure/copies.h"
+#include "viewer-cli/analysis/findings/lone_copies.h"
+#include "viewer-cli/analysis/measure/time_split.h"
 #include "viewer-cli/analysis/steps/steps.h"
 
 enum verdict {
@@ -25,6 +25,8 @@ struct device_overlap {
     struct communication communication; /* in the steady state */
     int64_t replayed_ns;                /* the steady state, with nothing changed */
     struct copy_load copies;            /* likewise */
+    struct time_split time;             /* likewise */
+    struct lone_copies lone_copies;     /* likewise */
     enum cause idle_cause;              /* of the most idle time in the steady state */
     bool knows_room;                    /* its limits, and what most of its work takes of them */
     bool is_sampled;            /* most of its work is missing, so its idle time means nothing */

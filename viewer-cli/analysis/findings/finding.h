@@ -22,6 +22,7 @@ struct finding {
     uint32_t device;
     enum rank_class rank_class;
     bool is_of_note;
+    bool repeats_fix; /* another finding has the same one */
     bool keeps_streams_apart;
     bool only_closes_steps; /* most of its gain is from running each step into the next */
     struct evidence evidence;

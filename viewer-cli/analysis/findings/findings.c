@@ -19,6 +19,12 @@ enum {
     TRACED_BY_OTHERS_NS = 7000,
 };
 
+static bool is_rewrite(enum cause cause)
+{
+    return cause_has(cause, CAUSE_REDESIGNS) && cause_has(cause, CAUSE_IN_KERNEL) &&
+           !cause_has(cause, CAUSE_HIDES_TRANSFERS);
+}
+
 static void find_rank_class(const struct trial *trial, struct finding *finding)
 {
     const struct model *model = trial->forecast.model;
@@ -27,7 +33,7 @@ static void find_rank_class(const struct trial *trial, struct finding *finding)
     bool gains = trial_reaches(trial, finding->gain.ns, redesigns ? LARGE_GAIN : OF_NOTE);
     bool may_gain = trial_reaches(trial, finding->gain.high_ns, LARGE_GAIN);
     finding->is_of_note = gains || (may_gain && finding_may_deadlock(model, finding));
-    if (may_gain && redesigns && cause_has(cause, CAUSE_IN_KERNEL)) {
+    if (may_gain && is_rewrite(cause)) {
         finding->rank_class = CLASS_REWRITE;
         finding->is_of_note = false; /* until weigh_rewrites has seen the other findings */
     } else if (finding->is_of_note) {
@@ -181,7 +187,7 @@ static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding 
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         /* Without a device's limits, there is no telling whether a redesign would find room. */
         if (!evidence_count(&evidence[cause]) ||
-            (cause_has(cause, CAUSE_REDESIGNS) &&
+            (cause_has(cause, CAUSE_REDESIGNS) && !cause_has(cause, CAUSE_HIDES_TRANSFERS) &&
              !model->trace->devices.items[device].arch.max_threads) ||
             is_negligible(trial, &evidence[cause]))
             continue;
@@ -262,16 +268,33 @@ static void weigh_rewrites(const struct trial *trial, struct finding *candidates
     for (const struct finding *other = candidates; other < candidates + CAUSE_COUNT; other++) {
         bool counts = other->is_of_note || other->rank_class == CLASS_MASKED;
         has_fix |= counts;
-        fills_sms |= counts && (other->keeps_streams_apart || other->rank_class == CLASS_REDESIGN);
+        fills_sms |= counts && (other->keeps_streams_apart || other->cause == CAUSE_STREAM_ORDER);
     }
     for (struct finding *own = candidates; own < candidates + CAUSE_COUNT; own++) {
-        if (!cause_has(own->cause, CAUSE_REDESIGNS) || !cause_has(own->cause, CAUSE_IN_KERNEL))
+        if (!is_rewrite(own->cause))
             continue;
         own->is_of_note = !has_fix && 2 * own->gain.ns > trial->span_ns &&
                           is_far_too_small(trial->forecast.model, own->evidence.example.op);
         if (fills_sms)
             *own = (struct finding){0};
     }
+}
+
+/* Copies that another fix would overlap need no pipeline. Where more streams could only hide
+ * transfers, and that is in doubt, the finding about those says it better. */
+static void weigh_transfers(struct finding *candidates)
+{
+    struct finding *pipeline = &candidates[CAUSE_UNPIPELINED];
+    struct finding *streams = &candidates[CAUSE_STREAM_ORDER];
+    for (const struct finding *other = candidates; other < candidates + CAUSE_COUNT; other++) {
+        bool overlaps = other->keeps_streams_apart ||
+                        (other == streams && !data_is_doubtful(other->evidence.data));
+        if (overlaps && 2 * max64(other->gain.ns, other->joint_gain.ns) >= pipeline->gain.ns)
+            *pipeline = (struct finding){0};
+    }
+    if (data_is_doubtful(streams->evidence.data) &&
+        (pipeline->is_of_note || candidates[CAUSE_EXPOSED_COMMUNICATION].is_of_note))
+        *streams = (struct finding){0};
 }
 
 /* Advice can take away more than the fixes of all the causes do. */
@@ -295,6 +318,7 @@ struct together findings_of_steady_state(finding_list *findings, const struct to
     cause_set mending = weigh_all(&trial, device, candidates);
     struct together together = {.mending = mend_all(&trial, candidates, mending)};
 
+    weigh_transfers(candidates);
     weigh_rewrites(&trial, candidates);
     cause_set all = mending;
     size_t first = findings->count;
@@ -357,17 +381,22 @@ void findings_of_one_off_phases(finding_list *findings, const struct totals *tot
     free(one_off);
 }
 
-/* What the fix gains in the time that repeats. A ceiling counts for half. A redesign must gain five
- * times as much to be of note, and so counts for a fifth. What is too small to be of note counts
- * for nothing. */
+/* What the fix gains in the time that repeats. A ceiling counts for half. Moving kernels onto empty
+ * SMs must gain five times as much to be of note, and so counts for a fifth. What is too small to
+ * be of note counts for nothing. */
 static int64_t score_of(const struct finding *finding)
 {
     const struct gain *gain = &finding->fix.gain;
     if (finding->rank_class == CLASS_ONE_OFF ||
         (double)gain->ns < OF_NOTE * (double)finding->span_ns)
         return 0;
-    double ns = gain->is_ceiling ? (double)gain->high_ns / 2 : (double)gain->ns;
-    return (int64_t)(cause_has(finding->cause, CAUSE_REDESIGNS) ? ns * OF_NOTE / LARGE_GAIN : ns);
+    /* Reading less often changes the algorithm, so only what the replay shows of it counts. */
+    bool reads_less = finding->fix.advice && finding->fix.advice->reads_back;
+    double ns =
+        gain->is_ceiling ? (double)(reads_less ? gain->ns : gain->high_ns) / 2 : (double)gain->ns;
+    bool fills_sms = cause_has(finding->cause, CAUSE_REDESIGNS) &&
+                     !cause_has(finding->cause, CAUSE_HIDES_TRANSFERS);
+    return (int64_t)(fills_sms ? ns * OF_NOTE / LARGE_GAIN : ns);
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -376,6 +405,7 @@ static int compare_findings(const void *left, const void *right)
     const struct finding *b = right;
     const int orders[] = {
         compare64(a->rank_class == CLASS_MINOR, b->rank_class == CLASS_MINOR),
+        compare64(a->repeats_fix, b->repeats_fix),
         compare64(score_of(b), score_of(a)),
         compare64(b->gain.ns, a->gain.ns),
         compare64(b->evidence.waited_ns, a->evidence.waited_ns),

@@ -13,18 +13,27 @@ enum {
  * chosen on all the jobs of bench/jobs that were written with the rules. */
 #define RATIO_MORE 0.67
 #define SPAN_NOISE 0.015
+/* Without a framework, much of the idle time that stays is the cost of tracing. */
+#define BARE_RATIO_MORE 1.0
+
+/* Choices. Workers pass each batch through shared memory, and start anew in each epoch. Where
+ * loading took a tenth of the time, they made one program 10% slower. */
+#define WORKERS_PAY 0.15
+#define CROWDED 0.25
 
 /* A replay only deletes work, and does not know what takes its place, so it gives a ceiling.
  * However quick the host gets, the GPU's own work stays. */
-static struct gain ceiling_of(const struct trial *trial, const struct outcome *outcome)
+static struct gain ceiling_of(const struct trial *trial, const struct advisor *advisor,
+                              const struct outcome *outcome)
 {
     int64_t ns = clamp64(outcome->gain_ns, 0, trial->span_ns);
     double unit_ns = (double)ns * (double)(trial->span_ns - ns) / (double)max64(trial->span_ns, 1);
+    double more = advisor->sees_framework ? RATIO_MORE : BARE_RATIO_MORE;
     double noise_ns = fmin(SPAN_NOISE * (double)trial->span_ns, (double)ns / 4);
     int64_t most_ns = min64(trial->span_ns,
                             max64(ns, trial->span_ns - outcome->after.busy_ns) + llround(noise_ns));
     return (struct gain){.ns = ns,
-                         .high_ns = min64(most_ns, ns + llround(RATIO_MORE * unit_ns + noise_ns)),
+                         .high_ns = min64(most_ns, ns + llround(more * unit_ns + noise_ns)),
                          .is_ceiling = true};
 }
 
@@ -43,25 +52,28 @@ static void choose_calls(struct scenario *scenario, const struct advisor *adviso
     enum cause cause = finding->cause;
     const struct advice *advice = finding->fix.advice;
     const struct trace *trace = model->trace;
-    bool *lines = memory_zeroed(trace->frames.count, sizeof *lines);
+    /* By frame, and for calls without one by their info. */
+    bool *lines = memory_zeroed(trace->frames.count + trace->call_infos.count, sizeof *lines);
     for (int round = 0; round < 2; round++)
         for (uint32_t call = 0; call < trace->calls.count; call++) {
             const struct sleep *sleep = model_sleep_before(model, call);
-            uint32_t frame = sleep ? trace->samples.items[sleep->sample].frame
-                                   : trace_call_info_of(trace, call)->frame;
-            if (frame == NONE ||
-                advice_for(advisor, (struct situation){.cause = cause, .frame = frame}) != advice)
+            struct situation situation = situation_of_call(model, cause, call, sleep);
+            if (advice_for(advisor, situation) != advice)
                 continue;
+            bool *line =
+                &lines[situation.frame == NONE ? trace->frames.count + trace->calls.items[call].info
+                                               : advisor->lines[situation.frame]];
             /* A row that goes by a library's kernels fits all its lines, but only those that wait
              * change. */
             bool waits = sleep || model->calls[call].cause == cause;
-            lines[frame] |= waits || !advice->kernel || cause_has_parts(cause);
-            scenario->target_calls.calls[call] |= lines[frame];
+            *line |= waits || !advice->kernel || cause_has_parts(cause);
+            scenario->target_calls.calls[call] |= *line;
         }
     free(lines);
     scenario->removed_at_targets |= advice->causes & ~CAUSE_BIT(CAUSE_HOST_BUSY);
     if (advice->effect == FIX_SKIPS && !finding->fix.keeps_some_waits) {
         scenario->removed_at_targets |= causes_with(CAUSE_ON_HOST) & ~CAUSE_BIT(CAUSE_HOST_BUSY);
+        scenario->removed_at_targets |= CAUSE_BIT(CAUSE_DISPATCH);
         scenario->keep_uncertain_waits = 0;
         scenario->independent = scenario->target_calls;
         scenario->drops_copies = true;
@@ -101,7 +113,7 @@ static struct gain replay_waits(const struct trial *trial, const struct advisor 
     choose_calls(&scenario, advisor, trial->forecast.model, finding);
     struct outcome outcome = try_at_targets(trial, &scenario);
     call_set_free(&scenario.target_calls);
-    return ceiling_of(trial, &outcome);
+    return ceiling_of(trial, advisor, &outcome);
 }
 
 /* Of the one part, or of all that following its advice takes away. */
@@ -137,7 +149,7 @@ static struct gain replay_without(struct trial *trial, const struct advisor *adv
     bool is_ceiling = part->advice || finding->gain.is_ceiling;
     struct outcome outcome = try_at_targets(trial, &scenario);
     struct gain gain = advice_takes_away(part->advice)
-                           ? ceiling_of(trial, &outcome)
+                           ? ceiling_of(trial, advisor, &outcome)
                            : forecast_gain(&trial->forecast, &scenario, &outcome, is_ceiling);
     call_set_free(&scenario.target_calls);
     free(cuts_ns);
@@ -172,6 +184,37 @@ static bool is_replayed(const struct finding *finding)
     return finding->is_of_note && finding->rank_class != CLASS_ONE_OFF;
 }
 
+/* A thread that is often ready and has no CPU shows that the cores are all taken. */
+static bool lacks_cores(const struct trace *trace)
+{
+    int64_t ns[THREAD_STATE_COUNT] = {0};
+    array_each (sample, &trace->samples)
+        ns[sample->state] += sample->end_ns - sample->start_ns;
+    return (double)ns[THREAD_DESCHEDULED] > CROWDED * (double)ns[THREAD_RUNNING];
+}
+
+static void weigh_cost_of_workers(const struct trial *trial, struct parts *parts)
+{
+    const struct advice *advice = NULL;
+    int64_t total_ns = 0;
+    bool has_workers = false;
+    array_each (part, &parts->all) {
+        if (!part->advice || !part->advice->without_cores)
+            continue;
+        advice = part->advice;
+        total_ns += part->time_ns;
+        has_workers |= !advice->if_small && part->state != THREAD_RUNNING;
+    }
+    bool is_crowded = advice && lacks_cores(trial->forecast.model->trace);
+    bool is_small = !has_workers && !trial_reaches(trial, total_ns, WORKERS_PAY);
+    array_each (part, &parts->all) {
+        if (part->advice && part->advice->without_cores && is_crowded)
+            part->advice = part->advice->without_cores;
+        else if (part->advice && part->advice->if_small && is_small)
+            part->advice = part->advice->if_small;
+    }
+}
+
 static void add_parts(struct trial *trial, const struct advisor *advisor, struct finding *finding)
 {
     const struct model *model = trial->forecast.model;
@@ -185,6 +228,7 @@ static void add_parts(struct trial *trial, const struct advisor *advisor, struct
     int64_t total_ns = 0;
     array_each (part, &finding->parts.all)
         total_ns += part->time_ns;
+    weigh_cost_of_workers(trial, &finding->parts);
     lead_with_largest(&finding->parts);
     array_each (part, &finding->parts.all) {
         part->is_estimate = !is_replayed(finding) ||
@@ -203,11 +247,32 @@ static struct gain gain_of_advice(struct trial *trial, const struct advisor *adv
 {
     const struct advice *advice = finding->fix.advice;
     bool is_for_waits = !part || !(advice->causes & CAUSE_BIT(CAUSE_HOST_BUSY));
+    if (is_replayed(finding) && finding->cause == CAUSE_RECOMPILES)
+        return ceiling_of(
+            trial, advisor,
+            &(struct outcome){.gain_ns = finding->gain.ns, .after = trial->forecast.replayed});
     if (is_replayed(finding) && advice_takes_away(advice) && is_for_waits)
         return replay_waits(trial, advisor, finding);
     if (is_replayed(finding) && part)
         return replay_without(trial, advisor, finding, part, true);
     return gain_as_ceiling(part ? part->gain : finding->gain);
+}
+
+/* The cause's own help is not for the parts that have advice of their own. */
+static struct gain gain_of_own_help(const struct finding *finding)
+{
+    if (finding->rank_class == CLASS_MASKED)
+        return finding->joint_gain;
+    double total_ns = 0;
+    double own_ns = 0;
+    array_each (part, &finding->parts.all) {
+        total_ns += (double)part->time_ns;
+        own_ns += part->advice ? 0 : (double)part->time_ns;
+    }
+    if (finding->cause != CAUSE_HOST_BUSY || own_ns >= total_ns)
+        return finding->gain;
+    return gain_part(&finding->gain, max64(finding->parts.all.items->gain.ns,
+                                           llround((double)finding->gain.ns * own_ns / total_ns)));
 }
 
 static void add_fix(struct trial *trial, const struct advisor *advisor, struct finding *finding)
@@ -216,28 +281,43 @@ static void add_fix(struct trial *trial, const struct advisor *advisor, struct f
         add_parts(trial, advisor, finding);
     const struct part *first = finding->parts.all.items;
     first = first && first->advice ? first : NULL;
-    finding->fix = fix_choose(advisor, trial->forecast.model, &finding->evidence.example,
-                              finding->evidence.data, first ? first->advice : NULL);
+    const struct evidence *evidence = &finding->evidence;
+    struct fix_case given = {.wait = evidence->example,
+                             .data = evidence->data,
+                             .of_part = first ? first->advice : NULL,
+                             .is_in_graphs = 2 * evidence->in_graphs_ns > evidence->waited_ns,
+                             .is_one_off = finding->rank_class == CLASS_ONE_OFF};
+    /* The help is for the first line, at which the host may receive nothing. */
+    bool reads_elsewhere = given.data == DATA_READ_BACK && finding->sites.count &&
+                           finding->sites.items->evidence.data != DATA_READ_BACK;
+    given.data = reads_elsewhere ? DATA_UNKNOWN : given.data;
+    finding->fix = fix_choose(advisor, trial->forecast.model, &given);
     finding->fix.keeps_some_waits = finding->needed_waits;
     finding->fix.gain = finding->fix.advice ? gain_of_advice(trial, advisor, finding, first)
-                        : finding->rank_class == CLASS_MASKED ? finding->joint_gain
-                                                              : finding->gain;
+                                            : gain_of_own_help(finding);
     array_free(&finding->parts.shares);
 }
 
 void fix_gains_add(struct trial *trial, finding_list *findings, size_t first)
 {
+    if (first == findings->count)
+        return;
     struct advisor advisor = advisor_start(trial->forecast.model->trace);
     for (size_t i = first; i < findings->count; i++)
         add_fix(trial, &advisor, &findings->items[i]);
     advisor_free(&advisor);
     /* Advice that fits several causes is one fix, and so has one gain. */
-    for (size_t i = first; i < findings->count; i++) {
-        struct fix *fix = &findings->items[i].fix;
-        for (size_t other = first; advice_takes_away(fix->advice) && other < findings->count;
-             other++)
-            if (findings->items[other].fix.advice == fix->advice &&
-                findings->items[other].fix.gain.ns > fix->gain.ns)
-                fix->gain = findings->items[other].fix.gain;
+    struct finding *end = findings->items + findings->count;
+    for (struct finding *own = findings->items + first; own < end; own++) {
+        for (const struct finding *other = findings->items + first;
+             advice_takes_away(own->fix.advice) && other < end; other++) {
+            if (other == own || other->fix.advice != own->fix.advice)
+                continue;
+            if (other->fix.gain.ns > own->fix.gain.ns)
+                own->fix.gain = other->fix.gain;
+            own->repeats_fix |= other->rank_class != CLASS_MINOR &&
+                                own->rank_class != CLASS_MINOR && !other->repeats_fix &&
+                                other->gain.ns >= own->gain.ns;
+        }
     }
 }

@@ -144,13 +144,16 @@ static void analyse_device(struct overlap *overlap, const struct totals *totals,
     bool *whole;
     bool *steady;
     totals_scopes(totals, known, &whole, &steady);
-    struct device_overlap result = {.device = device,
-                                    .whole = known->whole.usage,
-                                    .steady = known->steady.usage,
-                                    .steps = known->steps,
-                                    .communication = known->steady.communication,
-                                    .replayed_ns = baseline->steady.span_ns,
-                                    .copies = known->steady.copies};
+    struct device_overlap result = {
+        .device = device,
+        .whole = known->whole.usage,
+        .steady = known->steady.usage,
+        .steps = known->steps,
+        .communication = known->steady.communication,
+        .replayed_ns = baseline->steady.span_ns,
+        .copies = known->steady.copies,
+        .time = time_split_of(model->trace, &known->steady, known->kernel_ns),
+        .lone_copies = lone_copies_find(model, steady)};
     size_t first = overlap->findings.count;
     result.together = findings_of_steady_state(&overlap->findings, totals, &baseline->steady,
                                                device, steady, &result.kept);
@@ -206,10 +209,30 @@ void overlap_analyse(struct overlap *overlap, const struct totals *totals)
     find_ranges(&overlap->findings, totals->model);
 }
 
+bool start_up_needs_finding(const struct overlap *overlap, const struct device_overlap *device)
+{
+    array_each (finding, &overlap->findings)
+        if (device->steps.all.count && finding->device == device->device && finding->is_of_note &&
+            finding->rank_class != CLASS_ONE_OFF)
+            return false;
+    return device->whole.span_ns > 2 * device->steady.span_ns;
+}
+
+const struct device_overlap *overlap_device_of(const struct overlap *overlap,
+                                               const struct finding *finding)
+{
+    const struct device_overlap *device = overlap->devices.items;
+    while (device->device != finding->device)
+        device++;
+    return device;
+}
+
 void overlap_free(struct overlap *overlap)
 {
-    array_each (device, &overlap->devices)
+    array_each (device, &overlap->devices) {
         array_free(&device->kept);
+        array_free(&device->time.kernels);
+    }
     array_free(&overlap->devices);
     findings_free(&overlap->findings);
 }

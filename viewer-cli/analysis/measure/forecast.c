@@ -113,13 +113,13 @@ struct gain forecast_gain(struct forecast *forecast, const struct scenario *scen
     return gain;
 }
 
-struct scenario forecast_extreme(struct scenario scenario, enum outlook outlook)
+struct scenario forecast_extreme(struct scenario scenario, enum outlook outlook, cause_set ceilings)
 {
     scenario.launching_drift = outlook == OUTLOOK_BEST ? -LAUNCHING_NOISE : LAUNCHING_NOISE;
     if (outlook == OUTLOOK_BEST)
         return scenario;
-    scenario.removed &= ~causes_with(CAUSE_IS_CEILING);
-    scenario.removed_at_targets &= ~causes_with(CAUSE_IS_CEILING);
+    scenario.removed &= ~ceilings;
+    scenario.removed_at_targets &= ~ceilings;
     scenario.keep_uncertain_waits = causes_with(CAUSE_ORDERS);
     return scenario;
 }

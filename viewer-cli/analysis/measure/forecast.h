@@ -56,9 +56,10 @@ struct gain forecast_gain(struct forecast *forecast, const struct scenario *scen
 struct span_range forecast_span_range(struct forecast *forecast, struct scenario scenario,
                                       const struct outcome *outcome);
 
-/* The scenario at one end of its range, but for its contention. At the worst, a fix whose gain is
- * only an upper bound gains nothing, and the waits whose data is in doubt stay. */
-struct scenario forecast_extreme(struct scenario scenario, enum outlook outlook);
+/* The scenario at one end of its range, but for its contention. At the worst, the fixes of
+ * `ceilings` gain nothing, and the waits whose data is in doubt stay. */
+struct scenario forecast_extreme(struct scenario scenario, enum outlook outlook,
+                                 cause_set ceilings);
 
 /* What a predicted span varies by from run to run, apart from its idle time. */
 int64_t forecast_noise_ns(int64_t span_ns, int64_t gain_ns);

@@ -6,6 +6,7 @@ enum {
 
 void device_totals_free(struct device_totals *totals)
 {
+    free(totals->kernel_ns);
     steps_free(&totals->steps);
     drift_free(&totals->drift);
     array_free(&totals->ranges);
@@ -20,6 +21,9 @@ void device_tally_start(struct device_tally *tally, const struct trace *trace, u
                                    .meter = load_meter_start(trace),
                                    .cursor = IDLE_CURSOR_START,
                                    .gaps.longest_count = longest_gaps};
+    tally->totals.kernel_ns = memory_zeroed(trace->op_configs.count, sizeof(int64_t));
+    tally->kernels = tally->steady_kernels = (struct kernel_meter){
+        .kernel_ns = tally->totals.kernel_ns, .until_ns = NEVER_NS, .sign = 1};
     for (int log = 0; log < LOG_COUNT; log++)
         step_log_start(&tally->logs[log], trace, markers[log]);
 }
@@ -55,6 +59,7 @@ bool device_tally_add(struct device_tally *tally, const struct segment *segment,
         *array_last(&tally->segment_starts_ns) < segment->from_ns)
         array_push(&tally->segment_starts_ns, model->trace->ops.items[op].start_ns);
     load_meter_add(&tally->meter, model, op);
+    kernel_meter_add(&tally->kernels, model, op);
     struct idle_stretch stretch;
     if (idle_advance(&tally->cursor, model, op, &stretch)) {
         int64_t by_cause[CAUSE_COUNT] = {0};
@@ -126,6 +131,8 @@ void device_tally_find_phases(struct device_tally *tally, const struct trace *tr
     array_free(&tally->long_stretches);
     tally->meter = load_meter_start(trace);
     tally->steady_meter = load_meter_start(trace);
+    tally->kernels.until_ns = NEVER_NS;
+    tally->kernels.sign = -1;
     tally->cursor = IDLE_CURSOR_START;
 }
 
@@ -137,8 +144,11 @@ bool device_tally_revisit(struct device_tally *tally, const struct model *model,
     bool has_one_off_wait =
         tally->meter.usage.usage.streams && !(is_steady && tally->steady_meter.usage.usage.streams);
     load_meter_add(&tally->meter, model, op);
-    if (is_steady)
+    kernel_meter_add(&tally->kernels, model, op);
+    if (is_steady) {
         load_meter_add(&tally->steady_meter, model, op);
+        kernel_meter_add(&tally->steady_kernels, model, op);
+    }
     struct idle_stretch stretch;
     if (idle_advance(&tally->cursor, model, op, &stretch) && phases_set_apart(phases, &stretch)) {
         int64_t by_cause[CAUSE_COUNT] = {0};

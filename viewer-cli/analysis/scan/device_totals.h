@@ -2,9 +2,9 @@
  * state. A second, over the ends of the run alone, takes out what lies outside that. */
 #pragma once
 
-#include "viewer-cli/analysis/measure/load.h"
 #include "viewer-cli/analysis/measure/range_tally.h"
 #include "viewer-cli/analysis/measure/segment.h"
+#include "viewer-cli/analysis/measure/time_split.h"
 #include "viewer-cli/analysis/steps/phases.h"
 #include "viewer-cli/analysis/steps/step_log.h"
 #include "viewer-cli/analysis/waits/gap_tally.h"
@@ -13,6 +13,7 @@
 struct device_totals {
     uint32_t device;
     struct load whole, steady;
+    int64_t *kernel_ns; /* of the steady state, by op config: see time_split.h */
     struct phases phases;
     struct steps steps;
     struct drift drift;
@@ -34,6 +35,7 @@ enum {
 struct device_tally {
     struct device_totals totals;
     struct load_meter meter, steady_meter;
+    struct kernel_meter kernels, steady_kernels;
     struct idle_cursor cursor;
     idle_list long_stretches; /* a bounded number of the longest, */
     int64_t omitted_ns;       /* and the longest of the others */

@@ -143,7 +143,7 @@ static void add_idle(void *context, struct idle_piece piece)
     add(account, TRAIT_IDLE_AT, piece.cause, site, length_ns);
     if (length_ns >= HOST_WORK_NS)
         add(account, TRAIT_STALLS, piece.cause, (uint32_t)ilogb((double)length_ns) / 2, length_ns);
-    if (piece.cause == CAUSE_HOST_BUSY && piece.call != NONE)
+    if (cause_is_host_work(piece.cause) && piece.call != NONE)
         parts_visit_piece(account->model, piece, add_sampled, context);
 }
 

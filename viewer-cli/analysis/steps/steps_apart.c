@@ -36,7 +36,7 @@ static void add_sampled_time(void *context, struct host_time time)
 static void add_piece(void *context, struct idle_piece piece)
 {
     const struct sorting *sorting = context;
-    if (piece.cause == CAUSE_HOST_BUSY && piece.call != NONE)
+    if (cause_is_host_work(piece.cause) && piece.call != NONE)
         parts_visit_piece(sorting->model, piece, add_sampled_time, context);
 }
 

@@ -2,6 +2,8 @@
 
 #include "viewer-cli/analysis/measure/selection.h"
 #include "viewer-cli/model/explain/gates.h"
+#include "viewer-cli/model/frames.h"
+#include "viewer-cli/model/samples.h"
 
 #include <string.h>
 
@@ -30,19 +32,39 @@ struct wait wait_of_delay(const struct kernel_delay *delay)
                          .needs_second_wave = delay->needs_second_wave};
 }
 
+uint32_t site_before_call(const struct model *model, uint32_t call)
+{
+    const struct trace_sample *samples = model->trace->samples.items;
+    const struct sleep *sleep = model_sleep_before(model, call);
+    if (sleep)
+        return samples[sleep->sample].site;
+    if (model->calls[call].outside_cause != CAUSE_RECOMPILES)
+        return NONE;
+    /* The last samples may be of the code that was built, and a deep stack may lack the program's
+     * own frames. */
+    struct sample_run run = samples_before(model, call);
+    for (ptrdiff_t i = (run.end - run.first + 1) / 2; i-- > 0;)
+        if (frames_own(model->trace, samples[run.first[i]].frame) != NONE)
+            return samples[run.first[i]].site;
+    return NONE;
+}
+
 uint32_t wait_site(const struct model *model, const struct wait *wait)
 {
     uint32_t call = wait->held_by;
+    if (wait->cause == CAUSE_RECOMPILES && wait->held_outside &&
+        site_before_call(model, call) != NONE)
+        return site_before_call(model, call);
     if (wait_sleep(model, wait))
         return model->trace->samples.items[wait_sleep(model, wait)->sample].site;
-    if (call == NONE && cause_has(wait->cause, CAUSE_AT_OWN_CALL))
+    if (call == NONE && cause_has(wait->cause, CAUSE_AT_OWN_CALL | CAUSE_HIDES_TRANSFERS))
         call = model->trace->ops.items[wait->op].call;
     return call == NONE ? NONE : trace_call_info_of(model->trace, call)->site;
 }
 
 struct wait_place wait_place_of(const struct model *model, const struct wait *wait)
 {
-    bool is_before = wait->held_outside && !wait_sleep(model, wait);
+    bool is_before = wait_is_before_site(model, wait);
     uint32_t earlier = is_before ? model_call_before(model, wait->held_by) : NONE;
     return (struct wait_place){.site = wait_site(model, wait),
                                .after = trace_place_of_call(model->trace, earlier).site,
@@ -124,7 +146,9 @@ void evidence_add(const struct model *model, struct evidence *evidence, struct w
         evidence->data_example = wait;
     }
     evidence->ops[trace_op_config_of(model->trace, wait.op)->kind] += count;
-    evidence->waited_ns += trace_weigh(model->trace, wait.op, wait.waited_ns);
+    int64_t waited_ns = trace_weigh(model->trace, wait.op, wait.waited_ns);
+    evidence->waited_ns += waited_ns;
+    evidence->in_graphs_ns += trace_placement_of(model->trace, wait.op)->in_graph ? waited_ns : 0;
 }
 
 /* A sampled trace lacks most of the work, and the edges of a sample lack their neighbours. */

@@ -29,6 +29,16 @@ static inline const struct sleep *wait_sleep(const struct model *model, const st
     return sleep && sleep->cause == wait->cause ? sleep : NULL;
 }
 
+/* Whether the time was lost on the way to its site's call. Code is built at the line that needs it.
+ */
+static inline bool wait_is_before_site(const struct model *model, const struct wait *wait)
+{
+    return wait->held_outside && wait->cause != CAUSE_RECOMPILES && !wait_sleep(model, wait);
+}
+
+/* Where the thread slept or built code before the call; NONE if it did neither. */
+uint32_t site_before_call(const struct model *model, uint32_t call);
+
 /* Of the call or the sleep that held it; NONE if that has none. */
 uint32_t wait_site(const struct model *model, const struct wait *wait);
 
@@ -50,6 +60,7 @@ struct evidence {
     enum data data; /* the most that one of them carries */
     int64_t ops[OP_KIND_COUNT];
     int64_t waited_ns;        /* added up, and so no measure of a gain */
+    int64_t in_graphs_ns;     /* of that, by the operations of CUDA graphs */
     struct wait example;      /* the longest */
     struct wait data_example; /* one that carries `data`, unless that is DATA_NONE */
     int64_t holding_calls;    /* how many calls held them, */

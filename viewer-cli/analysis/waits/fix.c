@@ -1,8 +1,6 @@
 #include "viewer-cli/analysis/waits/fix.h"
 
-#include "viewer-cli/model/resources.h"
-
-#include <string.h>
+#include "viewer-cli/analysis/waits/fix_words.h"
 
 /* The replay of launch-bound is of one graph launch. Under a framework, some launching stays. */
 cause_set fix_ceilings(const struct trace *trace)
@@ -11,44 +9,46 @@ cause_set fix_ceilings(const struct trace *trace)
            (advice_sees_framework(trace) ? CAUSE_BIT(CAUSE_LAUNCH_BOUND) : 0);
 }
 
-static void fit_to_room(struct fix *fix, const struct model *model)
+/* The direction of the copy that the wait's call made or waits for; COPY_DIRECTION_COUNT for none.
+ */
+static unsigned copy_behind(const struct model *model, const struct wait *wait)
 {
-    const struct wait *wait = &fix->wait;
-    const struct trace_device *device = resources_limits_of(model, wait->op);
-    const struct footprint *own = model_footprint(model, wait->op);
-    const struct footprint *blocker = model_footprint(model, wait->blocker);
-    int64_t shared_bytes = own->occupancy.taken[LIMITER_SHARED_MEMORY] +
-                           blocker->occupancy.taken[LIMITER_SHARED_MEMORY];
-    if (footprint_waves(blocker) > 1)
-        fix->remark = ". Splitting the grid cannot help: the same blocks would still take turns";
-    else if (room_can_be_made(device, own, blocker, wait->lacking))
-        fix->words = wait->limiter == LIMITER_REGISTERS
-                         ? "make {blocker_name} use fewer registers, so that both fit on an SM"
-                         : "make {blocker_name} use less shared memory, so that both fit on an SM";
-    else if (wait->limiter == LIMITER_SHARED_MEMORY && shared_bytes > device->arch.shared_bytes)
-        fix->remark = ". A block of each needs {shared_together} of shared memory together, and an "
-                      "SM has {shared_per_sm}, so they cannot share one whatever their registers";
+    uint32_t call = wait->held_by;
+    if (call != NONE && model->calls[call].first_op == NONE)
+        call = model->calls[call].awaits == AWAITS_CONTEXT ? NONE : model->calls[call].previous;
+    uint32_t op = call == NONE ? NONE : model->calls[call].first_op;
+    return op != NONE && trace_op_config_of(model->trace, op)->kind == OP_COPY
+               ? trace_op_config_of(model->trace, op)->direction
+               : COPY_DIRECTION_COUNT;
 }
 
-/* Returns NULL unless the wait shows more than its cause does. */
-static const char *specific_words(const struct model *model, const struct wait *wait)
+/* PyTorch's own waits are safe to change as these say, whatever the trace can prove. Returns NULL
+ * for any other wait. */
+static const char *torch_words(const struct model *model, const struct wait *wait)
+{
+    if (wait->cause != CAUSE_HOST_SYNC && wait->cause != CAUSE_PAGEABLE_COPY)
+        return NULL;
+    if (copy_behind(model, wait) == COPY_TO_HOST)
+        return "keep values on the GPU and read them less often: .item(), .cpu(), print and `if "
+               "tensor:` all wait";
+    if (copy_behind(model, wait) == COPY_TO_DEVICE)
+        return "this upload waits for all earlier work: make the tensor on the GPU, upload it once "
+               "before the loop, or upload from pinned memory with non_blocking=True, if the "
+               "tensor then stays unchanged";
+    return wait->held_by != NONE && model->calls[wait->held_by].awaits == AWAITS_CONTEXT
+               ? "call torch.cuda.synchronize() only before reading a timer or a non_blocking "
+                 "download, or where other streams need it; time many steps at once"
+               : NULL;
+}
+
+static bool has_one_stream(const struct model *model, const struct wait *wait)
 {
     const struct trace *trace = model->trace;
-    if (wait->cause == CAUSE_ALLOCATION && wait->held_by != NONE &&
-        strstr(trace_call_info_of(trace, wait->held_by)->name, "Async"))
-        return "let the pool keep its memory across synchronizations: raise "
-               "cudaMemPoolAttrReleaseThreshold";
-    if (wait->cause == CAUSE_HARDWARE_QUEUE &&
-        trace_setting_of(trace, trace_stream_of(trace, wait->op)->process,
-                         "CUDA_DEVICE_MAX_CONNECTIONS"))
-        return "issue one operation to each stream in turn. CUDA_DEVICE_MAX_CONNECTIONS was set to "
-               "{connections}, and the program may rely on that, as Megatron's tensor parallelism "
-               "does on 1";
-    if (wait->needs_second_wave)
-        return "size the grid of {op_name} to the SMs that {blocker_name} leaves, or split its "
-               "work "
-               "into many small blocks";
-    return NULL;
+    size_t used = 0;
+    for (size_t stream = 0; stream < trace->streams.count; stream++)
+        used += model->streams[stream].op_count &&
+                trace->streams.items[stream].process == trace_stream_of(trace, wait->op)->process;
+    return used == 1;
 }
 
 static void fit_to_data(struct fix *fix, enum data data, bool is_torch)
@@ -91,23 +91,29 @@ static void fit_to_data(struct fix *fix, enum data data, bool is_torch)
 }
 
 struct fix fix_choose(const struct advisor *advisor, const struct model *model,
-                      const struct wait *wait, enum data data, const struct advice *of_part)
+                      const struct fix_case *given)
 {
+    const struct wait *wait = &given->wait;
     const struct cause_info *info = cause_info(wait->cause);
-    struct fix fix = {.words = info->help, .wait = *wait, .advice = of_part};
-    if (of_part) {
-        fix.words = of_part->help;
-    } else if (wait->cause == CAUSE_GPU_FULL) {
-        fit_to_room(&fix, model);
-    } else if (specific_words(model, wait)) {
-        fix.words = specific_words(model, wait);
-    } else {
-        bool is_torch = info->torch_help && advisor->may_name_torch;
-        /* A library's advice knows nothing of the buffers that two operations share. */
-        if (data != DATA_SHARED && data != DATA_KEPT)
-            fix.advice = advice_for_wait(advisor, model, wait);
-        fix.words = fix.advice ? fix.advice->help : is_torch ? info->torch_help : info->help;
-        fit_to_data(&fix, data, is_torch);
+    bool is_torch = info->torch_help && advisor->may_name_torch;
+    struct fix fix = {.words = is_torch ? info->torch_help : info->help, .wait = *wait};
+    if (fix_fit_to_case(&fix, advisor, model, given))
+        return fix;
+    /* A library's advice knows nothing of the buffers that two operations share. */
+    bool shares = given->data == DATA_SHARED || given->data == DATA_KEPT;
+    fix.advice = given->of_part || shares ? given->of_part : advice_for_wait(advisor, model, wait);
+    if (fix.advice) {
+        fix.words = fix.advice->help;
+        fix.setting = fix.advice->setting;
+    } else if (!shares && is_torch && torch_words(model, wait)) {
+        fix.words = torch_words(model, wait);
+        return fix;
+    } else if (wait->cause == CAUSE_HOST_SYNC && !is_torch && has_one_stream(model, wait) &&
+               given->data == DATA_UNKNOWN) {
+        fix.words = "drop this synchronization, unless the host or another process then uses the "
+                    "memory or reads a timer: a stream runs its work in order anyway";
+        return fix;
     }
+    fit_to_data(&fix, given->data, is_torch);
     return fix;
 }

@@ -8,6 +8,7 @@ struct fix {
     /* Its sentence, in order; the first and the last may be NULL. A {field} stands for a fact of
      * `wait`. */
     const char *condition, *words, *remark;
+    const char *setting; /* "NAME=VALUE" of a variable that tries it with no edit, or NULL */
     struct wait wait;
     bool keeps_some_waits; /* at its lines, for the data that they may carry */
 
@@ -19,7 +20,13 @@ struct fix {
 /* The causes whose replay takes away more than any real change to this program can. */
 cause_set fix_ceilings(const struct trace *trace);
 
-/* `data` is what this wait, and those like it, carry. `of_part` is the advice on the host's time
- * that the wait is mostly put down to, or NULL. */
+struct fix_case {
+    struct wait wait;
+    enum data data;               /* that this wait, and those like it, carry */
+    const struct advice *of_part; /* on the host's time that it is mostly put down to, or NULL */
+    bool is_in_graphs;            /* most of the work that waited is */
+    bool is_one_off;              /* it lies outside the steady state */
+};
+
 struct fix fix_choose(const struct advisor *advisor, const struct model *model,
-                      const struct wait *wait, enum data data, const struct advice *of_part);
+                      const struct fix_case *given);

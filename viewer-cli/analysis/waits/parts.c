@@ -22,7 +22,7 @@ void parts_visit_piece(const struct model *model, struct idle_piece piece,
 {
     const struct trace *trace = model->trace;
     int64_t idle_ns = piece.end_ns - piece.start_ns;
-    bool is_long = piece.cause == CAUSE_HOST_BUSY;
+    bool is_long = cause_is_host_work(piece.cause);
     int64_t to_ns = is_long ? trace->calls.items[piece.call].start_ns : piece.end_ns;
     int64_t from_ns = is_long ? to_ns - model_time_outside(model, piece.call) : piece.start_ns;
     const struct sleep *sleep = is_long ? model_sleep_before(model, piece.call) : NULL;

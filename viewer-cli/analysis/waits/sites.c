@@ -67,20 +67,14 @@ void sites_gather(const struct model *model, const bool *scope, cause_set keep_u
         array_sort(&by_cause[cause], compare_waits);
 }
 
-static uint32_t site_of_sleep(const struct model *model, uint32_t call)
-{
-    const struct sleep *sleep = model_sleep_before(model, call);
-    return sleep ? model->trace->samples.items[sleep->sample].site : NONE;
-}
-
 bool sites_add_calls(const struct model *model, const bool *chosen, struct call_set *set)
 {
     const struct trace *trace = model->trace;
     bool any = false;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         uint32_t site = trace_call_info_of(trace, call)->site;
-        uint32_t slept_at = site_of_sleep(model, call);
-        if ((site != NONE && chosen[site]) || (slept_at != NONE && chosen[slept_at]))
+        uint32_t before = site_before_call(model, call);
+        if ((site != NONE && chosen[site]) || (before != NONE && chosen[before]))
             any = set->calls[call] = true;
     }
     for (uint32_t op = 0; op < trace->ops.count; op++)

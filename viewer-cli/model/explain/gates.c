@@ -168,7 +168,9 @@ static void find_gate(struct model *model, struct hardware *hardware, uint32_t o
         blame_without_call(facts, gate, start_ns);
         return;
     }
-    if (start_ns - ready_ns <= TOLERANCE_NS) {
+    if (start_ns - ready_ns <= (gate.cause == CAUSE_LAZY_LOAD
+                                    ? model_load_tolerance_ns(model, op, ready_ns)
+                                    : TOLERANCE_NS)) {
         blame(facts, gate, gate.opened_ns - runner_up_ns);
         return;
     }

@@ -8,11 +8,13 @@
 #include "viewer-cli/model/explain/dependencies.h"
 #include "viewer-cli/model/explain/device_launches.h"
 #include "viewer-cli/model/explain/devices.h"
+#include "viewer-cli/model/explain/exposed_transfers.h"
 #include "viewer-cli/model/explain/gates.h"
 #include "viewer-cli/model/explain/held_calls.h"
 #include "viewer-cli/model/explain/kernel_delays.h"
 #include "viewer-cli/model/explain/lateness.h"
 #include "viewer-cli/model/explain/queue_heads.h"
+#include "viewer-cli/model/explain/recompiles.h"
 #include "viewer-cli/model/explain/recorded.h"
 #include "viewer-cli/model/explain/sleeps.h"
 #include "viewer-cli/model/explain/slow_polls.h"
@@ -56,6 +58,26 @@ static void chain_ops(struct model *model)
     }
 }
 
+/* Calls from one stack have several infos where they differ in their threads or streams. */
+static void count_line_calls(struct model *model)
+{
+    const struct trace *trace = model->trace;
+    struct intern known = {0};
+    uint32_t *lines = memory_zeroed(trace->call_infos.count, sizeof *lines);
+    uint32_t *counts = memory_zeroed(trace->call_infos.count, sizeof *counts);
+    array_each (info, &trace->call_infos) {
+        const uintptr_t key[] = {(uintptr_t)info->name, info->site, info->frame};
+        lines[info - trace->call_infos.items] = intern_bytes(&known, key, sizeof key, NULL);
+    }
+    array_each (call, &trace->calls)
+        counts[lines[call->info]]++;
+    for (size_t info = 0; info < trace->call_infos.count; info++)
+        lines[info] = counts[lines[info]];
+    model->line_calls = lines;
+    free(counts);
+    intern_free(&known);
+}
+
 static enum role role_of(const struct trace_call_info *info)
 {
     enum role role = api_role(info->name);
@@ -95,6 +117,7 @@ void model_build_gates(struct model *model, struct trace *trace)
     pauses_sort(&model->pauses);
     samples_index(model);
     chain_ops(model);
+    count_line_calls(model);
     captures_find(model);
     threads_chain(model);
     device_launches_cover(model, trace);
@@ -109,6 +132,7 @@ void model_build_gates(struct model *model, struct trace *trace)
     bandwidth_guess(model);
     dag_build(&model->dag, model, NULL);
     recorded_times_settle(model);
+    recompiles_find(model);
     wait_data_find(model);
     gates_find(model);
     lateness_blame(model);
@@ -123,6 +147,7 @@ void model_build(struct model *model, struct trace *trace)
     model->slowdowns = slowdowns_measure(model, sharings);
     kernel_delays_find(model, sharings);
     free(sharings);
+    exposed_transfers_find(model);
     queue_heads_find(model);
     contention_estimate(&model->contention, model, OUTLOOK_LIKELY);
 }

@@ -65,7 +65,8 @@ static bool load_held(const struct model *model, uint32_t op, int64_t done_ns)
 {
     const struct trace_op *row = &model->trace->ops.items[op];
     bool is_own = row->call != NONE && model->calls[row->call].loads_code;
-    return done_ns <= row->start_ns + TIE_NS && (is_own || done_ns >= row->start_ns - TOLERANCE_NS);
+    return done_ns <= row->start_ns + TIE_NS &&
+           (is_own || row->start_ns - done_ns <= model_load_tolerance_ns(model, op, done_ns));
 }
 
 static void check_orderings(struct model *model, uint32_t op)

@@ -67,7 +67,7 @@ static int64_t duration_of(const struct replay *replay, uint32_t op)
         speed *= speed_factors[replay->contention->outlook];
     }
     double pinned_ns = is_pinned_now ? COPY_SETUP_NS + (double)row->bytes / speed : 0;
-    int64_t recorded_ns = row->end_ns - row->start_ns;
+    int64_t recorded_ns = row->end_ns - row->start_ns - (replay->cut_ns ? replay->cut_ns[op] : 0);
     if ((replay->scenario->drops_flags && scenario_frees_flag(replay->scenario, model, op)) ||
         (replay->scenario->drops_copies && call_set_has(&replay->scenario->target_calls, op, NONE)))
         return 0;

@@ -21,6 +21,8 @@ static void slim_blockers(struct kernel_changes *changes, const struct replay *r
         struct footprint *footprint =
             &changes->footprints[model->trace->ops.items[facts->blocker].op_config];
         *footprint = footprint_without(*footprint, facts->limiter);
+        if (facts->limiter == LIMITER_THREADS && facts->lacking & 1U << LIMITER_REGISTERS)
+            *footprint = footprint_without(*footprint, LIMITER_REGISTERS);
     }
 }
 
@@ -32,7 +34,7 @@ static void split_blocks(struct kernel_changes *changes, uint32_t op_config)
     split->blocks *= SPLIT_BLOCKS;
 }
 
-static void fix_delay(struct kernel_changes *changes, const struct replay *replay,
+static void fix_delay(struct kernel_changes *changes, struct replay *replay,
                       const struct kernel_delay *delay)
 {
     const struct trace *trace = replay->model->trace;
@@ -45,12 +47,12 @@ static void fix_delay(struct kernel_changes *changes, const struct replay *repla
     replay->schedule->rests_on_guess |= delay->is_inferred;
     if (delay->is_inferred && replay->contention->outlook != OUTLOOK_BEST)
         return;
-    if (!changes->cut_ns)
-        changes->cut_ns = memory_zeroed(trace->ops.count, sizeof *changes->cut_ns);
-    changes->cut_ns[delay->op] = max64(changes->cut_ns[delay->op], delay->ns);
+    if (!replay->cut_ns)
+        replay->cut_ns = memory_zeroed(trace->ops.count, sizeof *replay->cut_ns);
+    replay->cut_ns[delay->op] = max64(replay->cut_ns[delay->op], delay->ns);
 }
 
-struct kernel_changes kernel_changes_find(const struct replay *replay)
+struct kernel_changes kernel_changes_find(struct replay *replay)
 {
     const struct model *model = replay->model;
     size_t op_configs = model->trace->op_configs.count;
@@ -72,7 +74,6 @@ void kernel_changes_free(struct kernel_changes *changes)
 {
     free(changes->footprints);
     free(changes->split);
-    free(changes->cut_ns);
 }
 
 struct changed_kernel kernel_changes_apply(const struct kernel_changes *changes,
@@ -85,7 +86,7 @@ struct changed_kernel kernel_changes_apply(const struct kernel_changes *changes,
     struct changed_kernel kernel = {.footprint = &changes->footprints[op_config],
                                     .priority = model_priority(model, op)};
     double alone_ns =
-        (double)(replay->contention->alone_ns[op] - (changes->cut_ns ? changes->cut_ns[op] : 0));
+        (double)(replay->contention->alone_ns[op] - (replay->cut_ns ? replay->cut_ns[op] : 0));
     const struct dag *dag = &replay->dag;
     uint32_t node = dag->op_node[op];
     for (uint32_t at = dag->nodes.items[node].first_edge; at < dag_edges_end(dag, node); at++) {

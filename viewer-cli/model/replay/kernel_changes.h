@@ -6,8 +6,7 @@
 struct kernel_changes {
     struct footprint *footprints; /* by op config */
     struct footprint
-        *split;      /* by op config: with many small blocks; no blocks if it is not split */
-    int64_t *cut_ns; /* by operation; NULL if none is shortened */
+        *split; /* by op config: with many small blocks; no blocks if it is not split */
 };
 
 struct changed_kernel {
@@ -16,7 +15,8 @@ struct changed_kernel {
     int32_t priority;
 };
 
-struct kernel_changes kernel_changes_find(const struct replay *replay);
+/* Also fills in the replay's `cut_ns`. */
+struct kernel_changes kernel_changes_find(struct replay *replay);
 void kernel_changes_free(struct kernel_changes *changes);
 
 struct changed_kernel kernel_changes_apply(const struct kernel_changes *changes,

@@ -97,6 +97,7 @@ static void run(struct replay_times *replay_times, const struct model *model)
     replay_host_free(&replay);
     replay_engines_free(&replay);
     replay_sms_free(&replay);
+    free(replay.cut_ns);
     free(replay.progress);
     free(replay.edges_passed);
     free(replay.first_waiter);

@@ -39,6 +39,7 @@ struct replay {
     int64_t *node_ns; /* when it was issued, and then when it was done */
     uint32_t *edges_passed;
 
+    int64_t *cut_ns;                   /* by operation; NULL if none is shortened */
     int64_t *entered_ns, *returned_ns; /* by call; the first may be NULL */
 
     /* Lists of who waits for what. Waiters are numbered as the nodes and then the threads; what

@@ -3,5 +3,5 @@
 
 #include "viewer-cli/analysis/findings/overlap.h"
 
-void render_verdict_text(const struct trace *trace, const struct overlap *overlap,
+void render_verdict_text(const struct model *model, const struct overlap *overlap,
                          const struct device_overlap *device);

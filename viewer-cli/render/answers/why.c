@@ -157,7 +157,13 @@ void render_why_wait(const struct why_index *index, const struct why *why)
     /* Following its own stream is what most operations should do. */
     if (has_call && wait->cause && wait->cause != CAUSE_STREAM_ORDER) {
         const struct advice *advice = why->parts.all.count ? why->parts.all.items->advice : NULL;
-        struct fix fix = fix_choose(&index->advisor, model, wait, wait_data(model, wait), advice);
+        struct fix fix =
+            fix_choose(&index->advisor, model,
+                       &(struct fix_case){
+                           .wait = *wait,
+                           .data = wait_data(model, wait),
+                           .of_part = advice,
+                           .is_in_graphs = trace_placement_of(model->trace, wait->op)->in_graph});
         char *help = help_of_fix(model, &fix);
         text_blank();
         text_wrapped(STYLE_FAINT, "help: ", "%s", help);

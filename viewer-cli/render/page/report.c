@@ -4,6 +4,7 @@
 #include "viewer-cli/render/phrases/common.h"
 
 #include "viewer-cli/job/notes.h"
+#include "viewer-cli/render/answers/finding.h"
 #include "viewer-cli/render/answers/overlap.h"
 #include "viewer-cli/render/answers/verdict.h"
 #include "viewer-cli/render/job/job.h"
@@ -26,7 +27,7 @@ enum {
 };
 
 /* The bar is of the time that the verdict is about. */
-static void add_device(FILE *file, const struct trace *trace, const struct overlap *overlap,
+static void add_device(FILE *file, const struct model *model, const struct overlap *overlap,
                        const struct device_overlap *device)
 {
     const struct usage *steady = &device->steady;
@@ -35,7 +36,7 @@ static void add_device(FILE *file, const struct trace *trace, const struct overl
                                 steady->overlap_ns};
     static const char *const parts[] = {"idle", "one stream", "overlapped"};
     fputs("<section class=device><div class=verdict>\n", file);
-    render_verdict_text(trace, overlap, device);
+    render_verdict_text(model, overlap, device);
     fputs("</div><div class=split aria-hidden=true>", file);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         fprintf(file, "<i class=part%zu style=\"flex:%.4f\"></i>", i,
@@ -58,7 +59,7 @@ static void add_findings(FILE *file, const struct subject *subject, const struct
         const struct wait *typical = &previews[rank].example;
         char *note = note_of_wait(subject->model, typical);
         fputs("<div class=finding>\n", file);
-        render_finding_text(subject, overlap, rank);
+        render_finding_text(subject, overlap, &overlap->findings.items[rank], rank + 1);
         if (typical->op != overlap->findings.items[rank].evidence.example.op)
             text_wrapped(STYLE_FAINT, " typical: ", "%s", note);
         fprintf(file,
@@ -79,7 +80,7 @@ static void add_analysis(FILE *file, const struct subject *subject, const struct
         previews[rank] =
             preview_of(subject->model, subject->selected, overlap, &overlap->findings.items[rank]);
     array_each (device, &overlap->devices)
-        add_device(file, subject->model->trace, overlap, device);
+        add_device(file, subject->model, overlap, device);
     add_findings(file, subject, overlap, previews, count);
     fputs(report_timeline, file);
     if (subject->segments)

@@ -32,7 +32,7 @@ static void print_site(const struct trace *trace, const char *word, uint32_t ind
 
 const char *wait_preposition(const struct model *model, const struct wait *wait)
 {
-    return wait->held_outside && !wait_sleep(model, wait) ? "before" : "at";
+    return wait_is_before_site(model, wait) ? "before" : "at";
 }
 
 static void print_range(const struct trace *trace, uint32_t range, const char *indent)
