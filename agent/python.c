@@ -12,6 +12,8 @@ enum {
     STRING_STATE = 16,
     BYTECODE_COPIES = -8, /* from the bytecode, in free-threaded builds from 3.14 on */
 
+    QUALIFIED_NAME = 8, /* from a code object's name, from 3.11 on */
+
     POINTER_TAGS = 3,
     LONGEST_TEXT = 400,
     MOST_BYTECODE = 1 << 20,
@@ -98,6 +100,7 @@ void python_print(struct peek *peek, FILE *text, struct python_frame frame)
 {
     const struct python_layout *layout = python.layout;
     char name[LONGEST_TEXT];
+    char qualified[LONGEST_TEXT] = "";
     char file[LONGEST_TEXT];
     if (field_of(peek, frame.code, OBJECT_TYPE) != python.code_type)
         return;
@@ -107,8 +110,11 @@ void python_print(struct peek *peek, FILE *text, struct python_frame frame)
         python_line_at(peek, field_of(peek, frame.code, layout->code_lines), first, byte);
     read_string(peek, field_of(peek, frame.code, layout->code_name), name);
     read_string(peek, field_of(peek, frame.code, layout->code_file), file);
+    if (layout->minor >= 11)
+        read_string(peek, field_of(peek, frame.code, layout->code_name + QUALIFIED_NAME),
+                    qualified);
     if (line > 0 && *file && strcmp(file, "<shim>") != 0)
-        fprintf(text, "P\t%d\t%s\t%s", (int)line, name, file);
+        fprintf(text, "P\t%d\t%s\t%s\t%s", (int)line, name, qualified, file);
 }
 
 bool python_is_named(struct peek *peek, struct python_frame frame, const char *part)

@@ -55,6 +55,27 @@ static void find_runtime(void)
         python.first_thread = get_threads(get_interpreter());
 }
 
+/* The whole module, since an optimized build has its hot code in a segment of its own. */
+static int find_module(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    uintptr_t start = UINTPTR_MAX;
+    uintptr_t end = 0;
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        uintptr_t address = module->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD)
+            continue;
+        start = address < start ? address : start;
+        end = address + segment->p_memsz;
+    }
+    if ((uintptr_t)python.own_thread < start || (uintptr_t)python.own_thread >= end)
+        return 0;
+    python.module = start;
+    python.module_bytes = end - start;
+    return 1;
+}
+
 const char *python_find(void)
 {
     const char *(*get_version)(void);
@@ -70,8 +91,10 @@ const char *python_find(void)
     bool is_free_threaded = dlsym(RTLD_DEFAULT, "_Py_DecRefShared");
     python.header_bytes = is_free_threaded ? 32 : 16;
     python.layout = is_there ? layout_of(get_version(), is_free_threaded) : NULL;
-    if (python.layout)
+    if (python.layout) {
         find_runtime();
+        dl_iterate_phdr(find_module, NULL);
+    }
     dlerror();
     return is_there && !python.layout ? get_version() : NULL;
 }

@@ -35,6 +35,8 @@ struct python {
     uintptr_t code_type, string_type;
     uintptr_t runtime; /* _PyRuntime, which holds the interpreter lock */
     size_t runtime_bytes;
+    uintptr_t module; /* the program or library that holds the interpreter's machine code */
+    size_t module_bytes;
     int (*is_initialized)(void);
     uintptr_t (*own_thread)(void);
     uintptr_t first_thread; /* that the interpreter had when it was found */
@@ -44,6 +46,11 @@ extern struct python python;
 
 /* Returns the version of a CPython whose layout is not known, or else NULL. */
 const char *python_find(void);
+
+static inline bool python_has_code_at(uintptr_t address)
+{
+    return address - python.module < python.module_bytes;
+}
 
 /* The calling thread's state, or 0. */
 static inline uintptr_t python_own_thread(void)

@@ -21,7 +21,6 @@
 
 enum {
     MOST_OTHERS = 32,
-    MOST_TAPS = 8,
     SURVEYED_THREADS = 1024,
     SLOWER_WHILE_FED = 4, /* times the period, while some thread has been launching all along */
     BUSY_FRACTION = 20,   /* a native thread is of interest if it runs for this part of the time */
@@ -37,7 +36,6 @@ struct sampler {
         uint32_t thread;
         int64_t cpu_ns;
     } surveyed[SURVEYED_THREADS];
-    int taps;
 };
 
 static struct {
@@ -48,23 +46,25 @@ static struct {
 
 static void let_go(struct sampler *sampler, struct watched *watched)
 {
+    (void)sampler;
     watched_flush(watched);
-    sampler->taps -= watched->tap != NULL;
     stack_tap_close(watched->tap);
     free(watched->copy);
     *watched = (struct watched){0};
 }
 
-/* Under Python, a native stack would only show the interpreter and its libraries. */
+/* Under Python, only the long calls of threads that use CUDA get native stacks. */
 static void take_on(struct sampler *sampler, struct watched *watched, uint32_t thread,
                     struct feeder *feeder)
 {
     *watched =
         (struct watched){.thread = thread, .feeder = feeder, .ran_ns = sampler->round.now_ns};
-    watched->copy = python.layout ? NULL : malloc(sizeof *watched->copy);
-    if (watched->copy && sampler->taps < MOST_TAPS)
-        watched->tap = stack_tap_open(thread, sampler->period_ns);
-    sampler->taps += watched->tap != NULL;
+    watched->is_in_python = python.layout;
+    watched->copy = python.layout && !feeder ? NULL : malloc(sizeof *watched->copy);
+    if (watched->copy)
+        watched->copy->registers[COPIED_INTERPRETER] = python.module;
+    if (watched->copy && !python.layout)
+        watched->tap = stack_tap_open(thread, sampler->period_ns, STACK_COPY_WORDS);
 }
 
 /* Where there is no room, it takes the place of the one that has slept for longest. */

@@ -6,8 +6,9 @@
 
 struct stack_tap;
 
-/* Returns NULL where that is not allowed. A tap keeps no descriptor. */
-struct stack_tap *stack_tap_open(uint32_t thread, int64_t period_ns);
+/* Returns NULL where that is not allowed, or too many are open. A tap keeps no descriptor. Each
+ * copy has at most so many words. Only one thread may use taps. */
+struct stack_tap *stack_tap_open(uint32_t thread, int64_t period_ns, size_t words);
 void stack_tap_close(struct stack_tap *tap);
 
 /* Takes the latest copy since the last call, if there is one. `copy` may be NULL. */

@@ -93,24 +93,57 @@ static bool publish_frame(struct record_raw_frame frame, const struct stack *sta
     return ok;
 }
 
-/* Each counts as seen only once it is in the ring, so that no thread names it before that. */
-static uint64_t publish_stack(struct stack stack)
+static uint64_t key_of(const struct stack *stack)
 {
     uint64_t key = 0;
-    for (size_t i = stack.count; i-- > 0;)
-        key = key_under(key, &stack, i);
-    if (!key || seen_before(~key))
-        return key;
+    for (size_t i = stack->count; i-- > 0;)
+        key = key_under(key, stack, i);
+    return key;
+}
+
+/* Each counts as seen only once it is in the ring, so that no thread names it before that. */
+static bool publish_frames(const struct stack *stack)
+{
     struct record_raw_frame frame = {0};
-    for (size_t i = stack.count; i-- > 0;) {
-        frame = (struct record_raw_frame){key_under(frame.key, &stack, i), frame.key};
-        if (!seen_before(frame.key) && !publish_frame(frame, &stack, i))
-            return 0;
+    for (size_t i = stack->count; i-- > 0;) {
+        frame =
+            (struct record_raw_frame){.key = key_under(frame.key, stack, i), .parent = frame.key};
+        if (!seen_before(frame.key) && !publish_frame(frame, stack, i))
+            return false;
         seen_first_time(frame.key);
     }
+    return true;
+}
+
+static uint64_t publish_end(uint64_t key)
+{
     if (publish(&(struct record){.type = RECORD_STACK, .as.site = {.stack = key}}))
         seen_first_time(~key);
     return key;
+}
+
+static uint64_t publish_stack(uint64_t key, const struct stack *stack)
+{
+    if (!key || seen_before(~key))
+        return key;
+    return publish_frames(stack) ? publish_end(key) : 0;
+}
+
+/* Many lines call one operator, so its native frames are published once, as a stack apart. */
+static uint64_t publish_with_native(uint64_t python_key, const struct stack *stack,
+                                    struct native_stack native)
+{
+    if (!native.key)
+        return publish_stack(python_key, stack);
+    struct record_raw_frame joint = {
+        .key = seen_mix(python_key, native.key), .parent = python_key, .native = native.key};
+    if (seen_before(~joint.key))
+        return joint.key;
+    bool ok =
+        publish_frames(stack) &&
+        publish_frames(&(struct stack){.count = native.count, .addresses = native.addresses}) &&
+        publish(&(struct record){.type = RECORD_RAW_FRAME, .as.raw_frame = joint});
+    return ok ? publish_end(joint.key) : 0;
 }
 
 uint64_t stacks_take_python(uintptr_t thread)
@@ -118,53 +151,60 @@ uint64_t stacks_take_python(uintptr_t thread)
     struct python_frame frames[PYTHON_FRAMES];
     struct peek peek;
     peek.block = 0;
-    return publish_stack(
-        (struct stack){.peek = &peek,
-                       .count = python_frames(&peek, thread, frames, PYTHON_FRAMES),
-                       .frames = frames});
+    struct stack stack = {.peek = &peek,
+                          .count = python_frames(&peek, thread, frames, PYTHON_FRAMES),
+                          .frames = frames};
+    return publish_stack(key_of(&stack), &stack);
 }
 
 /* PyTorch runs a backward pass on a thread of its own, while the thread that asked for it waits. */
-static uint64_t stack_of_backward_pass(struct borrowed_stack *borrowed)
+uint64_t stacks_take_backward_pass(void)
 {
-    unsigned calls = atomic_load_explicit(&python_calls, memory_order_relaxed);
-    if (borrowed->python_calls == calls)
-        return borrowed->stack;
     uintptr_t caller = latest_caller;
     struct python_frame top;
     struct peek peek;
     peek.block = 0;
     bool waits = python_frames(&peek, caller, &top, 1) &&
                  (python_is_named(&peek, top, "backward") || python_is_named(&peek, top, "grad"));
-    *borrowed = (struct borrowed_stack){waits ? stacks_take_python(caller) : 0, calls};
+    return waits ? stacks_take_python(caller) : 0;
+}
+
+static uint64_t stack_of_backward_pass(struct borrowed_stack *borrowed)
+{
+    unsigned calls = atomic_load_explicit(&python_calls, memory_order_relaxed);
+    if (borrowed->python_calls != calls)
+        *borrowed =
+            (struct borrowed_stack){.stack = stacks_take_backward_pass(), .python_calls = calls};
     return borrowed->stack;
 }
 
-static uint64_t take_own_python(struct borrowed_stack *borrowed)
+/* Two threads may lose a count, which is harmless. */
+static void note_caller(uintptr_t thread)
 {
-    struct python_frame frames[PYTHON_FRAMES];
-    uintptr_t thread = python_own_thread();
-    size_t count = python_frames(NULL, thread, frames, PYTHON_FRAMES);
-    /* A hook in the backward pass is no new caller. Two threads may lose a count, which is
-     * harmless. */
-    if (count && !borrowed->stack) {
-        atomic_store_explicit(&latest_caller, thread, memory_order_relaxed);
-        atomic_store_explicit(&python_calls,
-                              atomic_load_explicit(&python_calls, memory_order_relaxed) + 1,
-                              memory_order_relaxed);
-    }
-    return publish_stack((struct stack){.peek = NULL, .count = count, .frames = frames});
+    atomic_store_explicit(&latest_caller, thread, memory_order_relaxed);
+    atomic_store_explicit(&python_calls,
+                          atomic_load_explicit(&python_calls, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
 }
 
 static uint64_t take(uint64_t hint, bool if_cheap)
 {
     struct thread_memory *memory = python.layout ? thread_memory() : NULL;
-    uint64_t key = memory ? take_own_python(&memory->borrowed) : 0;
-    key = memory && !key ? stack_of_backward_pass(&memory->borrowed) : key;
-    uintptr_t addresses[UNWIND_FRAMES];
-    return key ? key
-               : publish_stack((struct stack){.count = unwind_stack(addresses, hint, if_cheap),
-                                              .addresses = addresses});
+    uintptr_t thread = memory ? python_own_thread() : 0;
+    struct python_frame frames[PYTHON_FRAMES];
+    struct stack own = {.count = python_frames(NULL, thread, frames, PYTHON_FRAMES),
+                        .frames = frames};
+    /* A hook in the backward pass is no new caller. */
+    if (memory && own.count && !memory->borrowed.stack)
+        note_caller(thread);
+    uint64_t key = memory && !own.count ? stack_of_backward_pass(&memory->borrowed) : key_of(&own);
+    if (key && !UNWIND_RECOGNIZES)
+        return publish_stack(key, &own);
+    struct native_stack native = unwind_stack((struct unwind_request){
+        .hint = hint, .if_cheap = if_cheap || key, .is_under_python = key != 0});
+    return key ? publish_with_native(key, &own, native)
+               : publish_stack(native.key, &(struct stack){.count = native.count,
+                                                           .addresses = native.addresses});
 }
 
 uint64_t stacks_take(uint64_t hint)

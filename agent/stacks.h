@@ -17,3 +17,6 @@ uint64_t stacks_take_if_cheap(uint64_t hint);
 
 /* That of another thread, by its Python state. */
 uint64_t stacks_take_python(uintptr_t thread);
+
+/* The Python stack of a thread that is waiting for a backward pass, which another one runs. */
+uint64_t stacks_take_backward_pass(void);

@@ -42,5 +42,5 @@ struct thread_memory {
 /* Zeroed at first. Returns NULL if there is none to be had. */
 struct thread_memory *thread_memory(void);
 
-/* Likewise, for what only some threads need. The key's destructor must be free. */
+/* Likewise, for what only some threads need. The key's destructor must see that it is freed. */
 void *thread_memory_under(pthread_key_t key, size_t size);

@@ -2,22 +2,28 @@
 
 #include "agent/peek.h"
 #include "agent/publish.h"
+#include "agent/python_layout.h"
 #include "agent/stacks.h"
-#include "agent/thread_memory.h"
-#include "agent/thread_status.h"
 #include "base/number.h"
 
 /* A choice. A thread that left CUDA this recently is launching, and its next call has its stack. */
 #define LAUNCHING_NS (200 * MICROSECOND_NS)
 
+/* Choices too. A tap interrupts its thread and a deep copy is dear, so a thread under Python has
+ * them only once it has stayed at one line, and a loop of quick launches pays nothing. */
+#define LONG_CALL_NS (2 * MILLISECOND_NS)
+#define LONG_SLEEP_NS (10 * MILLISECOND_NS)
+#define PYTHON_TAP_PERIOD_NS (4 * MILLISECOND_NS)
+#define UNUSED_TAP_NS (250 * MILLISECOND_NS)
+
 void watched_flush(struct watched *watched)
 {
-    struct thread_memory *memory = watched->copy && watched->has_copy ? thread_memory() : NULL;
+    static char text[STACK_COPY_TEXT_BYTES];
     if (watched->sample.end_ns > watched->sample.start_ns)
         publish(&(struct record){.type = RECORD_SAMPLE,
                                  .as.sample = watched->sample,
-                                 .text = memory ? stack_copy_encode(watched->copy, &memory->touches)
-                                                : NULL});
+                                 .text = watched->has_copy ? stack_copy_encode(watched->copy, text)
+                                                           : NULL});
     watched->sample.start_ns = watched->sample.end_ns;
 }
 
@@ -59,23 +65,68 @@ static struct record_sample sample_of(const struct watched *watched,
         round->lacks_thread |= !sample.holder;
     } else if (sample.state == THREAD_RUNNING && sample.stack && python_is_collecting()) {
         sample.state = THREAD_GC;
+    } else if (sample.state == THREAD_RUNNING && !sample.stack && watched->feeder) {
+        sample.stack = stacks_take_backward_pass();
     }
     return sample;
 }
 
-/* One that runs keeps its last stack while no newer one comes, as in a long system call. */
-static void copy_stack(struct watched *watched, const struct thread_status *status, bool went_on)
+static void copy_sleeper(struct watched *watched, size_t words)
 {
     struct stack_copy *copy = watched->copy;
-    if (!status->stack_pointer) {
-        watched->has_copy = stack_tap_take(watched->tap, copy) || (watched->has_copy && went_on);
-        return;
-    }
-    stack_tap_take(watched->tap, NULL);
-    *copy = (struct stack_copy){.registers = {status->place, status->stack_pointer}};
+    copy->registers[COPIED_PLACE] = watched->status.place;
+    copy->registers[COPIED_STACK_POINTER] = watched->status.stack_pointer;
+    copy->registers[COPIED_FRAME_POINTER] = 0;
     copy->count =
-        peek_some(status->stack_pointer, copy->words, sizeof copy->words) / sizeof *copy->words;
+        peek_some(watched->status.stack_pointer, copy->words, words * sizeof *copy->words) /
+        sizeof *copy->words;
     watched->has_copy = true;
+}
+
+/* One that runs keeps its last stack while no newer one comes, as in a long system call. */
+static void copy_stack(struct watched *watched, bool went_on)
+{
+    if (watched->status.stack_pointer) {
+        stack_tap_take(watched->tap, NULL);
+        copy_sleeper(watched, STACK_COPY_WORDS);
+    } else {
+        watched->has_copy =
+            stack_tap_take(watched->tap, watched->copy) || (watched->has_copy && went_on);
+    }
+}
+
+/* A tap's copy is from some time since the last look. So it is taken to lie under the Python stack
+ * only if that has stayed the same, and stands for the time since the copy before it. */
+static void copy_under_python(struct watched *watched, int64_t now_ns)
+{
+    bool is_long = watched->sample.stack && watched->sample.state == THREAD_RUNNING &&
+                   now_ns - watched->arrived_ns >= LONG_CALL_NS;
+    if (is_long && !watched->tap_wanted_ns)
+        watched->tap = stack_tap_open(watched->thread, PYTHON_TAP_PERIOD_NS, STACK_COPY_MOST_WORDS);
+    watched->tap_wanted_ns = is_long ? now_ns : watched->tap_wanted_ns;
+    if (!stack_tap_take(watched->tap, is_long ? watched->copy : NULL))
+        return;
+    watched->has_copy = !python_has_code_at(watched->copy->registers[COPIED_PLACE]);
+    watched_flush(watched);
+    watched->has_copy = false;
+}
+
+static void close_unused_tap(struct watched *watched, int64_t now_ns)
+{
+    if (!watched->tap_wanted_ns || now_ns - watched->tap_wanted_ns < UNUSED_TAP_NS)
+        return;
+    stack_tap_close(watched->tap);
+    watched->tap = NULL;
+    watched->tap_wanted_ns = 0;
+}
+
+/* A thread that has not run since the last look still has the registers that it had then. */
+static void copy_long_sleeper(struct watched *watched, int64_t now_ns)
+{
+    if (watched->copy && !watched->has_copy && watched->sample.stack &&
+        watched->sample.state != THREAD_GIL && watched->status.stack_pointer &&
+        now_ns - watched->arrived_ns >= LONG_SLEEP_NS)
+        copy_sleeper(watched, STACK_COPY_MOST_WORDS);
 }
 
 /* `from_ns` is the earliest that the thread can have been doing what it does now. */
@@ -91,15 +142,21 @@ static void add_sample(struct watched *watched, struct round *round, int64_t fro
     if (sleeps && !watched->is_asleep)
         from_ns = max64(from_ns, min64(round->now_ns - passed_ns + ran_ns, round->now_ns));
     last->end_ns = follows ? max64(last->end_ns, from_ns) : last->end_ns;
-    if (!follows || watched->copy || next.stack != last->stack || next.state != last->state ||
-        next.wait != last->wait || next.holder != last->holder) {
+    if (!follows || watched->has_copy || (watched->copy && !watched->is_in_python) ||
+        next.stack != last->stack || next.state != last->state || next.wait != last->wait ||
+        next.holder != last->holder) {
         watched_flush(watched);
         next.start_ns = max64(from_ns, last->end_ns);
         *last = next;
+        watched->arrived_ns = round->now_ns;
+        watched->has_copy &= !watched->is_in_python;
     }
-    if (watched->copy)
-        copy_stack(watched, &status, follows && !watched->is_asleep);
     last->end_ns = round->now_ns;
+    watched->status = status;
+    if (watched->copy && watched->is_in_python)
+        copy_under_python(watched, round->now_ns);
+    else if (watched->copy)
+        copy_stack(watched, follows && !watched->is_asleep);
     watched->is_asleep = sleeps;
 }
 
@@ -117,8 +174,11 @@ enum watched_doing watched_look(struct watched *watched, struct round *round)
     /* It slept until it began to run. */
     if (watched->is_asleep && (was_seen || !ran_ns))
         watched->sample.end_ns = max64(watched->sample.end_ns, round->now_ns - ran_ns);
-    if (watched->is_asleep && !ran_ns)
+    close_unused_tap(watched, round->now_ns);
+    if (watched->is_asleep && !ran_ns) {
+        copy_long_sleeper(watched, round->now_ns);
         return WATCHED_SLEEPS;
+    }
 
     int64_t returned_ns = watched->feeder ? watched->feeder->returned_ns : 0;
     if (returned_ns > round->now_ns - LAUNCHING_NS) {

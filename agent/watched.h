@@ -4,6 +4,7 @@
 #include "agent/feeders.h"
 #include "agent/python_threads.h"
 #include "agent/stack_tap.h"
+#include "agent/thread_status.h"
 #include "schema/record.h"
 
 struct watched {
@@ -14,8 +15,12 @@ struct watched {
     int64_t ran_ns;          /* when it was last found to have run */
     bool is_asleep;
     struct record_sample sample; /* that is still growing; its end is 0 if there is none */
-    struct stack_copy *copy; /* of its native stack, for that sample; NULL in a Python process */
+    struct stack_copy *copy;     /* of its native stack, for that sample; or NULL */
     bool has_copy;
+    bool is_in_python;
+    struct thread_status status; /* at the last look */
+    int64_t arrived_ns;          /* at its sample's stack and state */
+    int64_t tap_wanted_ns;       /* when it was last in a long call from Python, or 0 */
 };
 
 enum {

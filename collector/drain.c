@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #define COMMIT_PERIOD_NS (200 * MILLISECOND_NS)
-#define SITES_WAIT_NS SECOND_NS
+#define SITES_WAIT_NS (5 * SECOND_NS)
 
 enum {
     IDLE_WAIT_MS = 10,
@@ -86,7 +86,7 @@ static void store(struct drain *drain, struct client *client, const struct recor
     if (stack)
         resolver_add(drain->resolver, client->source,
                      record.type == RECORD_STACK ? record.as.site.stack : record.as.sample.stack,
-                     stack, client->process.launch_unix_ns);
+                     stack, client->process.launch_unix_ns, record.type == RECORD_SAMPLE);
     free(stack);
     if (record.type != RECORD_RAW_FRAME && record.type != RECORD_STACK)
         write_record(drain, client->source, &record);

@@ -21,8 +21,8 @@ void raw_stacks_add_frame(struct raw_stacks *stacks, const struct record *frame)
 /* Returns a new string, as site_of_stack takes it. */
 char *raw_stacks_text(const struct raw_stacks *stacks, uint64_t key);
 
-/* Unwinds a sample's copy, and gives the sample that stack. Returns its text as a new string if it
- * is new, and otherwise NULL. */
+/* Unwinds a sample's copy, and gives the sample that stack, under its Python frames if it has any.
+ * Returns its text as a new string if it is new, and otherwise NULL. */
 char *raw_stacks_unwind(struct raw_stacks *stacks, struct record *sample);
 
 void raw_stacks_free(struct raw_stacks *stacks);

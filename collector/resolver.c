@@ -10,6 +10,7 @@ struct job {
     uint64_t key;
     char *stack;
     int64_t launch_unix_ns;
+    bool is_sample;
     struct named_stack named;
 };
 
@@ -24,12 +25,17 @@ struct resolver {
     bool is_ending;
 };
 
+static bool needs_lines(const struct job *job)
+{
+    return *job->stack == 'N';
+}
+
 /* Python's frames need no debugging data, and must not wait behind those that do. */
 static struct job bring_forward_quickest(struct resolver *resolver)
 {
     struct job *next = &resolver->jobs.items[resolver->done];
     struct job *quickest = next;
-    while (quickest < array_last(&resolver->jobs) && *quickest->stack != 'P')
+    while (quickest < array_last(&resolver->jobs) && needs_lines(quickest))
         quickest++;
     struct job job = *quickest;
     *quickest = *next;
@@ -40,6 +46,7 @@ static void *resolve_all(void *argument)
 {
     struct resolver *resolver = argument;
     struct symbols symbols = {0};
+    struct symbols names = {.skips_lines = true};
     pthread_mutex_lock(&resolver->lock);
     while (!resolver->is_ending) {
         if (resolver->done == resolver->jobs.count) {
@@ -48,12 +55,14 @@ static void *resolve_all(void *argument)
         }
         struct job job = bring_forward_quickest(resolver);
         pthread_mutex_unlock(&resolver->lock);
-        job.named = site_of_stack(&symbols, job.stack, job.launch_unix_ns);
+        job.named =
+            site_of_stack(needs_lines(&job) ? &symbols : &names, job.stack, job.launch_unix_ns);
         pthread_mutex_lock(&resolver->lock);
         resolver->jobs.items[resolver->done++] = job;
     }
     pthread_mutex_unlock(&resolver->lock);
     symbols_free(&symbols);
+    symbols_free(&names);
     return NULL;
 }
 
@@ -67,13 +76,14 @@ struct resolver *resolver_create(void)
 }
 
 void resolver_add(struct resolver *resolver, uint32_t source, uint64_t key, const char *stack,
-                  int64_t launch_unix_ns)
+                  int64_t launch_unix_ns, bool is_sample)
 {
     pthread_mutex_lock(&resolver->lock);
     array_push(&resolver->jobs, (struct job){.source = source,
                                              .key = key,
                                              .stack = text_copy(stack),
-                                             .launch_unix_ns = launch_unix_ns});
+                                             .launch_unix_ns = launch_unix_ns,
+                                             .is_sample = is_sample});
     pthread_cond_signal(&resolver->changed);
     pthread_mutex_unlock(&resolver->lock);
 }
@@ -92,6 +102,12 @@ static void deliver(struct resolver *resolver, struct job job, record_visitor *v
     if (job.named.fields)
         visit(context, job.source,
               &(struct record){.type = RECORD_SITE, .as.site = site, .text = job.named.fields});
+    /* A sample can be in any code that was linked in, for which nobody would want lines. */
+    if (job.named.why_no_line && !job.is_sample)
+        visit(context, job.source,
+              &(struct record){.type = RECORD_HEALTH,
+                               .as.health = {.kind = HEALTH_NO_LINES},
+                               .text = job.named.why_no_line});
     named_stack_free(&job.named);
 }
 
@@ -124,11 +140,13 @@ void resolver_finish(struct resolver *resolver, int64_t patience_ns, record_visi
         clock_sleep(MILLISECOND_NS);
         pthread_mutex_lock(&resolver->lock);
     }
+    struct symbols names = {.skips_lines = true};
     for (size_t i = resolver->done; i < resolver->jobs.count; i++) {
         struct job job = resolver->jobs.items[i];
-        job.named = site_of_stack(NULL, job.stack, job.launch_unix_ns);
+        job.named = site_of_stack(&names, job.stack, job.launch_unix_ns);
         deliver(resolver, job, visit, context);
     }
+    symbols_free(&names);
     bool is_idle = !resolver->jobs.count;
     resolver->is_ending = true;
     pthread_cond_signal(&resolver->changed);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/demangle.h"
+#include "collector/under_python.h"
 
 #include <fnmatch.h>
 #include <limits.h>
@@ -38,6 +39,8 @@ static const char *const cuda_files[] = {"*/targets/*/include/*",
 static const char *const system_modules[] = {"libc.so*",   "libc-*", "libpthread*",
                                              "libstdc++*", "ld-*",   NULL};
 
+static const char *const interpreter_modules[] = {"python*", NULL};
+
 static bool matches(const char *const *patterns, const char *text)
 {
     for (; text && *patterns; patterns++)
@@ -51,21 +54,37 @@ static const char *module_name(const struct frame *frame)
     return frame->module ? basename(frame->module) : NULL;
 }
 
+/* Cuts "build.<locals>.Block.forward" down to "Block". Returns NULL unless it is a method's. */
+static const char *class_in(char *qualified_name)
+{
+    char *end = strrchr(qualified_name, '.');
+    if (!end)
+        return NULL;
+    *end = '\0';
+    const char *dot = strrchr(qualified_name, '.');
+    const char *name = dot ? dot + 1 : qualified_name;
+    return *name == '<' ? NULL : name;
+}
+
 /* The frames point into `lines`. */
-static frame_list parse_frames(struct symbols *symbols, char *lines)
+static frame_list parse_frames(struct symbols *symbols, char *lines, frame_list *under_python)
 {
     frame_list frames = {0};
     for (char *line; (line = strsep(&lines, "\n")) && lines;) {
-        bool is_python = *strsep(&line, "\t") == 'P';
+        char kind = *strsep(&line, "\t");
+        bool is_python = kind == 'P';
         uint64_t number = line ? strtoull(strsep(&line, "\t"), NULL, 10) : 0;
         struct frame frame = {.module = line, .offset = number};
         if (is_python) {
             frame = (struct frame){.function = strsep(&line, "\t"), .line = (uint32_t)number};
+            frame.class_name = line ? class_in(strsep(&line, "\t")) : NULL;
             frame.file = line;
         }
-        if (!line || matches(cuda_modules, module_name(&frame)))
+        if (line && kind == 'U')
+            array_push(under_python, frame);
+        if (!line || kind == 'U' || matches(cuda_modules, module_name(&frame)))
             continue;
-        if (symbols && !is_python)
+        if (!is_python)
             symbols_expand(symbols, frame, &frames);
         else
             array_push(&frames, frame);
@@ -176,13 +195,12 @@ static void sift(frame_list *frames)
 static size_t name_library_frames(struct symbols *symbols, frame_list *frames, size_t own)
 {
     struct frame *items = frames->items;
-    if (symbols && own && items[own - 1].module)
+    if (own && items[own - 1].module)
         symbols_name(symbols, &items[own - 1]);
     for (size_t i = 0; i < frames->count && i < UNNAMED_DEPTH && (i <= own || !items[own].is_own) &&
                        items[i].module;
          i++) {
-        if (symbols)
-            symbols_name(symbols, &items[i]);
+        symbols_name(symbols, &items[i]);
         if (items[i].function && strcmp(items[i].module, items[0].module) == 0)
             return i;
     }
@@ -205,15 +223,28 @@ static void shorten(struct named_stack *named)
         frame->function = kept_text(named, function ? function : frame->function);
         frame->file = kept_text(named, frame->line ? short_path(frame->file, here) : NULL);
         frame->module = kept_text(named, module_name(frame));
+        frame->class_name = kept_text(named, frame->class_name);
         frame->folder = NULL;
         free(function);
     }
 }
 
+/* Puts them before the Python frames, as the innermost. */
+static void add_under_python(struct named_stack *named, struct symbols *symbols, frame_list *native)
+{
+    under_python_choose(symbols, native, &named->texts);
+    array_each (frame, &named->frames)
+        array_push(native, *frame);
+    frame_list python = named->frames;
+    named->frames = *native;
+    *native = python;
+}
+
 struct named_stack site_of_stack(struct symbols *symbols, const char *stack, int64_t launch_unix_ns)
 {
     char *lines = text_copy(stack);
-    struct named_stack named = {.frames = parse_frames(symbols, lines)};
+    frame_list native = {0};
+    struct named_stack named = {.frames = parse_frames(symbols, lines, &native)};
     frame_list *frames = &named.frames;
     sift(frames);
     size_t own = 0;
@@ -224,12 +255,16 @@ struct named_stack site_of_stack(struct symbols *symbols, const char *stack, int
         size_t inner = name_library_frames(symbols, frames, has_own ? own : 0);
         const struct frame *site = &frames->items[has_own ? own : inner];
         char source[LONGEST_SOURCE + 1] = "";
-        if (site->line && symbols)
+        if (site->line)
             read_source(source, site, launch_unix_ns);
+        else if (has_own && !matches(interpreter_modules, module_name(site)))
+            named.why_no_line = symbols_explain_no_line(symbols, site->module);
         shorten(&named);
         named.site = (struct record_site){.offset = site->offset, .line = site->line};
         named.fields = frames_site_text(site, &frames->items[inner], source);
+        add_under_python(&named, symbols, &native);
     }
+    array_free(&native);
     free(lines);
     return named;
 }
@@ -239,4 +274,5 @@ void named_stack_free(struct named_stack *named)
     array_free(&named->frames);
     intern_free(&named->texts);
     free(named->fields);
+    free(named->why_no_line);
 }

@@ -1,7 +1,7 @@
 #include "collector/unwinder.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
+#include "collector/symbols.h"
 
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
@@ -13,11 +13,14 @@ enum {
     FRAME_POINTER = 6,
     STACK_POINTER = 7,
     GUESSED_FRAME_POINTERS = 16,
+    MOST_WITHOUT_PYTHON = 40,
     LARGEST_FRAME_BYTES = 1 << 20,
 };
 
 struct walk {
     Dwfl *session;
+    Dwfl_Module *interpreter; /* or NULL */
+    bool has_reached_interpreter;
     uint64_t places[MOST_UNWOUND];
     size_t count;
 };
@@ -49,20 +52,10 @@ static bool set_registers(Dwfl_Thread *thread, void *context)
             dwfl_thread_state_registers(thread, FRAME_POINTER, 1, &unwinder->frame_pointer));
 }
 
-/* The modules' own tables are enough. */
-static int find_no_debugging_data(Dwfl_Module *module, void **user, const char *name,
-                                  Dwarf_Addr base, const char *file, const char *link,
-                                  GElf_Word checksum, char **path)
-{
-    (void)module, (void)user, (void)name, (void)base, (void)file, (void)link, (void)checksum,
-        (void)path;
-    return -1;
-}
-
 static void survey_modules(struct unwinder *unwinder)
 {
     static const Dwfl_Callbacks files = {.find_elf = dwfl_linux_proc_find_elf,
-                                         .find_debuginfo = find_no_debugging_data};
+                                         .find_debuginfo = symbols_find_no_file};
     static const Dwfl_Thread_Callbacks thread = {.next_thread = next_thread,
                                                  .memory_read = read_word,
                                                  .set_initial_registers = set_registers};
@@ -87,13 +80,19 @@ static int add_frame(Dwfl_Frame *frame, void *context)
     bool is_interrupted;
     if (!dwfl_frame_pc(frame, &place, &is_interrupted) || !dwfl_addrmodule(walk->session, place))
         return DWARF_CB_ABORT;
+    walk->has_reached_interpreter = dwfl_addrmodule(walk->session, place) == walk->interpreter;
+    if (walk->has_reached_interpreter)
+        return DWARF_CB_ABORT;
     walk->places[walk->count++] = place - !is_interrupted;
-    return walk->count < MOST_UNWOUND ? DWARF_CB_OK : DWARF_CB_ABORT;
+    return walk->count < (walk->interpreter ? MOST_UNWOUND : MOST_WITHOUT_PYTHON) ? DWARF_CB_OK
+                                                                                  : DWARF_CB_ABORT;
 }
 
 static struct walk walk_from(struct unwinder *unwinder, uint64_t frame_pointer)
 {
-    struct walk walk = {.session = unwinder->session};
+    uint64_t python = unwinder->copy->registers[COPIED_INTERPRETER];
+    struct walk walk = {.session = unwinder->session,
+                        .interpreter = python ? dwfl_addrmodule(unwinder->session, python) : NULL};
     unwinder->frame_pointer = frame_pointer;
     dwfl_getthread_frames(unwinder->session, 1, add_frame, &walk);
     return walk;
@@ -103,6 +102,8 @@ static struct walk walk_from(struct unwinder *unwinder, uint64_t frame_pointer)
  */
 static bool is_better(const struct walk *walk, const struct walk *best)
 {
+    if (walk->interpreter)
+        return walk->has_reached_interpreter && !best->has_reached_interpreter;
     bool ends_alike = walk->count && best->count &&
                       walk->places[walk->count - 1] == best->places[best->count - 1];
     return ends_alike ? walk->count < best->count : walk->count > best->count;
@@ -134,28 +135,24 @@ size_t unwinder_run(struct unwinder *unwinder, const struct stack_copy *copy,
         return 0;
     unwinder->copy = copy;
     struct walk walk = walk_from(unwinder, copy->registers[COPIED_FRAME_POINTER]);
-    if (!copy->registers[COPIED_FRAME_POINTER])
+    if (!copy->registers[COPIED_FRAME_POINTER] && !walk.has_reached_interpreter)
         walk = guess_frame_pointer(unwinder, walk);
     unwinder->copy = NULL;
     memcpy(places, walk.places, walk.count * sizeof *places);
     return walk.count;
 }
 
-char *unwinder_text(const struct unwinder *unwinder, const uint64_t *places, size_t count)
+void unwinder_print(const struct unwinder *unwinder, const uint64_t *places, size_t count,
+                    char kind, FILE *text)
 {
-    char *lines = NULL;
-    size_t size;
-    FILE *text = memory_require(open_memstream(&lines, &size));
     for (size_t i = 0; i < count; i++) {
         Dwfl_Module *module = dwfl_addrmodule(unwinder->session, places[i]);
         const char *name =
             module ? dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL) : NULL;
         GElf_Addr bias;
         if (name && *name == '/' && dwfl_module_getelf(module, &bias))
-            fprintf(text, "N\t%" PRIu64 "\t%s\n", places[i] - bias, name);
+            fprintf(text, "%c\t%" PRIu64 "\t%s\n", kind, places[i] - bias, name);
     }
-    fclose(text);
-    return memory_require(lines);
 }
 
 void unwinder_free(struct unwinder *unwinder)

@@ -3,8 +3,10 @@
 
 #include "schema/stack_copy.h"
 
+#include <stdio.h>
+
 enum {
-    MOST_UNWOUND = 40
+    MOST_UNWOUND = 128
 };
 
 /* A zeroed one with its pid is ready. */
@@ -21,7 +23,8 @@ struct unwinder {
 size_t unwinder_run(struct unwinder *unwinder, const struct stack_copy *copy,
                     uint64_t places[MOST_UNWOUND]);
 
-/* Returns a new string, as site_of_stack takes it. */
-char *unwinder_text(const struct unwinder *unwinder, const uint64_t *places, size_t count);
+/* As site_of_stack takes it, each line starting with `kind`. */
+void unwinder_print(const struct unwinder *unwinder, const uint64_t *places, size_t count,
+                    char kind, FILE *text);
 
 void unwinder_free(struct unwinder *unwinder);

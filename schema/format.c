@@ -105,6 +105,9 @@ static const struct problem_kind problem_kinds[] = {
                               "the GPU may have been busy where it looks idle",
                               PROBLEM_DROPS},
     [HEALTH_FAILED] = {"failed", "the program failed", PROBLEM_FAILURE},
+    [HEALTH_NO_LINES] = {.name = "no-lines",
+                         .message = "places have no lines",
+                         .weight = PROBLEM_DOUBT},
 };
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value)

@@ -16,10 +16,10 @@ uint32_t frame_tree_add(struct frame_tree *tree, uint32_t process, uint32_t pare
                                 .line = frame->line,
                                 .flags = frame->is_own ? FRAME_IS_OWN : 0,
                                 .offset = frame->line ? 0 : frame->offset};
-    char *key =
-        text_format("%" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu64 "\n%s\n%s\n%s\n%s\n", process,
-                    parent, body.line, body.offset, or_empty(frame->function),
-                    or_empty(frame->file), or_empty(frame->module), or_empty(frame->shapes));
+    char *key = text_format("%" PRIu32 " %" PRIu32 " %" PRIu32 " %" PRIu64 "\n%s\n%s\n%s\n%s\n%s\n",
+                            process, parent, body.line, body.offset, or_empty(frame->function),
+                            or_empty(frame->file), or_empty(frame->module), or_empty(frame->shapes),
+                            or_empty(frame->class_name));
     bool is_new;
     body.frame = intern_text(&tree->known, key, &is_new) + 1;
     free(key);

@@ -9,8 +9,9 @@
 /* What is not known is NULL or 0. */
 struct frame {
     const char *function, *file, *module;
-    const char *shapes; /* of an operator's inputs */
-    const char *folder; /* in which a relative file was compiled */
+    const char *shapes;     /* of an operator's inputs */
+    const char *class_name; /* that defines a Python method */
+    const char *folder;     /* in which a relative file was compiled */
     uint64_t offset;
     uint32_t line;
     bool is_own;         /* the user's code, and no library's */

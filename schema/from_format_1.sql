@@ -37,8 +37,8 @@ SELECT 0, 0, 0, 0, 0, 0 WHERE 0;
 
 CREATE VIEW site AS SELECT *, NULL AS frame FROM main.site;
 
-CREATE VIEW frame (id, parent, function, file, module, shapes, line, offset, own) AS
-SELECT 0, 0, '', '', '', '', 0, 0, 0 WHERE 0;
+CREATE VIEW frame (id, parent, function, file, module, shapes, line, offset, own, class) AS
+SELECT 0, 0, '', '', '', '', 0, 0, 0, '' WHERE 0;
 
 CREATE VIEW sample (id, process, thread, start_ns, duration_ns, state, waits_for, holder, site) AS
 SELECT 0, 0, 0, 0, 0, '', '', 0, 0 WHERE 0;

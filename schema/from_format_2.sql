@@ -8,6 +8,8 @@ FROM main.process;
 
 CREATE VIEW call_info AS SELECT *, NULL AS count FROM main.call_info;
 
+CREATE VIEW frame AS SELECT *, NULL AS class FROM main.frame;
+
 CREATE VIEW lane AS SELECT *, NULL AS has_opaque_work FROM main.lane;
 
 CREATE VIEW call_span (id, kind, first_ns, last_ns) AS SELECT 0, '', 0, 0 WHERE 0;

@@ -362,7 +362,8 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
          "SELECT process, stream, context, device, kind, priority, name FROM streams ORDER BY 1, 2",
      .load = load_stream},
     {.sql = "SELECT process, graph, node, follows FROM graph_edge", .load = load_edge},
-    {"SELECT id, parent, function, file, module, shapes, line, offset, own FROM frame ORDER BY id",
+    {"SELECT id, parent, function, file, module, shapes, line, offset, own, class FROM frame ORDER "
+     "BY id",
      load_frame, true},
     {"SELECT id, function, file, module, source, via, line, offset, frame FROM site", load_site,
      true},

@@ -10,6 +10,7 @@ void load_frame(struct loader *loader)
     frame.line = take_count(loader);
     frame.offset = take_integer(loader);
     frame.is_own = take_integer(loader);
+    frame.class_name = take_text(loader);
     map_put(&loader->frames, (uint64_t)id, (uint32_t)loader->trace->frames.count);
     array_push(&loader->trace->frames, frame);
 }

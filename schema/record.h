@@ -107,7 +107,8 @@ enum health_kind {
     HEALTH_UNREAD = 21, /* the text says what work an importer cannot read */
     HEALTH_CANNOT_PEEK = 22,
     HEALTH_LOST_LAUNCHES = 23,
-    HEALTH_FAILED = 24, /* only in the view, which derives it from how processes ended */
+    HEALTH_FAILED = 24,   /* only in the view, which derives it from how processes ended */
+    HEALTH_NO_LINES = 25, /* the text says why, and how to get them */
 };
 
 struct record_health {
@@ -296,11 +297,13 @@ struct record_call {
 };
 
 /* A frame under its callers, as the agent sees it. Its text is a line with tabs between the fields:
- * "P" LINE FUNCTION FILE for Python, or "N" OFFSET MODULE, in decimal, for native code. It is empty
- * for a frame that only the interpreter cares about. A stack goes by the key of its innermost one.
+ * "P" LINE FUNCTION QUALIFIED_NAME FILE for Python, or "N" OFFSET MODULE, in decimal, for native
+ * code. It is empty for a frame that only the interpreter cares about. A stack goes by the key of
+ * its innermost one.
  */
 struct record_raw_frame {
     uint64_t key, parent; /* 0 for the outermost */
+    uint64_t native;      /* a native stack that stands in its place, under Python's frames; or 0 */
 };
 
 enum frame_field {
@@ -308,6 +311,7 @@ enum frame_field {
     FRAME_FILE,
     FRAME_MODULE,
     FRAME_SHAPES, /* of an operator's inputs */
+    FRAME_CLASS,  /* that defines a Python method */
     FRAME_FIELD_COUNT,
 };
 

@@ -122,7 +122,8 @@ CREATE TABLE frame (
     shapes TEXT,
     line INTEGER,
     offset INTEGER,
-    own INTEGER NOT NULL
+    own INTEGER NOT NULL,
+    class TEXT
 );
 
 -- The name of a kernel, a range or a domain. Only kernels have a symbol.

@@ -123,6 +123,7 @@ struct trace_site {
 /* Texts are empty where they are not known. */
 struct trace_frame {
     const char *function, *file, *module, *shapes;
+    const char *class_name; /* that defines a Python method */
     int64_t line, offset;
     uint32_t parent; /* a lower index, or NONE */
     bool is_own;

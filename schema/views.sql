@@ -53,7 +53,7 @@ CROSS JOIN call_info ON call_info.id = call.info
 LEFT JOIN site ON site.id = call_info.site;
 
 CREATE VIEW frames AS
-SELECT id, parent, function, file, line, module, offset, shapes, own FROM frame;
+SELECT id, parent, function, file, line, module, offset, shapes, own, class FROM frame;
 
 CREATE VIEW samples AS
 SELECT start_ns, start_ns + duration_ns AS end_ns, duration_ns, process, thread, state, waits_for,

@@ -32,7 +32,7 @@ static void add_frame(struct writer *writer, const struct writer_process *proces
     rows_insert(&writer->rows, TABLE_FRAME, cell_int(id), parent, fields[FRAME_FUNCTION],
                 fields[FRAME_FILE], fields[FRAME_MODULE], fields[FRAME_SHAPES],
                 cell_nonzero(frame->line), cell_nonzero((int64_t)frame->offset),
-                cell_int(!!(frame->flags & FRAME_IS_OWN)));
+                cell_int(!!(frame->flags & FRAME_IS_OWN)), fields[FRAME_CLASS]);
     free(text);
 }
 

@@ -15,6 +15,9 @@ add_library(double_runtime SHARED runtime.c)
 set_target_properties(double_runtime PROPERTIES OUTPUT_NAME cudart SOVERSION 13)
 target_link_libraries(double_runtime PUBLIC double_driver double_cupti)
 
+add_library(operators MODULE operators.c)
+target_link_libraries(operators PRIVATE double_runtime Threads::Threads)
+
 add_executable(live bad_pointers.c buffer_steps.c cupti_steps.c live.c steps.c)
 target_compile_options(live PRIVATE -g)
 target_link_libraries(live PRIVATE double_runtime)
