@@ -37,6 +37,8 @@ enum frame_role {
     FRAME_NUMBA_LAUNCH = 1 << 23,
     FRAME_IMPORT = 1 << 24,
     FRAME_FRAMEWORK = FRAME_TORCH | FRAME_JAX | FRAME_CUPY | FRAME_NUMBA | FRAME_IMPORT,
+    /* Native code in which cuDNN builds a plan or a graph, or NVRTC compiles. */
+    FRAME_CUDNN_PLANNING = 1 << 25,
 };
 
 /* Those of the `wanted` roles that the frame itself has. */
