@@ -9,6 +9,7 @@
 
 struct request {
     const char *by;
+    enum grouping grouping;
     size_t sort_key;
     struct kernels_view view;
 };
@@ -33,7 +34,7 @@ static int report(struct invocation *invocation, const struct study *study, void
 static int report_places(struct invocation *invocation, const struct study *study, void *context)
 {
     const struct request *request = context;
-    struct kernel_places places = {.is_by_function = strcmp(request->by, "function") == 0};
+    struct kernel_places places = {.by = request->grouping};
     bool ok = subject_visit(&study->subject, (struct segment_visitor){.depth = DEPTH_GATES,
                                                                       .fold = kernel_places_add,
                                                                       .context = &places});
@@ -41,7 +42,7 @@ static int report_places(struct invocation *invocation, const struct study *stud
     if (ok)
         (invocation->as_json ? render_kernel_places_json : render_kernel_places_text)(
             &study->subject, &places, request->view.most_rows);
-    array_free(&places.rows);
+    kernel_places_free(&places);
     return STATUS_DONE;
 }
 
@@ -61,9 +62,10 @@ static int run(struct invocation *invocation)
         .most_rows = (size_t)top,
         .with_full_names = option_value(invocation, "full-names"),
         .log = log_path || option_value(invocation, "registers") ? &log : NULL};
-    if (request.by && strcmp(request.by, "line") != 0 && strcmp(request.by, "function") != 0)
-        return refuse(invocation, STATUS_USAGE, "--by takes line or function, not '%s'",
-                      request.by);
+    while (request.by && strcmp(grouping_names[request.grouping], request.by) != 0)
+        if (++request.grouping == GROUPING_COUNT)
+            return refuse(invocation, STATUS_USAGE,
+                          "--by takes line, function, operator or module, not '%s'", request.by);
     if (request.by && (sort || request.view.log))
         return refuse(
             invocation, STATUS_USAGE,
@@ -91,7 +93,7 @@ const struct command kernels_command = {
         (const struct option_spec[]){
             {.name = "sort", .value = "KEY", .help = SORT_KEYS "; the default is total"},
             {.name = "by",
-             .value = "line|function",
+             .value = "line|function|operator|module",
              .help = "add up their time by the code that launched them"},
             {.name = "top", .value = "N", .help = "list N kernels (default 25; in JSON, all)"},
             {.name = "full-names", .help = "show whole signatures"},

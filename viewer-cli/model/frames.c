@@ -1,5 +1,6 @@
 #include "viewer-cli/model/frames.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
 /* Patterns as the shell has them; one that is left out matches anything. A native frame's file is
@@ -94,6 +95,92 @@ unsigned frame_roles(const struct trace_frame *frame, unsigned wanted)
             (!row->file || fnmatch(row->file, file, 0) == 0))
             roles |= row->role;
     return roles;
+}
+
+/* The first row that fits counts. These patterns may use the shell's extensions, and an import's
+ * operators and ranges have the empty file. */
+static const struct kind_row {
+    enum frame_kind kind;
+    const char *file, *function;
+} kind_rows[] = {
+    {.kind = KIND_CLASS, .function = "nn.Module: *"},
+    {.kind = KIND_NODE, .file = "", .function = "autograd::engine::evaluate_function: *"},
+    {.kind = KIND_NODE, .file = "", .function = "+([A-Za-z0-9_])Backward?(s|[0-9])"},
+    {.kind = KIND_NODE,
+     .function = "torch::autograd::@(AccumulateGrad|CopySlices|CopyBackwards)?(::apply*)"},
+    {.kind = KIND_NODE, .function = "torch::autograd::@(generated::*|CppNode<*>|PyNode)::apply"},
+    {.kind = KIND_ORDINARY, .file = "", .function = "@(cub|thrust)::*"},
+    {.kind = KIND_OPERATOR, .function = "at::_ops::*::@(call|redispatch)"},
+    {.kind = KIND_OPERATOR, .file = "", .function = "@([a-z_]+([a-z0-9_])::|triton_)+([!: ])"},
+
+    {.kind = KIND_PLUMBING,
+     .function = "*(_)@(wrap?(per|ped)|inner|decorate?(d)|decorator|fn|func|new_func)"},
+    {.kind = KIND_PLUMBING, .function = "@(*_@(wrapper|wrapped)|?(_)@(wrapped|decorate)_*)"},
+    {.kind = KIND_PLUMBING, .function = "@(*call_impl|__torch_@(function|dispatch)__)"},
+    {.kind = KIND_PLUMBING, .file = "@(contextlib.py|functools.py|*runpy*|wrapt/*|decorator.py)"},
+    {.kind = KIND_PLUMBING,
+     .file = "torch/@(_ops|_compile|_jit_internal|overrides|fx/*graph_module|_dynamo/eval_frame|"
+             "_functorch/*aot_autograd*|autograd/function|utils/_contextlib).py"},
+    {.kind = KIND_PLUMBING, .file = "@(flax/*/module.py|jax/_src/traceback_util.py)"},
+    {.kind = KIND_PLUMBING, .file = "accelerate/*", .function = "@(?(new_)forward|__call__)"},
+    {.kind = KIND_PLUMBING, .file = "transformers/modeling_layers.py", .function = "__call__"},
+    {.kind = KIND_PLUMBING, .file = "*lightning*/trainer/call.py"},
+    {.kind = KIND_PLUMBING, .file = "@(libpython*|python*([0-9.])|libtorch_python.so|libc10.so)"},
+    {.kind = KIND_PLUMBING, .function = "@(c10|pybind11)::*"},
+
+    {.kind = KIND_TOOLBOX, .file = "@(torch|jax?(lib)|cupy?(x)|numba*|numpy|scipy|triton|cuda)/*"},
+    {.kind = KIND_TOOLBOX, .file = "@(tensorflow|warp|pycuda|*torchinductor_*)/*"},
+    /* Python's own library, and code that was made from a string. */
+    {.kind = KIND_TOOLBOX,
+     .file = "@(<*|+([a-z_]).py|@(importlib|multiprocessing|concurrent|asyncio)/*)"},
+};
+
+enum frame_kind frame_kind(const struct trace_frame *frame)
+{
+    const char *file = *frame->file ? frame->file : frame->module;
+    for (const struct kind_row *row = kind_rows;
+         !frame->is_own && row < kind_rows + COUNT_OF(kind_rows); row++)
+        if ((!row->file || fnmatch(row->file, file, FNM_EXTMATCH) == 0) &&
+            (!row->function || fnmatch(row->function, frame->function, FNM_EXTMATCH) == 0))
+            return row->kind;
+    return KIND_ORDINARY;
+}
+
+static bool skip(const char **text, const char *prefix)
+{
+    bool is_there = strncmp(*text, prefix, strlen(prefix)) == 0;
+    *text += is_there ? strlen(prefix) : 0;
+    return is_there;
+}
+
+/* PyTorch's generated code joins an operator and its overload with an underscore. Most overloads
+ * begin with a capital, as in "add_Tensor", and the common others are listed. */
+static int length_without_overload(const char *name, size_t length)
+{
+    static const char overload[] =
+        "_@(dim|dims|int|out|dtype|dtype_layout|device|other|self|from|start|start_step|start_out|"
+        "correction|dim_max|dim_min|stable|vec|input|grad_input|padding|tensor_lr)?(_[A-Z]*)";
+    char *own = text_format("%.*s", (int)length, name);
+    size_t at = 1;
+    while (at < length && !(own[at] == '_' && (isupper((unsigned char)own[at + 1]) ||
+                                               fnmatch(overload, own + at, FNM_EXTMATCH) == 0)))
+        at++;
+    free(own);
+    return (int)min64((int64_t)at, (int64_t)length);
+}
+
+char *frame_plain_name(const char *function)
+{
+    if (skip(&function, "at::_ops::"))
+        return text_format("aten::%.*s", length_without_overload(function, strcspn(function, ":")),
+                           function);
+    skip(&function, "nn.Module: ");
+    skip(&function, "autograd::engine::evaluate_function: ");
+    if (!skip(&function, "torch::autograd::"))
+        return text_copy(function);
+    skip(&function, "generated::");
+    const char *end = strstr(function, "::apply");
+    return text_format("%.*s", (int)(end ? (size_t)(end - function) : strlen(function)), function);
 }
 
 uint32_t *frames_under(const struct trace *trace, unsigned roles)

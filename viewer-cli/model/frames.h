@@ -44,8 +44,42 @@ enum frame_role {
 /* Those of the `wanted` roles that the frame itself has. */
 unsigned frame_roles(const struct trace_frame *frame, unsigned wanted);
 
+/* What a frame is worth as the name of a place. */
+enum frame_kind {
+    KIND_ORDINARY,
+    KIND_PLUMBING, /* only passes a call on */
+    KIND_TOOLBOX,  /* a building block: people name it, but not the lines inside it */
+    KIND_OPERATOR, /* of PyTorch */
+    KIND_NODE,     /* of autograd */
+    KIND_CLASS,    /* an import's mark that a module of some class was called */
+};
+
+/* The user's own frames are all ordinary. */
+enum frame_kind frame_kind(const struct trace_frame *frame);
+
+/* Returns a new string: the name that PyTorch's own tools give an operator, a node or a class.
+ * "at::_ops::add_Tensor::call" becomes "aten::add". */
+char *frame_plain_name(const char *function);
+
 /* Returns a new array by frame: the outermost of its stack that has any of the roles, or NONE. */
 uint32_t *frames_under(const struct trace *trace, unsigned roles);
 
 /* The innermost frame of a stack that is the user's own, or NONE. `frame` may be NONE. */
 uint32_t frames_own(const struct trace *trace, uint32_t frame);
+
+static inline struct trace_site frame_as_site(const struct trace_frame *frame)
+{
+    return (struct trace_site){.function = frame->function,
+                               .file = frame->file,
+                               .module = frame->module,
+                               .source = "",
+                               .via = "",
+                               .line = frame->line,
+                               .offset = frame->offset};
+}
+
+/* Its `function` is NULL for NONE. */
+static inline struct trace_site site_of_frame(const struct trace *trace, uint32_t frame)
+{
+    return frame == NONE ? (struct trace_site){0} : frame_as_site(&trace->frames.items[frame]);
+}

@@ -72,6 +72,7 @@ void model_free(struct model *model)
     array_free(&model->no_work);
     free(model->samples);
     free(model->main_threads);
+    free(model->frames);
     free(model->first_sample);
     array_free(&model->sleeps);
     map_free(&model->sleep_of);

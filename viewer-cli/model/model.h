@@ -195,6 +195,7 @@ struct model {
     uint32_t *samples;              /* those of each thread together, in order */
     uint32_t *first_sample; /* by thread, in `samples`; its own run up to the next one's first */
     uint32_t *main_threads; /* by process; or NONE */
+    struct frame_facts *frames; /* by frame; see origins.h */
     ARRAY(struct sleep) sleeps;
     struct map sleep_of; /* call -> index in sleeps */
     ARRAY(struct side_cause) side_causes;

@@ -1,5 +1,7 @@
 #include "viewer-cli/analysis/waits/parts.h"
 
+#include "viewer-cli/analysis/waits/sites.h"
+#include "viewer-cli/analysis/waits/stack_tally.h"
 #include "viewer-cli/model/samples.h"
 
 enum {
@@ -84,47 +86,72 @@ struct splitter {
     enum cause cause;
     const struct advisor *advisor;
     struct intern keys;
-    struct map of_calls; /* call info -> the part of its unsampled time */
+    struct map of_calls; /* call info -> index in `unsampled` */
+    ARRAY(struct stack_time)
+    unsampled; /* the part and the stack of the time that no sample tells */
+    struct stack_tally stacks;
     struct parts parts;
     uint32_t op; /* that ended the stretch at hand */
 };
 
 static struct trace_site line_of(const struct trace *trace, uint32_t site, uint32_t own)
 {
-    if (own == NONE)
-        return site == NONE ? (struct trace_site){0} : trace->sites.items[site];
-    const struct trace_frame *frame = &trace->frames.items[own];
-    return (struct trace_site){.function = frame->function,
-                               .file = frame->file,
-                               .module = frame->module,
-                               .source = "",
-                               .via = "",
-                               .line = frame->line,
-                               .offset = frame->offset};
+    return own == NONE && site != NONE ? trace->sites.items[site] : site_of_frame(trace, own);
 }
 
 /* Where a library calls the user's code, as a loader does, the line that matters is the one that
- * called the library. */
-static void locate(struct part *part, const struct trace *trace, uint32_t site, uint32_t frame)
+ * called the library. Plumbing is no such library. */
+static struct stack_time locate(struct part *part, const struct model *model, struct trace_place at)
 {
-    uint32_t key = advice_frame(trace, part->advice, frame);
-    uint32_t own = frames_own(trace, key == NONE ? frame : key);
-    part->place = line_of(trace, site, own);
-    part->via = key;
-    for (; key == NONE && frame != own; frame = trace->frames.items[frame].parent)
-        part->via = own != NONE || part->via == NONE ? frame : part->via;
+    const struct trace *trace = model->trace;
+    uint32_t key = advice_frame(trace, part->advice, at.frame);
+    key = key != NONE && model->frames[key].kind == KIND_PLUMBING ? NONE : key;
+    uint32_t anchor = key == NONE ? at.frame : key;
+    uint32_t own = frames_own(trace, anchor);
+    part->has_key = key != NONE;
+    part->origin = NO_ORIGIN;
+    part->origin.library = anchor == NONE ? NONE : model->frames[anchor].library;
+    part->place = line_of(trace, at.site, own == NONE ? part->origin.library : own);
+    return (struct stack_time){.frame = at.frame, .key = key};
 }
 
-static struct part describe(const struct splitter *splitter, struct host_time time)
+/* An import's samples are made from its operators, and are coarser than those. So between quick
+ * launches, the stack of the next one tells more. */
+static bool tells_stack(const struct splitter *splitter, struct host_time time)
+{
+    const struct trace *trace = splitter->model->trace;
+    if (!time.sample || splitter->cause == CAUSE_HOST_BUSY)
+        return time.sample;
+    return time.sample->site != NONE &&
+           !(trace->processes.items[trace_process_of_call(trace, time.call)].is_imported &&
+             time.sample->state == THREAD_RUNNING &&
+             trace_call_info_of(trace, time.call)->site != NONE);
+}
+
+/* A backward pass runs on a thread without Python, whose calls have the stack that began the pass.
+ * The time between two such calls is at that line too. */
+static bool is_within_backward(const struct model *model, uint32_t call)
+{
+    const struct trace *trace = model->trace;
+    uint32_t frame = trace_call_info_of(trace, call)->frame;
+    while (frame != NONE && !frame_is_python(&trace->frames.items[frame]))
+        frame = trace->frames.items[frame].parent;
+    return frame != NONE && frame_roles(&trace->frames.items[frame], FRAME_BACKWARD) &&
+           model->main_threads[trace_process_of_call(trace, call)] !=
+               trace_call_info_of(trace, call)->thread;
+}
+
+static struct part describe(const struct splitter *splitter, struct host_time time,
+                            struct stack_time *stack)
 {
     const struct trace *trace = splitter->model->trace;
     const struct trace_sample *sample = time.sample;
-    const struct trace_call_info *info = trace_call_info_of(trace, time.call);
-    bool has_stack = sample && (sample->site != NONE || splitter->cause == CAUSE_HOST_BUSY);
-    struct trace_place at = {has_stack ? sample->site : info->site,
-                             has_stack ? sample->frame : info->frame};
+    struct trace_place at = tells_stack(splitter, time)
+                                ? (struct trace_place){.site = sample->site, .frame = sample->frame}
+                                : trace_place_of_call(trace, time.call);
     struct part part = {.state = sample ? sample->state : THREAD_RUNNING,
-                        .is_sampled = sample || splitter->cause != CAUSE_HOST_BUSY};
+                        .is_sampled = sample || splitter->cause != CAUSE_HOST_BUSY,
+                        .next_call = trace_call_info_of(trace, time.call)->name};
     if (part.is_sampled)
         part.advice =
             advice_for(splitter->advisor,
@@ -142,7 +169,13 @@ static struct part describe(const struct splitter *splitter, struct host_time ti
         part.awaited = line_of(trace, busy->site, frames_own(trace, busy->frame));
         at = part.state == THREAD_GIL ? (struct trace_place){busy->site, busy->frame} : at;
     }
-    locate(&part, trace, at.site, at.frame);
+    bool lacks_stack = splitter->cause == CAUSE_HOST_BUSY && (!sample || at.site == NONE);
+    if (lacks_stack) {
+        at = trace_place_of_call(trace, time.call);
+        at.frame = origin_line(splitter->model, at.frame);
+        part.is_before = !sample || !is_within_backward(splitter->model, time.call);
+    }
+    *stack = locate(&part, splitter->model, at);
     return part;
 }
 
@@ -150,12 +183,19 @@ static struct part describe(const struct splitter *splitter, struct host_time ti
 static uint32_t number_of(struct splitter *splitter, struct part part, int64_t idle_ns)
 {
     bool has_line = !part.advice || !part.advice->has_no_line;
+    struct trace_site place = has_line ? part.place : (struct trace_site){0};
+    struct trace_site library =
+        site_of_frame(splitter->model->trace, has_line ? part.origin.library : NONE);
     const uintptr_t key[] = {part.state,
                              part.is_sampled,
+                             has_line && part.is_before,
                              (uintptr_t)part.advice,
-                             has_line ? (uintptr_t)part.place.file : 0,
-                             has_line ? (uintptr_t)part.place.module : 0,
-                             has_line ? (uintptr_t)(part.place.line + part.place.offset) : 0};
+                             (uintptr_t)place.file,
+                             (uintptr_t)place.module,
+                             place.line ? 0 : (uintptr_t)place.function,
+                             (uintptr_t)(place.line + place.offset),
+                             (uintptr_t)library.file,
+                             (uintptr_t)library.line};
     bool is_new;
     part.number = intern_bytes(&splitter->keys, key, sizeof key, &is_new);
     if (is_new)
@@ -169,18 +209,30 @@ static uint32_t number_of(struct splitter *splitter, struct part part, int64_t i
     return part.number;
 }
 
+/* Its owner is the number of its part. */
+static struct stack_time stack_of(struct splitter *splitter, struct host_time time)
+{
+    uint32_t info = splitter->model->trace->calls.items[time.call].info;
+    uint32_t known = time.sample ? NONE : map_number(&splitter->of_calls, info);
+    if (known < splitter->unsampled.count)
+        return splitter->unsampled.items[known];
+    struct stack_time stack;
+    struct part part = describe(splitter, time, &stack);
+    stack.owner = number_of(splitter, part, time.idle_ns);
+    if (!time.sample)
+        array_push(&splitter->unsampled, stack);
+    return stack;
+}
+
 static void add_time(void *context, struct host_time time)
 {
     struct splitter *splitter = context;
-    uint32_t info = splitter->model->trace->calls.items[time.call].info;
-    uint32_t number = time.sample ? NONE : map_get(&splitter->of_calls, info);
-    if (number == NONE)
-        number = number_of(splitter, describe(splitter, time), time.idle_ns);
-    if (!time.sample)
-        map_put(&splitter->of_calls, info, number);
+    struct stack_time stack = stack_of(splitter, time);
+    uint32_t number = stack.owner;
     struct parts *parts = &splitter->parts;
-    parts->all.items[number].time_ns +=
-        trace_weigh(splitter->model->trace, splitter->op, time.idle_ns);
+    stack.ns = trace_weigh(splitter->model->trace, splitter->op, time.idle_ns);
+    stack_tally_add(&splitter->stacks, stack);
+    parts->all.items[number].time_ns += stack.ns;
     if (parts->shares.count && array_last(&parts->shares)->call == time.call &&
         array_last(&parts->shares)->number == number)
         array_last(&parts->shares)->ns += time.host_ns;
@@ -231,10 +283,15 @@ struct parts parts_find(const struct advisor *advisor, const struct model *model
         splitter.op = stretches[i].ended_by;
         idle_visit(model, &stretches[i], add_piece, &splitter);
     }
+    struct origin *origins = stack_tally_finish(&splitter.stacks, model, splitter.parts.all.count);
+    array_each (part, &splitter.parts.all)
+        part->origin = origins[part->number];
+    free(origins);
     array_sort(&splitter.parts.all, compare_parts);
     find_sources(&splitter.parts, trace);
     intern_free(&splitter.keys);
     map_free(&splitter.of_calls);
+    array_free(&splitter.unsampled);
     return splitter.parts;
 }
 

@@ -4,14 +4,18 @@
 #include "viewer-cli/analysis/measure/forecast.h"
 #include "viewer-cli/analysis/measure/idle.h"
 #include "viewer-cli/analysis/waits/advice.h"
+#include "viewer-cli/model/origins.h"
 
 /* Its places need not be any call's site. Their `function` is NULL where they are not known. */
 struct part {
     enum thread_state state;
-    bool is_sampled;             /* otherwise it is the time before the calls at its line */
+    bool is_sampled; /* otherwise it is the time before the calls at its line */
+    bool is_before;  /* its samples have no stack, or there are none: its line is the next call's */
+    bool has_key;    /* its advice goes by the frame `origin.via` */
     struct trace_site place;     /* for the interpreter lock, where its holder was */
     struct trace_site awaited;   /* where the thread was that it waited for */
-    uint32_t via;                /* the library's frame under that line, or NONE */
+    struct origin origin;        /* of most of its time */
+    const char *next_call;       /* the name of the one that its longest share was in or led to */
     const struct advice *advice; /* or NULL */
     int64_t time_ns;
     int64_t longest_ns; /* of the share whose places these are */

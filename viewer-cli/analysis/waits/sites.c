@@ -1,5 +1,7 @@
 #include "viewer-cli/analysis/waits/sites.h"
 
+#include "viewer-cli/analysis/waits/stack_tally.h"
+
 #include <inttypes.h>
 
 struct gatherer {
@@ -7,6 +9,7 @@ struct gatherer {
     cause_set keep_uncertain_waits;
     uint32_t *lines;   /* by site */
     struct map places; /* cause and site -> index in that cause's list */
+    struct stack_tally stacks[CAUSE_COUNT];
 };
 
 /* Returns a new array by site: the first one at the same line. For time outside CUDA, it does not
@@ -28,6 +31,16 @@ static uint32_t *find_lines(const struct trace *trace)
     return lines;
 }
 
+uint32_t wait_frame(const struct model *model, const struct wait *wait)
+{
+    const struct sleep *sleep = wait_sleep(model, wait);
+    if (sleep)
+        return model->trace->samples.items[sleep->sample].frame;
+    bool is_at_own_call = wait->held_by == NONE && cause_has(wait->cause, CAUSE_AT_OWN_CALL);
+    uint32_t call = is_at_own_call ? model->trace->ops.items[wait->op].call : wait->held_by;
+    return trace_place_of_call(model->trace, call).frame;
+}
+
 static void add_wait(const struct model *model, void *context, struct wait wait)
 {
     struct gatherer *gatherer = context;
@@ -43,6 +56,11 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
         array_push(list, (struct site_share){.site = site});
     }
     evidence_add(model, &list->items[place].evidence, wait);
+    stack_tally_add(&gatherer->stacks[wait.cause],
+                    (struct stack_time){.owner = place,
+                                        .frame = wait_frame(model, &wait),
+                                        .key = NONE,
+                                        .ns = trace_weigh(model->trace, wait.op, wait.waited_ns)});
 }
 
 static int compare_waits(const void *left, const void *right)
@@ -63,8 +81,14 @@ void sites_gather(const struct model *model, const bool *scope, cause_set keep_u
         evidence_visit(model, scope, add_wait, &gatherer);
     map_free(&gatherer.places);
     free(gatherer.lines);
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        array_sort(&by_cause[cause], compare_waits);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        site_list *list = &by_cause[cause];
+        struct origin *origins = stack_tally_finish(&gatherer.stacks[cause], model, list->count);
+        array_each (share, list)
+            share->origin = origins[share - list->items];
+        free(origins);
+        array_sort(list, compare_waits);
+    }
 }
 
 bool sites_add_calls(const struct model *model, const bool *chosen, struct call_set *set)
@@ -119,11 +143,6 @@ char *site_text(const struct trace_site *site)
 
 char *site_text_of_frame(const struct trace_frame *frame)
 {
-    return site_text(&(struct trace_site){.function = frame->function,
-                                          .file = frame->file,
-                                          .module = frame->module,
-                                          .source = "",
-                                          .via = "",
-                                          .line = frame->line,
-                                          .offset = frame->offset});
+    struct trace_site site = frame_as_site(frame);
+    return site_text(&site);
 }

@@ -4,9 +4,11 @@
 #include "viewer-cli/analysis/measure/forecast.h"
 #include "viewer-cli/analysis/waits/evidence.h"
 #include "viewer-cli/model/order/scenario.h"
+#include "viewer-cli/model/origins.h"
 
 struct site_share {
     uint32_t site;
+    struct origin origin; /* of most of its waits */
     struct evidence evidence;
     struct gain gain; /* of the fix there alone */
     bool is_estimate; /* a share of the cause's gain, by the time waited, rather than a replay's */
@@ -27,6 +29,9 @@ bool *sites_of_share(const struct trace *trace, const struct site_share *share);
 
 /* Whether a call elsewhere has that cause too. */
 bool sites_share_cause(const struct model *model, const bool *chosen, enum cause cause);
+
+/* The innermost frame of the stack that wait_site goes by, or NONE. */
+uint32_t wait_frame(const struct model *model, const struct wait *wait);
 
 /* Returns a new string: "train.py:41 in step", or "libfoo.so+0x1a2b". */
 char *site_text(const struct trace_site *site);

@@ -23,6 +23,7 @@
 #include "viewer-cli/model/explain/threads.h"
 #include "viewer-cli/model/explain/wait_data.h"
 #include "viewer-cli/model/order/dag_build.h"
+#include "viewer-cli/model/origins.h"
 #include "viewer-cli/model/resources.h"
 #include "viewer-cli/model/samples.h"
 
@@ -116,6 +117,7 @@ void model_build_gates(struct model *model, struct trace *trace)
             array_push(&model->pauses, *overhead);
     pauses_sort(&model->pauses);
     samples_index(model);
+    origins_index(model);
     chain_ops(model);
     count_line_calls(model);
     captures_find(model);

@@ -10,6 +10,7 @@
 #include "viewer-cli/render/phrases/data.h"
 #include "viewer-cli/render/phrases/note.h"
 #include "viewer-cli/render/phrases/parts.h"
+#include "viewer-cli/render/phrases/places.h"
 #include "viewer-cli/render/phrases/sites.h"
 
 #include <inttypes.h>
@@ -58,12 +59,15 @@ static void print_op(const struct model *model, uint32_t op)
             footprint->wave_blocks);
 }
 
-static void print_origin(const struct trace *trace, uint32_t op)
+static void print_origin(const struct model *model, uint32_t op)
 {
+    const struct trace *trace = model->trace;
     struct trace_place place = trace_place_of(trace, op);
     if (place.site == NONE)
         return;
-    char *text = site_text(&trace->sites.items[place.site]);
+    struct origin origin = origin_of(model, place.frame, NONE);
+    origin.caller = NONE; /* the callers follow */
+    char *text = place_text(trace, &trace->sites.items[place.site], &origin);
     text_wrapped(STYLE_FAINT, "issued at ", "%s", text);
     free(text);
     uint32_t frame = frames_own(trace, place.frame);
@@ -78,6 +82,7 @@ static void print_origin(const struct trace *trace, uint32_t op)
         text_wrapped(STYLE_FAINT, "operator ", "%s, on inputs of the shapes %s",
                      trace->frames.items[place.frame].function,
                      trace->frames.items[place.frame].shapes);
+    render_missing_line(trace, &trace->sites.items[place.site]);
 }
 
 static void stack_json(const struct trace *trace, uint32_t op)
@@ -177,7 +182,7 @@ void render_why_text(const struct subject *subject, const struct why_index *inde
 {
     render_health_text(subject->health);
     print_op(subject->model, why->op);
-    print_origin(subject->model->trace, why->op);
+    print_origin(subject->model, why->op);
     render_why_wait(index, why);
 }
 
@@ -215,6 +220,9 @@ void render_why_json(const struct subject *subject, const struct why *why)
     wait_json(subject->model, &why->chain.items[0].wait);
     json_text("range", why->range == NONE ? NULL : range_name(subject->model->trace, why));
     stack_json(subject->model->trace, why->op);
+    struct origin origin =
+        origin_of(subject->model, trace_place_of(subject->model->trace, why->op).frame, NONE);
+    render_origin_json(subject->model->trace, &origin);
     render_parts_json(subject->model->trace, &why->parts, false);
     json_array("gates");
     array_each (gate, &why->gates) {

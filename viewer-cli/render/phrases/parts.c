@@ -5,68 +5,39 @@
 #include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/phrases/gain.h"
+#include "viewer-cli/render/phrases/places.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
-    SOURCE_WIDTH = 50,
     LISTED_PARTS = 50, /* in JSON */
 };
 
-/* Returns a new string, or NULL. */
-static char *via_of(const struct trace *trace, const struct part *part)
+/* Returns a new string: all but what the thread was doing. */
+static char *place_of(const struct trace *trace, const struct part *part)
 {
-    if (part->via == NONE)
-        return NULL;
-    const struct trace_frame *frame = &trace->frames.items[part->via];
-    if (frame->function == part->place.function && frame->line == part->place.line)
-        return NULL;
-    if (*frame->file && !*frame->module)
-        return text_format("%s:%" PRId64 " in %s", frame->file, frame->line, frame->function);
-    return text_copy(*frame->function ? frame->function : frame->module);
-}
-
-/* Appends `lead` and the new string `text`, unless that is NULL. */
-static void append(char **sentence, const char *lead, char *text)
-{
-    if (text)
-        text_append(sentence, "%s%s", lead, text);
-    free(text);
-}
-
-/* Returns a new string, or NULL if the place is not known. */
-static char *text_of_place(const struct trace_site *place)
-{
-    return place->function ? site_text(place) : NULL;
-}
-
-/* Returns a new string, or NULL: "train.py:12 in step: `loss.backward()`". */
-static char *line_of(const struct part *part)
-{
-    char *line = text_of_place(&part->place);
-    if (line && *part->place.source)
-        append(&line, ": ", text_format("`%s`", words_cut(part->place.source, SOURCE_WIDTH).text));
-    return line;
+    if (!part->place.function)
+        return text_format("before %s, at an unknown line", part->next_call);
+    char *place = place_text(trace, &part->place, &part->origin);
+    char *text = text_format("%s %s", part->is_before ? "before" : "at", place);
+    free(place);
+    return text;
 }
 
 char *part_text(const struct trace *trace, const struct part *part)
 {
-    char *line = line_of(part);
-    char *text = text_copy("");
-    if (!part->is_sampled) {
-        append(&text, "before ", line ? line : text_copy("a call"));
-        append(&text, ", ", text_copy("not sampled"));
-        return text;
+    char *text = place_of(trace, part);
+    if (!part->is_sampled)
+        text_append(&text, ", not sampled");
+    else if (part->state == THREAD_GIL && part->awaited.function)
+        text_append(&text, ", holding the interpreter lock, on another thread");
+    else if (part->state != THREAD_RUNNING)
+        text_append(&text, ", %s", thread_state_doing(part->state));
+    if (part->state != THREAD_GIL && part->awaited.function) {
+        char *awaited = site_text(&part->awaited);
+        text_append(&text, " for a thread that is busy at %s", awaited);
+        free(awaited);
     }
-    bool names_holder = part->state == THREAD_GIL && part->awaited.function;
-    const char *doing = names_holder ? "holding the interpreter lock, on another thread"
-                                     : thread_state_doing(part->state);
-    append(&text, "at ", line);
-    append(&text, *text ? ", " : "", text_copy(doing));
-    append(&text, ", through ", via_of(trace, part));
-    if (part->state != THREAD_GIL)
-        append(&text, ", for a thread that is busy at ", text_of_place(&part->awaited));
     return text;
 }
 
@@ -81,19 +52,18 @@ void render_parts_text(const struct trace *trace, const struct parts *parts, siz
          i++) {
         const struct part *part = &parts->all.items[i];
         char *text = part_text(trace, part);
-        char *rest = strchr(text, ' ');
-        struct words size = span_ns ? words_of("%s%s", words_gain_range(&part->gain, span_ns).text,
-                                               part->is_estimate ? ", estimated" : " alone")
-                                    : words_duration(part->time_ns);
-        text_wrapped(STYLE_STRONG, words_of("%s%.*s ", indent, (int)strcspn(text, " "), text).text,
-                     "%s%s(%s)", rest ? rest + 1 : "", rest ? " " : "", size.text);
+        if (!place_holds_all(part->time_ns, total_ns))
+            text_append(&text, " (%s)",
+                        span_ns ? place_cost(&part->gain, part->is_estimate, span_ns).text
+                                : words_duration(part->time_ns).text);
+        render_place_line(indent, text);
         free(text);
     }
 }
 
 void render_place_json(const char *key, const struct trace_site *place)
 {
-    char *text = text_of_place(place);
+    char *text = place->function ? site_text(place) : NULL;
     json_text(key, text);
     free(text);
 }
@@ -103,11 +73,14 @@ void render_parts_json(const struct trace *trace, const struct parts *parts, boo
     json_array("parts");
     for (size_t i = 0; i < parts->all.count && i < LISTED_PARTS; i++) {
         const struct part *part = &parts->all.items[i];
-        char *via = via_of(trace, part);
         json_object(NULL);
         json_text("state", part->is_sampled ? vocabulary_word(&thread_states, part->state) : NULL);
         render_place_json("site", &part->place);
-        json_text("via", via);
+        json_bool("before", part->is_before);
+        render_frame_json(trace, "via",
+                          part->origin.library == NONE || part->has_key ? part->origin.via
+                                                                        : part->origin.library);
+        render_origin_json(trace, &part->origin);
         render_place_json("awaited", &part->awaited);
         json_int("time_ns", part->time_ns);
         if (with_gains) {
@@ -116,7 +89,6 @@ void render_parts_json(const struct trace *trace, const struct parts *parts, boo
         }
         json_text("help", part->advice ? part->advice->help : NULL);
         json_object_end();
-        free(via);
     }
     json_array_end();
 }

@@ -3,12 +3,11 @@
 
 #include "viewer-cli/analysis/waits/parts.h"
 
-/* Returns a new string: "at train.py:41 in step: `...`, waiting for another thread, through ...".
- */
+/* Returns a new string: "at train.py:41 in step: `...`, collecting garbage". */
 char *part_text(const struct trace *trace, const struct part *part);
 
 /* Those of note, up to `most`. With `span_ns`, each has its gain as a share of that, and otherwise
- * its time. */
+ * its time; but one that holds nearly all has no figure, since the cause's own says as much. */
 void render_parts_text(const struct trace *trace, const struct parts *parts, size_t most,
                        int64_t span_ns, const char *indent);
 

@@ -1,32 +1,28 @@
 #include "viewer-cli/render/phrases/sites.h"
 
+#include "viewer-cli/analysis/waits/spread.h"
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/phrases/gain.h"
 #include "viewer-cli/render/phrases/parts.h"
-
-#include <string.h>
-
-enum {
-    SOURCE_WIDTH = 60,
-};
+#include "viewer-cli/render/phrases/places.h"
 
 static const char *range_name(const struct trace *trace, uint32_t range)
 {
     return range == NONE ? NULL : trace->names.items[trace->ranges.items[range].name].text;
 }
 
-static void print_site(const struct trace *trace, const char *word, uint32_t index,
-                       const char *indent, const char *suffix)
+/* Only the lines matter of a call that some time came after or before. */
+static void print_site(const struct trace *trace, const char *word, uint32_t site,
+                       struct origin origin, const char *indent, const char *suffix)
 {
-    const struct trace_site *site = &trace->sites.items[index];
-    char *place = site_text(site);
-    if (*site->source)
-        text_append(&place, ": `%s`", words_cut(site->source, SOURCE_WIDTH).text);
-    if (*site->via && strcmp(word, "at") == 0)
-        text_append(&place, ", through %s", site->via);
-    text_wrapped(STYLE_STRONG, words_of("%s%s ", indent, word).text, "%s%s", place, suffix);
+    if (strcmp(word, "at") != 0)
+        origin.via = origin.work = origin.planning = NONE;
+    char *place = place_text(trace, &trace->sites.items[site], &origin);
+    char *text = text_format("%s %s%s", word, place, suffix);
+    render_place_line(indent, text);
+    free(text);
     free(place);
 }
 
@@ -44,49 +40,117 @@ static void print_range(const struct trace *trace, uint32_t range, const char *i
 void render_place_of_wait(const struct trace *trace, struct wait_place place, const char *indent)
 {
     if (place.after != NONE)
-        print_site(trace, "after", place.after, indent, "");
+        print_site(trace, "after", place.after, NO_ORIGIN, indent, "");
     if (place.site != NONE)
-        print_site(trace, place.is_before ? "before" : "at", place.site, indent, "");
+        print_site(trace, place.is_before ? "before" : "at", place.site, NO_ORIGIN, indent, "");
+}
+
+static void print_wait(const struct model *model, const struct wait *wait, struct origin origin,
+                       const char *indent)
+{
+    struct wait_place place = wait_place_of(model, wait);
+    if (place.after != NONE) {
+        uint32_t frame =
+            trace_place_of_call(model->trace, model_call_before(model, wait->held_by)).frame;
+        print_site(model->trace, "after", place.after, origin_of(model, frame, NONE), indent, "");
+    }
+    if (place.site != NONE)
+        print_site(model->trace, wait_preposition(model, wait), place.site, origin, indent, "");
 }
 
 void render_wait_place(const struct model *model, const struct wait *wait, uint32_t range,
                        const char *indent)
 {
     print_range(model->trace, range, indent);
-    render_place_of_wait(model->trace, wait_place_of(model, wait), indent);
+    print_wait(model, wait, origin_of(model, wait_frame(model, wait), NONE), indent);
 }
 
-void render_finding_places(const struct model *model, const struct finding *finding,
-                           size_t most_sites)
+static struct spread spread_of_finding(const struct model *model, const struct finding *finding)
 {
-    const struct wait *example = &finding->evidence.example;
-    uint32_t range = example->held_outside || !finding->sites.count ? finding->range : NONE;
-    if (finding->parts.all.count) {
-        print_range(model->trace, range, "   ");
-        render_parts_text(model->trace, &finding->parts, most_sites, finding->span_ns, "   ");
-        return;
+    return finding->parts.all.count ? spread_of_parts(model, &finding->parts)
+                                    : spread_of_sites(model, &finding->sites);
+}
+
+/* The largest place is worth its words if it is a wait that can go, or if nothing else is named. */
+static void print_spread(const struct trace *trace, const struct spread *spread, bool are_waits)
+{
+    char *text = text_format("spread over %zu places", spread->places);
+    struct words share = words_share(spread->largest_ns, spread->total_ns);
+    if (spread->cover != NONE) {
+        char *cover = place_text_of_frame(trace, spread->cover);
+        text_append(&text, ", mostly under %s", cover);
+        free(cover);
     }
+    if (spread->largest.function && (are_waits || spread->cover == NONE)) {
+        char *largest = place_text_in_short(trace, &spread->largest, &spread->origin);
+        text_append(&text, "; the largest, %s, has %s of it", largest, share.text);
+        free(largest);
+    } else {
+        text_append(&text, "; the largest has %s of it", share.text);
+    }
+    render_place_line("   ", text);
+    free(text);
+}
+
+static void print_sites(const struct model *model, const struct finding *finding, size_t most_sites)
+{
     size_t large = 0;
     array_each (share, &finding->sites)
         large += !large || 20 * share->evidence.waited_ns >= finding->evidence.waited_ns;
-    if (large < 2) {
-        render_wait_place(model, example, range, "   ");
+    if (large == 1) {
+        print_wait(model, &finding->sites.items->evidence.example, finding->sites.items->origin,
+                   "   ");
         return;
     }
-    print_range(model->trace, range, "   ");
     size_t shown = 0;
     array_each (share, &finding->sites) {
         if (shown == most_sites ||
             (shown && 20 * share->evidence.waited_ns < finding->evidence.waited_ns))
             continue;
         bool is_last = ++shown == most_sites && shown < large;
-        print_site(
-            model->trace, wait_preposition(model, &share->evidence.example), share->site, "   ",
-            words_of(" (%s%s%s)", words_gain_range(&share->gain, finding->span_ns).text,
-                     share->is_estimate ? ", estimated" : " alone",
-                     is_last ? words_of("; %zu more in --json", finding->sites.count - shown).text
-                             : "")
-                .text);
+        struct words more = words_of("; %zu more in --json", finding->sites.count - shown);
+        print_site(model->trace, wait_preposition(model, &share->evidence.example), share->site,
+                   share->origin, "   ",
+                   words_of(" (%s%s)",
+                            place_cost(&share->gain, share->is_estimate, finding->span_ns).text,
+                            is_last ? more.text : "")
+                       .text);
+    }
+}
+
+void render_finding_places(const struct model *model, const struct finding *finding,
+                           size_t most_sites)
+{
+    const struct wait *example = &finding->evidence.example;
+    struct spread spread = spread_of_finding(model, finding);
+    if (!spread.places && (example->held_outside || !finding->sites.count))
+        print_range(model->trace, finding->range, "   ");
+    if (spread.places)
+        print_spread(model->trace, &spread, cause_has(finding->cause, CAUSE_ORDERS));
+    else if (finding->parts.all.count)
+        render_parts_text(model->trace, &finding->parts, most_sites, finding->span_ns, "   ");
+    else if (finding->sites.count)
+        print_sites(model, finding, most_sites);
+    else
+        render_wait_place(model, example, NONE, "   ");
+}
+
+/* Its `function` is NULL if there is none. */
+static struct trace_site main_place(const struct model *model, const struct finding *finding)
+{
+    if (finding->parts.all.count && finding->parts.all.items->place.function)
+        return finding->parts.all.items->place;
+    uint32_t site = wait_site(model, &finding->evidence.example);
+    return site == NONE ? (struct trace_site){0} : model->trace->sites.items[site];
+}
+
+void render_findings_without_lines(const struct model *model, const struct finding *findings,
+                                   size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct trace_site place = main_place(model, &findings[i]);
+        if (render_missing_line(model->trace, &place))
+            return;
     }
 }
 
@@ -102,13 +166,27 @@ static void known_text_json(const char *key, const char *text)
     json_text(key, *text ? text : NULL);
 }
 
+static void spread_json(const struct trace *trace, const struct spread *spread)
+{
+    if (!spread->places) {
+        json_text("spread", NULL);
+        return;
+    }
+    json_object("spread");
+    json_int("places", (int64_t)spread->places);
+    render_frame_json(trace, "under", spread->cover);
+    json_object_end();
+}
+
 void render_finding_places_json(const struct model *model, const struct finding *finding)
 {
     const struct trace *trace = model->trace;
-    if (finding->parts.all.count && finding->parts.all.items->place.function)
-        render_place_json("site", &finding->parts.all.items->place);
-    else
-        render_site_json(trace, "site", wait_site(model, &finding->evidence.example));
+    struct spread spread = spread_of_finding(model, finding);
+    struct trace_site place = spread.places && finding->parts.all.count
+                                  ? site_of_frame(trace, frames_own(trace, spread.cover))
+                                  : main_place(model, finding);
+    render_place_json("site", &place);
+    spread_json(trace, &spread);
     json_text("range", range_name(trace, finding->range));
     json_array("sites");
     array_each (share, &finding->sites) {
@@ -122,6 +200,7 @@ void render_finding_places_json(const struct model *model, const struct finding 
         json_int_if("offset", site->offset, site->offset);
         known_text_json("source", site->source);
         known_text_json("via", site->via);
+        render_origin_json(trace, &share->origin);
         json_int("count", evidence_count(&share->evidence));
         render_gain_json("", &share->gain);
         json_bool("estimated", share->is_estimate);

@@ -1,0 +1,184 @@
+#include "viewer-cli/render/phrases/places.h"
+
+#include "viewer-cli/analysis/waits/sites.h"
+#include "viewer-cli/render/output/json.h"
+#include "viewer-cli/render/output/text.h"
+
+#include <string.h>
+
+enum {
+    SOURCE_WIDTH = 50,
+    FUNCTION_WIDTH = 60, /* templates make native names of any length */
+};
+
+/* Appends `lead` and the new string `text`. */
+static void append(char **sentence, const char *lead, char *text)
+{
+    text_append(sentence, "%s%s", lead, text);
+    free(text);
+}
+
+static char *text_of_site(const struct trace_site *site)
+{
+    return *site->file || *site->module ? site_text(site) : frame_plain_name(site->function);
+}
+
+char *place_text_of_frame(const struct trace *trace, uint32_t frame)
+{
+    const struct trace_frame *row = &trace->frames.items[frame];
+    if (frame_is_python(row) || (row->is_own && row->line))
+        return site_text_of_frame(row);
+    char *name = frame_plain_name(*row->function ? row->function : row->module);
+    char *text = text_copy(words_cut(name, FUNCTION_WIDTH).text);
+    free(name);
+    return text;
+}
+
+static bool is_at(const struct trace *trace, uint32_t frame, const struct trace_site *site)
+{
+    const struct trace_frame *row = &trace->frames.items[frame];
+    return row->function == site->function && row->file == site->file && row->line == site->line;
+}
+
+/* NVRTC also compiles for others, such as CuPy. */
+static const char *planner_of(const struct trace *trace, uint32_t planning)
+{
+    for (uint32_t at = planning; at != NONE; at = trace->frames.items[at].parent)
+        if (strstr(trace->frames.items[at].function, "cudnn") ||
+            strstr(trace->frames.items[at].module, "cudnn"))
+            return "cuDNN's planning";
+    return "NVRTC's compiler";
+}
+
+static void append_work(char **text, const struct trace *trace, const struct origin *origin)
+{
+    if (origin->planning != NONE)
+        text_append(text, ", in %s", planner_of(trace, origin->planning));
+    if (origin->work == NONE)
+        return;
+    /* In an import without Python's stacks, the operator is the place itself. */
+    char *name = place_text_of_frame(trace, origin->work);
+    if (strcmp(name, *text) != 0)
+        text_append(text, "%s%s", origin->planning == NONE ? ", in " : " for ", name);
+    free(name);
+}
+
+/* A method that every class has says nothing without its file, and after a library's line a second
+ * file would be too much to read. */
+static void append_callee(char **text, const struct trace *trace, const struct origin *origin)
+{
+    const struct trace_frame *via = &trace->frames.items[origin->via];
+    bool is_telling = !strchr("_<", *via->function) && !frame_roles(via, FRAME_FORWARD);
+    if (frame_roles(via, FRAME_LOADER))
+        text_append(text, ", in the DataLoader");
+    else if (origin->library == NONE && !is_telling)
+        append(text, ", through ", place_text_of_frame(trace, origin->via));
+    else if (is_telling && (origin->library == NONE ||
+                            via->function != trace->frames.items[origin->library].function))
+        text_append(text, ", calling %s", words_cut(via->function, FUNCTION_WIDTH).text);
+}
+
+char *place_text(const struct trace *trace, const struct trace_site *site,
+                 const struct origin *origin)
+{
+    char *text = text_of_site(site);
+    if (*site->source)
+        text_append(&text, ": `%s`", words_cut(site->source, SOURCE_WIDTH).text);
+    if (origin->library != NONE && !is_at(trace, origin->library, site))
+        append(&text, ", through ", place_text_of_frame(trace, origin->library));
+    bool names_work = origin->work != NONE || origin->planning != NONE;
+    if (origin->via != NONE &&
+        (!names_work || frame_roles(&trace->frames.items[origin->via], FRAME_LOADER)))
+        append_callee(&text, trace, origin);
+    append_work(&text, trace, origin);
+    if (origin->caller != NONE) {
+        append(&text, ", called from ", place_text_of_frame(trace, origin->caller));
+        text_append(&text, "%s", origin->has_other_callers ? " and elsewhere" : "");
+    }
+    return text;
+}
+
+char *place_text_in_short(const struct trace *trace, const struct trace_site *site,
+                          const struct origin *origin)
+{
+    return origin->library == NONE ? text_of_site(site)
+                                   : place_text_of_frame(trace, origin->library);
+}
+
+struct words place_cost(const struct gain *gain, bool is_estimate, int64_t span_ns)
+{
+    return words_of("costs %s %s",
+                    is_estimate        ? "roughly"
+                    : gain->is_ceiling ? "at most"
+                                       : "about",
+                    words_share(gain->is_ceiling ? gain->high_ns : gain->ns, span_ns).text);
+}
+
+void render_place_line(const char *indent, const char *text)
+{
+    int length = (int)strcspn(text, " ");
+    text_wrapped(STYLE_STRONG, words_of("%s%.*s ", indent, length, text).text, "%s",
+                 text + length + (text[length] != '\0'));
+}
+
+/* Returns a new string. */
+static char *why_native_line_is_missing(const struct trace *trace, const char *module)
+{
+    bool is_own = false;
+    bool has_lines = false;
+    bool has_imports = false;
+    array_each (frame, &trace->frames) {
+        is_own |= frame->module == module && frame->is_own;
+        has_lines |= frame->module == module && frame->line;
+    }
+    array_each (process, &trace->processes)
+        has_imports |= process->is_imported;
+    if (has_imports)
+        return text_copy("this trace has the names of functions only. For lines, build with -g "
+                         "and record with \"ktrace run\"");
+    if (has_lines)
+        return text_format("%s has lines, but none was found for this address, which may lie in "
+                           "CUDA's static runtime or in a file built without -g. Build every file "
+                           "with -g, link with -cudart shared, and record again",
+                           module);
+    if (is_own)
+        return text_format("%s was built without -g, or stripped. Build it with -g, which leaves "
+                           "it as fast, and record again",
+                           module);
+    return text_format("the stack shows only libraries' code, such as %s. If that is yours, build "
+                       "it with -g and record again; otherwise mark your phases with NVTX ranges",
+                       module);
+}
+
+bool render_missing_line(const struct trace *trace, const struct trace_site *place)
+{
+    if (!place->function || *place->file)
+        return false;
+    bool has_python = false;
+    array_each (frame, &trace->frames)
+        has_python |= frame_is_python(frame);
+    char *why = *place->module ? why_native_line_is_missing(trace, place->module)
+                : has_python
+                    ? text_copy("the trace has no Python stack for this thread, as in a backward "
+                                "pass. \"ktrace run\" records the line that began it")
+                    : text_copy("this trace has no Python stacks. Give torch.profiler "
+                                "with_stack=True, or record with \"ktrace run\"");
+    text_wrapped(STYLE_FAINT, "no line: ", "%s", why);
+    free(why);
+    return true;
+}
+
+void render_frame_json(const struct trace *trace, const char *key, uint32_t frame)
+{
+    char *text = frame == NONE ? NULL : place_text_of_frame(trace, frame);
+    json_text(key, text);
+    free(text);
+}
+
+void render_origin_json(const struct trace *trace, const struct origin *origin)
+{
+    render_frame_json(trace, "library", origin->library);
+    render_frame_json(trace, "operator", origin->work);
+    json_bool("planning", origin->planning != NONE);
+    render_frame_json(trace, "caller", origin->caller);
+}
