@@ -15,6 +15,7 @@ static bool is_library(const char *path)
 {
     static const char packages[] =
         "@(torch|torch@(vision|audio|data|metrics)|triton|numpy|PIL|tqdm|transformers|accelerate|"
+        "timm|diffusers|peft|trl|deepspeed|torch_geometric|einops|scipy|sklearn|pandas|"
         "datasets|safetensors|?(pytorch_)lightning*|multiprocessing|concurrent|asyncio|collections|"
         "importlib|logging|json|re)/*";
     static const char modules[] =
@@ -46,10 +47,13 @@ static struct frame parse_frame(char *text)
     if (!open || number)
         return (struct frame){.function = text};
     *open = '\0';
-    return (struct frame){.function = close + strlen("): "),
+    /* A tensor's hook only passes an operator on, whoever wrote it. */
+    const char *function = close + strlen("): ");
+    bool is_hook = fnmatch("__torch_*__", function, 0) == 0;
+    return (struct frame){.function = function,
                           .file = frames_path_in_package(text),
                           .line = (uint32_t)strtoul(open + 1, NULL, 10),
-                          .is_own = !is_library(text)};
+                          .is_own = !is_library(text) && !is_hook};
 }
 
 void kineto_add_function(struct foreign *foreign, struct foreign_scope scope, const char *name)

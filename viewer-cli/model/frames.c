@@ -108,7 +108,7 @@ static const struct kind_row {
     {.kind = KIND_NODE, .file = "", .function = "+([A-Za-z0-9_])Backward?(s|[0-9])"},
     {.kind = KIND_NODE,
      .function = "torch::autograd::@(AccumulateGrad|CopySlices|CopyBackwards)?(::apply*)"},
-    {.kind = KIND_NODE, .function = "torch::autograd::@(generated::*|CppNode<*>|PyNode)::apply"},
+    {.kind = KIND_NODE, .function = "torch::autograd::@(generated::*|CppNode*|PyNode)::apply"},
     {.kind = KIND_ORDINARY, .file = "", .function = "@(cub|thrust)::*"},
     {.kind = KIND_OPERATOR, .function = "at::_ops::*::@(call|redispatch)"},
     {.kind = KIND_OPERATOR, .file = "", .function = "@([a-z_]+([a-z0-9_])::|triton_)+([!: ])"},
@@ -159,7 +159,7 @@ static int length_without_overload(const char *name, size_t length)
 {
     static const char overload[] =
         "_@(dim|dims|int|out|dtype|dtype_layout|device|other|self|from|start|start_step|start_out|"
-        "correction|dim_max|dim_min|stable|vec|input|grad_input|padding|tensor_lr)?(_[A-Z]*)";
+        "correction|dim_max|dim_min|stable|vec|input|grad_input|padding|using_ints)?(_[A-Z]*)";
     char *own = text_format("%.*s", (int)length, name);
     size_t at = 1;
     while (at < length && !(own[at] == '_' && (isupper((unsigned char)own[at + 1]) ||
@@ -198,6 +198,13 @@ uint32_t *frames_under(const struct trace *trace, unsigned roles)
 uint32_t frames_own(const struct trace *trace, uint32_t frame)
 {
     while (frame != NONE && !trace->frames.items[frame].is_own)
+        frame = trace->frames.items[frame].parent;
+    return frame;
+}
+
+uint32_t frames_python(const struct trace *trace, uint32_t frame)
+{
+    while (frame != NONE && !frame_is_python(&trace->frames.items[frame]))
         frame = trace->frames.items[frame].parent;
     return frame;
 }

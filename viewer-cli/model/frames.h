@@ -67,6 +67,14 @@ uint32_t *frames_under(const struct trace *trace, unsigned roles);
 /* The innermost frame of a stack that is the user's own, or NONE. `frame` may be NONE. */
 uint32_t frames_own(const struct trace *trace, uint32_t frame);
 
+/* Likewise for Python's. */
+uint32_t frames_python(const struct trace *trace, uint32_t frame);
+
+static inline bool frame_is_python(const struct trace_frame *frame)
+{
+    return *frame->file && !*frame->module;
+}
+
 static inline struct trace_site frame_as_site(const struct trace_frame *frame)
 {
     return (struct trace_site){.function = frame->function,

@@ -58,8 +58,3 @@ uint32_t origin_module(const struct model *model, uint32_t frame);
 
 /* The same, if this very frame is a module's. */
 uint32_t origin_module_at(const struct model *model, uint32_t frame);
-
-static inline bool frame_is_python(const struct trace_frame *frame)
-{
-    return *frame->file && !*frame->module;
-}

@@ -15,8 +15,7 @@ struct kernel_code {
     bool is_known;
     enum kernel_part part_of;
     const char *work; /* an operator's or a node's name, or NULL */
-    bool is_node;
-    uint32_t module; /* a frame, or NONE */
+    uint32_t module;  /* a frame, or NONE */
 };
 
 struct kernel {
@@ -38,8 +37,7 @@ static void set_work(struct kernel_code *code, struct kernel_places *places, con
                      enum frame_kind kind)
 {
     code->work = kept_name(places, function);
-    code->is_node = kind == KIND_NODE;
-    code->part_of = code->is_node ? PART_OF_BACKWARD : code->part_of;
+    code->part_of = kind == KIND_NODE ? PART_OF_BACKWARD : code->part_of;
 }
 
 /* An optimizer may call a closure that runs the whole step, so the innermost role counts. */
@@ -150,7 +148,7 @@ static void add_by_place(struct kernel_places *places, const struct kernel *kern
                                              .part_of = site.function ? PART_OF_OTHER
                                                                       : kernel->code.part_of,
                                              .whole = NONE});
-    bool has_node = places->by == BY_LINE && kernel->code.is_node && site.line;
+    bool has_node = places->by == BY_LINE && kernel->code.part_of == PART_OF_BACKWARD && site.line;
     count_in(places, whole, kernel);
     count_in(places,
              row_of(places, (struct kernel_place){.place = site_of_frame(trace, library),
@@ -161,13 +159,15 @@ static void add_by_place(struct kernel_places *places, const struct kernel *kern
         count_in_callers(places, whole, kernel);
 }
 
-/* No stack shows which module a backward kernel is for, so its node stands in. */
+/* No stack shows which module a backward kernel is for, so its node stands in. Between nodes,
+ * autograd itself calls operators, to sum gradients. */
 static void add_by_name(struct kernel_places *places, const struct kernel *kernel)
 {
     const struct trace *trace = kernel->model->trace;
     const struct kernel_code *code = &kernel->code;
     struct kernel_place row = {.whole = NONE};
-    if (places->by == BY_OPERATOR || code->is_node) {
+    bool is_backward = code->part_of == PART_OF_BACKWARD;
+    if (places->by == BY_OPERATOR || is_backward) {
         row.name = code->work;
     } else if (code->module != NONE && kernel->model->frames[code->module].kind == KIND_CLASS) {
         row.name = kept_name(places, trace->frames.items[code->module].function);
@@ -177,8 +177,8 @@ static void add_by_name(struct kernel_places *places, const struct kernel *kerne
         row.last_line = places->spans[code->module].last;
     }
     bool is_named = row.name || row.place.function;
-    row.part_of = is_named && !code->is_node ? PART_OF_OTHER : code->part_of;
-    if (is_named && (places->by == BY_OPERATOR || !code->is_node))
+    row.part_of = is_named && !is_backward ? PART_OF_OTHER : code->part_of;
+    if (is_named && (places->by == BY_OPERATOR || !is_backward))
         places->named_ns += trace_length_of(trace, kernel->op);
     count_in(places, row_of(places, row), kernel);
 }

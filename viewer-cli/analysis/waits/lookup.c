@@ -136,6 +136,33 @@ static bool add_program_sites(const struct model *model, const char *text, struc
     return any;
 }
 
+/* For a place that is no site: a library's line, a caller or an operator. */
+static bool add_calls_under(const struct model *model, const char *text, struct call_set *set)
+{
+    const struct trace *trace = model->trace;
+    bool *is_under = memory_zeroed(trace->frames.count, sizeof *is_under);
+    for (size_t at = 0; at < trace->frames.count; at++) {
+        const struct trace_frame *frame = &trace->frames.items[at];
+        struct trace_site site = frame_as_site(frame);
+        char *name = frame_plain_name(frame->function);
+        is_under[at] = (frame->parent != NONE && is_under[frame->parent]) ||
+                       (*name && strcmp(name, text) == 0) || is_site(&site, text);
+        free(name);
+    }
+    for (uint32_t call = 0; call < trace->calls.count; call++) {
+        const struct sleep *sleep = model_sleep_before(model, call);
+        uint32_t frame = trace_call_info_of(trace, call)->frame;
+        uint32_t slept_at = sleep ? trace->samples.items[sleep->sample].frame : NONE;
+        set->calls[call] |=
+            (frame != NONE && is_under[frame]) || (slept_at != NONE && is_under[slept_at]);
+    }
+    bool any = false;
+    array_each (info, &trace->call_infos)
+        any |= info->frame != NONE && is_under[info->frame];
+    free(is_under);
+    return any;
+}
+
 bool lookup_site(const struct model *model, const char *text, struct call_set *set,
                  struct error *error)
 {
@@ -152,7 +179,9 @@ bool lookup_site(const struct model *model, const char *text, struct call_set *s
         set->calls[call] |= call_infos[trace->calls.items[call].info];
     free(call_infos);
 
-    bool *kernels = any ? NULL : lookup_kernels(trace, text, error);
+    struct error ignored = {0};
+    bool *kernels = any ? NULL : lookup_kernels(trace, text, &ignored);
+    any = any || kernels || add_calls_under(model, text, set);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct trace_op *row = &trace->ops.items[op];
         set->ops[op] |=
@@ -160,7 +189,6 @@ bool lookup_site(const struct model *model, const char *text, struct call_set *s
         if (set->ops[op] && row->call != NONE)
             set->calls[row->call] = true;
     }
-    any |= kernels != NULL;
     free(kernels);
     return any || fail(error,
                        "the trace has no site '%s'; give FILE:LINE as \"ktrace overlap\" shows it, "

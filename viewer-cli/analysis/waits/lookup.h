@@ -19,6 +19,7 @@ uint32_t lookup_kernel(const struct trace *trace, const struct op_config_time *t
 bool *lookup_streams(const struct trace *trace, const char *text, struct error *error);
 
 /* Adds to a set, which may be zeroed, the calls at a site: a line or a function of the program, a
- * CUDA function, or the launches of a kernel. Free the set even on failure. */
+ * CUDA function, or the launches of a kernel; failing those, all under some frame or operator. Free
+ * the set even on failure. */
 bool lookup_site(const struct model *model, const char *text, struct call_set *set,
                  struct error *error);

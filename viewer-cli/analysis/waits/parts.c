@@ -115,13 +115,26 @@ static struct stack_time locate(struct part *part, const struct model *model, st
     return (struct stack_time){.frame = at.frame, .key = key};
 }
 
+/* A sample may lack its native frames. One that is at the same Python line as the call that it
+ * leads to, where that call is made by cuDNN's planning, is of that planning too. */
+static bool leads_to_planning(const struct model *model, struct host_time time)
+{
+    const struct trace *trace = model->trace;
+    uint32_t frame = trace_call_info_of(trace, time.call)->frame;
+    uint32_t line = frames_python(trace, time.sample->frame);
+    return frame != NONE && model->frames[frame].planning != NONE && line != NONE &&
+           line == frames_python(trace, frame) && origin_work(model, time.sample->frame) == NONE;
+}
+
 /* An import's samples are made from its operators, and are coarser than those. So between quick
  * launches, the stack of the next one tells more. */
 static bool tells_stack(const struct splitter *splitter, struct host_time time)
 {
     const struct trace *trace = splitter->model->trace;
-    if (!time.sample || splitter->cause == CAUSE_HOST_BUSY)
-        return time.sample;
+    if (!time.sample || leads_to_planning(splitter->model, time))
+        return false;
+    if (splitter->cause == CAUSE_HOST_BUSY)
+        return true;
     return time.sample->site != NONE &&
            !(trace->processes.items[trace_process_of_call(trace, time.call)].is_imported &&
              time.sample->state == THREAD_RUNNING &&
@@ -133,9 +146,7 @@ static bool tells_stack(const struct splitter *splitter, struct host_time time)
 static bool is_within_backward(const struct model *model, uint32_t call)
 {
     const struct trace *trace = model->trace;
-    uint32_t frame = trace_call_info_of(trace, call)->frame;
-    while (frame != NONE && !frame_is_python(&trace->frames.items[frame]))
-        frame = trace->frames.items[frame].parent;
+    uint32_t frame = frames_python(trace, trace_call_info_of(trace, call)->frame);
     return frame != NONE && frame_roles(&trace->frames.items[frame], FRAME_BACKWARD) &&
            model->main_threads[trace_process_of_call(trace, call)] !=
                trace_call_info_of(trace, call)->thread;

@@ -2,8 +2,11 @@
 
 #include "viewer-cli/analysis/waits/stack_tally.h"
 
+/* Choices: a place with this part of a cause is worth a look of its own. Each wait can go by
+ * itself, so it takes less. */
 enum {
-    MUCH_FRACTION = 4, /* a choice: a place with this part of a cause is worth a look of its own */
+    HOST_TIME_FRACTION = 3,
+    WAITS_FRACTION = 4,
 };
 
 struct place_time {
@@ -34,7 +37,7 @@ static void add_place(struct places *places, const struct trace *trace, struct p
 }
 
 /* Frees the places. */
-static struct spread spread_of(const struct model *model, struct places *places)
+static struct spread spread_of(const struct model *model, struct places *places, int fraction)
 {
     struct spread spread = {.cover = NONE};
     array_each (time, &places->all) {
@@ -45,7 +48,7 @@ static struct spread spread_of(const struct model *model, struct places *places)
             spread.largest_ns = time->ns;
         }
     }
-    if (MUCH_FRACTION * spread.largest_ns < spread.total_ns) {
+    if (fraction * spread.largest_ns < spread.total_ns) {
         uint32_t cover =
             stacks_cover(model->trace, places->stacks.items, places->stacks.count, 0.5);
         spread.places = places->all.count;
@@ -69,7 +72,7 @@ struct spread spread_of_parts(const struct model *model, const struct parts *par
         add_place(
             &places, model->trace,
             (struct place_time){.place = part->place, .origin = part->origin, .ns = part->time_ns});
-    return spread_of(model, &places);
+    return spread_of(model, &places, HOST_TIME_FRACTION);
 }
 
 struct spread spread_of_sites(const struct model *model, const site_list *sites)
@@ -80,5 +83,5 @@ struct spread spread_of_sites(const struct model *model, const site_list *sites)
                   (struct place_time){.place = model->trace->sites.items[share->site],
                                       .origin = share->origin,
                                       .ns = share->evidence.waited_ns});
-    return spread_of(model, &places);
+    return spread_of(model, &places, WAITS_FRACTION);
 }

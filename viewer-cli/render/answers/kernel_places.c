@@ -55,10 +55,10 @@ static char *row_text(enum grouping by, const struct kernel_place *row)
 {
     if (!row->place.function && !row->name)
         return text_copy(unnamed_text(by, row->part_of));
-    if (!row->place.function)
-        return text_format(by == BY_MODULE && row->part_of == PART_OF_BACKWARD ? "(backward: %s)"
-                                                                               : "%s",
-                           row->name);
+    bool is_backward =
+        row->part_of == PART_OF_BACKWARD && row->name && !strstr(row->name, "Backward");
+    if (!row->place.function || (by == BY_MODULE && row->name))
+        return text_format("%s%s", row->name, is_backward ? " (backward pass)" : "");
     char *text = text_with_file(by, row, row->place.file);
     for (const char *rest = row->place.file;
          strlen(text) > CODE_WIDTH && (rest = strchr(rest, '/'));) {
@@ -119,8 +119,9 @@ static const char *what_is_missing(const struct trace *trace, const struct kerne
     array_each (frame, &trace->frames)
         has_python |= frame_is_python(frame);
     bool is_by_place = places->by == BY_LINE || places->by == BY_FUNCTION;
-    if (is_by_place && !trace->sites.count)
-        return "this trace has no stacks. \"ktrace run\" records them, and so does torch.profiler "
+    if (is_by_place && !places->rows.items->place.function && !places->rows.items->part_of)
+        return "these launches have no stacks. \"ktrace run\" records them, and so does "
+               "torch.profiler "
                "with with_stack=True";
     if (is_by_place || places->named_ns)
         return is_imported || places->by == BY_FUNCTION ||

@@ -66,8 +66,10 @@ static void print_origin(const struct model *model, uint32_t op)
     if (place.site == NONE)
         return;
     struct origin origin = origin_of(model, place.frame, NONE);
-    origin.caller = NONE; /* the callers follow */
-    char *text = place_text(trace, &trace->sites.items[place.site], &origin);
+    struct trace_site line = place_line(trace, &trace->sites.items[place.site], &origin);
+    line.source = "";
+    origin.via = origin.caller = NONE; /* the callers follow */
+    char *text = place_text(trace, &line, &origin);
     text_wrapped(STYLE_FAINT, "issued at ", "%s", text);
     free(text);
     uint32_t frame = frames_own(trace, place.frame);
@@ -82,7 +84,7 @@ static void print_origin(const struct model *model, uint32_t op)
         text_wrapped(STYLE_FAINT, "operator ", "%s, on inputs of the shapes %s",
                      trace->frames.items[place.frame].function,
                      trace->frames.items[place.frame].shapes);
-    render_missing_line(trace, &trace->sites.items[place.site]);
+    render_missing_line(trace, &line);
 }
 
 static void stack_json(const struct trace *trace, uint32_t op)

@@ -130,8 +130,12 @@ static void print_stack(FILE *file, const struct trace *trace, struct trace_plac
     ARRAY(uint32_t) frames = {0};
     for (uint32_t frame = place.frame; frame != NONE; frame = trace->frames.items[frame].parent)
         array_push(&frames, frame);
-    for (size_t i = frames.count; i-- > 0;)
-        print_name(file, site_text_of_frame(&trace->frames.items[frames.items[i]]));
+    for (size_t i = frames.count; i-- > 0;) {
+        /* A library's function is one box, from wherever in it the next was called. */
+        struct trace_frame frame = trace->frames.items[frames.items[i]];
+        frame.offset = frame.is_own || !*frame.function ? frame.offset : 0;
+        print_name(file, site_text_of_frame(&frame));
+    }
     if (!frames.count && place.site != NONE)
         print_name(file, site_text(&trace->sites.items[place.site]));
     array_free(&frames);

@@ -4,6 +4,7 @@
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/output/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -63,36 +64,61 @@ static void append_work(char **text, const struct trace *trace, const struct ori
     free(name);
 }
 
+/* Returns NULL unless the frame's role says more than its name would. */
+static const char *role_text(const struct trace_frame *frame)
+{
+    unsigned roles = frame_roles(frame, FRAME_LOADER | FRAME_COMPILER | FRAME_IMPORT);
+    if (roles & FRAME_LOADER)
+        return "in the DataLoader";
+    if (roles & FRAME_COMPILER)
+        return "in the compiler";
+    return roles ? "importing a module" : NULL;
+}
+
 /* A method that every class has says nothing without its file, and after a library's line a second
  * file would be too much to read. */
 static void append_callee(char **text, const struct trace *trace, const struct origin *origin)
 {
     const struct trace_frame *via = &trace->frames.items[origin->via];
     bool is_telling = !strchr("_<", *via->function) && !frame_roles(via, FRAME_FORWARD);
-    if (frame_roles(via, FRAME_LOADER))
-        text_append(text, ", in the DataLoader");
-    else if (origin->library == NONE && !is_telling)
+    if (origin->library == NONE && !is_telling)
         append(text, ", through ", place_text_of_frame(trace, origin->via));
     else if (is_telling && (origin->library == NONE ||
                             via->function != trace->frames.items[origin->library].function))
         text_append(text, ", calling %s", words_cut(via->function, FUNCTION_WIDTH).text);
 }
 
+struct trace_site place_line(const struct trace *trace, const struct trace_site *site,
+                             const struct origin *origin)
+{
+    bool stands_in = origin->library != NONE && frames_own(trace, origin->library) == NONE;
+    return stands_in ? site_of_frame(trace, origin->library) : *site;
+}
+
 char *place_text(const struct trace *trace, const struct trace_site *site,
                  const struct origin *origin)
 {
-    char *text = text_of_site(site);
-    if (*site->source)
-        text_append(&text, ": `%s`", words_cut(site->source, SOURCE_WIDTH).text);
-    if (origin->library != NONE && !is_at(trace, origin->library, site))
+    struct trace_site line = place_line(trace, site, origin);
+    char *text = text_of_site(&line);
+    if (*line.source)
+        text_append(&text, ": `%s`", words_cut(line.source, SOURCE_WIDTH).text);
+    if (origin->library != NONE && !is_at(trace, origin->library, &line))
         append(&text, ", through ", place_text_of_frame(trace, origin->library));
-    bool names_work = origin->work != NONE || origin->planning != NONE;
-    if (origin->via != NONE &&
-        (!names_work || frame_roles(&trace->frames.items[origin->via], FRAME_LOADER)))
+    const char *role = origin->via == NONE ? NULL : role_text(&trace->frames.items[origin->via]);
+    bool shows_call = origin->work != NONE || origin->planning != NONE ||
+                      (*line.source && origin->library == NONE);
+    if (role)
+        text_append(&text, ", %s", role);
+    else if (origin->via != NONE && !shows_call)
         append_callee(&text, trace, origin);
     append_work(&text, trace, origin);
     if (origin->caller != NONE) {
-        append(&text, ", called from ", place_text_of_frame(trace, origin->caller));
+        const struct trace_frame *caller = &trace->frames.items[origin->caller];
+        append(&text, ", called from ",
+               caller->line && caller->file == line.file && *caller->function
+                   ? text_format("line %" PRId64 " in %s", caller->line,
+                                 words_cut(caller->function, FUNCTION_WIDTH).text)
+                   : place_text_of_frame(trace, origin->caller));
         text_append(&text, "%s", origin->has_other_callers ? " and elsewhere" : "");
     }
     return text;
@@ -122,9 +148,10 @@ void render_place_line(const char *indent, const char *text)
 }
 
 /* Returns a new string. */
-static char *why_native_line_is_missing(const struct trace *trace, const char *module)
+static char *why_native_line_is_missing(const struct trace *trace, const char *module,
+                                        bool has_python)
 {
-    bool is_own = false;
+    bool is_own = !strstr(module, ".so");
     bool has_lines = false;
     bool has_imports = false;
     array_each (frame, &trace->frames) {
@@ -145,6 +172,9 @@ static char *why_native_line_is_missing(const struct trace *trace, const char *m
         return text_format("%s was built without -g, or stripped. Build it with -g, which leaves "
                            "it as fast, and record again",
                            module);
+    if (has_python)
+        return text_format("that thread belongs to %s, and runs none of the program's Python code",
+                           module);
     return text_format("the stack shows only libraries' code, such as %s. If that is yours, build "
                        "it with -g and record again; otherwise mark your phases with NVTX ranges",
                        module);
@@ -154,10 +184,15 @@ bool render_missing_line(const struct trace *trace, const struct trace_site *pla
 {
     if (!place->function || *place->file)
         return false;
+    /* The collector saw the module itself, and its warning has given the exact reason. */
+    array_each (problem, &trace->problems)
+        if (strcmp(problem->kind, "no-lines") == 0 && *place->module &&
+            strstr(problem->message, place->module))
+            return true;
     bool has_python = false;
     array_each (frame, &trace->frames)
         has_python |= frame_is_python(frame);
-    char *why = *place->module ? why_native_line_is_missing(trace, place->module)
+    char *why = *place->module ? why_native_line_is_missing(trace, place->module, has_python)
                 : has_python
                     ? text_copy("the trace has no Python stack for this thread, as in a backward "
                                 "pass. \"ktrace run\" records the line that began it")

@@ -5,6 +5,10 @@
 #include "viewer-cli/model/origins.h"
 #include "viewer-cli/render/output/words.h"
 
+/* The site itself, or the library's line where the user has none on the stack. */
+struct trace_site place_line(const struct trace *trace, const struct trace_site *site,
+                             const struct origin *origin);
+
 /* Returns a new string: "fit.py:24 in main: `fit()`, through lib/net.py:70 in forward, in
  * aten::linear". */
 char *place_text(const struct trace *trace, const struct trace_site *site,
@@ -29,7 +33,8 @@ struct words place_cost(const struct gain *gain, bool is_estimate, int64_t span_
 /* Prints the text with its first word stressed. */
 void render_place_line(const char *indent, const char *text);
 
-/* For a place without a line, prints why it has none and how to get one, and returns true. The
+/* For a place without a line, prints why it has none and how to get one, unless a warning of the
+ * trace says so, and returns true. The
  * place's `function` may be NULL. */
 bool render_missing_line(const struct trace *trace, const struct trace_site *place);
 

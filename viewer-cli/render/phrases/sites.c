@@ -149,6 +149,8 @@ void render_findings_without_lines(const struct model *model, const struct findi
 {
     for (size_t i = 0; i < count; i++) {
         struct trace_site place = main_place(model, &findings[i]);
+        if (!findings[i].parts.all.count && findings[i].sites.count)
+            place = place_line(model->trace, &place, &findings[i].sites.items->origin);
         if (render_missing_line(model->trace, &place))
             return;
     }
