@@ -51,7 +51,7 @@ struct kernel_places {
 
 /* A kernel counts for the innermost line of the user's own code, or else for its site. A line with
  * much of the time is split into the libraries' lines and the autograd nodes under it. By function,
- * a kernel also counts as within each of the functions above it. */
-void kernel_places_add(void *places, const struct segment *segment);
+ * a kernel also counts as within each of the functions above it. `context` is the places. */
+void kernel_places_add(void *context, const struct segment *segment);
 void kernel_places_finish(struct kernel_places *places);
 void kernel_places_free(struct kernel_places *places);

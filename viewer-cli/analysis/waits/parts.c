@@ -131,7 +131,7 @@ static bool leads_to_planning(const struct model *model, struct host_time time)
 static bool tells_stack(const struct splitter *splitter, struct host_time time)
 {
     const struct trace *trace = splitter->model->trace;
-    if (!time.sample || leads_to_planning(splitter->model, time))
+    if (leads_to_planning(splitter->model, time))
         return false;
     if (splitter->cause == CAUSE_HOST_BUSY)
         return true;
@@ -157,7 +157,7 @@ static struct part describe(const struct splitter *splitter, struct host_time ti
 {
     const struct trace *trace = splitter->model->trace;
     const struct trace_sample *sample = time.sample;
-    struct trace_place at = tells_stack(splitter, time)
+    struct trace_place at = sample && tells_stack(splitter, time)
                                 ? (struct trace_place){.site = sample->site, .frame = sample->frame}
                                 : trace_place_of_call(trace, time.call);
     struct part part = {.state = sample ? sample->state : THREAD_RUNNING,

@@ -3,10 +3,11 @@
 #include "viewer-cli/analysis/waits/stack_tally.h"
 
 /* Choices: a place with this part of a cause is worth a look of its own. Each wait can go by
- * itself, so it takes less. */
+ * itself, so it takes less. A place whose removal gains little of the cause's gain takes more. */
 enum {
     HOST_TIME_FRACTION = 3,
     WAITS_FRACTION = 4,
+    LITTLE_GAIN_FRACTION = 2,
 };
 
 struct place_time {
@@ -60,7 +61,7 @@ static struct spread spread_of(const struct model *model, struct places *places,
     return spread;
 }
 
-struct spread spread_of_parts(const struct model *model, const struct parts *parts)
+struct spread spread_of_parts(const struct model *model, const struct parts *parts, int64_t gain_ns)
 {
     /* Advice on one matter, such as a loader or the garbage collector, needs that matter's place.
      */
@@ -72,7 +73,8 @@ struct spread spread_of_parts(const struct model *model, const struct parts *par
         add_place(
             &places, model->trace,
             (struct place_time){.place = part->place, .origin = part->origin, .ns = part->time_ns});
-    return spread_of(model, &places, HOST_TIME_FRACTION);
+    bool gains_little = HOST_TIME_FRACTION * first->gain.ns < gain_ns;
+    return spread_of(model, &places, gains_little ? LITTLE_GAIN_FRACTION : HOST_TIME_FRACTION);
 }
 
 struct spread spread_of_sites(const struct model *model, const site_list *sites)

@@ -12,5 +12,13 @@ struct spread {
     int64_t largest_ns, total_ns;
 };
 
-struct spread spread_of_parts(const struct model *model, const struct parts *parts);
+/* Whether the largest place is still too large to pass over. */
+static inline bool spread_has_leader(const struct spread *spread)
+{
+    return 4 * spread->largest_ns >= spread->total_ns;
+}
+
+/* `gain_ns` is that of the whole cause. */
+struct spread spread_of_parts(const struct model *model, const struct parts *parts,
+                              int64_t gain_ns);
 struct spread spread_of_sites(const struct model *model, const site_list *sites);

@@ -67,11 +67,12 @@ void render_wait_place(const struct model *model, const struct wait *wait, uint3
 
 static struct spread spread_of_finding(const struct model *model, const struct finding *finding)
 {
-    return finding->parts.all.count ? spread_of_parts(model, &finding->parts)
+    return finding->parts.all.count ? spread_of_parts(model, &finding->parts, finding->gain.ns)
                                     : spread_of_sites(model, &finding->sites);
 }
 
-/* The largest place is worth its words if it is a wait that can go, or if nothing else is named. */
+/* The largest place is worth its words if it is large, a wait that can go, or all there is to name.
+ */
 static void print_spread(const struct trace *trace, const struct spread *spread, bool are_waits)
 {
     char *text = text_format("spread over %zu places", spread->places);
@@ -81,7 +82,8 @@ static void print_spread(const struct trace *trace, const struct spread *spread,
         text_append(&text, ", mostly under %s", cover);
         free(cover);
     }
-    if (spread->largest.function && (are_waits || spread->cover == NONE)) {
+    if (spread->largest.function &&
+        (are_waits || spread->cover == NONE || spread_has_leader(spread))) {
         char *largest = place_text_in_short(trace, &spread->largest, &spread->origin);
         text_append(&text, "; the largest, %s, has %s of it", largest, share.text);
         free(largest);
@@ -184,9 +186,11 @@ void render_finding_places_json(const struct model *model, const struct finding 
 {
     const struct trace *trace = model->trace;
     struct spread spread = spread_of_finding(model, finding);
-    struct trace_site place = spread.places && finding->parts.all.count
-                                  ? site_of_frame(trace, frames_own(trace, spread.cover))
-                                  : main_place(model, finding);
+    uint32_t cover = frames_own(trace, spread.cover);
+    bool is_at_cover =
+        spread.places && finding->parts.all.count && (cover != NONE || !spread_has_leader(&spread));
+    struct trace_site place =
+        is_at_cover ? site_of_frame(trace, cover) : main_place(model, finding);
     render_place_json("site", &place);
     spread_json(trace, &spread);
     json_text("range", range_name(trace, finding->range));
