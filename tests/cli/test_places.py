@@ -103,6 +103,11 @@ class Places(Case):
             ("zoo/net.py", 50, 52, None, 1)])
         self.assertIn("zoo/net.py:50-52 in forward", self.text("kernels", trace, "--by", "module"))
 
+    def test_a_recording_s_modules_go_by_the_class_of_their_method(self):
+        trace = self.training()
+        self.change(trace, "UPDATE frame SET class = 'Block' WHERE file = 'zoo/net.py'")
+        self.assertIn(("Block", "zoo/net.py", 3), self.shares(trace, "module", "name", "file"))
+
     def test_a_module_goes_by_its_class_and_other_classes_methods_are_none(self):
         outer = ["fit.py(3): <module>", "nn.Module: Block_0", *PLUMBING, "fit.py(9): forward"]
         function = [f"{SITE}/torch/autograd/function.py(5): apply", "fit.py(90): forward"]

@@ -171,6 +171,10 @@ static void add_by_name(struct kernel_places *places, const struct kernel *kerne
         row.name = code->work;
     } else if (code->module != NONE && kernel->model->frames[code->module].kind == KIND_CLASS) {
         row.name = kept_name(places, trace->frames.items[code->module].function);
+    } else if (code->module != NONE && *trace->frames.items[code->module].class_name) {
+        row.name = trace->frames.items[code->module].class_name;
+        row.place = site_of_frame(trace, code->module);
+        row.place.line = 0;
     } else if (code->module != NONE) {
         row.place = site_of_frame(trace, code->module);
         row.place.line = places->spans[code->module].first;
