@@ -20,6 +20,7 @@ static const struct frame_row {
     {.role = FRAME_GENERATE, .file = "transformers/generation/utils.py", .function = "generate"},
     {.role = FRAME_COMPILED_PIECE, .file = "<eval_with_key>*"},
     {.role = FRAME_NONZERO, .function = "aten::nonzero"},
+    {.role = FRAME_NONZERO, .function = "at::_ops::nonzero::call"},
 
     {.role = FRAME_TORCH_COMPILER,
      .file = "torch/_dynamo/convert_frame.py",

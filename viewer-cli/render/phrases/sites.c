@@ -125,9 +125,11 @@ void render_finding_places(const struct model *model, const struct finding *find
 {
     const struct wait *example = &finding->evidence.example;
     struct spread spread = spread_of_finding(model, finding);
-    if (!spread.places && (example->held_outside || !finding->sites.count))
+    /* A few large places are better listed, where there is room. */
+    bool is_spread = spread.places && (most_sites < 2 || !spread_has_leader(&spread));
+    if (!is_spread && (example->held_outside || !finding->sites.count))
         print_range(model->trace, finding->range, "   ");
-    if (spread.places)
+    if (is_spread)
         print_spread(model->trace, &spread, cause_has(finding->cause, CAUSE_ORDERS));
     else if (finding->parts.all.count)
         render_parts_text(model->trace, &finding->parts, most_sites, finding->span_ns, "   ");
@@ -186,11 +188,10 @@ void render_finding_places_json(const struct model *model, const struct finding 
 {
     const struct trace *trace = model->trace;
     struct spread spread = spread_of_finding(model, finding);
-    uint32_t cover = frames_own(trace, spread.cover);
-    bool is_at_cover =
-        spread.places && finding->parts.all.count && (cover != NONE || !spread_has_leader(&spread));
     struct trace_site place =
-        is_at_cover ? site_of_frame(trace, cover) : main_place(model, finding);
+        spread.places && finding->parts.all.count && !spread_has_leader(&spread)
+            ? site_of_frame(trace, frames_own(trace, spread.cover))
+            : main_place(model, finding);
     render_place_json("site", &place);
     spread_json(trace, &spread);
     json_text("range", range_name(trace, finding->range));
