@@ -63,6 +63,12 @@ const struct advice advice_rows[] = {
      .help = "cuDNN builds its attention anew for each length: turn that back end off with "
              "torch.backends.cuda.enable_cudnn_sdp(False), or pad to a few fixed lengths",
      .setting = "TORCH_CUDNN_SDPA_DEPRIORITIZED=1"},
+    {.causes = REBUILDS,
+     .kernel = "*@(fprop|convol|scudnn)*",
+     .effect = FIX_REMOVES,
+     .help =
+         "cuDNN plans its convolutions anew for each shape, and with cudnn.benchmark also times "
+         "them: pad the inputs to a few fixed shapes, and mask the padding out"},
     {.causes = COMPILES,
      .roles = FRAME_TORCH_COMPILER,
      .effect = FIX_REMOVES,

@@ -32,34 +32,34 @@ struct wait wait_of_delay(const struct kernel_delay *delay)
                          .needs_second_wave = delay->needs_second_wave};
 }
 
-uint32_t site_before_call(const struct model *model, uint32_t call)
+const struct trace_sample *sample_before_call(const struct model *model, uint32_t call)
 {
     const struct trace_sample *samples = model->trace->samples.items;
     const struct sleep *sleep = model_sleep_before(model, call);
     if (sleep)
-        return samples[sleep->sample].site;
+        return &samples[sleep->sample];
     if (model->calls[call].outside_cause != CAUSE_RECOMPILES)
-        return NONE;
+        return NULL;
     /* The last samples may be of the code that was built, and a deep stack may lack the program's
      * own frames. */
     struct sample_run run = samples_before(model, call);
     for (ptrdiff_t i = (run.end - run.first + 1) / 2; i-- > 0;)
         if (frames_own(model->trace, samples[run.first[i]].frame) != NONE)
-            return samples[run.first[i]].site;
-    return NONE;
+            return &samples[run.first[i]];
+    return NULL;
 }
 
-uint32_t wait_site(const struct model *model, const struct wait *wait)
+struct trace_place wait_stack(const struct model *model, const struct wait *wait)
 {
     uint32_t call = wait->held_by;
-    if (wait->cause == CAUSE_RECOMPILES && wait->held_outside &&
-        site_before_call(model, call) != NONE)
-        return site_before_call(model, call);
-    if (wait_sleep(model, wait))
-        return model->trace->samples.items[wait_sleep(model, wait)->sample].site;
-    if (call == NONE && cause_has(wait->cause, CAUSE_AT_OWN_CALL | CAUSE_HIDES_TRANSFERS))
+    const struct trace_sample *sample = wait->held_outside && !wait_is_before_site(model, wait)
+                                            ? sample_before_call(model, call)
+                                            : NULL;
+    if (sample)
+        return (struct trace_place){.site = sample->site, .frame = sample->frame};
+    if (call == NONE && cause_has(wait->cause, CAUSE_AT_OWN_CALL))
         call = model->trace->ops.items[wait->op].call;
-    return call == NONE ? NONE : trace_call_info_of(model->trace, call)->site;
+    return trace_place_of_call(model->trace, call);
 }
 
 struct wait_place wait_place_of(const struct model *model, const struct wait *wait)

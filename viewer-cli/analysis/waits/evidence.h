@@ -36,11 +36,16 @@ static inline bool wait_is_before_site(const struct model *model, const struct w
     return wait->held_outside && wait->cause != CAUSE_RECOMPILES && !wait_sleep(model, wait);
 }
 
-/* Where the thread slept or built code before the call; NONE if it did neither. */
-uint32_t site_before_call(const struct model *model, uint32_t call);
+/* Of the thread as it slept or built code before the call; NULL if it did neither. */
+const struct trace_sample *sample_before_call(const struct model *model, uint32_t call);
 
-/* Of the call or the sleep that held it; NONE if that has none. */
-uint32_t wait_site(const struct model *model, const struct wait *wait);
+/* Of the call or the sample that held it; either part is NONE if that has none. */
+struct trace_place wait_stack(const struct model *model, const struct wait *wait);
+
+static inline uint32_t wait_site(const struct model *model, const struct wait *wait)
+{
+    return wait_stack(model, wait).site;
+}
 
 struct wait_place {
     uint32_t site;  /* as wait_site gives it */

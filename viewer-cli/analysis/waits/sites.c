@@ -31,16 +31,6 @@ static uint32_t *find_lines(const struct trace *trace)
     return lines;
 }
 
-uint32_t wait_frame(const struct model *model, const struct wait *wait)
-{
-    const struct sleep *sleep = wait_sleep(model, wait);
-    if (sleep)
-        return model->trace->samples.items[sleep->sample].frame;
-    bool is_at_own_call = wait->held_by == NONE && cause_has(wait->cause, CAUSE_AT_OWN_CALL);
-    uint32_t call = is_at_own_call ? model->trace->ops.items[wait->op].call : wait->held_by;
-    return trace_place_of_call(model->trace, call).frame;
-}
-
 static void add_wait(const struct model *model, void *context, struct wait wait)
 {
     struct gatherer *gatherer = context;
@@ -58,7 +48,7 @@ static void add_wait(const struct model *model, void *context, struct wait wait)
     evidence_add(model, &list->items[place].evidence, wait);
     stack_tally_add(&gatherer->stacks[wait.cause],
                     (struct stack_time){.owner = place,
-                                        .frame = wait_frame(model, &wait),
+                                        .frame = wait_stack(model, &wait).frame,
                                         .key = NONE,
                                         .ns = trace_weigh(model->trace, wait.op, wait.waited_ns)});
 }
@@ -97,7 +87,8 @@ bool sites_add_calls(const struct model *model, const bool *chosen, struct call_
     bool any = false;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         uint32_t site = trace_call_info_of(trace, call)->site;
-        uint32_t before = site_before_call(model, call);
+        const struct trace_sample *sample = sample_before_call(model, call);
+uint32_t before = sample ? sample->site : NONE;
         if ((site != NONE && chosen[site]) || (before != NONE && chosen[before]))
             any = set->calls[call] = true;
     }

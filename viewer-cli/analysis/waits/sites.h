@@ -30,9 +30,6 @@ bool *sites_of_share(const struct trace *trace, const struct site_share *share);
 /* Whether a call elsewhere has that cause too. */
 bool sites_share_cause(const struct model *model, const bool *chosen, enum cause cause);
 
-/* The innermost frame of the stack that wait_site goes by, or NONE. */
-uint32_t wait_frame(const struct model *model, const struct wait *wait);
-
 /* Returns a new string: "train.py:41 in step", or "libfoo.so+0x1a2b". */
 char *site_text(const struct trace_site *site);
 

@@ -94,7 +94,8 @@ void recompiles_find(struct model *model)
     const struct trace *trace = model->trace;
     struct finder finder = {.model = model,
                             .loads = memory_zeroed(trace->call_infos.count, sizeof(bool)),
-                            .under_compiler = frames_under(trace, FRAME_COMPILER),
+                            .under_compiler =
+                                frames_under(trace, FRAME_COMPILER | FRAME_CUDNN_PLANNING),
                             .was_left = memory_zeroed(trace->frames.count, sizeof(bool)),
                             .last_frames = indices_of_none(trace->threads.count)};
     bool may_build = false;

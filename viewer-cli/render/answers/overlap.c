@@ -10,6 +10,7 @@
 #include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/phrases/data.h"
 #include "viewer-cli/render/phrases/gain.h"
+#include "viewer-cli/render/phrases/sites.h"
 #include "viewer-cli/render/phrases/strip.h"
 
 #include <inttypes.h>
@@ -224,6 +225,7 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
         }
         render_finding_text(subject, overlap, finding, ++shown);
     }
+    render_findings_without_lines(subject->model, overlap->findings.items, rank);
     render_findings_close(subject->model, overlap, rank);
 }
 

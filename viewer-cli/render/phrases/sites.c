@@ -62,7 +62,7 @@ void render_wait_place(const struct model *model, const struct wait *wait, uint3
                        const char *indent)
 {
     print_range(model->trace, range, indent);
-    print_wait(model, wait, origin_of(model, wait_frame(model, wait), NONE), indent);
+    print_wait(model, wait, origin_of(model, wait_stack(model, wait).frame, NONE), indent);
 }
 
 static struct spread spread_of_finding(const struct model *model, const struct finding *finding)
