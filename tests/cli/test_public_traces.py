@@ -67,7 +67,7 @@ class PublicTraces(Case):
     def test_operators_and_layers_are_no_steps(self):
         self.assertIsNone(self.overlap("kineto_a100_alexnet_sync")["devices"][0]["steps"])
         for name, layers in (("kineto_b200_eager", 36), ("more/qwen_h100", 24),
-                             ("more/vllm_piecewise", 25)):
+                             ("more/vllm_piecewise", 24)):
             steps = self.overlap(name)["devices"][0]["steps"]
             self.assertEqual((steps["count"], steps["layers"]), (1, layers))
 

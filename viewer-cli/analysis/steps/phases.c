@@ -74,8 +74,9 @@ void phases_narrow_to_steps(struct phases *phases, const struct usage *usage,
         first_ns - phases->steady_from_ns - (steps->busy_before_ns - phases->busy_from_ns);
     int64_t idle_after_ns =
         phases->steady_to_ns - last_ns - (phases->busy_to_ns - steps->busy_by_end_ns);
-    /* Where NVTX ranges mark the steps, the steady state begins with the first of them. */
-    if (steps->warm_up || steps->range_name != NONE || idle_before_ns >= long_ns)
+    /* A program that marks its steps, or has a loop to warm up, shows where its set-up ends. */
+    if (steps->warm_up || steps->has_twins || steps->range_name != NONE ||
+        idle_before_ns >= long_ns)
         phases->steady_from_ns = max64(phases->steady_from_ns, first_ns);
     if (idle_after_ns >= long_ns)
         phases->steady_to_ns = min64(phases->steady_to_ns, last_ns);

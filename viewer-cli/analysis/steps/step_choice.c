@@ -1,69 +1,42 @@
 #include "viewer-cli/analysis/steps/step_choice.h"
 
+#include "viewer-cli/analysis/steps/range_names.h"
+#include "viewer-cli/analysis/steps/step_checks.h"
+#include "viewer-cli/analysis/steps/step_launches.h"
+#include "viewer-cli/analysis/steps/step_layers.h"
 #include "viewer-cli/analysis/steps/step_ranges.h"
 #include "viewer-cli/analysis/steps/step_requests.h"
 #include "viewer-cli/analysis/steps/step_stacks.h"
-#include "viewer-cli/model/order/stream_loop.h"
-
-static bool waits_in_each(const struct model *model, const struct stream_loop *loop)
-{
-    uint32_t waits = 0;
-    uint32_t op = loop->first_op;
-    for (uint32_t i = 0; i < loop->iterations * loop->length && op != NONE;
-         i++, op = model->ops[op].next_in_stream) {
-        uint32_t call = model->trace->ops.items[op].call;
-        uint32_t next = call == NONE ? NONE : model->calls[call].next;
-        waits += next != NONE && model->calls[next].awaits && model->calls[next].first_op == NONE;
-    }
-    return waits + 1 >= loop->iterations;
-}
+#include "viewer-cli/model/frames.h"
 
 static bool has_python_frames(const struct trace *trace)
 {
     array_each (frame, &trace->frames)
-        if (*frame->file && !*frame->module)
+        if (frame_is_python(frame))
             return true;
     return false;
 }
 
-/* A few launches make a step if the host waits for them, or if Python drives them: there, one
- * launch is often all of a compiled function. */
-static bool is_loop_of_steps(const struct model *model, const struct stream_loop *loop)
+/* Returns a new array. A compiler launches each kernel that it tries many times. */
+static bool *without_compilation(const struct trace *trace, const bool *scope)
 {
-    if (loop->length >= STEP_FEWEST_OPS)
-        return loop->iterations >= FEWEST_STEPS;
-    return loop->iterations >= 4 * FEWEST_STEPS &&
-           (has_python_frames(model->trace) || waits_in_each(model, loop));
-}
-
-static struct step_marks by_launches(const struct model *model, const bool *scope, uint32_t stream)
-{
-    struct stream_loop loop = stream_loop_find(model, scope, stream);
-    struct step_marks marks = step_marks_none();
-    if (!is_loop_of_steps(model, &loop))
-        return marks;
-    for (uint32_t op = loop.first_op; marks.covered < (int64_t)loop.iterations * loop.length;
-         op = model->ops[op].next_in_stream) {
-        if (!scope[op])
+    bool *kept = memory_copy(scope, trace->ops.count, sizeof *scope);
+    enum range_meaning *meanings = range_meanings(trace);
+    uint32_t op = 0;
+    array_each (range, &trace->ranges) {
+        if (meanings[range - trace->ranges.items] != RANGE_COMPILATION)
             continue;
-        if (marks.covered++ % loop.length == 0)
-            array_push(&marks.first_ops, op);
-        marks.last_op = op;
+        uint32_t process = trace->threads.items[range->thread].process;
+        for (; op < trace->ops.count && trace->ops.items[op].start_ns < range->end_ns; op++)
+            kept[op] &= trace->ops.items[op].start_ns < range->start_ns ||
+                        trace_stream_of(trace, op)->process != process;
     }
-    return marks;
+    free(meanings);
+    return kept;
 }
 
-/* The steps must hold at least half as many operations as the busiest stream does. In Python,
- * stacks tell layers from steps. In native code they do not, and launches tell more where one line
- * has several. */
-struct step_marks step_marks_choose(const struct model *model, const bool *scope)
+static uint32_t busiest_stream(const struct trace *trace, const bool *scope, int64_t *ops)
 {
-    struct step_marks requests = step_requests_find(model, scope);
-    if (requests.first_ops.count >= FEWEST_STEPS)
-        return requests;
-    array_free(&requests.first_ops);
-
-    const struct trace *trace = model->trace;
     int64_t *counts = memory_zeroed(trace->streams.count, sizeof *counts);
     uint32_t busiest = 0;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
@@ -71,22 +44,64 @@ struct step_marks step_marks_choose(const struct model *model, const bool *scope
         counts[stream] += scope[op];
         busiest = counts[stream] > counts[busiest] ? stream : busiest;
     }
-    int64_t needed = divide_up(counts[busiest], 2);
+    *ops = counts[busiest];
     free(counts);
+    return busiest;
+}
+
+/* Whether the stacks show that the ranges mark layers, micro-steps or epochs. */
+static bool overrules(const struct step_marks *stacks, const struct step_marks *ranges)
+{
+    size_t count = stacks->first_ops.count;
+    if (count && 2 * ranges->first_ops.count >= 3 * count)
+        return stacks->micro_steps || (!ranges->is_sure && (stacks->is_sure || stacks->layers));
+    return 2 * count >= 3 * ranges->first_ops.count && stacks->is_sure && !ranges->is_sure;
+}
+
+/* The steps must hold at least half as many operations as the busiest stream does. In Python,
+ * stacks tell layers from steps. In native code they do not, and launches tell more where one line
+ * has several. */
+static struct step_marks choose(const struct model *model, const bool *scope, bool is_whole_run)
+{
+    const struct trace *trace = model->trace;
+    int64_t ops = 0;
+    uint32_t busiest = busiest_stream(trace, scope, &ops);
     bool is_python = has_python_frames(trace);
-    struct step_marks all[] = {step_ranges_find(model, scope, FEWEST_STEPS),
-                               step_stacks_find(model, scope), by_launches(model, scope, busiest)};
-    const size_t order[] = {0, is_python ? 1 : 2, is_python ? 2 : 1};
-    struct step_marks *best = NULL;
-    for (size_t i = 0; !best && i < COUNT_OF(order); i++)
-        best = all[order[i]].covered >= needed && all[order[i]].first_ops.count ? &all[order[i]]
-                                                                                : NULL;
-    struct step_marks marks = best ? *best : step_marks_none();
-    marks.sign = best ? (enum step_sign)(SIGN_RANGES + (best - all)) : SIGN_NONE;
-    if (marks.first_ops.count == 1)
-        marks.layers = all[1].layers ? all[1].layers : (int64_t)all[2].first_ops.count;
-    for (struct step_marks *other = all; other < all + COUNT_OF(all); other++)
-        if (other != best)
-            array_free(&other->first_ops);
+    bool may_tune =
+        is_python || trace->processes.items[trace->streams.items[busiest].process].is_imported;
+    struct step_marks ranges = step_ranges_find(model, scope, FEWEST_STEPS);
+    struct step_marks stacks = step_stacks_find(model, scope, is_whole_run);
+    struct step_marks launches =
+        stacks.rules_out_launches
+            ? step_marks_none()
+            : step_launches_find(model, scope, busiest, is_python, is_whole_run);
+    struct step_marks *all[] = {&ranges, is_python ? &stacks : &launches,
+                                is_python ? &launches : &stacks};
+    if (2 * stacks.covered >= ops && overrules(&stacks, &ranges))
+        ranges.first_ops.count = 0;
+    struct step_marks marks = step_marks_none();
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        if (!marks.sign && all[i]->first_ops.count && 2 * all[i]->covered >= ops &&
+            (all[i]->is_sure || step_marks_look_like_steps(model, scope, all[i], may_tune)))
+            marks = *all[i];
+        else
+            array_free(&all[i]->first_ops);
+    }
+    if (marks.first_ops.count == 1 && !marks.layers && !marks.micro_steps)
+        marks.layers = stacks.layers ? stacks.layers
+                                     : step_layers_by_names(trace, scope, marks.first_ops.items[0],
+                                                            marks.last_op);
+    return marks;
+}
+
+struct step_marks step_marks_choose(const struct model *model, const bool *scope, bool is_whole_run)
+{
+    struct step_marks marks = step_requests_find(model, scope);
+    if (marks.first_ops.count >= FEWEST_STEPS)
+        return marks;
+    array_free(&marks.first_ops);
+    bool *kept = without_compilation(model->trace, scope);
+    marks = choose(model, kept, is_whole_run);
+    free(kept);
     return marks;
 }

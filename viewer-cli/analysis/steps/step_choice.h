@@ -7,10 +7,12 @@
  * are reached three times and that of `layer` six times, so there are three steps of two layers.
  * With names alone, the longest stretch that repeats has a period of four. Each finder thus marks
  * the three `embed`, and the last `loss` as the loop's end. The first whose steps hold enough of
- * the work is taken. */
+ * the work, and look like steps, is taken. */
 #pragma once
 
 #include "viewer-cli/analysis/steps/step_marks.h"
 
-/* `scope` holds operations of one device. */
-struct step_marks step_marks_choose(const struct model *model, const bool *scope);
+/* `scope` holds operations of one device. Only in a whole run can steps come from several loops: a
+ * rule that is learnt on a part knows one. */
+struct step_marks step_marks_choose(const struct model *model, const bool *scope,
+                                    bool is_whole_run);

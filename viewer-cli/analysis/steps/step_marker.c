@@ -3,6 +3,7 @@
 #include "viewer-cli/analysis/steps/step_choice.h"
 #include "viewer-cli/analysis/steps/step_ranges.h"
 #include "viewer-cli/analysis/steps/step_requests.h"
+#include "viewer-cli/analysis/steps/step_visits.h"
 #include "viewer-cli/model/order/stream_loop.h"
 
 #include <string.h>
@@ -21,19 +22,13 @@ struct keyed_op {
 };
 typedef ARRAY(struct keyed_op) keyed_list;
 
-/* One for each run of kernels that have one stack. */
 static keyed_list keys_of_stacks(const struct model *model, const bool *scope)
 {
-    const struct trace *trace = model->trace;
+    visit_list visits = step_visits_find(model, scope);
     keyed_list list = {0};
-    for (uint32_t call = 0; call < trace->calls.count; call++) {
-        uint32_t frame = trace_call_info_of(trace, call)->frame;
-        uint32_t op = model->calls[call].first_op;
-        while (op != NONE && (!scope[op] || trace_op_config_of(trace, op)->kind != OP_KERNEL))
-            op = model->ops[op].next_of_call;
-        if (op != NONE && frame != NONE && (!list.count || array_last(&list)->key != frame))
-            array_push(&list, (struct keyed_op){.key = frame, .op = op});
-    }
+    array_each (visit, &visits)
+        array_push(&list, (struct keyed_op){.key = visit->frame, .op = visit->first_op});
+    array_free(&visits);
     return list;
 }
 
@@ -113,9 +108,10 @@ static void learn_loop(struct step_marker *marker, const struct model *model, co
     const struct trace_op *ops = model->trace->ops.items;
     for (uint32_t op = 0; end && op < model->trace->ops.count; op++)
         whole[op] = scope[op] && ops[op].call >= ops[first.op].call && ops[op].call < ops[end].call;
-    struct step_marks marks = step_marks_choose(model, whole);
+    struct step_marks marks = step_marks_choose(model, whole, false);
     marker->loop = marks.loop;
     marker->layers = marks.layers;
+    marker->micro_steps = marks.micro_steps;
     array_free(&marks.first_ops);
     array_free(&list);
     free(whole);
@@ -153,9 +149,11 @@ static struct step_marker marker_of(const struct trace *trace, const bool *scope
 {
     size_t count = marks->first_ops.count;
     struct step_marker marker = {.sign = count ? marks->sign : SIGN_NONE,
+                                 .has_twins = marks->has_twins,
                                  .range_name = NONE,
                                  .loop = marks->loop,
                                  .layers = marks->layers,
+                                 .micro_steps = marks->micro_steps,
                                  .steps = (int64_t)count};
     if (marker.sign == SIGN_RANGES) {
         marker.process = trace->threads.items[trace->ranges.items[marks->range].thread].process;
@@ -176,7 +174,7 @@ struct step_marker step_marker_learn(const struct model *model, const bool *scop
     const struct trace *trace = model->trace;
     bool is_list = is_whole_run && !model->burst_starts_ns.count;
     bool *part = fullest_burst(model, scope);
-    struct step_marks marks = step_marks_choose(model, part);
+    struct step_marks marks = step_marks_choose(model, part, is_list);
     if (!is_list && marks.first_ops.count < FEWEST_STEPS)
         marks.first_ops.count = 0;
     struct step_marker marker = marker_of(trace, part, &marks);

@@ -7,7 +7,7 @@
 
 struct step_marker {
     enum step_sign sign;
-    bool is_list;
+    bool is_list, has_twins;
     /* In a list, the ids of the steps' first operations. In a rule, the stacks or the runs of
      * launches that each step has once. */
     struct map keys;
@@ -16,7 +16,7 @@ struct step_marker {
     uint32_t stream, length;      /* for launches: so many in a row make a key */
     struct map key_of_symbol;     /* for launches: the number of the key that it begins */
     uint32_t loop;
-    int64_t layers;
+    int64_t layers, micro_steps;
     int64_t steps, step_ops, step_ns; /* that it was learnt on, and the size of one */
     struct apart_sorter sorter;
 };

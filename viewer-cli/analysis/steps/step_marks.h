@@ -20,16 +20,30 @@ enum step_sign {
 struct step_marks {
     ARRAY(uint32_t) first_ops; /* in order */
     uint32_t last_op;
-    int64_t covered; /* operations */
-    uint32_t range;  /* the first that marks one, or NONE */
-    uint32_t loop;   /* the user's line at which each begins, as a frame; or NONE */
-    int64_t layers;  /* the repeats inside each; 0 if not known */
+    int64_t covered;     /* operations */
+    uint32_t range;      /* the first that marks one, or NONE */
+    uint32_t loop;       /* the user's line at which each begins, as a frame; or NONE */
+    int64_t layers;      /* the repeats inside each; 0 if not known */
+    int64_t micro_steps; /* in each; 0 unless there are several */
     enum step_sign sign;
+    bool has_twins;          /* the steps come from several loops */
+    bool is_sure;            /* the program calls them steps, or trains a model in them */
+    bool rules_out_launches; /* which would show only a model's layers, or its evaluation */
 };
 
 static inline struct step_marks step_marks_none(void)
 {
     return (struct step_marks){.range = NONE, .loop = NONE};
+}
+
+static inline int step_marks_compare_ops(const void *left, const void *right)
+{
+    return compare64(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static inline void step_marks_sort(struct step_marks *marks)
+{
+    array_sort(&marks->first_ops, step_marks_compare_ops);
 }
 
 /* What a marker tells the log of steps about one operation. A zeroed one tells nothing. */

@@ -1,11 +1,9 @@
 #include "viewer-cli/analysis/steps/step_ranges.h"
 
 #include "viewer-cli/analysis/measure/ranges.h"
+#include "viewer-cli/analysis/steps/range_names.h"
 
-#include <ctype.h>
 #include <string.h>
-
-#define PROFILER_STEP "ProfilerStep#"
 
 enum {
     TRIED_FAMILIES = 4, /* bounds the cost */
@@ -16,27 +14,28 @@ struct family {
     uint32_t number;
     size_t count;
     int64_t total_ns;
-    bool repeats;       /* often enough */
-    bool is_named_step; /* by PyTorch's profiler, and so a step however few there are */
+    bool repeats; /* often enough */
+    enum range_meaning meaning;
 };
 
 static uint32_t stem_of(struct intern *stems, const char *name)
 {
-    char *stem = text_copy(name);
-    char *end = stem;
-    for (const char *at = name; *at; at++)
-        if (!isdigit((unsigned char)*at))
-            *end++ = *at;
-    uint32_t number = intern_bytes(stems, stem, (size_t)(end - stem), NULL);
+    char *stem = range_stem(name);
+    uint32_t number = intern_bytes(stems, stem, strlen(stem), NULL);
     free(stem);
     return number;
+}
+
+static int rank_of(const struct family *family)
+{
+    return family->meaning >= RANGE_PROFILER_STEP ? (int)family->meaning : 0;
 }
 
 static int compare_families(const void *left, const void *right)
 {
     const struct family *a = left;
     const struct family *b = right;
-    int order = compare64(b->is_named_step, a->is_named_step);
+    int order = compare64(rank_of(b), rank_of(a));
     order = order ? order : compare64(b->repeats, a->repeats);
     order = order ? order : compare64(b->total_ns, a->total_ns);
     return order ? order : compare64(a->number, b->number);
@@ -50,6 +49,7 @@ static struct step_marks mark_ranges(const struct model *model, const bool *scop
     struct range_index index;
     ranges_index(&index, model, included);
     struct step_marks candidate = step_marks_none();
+    candidate.sign = SIGN_RANGES;
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         uint32_t range = scope[op] ? ranges_of_op(&index, op) : NONE;
         if (range == NONE)
@@ -71,12 +71,14 @@ static struct step_marks mark_ranges(const struct model *model, const bool *scop
 }
 
 static struct step_marks try_family(const struct model *model, const bool *scope,
-                                    const uint32_t *family_of, uint32_t family)
+                                    const uint32_t *family_of, const struct family *family)
 {
     bool *included = memory_zeroed(model->trace->ranges.count, sizeof *included);
     for (size_t range = 0; range < model->trace->ranges.count; range++)
-        included[range] = family_of[range] == family;
-    return mark_ranges(model, scope, included, NULL);
+        included[range] = family_of[range] == family->number;
+    struct step_marks marks = mark_ranges(model, scope, included, NULL);
+    marks.is_sure = family->meaning >= RANGE_CALLED_STEP;
+    return marks;
 }
 
 void step_ranges_mark(const struct model *model, const bool *scope, uint32_t process, uint32_t name,
@@ -100,15 +102,18 @@ void step_ranges_mark(const struct model *model, const bool *scope, uint32_t pro
     free(mark_ranges(model, scope, included, marks).first_ops.items);
 }
 
-/* A range around several others, such as an epoch, covers as much as they do. Of two alike, the one
- * that repeats more often is the step. Where neither repeats, it is the shorter, which is tried
- * later. */
+/* A range around several others, such as an epoch, covers as much as they do. Of two alike, the
+ * step is the one that is called so, or else the one that repeats more often. Where neither
+ * repeats, it is the shorter, which is tried later. */
 static bool is_better(const struct step_marks *candidate, const struct step_marks *best)
 {
     bool is_alike = 100 * llabs(candidate->covered - best->covered) <= best->covered;
     size_t count = candidate->first_ops.count;
     if (!is_alike)
         return candidate->covered > best->covered;
+    if (candidate->is_sure != best->is_sure && count >= FEWEST_STEPS &&
+        best->first_ops.count >= FEWEST_STEPS)
+        return candidate->is_sure;
     return (count > best->first_ops.count || best->first_ops.count < FEWEST_STEPS) &&
            candidate->covered >= STEP_FEWEST_OPS * (int64_t)count;
 }
@@ -121,28 +126,30 @@ struct step_marks step_ranges_find(const struct model *model, const bool *scope,
     ARRAY(struct family) families = {0};
     uint32_t *stem_of_name = indices_of_none(trace->names.count);
     uint32_t *family_of = indices_of_none(trace->ranges.count);
+    enum range_meaning *meanings = range_meanings(trace);
     for (size_t at = 0; at < trace->ranges.count; at++) {
         const struct trace_range *range = &trace->ranges.items[at];
+        if (meanings[at] != RANGE_UNKNOWN && meanings[at] < RANGE_CALLED_STEP)
+            continue;
         if (stem_of_name[range->name] == NONE)
             stem_of_name[range->name] = stem_of(&stems, trace->names.items[range->name].text);
         family_of[at] = map_number(&numbers, pair_key(trace->threads.items[range->thread].process,
                                                       stem_of_name[range->name]));
         if (family_of[at] == families.count || !families.items)
-            array_push(&families, (struct family){.number = family_of[at]});
+            array_push(&families,
+                       (struct family){.number = family_of[at], .meaning = meanings[at]});
         struct family *family = &families.items[family_of[at]];
         family->repeats = ++family->count >= fewest;
-        family->is_named_step = strncmp(trace->names.items[range->name].text, PROFILER_STEP,
-                                        strlen(PROFILER_STEP)) == 0;
         family->total_ns += (range->end_ns - range->start_ns) >> 8;
     }
     array_sort(&families, compare_families);
     struct step_marks best = step_marks_none();
-    bool is_named = families.count && families.items->is_named_step;
+    bool is_named = families.count && rank_of(families.items);
     if (is_named)
-        best = try_family(model, scope, family_of, families.items->number);
+        best = try_family(model, scope, family_of, families.items);
     for (size_t i = 0;
          !is_named && i < families.count && i < TRIED_FAMILIES && families.items[i].repeats; i++) {
-        struct step_marks candidate = try_family(model, scope, family_of, families.items[i].number);
+        struct step_marks candidate = try_family(model, scope, family_of, &families.items[i]);
         if (candidate.first_ops.count >= fewest && is_better(&candidate, &best)) {
             array_free(&best.first_ops);
             best = candidate;
@@ -150,6 +157,7 @@ struct step_marks step_ranges_find(const struct model *model, const bool *scope,
             array_free(&candidate.first_ops);
         }
     }
+    free(meanings);
     free(family_of);
     free(stem_of_name);
     array_free(&families);

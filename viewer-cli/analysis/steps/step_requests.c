@@ -31,6 +31,36 @@ static bool is_set_up(const struct trace *trace, const bool *scope, uint32_t nex
     return true;
 }
 
+/* A request that comes while another is served shows as one more thread that reaches a line at
+ * which requests begin. */
+static void add_overlapping(struct step_marks *marks, const struct trace *trace, const bool *scope)
+{
+    size_t count = marks->first_ops.count;
+    bool *begins = memory_zeroed(trace->sites.count, sizeof *begins);
+    for (size_t at = 1; at < count; at++) {
+        uint32_t site = trace_place_of(trace, marks->first_ops.items[at]).site;
+        if (site != NONE)
+            begins[site] = true;
+    }
+    size_t *last_stretch = memory_zeroed(trace->threads.count, sizeof *last_stretch);
+    size_t stretch = 0;
+    size_t served = 0; /* the last stretch in which a thread came to such a line */
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        stretch += stretch < count && op == marks->first_ops.items[stretch];
+        uint32_t call = scope[op] ? trace->ops.items[op].call : NONE;
+        uint32_t site = call == NONE ? NONE : trace_place_of(trace, op).site;
+        if (site == NONE || !begins[site])
+            continue;
+        size_t *own = &last_stretch[trace_call_info_of(trace, call)->thread];
+        if (*own != stretch && served == stretch)
+            array_push(&marks->first_ops, op);
+        *own = served = stretch;
+    }
+    step_marks_sort(marks);
+    free(last_stretch);
+    free(begins);
+}
+
 struct step_marks step_requests_find(const struct model *model, const bool *scope)
 {
     const struct trace *trace = model->trace;
@@ -56,6 +86,8 @@ struct step_marks step_requests_find(const struct model *model, const bool *scop
         marks.last_op = op;
         marks.covered++;
     }
+    if (marks.first_ops.count > 1)
+        add_overlapping(&marks, trace, scope);
     marks.sign = SIGN_REQUESTS;
     return marks;
 }

@@ -1,4 +1,5 @@
-/* Steps from a server's waits for work. Requests that overlap count as one. */
+/* Steps from a server's waits for work. Requests that overlap count as one, unless each has a
+ * thread. */
 #pragma once
 
 #include "viewer-cli/analysis/steps/step_marks.h"

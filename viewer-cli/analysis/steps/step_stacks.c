@@ -1,21 +1,18 @@
 #include "viewer-cli/analysis/steps/step_stacks.h"
 
+#include "viewer-cli/analysis/steps/step_layers.h"
+#include "viewer-cli/analysis/steps/step_training.h"
+#include "viewer-cli/analysis/steps/step_twins.h"
 #include "viewer-cli/model/frames.h"
 #include "viewer-cli/model/median.h"
 
 /* Choices. An outer loop holds the steps, and the inner one their layers, if it has this many
- * rounds and each is this short. Otherwise it holds epochs. */
+ * rounds, each is this short, and each has so few inner rounds. Otherwise it holds epochs. */
 #define LONGEST_STEP_NS SECOND_NS
 enum {
     FEWEST_OUTER_STEPS = 8,
+    MOST_INNER_ROUNDS = 32,
     TRIED_LOOPS = 8, /* bounds the cost */
-};
-
-/* Launches in a row with one stack. */
-struct visit {
-    uint32_t frame, first_op;
-    uint32_t shared_depth; /* of its stack and the last visit's */
-    uint32_t ops;
 };
 
 struct loop {
@@ -28,11 +25,15 @@ struct loop {
 };
 
 struct finder {
+    const struct model *model;
     const struct trace *trace;
-    ARRAY(struct visit) visits;
-    uint32_t *counts, *depths, *under_model, *under_forward; /* by frame */
-    int64_t ops;
-    uint32_t last_op;
+    const bool *scope;
+    bool is_whole_run;
+    visit_list visits;
+    uint32_t *shared_depths;                 /* by visit: of its stack and the last visit's */
+    uint32_t *counts, *depths, *under_model; /* by frame */
+    struct training training;
+    int64_t ops, ops_in_model;
 };
 
 static uint32_t ancestor_at(const struct finder *finder, uint32_t frame, uint32_t depth)
@@ -54,30 +55,17 @@ static uint32_t shared_depth(const struct finder *finder, uint32_t a, uint32_t b
     return a == b && a != NONE ? finder->depths[a] : 0;
 }
 
-static void find_visits(struct finder *finder, const struct model *model, const bool *scope)
+static void find_visits(struct finder *finder)
 {
-    const struct trace *trace = finder->trace;
-    for (uint32_t call = 0; call < trace->calls.count; call++) {
-        uint32_t frame = trace_call_info_of(trace, call)->frame;
-        for (uint32_t op = model->calls[call].first_op; op != NONE;
-             op = model->ops[op].next_of_call) {
-            bool is_new = !finder->visits.count || array_last(&finder->visits)->frame != frame;
-            if (!scope[op])
-                continue;
-            if (is_new && frame != NONE && trace_op_config_of(trace, op)->kind == OP_KERNEL) {
-                uint32_t depth =
-                    finder->visits.count
-                        ? shared_depth(finder, array_last(&finder->visits)->frame, frame)
-                        : 0;
-                array_push(&finder->visits,
-                           (struct visit){.frame = frame, .first_op = op, .shared_depth = depth});
-                finder->counts[frame]++;
-            }
-            if (finder->visits.count)
-                array_last(&finder->visits)->ops++;
-            finder->ops++;
-            finder->last_op = op > finder->last_op ? op : finder->last_op;
-        }
+    finder->visits = step_visits_find(finder->model, finder->scope);
+    const struct visit *visits = finder->visits.items;
+    finder->shared_depths = memory_zeroed(finder->visits.count, sizeof *finder->shared_depths);
+    for (size_t at = 0; at < finder->visits.count; at++) {
+        finder->shared_depths[at] =
+            at ? shared_depth(finder, visits[at - 1].frame, visits[at].frame) : 0;
+        finder->counts[visits[at].frame]++;
+        finder->ops += visits[at].ops;
+        finder->ops_in_model += finder->under_model[visits[at].frame] == NONE ? 0 : visits[at].ops;
     }
 }
 
@@ -105,7 +93,6 @@ static bool runs_over_layers(const struct finder *finder, const struct loop *loo
     while (--last && finder->under_model[finder->visits.items[last].frame] != model)
         continue;
     return 2 * finder->counts[finder->visits.items[last].frame] < loop->count ||
-           2 * last < finder->visits.count ||
            runs_over_pieces(finder, loop, model, finder->visits.items[last].frame);
 }
 
@@ -118,7 +105,8 @@ static void measure_loop(const struct finder *finder, struct loop *loop)
     int64_t round_ops = 0;
     uint32_t depth = UINT32_MAX;
     array_each (visit, &finder->visits) {
-        depth = visit->shared_depth < depth ? visit->shared_depth : depth;
+        uint32_t shared = finder->shared_depths[visit - finder->visits.items];
+        depth = shared < depth ? shared : depth;
         if (visit->frame == loop->marker && start) {
             median_add(&ops, round_ops);
             median_add(&depths, depth);
@@ -165,17 +153,148 @@ static loop_list find_loops(const struct finder *finder)
     return loops;
 }
 
-/* In training, a step is what has one backward pass. Returns 0 if there are too few. */
-static uint32_t backward_passes(const struct finder *finder)
+/* What follows the loop is no part of its last step. That ends with the last visit to a stack which
+ * the earlier steps have often. */
+static void find_end(const struct finder *finder, const struct visit *first,
+                     const struct visit *last, struct step_marks *marks)
 {
-    uint32_t *under_backward = frames_under(finder->trace, FRAME_BACKWARD);
-    uint32_t fewest = 0;
-    for (uint32_t frame = 0; frame < finder->trace->frames.count; frame++)
-        if (under_backward[frame] != NONE && finder->counts[frame] >= FEWEST_STEPS &&
-            (!fewest || finder->counts[frame] < fewest))
-            fewest = finder->counts[frame];
-    free(under_backward);
-    return fewest;
+    bool *is_in_loop = memory_zeroed(finder->trace->frames.count, sizeof *is_in_loop);
+    const struct visit *end = last;
+    for (const struct visit *visit = first; visit <= array_last(&finder->visits); visit++) {
+        is_in_loop[visit->frame] |= visit < last || first == last;
+        if (is_in_loop[visit->frame] &&
+            2 * finder->counts[visit->frame] * max64(marks->micro_steps, 1) >=
+                finder->counts[last->frame])
+            end = visit > end ? visit : end;
+    }
+    for (const struct visit *visit = first; visit <= end; visit++) {
+        marks->covered += visit->ops;
+        marks->last_op = visit->last_op > marks->last_op ? visit->last_op : marks->last_op;
+    }
+    free(is_in_loop);
+}
+
+/* A round begins at each visit to a marker. In training, the rounds up to an update of the weights
+ * are the micro-steps of one step. `is_marker` is by frame. */
+static struct step_marks mark_rounds(const struct finder *finder, const bool *is_marker,
+                                     bool are_micro_steps)
+{
+    struct step_marks marks = step_marks_none();
+    const struct visit *first = NULL;
+    const struct visit *last = NULL;
+    struct median rounds = {0};
+    int64_t step_rounds = 0;
+    bool is_due = true;
+    array_each (visit, &finder->visits) {
+        if (is_marker[visit->frame] && is_due && (!last || visit->first_op > last->first_op)) {
+            array_push(&marks.first_ops, visit->first_op);
+            first = first ? first : visit;
+            last = visit;
+            step_rounds = 0;
+            is_due = !are_micro_steps;
+        }
+        step_rounds += is_marker[visit->frame];
+        if (!is_due && finder->training.ends_step[visit - finder->visits.items]) {
+            median_add(&rounds, step_rounds);
+            is_due = true;
+        }
+    }
+    int64_t micro_steps = median_of(&rounds, 0);
+    marks.micro_steps = micro_steps > 1 ? micro_steps : 0;
+    if (last)
+        find_end(finder, first, last, &marks);
+    return marks;
+}
+
+/* A stack at which a twin's rounds begin marks them all, so also a first one that is unlike the
+ * rest. Returns whether there is any. */
+static bool add_twins(const struct finder *finder, const struct step_marks *marks, bool *is_marker)
+{
+    struct step_marks twins = step_twins_find(finder->model, finder->scope, marks);
+    uint32_t *matches = memory_zeroed(finder->trace->frames.count, sizeof *matches);
+    const uint32_t *ops = twins.first_ops.items;
+    size_t count = twins.first_ops.count;
+    bool has_any = false;
+    array_each (visit, &finder->visits) {
+        size_t at = FIRST_NOT(i, count, ops[i] < visit->first_op);
+        if (at == count || ops[at] != visit->first_op || ++matches[visit->frame] < 2 ||
+            2 * max64(marks->micro_steps, 1) * matches[visit->frame] <=
+                finder->counts[visit->frame])
+            continue;
+        has_any = is_marker[visit->frame] = true;
+    }
+    free(matches);
+    array_free(&twins.first_ops);
+    return has_any;
+}
+
+static struct step_marks marks_of(const struct finder *finder, const struct loop *loop,
+                                  bool are_micro_steps)
+{
+    bool *is_marker = memory_zeroed(finder->trace->frames.count, sizeof *is_marker);
+    is_marker[loop->marker] = true;
+    struct step_marks marks = mark_rounds(finder, is_marker, are_micro_steps);
+    if (finder->is_whole_run && add_twins(finder, &marks, is_marker)) {
+        array_free(&marks.first_ops);
+        marks = mark_rounds(finder, is_marker, are_micro_steps);
+        marks.has_twins = true;
+    }
+    free(is_marker);
+    marks.loop = frames_own(finder->trace, ancestor_at(finder, loop->marker, loop->depth + 1));
+    return marks;
+}
+
+/* In the middle round. */
+static int64_t layers_of(const struct finder *finder, const struct loop *loop)
+{
+    const struct visit *first = NULL;
+    uint32_t round = 0;
+    array_each (visit, &finder->visits) {
+        if (visit->frame != loop->marker)
+            continue;
+        if (first)
+            return step_layers_by_stacks(finder->trace, first, visit);
+        first = round++ == loop->count / 2 ? visit : NULL;
+    }
+    return 0;
+}
+
+/* The first stack that is visited as often as the backward call, and once before it. A loop in the
+ * set-up may have as many rounds by chance. */
+static uint32_t start_of_training(const struct finder *finder)
+{
+    uint32_t backward = finder->training.backward;
+    uint32_t *before = memory_zeroed(finder->trace->frames.count, sizeof *before);
+    const struct visit *visit = finder->visits.items;
+    for (const struct visit *each = visit; !before[backward]; each++)
+        before[each->frame]++;
+    while (before[visit->frame] != 1 || finder->counts[visit->frame] != finder->counts[backward])
+        visit++;
+    free(before);
+    return visit->frame;
+}
+
+static struct step_marks by_training(const struct finder *finder)
+{
+    if (finder->training.backward == NONE)
+        return step_marks_none();
+    struct loop loop = {.count = finder->counts[finder->training.backward],
+                        .marker = start_of_training(finder)};
+    measure_loop(finder, &loop);
+    struct step_marks marks = marks_of(finder, &loop, finder->training.accumulates);
+    marks.layers = layers_of(finder, &loop);
+    marks.is_sure = marks.rules_out_launches = true;
+    return marks;
+}
+
+static bool holds_most(const struct finder *finder, const struct loop *loop)
+{
+    if (2 * loop->typical_ops * loop->count >= finder->ops)
+        return true;
+    struct step_marks marks = marks_of(finder, loop, false);
+    int64_t rounds = (int64_t)marks.first_ops.count;
+    array_free(&marks.first_ops);
+    return 2 * loop->typical_ops * rounds >= finder->ops;
 }
 
 static bool is_step_rather_than(const struct loop *loop, const struct loop *other)
@@ -185,71 +304,44 @@ static bool is_step_rather_than(const struct loop *loop, const struct loop *othe
     if (2 * inner->count < 3 * outer->count)
         return false;
     bool outer_is_step =
-        (outer->count >= FEWEST_OUTER_STEPS && outer->typical_ns < LONGEST_STEP_NS) ||
+        (outer->count >= FEWEST_OUTER_STEPS && outer->typical_ns < LONGEST_STEP_NS &&
+         inner->count / outer->count < MOST_INNER_ROUNDS) ||
         inner->typical_ops < STEP_FEWEST_OPS;
     return outer_is_step == (outer == loop);
 }
 
-static const struct loop *choose(const struct finder *finder, loop_list *loops)
-{
-    uint32_t passes = backward_passes(finder);
-    const struct loop *best = NULL;
-    array_each (loop, loops) {
-        if (passes ? loop->count != passes : loop - loops->items >= TRIED_LOOPS)
-            continue;
-        measure_loop(finder, loop);
-        bool is_step =
-            passes || (!loop->is_in_model && 2 * loop->typical_ops * loop->count >= finder->ops);
-        if (is_step && (!best || is_step_rather_than(loop, best)))
-            best = loop;
-    }
-    return best;
-}
-
-/* The outermost loop inside the model's forward pass. `step` may be NULL. */
-static const struct loop *find_layers(const struct finder *finder, const loop_list *loops,
-                                      const struct loop *step)
-{
-    const struct loop *layers = NULL;
-    for (const struct loop *loop = loops->items;
-         loop && loop < loops->items + loops->count && loop < loops->items + TRIED_LOOPS; loop++) {
-        bool fits = step ? loop->count >= 2 * step->count && loop->count % step->count == 0
-                         : loop->is_in_model;
-        if (fits && finder->under_forward[loop->marker] != NONE &&
-            (!layers || (loop->count < layers->count && layers->count % loop->count == 0)))
-            layers = loop;
-    }
-    return layers;
-}
-
-static struct step_marks marks_of(const struct finder *finder, const loop_list *loops,
-                                  const struct loop *step)
+/* A model that is called once is one step, if its layers can be counted. */
+static struct step_marks one_pass(const struct finder *finder, const struct loop *in_model)
 {
     struct step_marks marks = step_marks_none();
-    const struct loop *layers = find_layers(finder, loops, step);
-    marks.layers = layers ? layers->count / (step ? step->count : 1) : 0;
-    uint32_t last_visit = 0;
-    array_each (visit, &finder->visits) {
-        bool starts =
-            step ? visit->frame == step->marker : marks.layers && visit == finder->visits.items;
-        if (starts && (!marks.first_ops.count || visit->first_op > *array_last(&marks.first_ops)))
-            array_push(&marks.first_ops, visit->first_op);
-        marks.covered += marks.first_ops.count ? visit->ops : 0;
-        last_visit = !step || 2 * finder->counts[visit->frame] >= step->count
-                         ? (uint32_t)(visit - finder->visits.items)
-                         : last_visit;
+    const struct visit *first = finder->visits.items;
+    marks.covered = in_model->typical_ops * in_model->count;
+    marks.rules_out_launches = 2 * marks.covered >= finder->ops;
+    marks.layers = step_layers_by_stacks(finder->trace, first, first + finder->visits.count);
+    if (marks.layers)
+        array_push(&marks.first_ops, first->first_op);
+    array_each (visit, &finder->visits)
+        marks.last_op = visit->last_op > marks.last_op ? visit->last_op : marks.last_op;
+    return marks;
+}
+
+static struct step_marks choose_loop(const struct finder *finder, loop_list *loops)
+{
+    const struct loop *best = NULL;
+    const struct loop *in_model = NULL;
+    for (size_t at = 0; at < loops->count && at < TRIED_LOOPS; at++) {
+        struct loop *loop = &loops->items[at];
+        measure_loop(finder, loop);
+        if (loop->is_in_model)
+            in_model = in_model ? in_model : loop;
+        else if (holds_most(finder, loop) && (!best || is_step_rather_than(loop, best)))
+            best = loop;
     }
-    /* What follows the loop is no part of its last step. */
-    marks.last_op = last_visit + 1 < finder->visits.count
-                        ? finder->visits.items[last_visit + 1].first_op - 1
-                        : finder->last_op;
-    if (marks.first_ops.count &&
-        (marks.last_op < *array_last(&marks.first_ops) || marks.last_op > finder->last_op))
-        marks.last_op = finder->last_op;
-    if (!step && layers)
-        marks.covered = layers->typical_ops * layers->count;
-    marks.loop =
-        step ? frames_own(finder->trace, ancestor_at(finder, step->marker, step->depth + 1)) : NONE;
+    if (!best)
+        return in_model && finder->training.backward == NONE ? one_pass(finder, in_model)
+                                                             : step_marks_none();
+    struct step_marks marks = marks_of(finder, best, false);
+    marks.layers = layers_of(finder, best);
     return marks;
 }
 
@@ -262,28 +354,40 @@ static bool has_own_frame(const struct trace *trace)
     return false;
 }
 
-struct step_marks step_stacks_find(const struct model *model, const bool *scope)
+struct step_marks step_stacks_find(const struct model *model, const bool *scope, bool is_whole_run)
 {
     const struct trace *trace = model->trace;
     if (!has_own_frame(trace))
         return step_marks_none();
-    struct finder finder = {.trace = trace,
+    struct finder finder = {.model = model,
+                            .trace = trace,
+                            .scope = scope,
+                            .is_whole_run = is_whole_run,
                             .counts = memory_zeroed(trace->frames.count, sizeof *finder.counts),
                             .depths = memory_zeroed(trace->frames.count, sizeof *finder.depths),
-                            .under_model = frames_under(trace, FRAME_FORWARD | FRAME_OPTIMIZER),
-                            .under_forward = frames_under(trace, FRAME_FORWARD)};
+                            .under_model = frames_under(trace, FRAME_FORWARD | FRAME_OPTIMIZER)};
     for (size_t frame = 0; frame < trace->frames.count; frame++) {
         uint32_t parent = trace->frames.items[frame].parent;
         finder.depths[frame] = parent == NONE ? 1 : finder.depths[parent] + 1;
     }
-    find_visits(&finder, model, scope);
-    loop_list loops = find_loops(&finder);
-    struct step_marks marks = marks_of(&finder, &loops, choose(&finder, &loops));
-    array_free(&loops);
+    find_visits(&finder);
+    finder.training = step_training_find(trace, &finder.visits);
+    struct step_marks marks = by_training(&finder);
+    /* A few eager steps may only prepare a graph, whose launches are then the steps. But where the
+     * model runs mostly outside the training steps, that is its evaluation. */
+    if (!marks.is_sure ||
+        (2 * marks.covered < finder.ops && 2 * finder.ops_in_model < finder.ops)) {
+        array_free(&marks.first_ops);
+        loop_list loops = find_loops(&finder);
+        marks = choose_loop(&finder, &loops);
+        array_free(&loops);
+    }
+    marks.sign = SIGN_STACKS;
     array_free(&finder.visits);
+    free(finder.training.ends_step);
+    free(finder.shared_depths);
     free(finder.counts);
     free(finder.depths);
     free(finder.under_model);
-    free(finder.under_forward);
     return marks;
 }

@@ -5,4 +5,4 @@
 #include "viewer-cli/analysis/steps/step_marks.h"
 
 /* Where the only repeats are those of a model's layers, all the work is one step. */
-struct step_marks step_stacks_find(const struct model *model, const bool *scope);
+struct step_marks step_stacks_find(const struct model *model, const bool *scope, bool is_whole_run);

@@ -38,7 +38,9 @@ struct steps {
     uint32_t range_name; /* of the first range that marks one, or NONE */
     uint32_t loop;       /* the user's line at which each begins, as a frame; or NONE */
     bool are_requests;
-    int64_t layers; /* the repeats inside each; 0 if not known */
+    bool has_twins;      /* they come from several loops, such as one to warm up and one to time */
+    int64_t layers;      /* the repeats inside each; 0 if not known */
+    int64_t micro_steps; /* in each; 0 unless there are several */
     struct apart apart[APART_KIND_COUNT];
     int64_t median_ns, shortest_ns, longest_ns; /* after the warm-up, and without what is apart */
 };

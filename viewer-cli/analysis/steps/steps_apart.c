@@ -63,6 +63,36 @@ static bool *find_usual_frames(const struct step_marks *marks, const struct trac
     return is_usual;
 }
 
+/* A rare call of a model is an evaluation only in a program that trains, and only if no backward
+ * pass comes before the next usual call. All the others become usual. */
+static void keep_evaluations(struct apart_sorter *sorter, const struct trace *trace,
+                             const bool *scope)
+{
+    const uint32_t *under_forward = sorter->under[APART_EVALUATION];
+    uint32_t *under_backward = frames_under(trace, FRAME_BACKWARD);
+    bool *is_trained = memory_zeroed(trace->frames.count, sizeof *is_trained);
+    ARRAY(uint32_t) rare_calls = {0};
+    bool trains = false;
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        uint32_t frame = scope[op] ? trace_place_of(trace, op).frame : NONE;
+        uint32_t call = frame == NONE ? NONE : under_forward[frame];
+        if (frame != NONE && under_backward[frame] != NONE) {
+            trains = true;
+            while (rare_calls.count)
+                is_trained[rare_calls.items[--rare_calls.count]] = true;
+        } else if (call != NONE && sorter->is_usual[call]) {
+            rare_calls.count = 0;
+        } else if (call != NONE) {
+            array_push(&rare_calls, call);
+        }
+    }
+    for (uint32_t frame = 0; frame < trace->frames.count; frame++)
+        sorter->is_usual[frame] |= under_forward[frame] == frame && (!trains || is_trained[frame]);
+    array_free(&rare_calls);
+    free(is_trained);
+    free(under_backward);
+}
+
 struct apart_sorter apart_sorter_start(const struct step_marks *marks, const struct trace *trace,
                                        const bool *scope)
 {
@@ -72,6 +102,7 @@ struct apart_sorter apart_sorter_start(const struct step_marks *marks, const str
     sorter.is_usual = find_usual_frames(marks, trace, scope);
     for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++)
         sorter.under[kind] = frames_under(trace, roles_of_kinds[kind]);
+    keep_evaluations(&sorter, trace, scope);
     return sorter;
 }
 

@@ -50,8 +50,11 @@ void render_steps_line(const struct trace *trace, const struct steps *steps)
         return;
     char *text =
         text_format("%" PRId64 " %s", steps_steady_count(steps), kind_of(trace, steps).text);
+    if (steps->micro_steps)
+        text_append(&text, ", of %" PRId64 " micro-steps", steps->micro_steps);
     if (steps->layers)
-        text_append(&text, ", of %" PRId64 " layers", steps->layers);
+        text_append(&text, "%s %" PRId64 " layers", steps->micro_steps ? " through" : ", of",
+                    steps->layers);
     if (steps->bursts)
         text_append(&text, ", whole in %" PRId64 " bursts", steps->bursts);
     if (steps->warm_up)
@@ -111,6 +114,7 @@ void render_steps_field(const struct trace *trace, const struct steps *steps, bo
     json_text("site", steps->loop == NONE ? NULL : line_of(trace, steps->loop).text);
     json_bool("are_requests", steps->are_requests);
     json_int_if("layers", steps->layers, steps->layers);
+    json_int_if("micro_steps", steps->micro_steps, steps->micro_steps);
     json_int_if("in_epoch", steps_in_epoch(steps), steps_in_epoch(steps));
     json_int_if("bursts", steps->bursts, steps->bursts);
     apart_json(trace, steps);
@@ -200,10 +204,12 @@ void render_steps_text(const struct subject *subject, size_t most_rows)
         if (device != subject->totals->devices.items)
             text_blank();
         text_styled(stdout, STYLE_STRONG, words_device(trace, device->device).text);
-        text_line("%s", device->steps.all.count ? ""
-                        : device->steps.bursts
-                            ? ": no burst holds whole steps; record with a longer --duration"
-                            : ": nothing repeats; mark the steps with an NVTX range");
+        text_line(
+            "%s",
+            device->steps.all.count ? ""
+            : device->steps.bursts
+                ? ": no burst holds whole steps; record with a longer --duration"
+                : ": nothing repeats as steps do; mark them with an NVTX range called `step`");
         if (!device->steps.all.count)
             continue;
         render_steps_line(trace, &device->steps);
