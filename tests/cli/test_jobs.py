@@ -52,11 +52,6 @@ class Jobs(Case):
     def test_the_mask_comes_first_in_masked_loss(self):
         self.assertIn("masked_loss.py:15", self.findings("masked_loss")[0]["site"])
 
-    @unittest.expectedFailure
-    def test_requests_that_overlap_are_each_counted(self):
-        steps = self.steps("server")
-        self.assertEqual(steps["count"] + steps["warm_up"], 40)
-
     def test_the_advice_s_ceiling_covers_the_gain_that_was_measured(self):
         for name, measured in (("loader", 0.74), ("garbage", 0.84), ("jax_loss", 0.45),
                                ("paths", 0.49), ("numba_arrays", 0.88), ("reader", 0.27),
@@ -123,6 +118,25 @@ class Jobs(Case):
         self.assertGreater(device["no_work_ns"], 0.7 * device["steady_span_ns"])
         self.assertTrue(device["steps"]["are_requests"])
         self.assertNotIn("host-busy", [each["cause"] for each in self.findings("server")])
+
+    def test_requests_that_overlap_are_each_counted(self):
+        steps = self.steps("server")
+        self.assertEqual(steps["count"] + steps["warm_up"], 40)
+
+    def test_a_jax_loop_that_trains_is_no_server_though_it_waits_on_a_queue(self):
+        for number, evidence in enumerate((
+                "INSERT INTO name (text) VALUES ('Thunk:#name=jit(update)/transpose(jvp(Dense))#')",
+                "INSERT INTO frame (function, file, line, own) "
+                "VALUES ('value_and_grad_f', 'jax/_src/api.py', 1, 0)")):
+            trace = f"{number}.db"
+            self.ktrace("import", job("server"), "-o", trace)
+            self.change(trace, evidence)
+            (device,) = self.report("overlap", trace)["devices"]
+            self.assertEqual(device["no_work_ns"], 0)
+            self.assertFalse(device["steps"] and device["steps"]["are_requests"])
+
+    def test_a_jax_loop_s_steps_have_the_line_that_calls_the_compiled_function(self):
+        self.assertEqual(self.steps("jax_loss")["site"], "jax_loss.py:29")
 
     def test_a_wait_outside_cuda_fails_the_gate(self):
         result = self.ktrace("check", job("jax_loss"), "--forbid", "host-sync", status=1)

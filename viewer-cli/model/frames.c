@@ -14,6 +14,8 @@ static const struct frame_row {
     {.role = FRAME_FORWARD, .function = "nn.Module: *"},
     {.role = FRAME_FORWARD, .function = "forward"},
     {.role = FRAME_BACKWARD, .file = "torch/autograd/*", .function = "*backward"},
+    {.role = FRAME_JAX_GRADIENT, .file = "jax/_src/api.py", .function = "*grad_f*"},
+    {.role = FRAME_JAX_GRADIENT, .file = "optax/*", .function = "*update*"},
     {.role = FRAME_OPTIMIZER, .file = "torch/optim/*"},
     {.role = FRAME_OPTIMIZER, .file = "torch/amp/*"},
     {.role = FRAME_GRAD_SCALER, .file = "torch/amp/grad_scaler.py", .function = "step"},

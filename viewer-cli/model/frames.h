@@ -13,6 +13,7 @@ enum frame_role {
     FRAME_GENERATE = 1 << 4,
     FRAME_COMPILED_PIECE = 1 << 5,
     FRAME_NONZERO = 1 << 6,
+    FRAME_JAX_GRADIENT = 1 << 30, /* traces a backward pass, or an update of the weights */
     /* Compiling it. */
     FRAME_TORCH_COMPILER = 1 << 7,
     FRAME_JAX_COMPILER = 1 << 8,

@@ -161,6 +161,19 @@ static void classify(struct finder *finder, uint32_t call, int64_t quiet_ns)
     array_push(&model->sleeps, sleep);
 }
 
+/* JAX launches its backward pass from no frame of its own. But samples show it being traced, and
+ * the names of its ranges show what was differentiated. */
+static bool trains_with_jax(const struct trace *trace)
+{
+    array_each (frame, &trace->frames)
+        if (frame_roles(frame, FRAME_JAX_GRADIENT))
+            return true;
+    array_each (name, &trace->names)
+        if (strstr(name->text, "transpose(jvp("))
+            return true;
+    return false;
+}
+
 void sleeps_find(struct model *model)
 {
     const struct trace *trace = model->trace;
@@ -169,7 +182,8 @@ void sleeps_find(struct model *model)
     struct finder finder = {.model = model,
                             .under_asking = frames_under(trace, FRAME_AWAITS_ANSWER),
                             .under_framework = frames_under(trace, FRAME_FRAMEWORK),
-                            .tallies = memory_zeroed(trace->sites.count, sizeof *finder.tallies)};
+                            .tallies = memory_zeroed(trace->sites.count, sizeof *finder.tallies),
+                            .trains = trains_with_jax(trace)};
     uint32_t *under_backward = frames_under(trace, FRAME_BACKWARD);
     array_each (info, &trace->call_infos)
         finder.trains |= info->frame != NONE && under_backward[info->frame] != NONE;
