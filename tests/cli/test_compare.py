@@ -5,6 +5,8 @@ import gzip
 from tests import kineto
 from tests.harness import Case, recording
 from tests.program_checks import PLANTED, planted_cause
+from tests.random_programs import US
+from tests.stacked_programs import Program, line
 
 TRAIN, ITEM = recording("train"), recording("train.item")
 
@@ -39,6 +41,62 @@ class Diff(Written):
                                   ({"registers": 40}, ["same"]), ({"name": "b"}, ["came", "went"])]:
             kernels = self.report("diff", self.written(), self.written(**settings))["kernels"]
             self.assertEqual([kernel["change"] for kernel in kernels], changes)
+
+    def compared(self, *loops):
+        """Each loop is a number of steps, and the kernels of one as (name, length, stack)."""
+        traces = []
+        for steps, kernels in loops:
+            program = Program()
+            for _ in range(steps):
+                for name, length, stack in kernels:
+                    program.launch(name, length * US, stack)
+                program.synchronize(line(90))
+            traces.append(program.save(self.folder / f"{len(traces)}.krec"))
+        return self.report("diff", *traces), self.text("diff", *traces)
+
+    def test_steps_of_different_kinds_are_not_compared(self):
+        step = [(f"k{at}", 100, line(at + 1)) for at in range(3)]
+        report, text = self.compared((40, step), (20, [*step, *step, ("test", 5, line(9))]))
+        (device,) = report["devices"]
+        self.assertEqual((device["before"]["steps"], device["after"]["steps"], device["per_step"]),
+                         (40, 20, False))
+        self.assertIn("steps are not compared: they are of different kinds", text)
+        (device,) = self.report("diff", self.written(), self.written(range_name="item"))["devices"]
+        self.assertFalse(device["per_step"])
+
+    def test_as_many_steps_are_compared_though_their_kernels_were_fused(self):
+        report, text = self.compared((20, [(f"k{at}", 100, line(at + 1)) for at in range(9)]),
+                                     (20, [("fused", 300, line(1))]))
+        (device,) = report["devices"]
+        self.assertEqual((device["per_step"], device["change"], device["total_change"]),
+                         (True, "shrank", "shrank"))
+        self.assertRegex(text, r"a step .* in all: \S+ ms -> \S+ ms \(-6\d%\), with 20 steps")
+
+    def test_kernels_with_new_names_match_by_line_and_kind(self):
+        report, text = self.compared(
+            (20, [("sgemm_a", 400, line(1)), ("sgemm_b", 100, line(1)), ("gemm_c", 50, line(2)),
+                  ("reduce", 20, line(3))]),
+            (20, [("nvjet_a", 100, line(1)), ("nvjet_c", 100, line(2)),
+                  ("transpose", 20, line(3))]))
+        self.assertEqual(
+            [(each["change"], *(each[side] and each[side]["names"] for side in ("before", "after")))
+             for each in report["kernels"] if each["replaced"]],
+            [("shrank", ["sgemm_a", "sgemm_b"], ["nvjet_a"]), ("grew", ["gemm_c"], ["nvjet_c"])])
+        self.assertEqual({each["name"]: each["change"] for each in report["kernels"]
+                          if not each["replaced"]}, {"reduce": "went", "transpose": "came"})
+        self.assertRegex(text, r"matmul kernels at main.py:1: \d+ us -> [\d.]+ us a step \(-80%\)")
+
+    def test_a_kernel_matches_though_its_line_moved(self):
+        for moved in (line(7), line(7, "tiled")):
+            report, _ = self.compared((20, [("naive", 400, line(1))]), (20, [("tiled", 40, moved)]))
+            self.assertEqual([(each["replaced"], each["change"]) for each in report["kernels"]],
+                             [(True, "shrank")])
+
+    def test_a_spread_of_sizes_hides_no_change(self):
+        sweeps = [(1, [("solve", factor * 8 ** size, line(1)) for size in range(5)])
+                  for factor in (8, 1)]
+        self.assertEqual([each["change"] for each in self.compared(*sweeps)[0]["kernels"]],
+                         ["shrank"])
 
 
 class Check(Written):

@@ -40,7 +40,8 @@ const struct command diff_command = {
     .most_operands = 2,
     .traits = COMMAND_JSON | COMMAND_FILTERS,
     .summary = "what changed between two runs",
-    .details = "Compares two traces, per step where both have steps: the causes that came and "
+    .details = "Compares two traces, in all, and per step where both have steps of one kind: the "
+               "causes that came and "
                "went, and the kernels whose time, registers or occupancy moved beyond the noise. "
                "The filters apply to both.",
     .example = "ktrace diff trace.1.db trace.db",

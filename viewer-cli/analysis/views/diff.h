@@ -1,7 +1,7 @@
 /* What changed between two runs, beyond their noise. */
 #pragma once
 
-#include "viewer-cli/analysis/views/run_summary.h"
+#include "viewer-cli/analysis/views/kernel_match.h"
 
 enum change {
     CHANGE_NONE,
@@ -23,18 +23,26 @@ struct device_change {
     bool is_per_step; /* its times, and those of its causes; otherwise they are of the whole span */
     int64_t before_ns, after_ns;
     enum change change;
+    int64_t total_before_ns, total_after_ns; /* the span, less the time without work */
+    enum change total_change, busy_change;
     ARRAY(struct cause_change) causes; /* of note on either side */
 };
 
 struct kernel_change {
     const struct kernel_summary *before, *after;
     enum change time;
+    /* NULL unless other kernels took their place. The two above then have the most time of each
+     * side, and what changes is the time of all: in a step if the diff is, or else in the run. */
+    const struct kernel_match *match;
+    double before_ns, after_ns;
 };
 
 struct diff {
     ARRAY(struct device_change) devices;
     ARRAY(struct kernel_change) kernels; /* with the most time at stake first */
     size_t same_kernels;
+    kernel_match_list matches;
+    bool is_per_step; /* on all devices */
 };
 
 /* The summaries must outlive the result. */

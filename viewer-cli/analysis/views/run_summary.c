@@ -1,7 +1,9 @@
 #include "viewer-cli/analysis/views/run_summary.h"
 
 #include "viewer-cli/analysis/kernels/kernels.h"
+#include "viewer-cli/analysis/steps/range_names.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -40,9 +42,13 @@ static struct device_summary summarize_device(const struct trace *trace,
                                      .step_error_ns = error_of_median(&device->steps)};
     summary.name = text_copy(trace->devices.items[device->device].name);
     summary.sms = trace->devices.items[device->device].sms;
+    const struct steps *steps = &device->steps;
+    summary.step_range =
+        range_stem(steps->range_name == NONE ? "" : trace->names.items[steps->range_name].text);
     if (summary.steps) {
-        summary.step_ops = device->steps.all.items[device->steps.warm_up].ops;
-        summary.steps_are_ranges = device->steps.range_name != NONE || device->steps.are_requests;
+        summary.step_ops = steps->all.items[(steps->warm_up + steps->all.count - 1) / 2].ops;
+        summary.all_steps = summary.steps + (int64_t)steps->warm_up;
+        summary.steps_are_requests = steps->are_requests;
     }
     array_each (finding, &overlap->findings) {
         struct cause_summary *cause = &summary.causes[finding->cause];
@@ -83,6 +89,7 @@ static void add_kernels(struct run_summary *summary, const struct model *model,
                        .mean_ns = (double)row->total_ns / (double)row->count,
                        .mean_error_ns =
                            standard_error((double)row->count, (double)row->total_ns, row->squares),
+                       .kind = kernel_kind_of(row->name),
                        .arch = op_config->device == NONE
                                    ? (struct arch){0}
                                    : trace->devices.items[op_config->device].arch,
@@ -91,6 +98,50 @@ static void add_kernels(struct run_summary *summary, const struct model *model,
     }
     array_sort(&summary->kernels, compare_names);
     kernels_free(&table);
+}
+
+struct launch_place {
+    uint32_t op, site; /* the former is one of the kernels */
+    int64_t time_ns;
+};
+
+static int compare_times(const void *left, const void *right)
+{
+    const struct launch_place *a = left;
+    const struct launch_place *b = right;
+    return a->time_ns != b->time_ns ? compare64(b->time_ns, a->time_ns) : compare64(a->op, b->op);
+}
+
+/* Of a long trace, this sees only the sample. */
+static void add_places(struct run_summary *summary, const struct totals *totals)
+{
+    const struct trace *trace = totals->model->trace;
+    ARRAY(struct launch_place) places = {0};
+    struct map numbers = {0};
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        const struct trace_op_config *op_config = trace_op_config_of(trace, op);
+        uint32_t site = trace_place_of(trace, op).site;
+        if (!totals->selected[op] || op_config->kind != OP_KERNEL || site == NONE)
+            continue;
+        uint32_t number = map_number(&numbers, pair_key(op_config->name, site));
+        if (number == places.count || !places.items)
+            array_push(&places, (struct launch_place){.op = op, .site = site});
+        places.items[number].time_ns += trace_length_of(trace, op);
+    }
+    array_sort(&places, compare_times);
+    array_each (place, &places) {
+        const struct kernel_summary *found =
+            run_summary_kernel(summary, kernel_name(trace, trace_op_config_of(trace, place->op)));
+        if (!found || found->function)
+            continue;
+        struct kernel_summary *kernel = &summary->kernels.items[found - summary->kernels.items];
+        const struct trace_site *site = &trace->sites.items[place->site];
+        kernel->function = text_format("%s in %s", site->function, basename(site->file));
+        if (site->line)
+            kernel->line = text_format("%s:%" PRId64, basename(site->file), site->line);
+    }
+    map_free(&numbers);
+    array_free(&places);
 }
 
 bool run_summary_make(struct run_summary *summary, struct source source,
@@ -113,6 +164,7 @@ bool run_summary_make(struct run_summary *summary, struct source source,
         summary->blocking = totals.blocking.sites;
         totals.blocking.sites = (blocking_list){0};
         add_kernels(summary, source.model, totals.times);
+        add_places(summary, &totals);
     }
     totals_free(&totals);
     return ok;
@@ -123,10 +175,14 @@ void run_summary_free(struct run_summary *summary)
     array_each (kernel, &summary->kernels) {
         free(kernel->name);
         free(kernel->short_name);
+        free(kernel->line);
+        free(kernel->function);
     }
     array_free(&summary->kernels);
-    array_each (device, &summary->devices)
+    array_each (device, &summary->devices) {
         free(device->name);
+        free(device->step_range);
+    }
     array_free(&summary->devices);
     blocking_free(&summary->blocking);
     health_free(&summary->health);

@@ -5,6 +5,7 @@
 #include "viewer-cli/analysis/findings/overlap.h"
 #include "viewer-cli/analysis/measure/health.h"
 #include "viewer-cli/analysis/waits/blocking.h"
+#include "viewer-cli/model/kernel_kinds.h"
 
 struct cause_summary {
     bool is_of_note; /* or masked. Where there are steps, start-up does not count. */
@@ -17,9 +18,10 @@ struct device_summary {
     enum verdict verdict;
     struct usage whole, steady;
     int64_t steps, step_ns;
-    double step_error_ns; /* the standard error of their length */
-    int64_t step_ops;
-    bool steps_are_ranges;
+    double step_error_ns;        /* the standard error of their length */
+    int64_t step_ops, all_steps; /* the latter with the warm-up */
+    char *step_range;            /* the stem of its name; empty unless ranges mark the steps */
+    bool steps_are_requests;
     struct cause_summary causes[CAUSE_COUNT];
     char *name;
     int32_t sms;
@@ -29,6 +31,8 @@ struct kernel_summary {
     char *name, *short_name;
     int64_t count, total_ns;
     double mean_ns, mean_error_ns;
+    enum kernel_kind kind;
+    char *line, *function; /* that launched most of its time; NULL if not known */
     /* Of its launch with the most registers. */
     struct arch arch;
     struct block_needs needs;

@@ -28,6 +28,37 @@ static struct words idle_of(const struct usage *usage)
     return words_share(usage->span_ns - usage->busy_ns, usage->span_ns);
 }
 
+static struct words times_of(int64_t before_ns, int64_t after_ns)
+{
+    return words_of("%s -> %s", words_duration(before_ns).text, words_duration(after_ns).text);
+}
+
+static void print_totals(const struct device_change *device)
+{
+    const struct device_summary *before = device->before;
+    const struct device_summary *after = device->after;
+    if (device->is_per_step) {
+        text_line(
+            "in all: %s (%s), with %s",
+            times_of(device->total_before_ns, device->total_after_ns).text,
+            percent_of((double)device->total_before_ns, (double)device->total_after_ns,
+                       device->total_change)
+                .text,
+            before->all_steps == after->all_steps
+                ? words_count(after->all_steps, "step", "steps").text
+                : words_of("%" PRId64 " -> %" PRId64 " steps", before->all_steps, after->all_steps)
+                      .text);
+    }
+    text_line(
+        "busy: %s (%s)", times_of(before->whole.busy_ns, after->whole.busy_ns).text,
+        percent_of((double)before->whole.busy_ns, (double)after->whole.busy_ns, device->busy_change)
+            .text);
+    if (!device->is_per_step && (before->steps || after->steps))
+        text_line("steps are not compared: %s", !before->steps  ? "only the second run has them"
+                                                : !after->steps ? "only the first run has them"
+                                                                : "they are of different kinds");
+}
+
 static void print_device(const struct device_change *device)
 {
     if (!device->before || !device->after) {
@@ -41,8 +72,8 @@ static void print_device(const struct device_change *device)
     const struct usage *after =
         device->is_per_step ? &device->after->steady : &device->after->whole;
     text_styled(stdout, STYLE_STRONG, words_of("GPU %" PRId64, device->after->id).text);
-    text_line(": %s -> %s %s (%s)", words_duration(device->before_ns).text,
-              words_duration(device->after_ns).text, device->is_per_step ? "a step" : "in all",
+    text_line(": %s %s (%s)", times_of(device->before_ns, device->after_ns).text,
+              device->is_per_step ? "a step" : "in all",
               percent_of((double)device->before_ns, (double)device->after_ns, device->change).text);
     text_line(
         "%s; idle %s; overlapped %s",
@@ -51,6 +82,7 @@ static void print_device(const struct device_change *device)
         from_to(words_share(before->overlap_ns, before->span_ns).text,
                 words_share(after->overlap_ns, after->span_ns).text)
             .text);
+    print_totals(device);
     text_blank();
     if (!device->causes.count)
         return;
@@ -95,6 +127,46 @@ static void add_kernel(struct table_text *table, const struct kernel_change *cha
               words_cut(after->short_name, 48).text);
 }
 
+static struct words group_name(const struct kernel_group *group)
+{
+    struct words first = words_cut(group->kernels.items[0]->short_name, 60);
+    return group->kernels.count > 1
+               ? words_of("%s and %zu more", first.text, group->kernels.count - 1)
+               : first;
+}
+
+static void print_replaced(const struct diff *diff, const struct kernel_change *change)
+{
+    text_line("%s kernels%s%s: %s %s (%s)", kernel_kind_name(change->after->kind),
+              change->after->line ? " at " : "", change->after->line ? change->after->line : "",
+              times_of((int64_t)change->before_ns, (int64_t)change->after_ns).text,
+              diff->is_per_step ? "a step" : "in all",
+              percent_of(change->before_ns, change->after_ns, change->time).text);
+    text_line("  were %s", group_name(&change->match->before).text);
+    text_line("  are  %s", group_name(&change->match->after).text);
+}
+
+static void print_kernels(const struct diff *diff, size_t most_kernels)
+{
+    struct table_text table = {.alignment = "rrrrl"};
+    size_t rows = 0;
+    size_t shown = 0;
+    for (; shown < diff->kernels.count && shown < most_kernels; shown++) {
+        const struct kernel_change *change = &diff->kernels.items[shown];
+        if (change->match) {
+            print_replaced(diff, change);
+            continue;
+        }
+        if (!rows++)
+            table_row(&table, "mean", "", "regs", "occ", "kernel");
+        add_kernel(&table, change);
+    }
+    if (rows && rows < shown)
+        text_blank();
+    if (rows)
+        table_print(&table, 0);
+}
+
 void render_diff_text(const struct health *health, const struct diff *diff, size_t most_kernels)
 {
     render_health_text(health);
@@ -108,11 +180,7 @@ void render_diff_text(const struct health *health, const struct diff *diff, size
         text_line("No kernel's time, registers or occupancy moved beyond the noise.");
         return;
     }
-    struct table_text table = {.alignment = "rrrrl"};
-    table_row(&table, "mean", "", "regs", "occ", "kernel");
-    for (size_t i = 0; i < diff->kernels.count && i < most_kernels; i++)
-        add_kernel(&table, &diff->kernels.items[i]);
-    table_print(&table, 0);
+    print_kernels(diff, most_kernels);
     if (diff->kernels.count > most_kernels)
         text_line("(and %zu more; see --top)", diff->kernels.count - most_kernels);
     if (diff->same_kernels)
@@ -138,15 +206,25 @@ static void device_side_json(const char *key, const struct device_summary *devic
     json_object_end();
 }
 
-static void kernel_side_json(const char *key, const struct kernel_summary *kernel)
+/* `group` is NULL for a kernel by itself. */
+static void kernel_side_json(const char *key, const struct kernel_summary *kernel,
+                             const struct kernel_group *group)
 {
     if (!kernel) {
         json_null(key);
         return;
     }
     json_object(key);
-    json_int("count", kernel->count);
-    json_int("mean_ns", (int64_t)kernel->mean_ns);
+    int64_t count = group ? group->count : kernel->count;
+    int64_t total_ns = group ? group->total_ns : kernel->total_ns;
+    json_array("names");
+    for (size_t i = 0; i < (group ? group->kernels.count : 1); i++)
+        json_text(NULL, (group ? group->kernels.items[i] : kernel)->name);
+    json_array_end();
+    json_text("site", kernel->line);
+    json_int("count", count);
+    json_int("total_ns", total_ns);
+    json_int("mean_ns", total_ns / count);
     json_int_if("registers", kernel->needs.registers, kernel->needs.registers);
     json_real("occupancy", kernel->occupancy > 0 ? kernel->occupancy : NAN);
     json_object_end();
@@ -163,6 +241,7 @@ void render_diff_json(const struct health *health, const struct diff *diff)
         device_side_json("after", device->after);
         json_bool("per_step", device->is_per_step);
         json_text("change", change_names[device->change]);
+        json_text("total_change", change_names[device->total_change]);
         json_array("causes");
         array_each (cause, &device->causes) {
             json_object(NULL);
@@ -181,8 +260,10 @@ void render_diff_json(const struct health *health, const struct diff *diff)
         json_object(NULL);
         json_text("name", (kernel->after ? kernel->after : kernel->before)->name);
         json_text("change", change_names[kernel->time]);
-        kernel_side_json("before", kernel->before);
-        kernel_side_json("after", kernel->after);
+        json_text("kind", kernel_kind_name((kernel->after ? kernel->after : kernel->before)->kind));
+        json_bool("replaced", kernel->match);
+        kernel_side_json("before", kernel->before, kernel->match ? &kernel->match->before : NULL);
+        kernel_side_json("after", kernel->after, kernel->match ? &kernel->match->after : NULL);
         json_object_end();
     }
     json_array_end();
