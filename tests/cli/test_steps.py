@@ -199,14 +199,15 @@ class Ranges(Steps):
     def test_ranges_of_micro_steps_and_of_epochs_give_way_to_the_updates(self):
         for name, passes in (("training_step", 1), ("round", 12)):
             program = Program()
+            start = program.now
             for at in range(48):
-                start = program.now if at % passes == 0 else start
                 forward(program, line(1))
                 program.launch("gradient", 20 * US, line(2) + BACKWARD)
                 if at % 4 == 3:
                     program.launch("update", 20 * US, line(3) + UPDATE)
                 if (at + 1) % passes == 0:
                     program.mark(name, start)
+                    start = program.now
             self.assert_steps(program, all=12, micro_steps=4, range=None)
 
     def test_an_inference_engine_s_annotations_are_steps_however_few_and_unlike(self):

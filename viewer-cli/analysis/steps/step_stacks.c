@@ -163,7 +163,7 @@ static void find_end(const struct finder *finder, const struct visit *first,
     for (const struct visit *visit = first; visit <= array_last(&finder->visits); visit++) {
         is_in_loop[visit->frame] |= visit < last || first == last;
         if (is_in_loop[visit->frame] &&
-            2 * finder->counts[visit->frame] * max64(marks->micro_steps, 1) >=
+            2 * max64(marks->micro_steps, 1) * finder->counts[visit->frame] >=
                 finder->counts[last->frame])
             end = visit > end ? visit : end;
     }
