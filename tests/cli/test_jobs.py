@@ -27,7 +27,7 @@ class Jobs(Case):
                 ("cupy_solver", "pageable-copy", "cupy_solver.py:12", "CuPy"),
                 ("paths", "pageable-copy", "paths.py:13", "CuPy"),
                 ("numba_arrays", "pageable-copy", "numba_arrays.py:24", "cuda.to_device"),
-                ("recompiles", "host-busy", "recompiles.py:16", "torch.compile"),
+                ("recompiles", "recompiles", "recompiles.py:16", "torch.compile"),
                 ("ratings", "host-busy", "ratings.py:29", "DataLoader"),
                 ("autoencoder", "host-busy", "autoencoder.py:20", "checkpoints"),
                 ("reader", "host-busy", "reader.cu:20", "read ahead")):
@@ -84,7 +84,7 @@ class Jobs(Case):
 
     def test_advice_that_leaves_launches_does_not_promise_the_whole_cost(self):
         self.assertRegex(self.ktrace("overlap", job("orbits")).stdout,
-                         r"jax.lax.scan\s+\(gains\s+at\s+most\s+\d+%\)")
+                         r"jax.lax.scan\s+gain:\s+at\s+most\s+\d+%")
 
     def test_quicker_launching_gains_nothing_while_the_loader_sets_the_pace(self):
         def gain_ns(*causes):
