@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #define COMMIT_PERIOD_NS (200 * MILLISECOND_NS)
-#define SITES_WAIT_NS (5 * SECOND_NS)
+#define SITES_WAIT_NS SECOND_NS
 
 enum {
     IDLE_WAIT_MS = 10,

@@ -11,9 +11,9 @@ static const char *const plumbing_modules[] = {
 static const char *const plumbing_functions[] = {
     /* CUDA's runtime, where it is linked in, and nvcc's stubs. */
     "cuda[A-Z]*", "__cuda*", "libcudart_static*", "cudart::*", "*__device_stub_*",
-    /* C++ and its bindings. */
+    /* C++, and its bindings to Python. */
     "std::*", "__gnu_cxx::*", "execute_native_thread_routine", "pybind11::*", "nanobind::*",
-    "absl::*",
+    "absl::*", "__[pP]yx_*", "*_tp_vectorcall", "torch::detail::wrap_pybind*",
     /* PyTorch's dispatcher, its autograd engine, and the templates that launch its kernels. */
     "c10::*", "*::redispatch", "at::wrapper_*", "at::autocast::*", "torch::ADInplaceOrView::*",
     "torch::autograd::VariableType::*", "torch::autograd::THPVariable_*",

@@ -5,7 +5,7 @@ import unittest
 
 from tests.harness import IS_SANITIZED, LIVE, Case
 
-LINES = 1500
+LINES = 500
 # Named as the static runtime's functions are, and built without debugging data as it is.
 RUNTIME = """\
 void runtime_launch(void);

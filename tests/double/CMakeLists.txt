@@ -23,6 +23,7 @@ target_compile_options(live PRIVATE -g)
 target_link_libraries(live PRIVATE double_runtime)
 
 add_executable(player bad_pointers.c buffer_steps.c cupti_steps.c playback.c player.c steps.c)
+target_compile_options(player PRIVATE -g)
 target_link_libraries(player PRIVATE double_driver double_cupti ktrace_schema)
 
 add_library(failing MODULE failing.c)
