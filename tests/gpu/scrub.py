@@ -13,21 +13,35 @@ from pathlib import Path
 HEADER = struct.Struct("<IHH")
 START_BYTES = 16
 PROCESS, SITE, FRAME = 2, 20, 28
+FILE, SOURCE = 1, 3  # among the fields of their texts
+FRAME_FLAGS_AT, FRAME_IS_OWN = 12, 1
 KINETO_KEYS = ("schemaVersion", "deviceProperties", "distributedInfo", "traceEvents",
                "baseTimeNanoseconds")
 NSYS_TABLES = ("CUPTI_|ENUM_CUPTI_|PROFILER_OVERHEAD|StringIds|TARGET_INFO_(CUDA|GPU)|NVTX_EVENTS"
                "|OSRT_|COMPOSITE_EVENTS|.*_CALLCHAINS")
 
 
+def without_foreign_source(kind, body, text, own_files):
+    """A stack with none of the user's frames has a library's line as its site."""
+    fields = text.split(b"\n")
+    if kind == FRAME and struct.unpack_from("<I", body, FRAME_FLAGS_AT)[0] & FRAME_IS_OWN:
+        own_files.add(fields[FILE])
+    elif kind == SITE and fields[FILE].endswith(b".py") and fields[FILE] not in own_files:
+        fields[SOURCE] = b""
+    return b"\n".join(fields)
+
+
 def scrub(path):
     data = gzip.decompress(path.read_bytes())
     parts, at = [data[:START_BYTES]], START_BYTES
+    own_files = set()
     while at < len(data):
         size, kind, body_size = HEADER.unpack_from(data, at)
         text_at = at + HEADER.size + body_size
         body, text = data[at + HEADER.size:text_at], data[text_at:at + size]
         if kind in (PROCESS, SITE, FRAME) and text:
             text = re.sub(rb"(?<![^ \n])/(?:[^ \n/]+/)+", b"", text.rstrip(b"\0"))
+            text = without_foreign_source(kind, body, text, own_files)
             text += bytes(8 - len(text) % 8)
         parts += [HEADER.pack(HEADER.size + body_size + len(text), kind, body_size), body, text]
         at += size
