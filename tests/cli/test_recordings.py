@@ -4,6 +4,7 @@ from tests.feature_checks import FeatureChecks
 from tests.framework_checks import FrameworkChecks
 from tests.harness import RECORDINGS, Case, recorded_counts, recording
 from tests.hazard_checks import HazardChecks
+from tests.native_frame_checks import NativeFrameChecks
 from tests.ordering_checks import OrderingChecks
 from tests.profiler_checks import ProfilerChecks
 from tests.program_checks import ProgramChecks
@@ -26,6 +27,11 @@ class Features(FeatureChecks, Case):
 
 
 class Orderings(OrderingChecks, Case):
+    def trace_of(self, name):
+        return recording(name)
+
+
+class NativeFrames(NativeFrameChecks, Case):
     def trace_of(self, name):
         return recording(name)
 
