@@ -10,6 +10,7 @@
 #include "agent/thread_memory.h"
 #include "agent/touches.h"
 #include "base/clock.h"
+#include "base/number.h"
 
 /* A call that should not block has its stack taken if it took this long, or if its thread was
  * outside CUDA for this long before it. Taking the stack then costs little beside that time. The
@@ -71,6 +72,13 @@ static bool surely_matters(struct chosen_call kind)
            (kind.traits & (TRAIT_BLOCKS | TRAIT_ASYNC)) == TRAIT_BLOCKS;
 }
 
+void calls_charge(int64_t since_ns)
+{
+    struct thread_calls *calls = own_calls();
+    if (calls)
+        calls->tracer_ns += clock_now_ns() - since_ns;
+}
+
 /* A call made inside another is left out: the outer one already accounts for the time. */
 void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data)
 {
@@ -101,6 +109,9 @@ void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
     parameters_read(data, kind, &calls->current);
     if (kind.traits & TRAIT_BLOCKS)
         publish_call(RECORD_CALL_ENTRY, &calls->current);
+    /* Without a stack, the work here is hardly more than reading the clock would be. */
+    if (calls->current.stack)
+        calls_charge(calls->current.start_ns);
 }
 
 static void note_success(const CUpti_CallbackData *data, struct chosen_call kind)
@@ -155,6 +166,7 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
         calls->epoch != atomic_load_explicit(&epoch, memory_order_relaxed))
         return;
     call->end_ns = clock_now_ns();
+    call->tracer_ns = (uint32_t)clamp64(calls->tracer_ns, 0, INT32_MAX);
     if (data->functionReturnValue)
         call->result = *(const CUresult *)data->functionReturnValue;
     if (call->result == CUDA_SUCCESS)
@@ -179,6 +191,7 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
     calls->last_end_ns = call->end_ns;
     feeder_note(calls->feeder, call->end_ns);
     call->start_ns = 0;
+    calls->tracer_ns = clock_now_ns() - call->end_ns;
 }
 
 void calls_forget_open(void)

@@ -10,6 +10,9 @@
 void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data);
 void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data);
 
+/* Counts the time from then until now as the agent's own, on the calling thread. */
+void calls_charge(int64_t since_ns);
+
 /* For when callbacks are turned on: a call whose exit was missed no longer counts as open. */
 void calls_forget_open(void);
 

@@ -126,6 +126,9 @@ static struct record_device read_limits(CUdevice device)
         .memory_gb_per_s =
             (int32_t)((int64_t)attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
                       attribute(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 4000000),
+        .pci_domain = (uint32_t)attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID),
+        .pci_bus = (uint8_t)attribute(device, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID),
+        .pci_slot = (uint8_t)attribute(device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID),
     };
 }
 

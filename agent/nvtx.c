@@ -1,5 +1,6 @@
 #include "agent/nvtx.h"
 
+#include "agent/calls.h"
 #include "agent/labels.h"
 #include "agent/nccl.h"
 #include "agent/peek.h"
@@ -57,6 +58,7 @@ static void narrow(const wchar_t *wide, char *name)
 static void open_range(struct open_range *range, const void *domain,
                        const nvtxEventAttributes_t *given)
 {
+    int64_t entered_ns = clock_now_ns();
     nvtxEventAttributes_t event;
     if (!peek_into(&event, given))
         event = (nvtxEventAttributes_t){0};
@@ -73,21 +75,24 @@ static void open_range(struct open_range *range, const void *domain,
     if (event.payloadType == PAYLOADS_EVENT_TYPE && event.reserved0 > 0)
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): NVTX passes the address as a number */
         nccl_note_payload(domain, range->name, (const void *)(uintptr_t)event.payload.ullValue);
+    calls_charge(entered_ns);
 }
 
 static void close_range(const struct open_range *range, uint32_t end_thread)
 {
     if (!publish_is_on() || !publish_covers(range->start_ns))
         return;
+    int64_t end_ns = clock_now_ns();
     char text[2 * NAME_BYTES];
     char *name = text + strlen(peek_text(range->domain, text, NAME_BYTES));
     stpcpy(name, range->name);
     struct record_range body = {.start_ns = range->start_ns,
-                                .end_ns = clock_now_ns(),
+                                .end_ns = end_ns,
                                 .thread = range->thread,
                                 .end_thread = end_thread,
                                 .domain_length = (uint32_t)(name - text)};
     publish(&(struct record){.type = RECORD_RANGE, .as.range = body, .text = text});
+    calls_charge(end_ns);
 }
 
 static struct range_stack *own_stack(void)
@@ -295,6 +300,14 @@ static const struct {
     HANDLER(CORE2, DomainRegisterStringA, register_ascii),
     HANDLER(CORE2, DomainRegisterStringW, register_wide),
 };
+
+bool nvtx_is_handler(uintptr_t function)
+{
+    for (size_t i = 0; i < sizeof handlers / sizeof *handlers; i++)
+        if ((uintptr_t)handlers[i].function == function)
+            return true;
+    return false;
+}
 
 static void create_stack_key(void)
 {

@@ -11,3 +11,6 @@ bool nvtx_attach(const void *(*get_export_table)(uint32_t id));
 
 /* The same for an extension of that copy. Returns false for any but that of payloads. */
 bool nvtx_attach_extension(const struct nvtx_module *module);
+
+/* Whether that is the address of one of our handlers. */
+bool nvtx_is_handler(uintptr_t function);

@@ -2,6 +2,7 @@
 
 #include <stdbool.h>
 
-/* Whether the program has code that calls NVTX, beside CUDA's own libraries. NVTX is a header that
- * leaves no symbol, so this looks for the variable's name that each copy of it holds. */
-bool nvtx_users_exist(void);
+/* Whether the program, apart from CUDA's own libraries, has used a copy of NVTX that does not call
+ * the agent. A copy chooses its tool once, at its first use, so an unused one has missed nothing.
+ */
+bool nvtx_users_were_missed(void);

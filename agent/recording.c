@@ -190,7 +190,7 @@ static void flush_and_listen(void (*flush)(void), int rounds)
 
 static void warn_of_nvtx(void)
 {
-    if (recording.misses_nvtx && nvtx_users_exist())
+    if (recording.misses_nvtx && nvtx_users_were_missed())
         publish_health(HEALTH_RANGES_LATE, 0, NULL);
     recording.misses_nvtx = false;
 }

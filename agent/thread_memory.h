@@ -15,6 +15,7 @@ struct thread_calls {
     struct record_call queries[FEWEST_POLLS]; /* of that run; once it is a loop, one for them all */
     bool follows_miss;                        /* the last call was a query that said "not ready" */
     int64_t last_end_ns;
+    int64_t tracer_ns; /* the agent's own time, which the next call to end will carry */
     unsigned epoch;
     bool is_instantiating, has_joined;
     struct feeder *feeder; /* or NULL */

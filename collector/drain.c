@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "collector/deaths.h"
 #include "collector/election.h"
+#include "collector/pcie.h"
 #include "collector/raw_stacks.h"
 #include "collector/resolver.h"
 #include "collector/summary.h"
@@ -77,6 +78,8 @@ static void store(struct drain *drain, struct client *client, const struct recor
     char *stack = NULL;
     if (record.type == RECORD_PROCESS)
         note_process(client, &record.as.process);
+    else if (record.type == RECORD_DEVICE)
+        pcie_find_link(PCIE_DEVICES, &record.as.device);
     else if (record.type == RECORD_RAW_FRAME)
         raw_stacks_add_frame(client->stacks, &record);
     else if (record.type == RECORD_STACK)

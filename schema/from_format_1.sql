@@ -6,7 +6,8 @@ CREATE VIEW process AS
 SELECT *, NULL AS exit_status, NULL AS signal, NULL AS exception, NULL AS has_paused
 FROM main.process;
 
-CREATE VIEW device AS SELECT *, NULL AS memory_gb_per_s FROM main.device;
+CREATE VIEW device AS
+SELECT *, NULL AS memory_gb_per_s, NULL AS pcie_generation, NULL AS pcie_lanes FROM main.device;
 
 CREATE VIEW context AS SELECT *, NULL AS parent, NULL AS sms FROM main.context;
 
@@ -17,7 +18,8 @@ CREATE VIEW lane AS SELECT *, NULL AS has_opaque_work FROM main.lane;
 CREATE VIEW call_span (id, kind, first_ns, last_ns) AS SELECT 0, '', 0, 0 WHERE 0;
 
 CREATE VIEW call AS
-SELECT id, start_ns, duration_ns, correlation, form AS info, argument, NULL AS touch_set
+SELECT id, start_ns, duration_ns, correlation, form AS info, argument, NULL AS touch_set,
+       NULL AS tracer_ns
 FROM main.call;
 
 CREATE VIEW migration (id, process, device, direction, requested, start_ns, duration_ns, bytes) AS

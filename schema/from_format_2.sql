@@ -6,6 +6,10 @@ CREATE VIEW process AS
 SELECT *, NULL AS exit_status, NULL AS signal, NULL AS exception, NULL AS has_paused
 FROM main.process;
 
+CREATE VIEW device AS SELECT *, NULL AS pcie_generation, NULL AS pcie_lanes FROM main.device;
+
+CREATE VIEW call AS SELECT *, NULL AS tracer_ns FROM main.call;
+
 CREATE VIEW call_info AS SELECT *, NULL AS count FROM main.call_info;
 
 CREATE VIEW frame AS SELECT *, NULL AS class FROM main.frame;

@@ -48,6 +48,8 @@ static void load_device(struct loader *loader)
     device.is_mps = take_integer(loader);
     device.is_mig = take_integer(loader);
     device.memory_gb_per_s = take_count(loader);
+    device.pcie_generation = take_count(loader);
+    device.pcie_lanes = take_count(loader);
     array_push(&loader->trace->devices, device);
 }
 
@@ -301,6 +303,7 @@ static void load_call(struct loader *loader)
     call.info = take_reference(loader, &loader->call_infos);
     call.argument = take_integer(loader);
     call.touch_set = take_touch_set(loader);
+    call.tracer_ns = take_count(loader);
     if (ok)
         array_push(&loader->trace->calls, call);
 }
@@ -346,10 +349,11 @@ static void load_migration(struct loader *loader)
 const struct loader_query loader_queries[QUERY_COUNT] = {
     {.sql = "SELECT user_version, start_unix_ns, host, writer FROM trace, pragma_user_version",
      .load = load_header},
-    {.sql = "SELECT id, name, major, minor, sm_threads, sm_blocks, sm_registers, sm_shared_bytes, "
-            "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, "
-            "memory_bytes, "
-            "watchdog, mps, mig, memory_gb_per_s FROM device ORDER BY id",
+    {.sql =
+         "SELECT id, name, major, minor, sm_threads, sm_blocks, sm_registers, sm_shared_bytes, "
+         "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, "
+         "memory_bytes, "
+         "watchdog, mps, mig, memory_gb_per_s, pcie_generation, pcie_lanes FROM device ORDER BY id",
      .load = load_device},
     {.sql = "SELECT id, pid, command, cupti_version, driver_version, has_paused, rank FROM process "
             "ORDER "
@@ -399,7 +403,8 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
     {.sql = "SELECT kind, first_ns, last_ns FROM call_span", .load = load_span, .needs_host = true},
     {.sql = SERIES("op", "id, start_ns, duration_ns, correlation, lane, shape, bytes"),
      .load = load_op},
-    {.sql = SERIES("call", "start_ns, duration_ns, correlation, info, argument, touch_set"),
+    {.sql =
+         SERIES("call", "start_ns, duration_ns, correlation, info, argument, touch_set, tracer_ns"),
      .load = load_call},
     {.sql = SERIES("overhead", "start_ns, duration_ns, process, thread, kind"),
      .load = load_overhead},

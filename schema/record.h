@@ -92,7 +92,7 @@ enum health_kind {
     HEALTH_DAMAGED = 6,
     HEALTH_CUPTI_ERROR = 7,
     HEALTH_RANGES_LOST = 8,
-    HEALTH_RANGES_LATE = 9, /* NVTX may have started without the agent */
+    HEALTH_RANGES_LATE = 9, /* NVTX started without the agent */
     HEALTH_BLIND = 10,      /* another tool took CUPTI's records */
     HEALTH_TRIMMED = 11,    /* older rows were deleted on request */
     HEALTH_IMPORTED = 12,   /* the text says what its format lacks */
@@ -140,6 +140,10 @@ struct record_device {
     int32_t block_shared_bytes;
     int32_t reserved_shared_bytes;
     int32_t memory_gb_per_s; /* at the peak; 0 if not known */
+    /* The agent gives the address, and the collector puts the link in its place. */
+    uint32_t pci_domain;
+    uint8_t pci_bus, pci_slot;
+    uint8_t pcie_generation, pcie_lanes; /* 0 if not known */
 };
 
 struct record_context {
@@ -293,7 +297,8 @@ struct record_call {
     uint16_t flags;
     uint64_t stack;   /* the number of its RECORD_STACK, or 0 */
     int32_t priority; /* that a launch asked for, in place of its stream's */
-    uint32_t unused;
+    /* The agent's own time on this thread, from the end of the call before; 0 if not known. */
+    uint32_t tracer_ns;
 };
 
 /* A frame under its callers, as the agent sees it. Its text is a line with tabs between the fields:

@@ -16,7 +16,8 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_SETTING] = "INSERT INTO setting VALUES (?,?,?)",
     [TABLE_PROBLEM] = ("INSERT INTO problem VALUES (?,?,?,?) ON CONFLICT (process, kind, message) "
                        "DO UPDATE SET count = count + excluded.count"),
-    [TABLE_DEVICE] = "INSERT OR REPLACE INTO device VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_DEVICE] =
+        "INSERT OR REPLACE INTO device VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
     [TABLE_CONTEXT] = "INSERT OR REPLACE INTO context VALUES (?,?,?,?,?,?,?)",
     [TABLE_STREAM] = "INSERT OR REPLACE INTO stream VALUES (?,?,?,?,?)",
     [TABLE_STREAM_SEEN] = "INSERT OR IGNORE INTO stream VALUES (?,?,?,'unknown',NULL)",

@@ -12,7 +12,7 @@ static const struct {
     const char *name, *batch;
     int columns; /* beside the id */
 } tables[SERIES_COUNT] = {{"op", "new_ops", 6},
-                          {"call", "new_calls", 6},
+                          {"call", "new_calls", 7},
                           {"overhead", "new_overheads", 6},
                           {"annotation", "new_annotations", 7},
                           {"migration", "new_migrations", 7},

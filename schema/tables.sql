@@ -58,7 +58,9 @@ CREATE TABLE device (
     watchdog INTEGER,
     mps INTEGER,
     mig INTEGER,
-    memory_gb_per_s INTEGER
+    memory_gb_per_s INTEGER,
+    pcie_generation INTEGER,
+    pcie_lanes INTEGER
 );
 
 CREATE TABLE context (
@@ -218,7 +220,8 @@ CREATE TABLE call (
     correlation INTEGER,
     info INTEGER,
     argument INTEGER,
-    touch_set INTEGER
+    touch_set INTEGER,
+    tracer_ns INTEGER
 );
 
 -- The uses are the starts of the calls that name it. An output is what some operation uses otherwise

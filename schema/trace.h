@@ -17,7 +17,8 @@ struct trace_device {
     int32_t sms;
     int32_t copy_engines;
     int64_t memory_bytes;
-    int32_t memory_gb_per_s; /* at the peak; 0 if not known */
+    int32_t memory_gb_per_s;             /* at the peak; 0 if not known */
+    int32_t pcie_generation, pcie_lanes; /* 0 if not known */
     bool has_watchdog, is_mps, is_mig;
 };
 
@@ -147,6 +148,7 @@ struct trace_call {
     uint32_t correlation;
     uint32_t info;
     uint32_t touch_set; /* of its operation; NONE if not known */
+    int32_t tracer_ns;  /* the agent's own time since the call before ended; 0 if not known */
 };
 
 struct trace_overhead {

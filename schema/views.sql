@@ -47,7 +47,7 @@ SELECT call.id, name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
        process, thread, context, stream, correlation, result, polled,
        CASE WHEN takes_event THEN argument END AS event,
        CASE WHEN NOT takes_event THEN argument END AS bytes,
-       function, file, line, module, offset, via, effect, priority, frame
+       function, file, line, module, offset, via, effect, priority, frame, tracer_ns
 FROM call
 CROSS JOIN call_info ON call_info.id = call.info
 LEFT JOIN site ON site.id = call_info.site;
@@ -133,7 +133,7 @@ LEFT JOIN context ON context.process = stream.process AND context.id = stream.co
 CREATE VIEW devices AS
 SELECT id, name, uuid, major, minor, sms, sm_threads, sm_blocks, sm_registers, sm_shared_bytes,
        block_registers, block_shared_bytes, reserved_shared_bytes, memory_bytes, copy_engines,
-       watchdog, mps, mig, memory_gb_per_s
+       watchdog, mps, mig, memory_gb_per_s, pcie_generation, pcie_lanes
 FROM device;
 
 CREATE VIEW processes AS

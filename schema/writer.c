@@ -88,7 +88,8 @@ static void add_device(struct writer *writer, struct writer_process *process,
                 cell_if(gpu->major, gpu->reserved_shared_bytes),
                 cell_nonzero((int64_t)gpu->memory_bytes), cell_nonzero(gpu->copy_engines),
                 cell_int(!!(gpu->flags & DEVICE_WATCHDOG)), cell_int(!!(gpu->flags & DEVICE_MPS)),
-                cell_int(!!(gpu->flags & DEVICE_MIG)), cell_nonzero(gpu->memory_gb_per_s));
+                cell_int(!!(gpu->flags & DEVICE_MIG)), cell_nonzero(gpu->memory_gb_per_s),
+                cell_nonzero(gpu->pcie_generation), cell_nonzero(gpu->pcie_lanes));
 }
 
 static void add_context(struct writer *writer, struct writer_process *process,

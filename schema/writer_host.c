@@ -74,7 +74,7 @@ static void add_call(struct writer *writer, struct writer_process *process,
     int64_t duration_ns = returned ? writer_duration(call->start_ns, call->end_ns) : 0;
     writer_append(writer, SERIES_CALLS, start_ns, duration_ns, cell_int(start_ns),
                   cell_if(returned, duration_ns), cell_int(correlation), cell_int(info),
-                  cell_nonzero(argument), touch_set);
+                  cell_nonzero(argument), touch_set, cell_nonzero(call->tracer_ns));
     writer->totals.calls++;
     spans_add_call(writer, process, call, info, &use);
 }

@@ -11,6 +11,10 @@ from tests.program_checks import SAMPLES
 
 SAMPLE = recording("host-sync")
 COUNTS = recorded_counts("host-sync")
+# All but the link, which the collector takes from the machine.
+DEVICE = ("id, name, uuid, major, minor, sms, sm_threads, sm_blocks, sm_registers, "
+          "sm_shared_bytes, block_registers, block_shared_bytes, reserved_shared_bytes, "
+          "memory_bytes, copy_engines, watchdog, mps, mig, memory_gb_per_s")
 needs_preloading = unittest.skipIf(IS_SANITIZED, "a sanitizer's library must be loaded first")
 
 
@@ -18,7 +22,7 @@ class Fidelity(Case):
     def test_the_agent_gives_back_what_was_recorded(self):
         queries = (
             "SELECT * FROM kernels", "SELECT * FROM copies", "SELECT * FROM fills",
-            "SELECT * FROM streams", "SELECT * FROM devices", "SELECT * FROM health",
+            "SELECT * FROM streams", f"SELECT {DEVICE} FROM devices", "SELECT * FROM health",
             "SELECT name, start_ns, end_ns, context, stream, correlation, result, polled, event, "
             "bytes FROM calls", "SELECT name, start_ns, end_ns FROM ranges",
             "SELECT kind, start_ns, end_ns FROM overheads")
@@ -78,6 +82,13 @@ class Fidelity(Case):
         self.assertEqual(self.rows("trace.db", "SELECT event, polled FROM calls WHERE event"),
                          [(1, 0), (2, 0)])
 
+    def test_each_call_has_the_agent_s_time_since_the_one_before(self):
+        self.ktrace("run", LIVE, "init", "launch=5", "range", "launch=5")
+        calls = self.rows("trace.db", "SELECT end_ns, tracer_ns FROM calls ORDER BY start_ns")
+        self.assertEqual(len(calls), 10)
+        for (before_ns, _), (end_ns, tracer_ns) in zip(calls, calls[1:]):
+            self.assertIn(tracer_ns, range(1, end_ns - before_ns + 1))
+
     def test_only_listed_variables_are_kept(self):
         self.execute(PLAYER, SAMPLE, "init", "play",
                      env=INJECTED | {"CUDA_DEVICE_MAX_CONNECTIONS": 4, "CUDA_TOKEN": "hush-hush"})
@@ -103,10 +114,18 @@ class WaysIn(Case):
                              "next: ktrace overlap")
         self.assertEqual((self.counts(trace), self.problems(trace)), (COUNTS, list(doubts)))
 
-    def test_the_variable_alone_may_be_too_late_for_nvtx(self):
-        result = self.execute(PLAYER, SAMPLE, "init", "play", env={"CUDA_INJECTION64_PATH": AGENT})
-        self.assert_recorded(result, doubts=["ranges-late"])
-        self.assertIn("ranges can be missing", self.text("gaps"))
+    def test_the_variable_alone(self):
+        self.assert_recorded(
+            self.execute(PLAYER, SAMPLE, "init", "play", env={"CUDA_INJECTION64_PATH": AGENT}))
+
+    def test_it_is_too_late_only_for_nvtx_that_was_used_before_cuda(self):
+        for steps, ranges, doubts in ((("init", "launch"), 0, []),
+                                      (("init", "range", "launch"), 1, []),
+                                      (("range", "init", "range", "launch"), 0, ["ranges-late"])):
+            self.execute(LIVE, *steps, env={"CUDA_INJECTION64_PATH": AGENT})
+            self.assertEqual((self.value("trace.db", "SELECT count(*) FROM ranges"),
+                              self.problems("trace.db")), (ranges, doubts))
+        self.assertIn("ranges can be missing", self.text("gaps", "--by", "range"))
 
     def test_the_bare_name(self):
         variables = dict.fromkeys(INJECTED, AGENT.name) | {"LD_LIBRARY_PATH": BUILD}

@@ -14,6 +14,7 @@ foreach(source ${sources})
     target_link_libraries(${name} PRIVATE testing)
     add_test(NAME unit.${name} COMMAND ${name})
 endforeach()
+target_sources(test_links PRIVATE ${PROJECT_SOURCE_DIR}/collector/pcie.c)
 target_compile_definitions(test_windows PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
 if(KTRACE_HAS_CUPTI)

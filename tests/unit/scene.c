@@ -142,7 +142,9 @@ static void introduce(struct scene *scene, struct writer *writer, uint32_t proce
                                    .sm_shared_bytes = arch->shared_bytes,
                                    .block_registers = arch->block_registers,
                                    .block_shared_bytes = arch->block_shared_bytes,
-                                   .reserved_shared_bytes = arch->reserved_shared_bytes};
+                                   .reserved_shared_bytes = arch->reserved_shared_bytes,
+                                   .pcie_generation = 5,
+                                   .pcie_lanes = 16};
     writer_add(writer, process,
                &(struct record){.type = RECORD_DEVICE, .as.device = device, .text = "GPU"});
 

@@ -101,7 +101,7 @@ static void conclude_copies(struct device_facts *facts, const struct trace_devic
         if (seen->pinned_ns <= 0)
             seen = &surveys[directions[1 - i]];
         facts->pinned_speed_is_assumed[direction] = seen->pinned_ns <= 0;
-        double assumed = host_link_usual_speed(host_link_of(&device->arch));
+        double assumed = host_link_usual_speed(host_link_of(device));
         facts->pinned_bytes_per_ns[direction] =
             seen->pinned_ns > 0 ? seen->pinned_bytes / seen->pinned_ns : assumed;
     }

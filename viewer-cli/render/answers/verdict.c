@@ -15,7 +15,15 @@ static enum style style_of(enum verdict verdict)
     return verdict == VERDICT_FULL || verdict == VERDICT_OVERLAPPED ? STYLE_GOOD : STYLE_WARNING;
 }
 
-static struct words verdict_meaning(const struct device_overlap *device)
+static bool has_lost_records(const struct trace *trace)
+{
+    array_each (process, &trace->processes)
+        if (process->dropped_records)
+            return true;
+    return false;
+}
+
+static struct words verdict_meaning(const struct trace *trace, const struct device_overlap *device)
 {
     const struct usage *usage = &device->steady;
     int64_t span_ns = usage_recorded_span(usage);
@@ -31,6 +39,10 @@ static struct words verdict_meaning(const struct device_overlap *device)
     case VERDICT_STARVED:
         return words_of("this program left the GPU idle, waiting for the host, most of the time");
     case VERDICT_IDLE:
+        if (device->idle_cause == CAUSE_UNEXPLAINED && has_lost_records(trace))
+            return words_of("the trace has no work for %s of the time, but it lost records, so the "
+                            "GPU may have been busy",
+                            words_share(idle_ns, span_ns).text);
         break;
     case VERDICT_COPY_BOUND:
         return words_of(
@@ -66,13 +78,14 @@ static struct words verdict_copies(const struct trace *trace, const struct devic
             continue;
         double speed =
             load->by_direction[direction].bytes / (double)load->by_direction[direction].ns;
-        text = words_of("%s%s%s at %s", text.text, *text.text ? ", " : "",
-                        vocabulary_word(&copy_directions, direction), words_bandwidth(speed).text);
+        text = words_of("%s%s%s%s%s", text.text, *text.text ? ", " : "",
+                        vocabulary_word(&copy_directions, direction), speed > 0 ? " at " : "",
+                        speed > 0 ? words_bandwidth(speed).text : "");
         fastest = direction == COPY_TO_DEVICE || direction == COPY_TO_HOST ? greater(fastest, speed)
                                                                            : fastest;
     }
-    struct host_link link = host_link_of(&trace->devices.items[device->device].arch);
-    if (!link.name || fastest <= 0 || fastest > link.peak_bytes_per_ns)
+    struct host_link link = host_link_of(&trace->devices.items[device->device]);
+    if (!*link.name || fastest <= 0 || fastest > link.peak_bytes_per_ns)
         return text;
     return words_of("%s; this GPU's link (%s) carries at most %s each way", text.text, link.name,
                     words_bandwidth(link.peak_bytes_per_ns).text);
@@ -131,7 +144,7 @@ void render_verdict_text(const struct model *model, const struct overlap *overla
     if (copies_take_most_time(device))
         text_wrapped(STYLE_PLAIN, "copies: ", "%s", verdict_copies(trace, device).text);
     text_wrapped(style_of(device->verdict), words_of("%s: ", verdict_name(device->verdict)).text,
-                 "%s", verdict_meaning(device).text);
+                 "%s", verdict_meaning(trace, device).text);
     text_blank();
     render_time_split_text(trace, device);
 }

@@ -115,8 +115,8 @@ assumption_list assumptions_of(const struct model *model, const struct scenario 
     assumption_list list = {0};
     add_fixes(&list, model, scenario, whatif);
     if (whatif->assumed_bytes_per_ns > 0)
-        array_push(&list, text_format("pinned copies run at %s, as is usual on this GPU's "
-                                      "link; the trace has no large one to measure",
+        array_push(&list, text_format("pinned copies run at %s; the trace has no large one to "
+                                      "measure",
                                       words_bandwidth(whatif->assumed_bytes_per_ns).text));
     if (scenario->scales)
         array_push(&list, text_copy("a scaled kernel keeps its grid, registers and shared memory"));

@@ -1,0 +1,10 @@
+/* A GPU's link to its host, as Linux shows it. */
+#pragma once
+
+#include "schema/record.h"
+
+#define PCIE_DEVICES "/sys/bus/pci/devices"
+
+/* Puts the link in the place of the device's address. The link stays unknown unless that folder has
+ * one of NVIDIA's devices there. */
+void pcie_find_link(const char *devices, struct record_device *device);
