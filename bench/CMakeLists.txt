@@ -15,6 +15,8 @@ if(NOT KTRACE_HAS_NVCC OR NOT KTRACE_SAMPLES)
 endif()
 
 add_executable(stretch stretch.cu)
+add_executable(launches launches.cu)
+target_link_libraries(launches PRIVATE ${CMAKE_DL_LIBS})
 file(GLOB sources CONFIGURE_DEPENDS jobs/*.cu)
 foreach(source ${sources})
     get_filename_component(name ${source} NAME_WE)

@@ -3,6 +3,7 @@
 #include "viewer-cli/analysis/findings/fix_gains.h"
 #include "viewer-cli/analysis/findings/site_gains.h"
 #include "viewer-cli/analysis/measure/selection.h"
+#include "viewer-cli/analysis/measure/tracer_cost.h"
 #include "viewer-cli/analysis/steps/step_marks.h"
 
 /* Shares of the span. These are choices of what deserves a reader's time, and no measurements. */
@@ -12,11 +13,6 @@
 
 enum {
     REPLAYED_SITES = 10, /* bounds the cost */
-    /* What tracing adds to a launch, by bench/tracing.py on an H200: in a bare loop, in PyTorch,
-     * and there under other tools. Rough: hosts differ by 30%. */
-    TRACED_BARE_NS = 1100,
-    TRACED_FRAMEWORK_NS = 4000,
-    TRACED_BY_OTHERS_NS = 7000,
 };
 
 static bool is_rewrite(enum cause cause)
@@ -64,12 +60,9 @@ static bool only_closes_steps(const struct trial *trial, const struct finding *f
 
 static void weigh_tracing(const struct trial *trial, struct finding *finding)
 {
-    bool is_imported =
-        trace_process_of(trial->forecast.model->trace, finding->evidence.example.op)->is_imported;
-    int64_t launches = evidence_count(&finding->evidence);
-    finding->tracer_low_ns = min64(finding->gain.ns, launches * TRACED_BARE_NS);
-    finding->tracer_high_ns = min64(
-        finding->gain.ns, launches * (is_imported ? TRACED_BY_OTHERS_NS : TRACED_FRAMEWORK_NS));
+    struct tracer_cost cost = tracer_cost_of(trial->forecast.model, trial->forecast.measured);
+    finding->tracer_low_ns = min64(finding->gain.ns, cost.low_ns);
+    finding->tracer_high_ns = min64(finding->gain.ns, cost.high_ns);
 }
 
 static struct finding weigh(struct trial *trial, uint32_t device, const struct evidence *evidence)
