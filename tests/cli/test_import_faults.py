@@ -27,8 +27,8 @@ class Files(Case):
         path.write_text(path.read_text().replace(old, new, count))
         return path
 
-    def assert_warns(self, trace, text, complete=False):
-        report = self.report("overlap", trace)
+    def assert_warns(self, trace, text, complete=False, command="overlap"):
+        report = self.report(command, trace)
         self.assertIn(text, " ".join(report["health"]["warnings"]))
         self.assertEqual(report["health"]["complete"], complete)
         return report
@@ -95,6 +95,11 @@ class Dropped(Files):
             self.assertNotIn("launch-bound", [each["cause"] for each in report["findings"]])
             self.ktrace("check", trace, "--max-idle", 100, status=1)
 
+    def test_the_hole_that_they_leave_is_not_called_idle_time(self):
+        answer = self.text("overlap", self.without(range(20, 45)))
+        self.assertIn("no work for 42% of the time, but it lost records", answer)
+        self.assertNotIn("the GPU is idle", answer)
+
     def test_launches_that_were_captured_or_still_queued_do_not(self):
         capture = (kineto.call("cudaStreamBeginCapture", EPOCH_US + 19500, 4, 70),
                    kineto.call("cudaStreamEndCapture", EPOCH_US + 44500, 4, 71))
@@ -104,6 +109,7 @@ class Dropped(Files):
     def test_an_event_s_row_is_no_lost_work(self):
         event = kineto.kernel("cudaEvent", EPOCH_US + 2999, 0.001, 70) | {"cat": "cuda_event"}
         self.assertEqual(self.problems(self.without((), event)), ["imported"])
+        self.ktrace("check", "trace.json", "--max-idle", 100)
 
 
 class Malformed(Files):
@@ -113,7 +119,8 @@ class Malformed(Files):
                                ('"grid"', '"memory bandwidth (GB/s)": inf, "grid"', "inf and nan"),
                                ('"grid"', '"blocks per SM": -nan, "grid"', "inf and nan")):
             trace = self.edited(old, new)
-            self.assertEqual(self.assert_warns(trace, text, True)["devices"][0]["kernels"], 4)
+            report = self.assert_warns(trace, text, complete=True, command="info")
+            self.assertEqual(report["devices"][0]["kernels"], 4)
             self.assertEqual(self.problems(trace), ["imported", "repaired"])
 
     def test_nan_is_no_zero(self):
@@ -191,6 +198,64 @@ class Values(Files):
         self.assertNotIn("different GPUs", self.text("diff", "old.json", "old.json"))
         self.assertIn("different GPUs, Test GPU and Other",
                       self.text("diff", "old.json", self.save(back_to_back(), name="Other")))
+
+
+class Collectives(Files):
+    def test_the_waits_around_one_stay(self):
+        """As in most of PyTorch's files, nothing says which event each wait was for."""
+        events = []
+        for index in range(16):
+            name, stream = (("scale", 7), ("ncclKernel_AllReduce_RING_LL", 20))[index % 2]
+            events += [kineto.call("cudaStreamWaitEvent", EPOCH_US + 10 * index, 2, 2 * index + 1),
+                       kineto.call("cudaLaunchKernel", EPOCH_US + 10 * index + 3, 4, 2 * index + 2),
+                       kineto.kernel(name, EPOCH_US + 10 + 1003 * index, 1000, 2 * index + 2,
+                                     stream)]
+        report = self.report("overlap", self.save(events))
+        self.assertEqual(causes_of_note(report), [])
+        self.assertIn("event-wait", [each["cause"] for each in report["devices"][0]["kept"]])
+
+
+class Rocm(Files):
+    AMD = {"name": "AMD Instinct MI300X", "warpSize": 64, "maxThreadsPerMultiprocessor": 2048}
+
+    def test_copies_that_are_written_as_kernels(self):
+        events = []
+        for index in range(8):
+            start, number = EPOCH_US + 200 + 5000 * index, 2 * index + 1
+            events += [kineto.call("hipMemcpyAsync", EPOCH_US + 20 * index, 4, number),
+                       kineto.kernel("MEMORY_COPY_HOST_TO_DEVICE", start, 4000, number),
+                       kineto.call("hipLaunchKernel", EPOCH_US + 20 * index + 8, 4, number + 1),
+                       kineto.kernel("scale", start + 4002, 996, number + 1)]
+        trace = self.save(events, **self.AMD)
+        self.assertEqual(self.counts(trace), (8, 8, 0))
+        self.assertEqual(self.report("overlap", trace)["devices"][0]["verdict"], "copy-bound")
+        self.assertIn("80% of the time, host-to-device copy-bound:", self.text("overlap", trace))
+
+    def test_each_kind_of_them(self):
+        events = back_to_back()
+        for event, name in zip(events[1::2], (
+                "MEMORY_COPY_DEVICE_TO_HOST", "MEMORY_COPY_DEVICE_TO_DEVICE",
+                "__amd_rocclr_copyBuffer", "__amd_rocclr_fillBufferAligned")):
+            event["name"] = name
+        events[1]["args"]["bytes"] = 4096
+        trace = self.save(events, **self.AMD)
+        self.assertEqual(self.counts(trace), (0, 3, 1))
+        self.assertEqual(self.rows(trace, "SELECT direction, bytes FROM copies"), [
+            ("device-to-host", 4096), ("device-to-device", None), ("unknown", None)])
+
+    def test_a_grid_that_counts_threads(self):
+        threads = "hipExtModuleLaunchKernel"
+        for name, of_call, of_kernel, blocks in (
+                (threads, None, [2048, 3, 1], (8, 3)),
+                (threads, [2049, 1, 1], [2049, 1, 1], (9, 1)),
+                (threads, [262144, 1, 1], [1024, 1, 1], (1024, 1)),
+                (threads, None, [8, 1, 1], (8, 1)),
+                ("hipModuleLaunchKernel", [2048, 1, 1], [2048, 1, 1], (2048, 1))):
+            call, kernel = kineto.call(name, 10, 4, 1), kineto.kernel("tile", 20, 100, 1)
+            call["args"] |= {"grid": of_call} if of_call else {}
+            kernel["args"]["grid"] = of_kernel
+            self.assertEqual(self.rows(self.save([kernel, call], **self.AMD),
+                                       "SELECT grid_x, grid_y FROM kernels"), [blocks])
 
 
 class OtherWork(Files):

@@ -81,5 +81,18 @@ class PublicTraces(Case):
         self.assertEqual((report["late"]["rank"], report["matched"],
                           report["ranks"][7]["times_last"]), (7, 8, 5))
 
+    def test_waits_that_feed_collectives_stay(self):
+        report = self.overlap("more/hta_negq")
+        (device,) = report["devices"]
+        self.assertEqual((round(100 * device["idle_ns"] / device["span_ns"]),
+                          round(100 * device["overlap_ns"] / device["span_ns"], 1)), (64, 0.9))
+        self.assertNotIn("event-wait", causes_of_note(report))
+        self.assertIn("event-wait", [each["cause"] for each in device["kept"]])
+
+    def test_rocm_s_matrix_products_have_their_grids_in_blocks(self):
+        self.assertEqual(self.rows(FOLDER / "more/vllm_decode.json.gz", """
+            SELECT grid_x, block_x FROM kernels JOIN calls USING (correlation)
+            WHERE calls.name = 'hipExtModuleLaunchKernel'"""), [(114944 // 256, 256)])
+
     def test_collectives_are_not_told_to_overlap_each_other(self):
         self.assertNotIn("event-wait", causes_of_note(self.overlap("nvprof_v16_nccl_4gpu")))

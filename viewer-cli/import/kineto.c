@@ -5,6 +5,7 @@
 #include "viewer-cli/import/foreign_write.h"
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/import/kineto_collectives.h"
+#include "viewer-cli/import/kineto_rocm.h"
 #include "viewer-cli/import/kineto_stacks.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ struct kineto {
     struct kineto_groups groups;
     struct map priorities; /* by stream: that of its first kernel, in `streams` */
     ARRAY(struct record_stream) streams;
+    struct map rocm_launches;
     uint64_t impossible_events, known_events, other_events;
     uint64_t unread_events; /* of those others, the ones that ran on a device */
     uint32_t unread_name;   /* the category of one */
@@ -65,7 +67,15 @@ static void add_priority(struct kineto *kineto, const struct record_op *op, int3
 
 static void add_kernel(struct kineto *kineto, const struct chrome_object *event)
 {
-    struct record_kernel kernel = {.op = op_of(event),
+    struct record_transfer transfer = {.op = op_of(event),
+                                       .bytes = (uint64_t)event->numbers[NUMBER_BYTES]};
+    enum record_type type = kineto_rocm_type_of(event->texts[TEXT_NAME], &transfer.direction);
+    if (type != RECORD_KERNEL) {
+        array_push(&kineto->foreign.ops,
+                   (struct foreign_op){.pid = 0, .type = type, .as.transfer = transfer});
+        return;
+    }
+    struct record_kernel kernel = {.op = transfer.op,
                                    .name = foreign_text(&kineto->foreign, event->texts[TEXT_NAME]),
                                    .registers = chrome_id(event, NUMBER_REGISTERS),
                                    .static_shared_bytes = chrome_id(event, NUMBER_SHARED_BYTES)};
@@ -122,6 +132,7 @@ static void add_call(struct kineto *kineto, const struct chrome_object *event)
     /* Operations do not name their process, so a file is taken to hold one. */
     call.pid = kineto->foreign.calls.count ? 0 : chrome_id(event, NUMBER_PID);
     array_push(&kineto->foreign.calls, call);
+    kineto_rocm_note_call(&kineto->rocm_launches, event);
 }
 
 /* Event numbers are reused, so each recording of one goes by its call's number instead. */
@@ -295,6 +306,7 @@ static void forget(void *context)
     foreign_free(&kineto->foreign);
     kineto_groups_free(&kineto->groups);
     map_free(&kineto->priorities);
+    map_free(&kineto->rocm_launches);
     array_free(&kineto->streams);
     *kineto = (struct kineto){0};
 }
@@ -338,6 +350,7 @@ static bool read_trace(const char *path, struct writer *writer, struct error *er
     bool ok = chrome_json_read(path, add_object, forget, &kineto, writer, error) &&
               has_work_to_read(&kineto, error);
     if (ok) {
+        kineto_rocm_count_blocks(&kineto.foreign, &kineto.rocm_launches);
         foreign_write(&kineto.foreign, writer);
         note_gaps(&kineto, writer);
     }
