@@ -44,8 +44,11 @@ struct invocation {
 enum command_trait {
     COMMAND_JSON = 1,
     COMMAND_FILTERS = 2,
-    COMMAND_RUNS_PROGRAM = 4, /* options end at the first operand */
-    COMMAND_MANY_TRACES = 8,  /* all its operands are traces or folders */
+    COMMAND_RUNS_PROGRAM = 4,    /* options end at the first operand */
+    COMMAND_MANY_TRACES = 8,     /* all its operands are traces or folders */
+    COMMAND_ALL_WARNINGS = 16,   /* even those that bear on no answer */
+    COMMAND_IGNORES_CALLS = 32,  /* its answer rests on operations alone, unless it has --by */
+    COMMAND_IGNORES_LIMITS = 64, /* its answer does not rest on how much fits on a GPU */
     COMMAND_SUMMARY = COMMAND_JSON | COMMAND_FILTERS | COMMAND_MANY_TRACES,
 };
 

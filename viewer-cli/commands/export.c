@@ -35,7 +35,7 @@ const struct command export_command = {
     .name = "export",
     .operands = "[TRACE]",
     .most_operands = 1,
-    .traits = COMMAND_JSON | COMMAND_FILTERS,
+    .traits = COMMAND_JSON | COMMAND_FILTERS | COMMAND_ALL_WARNINGS,
     .summary = "write a trace for Perfetto, as CSV, or for a flame graph",
     .details = "perfetto is gzipped Chrome JSON, with arrows from each blocker to what it held; a "
                "name that ends in .json is not compressed. csv has a row for each operation, with "

@@ -33,7 +33,7 @@ const struct command gaps_command = {
     .name = "gaps",
     .operands = "[TRACE...]",
     .most_operands = INT_MAX,
-    .traits = COMMAND_SUMMARY,
+    .traits = COMMAND_SUMMARY | COMMAND_IGNORES_LIMITS,
     .summary = "why the GPU sat idle",
     .details = "Splits the time in which a GPU ran nothing over its causes, which add up to it "
                "exactly, and lists the longest gaps. TRACE defaults to trace.db.",

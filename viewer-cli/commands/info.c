@@ -26,7 +26,7 @@ const struct command info_command = {
     .name = "info",
     .operands = "[TRACE...]",
     .most_operands = INT_MAX,
-    .traits = COMMAND_SUMMARY,
+    .traits = COMMAND_SUMMARY | COMMAND_ALL_WARNINGS,
     .summary = "what a trace holds, and whether it is complete",
     .details =
         "Lists a trace's processes, GPUs, streams and NVTX ranges, and every loss or doubt in "

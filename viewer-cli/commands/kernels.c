@@ -82,7 +82,7 @@ const struct command kernels_command = {
     .name = "kernels",
     .operands = "[TRACE...]",
     .most_operands = INT_MAX,
-    .traits = COMMAND_SUMMARY,
+    .traits = COMMAND_SUMMARY | COMMAND_IGNORES_CALLS,
     .summary = "each kernel's times, registers and occupancy",
     .details =
         "Lists each kernel with its times, its registers for each thread, its theoretical "

@@ -147,7 +147,7 @@ const struct command occupancy_command = {
     .name = "occupancy",
     .operands = "[TRACE KERNEL]",
     .most_operands = 2,
-    .traits = COMMAND_JSON | COMMAND_FILTERS,
+    .traits = COMMAND_JSON | COMMAND_FILTERS | COMMAND_IGNORES_CALLS,
     .summary = "how many blocks of a launch fit, and what would fit more",
     .details =
         "Works out a launch's theoretical occupancy, its limiter and its waves. It needs no GPU "

@@ -3,11 +3,14 @@
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/render/answers/query.h"
 
+#include <string.h>
+
 static int query(struct invocation *invocation, sqlite3 *database, const struct trace *trace)
 {
     struct query_result result;
     struct health health;
-    health_of_trace(&health, trace);
+    bool uses_ranges = strcasestr(invocation->operands[1], "ranges");
+    health_of_trace_without(&health, trace, TOPIC_FILE | (uses_ranges ? 0 : TOPIC_RANGES));
     int status = STATUS_DONE;
     if (!query_run(&result, database, invocation->operands[1], &invocation->error) ||
         !(invocation->as_json ? render_query_json : render_query_text)(&result, &health,

@@ -26,7 +26,7 @@ const struct command steps_command = {
     .name = "steps",
     .operands = "[TRACE...]",
     .most_operands = INT_MAX,
-    .traits = COMMAND_SUMMARY,
+    .traits = COMMAND_SUMMARY | COMMAND_IGNORES_LIMITS,
     .summary = "each step of the program's loop, with warm-up set apart",
     .details =
         "Finds the NVTX range that repeats or, without one, the launches that do. A step runs from "

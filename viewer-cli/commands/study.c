@@ -21,6 +21,19 @@ struct order {
     const struct segment_plan *plan;
 };
 
+/* The topics of warnings that do not bear on the answer. */
+static unsigned topics_left_out(const struct invocation *invocation, const struct filter *filter)
+{
+    unsigned traits = invocation->command->traits;
+    if (traits & COMMAND_ALL_WARNINGS)
+        return 0;
+    const char *by = option_value(invocation, "by");
+    bool uses_ranges = filter->range || (by && strcmp(by, "range") == 0);
+    bool uses_calls = uses_ranges || by || !(traits & COMMAND_IGNORES_CALLS);
+    return TOPIC_FILE | (uses_ranges ? 0 : TOPIC_RANGES) | (uses_calls ? 0 : TOPIC_CALLS) |
+           (traits & COMMAND_IGNORES_LIMITS ? TOPIC_LIMITS : 0);
+}
+
 static int report_on(struct invocation *invocation, const struct order *order,
                      struct subject subject)
 {
@@ -44,7 +57,7 @@ static int report_on_model(struct invocation *invocation, const struct order *or
                            const struct model *model)
 {
     struct health health;
-    health_of_trace(&health, model->trace);
+    health_of_trace_without(&health, model->trace, topics_left_out(invocation, &order->filter));
     health_add_warnings(&health, model);
     bool *selected = selection_from_filter(model, &order->filter, &invocation->error);
     int status =
@@ -127,6 +140,7 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
         return STATUS_BAD_INPUT;
     struct segments segments;
     segments_plan(&segments, database, &order->filter);
+    segments.left_out = topics_left_out(invocation, &order->filter);
     order->plan = &segments.plan;
     bool is_long = way ? strcmp(way, "segments") == 0 && segments.plan.op_rows
                        : segments.plan.rows > LONG_TRACE_ROWS;

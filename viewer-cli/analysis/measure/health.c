@@ -24,9 +24,38 @@ static void keep_failure(struct health *health, const char *text)
         snprintf(health->failure, sizeof health->failure, "%s", text);
 }
 
+/* Only doubts have one: every answer tells of a loss. */
+static enum topic topic_of(const struct trace_problem *problem)
+{
+    static const struct {
+        enum health_kind kind;
+        enum topic topic;
+    } doubts[] = {{.kind = HEALTH_IMPORTED, .topic = TOPIC_CALLS},
+                  {.kind = HEALTH_UNKNOWN_PYTHON, .topic = TOPIC_CALLS},
+                  {.kind = HEALTH_RANGES_LATE, .topic = TOPIC_RANGES},
+                  {.kind = HEALTH_REPAIRED, .topic = TOPIC_FILE}};
+    for (size_t i = 0; i < COUNT_OF(doubts); i++)
+        if (strcmp(problem->kind, problem_kind_of(doubts[i].kind)->name) == 0)
+            return doubts[i].topic;
+    return TOPIC_ANY;
+}
+
+void health_warn(struct health *health, enum topic topic, char *text)
+{
+    if (health->left_out & topic)
+        free(text);
+    else
+        array_push(&health->warnings, text);
+}
+
 void health_of_trace(struct health *health, const struct trace *trace)
 {
-    *health = (struct health){.is_complete = true};
+    health_of_trace_without(health, trace, 0);
+}
+
+void health_of_trace_without(struct health *health, const struct trace *trace, unsigned topics)
+{
+    *health = (struct health){.left_out = topics, .is_complete = true};
     array_each (problem, &trace->problems) {
         char *text = health_describe(trace, problem);
         if (problem_weight_of(problem->kind) == PROBLEM_FAILURE) {
@@ -37,7 +66,7 @@ void health_of_trace(struct health *health, const struct trace *trace)
         health->is_complete &= problem_weight_of(problem->kind) == PROBLEM_DOUBT;
         if (problem_weight_of(problem->kind) == PROBLEM_DROPS)
             health->dropped_records += problem->count;
-        array_push(&health->warnings, text);
+        health_warn(health, topic_of(problem), text);
     }
 }
 

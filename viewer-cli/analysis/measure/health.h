@@ -5,8 +5,18 @@
 
 #include <string.h>
 
+/* What a warning bears on. */
+enum topic {
+    TOPIC_ANY = 0,
+    TOPIC_CALLS = 1,  /* why operations waited, and from where they were launched */
+    TOPIC_LIMITS = 2, /* how much fits on a GPU */
+    TOPIC_RANGES = 4,
+    TOPIC_FILE = 8, /* only the file itself */
+};
+
 struct health {
-    bool is_complete; /* nothing was lost */
+    unsigned left_out; /* the topics that have no warnings here */
+    bool is_complete;  /* nothing was lost */
     int64_t dropped_records;
     ARRAY(char *) warnings;
     char failure[256]; /* how the program failed, or empty; of several processes, the first */
@@ -22,6 +32,12 @@ static inline struct health health_summary(const struct health *health)
 
 /* The losses that the trace itself reports. */
 void health_of_trace(struct health *health, const struct trace *trace);
+
+/* The same, for an answer on which those topics do not bear. */
+void health_of_trace_without(struct health *health, const struct trace *trace, unsigned topics);
+
+/* Adds a warning, unless its topic is left out. Takes the text. */
+void health_warn(struct health *health, enum topic topic, char *text);
 
 /* Returns a new string. */
 char *health_describe(const struct trace *trace, const struct trace_problem *problem);

@@ -163,7 +163,7 @@ bool segments_visit(struct segments *segments, struct segment_visitor visitor)
     memory_give_back();
 
     struct health health;
-    health_of_trace(&health, &segments->catalog.trace);
+    health_of_trace_without(&health, &segments->catalog.trace, segments->left_out);
     warnings_finish(&visit.warnings, &segments->op_configs, &health);
     bool is_full = visitor.skips_from_ns >= visitor.skips_to_ns;
     health_free(is_full ? &segments->health : &health);

@@ -23,7 +23,7 @@ bool segments_open(struct segments *segments, enum depth depth)
                       skips_host(segments, depth), &segments->error))
         return false;
     model_build_op_configs(&segments->op_configs, &segments->catalog.trace);
-    health_of_trace(&segments->health, &segments->catalog.trace);
+    health_of_trace_without(&segments->health, &segments->catalog.trace, segments->left_out);
     struct filter filter = segments->filter;
     filter.range = NULL;
     bool *selected = selection_from_filter(&segments->op_configs, &filter, &segments->error);

@@ -10,6 +10,7 @@
 struct segments {
     sqlite3 *database;
     struct filter filter;
+    unsigned left_out; /* topics of warnings; set it before opening */
     struct row_chunks row_chunks;
     struct segment_plan plan;
     struct catalog catalog;

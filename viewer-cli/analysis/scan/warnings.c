@@ -22,14 +22,15 @@ static void warn_of_limits(struct health *health, const struct model *model, uin
                           : model->uses_managed_memory ? "serves managed memory"
                                                        : "is split into green contexts";
     if (!device->arch.max_threads)
-        array_push(&health->warnings,
-                   text_format("GPU %" PRId64 "'s limits were not recorded, so occupancy and waits "
-                               "for room are unknown",
-                               device->id));
+        health_warn(health, TOPIC_LIMITS,
+                    text_format("GPU %" PRId64
+                                "'s limits were not recorded, so occupancy and waits "
+                                "for room are unknown",
+                                device->id));
     else if (model->devices[index].limits_are_bent)
-        array_push(&health->warnings,
-                   text_format("GPU %" PRId64 " %s, so findings about its capacity are inferred",
-                               device->id, bent_by));
+        health_warn(health, TOPIC_LIMITS,
+                    text_format("GPU %" PRId64 " %s, so findings about its capacity are inferred",
+                                device->id, bent_by));
 }
 
 static void warn_of_kernel(struct health *health, const struct trace *trace, uint32_t op_config,
@@ -143,21 +144,21 @@ void warnings_finish(struct warnings *warnings, const struct model *model, struc
     warn_of_hidden_launches(health, trace);
     warn_of_tracing_slowdown(health, model, warnings->times);
     if (warnings->clocks_apart_ns)
-        array_push(&health->warnings,
-                   text_format("the clocks of the host and the GPU disagree: operations begin up "
-                               "to %.3f ms before their calls, and those are taken to have none",
-                               (double)warnings->clocks_apart_ns / MILLISECOND_NS));
+        health_warn(health, TOPIC_CALLS,
+                    text_format("the clocks of the host and the GPU disagree: operations begin up "
+                                "to %.3f ms before their calls, and those are taken to have none",
+                                (double)warnings->clocks_apart_ns / MILLISECOND_NS));
     if (warnings->ops_without_call)
-        array_push(
-            &health->warnings,
+        health_warn(
+            health, TOPIC_CALLS,
             text_format("operations have no recorded call, so the host's part in their waits "
                         "is unknown (%" PRId64 ")",
                         warnings->ops_without_call));
     if (warnings->inferred_edges)
-        array_push(&health->warnings,
-                   text_format("edges between a CUDA graph's branches were not recorded, and are "
-                               "inferred from timing (%" PRId64 ")",
-                               warnings->inferred_edges));
+        health_warn(health, TOPIC_CALLS,
+                    text_format("edges between a CUDA graph's branches were not recorded, and are "
+                                "inferred from timing (%" PRId64 ")",
+                                warnings->inferred_edges));
     for (uint32_t process = 0; process < trace->processes.count; process++)
         if (warnings->paused_ns[process])
             warn_of_pauses(health, trace, process, warnings->paused_ns[process]);
