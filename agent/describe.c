@@ -1,6 +1,7 @@
 #include "agent/describe.h"
 
 #include "agent/attributes.h"
+#include "agent/invocation.h"
 #include "agent/libraries.h"
 #include "agent/modules.h"
 #include "agent/publish.h"
@@ -9,7 +10,6 @@
 #include "base/proc_stat.h"
 #include "schema/touch_text.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -47,18 +47,6 @@ static void read_rank(struct record_process *process)
     }
 }
 
-static void read_command_line(char *text, size_t size)
-{
-    int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    ssize_t length = descriptor < 0 ? 0 : read(descriptor, text, size - 1);
-    if (descriptor >= 0)
-        close(descriptor);
-    for (ssize_t i = 0; i + 1 < length; i++)
-        if (!text[i])
-            text[i] = ' ';
-    text[length > 0 ? length : 0] = '\0';
-}
-
 /* Rounded up to a tick of the kernel's clock; 0 if it is not known. */
 static int64_t launch_unix_ns(void)
 {
@@ -71,7 +59,7 @@ static int64_t launch_unix_ns(void)
 void describe_process(struct ring *ring, int64_t start_ns)
 {
     char text[4096];
-    read_command_line(text, sizeof text);
+    invocation_command(text, sizeof text);
     struct record_process process = {
         .start_ns = start_ns,
         .start_unix_ns = clock_read_ns(CLOCK_REALTIME) - (clock_now_ns() - start_ns),
@@ -80,6 +68,7 @@ void describe_process(struct ring *ring, int64_t start_ns)
         .cupti_version = cupti.version,
         .driver_version = (uint32_t)driver.version,
         .launch_unix_ns = launch_unix_ns(),
+        .cores = invocation_cores(),
     };
     read_rank(&process);
     ring_publish(ring,

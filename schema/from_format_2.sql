@@ -3,7 +3,7 @@
 CREATE VIEW trace AS SELECT *, NULL AS exit_status, NULL AS signal FROM main.trace;
 
 CREATE VIEW process AS
-SELECT *, NULL AS exit_status, NULL AS signal, NULL AS exception, NULL AS has_paused
+SELECT *, NULL AS exit_status, NULL AS signal, NULL AS exception, NULL AS has_paused, NULL AS cores
 FROM main.process;
 
 CREATE VIEW device AS SELECT *, NULL AS pcie_generation, NULL AS pcie_lanes FROM main.device;

@@ -70,6 +70,8 @@ struct record_process {
     uint32_t has_rank;
     uint32_t rank;
     int64_t launch_unix_ns; /* when the system started it; 0 if not known */
+    uint32_t cores;         /* that it may use; 0 if not known */
+    uint32_t unused;
 };
 
 struct record_end {

@@ -4,7 +4,7 @@
 
 static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_PROCESS] =
-        "INSERT OR REPLACE INTO process VALUES (?,?,?,?,?,NULL,?,?,?,NULL,NULL,NULL,NULL)",
+        "INSERT OR REPLACE INTO process VALUES (?,?,?,?,?,NULL,?,?,?,NULL,NULL,NULL,NULL,?)",
     [TABLE_PROCESS_END] = "UPDATE process SET end_ns = ?2 WHERE id = ?1",
     [TABLE_PROCESS_ENDING] = ("UPDATE process SET exit_status = CASE WHEN ?3 IS NULL THEN "
                               "ifnull(?2, exit_status) END, signal = ifnull(?3, signal), exception "

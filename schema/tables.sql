@@ -25,7 +25,8 @@ CREATE TABLE process (
     exit_status INTEGER,
     signal INTEGER,
     exception TEXT,
-    has_paused INTEGER
+    has_paused INTEGER,
+    cores INTEGER
 );
 
 CREATE TABLE setting (process INTEGER NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL);

@@ -27,7 +27,8 @@ struct trace_process {
     int64_t pid;
     const char *command;
     int64_t cupti_version, driver_version;
-    int64_t rank; /* -1 if it has none */
+    int64_t rank;  /* -1 if it has none */
+    int32_t cores; /* that it may use; 0 if not known */
     bool dropped_records, is_imported, is_sampled;
     bool is_partial; /* it also ran before or after what the trace has of it */
 };

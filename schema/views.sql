@@ -138,7 +138,7 @@ FROM device;
 
 CREATE VIEW processes AS
 SELECT id, pid, parent_pid, command, (SELECT host FROM trace) AS host, start_ns, end_ns,
-       cupti_version, driver_version, rank, exit_status, signal, exception
+       cupti_version, driver_version, rank, exit_status, signal, exception, cores
 FROM process;
 
 CREATE VIEW settings AS

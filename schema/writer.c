@@ -44,7 +44,7 @@ static void add_process(struct writer *writer, uint32_t id, const struct record 
     rows_insert(&writer->rows, TABLE_PROCESS, cell_int(id), cell_int(process->pid),
                 cell_nonzero(process->parent_pid), cell_text(record->text), cell_int(start_ns),
                 cell_nonzero(process->cupti_version), cell_nonzero(process->driver_version),
-                cell_if(process->has_rank, process->rank));
+                cell_if(process->has_rank, process->rank), cell_nonzero(process->cores));
 }
 
 static void add_setting(struct writer *writer, uint32_t process, const char *assignment)

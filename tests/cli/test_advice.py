@@ -123,14 +123,17 @@ class Costs(Advice):
                          self.finding(self.trace(program), "blocking-copy")["help"])
         self.assertNotIn("receives data", self.text("overlap", self.trace(program)))
 
-    def test_workers_are_advised_only_for_a_large_share(self):
-        trace = self.folder / "loader.db"
-        self.ktrace("import", recording("jobs/loader"), "-o", trace)
-        self.assertIn("more workers", self.finding(trace, "host-busy")["help"])
-        self.change(trace, "UPDATE sample SET state = 'descheduled', frame = NULL WHERE id % 3 = 0")
-        helps = [part["help"] for part in self.finding(trace, "host-busy")["parts"]]
-        self.assertIn("no core is free", " ".join(filter(None, helps)))
-        self.assertNotIn("give the DataLoader", " ".join(filter(None, helps)))
+    def test_workers_are_advised_only_where_a_core_is_free(self):
+        for change in ("UPDATE process SET cores = 1",
+                       "UPDATE sample SET state = 'descheduled' WHERE id % 3 = 0"):
+            trace = self.folder / f"{len(change)}.db"
+            self.ktrace("import", recording("jobs/loader"), "-o", trace)
+            self.change(trace, "UPDATE process SET cores = 16")
+            self.assertIn("give the DataLoader", self.finding(trace, "host-busy")["help"])
+            self.change(trace, change)
+            helps = " ".join(part["help"] or "" for part in self.finding(trace, "host-busy")["parts"])
+            self.assertIn("no core is free", helps)
+            self.assertNotIn("give the DataLoader", helps)
 
 
 class WhatIsAlreadySo(Advice):
@@ -185,13 +188,16 @@ class Tries(Advice):
                               ("lazy-load", "CUDA_MODULE_LOADING=EAGER"),
                               ("launch-blocking", "CUDA_LAUNCH_BLOCKING=0"),
                               ("queue-full", "CUDA_SCALE_LAUNCH_QUEUES=4x")):
-            trace = recording(name)
+            trace = self.folder / f"{name}.db"
+            self.ktrace("import", recording(name), "-o", trace)
+            self.change(trace, "DELETE FROM setting WHERE name = 'CUDA_DEVICE_MAX_CONNECTIONS'")
             command = self.finding(trace, name)["try"]
             self.assertEqual(shlex.split(command), [
                 setting, "ktrace", "run", "-o", "after.db", "--", f"./{name}", "&&", "ktrace",
                 "diff", str(trace), "after.db"])
             self.assertIn(f"try: {command}\n", self.ktrace("overlap", trace).stdout)
-        self.assertIsNone(self.finding(recording("host-sync"), "host-sync")["try"])
+        for name in ("host-sync", "hardware-queue"):
+            self.assertIsNone(self.finding(recording(name), name)["try"])
 
     def test_a_command_line_is_given_only_where_a_shell_takes_it_as_words(self):
         self.ktrace("import", recording("lazy-load"), "-o", "trace.db")

@@ -31,6 +31,7 @@ static const struct program programs[] = {
     {.help = "more cores", FOR(CAUSE_LAUNCH_BOUND, .state = THREAD_DESCHEDULED)},
     {.help = "more workers", FOR(CAUSE_HOST_BUSY), LOADER, .function = "_try_get_data"},
     {.help = "more workers", FOR(CAUSE_HOST_BUSY), LOADER, .function = "__next__"},
+    {.help = "more workers", FOR(CAUSE_HOST_BUSY), LOADER, .function = "_get_iterator"},
     {.help = "checkpoints",
      FOR(CAUSE_HOST_BUSY),
      SAVE,
@@ -151,12 +152,12 @@ TEST(each_row_speaks_in_its_case)
 }
 
 /* Does nothing for evidence that the program does not have. */
-#define assert_needs(field, without)                                              \
-    do {                                                                          \
-        struct program changed = *program;                                        \
-        changed.field = (without);                                                \
-        if (program->field != (without) && advice_on(changed, NULL) == advice)    \
-            fail_msg("\"%s\" is advised without its " #field, program->help);     \
+#define assert_needs(field, without)                                           \
+    do {                                                                       \
+        struct program changed = *program;                                     \
+        changed.field = (without);                                             \
+        if (program->field != (without) && advice_on(changed, NULL) == advice) \
+            fail_msg("\"%s\" is advised without its " #field, program->help);  \
     } while (0)
 
 TEST(each_row_is_silent_without_any_part_of_its_evidence)

@@ -1,5 +1,7 @@
 #include "viewer-cli/analysis/findings/fix_gains.h"
 
+#include "viewer-cli/analysis/findings/workers.h"
+
 #include <math.h>
 
 enum {
@@ -15,11 +17,6 @@ enum {
 #define SPAN_NOISE 0.015
 /* Without a framework, much of the idle time that stays is the cost of tracing. */
 #define BARE_RATIO_MORE 1.0
-
-/* Choices. Workers pass each batch through shared memory, and start anew in each epoch. Where
- * loading took a tenth of the time, they made one program 10% slower. */
-#define WORKERS_PAY 0.15
-#define CROWDED 0.25
 
 /* A replay only deletes work, and does not know what takes its place, so it gives a ceiling.
  * However quick the host gets, the GPU's own work stays. */
@@ -184,37 +181,6 @@ static bool is_replayed(const struct finding *finding)
     return finding->is_of_note && finding->rank_class != CLASS_ONE_OFF;
 }
 
-/* A thread that is often ready and has no CPU shows that the cores are all taken. */
-static bool lacks_cores(const struct trace *trace)
-{
-    int64_t ns[THREAD_STATE_COUNT] = {0};
-    array_each (sample, &trace->samples)
-        ns[sample->state] += sample->end_ns - sample->start_ns;
-    return (double)ns[THREAD_DESCHEDULED] > CROWDED * (double)ns[THREAD_RUNNING];
-}
-
-static void weigh_cost_of_workers(const struct trial *trial, struct parts *parts)
-{
-    const struct advice *advice = NULL;
-    int64_t total_ns = 0;
-    bool has_workers = false;
-    array_each (part, &parts->all) {
-        if (!part->advice || !part->advice->without_cores)
-            continue;
-        advice = part->advice;
-        total_ns += part->time_ns;
-        has_workers |= !advice->if_small && part->state != THREAD_RUNNING;
-    }
-    bool is_crowded = advice && lacks_cores(trial->forecast.model->trace);
-    bool is_small = !has_workers && !trial_reaches(trial, total_ns, WORKERS_PAY);
-    array_each (part, &parts->all) {
-        if (part->advice && part->advice->without_cores && is_crowded)
-            part->advice = part->advice->without_cores;
-        else if (part->advice && part->advice->if_small && is_small)
-            part->advice = part->advice->if_small;
-    }
-}
-
 static void add_parts(struct trial *trial, const struct advisor *advisor, struct finding *finding)
 {
     const struct model *model = trial->forecast.model;
@@ -228,7 +194,7 @@ static void add_parts(struct trial *trial, const struct advisor *advisor, struct
     int64_t total_ns = 0;
     array_each (part, &finding->parts.all)
         total_ns += part->time_ns;
-    weigh_cost_of_workers(trial, &finding->parts);
+    workers_weigh(trial, &finding->parts);
     lead_with_largest(&finding->parts);
     array_each (part, &finding->parts.all) {
         part->is_estimate = !is_replayed(finding) ||

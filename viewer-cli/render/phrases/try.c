@@ -1,5 +1,6 @@
 #include "viewer-cli/render/phrases/try.h"
 
+#include "base/shell.h"
 #include "viewer-cli/render/output/text.h"
 
 #include <ctype.h>
@@ -14,7 +15,7 @@ static bool is_plain_words(const char *command)
     bool is_quoted = false;
     for (const unsigned char *at = (const unsigned char *)command; *at; at++) {
         is_quoted ^= *at == '\'';
-        if (iscntrl(*at) || (!is_quoted && !isalnum(*at) && !strchr(" '_@%+=:,./-", *at)))
+        if (iscntrl(*at) || (!is_quoted && !strchr(SHELL_PLAIN " '", *at)))
             return false;
     }
     return *command && !is_quoted && strlen(command) <= LONGEST_COMMAND;
