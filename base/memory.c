@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/shell.h"
+
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -100,9 +102,7 @@ void text_append(char **text, const char *format, ...)
 
 char *text_shell_word(const char *path)
 {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
-    const char *quote = path[strspn(path, plain)] ? "'" : "";
+    const char *quote = path[strspn(path, SHELL_PLAIN)] ? "'" : "";
     char *word = memory_zeroed(4 * strlen(path) + sizeof "'./'", 1);
     char *end = stpcpy(stpcpy(word, quote), *path == '-' ? "./" : "");
     for (; *path; path++)

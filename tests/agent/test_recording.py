@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import unittest
 
@@ -32,6 +33,13 @@ class Fidelity(Case):
                 with self.subTest(name, query=query):
                     self.assertEqual(self.rows("trace.db", query),
                                      self.rows(recording(name), query))
+
+    def test_a_process_has_its_command_as_a_shell_takes_it_and_its_cores(self):
+        words = [str(LIVE), "init", "launch=1", "sleep=0 it's $HOME; ", "sync"]
+        core = min(os.sched_getaffinity(0))
+        self.ktrace("run", *words, preexec_fn=lambda: os.sched_setaffinity(0, {core}))
+        ((command, cores),) = self.rows("trace.db", "SELECT command, cores FROM processes")
+        self.assertEqual((shlex.split(command), cores), (words, 1))
 
     def test_whole_graphs_come_back_as_one_kernel_each(self):
         recorded = recording("jobs/features.whole")

@@ -83,6 +83,10 @@ static const struct program programs[] = {
      FOR(CAUSE_HOST_BUSY, .state = THREAD_WAITING, .wait = WAITS_FOR_TIME, .polls = true)},
     {.help = "a set time", FOR(CAUSE_HOST_BUSY, .state = THREAD_WAITING, .wait = WAITS_FOR_TIME)},
     {.help = "another thread or process", FOR(CAUSE_HOST_BUSY, .state = THREAD_WAITING)},
+    {.help = "at the first use",
+     FOR(CAUSE_HOST_BUSY, .loads = true),
+     .file = "torch/nn/modules/module.py",
+     .function = "_call_impl"},
     {.help = "model's own work",
      FOR(CAUSE_HOST_BUSY),
      .file = "torch/nn/modules/module.py",
@@ -177,6 +181,7 @@ TEST(each_row_is_silent_without_any_part_of_its_evidence)
         assert_needs(situation.state, THREAD_RUNNING);
         assert_needs(situation.wait, WAITS_UNKNOWN);
         assert_needs(situation.polls, false);
+        assert_needs(situation.loads, false);
         assert_needs(situation.reads_back, false);
     }
 }

@@ -221,6 +221,14 @@ TEST(removing_causes_never_breaks_a_kept_gate)
     }
 }
 
+static cause_set random_causes(uint64_t *seed)
+{
+    cause_set causes = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        causes |= random_below(seed, 2) ? CAUSE_BIT(cause) : 0;
+    return causes;
+}
+
 TEST(a_replay_runs_every_operation_once_whatever_the_trace)
 {
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
@@ -229,7 +237,7 @@ TEST(a_replay_runs_every_operation_once_whatever_the_trace)
         uint64_t draw = seed;
         struct schedule schedule;
         replay_run(&schedule, scene_model(&scene),
-                   &(struct scenario){.removed = random_below(&draw, CAUSE_BIT(CAUSE_COUNT))});
+                   &(struct scenario){.removed = random_causes(&draw)});
         bool has_run[STEPS] = {0};
         for (uint32_t position = 0; position < STEPS; position++) {
             uint32_t op = schedule.order[position];

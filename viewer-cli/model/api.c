@@ -156,6 +156,11 @@ bool api_leaves_work_alone(const char *function)
                    function, FNM_EXTMATCH) == 0;
 }
 
+bool api_loads_code(const char *function)
+{
+    return fnmatch("cu@(ModuleLoad|LibraryLoad|Link)*", function, FNM_EXTMATCH) == 0;
+}
+
 void api_display_name(const char *function, char *text, size_t size)
 {
     char family[FAMILY_BYTES];

@@ -35,6 +35,9 @@ enum role api_role(const char *function);
 /* For a driver's call of ROLE_OTHER: whether it may come while any work still runs. */
 bool api_leaves_work_alone(const char *function);
 
+/* Whether it loads or links a module. */
+bool api_loads_code(const char *function);
+
 /* Writes "cudaFree (cuMemFree)" for "cuMemFree_v2", or the bare family if the runtime has no
  * such call. */
 void api_display_name(const char *function, char *text, size_t size);

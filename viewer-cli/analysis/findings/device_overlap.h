@@ -30,6 +30,7 @@ struct device_overlap {
     enum cause idle_cause;              /* of the most idle time in the steady state */
     bool knows_room;                    /* its limits, and what most of its work takes of them */
     bool is_sampled;            /* most of its work is missing, so its idle time means nothing */
+    bool may_hide_work;         /* most of its idle time lies where records were lost */
     bool may_gain_from_streams; /* more overlap has a finding, if only an uncertain one */
     bool is_in_doubt;           /* all that keeps its streams apart may carry data */
     struct together together;

@@ -166,6 +166,8 @@ static void analyse_device(struct overlap *overlap, const struct totals *totals,
     result.is_sampled = trace_process_of(model->trace, selection_first(model, whole))->is_sampled;
     result.knows_room = knows_room(model, steady, &result);
     result.idle_cause = idle.largest;
+    array_each (process, &model->trace->processes)
+        result.may_hide_work |= process->dropped_records && idle.largest == CAUSE_UNEXPLAINED;
     result.verdict = verdict_of(model, &overlap->findings, &result, idle, steady);
     array_each (finding, &overlap->findings)
         result.may_gain_from_streams |=

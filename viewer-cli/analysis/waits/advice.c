@@ -150,6 +150,7 @@ const struct advice *advice_for(const struct advisor *advisor, struct situation 
         if (row->causes & CAUSE_BIT(situation.cause) &&
             (!row->states || row->states & 1U << situation.state) &&
             (!row->wait || row->wait == situation.wait) && (!row->polls || situation.polls) &&
+            (!row->loads || situation.loads) &&
             (!row->reads_back || (situation.reads_back && !advisor->may_name_torch)) &&
             (!row->is_native || is_native) && (!needs_evidence || seen & ROW(index)))
             return row;

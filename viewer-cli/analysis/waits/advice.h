@@ -29,6 +29,7 @@ struct situation {
     enum thread_state state;
     enum wait_kind wait;
     bool polls;
+    bool loads;
     bool reads_back; /* the host receives a small result there, again and again */
 };
 

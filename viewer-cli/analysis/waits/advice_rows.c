@@ -189,6 +189,12 @@ const struct advice advice_rows[] = {
      .help = "the thread waits for another thread or process, whose pace limits the gain: speed "
              "that one up, or use more of them"},
     {.causes = HOST,
+     .roles = FRAME_FORWARD | FRAME_BACKWARD | FRAME_CUDNN_PLANNING,
+     .loads = true,
+     .effect = FIX_TRIMS,
+     .help = "a library builds its code here at the first use, and only once: run a step on dummy "
+             "data before the work that is timed"},
+    {.causes = HOST,
      .roles = FRAME_FORWARD | FRAME_BACKWARD,
      .effect = FIX_TRIMS,
      .help = "this is the model's own work on the host, which each step needs: replace Python "

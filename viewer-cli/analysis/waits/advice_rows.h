@@ -25,6 +25,7 @@ struct advice {
     bool marks_program;     /* what one stack shows counts for all, unless PyTorch is seen too */
     bool is_native;         /* the stack must not be Python's */
     bool polls;             /* the time must end in a query of the GPU */
+    bool loads;             /* the time must end in a load of code */
     bool reads_back;        /* as in struct situation, and without PyTorch */
     bool has_no_line;       /* it is one matter, wherever the thread was */
     enum fix_effect effect;

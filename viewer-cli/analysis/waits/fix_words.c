@@ -82,7 +82,8 @@ static const char *words_for_allocation(const struct advisor *advisor, const str
 
 static const char *words_for_slow_call(const struct model *model, const struct wait *wait)
 {
-    if (call_is_named(model, wait, "cu@(Library|Module)Load*"))
+    if (wait->held_by != NONE &&
+        api_loads_code(trace_call_info_of(model->trace, wait->held_by)->name))
         return "code is loaded here at its first use, and only once: run this line on dummy data "
                "before the work that is timed";
     return is_only_call(model, wait) && model_role(model, wait->held_by) == ROLE_OTHER

@@ -166,11 +166,13 @@ static struct part describe(const struct splitter *splitter, struct host_time ti
     if (part.is_sampled)
         part.advice =
             advice_for(splitter->advisor,
-                       (struct situation){.cause = splitter->cause,
-                                          .frame = at.frame,
-                                          .state = part.state,
-                                          .wait = sample ? sample->wait : WAITS_UNKNOWN,
-                                          .polls = model_is_query(splitter->model, time.call)});
+                       (struct situation){
+                           .cause = splitter->cause,
+                           .frame = at.frame,
+                           .state = part.state,
+                           .wait = sample ? sample->wait : WAITS_UNKNOWN,
+                           .polls = model_is_query(splitter->model, time.call),
+                           .loads = api_loads_code(trace_call_info_of(trace, time.call)->name)});
     bool may_follow = sample && (sample->state == THREAD_GIL || (sample->state == THREAD_WAITING &&
                                                                  sample->wait != WAITS_FOR_TIME));
     uint32_t other =

@@ -3,8 +3,6 @@
 #include "viewer-cli/model/frames.h"
 #include "viewer-cli/model/samples.h"
 
-#include <fnmatch.h>
-
 enum {
     FEWEST_LOADS = 3 /* from one stack; a choice */
 };
@@ -100,8 +98,7 @@ void recompiles_find(struct model *model)
                             .last_frames = indices_of_none(trace->threads.count)};
     bool may_build = false;
     array_each (info, &trace->call_infos) {
-        bool loads = (!info->count || info->count >= FEWEST_LOADS) &&
-                     fnmatch("cu@(ModuleLoad|LibraryLoad|Link)*", info->name, FNM_EXTMATCH) == 0;
+        bool loads = (!info->count || info->count >= FEWEST_LOADS) && api_loads_code(info->name);
         finder.loads[info - trace->call_infos.items] = loads;
         may_build |= loads;
     }

@@ -197,6 +197,13 @@ void render_findings_close(const struct model *model, const struct overlap *over
         print_together(model->trace, overlap, device);
 }
 
+/* Such a finding is only named: once the first is fixed, its share will be another. */
+static bool is_dwarfed(const struct finding *finding, const struct finding *first)
+{
+    return finding->rank_class == CLASS_OF_NOTE && first->rank_class != CLASS_ONE_OFF &&
+           (double)finding->fix.gain.high_ns < SMALL_GAIN * (double)first->fix.gain.high_ns;
+}
+
 void render_overlap_text(const struct subject *subject, const struct overlap *overlap,
                          size_t most_findings)
 {
@@ -223,6 +230,8 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
                 continue;
             has_one_off = true;
         }
+        if (shown && !most_findings && is_dwarfed(finding, overlap->findings.items))
+            break;
         render_finding_text(subject, overlap, finding, ++shown);
     }
     render_findings_without_lines(subject->model, overlap->findings.items, rank);

@@ -23,7 +23,7 @@ static const char *const kind_labels[KIND_OTHER] = {
     [KIND_ATTENTION] = "attention",
     [KIND_ELEMENTWISE] = "elementwise kernels",
     [KIND_REDUCTION] = "reductions and norms",
-    [KIND_LAYOUT] = "transposes, casts and copies in kernels",
+    [KIND_LAYOUT] = "layout changes and casts",
 };
 
 static int compare_rows(const void *left, const void *right)
@@ -58,7 +58,7 @@ static row_list kernel_rows(const struct trace *trace, const struct time_split *
 static struct words idle_label(const struct device_overlap *device, int64_t idle_ns,
                                int64_t span_ns)
 {
-    if (device->is_sampled)
+    if (device->is_sampled || device->may_hide_work)
         return words_of("idle, or not recorded");
     return device->idle_cause && ROW_FRACTION * idle_ns >= span_ns
                ? words_of("idle, above all for %s", cause_info(device->idle_cause)->name)

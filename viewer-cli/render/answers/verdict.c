@@ -15,15 +15,7 @@ static enum style style_of(enum verdict verdict)
     return verdict == VERDICT_FULL || verdict == VERDICT_OVERLAPPED ? STYLE_GOOD : STYLE_WARNING;
 }
 
-static bool has_lost_records(const struct trace *trace)
-{
-    array_each (process, &trace->processes)
-        if (process->dropped_records)
-            return true;
-    return false;
-}
-
-static struct words verdict_meaning(const struct trace *trace, const struct device_overlap *device)
+static struct words verdict_meaning(const struct device_overlap *device)
 {
     const struct usage *usage = &device->steady;
     int64_t span_ns = usage_recorded_span(usage);
@@ -39,7 +31,7 @@ static struct words verdict_meaning(const struct trace *trace, const struct devi
     case VERDICT_STARVED:
         return words_of("this program left the GPU idle, waiting for the host, most of the time");
     case VERDICT_IDLE:
-        if (device->idle_cause == CAUSE_UNEXPLAINED && has_lost_records(trace))
+        if (device->may_hide_work)
             return words_of("the trace has no work for %s of the time, but it lost records, so the "
                             "GPU may have been busy",
                             words_share(idle_ns, span_ns).text);
@@ -144,7 +136,7 @@ void render_verdict_text(const struct model *model, const struct overlap *overla
     if (copies_take_most_time(device))
         text_wrapped(STYLE_PLAIN, "copies: ", "%s", verdict_copies(trace, device).text);
     text_wrapped(style_of(device->verdict), words_of("%s: ", verdict_name(device->verdict)).text,
-                 "%s", verdict_meaning(trace, device).text);
+                 "%s", verdict_meaning(device).text);
     text_blank();
     render_time_split_text(trace, device);
 }
