@@ -54,20 +54,31 @@ static char *name_in_template(const char *symbol)
     return name && *at == 'I' ? text_format("%.*s<...>", length, name) : NULL;
 }
 
+/* A template's signature begins with its return type, which cuBLAS makes a template too. */
+static const char *without_return_type(const char *signature)
+{
+    static const char conditional[] = "std::enable_if<";
+    static const char result[] = ">::type ";
+    if (strncmp(signature, conditional, sizeof conditional - 1) == 0 && strstr(signature, result))
+        return strstr(signature, result) + sizeof result - 1;
+    return strncmp(signature, "void ", 5) == 0 ? signature + 5 : signature;
+}
+
 char *signature_shorten(const char *signature)
 {
     static const char anonymous[] = "(anonymous namespace)::";
     char *guess = name_in_template(signature);
     if (guess)
         return guess;
-    if (strncmp(signature, "void ", 5) == 0)
-        signature += 5;
+    signature = without_return_type(signature);
     size_t length = signature_name_length(signature);
     char *name = memory_zeroed(length + 1, 1);
     size_t used = 0;
     for (size_t at = 0; at < length; at++) {
         if (strncmp(signature + at, anonymous, sizeof anonymous - 1) == 0) {
             at += sizeof anonymous - 2;
+        } else if (strncmp(signature + at, "[abi:", 5) == 0) {
+            at += strcspn(signature + at, "]");
         } else if (strncmp(signature + at, "::", 2) == 0 && used && is_identifier(name[used - 1])) {
             while (used && is_identifier(name[used - 1]))
                 used--;

@@ -62,8 +62,8 @@ static void load_process(struct loader *loader)
     process.cupti_version = take_integer(loader);
     process.driver_version = take_integer(loader);
     process.is_partial = take_integer(loader);
-    process.rank = next_is_null(loader) ? -1 : take_count(loader);
     process.cores = take_count(loader);
+    process.rank = next_is_null(loader) ? -1 : take_count(loader);
     array_push(&loader->trace->processes, process);
 }
 
@@ -356,7 +356,7 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
          "memory_bytes, "
          "watchdog, mps, mig, memory_gb_per_s, pcie_generation, pcie_lanes FROM device ORDER BY id",
      .load = load_device},
-    {.sql = "SELECT id, pid, command, cupti_version, driver_version, has_paused, rank, cores "
+    {.sql = "SELECT id, pid, command, cupti_version, driver_version, has_paused, cores, rank "
             "FROM process ORDER BY id",
      .load = load_process},
     {.sql = "SELECT process, name, value FROM setting", .load = load_setting},

@@ -9,7 +9,7 @@ HAZARDS = {
     "end-pointer": "Do those parts overlap",
     "graph-allocation": None,
     "graph-callback": "whose other nodes do work that is not recorded",
-    "guarded-download": "the host receives data here",
+    "guarded-download": "the host waits for a small result",
     "mapped-twice": "may have other addresses",
     "pointer-before": "Do those parts overlap",
     "pointer-past": "is not the start of a buffer",
@@ -53,7 +53,7 @@ class HazardChecks:
 
     def test_the_wait_after_a_pageable_download_guards_it(self):
         trace = self.trace_of("guarded-download")
-        self.assertIn("wait for the copy before the host reads", self.text("overlap", trace))
+        self.assertIn("Keep a wait before each read", self.text("overlap", trace))
         self.ktrace("check", trace, "--forbid", "host-sync,pageable-copy", status=1)
         self.assertEqual({finding["data"] for finding in self.report("overlap", trace)["findings"]
                           if finding["cause"] in ("host-sync", "pageable-copy")}, {"read-back"})

@@ -82,7 +82,7 @@ class OrderingChecks:
         trace = self.trace_of("loops.resident")
         report = self.report("overlap", trace)
         self.assertEqual(causes_of_note(report), ["lazy-load"])
-        self.assertRegex(self.text("overlap", trace), "the gain is unknown: .* can deadlock")
+        self.assertRegex(self.text("overlap", trace), "gain: unknown: .* can deadlock")
         (fixed,) = self.report("info", self.trace_of("loops.resident.fixed"))["devices"]
         self.assertGreater(report["findings"][0]["high_ns"],
                            0.95 * (report["devices"][0]["span_ns"] - fixed["span_ns"]))

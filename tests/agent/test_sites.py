@@ -101,7 +101,7 @@ class Sites(Case):
                 prompt = self.value("trace.db", """
                     SELECT k.id FROM kernels k JOIN calls c USING (process, correlation)
                     WHERE k.id > 1 ORDER BY k.start_ns - c.start_ns LIMIT 1""")
-                self.assertIn("at train.py:7 in étape: `engine.fetch() # waits`, through engine.py",
+                self.assertIn("at train.py:7 in étape: `engine.fetch() # waits`",
                               self.text("why", "trace.db", prompt))
 
 

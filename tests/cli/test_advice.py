@@ -84,11 +84,23 @@ class Lead(Advice):
         text = self.text("overlap", recording("control-full-sync"))
         self.assertIn("No waits to fix. The time is in the kernels", text)
 
+    def test_a_tiny_grid_that_takes_half_the_time_leads(self):
+        program = Program()
+        for _ in range(20):
+            program.kernel(1000, "attend", grid=[8, 1, 1])
+            program.now += 1010
+            program.kernel(600)
+            program.now += 605
+            program.copy("DtoH", MIB // 8, 20)
+            program.now += 300
+        self.assertEqual(self.report("overlap", self.trace(program))["findings"][0]["cause"],
+                         "small-grid")
+
     def test_start_up_gets_one_line_beside_a_loop_s_findings(self):
         trace = recording("jobs/loader")
         self.assertTrue(any(each["one_off"] for each in self.report("overlap", trace)["findings"]))
         text = self.text("overlap", trace)
-        self.assertRegex(text, r"start-up: \S+ m?s \(\S+% of the trace\), above all for ")
+        self.assertRegex(text, r"start-up: \S+ m?s \(\S+% of the trace\), above all ")
         self.assertNotIn("outside the steady state", text)
         self.assertIn("outside the steady state", self.text("overlap", trace, "--top", "20"))
 
@@ -145,6 +157,22 @@ class WhatIsAlreadySo(Advice):
                 program.kernel(20, call=call, **args)
                 program.now += 100
             self.assertIn(words, self.finding(self.trace(program), "launch-bound")["help"])
+
+    def test_no_graph_is_advised_across_frequent_reads(self):
+        for launches, words in ((10, "no CUDA graph can span"), (100, "use CUDA graphs")):
+            program = Program()
+            for _ in range(20):
+                for _ in range(launches):
+                    program.kernel(2, "at::native::add")
+                    program.now += 30
+                program.copy("DtoH", 4, 2)
+            self.assertIn(words, self.finding(self.trace(program), "launch-bound")["help"])
+
+    def test_pinning_is_not_advised_to_a_loader_that_pins(self):
+        self.ktrace("import", recording("jobs/loader"), "-o", "trace.db")
+        self.assertIn("pin_memory", self.finding("trace.db", "host-busy")["help"])
+        self.change("trace.db", "UPDATE shape SET source = 'pinned' WHERE source = 'pageable'")
+        self.assertRegex(self.finding("trace.db", "host-busy")["help"], "^[^=]* more workers, if")
 
     def test_a_single_allocation_can_only_be_moved(self):
         program = Program()

@@ -19,12 +19,12 @@ class Answers(Case):
         return kineto.write(self.folder / "trace.json", sum(launches, []))
 
     def test_a_verdict_owns_up_to_idle_time(self):
-        for period, verdict, sentence in ((9000, "idle", "the GPU is idle for 38% of the time"),
-                                          (6000, "full", "but the GPU is idle for 13%")):
+        for period, verdict, sentence in ((9000, "idle", r"idle for much of .* 38% \S+ ms idle"),
+                                          (6000, "full", r"is often idle .* 13% \S+ ms idle")):
             trace = self.trace(*(launch("conv", step * period, step * period + 8, 5000, step + 1,
                                         **FULL) for step in range(4)))
             self.assertEqual(self.report("overlap", trace)["devices"][0]["verdict"], verdict)
-            self.assertIn(sentence, self.text("overlap", trace))
+            self.assertRegex(self.text("overlap", trace), sentence)
 
     def test_two_threads_that_take_turns_are_both_launching(self):
         threads = ([41] * 8 + [42] * 4) * 4
@@ -65,7 +65,7 @@ class Answers(Case):
                            launch("b", 1011, 1018, 1000, 3, 14, **half))
         (finding,) = self.report("overlap", trace)["findings"]
         self.assertEqual((finding["cause"], finding["of_note"]), ("host-sync", False))
-        self.assertRegex(self.text("overlap", trace), r"gain is unknown: at most 50%.* to find out")
+        self.assertRegex(self.text("overlap", trace), r"gain: unknown: at most 50%.* to find out")
 
     def test_one_long_gap_between_queued_operations_is_not_the_usual_one(self):
         trace = Nsys()

@@ -74,7 +74,8 @@ class Data(Case):
             with self.subTest(name):
                 self.assertEqual({(each["data"], each["is_ceiling"])
                                   for each in self.orderings(name)}, {(data, True)})
-                self.assertIn("?", self.text("overlap", program(name)))
+                self.assertRegex(self.text("overlap", program(name), "--top", 9),
+                                 r"help: [^:]*(\?|\. If it only tests that)")
 
     def test_dependent_steps_are_not_dealt_over_streams(self):
         self.assertEqual(self.orderings("relaxation"), [])
@@ -153,8 +154,8 @@ class Data(Case):
 
     def test_the_needed_waits_of_a_line_are_counted(self):
         self.assertRegex(self.text("overlap", program("some-needed")),
-                         r"share no buffer, at 8 waits .* Another 32 there .* help: keep the waits "
-                         r"there that may carry data")
+                         r"help: keep the waits there that may carry data.* share no buffer, at 8 "
+                         r"waits .* Another 32 there")
 
     def test_a_late_event_is_moved_and_not_dropped(self):
         self.assertIn("help: wait for no more than the data needs: record an event right after",
@@ -162,7 +163,7 @@ class Data(Case):
         self.ktrace("check", program("late-record"), "--forbid", "event-wait")
 
     def test_a_pool_is_not_advised_to_a_program_that_has_one(self):
-        text = self.text("overlap", program("pool-jobs"))
+        text = self.text("overlap", program("pool-jobs"), "--top", 9)
         self.assertIn("cudaMemPoolAttrReleaseThreshold", text)
         self.assertNotIn("use cudaMallocAsync", text)
 

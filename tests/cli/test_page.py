@@ -242,7 +242,7 @@ class Page:
         point = page.middle_of(".finding p b")
         before = page.ask(f"[scrollY, {WINDOW}]")
         page.drag(point, *({**point, "x": point["x"] + offset} for offset in (100, 300)))
-        self.assertIn("came late", page.ask("String(getSelection())"))
+        self.assertIn("the GPU waits", page.ask("String(getSelection())"))
         self.assertEqual(page.ask(f"[scrollY, {WINDOW}]"), before)
 
     def test_narrow_windows(self):

@@ -43,18 +43,19 @@ class Reports(Case):
                 own = next(at for at, line in enumerate(lines) if line.startswith("GPU "))
                 self.assertLessEqual(len(lines) - own, 40)
                 self.assertLessEqual(own, 15)
-                self.assertLessEqual(max(map(len, lines)), 100)
+                # A command to paste stays on one line.
+                self.assertLessEqual(max(len(line) for line in lines if " try: " not in line), 100)
                 (device,) = self.report("gaps", trace)["devices"]
                 self.assertEqual(sum(part["idle_ns"] for part in device["causes"]),
                                  device["span_ns"] - device["busy_ns"])
 
     def test_a_finding_has_its_blocker_evidence_and_fix(self):
         text = self.text("overlap", recording("pageable-copy"))
-        self.assertRegex(text, r"serialized: .* stream \d+ \|#+.* 1\. pageable-copy: 3 kernels ")
+        self.assertRegex(text, r"serialized: .* stream \d+ \|#+.* 1\. pageable-copy: a copy of ")
         self.assertRegex(text, r"note: cudaMemcpyAsync \(cuMemcpy\w*\), for 4 MiB to pageable "
                                r"memory, held the thread .* until `work` \(op \d+, stream \d+\)")
-        self.assertRegex(text, r"data: the host receives .* help: read .*cudaMallocHost, and then "
-                               r"wait for the copy .* more: ktrace why \S+ \d+")
+        self.assertRegex(text, r"help: read .*cudaMallocHost, and then wait for the copy .* gain: at "
+                               r"most \d+% .* more: ktrace why \S+ \d+")
 
     def test_why_follows_the_chain_of_blockers(self):
         trace = recording("event-wait")
@@ -129,6 +130,6 @@ class Reports(Case):
 
     def test_every_cause_is_explained(self):
         causes = self.report("explain")["causes"]
-        self.assertEqual(len(causes), 29)
+        self.assertEqual(len(causes), 32)
         for entry in causes:
             self.assertIn(entry["explanation"], self.text("explain", entry["cause"]))

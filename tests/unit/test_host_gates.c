@@ -63,13 +63,31 @@ TEST(an_asynchronous_copy_to_pageable_memory_does_too)
     assert_download_holds("cuMemcpyDtoHAsync_v2", true, CAUSE_PAGEABLE_COPY);
 }
 
+static void upload_and_compute(struct scene *scene, int64_t start_us)
+{
+    copy(scene, .stream = 1, .direction = COPY_TO_DEVICE, .is_pageable = true, .bytes = 50000000,
+         .called_us = start_us - 5, .issued_us = start_us + 4950, .start_us = start_us,
+         .end_us = start_us + 5000);
+    kernel(scene, .stream = 1, .start_us = start_us + 5003, .end_us = start_us + 6003);
+}
+
 TEST(a_pinned_copy_runs_at_the_assumed_speed)
 {
     struct scene scene = {0};
-    copy(&scene, .stream = 1, .direction = COPY_TO_DEVICE, .is_pageable = true, .bytes = 50000000,
-         .called_us = -5, .issued_us = 4950, .start_us = 0, .end_us = 5000);
-    kernel(&scene, .stream = 1, .start_us = 5003, .end_us = 6003);
-    assert_gain(&scene, CAUSE_PAGEABLE_COPY, 4000, 20);
+    for (int64_t round = 0; round < 10; round++) {
+        upload_and_compute(&scene, round * 6015);
+        call(&scene, "cuCtxSynchronize", .start_us = round * 6015 + 4960,
+             .end_us = round * 6015 + 6005);
+    }
+    assert_gain(&scene, CAUSE_PAGEABLE_COPY, 40000, 200);
+    scene_free(&scene);
+}
+
+TEST(pinning_for_one_copy_costs_more_than_it_gains)
+{
+    struct scene scene = {0};
+    upload_and_compute(&scene, 0);
+    assert_gain(&scene, CAUSE_PAGEABLE_COPY, 5000 - 19000, 20);
     scene_free(&scene);
 }
 

@@ -23,6 +23,7 @@ struct finding {
     enum rank_class rank_class;
     bool is_of_note;
     bool repeats_fix; /* another finding has the same one */
+    bool dominates;   /* its kernels take much of the time, on under a tenth of the SMs */
     bool keeps_streams_apart;
     bool only_closes_steps; /* most of its gain is from running each step into the next */
     struct evidence evidence;

@@ -10,6 +10,7 @@
 #define LARGE_GAIN 0.10
 #define LONG_WAITS 0.05
 #define WORTH_LISTING 0.005
+#define DOMINATING 0.4
 
 enum {
     REPLAYED_SITES = 10, /* bounds the cost */
@@ -266,8 +267,10 @@ static void weigh_rewrites(const struct trial *trial, struct finding *candidates
     for (struct finding *own = candidates; own < candidates + CAUSE_COUNT; own++) {
         if (!is_rewrite(own->cause))
             continue;
-        own->is_of_note = !has_fix && 2 * own->gain.ns > trial->span_ns &&
-                          is_far_too_small(trial->forecast.model, own->evidence.example.op);
+        bool is_tiny =
+            own->cause && is_far_too_small(trial->forecast.model, own->evidence.example.op);
+        own->is_of_note = !has_fix && 2 * own->gain.ns > trial->span_ns && is_tiny;
+        own->dominates = is_tiny && trial_reaches(trial, own->evidence.waited_ns, DOMINATING);
         if (fills_sms)
             *own = (struct finding){0};
     }
@@ -388,7 +391,7 @@ static int64_t score_of(const struct finding *finding)
     double ns =
         gain->is_ceiling ? (double)(reads_less ? gain->ns : gain->high_ns) / 2 : (double)gain->ns;
     bool fills_sms = cause_has(finding->cause, CAUSE_REDESIGNS) &&
-                     !cause_has(finding->cause, CAUSE_HIDES_TRANSFERS);
+                     !cause_has(finding->cause, CAUSE_HIDES_TRANSFERS) && !finding->dominates;
     return (int64_t)(fills_sms ? ns * OF_NOTE / LARGE_GAIN : ns);
 }
 

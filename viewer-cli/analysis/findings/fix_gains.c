@@ -264,6 +264,24 @@ static void add_fix(struct trial *trial, const struct advisor *advisor, struct f
     array_free(&finding->parts.shares);
 }
 
+/* Advice that fits several causes is one fix, and so has one gain. A replay of it covers them all;
+ * otherwise each cause adds its own time. */
+static void merge_fixes(const struct trial *trial, struct finding *a, struct finding *b)
+{
+    if (!a->fix.advice || a->fix.advice != b->fix.advice || a->repeats_fix || b->repeats_fix)
+        return;
+    struct gain gain = a->fix.gain.ns >= b->fix.gain.ns ? a->fix.gain : b->fix.gain;
+    bool are_major = a->rank_class != CLASS_MINOR && b->rank_class != CLASS_MINOR;
+    if (!advice_takes_away(a->fix.advice) && !are_major)
+        return;
+    if (!advice_takes_away(a->fix.advice)) {
+        gain.ns = min64(trial->span_ns, a->fix.gain.ns + b->fix.gain.ns);
+        gain.high_ns = min64(trial->span_ns, a->fix.gain.high_ns + b->fix.gain.high_ns);
+    }
+    a->fix.gain = b->fix.gain = gain;
+    (a->gain.ns >= b->gain.ns ? b : a)->repeats_fix = are_major;
+}
+
 void fix_gains_add(struct trial *trial, finding_list *findings, size_t first)
 {
     if (first == findings->count)
@@ -272,18 +290,7 @@ void fix_gains_add(struct trial *trial, finding_list *findings, size_t first)
     for (size_t i = first; i < findings->count; i++)
         add_fix(trial, &advisor, &findings->items[i]);
     advisor_free(&advisor);
-    /* Advice that fits several causes is one fix, and so has one gain. */
-    struct finding *end = findings->items + findings->count;
-    for (struct finding *own = findings->items + first; own < end; own++) {
-        for (const struct finding *other = findings->items + first;
-             advice_takes_away(own->fix.advice) && other < end; other++) {
-            if (other == own || other->fix.advice != own->fix.advice)
-                continue;
-            if (other->fix.gain.ns > own->fix.gain.ns)
-                own->fix.gain = other->fix.gain;
-            own->repeats_fix |= other->rank_class != CLASS_MINOR &&
-                                own->rank_class != CLASS_MINOR && !other->repeats_fix &&
-                                other->gain.ns >= own->gain.ns;
-        }
-    }
+    for (size_t i = first; i < findings->count; i++)
+        for (size_t other = first; other < i; other++)
+            merge_fixes(trial, &findings->items[other], &findings->items[i]);
 }

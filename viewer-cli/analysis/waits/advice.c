@@ -11,6 +11,7 @@ enum {
     RECURRING_READS = 4,
     SMALL_RESULT_BYTES = 16 * KIB,
     LOOK_BACK_CALLS = 4,
+    SHORT_RUN_OPS = 50, /* between two downloads; too few for a graph of them to pay */
 };
 
 #define ROW(index) ((row_set)1 << (index))
@@ -103,6 +104,22 @@ static row_set rows_that_mark_program(const struct advisor *advisor)
     return advisor->may_name_torch ? 0 : seen & marking;
 }
 
+static void see_copies(struct advisor *advisor)
+{
+    const struct trace *trace = advisor->trace;
+    double bytes[2] = {0};
+    size_t downloads = 0;
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        const struct trace_op_config *op_config = trace_op_config_of(trace, op);
+        if (op_config->kind == OP_COPY && op_config->direction == COPY_TO_DEVICE)
+            bytes[op_config->source == MEMORY_PINNED] += (double)trace->ops.items[op].bytes;
+        downloads += op_config->kind == OP_COPY && op_config->direction == COPY_TO_HOST;
+    }
+    advisor->pins_uploads = bytes[true] > bytes[false];
+    advisor->downloads_often =
+        downloads >= RECURRING_LAUNCHES && downloads * SHORT_RUN_OPS > trace->ops.count;
+}
+
 struct advisor advisor_start(const struct trace *trace)
 {
     struct advisor advisor = {.trace = trace,
@@ -126,6 +143,7 @@ struct advisor advisor_start(const struct trace *trace)
         see_kernels(&advisor);
         advisor.rows_ruled_out = rows_that_misfit_program(trace, all_roles);
     }
+    see_copies(&advisor);
     advisor.rows_seen_anywhere = rows_that_mark_program(&advisor);
     return advisor;
 }
@@ -147,6 +165,9 @@ const struct advice *advice_for(const struct advisor *advisor, struct situation 
     for (size_t index = 0; index < advice_row_count; index++) {
         const struct advice *row = &advice_rows[index];
         bool needs_evidence = row->kernel || row->roles;
+        if (situation.built && row->kernel &&
+            fnmatch(row->kernel, situation.built, FNM_EXTMATCH) == 0)
+            needs_evidence = false;
         if (row->causes & CAUSE_BIT(situation.cause) &&
             (!row->states || row->states & 1U << situation.state) &&
             (!row->wait || row->wait == situation.wait) && (!row->polls || situation.polls) &&
@@ -183,17 +204,30 @@ struct situation situation_of_call(const struct model *model, enum cause cause, 
                               .reads_back = reads_small_result(model, call)};
 }
 
-/* The compiler shows in the samples, and may have returned by the time of the call. */
-static const struct advice *advice_for_building(const struct advisor *advisor,
-                                                const struct model *model, uint32_t call)
+static const char *first_kernel_from(const struct model *model, uint32_t op)
 {
-    const struct advice *advice = NULL;
-    struct sample_run run = samples_before(model, call);
-    for (const uint32_t *at = run.first; !advice && at < run.end; at++)
-        advice = advice_for(advisor,
-                            (struct situation){.cause = CAUSE_RECOMPILES,
-                                               .frame = model->trace->samples.items[*at].frame});
-    return advice;
+    for (int seen = 0; op != NONE && seen < LOOK_BACK_CALLS; seen++) {
+        uint32_t name = trace_op_config_of(model->trace, op)->name;
+        if (name != NONE)
+            return model->trace->names.items[name].text;
+        op = model->ops[op].next_in_stream;
+    }
+    return NULL;
+}
+
+/* A compiler shows in the samples, and may have returned by the time of the call. */
+static const struct advice *advice_for_building(const struct advisor *advisor,
+                                                const struct model *model, const struct wait *wait)
+{
+    struct situation situation = situation_of_call(model, wait->cause, wait->held_by, NULL);
+    const struct advice *advice = advice_for(advisor, situation);
+    struct sample_run run = samples_before(model, wait->held_by);
+    for (const uint32_t *at = run.first; !advice && at < run.end; at++) {
+        situation.frame = model->trace->samples.items[*at].frame;
+        advice = advice_for(advisor, situation);
+    }
+    situation.built = first_kernel_from(model, wait->op);
+    return advice ? advice : advice_for(advisor, situation);
 }
 
 const struct advice *advice_for_wait(const struct advisor *advisor, const struct model *model,
@@ -201,11 +235,10 @@ const struct advice *advice_for_wait(const struct advisor *advisor, const struct
 {
     if (wait->held_by == NONE || wait_is_before_site(model, wait))
         return NULL;
-    const struct advice *advice = advice_for(
+    if (wait->cause == CAUSE_RECOMPILES)
+        return advice_for_building(advisor, model, wait);
+    return advice_for(
         advisor, situation_of_call(model, wait->cause, wait->held_by, wait_sleep(model, wait)));
-    return advice || wait->cause != CAUSE_RECOMPILES
-               ? advice
-               : advice_for_building(advisor, model, wait->held_by);
 }
 
 uint32_t advice_frame(const struct trace *trace, const struct advice *advice, uint32_t frame)

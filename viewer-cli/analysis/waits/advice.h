@@ -13,6 +13,8 @@ struct advisor {
     row_set rows_seen_anywhere, rows_ruled_out;
     bool may_name_torch; /* PyTorch's code or kernels were seen */
     bool sees_framework;
+    bool pins_uploads; /* most of their bytes */
+    bool downloads_often;
 };
 
 /* This reads all of the trace, so many questions should share one. */
@@ -28,6 +30,7 @@ struct situation {
     uint32_t frame; /* may be NONE */
     enum thread_state state;
     enum wait_kind wait;
+    const char *built; /* the kernel that code was built for, or NULL */
     bool polls;
     bool loads;
     bool reads_back; /* the host receives a small result there, again and again */

@@ -9,10 +9,13 @@
 #define STATE(state) (1U << (state))
 
 static const char nonzero_kernel[] = "*at_cuda_detail*DeviceSelect*";
-static const char more_workers[] =
-    "give the DataLoader more workers and pin_memory=True, if its dataset uses no GPU; an "
-    "IterableDataset must then split its data by get_worker_info(), or each worker repeats it all. "
-    "Add persistent_workers=True, unless the dataset changes between epochs";
+#define MORE_WORKERS(and_more)                                                           \
+    "give the DataLoader more workers" and_more                                          \
+    ", if its dataset uses no GPU; an IterableDataset "                                  \
+    "must then split its data by get_worker_info(), or each worker repeats it all. Add " \
+    "persistent_workers=True, unless the dataset changes between epochs"
+static const char more_workers[] = MORE_WORKERS(" and pin_memory=True");
+static const char only_more_workers[] = MORE_WORKERS("");
 static const char files_aside[] =
     "leave the files to another thread, with its own copy of the data, while the GPU works";
 
@@ -45,17 +48,20 @@ const struct advice advice_rows[] = {
      .roles = FRAME_LOADER_WORKERS,
      .effect = FIX_REMOVES,
      .help = more_workers,
+     .help_if_pinned = only_more_workers,
      .if_small = &small_loader,
      .without_cores = &crowded_loader},
     {.causes = HOST | LAUNCHES,
      .roles = FRAME_LOADER_WAIT,
      .effect = FIX_REMOVES,
      .help = more_workers,
+     .help_if_pinned = only_more_workers,
      .without_cores = &crowded_loader},
     {.causes = HOST | LAUNCHES,
      .roles = FRAME_LOADER,
      .effect = FIX_REMOVES,
      .help = more_workers,
+     .help_if_pinned = only_more_workers,
      .if_small = &small_loader,
      .without_cores = &crowded_loader},
     {.causes = HOST | LAUNCHES | WAITS,
@@ -64,7 +70,7 @@ const struct advice advice_rows[] = {
      .effect = FIX_SKIPS,
      .help = "save checkpoints far less often, if you can afford to redo the work between two"},
     {.causes = REBUILDS,
-     .kernel = "cudnn*sdpa*",
+     .kernel = "*cudnn*@(sdpa|fusion::)*",
      .effect = FIX_REMOVES,
      .help = "cuDNN builds its attention anew for each length: turn that back end off with "
              "torch.backends.cuda.enable_cudnn_sdp(False), or pad to a few fixed lengths",
@@ -161,9 +167,10 @@ const struct advice advice_rows[] = {
     {.causes = WAITS,
      .reads_back = true,
      .effect = FIX_SKIPS,
-     .help = "the host waits for a result each time round: copy it and wait only every so many "
-             "steps, if extra steps do no harm, or decide on the device. Keep a wait before each "
-             "read, and before the host refills memory that it uploads"},
+     .help =
+         "the host waits for a small result each time round. If it only tests that, copy and "
+         "wait every so many steps, where extra steps do no harm; if kernels need it, keep it "
+         "on the device. Keep a wait before each read, and before refilling an upload's memory"},
     {.causes = HOST,
      .roles = FRAME_READS_FILE,
      .effect = FIX_OVERLAPS,
@@ -184,6 +191,12 @@ const struct advice advice_rows[] = {
      .states = STATE(THREAD_WAITING),
      .wait = WAITS_FOR_TIME,
      .help = "the thread sleeps for a set time: wait for the thing itself, or sleep less"},
+    {.causes = HOST,
+     .states = STATE(THREAD_WAITING),
+     .roles = FRAME_JAX,
+     .effect = FIX_TRIMS,
+     .help = "the thread waits for JAX's own threads. If NumPy arrays are passed here, which those "
+             "must upload, put them on the device once with jax.device_put"},
     {.causes = HOST,
      .states = STATE(THREAD_WAITING),
      .help = "the thread waits for another thread or process, whose pace limits the gain: speed "

@@ -30,7 +30,8 @@ struct advice {
     bool has_no_line;       /* it is one matter, wherever the thread was */
     enum fix_effect effect;
     const char *help;
-    const char *setting; /* "NAME=VALUE" of a variable that tries it with no edit, or NULL */
+    const char *help_if_pinned; /* for a program whose uploads are pinned already, or NULL */
+    const char *setting;        /* "NAME=VALUE" of a variable that tries it with no edit, or NULL */
 
     /* For advice that starts processes: what to say where they would not repay their cost. */
     const struct advice *if_small, *without_cores;

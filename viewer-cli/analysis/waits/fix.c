@@ -29,8 +29,8 @@ static const char *torch_words(const struct model *model, const struct wait *wai
     if (wait->cause != CAUSE_HOST_SYNC && wait->cause != CAUSE_PAGEABLE_COPY)
         return NULL;
     if (copy_behind(model, wait) == COPY_TO_HOST)
-        return "keep values on the GPU and read them less often: .item(), .cpu(), print and `if "
-               "tensor:` all wait";
+        return "unless the host needs each at once, keep values on the GPU and read them less "
+               "often: .item(), .cpu(), print and `if tensor:` all wait";
     if (copy_behind(model, wait) == COPY_TO_DEVICE)
         return "this upload waits for all earlier work: make the tensor on the GPU, upload it once "
                "before the loop, or upload from pinned memory with non_blocking=True, if the "
@@ -103,15 +103,18 @@ struct fix fix_choose(const struct advisor *advisor, const struct model *model,
     bool shares = given->data == DATA_SHARED || given->data == DATA_KEPT;
     fix.advice = given->of_part || shares ? given->of_part : advice_for_wait(advisor, model, wait);
     if (fix.advice) {
-        fix.words = fix.advice->help;
+        fix.words = advisor->pins_uploads && fix.advice->help_if_pinned ? fix.advice->help_if_pinned
+                                                                        : fix.advice->help;
         fix.setting = fix.advice->setting;
     } else if (!shares && is_torch && torch_words(model, wait)) {
         fix.words = torch_words(model, wait);
         return fix;
     } else if (wait->cause == CAUSE_HOST_SYNC && !is_torch && has_one_stream(model, wait) &&
-               given->data == DATA_UNKNOWN) {
-        fix.words = "drop this synchronization, unless the host or another process then uses the "
-                    "memory or reads a timer: a stream runs its work in order anyway";
+               (given->data == DATA_UNKNOWN || given->data == DATA_NONE)) {
+        fix.words = given->data == DATA_NONE
+                        ? "drop the synchronization: a stream runs its work in order anyway"
+                        : "does the host or another process then use the memory, or read a timer? "
+                          "If not: drop this synchronization, as a stream runs its work in order";
         return fix;
     }
     fit_to_data(&fix, given->data, is_torch);

@@ -64,6 +64,33 @@ static bool serves_timer(const struct model *model, const struct wait *wait)
     return next != NONE && strstr(trace_call_info_of(model->trace, next)->name, "EventElapsedTime");
 }
 
+static const char *words_for_synchronization(const struct model *model,
+                                             const struct fix_case *given)
+{
+    const struct wait *wait = &given->wait;
+    const struct sleep *sleep = wait_sleep(model, wait);
+    if (sleep && sleep->blocker != NONE &&
+        trace_op_config_of(model->trace, sleep->blocker)->direction == COPY_TO_DEVICE)
+        return "the host waits for an upload: put the data on the device once, before the loop, or "
+               "upload each batch a step ahead";
+    return given->data == DATA_READ_BACK && serves_timer(model, wait)
+               ? "this wait is for a timer: time many rounds at once, or read the events after the "
+                 "loop. Keep a wait before the host uses any result"
+               : NULL;
+}
+
+static const char *words_for_launching(const struct advisor *advisor, const struct fix_case *given)
+{
+    if (given->is_in_graphs)
+        return "the work is in CUDA graphs already: put more of it into each, or shorten the "
+               "host's code between their launches";
+    return advisor->may_name_torch && advisor->downloads_often
+               ? "the host reads a value after every few launches, and no CUDA graph can span "
+                 "that: remove those reads first, or use larger batches, which changes how a model "
+                 "trains. Work this small may be quicker on the CPU"
+               : NULL;
+}
+
 static const char *words_for_allocation(const struct advisor *advisor, const struct model *model,
                                         const struct fix_case *given)
 {
@@ -123,10 +150,7 @@ static const char *words_for(const struct advisor *advisor, const struct model *
     case CAUSE_ALLOCATION:
         return words_for_allocation(advisor, model, given);
     case CAUSE_HOST_SYNC:
-        return given->data == DATA_READ_BACK && serves_timer(model, wait)
-                   ? "this wait is for a timer: time many rounds at once, or read the events after "
-                     "the loop. Keep a wait before the host uses any result"
-                   : NULL;
+        return words_for_synchronization(model, given);
     case CAUSE_SLOW_CALL:
         return words_for_slow_call(model, wait);
     case CAUSE_SMALL_GRID:
@@ -137,10 +161,7 @@ static const char *words_for(const struct advisor *advisor, const struct model *
                      "its result from one run to the next"
                    : NULL;
     case CAUSE_LAUNCH_BOUND:
-        return given->is_in_graphs && !given->of_part
-                   ? "the work is in CUDA graphs already: put more of it into each, or shorten "
-                     "the host's code between their launches"
-                   : NULL;
+        return given->of_part ? NULL : words_for_launching(advisor, given);
     case CAUSE_UNPIPELINED:
         return model->trace->ops.items[wait->op].call != NONE &&
                        model_line_calls(model, model->trace->ops.items[wait->op].call) >=

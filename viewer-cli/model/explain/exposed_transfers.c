@@ -130,7 +130,10 @@ void exposed_transfers_find(struct model *model)
     int64_t *covered_ns = memory_resize(NULL, trace->contexts.count, sizeof *covered_ns);
     for (size_t context = 0; context < trace->contexts.count; context++)
         covered_ns[context] = NEVER_NS;
-    for (uint32_t op = 0; op < trace->ops.count; op++) {
+    bool has_compute = false;
+    for (uint32_t op = 0; !has_compute && op < trace->ops.count; op++)
+        has_compute = computes(model, op);
+    for (uint32_t op = 0; has_compute && op < trace->ops.count; op++) {
         int64_t *until_ns = &covered_ns[trace_stream_of(trace, op)->context];
         if (model->is_collective[trace->ops.items[op].op_config]) {
             add_collective(model, op, *until_ns);

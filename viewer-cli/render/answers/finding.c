@@ -74,19 +74,17 @@ static struct words finding_caveat(const struct finding *finding)
 }
 
 /* Where the host receives data, the help says all that there is to say. */
-static void print_data(const struct model *model, const struct finding *finding, size_t number)
+static void print_data(const struct model *model, const struct finding *finding)
 {
     enum data data = finding->evidence.data;
-    char *text = data == DATA_READ_BACK || (number > 1 && data == DATA_UNKNOWN)
-                     ? NULL
-                     : data_of_finding(model, finding);
+    char *text = data == DATA_READ_BACK ? NULL : data_of_finding(model, finding);
     if (text)
         text_wrapped(STYLE_FAINT, "   data: ", "%s", text);
     free(text);
 }
 
 void render_finding_text(const struct subject *subject, const struct overlap *overlap,
-                         const struct finding *finding, size_t number)
+                         const struct finding *finding, size_t number, bool in_brief)
 {
     const struct model *model = subject->model;
     const struct wait *example = &finding->evidence.example;
@@ -102,10 +100,14 @@ void render_finding_text(const struct subject *subject, const struct overlap *ov
         text_styled(stdout, STYLE_GOOD, "    try: ");
         text_line("%s", try);
     }
-    text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
+    /* Where a finding is about an operation, only its note names that. */
+    in_brief &= cause_has(finding->cause, CAUSE_ON_HOST) && finding->sites.count;
+    if (!in_brief)
+        text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
     if (*finding_caveat(finding).text)
         text_wrapped(STYLE_FAINT, "   note: ", "%s", finding_caveat(finding).text);
-    print_data(model, finding, number);
+    if (!in_brief && (number == 1 || model->trace->touch_sets.count))
+        print_data(model, finding);
     text_styled(stdout, STYLE_FAINT, "   more: ");
     text_line("ktrace why %s %" PRId64, subject->path, model->trace->ops.items[example->op].id);
     free(try);

@@ -17,7 +17,7 @@
 
 enum {
     USUAL_FINDINGS = 3,
-    STRIP_ROWS = 8,
+    STRIP_ROWS = 6,
 };
 
 /* Choices: kernels with this share of the time come before a fix that gains less than that. */
@@ -232,7 +232,8 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
         }
         if (shown && !most_findings && is_dwarfed(finding, overlap->findings.items))
             break;
-        render_finding_text(subject, overlap, finding, ++shown);
+        shown++;
+        render_finding_text(subject, overlap, finding, shown, shown > 1 && !most_findings);
     }
     render_findings_without_lines(subject->model, overlap->findings.items, rank);
     render_findings_close(subject->model, overlap, rank);

@@ -61,7 +61,7 @@ static struct words idle_label(const struct device_overlap *device, int64_t idle
     if (device->is_sampled || device->may_hide_work)
         return words_of("idle, or not recorded");
     return device->idle_cause && ROW_FRACTION * idle_ns >= span_ns
-               ? words_of("idle, above all for %s", cause_info(device->idle_cause)->name)
+               ? words_of("idle, above all %s", cause_info(device->idle_cause)->name)
                : words_of("idle");
 }
 

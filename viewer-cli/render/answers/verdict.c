@@ -102,14 +102,17 @@ static void print_one_offs(const struct model *model, const struct overlap *over
     array_each (finding, &overlap->findings)
         if (!*reason.text && finding->device == device->device &&
             finding->rank_class == CLASS_ONE_OFF && !start_up_needs_finding(overlap, device))
-            reason = words_of(", above all for %s%s", cause_info(finding->cause)->name,
+            reason = words_of(", above all %s%s", cause_info(finding->cause)->name,
                               short_place_of(model, finding).text);
+    int64_t before_ns = device->steady.first_ns - device->whole.first_ns;
+    int64_t after_ns = device->whole.last_ns - device->steady.last_ns;
+    const char *label = before_ns > 4 * after_ns   ? "start-up"
+                        : after_ns > 4 * before_ns ? "wind-down"
+                                                   : "start-up and wind-down";
     if (rest_ns > 0)
-        text_line("%s: %s (%s of the trace)%s",
-                  2 * (device->steady.first_ns - device->whole.first_ns) > rest_ns ? "start-up"
-                                                                                   : "wind-down",
-                  words_duration(rest_ns).text, words_share(rest_ns, device->whole.span_ns).text,
-                  reason.text);
+        text_wrapped(STYLE_PLAIN, words_of("%s: ", label).text, "%s (%s of the trace)%s",
+                     words_duration(rest_ns).text, words_share(rest_ns, device->whole.span_ns).text,
+                     reason.text);
 }
 
 void render_verdict_text(const struct model *model, const struct overlap *overlap,

@@ -59,7 +59,7 @@ static void add_findings(FILE *file, const struct subject *subject, const struct
         const struct wait *typical = &previews[rank].example;
         char *note = note_of_wait(subject->model, typical);
         fputs("<div class=finding>\n", file);
-        render_finding_text(subject, overlap, &overlap->findings.items[rank], rank + 1);
+        render_finding_text(subject, overlap, &overlap->findings.items[rank], rank + 1, false);
         if (typical->op != overlap->findings.items[rank].evidence.example.op)
             text_wrapped(STYLE_FAINT, " typical: ", "%s", note);
         fprintf(file,

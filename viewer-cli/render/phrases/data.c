@@ -174,6 +174,10 @@ void render_kept_text(const struct model *model, const kept_list *list)
 {
     for (size_t i = 0; i < list->count && i < SHOWN_KEPT; i++) {
         const struct kept *kept = &list->items[i];
+        /* The waits that a framework makes for itself are not the user's to keep or drop. */
+        if (kept->site != NONE && !*model->trace->sites.items[kept->site].file &&
+            *model->trace->sites.items[kept->site].module && advice_sees_framework(model->trace))
+            continue;
         char *data = data_of_wait(model, &kept->evidence.example);
         text_wrapped(STYLE_FAINT, "Kept: ", "%s%s, for %s in all: %s",
                      cause_info(kept->evidence.example.cause)->name,

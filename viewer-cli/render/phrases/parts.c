@@ -51,6 +51,8 @@ void render_parts_text(const struct trace *trace, const struct parts *parts, siz
          i < parts->all.count && i < most && (!i || 20 * parts->all.items[i].time_ns >= total_ns);
          i++) {
         const struct part *part = &parts->all.items[i];
+        if (i && span_ns && (double)part->gain.high_ns < OF_NOTE * (double)span_ns)
+            continue;
         char *text = part_text(trace, part);
         if (!place_holds_all(part->time_ns, total_ns))
             text_append(&text, " (%s)",

@@ -27,8 +27,12 @@ static char *text_of_site(const struct trace_site *site)
 char *place_text_of_frame(const struct trace *trace, uint32_t frame)
 {
     const struct trace_frame *row = &trace->frames.items[frame];
-    if (frame_is_python(row) || (row->is_own && row->line))
-        return site_text_of_frame(row);
+    if (frame_is_python(row) || (row->is_own && row->line)) {
+        struct words function = words_cut(row->function, FUNCTION_WIDTH);
+        struct trace_site site = frame_as_site(row);
+        site.function = function.text;
+        return site_text(&site);
+    }
     char *name = frame_plain_name(*row->function ? row->function : row->module);
     char *text = text_copy(words_cut(name, FUNCTION_WIDTH).text);
     free(name);
