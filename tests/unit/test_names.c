@@ -13,6 +13,8 @@ TEST(symbols_become_short_names)
         {"_Znonsense", "_Znonsense"},
         {"void ns::scale<ns::half, 4>(float*)", "scale<half, 4>"},
         {"_ZN7cutlass6KernelINS_4conv", "Kernel<...>"},
+        {"std::enable_if<!(false), void>::type ns::gemv<int>(ns::Params)", "gemv<int>"},
+        {"cudapy::evolve[abi:v1][abi:cw51](double)", "evolve"},
         {"_Z99short", "_Z99short"},
         {"", ""},
     };

@@ -32,7 +32,13 @@ static void print_strip(const struct subject *subject, const struct overlap *ove
     const struct finding *first = overlap->findings.count ? overlap->findings.items : NULL;
     const struct device_overlap *shown =
         first ? overlap_device_of(overlap, first) : overlap->devices.items;
-    if (shown->verdict != VERDICT_SERIALIZED && shown->verdict != VERDICT_OVERLAPPED &&
+    const struct wait *wait = first ? &first->evidence.example : NULL;
+    bool is_between_streams =
+        wait && wait->blocker != NONE &&
+        trace_stream_of(model->trace, wait->blocker) != trace_stream_of(model->trace, wait->op) &&
+        !cause_has(wait->cause, CAUSE_ON_HOST);
+    if (!is_between_streams && shown->verdict != VERDICT_SERIALIZED &&
+        shown->verdict != VERDICT_OVERLAPPED &&
         (double)shown->steady.overlap_ns < SMALL_GAIN * (double)shown->steady.span_ns)
         return;
     bool is_one_off = first && first->rank_class == CLASS_ONE_OFF && !shown->steps.all.count;

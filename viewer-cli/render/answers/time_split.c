@@ -55,16 +55,6 @@ static row_list kernel_rows(const struct trace *trace, const struct time_split *
     return rows;
 }
 
-static struct words idle_label(const struct device_overlap *device, int64_t idle_ns,
-                               int64_t span_ns)
-{
-    if (device->is_sampled || device->may_hide_work)
-        return words_of("idle, or not recorded");
-    return device->idle_cause && ROW_FRACTION * idle_ns >= span_ns
-               ? words_of("idle, above all %s", cause_info(device->idle_cause)->name)
-               : words_of("idle");
-}
-
 void render_time_split_text(const struct trace *trace, const struct device_overlap *device)
 {
     const struct time_split *split = &device->time;
@@ -88,7 +78,9 @@ void render_time_split_text(const struct trace *trace, const struct device_overl
                                    span_ns
                                ? ", with no kernel beside them"
                                : "")},
-        {.ns = idle_ns, .label = idle_label(device, idle_ns, span_ns)}};
+        {.ns = idle_ns,
+         .label = words_of(device->is_sampled || device->may_hide_work ? "idle, or not recorded"
+                                                                       : "idle")}};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         array_push(&rows, others[i]);
 

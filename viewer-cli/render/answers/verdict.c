@@ -56,7 +56,8 @@ static struct words verdict_meaning(const struct device_overlap *device)
             "the streams run together for %s of the time, and nothing of note keeps them apart%s",
             words_share(usage->overlap_ns, span_ns).text, but.text);
     }
-    return words_of("the GPU is idle for much of the time");
+    return words_of("the GPU is idle for much of the time; the largest cause is %s",
+                    cause_info(device->idle_cause)->name);
 }
 
 /* Their speeds, beside the link's. */
