@@ -151,6 +151,137 @@ class Loops(Steps):
             program.launch("accuracy", 20 * US, line(2))
         self.assert_steps(program, all=500, site="main.py:1")
 
+    def test_a_function_that_is_compiled_again_for_a_short_batch_makes_a_step_of_it(self):
+        program = Program()
+        for _ in range(10):
+            for number in [7] * 49 + [8]:
+                start = program.now
+                for name in ("dot", "tanh", "add"):
+                    program.launch(name, 20 * US, line(1))
+                program.mark(f"XlaModule:#hlo_module=jit_update,program_id={number}#", start)
+            program.launch("accuracy", 20 * US, line(2))
+        self.assert_steps(program, all=500)
+
+    def test_one_slow_step_ends_a_warm_up_only_among_the_first(self):
+        for slow, warm_up in ((2, 3), (200, 0)):
+            program = Program()
+            for at in range(900):
+                solve(program)
+                program.synchronize(line(4))
+                if at == slow:
+                    program.compute(3 * MS, line(5))
+            self.assert_steps(program, all=900, warm_up=warm_up)
+
+    def test_a_rare_copy_does_not_hide_the_repeats_of_one_kernel(self):
+        program = Program()
+        for at in range(201):
+            if at == 100:
+                program.upload(1000, line(2))
+            program.launch("evolve", 50 * US, line(1))
+        self.assert_steps(program, all=201, site="main.py:1")
+
+
+class NativeLoops(Steps):
+    def test_the_line_is_that_of_the_loop_and_not_of_a_helper(self):
+        program = Program(is_native=True)
+        for _ in range(20):
+            for at, name in enumerate(("gather", "relax", "scatter")):
+                program.launch(name, 50 * US, line(10 + at) + line(90, "launch"))
+        self.assert_steps(program, all=20, site="main.py:10")
+
+    def test_steps_go_on_after_a_pass_that_interrupts_them(self):
+        program = Program(is_native=True)
+        for at in range(24):
+            if at % 20 == 0:
+                solve(program, line(10))
+            solve(program, line(20))
+            for _ in range(2):
+                solve(program, line(21), length=80 * US)
+            program.launch("update", 20 * US, line(22))
+        self.assert_steps(program, all=24, site="main.py:20")
+
+    def test_epochs_are_no_steps_though_they_repeat_exactly(self):
+        program = Program(is_native=True)
+        for _ in range(10):
+            for _ in range(150):
+                solve(program, line(10))
+            program.launch("accuracy", 20 * US, line(11))
+        self.assert_steps(program, all=1500)
+
+    def test_a_branch_that_every_tenth_step_takes_is_no_loop_around_them(self):
+        program = Program(is_native=True)
+        for at in range(200):
+            solve(program)
+            if at % 10 == 0:
+                program.launch("energy", 20 * US, line(4, "solve"))
+        self.assert_steps(program, all=200)
+
+    def test_a_step_that_begins_with_its_layers_holds_them(self):
+        for layers in (12, 40):
+            program = Program(is_native=True)
+            for _ in range(20):
+                for _ in range(layers):
+                    solve(program, line(10))
+                program.launch("head", 20 * US, line(11))
+            steps = self.assert_steps(program, all=20, site="main.py:10")
+            self.assertEqual({step["operations"] for step in steps["each"]}, {3 * layers + 1})
+
+    def test_two_loops_are_one_series_if_they_share_nearly_all_their_work(self):
+        for extra, count in ((5 * US, 400), (200 * US, 200)):
+            program = Program(is_native=True)
+            for _ in range(200):
+                solve(program, line(10), length=30 * US)
+                program.launch("thermostat", extra, line(11))
+            for _ in range(200):
+                solve(program, line(20), length=30 * US)
+            self.assert_steps(program, all=count)
+
+    def test_many_launches_of_one_kernel_are_steps_and_a_few_are_not(self):
+        for count, expected in ((500, 500), (50, None)):
+            program = Program(is_native=True)
+            for _ in range(count):
+                program.launch("collide", 50 * US, line(7))
+            steps = self.steps(program)
+            self.assertEqual(steps and steps["all"], expected)
+
+
+class RareCalls(Steps):
+    def alternate(self, calls, caller=line(60), leads=True, rounds=6):
+        program = Program()
+        for _ in range(rounds):
+            for is_training in (not leads, leads):
+                for _ in range(8 if is_training else calls):
+                    if is_training:
+                        train(program, line(70))
+                    else:
+                        forward(program, caller)
+        return program
+
+    def test_a_long_rollout_and_its_updates_are_one_step(self):
+        steps = self.assert_steps(self.alternate(40), all=6, site="main.py:60", apart=[])
+        self.assertEqual({step["operations"] for step in steps["each"]}, {40 * 26 + 8 * 48})
+        self.assertIsNone(self.steps(self.alternate(40, rounds=2)))
+
+    def test_a_short_rollout_is_no_evaluation(self):
+        self.assert_steps(self.alternate(3), all=48, apart=[])
+
+    def test_an_evaluation_follows_the_training_or_is_named_so(self):
+        for program in (self.alternate(3, leads=False),
+                        self.alternate(3, line(60) + line(80, "evaluate"))):
+            steps = self.assert_steps(program, all=48)
+            self.assertEqual([apart["kind"] for apart in steps["apart"]], ["evaluation"])
+
+    def test_evaluations_that_outlast_the_training_leave_no_steps(self):
+        self.assertIsNone(self.steps(self.alternate(40, leads=False)))
+
+    def test_a_second_model_that_is_trained_in_turns_is_no_rollout(self):
+        program = Program()
+        for _ in range(6):
+            for caller, count in ((line(60), 4), (line(70), 5)):
+                for _ in range(count):
+                    train(program, caller, stages=(count * 4 - 13,))
+        self.assertIn(self.assert_steps(program, apart=[])["all"], (24, 54))
+
 
 class Layers(Steps):
     def test_a_model_in_unequal_stages_has_no_count(self):

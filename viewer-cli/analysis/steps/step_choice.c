@@ -4,6 +4,7 @@
 #include "viewer-cli/analysis/steps/step_checks.h"
 #include "viewer-cli/analysis/steps/step_launches.h"
 #include "viewer-cli/analysis/steps/step_layers.h"
+#include "viewer-cli/analysis/steps/step_nesting.h"
 #include "viewer-cli/analysis/steps/step_ranges.h"
 #include "viewer-cli/analysis/steps/step_requests.h"
 #include "viewer-cli/analysis/steps/step_stacks.h"
@@ -58,9 +59,28 @@ static bool overrules(const struct step_marks *stacks, const struct step_marks *
     return 2 * count >= 3 * ranges->first_ops.count && stacks->is_sure && !ranges->is_sure;
 }
 
-/* The steps must hold at least half as many operations as the busiest stream does. In Python,
- * stacks tell layers from steps. In native code they do not, and launches tell more where one line
- * has several. */
+/* Native stacks do not tell layers from steps, and miss a loop that has only one line. So launches
+ * that repeat at another pace come first, unless they only show epochs. At the same pace, stacks
+ * also find the steps beyond an interruption; but a rule from launches holds for other loops too.
+ */
+static bool trusts_native_stacks(const struct trace *trace, const bool *scope,
+                                 const struct step_marks *stacks, const struct step_marks *launches,
+                                 bool is_whole_run)
+{
+    size_t rounds = stacks->first_ops.count;
+    size_t repeats = launches->first_ops.count;
+    if (!rounds || 2 * rounds < 3 * repeats)
+        return is_whole_run && rounds >= repeats;
+    return rounds > (MOST_LAYERS + 1) * repeats || stacks->has_branch ||
+           step_nesting_reads_back(trace, scope, stacks);
+}
+
+static bool has_name(const struct trace_frame *frame)
+{
+    return frame->line || *frame->function;
+}
+
+/* The steps must hold at least half as many operations as the busiest stream does. */
 static struct step_marks choose(const struct model *model, const bool *scope, bool is_whole_run)
 {
     const struct trace *trace = model->trace;
@@ -75,8 +95,10 @@ static struct step_marks choose(const struct model *model, const bool *scope, bo
         stacks.rules_out_launches
             ? step_marks_none()
             : step_launches_find(model, scope, busiest, is_python, is_whole_run);
-    struct step_marks *all[] = {&ranges, is_python ? &stacks : &launches,
-                                is_python ? &launches : &stacks};
+    bool stacks_lead =
+        is_python || trusts_native_stacks(trace, scope, &stacks, &launches, is_whole_run);
+    struct step_marks *all[] = {&ranges, stacks_lead ? &stacks : &launches,
+                                stacks_lead ? &launches : &stacks};
     if (2 * stacks.covered >= ops && overrules(&stacks, &ranges))
         ranges.first_ops.count = 0;
     struct step_marks marks = step_marks_none();
@@ -87,6 +109,8 @@ static struct step_marks choose(const struct model *model, const bool *scope, bo
         else
             array_free(&all[i]->first_ops);
     }
+    if (marks.loop != NONE && !has_name(&trace->frames.items[marks.loop]))
+        marks.loop = NONE;
     if (marks.first_ops.count == 1 && !marks.layers && !marks.micro_steps)
         marks.layers = stacks.layers ? stacks.layers
                                      : step_layers_by_names(trace, scope, marks.first_ops.items[0],

@@ -2,11 +2,10 @@
 
 #include "viewer-cli/model/frames.h"
 
-/* Choices. A longer loop in a model runs over time or over data. */
+/* Choices. */
 #define EXPLAINED_SHARE 0.85
 enum {
     FEWEST_LAYERS = 3,
-    MOST_LAYERS = 128,
     MOST_IN_LAYER = 6, /* repeats of one symbol; more come from a loop of their own */
 };
 

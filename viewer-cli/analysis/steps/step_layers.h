@@ -9,6 +9,10 @@
 
 #include "viewer-cli/analysis/steps/step_visits.h"
 
+enum {
+    MOST_LAYERS = 128, /* a choice: a longer loop in a model runs over time or over data */
+};
+
 /* From the stacks of the forward pass among these visits, which are those of one pass. */
 int64_t step_layers_by_stacks(const struct trace *trace, const struct visit *first,
                               const struct visit *end);

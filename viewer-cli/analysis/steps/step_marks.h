@@ -27,6 +27,8 @@ struct step_marks {
     int64_t micro_steps; /* in each; 0 unless there are several */
     enum step_sign sign;
     bool has_twins;          /* the steps come from several loops */
+    bool has_rollouts;       /* rare calls of a model make the data that it is trained on */
+    bool has_branch;         /* what only some rounds launch is known to be in no outer loop */
     bool is_sure;            /* the program calls them steps, or trains a model in them */
     bool rules_out_launches; /* which would show only a model's layers, or its evaluation */
 };

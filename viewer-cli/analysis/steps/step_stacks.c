@@ -1,6 +1,8 @@
 #include "viewer-cli/analysis/steps/step_stacks.h"
 
 #include "viewer-cli/analysis/steps/step_layers.h"
+#include "viewer-cli/analysis/steps/step_nesting.h"
+#include "viewer-cli/analysis/steps/step_rollouts.h"
 #include "viewer-cli/analysis/steps/step_training.h"
 #include "viewer-cli/analysis/steps/step_twins.h"
 #include "viewer-cli/model/frames.h"
@@ -21,7 +23,7 @@ struct loop {
     uint32_t marker;                 /* the frame that is visited first */
     int64_t typical_ops, typical_ns; /* of a round */
     uint32_t depth;                  /* of the frames that stay the same throughout a round */
-    bool is_in_model;
+    bool is_in_model, has_branch;
 };
 
 struct finder {
@@ -234,13 +236,23 @@ static struct step_marks marks_of(const struct finder *finder, const struct loop
     bool *is_marker = memory_zeroed(finder->trace->frames.count, sizeof *is_marker);
     is_marker[loop->marker] = true;
     struct step_marks marks = mark_rounds(finder, is_marker, are_micro_steps);
-    if (finder->is_whole_run && add_twins(finder, &marks, is_marker)) {
+    if (finder->is_whole_run && (add_twins(finder, &marks, is_marker) ||
+                                 (finder->training.backward == NONE &&
+                                  step_twins_add_cousins(finder->trace, finder->scope,
+                                                         &finder->visits, &marks, is_marker)))) {
         array_free(&marks.first_ops);
         marks = mark_rounds(finder, is_marker, are_micro_steps);
         marks.has_twins = true;
     }
+    uint32_t opener = loop->marker;
+    for (uint32_t frame = 0; frame < finder->trace->frames.count; frame++) {
+        if (!is_marker[frame] || !finder->is_whole_run || finder->training.backward != NONE)
+            continue;
+        uint32_t own = step_nesting_rewind(finder->trace, &finder->visits, frame, &marks);
+        opener = frame == loop->marker ? own : opener;
+    }
     free(is_marker);
-    marks.loop = frames_own(finder->trace, ancestor_at(finder, loop->marker, loop->depth + 1));
+    marks.loop = frames_own(finder->trace, ancestor_at(finder, opener, loop->depth + 1));
     return marks;
 }
 
@@ -274,6 +286,28 @@ static uint32_t start_of_training(const struct finder *finder)
     return visit->frame;
 }
 
+/* Where rare calls of a model take longer than the training, the updates are not the run's steps.
+ * A rollout with its updates is one, but an epoch with its evaluation is not. */
+static void allow_for_rollouts(const struct finder *finder, const struct loop *loop,
+                               struct step_marks *marks)
+{
+    uint32_t backward = finder->training.backward;
+    struct rollouts rollouts = step_rollouts_find(finder->trace, &finder->visits, backward);
+    marks->has_rollouts = rollouts.lead && finder->is_whole_run;
+    if (rollouts.time_ns > loop->typical_ns * loop->count) {
+        marks->first_ops.count = 0;
+        marks->layers = marks->micro_steps = 0;
+        marks->covered = finder->ops;
+        if (marks->has_rollouts && rollouts.first_ops.count >= FEWEST_STEPS)
+            array_each (op, &rollouts.first_ops)
+                array_push(&marks->first_ops, *op);
+        step_marks_sort(marks);
+        uint32_t depth = shared_depth(finder, rollouts.call, backward);
+        marks->loop = frames_own(finder->trace, ancestor_at(finder, rollouts.call, depth + 1));
+    }
+    array_free(&rollouts.first_ops);
+}
+
 static struct step_marks by_training(const struct finder *finder)
 {
     if (finder->training.backward == NONE)
@@ -284,6 +318,7 @@ static struct step_marks by_training(const struct finder *finder)
     struct step_marks marks = marks_of(finder, &loop, finder->training.accumulates);
     marks.layers = layers_of(finder, &loop);
     marks.is_sure = marks.rules_out_launches = true;
+    allow_for_rollouts(finder, &loop, &marks);
     return marks;
 }
 
@@ -297,17 +332,23 @@ static bool holds_most(const struct finder *finder, const struct loop *loop)
     return 2 * loop->typical_ops * rounds >= finder->ops;
 }
 
-static bool is_step_rather_than(const struct loop *loop, const struct loop *other)
+/* Returns the one of the two whose rounds are the steps. */
+static struct loop *step_of(const struct finder *finder, struct loop *best, struct loop *other)
 {
-    const struct loop *outer = loop->count < other->count ? loop : other;
-    const struct loop *inner = outer == loop ? other : loop;
+    struct loop *outer = other->count < best->count ? other : best;
+    struct loop *inner = outer == other ? best : other;
     if (2 * inner->count < 3 * outer->count)
-        return false;
+        return best;
+    if (finder->is_whole_run && inner->depth <= outer->depth &&
+        step_nesting_is_branch(&finder->visits, outer->marker, inner->marker)) {
+        inner->has_branch = true;
+        return inner;
+    }
     bool outer_is_step =
         (outer->count >= FEWEST_OUTER_STEPS && outer->typical_ns < LONGEST_STEP_NS &&
          inner->count / outer->count < MOST_INNER_ROUNDS) ||
         inner->typical_ops < STEP_FEWEST_OPS;
-    return outer_is_step == (outer == loop);
+    return outer_is_step ? outer : inner;
 }
 
 /* A model that is called once is one step, if its layers can be counted. */
@@ -327,21 +368,22 @@ static struct step_marks one_pass(const struct finder *finder, const struct loop
 
 static struct step_marks choose_loop(const struct finder *finder, loop_list *loops)
 {
-    const struct loop *best = NULL;
+    struct loop *best = NULL;
     const struct loop *in_model = NULL;
     for (size_t at = 0; at < loops->count && at < TRIED_LOOPS; at++) {
         struct loop *loop = &loops->items[at];
         measure_loop(finder, loop);
         if (loop->is_in_model)
             in_model = in_model ? in_model : loop;
-        else if (holds_most(finder, loop) && (!best || is_step_rather_than(loop, best)))
-            best = loop;
+        else if (holds_most(finder, loop))
+            best = best ? step_of(finder, best, loop) : loop;
     }
     if (!best)
         return in_model && finder->training.backward == NONE ? one_pass(finder, in_model)
                                                              : step_marks_none();
     struct step_marks marks = marks_of(finder, best, false);
     marks.layers = layers_of(finder, best);
+    marks.has_branch = best->has_branch;
     return marks;
 }
 

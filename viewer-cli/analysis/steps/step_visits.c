@@ -4,6 +4,8 @@
 #include "viewer-cli/analysis/steps/range_names.h"
 #include "viewer-cli/model/frames.h"
 
+#include <string.h>
+
 struct visitor {
     const struct trace *trace;
     uint32_t *places;            /* by frame */
@@ -42,16 +44,30 @@ static void index_compiled_calls(struct range_index *index, const struct model *
     free(meanings);
 }
 
+/* A function is compiled again for each shape, and each program has its own number. */
+static bool call_one_function(const struct trace *trace, uint32_t range, uint32_t other)
+{
+    uint32_t name = trace->ranges.items[range].name;
+    uint32_t other_name = trace->ranges.items[other].name;
+    if (name == other_name)
+        return true;
+    char *stem = range_stem(trace->names.items[name].text);
+    char *other_stem = range_stem(trace->names.items[other_name].text);
+    bool are_same = strcmp(stem, other_stem) == 0;
+    free(other_stem);
+    free(stem);
+    return are_same;
+}
+
 static void add_kernel(struct visitor *visitor, uint32_t op, uint32_t frame)
 {
-    const struct trace_range *ranges = visitor->trace->ranges.items;
     uint32_t range = visitor->compiled.model ? ranges_of_op(&visitor->compiled, op) : NONE;
     /* The first call of a compiled function passes through the compiler's frames. */
     uint32_t own = range == NONE ? NONE : frames_own(visitor->trace, frame);
     uint32_t place = own == NONE ? visitor->places[frame] : own;
     uint32_t first = visitor->first_range;
-    bool calls_again =
-        own != NONE && first != NONE && range != first && ranges[range].name == ranges[first].name;
+    bool calls_again = own != NONE && first != NONE && range != first &&
+                       call_one_function(visitor->trace, range, first);
     if (visitor->visits.count && array_last(&visitor->visits)->frame == place && !calls_again)
         return;
     array_push(&visitor->visits, (struct visit){.frame = place, .first_op = op, .last_op = op});

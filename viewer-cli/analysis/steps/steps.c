@@ -4,6 +4,9 @@
 
 /* A choice: how much slower than the later ones a step of the warm-up is. */
 #define SLOWER 1.5
+enum {
+    FIRST_FEW = 16, /* a choice: any slow step among so many is taken for warm-up */
+};
 
 /* The last step has no next one to end it, so it is left out where there are others. */
 static void summarize(struct steps *steps, size_t first)
@@ -30,6 +33,16 @@ static bool warms_up(const struct steps *steps, size_t index)
            step_own_ns(step) > max64((int64_t)(SLOWER * (double)usual_ns), usual_ns + HOST_WORK_NS);
 }
 
+/* One slow step after many at the usual pace ends no warm-up, unless it slows them all by as much.
+ */
+static bool follows_warm_up(const struct steps *steps, size_t index)
+{
+    size_t count = index + 1 - steps->warm_up;
+    int64_t length_ns = steps->all.items[index].end_ns - steps->all.items[steps->warm_up].start_ns;
+    return count <= FIRST_FEW ||
+           (double)length_ns > SLOWER * (double)count * (double)steps->median_ns;
+}
+
 void steps_find_warm_up(struct steps *steps, int64_t steady_from_ns)
 {
     if (!steps->all.count)
@@ -37,7 +50,8 @@ void steps_find_warm_up(struct steps *steps, int64_t steady_from_ns)
     size_t early = steps->all.count / 3;
     summarize(steps, early);
     for (size_t i = 0; i + 1 < steps->all.count; i++)
-        if (steps->all.items[i].start_ns < steady_from_ns || (i < early && warms_up(steps, i)))
+        if (steps->all.items[i].start_ns < steady_from_ns ||
+            (i < early && warms_up(steps, i) && follows_warm_up(steps, i)))
             steps->warm_up = i + 1;
     summarize(steps, steps->warm_up);
 }

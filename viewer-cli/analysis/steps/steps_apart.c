@@ -63,10 +63,10 @@ static bool *find_usual_frames(const struct step_marks *marks, const struct trac
     return is_usual;
 }
 
-/* A rare call of a model is an evaluation only in a program that trains, and only if no backward
- * pass comes before the next usual call. All the others become usual. */
+/* A rare call of a model is an evaluation only in a program that trains without rollouts, and only
+ * if no backward pass comes before the next usual call. All the others become usual. */
 static void keep_evaluations(struct apart_sorter *sorter, const struct trace *trace,
-                             const bool *scope)
+                             const bool *scope, bool has_rollouts)
 {
     const uint32_t *under_forward = sorter->under[APART_EVALUATION];
     uint32_t *under_backward = frames_under(trace, FRAME_BACKWARD);
@@ -87,7 +87,8 @@ static void keep_evaluations(struct apart_sorter *sorter, const struct trace *tr
         }
     }
     for (uint32_t frame = 0; frame < trace->frames.count; frame++)
-        sorter->is_usual[frame] |= under_forward[frame] == frame && (!trains || is_trained[frame]);
+        sorter->is_usual[frame] |=
+            under_forward[frame] == frame && (!trains || has_rollouts || is_trained[frame]);
     array_free(&rare_calls);
     free(is_trained);
     free(under_backward);
@@ -102,7 +103,7 @@ struct apart_sorter apart_sorter_start(const struct step_marks *marks, const str
     sorter.is_usual = find_usual_frames(marks, trace, scope);
     for (enum apart_kind kind = 0; kind < APART_KIND_COUNT; kind++)
         sorter.under[kind] = frames_under(trace, roles_of_kinds[kind]);
-    keep_evaluations(&sorter, trace, scope);
+    keep_evaluations(&sorter, trace, scope, marks->has_rollouts);
     return sorter;
 }
 
@@ -114,6 +115,9 @@ void apart_sorter_add(struct apart_sorter *sorter, const struct model *model, ui
     struct sorting sorting = {.sorter = sorter, .model = model, .step = step};
     const struct trace_op *row = &model->trace->ops.items[op];
     uint32_t frame = trace_place_of(model->trace, op).frame;
+    /* A graph that was captured while compiling keeps that stack in all its launches. */
+    if (frame != NONE && row->call != NONE && sorter->under[APART_COMPILATION][frame] != NONE)
+        frame = trace_call_info_of(model->trace, row->call)->frame;
     uint32_t forward = frame == NONE ? NONE : sorter->under[APART_EVALUATION][frame];
     if (forward != NONE ? !sorter->is_usual[forward] : frame != NONE && !sorter->is_usual[frame])
         add_time(&sorting, frame, max64(0, row->end_ns - busy_until_ns), true);
