@@ -203,10 +203,10 @@ class NativeLoops(Steps):
     def test_epochs_are_no_steps_though_they_repeat_exactly(self):
         program = Program(is_native=True)
         for _ in range(10):
-            for _ in range(150):
+            for _ in range(50):
                 solve(program, line(10))
             program.launch("accuracy", 20 * US, line(11))
-        self.assert_steps(program, all=1500)
+        self.assert_steps(program, all=500)
 
     def test_a_branch_that_every_tenth_step_takes_is_no_loop_around_them(self):
         program = Program(is_native=True)
@@ -217,11 +217,12 @@ class NativeLoops(Steps):
         self.assert_steps(program, all=200)
 
     def test_a_step_that_begins_with_its_layers_holds_them(self):
-        for layers in (12, 40):
+        for layers, function in ((12, "run"), (40, "model_forward")):
             program = Program(is_native=True)
             for _ in range(20):
                 for _ in range(layers):
-                    solve(program, line(10))
+                    for at, name in enumerate(("norm", "attend", "mix")):
+                        program.launch(name, 50 * US, line(10) + line(at + 1, function))
                 program.launch("head", 20 * US, line(11))
             steps = self.assert_steps(program, all=20, site="main.py:10")
             self.assertEqual({step["operations"] for step in steps["each"]}, {3 * layers + 1})

@@ -71,7 +71,7 @@ static bool trusts_native_stacks(const struct trace *trace, const bool *scope,
     size_t repeats = launches->first_ops.count;
     if (!rounds || 2 * rounds < 3 * repeats)
         return is_whole_run && rounds >= repeats;
-    return rounds > (MOST_LAYERS + 1) * repeats || stacks->has_branch ||
+    return rounds >= MOST_INNER_ROUNDS * repeats || stacks->has_branch ||
            step_nesting_reads_back(trace, scope, stacks);
 }
 

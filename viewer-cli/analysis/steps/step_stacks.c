@@ -8,12 +8,13 @@
 #include "viewer-cli/model/frames.h"
 #include "viewer-cli/model/median.h"
 
+#include <string.h>
+
 /* Choices. An outer loop holds the steps, and the inner one their layers, if it has this many
- * rounds, each is this short, and each has so few inner rounds. Otherwise it holds epochs. */
+ * rounds, each is this short, and each has few inner rounds. Otherwise it holds epochs. */
 #define LONGEST_STEP_NS SECOND_NS
 enum {
     FEWEST_OUTER_STEPS = 8,
-    MOST_INNER_ROUNDS = 32,
     TRIED_LOOPS = 8, /* bounds the cost */
 };
 
@@ -332,6 +333,14 @@ static bool holds_most(const struct finder *finder, const struct loop *loop)
     return 2 * loop->typical_ops * rounds >= finder->ops;
 }
 
+static bool is_named_for_layers(const struct finder *finder, const struct loop *loop)
+{
+    uint32_t owner = ancestor_at(finder, loop->marker, loop->depth + 1);
+    const char *function = finder->trace->frames.items[owner].function;
+    return strcasestr(function, "forward") || strcasestr(function, "backward") ||
+           strcasestr(function, "layer");
+}
+
 /* Returns the one of the two whose rounds are the steps. */
 static struct loop *step_of(const struct finder *finder, struct loop *best, struct loop *other)
 {
@@ -344,9 +353,10 @@ static struct loop *step_of(const struct finder *finder, struct loop *best, stru
         inner->has_branch = true;
         return inner;
     }
+    uint32_t most_rounds = is_named_for_layers(finder, inner) ? MOST_LAYERS + 1 : MOST_INNER_ROUNDS;
     bool outer_is_step =
         (outer->count >= FEWEST_OUTER_STEPS && outer->typical_ns < LONGEST_STEP_NS &&
-         inner->count / outer->count < MOST_INNER_ROUNDS) ||
+         inner->count / outer->count < most_rounds) ||
         inner->typical_ops < STEP_FEWEST_OPS;
     return outer_is_step ? outer : inner;
 }
