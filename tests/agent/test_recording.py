@@ -51,7 +51,8 @@ class Fidelity(Case):
         self.assertIn("each launch of a graph shows as one kernel", self.text("overlap"))
 
     def diagnosis(self, trace):
-        """But for the sites, which are the player's own, and for what rests on buffers."""
+        """But for what rests on buffers, or on stacks, which are the player's own."""
+        self.change(trace, "UPDATE call_info SET site = NULL; DELETE FROM sample")
         report = self.report("overlap", trace)
         devices = [{key: value for key, value in device.items()
                     if not key.endswith(("low_ns", "high_ns", "is_ceiling", "kept", "gain_ns"))}
@@ -63,7 +64,8 @@ class Fidelity(Case):
         for name in SAMPLES:
             with self.subTest(name):
                 self.execute(PLAYER, recording(name), "init", "play", env=INJECTED)
-                self.assertEqual(self.diagnosis("trace.db"), self.diagnosis(recording(name)))
+                self.ktrace("import", recording(name), "-o", f"{name}.db")
+                self.assertEqual(self.diagnosis("trace.db"), self.diagnosis(f"{name}.db"))
 
     def test_the_less_common_orderings_have_their_targets(self):
         self.ktrace("run", LIVE, "name-others", "init", "others")

@@ -87,12 +87,9 @@ class Lead(Advice):
     def test_a_tiny_grid_that_takes_half_the_time_leads(self):
         program = Program()
         for _ in range(20):
-            program.kernel(1000, "attend", grid=[8, 1, 1])
-            program.now += 1010
-            program.kernel(600)
-            program.now += 605
-            program.copy("DtoH", MIB // 8, 20)
-            program.now += 300
+            program.run(1000, "attend", grid=[8, 1, 1])
+            program.run(600)
+            program.copy("DtoH", MIB // 8, 300)
         self.assertEqual(self.report("overlap", self.trace(program))["findings"][0]["cause"],
                          "small-grid")
 
@@ -121,6 +118,23 @@ class Costs(Advice):
         self.assertIn("too seldom to repay pinning", self.text("overlap", trace))
         whatif = self.report("whatif", trace, "--remove", "blocking-copy")
         self.assertGreater(whatif["predicted_ns"], whatif["recorded_ns"])
+
+    def test_a_single_slow_download_is_to_be_made_smaller(self):
+        program = Program()
+        program.run(100000)
+        program.copy("DtoH", 256 * MIB, 250000)
+        program.run(100)
+        finding = self.finding(self.trace(program), "blocking-copy")
+        self.assertIn("made only once, so copy less", finding["help"])
+        self.assertAlmostEqual(finding["gain_ns"] / 1e6, 250 - 11 - 102, delta=3)
+
+    def test_host_work_is_hidden_only_behind_enough_work_on_the_gpu(self):
+        for kernel_us, words in ((4000, "to a thread"), (200, "too little work to hide it")):
+            program = Program()
+            for _ in range(10):
+                program.run(kernel_us)
+                program.now += 5000
+            self.assertIn(words, self.finding(self.trace(program), "host-busy")["help"])
 
     def test_an_upload_is_not_taken_for_a_result(self):
         program = Program()
@@ -173,6 +187,11 @@ class WhatIsAlreadySo(Advice):
         self.assertIn("pin_memory", self.finding("trace.db", "host-busy")["help"])
         self.change("trace.db", "UPDATE shape SET source = 'pinned' WHERE source = 'pageable'")
         self.assertRegex(self.finding("trace.db", "host-busy")["help"], "^[^=]* more workers, if")
+
+    def test_streams_are_no_advice_for_a_full_gpu(self):
+        report = self.report("overlap", recording("train.unpinned"))
+        self.assertEqual(report["devices"][0]["verdict"], "full")
+        self.assertNotIn("stream-order", [each["cause"] for each in report["findings"]])
 
     def test_a_single_allocation_can_only_be_moved(self):
         program = Program()

@@ -74,7 +74,9 @@ class Page:
         self.assertIn("Predicted without pageable-copy", page.ask(ROWS))
         predicted = page.ask("timeline.constructor.extentOf(trace.findings[0].tracks)")
         whatif = self.report("whatif", PAGEABLE, "--remove", "pageable-copy")
-        self.assertEqual(predicted["to"] - predicted["from"], whatif["predicted_ns"])
+        # Pinning its 4 MiB is part of the set-up, which is not drawn.
+        self.assertAlmostEqual(whatif["predicted_ns"] - (predicted["to"] - predicted["from"]),
+                               0.38 * (4 << 20), delta=10)
         page.press("ESCAPE")
         self.assertEqual((page.ask(SELECTED), page.text_of("#about")), ([], ""))
         self.assertNotIn("Predicted without pageable-copy", page.ask(ROWS))

@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 from tests import kineto
-from tests.harness import Case
+from tests.harness import RECORDINGS, Case
 from tests.random_programs import MS, US
 from tests.stacked_programs import BACKWARD, CALL, SCALE, UPDATE, Program, line
 
@@ -215,6 +215,10 @@ class NativeLoops(Steps):
             if at % 10 == 0:
                 program.launch("energy", 20 * US, line(4, "solve"))
         self.assert_steps(program, all=200)
+
+    def test_a_helper_that_each_step_calls_twice_does_not_halve_the_steps(self):
+        (device,) = self.report("steps", RECORDINGS / "ranks/torch_late/rank0.json.gz")["devices"]
+        self.assertEqual(device["steps"]["count"], 12)
 
     def test_a_step_that_begins_with_its_layers_holds_them(self):
         for layers, function in ((12, "run"), (40, "model_forward")):

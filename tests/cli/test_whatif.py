@@ -20,11 +20,12 @@ class WhatIf(Case):
             with self.subTest(name):
                 whatif = self.whatif(name, "--remove", planted_cause(self, name))
                 measured_ns = self.span_ns(f"{name}.fixed")
-                # The replay pays for pinning one buffer, which the fixed run does before its span.
+                # The replay pays for pinning what one copy moves. The fixed run pins before its span.
                 if name.startswith("pageable-copy"):
                     measured_ns += self.value(
                         recording(f"{name}.fixed"),
-                        "SELECT min(duration_ns) FROM calls WHERE name = 'cuMemHostAlloc'")
+                        "SELECT duration_ns * (SELECT max(bytes) FROM copies) / bytes FROM calls "
+                        "WHERE name = 'cuMemHostAlloc'")
                 if whatif["is_ceiling"]:
                     self.assertLess(whatif["predicted_ns"], 1.15 * measured_ns)
                     self.assertAlmostEqual(whatif["predicted_ns"], measured_ns,

@@ -87,7 +87,11 @@ TEST(pinning_for_one_copy_costs_more_than_it_gains)
 {
     struct scene scene = {0};
     upload_and_compute(&scene, 0);
-    assert_gain(&scene, CAUSE_PAGEABLE_COPY, 5000 - 19000, 20);
+    scene_model(&scene);
+    struct forecast forecast = forecast_start(&scene.model, scene.all, NULL);
+    struct scenario scenario = {.removed = CAUSE_BIT(CAUSE_PAGEABLE_COPY)};
+    assert_near(forecast_try(&forecast, &scenario).gain_ns / MICROSECOND_NS, 4000 - 19000, 20);
+    forecast_free(&forecast);
     scene_free(&scene);
 }
 

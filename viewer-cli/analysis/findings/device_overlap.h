@@ -28,6 +28,7 @@ struct device_overlap {
     struct time_split time;             /* likewise */
     struct lone_copies lone_copies;     /* likewise */
     enum cause idle_cause;              /* of the most idle time in the steady state */
+    bool is_full;                       /* for most of its busy time */
     bool knows_room;                    /* its limits, and what most of its work takes of them */
     bool is_sampled;            /* most of its work is missing, so its idle time means nothing */
     bool may_hide_work;         /* most of its idle time lies where records were lost */

@@ -79,6 +79,12 @@ static struct finding weigh(struct trial *trial, uint32_t device, const struct e
             trial_adds_overlap(trial, &outcome) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
         finding.only_closes_steps = only_closes_steps(trial, &finding, &outcome);
     }
+    /* Untraced, the host may keep up with kernels that gain twice as much. */
+    if (is_rewrite(cause))
+        finding.gain.high_ns =
+            max64(finding.gain.high_ns,
+                  min64(2 * finding.gain.ns,
+                        min64(evidence->waited_ns, trial->forecast.recorded.busy_ns)));
     if (cause == CAUSE_LAUNCH_BOUND)
         weigh_tracing(trial, &finding);
     find_rank_class(trial, &finding);
@@ -276,9 +282,9 @@ static void weigh_rewrites(const struct trial *trial, struct finding *candidates
     }
 }
 
-/* Copies that another fix would overlap need no pipeline. Where more streams could only hide
- * transfers, and that is in doubt, the finding about those says it better. */
-static void weigh_transfers(struct finding *candidates)
+/* Copies that another fix would overlap need no pipeline. Streams that are in doubt are no
+ * advice for a full GPU, nor where a finding about transfers says it better. */
+static void weigh_transfers(struct finding *candidates, bool is_full)
 {
     struct finding *pipeline = &candidates[CAUSE_UNPIPELINED];
     struct finding *streams = &candidates[CAUSE_STREAM_ORDER];
@@ -289,7 +295,7 @@ static void weigh_transfers(struct finding *candidates)
             *pipeline = (struct finding){0};
     }
     if (data_is_doubtful(streams->evidence.data) &&
-        (pipeline->is_of_note || candidates[CAUSE_EXPOSED_COMMUNICATION].is_of_note))
+        (is_full || pipeline->is_of_note || candidates[CAUSE_EXPOSED_COMMUNICATION].is_of_note))
         *streams = (struct finding){0};
 }
 
@@ -306,7 +312,7 @@ static void allow_for_advice(struct gain *together, const struct finding *findin
 
 struct together findings_of_steady_state(finding_list *findings, const struct totals *totals,
                                          const struct usage *baseline, uint32_t device,
-                                         const bool *steady, kept_list *kept)
+                                         const bool *steady, bool is_full, kept_list *kept)
 {
     const struct model *model = totals->model;
     struct trial trial = trial_start(model, baseline, steady, steady);
@@ -314,7 +320,7 @@ struct together findings_of_steady_state(finding_list *findings, const struct to
     cause_set mending = weigh_all(&trial, device, candidates);
     struct together together = {.mending = mend_all(&trial, candidates, mending)};
 
-    weigh_transfers(candidates);
+    weigh_transfers(candidates, is_full);
     weigh_rewrites(&trial, candidates);
     cause_set all = mending;
     size_t first = findings->count;

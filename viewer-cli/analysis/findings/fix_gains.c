@@ -17,21 +17,24 @@ enum {
 #define SPAN_NOISE 0.015
 /* Without a framework, much of the idle time that stays is the cost of tracing. */
 #define BARE_RATIO_MORE 1.0
+/* A thread that was at work, and not asleep, gains less in that way: this share of the span. */
+#define MOST_MORE_FOR_WORK 0.07
 
 /* A replay only deletes work, and does not know what takes its place, so it gives a ceiling.
  * However quick the host gets, the GPU's own work stays. */
 static struct gain ceiling_of(const struct trial *trial, const struct advisor *advisor,
-                              const struct outcome *outcome)
+                              enum cause cause, const struct outcome *outcome)
 {
     int64_t ns = clamp64(outcome->gain_ns, 0, trial->span_ns);
     double unit_ns = (double)ns * (double)(trial->span_ns - ns) / (double)max64(trial->span_ns, 1);
-    double more = advisor->sees_framework ? RATIO_MORE : BARE_RATIO_MORE;
+    double more_ns = unit_ns * (advisor->sees_framework ? RATIO_MORE : BARE_RATIO_MORE);
+    if (cause_is_host_work(cause))
+        more_ns = fmin(more_ns, MOST_MORE_FOR_WORK * (double)trial->span_ns);
     double noise_ns = fmin(SPAN_NOISE * (double)trial->span_ns, (double)ns / 4);
     int64_t most_ns = min64(trial->span_ns,
                             max64(ns, trial->span_ns - outcome->after.busy_ns) + llround(noise_ns));
-    return (struct gain){.ns = ns,
-                         .high_ns = min64(most_ns, ns + llround(more * unit_ns + noise_ns)),
-                         .is_ceiling = true};
+    return (struct gain){
+        .ns = ns, .high_ns = min64(most_ns, ns + llround(more_ns + noise_ns)), .is_ceiling = true};
 }
 
 /* Work that passes beside the rest of a step hides no more than that rest. */
@@ -110,7 +113,7 @@ static struct gain replay_waits(const struct trial *trial, const struct advisor 
     choose_calls(&scenario, advisor, trial->forecast.model, finding);
     struct outcome outcome = try_at_targets(trial, &scenario);
     call_set_free(&scenario.target_calls);
-    return ceiling_of(trial, advisor, &outcome);
+    return ceiling_of(trial, advisor, finding->cause, &outcome);
 }
 
 /* Of the one part, or of all that following its advice takes away. */
@@ -134,6 +137,8 @@ static struct gain replay_without(struct trial *trial, const struct advisor *adv
                        ? trace_weigh(trace, model->calls[share->call].next_op, share->ns)
                        : 0;
     }
+    for (uint32_t call = 0; follows_advice && call < trace->calls.count; call++)
+        cuts_ns[call] -= min64(cuts_ns[call], workers_batch_ns(part->advice, finding->cause));
     if (follows_advice && advice_takes_away(part->advice))
         choose_calls(&scenario, advisor, model, finding);
     if (finding->cause == CAUSE_HOST_BUSY) {
@@ -146,7 +151,7 @@ static struct gain replay_without(struct trial *trial, const struct advisor *adv
     bool is_ceiling = part->advice || finding->gain.is_ceiling;
     struct outcome outcome = try_at_targets(trial, &scenario);
     struct gain gain = advice_takes_away(part->advice)
-                           ? ceiling_of(trial, advisor, &outcome)
+                           ? ceiling_of(trial, advisor, finding->cause, &outcome)
                            : forecast_gain(&trial->forecast, &scenario, &outcome, is_ceiling);
     call_set_free(&scenario.target_calls);
     free(cuts_ns);
@@ -215,7 +220,7 @@ static struct gain gain_of_advice(struct trial *trial, const struct advisor *adv
     bool is_for_waits = !part || !(advice->causes & CAUSE_BIT(CAUSE_HOST_BUSY));
     if (is_replayed(finding) && finding->cause == CAUSE_RECOMPILES)
         return ceiling_of(
-            trial, advisor,
+            trial, advisor, finding->cause,
             &(struct outcome){.gain_ns = finding->gain.ns, .after = trial->forecast.replayed});
     if (is_replayed(finding) && advice_takes_away(advice) && is_for_waits)
         return replay_waits(trial, advisor, finding);
@@ -252,7 +257,9 @@ static void add_fix(struct trial *trial, const struct advisor *advisor, struct f
                              .data = evidence->data,
                              .of_part = first ? first->advice : NULL,
                              .is_in_graphs = 2 * evidence->in_graphs_ns > evidence->waited_ns,
-                             .is_one_off = finding->rank_class == CLASS_ONE_OFF};
+                             .is_one_off = finding->rank_class == CLASS_ONE_OFF,
+                             .outlasts_gpu =
+                                 finding->gain.ns > 2 * trial->forecast.recorded.busy_ns};
     /* The help is for the first line, at which the host may receive nothing. */
     bool reads_elsewhere = given.data == DATA_READ_BACK && finding->sites.count &&
                            finding->sites.items->evidence.data != DATA_READ_BACK;
@@ -264,21 +271,14 @@ static void add_fix(struct trial *trial, const struct advisor *advisor, struct f
     array_free(&finding->parts.shares);
 }
 
-/* Advice that fits several causes is one fix, and so has one gain. A replay of it covers them all;
- * otherwise each cause adds its own time. */
-static void merge_fixes(const struct trial *trial, struct finding *a, struct finding *b)
+/* Advice that fits several causes is one fix, and so has one gain. */
+static void merge_fixes(struct finding *a, struct finding *b)
 {
-    if (!a->fix.advice || a->fix.advice != b->fix.advice || a->repeats_fix || b->repeats_fix)
-        return;
-    struct gain gain = a->fix.gain.ns >= b->fix.gain.ns ? a->fix.gain : b->fix.gain;
     bool are_major = a->rank_class != CLASS_MINOR && b->rank_class != CLASS_MINOR;
-    if (!advice_takes_away(a->fix.advice) && !are_major)
+    if (!a->fix.advice || a->fix.advice != b->fix.advice || a->repeats_fix || b->repeats_fix ||
+        !(are_major || advice_takes_away(a->fix.advice)))
         return;
-    if (!advice_takes_away(a->fix.advice)) {
-        gain.ns = min64(trial->span_ns, a->fix.gain.ns + b->fix.gain.ns);
-        gain.high_ns = min64(trial->span_ns, a->fix.gain.high_ns + b->fix.gain.high_ns);
-    }
-    a->fix.gain = b->fix.gain = gain;
+    a->fix.gain = b->fix.gain = a->fix.gain.ns >= b->fix.gain.ns ? a->fix.gain : b->fix.gain;
     (a->gain.ns >= b->gain.ns ? b : a)->repeats_fix = are_major;
 }
 
@@ -292,5 +292,5 @@ void fix_gains_add(struct trial *trial, finding_list *findings, size_t first)
     advisor_free(&advisor);
     for (size_t i = first; i < findings->count; i++)
         for (size_t other = first; other < i; other++)
-            merge_fixes(trial, &findings->items[other], &findings->items[i]);
+            merge_fixes(&findings->items[other], &findings->items[i]);
 }

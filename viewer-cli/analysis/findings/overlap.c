@@ -86,9 +86,8 @@ static bool is_serialized(const finding_list *findings, uint32_t device, bool ex
     return by_step_ends && !has_other_cause;
 }
 
-static enum verdict verdict_of(const struct model *model, const finding_list *findings,
-                               const struct device_overlap *device, struct idle_time idle,
-                               const bool *steady)
+static enum verdict verdict_of(const finding_list *findings, const struct device_overlap *device,
+                               struct idle_time idle)
 {
     const struct usage *usage = &device->steady;
     bool is_starved = 2 * idle.host_ns > usage_recorded_span(usage);
@@ -103,7 +102,7 @@ static enum verdict verdict_of(const struct model *model, const finding_list *fi
         return VERDICT_IDLE;
     if (copies_take_most_time(device) && device->copies.copying_ns > device->copies.computing_ns)
         return VERDICT_COPY_BOUND;
-    if (is_mostly_full(model, steady, usage->busy_ns))
+    if (device->is_full)
         return VERDICT_FULL;
     /* Several streams that never run together, with nothing to gain, are as good as one. */
     return (double)usage->overlap_ns > OF_NOTE * (double)usage->busy_ns ? VERDICT_OVERLAPPED
@@ -154,9 +153,12 @@ static void analyse_device(struct overlap *overlap, const struct totals *totals,
         .copies = known->steady.copies,
         .time = time_split_of(model->trace, &known->steady, known->kernel_ns),
         .lone_copies = lone_copies_find(model, steady)};
+    result.is_full = is_mostly_full(model, steady, result.steady.busy_ns);
+    bool has_few_copies = 10 * result.copies.copying_ns < usage_recorded_span(&result.steady);
     size_t first = overlap->findings.count;
-    result.together = findings_of_steady_state(&overlap->findings, totals, &baseline->steady,
-                                               device, steady, &result.kept);
+    result.together =
+        findings_of_steady_state(&overlap->findings, totals, &baseline->steady, device, steady,
+                                 result.is_full && has_few_copies, &result.kept);
     for (size_t i = first; i < overlap->findings.count; i++)
         wait_tally_count(&known->waits, &overlap->findings.items[i].evidence);
     if (result.steady.span_ns < result.whole.span_ns)
@@ -168,7 +170,7 @@ static void analyse_device(struct overlap *overlap, const struct totals *totals,
     result.idle_cause = idle.largest;
     array_each (process, &model->trace->processes)
         result.may_hide_work |= process->dropped_records && idle.largest == CAUSE_UNEXPLAINED;
-    result.verdict = verdict_of(model, &overlap->findings, &result, idle, steady);
+    result.verdict = verdict_of(&overlap->findings, &result, idle);
     array_each (finding, &overlap->findings)
         result.may_gain_from_streams |=
             finding->device == device && finding->rank_class != CLASS_MINOR &&

@@ -5,6 +5,15 @@
 #define WORKERS_PAY 0.15
 #define CROWDED 0.25
 
+/* To receive and unpack a small batch. One program with 8 workers lost 1.7 ms of a step to it. */
+#define BATCH_NS (1500 * MICROSECOND_NS)
+
+int64_t workers_batch_ns(const struct advice *advice, enum cause cause)
+{
+    return cause == CAUSE_HOST_BUSY && advice->if_small && advice->roles & FRAME_LOADER ? BATCH_NS
+                                                                                        : 0;
+}
+
 /* A thread that is often ready and has no CPU shows that the cores are all taken. */
 static bool lacks_cores(const struct trial *trial, bool has_workers)
 {

@@ -19,6 +19,7 @@ static struct usage replay_usage(const struct forecast *forecast, const struct s
     progress_show("replaying", 0, 0);
     replay_run(&schedule, forecast->model, scenario);
     struct usage usage = usage_measure(forecast->model, &schedule, forecast->measured);
+    usage.span_ns += schedule.pinning_ns;
     schedule_free(&schedule);
     return usage;
 }
@@ -58,7 +59,8 @@ struct outcome forecast_outcome_of(const struct forecast *forecast, const struct
     int64_t moved_ns = llabs((after.summed_ns - after.busy_ns) -
                              (forecast->replayed.summed_ns - forecast->replayed.busy_ns));
     return (struct outcome){
-        .gain_ns = scaled_gain(forecast, forecast->replayed.span_ns, after.span_ns),
+        .gain_ns =
+            scaled_gain(forecast, forecast->replayed.span_ns, after.span_ns + schedule->pinning_ns),
         .after = after,
         .depends_on_outlook =
             schedule->rests_on_guess ||

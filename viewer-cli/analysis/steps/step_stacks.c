@@ -14,6 +14,7 @@
  * rounds, each is this short, and each has few inner rounds. Otherwise it holds epochs. */
 #define LONGEST_STEP_NS SECOND_NS
 enum {
+    FEWEST_ROUNDS_TO_A_BRANCH = 6,
     FEWEST_OUTER_STEPS = 8,
     TRIED_LOOPS = 8, /* bounds the cost */
 };
@@ -348,7 +349,9 @@ static struct loop *step_of(const struct finder *finder, struct loop *best, stru
     struct loop *inner = outer == other ? best : other;
     if (2 * inner->count < 3 * outer->count)
         return best;
+    /* Without lines, a helper that each step calls a few times looks like such a loop. */
     if (finder->is_whole_run && inner->depth <= outer->depth &&
+        inner->count >= FEWEST_ROUNDS_TO_A_BRANCH * outer->count &&
         step_nesting_is_branch(&finder->visits, outer->marker, inner->marker)) {
         inner->has_branch = true;
         return inner;

@@ -9,11 +9,11 @@
 #define STATE(state) (1U << (state))
 
 static const char nonzero_kernel[] = "*at_cuda_detail*DeviceSelect*";
-#define MORE_WORKERS(and_more)                                                           \
-    "give the DataLoader more workers" and_more                                          \
-    ", if its dataset uses no GPU; an IterableDataset "                                  \
-    "must then split its data by get_worker_info(), or each worker repeats it all. Add " \
-    "persistent_workers=True, unless the dataset changes between epochs"
+#define MORE_WORKERS(and_more)                                                                \
+    "give the DataLoader more workers" and_more                                               \
+    ", if its dataset uses no GPU; an IterableDataset "                                       \
+    "must then split its data by get_worker_info(), or each worker repeats it all. For many " \
+    "short epochs on an unchanging dataset, add persistent_workers=True, which can slow the exit"
 static const char more_workers[] = MORE_WORKERS(" and pin_memory=True");
 static const char only_more_workers[] = MORE_WORKERS("");
 static const char files_aside[] =

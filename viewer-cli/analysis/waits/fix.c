@@ -111,10 +111,12 @@ struct fix fix_choose(const struct advisor *advisor, const struct model *model,
         return fix;
     } else if (wait->cause == CAUSE_HOST_SYNC && !is_torch && has_one_stream(model, wait) &&
                (given->data == DATA_UNKNOWN || given->data == DATA_NONE)) {
-        fix.words = given->data == DATA_NONE
-                        ? "drop the synchronization: a stream runs its work in order anyway"
-                        : "does the host or another process then use the memory, or read a timer? "
-                          "If not: drop this synchronization, as a stream runs its work in order";
+        fix.words =
+            given->data == DATA_NONE
+                ? "drop the synchronization, as a stream runs its work in order; if it serves "
+                  "a timer, time with events instead"
+                : "does the host or another process then use the memory, or read a timer? "
+                  "If not: drop this synchronization, as a stream runs its work in order";
         return fix;
     }
     fit_to_data(&fix, given->data, is_torch);

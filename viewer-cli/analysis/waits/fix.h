@@ -25,6 +25,7 @@ struct fix_case {
     enum data data;               /* that this wait, and those like it, carry */
     const struct advice *of_part; /* on the host's time that it is mostly put down to, or NULL */
     bool is_in_graphs;            /* most of the work that waited is */
+    bool outlasts_gpu;            /* it takes far longer than all of the GPU's work */
     bool is_one_off;              /* it lies outside the steady state */
 };
 

@@ -79,6 +79,28 @@ static const char *words_for_synchronization(const struct model *model,
                : NULL;
 }
 
+static const char *words_for_host_work(const struct fix_case *given)
+{
+    if (given->is_one_off)
+        return "a longer run pays this only once. To shorten it, speed up that code, or keep its "
+               "result from one run to the next";
+    return given->outlasts_gpu ? "do that work less often, once before the loop, or more quickly: "
+                                 "the GPU has too little work to hide it behind"
+                               : NULL;
+}
+
+/* Pinning can still pay where a download goes to untouched memory. */
+static const char *words_for_lone_copy(const struct model *model, const struct fix_case *given)
+{
+    uint32_t op =
+        is_only_call(model, &given->wait) ? model->calls[given->wait.held_by].first_op : NONE;
+    return op != NONE && data_is_doubtful(given->data) &&
+                   model_pinning_ns(model, op) >= 10 * MILLISECOND_NS
+               ? "this copy is made only once, so copy less if you can. Pinning its memory costs "
+                 "much of what it saves, which the gain allows for"
+               : NULL;
+}
+
 static const char *words_for_launching(const struct advisor *advisor, const struct fix_case *given)
 {
     if (given->is_in_graphs)
@@ -156,10 +178,10 @@ static const char *words_for(const struct advisor *advisor, const struct model *
     case CAUSE_SMALL_GRID:
         return words_for_small_grid(model->trace, wait->op);
     case CAUSE_HOST_BUSY:
-        return given->is_one_off && !given->of_part
-                   ? "a longer run pays this only once. To shorten it, speed up that code, or keep "
-                     "its result from one run to the next"
-                   : NULL;
+        return given->of_part ? NULL : words_for_host_work(given);
+    case CAUSE_BLOCKING_COPY:
+    case CAUSE_PAGEABLE_COPY:
+        return words_for_lone_copy(model, given);
     case CAUSE_LAUNCH_BOUND:
         return given->of_part ? NULL : words_for_launching(advisor, given);
     case CAUSE_UNPIPELINED:

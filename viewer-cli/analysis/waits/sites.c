@@ -88,7 +88,7 @@ bool sites_add_calls(const struct model *model, const bool *chosen, struct call_
     for (uint32_t call = 0; call < trace->calls.count; call++) {
         uint32_t site = trace_call_info_of(trace, call)->site;
         const struct trace_sample *sample = sample_before_call(model, call);
-uint32_t before = sample ? sample->site : NONE;
+        uint32_t before = sample ? sample->site : NONE;
         if ((site != NONE && chosen[site]) || (before != NONE && chosen[before]))
             any = set->calls[call] = true;
     }

@@ -198,7 +198,6 @@ static bool is_gone(const struct replay *replay, uint32_t call)
            scenario_fixes_call(replay->scenario, model, CAUSE_EVENT_WAIT, call);
 }
 
-/* Memory that a line copies again and again is pinned during set-up, which is not replayed. */
 static int64_t pinning_ns(const struct replay *replay, uint32_t call)
 {
     const struct model *model = replay->model;
@@ -208,18 +207,13 @@ static int64_t pinning_ns(const struct replay *replay, uint32_t call)
         op != NONE && model->calls[call].cause != CAUSE_LAUNCH_BLOCKING &&
         scenario_unblocks(scenario, model, call) &&
         !(scenario->drops_copies && call_set_has(&scenario->target_calls, op, call));
-    return is_pinned_now ? model_pinning_ns(model, op) : 0;
+    return is_pinned_now ? trace_weigh(model->trace, op, model_pinning_ns(model, op)) : 0;
 }
 
 static int64_t run_without_waiting(struct replay *replay, uint32_t call, int64_t entered_ns)
 {
     const struct model *model = replay->model;
-    /* The span begins with the first operation, so what pinning costs that one comes after it. */
-    int64_t owed_ns = pinning_ns(replay, call);
-    if (model->calls[call].first_op != replay->scenario->first_op) {
-        entered_ns += owed_ns;
-        owed_ns = 0;
-    }
+    replay->schedule->pinning_ns += pinning_ns(replay, call);
     const struct trace_call *row = &model->trace->calls.items[call];
     const struct call_facts *facts = &model->calls[call];
     int64_t length_ns = drifted(replay, facts->cause, row->end_ns - row->start_ns);
@@ -230,7 +224,7 @@ static int64_t run_without_waiting(struct replay *replay, uint32_t call, int64_t
         ((is_unblocked || !facts->cause) && launching_is_free(replay, call, row->end_ns)))
         length_ns = 0;
     issue_ops(replay, call, entered_ns - row->start_ns, entered_ns, entered_ns + length_ns);
-    return entered_ns + length_ns + owed_ns + (is_unblocked ? unexplained_part(model, call) : 0);
+    return entered_ns + length_ns + (is_unblocked ? unexplained_part(model, call) : 0);
 }
 
 static int64_t run_after_waiting(struct replay *replay, uint32_t call, int64_t entered_ns,

@@ -9,6 +9,7 @@ struct schedule {
     uint32_t *order;            /* the operations, by start */
     uint32_t *queue; /* by operation: its stream, or a number above those for a new one */
     uint32_t queue_count;
+    int64_t pinning_ns;  /* what the changes add to the set-up, which overlaps nothing */
     bool rests_on_guess; /* apart from slowdowns, it took a figure that depends on the outlook */
 };
 

@@ -21,7 +21,8 @@ static struct words gain_of(const struct overlap *overlap, const struct finding 
 {
     const struct gain *gain = &finding->fix.gain;
     const struct steps *steps = &overlap_device_of(overlap, finding)->steps;
-    bool is_per_step = steps->all.count > 1 && finding->rank_class != CLASS_ONE_OFF;
+    bool is_per_step = steps->all.count > 1 && finding->rank_class != CLASS_ONE_OFF &&
+                       10 * evidence_count(&finding->evidence) >= (int64_t)steps->all.count;
     int64_t ns = gain->is_ceiling ? gain->high_ns : gain->ns;
     return words_of(
         "%s (%s%s%s)", words_gain_range(gain, finding->span_ns).text,
@@ -101,15 +102,16 @@ void render_finding_text(const struct subject *subject, const struct overlap *ov
         text_line("%s", try);
     }
     /* Where a finding is about an operation, only its note names that. */
-    in_brief &= cause_has(finding->cause, CAUSE_ON_HOST) && finding->sites.count;
-    if (!in_brief)
+    if (!in_brief || !cause_has(finding->cause, CAUSE_ON_HOST) || !finding->sites.count)
         text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
     if (*finding_caveat(finding).text)
         text_wrapped(STYLE_FAINT, "   note: ", "%s", finding_caveat(finding).text);
-    if (!in_brief && (number == 1 || model->trace->touch_sets.count))
+    if (!in_brief && model->trace->touch_sets.count)
         print_data(model, finding);
-    text_styled(stdout, STYLE_FAINT, "   more: ");
-    text_line("ktrace why %s %" PRId64, subject->path, model->trace->ops.items[example->op].id);
+    if (!in_brief) {
+        text_styled(stdout, STYLE_FAINT, "   more: ");
+        text_line("ktrace why %s %" PRId64, subject->path, model->trace->ops.items[example->op].id);
+    }
     free(try);
     free(note);
     free(help);

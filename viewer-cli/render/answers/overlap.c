@@ -17,7 +17,7 @@
 
 enum {
     USUAL_FINDINGS = 3,
-    STRIP_ROWS = 6,
+    STRIP_ROWS = 5,
 };
 
 /* Choices: kernels with this share of the time come before a fix that gains less than that. */

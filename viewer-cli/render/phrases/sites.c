@@ -67,6 +67,11 @@ void render_wait_place(const struct model *model, const struct wait *wait, uint3
 
 static struct spread spread_of_finding(const struct model *model, const struct finding *finding)
 {
+    /* Waits add up from call to call, so only a replay shows that one place holds the gain. */
+    const struct site_share *first = finding->sites.items;
+    if (!finding->parts.all.count && first && !first->is_estimate &&
+        2 * first->gain.ns > finding->gain.ns)
+        return (struct spread){.cover = NONE, .origin = NO_ORIGIN};
     return finding->parts.all.count ? spread_of_parts(model, &finding->parts, finding->gain.ns)
                                     : spread_of_sites(model, &finding->sites);
 }
@@ -94,11 +99,18 @@ static void print_spread(const struct trace *trace, const struct spread *spread,
     free(text);
 }
 
+static bool is_large(const struct finding *finding, const struct site_share *share)
+{
+    return share == finding->sites.items ||
+           (20 * share->evidence.waited_ns >= finding->evidence.waited_ns &&
+            (!finding->gain.high_ns || 20 * share->gain.high_ns >= finding->gain.high_ns));
+}
+
 static void print_sites(const struct model *model, const struct finding *finding, size_t most_sites)
 {
     size_t large = 0;
     array_each (share, &finding->sites)
-        large += !large || 20 * share->evidence.waited_ns >= finding->evidence.waited_ns;
+        large += is_large(finding, share);
     if (large == 1) {
         print_wait(model, &finding->sites.items->evidence.example, finding->sites.items->origin,
                    "   ");
@@ -106,8 +118,7 @@ static void print_sites(const struct model *model, const struct finding *finding
     }
     size_t shown = 0;
     array_each (share, &finding->sites) {
-        if (shown == most_sites ||
-            (shown && 20 * share->evidence.waited_ns < finding->evidence.waited_ns))
+        if (shown == most_sites || !is_large(finding, share))
             continue;
         bool is_last = ++shown == most_sites && shown < large;
         struct words more = words_of("; %zu more in --json", finding->sites.count - shown);
