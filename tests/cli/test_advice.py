@@ -157,7 +157,8 @@ class Costs(Advice):
             self.change(trace, "UPDATE process SET cores = 16")
             self.assertIn("give the DataLoader", self.finding(trace, "host-busy")["help"])
             self.change(trace, change)
-            helps = " ".join(part["help"] or "" for part in self.finding(trace, "host-busy")["parts"])
+            parts = self.finding(trace, "host-busy")["parts"]
+            helps = " ".join(part["help"] or "" for part in parts)
             self.assertIn("no core is free", helps)
             self.assertNotIn("give the DataLoader", helps)
 
@@ -293,7 +294,7 @@ class OtherPeoplesPrograms(Advice):
         self.assertRegex(self.text("overlap", SHARED / "nw.db.gz"), "op 258.*untouched memory")
 
     def test_ppi_is_not_told_to_add_workers(self):
-        self.assertNotIn("more workers", self.ktrace("overlap", SHARED / "ppi.db.gz", "--json").stdout)
+        self.assertNotIn("more workers", self.text("overlap", SHARED / "ppi.db.gz", "--json"))
 
     def test_hyperq_s_stall_is_a_load(self):
         causes = [each["cause"] for each in

@@ -54,8 +54,8 @@ class Reports(Case):
         self.assertRegex(text, r"serialized: .* stream \d+ \|#+.* 1\. pageable-copy: a copy of ")
         self.assertRegex(text, r"note: cudaMemcpyAsync \(cuMemcpy\w*\), for 4 MiB to pageable "
                                r"memory, held the thread .* until `work` \(op \d+, stream \d+\)")
-        self.assertRegex(text, r"help: read .*cudaMallocHost, and then wait for the copy .* gain: at "
-                               r"most \d+% .* more: ktrace why \S+ \d+")
+        self.assertRegex(text, r"help: read .*cudaMallocHost, and then wait for the copy .* "
+                               r"gain: at most \d+% .* more: ktrace why \S+ \d+")
 
     def test_why_follows_the_chain_of_blockers(self):
         trace = recording("event-wait")

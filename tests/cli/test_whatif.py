@@ -20,7 +20,7 @@ class WhatIf(Case):
             with self.subTest(name):
                 whatif = self.whatif(name, "--remove", planted_cause(self, name))
                 measured_ns = self.span_ns(f"{name}.fixed")
-                # The replay pays for pinning what one copy moves. The fixed run pins before its span.
+                # The replay pays to pin what one copy moves. The fixed run pins before its span.
                 if name.startswith("pageable-copy"):
                     measured_ns += self.value(
                         recording(f"{name}.fixed"),

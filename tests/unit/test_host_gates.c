@@ -90,7 +90,8 @@ TEST(pinning_for_one_copy_costs_more_than_it_gains)
     scene_model(&scene);
     struct forecast forecast = forecast_start(&scene.model, scene.all, NULL);
     struct scenario scenario = {.removed = CAUSE_BIT(CAUSE_PAGEABLE_COPY)};
-    assert_near(forecast_try(&forecast, &scenario).gain_ns / MICROSECOND_NS, 4000 - 19000, 20);
+    assert_near(forecast_try(&forecast, &scenario).gain_ns, (4 - 19) * MILLISECOND_NS,
+                20 * MICROSECOND_NS);
     forecast_free(&forecast);
     scene_free(&scene);
 }

@@ -21,6 +21,7 @@ struct finding {
     enum cause cause;
     uint32_t device;
     enum rank_class rank_class;
+    uint32_t range; /* in which its example was held; or NONE */
     bool is_of_note;
     bool repeats_fix; /* another finding has the same one */
     bool dominates;   /* its kernels take much of the time, on under a tenth of the SMs */
@@ -36,7 +37,6 @@ struct finding {
     struct fix fix;
     /* launch-bound only: how much of the gain is tracing's own cost. */
     int64_t tracer_low_ns, tracer_high_ns;
-    uint32_t range; /* in which its example was held; or NONE */
 };
 
 typedef ARRAY(struct finding) finding_list;

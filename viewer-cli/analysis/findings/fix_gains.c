@@ -1,6 +1,7 @@
 #include "viewer-cli/analysis/findings/fix_gains.h"
 
 #include "viewer-cli/analysis/findings/workers.h"
+#include "viewer-cli/analysis/waits/fix_choice.h"
 
 #include <math.h>
 

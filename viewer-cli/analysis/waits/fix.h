@@ -1,4 +1,4 @@
-/* What to do about a wait. It is chosen here, once, for all that is replayed and printed. */
+/* What to do about a wait, and the case that it is chosen for. */
 #pragma once
 
 #include "viewer-cli/analysis/measure/forecast.h"
@@ -28,6 +28,3 @@ struct fix_case {
     bool outlasts_gpu;            /* it takes far longer than all of the GPU's work */
     bool is_one_off;              /* it lies outside the steady state */
 };
-
-struct fix fix_choose(const struct advisor *advisor, const struct model *model,
-                      const struct fix_case *given);

@@ -1,6 +1,7 @@
 #include "viewer-cli/render/answers/why.h"
 
 #include "viewer-cli/analysis/kernels/kernels.h"
+#include "viewer-cli/analysis/waits/fix_choice.h"
 #include "viewer-cli/analysis/waits/sites.h"
 #include "viewer-cli/model/frames.h"
 #include "viewer-cli/render/output/json.h"
