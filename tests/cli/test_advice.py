@@ -202,12 +202,23 @@ class WhatIsAlreadySo(Advice):
         self.assertIn("can only be moved", self.finding(self.trace(program), "allocation")["help"])
         self.assertIn("allocate once", self.finding(recording("allocation"), "allocation")["help"])
 
+    def test_a_single_free_may_be_needed_for_its_wait(self):
+        program = Program()
+        program.kernel(1000)
+        program.call("cudaFree", 1900)
+        program.run(1000)
+        self.assertRegex(self.finding(self.trace(program), "allocation")["help"],
+                         r"^is the order needed\? If not: .* can only be moved")
+
     def test_a_library_s_load_is_not_the_program_s_call(self):
         program = Program()
         program.run(1000)
         program.call("cuLibraryLoadData", 900)
         program.run(1000)
-        self.assertIn("at its first use", self.finding(self.trace(program), "slow-call")["help"])
+        self.assertIn("and only once", self.finding(self.trace(program), "slow-call")["help"])
+        program.call("cuLibraryLoadData", 900)
+        program.run(1000)
+        self.assertIn("for each shape", self.finding(self.trace(program), "slow-call")["help"])
 
     def test_a_wait_for_a_timer_is_named_as_one(self):
         program = Program()

@@ -1,6 +1,7 @@
 #include "viewer-cli/analysis/waits/fix_choice.h"
 
 #include "viewer-cli/analysis/waits/fix_words.h"
+#include "viewer-cli/model/blame.h"
 
 /* The direction of the copy that the wait's call made or waits for; COPY_DIRECTION_COUNT for none.
  */
@@ -90,8 +91,12 @@ struct fix fix_choose(const struct advisor *advisor, const struct model *model,
     const struct cause_info *info = cause_info(wait->cause);
     bool is_torch = info->torch_help && advisor->may_name_torch;
     struct fix fix = {.words = is_torch ? info->torch_help : info->help, .wait = *wait};
-    if (fix_fit_to_case(&fix, advisor, model, given))
+    if (fix_fit_to_case(&fix, advisor, model, given)) {
+        /* A free also waits for the GPU, and the program may rely on that. */
+        if (wait->cause == CAUSE_ALLOCATION && blame_is_blocking(model, wait->held_by, false))
+            fit_to_data(&fix, given->data, false);
         return fix;
+    }
     /* A library's advice knows nothing of the buffers that two operations share. */
     bool shares = given->data == DATA_SHARED || given->data == DATA_KEPT;
     fix.advice = given->of_part || shares ? given->of_part : advice_for_wait(advisor, model, wait);

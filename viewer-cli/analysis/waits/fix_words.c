@@ -97,7 +97,9 @@ static const char *words_for_lone_copy(const struct model *model, const struct f
     return op != NONE && data_is_doubtful(given->data) &&
                    model_pinning_ns(model, op) >= 10 * MILLISECOND_NS
                ? "this copy is made only once, so copy less if you can. Pinning its memory costs "
-                 "much of what it saves, which the gain allows for"
+                 "much of what it saves, which the gain allows for; if you pin it, wait for the "
+                 "copy "
+                 "before the host reads or refills that memory"
                : NULL;
 }
 
@@ -131,10 +133,17 @@ static const char *words_for_allocation(const struct advisor *advisor, const str
 
 static const char *words_for_slow_call(const struct model *model, const struct wait *wait)
 {
-    if (wait->held_by != NONE &&
-        api_loads_code(trace_call_info_of(model->trace, wait->held_by)->name))
-        return "code is loaded here at its first use, and only once: run this line on dummy data "
-               "before the work that is timed";
+    const struct trace_call_info *info =
+        wait->held_by == NONE ? NULL : trace_call_info_of(model->trace, wait->held_by);
+    /* Without stacks, first uses look like code that is built again. */
+    if (info && api_loads_code(info->name))
+        return info->frame == NONE && !is_only_call(model, wait)
+                   ? "code is loaded here. If that is at its first use, run it on dummy data "
+                     "before the work that is timed; if it is built for each shape, pad to a few "
+                     "shapes"
+                   : "code is loaded here at its first use, and only once: run this line on dummy "
+                     "data "
+                     "before the work that is timed";
     return is_only_call(model, wait) && model_role(model, wait->held_by) == ROLE_OTHER
                ? "this call is made only once, so it can only be moved: make it before the GPU's "
                  "work begins"
