@@ -98,8 +98,7 @@ static const char *words_for_lone_copy(const struct model *model, const struct f
                    model_pinning_ns(model, op) >= 10 * MILLISECOND_NS
                ? "this copy is made only once, so copy less if you can. Pinning its memory costs "
                  "much of what it saves, which the gain allows for; if you pin it, wait for the "
-                 "copy "
-                 "before the host reads or refills that memory"
+                 "copy before the host reads or refills that memory"
                : NULL;
 }
 
@@ -142,8 +141,7 @@ static const char *words_for_slow_call(const struct model *model, const struct w
                      "before the work that is timed; if it is built for each shape, pad to a few "
                      "shapes"
                    : "code is loaded here at its first use, and only once: run this line on dummy "
-                     "data "
-                     "before the work that is timed";
+                     "data before the work that is timed";
     return is_only_call(model, wait) && model_role(model, wait->held_by) == ROLE_OTHER
                ? "this call is made only once, so it can only be moved: make it before the GPU's "
                  "work begins"

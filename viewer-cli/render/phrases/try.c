@@ -34,7 +34,7 @@ static const char *command_of(const struct trace *trace)
 
 char *try_of_fix(const struct subject *subject, const struct fix *fix)
 {
-    const char *after = strcmp(basename(subject->name), "after.db") == 0 ? "tried.db" : "after.db";
+    const char *after = strstr(subject->path, "after.db") ? "tried.db" : "after.db";
     return fix->setting
                ? text_format("%s ktrace run -o %s -- %s && ktrace diff %s %s", fix->setting, after,
                              command_of(subject->model->trace), subject->path, after)
