@@ -161,6 +161,11 @@ bool api_loads_code(const char *function)
     return fnmatch("cu@(ModuleLoad|LibraryLoad|Link)*", function, FNM_EXTMATCH) == 0;
 }
 
+bool api_reads_timer(const char *function)
+{
+    return strstr(function, "EventElapsedTime");
+}
+
 void api_display_name(const char *function, char *text, size_t size)
 {
     char family[FAMILY_BYTES];

@@ -38,6 +38,9 @@ bool api_leaves_work_alone(const char *function);
 /* Whether it loads or links a module. */
 bool api_loads_code(const char *function);
 
+/* Whether it reads the time between two events. */
+bool api_reads_timer(const char *function);
+
 /* Writes "cudaFree (cuMemFree)" for "cuMemFree_v2", or the bare family if the runtime has no
  * such call. */
 void api_display_name(const char *function, char *text, size_t size);

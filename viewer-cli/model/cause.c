@@ -3,10 +3,10 @@
 #include <string.h>
 
 static const struct cause_info causes[CAUSE_COUNT] = {
-#define CAUSE(id, name, traits, tie_rank, problem, headline, summary, note, outside, help, \
-              python_help, replay, explanation)                                            \
-    [id] = {name, traits,  tie_rank, problem,     headline, summary,                       \
-            note, outside, help,     python_help, replay,   explanation},
+#define CAUSE(id, name, traits, tie_rank, problem, summary, note, outside, help, python_help, \
+              replay, explanation)                                                            \
+    [id] = {name,    traits, tie_rank,    problem, summary,    note,                          \
+            outside, help,   python_help, replay,  explanation},
 #include "viewer-cli/model/cause_rows.h"
 #undef CAUSE
 };

@@ -56,10 +56,9 @@ struct cause_info {
     /* From 1 for the gates that come from CUDA's ordering rules, and 0 for all else. Of two that
      * open together, the lower takes the blame. */
     int tie_rank;
-    const char *problem;  /* a sentence that opens a finding */
-    const char *headline; /* completes "3 kernels ...", for one kernel too */
-    const char *summary;  /* completes "The operation waited because ..." */
-    const char *note;     /* the evidence of one wait; note_fields.c fills in each {field} */
+    const char *problem; /* a sentence that opens a finding */
+    const char *summary; /* completes "The operation waited because ..." */
+    const char *note;    /* the evidence of one wait; note_fields.c fills in each {field} */
     const char *outside; /* completes "the thread spent 2 ms ..."; NULL if it is always in a call */
     const char *help;    /* the fix, in a line */
     const char *torch_help;  /* the fix in PyTorch's terms, or NULL */

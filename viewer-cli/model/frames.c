@@ -205,6 +205,14 @@ uint32_t frames_own(const struct trace *trace, uint32_t frame)
     return frame;
 }
 
+bool frames_have_python(const struct trace *trace)
+{
+    array_each (frame, &trace->frames)
+        if (frame_is_python(frame))
+            return true;
+    return false;
+}
+
 uint32_t frames_python(const struct trace *trace, uint32_t frame)
 {
     while (frame != NONE && !frame_is_python(&trace->frames.items[frame]))

@@ -76,6 +76,8 @@ static inline bool frame_is_python(const struct trace_frame *frame)
     return *frame->file && !*frame->module;
 }
 
+bool frames_have_python(const struct trace *trace);
+
 static inline struct trace_site frame_as_site(const struct trace_frame *frame)
 {
     return (struct trace_site){.function = frame->function,

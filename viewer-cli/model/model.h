@@ -310,6 +310,13 @@ static inline bool model_follows_pause(const struct model *model, uint32_t op)
            (facts->cause == CAUSE_NO_WORK || model->calls[facts->held_by].follows_pause);
 }
 
+/* Whether it is a kernel that does work of its own, as a collective's does not. */
+static inline bool model_computes(const struct model *model, uint32_t op)
+{
+    return trace_op_config_of(model->trace, op)->kind == OP_KERNEL &&
+           !model->is_collective[model->trace->ops.items[op].op_config];
+}
+
 static inline uint32_t model_device_of(const struct model *model, uint32_t op)
 {
     return trace_stream_of(model->trace, op)->device;

@@ -273,8 +273,7 @@ static void weigh_rewrites(const struct trial *trial, struct finding *candidates
     for (struct finding *own = candidates; own < candidates + CAUSE_COUNT; own++) {
         if (!is_rewrite(own->cause))
             continue;
-        bool is_tiny =
-            own->cause && is_far_too_small(trial->forecast.model, own->evidence.example.op);
+        bool is_tiny = is_far_too_small(trial->forecast.model, own->evidence.example.op);
         own->is_of_note = !has_fix && 2 * own->gain.ns > trial->span_ns && is_tiny;
         own->dominates = is_tiny && trial_reaches(trial, own->evidence.waited_ns, DOMINATING);
         if (fills_sms)

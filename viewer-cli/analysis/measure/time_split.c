@@ -3,8 +3,7 @@
 void kernel_meter_add(struct kernel_meter *meter, const struct model *model, uint32_t op)
 {
     const struct trace_op *row = &model->trace->ops.items[op];
-    if (trace_op_config_of(model->trace, op)->kind != OP_KERNEL ||
-        model->is_collective[row->op_config])
+    if (!model_computes(model, op))
         return;
     meter->kernel_ns[row->op_config] +=
         meter->sign * max64(0, row->end_ns - max64(row->start_ns, meter->until_ns));

@@ -17,13 +17,6 @@ struct work {
     amount_list times_ns, blocks; /* by step: from its first operation to the next one's */
 };
 
-/* A collective's time is mostly that of the other ranks, and large copies load the data. */
-static bool computes(const struct model *model, uint32_t op)
-{
-    return trace_op_config_of(model->trace, op)->kind == OP_KERNEL &&
-           !model->is_collective[model->trace->ops.items[op].op_config];
-}
-
 static int64_t late_ns_of(const struct trace *trace, const struct step_marks *marks, uint32_t op)
 {
     const struct trace_op *ops = trace->ops.items;
@@ -35,13 +28,14 @@ static int64_t late_ns_of(const struct trace *trace, const struct step_marks *ma
     return max64(0, ops[op].end_ns - max64(ops[op].start_ns, ops[firsts[next]].start_ns));
 }
 
+/* A collective's time is mostly that of the other ranks, and large copies load the data. */
 static struct work measure(const struct model *model, const bool *scope,
                            const struct step_marks *marks)
 {
     const struct trace *trace = model->trace;
     bool has_compute = false;
     for (uint32_t op = 0; op < trace->ops.count && !has_compute; op++)
-        has_compute = scope[op] && computes(model, op);
+        has_compute = scope[op] && model_computes(model, op);
     struct work work = {0};
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         size_t begun = work.times_ns.count;
@@ -49,7 +43,7 @@ static struct work measure(const struct model *model, const bool *scope,
             array_push(&work.times_ns, 0);
             array_push(&work.blocks, 0);
         }
-        if (!scope[op] || (has_compute && !computes(model, op)))
+        if (!scope[op] || (has_compute && !model_computes(model, op)))
             continue;
         int64_t ns = trace_length_of(trace, op);
         if (!work.times_ns.count) {

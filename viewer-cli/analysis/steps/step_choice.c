@@ -10,14 +10,6 @@
 #include "viewer-cli/analysis/steps/step_stacks.h"
 #include "viewer-cli/model/frames.h"
 
-static bool has_python_frames(const struct trace *trace)
-{
-    array_each (frame, &trace->frames)
-        if (frame_is_python(frame))
-            return true;
-    return false;
-}
-
 /* Returns a new array. A compiler launches each kernel that it tries many times. */
 static bool *without_compilation(const struct trace *trace, const bool *scope)
 {
@@ -86,7 +78,7 @@ static struct step_marks choose(const struct model *model, const bool *scope, bo
     const struct trace *trace = model->trace;
     int64_t ops = 0;
     uint32_t busiest = busiest_stream(trace, scope, &ops);
-    bool is_python = has_python_frames(trace);
+    bool is_python = frames_have_python(trace);
     bool may_tune =
         is_python || trace->processes.items[trace->streams.items[busiest].process].is_imported;
     struct step_marks ranges = step_ranges_find(model, scope, FEWEST_STEPS);

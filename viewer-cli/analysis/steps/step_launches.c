@@ -24,8 +24,7 @@ static bool waits_in_each(const struct model *model, const struct stream_loop *l
 
 static uint32_t frame_of(const struct trace *trace, uint32_t op)
 {
-    uint32_t call = trace->ops.items[op].call;
-    return call == NONE ? NONE : trace_call_info_of(trace, call)->frame;
+    return trace_place_of_call(trace, trace->ops.items[op].call).frame;
 }
 
 /* Whether the program launches the same kernel at the same size, and nothing else, many times. */

@@ -111,12 +111,9 @@ struct preview preview_of(const struct model *model, const bool *selected,
 {
     struct preview preview = {0};
     bool *scope = selection_on_device(model, selected, finding->device);
-    array_each (device, &overlap->devices) {
-        if (device->device != finding->device)
-            continue;
-        preview.example = typical_wait(model, scope, device, finding);
-        preview.window = window_of(model, scope, device, finding, &preview.example);
-    }
+    const struct device_overlap *device = overlap_device_of(overlap, finding);
+    preview.example = typical_wait(model, scope, device, finding);
+    preview.window = window_of(model, scope, device, finding, &preview.example);
     for (uint32_t op = 0; op < model->trace->ops.count; op++) {
         int64_t start_ns = model->trace->ops.items[op].start_ns;
         scope[op] &= start_ns >= preview.window.start_ns && start_ns <= preview.window.end_ns;

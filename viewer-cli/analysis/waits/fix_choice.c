@@ -22,10 +22,11 @@ static const char *torch_words(const struct model *model, const struct wait *wai
 {
     if (wait->cause != CAUSE_HOST_SYNC && wait->cause != CAUSE_PAGEABLE_COPY)
         return NULL;
-    if (copy_behind(model, wait) == COPY_TO_HOST)
+    unsigned direction = copy_behind(model, wait);
+    if (direction == COPY_TO_HOST)
         return "unless the host needs each at once, keep values on the GPU and read them less "
                "often: .item(), .cpu(), print and `if tensor:` all wait";
-    if (copy_behind(model, wait) == COPY_TO_DEVICE)
+    if (direction == COPY_TO_DEVICE)
         return "this upload waits for all earlier work: make the tensor on the GPU, upload it once "
                "before the loop, or upload from pinned memory with non_blocking=True, if the "
                "tensor then stays unchanged";

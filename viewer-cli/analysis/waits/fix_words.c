@@ -61,7 +61,7 @@ static bool frees_between_launches(const struct model *model)
 static bool serves_timer(const struct model *model, const struct wait *wait)
 {
     uint32_t next = wait->held_by == NONE ? NONE : model->calls[wait->held_by].next;
-    return next != NONE && strstr(trace_call_info_of(model->trace, next)->name, "EventElapsedTime");
+    return next != NONE && api_reads_timer(trace_call_info_of(model->trace, next)->name);
 }
 
 static const char *words_for_synchronization(const struct model *model,

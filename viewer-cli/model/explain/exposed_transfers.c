@@ -93,12 +93,6 @@ static void add_to_round(struct model *model, struct round *round, uint32_t op)
     round->busy_until_ns = max64(round->busy_until_ns, row->end_ns);
 }
 
-static bool computes(const struct model *model, uint32_t op)
-{
-    return trace_op_config_of(model->trace, op)->kind == OP_KERNEL &&
-           !model->is_collective[model->trace->ops.items[op].op_config];
-}
-
 /* `covered_ns` is until when the kernels of its process that began before it ran. */
 static void add_collective(struct model *model, uint32_t op, int64_t covered_ns)
 {
@@ -109,7 +103,7 @@ static void add_collective(struct model *model, uint32_t op, int64_t covered_ns)
     for (uint32_t next = op + 1; next < trace->ops.count && covered_ns < row->end_ns &&
                                  trace->ops.items[next].start_ns < row->end_ns;
          next++) {
-        if (!computes(model, next) ||
+        if (!model_computes(model, next) ||
             trace_stream_of(trace, next)->context != trace_stream_of(trace, op)->context)
             continue;
         exposed_ns += max64(0, trace->ops.items[next].start_ns - covered_ns);
@@ -132,14 +126,14 @@ void exposed_transfers_find(struct model *model)
         covered_ns[context] = NEVER_NS;
     bool has_compute = false;
     for (uint32_t op = 0; !has_compute && op < trace->ops.count; op++)
-        has_compute = computes(model, op);
+        has_compute = model_computes(model, op);
     for (uint32_t op = 0; has_compute && op < trace->ops.count; op++) {
         int64_t *until_ns = &covered_ns[trace_stream_of(trace, op)->context];
         if (model->is_collective[trace->ops.items[op].op_config]) {
             add_collective(model, op, *until_ns);
             continue;
         }
-        if (computes(model, op))
+        if (model_computes(model, op))
             *until_ns = max64(*until_ns, trace->ops.items[op].end_ns);
         add_to_round(model, &rounds[model_device_of(model, op)], op);
     }

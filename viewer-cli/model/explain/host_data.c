@@ -147,7 +147,7 @@ void host_data_mark(struct model *model, struct ancestry *ancestry)
             marker.records++;
             map_put(&marker.latest_records, trace_event_key(trace, call), call);
         }
-        if (role == ROLE_OTHER && strstr(trace_call_info_of(trace, call)->name, "EventElapsedTime"))
+        if (role == ROLE_OTHER && api_reads_timer(trace_call_info_of(trace, call)->name))
             mark_timer(&marker, call);
     }
     map_free(&marker.latest_records);

@@ -370,7 +370,7 @@ static void mark_timers(struct model *model, const struct unread *unread)
                                   DATA_READ_BACK);
     bool has_timers = false;
     array_each (info, &trace->call_infos)
-        has_timers |= strstr(info->name, "EventElapsedTime") != NULL;
+        has_timers |= api_reads_timer(info->name);
     size_t margin = count < SPAN_GAP_CALLS ? count : SPAN_GAP_CALLS;
     if (has_timers && unread->before.exists)
         mark_deliberate_waits(model, 0, margin, DATA_UNKNOWN);

@@ -137,6 +137,16 @@ static inline bool scenario_unblocks(const struct scenario *scenario, const stru
                               model->trace->calls.items[facts->previous].end_ns));
 }
 
+/* Whether the operation is a pageable copy that the changed program makes from pinned memory. */
+static inline bool scenario_pins(const struct scenario *scenario, const struct model *model,
+                                 uint32_t op)
+{
+    uint32_t call = model->trace->ops.items[op].call;
+    return op_config_is_pageable(trace_op_config_of(model->trace, op)) && call != NONE &&
+           model->calls[call].cause != CAUSE_LAUNCH_BLOCKING &&
+           scenario_unblocks(scenario, model, call);
+}
+
 /* Whether the operation is a small download whose call no longer waits for it. */
 static inline bool scenario_frees_flag(const struct scenario *scenario, const struct model *model,
                                        uint32_t op)

@@ -58,9 +58,7 @@ static int64_t duration_of(const struct replay *replay, uint32_t op)
     const struct trace_op_config *op_config = trace_op_config_of(model->trace, op);
     double speed =
         model->devices[model_device_of(model, op)].pinned_bytes_per_ns[op_config->direction];
-    bool is_pinned_now = op_config_is_pageable(op_config) && speed > 0 && row->call != NONE &&
-                         scenario_unblocks(replay->scenario, model, row->call) &&
-                         model->calls[row->call].cause != CAUSE_LAUNCH_BLOCKING;
+    bool is_pinned_now = speed > 0 && scenario_pins(replay->scenario, model, op);
     if (is_pinned_now &&
         model->devices[model_device_of(model, op)].pinned_speed_is_assumed[op_config->direction]) {
         replay->schedule->rests_on_guess = true;

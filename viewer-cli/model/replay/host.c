@@ -204,8 +204,7 @@ static int64_t pinning_ns(const struct replay *replay, uint32_t call)
     const struct scenario *scenario = replay->scenario;
     uint32_t op = model->calls[call].first_op;
     bool is_pinned_now =
-        op != NONE && model->calls[call].cause != CAUSE_LAUNCH_BLOCKING &&
-        scenario_unblocks(scenario, model, call) &&
+        op != NONE && scenario_pins(scenario, model, op) &&
         !(scenario->drops_copies && call_set_has(&scenario->target_calls, op, call));
     return is_pinned_now ? trace_weigh(model->trace, op, model_pinning_ns(model, op)) : 0;
 }

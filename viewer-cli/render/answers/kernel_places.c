@@ -113,11 +113,9 @@ static void print_callers(const struct kernel_places *places, size_t shown)
 static const char *what_is_missing(const struct trace *trace, const struct kernel_places *places)
 {
     bool is_imported = false;
-    bool has_python = false;
+    bool has_python = frames_have_python(trace);
     array_each (process, &trace->processes)
         is_imported |= process->is_imported;
-    array_each (frame, &trace->frames)
-        has_python |= frame_is_python(frame);
     bool is_by_place = places->by == BY_LINE || places->by == BY_FUNCTION;
     if (is_by_place && !places->rows.items->place.function && !places->rows.items->part_of)
         return "these launches have no stacks. \"ktrace run\" records them, and so does "

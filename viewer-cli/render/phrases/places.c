@@ -193,9 +193,7 @@ bool render_missing_line(const struct trace *trace, const struct trace_site *pla
         if (strcmp(problem->kind, "no-lines") == 0 && *place->module &&
             strstr(problem->message, place->module))
             return true;
-    bool has_python = false;
-    array_each (frame, &trace->frames)
-        has_python |= frame_is_python(frame);
+    bool has_python = frames_have_python(trace);
     char *why = *place->module ? why_native_line_is_missing(trace, place->module, has_python)
                 : has_python
                     ? text_copy("the trace has no Python stack for this thread, as in a backward "
