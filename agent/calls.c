@@ -6,6 +6,7 @@
 #include "agent/libraries.h"
 #include "agent/parameters.h"
 #include "agent/publish.h"
+#include "agent/shapes.h"
 #include "agent/stacks.h"
 #include "agent/thread_memory.h"
 #include "agent/touches.h"
@@ -147,14 +148,21 @@ static uint64_t hint_of(CUpti_CallbackId id, const CUpti_CallbackData *data)
     return id + (uintptr_t)data->symbolName;
 }
 
-static const char *touches_of(const CUpti_CallbackData *data, struct chosen_call kind,
-                              const struct record_call *call)
+/* Returns the memory that the call names. A launch's arguments are read once, for its work too. */
+static const char *read_operands(const CUpti_CallbackData *data, struct chosen_call kind,
+                                 const struct record_call *call)
 {
     if (!kind.memory || call->result != CUDA_SUCCESS)
         return NULL;
     struct touch_text *text = &thread_memory()->touches;
     touch_text_start(text);
-    touches_of_call(text, data, kind);
+    if (kind.memory <= LAUNCHES_KERNEL_EX) {
+        struct kernel_launch launch = arguments_of_call(data, kind);
+        shapes_note_launch(&launch, call->correlation);
+        arguments_scan(text, &launch);
+    } else {
+        touches_of_call(text, data, kind);
+    }
     return touch_text_finish(text);
 }
 
@@ -181,7 +189,7 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
         else if (!call->stack && issues_work(kind))
             call->stack = stacks_take_if_cheap(hint_of(id, data));
         publish(&(struct record){
-            .type = RECORD_CALL, .as.call = *call, .text = touches_of(data, kind, call)});
+            .type = RECORD_CALL, .as.call = *call, .text = read_operands(data, kind, call)});
     }
     if (call->result == CUDA_SUCCESS)
         parameters_publish_effects(data, kind, call);

@@ -16,9 +16,9 @@ enum call_trait {
 
 enum call_purpose {
     PURPOSE_NONE,
+    /* From here on, they are watched between windows too. */
     PURPOSE_BEGIN_CAPTURE,
     PURPOSE_END_CAPTURE,
-    /* From here on, they are watched between windows too. */
     PURPOSE_INSTANTIATE,
     PURPOSE_OPEN_WINDOW,
     PURPOSE_CLOSE_WINDOW,

@@ -33,6 +33,7 @@ static const char *const scheduling_variables[] = {
     "CUDA_MANAGED_FORCE_DEVICE_ALLOC",
     "CUDA_GRAPHS_USE_NODE_PRIORITY",
     "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+    "NVIDIA_TF32_OVERRIDE",
 };
 
 /* As torchrun, Open MPI, other MPIs and Slurm set it. The innermost launcher comes first. */
@@ -209,9 +210,11 @@ void describe_function(CUcontext context, void *handle, const char *symbol,
         cupti.GetDeviceId(context, &function.device) != CUPTI_SUCCESS)
         return;
     CUdevice device = (CUdevice)function.device;
-    function.flags = modules_flags_of(symbol) | (is_cooperative(config) ? FUNCTION_COOPERATIVE : 0);
-    if (function_attribute(handle, device, CU_FUNC_ATTRIBUTE_NUM_REGS, &function.registers) &&
-        function_attribute(handle, device, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
-                           &function.local_bytes))
-        publish(&(struct record){.type = RECORD_FUNCTION, .as.function = function, .text = symbol});
+    if (!function_attribute(handle, device, CU_FUNC_ATTRIBUTE_NUM_REGS, &function.registers) ||
+        !function_attribute(handle, device, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+                            &function.local_bytes))
+        return;
+    function.flags = modules_flags_of(symbol, function.local_bytes) |
+                     (is_cooperative(config) ? FUNCTION_COOPERATIVE : 0);
+    publish(&(struct record){.type = RECORD_FUNCTION, .as.function = function, .text = symbol});
 }

@@ -2,10 +2,12 @@
 
 #include "agent/arguments.h"
 #include "agent/describe.h"
+#include "agent/launch_notes.h"
 #include "agent/libraries.h"
 #include "agent/peek.h"
 #include "agent/publish.h"
 #include "agent/seen.h"
+#include "agent/shapes.h"
 #include "agent/stacks.h"
 #include "agent/thread_memory.h"
 #include "agent/touches.h"
@@ -33,7 +35,9 @@ void graph_nodes_note_new(CUgraphNode node)
     if (cupti.GetGraphNodeId(node, &id) != CUPTI_SUCCESS)
         return;
     origins[origin_of(id)].stack = stacks_take_if_cheap(id % 16);
-    const struct thread_memory *memory = thread_memory();
+    struct thread_memory *memory = thread_memory();
+    if (memory)
+        memory->new_node = id;
     origins[origin_of(id)].correlation =
         memory && memory->calls.current.start_ns ? memory->calls.current.correlation : 0;
     origins[origin_of(id)].id = id;
@@ -48,21 +52,28 @@ static const char *symbol_of(void *handle)
     return NULL;
 }
 
-static void read_kernel(struct touch_text *text, CUcontext context,
+/* A node as its graph is instantiated. */
+struct instantiated {
+    CUcontext context;
+    uint64_t original; /* its id */
+    uint32_t instance;
+};
+
+static void read_kernel(struct touch_text *text, struct instantiated place,
                         const CUDA_KERNEL_NODE_PARAMS *kernel)
 {
     void *handle = kernel->func ? (void *)kernel->func : (void *)kernel->kern;
     const char *symbol = symbol_of(handle);
-    describe_function(context, handle, symbol, NULL);
-    arguments_scan(text, (struct kernel_launch){.context = context,
-                                                .handle = handle,
-                                                .symbol = symbol,
-                                                .arguments = kernel->kernelParams,
-                                                .extra = kernel->extra});
+    describe_function(place.context, handle, symbol, NULL);
+    struct kernel_launch launch = {
+        .arguments = kernel->kernelParams, .extra = kernel->extra, .grid = &kernel->gridDimX};
+    arguments_find_layout(&launch, place.context, handle, symbol);
+    shapes_note_node(&launch, place.original, place.instance);
+    arguments_scan(text, &launch);
 }
 
 /* The nodes of a child graph get other ids, and so stay unknown. */
-static void read_node(struct touch_text *text, CUcontext context, CUgraphNode node)
+static void read_node(struct touch_text *text, struct instantiated place, CUgraphNode node)
 {
     CUgraphNodeType type;
     CUDA_KERNEL_NODE_PARAMS kernel = {0};
@@ -71,7 +82,7 @@ static void read_node(struct touch_text *text, CUcontext context, CUgraphNode no
     if (driver.get_node_type(node, &type) != CUDA_SUCCESS)
         return;
     if (type == CU_GRAPH_NODE_TYPE_KERNEL && driver.get_kernel_node(node, &kernel) == CUDA_SUCCESS)
-        read_kernel(text, context, &kernel);
+        read_kernel(text, place, &kernel);
     else if (type == CU_GRAPH_NODE_TYPE_MEMCPY && driver.get_copy_node(node, &copy) == CUDA_SUCCESS)
         touches_of_3d_copy(text, &copy);
     else if (type == CU_GRAPH_NODE_TYPE_MEMSET && driver.get_fill_node(node, &fill) == CUDA_SUCCESS)
@@ -105,13 +116,15 @@ static void publish_nodes(CUcontext context, uint32_t instance, CUgraph graph)
         are_plain &= is_plain(nodes[i]);
     for (size_t i = 0; has_nodes && i < count; i++) {
         uint64_t id;
+        if (cupti.GetGraphNodeId(nodes[i], &id) != CUPTI_SUCCESS)
+            continue;
         touch_text_start(&memory->touches);
-        read_node(&memory->touches, context, nodes[i]);
+        read_node(&memory->touches,
+                  (struct instantiated){.context = context, .original = id, .instance = instance},
+                  nodes[i]);
         if (memory->touches.count && !are_plain)
             touch_text_add(&memory->touches, TOUCH_HIDDEN_WORK, 0);
         const char *text = touch_text_finish(&memory->touches);
-        if (cupti.GetGraphNodeId(nodes[i], &id) != CUPTI_SUCCESS)
-            continue;
         struct record_graph_node node = {.graph = instance, .node = (uint32_t)id};
         if (origins[origin_of(id)].id == id) {
             node.stack = origins[origin_of(id)].stack;
@@ -132,9 +145,11 @@ void graph_nodes_note_call(const CUpti_CallbackData *data, struct chosen_call ki
     if ((kind.memory == INSTANTIATES && !peek_into(&handle, parameters[0])) || !handle ||
         !cupti.GetGraphExecId || cupti.GetGraphExecId(handle, &instance) != CUPTI_SUCCESS)
         return;
-    if (kind.memory == INSTANTIATES)
+    if (kind.memory == INSTANTIATES) {
         publish_nodes(data->context, instance, parameters[1]);
-    else if (seen_first_time(seen_mix(RECORD_GRAPH_NODE, instance)))
+    } else if (seen_first_time(seen_mix(RECORD_GRAPH_NODE, instance))) {
+        launch_notes_forget_graph(instance);
         publish(&(struct record){.type = RECORD_GRAPH_NODE,
                                  .as.graph_node = {.graph = instance, .node = NODE_UPDATED}});
+    }
 }

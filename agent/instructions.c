@@ -2,7 +2,7 @@
  * here are those that nvdisasm shows for cuBLAS and for small kernels on each of those. */
 #include "agent/instructions.h"
 
-#include "schema/record.h"
+#include "agent/instruction_classes.h"
 
 #include <stdlib.h>
 
@@ -24,10 +24,6 @@ enum {
     WIDTH_SHIFT = 9, /* in the second word */
     WIDTH_MASK = 7,
     NARROW_ATOMICS = 0xb, /* a bit for each code of a 32-bit type */
-};
-
-struct instruction {
-    uint64_t low, high;
 };
 
 /* Those from FIRST_MEMORY_OPCODE on that bring no integer from global memory. Textures, surfaces
@@ -86,21 +82,22 @@ static uint32_t flags_of(struct instruction instruction)
 
 uint32_t instructions_survey(const struct cubin *cubin, const Elf64_Shdr *code)
 {
+    const uint32_t unread = FUNCTION_HAS_OTHER_CODE | CLASS_IS_INCOMPLETE;
     if (!code || cubin->architecture < OLDEST_ARCHITECTURE ||
         cubin->architecture > NEWEST_ARCHITECTURE)
-        return FUNCTION_HAS_OTHER_CODE;
+        return unread;
     struct instruction *some = malloc(INSTRUCTIONS_AT_ONCE * sizeof *some);
-    uint32_t flags = some ? 0 : FUNCTION_HAS_OTHER_CODE;
+    struct class_tally tally = {.architecture = cubin->architecture};
+    uint32_t flags = 0;
+    bool ok = some;
     size_t total = code->sh_size / sizeof *some;
-    for (size_t at = 0; at < total && !(flags & FUNCTION_HAS_OTHER_CODE);
-         at += INSTRUCTIONS_AT_ONCE) {
+    for (size_t at = 0; ok && at < total; at += INSTRUCTIONS_AT_ONCE) {
         size_t count = total - at < INSTRUCTIONS_AT_ONCE ? total - at : INSTRUCTIONS_AT_ONCE;
-        if (!cubin_read(cubin, code->sh_offset + at * sizeof *some, some, count * sizeof *some))
-            flags |= FUNCTION_HAS_OTHER_CODE;
-        else
-            for (size_t i = 0; i < count; i++)
-                flags |= flags_of(some[i]);
+        ok = cubin_read(cubin, code->sh_offset + at * sizeof *some, some, count * sizeof *some);
+        for (size_t i = 0; ok && i < count && !(flags & FUNCTION_HAS_OTHER_CODE); i++)
+            flags |= flags_of(some[i]);
+        classes_add(&tally, some, ok ? count : 0);
     }
     free(some);
-    return flags;
+    return ok ? flags | FUNCTION_CODE_IS_KNOWN | classes_flags(&tally) : unread;
 }

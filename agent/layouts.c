@@ -11,16 +11,15 @@ enum {
     KEPT_PARAMETERS = 16384,
 };
 
-struct layout {
-    uint64_t key; /* 0 if the slot is free */
-    uint32_t first;
-    int32_t count;
+struct slot {
+    uint64_t key; /* 0 if it is free */
+    struct layout layout;
 };
 
 /* When either array is full, all is forgotten. */
 struct layouts {
     uint32_t kernels, parameter_count;
-    struct layout slots[SLOTS];
+    struct slot slots[SLOTS];
     struct parameter parameters[KEPT_PARAMETERS];
 };
 
@@ -53,7 +52,7 @@ static int ask_layout(void *handle, struct parameter *parameters)
     return -1;
 }
 
-static struct layout *slot_of(struct layouts *kept, uint64_t key)
+static struct slot *slot_of(struct layouts *kept, uint64_t key)
 {
     size_t at = key % SLOTS;
     while (kept->slots[at].key && kept->slots[at].key != key)
@@ -61,28 +60,27 @@ static struct layout *slot_of(struct layouts *kept, uint64_t key)
     return &kept->slots[at];
 }
 
-static struct layout *add_layout(struct layouts *kept, uint64_t key, void *handle)
+static struct slot *add_layout(struct layouts *kept, uint64_t key, void *handle, const char *symbol)
 {
     if (kept->kernels >= SLOTS * 3 / 4 ||
         kept->parameter_count + TOUCH_MOST_PARAMETERS > KEPT_PARAMETERS)
         memset(kept, 0, offsetof(struct layouts, parameters));
-    struct layout *slot = slot_of(kept, key);
-    *slot = (struct layout){.key = key,
-                            .first = kept->parameter_count,
-                            .count = ask_layout(handle, &kept->parameters[kept->parameter_count])};
+    struct slot *slot = slot_of(kept, key);
+    struct parameter *parameters = &kept->parameters[kept->parameter_count];
+    *slot = (struct slot){.key = key,
+                          .layout = {.parameters = parameters,
+                                     .count = ask_layout(handle, parameters),
+                                     .role = kernel_role_of(symbol)}};
     kept->kernels++;
-    kept->parameter_count += slot->count > 0 ? (uint32_t)slot->count : 0;
+    kept->parameter_count += slot->layout.count > 0 ? (uint32_t)slot->layout.count : 0;
     return slot;
 }
 
-int layouts_find(uint64_t key, void *handle, const struct parameter **parameters)
+struct layout *layouts_find(uint64_t key, void *handle, const char *symbol)
 {
     struct layouts *kept = has_key ? thread_memory_under(layouts_key, sizeof *kept) : NULL;
     if (!kept)
-        return -1;
-    struct layout *slot = slot_of(kept, key);
-    if (!slot->key)
-        slot = add_layout(kept, key, handle);
-    *parameters = &kept->parameters[slot->first];
-    return slot->count;
+        return NULL;
+    struct slot *slot = slot_of(kept, key);
+    return &(slot->key ? slot : add_layout(kept, key, handle, symbol))->layout;
 }

@@ -1,9 +1,9 @@
 #include "agent/modules.h"
 
 #include "agent/callees.h"
+#include "agent/instruction_classes.h"
 #include "agent/instructions.h"
 #include "agent/variables.h"
-#include "schema/record.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 enum {
     SLOT_BITS = 16,
     PROBES = 32,
-    FLAG_MASK = 0xfff,
+    FLAG_MASK = CLASS_FLAG_MASK,
 };
 
 /* A symbol's hash, with its flags in the lowest bits. A slot is never freed, so a kernel that once
@@ -32,6 +32,8 @@ static _Atomic uint64_t *slot_of(uint64_t key, size_t probe)
     return &slots[key >> (64 - SLOT_BITS) ^ probe];
 }
 
+/* Just-in-time compilers give many kernels one name. If their code differs, it is not known which
+ * of them runs. Whether that one has local memory shows in its own size of stack. */
 static void add_flags(const char *symbol, uint32_t flags)
 {
     uint64_t key = key_of(symbol);
@@ -40,20 +42,21 @@ static void add_flags(const char *symbol, uint32_t flags)
         if (atomic_compare_exchange_strong(slot_of(key, probe), &found, key | flags))
             return;
         if ((found & ~(uint64_t)FLAG_MASK) == key) {
-            atomic_fetch_or(slot_of(key, probe), flags);
+            bool differs = (found ^ flags) & CLASS_FLAGS & ~(uint32_t)FUNCTION_USES_LOCAL_MEMORY;
+            atomic_fetch_or(slot_of(key, probe), flags | (differs ? CLASS_IS_INCOMPLETE : 0));
             return;
         }
     }
 }
 
-uint32_t modules_flags_of(const char *symbol)
+uint32_t modules_flags_of(const char *symbol, uint32_t local_bytes)
 {
     uint64_t key = key_of(symbol);
-    uint32_t withheld = has_missed_some ? FUNCTION_WAS_EXAMINED : 0;
+    uint32_t withheld = has_missed_some ? FUNCTION_WAS_EXAMINED | FUNCTION_CODE_IS_KNOWN : 0;
     for (size_t probe = 0; probe < PROBES; probe++) {
         uint64_t found = atomic_load(slot_of(key, probe));
         if ((found & ~(uint64_t)FLAG_MASK) == key)
-            return (uint32_t)found & FLAG_MASK & ~withheld;
+            return classes_settle((uint32_t)found & FLAG_MASK & ~withheld, local_bytes);
     }
     return 0;
 }
@@ -63,32 +66,44 @@ void modules_note_missed(void)
     has_missed_some = true;
 }
 
-/* Where there are variables, the code can prove nothing, and is not read. */
-static void note_kernels(const struct cubin *cubin, const uint8_t *callees)
+/* A function that was compiled with its kernel lies in that kernel's section, and is read with it.
+ * One that was compiled apart has a section of its own. */
+static void survey_functions(const struct cubin *cubin, uint32_t *flags)
 {
-    bool has_variables = variables_exist(cubin);
+    for (size_t index = 0; index < cubin_symbol_count(cubin); index++) {
+        Elf64_Sym symbol;
+        const char *name = cubin_symbol(cubin, index, &symbol);
+        if (name && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
+            (cubin_is_kernel(&symbol) || (!symbol.st_value && callees_is_ordinary(name, &symbol))))
+            flags[index] = instructions_survey(cubin, cubin_section_of(cubin, &symbol));
+    }
+}
+
+static void note_kernels(const struct cubin *cubin, const uint32_t *flags)
+{
+    uint32_t of_module =
+        FUNCTION_WAS_EXAMINED | (variables_exist(cubin) ? FUNCTION_HAS_GLOBALS : 0);
     for (size_t index = 0; index < cubin_symbol_count(cubin); index++) {
         Elf64_Sym symbol;
         const char *name = cubin_symbol(cubin, index, &symbol);
         if (name && cubin_is_kernel(&symbol))
-            add_flags(name, FUNCTION_WAS_EXAMINED | callees[index] |
-                                (has_variables ? FUNCTION_HAS_GLOBALS
-                                               : instructions_survey(
-                                                     cubin, cubin_section_of(cubin, &symbol))));
+            add_flags(name, of_module | flags[index]);
     }
 }
 
 void modules_note_loaded(const void *file, size_t size)
 {
     struct cubin cubin;
-    uint8_t *callees =
-        cubin_open(&cubin, file, size) ? calloc(cubin_symbol_count(&cubin) + 1, 1) : NULL;
-    if (callees) {
-        callees_find(&cubin, callees);
-        note_kernels(&cubin, callees);
+    uint32_t *flags = cubin_open(&cubin, file, size)
+                          ? calloc(cubin_symbol_count(&cubin) + 1, sizeof *flags)
+                          : NULL;
+    if (flags) {
+        survey_functions(&cubin, flags);
+        callees_find(&cubin, flags);
+        note_kernels(&cubin, flags);
     } else {
         modules_note_missed();
     }
-    free(callees);
+    free(flags);
     cubin_free(&cubin);
 }

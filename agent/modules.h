@@ -10,5 +10,6 @@ void modules_note_loaded(const void *file, size_t size);
  * have too, so from then on none counts as examined. */
 void modules_note_missed(void);
 
-/* A set of enum function_flag: all that any kernel of that name has. Empty if nothing is known. */
-uint32_t modules_flags_of(const char *symbol);
+/* A set of enum function_flag: all that any kernel of that name has. Empty if nothing is known.
+ * `local_bytes` is the stack of the one that is launched. */
+uint32_t modules_flags_of(const char *symbol, uint32_t local_bytes);

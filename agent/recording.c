@@ -8,6 +8,7 @@
 #include "agent/handover.h"
 #include "agent/labels.h"
 #include "agent/libraries.h"
+#include "agent/loggers.h"
 #include "agent/modules.h"
 #include "agent/nccl.h"
 #include "agent/nvtx_users.h"
@@ -16,6 +17,7 @@
 #include "agent/python_ending.h"
 #include "agent/sampler.h"
 #include "agent/seen.h"
+#include "agent/shapes.h"
 #include "agent/stacks.h"
 #include "agent/subscription.h"
 #include "base/clock.h"
@@ -58,6 +60,7 @@ static void set_window(enum window_state state)
             publish_health(HEALTH_CUPTI_ERROR, 0, error.text);
         if (!is_open)
             subscription_watch(false);
+        loggers_look();
         publish_window(state);
     }
     pthread_mutex_unlock(&window.lock);
@@ -79,6 +82,7 @@ static void allow_windows(bool is_usable)
 static bool start_cupti(const struct recording_spec *spec, struct error *error)
 {
     stacks_prepare();
+    shapes_start();
     allocations_start(spec->is_late);
     if (spec->is_late) {
         modules_note_missed();
@@ -101,6 +105,9 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
         bursts_start(spec->cadence, clock_now_ns());
     /* Calls first, so that no operation lacks its own. */
     subscription_watch(true);
+    /* An early start may be inside a library's own start, which must not be entered again. */
+    if (spec->is_late)
+        loggers_look();
     return activity_watch(true, error);
 }
 
@@ -220,6 +227,7 @@ bool recording_tend(struct error *error)
         return false;
     }
     warn_of_nvtx();
+    loggers_tend();
     /* CUPTI's own periodic flush delivers only full buffers. */
     if (recording.uses_cupti)
         flush_and_listen(activity_flush, SILENT_ROUNDS);

@@ -6,9 +6,12 @@
 #include "agent/describe.h"
 #include "agent/graph_nodes.h"
 #include "agent/libraries.h"
+#include "agent/loggers.h"
 #include "agent/modules.h"
 #include "agent/publish.h"
 #include "agent/sampler.h"
+#include "agent/shapes.h"
+#include "agent/thread_memory.h"
 
 #include <errno.h>
 
@@ -24,13 +27,58 @@ static atomic_bool is_watching, has_all_calls;
 static void (*_Atomic profiler_hook)(bool starts);
 static void (*_Atomic errand)(void);
 
+static void enable_calls(bool lasting)
+{
+    /* A driver older than CUPTI lacks some of the functions, so failures are expected. */
+    for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++)
+        if (chosen[id].traits &&
+            (chosen[id].purpose != PURPOSE_NONE || chosen[id].memory >= ALLOCATES) == lasting)
+            cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+}
+
+/* They stay on. After callbacks were turned off and on beside a running thread, CUPTI 13.0 has been
+ * seen to report no more calls of that thread. */
+static void enable_all_calls(void)
+{
+    if (!atomic_exchange(&has_all_calls, true))
+        enable_calls(false);
+}
+
+static bool has_succeeded(const CUpti_CallbackData *data)
+{
+    return data->functionReturnValue &&
+           *(const CUresult *)data->functionReturnValue == CUDA_SUCCESS;
+}
+
+/* A graph that is captured between windows may be launched in one, and only its capture shows the
+ * work of its nodes. */
+static void follow_captures(const CUpti_CallbackData *data, struct chosen_call kind,
+                            bool is_recorded)
+{
+    bool launches = kind.memory == LAUNCHES_KERNEL || kind.memory == LAUNCHES_KERNEL_EX;
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        struct thread_memory *memory = launches && loggers_see_capture() ? thread_memory() : NULL;
+        if (memory)
+            memory->new_node = 0;
+    } else if (kind.purpose == PURPOSE_BEGIN_CAPTURE && has_succeeded(data)) {
+        enable_all_calls();
+        loggers_note_capture(true);
+    } else if (kind.purpose == PURPOSE_END_CAPTURE) {
+        loggers_note_capture(false);
+    } else if (launches && !is_recorded && loggers_see_capture() && has_succeeded(data)) {
+        struct kernel_launch launch = arguments_of_call(data, kind);
+        shapes_note_launch(&launch, data->correlationId);
+    }
+}
+
 static void note_memory(const CUpti_CallbackData *data, struct chosen_call kind)
 {
     bool enters = data->callbackSite == CUPTI_API_ENTER;
-    if (!data->functionParams ||
-        (!enters && (!data->functionReturnValue ||
-                     *(const CUresult *)data->functionReturnValue != CUDA_SUCCESS)))
+    if (!data->functionParams || (!enters && !has_succeeded(data)))
         return;
+    /* A library that was loaded late allocates before it launches. */
+    if (!enters && kind.memory < FREES)
+        loggers_look();
     if (kind.memory < INSTANTIATES)
         allocations_note_call(data, kind);
     else if (!enters)
@@ -53,6 +101,7 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
         calls_enter(id, kind, data);
     if (kind.memory >= ALLOCATES)
         note_memory(data, kind);
+    follow_captures(data, kind, is_recorded);
     if (is_recorded && !enters)
         calls_leave(id, kind, data);
     if (!enters && kind.traits & TRAIT_LAUNCHES &&
@@ -130,15 +179,6 @@ bool subscription_take(struct error *error)
     return true;
 }
 
-static void enable_calls(bool lasting)
-{
-    /* A driver older than CUPTI lacks some of the functions, so failures are expected. */
-    for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++)
-        if (chosen[id].traits && (chosen[id].purpose >= PURPOSE_INSTANTIATE ||
-                                  chosen[id].memory >= ALLOCATES) == lasting)
-            cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-}
-
 bool subscription_start(void (*on_profiler_call)(bool starts), struct error *error)
 {
     static const CUpti_CallbackId resources[] = {
@@ -171,10 +211,9 @@ void subscription_watch(bool is_on)
     calls_forget_open();
     is_watching = is_on;
     sampler_watch(is_on);
-    /* They stay on. After callbacks were turned off and on beside a running thread, CUPTI 13.0 has
-     * been seen to report no more calls of that thread. */
-    if (is_on && !atomic_exchange(&has_all_calls, true))
-        enable_calls(false);
+    loggers_watch(is_on);
+    if (is_on)
+        enable_all_calls();
 }
 
 void subscription_after_launch(void (*run)(void))
@@ -190,5 +229,6 @@ void subscription_drop(void)
     errand = NULL;
     is_watching = has_all_calls = false;
     sampler_stop();
+    loggers_stop();
     describe_forget_functions(); /* no unloading will be seen from here on */
 }

@@ -2,6 +2,7 @@
  * ends the program if it cannot allocate that. */
 #pragma once
 
+#include "agent/argument_copy.h"
 #include "schema/polling.h"
 #include "schema/record.h"
 #include "schema/touch_text.h"
@@ -37,7 +38,10 @@ struct thread_memory {
     struct thread_stack stack;
     struct thread_calls calls;
     struct borrowed_stack borrowed;
-    struct touch_text touches; /* too large for a stack that is not ours */
+    uint64_t new_node; /* the id of the graph node that the current call has captured, or 0 */
+    /* These are too large for a stack that is not ours. */
+    struct touch_text touches;
+    struct argument_copy arguments;
 };
 
 /* Zeroed at first. Returns NULL if there is none to be had. */

@@ -1,11 +1,8 @@
 #include "agent/touches.h"
 
 #include "agent/allocations.h"
-#include "agent/arguments.h"
 #include "agent/peek.h"
 #include "base/number.h"
-
-#include <string.h>
 
 enum {
     /* An upload may be a table of pointers. These bound the cost of looking. */
@@ -137,27 +134,6 @@ static void add_batch(struct touch_text *text, void *const *parameters)
     }
 }
 
-static void add_launch(struct touch_text *text, const CUpti_CallbackData *data,
-                       struct chosen_call kind)
-{
-    struct kernel_launch launch = {.context = data->context, .symbol = data->symbolName};
-    if (kind.memory == LAUNCHES_KERNEL_EX) {
-        const cuLaunchKernelEx_params *call = data->functionParams;
-        launch.handle = call->f;
-        launch.arguments = call->kernelParams;
-        launch.extra = call->extra;
-    } else {
-        /* A cooperative launch has the same parameters but for `extra`. */
-        const cuLaunchKernel_params *call = data->functionParams;
-        launch.handle = call->f;
-        launch.arguments = call->kernelParams;
-        launch.extra =
-            launch.arguments || strstr(data->functionName, "Cooperative") ? NULL : call->extra;
-    }
-    if (launch.handle)
-        arguments_scan(text, launch);
-}
-
 void touches_of_call(struct touch_text *text, const CUpti_CallbackData *data,
                      struct chosen_call kind)
 {
@@ -166,10 +142,6 @@ void touches_of_call(struct touch_text *text, const CUpti_CallbackData *data,
     CUDA_MEMCPY3D box;
 #define WORD(index) ((uintptr_t)parameters[index])
     switch (parameters ? kind.memory : MEMORY_USE_NONE) {
-    case LAUNCHES_KERNEL:
-    case LAUNCHES_KERNEL_EX:
-        add_launch(text, data, kind);
-        break;
     case COPIES:
         add_copy(text, WORD(0), WORD(1), WORD(2));
         break;

@@ -1,4 +1,4 @@
-/* The memory that a launch, a copy or a fill names. */
+/* The memory that a copy or a fill names. */
 #pragma once
 
 #include "agent/chosen_calls.h"

@@ -2,10 +2,12 @@
  * and later fields are gated on the library's version. */
 #include "agent/translate.h"
 
+#include "agent/launch_notes.h"
 #include "agent/libraries.h"
 #include "agent/names.h"
 #include "agent/publish.h"
 #include "agent/seen.h"
+#include "agent/works.h"
 #include "base/number.h"
 
 #define CUPTI_12_4 22
@@ -109,6 +111,9 @@ static bool translate_kernel(const CUpti_ActivityKernel9 *kernel)
         .node = (uint32_t)kernel->graphNodeId,
         .cluster_blocks = kernel->clusterX * kernel->clusterY * kernel->clusterZ,
         .most_clusters = kernel->maxActiveClusters,
+        .work =
+            works_number(op.graph ? launch_notes_of_node(op.graph, (uint32_t)kernel->graphNodeId)
+                                  : launch_notes_take(op.correlation)),
     };
     publish(&(struct record){.type = RECORD_KERNEL, .as.kernel = body});
     return true;

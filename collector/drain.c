@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "collector/deaths.h"
 #include "collector/election.h"
+#include "collector/monitor.h"
 #include "collector/pcie.h"
 #include "collector/raw_stacks.h"
 #include "collector/resolver.h"
@@ -21,6 +22,7 @@
 
 #define COMMIT_PERIOD_NS (200 * MILLISECOND_NS)
 #define SITES_WAIT_NS SECOND_NS
+#define NVML_WAIT_NS (100 * MILLISECOND_NS)
 
 enum {
     IDLE_WAIT_MS = 10,
@@ -44,6 +46,7 @@ struct drain {
     struct writer *writer;
     struct record_sink *sink;
     struct resolver *resolver;
+    struct monitor *monitor;
     struct plan plan;
     ARRAY(struct client) clients;
     uint32_t sources;
@@ -91,6 +94,7 @@ static void store(struct drain *drain, struct client *client, const struct recor
                      record.type == RECORD_STACK ? record.as.site.stack : record.as.sample.stack,
                      stack, client->process.launch_unix_ns, record.type == RECORD_SAMPLE);
     free(stack);
+    monitor_note(drain->monitor, client->source, &record);
     if (record.type != RECORD_RAW_FRAME && record.type != RECORD_STACK)
         write_record(drain, client->source, &record);
 }
@@ -257,6 +261,7 @@ static bool run_until_all_end(struct drain *drain, struct error *error)
                 return false;
             admit_waiting(drain);
         }
+        monitor_collect(drain->monitor, write_record, drain);
         size_t ended = count_ended(drain);
         if (ended == drain->clients.count)
             return true;
@@ -290,6 +295,7 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
     struct error error;
     if (!plan_read(&drain.plan, &error))
         drain.plan = (struct plan){0};
+    drain.monitor = monitor_create(drain.plan.reading_period_ns);
     bool has_sink = !records_path || (drain.sink = record_sink_create(records_path, &error));
     bool ok = has_sink && writer_commit(drain.writer, &error);
     bool has_begun = ok;
@@ -320,5 +326,11 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
         dismiss(client, RING_FAILED, error.text);
     array_free(&drain.clients);
     free(drain.scratch);
+    /* Everyone has been answered. A thread that hangs in the driver must not keep the next
+     * collector from being elected. */
+    if (drain.listener >= 0)
+        close(drain.listener);
+    if (!monitor_finish(drain.monitor, NVML_WAIT_NS))
+        _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE);
     return ok;
 }

@@ -36,15 +36,12 @@ static uint8_t read_generation(const char *folder, const char *name)
     return generation;
 }
 
-/* The port above is asked last, since a virtual machine makes up its figures. */
-static uint8_t working_generation(const char *folder)
+uint8_t pcie_working_generation(int64_t now, int64_t most, double lanes)
 {
-    uint8_t now = read_generation(folder, "current_link_speed");
-    if (now > FASTEST_IDLE_GENERATION)
-        return now;
-    int64_t both = min64(read_generation(folder, "max_link_speed"),
-                         read_generation(folder, "../max_link_speed"));
-    return both > FASTEST_IDLE_GENERATION ? (uint8_t)both : 0;
+    int64_t generation = now > FASTEST_IDLE_GENERATION ? now : most;
+    bool is_known = generation > FASTEST_IDLE_GENERATION && generation <= UINT8_MAX && lanes >= 1 &&
+                    lanes <= MOST_LANES;
+    return is_known ? (uint8_t)generation : 0;
 }
 
 void pcie_find_link(const char *devices, struct record_device *device)
@@ -54,8 +51,11 @@ void pcie_find_link(const char *devices, struct record_device *device)
     device->pci_domain = device->pci_bus = device->pci_slot = 0;
     if (read_number(folder, "vendor") == VENDOR_NVIDIA) {
         double lanes = read_number(folder, "current_link_width");
+        /* A virtual machine makes up the figures of the port above. */
+        int64_t most = min64(read_generation(folder, "max_link_speed"),
+                             read_generation(folder, "../max_link_speed"));
         device->pcie_generation =
-            lanes >= 1 && lanes <= MOST_LANES ? working_generation(folder) : 0;
+            pcie_working_generation(read_generation(folder, "current_link_speed"), most, lanes);
         device->pcie_lanes = device->pcie_generation ? (uint8_t)lanes : 0;
     }
     free(folder);

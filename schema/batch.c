@@ -16,7 +16,7 @@ static int on_connect(sqlite3 *database, void *batch, int count, const char *con
 {
     (void)count, (void)arguments, (void)message;
     int status =
-        sqlite3_declare_vtab(database, "CREATE TABLE batch (id, a, b, c, d, e, f, g, h, i)");
+        sqlite3_declare_vtab(database, "CREATE TABLE batch (id, a, b, c, d, e, f, g, h, i, j)");
     if (status != SQLITE_OK)
         return status;
     struct table_view *view = memory_zeroed(1, sizeof *view);

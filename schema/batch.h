@@ -6,7 +6,7 @@
 
 enum {
     BATCH_ROWS = 256,
-    BATCH_COLUMNS = 9,
+    BATCH_COLUMNS = 10,
 };
 
 struct batch {
@@ -15,6 +15,6 @@ struct batch {
     struct cell cells[BATCH_ROWS][BATCH_COLUMNS];
 };
 
-/* Makes it a table of that name, with the columns id and a to i, or with NULL takes that table
+/* Makes it a table of that name, with the columns id and a to j, or with NULL takes that table
  * away. Only the first row has an id: with none to check, SQLite appends the others at once. */
 bool batch_expose(struct batch *batch, sqlite3 *database, const char *name);

@@ -62,10 +62,11 @@ bool catalog_read(const struct catalog *catalog, sqlite3 *database,
         loader.to_ns = windows[i].to_ns;
         ok = queries_run(&loader, database, catalog->row_chunks, FIRST_SERIES_QUERY,
                          FIRST_SERIES_QUERY + 1, error);
-        loader.from_ns = windows[i].host_from_ns;
-        ok = ok && (loader.skips_host || queries_run(&loader, database, catalog->row_chunks,
-                                                     FIRST_SERIES_QUERY + 1, QUERY_COUNT, error));
+        loader.from_ns = loader.skips_host ? windows[i].from_ns : windows[i].host_from_ns;
+        ok = ok && queries_run(&loader, database, catalog->row_chunks, FIRST_SERIES_QUERY + 1,
+                               QUERY_COUNT, error);
     }
+    reader_order_readings(part);
     for (size_t i = 0; i < COUNT_OF(own); i++)
         map_free(own[i]);
     return ok;

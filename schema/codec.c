@@ -35,6 +35,9 @@ static const uint16_t body_sizes[] = {
     [RECORD_SAMPLE] = sizeof(struct record_sample),
     [RECORD_COLLECTIVE] = sizeof(struct record_collective),
     [RECORD_ENDING] = sizeof(struct record_ending),
+    [RECORD_WORK] = sizeof(struct record_work),
+    [RECORD_READING] = sizeof(struct record_reading),
+    [RECORD_DEVICE_LIMITS] = sizeof(struct record_device_limits),
     [RECORD_GROUP] = sizeof(struct record_group),
 };
 

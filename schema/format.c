@@ -16,6 +16,8 @@ VOCABULARY(copy_directions, "unknown", "host-to-device", "device-to-host", "devi
 VOCABULARY(memory_kinds, "unknown", "pageable", "pinned", "device", "array", "managed");
 VOCABULARY(span_kinds, "opaque", "exposed", "unissued", "graph", "host-memory", "device-sync",
            "timer", "pause", "calls");
+VOCABULARY(work_kinds, "", "matmul", "convolution", "attention", "streaming");
+VOCABULARY(number_types, "", "fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "fp4", "int8");
 VOCABULARY(call_effects, "", "waits", "signals");
 VOCABULARY(buffer_kinds, "device", "pinned", "managed", "pool", "virtual", "imported");
 VOCABULARY(thread_states, "running", "gil", "gc", "io", "waiting", "descheduled");

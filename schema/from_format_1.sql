@@ -7,13 +7,24 @@ SELECT *, NULL AS exit_status, NULL AS signal, NULL AS exception, NULL AS has_pa
 FROM main.process;
 
 CREATE VIEW device AS
-SELECT *, NULL AS memory_gb_per_s, NULL AS pcie_generation, NULL AS pcie_lanes FROM main.device;
+SELECT *, NULL AS memory_gb_per_s, NULL AS pcie_generation, NULL AS pcie_lanes,
+       NULL AS max_sm_mhz, NULL AS power_limit_w, NULL AS default_power_limit_w, NULL AS c2c
+FROM main.device;
+
+CREATE VIEW reading (id, device, start_ns, duration_ns, sm_mhz, memory_mhz, power_w,
+                     throttle_reasons, sm_activity, tensor_activity, memory_activity) AS
+SELECT 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
 
 CREATE VIEW context AS SELECT *, NULL AS parent, NULL AS sms FROM main.context;
 
 CREATE VIEW call_info AS SELECT *, NULL AS effect, NULL AS priority, NULL AS count FROM main.form;
 
 CREATE VIEW lane AS SELECT *, NULL AS has_opaque_work FROM main.lane;
+
+CREATE VIEW shape AS
+SELECT *, NULL AS work, NULL AS type, NULL AS batch, NULL AS m, NULL AS n, NULL AS k, NULL AS flops,
+       NULL AS operand_bytes, NULL AS detail
+FROM main.shape;
 
 CREATE VIEW call_span (id, kind, first_ns, last_ns) AS SELECT 0, '', 0, 0 WHERE 0;
 

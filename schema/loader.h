@@ -15,7 +15,7 @@ enum data_table {
 };
 
 enum {
-    MOST_QUERY_COLUMNS = 32
+    MOST_QUERY_COLUMNS = 40
 };
 
 struct loader;

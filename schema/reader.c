@@ -136,6 +136,7 @@ void trace_free(struct trace *trace)
     array_free(&trace->migrations);
     array_free(&trace->samples);
     array_free(&trace->collectives);
+    array_free(&trace->readings);
     intern_free(&trace->texts);
     free(trace->weights);
     trace->weights = NULL;

@@ -29,6 +29,7 @@ static bool load(sqlite3 *database, size_t query_count, const struct row_chunks 
     if (trace->impossible_times)
         array_push(&trace->problems, IMPOSSIBLE_TIMES(trace->impossible_times));
     reader_order_edges(trace);
+    reader_order_readings(trace);
     loader_free(&loader);
     return ok;
 }
@@ -65,13 +66,12 @@ bool reader_load_part(sqlite3 *database, struct reader_part part, struct trace *
         row_chunks_read(&row_chunks, database);
     if (row_chunks.of[SERIES_OPS].count < FEWEST_ROW_CHUNKS)
         row_chunks_free(&row_chunks);
-    size_t query_count = part.skips_host ? FIRST_SERIES_QUERY + 1 : QUERY_COUNT;
     bool ok;
     /* However deep the queues were, each operation in the window gets its call. */
     for (size_t lead = FIRST_LEAD_ROW_CHUNKS;; lead *= 4) {
         struct reader_part wide = part;
         row_chunks_widen(&row_chunks, lead, &wide.from_ns, &wide.to_ns);
-        ok = load(database, query_count, row_chunks.of[SERIES_OPS].count ? &row_chunks : NULL, wide,
+        ok = load(database, QUERY_COUNT, row_chunks.of[SERIES_OPS].count ? &row_chunks : NULL, wide,
                   trace, error);
         if (ok && !part.skips_host)
             reader_order(trace);

@@ -57,6 +57,14 @@ static int compare_samples(const void *left, const void *right)
     return order ? order : compare64(a->thread, b->thread);
 }
 
+static int compare_readings(const void *left, const void *right)
+{
+    const struct trace_reading *a = left;
+    const struct trace_reading *b = right;
+    int order = COMPARE_TIMES(a, b);
+    return order ? order : compare64(a->device, b->device);
+}
+
 static int compare_collectives(const void *left, const void *right)
 {
     const struct trace_collective *a = left;
@@ -146,4 +154,9 @@ void reader_order(struct trace *trace)
 void reader_order_edges(struct trace *trace)
 {
     array_sort(&trace->edges, compare_edges);
+}
+
+void reader_order_readings(struct trace *trace)
+{
+    array_sort(&trace->readings, compare_readings);
 }

@@ -7,3 +7,6 @@
  * does not depend on the order in which the records arrived. */
 void reader_order(struct trace *trace);
 void reader_order_edges(struct trace *trace);
+
+/* These are loaded, and in order, even where the host is skipped. */
+void reader_order_readings(struct trace *trace);

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "schema/reader_collectives.h"
 #include "schema/reader_data.h"
+#include "schema/reader_readings.h"
 #include "schema/reader_stacks.h"
 
 #include <string.h>
@@ -50,6 +51,10 @@ static void load_device(struct loader *loader)
     device.memory_gb_per_s = take_count(loader);
     device.pcie_generation = take_count(loader);
     device.pcie_lanes = take_count(loader);
+    device.has_c2c = take_integer(loader);
+    device.max_sm_mhz = take_count(loader);
+    device.power_limit_w = take_count(loader);
+    device.default_power_limit_w = take_count(loader);
     array_push(&loader->trace->devices, device);
 }
 
@@ -63,6 +68,7 @@ static void load_process(struct loader *loader)
     process.driver_version = take_integer(loader);
     process.is_partial = take_integer(loader);
     process.cores = take_count(loader);
+    process.length_ns = take_integer(loader);
     process.rank = next_is_null(loader) ? -1 : take_count(loader);
     array_push(&loader->trace->processes, process);
 }
@@ -205,6 +211,17 @@ static int64_t take_dimensions(struct loader *loader, int64_t *sizes)
     return product < (double)LATEST_NS ? (int64_t)product : LATEST_NS;
 }
 
+static struct trace_work take_work(struct loader *loader)
+{
+    struct trace_work work = {.kind = vocabulary_value(&work_kinds, take_text(loader))};
+    work.type = vocabulary_value(&number_types, take_text(loader));
+    int64_t *const sizes[] = {&work.batch, &work.m, &work.n, &work.k, &work.flops, &work.bytes};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        *sizes[i] = clamp64(take_integer(loader), 0, LATEST_NS);
+    work.detail = take_text(loader);
+    return work;
+}
+
 static void load_op_config(struct loader *loader)
 {
     take_id(loader, &loader->op_configs, loader->trace->op_configs.count);
@@ -231,6 +248,7 @@ static void load_op_config(struct loader *loader)
         take_integer(loader) || op_config.function_flags & FUNCTION_COOPERATIVE;
     op_config.cluster_blocks = take_count(loader);
     op_config.most_clusters = take_count(loader);
+    op_config.work = take_work(loader);
     array_push(&loader->trace->op_configs, op_config);
 }
 
@@ -350,14 +368,14 @@ static void load_migration(struct loader *loader)
 const struct loader_query loader_queries[QUERY_COUNT] = {
     {.sql = "SELECT user_version, start_unix_ns, host, writer FROM trace, pragma_user_version",
      .load = load_header},
-    {.sql =
-         "SELECT id, name, major, minor, sm_threads, sm_blocks, sm_registers, sm_shared_bytes, "
-         "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, "
-         "memory_bytes, "
-         "watchdog, mps, mig, memory_gb_per_s, pcie_generation, pcie_lanes FROM device ORDER BY id",
+    {.sql = "SELECT id, name, major, minor, sm_threads, sm_blocks, sm_registers, sm_shared_bytes, "
+            "block_registers, block_shared_bytes, reserved_shared_bytes, sms, copy_engines, "
+            "memory_bytes, "
+            "watchdog, mps, mig, memory_gb_per_s, pcie_generation, pcie_lanes, c2c, max_sm_mhz, "
+            "power_limit_w, default_power_limit_w FROM device ORDER BY id",
      .load = load_device},
-    {.sql = "SELECT id, pid, command, cupti_version, driver_version, has_paused, cores, rank "
-            "FROM process ORDER BY id",
+    {.sql = "SELECT id, pid, command, cupti_version, driver_version, has_paused, cores, "
+            "max(0, end_ns - start_ns), rank FROM process ORDER BY id",
      .load = load_process},
     {.sql = "SELECT process, name, value FROM setting", .load = load_setting},
     {.sql = "SELECT process, kind, message, count FROM health", .load = load_problem},
@@ -392,7 +410,8 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
          "static_shared_bytes, "
          "dynamic_shared_bytes, shared_config_bytes, "
          "max(shape.local_bytes, ifnull(linked.local_bytes, 0)), local_total_bytes, "
-         "carveout_requested, cooperative, cluster_blocks, most_clusters "
+         "carveout_requested, cooperative, cluster_blocks, most_clusters, "
+         "work, type, batch, m, n, k, flops, operand_bytes, detail "
          "FROM shape LEFT JOIN shape_function AS linked ON linked.shape = shape.id",
      .load = load_op_config},
     {.sql = "SELECT id, process, thread, name, context, stream, result, polled, takes_event, site, "
@@ -405,21 +424,30 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
      .load = load_op},
     {.sql =
          SERIES("call", "start_ns, duration_ns, correlation, info, argument, touch_set, tracer_ns"),
-     .load = load_call},
+     .load = load_call,
+     .needs_host = true},
     {.sql = SERIES("overhead", "start_ns, duration_ns, process, thread, kind"),
-     .load = load_overhead},
+     .load = load_overhead,
+     .needs_host = true},
     {.sql =
          SERIES("annotation", "start_ns, duration_ns, process, thread, name, domain, end_thread"),
-     .load = load_range},
+     .load = load_range,
+     .needs_host = true},
     {.sql = SERIES("migration", "start_ns, duration_ns, process, device, requested"),
-     .load = load_migration},
+     .load = load_migration,
+     .needs_host = true},
     {.sql =
          SERIES("sample", "start_ns, duration_ns, process, thread, holder, state, waits_for, site"),
-     .load = load_sample},
+     .load = load_sample,
+     .needs_host = true},
     {.sql = SERIES("collective",
                    "start_ns, 0, process, thread, correlation, kind, communicator, bytes, "
                    "ifnull(peer, -1), ifnull(sequence, -1)"),
-     .load = load_collective},
+     .load = load_collective,
+     .needs_host = true},
+    {.sql = SERIES("reading", "start_ns, duration_ns, device, sm_mhz, memory_mhz, power_w, "
+                              "throttle_reasons, sm_activity, tensor_activity, memory_activity"),
+     .load = load_reading},
 };
 
 void loader_free(struct loader *loader)

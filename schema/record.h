@@ -47,6 +47,9 @@ enum record_type {
     RECORD_COLLECTIVE = 30, /* text: its kind, as its library names it */
     RECORD_GROUP = 31,
     RECORD_ENDING = 32, /* text: the type of an exception that nothing caught */
+    RECORD_WORK = 33,   /* text: what its sizes leave out, such as "3x3, stride 2, dgrad" */
+    RECORD_READING = 34,
+    RECORD_DEVICE_LIMITS = 35,
 };
 
 struct record_header {
@@ -148,6 +151,37 @@ struct record_device {
     uint8_t pcie_generation, pcie_lanes; /* 0 if not known */
 };
 
+/* This and a reading are the collector's own. They belong to no process, so they name their GPU by
+ * its UUID. */
+struct record_device_limits {
+    uint8_t uuid[16];
+    uint32_t max_sm_mhz, power_limit_w, default_power_limit_w; /* 0 if not known, here and below */
+    uint8_t pcie_generation, pcie_lanes;
+    uint8_t has_c2c; /* NVLink-C2C joins it to its host */
+    uint8_t unused;
+};
+
+/* What held a GPU's clocks down. */
+enum throttle_reason {
+    THROTTLE_POWER = 1, /* the driver's cap */
+    THROTTLE_HEAT = 2,
+    THROTTLE_BRAKE = 4,   /* the hardware's own slowdown, as for a failing power supply */
+    THROTTLE_SETTING = 8, /* clocks that someone set */
+};
+
+#define FULL_ACTIVITY 1000
+
+/* A GPU's state, whoever used it. The activities are means over its time; the rest was read at its
+ * end. */
+struct record_reading {
+    uint8_t uuid[16];
+    int64_t start_ns, end_ns;
+    uint32_t sm_mhz, memory_mhz, power_w; /* 0 if not known */
+    int32_t throttle_reasons;             /* negative if not known, here and below */
+    int16_t sm_activity, tensor_activity, memory_activity; /* up to FULL_ACTIVITY */
+    uint16_t unused;
+};
+
 struct record_context {
     uint32_t context;
     uint32_t device;
@@ -191,6 +225,16 @@ enum function_flag {
     FUNCTION_LOADS_8 = 256,
     FUNCTION_LOADS_16 = 512,
     FUNCTION_HAS_OTHER_CODE = 1024, /* which was not read, or may reach memory in other ways */
+    /* All its own instructions were read. Without this, the flags below are never set. They show
+     * what the code holds, not how often that runs. */
+    FUNCTION_CODE_IS_KNOWN = 1 << 11,
+    FUNCTION_USES_TENSOR_CORES = 1 << 12,
+    FUNCTION_USES_FLOATS = 1 << 13, /* single-precision arithmetic */
+    FUNCTION_USES_DOUBLES = 1 << 14,
+    FUNCTION_WIDENS_FLOATS = 1 << 15, /* it converts floats to doubles, and doubles back */
+    FUNCTION_USES_LOCAL_MEMORY = 1 << 16,
+    FUNCTION_USES_ATOMICS = 1 << 17, /* on global memory */
+    FUNCTION_USES_BARRIERS = 1 << 18,
 };
 
 /* A kernel as it was linked, whatever it is launched with. */
@@ -216,6 +260,41 @@ struct record_op {
     uint32_t graph; /* 0 outside graphs */
 };
 
+enum work_kind {
+    WORK_UNKNOWN = 0,
+    WORK_MATMUL = 1,      /* `batch` products of an m x k and a k x n matrix */
+    WORK_CONVOLUTION = 2, /* `batch` images; k channels in, n out, and m pixels of each output */
+    WORK_ATTENTION = 3,   /* `batch` heads in all, of m queries and n keys, each of k numbers */
+    WORK_STREAMING = 4,   /* m elements, each read or written once; only its bytes count */
+    WORK_KIND_COUNT,
+};
+
+enum number_type {
+    NUMBER_UNKNOWN = 0,
+    NUMBER_FP64 = 1,
+    NUMBER_FP32 = 2,
+    NUMBER_TF32 = 3, /* FP32 in memory, which the library was allowed to round */
+    NUMBER_FP16 = 4,
+    NUMBER_BF16 = 5,
+    NUMBER_FP8 = 6,
+    NUMBER_FP4 = 7,
+    NUMBER_INT8 = 8,
+    NUMBER_TYPE_COUNT,
+};
+
+/* What one launch computes. It comes before the first kernel that names it. Of the kernels of one
+ * library call, only the one that does the arithmetic has it; if several do, they divide it. */
+struct record_work {
+    uint32_t work; /* from 1 */
+    uint16_t kind;
+    uint16_t type; /* of its inputs */
+    uint64_t batch, m, n, k;
+    /* 0 if not known, here and above. A multiply-add is two, and masked attention counts only what
+     * the mask leaves. */
+    uint64_t flops;
+    uint64_t bytes; /* of its operands, each once */
+};
+
 enum kernel_flag {
     KERNEL_CARVEOUT_REQUESTED = 1,
     KERNEL_COOPERATIVE = 2,
@@ -239,6 +318,8 @@ struct record_kernel {
     uint32_t node; /* in its graph */
     uint32_t cluster_blocks;
     uint32_t most_clusters; /* that fit on the device at once */
+    uint32_t work;          /* the number of its RECORD_WORK, or 0 */
+    uint32_t unused;
 };
 
 enum copy_direction {
@@ -513,10 +594,13 @@ struct record {
         struct record_ending ending;
         struct record_health health;
         struct record_device device;
+        struct record_device_limits device_limits;
+        struct record_reading reading;
         struct record_context context;
         struct record_stream stream;
         struct record_name name;
         struct record_function function;
+        struct record_work work;
         struct record_kernel kernel;
         struct record_transfer transfer;
         struct record_call call;

@@ -16,8 +16,12 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_SETTING] = "INSERT INTO setting VALUES (?,?,?)",
     [TABLE_PROBLEM] = ("INSERT INTO problem VALUES (?,?,?,?) ON CONFLICT (process, kind, message) "
                        "DO UPDATE SET count = count + excluded.count"),
-    [TABLE_DEVICE] =
-        "INSERT OR REPLACE INTO device VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_DEVICE] = ("INSERT OR REPLACE INTO device VALUES "
+                      "(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,NULL,NULL,NULL,NULL)"),
+    [TABLE_DEVICE_LIMITS] =
+        ("UPDATE device SET max_sm_mhz = ?2, power_limit_w = ?3, default_power_limit_w = ?4, "
+         "pcie_generation = ifnull(pcie_generation, ?5), pcie_lanes = ifnull(pcie_lanes, ?6), c2c "
+         "= ?7 WHERE id = ?1"),
     [TABLE_CONTEXT] = "INSERT OR REPLACE INTO context VALUES (?,?,?,?,?,?,?)",
     [TABLE_STREAM] = "INSERT OR REPLACE INTO stream VALUES (?,?,?,?,?)",
     [TABLE_STREAM_SEEN] = "INSERT OR IGNORE INTO stream VALUES (?,?,?,'unknown',NULL)",
@@ -29,8 +33,8 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_FUNCTION] = "INSERT OR REPLACE INTO function VALUES (?,?,?,?,?)",
     [TABLE_PLACEMENT] = "INSERT INTO lane VALUES (?,?,?,?,?,?,?,?,NULL)",
     [TABLE_PLACEMENT_OPACITY] = "UPDATE lane SET has_opaque_work = 1 WHERE id = ?",
-    [TABLE_OP_CONFIG] =
-        "INSERT INTO shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_OP_CONFIG] = ("INSERT INTO shape VALUES "
+                         "(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"),
     [TABLE_CALL_INFO] = "INSERT INTO call_info VALUES (?,?,?,?,?,?,?,?,?,?,?,?,NULL)",
     [TABLE_CALL_INFO_COUNT] = "UPDATE call_info SET count = ifnull(count, 0) + ?2 WHERE id = ?1",
     [TABLE_BUFFER] = ("INSERT INTO buffer VALUES "

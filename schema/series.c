@@ -17,15 +17,17 @@ static const struct {
                           {"annotation", "new_annotations", 7},
                           {"migration", "new_migrations", 7},
                           {"sample", "new_samples", 8},
-                          {"collective", "new_collectives", 9}};
+                          {"collective", "new_collectives", 9},
+                          {"reading", "new_readings", 10}};
 
 void series_start(struct series_writer *writer, struct rows *rows, enum series series)
 {
     *writer = (struct series_writer){.rows = rows, .series = series};
     batch_expose(&writer->batch, rows->database, tables[series].batch);
     /* With OR IGNORE, SQLite keeps no journal for undoing half a statement. */
-    char *sql = text_format("INSERT OR IGNORE INTO %s SELECT id%.*s FROM %s", tables[series].name,
-                            2 * tables[series].columns, ",a,b,c,d,e,f,g,h,i", tables[series].batch);
+    char *sql =
+        text_format("INSERT OR IGNORE INTO %s SELECT id%.*s FROM %s", tables[series].name,
+                    2 * tables[series].columns, ",a,b,c,d,e,f,g,h,i,j", tables[series].batch);
     writer->insert = rows_prepare(rows, sql);
     free(sql);
 }

@@ -61,7 +61,11 @@ CREATE TABLE device (
     mig INTEGER,
     memory_gb_per_s INTEGER,
     pcie_generation INTEGER,
-    pcie_lanes INTEGER
+    pcie_lanes INTEGER,
+    max_sm_mhz INTEGER,
+    power_limit_w INTEGER,
+    default_power_limit_w INTEGER,
+    c2c INTEGER
 );
 
 CREATE TABLE context (
@@ -156,7 +160,8 @@ CREATE TABLE lane (
     has_opaque_work INTEGER
 );
 
--- What an operation was: a kernel with its launch configuration, a copy or a fill.
+-- What an operation was: a kernel with its launch configuration, a copy or a fill. The columns from
+-- work on are those of struct record_work.
 CREATE TABLE shape (
     id INTEGER PRIMARY KEY,
     kind TEXT NOT NULL,
@@ -183,7 +188,16 @@ CREATE TABLE shape (
     occupancy REAL,
     limiter TEXT,
     cluster_blocks INTEGER,
-    most_clusters INTEGER
+    most_clusters INTEGER,
+    work TEXT,
+    type TEXT,
+    batch INTEGER,
+    m INTEGER,
+    n INTEGER,
+    k INTEGER,
+    flops INTEGER,
+    operand_bytes INTEGER,
+    detail TEXT
 );
 
 CREATE TABLE op (
@@ -341,6 +355,21 @@ CREATE TABLE collective (
     sequence INTEGER
 );
 
+-- The reasons are a set of enum throttle_reason, and the activities are in thousandths.
+CREATE TABLE reading (
+    id INTEGER PRIMARY KEY,
+    device INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    duration_ns INTEGER NOT NULL,
+    sm_mhz INTEGER,
+    memory_mhz INTEGER,
+    power_w INTEGER,
+    throttle_reasons INTEGER,
+    sm_activity INTEGER,
+    tensor_activity INTEGER,
+    memory_activity INTEGER
+);
+
 -- When calls of one kind began, so that a window knows what lies before and after it. Calls that are
 -- close together share a row. The kinds are those of enum span_kind.
 CREATE TABLE call_span (
@@ -351,8 +380,8 @@ CREATE TABLE call_span (
 );
 
 -- The times that a run of rows of op (0), call (1), overhead (2), annotation (3), migration (4),
--- sample (5) or collective (6) covers, so that a window need not read them all. An index on time
--- would take half as much space again as the rows.
+-- sample (5), collective (6) or reading (7) covers, so that a window need not read them all. An
+-- index on time would take half as much space again as the rows.
 CREATE TABLE block (
     series INTEGER,
     first_id INTEGER,

@@ -17,9 +17,11 @@ struct trace_device {
     int32_t sms;
     int32_t copy_engines;
     int64_t memory_bytes;
-    int32_t memory_gb_per_s;             /* at the peak; 0 if not known */
-    int32_t pcie_generation, pcie_lanes; /* 0 if not known */
+    int32_t memory_gb_per_s;                                  /* at the peak; 0 if not known */
+    int32_t pcie_generation, pcie_lanes;                      /* 0 if not known */
+    int32_t max_sm_mhz, power_limit_w, default_power_limit_w; /* likewise */
     bool has_watchdog, is_mps, is_mig;
+    bool has_c2c; /* NVLink-C2C is known to join it to its host */
 };
 
 struct trace_process {
@@ -27,8 +29,9 @@ struct trace_process {
     int64_t pid;
     const char *command;
     int64_t cupti_version, driver_version;
-    int64_t rank;  /* -1 if it has none */
-    int32_t cores; /* that it may use; 0 if not known */
+    int64_t rank;      /* -1 if it has none */
+    int64_t length_ns; /* from the start of its recording to its end; 0 if not known */
+    int32_t cores;     /* that it may use; 0 if not known */
     bool dropped_records, is_imported, is_sampled;
     bool is_partial; /* it also ran before or after what the trace has of it */
 };
@@ -76,6 +79,15 @@ struct trace_edge {
     uint32_t node, follows;
 };
 
+/* See struct record_work. */
+struct trace_work {
+    enum work_kind kind;
+    enum number_type type;
+    int64_t batch, m, n, k;
+    int64_t flops, bytes;
+    const char *detail; /* may be NULL while the kind is unknown */
+};
+
 struct trace_op_config {
     enum op_kind kind;
     enum copy_direction direction;
@@ -96,6 +108,7 @@ struct trace_op_config {
     bool lacks_shared,
         lacks_local; /* an import may; so it may a grid, a block or registers, which are then 0 */
     int32_t context_sms; /* in a green context, the SMs that it may use; otherwise 0 */
+    struct trace_work work;
 };
 
 struct trace_name {
@@ -169,6 +182,15 @@ struct trace_migration {
     int64_t start_ns, end_ns;
     uint32_t process, device;
     bool was_requested;
+};
+
+/* A GPU's state over a short time, whoever used it. See struct record_reading. */
+struct trace_reading {
+    int64_t start_ns, end_ns;
+    uint32_t device;
+    int32_t sm_mhz, memory_mhz, power_w; /* 0 if not known */
+    uint32_t throttle_reasons;           /* a set of enum throttle_reason; empty if not known */
+    float sm_activity, tensor_activity, memory_activity; /* 0 to 1; negative if not known */
 };
 
 struct trace_sample {
@@ -262,7 +284,7 @@ struct trace {
     ARRAY(uint32_t) touches; /* regions */
     ARRAY(struct trace_group) groups;
     ARRAY(struct trace_span) spans; /* of the whole run */
-    /* These seven are in order of start. */
+    /* These eight are in order of start. */
     ARRAY(struct trace_op) ops;
     ARRAY(struct trace_call) calls;
     ARRAY(struct trace_overhead) overheads;
@@ -270,6 +292,7 @@ struct trace {
     ARRAY(struct trace_migration) migrations;
     ARRAY(struct trace_sample) samples;
     ARRAY(struct trace_collective) collectives;
+    ARRAY(struct trace_reading) readings;
     struct trace_window window; /* that was read, unless all was */
     uint32_t channel_count, node_count;
     int64_t first_ns, last_ns; /* of all its operations, loaded or not */

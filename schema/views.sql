@@ -9,6 +9,7 @@ JOIN function ON function.name = shape.name AND function.device = shape.device
              AND function.registers <= shape.registers
 GROUP BY shape.id;
 
+-- The flags are those of enum function_flag.
 CREATE VIEW kernels AS
 SELECT op.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, duration_ns,
        process, lane.device, context, stream, channel, graph, node, correlation,
@@ -17,7 +18,14 @@ SELECT op.id, name.text AS name, start_ns, start_ns + duration_ns AS end_ns, dur
        static_shared_bytes, dynamic_shared_bytes, shared_config_bytes,
        max(shape.local_bytes, ifnull(linked.local_bytes, 0)) AS local_bytes,
        blocks_per_sm, occupancy, limiter, cooperative OR ifnull(linked.flags & 16, 0) AS cooperative,
-       cluster_blocks, name.symbol
+       cluster_blocks, name.symbol, work, type, batch, m, n, k, flops, operand_bytes, detail,
+       CASE WHEN flags & 2048 THEN flags >> 12 & 1 END AS uses_tensor_cores,
+       CASE WHEN flags & 2048 THEN flags >> 13 & 1 END AS uses_floats,
+       CASE WHEN flags & 2048 THEN flags >> 14 & 1 END AS uses_doubles,
+       CASE WHEN flags & 2048 THEN flags >> 15 & 1 END AS widens_floats,
+       CASE WHEN flags & 2048 THEN flags >> 16 & 1 END AS uses_local_memory,
+       CASE WHEN flags & 2048 THEN flags >> 17 & 1 END AS uses_atomics,
+       CASE WHEN flags & 2048 THEN flags >> 18 & 1 END AS uses_barriers
 FROM op
 CROSS JOIN shape ON shape.id = op.shape
 CROSS JOIN lane ON lane.id = op.lane
@@ -133,8 +141,18 @@ LEFT JOIN context ON context.process = stream.process AND context.id = stream.co
 CREATE VIEW devices AS
 SELECT id, name, uuid, major, minor, sms, sm_threads, sm_blocks, sm_registers, sm_shared_bytes,
        block_registers, block_shared_bytes, reserved_shared_bytes, memory_bytes, copy_engines,
-       watchdog, mps, mig, memory_gb_per_s, pcie_generation, pcie_lanes
+       watchdog, mps, mig, memory_gb_per_s, pcie_generation, pcie_lanes, c2c, max_sm_mhz,
+       power_limit_w, default_power_limit_w
 FROM device;
+
+CREATE VIEW readings AS
+SELECT start_ns, start_ns + duration_ns AS end_ns, duration_ns, device, sm_mhz, memory_mhz, power_w,
+       throttle_reasons & 1 AS throttled_by_power, throttle_reasons >> 1 & 1 AS throttled_by_heat,
+       throttle_reasons >> 2 & 1 AS throttled_by_brake,
+       throttle_reasons >> 3 & 1 AS throttled_by_setting,
+       sm_activity / 1000.0 AS sm_activity, tensor_activity / 1000.0 AS tensor_activity,
+       memory_activity / 1000.0 AS memory_activity
+FROM reading;
 
 CREATE VIEW processes AS
 SELECT id, pid, parent_pid, command, (SELECT host FROM trace) AS host, start_ns, end_ns,

@@ -5,6 +5,7 @@
 #include "schema/writer_buffers.h"
 #include "schema/writer_gpu.h"
 #include "schema/writer_host.h"
+#include "schema/writer_readings.h"
 #include "schema/writer_spans.h"
 
 #include <stdio.h>
@@ -90,6 +91,7 @@ static void add_device(struct writer *writer, struct writer_process *process,
                 cell_int(!!(gpu->flags & DEVICE_WATCHDOG)), cell_int(!!(gpu->flags & DEVICE_MPS)),
                 cell_int(!!(gpu->flags & DEVICE_MIG)), cell_nonzero(gpu->memory_gb_per_s),
                 cell_nonzero(gpu->pcie_generation), cell_nonzero(gpu->pcie_lanes));
+    writer_store_device_limits(writer, device);
 }
 
 static void add_context(struct writer *writer, struct writer_process *process,
@@ -115,12 +117,13 @@ static void release_process(struct writer *writer, struct writer_process *proces
     spans_end_process(writer, process);
     map_free(&process->devices);
     map_free(&process->kernel_names);
+    map_free(&process->works);
     map_free(&process->call_names);
     map_free(&process->events);
     map_free(&process->functions);
     array_free(&process->kernels);
     array_free(&process->guesses);
-    array_free(&process->buffers);
+    live_buffers_free(&process->buffers);
 }
 
 static void end_process(struct writer *writer, struct writer_process *process, int64_t clock_ns)
@@ -153,18 +156,12 @@ static const struct writer_process *process_with_pid(const struct writer *writer
     return NULL;
 }
 
-void writer_add(struct writer *writer, uint32_t source, const struct record *record)
+static void add_to_process(struct writer *writer, struct writer_process *process,
+                           const struct record *record, const char *text)
 {
-    const char *text = record->text ? record->text : "";
-    const struct record_ending *ending = &record->as.ending;
-    if (record->type == RECORD_ENDING && ending->command_pid) {
-        add_ending(writer, process_with_pid(writer, ending->command_pid), ending, text);
-        return;
-    }
-    struct writer_process *process = process_of(writer, source);
     switch (record->type) {
     case RECORD_ENDING:
-        add_ending(writer, process, ending, text);
+        add_ending(writer, process, &record->as.ending, text);
         break;
     case RECORD_PROCESS:
         add_process(writer, process->id, record);
@@ -197,6 +194,20 @@ void writer_add(struct writer *writer, uint32_t source, const struct record *rec
         writer_add_gpu_work(writer, process, record);
         writer_add_host_work(writer, process, record);
     }
+}
+
+void writer_add(struct writer *writer, uint32_t source, const struct record *record)
+{
+    const char *text = record->text ? record->text : "";
+    const struct record_ending *ending = &record->as.ending;
+    if (record->type == RECORD_ENDING && ending->command_pid)
+        add_ending(writer, process_with_pid(writer, ending->command_pid), ending, text);
+    else if (record->type == RECORD_READING)
+        writer_add_reading(writer, &record->as.reading);
+    else if (record->type == RECORD_DEVICE_LIMITS)
+        writer_add_device_limits(writer, &record->as.device_limits);
+    else
+        add_to_process(writer, process_of(writer, source), record, text);
 }
 
 static bool report(const struct writer *writer, struct error *error)
@@ -243,6 +254,8 @@ bool writer_close(struct writer *writer, struct error *error)
     intern_free(&writer->symbols);
     intern_free(&writer->call_names);
     intern_free(&writer->stacks);
+    intern_free(&writer->works);
+    intern_free(&writer->work_details);
     map_free(&writer->frames);
     intern_free(&writer->signatures);
     for (enum dictionary_kind kind = 0; kind < DICTIONARY_COUNT; kind++)

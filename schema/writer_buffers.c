@@ -8,17 +8,9 @@
 /* A choice: as far as a 32-bit index moves a pointer to bytes. */
 #define NEAR_BYTES (UINT64_C(1) << 32)
 
-static size_t first_ending_after(const struct writer_process *process, uint64_t address)
-{
-    return FIRST_NOT(i, process->buffers.count, process->buffers.items[i].end <= address);
-}
-
 struct live_buffer *writer_buffer_at(const struct writer_process *process, uint64_t address)
 {
-    size_t at = first_ending_after(process, address);
-    return at < process->buffers.count && process->buffers.items[at].address <= address
-               ? &process->buffers.items[at]
-               : NULL;
+    return live_buffers_find(&process->buffers, address, address);
 }
 
 struct live_buffer *writer_buffer_for(const struct writer_process *process, uint64_t pointer)
@@ -31,9 +23,9 @@ bool writer_may_be_address(const struct writer_process *process, uint64_t word)
 {
     if (word <= TOUCH_STRAY_WORD)
         return word == TOUCH_STRAY_WORD;
-    size_t at = first_ending_after(process, word > NEAR_BYTES ? word - NEAR_BYTES : 0);
     return word >= HOST_ADDRESSES ||
-           (at < process->buffers.count && process->buffers.items[at].address <= word + NEAR_BYTES);
+           live_buffers_find(&process->buffers, word > NEAR_BYTES ? word - NEAR_BYTES : 0,
+                             word + NEAR_BYTES);
 }
 
 static void store_use(struct writer *writer, struct live_buffer *buffer)
@@ -48,8 +40,8 @@ static void store_use(struct writer *writer, struct live_buffer *buffer)
 
 void writer_store_buffer_uses(struct writer *writer, struct writer_process *process)
 {
-    array_each (buffer, &process->buffers)
-        store_use(writer, buffer);
+    array_each (listed, &process->buffers.all)
+        store_use(writer, *listed);
 }
 
 void writer_doubt_buffer_uses(struct writer *writer, const struct live_buffer *buffer)
@@ -62,21 +54,17 @@ void writer_doubt_buffer_uses(struct writer *writer, const struct live_buffer *b
 static void end_buffers(struct writer *writer, struct writer_process *process,
                         const struct record_buffer *buffer, uint64_t end)
 {
-    struct live_buffer *live = process->buffers.items;
-    size_t first = first_ending_after(process, buffer->address);
-    size_t past = first;
     int64_t at_ns = writer_time(writer, buffer->at_ns);
     uint32_t stream = buffer->event == BUFFER_FREED ? buffer->stream : 0;
-    for (; past < process->buffers.count && live[past].address < end; past++) {
-        rows_insert(&writer->rows, TABLE_BUFFER_END, cell_int(live[past].id), cell_int(at_ns),
+    struct live_buffer *live;
+    while ((live = live_buffers_find(&process->buffers, buffer->address, end - 1))) {
+        rows_insert(&writer->rows, TABLE_BUFFER_END, cell_int(live->id), cell_int(at_ns),
                     cell_nonzero(stream));
-        store_use(writer, &live[past]);
-        if (stream && stream != live[past].stream)
-            writer_doubt_buffer_uses(writer, &live[past]);
+        store_use(writer, live);
+        if (stream && stream != live->stream)
+            writer_doubt_buffer_uses(writer, live);
+        live_buffers_remove(&process->buffers, live);
     }
-    if (past > first)
-        memmove(live + first, live + past, (process->buffers.count - past) * sizeof *live);
-    process->buffers.count -= past - first;
 }
 
 static void begin_buffer(struct writer *writer, struct writer_process *process,
@@ -91,11 +79,7 @@ static void begin_buffer(struct writer *writer, struct writer_process *process,
                                               buffer->is_registered,
                                 .stream = buffer->stream};
     end_buffers(writer, process, buffer, added.end);
-    size_t at = first_ending_after(process, added.address);
-    array_push(&process->buffers, added);
-    memmove(process->buffers.items + at + 1, process->buffers.items + at,
-            (process->buffers.count - 1 - at) * sizeof added);
-    process->buffers.items[at] = added;
+    live_buffers_add(&process->buffers, added);
     int64_t at_ns = writer_time(writer, buffer->at_ns);
     uint32_t site = writer_site(writer, process, buffer->stack);
     rows_insert(&writer->rows, TABLE_BUFFER, cell_int(added.id), cell_int(process->id),
@@ -107,9 +91,8 @@ static void begin_buffer(struct writer *writer, struct writer_process *process,
 
 static bool is_free(const struct writer_process *process, const struct record_buffer *buffer)
 {
-    size_t at = first_ending_after(process, buffer->address);
-    return at == process->buffers.count ||
-           process->buffers.items[at].address >= buffer->address + buffer->bytes;
+    return !live_buffers_find(&process->buffers, buffer->address,
+                              buffer->address + buffer->bytes - 1);
 }
 
 void writer_add_buffer(struct writer *writer, struct writer_process *process,

@@ -30,6 +30,20 @@ static void add_function(struct writer *writer, struct writer_process *process,
                 cell_int(function->flags));
 }
 
+static void add_work(struct writer *writer, struct writer_process *process,
+                     const struct record_work *work, const char *detail)
+{
+    struct record_work key = *work;
+    key.work = intern_text(&writer->work_details, detail, NULL);
+    if (work->work)
+        map_put(&process->works, work->work, intern_bytes(&writer->works, &key, sizeof key, NULL));
+}
+
+static struct cell cell_size(uint64_t size)
+{
+    return cell_if(size && size <= INT64_MAX, (int64_t)size);
+}
+
 static uint32_t placement_of(struct writer *writer, struct writer_process *process,
                              const struct record_op *op, uint32_t node)
 {
@@ -72,9 +86,11 @@ static uint32_t kernel_op_config_of(struct writer *writer, struct writer_process
     key.op = (struct record_op){.device = device->id};
     key.node = 0;
     key.name = map_get(&process->kernel_names, kernel->name);
+    key.work = kernel->work ? map_get(&process->works, kernel->work) : NONE;
     bool is_new;
-    uint32_t id = writer_look_up(writer, DICTIONARY_OP_CONFIGS, kernel->name + 37 * kernel->grid[0],
-                                 &key, sizeof key, &is_new);
+    uint32_t id = writer_look_up(writer, DICTIONARY_OP_CONFIGS,
+                                 kernel->name + 37 * kernel->grid[0] + 101 * kernel->work, &key,
+                                 sizeof key, &is_new);
     if (!is_new)
         return id;
 
@@ -82,20 +98,28 @@ static uint32_t kernel_op_config_of(struct writer *writer, struct writer_process
     bool has_shared = !(key.flags & KERNEL_LACKS_SHARED);
     bool has_local = !(key.flags & KERNEL_LACKS_LOCAL);
     bool known = occupancy.is_exact && has_shared;
-    rows_insert(&writer->rows, TABLE_OP_CONFIG, cell_int(id),
-                cell_text(vocabulary_word(&op_kinds, OP_KERNEL)), cell_text(NULL), cell_text(NULL),
-                cell_text(NULL), cell_int(device->id), cell_if(key.name != NONE, key.name),
-                cell_nonzero(key.grid[0]), cell_nonzero(key.grid[1]), cell_nonzero(key.grid[2]),
-                cell_nonzero(key.block[0]), cell_nonzero(key.block[1]), cell_nonzero(key.block[2]),
-                cell_nonzero(key.registers), cell_if(has_shared, key.static_shared_bytes),
-                cell_if(has_shared, key.dynamic_shared_bytes), cell_if(has_local, key.local_bytes),
-                cell_if(has_local, (int64_t)key.local_total_bytes),
-                cell_if(has_local, key.shared_config_bytes),
-                cell_int(!!(key.flags & KERNEL_CARVEOUT_REQUESTED)),
-                cell_int(!!(key.flags & KERNEL_COOPERATIVE)),
-                cell_if(known, occupancy.blocks_per_sm), cell_real(known, occupancy.fraction),
-                cell_text(known ? limiter_name(occupancy.limiter) : NULL),
-                cell_nonzero(key.cluster_blocks), cell_nonzero(key.most_clusters));
+    struct record_work work = {0};
+    if (key.work != NONE)
+        memcpy(&work, intern_get(&writer->works, key.work), sizeof work);
+    rows_insert(
+        &writer->rows, TABLE_OP_CONFIG, cell_int(id),
+        cell_text(vocabulary_word(&op_kinds, OP_KERNEL)), cell_text(NULL), cell_text(NULL),
+        cell_text(NULL), cell_int(device->id), cell_if(key.name != NONE, key.name),
+        cell_nonzero(key.grid[0]), cell_nonzero(key.grid[1]), cell_nonzero(key.grid[2]),
+        cell_nonzero(key.block[0]), cell_nonzero(key.block[1]), cell_nonzero(key.block[2]),
+        cell_nonzero(key.registers), cell_if(has_shared, key.static_shared_bytes),
+        cell_if(has_shared, key.dynamic_shared_bytes), cell_if(has_local, key.local_bytes),
+        cell_if(has_local, (int64_t)key.local_total_bytes),
+        cell_if(has_local, key.shared_config_bytes),
+        cell_int(!!(key.flags & KERNEL_CARVEOUT_REQUESTED)),
+        cell_int(!!(key.flags & KERNEL_COOPERATIVE)), cell_if(known, occupancy.blocks_per_sm),
+        cell_real(known, occupancy.fraction),
+        cell_text(known ? limiter_name(occupancy.limiter) : NULL), cell_nonzero(key.cluster_blocks),
+        cell_nonzero(key.most_clusters), cell_nonempty(vocabulary_word(&work_kinds, work.kind)),
+        cell_nonempty(vocabulary_word(&number_types, work.type)), cell_size(work.batch),
+        cell_size(work.m), cell_size(work.n), cell_size(work.k), cell_size(work.flops),
+        cell_size(work.bytes),
+        cell_nonempty(key.work == NONE ? NULL : intern_get(&writer->work_details, work.work)));
     return id;
 }
 
@@ -177,6 +201,9 @@ void writer_add_gpu_work(struct writer *writer, struct writer_process *process,
     case RECORD_FUNCTION:
         add_function(writer, process, &record->as.function, text);
         writer_note_kernel(writer, process, &record->as.function, text);
+        break;
+    case RECORD_WORK:
+        add_work(writer, process, &record->as.work, text);
         break;
     case RECORD_KERNEL:
         add_op(writer, process, OP_KERNEL, record);

@@ -3,24 +3,11 @@
 
 #include "base/arch.h"
 #include "base/intern.h"
+#include "schema/live_buffers.h"
 #include "schema/series.h"
 #include "schema/writer_totals.h"
 
 #include <string.h>
-
-struct live_buffer {
-    uint64_t address, end;
-    uint32_t id;
-    enum buffer_kind kind;
-    bool holds_addresses;
-    bool is_exposed; /* its bytes may have other addresses, or other users */
-    uint32_t stream; /* in which a pool allocated it, or 0 */
-
-    /* Its uses so far. */
-    int64_t first_use_ns, last_use_ns;
-    bool was_used, was_argument, is_output, has_inner_pointer, is_sliced;
-    bool has_unstored_use;
-};
 
 /* A call that is remembered until its operations have come. */
 struct recent_call {
@@ -86,14 +73,15 @@ struct writer_process {
     uint32_t id, pid;
     struct map devices;                   /* ordinal -> index in writer.devices */
     struct map kernel_names;              /* -> id in the table of names */
+    struct map works;                     /* -> number in writer.works */
     struct map call_names;                /* -> number in writer.call_names */
     struct map events;                    /* handle -> small number */
     struct map threads;                   /* thread -> index in open_calls */
     ARRAY(struct record_call) open_calls; /* each thread's call in progress; start_ns 0 if none */
     int64_t correlation;                  /* the latest, widened to 64 bits */
     int64_t paused_ns;                    /* on its clock; 0 unless a window has closed */
-    ARRAY(struct live_buffer) buffers;    /* by address */
-    struct map functions;                 /* key -> index in kernels */
+    struct live_buffers buffers;
+    struct map functions; /* key -> index in kernels */
     ARRAY(struct writer_kernel) kernels;
     ARRAY(struct guessed_region) guesses;
     struct recent_call *recent_calls;   /* by the low bits of their correlation; or NULL */
@@ -107,6 +95,7 @@ struct writer_device {
     uint32_t id;
     uint8_t uuid[16];
     struct arch arch;
+    struct record_device_limits limits;
 };
 
 /* Rows that are stored once and then referred to. Forgetting them gives later rows new copies, so
@@ -143,7 +132,8 @@ struct writer {
     ARRAY(struct writer_process) processes;
     ARRAY(struct writer_device) devices;
     struct intern symbols, call_names, stacks;
-    struct map frames; /* process and its number -> id, less one */
+    struct intern works, work_details; /* each a struct record_work, with its detail's number */
+    struct map frames;                 /* process and its number -> id, less one */
     struct dictionary dictionaries[DICTIONARY_COUNT];
     struct series_writer series[SERIES_COUNT];
     struct writer_spans spans;

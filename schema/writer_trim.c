@@ -74,15 +74,30 @@ static bool advance_work(struct writer *writer, int64_t now_ns, int64_t longest_
     if (worked->last_ids[SERIES_OPS] == writer->series[SERIES_OPS].last_id)
         return false;
     worked->last_ids[SERIES_OPS] = writer->series[SERIES_OPS].last_id;
+    worked->last_ids[SERIES_READINGS] = writer->series[SERIES_READINGS].last_id;
     worked->work_ns += min64(now_ns - worked->at_ns, longest_ns);
     worked->at_ns = now_ns;
     return true;
 }
 
+/* Readings go on while the work stands still. The latest are kept, since they may be those of a
+ * kernel that has yet to end. */
+static void delete_idle_readings(struct writer *writer, int64_t before_ns)
+{
+    int64_t last_busy_id = writer->worked.last_ids[SERIES_READINGS];
+    if (last_busy_id == writer->series[SERIES_READINGS].last_id)
+        return;
+    char *condition = text_format("id > %" PRId64 " AND start_ns <", last_busy_id);
+    delete_where(writer, "reading", condition, writer_time(writer, before_ns));
+    free(condition);
+}
+
 void writer_keep_last(struct writer *writer, int64_t now_ns, int64_t keep_ns, int64_t rest_ns)
 {
-    if (!advance_work(writer, now_ns, min64(LONGEST_LULL_NS + rest_ns, keep_ns / 2)))
+    if (!advance_work(writer, now_ns, min64(LONGEST_LULL_NS + rest_ns, keep_ns / 2))) {
+        delete_idle_readings(writer, now_ns - keep_ns - CALL_LEAD_NS);
         return;
+    }
     int64_t work_ns = writer->worked.work_ns;
     if (writer->marks.count &&
         work_ns - array_last(&writer->marks)->work_ns < keep_ns / MARKS_IN_WINDOW)

@@ -1,6 +1,6 @@
 """What must hold for traces of real frameworks, whether fresh from a GPU or committed."""
 
-from tests.harness import ROOT, causes_of_note
+from tests.harness import ROOT, causes_of_note, waits_of
 
 STEPS = ("--range", "step")
 # The cause, and what the line or the range that is named must hold.
@@ -24,7 +24,7 @@ class FrameworkChecks:
             with self.subTest(mistake):
                 trace = self.trace_of(f"train.{mistake}")
                 report = self.report("overlap", trace, *STEPS)
-                finding = report["findings"][0]
+                finding = waits_of(report)[0]
                 self.assertEqual(finding["cause"], cause)
                 site = finding["sites"][0]
                 self.assertEqual(site["file"], "train.py")

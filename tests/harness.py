@@ -23,6 +23,7 @@ PLAYER = BUILD / "tests" / "double" / "player"
 LIVE = PLAYER.with_name("live")
 IS_SANITIZED = bool(os.environ.get("KTRACE_SANITIZE"))
 TIMEOUT_S = 300
+IN_KERNELS = {"no-tensor-cores", "misaligned", "layout", "unfused", "small-block", "slow-kernel"}
 FROM_SOURCE = {"PYTHONPATH": ROOT / "python", "PATH": f"{BUILD}:{os.environ['PATH']}"}
 
 
@@ -65,6 +66,11 @@ def recorded_counts(name):
 
 def causes_of_note(report):
     return [finding["cause"] for finding in report["findings"] if finding["of_note"]]
+
+
+def waits_of(report):
+    """The findings, less those on what a kernel does in its own time."""
+    return [finding for finding in report["findings"] if finding["cause"] not in IN_KERNELS]
 
 
 class Case(unittest.TestCase):

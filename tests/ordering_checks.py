@@ -1,6 +1,6 @@
 """What must hold for traces of tests/gpu/orderings.cu, semaphore.cu and loops.cu."""
 
-from tests.harness import causes_of_note
+from tests.harness import causes_of_note, waits_of
 
 
 class OrderingChecks:
@@ -52,7 +52,7 @@ class OrderingChecks:
     def test_a_green_context_has_only_its_own_sms(self):
         trace = self.trace_of("orderings")
         together = self.overlap_in("green side by side")
-        self.assertEqual((together["devices"][0]["verdict"], together["findings"]), ("full", []))
+        self.assertEqual((together["devices"][0]["verdict"], waits_of(together)), ("full", []))
         # Both kernels write one buffer.
         whatif = self.report("whatif", trace, "--range", "green in turn", "--remove", "host-sync",
                              "--independent", "all")

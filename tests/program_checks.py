@@ -5,6 +5,10 @@ from tests.harness import ROOT, causes_of_note
 SAMPLES = sorted(path.stem for path in (ROOT / "samples").glob("*.cu"))
 CONTROLS = [name for name in SAMPLES if name.startswith("control-")]
 PLANTED = [name for name in SAMPLES if name not in CONTROLS]
+# Their samples are in samples/libraries.py.
+IN_LIBRARIES = {"no-tensor-cores", "misaligned", "layout", "unfused"}
+# A rewrite is seldom of note, since it may not be possible.
+REWRITES = {"slow-kernel", "small-grid-last-wave"}
 
 # The verdicts other than "serialized".
 VERDICTS = {
@@ -20,6 +24,10 @@ VERDICTS = {
     "pageable-copy-upload": "copy-bound",
     "slowed": "full",
     "small-grid": "one-stream",
+    "small-grid-last-wave": "full",
+    "small-block": "full",
+    "slow-kernel": "full",
+    "control-bandwidth": "full",
     "control-default-stream": "overlapped",
     "control-full-sync": "full",
     "control-malloc": "overlapped",
@@ -43,7 +51,7 @@ class ProgramChecks:
         causes = {entry["cause"] for entry in self.report("explain")["causes"]}
         self.assertEqual(causes - set(PLANTED), {"other-process", "profiler", "unexplained",
                                                  "value-wait", "page-migration", "no-work",
-                                                 "late-rank"})
+                                                 "late-rank", "throttled", *IN_LIBRARIES})
 
     def test_counts_are_what_the_program_launched(self):
         fixed = [f"{name}.fixed" for name in PLANTED]
@@ -57,7 +65,8 @@ class ProgramChecks:
         for name in PLANTED:
             with self.subTest(name):
                 report = self.overlap_of(name)
-                causes = causes_of_note(report)
+                causes = ([finding["cause"] for finding in report["findings"]] if name in REWRITES
+                          else causes_of_note(report))
                 # A known miss: where its kernels are proved independent, more streams score higher.
                 if name == "dispatch" and causes[0] == "stream-order":
                     del causes[0]
@@ -79,7 +88,9 @@ class ProgramChecks:
         for name in PLANTED:
             with self.subTest(name):
                 report = self.overlap_of(f"{name}.fixed")
-                self.assertNotIn(planted_cause(self, name), causes_of_note(report))
+                causes = ([finding["cause"] for finding in report["findings"]] if name in REWRITES
+                          else causes_of_note(report))
+                self.assertNotIn(planted_cause(self, name), causes)
 
     def test_no_control_is_blamed(self):
         for name in CONTROLS:
@@ -87,6 +98,18 @@ class ProgramChecks:
                 report = self.overlap_of(name)
                 self.assertEqual(causes_of_note(report), [])
                 self.assertEqual(report["devices"][0]["verdict"], VERDICTS[name])
+
+    def test_a_kernel_at_the_limit_of_the_memory_has_nothing_to_fix(self):
+        trace = self.trace_of("control-bandwidth")[0]
+        self.assertRegex(" ".join(self.ktrace("overlap", trace).stdout.split()),
+                         "Nothing to fix.* near a limit of the hardware, the memory's bandwidth")
+        (triad,) = self.report("kernels", trace)["kernels"]
+        self.assertAlmostEqual(triad["gb_per_s"], 3 * 8 * 2**26 / triad["mean_ns"], delta=1)
+        self.assertEqual(triad["bytes_bound"], "upper")
+
+    def test_small_blocks_are_told_a_size(self):
+        first = self.overlap_of("small-block")["findings"][0]
+        self.assertIn("blocks of 256 threads", first["help"])
 
     def test_a_kernel_has_its_launch(self):
         rows = self.rows(self.trace_of("tour")[0], """

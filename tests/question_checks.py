@@ -1,6 +1,6 @@
 """The answers to the five questions, each held against what its sample measured."""
 
-from tests.harness import ROOT
+from tests.harness import ROOT, waits_of
 
 BUILD_LOG = ROOT / "tests" / "data" / "registers-build.log"
 
@@ -17,7 +17,7 @@ class QuestionChecks:
         self.assertEqual((fit["blocks_per_sm"], fit["limiter"]), (4, "registers"))
         report = self.report("overlap", trace)
         self.assertEqual(report["devices"][0]["verdict"], "full")
-        self.assertEqual([(each["cause"], each["gain_ns"]) for each in report["findings"]],
+        self.assertEqual([(each["cause"], each["gain_ns"]) for each in waits_of(report)],
                          [("gpu-full", 0)])
         text = self.text("overlap", trace)
         for part in ("Occupancy is not spare room", f"{fit['blocks_at_once']} fit at once",

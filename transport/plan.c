@@ -14,6 +14,7 @@
 
 enum {
     PART_BYTES = 256,
+    USUAL_READING_PERIOD_MS = 200,
     USUAL_RING_MIB = 32,
     MOST_RING_MIB = 4096,
 };
@@ -73,6 +74,7 @@ bool plan_read(struct plan *plan, struct error *error)
     static const char *const starts[] = {"now", "paused", "profiler"};
     const char *start = getenv("KAGENT_START");
     *plan = (struct plan){.sample_period_ns = MILLISECOND_NS,
+                          .reading_period_ns = USUAL_READING_PERIOD_MS * MILLISECOND_NS,
                           .ring_bytes = (size_t)USUAL_RING_MIB << 20};
     while (start && *start && strcmp(start, starts[plan->start]) != 0)
         if (plan->start++ == START_PROFILER)
@@ -81,6 +83,7 @@ bool plan_read(struct plan *plan, struct error *error)
            read_length("KAGENT_DELAY", &plan->delay_ns, error) &&
            read_length("KAGENT_DURATION", &plan->duration_ns, error) &&
            read_length("KAGENT_SAMPLE_PERIOD", &plan->sample_period_ns, error) &&
+           read_length("KAGENT_READING_PERIOD", &plan->reading_period_ns, error) &&
            read_length("KAGENT_KEEP_LAST", &plan->keep_ns, error) && read_cadence(plan, error) &&
            read_graphs(plan, error);
 }

@@ -21,7 +21,8 @@ struct cadence {
 struct plan {
     enum plan_start start;
     int64_t delay_ns, duration_ns, keep_ns;
-    int64_t sample_period_ns; /* 0 for no samples */
+    int64_t sample_period_ns;  /* 0 for no samples */
+    int64_t reading_period_ns; /* 0 for no readings */
     struct cadence cadence;
     bool times_whole_graphs; /* in place of their nodes */
     size_t ring_bytes;

@@ -56,9 +56,11 @@ class Fidelity(Case):
         report = self.report("overlap", trace)
         devices = [{key: value for key, value in device.items()
                     if not key.endswith(("low_ns", "high_ns", "is_ceiling", "kept", "gain_ns"))}
+                   | {"time": [(part["kind"], part["time_ns"]) for part in device["time"]]}
                    for device in report["devices"]]
         return report["health"], devices, [
-            (each["cause"], each["count"], each["gain_ns"]) for each in report["findings"][:1]]
+            (each["cause"], each["count"], each["gain_ns"]) for each in report["findings"]
+            if each["cause"] not in ("slow-kernel", "small-block")][:1]
 
     def test_each_sample_gets_the_same_diagnosis(self):
         for name in SAMPLES:
@@ -180,8 +182,10 @@ class Lifetimes(Case):
         return player
 
     def test_rows_arrive_while_the_program_runs(self):
-        self.start_player()
+        player = self.start_player()
         self.assertEqual(self.problems("trace.db"), ["not-closed"])
+        player.communicate("\n")
+        self.assertEqual(self.problems("trace.db"), [])
 
     def test_a_killed_program_leaves_its_trace(self):
         self.start_player().kill()

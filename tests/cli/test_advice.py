@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 from tests import kineto
-from tests.harness import RECORDINGS, Case, causes_of_note, recording
+from tests.harness import RECORDINGS, Case, causes_of_note, recording, waits_of
 
 TRACES = Path(os.environ.get("KTRACE_TRACES", "")).resolve()
 SHARED = TRACES.parent / "recordings"
@@ -82,7 +82,14 @@ class Lead(Advice):
 
     def test_a_busy_gpu_is_not_said_to_have_nothing_to_fix(self):
         text = self.text("overlap", recording("control-full-sync"))
-        self.assertIn("No waits to fix. The time is in the kernels", text)
+        self.assertNotIn("Nothing to fix", text)
+        self.assertRegex(text, r"1\. slow-kernel: .* -k regex:work ")
+
+    def test_work_that_is_little_of_a_long_run_is_said_to_be(self):
+        self.ktrace("import", recording("host-sync"), "-o", "trace.db")
+        self.assertNotIn("run: ", self.text("overlap", "trace.db"))
+        self.change("trace.db", "UPDATE process SET end_ns = start_ns + 5e9")
+        self.assertRegex(self.text("overlap", "trace.db"), r"run: .* only 0\.\d% of the 5.00 s")
 
     def test_a_tiny_grid_that_takes_half_the_time_leads(self):
         program = Program()
@@ -129,7 +136,8 @@ class Costs(Advice):
         self.assertAlmostEqual(finding["gain_ns"] / 1e6, 250 - 11 - 102, delta=3)
 
     def test_host_work_is_hidden_only_behind_enough_work_on_the_gpu(self):
-        for kernel_us, words in ((4000, "to a thread"), (200, "too little work to hide it")):
+        for kernel_us, words in ((8000, "to a thread"), (4000, "among several threads"),
+                                 (200, "too little work to hide it")):
             program = Program()
             for _ in range(10):
                 program.run(kernel_us)
@@ -309,7 +317,7 @@ class OtherPeoplesPrograms(Advice):
 
     def test_hyperq_s_stall_is_a_load(self):
         causes = [each["cause"] for each in
-                  self.report("overlap", SHARED / "hyperq.db.gz")["findings"]]
+                  waits_of(self.report("overlap", SHARED / "hyperq.db.gz"))]
         self.assertEqual(causes, ["hardware-queue", "lazy-load"])
 
     def test_exposed_communication_is_not_a_matter_of_streams(self):

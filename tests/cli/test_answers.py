@@ -1,7 +1,7 @@
 """Imported traces on which an answer could easily claim more than the trace shows."""
 
 from tests import kineto
-from tests.harness import RECORDINGS, Case, causes_of_note, recording
+from tests.harness import RECORDINGS, Case, causes_of_note, recording, waits_of
 from tests.nsys import Nsys
 
 OTHERS = RECORDINGS / "others"
@@ -39,7 +39,7 @@ class Answers(Case):
                  "shared memory": 200000}
         trace = self.trace(launch("a", 0, 10, 500, 1, 13, **heavy),
                            launch("b", 5, 511, 500, 2, 14, **heavy))
-        (finding,) = self.report("overlap", trace)["findings"]
+        (finding,) = waits_of(self.report("overlap", trace))
         self.assertEqual((finding["limiter"], finding["gain_ns"]), ("shared-memory", 0))
         self.assertIn("whatever their registers", finding["help"])
 
@@ -63,7 +63,7 @@ class Answers(Case):
         trace = self.trace(launch("a", 0, 8, 1000, 1, 13, **half),
                            [kineto.call("cudaDeviceSynchronize", 6, 1004, 2)],
                            launch("b", 1011, 1018, 1000, 3, 14, **half))
-        (finding,) = self.report("overlap", trace)["findings"]
+        (finding,) = waits_of(self.report("overlap", trace))
         self.assertEqual((finding["cause"], finding["of_note"]), ("host-sync", False))
         self.assertRegex(self.text("overlap", trace), r"gain: unknown: at most 50%.* to find out")
 
@@ -122,7 +122,7 @@ class Answers(Case):
         trace = recording("flag-loop.device.500")
         whatif = self.report("whatif", trace, "--remove", "blocking-copy")
         self.assertGreater(whatif["low_ns"], 0.97 * whatif["recorded_ns"])
-        self.assertEqual(self.report("overlap", trace)["findings"], [])
+        self.assertEqual(waits_of(self.report("overlap", trace)), [])
 
 
 class Gains(Case):
@@ -135,7 +135,7 @@ class Gains(Case):
                     for gain in (finding, *finding["sites"]):
                         self.assertLessEqual(gain["low_ns"], gain["gain_ns"])
                         self.assertLessEqual(gain["gain_ns"], gain["high_ns"])
-                    if not finding["one_off"]:
+                    if not finding["one_off"] and finding["cause"] != "slow-kernel":
                         self.assertGreaterEqual(device["together_gain_ns"], finding["gain_ns"])
 
     def test_whatif_gives_the_steady_state_s_gain_too(self):

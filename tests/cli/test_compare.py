@@ -113,7 +113,8 @@ class Check(Written):
             with self.subTest(name):
                 forbid = ("--forbid", planted_cause(self, name))
                 self.assertEqual(set(self.gates(recording(name), *forbid)), {"forbid"})
-                self.assertEqual(self.text("check", recording(f"{name}.fixed"), *forbid), "passed")
+                self.assertRegex(self.text("check", recording(f"{name}.fixed"), *forbid),
+                                 r"\bpassed$")
 
     def test_forbid_needs_no_gain_for_a_call_in_the_loop_and_spares_set_up(self):
         self.assertEqual(self.gates(recording("control-full-sync"), "--forbid", "host-sync"),

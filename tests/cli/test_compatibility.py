@@ -33,6 +33,7 @@ PROMISES = {
         "overlap TRACE", "gaps TRACE", "steps TRACE", "why TRACE 50", "kernels TRACE --by line",
         "kernels TRACE --by function")),
     "jobs/features.whole": ("kernels graph_nodes graph_edges health", ("info TRACE",)),
+    "power-cap": ("readings devices kernels", ("info TRACE",)),
     "ranks/late": ("collectives processes", ("ranks TRACE", "whatif TRACE --remove late-rank")),
 }
 

@@ -114,7 +114,7 @@ class Import(Case):
     def test_wide_characters_keep_columns_and_overrides_stay_off_the_terminal(self):
         trace = kineto.write(self.folder / "names.json", kineto.serialized(
             name="核" * 80, range_name="a\u202eb\u2066c\x9bd"))
-        self.assertIn("核" * 28 + "...", self.text("kernels", trace).split())
+        self.assertIn("核" * 14 + "..." + "核" * 6, self.text("kernels", trace).split())
         self.assertIn("a?b?c?d", self.text("info", trace))
         self.assertTrue(self.ktrace("steps", trace, "--json").stdout.isascii())
         self.assertEqual(self.value(trace, "SELECT max(name) FROM ranges"), "a\u202eb\u2066c\x9bd")

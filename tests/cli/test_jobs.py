@@ -3,7 +3,7 @@
 import unittest
 from collections import Counter
 
-from tests.harness import RECORDINGS, Case
+from tests.harness import RECORDINGS, Case, waits_of
 
 
 def job(name):
@@ -12,13 +12,13 @@ def job(name):
 
 class Jobs(Case):
     def findings(self, name):
-        return [each for each in self.report("overlap", job(name))["findings"]
+        return [each for each in waits_of(self.report("overlap", job(name)))
                 if each["of_note"] and not each["one_off"]]
 
     def steps(self, name):
         return self.report("steps", job(name))["devices"][0]["steps"]
 
-    def test_the_first_finding_has_the_line_and_advice_that_fits(self):
+    def test_the_first_wait_has_the_line_and_advice_that_fits(self):
         for name, cause, line, advice in (
                 ("loader", "host-busy", "loader.py:13", "DataLoader"),
                 ("garbage", "host-busy", "garbage.py:18", "gc.freeze"),
@@ -51,6 +51,11 @@ class Jobs(Case):
     @unittest.expectedFailure
     def test_the_mask_comes_first_in_masked_loss(self):
         self.assertIn("masked_loss.py:15", self.findings("masked_loss")[0]["site"])
+
+    @unittest.expectedFailure
+    def test_the_checkpoints_come_before_tf32_in_autoencoder(self):
+        self.assertIn("autoencoder.py:20",
+                      self.report("overlap", job("autoencoder"))["findings"][0]["site"])
 
     def test_the_advice_s_ceiling_covers_the_gain_that_was_measured(self):
         for name, measured in (("loader", 0.74), ("garbage", 0.84), ("jax_loss", 0.45),
@@ -101,7 +106,7 @@ class Jobs(Case):
             self.assertEqual(self.findings(name)[0]["parts"][0]["state"], state)
 
     def test_steps_need_no_ranges(self):
-        for name, count in (("loader", 60), ("garbage", 40), ("gil_hog", 15), ("jax_loss", 100),
+        for name, count in (("loader", 60), ("garbage", 40), ("gil_hog", 16), ("jax_loss", 100),
                             ("cupy_solver", 300), ("reader", 40), ("captured", 40),
                             ("orbits", 1024)):
             steps = self.steps(name)

@@ -9,7 +9,7 @@ import random
 from bench.simulator import Plan, simulate
 from tests.harness import RECORDINGS, Case
 
-SERIES = ("op", "call", "overhead", "annotation", "migration", "sample", "collective")
+SERIES = ("op", "call", "overhead", "annotation", "migration", "sample", "collective", "reading")
 POINT = 0.01  # of the span
 SEEDS = int(os.environ.get("KTRACE_JOB_SEEDS", 12))
 

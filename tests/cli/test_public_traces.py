@@ -35,6 +35,20 @@ class PublicTraces(Case):
                                 ["diff", "trace.db", "trace.db"]):
                     self.ktrace(*command)
 
+    def test_shapes_give_rates_under_the_peak(self):
+        for name, share, tflops, gb_per_s in (("timesformer", 0.99, 989, 3350),
+                                              ("qwen_h100", 0.69, 989, 3350),
+                                              ("exposed_allreduce", 0.09, 1307, 5300)):
+            with self.subTest(name):
+                ((known, most_tflops, most_gb_per_s),) = self.rows(
+                    FOLDER / "more" / f"{name}.json.gz",
+                    """SELECT total(duration_ns * (work NOT NULL)) / total(duration_ns),
+                              max(flops / duration_ns) / 1000, max(operand_bytes / duration_ns)
+                       FROM kernels""")
+                self.assertGreater(known, share)
+                self.assertLess(most_tflops, tflops)
+                self.assertLess(most_gb_per_s, gb_per_s)
+
     def test_a_busy_gpu_has_nothing_of_note(self):
         for name in ("nsys_2026_h100_2gpu", "kineto_cuda_graph", "nsys_2025_h200_graph"):
             self.assertEqual(causes_of_note(self.overlap(name)), [], name)

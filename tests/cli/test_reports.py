@@ -54,7 +54,7 @@ class Reports(Case):
         self.assertRegex(text, r"serialized: .* stream \d+ \|#+.* 1\. pageable-copy: a copy of ")
         self.assertRegex(text, r"note: cudaMemcpyAsync \(cuMemcpy\w*\), for 4 MiB to pageable "
                                r"memory, held the thread .* until `work` \(op \d+, stream \d+\)")
-        self.assertRegex(text, r"help: read .*cudaMallocHost, and then wait for the copy .* "
+        self.assertRegex(text, r"help: .* large result.* cudaMallocHost, and then wait for the .* "
                                r"gain: at most \d+% .* more: ktrace why \S+ \d+")
 
     def test_why_follows_the_chain_of_blockers(self):
@@ -130,6 +130,6 @@ class Reports(Case):
 
     def test_every_cause_is_explained(self):
         causes = self.report("explain")["causes"]
-        self.assertEqual(len(causes), 32)
+        self.assertEqual(len(causes), 39)
         for entry in causes:
             self.assertIn(entry["explanation"], self.text("explain", entry["cause"]))

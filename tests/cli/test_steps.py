@@ -216,6 +216,21 @@ class NativeLoops(Steps):
                 program.launch("energy", 20 * US, line(4, "solve"))
         self.assert_steps(program, all=200)
 
+    def test_nor_is_one_in_the_midst_of_every_third_step(self):
+        program = Program()
+        for at in range(300):
+            program.launch("gather", 50 * US, line(1))
+            if at % 3 == 2:
+                program.launch("energy", 20 * US, line(2))
+            solve(program, line(3))
+        self.assert_steps(program, all=300)
+
+    def test_lines_that_train_for_one_step_each_count_with_the_loop(self):
+        program = Program()
+        for caller in [1, 2] + [3] * 20:
+            train(program, line(caller))
+        self.assert_steps(program, all=22)
+
     def test_a_helper_that_each_step_calls_twice_does_not_halve_the_steps(self):
         (device,) = self.report("steps", RECORDINGS / "ranks/torch_late/rank0.json.gz")["devices"]
         self.assertEqual(device["steps"]["count"], 12)

@@ -26,5 +26,15 @@ add_executable(player bad_pointers.c buffer_steps.c cupti_steps.c playback.c pla
 target_compile_options(player PRIVATE -g)
 target_link_libraries(player PRIVATE double_driver double_cupti ktrace_schema)
 
+add_library(double_cublas SHARED cublas.c)
+set_target_properties(double_cublas PROPERTIES OUTPUT_NAME cublasLt SOVERSION 13)
+add_library(double_cudnn SHARED cudnn.c)
+set_target_properties(double_cudnn PROPERTIES OUTPUT_NAME cudnn_graph SOVERSION 9)
+
+add_executable(library_player library_player.c)
+target_compile_definitions(library_player PRIVATE LIBRARY_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(library_player PRIVATE double_runtime)
+add_dependencies(library_player double_cublas double_cudnn)
+
 add_library(failing MODULE failing.c)
 add_library(lockless MODULE lockless.c)

@@ -16,6 +16,10 @@ struct driver_arguments {
     uint64_t second[2];
 };
 
+/* Gives them other parameters. `find` returns false for an index past the last. */
+void driver_set_parameters(bool (*find)(const void *handle, size_t index, size_t *offset,
+                                        size_t *size));
+
 /* A stream's handle is its id. From this one on, streams belong to a second context, which is never
  * current. A context's handle is its id too, and so is a green context's. */
 enum {

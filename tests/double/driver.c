@@ -136,8 +136,19 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction h
     return CUDA_SUCCESS;
 }
 
+static bool (*find_parameter)(const void *handle, size_t index, size_t *offset, size_t *size);
+
+void driver_set_parameters(bool (*find)(const void *handle, size_t index, size_t *offset,
+                                        size_t *size))
+{
+    find_parameter = find;
+}
+
 CUresult cuFuncGetParamInfo(CUfunction handle, size_t index, size_t *offset, size_t *size)
 {
+    if (find_parameter)
+        return find_parameter(handle, index, offset, size) ? CUDA_SUCCESS
+                                                           : CUDA_ERROR_INVALID_VALUE;
     struct driver_arguments all;
     *offset = index ? sizeof all.first : 0;
     *size = index ? sizeof all.second : sizeof all.first;

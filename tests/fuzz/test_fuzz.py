@@ -8,6 +8,7 @@ import os
 import shutil
 
 from tests import kineto, xla
+from tests.cli.test_import_work import CASES
 from tests.harness import BUILD, RECORDINGS, ROOT, Case, recording
 
 FOUND = ROOT / "tests" / "fuzz" / "found"
@@ -45,6 +46,10 @@ class Fuzz(Case):
                              self.unpacked(RECORDINGS / "others/event-wait.json.gz"),
                              self.unpacked(RECORDINGS / "others/pageable-copy.json.gz")], 30000)
 
+    def test_operators(self):
+        self.fuzz("operators", [json.dumps(kineto.document(kineto.operators(case))).encode()
+                                for case, _ in CASES], 4000, runs=2000)
+
     def test_xla(self):
         self.fuzz("xla", [json.dumps(xla.document(xla.training(3))).encode()], 10000)
 
@@ -59,6 +64,10 @@ class Fuzz(Case):
     def test_cells_of_graphs(self):
         self.ktrace("import", recording("features"))
         self.fuzz_cells("graphs", "trace.db")
+
+    def test_cells_of_readings(self):
+        self.ktrace("import", recording("power-cap"))
+        self.fuzz_cells("readings", "trace.db", runs=200)
 
     def test_cells_of_ranks(self):
         self.ktrace("import", recording("ranks/fixed"))

@@ -37,6 +37,11 @@ foreach(name contexts driver_api)
     set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON) # it would lead to the stub
 endforeach()
 
+if(TARGET CUDA::cublasLt)
+    add_executable(products products.c)
+    target_link_libraries(products PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cudart_static)
+endif()
+
 add_executable(other_profiler other_profiler.cu)
 target_link_libraries(other_profiler PRIVATE CUDA::cupti)
 

@@ -122,7 +122,9 @@ class Recording(Case):
                               for trace in ("own.db", "other.db")))
 
     def test_doctor(self):
-        self.assertIn("a test program was recorded", self.text("doctor"))
+        answer = self.text("doctor")
+        self.assertIn("a test program was recorded", answer)
+        self.assertRegex(answer, "ok NVML clocks")
         checks = self.report("doctor", env={"KAGENT_CUPTI": "/no/libcupti.so"}, status=1)["checks"]
         self.assertEqual([each["name"] for each in checks if each["result"] == "failed"], ["CUPTI"])
 

@@ -6,7 +6,7 @@ target_link_libraries(testing PUBLIC ktrace_analysis ktrace_transport ${CMOCKA_L
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
 if(NOT KTRACE_HAS_CUPTI)
-    list(REMOVE_ITEM sources test_occupancy_oracle.c)
+    list(REMOVE_ITEM sources test_occupancy_oracle.c test_shapes.c)
 endif()
 foreach(source ${sources})
     get_filename_component(name ${source} NAME_WE)
@@ -18,6 +18,8 @@ target_sources(test_links PRIVATE ${PROJECT_SOURCE_DIR}/collector/pcie.c)
 target_compile_definitions(test_windows PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
 if(KTRACE_HAS_CUPTI)
+    target_link_libraries(test_shapes PRIVATE kagent_readers ktrace::zlib)
+    target_compile_definitions(test_shapes PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
     target_link_libraries(test_occupancy_oracle PRIVATE ktrace::cuda_headers)
     target_compile_definitions(test_occupancy_oracle
                                PRIVATE TOOLKIT_MAJOR=${CUDAToolkit_VERSION_MAJOR})

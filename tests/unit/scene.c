@@ -240,7 +240,10 @@ struct finding scene_finding(struct scene *scene, enum verdict *verdict)
 {
     struct overlap overlap;
     overlap_analyse(&overlap, scene_totals(scene));
-    struct finding first = overlap.findings.count ? overlap.findings.items[0] : (struct finding){0};
+    struct finding first = {0};
+    array_each (finding, &overlap.findings)
+        if (!first.cause && finding->cause != CAUSE_SLOW_KERNEL)
+            first = *finding;
     *verdict = overlap.devices.items[0].verdict;
     overlap_free(&overlap);
     return first;

@@ -87,7 +87,8 @@ uint32_t scene_index(struct scene *scene, uint32_t op);
 /* By how much a replay under `scenario` is shorter than one without. */
 int64_t scene_gain_us(struct scene *scene, struct scenario scenario);
 
-/* The first finding, or a zeroed one, and the verdict. */
+/* The first finding, or a zeroed one, and the verdict. It passes over `slow-kernel`, since no
+ * scene says how much its kernels compute. */
 struct finding scene_finding(struct scene *scene, enum verdict *verdict);
 
 void scene_free(struct scene *scene);

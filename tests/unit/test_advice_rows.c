@@ -48,6 +48,17 @@ static const struct program programs[] = {
      FOR(CAUSE_RECOMPILES),
      .file = "triton/compiler/compiler.py",
      .function = "compile"},
+    {.help = "jax_compilation_cache_dir",
+     FOR(CAUSE_HOST_BUSY),
+     .file = "jax/_src/pjit.py",
+     .function = "cache_miss"},
+    {.help = "copy_to_host_async",
+     FOR(CAUSE_HOST_SYNC, .reads_output = true),
+     .file = "jax/_src/array.py",
+     .function = "_value"},
+    {.help = "blocking=False",
+     FOR(CAUSE_PAGEABLE_COPY, .reads_output = true),
+     .kernel = "cupy_sum"},
     {.help = "JAX compiles",
      FOR(CAUSE_RECOMPILES),
      .file = "jax/_src/pjit.py",
@@ -187,6 +198,7 @@ TEST(each_row_is_silent_without_any_part_of_its_evidence)
         assert_needs(situation.polls, false);
         assert_needs(situation.loads, false);
         assert_needs(situation.reads_back, false);
+        assert_needs(situation.reads_output, false);
     }
 }
 

@@ -1,5 +1,6 @@
 /* From waits to findings: ranks, masks and phases. */
 #include "tests/unit/scene.h"
+#include "viewer-cli/analysis/findings/ranking.h"
 
 static struct overlap overlap_of(struct scene *scene)
 {

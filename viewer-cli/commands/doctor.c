@@ -40,6 +40,27 @@ static bool check_part(doctor_checks *checks, const char *name, const char *file
     return ok;
 }
 
+static void check_readings(doctor_checks *checks, const struct trial_run *trial)
+{
+    if (!trial->cupti_version)
+        add_check(checks, "NVML", CHECK_SKIPPED, text_copy("trying it needs the parts above"),
+                  NULL);
+    else if (trial->has_clocks)
+        add_check(checks, "NVML", CHECK_OK,
+                  text_copy(trial->has_activity
+                                ? "clocks and activity were read"
+                                : "clocks were read; this GPU or driver gives no activity"),
+                  NULL);
+    else
+        add_check(checks, "NVML", CHECK_WARNING,
+                  text_format("%s, so traces will not show throttling",
+                              trial->has_nvml ? "it gave no clocks"
+                                              : "libnvidia-ml.so.1 cannot be loaded"),
+                  trial->has_nvml ? "check that nvidia-smi shows them"
+                                  : "it comes with the driver; in a container, add utility to "
+                                    "NVIDIA_DRIVER_CAPABILITIES");
+}
+
 static void check_recording(doctor_checks *checks, const char *agent)
 {
     struct trial_run trial;
@@ -70,6 +91,7 @@ static void check_recording(doctor_checks *checks, const char *agent)
     else
         add_check(checks, "CUPTI", CHECK_SKIPPED, text_copy("trying it needs the parts above"),
                   NULL);
+    check_readings(checks, &trial);
 }
 
 static void check_variables(doctor_checks *checks)
@@ -149,10 +171,9 @@ const struct command doctor_command = {
     .operands = "",
     .traits = COMMAND_JSON,
     .summary = "check that recording can work here",
-    .details = "Checks the driver, CUPTI, the agent and the collector by recording a tiny program, "
-               "and then "
-               "the permissions and the output path. Says how to mend each, and exits with 1 if "
-               "one failed.",
+    .details = "Checks the driver, CUPTI, NVML, the agent and the collector by recording a tiny "
+               "program, and then the permissions and the output path. Says how to mend each, and "
+               "exits with 1 if one failed.",
     .example = "ktrace doctor -o /scratch/trace.db",
     .options = (const struct option_spec[]){{.name = "output",
                                              .value = "FILE",

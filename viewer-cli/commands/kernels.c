@@ -1,11 +1,12 @@
 #include "viewer-cli/render/answers/kernels.h"
 
+#include "viewer-cli/analysis/kernels/buffer_probe.h"
 #include "viewer-cli/commands/study.h"
 #include "viewer-cli/render/answers/kernel_places.h"
 
 #include <string.h>
 
-#define SORT_KEYS "total, count, mean, min, max, registers, occupancy, waves or name"
+#define SORT_KEYS "total, count, mean, min, max, registers, occupancy, waves, peak or name"
 
 struct request {
     const char *by;
@@ -20,8 +21,14 @@ static int report(struct invocation *invocation, const struct study *study, void
     struct op_config_time *times = subject_op_config_times(&study->subject);
     if (!times)
         return STATUS_DONE;
+    struct kernel_facts *facts = kernel_facts_find(study->trace);
+    buffer_probe(facts, study->trace, times, study->database);
     struct kernel_table table;
-    kernels_analyse(&table, study->model, times, request->sort_key);
+    kernels_analyse(&table, study->model, times,
+                    (struct kernel_query){.sort_key = request->sort_key,
+                                          .facts = facts,
+                                          .by_shape = request->view.by_shape});
+    free(facts);
     free(times);
     if (invocation->as_json)
         render_kernels_json(&study->subject, &table, &request->view);
@@ -62,10 +69,14 @@ static int run(struct invocation *invocation)
         .most_rows = (size_t)top,
         .with_full_names = option_value(invocation, "full-names"),
         .log = log_path || option_value(invocation, "registers") ? &log : NULL};
+    request.view.shows_extremes = sort && (strcmp(sort, "min") == 0 || strcmp(sort, "max") == 0);
+    request.view.by_shape = request.by && strcmp(request.by, "shape") == 0;
+    request.by = request.view.by_shape ? NULL : request.by;
     while (request.by && strcmp(grouping_names[request.grouping], request.by) != 0)
         if (++request.grouping == GROUPING_COUNT)
             return refuse(invocation, STATUS_USAGE,
-                          "--by takes line, function, operator or module, not '%s'", request.by);
+                          "--by takes shape, line, function, operator or module, not '%s'",
+                          request.by);
     if (request.by && (sort || request.view.log))
         return refuse(
             invocation, STATUS_USAGE,
@@ -83,18 +94,20 @@ const struct command kernels_command = {
     .operands = "[TRACE...]",
     .most_operands = INT_MAX,
     .traits = COMMAND_SUMMARY | COMMAND_IGNORES_CALLS,
-    .summary = "each kernel's times, registers and occupancy",
+    .summary = "each kernel's times, occupancy, and speed against the GPU's limits",
     .details =
         "Lists each kernel with its times, its registers for each thread, its theoretical "
         "occupancy, what limits that, and how many times over its grid fills the GPU (waves). "
+        "Where its work is known, it also has its TFLOP/s, its GB/s and its share of the nearer of "
+        "those two limits (peak). "
         "TRACE defaults to trace.db.",
     .example = "ktrace kernels trace.db --sort occupancy",
     .options =
         (const struct option_spec[]){
             {.name = "sort", .value = "KEY", .help = SORT_KEYS "; the default is total"},
             {.name = "by",
-             .value = "line|function|operator|module",
-             .help = "add up their time by the code that launched them"},
+             .value = "shape|line|function|operator|module",
+             .help = "a row for each shape, or for the code that launched them"},
             {.name = "top", .value = "N", .help = "list N kernels (default 25; in JSON, all)"},
             {.name = "full-names", .help = "show whole signatures"},
             {.name = "registers",

@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum {
+    FORM_WIDTH = 27, /* of an option and its value, in the help */
     FIRST_LONG_CODE = 256,
 };
 
@@ -218,7 +219,11 @@ void options_print_help(const struct command *command)
         struct words form =
             words_of("%s --%s %s", spec->letter ? words_of("-%c,", spec->letter).text : "   ",
                      spec->name, spec->value ? spec->value : "");
-        text_wrapped(STYLE_PLAIN, words_of("  %-27s", form.text).text, "%s", spec->help);
+        bool fits = strlen(form.text) < FORM_WIDTH;
+        if (!fits)
+            text_line("  %s", form.text);
+        text_wrapped(STYLE_PLAIN, words_of("  %-*s", FORM_WIDTH, fits ? form.text : "").text, "%s",
+                     spec->help);
     }
     text_blank();
     text_line("example: %s", command->example);

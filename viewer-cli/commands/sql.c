@@ -54,7 +54,8 @@ const struct command sql_command = {
     .details = "Runs one read-only SQLite query, and prints a table on a terminal or tab-separated "
                "lines elsewhere. The views are kernels, copies, fills, calls, ranges, overheads, "
                "buffers, touches, samples, frames, collectives, graph_nodes, migrations, streams, "
-               "threads, graph_edges, devices, processes, settings and health. Filter with WHERE.",
+               "threads, graph_edges, devices, readings, processes, settings and health. Filter "
+               "with WHERE.",
     .example = "ktrace sql trace.db \"SELECT name, sum(duration_ns) FROM kernels GROUP BY name\"",
     .run = run,
 };

@@ -18,6 +18,7 @@ struct order {
     /* Of the trace at hand. */
     const char *path;
     const char *source;
+    sqlite3 *database;
     const struct segment_plan *plan;
 };
 
@@ -45,6 +46,7 @@ static int report_on(struct invocation *invocation, const struct order *order,
     struct study study = {.subject = subject,
                           .filter = order->filter,
                           .source = order->source,
+                          .database = order->database,
                           .trace = subject.model->trace,
                           .model = subject.model,
                           .selected = subject.selected};
@@ -142,6 +144,7 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
     segments_plan(&segments, database, &order->filter);
     segments.left_out = topics_left_out(invocation, &order->filter);
     order->plan = &segments.plan;
+    order->database = database;
     bool is_long = way ? strcmp(way, "segments") == 0 && segments.plan.op_rows
                        : segments.plan.rows > LONG_TRACE_ROWS;
     int status = is_long ? study_long(invocation, order, &segments)

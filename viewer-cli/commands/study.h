@@ -9,6 +9,7 @@ struct study {
     struct subject subject;
     struct filter filter;
     const char *source; /* the file's format */
+    sqlite3 *database;
     /* The subject's. */
     const struct trace *trace;
     const struct model *model;

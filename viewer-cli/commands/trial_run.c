@@ -1,5 +1,6 @@
 #include "viewer-cli/commands/trial_run.h"
 
+#include "base/clock.h"
 #include "schema/reader_load.h"
 
 #include <dlfcn.h>
@@ -8,6 +9,9 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define READING_WAIT_NS (3 * SECOND_NS)
+#define READING_POLL_NS (50 * MILLISECOND_NS)
 
 enum {
     LIMIT_SECONDS = 60,
@@ -45,12 +49,32 @@ static void use_gpu(struct trial_run *trial)
         !call_driver(trial, driver, "cuCtxSynchronize", 0, 0, 0);
 }
 
+/* The collector takes them for as long as the program lasts. */
+static void await_reading(struct trial_run *trial, const char *output)
+{
+    trial->has_nvml = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+    bool goes_on = trial->has_nvml && trial->has_gpu && access(output, F_OK) == 0;
+    for (int64_t due_ns = clock_now_ns() + READING_WAIT_NS; goes_on && clock_now_ns() < due_ns;) {
+        clock_sleep(READING_POLL_NS);
+        struct error ignored;
+        struct trace trace = {0};
+        sqlite3 *database = reader_open(output, &ignored);
+        if (database && reader_load(database, &trace, &ignored) && trace.readings.count) {
+            trial->has_clocks = trace.readings.items[0].sm_mhz;
+            trial->has_activity = trace.readings.items[0].sm_activity >= 0;
+            goes_on = false;
+        }
+        trace_free(&trace);
+        sqlite3_close(database);
+    }
+}
+
 static void become_program(struct trial_run *trial, const char *agent, const char *output,
                            FILE *messages)
 {
-    static const char *const plans[] = {"KAGENT_START",    "KAGENT_DELAY",
-                                        "KAGENT_DURATION", "KAGENT_KEEP_LAST",
-                                        "KAGENT_RECORDS",  "CUDA_INJECTION64_PATH"};
+    static const char *const plans[] = {
+        "KAGENT_START",   "KAGENT_DELAY",          "KAGENT_DURATION",      "KAGENT_KEEP_LAST",
+        "KAGENT_RECORDS", "KAGENT_READING_PERIOD", "CUDA_INJECTION64_PATH"};
     for (size_t i = 0; i < COUNT_OF(plans); i++)
         unsetenv(plans[i]);
     if (agent)
@@ -59,6 +83,7 @@ static void become_program(struct trial_run *trial, const char *agent, const cha
     dup2(fileno(messages), STDERR_FILENO);
     alarm(LIMIT_SECONDS);
     use_gpu(trial);
+    await_reading(trial, output);
     exit(EXIT_SUCCESS);
 }
 

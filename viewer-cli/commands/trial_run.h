@@ -8,8 +8,9 @@
 struct trial_run {
     bool has_driver, has_gpu;
     int driver_version, gpus;
-    int64_t cupti_version; /* 0 unless its work was recorded */
-    struct error said;     /* by the driver or the agent, of what failed */
+    int64_t cupti_version;                   /* 0 unless its work was recorded */
+    bool has_nvml, has_clocks, has_activity; /* the last two in a reading */
+    struct error said;                       /* by the driver or the agent, of what failed */
 };
 
 /* With no `agent`, only tries the driver. */

@@ -20,7 +20,7 @@ enum place {
     PLACE_EVENT,
     PLACE_ARGUMENTS,
     PLACE_SIZES,
-    PLACE_SHAPES,
+    PLACE_INPUTS,
     PLACE_DEVICES,
     PLACE_DEVICE,
     PLACE_RANKS,
@@ -41,6 +41,7 @@ struct key {
 #define OPENS(word, place) KEY(word, .opens = (place))
 #define TEXT(word, slot) KEY(word, .opens = PLACE_IGNORED, .text = (slot) + 1)
 #define NUMBER(word, slot) KEY(word, .opens = PLACE_IGNORED, .number = (slot) + 1)
+#define INPUTS(word, slot) KEY(word, .opens = PLACE_INPUTS, .text = (slot) + 1)
 #define SIZES(word, slot) KEY(word, .opens = PLACE_SIZES, .number = (slot) + 1)
 
 static const struct key *const keys[PLACE_COUNT] = {
@@ -74,8 +75,11 @@ static const struct key *const keys[PLACE_COUNT] = {
                              NUMBER("wait_on_cuda_event_record_corr_id", NUMBER_AWAITED_CALL),
                              TEXT("name", TEXT_ARGUMENT_NAME),
                              TEXT("Call stack", TEXT_STACK),
-                             OPENS("Input Dims", PLACE_SHAPES),
-                             OPENS("Input dims", PLACE_SHAPES),
+                             INPUTS("Input Dims", TEXT_INPUT_SIZES),
+                             INPUTS("Input dims", TEXT_INPUT_SIZES),
+                             INPUTS("Input Strides", TEXT_INPUT_STRIDES),
+                             INPUTS("Input type", TEXT_INPUT_TYPES),
+                             INPUTS("Concrete Inputs", TEXT_INPUT_VALUES),
                              TEXT("Collective name", TEXT_COLLECTIVE),
                              TEXT("Process Group Name", TEXT_GROUP),
                              TEXT("Process Group Ranks", TEXT_GROUP_RANKS),
@@ -123,6 +127,11 @@ struct parser {
     const struct key *key; /* whose value comes next, if it matters */
     int next_size, sizes_end;
     size_t shapes_length;
+    struct {
+        enum chrome_text text;
+        size_t length;
+        int depth; /* inside the list itself */
+    } inputs;      /* the list that is open */
     bool has_events;
     int64_t events;
     uint64_t unknown_numbers;
@@ -175,6 +184,40 @@ static void add_to_shapes(struct parser *parser, const char *text, size_t length
         memcpy(shapes + parser->shapes_length, "...", sizeof "...");
 }
 
+/* Takes a value or a bracket. */
+static void add_to_inputs(struct parser *parser, const char *text, size_t length)
+{
+    char *list = parser->texts[parser->inputs.text];
+    size_t used = parser->inputs.length;
+    if (parser->inputs.text == TEXT_INPUT_SIZES)
+        add_to_shapes(parser, text, length);
+    if (parser->depth < parser->inputs.depth)
+        return;
+    parser->inputs.length += length + 1;
+    if (parser->inputs.length >= LONGEST_INPUTS) {
+        *list = '\0';
+        return;
+    }
+    char *end = mempcpy(list + used, text, length);
+    end[0] = parser->depth == parser->inputs.depth ? '\t' : ' ';
+    end[1] = '\0';
+}
+
+/* `outer` is the place around it. */
+static void open_inputs(struct parser *parser, enum place outer)
+{
+    if (outer == PLACE_INPUTS) {
+        add_to_inputs(parser, "[", 1);
+        return;
+    }
+    parser->inputs.text = (enum chrome_text)(parser->key->text - 1);
+    parser->inputs.length = 0;
+    parser->inputs.depth = parser->depth;
+    parser->texts[parser->inputs.text][0] = '\0';
+    if (parser->inputs.text == TEXT_INPUT_SIZES)
+        add_to_shapes(parser, "[", 1);
+}
+
 static int on_value(void *context, const char *text, size_t length)
 {
     struct parser *parser = context;
@@ -190,9 +233,9 @@ static int on_value(void *context, const char *text, size_t length)
         object->has |= UINT64_C(1) << number;
     /* That is what mending leaves of inf and nan. A bad time is counted with its event. */
     parser->unknown_numbers += number > NUMBER_THREAD && !length;
-    if (place == PLACE_SHAPES)
-        add_to_shapes(parser, text, length);
-    if (key && key->text) {
+    if (place == PLACE_INPUTS)
+        add_to_inputs(parser, text, length);
+    if (key && key->text && !key->opens) {
         length = length < RECORD_MAX_TEXT ? length : RECORD_MAX_TEXT;
         *(char *)mempcpy(parser->texts[key->text - 1], text, length) = '\0';
     }
@@ -224,13 +267,11 @@ static int open_place(struct parser *parser, bool is_array)
         place = is_array ? PLACE_EVENTS : PLACE_FILE;
     else if (outer == PLACE_EVENTS || outer == PLACE_DEVICES)
         place = outer + 1;
-    else if (outer == PLACE_SHAPES)
+    else if (outer == PLACE_INPUTS)
         place = outer;
     if (is_array != (place == PLACE_EVENTS || place == PLACE_DEVICES || place == PLACE_SIZES ||
-                     place == PLACE_SHAPES))
+                     place == PLACE_INPUTS))
         place = PLACE_IGNORED;
-    if (place == PLACE_SHAPES)
-        add_to_shapes(parser, "[", 1);
     if (place == PLACE_EVENT || place == PLACE_DEVICE) {
         memset(parser->object.numbers, 0, sizeof parser->object.numbers);
         parser->object.has = 0;
@@ -243,11 +284,13 @@ static int open_place(struct parser *parser, bool is_array)
         parser->sizes_end = parser->next_size + 3;
     }
     parser->has_events |= place == PLACE_EVENTS && parser->depth;
-    parser->key = NULL;
     parser->feed.has_moved = true;
     if (parser->depth == DEEPEST)
         return false;
     parser->places[++parser->depth] = place;
+    if (place == PLACE_INPUTS)
+        open_inputs(parser, outer);
+    parser->key = NULL;
     return true;
 }
 
@@ -266,8 +309,8 @@ static int on_close(void *context)
     struct parser *parser = context;
     enum place place = parser->places[parser->depth--];
     parser->key = NULL;
-    if (place == PLACE_SHAPES)
-        add_to_shapes(parser, "]", 1);
+    if (place == PLACE_INPUTS)
+        add_to_inputs(parser, "]", 1);
     if (place == PLACE_EVENT && parser->texts[TEXT_PHASE][0]) {
         parser->has_events = true;
         parser->events++;

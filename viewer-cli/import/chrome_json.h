@@ -6,6 +6,10 @@
 
 #include <stdint.h>
 
+enum {
+    LONGEST_INPUTS = 2000
+};
+
 enum chrome_text {
     TEXT_PHASE,
     TEXT_CATEGORY,
@@ -18,6 +22,12 @@ enum chrome_text {
     TEXT_GROUP_RANKS,
     TEXT_TYPE,
     TEXT_DETAILS,
+    /* Lists with an item for each of an operator's inputs, and a tab after each item. One that
+     * would reach LONGEST_INPUTS is empty. */
+    TEXT_INPUT_SIZES,
+    TEXT_INPUT_STRIDES,
+    TEXT_INPUT_TYPES,
+    TEXT_INPUT_VALUES,
     TEXT_COUNT,
 };
 

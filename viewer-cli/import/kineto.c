@@ -7,6 +7,7 @@
 #include "viewer-cli/import/kineto_collectives.h"
 #include "viewer-cli/import/kineto_rocm.h"
 #include "viewer-cli/import/kineto_stacks.h"
+#include "viewer-cli/import/kineto_work.h"
 
 #include <string.h>
 
@@ -20,6 +21,7 @@ enum {
 struct kineto {
     struct foreign foreign;
     struct kineto_groups groups;
+    struct kineto_operators operators;
     struct map priorities; /* by stream: that of its first kernel, in `streams` */
     ARRAY(struct record_stream) streams;
     struct map rocm_launches;
@@ -186,6 +188,7 @@ static void add_operator(struct kineto *kineto, const struct chrome_object *even
     if (strchr(event->texts[TEXT_NAME], '#') && !strstr(event->texts[TEXT_NAME], "::"))
         add_range(kineto, event);
     kineto_add_collective(&kineto->foreign, &kineto->groups, event, false);
+    kineto_operators_add(&kineto->operators, event);
     kineto->has_stacks |= *event->texts[TEXT_STACK] != '\0';
     kineto_add_operator(&kineto->foreign, scope_of(event), event->texts[TEXT_NAME],
                         event->texts[TEXT_SHAPES], event->texts[TEXT_STACK]);
@@ -305,6 +308,7 @@ static void forget(void *context)
     struct kineto *kineto = context;
     foreign_free(&kineto->foreign);
     kineto_groups_free(&kineto->groups);
+    kineto_operators_free(&kineto->operators);
     map_free(&kineto->priorities);
     map_free(&kineto->rocm_launches);
     array_free(&kineto->streams);
@@ -351,6 +355,8 @@ static bool read_trace(const char *path, struct writer *writer, struct error *er
               has_work_to_read(&kineto, error);
     if (ok) {
         kineto_rocm_count_blocks(&kineto.foreign, &kineto.rocm_launches);
+        kineto_work_assign(&kineto.foreign, &kineto.operators);
+        kineto_operators_free(&kineto.operators);
         foreign_write(&kineto.foreign, writer);
         note_gaps(&kineto, writer);
     }

@@ -285,13 +285,13 @@ static void add_replays(struct survey *survey, const struct segment *segment,
     for (enum outlook outlook = OUTLOOK_BEST; outlook < OUTLOOK_COUNT; outlook++) {
         struct contention contention;
         contention_estimate(&contention, model, outlook);
-        struct scenario other = forecast_extreme(scenario, outlook, fix_ceilings(model->trace));
+        struct scenario other = forecast_extreme(scenario, outlook, fix_ceilings(model));
         other.contention = &contention;
         add_variant(survey, model, outlook == OUTLOOK_BEST ? VARIANT_BEST : VARIANT_WORST, &other);
         contention_free(&contention);
     }
     survey->summary->is_ceiling |=
-        ((scenario.removed | scenario.removed_at_targets) & fix_ceilings(model->trace)) != 0;
+        ((scenario.removed | scenario.removed_at_targets) & fix_ceilings(model)) != 0;
     free(scope);
 }
 

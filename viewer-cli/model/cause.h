@@ -42,8 +42,12 @@ enum cause_trait {
     CAUSE_NEVER_SERIALIZES = 1 << 11,
     /* Where no other call held the operation, its site is that of the operation's own call. */
     CAUSE_AT_OWN_CALL = 1 << 12,
-    /* Its fix lets copies or collectives pass beside other work. */
-    CAUSE_HIDES_TRANSFERS = 1 << 13,
+    /* Its fix moves work onto empty SMs, if the work allows that. */
+    CAUSE_FILLS_SMS = 1 << 13,
+    /* Its fix is a change to a kernel's own code, which may not be possible. */
+    CAUSE_REWRITES = 1 << 14,
+    /* Its fix makes kernels shorter, by an amount that is estimated. */
+    CAUSE_SHORTENS_KERNELS = 1 << 15,
 };
 
 enum {

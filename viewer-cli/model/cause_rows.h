@@ -149,9 +149,10 @@ CAUSE(CAUSE_LAUNCH_BOUND,
       .outside = NULL,
       .help = "capture the launches in a CUDA graph if their arguments repeat, fuse kernels, or "
               "give each more work",
-      .torch_help = "use CUDA graphs (torch.compile with mode=\"reduce-overhead\", cloning any "
-                     "output that must outlast its step), fuse operations, or use larger batches, "
-                     "which changes how a model trains",
+      .torch_help = "if shapes stay fixed, use CUDA graphs: torch.compile with "
+                    "mode=\"reduce-overhead\", which takes tens of seconds once; clone any output "
+                    "that must outlast its step. Or fuse operations, or use larger batches, which "
+                    "changes how a model trains",
       .replay = "launches and the short times between them take no time, as in one graph launch",
       .explanation = "Each launch costs the host a few microseconds, and a framework adds tens. "
                      "With kernels shorter than that, the GPU runs dry after each. Tracing adds "
@@ -213,7 +214,7 @@ CAUSE(CAUSE_RECOMPILES,
 
 CAUSE(CAUSE_STREAM_ORDER,
       .name = "stream-order",
-      .traits = CAUSE_ORDERS | CAUSE_REDESIGNS | CAUSE_NEVER_SERIALIZES,
+      .traits = CAUSE_ORDERS | CAUSE_REDESIGNS | CAUSE_FILLS_SMS | CAUSE_NEVER_SERIALIZES,
       .tie_rank = 1,
       .problem = "work runs in turn in one stream, with room to spare",
       .summary = "it follows other work in its own stream or graph",
@@ -418,28 +419,12 @@ CAUSE(CAUSE_SLOWED,
                      "fixed. Kernels that share SMs or memory bandwidth slow each other too, "
                      "which is the price of running them together.")
 
-CAUSE(CAUSE_SMALL_GRID,
-      .name = "small-grid",
-      .traits = CAUSE_IN_KERNEL | CAUSE_IS_CEILING | CAUSE_REDESIGNS | CAUSE_AT_OWN_CALL |
-                CAUSE_NEVER_SERIALIZES,
-      .tie_rank = 0,
-      .problem = "a kernel has too few blocks, and leaves most SMs empty",
-      .summary = "a kernel that takes much of the time leaves most SMs empty",
-      .note = "{op} ran alone for {duration}, with {grid}",
-      .outside = NULL,
-      .help = "split its work over more blocks, or batch several such launches into one",
-      .torch_help = "batch several such calls into one, or use larger batches, which changes how "
-                     "a model trains",
-      .replay = "the work of such a kernel spreads evenly over as many blocks as the GPU holds",
-      .explanation = "A block runs on one SM, so a grid of fewer blocks than SMs leaves the "
-                     "others empty, although the timeline shows a busy GPU. A trace does not say "
-                     "whether the work can be split, so the gain is an upper bound. Collectives "
-                     "and kernels that run beside others do not count.")
+#include "viewer-cli/model/kernel_cause_rows.h"
 
 CAUSE(CAUSE_UNPIPELINED,
       .name = "unpipelined",
-      .traits = CAUSE_IN_KERNEL | CAUSE_IS_CEILING | CAUSE_REDESIGNS | CAUSE_HIDES_TRANSFERS |
-                CAUSE_AT_OWN_CALL | CAUSE_NEVER_SERIALIZES,
+      .traits = CAUSE_IN_KERNEL | CAUSE_IS_CEILING | CAUSE_REDESIGNS | CAUSE_AT_OWN_CALL |
+                CAUSE_NEVER_SERIALIZES,
       .tie_rank = 0,
       .problem = "large copies and their kernels take turns",
       .summary = "large copies and their kernels took turns, although they use different engines",
@@ -458,8 +443,8 @@ CAUSE(CAUSE_UNPIPELINED,
 
 CAUSE(CAUSE_EXPOSED_COMMUNICATION,
       .name = "exposed-communication",
-      .traits = CAUSE_IN_KERNEL | CAUSE_IS_CEILING | CAUSE_REDESIGNS | CAUSE_HIDES_TRANSFERS |
-                CAUSE_AT_OWN_CALL | CAUSE_NEVER_SERIALIZES,
+      .traits = CAUSE_IN_KERNEL | CAUSE_IS_CEILING | CAUSE_REDESIGNS | CAUSE_AT_OWN_CALL |
+                CAUSE_NEVER_SERIALIZES,
       .tie_rank = 0,
       .problem = "collectives run with no compute beside them",
       .summary = "a collective ran with no compute beside it",

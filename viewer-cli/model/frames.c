@@ -21,6 +21,10 @@ static const struct frame_row {
     {.role = FRAME_GRAD_SCALER, .file = "torch/amp/grad_scaler.py", .function = "step"},
     {.role = FRAME_GENERATE, .file = "transformers/generation/utils.py", .function = "generate"},
     {.role = FRAME_COMPILED_PIECE, .file = "<eval_with_key>*"},
+    {.role = FRAME_RECURRENT, .file = "torch/nn/modules/rnn.py"},
+    {.role = FRAME_RECURRENT, .function = "aten::_cudnn_rnn"},
+    {.role = FRAME_TRAINER, .file = "*lightning*/trainer/trainer.py"},
+    {.role = FRAME_TRAINER, .file = "transformers/trainer.py"},
     {.role = FRAME_NONZERO, .function = "aten::nonzero"},
     {.role = FRAME_NONZERO, .function = "at::_ops::nonzero::call"},
 
@@ -28,6 +32,7 @@ static const struct frame_row {
      .file = "torch/_dynamo/convert_frame.py",
      .function = "_compile"},
     {.role = FRAME_JAX_COMPILER, .file = "jax/_src/pjit.py", .function = "cache_miss"},
+    {.role = FRAME_FIRST_RUN, .file = "jax/_src/interpreters/pxla.py", .function = "__call__"},
     {.role = FRAME_TRITON_COMPILER, .file = "triton/compiler/*"},
     {.role = FRAME_CUDNN_PLANNING, .function = "cudnnBackendFinalize*"},
     {.role = FRAME_CUDNN_PLANNING, .function = "cudnnFind*Algorithm*"},

@@ -13,11 +13,14 @@ enum frame_role {
     FRAME_GENERATE = 1 << 4,
     FRAME_COMPILED_PIECE = 1 << 5,
     FRAME_NONZERO = 1 << 6,
+    FRAME_RECURRENT = 1 << 26,
+    FRAME_TRAINER = 1 << 27,      /* a library's own training loop */
     FRAME_JAX_GRADIENT = 1 << 30, /* traces a backward pass, or an update of the weights */
     /* Compiling it. */
     FRAME_TORCH_COMPILER = 1 << 7,
     FRAME_JAX_COMPILER = 1 << 8,
     FRAME_TRITON_COMPILER = 1 << 9,
+    FRAME_FIRST_RUN = 1 << 28, /* under a compiler: runs what that has just built */
     FRAME_COMPILER = FRAME_TORCH_COMPILER | FRAME_JAX_COMPILER | FRAME_TRITON_COMPILER,
     /* Data and files. */
     FRAME_LOADER = 1 << 10,

@@ -1,13 +1,11 @@
 #include "viewer-cli/model/host_link.h"
 
-#include <fnmatch.h>
+#include "viewer-cli/model/device_names.h"
+
 #include <stdio.h>
 
 /* Large pinned copies in tests/recordings reach 51 to 52 GB/s, of the 63 that PCIe 5.0 carries. */
 #define USUAL_SHARE 0.8
-
-/* A word of a device's name, which may go on as in "A100-SXM4-80GB". */
-#define WORD(choices) "?(*[ -])@(" choices ")?([ -]*)"
 
 enum {
     FULL_LANES = 16,
@@ -32,11 +30,6 @@ static const struct {
      .generation = 3},
 };
 
-static bool is_named(const struct trace_device *device, const char *pattern)
-{
-    return fnmatch(pattern, device->name, FNM_EXTMATCH) == 0;
-}
-
 static bool is_integrated(const struct arch *arch)
 {
     static const int tegras[] = {53, 62, 72, 87, 101, 110, 121};
@@ -60,14 +53,15 @@ static struct host_link pcie_link(int generation, int lanes)
 struct host_link host_link_of(const struct trace_device *device)
 {
     /* These show a PCIe link too, which carries none of their copies. */
-    if (is_named(device, WORD("GH200|GB200|GB300")))
+    if (device_is_named(device, WORD("GH200|GB200|GB300")) ||
+        (device->has_c2c && !is_integrated(&device->arch)))
         return (struct host_link){.name = "NVLink-C2C", .peak_bytes_per_ns = 450};
     if (is_integrated(&device->arch))
         return pcie_link(0, 0);
     if (device->pcie_generation)
         return pcie_link(device->pcie_generation, device->pcie_lanes);
     for (size_t i = 0; i < COUNT_OF(cards); i++)
-        if (is_named(device, cards[i].pattern))
+        if (device_is_named(device, cards[i].pattern))
             return pcie_link(cards[i].generation, FULL_LANES);
     return pcie_link(0, 0);
 }

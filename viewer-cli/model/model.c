@@ -56,6 +56,7 @@ void model_free(struct model *model)
     free(model->line_calls);
     free(model->footprints);
     free(model->slowdowns);
+    free(model->kernels);
     free(model->is_collective);
     array_free(&model->kernel_delays);
     contention_free(&model->contention);

@@ -9,6 +9,8 @@
 #include "viewer-cli/model/contention.h"
 #include "viewer-cli/model/dag.h"
 #include "viewer-cli/model/data.h"
+#include "viewer-cli/model/flaw.h"
+#include "viewer-cli/model/kernel_facts.h"
 
 /* An operation starts at most this long after its last gate. That holds for 99.7% of the operations
  * in tests/recordings (H100, H200), and 98.9% of those in the public traces (V100 to B200). */
@@ -111,9 +113,11 @@ struct dependency {
 /* The part of an operation's own duration that has a cause. */
 struct kernel_delay {
     int64_t ns;
+    int64_t more_ns, less_ns; /* that its fix would gain at best, and at worst */
     uint32_t op;
-    uint32_t other; /* the kernel that it ran beside or waited for, or NONE */
+    uint32_t other; /* the kernel that it ran beside, waited for or serves; or NONE */
     uint8_t cause;
+    uint8_t flaw;
     bool is_inferred;
     bool needs_second_wave;
 };
@@ -160,6 +164,7 @@ struct device_facts {
     uint32_t engines[COPY_DIRECTION_COUNT]; /* as many as were seen to work at once */
     double pinned_bytes_per_ns[COPY_DIRECTION_COUNT];
     bool pinned_speed_is_assumed[COPY_DIRECTION_COUNT];
+    struct peaks peaks;   /* only in a model for replays */
     bool limits_are_bent; /* MPS, MIG, green contexts or managed memory */
 };
 
@@ -175,6 +180,7 @@ struct model {
     uint32_t *line_calls;         /* likewise; see model_line_calls */
     struct footprint *footprints; /* by op config; kernels only */
     struct slowdown *slowdowns;   /* likewise */
+    struct kernel_facts *kernels; /* by op config; only in a model for replays */
     bool *is_collective; /* by op config. These spin until every rank has come, which is no useful
                             work */
 
@@ -200,6 +206,7 @@ struct model {
     struct map sleep_of; /* call -> index in sleeps */
     ARRAY(struct side_cause) side_causes;
     ARRAY(struct kernel_delay) kernel_delays;
+    cause_set flaw_ceilings;      /* the causes whose delays here are only upper bounds */
     struct contention contention; /* as is likely */
     struct dag dag;               /* as recorded */
     int64_t call_cost_ns;         /* of an ordinary launch */

@@ -5,6 +5,9 @@
 #include "viewer-cli/analysis/waits/parts.h"
 #include "viewer-cli/analysis/waits/sites.h"
 
+/* A choice: the share of the span from which a redesign is of note. */
+#define LARGE_GAIN 0.10
+
 /* How a finding is told. Its score alone gives its place, but the minor ones are only named. */
 enum rank_class {
     CLASS_OF_NOTE,
@@ -23,8 +26,9 @@ struct finding {
     enum rank_class rank_class;
     uint32_t range; /* in which its example was held; or NONE */
     bool is_of_note;
-    bool repeats_fix; /* another finding has the same one */
-    bool dominates;   /* its kernels take much of the time, on under a tenth of the SMs */
+    bool repeats_fix;  /* another finding has the same one */
+    bool dominates;    /* its kernels take much of the time, on under a tenth of the SMs */
+    bool is_lone_copy; /* it is made once or twice, beside many steps */
     bool keeps_streams_apart;
     bool only_closes_steps; /* most of its gain is from running each step into the next */
     struct evidence evidence;
@@ -35,6 +39,7 @@ struct finding {
     site_list sites;        /* with the largest gain first */
     struct parts parts;
     struct fix fix;
+    int64_t new_idle_ns; /* that shorter kernels would leave, if it is much */
     /* launch-bound only: how much of the gain is tracing's own cost. */
     int64_t tracer_low_ns, tracer_high_ns;
 };
@@ -46,6 +51,11 @@ static inline bool finding_is_ceiling(const struct finding *finding)
 {
     return cause_has(finding->cause, CAUSE_IS_CEILING) ||
            data_is_doubtful(finding->evidence.data) || finding->gain.is_ceiling;
+}
+
+static inline bool finding_is_of_copy(const struct finding *finding)
+{
+    return finding->cause == CAUSE_BLOCKING_COPY || finding->cause == CAUSE_PAGEABLE_COPY;
 }
 
 static inline bool finding_may_deadlock(const struct model *model, const struct finding *finding)

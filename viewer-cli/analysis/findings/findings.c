@@ -7,19 +7,21 @@
 #include "viewer-cli/analysis/steps/step_marks.h"
 
 /* Shares of the span. These are choices of what deserves a reader's time, and no measurements. */
-#define LARGE_GAIN 0.10
 #define LONG_WAITS 0.05
+#define WORTH_A_SWITCH 0.05 /* of type, layout or operator */
 #define WORTH_LISTING 0.005
 #define DOMINATING 0.4
 
 enum {
     REPLAYED_SITES = 10, /* bounds the cost */
+    MANY_STEPS = 10,
 };
 
-static bool is_rewrite(enum cause cause)
+static double share_of_note(enum cause cause)
 {
-    return cause_has(cause, CAUSE_REDESIGNS) && cause_has(cause, CAUSE_IN_KERNEL) &&
-           !cause_has(cause, CAUSE_HIDES_TRANSFERS);
+    if (cause_has(cause, CAUSE_SHORTENS_KERNELS))
+        return WORTH_A_SWITCH;
+    return cause_has(cause, CAUSE_REDESIGNS) ? LARGE_GAIN : OF_NOTE;
 }
 
 static void find_rank_class(const struct trial *trial, struct finding *finding)
@@ -27,10 +29,12 @@ static void find_rank_class(const struct trial *trial, struct finding *finding)
     const struct model *model = trial->forecast.model;
     enum cause cause = finding->cause;
     bool redesigns = cause_has(cause, CAUSE_REDESIGNS);
-    bool gains = trial_reaches(trial, finding->gain.ns, redesigns ? LARGE_GAIN : OF_NOTE);
-    bool may_gain = trial_reaches(trial, finding->gain.high_ns, LARGE_GAIN);
+    bool is_estimate = cause_has(cause, CAUSE_SHORTENS_KERNELS);
+    double share = share_of_note(cause) * (is_estimate && finding->gain.is_ceiling ? 2 : 1);
+    bool gains = trial_reaches(trial, finding->gain.ns - finding->tracer_low_ns, share);
+    bool may_gain = !is_estimate && trial_reaches(trial, finding->gain.high_ns, LARGE_GAIN);
     finding->is_of_note = gains || (may_gain && finding_may_deadlock(model, finding));
-    if (may_gain && is_rewrite(cause)) {
+    if (may_gain && cause_has(cause, CAUSE_REWRITES)) {
         finding->rank_class = CLASS_REWRITE;
         finding->is_of_note = false; /* until weigh_rewrites has seen the other findings */
     } else if (finding->is_of_note) {
@@ -51,8 +55,7 @@ static bool only_closes_steps(const struct trial *trial, const struct finding *f
 {
     const struct usage *before = &trial->forecast.replayed;
     const struct evidence *evidence = &finding->evidence;
-    int64_t less_idle_ns =
-        (before->span_ns - before->busy_ns) - (outcome->after.span_ns - outcome->after.busy_ns);
+    int64_t less_idle_ns = -forecast_added_idle_ns(&trial->forecast, outcome);
     return finding->cause == CAUSE_HOST_SYNC && !evidence->has_several_places &&
            evidence->data != DATA_SHARED &&
            STEP_FEWEST_OPS * evidence->holding_calls <= usage_op_count(before) &&
@@ -71,16 +74,18 @@ static struct finding weigh(struct trial *trial, uint32_t device, const struct e
     enum cause cause = evidence->example.cause;
     struct finding finding = {
         .cause = cause, .device = device, .evidence = *evidence, .span_ns = trial->span_ns};
-    finding.gain.is_ceiling = fix_ceilings(trial->forecast.model->trace) & CAUSE_BIT(cause);
+    finding.gain.is_ceiling = fix_ceilings(trial->forecast.model) & CAUSE_BIT(cause);
     if (!cause_has(cause, CAUSE_NO_FIX)) {
         struct outcome outcome = trial_remove(trial, CAUSE_BIT(cause));
         finding.gain = trial_gain(trial, CAUSE_BIT(cause), &outcome, finding_is_ceiling(&finding));
         finding.keeps_streams_apart =
             trial_adds_overlap(trial, &outcome) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
         finding.only_closes_steps = only_closes_steps(trial, &finding, &outcome);
+        if (cause_has(cause, CAUSE_SHORTENS_KERNELS))
+            finding.new_idle_ns = forecast_new_idle_ns(&trial->forecast, &outcome);
     }
     /* Untraced, the host may keep up with kernels that gain twice as much. */
-    if (is_rewrite(cause))
+    if (cause == CAUSE_SMALL_GRID)
         finding.gain.high_ns =
             max64(finding.gain.high_ns,
                   min64(2 * finding.gain.ns,
@@ -127,6 +132,8 @@ static bool is_worth_listing(const struct trial *trial, const struct finding *fi
         return finding->is_of_note || finding->rank_class == CLASS_MASKED;
     if (finding->rank_class != CLASS_MINOR)
         return true;
+    if (finding->cause == CAUSE_SLOW_KERNEL)
+        return false;
     if (cause_has(finding->cause, CAUSE_REDESIGNS))
         return trial_reaches(trial, finding->gain.ns, OF_NOTE);
     return trial_reaches(trial, finding->gain.ns, WORTH_LISTING) ||
@@ -187,7 +194,7 @@ static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding 
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         /* Without a device's limits, there is no telling whether a redesign would find room. */
         if (!evidence_count(&evidence[cause]) ||
-            (cause_has(cause, CAUSE_REDESIGNS) && !cause_has(cause, CAUSE_HIDES_TRANSFERS) &&
+            (cause_has(cause, CAUSE_FILLS_SMS) &&
              !model->trace->devices.items[device].arch.max_threads) ||
             is_negligible(trial, &evidence[cause]))
             continue;
@@ -271,12 +278,16 @@ static void weigh_rewrites(const struct trial *trial, struct finding *candidates
         fills_sms |= counts && (other->keeps_streams_apart || other->cause == CAUSE_STREAM_ORDER);
     }
     for (struct finding *own = candidates; own < candidates + CAUSE_COUNT; own++) {
-        if (!is_rewrite(own->cause))
+        if (!cause_has(own->cause, CAUSE_REWRITES))
             continue;
-        bool is_tiny = is_far_too_small(trial->forecast.model, own->evidence.example.op);
-        own->is_of_note = !has_fix && 2 * own->gain.ns > trial->span_ns && is_tiny;
+        bool is_tiny = own->cause == CAUSE_SMALL_GRID &&
+                       is_far_too_small(trial->forecast.model, own->evidence.example.op);
+        bool has_last_wave = own->evidence.example.flaw == FLAW_LAST_WAVE;
+        own->is_of_note =
+            !has_fix && (has_last_wave ? trial_reaches(trial, own->gain.ns, DOMINATING)
+                                       : 2 * own->gain.ns > trial->span_ns && is_tiny);
         own->dominates = is_tiny && trial_reaches(trial, own->evidence.waited_ns, DOMINATING);
-        if (fills_sms)
+        if (fills_sms && own->cause == CAUSE_SMALL_GRID)
             *own = (struct finding){0};
     }
 }
@@ -309,10 +320,24 @@ static void allow_for_advice(struct gain *together, const struct finding *findin
     together->is_ceiling = true;
 }
 
-struct together findings_of_steady_state(finding_list *findings, const struct totals *totals,
-                                         const struct usage *baseline, uint32_t device,
-                                         const bool *steady, bool is_full, kept_list *kept)
+/* The upload before a loop and the download after it do not repeat, so they count for less. */
+static void weigh_against_steps(struct finding *finding, const struct steps *steps)
 {
+    finding->is_lone_copy = finding_is_of_copy(finding) && steps->all.count >= MANY_STEPS &&
+                            evidence_count(&finding->evidence) < FEWEST_STEPS;
+    if (finding->is_lone_copy &&
+        (double)finding->fix.gain.ns < LARGE_GAIN * (double)finding->span_ns) {
+        finding->rank_class = CLASS_MINOR;
+        finding->is_of_note = false;
+    }
+}
+
+struct together findings_of_steady_state(finding_list *findings, const struct totals *totals,
+                                         const struct usage *baseline,
+                                         const struct device_totals *known, const bool *steady,
+                                         bool is_full, kept_list *kept)
+{
+    uint32_t device = known->device;
     const struct model *model = totals->model;
     struct trial trial = trial_start(model, baseline, steady, steady);
     struct finding candidates[CAUSE_COUNT] = {0};
@@ -322,13 +347,15 @@ struct together findings_of_steady_state(finding_list *findings, const struct to
     weigh_transfers(candidates, is_full);
     weigh_rewrites(&trial, candidates);
     cause_set all = mending;
+    /* A slow kernel has a ceiling, and no fix that could be added to the others. */
+    const cause_set fixes = ~CAUSE_BIT(CAUSE_SLOW_KERNEL);
     size_t first = findings->count;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         if (!candidates[cause].cause || !is_worth_listing(&trial, &candidates[cause]))
             continue;
         array_push(findings, candidates[cause]);
         if (cause_has(cause, CAUSE_REDESIGNS) && candidates[cause].rank_class != CLASS_MINOR)
-            all |= CAUSE_BIT(cause);
+            all |= CAUSE_BIT(cause) & fixes;
     }
     together.all = together.mending;
     if (all != mending && all & (all - 1)) {
@@ -336,12 +363,13 @@ struct together findings_of_steady_state(finding_list *findings, const struct to
         if (outcome.gain_ns > together.mending.ns)
             together.all = trial_gain(&trial, all, &outcome, has_ceiling(candidates, all));
     }
-    together.all = at_least_each(together.all, candidates, ~(cause_set)0);
+    together.all = at_least_each(together.all, candidates, fixes);
     together.all.high_ns = max64(together.all.high_ns, together.mending.high_ns);
     site_gains_add(&trial, findings, first, REPLAYED_SITES);
     *kept = kept_find(totals, steady, trial.forecast.recorded.span_ns, findings, first);
-    fix_gains_add(&trial, findings, first);
+    fix_gains_add(&trial, findings, first, known->steps.micro_steps);
     for (size_t i = first; i < findings->count; i++) {
+        weigh_against_steps(&findings->items[i], &known->steps);
         allow_for_advice(&together.mending, &findings->items[i]);
         allow_for_advice(&together.all, &findings->items[i]);
     }
@@ -377,51 +405,9 @@ void findings_of_one_off_phases(finding_list *findings, const struct totals *tot
     }
     site_gains_add(&trial, findings, first, 0);
     free(kept_find(totals, whole, trial.span_ns, findings, first).items);
-    fix_gains_add(&trial, findings, first);
+    fix_gains_add(&trial, findings, first, false);
     forecast_free(&trial.forecast);
     free(one_off);
-}
-
-/* What the fix gains in the time that repeats. A ceiling counts for half. Moving kernels onto empty
- * SMs must gain five times as much to be of note, and so counts for a fifth. What is too small to
- * be of note counts for nothing. */
-static int64_t score_of(const struct finding *finding)
-{
-    const struct gain *gain = &finding->fix.gain;
-    if (finding->rank_class == CLASS_ONE_OFF ||
-        (double)gain->ns < OF_NOTE * (double)finding->span_ns)
-        return 0;
-    /* Reading less often changes the algorithm, so only what the replay shows of it counts. */
-    bool reads_less = finding->fix.advice && finding->fix.advice->reads_back;
-    double ns =
-        gain->is_ceiling ? (double)(reads_less ? gain->ns : gain->high_ns) / 2 : (double)gain->ns;
-    bool fills_sms = cause_has(finding->cause, CAUSE_REDESIGNS) &&
-                     !cause_has(finding->cause, CAUSE_HIDES_TRANSFERS) && !finding->dominates;
-    return (int64_t)(fills_sms ? ns * OF_NOTE / LARGE_GAIN : ns);
-}
-
-static int compare_findings(const void *left, const void *right)
-{
-    const struct finding *a = left;
-    const struct finding *b = right;
-    const int orders[] = {
-        compare64(a->rank_class == CLASS_MINOR, b->rank_class == CLASS_MINOR),
-        compare64(a->repeats_fix, b->repeats_fix),
-        compare64(score_of(b), score_of(a)),
-        compare64(b->gain.ns, a->gain.ns),
-        compare64(b->evidence.waited_ns, a->evidence.waited_ns),
-        compare64(a->device, b->device),
-        compare64(a->cause, b->cause),
-    };
-    for (size_t i = 0; i < COUNT_OF(orders); i++)
-        if (orders[i])
-            return orders[i];
-    return 0;
-}
-
-void findings_rank(finding_list *findings)
-{
-    array_sort(findings, compare_findings);
 }
 
 void findings_free(finding_list *findings)

@@ -9,6 +9,8 @@ enum {
     /* These bound the cost. */
     REPLAYED_PARTS = 3,
     LEADING_PARTS = 20,
+
+    FAR_MORE = 4, /* a choice: so many times another part's gain */
 };
 
 /* The time that advice takes away, over the time that stays, can be this much more than in the
@@ -182,6 +184,21 @@ static void lead_with_largest(struct parts *parts)
     }
 }
 
+/* The GPU can idle while a helper thread waits, though the time is lost elsewhere. Only the replays
+ * show that. */
+static void lead_with_gain(struct parts *parts)
+{
+    struct part *first = parts->all.items;
+    array_each (part, &parts->all) {
+        if (part->is_estimate || part->advice != first->advice ||
+            part->gain.ns <= FAR_MORE * first->gain.ns)
+            continue;
+        struct part lead = *part;
+        *part = *first;
+        *first = lead;
+    }
+}
+
 static bool is_replayed(const struct finding *finding)
 {
     return finding->is_of_note && finding->rank_class != CLASS_ONE_OFF;
@@ -211,6 +228,7 @@ static void add_parts(struct trial *trial, const struct advisor *advisor, struct
                          ? gain_part(&finding->gain, (int64_t)((double)finding->gain.ns * share))
                          : replay_without(trial, advisor, finding, part, false);
     }
+    lead_with_gain(&finding->parts);
 }
 
 /* `part` is the one whose advice the fix is, or NULL. */
@@ -259,6 +277,7 @@ static void add_fix(struct trial *trial, const struct advisor *advisor, struct f
                              .of_part = first ? first->advice : NULL,
                              .is_in_graphs = 2 * evidence->in_graphs_ns > evidence->waited_ns,
                              .is_one_off = finding->rank_class == CLASS_ONE_OFF,
+                             .outlasts_rest = 2 * finding->gain.ns > trial->span_ns,
                              .outlasts_gpu =
                                  finding->gain.ns > 2 * trial->forecast.recorded.busy_ns};
     /* The help is for the first line, at which the host may receive nothing. */
@@ -280,14 +299,18 @@ static void merge_fixes(struct finding *a, struct finding *b)
         !(are_major || advice_takes_away(a->fix.advice)))
         return;
     a->fix.gain = b->fix.gain = a->fix.gain.ns >= b->fix.gain.ns ? a->fix.gain : b->fix.gain;
-    (a->gain.ns >= b->gain.ns ? b : a)->repeats_fix = are_major;
+    if (are_major)
+        (a->gain.ns >= b->gain.ns ? b : a)->repeats_fix = true;
+    else if (a->rank_class != b->rank_class)
+        (a->rank_class == CLASS_MINOR ? a : b)->repeats_fix = true;
 }
 
-void fix_gains_add(struct trial *trial, finding_list *findings, size_t first)
+void fix_gains_add(struct trial *trial, finding_list *findings, size_t first, bool has_micro_steps)
 {
     if (first == findings->count)
         return;
     struct advisor advisor = advisor_start(trial->forecast.model->trace);
+    advisor.has_micro_steps = has_micro_steps;
     for (size_t i = first; i < findings->count; i++)
         add_fix(trial, &advisor, &findings->items[i]);
     advisor_free(&advisor);

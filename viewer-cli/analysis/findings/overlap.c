@@ -1,6 +1,7 @@
 #include "viewer-cli/analysis/findings/overlap.h"
 
 #include "base/progress.h"
+#include "viewer-cli/analysis/findings/ranking.h"
 #include "viewer-cli/analysis/measure/ranges.h"
 #include "viewer-cli/analysis/measure/selection.h"
 
@@ -143,21 +144,20 @@ static void analyse_device(struct overlap *overlap, const struct totals *totals,
     bool *whole;
     bool *steady;
     totals_scopes(totals, known, &whole, &steady);
-    struct device_overlap result = {
-        .device = device,
-        .whole = known->whole.usage,
-        .steady = known->steady.usage,
-        .steps = known->steps,
-        .communication = known->steady.communication,
-        .replayed_ns = baseline->steady.span_ns,
-        .copies = known->steady.copies,
-        .time = time_split_of(model->trace, &known->steady, known->kernel_ns),
-        .lone_copies = lone_copies_find(model, steady)};
+    struct device_overlap result = {.device = device,
+                                    .whole = known->whole.usage,
+                                    .steady = known->steady.usage,
+                                    .steps = known->steps,
+                                    .communication = known->steady.communication,
+                                    .replayed_ns = baseline->steady.span_ns,
+                                    .copies = known->steady.copies,
+                                    .time = time_split_of(model, &known->steady, known->kernels),
+                                    .lone_copies = lone_copies_find(model, steady)};
     result.is_full = is_mostly_full(model, steady, result.steady.busy_ns);
     bool has_few_copies = 10 * result.copies.copying_ns < usage_recorded_span(&result.steady);
     size_t first = overlap->findings.count;
     result.together =
-        findings_of_steady_state(&overlap->findings, totals, &baseline->steady, device, steady,
+        findings_of_steady_state(&overlap->findings, totals, &baseline->steady, known, steady,
                                  result.is_full && has_few_copies, &result.kept);
     for (size_t i = first; i < overlap->findings.count; i++)
         wait_tally_count(&known->waits, &overlap->findings.items[i].evidence);

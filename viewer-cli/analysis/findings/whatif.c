@@ -30,7 +30,7 @@ static void find_range(struct whatif *whatif, struct forecast *forecast, struct 
     struct span_range range = forecast_span_range(forecast, scenario, outcome);
     whatif->low_ns = range.low_ns;
     whatif->high_ns = range.high_ns;
-    cause_set ceilings = fix_ceilings(forecast->model->trace) & present;
+    cause_set ceilings = fix_ceilings(forecast->model) & present;
     cause_set removed = scenario.removed | scenario.removed_at_targets;
     scenario.keep_uncertain_waits = removed & causes_with(CAUSE_ORDERS);
     whatif->sure_ns =

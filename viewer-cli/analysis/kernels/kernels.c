@@ -13,11 +13,12 @@ enum sort_key {
     SORT_REGISTERS,
     SORT_OCCUPANCY,
     SORT_WAVES,
+    SORT_PEAK,
     SORT_NAME,
 };
 
-const char *const kernel_sort_keys[] = {"total",     "count",     "mean",  "min",  "max",
-                                        "registers", "occupancy", "waves", "name", NULL};
+const char *const kernel_sort_keys[] = {"total",     "count", "mean", "min",  "max", "registers",
+                                        "occupancy", "waves", "peak", "name", NULL};
 
 const char *kernel_name(const struct trace *trace, const struct trace_op_config *op_config)
 {
@@ -36,6 +37,7 @@ static double sort_value(const struct kernel_stats *row, enum sort_key key)
         [SORT_REGISTERS] = (double)row->op_config->registers,
         [SORT_OCCUPANCY] = -footprint->occupancy.fraction,
         [SORT_WAVES] = (double)footprint->blocks / (double)max64(footprint->wave_blocks, 1),
+        [SORT_PEAK] = rates_limit(&row->rates) ? -rates_of_peak(&row->rates) : -2,
         [SORT_NAME] = 0,
     };
     return values[key];
@@ -63,17 +65,30 @@ static void merge(struct kernel_stats *row, const struct op_config_time *part)
     row->squares += part->squares;
 }
 
+static uint32_t row_number(struct intern *keys, const struct trace_op_config *op_config,
+                           bool by_shape)
+{
+    const struct trace_work *work = &op_config->work;
+    const int64_t *grid = op_config->grid;
+    const int64_t *block = op_config->block;
+    const int64_t key[] = {
+        op_config->name, grid[0],  grid[1],    grid[2],     block[0],
+        block[1],        block[2], work->kind, work->type,  work->batch,
+        work->m,         work->n,  work->k,    work->flops, (int64_t)(uintptr_t)work->detail};
+    return intern_bytes(keys, key, by_shape ? sizeof key : sizeof *key, NULL);
+}
+
 void kernels_analyse(struct kernel_table *table, const struct model *model,
-                     const struct op_config_time *by_op_config, size_t sort_key)
+                     const struct op_config_time *by_op_config, struct kernel_query query)
 {
     const struct trace *trace = model->trace;
     *table = (struct kernel_table){0};
-    struct map by_name = {0};
+    struct intern keys = {0};
     for (uint32_t index = 0; index < trace->op_configs.count; index++) {
         const struct trace_op_config *op_config = &trace->op_configs.items[index];
         if (op_config->kind != OP_KERNEL || !by_op_config[index].count)
             continue;
-        uint32_t number = map_number(&by_name, op_config->name);
+        uint32_t number = row_number(&keys, op_config, query.by_shape);
         const char *name = kernel_name(trace, op_config);
         if (number == table->rows.count)
             array_push(&table->rows, (struct kernel_stats){.name = name,
@@ -82,17 +97,22 @@ void kernels_analyse(struct kernel_table *table, const struct model *model,
         struct kernel_stats *row = &table->rows.items[number];
         merge(row, &by_op_config[index]);
         row->configurations++;
+        if (query.facts)
+            rates_add(&row->rates, &query.facts[index], &op_config->work,
+                      (double)by_op_config[index].count, (double)by_op_config[index].total_ns);
         if (!row->most_registers || op_config->registers > row->most_registers->registers)
             row->most_registers = op_config;
         table->total_ns += by_op_config[index].total_ns;
         if (by_op_config[index].total_ns > row->op_config_ns) {
             row->op_config = op_config;
             row->footprint = &model->footprints[index];
+            row->kind = query.facts ? query.facts[index].kind : KIND_OTHER;
+            row->is_collective = model->is_collective[index];
             row->op_config_ns = by_op_config[index].total_ns;
         }
     }
-    map_free(&by_name);
-    enum sort_key key = (enum sort_key)sort_key;
+    intern_free(&keys);
+    enum sort_key key = (enum sort_key)query.sort_key;
     if (table->rows.count)
         qsort_r(table->rows.items, table->rows.count, sizeof *table->rows.items, compare_rows,
                 &key);

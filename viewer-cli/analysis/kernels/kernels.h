@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/measure/op_config_times.h"
+#include "viewer-cli/model/rates.h"
 
 struct kernel_stats {
     const char *name; /* the full signature */
@@ -10,9 +11,12 @@ struct kernel_stats {
     double squares; /* of the durations, added up */
     int64_t configurations;
     const struct trace_op_config *most_registers;
+    struct rates rates;
     /* Of the launch configuration that took the most time. */
     const struct trace_op_config *op_config;
     const struct footprint *footprint;
+    enum kernel_kind kind;
+    bool is_collective;
     int64_t op_config_ns;
 };
 
@@ -24,9 +28,16 @@ struct kernel_table {
 /* The keys by which a table can be sorted, the default first; ends with NULL. */
 extern const char *const kernel_sort_keys[];
 
-/* `sort_key` indexes kernel_sort_keys. Names and occupancy ascend, and all else descends. */
+struct kernel_query {
+    /* It indexes kernel_sort_keys. Names, occupancy and the share of the peak ascend, and all else
+     * descends. */
+    size_t sort_key;
+    const struct kernel_facts *facts; /* by op config; without them, no kinds and no rates */
+    bool by_shape;                    /* a row for each work, grid and block of a kernel */
+};
+
 void kernels_analyse(struct kernel_table *table, const struct model *model,
-                     const struct op_config_time *by_op_config, size_t sort_key);
+                     const struct op_config_time *by_op_config, struct kernel_query query);
 void kernels_free(struct kernel_table *table);
 
 /* A kernel's full name, whether or not the trace has one. */

@@ -1,9 +1,12 @@
 #include "viewer-cli/analysis/measure/forecast.h"
 
 #include "base/progress.h"
+#include "viewer-cli/analysis/measure/tracer_cost.h"
 #include "viewer-cli/model/explain/slowdowns.h"
 
 #include <math.h>
+
+#define MUCH_IDLE 0.05 /* a choice */
 
 /* What the same program varies by from run to run, as shares of its span, of its idle time and of
  * the host's time for launching; and the share of a gain that a real fix may be off by. They were
@@ -91,6 +94,24 @@ int64_t forecast_try_under(struct forecast *forecast, struct scenario scenario,
                        replay_usage(forecast, &scenario).span_ns);
 }
 
+int64_t forecast_new_idle_ns(const struct forecast *forecast, const struct outcome *outcome)
+{
+    int64_t idle_ns = forecast_added_idle_ns(forecast, outcome);
+    return (double)idle_ns >= MUCH_IDLE * (double)usage_recorded_span(&forecast->recorded) ? idle_ns
+                                                                                           : 0;
+}
+
+/* Shorter kernels can leave the GPU waiting for the host, which untraced is a little quicker. */
+static int64_t untraced_extra_ns(const struct forecast *forecast, const struct scenario *scenario,
+                                 const struct outcome *outcome)
+{
+    int64_t idle_ns = scenario->removed & causes_with(CAUSE_SHORTENS_KERNELS)
+                          ? forecast_new_idle_ns(forecast, outcome)
+                          : 0;
+    return idle_ns ? min64(idle_ns, tracer_cost_of(forecast->model, forecast->measured).high_ns)
+                   : 0;
+}
+
 struct gain forecast_gain(struct forecast *forecast, const struct scenario *scenario,
                           const struct outcome *outcome, bool is_ceiling)
 {
@@ -111,7 +132,8 @@ struct gain forecast_gain(struct forecast *forecast, const struct scenario *scen
     int64_t noise_ns =
         llround(GAIN_NOISE * (double)gain_ns + IDLE_NOISE * (double)min64(gain_ns, idle_ns));
     gain.low_ns = max64(gain.low_ns - noise_ns, 0);
-    gain.high_ns += min64(noise_ns, (span_ns - gain.high_ns) / 2);
+    gain.high_ns += min64(noise_ns + untraced_extra_ns(forecast, scenario, outcome),
+                          (span_ns - gain.high_ns) / 2);
     return gain;
 }
 

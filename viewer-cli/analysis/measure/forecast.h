@@ -71,3 +71,14 @@ static inline struct gain gain_as_ceiling(struct gain gain)
 
 /* A part of a gain, with a range in proportion. */
 struct gain gain_part(const struct gain *whole, int64_t part_ns);
+
+/* Negative where a scenario takes idle time away. */
+static inline int64_t forecast_added_idle_ns(const struct forecast *forecast,
+                                             const struct outcome *outcome)
+{
+    return (outcome->after.span_ns - outcome->after.busy_ns) -
+           (forecast->replayed.span_ns - forecast->replayed.busy_ns);
+}
+
+/* The same, but 0 unless it is a fair share of the span. */
+int64_t forecast_new_idle_ns(const struct forecast *forecast, const struct outcome *outcome);

@@ -36,7 +36,9 @@ struct segment_plan segment_plan_make(const struct row_chunks *row_chunks, int64
     ARRAY(struct row_chunk_start) starts = {0};
     for (enum series series = 0; series < SERIES_COUNT; series++) {
         array_each (row_chunk, &row_chunks->of[series]) {
-            if (row_chunk->end_ns < from_ns || row_chunk->start_ns > to_ns)
+            /* Readings go on through idle time, and must not make a trace count as long. */
+            if (series == SERIES_READINGS || row_chunk->end_ns < from_ns ||
+                row_chunk->start_ns > to_ns)
                 continue;
             array_push(&starts, (struct row_chunk_start){.start_ns = possible(row_chunk->start_ns),
                                                          .rows = row_chunk_rows(row_chunk),

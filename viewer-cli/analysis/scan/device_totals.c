@@ -6,7 +6,7 @@ enum {
 
 void device_totals_free(struct device_totals *totals)
 {
-    free(totals->kernel_ns);
+    free(totals->kernels);
     steps_free(&totals->steps);
     drift_free(&totals->drift);
     array_free(&totals->ranges);
@@ -21,9 +21,9 @@ void device_tally_start(struct device_tally *tally, const struct trace *trace, u
                                    .meter = load_meter_start(trace),
                                    .cursor = IDLE_CURSOR_START,
                                    .gaps.longest_count = longest_gaps};
-    tally->totals.kernel_ns = memory_zeroed(trace->op_configs.count, sizeof(int64_t));
-    tally->kernels = tally->steady_kernels = (struct kernel_meter){
-        .kernel_ns = tally->totals.kernel_ns, .until_ns = NEVER_NS, .sign = 1};
+    tally->totals.kernels = memory_zeroed(trace->op_configs.count, sizeof(struct kernel_load));
+    tally->kernels = tally->steady_kernels =
+        (struct kernel_meter){.loads = tally->totals.kernels, .until_ns = NEVER_NS, .sign = 1};
     for (int log = 0; log < LOG_COUNT; log++)
         step_log_start(&tally->logs[log], trace, markers[log]);
 }

@@ -13,7 +13,7 @@
 struct device_totals {
     uint32_t device;
     struct load whole, steady;
-    int64_t *kernel_ns; /* of the steady state, by op config: see time_split.h */
+    struct kernel_load *kernels; /* of the steady state, by op config */
     struct phases phases;
     struct steps steps;
     struct drift drift;

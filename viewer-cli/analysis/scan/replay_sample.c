@@ -20,7 +20,8 @@ static double weigh_windows(double *weights, const struct sample_windows *window
 {
     /* The last window is no whole one. */
     weigh_alone(weights, windows, INT64_MAX);
-    for (const struct device_totals *device = devices; device < devices + device_count; device++) {
+    for (size_t index = 0; index < device_count; index++) {
+        const struct device_totals *device = &devices[index];
         weigh_alone(weights, windows, device->steady.usage.first_ns);
         if (device->steady.usage.last_ns < device->whole.usage.last_ns)
             weigh_alone(weights, windows, device->steady.usage.last_ns);

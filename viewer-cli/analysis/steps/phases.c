@@ -8,7 +8,8 @@
 enum {
     TIMES_LONGER = HOST_WORK_NS / SHORTEST_PHASE_GAP_NS, /* than the longest gap in the middle */
     SPAN_FRACTION =
-        10, /* a phase that idles for less than this part of the span is not set apart */
+        10,            /* a phase that idles for less than this part of the span is not set apart */
+    TAIL_FRACTION = 5, /* after the last step, this part of that is enough */
 };
 
 /* Of a run in bursts, only a share of any time was recorded. */
@@ -78,6 +79,7 @@ void phases_narrow_to_steps(struct phases *phases, const struct usage *usage,
     if (steps->warm_up || steps->has_twins || steps->range_name != NONE ||
         idle_before_ns >= long_ns)
         phases->steady_from_ns = max64(phases->steady_from_ns, first_ns);
-    if (idle_after_ns >= long_ns)
+    /* What follows the last step never repeats, so it must not give a finding about the steps. */
+    if (idle_after_ns >= max64(HOST_WORK_NS, long_ns / TAIL_FRACTION))
         phases->steady_to_ns = min64(phases->steady_to_ns, last_ns);
 }

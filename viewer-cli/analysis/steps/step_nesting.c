@@ -1,18 +1,5 @@
 #include "viewer-cli/analysis/steps/step_nesting.h"
 
-bool step_nesting_is_branch(const visit_list *visits, uint32_t marker, uint32_t inner)
-{
-    uint32_t first = NONE;
-    uint32_t last = NONE;
-    array_each (visit, visits) {
-        if (visit->frame != marker && visit->frame != inner)
-            continue;
-        first = first == NONE ? visit->frame : first;
-        last = visit->frame;
-    }
-    return first == inner && last == inner;
-}
-
 bool step_nesting_reads_back(const struct trace *trace, const bool *scope,
                              const struct step_marks *marks)
 {

@@ -1,5 +1,6 @@
 #include "viewer-cli/analysis/steps/step_stacks.h"
 
+#include "viewer-cli/analysis/steps/step_branches.h"
 #include "viewer-cli/analysis/steps/step_layers.h"
 #include "viewer-cli/analysis/steps/step_nesting.h"
 #include "viewer-cli/analysis/steps/step_rollouts.h"
@@ -14,7 +15,6 @@
  * rounds, each is this short, and each has few inner rounds. Otherwise it holds epochs. */
 #define LONGEST_STEP_NS SECOND_NS
 enum {
-    FEWEST_ROUNDS_TO_A_BRANCH = 6,
     FEWEST_OUTER_STEPS = 8,
     TRIED_LOOPS = 8, /* bounds the cost */
 };
@@ -232,13 +232,59 @@ static bool add_twins(const struct finder *finder, const struct step_marks *mark
     return has_any;
 }
 
+/* Returns the caller under which `frame` has the `length` innermost frames of `like`, or NONE. */
+static uint32_t caller_of_same_lines(const struct trace *trace, uint32_t frame, uint32_t like,
+                                     uint32_t length)
+{
+    for (; length && frame != NONE; length--) {
+        const struct trace_frame *own = &trace->frames.items[frame];
+        const struct trace_frame *other = &trace->frames.items[like];
+        if (own->function != other->function || own->file != other->file ||
+            own->line != other->line || own->offset != other->offset)
+            return NONE;
+        frame = own->parent;
+        like = other->parent;
+    }
+    return frame;
+}
+
+/* A line that calls the function of a training step only once or twice makes too few rounds for
+ * twins. Returns whether there is any. */
+static bool add_rare_callers(const struct finder *finder, const struct loop *loop, bool *is_marker)
+{
+    const struct trace *trace = finder->trace;
+    uint32_t backward = finder->training.backward;
+    if (backward == NONE || finder->counts[backward] != loop->count ||
+        shared_depth(finder, loop->marker, backward) < loop->depth)
+        return false;
+    struct map passes = {0}; /* by caller */
+    bool has_any = false;
+    for (int round = 0; round < 2; round++) {
+        uint32_t like = round ? loop->marker : backward;
+        for (uint32_t frame = 0; frame < trace->frames.count; frame++) {
+            uint32_t count = finder->counts[frame];
+            uint32_t caller =
+                count && count < FEWEST_STEPS
+                    ? caller_of_same_lines(trace, frame, like, finder->depths[like] - loop->depth)
+                    : NONE;
+            if (caller != NONE && !round)
+                map_put(&passes, caller, count);
+            else if (caller != NONE && map_get(&passes, caller) == count)
+                has_any = is_marker[frame] = true;
+        }
+    }
+    map_free(&passes);
+    return has_any;
+}
+
 static struct step_marks marks_of(const struct finder *finder, const struct loop *loop,
                                   bool are_micro_steps)
 {
     bool *is_marker = memory_zeroed(finder->trace->frames.count, sizeof *is_marker);
     is_marker[loop->marker] = true;
     struct step_marks marks = mark_rounds(finder, is_marker, are_micro_steps);
-    if (finder->is_whole_run && (add_twins(finder, &marks, is_marker) ||
+    bool has_callers = finder->is_whole_run && add_rare_callers(finder, loop, is_marker);
+    if (finder->is_whole_run && (add_twins(finder, &marks, is_marker) || has_callers ||
                                  (finder->training.backward == NONE &&
                                   step_twins_add_cousins(finder->trace, finder->scope,
                                                          &finder->visits, &marks, is_marker)))) {
@@ -349,10 +395,15 @@ static struct loop *step_of(const struct finder *finder, struct loop *best, stru
     struct loop *inner = outer == other ? best : other;
     if (2 * inner->count < 3 * outer->count)
         return best;
-    /* Without lines, a helper that each step calls a few times looks like such a loop. */
-    if (finder->is_whole_run && inner->depth <= outer->depth &&
-        inner->count >= FEWEST_ROUNDS_TO_A_BRANCH * outer->count &&
-        step_nesting_is_branch(&finder->visits, outer->marker, inner->marker)) {
+    struct loop_pair pair = {.visits = &finder->visits,
+                             .counts = finder->counts,
+                             .rare_count = outer->count,
+                             .usual_count = inner->count,
+                             .rare_marker = outer->marker,
+                             .usual_marker = inner->marker,
+                             .share_function = inner->depth <= outer->depth,
+                             .is_whole_run = finder->is_whole_run};
+    if (step_branches_explain(finder->trace, &pair)) {
         inner->has_branch = true;
         return inner;
     }

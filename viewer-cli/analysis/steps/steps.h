@@ -60,13 +60,26 @@ static inline int64_t steps_steady_count(const struct steps *steps)
 void steps_find_warm_up(struct steps *steps, int64_t steady_from_ns);
 void steps_free(struct steps *steps);
 
+/* The same share of the usual step as `ns` is of the steady state. */
+static inline int64_t steps_share_of_usual(const struct steps *steps, int64_t ns, int64_t span_ns)
+{
+    return (int64_t)((double)ns * (double)steps->median_ns / (double)max64(span_ns, 1));
+}
+
 /* What each step has of an amount in the steady state, which lasts for `span_ns`. Bursts also hold
  * parts of steps. */
 static inline int64_t steps_share_of(const struct steps *steps, int64_t ns, int64_t span_ns)
 {
-    return steps->bursts
-               ? (int64_t)((double)ns * (double)steps->median_ns / (double)max64(span_ns, 1))
-               : ns / steps_steady_count(steps);
+    return steps->bursts ? steps_share_of_usual(steps, ns, span_ns)
+                         : ns / steps_steady_count(steps);
+}
+
+/* Whether a share of the steady state is about that share of the usual step. It is not where a few
+ * long steps, or work outside them, take much of the time. */
+static inline bool steps_stand_for(const struct steps *steps, int64_t span_ns)
+{
+    return steps->bursts ||
+           1.25 * (double)steps->median_ns * (double)steps_steady_count(steps) >= (double)span_ns;
 }
 
 /* The steps in a round of the loop around them, which each evaluation ends; 0 if there is none. */

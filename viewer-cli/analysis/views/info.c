@@ -3,6 +3,7 @@
 struct info info_start(const struct trace *trace)
 {
     struct info info = {.devices = memory_zeroed(trace->devices.count, sizeof *info.devices),
+                        .readings = memory_zeroed(trace->devices.count, sizeof *info.readings),
                         .stream_ops = memory_zeroed(trace->streams.count, sizeof *info.stream_ops)};
     for (size_t device = 0; device < trace->devices.count; device++)
         array_push(&info.meters, usage_meter_start(trace->streams.count));
@@ -22,6 +23,9 @@ void info_add(void *context, const struct segment *segment)
     }
     array_each (call, &trace->calls)
         info->calls += segment_owns(segment, call->start_ns);
+    array_each (reading, &trace->readings)
+        if (segment_owns(segment, reading->start_ns))
+            reading_totals_add(&info->readings[reading->device], reading);
     array_each (range, &trace->ranges) {
         if (!segment_owns(segment, range->start_ns))
             continue;
@@ -44,6 +48,7 @@ void info_finish(struct info *info)
 void info_free(struct info *info)
 {
     free(info->devices);
+    free(info->readings);
     free(info->stream_ops);
     array_free(&info->ranges);
 }

@@ -3,6 +3,7 @@
 
 #include "viewer-cli/analysis/measure/segment.h"
 #include "viewer-cli/analysis/measure/usage.h"
+#include "viewer-cli/analysis/views/reading_totals.h"
 
 struct range_count {
     const char *name;
@@ -10,8 +11,9 @@ struct range_count {
 };
 
 struct info {
-    struct usage *devices; /* by device, once it is finished */
-    int64_t *stream_ops;   /* by stream */
+    struct usage *devices;           /* by device, once it is finished */
+    struct reading_totals *readings; /* by device */
+    int64_t *stream_ops;             /* by stream */
     int64_t calls;
     ARRAY(struct range_count) ranges; /* in order of first use */
 

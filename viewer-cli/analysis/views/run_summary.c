@@ -56,7 +56,8 @@ static struct device_summary summarize_device(const struct trace *trace,
             (finding->rank_class == CLASS_ONE_OFF && summary.steps))
             continue;
         *cause = (struct cause_summary){.is_of_note = finding->is_of_note ||
-                                                      finding->rank_class == CLASS_MASKED,
+                                                      finding->rank_class == CLASS_MASKED ||
+                                                      finding->cause == CAUSE_SLOW_KERNEL,
                                         .gain_ns = max64(finding->gain.ns, finding->joint_gain.ns),
                                         .span_ns = finding->span_ns,
                                         .carries_data = finding->evidence.data == DATA_SHARED};
@@ -75,7 +76,7 @@ static void add_kernels(struct run_summary *summary, const struct model *model,
 {
     const struct trace *trace = model->trace;
     struct kernel_table table;
-    kernels_analyse(&table, model, times, 0);
+    kernels_analyse(&table, model, times, (struct kernel_query){0});
     array_each (row, &table.rows) {
         const struct trace_op_config *op_config = row->most_registers;
         const struct occupancy *occupancy =

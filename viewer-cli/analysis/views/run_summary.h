@@ -2,10 +2,10 @@
  * time. */
 #pragma once
 
+#include "base/kernel_kinds.h"
 #include "viewer-cli/analysis/findings/overlap.h"
 #include "viewer-cli/analysis/measure/health.h"
 #include "viewer-cli/analysis/waits/blocking.h"
-#include "viewer-cli/model/kernel_kinds.h"
 
 struct cause_summary {
     bool is_of_note; /* or masked. Where there are steps, start-up does not count. */

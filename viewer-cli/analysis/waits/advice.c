@@ -10,6 +10,7 @@ enum {
     RECURRING_LAUNCHES = 16, /* set-up seldom launches one kernel so often */
     RECURRING_READS = 4,
     SMALL_RESULT_BYTES = 16 * KIB,
+    OUTPUT_BYTES = 256 * KIB, /* too much to be a figure that is logged or tested */
     LOOK_BACK_CALLS = 4,
     SHORT_RUN_OPS = 50, /* between two downloads; too few for a graph of them to pay */
 };
@@ -128,20 +129,19 @@ struct advisor advisor_start(const struct trace *trace)
                                   memory_zeroed(trace->frames.count, sizeof *advisor.rows_seen),
                               .may_name_torch = shows_torch(trace),
                               .sees_framework = advice_sees_framework(trace)};
-    unsigned all_roles = 0;
     for (uint32_t at = 0; at < trace->frames.count; at++) {
         const struct trace_frame *frame = &trace->frames.items[at];
         uint32_t above = frame->parent == NONE ? at : advisor.lines[frame->parent];
         advisor.lines[at] = *frame->module && !*trace->frames.items[above].module ? above : at;
         advisor.rows_seen[at] = frame->parent == NONE ? 0 : advisor.rows_seen[frame->parent];
         unsigned roles = frame->is_own ? 0 : frame_roles(frame, ~0U);
-        all_roles |= roles;
+        advisor.roles |= roles;
         for (size_t row = 0; roles && row < advice_row_count; row++)
             advisor.rows_seen[at] |= advice_rows[row].roles & roles ? ROW(row) : 0;
     }
     if (trace->frames.count) {
         see_kernels(&advisor);
-        advisor.rows_ruled_out = rows_that_misfit_program(trace, all_roles);
+        advisor.rows_ruled_out = rows_that_misfit_program(trace, advisor.roles);
     }
     see_copies(&advisor);
     advisor.rows_seen_anywhere = rows_that_mark_program(&advisor);
@@ -171,7 +171,7 @@ const struct advice *advice_for(const struct advisor *advisor, struct situation 
         if (row->causes & CAUSE_BIT(situation.cause) &&
             (!row->states || row->states & 1U << situation.state) &&
             (!row->wait || row->wait == situation.wait) && (!row->polls || situation.polls) &&
-            (!row->loads || situation.loads) &&
+            (!row->loads || situation.loads) && (!row->reads_output || situation.reads_output) &&
             (!row->reads_back || (situation.reads_back && !advisor->may_name_torch)) &&
             (!row->is_native || is_native) && (!needs_evidence || seen & ROW(index)))
             return row;
@@ -179,29 +179,35 @@ const struct advice *advice_for(const struct advisor *advisor, struct situation 
     return NULL;
 }
 
-/* A larger download is an output, which the program needs each time. */
-static bool reads_small_result(const struct model *model, uint32_t call)
+/* What the host receives at the call, or in the sleep before it; 0 unless that recurs. */
+static int64_t bytes_read(const struct model *model, uint32_t call, const struct sleep *sleep)
 {
-    if (model->calls[call].data != DATA_READ_BACK ||
-        model_line_calls(model, call) < RECURRING_READS)
-        return false;
+    const struct trace *trace = model->trace;
+    if (sleep && sleep->blocker != NONE &&
+        trace_op_config_of(trace, sleep->blocker)->direction == COPY_TO_HOST)
+        return trace->ops.items[sleep->blocker].bytes;
+    if (model_line_calls(model, call) < RECURRING_READS)
+        return 0;
     for (int seen = 0; call != NONE && seen < LOOK_BACK_CALLS; seen++) {
         uint32_t op = model->calls[call].first_op;
-        if (op != NONE && trace_op_config_of(model->trace, op)->direction == COPY_TO_HOST)
-            return model->trace->ops.items[op].bytes <= SMALL_RESULT_BYTES;
+        if (op != NONE && trace_op_config_of(trace, op)->direction == COPY_TO_HOST)
+            return trace->ops.items[op].bytes;
         call = model->calls[call].previous;
     }
-    return false;
+    return 0;
 }
 
 struct situation situation_of_call(const struct model *model, enum cause cause, uint32_t call,
                                    const struct sleep *sleep)
 {
     const struct trace *trace = model->trace;
+    bool receives = model->calls[call].data == DATA_READ_BACK;
+    int64_t bytes = receives || sleep ? bytes_read(model, call, sleep) : 0;
     return (struct situation){.cause = cause,
                               .frame = sleep ? trace->samples.items[sleep->sample].frame
                                              : trace_call_info_of(trace, call)->frame,
-                              .reads_back = reads_small_result(model, call)};
+                              .reads_back = receives && bytes && bytes <= SMALL_RESULT_BYTES,
+                              .reads_output = bytes >= OUTPUT_BYTES};
 }
 
 static const char *first_kernel_from(const struct model *model, uint32_t op)

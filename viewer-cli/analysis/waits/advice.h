@@ -3,6 +3,7 @@
 
 #include "viewer-cli/analysis/waits/advice_rows.h"
 #include "viewer-cli/analysis/waits/evidence.h"
+#include "viewer-cli/model/frames.h"
 
 typedef uint64_t row_set; /* a bit for each row of advice */
 
@@ -11,10 +12,12 @@ struct advisor {
     uint32_t *lines;    /* by frame: the innermost of its stack that is Python's, or else itself */
     row_set *rows_seen; /* by frame: the rows whose evidence its stack has */
     row_set rows_seen_anywhere, rows_ruled_out;
+    unsigned roles;      /* that any frame of a library has */
     bool may_name_torch; /* PyTorch's code or kernels were seen */
     bool sees_framework;
     bool pins_uploads; /* most of their bytes */
     bool downloads_often;
+    bool has_micro_steps; /* for the caller to set */
 };
 
 /* This reads all of the trace, so many questions should share one. */
@@ -33,7 +36,8 @@ struct situation {
     const char *built; /* the kernel that code was built for, or NULL */
     bool polls;
     bool loads;
-    bool reads_back; /* the host receives a small result there, again and again */
+    bool reads_back;   /* the host receives a small result there, again and again */
+    bool reads_output; /* or a large one, which it presumably needs each time */
 };
 
 /* Returns NULL if only the cause's own help applies. */

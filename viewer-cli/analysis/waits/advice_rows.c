@@ -92,7 +92,12 @@ const struct advice advice_rows[] = {
      .effect = FIX_REMOVES,
      .help = "Triton compiles for each new value of a constexpr: pass what varies as an ordinary "
              "argument, or round it up to a few values"},
-    {.causes = COMPILES,
+    {.causes = COMPILES & ~REBUILDS,
+     .roles = FRAME_JAX_COMPILER,
+     .effect = FIX_TRIMS,
+     .help = "JAX compiles here at the first use of each shape: to keep that from one run to the "
+             "next, set jax_compilation_cache_dir"},
+    {.causes = REBUILDS,
      .roles = FRAME_JAX_COMPILER,
      .effect = FIX_REMOVES,
      .help = "JAX compiles once for each shape: if the inputs vary, pad them to a few fixed "
@@ -101,8 +106,9 @@ const struct advice advice_rows[] = {
      .roles = FRAME_GENERATE,
      .unless = "triton_*_fused_*",
      .effect = FIX_REMOVES,
-     .help = "pass cache_implementation=\"static\" to generate, if the model supports it, so that "
-             "each token's step has the same shapes and is compiled"},
+     .help =
+         "pass cache_implementation=\"static\" to generate, if the model supports it, so that "
+         "each token's step has the same shapes and is compiled, which takes tens of seconds once"},
     {.causes = WAITS | LAUNCHES,
      .roles = FRAME_GRAD_SCALER,
      .unless = "*Fused@(Adam|Sgd)*",
@@ -123,8 +129,14 @@ const struct advice advice_rows[] = {
      .recurring = nonzero_kernel,
      .effect = FIX_TRIMS,
      .help = "no CUDA graph can span the waits of masks and nonzero: once those are gone, use "
-             "torch.compile with mode=\"reduce-overhead\", cloning any output that must outlast "
-             "its step"},
+             "torch.compile with mode=\"reduce-overhead\", which takes tens of seconds once; "
+             "clone any output that must outlast its step"},
+    {.causes = WAITS,
+     .roles = FRAME_JAX,
+     .reads_output = true,
+     .effect = FIX_TRIMS,
+     .help =
+         ADVICE_ON_OUTPUT "call copy_to_host_async(), and read it once the next step is launched"},
     {.causes = WAITS,
      .roles = FRAME_JAX,
      .effect = FIX_SKIPS,
@@ -136,6 +148,14 @@ const struct advice advice_rows[] = {
      .help =
          "numba copies NumPy arrays both ways at each launch: copy them once with cuda.to_device, "
          "and fetch the results with copy_to_host"},
+    {.causes = WAITS,
+     .roles = FRAME_CUPY,
+     .kernel = "cupy_*",
+     .marks_program = true,
+     .reads_output = true,
+     .effect = FIX_TRIMS,
+     .help = ADVICE_ON_OUTPUT "get it into pinned memory with blocking=False, and wait for that "
+                              "copy before reading or reusing the memory"},
     {.causes = WAITS,
      .roles = FRAME_CUPY,
      .kernel = "cupy_*",

@@ -27,6 +27,7 @@ struct advice {
     bool polls;             /* the time must end in a query of the GPU */
     bool loads;             /* the time must end in a load of code */
     bool reads_back;        /* as in struct situation, and without PyTorch */
+    bool reads_output;      /* as in struct situation */
     bool has_no_line;       /* it is one matter, wherever the thread was */
     enum fix_effect effect;
     const char *help;
@@ -36,6 +37,11 @@ struct advice {
     /* For advice that starts processes: what to say where they would not repay their cost. */
     const struct advice *if_small, *without_cores;
 };
+
+/* How the advice on a large download begins. */
+#define ADVICE_ON_OUTPUT                                                                          \
+    "each step downloads a large result. Shrink it on the GPU first, if you can; or, unless the " \
+    "next step needs it, "
 
 /* The first that fits counts. */
 extern const struct advice advice_rows[];

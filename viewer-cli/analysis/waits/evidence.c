@@ -29,7 +29,8 @@ struct wait wait_of_delay(const struct kernel_delay *delay)
                          .held_by = NONE,
                          .is_inferred = delay->is_inferred,
                          .waited_ns = delay->ns,
-                         .needs_second_wave = delay->needs_second_wave};
+                         .needs_second_wave = delay->needs_second_wave,
+                         .flaw = delay->flaw};
 }
 
 const struct trace_sample *sample_before_call(const struct model *model, uint32_t call)
@@ -58,7 +59,7 @@ struct trace_place wait_stack(const struct model *model, const struct wait *wait
     if (sample)
         return (struct trace_place){.site = sample->site, .frame = sample->frame};
     if (call == NONE && cause_has(wait->cause, CAUSE_AT_OWN_CALL))
-        call = model->trace->ops.items[wait->op].call;
+        return trace_place_of(model->trace, wait->op);
     return trace_place_of_call(model->trace, call);
 }
 
@@ -148,6 +149,8 @@ void evidence_add(const struct model *model, struct evidence *evidence, struct w
     evidence->ops[trace_op_config_of(model->trace, wait.op)->kind] += count;
     int64_t waited_ns = trace_weigh(model->trace, wait.op, wait.waited_ns);
     evidence->waited_ns += waited_ns;
+    evidence->running_ns +=
+        trace_weigh(model->trace, wait.op, trace_length_of(model->trace, wait.op));
     evidence->in_graphs_ns += trace_placement_of(model->trace, wait.op)->in_graph ? waited_ns : 0;
 }
 

@@ -14,6 +14,7 @@ struct wait {
     int64_t waited_ns; /* for a cause inside a kernel, how much longer it ran */
     unsigned lacking;  /* see struct room */
     bool needs_second_wave;
+    enum flaw flaw;
 };
 
 /* The wait that the operation is blamed on. */
@@ -65,6 +66,7 @@ struct evidence {
     enum data data; /* the most that one of them carries */
     int64_t ops[OP_KIND_COUNT];
     int64_t waited_ns;        /* added up, and so no measure of a gain */
+    int64_t running_ns;       /* that their operations took */
     int64_t in_graphs_ns;     /* of that, by the operations of CUDA graphs */
     struct wait example;      /* the longest */
     struct wait data_example; /* one that carries `data`, unless that is DATA_NONE */

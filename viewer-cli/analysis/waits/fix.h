@@ -18,7 +18,7 @@ struct fix {
 };
 
 /* The causes whose replay takes away more than any real change to this program can. */
-cause_set fix_ceilings(const struct trace *trace);
+cause_set fix_ceilings(const struct model *model);
 
 struct fix_case {
     struct wait wait;
@@ -26,5 +26,6 @@ struct fix_case {
     const struct advice *of_part; /* on the host's time that it is mostly put down to, or NULL */
     bool is_in_graphs;            /* most of the work that waited is */
     bool outlasts_gpu;            /* it takes far longer than all of the GPU's work */
+    bool outlasts_rest;           /* it takes longer than all else */
     bool is_one_off;              /* it lies outside the steady state */
 };

@@ -1,6 +1,7 @@
 #include "viewer-cli/analysis/waits/fix_choice.h"
 
 #include "viewer-cli/analysis/waits/fix_words.h"
+#include "viewer-cli/analysis/waits/kernel_fixes.h"
 #include "viewer-cli/model/blame.h"
 
 /* The direction of the copy that the wait's call made or waits for; COPY_DIRECTION_COUNT for none.
@@ -16,6 +17,13 @@ static unsigned copy_behind(const struct model *model, const struct wait *wait)
                : COPY_DIRECTION_COUNT;
 }
 
+static bool reads_output(const struct model *model, const struct wait *wait)
+{
+    return wait->held_by != NONE &&
+           situation_of_call(model, wait->cause, wait->held_by, wait_sleep(model, wait))
+               .reads_output;
+}
+
 /* PyTorch's own waits are safe to change as these say, whatever the trace can prove. Returns NULL
  * for any other wait. */
 static const char *torch_words(const struct model *model, const struct wait *wait)
@@ -23,6 +31,9 @@ static const char *torch_words(const struct model *model, const struct wait *wai
     if (wait->cause != CAUSE_HOST_SYNC && wait->cause != CAUSE_PAGEABLE_COPY)
         return NULL;
     unsigned direction = copy_behind(model, wait);
+    if (direction == COPY_TO_HOST && reads_output(model, wait))
+        return ADVICE_ON_OUTPUT "copy it into pinned memory with non_blocking=True, and wait for "
+                                "that copy before reading or reusing the memory";
     if (direction == COPY_TO_HOST)
         return "unless the host needs each at once, keep values on the GPU and read them less "
                "often: .item(), .cpu(), print and `if tensor:` all wait";
@@ -46,7 +57,7 @@ static bool has_one_stream(const struct model *model, const struct wait *wait)
     return used == 1;
 }
 
-static void fit_to_data(struct fix *fix, enum data data, bool is_torch)
+static void fit_to_data(struct fix *fix, const struct model *model, enum data data, bool is_torch)
 {
     enum cause cause = fix->wait.cause;
     switch (data) {
@@ -58,6 +69,11 @@ static void fit_to_data(struct fix *fix, enum data data, bool is_torch)
             break;
         if (is_torch)
             fix->words = cause_info(CAUSE_HOST_SYNC)->torch_help;
+        else if (reads_output(model, &fix->wait) && cause == CAUSE_HOST_SYNC)
+            fix->words = ADVICE_ON_OUTPUT
+                "launch that step before waiting for the copy, and give it a second buffer";
+        else if (reads_output(model, &fix->wait))
+            fix->condition = ADVICE_ON_OUTPUT;
         else if (cause == CAUSE_HOST_SYNC)
             fix->words =
                 "read the result later or less often, or decide on the device; keep a wait "
@@ -92,10 +108,14 @@ struct fix fix_choose(const struct advisor *advisor, const struct model *model,
     const struct cause_info *info = cause_info(wait->cause);
     bool is_torch = info->torch_help && advisor->may_name_torch;
     struct fix fix = {.words = is_torch ? info->torch_help : info->help, .wait = *wait};
+    if (wait->flaw) {
+        fix_fit_to_flaw(&fix, advisor, model);
+        return fix;
+    }
     if (fix_fit_to_case(&fix, advisor, model, given)) {
         /* A free also waits for the GPU, and the program may rely on that. */
         if (wait->cause == CAUSE_ALLOCATION && blame_is_blocking(model, wait->held_by, false))
-            fit_to_data(&fix, given->data, false);
+            fit_to_data(&fix, model, given->data, false);
         return fix;
     }
     /* A library's advice knows nothing of the buffers that two operations share. */
@@ -118,6 +138,6 @@ struct fix fix_choose(const struct advisor *advisor, const struct model *model,
                   "If not: drop this synchronization, as a stream runs its work in order";
         return fix;
     }
-    fit_to_data(&fix, given->data, is_torch);
+    fit_to_data(&fix, model, given->data, is_torch);
     return fix;
 }

@@ -1,5 +1,6 @@
 #include "viewer-cli/analysis/waits/fix_words.h"
 
+#include "viewer-cli/analysis/waits/launch_words.h"
 #include "viewer-cli/model/explain/exposed_transfers.h"
 #include "viewer-cli/model/resources.h"
 
@@ -84,9 +85,14 @@ static const char *words_for_host_work(const struct fix_case *given)
     if (given->is_one_off)
         return "a longer run pays this only once. To shorten it, speed up that code, or keep its "
                "result from one run to the next";
-    return given->outlasts_gpu ? "do that work less often, once before the loop, or more quickly: "
-                                 "the GPU has too little work to hide it behind"
-                               : NULL;
+    if (given->outlasts_gpu)
+        return "do that work less often, once before the loop, or more quickly: the GPU has too "
+               "little work to hide it behind";
+    return given->outlasts_rest
+               ? "unless the launch needs it, share that host work among several threads or "
+                 "processes, or move it out of the loop: it takes longer than all the rest, so one "
+                 "thread would hide only a part"
+               : NULL;
 }
 
 /* Pinning can still pay where a download goes to untouched memory. */
@@ -99,18 +105,6 @@ static const char *words_for_lone_copy(const struct model *model, const struct f
                ? "this copy is made only once, so copy less if you can. Pinning its memory costs "
                  "much of what it saves, which the gain allows for; if you pin it, wait for the "
                  "copy before the host reads or refills that memory"
-               : NULL;
-}
-
-static const char *words_for_launching(const struct advisor *advisor, const struct fix_case *given)
-{
-    if (given->is_in_graphs)
-        return "the work is in CUDA graphs already: put more of it into each, or shorten the "
-               "host's code between their launches";
-    return advisor->may_name_torch && advisor->downloads_often
-               ? "the host reads a value after every few launches, and no CUDA graph can span "
-                 "that: remove those reads first, or use larger batches, which changes how a model "
-                 "trains. Work this small may be quicker on the CPU"
                : NULL;
 }
 
@@ -161,15 +155,6 @@ static void fit_to_loading(struct fix *fix, const struct advisor *advisor,
         fix->setting = "CUDA_MODULE_LOADING=EAGER";
 }
 
-static const char *words_for_small_grid(const struct trace *trace, uint32_t op)
-{
-    uint32_t name = trace_op_config_of(trace, op)->name;
-    return name != NONE && fnmatch("*cudnn::bn_*_1C11_*", trace->names.items[name].text, 0) == 0
-               ? "in this layout, cuDNN's batch norm has one block for each channel, whatever the "
-                 "batch: put the channels last (memory_format=torch.channels_last in PyTorch)"
-               : NULL;
-}
-
 /* Returns NULL unless the case shows more than its cause does. */
 static const char *words_for(const struct advisor *advisor, const struct model *model,
                              const struct fix_case *given)
@@ -182,15 +167,11 @@ static const char *words_for(const struct advisor *advisor, const struct model *
         return words_for_synchronization(model, given);
     case CAUSE_SLOW_CALL:
         return words_for_slow_call(model, wait);
-    case CAUSE_SMALL_GRID:
-        return words_for_small_grid(model->trace, wait->op);
     case CAUSE_HOST_BUSY:
         return given->of_part ? NULL : words_for_host_work(given);
     case CAUSE_BLOCKING_COPY:
     case CAUSE_PAGEABLE_COPY:
         return words_for_lone_copy(model, given);
-    case CAUSE_LAUNCH_BOUND:
-        return given->of_part ? NULL : words_for_launching(advisor, given);
     case CAUSE_UNPIPELINED:
         return model->trace->ops.items[wait->op].call != NONE &&
                        model_line_calls(model, model->trace->ops.items[wait->op].call) >=
@@ -217,6 +198,10 @@ bool fix_fit_to_case(struct fix *fix, const struct advisor *advisor, const struc
     case CAUSE_GPU_FULL:
         fit_to_room(fix, model);
         return true;
+    case CAUSE_LAUNCH_BOUND:
+        return fix_fit_to_launching(fix, advisor, model, given);
+    case CAUSE_DISPATCH:
+        return fix_fit_to_dispatch(fix, advisor, model, given);
     case CAUSE_LAZY_LOAD:
         fit_to_loading(fix, advisor, model);
         return true;

@@ -92,8 +92,12 @@ bool sites_add_calls(const struct model *model, const bool *chosen, struct call_
         if ((site != NONE && chosen[site]) || (before != NONE && chosen[before]))
             any = set->calls[call] = true;
     }
-    for (uint32_t op = 0; op < trace->ops.count; op++)
+    for (uint32_t op = 0; op < trace->ops.count; op++) {
+        uint32_t captured_at = trace_placement_of(trace, op)->site;
         set->ops[op] |= trace->ops.items[op].call != NONE && set->calls[trace->ops.items[op].call];
+        if (captured_at != NONE && chosen[captured_at])
+            any = set->ops[op] = true;
+    }
     return any;
 }
 

@@ -27,25 +27,14 @@ struct tally {
     uint32_t device;
 };
 
-/* Each buffer counts from the address that names it to its end. */
 static void count_in(struct tally *tally, const struct model *model, uint32_t op)
 {
     const struct trace *trace = model->trace;
-    const struct trace_touch_set *set = trace_touches_of(trace, op);
-    double bytes[2] = {0};
-    for (uint32_t at = 0; set && at < set->count; at++) {
-        const struct trace_region *region =
-            &trace->regions.items[trace->touches.items[set->first + at]];
-        if (region->access == ACCESS_TABLE)
-            return;
-        if (region->buffer != NONE)
-            bytes[region->access != ACCESS_READ] +=
-                (double)trace->buffers.items[region->buffer].bytes - (double)region->offset;
-    }
-    if (bytes[0] + bytes[1] <= 0)
+    struct given_buffers use;
+    if (!given_buffers_of(trace, op, &use))
         return;
-    tally->read_bytes += bytes[0];
-    tally->written_bytes += bytes[1];
+    tally->read_bytes += use.read_bytes;
+    tally->written_bytes += use.written_bytes;
     tally->ns += (double)(trace->ops.items[op].end_ns - trace->ops.items[op].start_ns);
     tally->device = model_device_of(model, op);
 }

@@ -1,10 +1,9 @@
 #include "viewer-cli/model/explain/kernel_delays.h"
 
+#include "viewer-cli/model/flaws/launches.h"
+
 /* A choice: well above the SAME_WORK share by which a kernel's own durations may spread. */
 #define MUCH_SLOWER 1.25
-/* The shortest kernels that fill a GPU take 2.4 us in tests/recordings, and 2.0 us in the public
- * traces. */
-#define SHORTEST_FULL_GRID_NS (2 * MICROSECOND_NS)
 
 enum {
     SIGNAL_FRACTION = 10 /* a choice: a kernel this much shorter than its wait may only signal */
@@ -31,22 +30,6 @@ static void find_slowdown(struct model *model, uint32_t op, const struct sharing
                                          .cause = CAUSE_SLOWED,
                                          .is_inferred = !seen->alone_ns,
                                          .needs_second_wave = sharing->needed_more_waves});
-}
-
-static void find_small_grid(struct model *model, uint32_t op, const struct sharing *sharing)
-{
-    const struct footprint *footprint = model_footprint(model, op);
-    if (!footprint->wave_blocks || 2 * footprint->blocks >= footprint->sms ||
-        2 * sharing->shared > 1 ||
-        trace_op_config_of(model->trace, op)->function_flags & FUNCTION_LAUNCHES)
-        return;
-    int64_t spread_ns = (int64_t)((double)duration_of(model, op) * (double)footprint->blocks /
-                                  (double)footprint->wave_blocks);
-    int64_t extra_ns = duration_of(model, op) - max64(spread_ns, SHORTEST_FULL_GRID_NS);
-    if (extra_ns > TOLERANCE_NS)
-        array_push(&model->kernel_delays,
-                   (struct kernel_delay){
-                       .ns = extra_ns, .op = op, .other = NONE, .cause = CAUSE_SMALL_GRID});
 }
 
 /* `first` is the earliest migration that may still matter. */
@@ -103,6 +86,9 @@ void kernel_delays_find(struct model *model, const struct sharing *sharings)
 {
     const struct trace *trace = model->trace;
     size_t first_migration = 0;
+    int64_t *launches = memory_zeroed(trace->op_configs.count, sizeof *launches);
+    for (uint32_t op = 0; op < trace->ops.count; op++)
+        launches[trace->ops.items[op].op_config] += trace_weigh(trace, op, 1);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         if (trace_op_config_of(trace, op)->kind != OP_KERNEL)
             continue;
@@ -111,6 +97,7 @@ void kernel_delays_find(struct model *model, const struct sharing *sharings)
         if (model->is_collective[trace->ops.items[op].op_config])
             continue;
         find_slowdown(model, op, &sharings[op]);
-        find_small_grid(model, op, &sharings[op]);
+        launch_find_flaws(model, op, sharings[op].shared, launches[trace->ops.items[op].op_config]);
     }
+    free(launches);
 }

@@ -22,6 +22,7 @@
 #include "viewer-cli/model/explain/stalls.h"
 #include "viewer-cli/model/explain/threads.h"
 #include "viewer-cli/model/explain/wait_data.h"
+#include "viewer-cli/model/flaws/flaws.h"
 #include "viewer-cli/model/order/dag_build.h"
 #include "viewer-cli/model/origins.h"
 #include "viewer-cli/model/resources.h"
@@ -147,7 +148,11 @@ void model_build(struct model *model, struct trace *trace)
     model_build_gates(model, trace);
     struct sharing *sharings = time_alone_survey(model);
     model->slowdowns = slowdowns_measure(model, sharings);
+    model->kernels = kernel_facts_find(trace);
+    for (size_t device = 0; device < trace->devices.count; device++)
+        model->devices[device].peaks = peaks_of(&trace->devices.items[device]);
     kernel_delays_find(model, sharings);
+    flaws_find(model);
     free(sharings);
     exposed_transfers_find(model);
     queue_heads_find(model);

@@ -11,7 +11,10 @@ struct finder {
     struct model *model;
     bool *loads;              /* by call info */
     uint32_t *under_compiler; /* by frame */
-    bool *was_left;           /* by frame: its thread has since been seen elsewhere */
+    uint32_t *under_run;      /* by frame */
+    uint32_t *under_model;    /* by frame */
+    uint32_t *left_at;        /* by frame: `launches` when its thread first left it; or NONE */
+    uint32_t launches;        /* so far */
     uint32_t *last_frames;    /* by thread */
     struct map moves;         /* the pairs of frames that have been seen in turn */
 };
@@ -30,22 +33,32 @@ static void move_to(struct finder *finder, uint32_t thread, uint32_t frame)
         if (frame != NONE && frame > from) {
             frame = frames[frame].parent;
         } else {
-            finder->was_left[from] = true;
+            if (finder->left_at[from] == NONE)
+                finder->left_at[from] = finder->launches;
             from = frames[from].parent;
         }
     }
 }
 
+/* One compilation goes in and out of the compiler's frames, so some work must have run in between.
+ * One pass through a model comes back to the same lines for each layer. */
 static bool is_revisit(const struct finder *finder, uint32_t frame)
 {
-    while (frame != NONE && !finder->was_left[frame])
+    if (frame != NONE && finder->under_model[frame] != NONE)
+        frame = finder->under_model[frame];
+    while (frame != NONE && finder->left_at[frame] >= finder->launches)
         frame = finder->model->trace->frames.items[frame].parent;
     return frame != NONE;
 }
 
-/* Returns the frame of the code that built something for most of the time before the call, or NONE.
- * Before a load, that is any time at the load's own line. */
-static uint32_t builder_before(const struct finder *finder, uint32_t call)
+/* A helper thread's call may have waited for what another thread built. */
+struct builder {
+    uint32_t thread, frame;
+};
+
+/* The code that built something for most of the time before the call; its frame is NONE if none
+ * did. Before a load, that is any time at the load's own line. */
+static struct builder builder_before(const struct finder *finder, uint32_t call)
 {
     const struct trace *trace = finder->model->trace;
     const struct trace_call_info *info = trace_call_info_of(trace, call);
@@ -54,7 +67,7 @@ static uint32_t builder_before(const struct finder *finder, uint32_t call)
     int64_t from_ns = to_ns - model_time_outside(finder->model, call);
     int64_t sampled_ns = 0;
     int64_t building_ns = 0;
-    uint32_t builder = loads ? info->frame : NONE;
+    struct builder builder = {.thread = info->thread, .frame = loads ? info->frame : NONE};
     struct sample_run run = samples_before(finder->model, call);
     for (const uint32_t *at = run.first; at < run.end; at++) {
         const struct trace_sample *sample = &trace->samples.items[*at];
@@ -65,9 +78,11 @@ static uint32_t builder_before(const struct finder *finder, uint32_t call)
             trace->sites.items[sample->site].function == trace->sites.items[info->site].function;
         sampled_ns += ns;
         building_ns += compiler != NONE || shares_line ? ns : 0;
-        builder = compiler != NONE ? compiler : builder;
+        if (compiler != NONE)
+            builder = (struct builder){.thread = sample->thread, .frame = compiler};
     }
-    return 2 * building_ns > sampled_ns || (loads && !sampled_ns) ? builder : NONE;
+    builder.frame = 2 * building_ns > sampled_ns || (loads && !sampled_ns) ? builder.frame : NONE;
+    return builder;
 }
 
 static void classify(struct finder *finder, uint32_t call)
@@ -77,14 +92,22 @@ static void classify(struct finder *finder, uint32_t call)
     struct call_facts *facts = &finder->model->calls[call];
     bool is_long = facts->outside_cause == CAUSE_HOST_BUSY ||
                    (facts->outside_cause == CAUSE_SLOW_CALL && !facts->is_captured);
-    uint32_t builder = is_long && !facts->has_sleep ? builder_before(finder, call) : NONE;
-    if (is_revisit(finder, builder))
-        facts->outside_cause = CAUSE_RECOMPILES;
-    move_to(finder, info->thread, builder);
+    if (is_long && !facts->has_sleep) {
+        struct builder builder = builder_before(finder, call);
+        if (is_revisit(finder, builder.frame))
+            facts->outside_cause = CAUSE_RECOMPILES;
+        move_to(finder, builder.thread, builder.frame);
+    }
     if (finder->loads[trace->calls.items[call].info] && facts->cause && !facts->is_captured &&
         facts->cause != CAUSE_PROFILER && is_revisit(finder, info->frame))
         facts->cause = CAUSE_RECOMPILES;
     move_to(finder, info->thread, info->frame);
+    /* Running what it has built is the last thing that a compiler does. */
+    if (facts->first_op != NONE && info->frame != NONE && finder->under_run[info->frame] != NONE &&
+        finder->under_compiler[info->frame] != NONE)
+        move_to(finder, info->thread,
+                trace->frames.items[finder->under_compiler[info->frame]].parent);
+    finder->launches += facts->first_op != NONE;
 }
 
 void recompiles_find(struct model *model)
@@ -94,7 +117,7 @@ void recompiles_find(struct model *model)
                             .loads = memory_zeroed(trace->call_infos.count, sizeof(bool)),
                             .under_compiler =
                                 frames_under(trace, FRAME_COMPILER | FRAME_CUDNN_PLANNING),
-                            .was_left = memory_zeroed(trace->frames.count, sizeof(bool)),
+                            .left_at = indices_of_none(trace->frames.count),
                             .last_frames = indices_of_none(trace->threads.count)};
     bool may_build = false;
     array_each (info, &trace->call_infos) {
@@ -104,11 +127,17 @@ void recompiles_find(struct model *model)
     }
     for (size_t frame = 0; frame < trace->frames.count; frame++)
         may_build |= finder.under_compiler[frame] != NONE;
+    if (may_build) {
+        finder.under_run = frames_under(trace, FRAME_FIRST_RUN);
+        finder.under_model = frames_under(trace, FRAME_FORWARD | FRAME_BACKWARD);
+    }
     for (uint32_t call = 0; may_build && call < trace->calls.count; call++)
         classify(&finder, call);
     map_free(&finder.moves);
     free(finder.last_frames);
-    free(finder.was_left);
+    free(finder.left_at);
+    free(finder.under_model);
+    free(finder.under_run);
     free(finder.under_compiler);
     free(finder.loads);
 }

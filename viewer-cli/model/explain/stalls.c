@@ -68,7 +68,8 @@ static void classify_outside(struct classifier *classifier, uint32_t call)
         cause = CAUSE_PROFILER;
     else if (!cause && before != NONE && builds_graph(model, before, call))
         cause = CAUSE_SLOW_CALL;
-    if (!cause && outside_ns >= HOST_WORK_NS)
+    /* While a library's log is on, much of that time is the agent's, which can only estimate it. */
+    if (!cause && outside_ns - 2 * (int64_t)trace->calls.items[call].tracer_ns >= HOST_WORK_NS)
         cause = has_holes ? CAUSE_UNEXPLAINED : CAUSE_HOST_BUSY;
     model->calls[call].outside_cause = (uint8_t)cause;
 }

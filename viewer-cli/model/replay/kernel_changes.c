@@ -44,12 +44,16 @@ static void fix_delay(struct kernel_changes *changes, struct replay *replay,
         return;
     }
     /* That the kernel was waiting for another is only a possibility. */
-    replay->schedule->rests_on_guess |= delay->is_inferred;
+    replay->schedule->rests_on_guess |= delay->is_inferred || delay->more_ns || delay->less_ns;
     if (delay->is_inferred && replay->contention->outlook != OUTLOOK_BEST)
         return;
     if (!replay->cut_ns)
         replay->cut_ns = memory_zeroed(trace->ops.count, sizeof *replay->cut_ns);
-    replay->cut_ns[delay->op] = max64(replay->cut_ns[delay->op], delay->ns);
+    enum outlook outlook = replay->contention->outlook;
+    int64_t ns = delay->ns + (outlook == OUTLOOK_BEST    ? delay->more_ns
+                              : outlook == OUTLOOK_WORST ? -delay->less_ns
+                                                         : 0);
+    replay->cut_ns[delay->op] = max64(replay->cut_ns[delay->op], ns);
 }
 
 struct kernel_changes kernel_changes_find(struct replay *replay)

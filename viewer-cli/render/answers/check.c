@@ -73,7 +73,7 @@ static char *describe(const struct check_rules *rules, const struct failure *fai
     case FAILURE_REGISTERS:
         return text_format("`%s` went from %" PRId64 " to %" PRId64
                            " registers, which lowers its occupancy to %.0f%%",
-                           words_cut(failure->after->short_name, 60).text,
+                           words_kernel_name(failure->after->short_name, 60).text,
                            failure->before->needs.registers, failure->after->needs.registers,
                            100 * failure->after->occupancy);
     default:

@@ -124,12 +124,12 @@ static void add_kernel(struct table_text *table, const struct kernel_change *cha
                   : change_names[change->time],
               from_to(old.registers.text, new.registers.text).text,
               from_to(old.occupancy.text, new.occupancy.text).text,
-              words_cut(after->short_name, 48).text);
+              words_kernel_name(after->short_name, 48).text);
 }
 
 static struct words group_name(const struct kernel_group *group)
 {
-    struct words first = words_cut(group->kernels.items[0]->short_name, 60);
+    struct words first = words_kernel_name(group->kernels.items[0]->short_name, 60);
     return group->kernels.count > 1
                ? words_of("%s and %zu more", first.text, group->kernels.count - 1)
                : first;

@@ -1,5 +1,6 @@
 #include "viewer-cli/render/answers/finding.h"
 
+#include "viewer-cli/analysis/kernels/kernels.h"
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
@@ -22,12 +23,13 @@ static struct words gain_of(const struct overlap *overlap, const struct finding 
     const struct gain *gain = &finding->fix.gain;
     const struct steps *steps = &overlap_device_of(overlap, finding)->steps;
     bool is_per_step = steps->all.count > 1 && finding->rank_class != CLASS_ONE_OFF &&
+                       steps_stand_for(steps, finding->span_ns) &&
                        10 * evidence_count(&finding->evidence) >= (int64_t)steps->all.count;
     int64_t ns = gain->is_ceiling ? gain->high_ns : gain->ns;
     return words_of(
         "%s (%s%s%s)", words_gain_range(gain, finding->span_ns).text,
         gain->is_ceiling ? "" : "about ",
-        words_duration(is_per_step ? steps_share_of(steps, ns, finding->span_ns) : ns).text,
+        words_duration(is_per_step ? steps_share_of_usual(steps, ns, finding->span_ns) : ns).text,
         is_per_step ? " a step" : "");
 }
 
@@ -68,6 +70,10 @@ static struct words finding_caveat(const struct finding *finding)
         return words_of("about %s to %s of that cost is the tracer's own",
                         words_share(finding->tracer_low_ns, finding->gain.ns).text,
                         words_share(finding->tracer_high_ns, finding->gain.ns).text);
+    if (finding->new_idle_ns)
+        return words_of("the host could then not keep up, so the step would become launch-bound: "
+                        "that takes back %s, which the gain allows for",
+                        words_share(finding->new_idle_ns, finding->span_ns).text);
     if (finding->only_closes_steps)
         return words_of("this wait only closes each step; most of the gain is from running one "
                         "step into the next");
@@ -102,7 +108,13 @@ void render_finding_text(const struct subject *subject, const struct overlap *ov
         text_line("%s", try);
     }
     /* Where a finding is about an operation, only its note names that. */
-    if (!in_brief || !cause_has(finding->cause, CAUSE_ON_HOST) || !finding->sites.count)
+    if (cause_has(finding->cause, CAUSE_SHORTENS_KERNELS) || finding->cause == CAUSE_SLOW_KERNEL)
+        text_wrapped(
+            STYLE_FAINT, "   note: ", "such kernels take %s of the time. %s",
+            words_share(min64(finding->evidence.running_ns, finding->span_ns), finding->span_ns)
+                .text,
+            note);
+    else if (!in_brief || !cause_has(finding->cause, CAUSE_ON_HOST) || !finding->sites.count)
         text_wrapped(STYLE_FAINT, "   note: ", "%s", note);
     if (*finding_caveat(finding).text)
         text_wrapped(STYLE_FAINT, "   note: ", "%s", finding_caveat(finding).text);
@@ -138,6 +150,8 @@ void render_finding_json(const struct subject *subject, const struct finding *fi
     json_bool("one_off", finding->rank_class == CLASS_ONE_OFF);
     render_op_id_json(trace, "op", example->op);
     render_op_id_json(trace, "blocker", example->blocker);
+    json_text("kernel",
+              example->flaw ? kernel_name(trace, trace_op_config_of(trace, example->op)) : NULL);
     json_text("call", example->held_by == NONE ? NULL : words_call(trace, example->held_by).text);
     render_finding_places_json(model, finding);
     if (finding->cause == CAUSE_GPU_FULL)

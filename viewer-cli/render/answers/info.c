@@ -1,5 +1,6 @@
 #include "viewer-cli/render/answers/info.h"
 
+#include "viewer-cli/render/answers/info_readings.h"
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/output/table.h"
 #include "viewer-cli/render/output/text.h"
@@ -90,6 +91,7 @@ static void print_device(const struct trace *trace, const struct info *info, uin
                   arch->shared_bytes
                       ? words_of(", %s shared", words_bytes(arch->shared_bytes).text).text
                       : "");
+    render_readings_text(device, &info->readings[index]);
     if (!usage->streams)
         return;
     text_line("  %s, %s and %s in %s from %s, busy %s",
@@ -161,6 +163,7 @@ static void device_json(const struct trace *trace, const struct info *info, uint
     json_int_if("sms", device->sms, device->sms);
     json_int_if("memory_bytes", device->sms, device->memory_bytes);
     json_bool("watchdog", device->has_watchdog);
+    render_readings_json(device, &info->readings[index]);
     json_object_end();
 }
 

@@ -13,6 +13,8 @@ struct words words_waves(const struct footprint *footprint);
 struct kernels_view {
     size_t most_rows;
     bool with_full_names;
+    bool by_shape;
+    bool shows_extremes;  /* the shortest and the longest launch */
     const build_log *log; /* NULL, unless the registers are to be accounted for */
 };
 

@@ -10,6 +10,7 @@
 #include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/phrases/data.h"
 #include "viewer-cli/render/phrases/gain.h"
+#include "viewer-cli/render/phrases/rates.h"
 #include "viewer-cli/render/phrases/sites.h"
 #include "viewer-cli/render/phrases/strip.h"
 
@@ -23,6 +24,8 @@ enum {
 /* Choices: kernels with this share of the time come before a fix that gains less than that. */
 #define MOSTLY_KERNELS 0.7
 #define SMALL_GAIN 0.1
+/* A choice: the main kernels are those that take this share of all kernels' time. */
+#define MAIN_KERNELS 0.6
 
 /* One timeline keeps the report on a screen: that of the first finding's device. It is drawn only
  * where the answer is about streams. */
@@ -66,14 +69,21 @@ static bool is_major(const struct finding *finding)
     return finding->rank_class != CLASS_MINOR && !finding->repeats_fix;
 }
 
-/* Of the findings from that rank on, either the minor ones or the others of the steady state. */
+/* A change to kernels needs a larger gain to be of note, but may still be worth making. */
+static bool is_not_worth_fixing(const struct finding *finding)
+{
+    return finding->rank_class == CLASS_MINOR &&
+           (double)finding->fix.gain.high_ns < SMALL_GAIN / 2 * (double)finding->span_ns;
+}
+
+/* Of the steady state's findings from that rank on, either those worth fixing or the others. */
 static void print_names(const struct overlap *overlap, const char *label, size_t from, bool minor)
 {
     char *list = text_copy("");
     for (size_t rank = from; rank < overlap->findings.count; rank++) {
         const struct finding *finding = &overlap->findings.items[rank];
-        if (minor ? finding->rank_class == CLASS_MINOR
-                  : is_major(finding) && finding->rank_class != CLASS_ONE_OFF)
+        if (!finding->repeats_fix && finding->rank_class != CLASS_ONE_OFF &&
+            is_not_worth_fixing(finding) == minor)
             text_append(&list, "%s%s (%s)", *list ? ", " : "", cause_info(finding->cause)->name,
                         words_gain_range(&finding->fix.gain, finding->span_ns).text);
     }
@@ -87,10 +97,13 @@ static void print_together(const struct trace *trace, const struct overlap *over
 {
     int mending = 0;
     int fixes = 0;
+    bool has_slow_kernel = false;
     struct words redesigns = words_of("%s", "");
     array_each (finding, &overlap->findings) {
+        has_slow_kernel |= finding->device == device->device && finding->cause == CAUSE_SLOW_KERNEL;
         if (finding->device != device->device || finding->rank_class == CLASS_ONE_OFF ||
-            finding->rank_class == CLASS_LIMIT || !is_major(finding))
+            finding->rank_class == CLASS_LIMIT || !is_major(finding) ||
+            finding->cause == CAUSE_SLOW_KERNEL)
             continue;
         fixes++;
         if (cause_has(finding->cause, CAUSE_REDESIGNS))
@@ -100,18 +113,20 @@ static void print_together(const struct trace *trace, const struct overlap *over
             mending++;
     }
     int64_t span_ns = usage_recorded_span(&device->steady);
-    struct words without = mending > 1 && fixes > mending
-                               ? words_of(" Without %s, they gain %s.", redesigns.text,
-                                          words_gain_range(&device->together.mending, span_ns).text)
-                               : words_of("%s", "");
+    struct words without =
+        mending > 1 && fixes > mending &&
+                100 * (device->together.all.high_ns - device->together.mending.high_ns) >= span_ns
+            ? words_of(" Without %s, they gain %s.", redesigns.text,
+                       words_gain_range(&device->together.mending, span_ns).text)
+            : words_of("%s", "");
     if (fixes > 1)
         text_wrapped(
-            STYLE_PLAIN, "", "All fixes together gain %s%s.%s",
+            STYLE_PLAIN, "", "All fixes together gain %s%s%s.%s",
             words_gain_range(&device->together.all, span_ns).text,
             overlap->devices.count > 1
                 ? words_of(" on GPU %" PRId64, trace->devices.items[device->device].id).text
                 : "",
-            without.text);
+            has_slow_kernel ? ", not counting slow-kernel" : "", without.text);
 }
 
 static bool may_hide_finding(const struct subject *subject, const struct overlap *overlap)
@@ -153,38 +168,66 @@ static char *lone_copies_of(const struct trace *trace, const struct device_overl
     return text;
 }
 
-static bool only_pins(const struct finding *finding)
+static bool is_near_limit(const struct time_split *split)
 {
-    return finding->cause == CAUSE_BLOCKING_COPY || finding->cause == CAUSE_PAGEABLE_COPY;
+    return (double)split->near_limit_ns >= MAIN_KERNELS * (double)time_split_computing_ns(split);
+}
+
+/* For a GPU whose time is in its kernels, with no finding about them. */
+static void append_kernels(char **text, const struct trace *trace, const struct time_split *split)
+{
+    bool is_near = is_near_limit(split);
+    const struct kernel_time *kernel = split->kernels.items;
+    while (rates_are_near_limit(&kernel->rates) != is_near && kernel < array_last(&split->kernels))
+        kernel++;
+    if (is_near)
+        text_append(text, "the main kernels are near a limit of the hardware, %s%s. ",
+                    words_limit(&kernel->rates).text,
+                    kernel->rates.has_bound ? ", if they use all of their buffers" : "");
+    else
+        text_append(
+            text,
+            "the time is in the kernels, and the largest that is not known to be near a "
+            "limit is %s. `ktrace kernels` lists them, and Nsight Compute looks inside one. ",
+            words_kernel(trace, &trace->op_configs.items[kernel->op_config]).text);
 }
 
 void render_findings_lead(const struct subject *subject, const struct overlap *overlap)
 {
     const struct finding *first = NULL;
     bool pins = false;
+    bool names_kernel = false;
+    const char *amount = "Nothing";
     array_each (finding, &overlap->findings) {
+        if (finding->rank_class == CLASS_MINOR && !is_not_worth_fixing(finding))
+            amount = "Little";
         if (!is_major(finding) || finding->rank_class == CLASS_ONE_OFF)
             continue;
         first = first ? first : finding;
-        pins |= only_pins(finding) && !finding->fix.advice;
+        names_kernel |= finding->cause == CAUSE_SLOW_KERNEL;
+        pins |= finding_is_of_copy(finding) && !finding->fix.advice;
     }
     const struct device_overlap *device =
         first ? overlap_device_of(overlap, first) : overlap->devices.items;
     double span_ns = (double)usage_recorded_span(&device->steady);
     bool is_small = !first || (first->rank_class != CLASS_LIMIT &&
                                (double)first->fix.gain.high_ns < SMALL_GAIN * span_ns);
+    bool is_in_kernels = is_small && !names_kernel && device->time.kernels.count &&
+                         (double)time_split_computing_ns(&device->time) >= MOSTLY_KERNELS * span_ns;
+    const char *next = is_in_kernels ? ":" : ".";
     char *text = text_copy("");
     if (!first && may_hide_finding(subject, overlap))
-        text_append(&text, "No finding, but what the trace lacks could hide one. ");
+        text_append(&text, "No finding, but what the trace lacks could hide one%s ",
+                    is_in_kernels ? ". As recorded," : ".");
     else if (!first)
-        text_append(&text, "No waits to fix%s. ",
-                    device->steady.span_ns < device->whole.span_ns ? " in the steady state" : "");
-    if (is_small && (double)time_split_computing_ns(&device->time) >= MOSTLY_KERNELS * span_ns)
-        text_append(&text,
-                    "%s time is in the kernels%s. `ktrace kernels` lists them, and Nsight Compute "
-                    "looks inside one. ",
-                    first ? "The fixes below gain little: the" : "The",
-                    first ? ", so start with the largest part above" : "");
+        text_append(&text, "%s to fix%s%s ",
+                    is_in_kernels && is_near_limit(&device->time) ? amount : "No waits",
+                    device->steady.span_ns < device->whole.span_ns ? " in the steady state" : "",
+                    next);
+    else if (is_in_kernels)
+        text_append(&text, "The fixes below gain little: ");
+    if (is_in_kernels)
+        append_kernels(&text, subject->model->trace, &device->time);
     char *copies = pins ? text_copy("") : lone_copies_of(subject->model->trace, device);
     text_append(&text, "%s", copies);
     if (*text)
@@ -206,6 +249,9 @@ void render_findings_close(const struct model *model, const struct overlap *over
 /* Such a finding is only named: once the first is fixed, its share will be another. */
 static bool is_dwarfed(const struct finding *finding, const struct finding *first)
 {
+    if (finding->cause == CAUSE_SLOW_KERNEL && first->is_of_note &&
+        (finding > first + 1 || finding->fix.gain.high_ns < first->fix.gain.high_ns))
+        return true;
     return finding->rank_class == CLASS_OF_NOTE && first->rank_class != CLASS_ONE_OFF &&
            (double)finding->fix.gain.high_ns < SMALL_GAIN * (double)first->fix.gain.high_ns;
 }
@@ -224,12 +270,17 @@ void render_overlap_text(const struct subject *subject, const struct overlap *ov
     }
     print_strip(subject, overlap);
     render_findings_lead(subject, overlap);
-    size_t major = findings_major_count(overlap);
+    size_t end = findings_major_count(overlap);
+    while (most_findings && end < overlap->findings.count &&
+           !is_not_worth_fixing(&overlap->findings.items[end]))
+        end++;
     size_t rank = 0;
     bool has_one_off = false;
-    for (size_t shown = 0; rank < major && shown < (most_findings ? most_findings : USUAL_FINDINGS);
+    for (size_t shown = 0; rank < end && shown < (most_findings ? most_findings : USUAL_FINDINGS);
          rank++) {
         const struct finding *finding = &overlap->findings.items[rank];
+        if (finding->repeats_fix)
+            continue;
         if (finding->rank_class == CLASS_ONE_OFF && !most_findings) {
             if (has_one_off ||
                 !start_up_needs_finding(overlap, overlap_device_of(overlap, finding)))
@@ -256,7 +307,7 @@ void render_overlap_json(const struct subject *subject, const struct overlap *ov
         json_text("verdict", verdict_name(device->verdict));
         json_int("steady_start_ns", device->steady.first_ns);
         json_int("steady_span_ns", device->steady.span_ns);
-        render_time_split_json(device);
+        render_time_split_json(subject->model->trace, device);
         json_int("no_work_ns", device->steady.no_work_ns);
         render_steps_field(subject->model->trace, &device->steps, false);
         json_int("communication_ns", device->communication.total_ns);

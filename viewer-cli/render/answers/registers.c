@@ -69,7 +69,8 @@ void render_registers_text(const struct trace *trace, const struct kernel_stats 
     table_row(&table, "ptxas", "linked", "launch", "allocated", "spills", "local", "why", "name");
     for (const struct kernel_stats *row = rows; row < rows + count; row++) {
         struct register_counts counts = registers_account(trace, row->op_config, log);
-        add_row(&table, with_full_names ? row->name : words_cut(row->short_name, NAME_WIDTH).text,
+        add_row(&table,
+                with_full_names ? row->name : words_kernel_name(row->short_name, NAME_WIDTH).text,
                 row->op_config, &counts);
         for (enum register_reason reason = 0; reason < REASON_COUNT; reason++)
             is_used[reason] |= counts.reasons[reason];

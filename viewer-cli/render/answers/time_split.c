@@ -2,10 +2,15 @@
 
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/output/table.h"
+#include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
+#include "viewer-cli/render/phrases/rates.h"
+
+#include <math.h>
 
 enum {
     MOST_KERNEL_ROWS = 4,
+    LABEL_WIDTH = 80,
     SHOWN_FRACTION = 2000, /* less would read as 0% */
     ROW_FRACTION = 25,     /* kernels with less than this part of the span share one row */
 };
@@ -13,6 +18,7 @@ enum {
 struct row {
     int64_t ns;
     struct words label;
+    const struct rates *rates; /* or NULL */
 };
 
 typedef ARRAY(struct row) row_list;
@@ -45,14 +51,49 @@ static row_list kernel_rows(const struct trace *trace, const struct time_split *
         struct row row = {.ns = has_row[kernel->kind] ? split->kind_ns[kernel->kind] : kernel->ns,
                           .label =
                               words_kernel(trace, &trace->op_configs.items[kernel->op_config])};
-        if (row.ns > kernel->ns)
-            row.label = words_of("%s%s%s", kind_labels[kernel->kind],
-                                 2 * kernel->ns > row.ns ? ", mostly " : "",
-                                 2 * kernel->ns > row.ns ? row.label.text : "");
+        row.rates = has_row[kernel->kind] ? &split->rates[kernel->kind] : &kernel->rates;
+        /* A line has room for a library's kernel or for a speed, which says more. */
+        bool names_one =
+            2 * kernel->ns > row.ns && (!rates_limit(row.rates) || row.rates->has_bound);
+        if (has_row[kernel->kind] && (row.ns > kernel->ns || !names_one))
+            row.label = words_of("%s%s%s", kind_labels[kernel->kind], names_one ? ", mostly " : "",
+                                 names_one ? row.label.text : "");
         array_push(&rows, row);
     }
     array_sort(&rows, compare_rows);
     return rows;
+}
+
+/* A bound that is far from the limit says little, since the kernel may be computing. */
+static struct words label_of(const struct row *row)
+{
+    const struct rates *rates = row->rates;
+    if (!rates || !rates_limit(rates) || (rates->has_bound && !rates_are_near_limit(rates)))
+        return words_cut(row->label.text, LABEL_WIDTH);
+    return words_cut(words_of("%s: %s", row->label.text, words_of_peak(rates).text).text,
+                     LABEL_WIDTH);
+}
+
+static struct tensor_use tensor_use_on(const struct trace *trace,
+                                       const struct device_overlap *device)
+{
+    return tensor_use_of(&device->time, &trace->devices.items[device->device],
+                         usage_recorded_span(&device->steady));
+}
+
+static void print_tensor_use(const struct trace *trace, const struct device_overlap *device)
+{
+    struct tensor_use use = tensor_use_on(trace, device);
+    if (use.tflops <= 0 || ROW_FRACTION * device->time.products.total_ns <
+                               (double)usage_recorded_span(&device->steady))
+        return;
+    struct words share = words_of("%s", "");
+    if (use.peak_tflops > 0)
+        share =
+            words_of(", which is %s of the %s tensor peak (MFU)",
+                     words_fraction(use.tflops / use.peak_tflops).text, words_type(use.type).text);
+    text_line("  in all, %s%s TFLOP/s%s", use.is_partial ? "at least " : "",
+              words_rate(use.tflops).text, share.text);
 }
 
 void render_time_split_text(const struct trace *trace, const struct device_overlap *device)
@@ -94,12 +135,13 @@ void render_time_split_text(const struct trace *trace, const struct device_overl
     array_each (row, &rows)
         if (SHOWN_FRACTION * (double)row->ns >= (double)span_ns && row->ns > 0)
             table_row(&table, words_share(row->ns, span_ns).text, words_duration(row->ns).text,
-                      row->label.text);
+                      label_of(row).text);
     table_print(&table, 2);
+    print_tensor_use(trace, device);
     array_free(&rows);
 }
 
-void render_time_split_json(const struct device_overlap *device)
+void render_time_split_json(const struct trace *trace, const struct device_overlap *device)
 {
     json_array("time");
     for (unsigned kind = 0; kind < TIME_KIND_COUNT; kind++) {
@@ -108,7 +150,19 @@ void render_time_split_json(const struct device_overlap *device)
         json_object(NULL);
         json_text("kind", time_kind_name(kind));
         json_int("time_ns", device->time.kind_ns[kind]);
+        render_rates_json(kind < KIND_COUNT ? &device->time.rates[kind] : &(struct rates){0});
         json_object_end();
     }
     json_array_end();
+    struct tensor_use use = tensor_use_on(trace, device);
+    if (use.tflops <= 0) {
+        json_null("tensor_use");
+        return;
+    }
+    json_object("tensor_use");
+    json_real("tflops", use.tflops);
+    json_text("type", use.type ? vocabulary_word(&number_types, use.type) : NULL);
+    json_real("of_peak", use.peak_tflops > 0 ? use.tflops / use.peak_tflops : NAN);
+    json_bool("is_partial", use.is_partial);
+    json_object_end();
 }

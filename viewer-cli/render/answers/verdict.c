@@ -8,6 +8,10 @@
 
 #include <inttypes.h>
 
+/* Choices. Starting CUDA and ending it take up to about a second in any program. */
+#define LITTLE_OF_RUN 0.1
+#define SHORT_RUN_NS SECOND_NS
+
 static enum style style_of(enum verdict verdict)
 {
     if (verdict <= VERDICT_IDLE)
@@ -116,6 +120,23 @@ static void print_one_offs(const struct model *model, const struct overlap *over
                      reason.text);
 }
 
+/* Goes by all the trace's operations, since a filter or another GPU may have the rest. */
+static void print_run(const struct trace *trace)
+{
+    int64_t run_ns = 0;
+    array_each (process, &trace->processes) {
+        if (process->is_imported || process->is_partial)
+            return;
+        run_ns = max64(run_ns, process->length_ns);
+    }
+    int64_t span_ns = trace->last_ns - trace->first_ns;
+    if (run_ns > SHORT_RUN_NS && (double)span_ns < LITTLE_OF_RUN * (double)run_ns)
+        text_wrapped(STYLE_WARNING, "run: ",
+                     "the GPU's work spans only %s of the %s from CUDA's start to the exit. The "
+                     "shares and gains below leave out the rest",
+                     words_share(span_ns, run_ns).text, words_duration(run_ns).text);
+}
+
 void render_verdict_text(const struct model *model, const struct overlap *overlap,
                          const struct device_overlap *device)
 {
@@ -123,6 +144,8 @@ void render_verdict_text(const struct model *model, const struct overlap *overla
     text_styled(stdout, STYLE_STRONG, words_device(trace, device->device).text);
     text_line(": %s, %s", words_count(device->whole.streams, "stream", "streams").text,
               words_duration(device->whole.span_ns).text);
+    if (device == overlap->devices.items)
+        print_run(trace);
     print_one_offs(model, overlap, device);
     if (device->steady.no_work_ns)
         text_line("no-work: the program waited for work for %s, which all that follows leaves out",

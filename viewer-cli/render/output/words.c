@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "viewer-cli/analysis/kernels/kernels.h"
+#include "viewer-cli/render/output/kernel_names.h"
 #include "viewer-cli/render/output/utf8.h"
 
 #include <inttypes.h>
@@ -87,6 +88,14 @@ struct words words_cut(const char *text, size_t width)
     return words_of("%.*s...", (int)utf8_fitting(text, width - 3, room - 3), text);
 }
 
+struct words words_kernel_name(const char *short_name, size_t width)
+{
+    char *cut = kernel_name_cut(short_name, width);
+    struct words words = words_cut(cut, width);
+    free(cut);
+    return words;
+}
+
 struct words words_op(const struct trace *trace, uint32_t op)
 {
     return words_op_row(trace, &trace->ops.items[op]);
@@ -107,7 +116,7 @@ struct words words_op_row(const struct trace *trace, const struct trace_op *row)
 struct words words_kernel(const struct trace *trace, const struct trace_op_config *op_config)
 {
     char *name = signature_shorten(kernel_name(trace, op_config));
-    struct words words = words_of("`%s`", words_cut(name, NAME_WIDTH).text);
+    struct words words = words_of("`%s`", words_kernel_name(name, NAME_WIDTH).text);
     free(name);
     return words;
 }

@@ -50,5 +50,8 @@ struct words words_stream(const struct trace *trace, uint32_t stream);
 /* Cut to `width` characters, with "..." for what is lost. */
 struct words words_cut(const char *text, size_t width);
 
+/* The same, but keeping what tells the kernel from others. */
+struct words words_kernel_name(const char *short_name, size_t width);
+
 /* "51.2 GB/s", or "-" for none. */
 struct words words_bandwidth(double bytes_per_ns);

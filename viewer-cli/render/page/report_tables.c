@@ -54,7 +54,7 @@ static void add_kernel(FILE *file, const struct trace *trace, const struct kerne
     bool is_known = footprint->occupancy.is_exact;
     int64_t registers = row->op_config->registers;
     begin_row(file, report_row_key(trace, row->op_config), row->name,
-              words_cut(row->short_name, 120).text);
+              words_kernel_name(row->short_name, 120).text);
     add_count(file, trace->devices.items[row->op_config->device].id);
     add_duration(file, row->total_ns);
     add_cell(file, (double)row->total_ns, words_share(row->total_ns, total_ns).text);
@@ -91,7 +91,7 @@ static void add_kernels(FILE *file, const struct model *model, const struct op_c
                                  ? times[op_config]
                                  : (struct op_config_time){0};
         struct kernel_table table;
-        kernels_analyse(&table, model, own, 0);
+        kernels_analyse(&table, model, own, (struct kernel_query){0});
         for (size_t i = 0; i < table.rows.count && i < MOST_KERNELS; i++) {
             add_kernel(file, trace, &table.rows.items[i], total_ns);
             any_varies |= table.rows.items[i].configurations > 1;

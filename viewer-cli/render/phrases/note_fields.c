@@ -1,6 +1,8 @@
 #include "viewer-cli/render/phrases/note_fields.h"
 
+#include "viewer-cli/model/flaws/launches.h"
 #include "viewer-cli/model/resources.h"
+#include "viewer-cli/render/phrases/flaws.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,7 +22,11 @@ enum field {
     FIELD_DEADLOCK,
     FIELD_LACKING,
     FIELD_SHARED_CONFIG,
-    FIELD_GRID,
+    FIELD_EVIDENCE,
+    FIELD_PADDING,
+    FIELD_BETTER_BLOCK,
+    FIELD_WAVE,
+    FIELD_OP_WORD,
     FIELD_TIME_ALONE,
     FIELD_SECOND_WAVE,
     FIELD_OP_NAME,
@@ -45,7 +51,11 @@ static const char *const names[] = {
     [FIELD_DEADLOCK] = "{deadlock}",
     [FIELD_LACKING] = "{lacking}",
     [FIELD_SHARED_CONFIG] = "{shared_config}",
-    [FIELD_GRID] = "{grid}",
+    [FIELD_EVIDENCE] = "{evidence}",
+    [FIELD_PADDING] = "{padding}",
+    [FIELD_BETTER_BLOCK] = "{better_block}",
+    [FIELD_WAVE] = "{wave}",
+    [FIELD_OP_WORD] = "{op_word}",
     [FIELD_TIME_ALONE] = "{time_alone}",
     [FIELD_SECOND_WAVE] = "{second_wave}",
     [FIELD_OP_NAME] = "{op_name}",
@@ -138,9 +148,16 @@ static struct words value_of(const struct model *model, const struct wait *wait,
         return note_lacking(wait->lacking);
     case FIELD_SHARED_CONFIG:
         return shared_config_of(model, wait->blocker);
-    case FIELD_GRID:
-        return words_of("%s on %d SMs", words_count(footprint->blocks, "block", "blocks").text,
-                        footprint->sms);
+    case FIELD_EVIDENCE: /* is too long for words */
+        break;
+    case FIELD_PADDING:
+        return words_padding(model, wait->op);
+    case FIELD_BETTER_BLOCK:
+        return words_of("%" PRId64, launch_better_block(model, wait->op));
+    case FIELD_WAVE:
+        return words_of("%" PRId64, footprint->wave_blocks);
+    case FIELD_OP_WORD:
+        return words_plain_name(trace, wait->op);
     case FIELD_TIME_ALONE:
         return words_duration(duration_ns - wait->waited_ns);
     case FIELD_SECOND_WAVE:
@@ -179,6 +196,11 @@ char *note_fill(const struct model *model, const struct wait *wait, const char *
         assert(has_field || !at[length]);
         text_append(&note, "%.*s%s", (int)length, at,
                     has_field ? value_of(model, wait, (enum field)field).text : "");
+        if (field == FIELD_EVIDENCE) {
+            char *evidence = flaw_evidence(model, wait);
+            text_append(&note, "%s", evidence);
+            free(evidence);
+        }
         at += has_field ? length + strlen(names[field]) : strlen(at);
     }
     return note;

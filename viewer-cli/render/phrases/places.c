@@ -104,8 +104,11 @@ char *place_text(const struct trace *trace, const struct trace_site *site,
 {
     struct trace_site line = place_line(trace, site, origin);
     char *text = text_of_site(&line);
-    if (*line.source)
-        text_append(&text, ": `%s`", words_cut(line.source, SOURCE_WIDTH).text);
+    struct words source = words_cut(line.source, SOURCE_WIDTH);
+    for (char *tab = source.text; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    if (*source.text)
+        text_append(&text, ": `%s`", source.text);
     if (origin->library != NONE && !is_at(trace, origin->library, &line))
         append(&text, ", through ", place_text_of_frame(trace, origin->library));
     const char *role = origin->via == NONE ? NULL : role_text(&trace->frames.items[origin->via]);

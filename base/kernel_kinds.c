@@ -1,4 +1,4 @@
-#include "viewer-cli/model/kernel_kinds.h"
+#include "base/kernel_kinds.h"
 
 #include "base/array.h"
 #include "base/demangle.h"
@@ -22,17 +22,19 @@ static const struct {
     }
     ROW(KIND_ELEMENTWISE, "triton_poi_"),
     ROW(KIND_REDUCTION, "triton_red_", "triton_per_"),
-    ROW(KIND_ATTENTION, "flash_fwd", "flash_bwd", "flashattn", "fmha", "sdpa", "attention"),
+    ROW(KIND_ATTENTION, "flash_fwd", "flash_bwd", "flashattn", "fmha", "sdpa", "attention",
+        "attn_fwd"),
     ROW(KIND_LAYOUT, "nchwToNhwc", "nhwcToNchw", "transpose", "direct_copy_kernel",
         "16_copy_kernel", "CatArrayBatchedCopy", "cupy_copy", "tensorTransform", "concatenate"),
     ROW(KIND_CONVOLUTION, "fprop", "dgrad", "wgrad", "convol", "conv1d", "conv2d", "conv3d",
         "conv_depthwise", "grouped_conv", "scudnn", "hcudnn", "winograd", "im2col", "col2im",
         "igemm_fwd", "igemm_bwd", "igemm_wrw"),
     ROW(KIND_MATMUL, "gemm", "gemv", "nvjet", "matmul", "Cijk_", "bmm_", "splitKreduce"),
-    ROW(KIND_ELEMENTWISE, "elementwise", "multi_tensor_apply", "fused_dropout", "act_and_mul"),
+    ROW(KIND_ELEMENTWISE, "elementwise", "multi_tensor_apply", "fused_dropout", "act_and_mul",
+        "vectorized_gather", "indexSelect", "roll_cuda_kernel", "upsample_", "_pad2d_"),
     ROW(KIND_REDUCTION, "reduce", "reduction", "softmax", "layer_norm", "layernorm", "batch_norm",
         "group_norm", "rms_norm", "rmsnorm", "cudnn::bn_", "batchnorm", "GammaBeta",
-        "RowwiseMoments", "cupy_sum", "cupy_cub_"),
+        "RowwiseMoments", "cupy_sum", "cupy_cub_", "max_pool", "avg_pool"),
 #undef ROW
 };
 

@@ -1,6 +1,8 @@
 /* What ktrace knows of kernels' names: the kind of work that each stands for. */
 #pragma once
 
+#include <stdbool.h>
+
 enum kernel_kind {
     KIND_MATMUL,
     KIND_CONVOLUTION,
@@ -17,3 +19,8 @@ enum kernel_kind kernel_kind_of(const char *name);
 
 /* "matmul", as in JSON. */
 const char *kernel_kind_name(enum kernel_kind kind);
+
+static inline bool kind_multiplies(enum kernel_kind kind)
+{
+    return kind == KIND_MATMUL || kind == KIND_CONVOLUTION || kind == KIND_ATTENTION;
+}
