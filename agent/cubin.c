@@ -1,13 +1,12 @@
 #include "agent/cubin.h"
 
 #include "agent/peek.h"
+#include "base/opcodes.h"
 
 #include <stdlib.h>
 
 enum {
     SECTION_CALL_GRAPH = SHT_LOPROC + 1,
-    SYMBOL_IS_KERNEL = 0x10, /* in st_other */
-    CUDA_13_ABI = 8,         /* which moved the architecture to the second byte of the flags */
 };
 
 bool cubin_read(const struct cubin *cubin, uint64_t offset, void *to, size_t size)
@@ -43,8 +42,8 @@ bool cubin_open(struct cubin *cubin, const void *file, size_t size)
     if (!cubin_read(cubin, 0, &header, sizeof header) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return false;
-    cubin->architecture =
-        (uint8_t)(header.e_flags >> (header.e_ident[EI_ABIVERSION] >= CUDA_13_ABI ? 8 : 0));
+    cubin->architecture = architecture_of_cubin(header.e_flags, header.e_ident[EI_ABIVERSION]);
+    cubin->section_names = header.e_shstrndx;
     cubin->sections = copy_of(cubin, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
     cubin->section_count = cubin->sections ? header.e_shnum : 0;
     bool ok = true;

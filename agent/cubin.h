@@ -17,6 +17,7 @@ struct cubin {
     int architecture; /* 90 for sm_90 */
     Elf64_Shdr *sections;
     size_t section_count;
+    size_t section_names;                          /* the section that holds them */
     struct cubin_table symbols, names, call_graph; /* the last may be empty */
 };
 

@@ -1,33 +1,10 @@
-/* The numbers are those that nvdisasm shows for small kernels and for cuBLAS, from sm_75 to sm_121.
- *
- * sinf and its kin compare their argument with 105615. Above that, which hardly ever happens, they
+/* sinf and its kin compare their argument with 105615. Above that, which hardly ever happens, they
  * reduce it through an array on the stack, a conversion of a long to a double, one product and a
  * conversion to a float. sin does the like above 2^31. cbrt, erf and other functions of doubles
  * take a first guess in single precision, so they narrow first and widen after. */
 #include "agent/instruction_classes.h"
 
-enum role {
-    ROLE_NONE,
-    ROLE_TENSOR,
-    ROLE_DOUBLE_TENSOR,
-    ROLE_FIRST_TENSOR, /* of sm_75; later ones use its number for VIADD */
-    ROLE_FLOAT,
-    ROLE_FLOAT_MULTIPLY_ADD,
-    ROLE_FLOAT_COMPARISON,
-    ROLE_DOUBLE,
-    ROLE_DOUBLE_PRODUCT,
-    ROLE_DOUBLE_COMPARISON,
-    ROLE_CONVERSION,
-    ROLE_FROM_INTEGER,
-    ROLE_LOCAL_LOAD,
-    ROLE_LOCAL_STORE,
-    ROLE_ATOMIC,
-    ROLE_BARRIER,
-};
-
 enum {
-    OPCODE_MASK = 0x1ff,
-    FIRST_TENSOR_ARCHITECTURE = 75,
     FIRST_SOURCE_SHIFT = 24,
     ZERO_REGISTER = 0xff,
     IMMEDIATE_SHIFT = 32,
@@ -41,45 +18,6 @@ enum {
     FROM_32_TO_64 = 0x201800,
     FROM_64_TO_32 = 0x301000,
     FROM_64_TO_64 = 0x301800,
-};
-
-static const uint8_t roles[OPCODE_MASK + 1] = {
-    [0x00b] = ROLE_FLOAT_COMPARISON,   /* FSETP */
-    [0x020] = ROLE_FLOAT,              /* FMUL */
-    [0x021] = ROLE_FLOAT,              /* FADD */
-    [0x023] = ROLE_FLOAT_MULTIPLY_ADD, /* FFMA */
-    [0x028] = ROLE_DOUBLE_PRODUCT,     /* DMUL */
-    [0x029] = ROLE_DOUBLE,             /* DADD */
-    [0x02a] = ROLE_DOUBLE_COMPARISON,  /* DSETP */
-    [0x02b] = ROLE_DOUBLE,             /* DFMA */
-    [0x036] = ROLE_FIRST_TENSOR,       /* HMMA.884 */
-    [0x037] = ROLE_TENSOR,             /* IMMA */
-    [0x03c] = ROLE_TENSOR,             /* HMMA */
-    [0x03d] = ROLE_TENSOR,             /* BMMA */
-    [0x03f] = ROLE_DOUBLE_TENSOR,      /* DMMA */
-    [0x049] = ROLE_FLOAT,              /* FFMA2 */
-    [0x04a] = ROLE_FLOAT,              /* FMUL2 */
-    [0x04b] = ROLE_FLOAT,              /* FADD2 */
-    [0x07a] = ROLE_TENSOR,             /* QMMA */
-    [0x07f] = ROLE_TENSOR,             /* OMMA */
-    [0x110] = ROLE_CONVERSION,         /* F2F with a double */
-    [0x112] = ROLE_FROM_INTEGER,       /* I2F with 64 bits */
-    [0x11d] = ROLE_BARRIER,            /* BAR */
-    [0x183] = ROLE_LOCAL_LOAD,         /* LDL */
-    [0x187] = ROLE_LOCAL_STORE,        /* STL */
-    [0x18a] = ROLE_ATOMIC,             /* ATOM */
-    [0x18b] = ROLE_ATOMIC,             /* ATOM.CAS */
-    [0x18e] = ROLE_ATOMIC,             /* RED */
-    [0x1a2] = ROLE_ATOMIC,             /* ATOM on floats */
-    [0x1a3] = ROLE_ATOMIC,             /* ATOMG on floats */
-    [0x1a6] = ROLE_ATOMIC,             /* REDG on floats */
-    [0x1a8] = ROLE_ATOMIC,             /* ATOMG */
-    [0x1a9] = ROLE_ATOMIC,             /* ATOMG.CAS */
-    [0x1ea] = ROLE_TENSOR,             /* tcgen05's UTCHMMA, UTCIMMA, UTCQMMA and UTCOMMA */
-    [0x1f0] = ROLE_TENSOR,             /* HGMMA */
-    [0x1f1] = ROLE_TENSOR,             /* IGMMA */
-    [0x1f2] = ROLE_TENSOR,             /* BGMMA */
-    [0x1f3] = ROLE_TENSOR,             /* QGMMA */
 };
 
 static void add_conversion(struct class_tally *tally, uint64_t widths)
@@ -100,8 +38,6 @@ static void add(struct class_tally *tally, enum role role, struct instruction in
     uint64_t immediate = instruction.low >> IMMEDIATE_SHIFT;
     uint64_t widths = instruction.high & WIDTHS_MASK;
     switch (role) {
-    case ROLE_NONE:
-        break;
     case ROLE_FIRST_TENSOR:
         if (tally->architecture == FIRST_TENSOR_ARCHITECTURE)
             tally->flags |= FUNCTION_USES_TENSOR_CORES;
@@ -154,13 +90,15 @@ static void add(struct class_tally *tally, enum role role, struct instruction in
     case ROLE_BARRIER:
         tally->flags |= FUNCTION_USES_BARRIERS;
         break;
+    default:
+        break;
     }
 }
 
 void classes_add(struct class_tally *tally, const struct instruction *some, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        enum role role = roles[some[i].low & OPCODE_MASK];
+        enum role role = instruction_role(some[i]);
         if (role != ROLE_NONE)
             add(tally, role, some[i]);
     }

@@ -2,6 +2,7 @@
  * mathematical library does on the side is not held against the function that calls it. */
 #pragma once
 
+#include "base/opcodes.h"
 #include "schema/record.h"
 
 #include <stdbool.h>
@@ -17,10 +18,6 @@ enum {
     CLASS_REDUCES_ANGLES = 1 << 19,  /* as a sine does with a huge argument */
     CLASS_IS_INCOMPLETE = 1 << 20,   /* other code may run in its place, or for it */
     CLASS_FLAG_MASK = (1 << 21) - 1, /* all of both kinds */
-};
-
-struct instruction {
-    uint64_t low, high;
 };
 
 /* Start it with nothing but the architecture. */

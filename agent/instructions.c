@@ -1,5 +1,4 @@
-/* From sm_75 to sm_121 an instruction takes 16 bytes, and its lowest nine bits name it. The numbers
- * here are those that nvdisasm shows for cuBLAS and for small kernels on each of those. */
+/* The numbers here are those that nvdisasm shows for cuBLAS and for small kernels. */
 #include "agent/instructions.h"
 
 #include "agent/instruction_classes.h"
@@ -7,11 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    OLDEST_ARCHITECTURE = 75,
-    NEWEST_ARCHITECTURE = 121,
     INSTRUCTIONS_AT_ONCE = 2048,
 
-    OPCODE_MASK = 0x1ff,
     CALL_ABSOLUTE = 0x143, /* to code in another section, such as printf's */
     FIRST_MEMORY_OPCODE = 0x160,
     LOAD_GENERIC = 0x180,
@@ -21,8 +17,6 @@ enum {
     COMPARE_AND_SWAP = 0x1a9,
     COPY_TO_SHARED = 0x1ae,
 
-    WIDTH_SHIFT = 9, /* in the second word */
-    WIDTH_MASK = 7,
     NARROW_ATOMICS = 0xb, /* a bit for each code of a 32-bit type */
 };
 
@@ -83,8 +77,7 @@ static uint32_t flags_of(struct instruction instruction)
 uint32_t instructions_survey(const struct cubin *cubin, const Elf64_Shdr *code)
 {
     const uint32_t unread = FUNCTION_HAS_OTHER_CODE | CLASS_IS_INCOMPLETE;
-    if (!code || cubin->architecture < OLDEST_ARCHITECTURE ||
-        cubin->architecture > NEWEST_ARCHITECTURE)
+    if (!code || !architecture_has_known_opcodes(cubin->architecture))
         return unread;
     struct instruction *some = malloc(INSTRUCTIONS_AT_ONCE * sizeof *some);
     struct class_tally tally = {.architecture = cubin->architecture};

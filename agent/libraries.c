@@ -146,6 +146,9 @@ bool libraries_load(struct error *error)
 #define RESOLVE(name) \
     missing = libraries_resolve(library, "cupti" #name, &cupti.name) ? missing : #name;
     if (library) {
+        CUPTI_SAMPLING_FUNCTIONS(RESOLVE)
+        cupti.can_sample = !missing;
+        missing = NULL;
         CUPTI_FUNCTIONS(RESOLVE)
         libraries_resolve(library, "cuptiGetGraphExecId", &cupti.GetGraphExecId);
     }

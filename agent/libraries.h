@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <cupti.h>
+#include <cupti_pcsampling.h>
 
 #define CUPTI_FUNCTIONS(each)                                                                      \
     each(GetVersion) each(GetResultString) each(GetCallbackName) each(GetDeviceId)                 \
@@ -14,13 +15,20 @@
                         each(ActivitySetAttribute) each(ActivityEnableAndDump)                     \
                             each(GetGraphNodeId) each(GetContextId)
 
+#define CUPTI_SAMPLING_FUNCTIONS(each)                                     \
+    each(PCSamplingEnable) each(PCSamplingDisable) each(PCSamplingGetData) \
+        each(PCSamplingGetNumStallReasons) each(PCSamplingGetStallReasons) \
+            each(PCSamplingSetConfigurationAttribute) each(GetCubinCrc)
+
 /* cupti.Subscribe is cuptiSubscribe, and so on. */
 struct cupti_library {
 #define DECLARE(name) __typeof__(cupti##name) *(name);
     CUPTI_FUNCTIONS(DECLARE)
+    CUPTI_SAMPLING_FUNCTIONS(DECLARE)
 #undef DECLARE
     CUptiResult (*GetGraphExecId)(CUgraphExec graph, uint32_t *id); /* NULL before 12.3 */
     uint32_t version;
+    bool can_sample; /* otherwise the functions for that may be NULL */
 };
 
 /* Any of these may be NULL. */

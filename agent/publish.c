@@ -6,6 +6,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum {
+    ROOM_WAIT_MS = 100
+};
+
 static struct ring *_Atomic current_ring;
 static _Atomic int64_t first_ns;
 static _Atomic int64_t closed_ns; /* 0 while the window is open */
@@ -47,6 +51,18 @@ void publish_health(enum health_kind kind, uint64_t count, const char *detail)
 {
     publish(&(struct record){
         .type = RECORD_HEALTH, .as.health = {.count = count, .kind = kind}, .text = detail});
+}
+
+bool publish_await_room(void)
+{
+    struct ring *ring = atomic_load_explicit(&current_ring, memory_order_acquire);
+    for (int waited_ms = 0; ring && waited_ms < ROOM_WAIT_MS; waited_ms++) {
+        uint64_t consumed = ring->consumed;
+        if (ring->reserved - consumed <= ring->capacity / 2)
+            return true;
+        clock_sleep(MILLISECOND_NS);
+    }
+    return false;
 }
 
 uint32_t publish_thread(void)

@@ -25,6 +25,10 @@ bool publish_covers(int64_t start_ns);
 bool publish(const struct record *record);
 void publish_health(enum health_kind kind, uint64_t count, const char *detail);
 
+/* Waits a moment, if need be, until the ring is at most half full. Returns whether it is. For what
+ * is large and can do without: the program's own records must not be dropped for it. */
+bool publish_await_room(void);
+
 /* The calling thread's id, as the kernel and CUPTI number it. */
 uint32_t publish_thread(void);
 

@@ -12,6 +12,7 @@
 #include "agent/modules.h"
 #include "agent/nccl.h"
 #include "agent/nvtx_users.h"
+#include "agent/pc_sampling.h"
 #include "agent/peek.h"
 #include "agent/publish.h"
 #include "agent/python_ending.h"
@@ -92,6 +93,8 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
         publish_health(HEALTH_CANNOT_PEEK, 0, NULL);
     allow_windows(spec->has_windows || spec->cadence.period_ns);
     recording.uses_cupti = true;
+    if (spec->samples_stalls)
+        pc_sampling_start(spec->is_late);
     if (!activity_start(spec->is_late, spec->times_whole_graphs, error) ||
         !subscription_start(spec->has_windows ? on_profiler_call : NULL, error))
         return false;
@@ -116,6 +119,7 @@ static void stop_cupti(void)
     allow_windows(false);
     if (recording.uses_cupti)
         activity_stop();
+    pc_sampling_stop();
     subscription_drop();
     recording.uses_cupti = false;
 }
@@ -186,6 +190,7 @@ static void flush_and_listen(void (*flush)(void), int rounds)
     if (recording.silent_rounds < rounds)
         return;
     allow_windows(false);
+    pc_sampling_stop();
     subscription_drop();
     recording.uses_cupti = false;
     publish_window(WINDOW_CLOSED);
@@ -228,6 +233,7 @@ bool recording_tend(struct error *error)
     }
     warn_of_nvtx();
     loggers_tend();
+    pc_sampling_drain();
     /* CUPTI's own periodic flush delivers only full buffers. */
     if (recording.uses_cupti)
         flush_and_listen(activity_flush, SILENT_ROUNDS);
@@ -243,6 +249,7 @@ void recording_close(bool at_exit, struct error *message)
         stop_cupti();
     } else if (recording.uses_cupti) {
         flush_and_listen(activity_flush_all, 1);
+        pc_sampling_stop();
     }
     publish_to(NULL);
     if (handover_finish(message) && recording.has_failed)

@@ -13,7 +13,7 @@ struct recording_spec {
     bool has_windows;   /* which cudaProfilerStart and cudaProfilerStop set */
     bool misses_nvtx;   /* NVTX was not told of the agent from the start */
     bool keeps_failure; /* the trace is there anyway, and should say why nothing was recorded */
-    bool times_whole_graphs;
+    bool times_whole_graphs, samples_stalls;
     struct cadence cadence;
 };
 

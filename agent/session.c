@@ -94,6 +94,7 @@ static void serve_request(struct request *request)
                                   .terms = request->terms,
                                   .is_late = true,
                                   .misses_nvtx = session.spec.misses_nvtx,
+                                  .samples_stalls = request->samples_stalls,
                                   .cadence = request->cadence};
     bool ok = false;
     if (recording_is_open() || session.start_due_ns) {
@@ -171,6 +172,7 @@ static void follow_plan(void)
     session.spec.is_late = session.plan.delay_ns;
     session.spec.has_windows = session.plan.start == START_PROFILER;
     session.spec.times_whole_graphs = session.plan.times_whole_graphs;
+    session.spec.samples_stalls = session.plan.samples_stalls;
     session.spec.cadence = session.plan.cadence;
     session.spec.keeps_failure = getenv(PLAN_HELD_VARIABLE);
     if (session.plan.start != START_PAUSED && session.plan.delay_ns)

@@ -8,6 +8,7 @@
 #include "agent/libraries.h"
 #include "agent/loggers.h"
 #include "agent/modules.h"
+#include "agent/pc_sampling.h"
 #include "agent/publish.h"
 #include "agent/sampler.h"
 #include "agent/shapes.h"
@@ -104,6 +105,10 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
     follow_captures(data, kind, is_recorded);
     if (is_recorded && !enters)
         calls_leave(id, kind, data);
+    /* Enabling allocates, which would spoil a capture. */
+    if (!enters && kind.traits & TRAIT_LAUNCHES && pc_sampling_seeks_contexts() &&
+        !loggers_see_capture())
+        pc_sampling_add_context(data->context);
     if (!enters && kind.traits & TRAIT_LAUNCHES &&
         atomic_load_explicit(&errand, memory_order_relaxed)) {
         void (*run)(void) = atomic_exchange(&errand, NULL);
@@ -130,19 +135,24 @@ static void on_dependency(const CUpti_GraphData *graph)
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
     const CUpti_ModuleResourceData *module = data->resourceDescriptor;
-    if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+    if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
         describe_device(data->context);
-    else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
+        pc_sampling_add_context(data->context);
+    } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         activity_flush(); /* the times of its operations go with the context */
-    else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
+        pc_sampling_end_context(data->context);
+    } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
         describe_forget_functions();
-    else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && module)
+        pc_sampling_drain(); /* the next module may take its addresses */
+    } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && module) {
         modules_note_loaded(module->pCubin, module->cubinSize);
-    else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED && data->resourceDescriptor)
+        pc_sampling_note_module(module->pCubin, module->cubinSize);
+    } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED && data->resourceDescriptor) {
         on_dependency(data->resourceDescriptor);
-    else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && data->resourceDescriptor &&
-             !calls_is_instantiating())
+    } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && data->resourceDescriptor &&
+               !calls_is_instantiating()) {
         graph_nodes_note_new(((const CUpti_GraphData *)data->resourceDescriptor)->node);
+    }
 }
 
 static void on_fatal_error(const void *data)

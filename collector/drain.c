@@ -8,6 +8,7 @@
 #include "collector/pcie.h"
 #include "collector/raw_stacks.h"
 #include "collector/resolver.h"
+#include "collector/stall_tally.h"
 #include "collector/summary.h"
 #include "schema/codec.h"
 #include "schema/record_stream.h"
@@ -36,6 +37,7 @@ struct client {
     bool ended; /* all its records are in; it is yet to be told */
     uint64_t dropped;
     struct raw_stacks *stacks;
+    struct stall_tally *stalls;
     struct record_process process;
     int death_watch; /* or -1 */
 };
@@ -77,6 +79,8 @@ static void note_process(struct client *client, const struct record_process *pro
 
 static void store(struct drain *drain, struct client *client, const struct record *given)
 {
+    if (stall_tally_take(client->stalls, given))
+        return;
     struct record record = *given;
     char *stack = NULL;
     if (record.type == RECORD_PROCESS)
@@ -119,6 +123,7 @@ static void admit(struct drain *drain, struct ring_reader reader)
     }
     atomic_store(&reader.ring->state, RING_DRAINING);
     client.stacks = memory_zeroed(1, sizeof *client.stacks);
+    client.stalls = stall_tally_create(client.source, write_record, drain);
     array_push(&drain->clients, client);
 }
 
@@ -182,6 +187,7 @@ static bool serve(struct drain *drain, struct client *client)
     client->dropped = dropped;
 
     client->ended = gone || exited;
+    stall_tally_flush(client->stalls, client->ended);
     if (client->ended)
         end_process(drain, client, exited);
     return false;
@@ -233,6 +239,7 @@ static void dismiss(struct client *client, enum ring_state state, const char *me
     ring_reader_close(&client->reader);
     raw_stacks_free(client->stacks);
     free(client->stacks);
+    stall_tally_free(client->stalls);
     if (client->death_watch >= 0)
         close(client->death_watch);
 }

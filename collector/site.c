@@ -123,8 +123,12 @@ static bool is_user_s_own(const struct frame *frame)
     return frame->module && !strstr(module_name(frame), ".so");
 }
 
-/* Relative to the folder that holds its package, or to the working directory. */
-static const char *short_path(const char *path, const char *here)
+bool site_file_is_own(const char *path)
+{
+    return !matches(cuda_files, path) && !frames_is_library_file(path);
+}
+
+const char *site_short_path(const char *path, const char *here)
 {
     size_t length = strlen(here);
     if (frames_path_in_package(path) != path)
@@ -221,7 +225,7 @@ static void shorten(struct named_stack *named)
         char *function =
             frame->function && frame->module ? signature_shorten(frame->function) : NULL;
         frame->function = kept_text(named, function ? function : frame->function);
-        frame->file = kept_text(named, frame->line ? short_path(frame->file, here) : NULL);
+        frame->file = kept_text(named, frame->line ? site_short_path(frame->file, here) : NULL);
         frame->module = kept_text(named, module_name(frame));
         frame->class_name = kept_text(named, frame->class_name);
         frame->folder = NULL;

@@ -17,3 +17,9 @@ struct named_stack {
 struct named_stack site_of_stack(struct symbols *symbols, const char *stack,
                                  int64_t launch_unix_ns);
 void named_stack_free(struct named_stack *named);
+
+/* Whether a source file is neither CUDA's nor a library's, by its full path. */
+bool site_file_is_own(const char *path);
+
+/* The end of a path, from the folder that holds its package, or from the folder `here`. */
+const char *site_short_path(const char *path, const char *here);

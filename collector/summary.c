@@ -77,6 +77,8 @@ char *summary_line(const struct output *output, const struct writer_totals *tota
     }
     if (has_work && totals->has_failed)
         fputs("; the program failed", line);
+    if (*totals->why_no_stalls.text)
+        fprintf(line, "; %s", totals->why_no_stalls.text);
     if (has_work || totals->problems) {
         char *path = text_shell_word(output->shown);
         fprintf(line, "; next: ktrace %s %s", has_work ? "overlap" : "info", path);

@@ -2,6 +2,7 @@
 
 #include "schema/reader_order.h"
 #include "schema/reader_queries.h"
+#include "schema/reader_stalls.h"
 
 bool catalog_load(struct catalog *catalog, sqlite3 *database, const struct row_chunks *row_chunks,
                   bool skips_host, struct error *error)
@@ -15,6 +16,7 @@ bool catalog_load(struct catalog *catalog, sqlite3 *database, const struct row_c
         return false;
     loader_add_green_op_configs(&catalog->loader);
     reader_order_edges(&catalog->trace);
+    reader_order_stalls(&catalog->trace);
     return true;
 }
 

@@ -38,6 +38,11 @@ static const uint16_t body_sizes[] = {
     [RECORD_WORK] = sizeof(struct record_work),
     [RECORD_READING] = sizeof(struct record_reading),
     [RECORD_DEVICE_LIMITS] = sizeof(struct record_device_limits),
+    [RECORD_CODE] = sizeof(struct record_code),
+    [RECORD_SAMPLED_FUNCTION] = sizeof(struct record_sampled_function),
+    [RECORD_PC_SAMPLES] = sizeof(struct record_pc_samples),
+    [RECORD_SOURCE_LINE] = sizeof(struct record_source_line),
+    [RECORD_STALL] = sizeof(struct record_stall),
     [RECORD_GROUP] = sizeof(struct record_group),
 };
 

@@ -1,6 +1,7 @@
 #include "schema/format.h"
 
 #include "base/array.h"
+#include "schema/warp_states.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -26,6 +27,9 @@ VOCABULARY(accesses, "table", "read", "write", "may-write");
 VOCABULARY(opacities, "unexamined", "", "variables", "code", "loads", "pointer", "graph");
 VOCABULARY(overhead_kinds, "other", "compiler", "module-load", "function-load", "queue-full",
            "profiler-flush", "profiler-buffer", "profiler-setup", "paused", "resting");
+VOCABULARY(warp_states, WARP_STATE_NAMES);
+VOCABULARY(instruction_kinds, "unknown", "other", "float", "double", "tensor", "load", "store",
+           "atomic", "local", "shared", "shared-atomic", "barrier");
 VOCABULARY(collective_kinds, "other", "all-reduce", "all-gather", "reduce-scatter", "all-to-all",
            "barrier", "broadcast", "reduce", "gather", "scatter", "send", "receive");
 
@@ -110,6 +114,9 @@ static const struct problem_kind problem_kinds[] = {
     [HEALTH_NO_LINES] = {.name = "no-lines",
                          .message = "places have no lines",
                          .weight = PROBLEM_DOUBT},
+    [HEALTH_NO_STALLS] = {.name = "no-stalls",
+                          .message = "stalls were not sampled",
+                          .weight = PROBLEM_DOUBT},
 };
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value)

@@ -115,7 +115,7 @@ struct vocabulary {
 
 extern const struct vocabulary op_kinds, stream_kinds, copy_directions, memory_kinds,
     overhead_kinds, call_effects, buffer_kinds, accesses, opacities, thread_states, wait_kinds,
-    collective_kinds, span_kinds, work_kinds, number_types;
+    collective_kinds, span_kinds, work_kinds, number_types, warp_states, instruction_kinds;
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value);
 unsigned vocabulary_value(const struct vocabulary *vocabulary, const char *word);

@@ -61,3 +61,9 @@ CREATE VIEW communicator (process, id, size, place) AS SELECT 0, 0, 0, 0 WHERE 0
 CREATE VIEW collective (id, process, thread, start_ns, correlation, kind, communicator, bytes, peer,
                         sequence) AS
 SELECT 0, 0, 0, 0, 0, '', 0, 0, 0, 0 WHERE 0;
+
+CREATE VIEW source_line (id, file, line, text) AS SELECT 0, '', 0, '' WHERE 0;
+
+CREATE VIEW stall (device, name, offset, blamed_offset, source_line, state, instruction,
+                   access_bytes, samples, idle_samples) AS
+SELECT 0, 0, 0, 0, 0, '', '', 0, 0, 0 WHERE 0;

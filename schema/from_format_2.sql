@@ -36,3 +36,9 @@ SELECT *, NULL AS registered, NULL AS holds_addresses, NULL AS first_use_ns, NUL
 FROM main.buffer;
 
 CREATE VIEW touch_set AS SELECT *, 'unexamined' AS opacity FROM main.touch_set;
+
+CREATE VIEW source_line (id, file, line, text) AS SELECT 0, '', 0, '' WHERE 0;
+
+CREATE VIEW stall (device, name, offset, blamed_offset, source_line, state, instruction,
+                   access_bytes, samples, idle_samples) AS
+SELECT 0, 0, 0, 0, 0, '', '', 0, 0, 0 WHERE 0;

@@ -38,7 +38,7 @@ struct loader {
     bool has_dangling_row;
     /* From the file's ids to indices. */
     struct map devices, processes, contexts, streams, channels, placements, names, op_configs,
-        threads, call_infos, sites, buffers, regions, touch_sets, frames;
+        threads, call_infos, sites, buffers, regions, touch_sets, frames, source_lines;
     struct map site_frames;      /* a site's id -> the index of its stack's innermost frame */
     struct map green_op_configs; /* op config and SMs -> its copy for green contexts of that size */
     /* The file can hold one thing several times. */

@@ -118,6 +118,8 @@ static void free_catalog_rows(struct trace *trace)
     array_free(&trace->call_infos);
     array_free(&trace->groups);
     array_free(&trace->spans);
+    array_free(&trace->source_lines);
+    array_free(&trace->stalls);
 }
 
 void trace_free(struct trace *trace)

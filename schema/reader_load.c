@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "schema/reader_order.h"
 #include "schema/reader_queries.h"
+#include "schema/reader_stalls.h"
 
 enum {
     FEWEST_ROW_CHUNKS = 32, /* a trace of fewer is quick to read whole */
@@ -29,6 +30,7 @@ static bool load(sqlite3 *database, size_t query_count, const struct row_chunks 
     if (trace->impossible_times)
         array_push(&trace->problems, IMPOSSIBLE_TIMES(trace->impossible_times));
     reader_order_edges(trace);
+    reader_order_stalls(trace);
     reader_order_readings(trace);
     loader_free(&loader);
     return ok;

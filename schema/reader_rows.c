@@ -6,6 +6,7 @@
 #include "schema/reader_data.h"
 #include "schema/reader_readings.h"
 #include "schema/reader_stacks.h"
+#include "schema/reader_stalls.h"
 
 #include <string.h>
 
@@ -420,6 +421,10 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
     {.sql = "SELECT process, id, text FROM label WHERE NOT is_stream", .load = load_thread_name},
     {"SELECT process, id, size, place FROM communicator", load_group, true},
     {.sql = "SELECT kind, first_ns, last_ns FROM call_span", .load = load_span, .needs_host = true},
+    {.sql = "SELECT id, file, line, text FROM source_line", .load = load_source_line},
+    {.sql = "SELECT device, name, nullif(source_line, 0), state, instruction, access_bytes, "
+            "total(samples), total(idle_samples) FROM stall GROUP BY 1, 2, 3, 4, 5, 6",
+     .load = load_stall},
     {.sql = SERIES("op", "id, start_ns, duration_ns, correlation, lane, shape, bytes"),
      .load = load_op},
     {.sql =
@@ -452,12 +457,12 @@ const struct loader_query loader_queries[QUERY_COUNT] = {
 
 void loader_free(struct loader *loader)
 {
-    struct map *const maps[] = {&loader->devices,    &loader->processes,  &loader->contexts,
-                                &loader->streams,    &loader->channels,   &loader->placements,
-                                &loader->names,      &loader->op_configs, &loader->threads,
-                                &loader->call_infos, &loader->sites,      &loader->green_op_configs,
-                                &loader->buffers,    &loader->regions,    &loader->touch_sets,
-                                &loader->frames,     &loader->site_frames};
+    struct map *const maps[] = {
+        &loader->devices,     &loader->processes,   &loader->contexts,   &loader->streams,
+        &loader->channels,    &loader->placements,  &loader->names,      &loader->op_configs,
+        &loader->threads,     &loader->call_infos,  &loader->sites,      &loader->green_op_configs,
+        &loader->buffers,     &loader->regions,     &loader->touch_sets, &loader->frames,
+        &loader->site_frames, &loader->source_lines};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     intern_free(&loader->nodes);

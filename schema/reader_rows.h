@@ -10,7 +10,7 @@
 enum {
     SUMMARY_QUERIES = 5,
     FIRST_DATA_QUERY = 10,   /* in the order of enum data_table */
-    FIRST_SERIES_QUERY = 20, /* from here on, in the order of enum series, and for a range of ids */
+    FIRST_SERIES_QUERY = 22, /* from here on, in the order of enum series, and for a range of ids */
     QUERY_COUNT = FIRST_SERIES_QUERY + SERIES_COUNT,
 };
 

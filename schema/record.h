@@ -50,6 +50,11 @@ enum record_type {
     RECORD_WORK = 33,   /* text: what its sizes leave out, such as "3x3, stride 2, dgrad" */
     RECORD_READING = 34,
     RECORD_DEVICE_LIMITS = 35,
+    RECORD_CODE = 36,             /* rings only; text: its bytes; see code_text.h */
+    RECORD_SAMPLED_FUNCTION = 37, /* rings only; text: the symbol */
+    RECORD_PC_SAMPLES = 38,       /* rings only */
+    RECORD_SOURCE_LINE = 39, /* text: its file; then, if that is known, a newline and its own */
+    RECORD_STALL = 40,
 };
 
 struct record_header {
@@ -112,8 +117,9 @@ enum health_kind {
     HEALTH_UNREAD = 21, /* the text says what work an importer cannot read */
     HEALTH_CANNOT_PEEK = 22,
     HEALTH_LOST_LAUNCHES = 23,
-    HEALTH_FAILED = 24,   /* only in the view, which derives it from how processes ended */
-    HEALTH_NO_LINES = 25, /* the text says why, and how to get them */
+    HEALTH_FAILED = 24,    /* only in the view, which derives it from how processes ended */
+    HEALTH_NO_LINES = 25,  /* the text says why, and how to get them */
+    HEALTH_NO_STALLS = 26, /* the text says why */
 };
 
 struct record_health {
@@ -584,6 +590,89 @@ struct record_group {
     uint32_t unused;
 };
 
+/* A part of a cubin. Only those that its sampled functions need are sent. */
+struct record_code {
+    uint64_t cubin;
+    uint64_t offset, cubin_bytes;
+};
+
+/* It comes after its code. */
+struct record_sampled_function {
+    uint64_t function;
+    uint64_t cubin; /* 0 if its code is not known */
+};
+
+/* What a warp was doing when the GPU sampled it, by NVIDIA's names. */
+enum warp_state {
+    WARP_OTHER = 0,
+    WARP_SELECTED = 1,     /* it issued an instruction */
+    WARP_NOT_SELECTED = 2, /* it could have, but another did */
+    WARP_WAIT = 3,         /* for a result of fixed latency */
+    WARP_MATH_PIPE_THROTTLE = 4,
+    WARP_DISPATCH_STALL = 5,
+    WARP_BRANCH_RESOLVING = 6,
+    WARP_LONG_SCOREBOARD = 7,  /* for global or local memory */
+    WARP_SHORT_SCOREBOARD = 8, /* for shared memory, or a special function */
+    WARP_LG_THROTTLE = 9,      /* the queue to global and local memory is full */
+    WARP_TEX_THROTTLE = 10,
+    WARP_MIO_THROTTLE = 11, /* the queue to shared memory and the special functions is full */
+    WARP_DRAIN = 12,        /* it has ended, but its stores have not */
+    WARP_BARRIER = 13,
+    WARP_MEMBAR = 14,
+    WARP_GMMA = 15,
+    WARP_NO_INSTRUCTIONS = 16,
+    WARP_IMC_MISS = 17,
+    WARP_SLEEPING = 18,
+    WARP_STATE_COUNT,
+};
+
+/* Warps that were next to run one instruction. */
+struct record_pc_samples {
+    uint64_t function;
+    uint32_t offset; /* in the function */
+    uint32_t device;
+    uint32_t state;
+    uint32_t samples;
+    uint32_t idle_samples; /* those of them in which the warp's scheduler issued nothing */
+    uint32_t unused;
+};
+
+struct record_source_line {
+    uint32_t source_line; /* from 1 */
+    uint32_t line;
+};
+
+enum instruction_kind {
+    INSTRUCTION_UNKNOWN = 0, /* its code was not read */
+    INSTRUCTION_OTHER = 1,
+    INSTRUCTION_FLOAT = 2, /* arithmetic in single or half precision */
+    INSTRUCTION_DOUBLE = 3,
+    INSTRUCTION_TENSOR = 4,
+    INSTRUCTION_LOAD = 5, /* from global memory; so are the next two */
+    INSTRUCTION_STORE = 6,
+    INSTRUCTION_ATOMIC = 7,
+    INSTRUCTION_LOCAL = 8,
+    INSTRUCTION_SHARED = 9,
+    INSTRUCTION_SHARED_ATOMIC = 10,
+    INSTRUCTION_BARRIER = 11,
+    INSTRUCTION_KIND_COUNT,
+};
+
+/* The collector names the kernels of its stalls by numbers from this one up. */
+#define FIRST_STALLED_NAME (UINT32_C(1) << 31)
+
+/* Samples of a kernel, put down to the instruction that they waited for. They add to the earlier
+ * ones. With none, it only says that the line is the kernel's. */
+struct record_stall {
+    uint64_t samples, idle_samples;
+    uint32_t device, name;
+    uint32_t offset, blamed_offset; /* in the kernel's code */
+    uint32_t source_line;           /* of the blamed instruction, as are the next two; or 0 */
+    uint8_t instruction;
+    uint8_t access_bytes; /* for each thread, or 0 */
+    uint16_t state;
+};
+
 /* A decoded record. */
 struct record {
     enum record_type type;
@@ -618,6 +707,11 @@ struct record {
         struct record_sample sample;
         struct record_collective collective;
         struct record_group group;
+        struct record_code code;
+        struct record_sampled_function sampled_function;
+        struct record_pc_samples pc_samples;
+        struct record_source_line source_line;
+        struct record_stall stall;
     } as;
     const char *text; /* NULL or empty when it has none */
 };

@@ -49,6 +49,11 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_TOUCH_SET] = "INSERT INTO touch_set VALUES (?,?,?)",
     [TABLE_GRAPH_NODE] = "INSERT OR REPLACE INTO graph_node VALUES (?,?,?,?,?,?)",
     [TABLE_COMMUNICATOR] = "INSERT OR REPLACE INTO communicator VALUES (?,?,?,?)",
+    [TABLE_SOURCE_LINE] = "INSERT INTO source_line VALUES (?,?,?,?)",
+    [TABLE_STALL] =
+        ("INSERT INTO stall VALUES (?,?,?,?,?,?,?,?,?,?) ON CONFLICT (device, name, offset, "
+         "blamed_offset, source_line, state, instruction, access_bytes) DO UPDATE SET samples = "
+         "samples + excluded.samples, idle_samples = idle_samples + excluded.idle_samples"),
     [TABLE_SPAN] = "INSERT OR REPLACE INTO call_span VALUES (?,?,?,?)",
     [TABLE_ROW_CHUNK] = "INSERT OR REPLACE INTO block VALUES (?,?,?,?,?)",
 };

@@ -370,6 +370,24 @@ CREATE TABLE reading (
     memory_activity INTEGER
 );
 
+-- A line of a kernel's source. It has no text if the file has changed since it was compiled.
+CREATE TABLE source_line (id INTEGER PRIMARY KEY, file TEXT NOT NULL, line INTEGER NOT NULL, text TEXT);
+
+-- The columns are those of struct record_stall, added up over the run. Source line 0 stands for none.
+CREATE TABLE stall (
+    device INTEGER,
+    name INTEGER,
+    offset INTEGER,
+    blamed_offset INTEGER,
+    source_line INTEGER,
+    state TEXT,
+    instruction TEXT,
+    access_bytes INTEGER,
+    samples INTEGER NOT NULL,
+    idle_samples INTEGER NOT NULL,
+    PRIMARY KEY (device, name, offset, blamed_offset, source_line, state, instruction, access_bytes)
+) WITHOUT ROWID;
+
 -- When calls of one kind began, so that a window knows what lies before and after it. Calls that are
 -- close together share a row. The kinds are those of enum span_kind.
 CREATE TABLE call_span (

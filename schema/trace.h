@@ -253,6 +253,21 @@ struct trace_span {
     enum span_kind kind;
 };
 
+struct trace_source_line {
+    const char *file;
+    const char *text; /* NULL if it is not known */
+    int64_t line;
+};
+
+/* A kernel's samples at one line, over the whole run. See struct record_stall. */
+struct trace_stall {
+    int64_t samples, idle_samples;
+    uint32_t device, name, source_line;
+    int32_t access_bytes;
+    enum warp_state state;
+    enum instruction_kind instruction;
+};
+
 /* The rows that touch this time. An open end is INT64_MIN or INT64_MAX. */
 struct trace_window {
     bool is_set;
@@ -284,6 +299,8 @@ struct trace {
     ARRAY(uint32_t) touches; /* regions */
     ARRAY(struct trace_group) groups;
     ARRAY(struct trace_span) spans; /* of the whole run */
+    ARRAY(struct trace_source_line) source_lines;
+    ARRAY(struct trace_stall) stalls; /* by device and name */
     /* These eight are in order of start. */
     ARRAY(struct trace_op) ops;
     ARRAY(struct trace_call) calls;

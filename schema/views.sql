@@ -154,6 +154,15 @@ SELECT start_ns, start_ns + duration_ns AS end_ns, duration_ns, device, sm_mhz, 
        memory_activity / 1000.0 AS memory_activity
 FROM reading;
 
+CREATE VIEW stalls AS
+SELECT name.text AS name, device, file, line, source_line.text AS source, state, samples,
+       idle_samples, nullif(instruction, 'unknown') AS instruction,
+       nullif(access_bytes, 0) AS access_bytes, offset, blamed_offset
+FROM stall
+CROSS JOIN name ON name.id = stall.name
+LEFT JOIN source_line ON source_line.id = stall.source_line
+WHERE samples;
+
 CREATE VIEW processes AS
 SELECT id, pid, parent_pid, command, (SELECT host FROM trace) AS host, start_ns, end_ns,
        cupti_version, driver_version, rank, exit_status, signal, exception, cores

@@ -7,6 +7,7 @@
 #include "schema/writer_host.h"
 #include "schema/writer_readings.h"
 #include "schema/writer_spans.h"
+#include "schema/writer_stalls.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -117,6 +118,7 @@ static void release_process(struct writer *writer, struct writer_process *proces
     spans_end_process(writer, process);
     map_free(&process->devices);
     map_free(&process->kernel_names);
+    map_free(&process->source_lines);
     map_free(&process->works);
     map_free(&process->call_names);
     map_free(&process->events);
@@ -183,6 +185,12 @@ static void add_to_process(struct writer *writer, struct writer_process *process
         break;
     case RECORD_STREAM:
         add_stream(writer, process->id, &record->as.stream);
+        break;
+    case RECORD_SOURCE_LINE:
+        writer_add_source_line(writer, process, &record->as.source_line, text);
+        break;
+    case RECORD_STALL:
+        writer_add_stall(writer, process, &record->as.stall);
         break;
     case RECORD_LABEL:
         rows_insert(
@@ -254,6 +262,7 @@ bool writer_close(struct writer *writer, struct error *error)
     intern_free(&writer->symbols);
     intern_free(&writer->call_names);
     intern_free(&writer->stacks);
+    intern_free(&writer->source_lines);
     intern_free(&writer->works);
     intern_free(&writer->work_details);
     map_free(&writer->frames);

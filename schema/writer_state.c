@@ -33,6 +33,8 @@ void writer_problem(struct writer *writer, const struct writer_process *process,
     char *message = text_format("%s%s%s%s", problem->message, since, *detail ? ": " : "", detail);
     rows_insert(&writer->rows, TABLE_PROBLEM, cell_int(process ? process->id : 0),
                 cell_text(problem->name), cell_text(message), cell_int((int64_t)health->count));
+    if (health->kind == HEALTH_NO_STALLS)
+        error_set(&writer->totals.why_no_stalls, "%s", message);
     free(message);
     writer->totals.problems += problem->weight != PROBLEM_DOUBT;
     writer->totals.unrecorded_processes += health->kind == HEALTH_NOT_RECORDING;

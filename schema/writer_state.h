@@ -73,6 +73,7 @@ struct writer_process {
     uint32_t id, pid;
     struct map devices;                   /* ordinal -> index in writer.devices */
     struct map kernel_names;              /* -> id in the table of names */
+    struct map source_lines;              /* -> id in their table */
     struct map works;                     /* -> number in writer.works */
     struct map call_names;                /* -> number in writer.call_names */
     struct map events;                    /* handle -> small number */
@@ -131,7 +132,7 @@ struct writer {
     struct map sources; /* -> index in processes */
     ARRAY(struct writer_process) processes;
     ARRAY(struct writer_device) devices;
-    struct intern symbols, call_names, stacks;
+    struct intern symbols, call_names, stacks, source_lines;
     struct intern works, work_details; /* each a struct record_work, with its detail's number */
     struct map frames;                 /* process and its number -> id, less one */
     struct dictionary dictionaries[DICTIONARY_COUNT];

@@ -1,6 +1,7 @@
 /* How much a writer has stored so far. */
 #pragma once
 
+#include "base/error.h"
 #include "schema/format.h"
 
 struct writer_totals {
@@ -11,4 +12,5 @@ struct writer_totals {
     uint32_t problems;
     uint32_t unrecorded_processes;
     bool has_paused, has_failed;
+    struct error why_no_stalls; /* empty unless they were asked for in vain */
 };

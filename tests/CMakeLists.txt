@@ -12,6 +12,7 @@ if(KTRACE_HAS_CUPTI)
     target_link_libraries(cupti_layouts PRIVATE ktrace::cuda_headers)
     add_executable(survey survey.c ../agent/callees.c ../agent/cubin.c ../agent/instruction_classes.c
                    ../agent/instructions.c ../agent/modules.c ../agent/variables.c)
+    target_link_libraries(survey PRIVATE ktrace_guest)
     set_target_properties(survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     file(GLOB more CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} agent/test_*.py)
     list(APPEND modules ${more})

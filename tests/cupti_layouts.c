@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include <cupti.h>
+#include <cupti_pcsampling.h>
 
 #define AT(type, field, offset) static_assert(offsetof(type, field) == (offset), #type "." #field)
 #define IS(name, value) static_assert((name) == (value), #name)
@@ -99,6 +100,17 @@ AT(CUpti_GraphData, node, 16);
 AT(CUpti_GraphData, dependency, 40);
 AT(CUlaunchConfig, attrs, 40);
 AT(CUlaunchConfig, numAttrs, 48);
+AT(CUpti_PCSamplingPCData, cubinCrc, 8);
+AT(CUpti_PCSamplingPCData, pcOffset, 16);
+AT(CUpti_PCSamplingPCData, functionIndex, 24);
+AT(CUpti_PCSamplingPCData, functionName, 32);
+AT(CUpti_PCSamplingPCData, stallReasonCount, 40);
+AT(CUpti_PCSamplingPCData, stallReason, 48);
+IS(sizeof(CUpti_PCSamplingPCData), CUPTI_API_VERSION >= 22 ? 64 : 56);
+AT(CUpti_PCSamplingData, totalNumPcs, 32);
+AT(CUpti_PCSamplingData, remainingNumPcs, 40);
+AT(CUpti_PCSamplingData, pPcData, 56);
+IS(sizeof(CUpti_PCSamplingConfigurationInfo), 32);
 
 #if CUPTI_API_VERSION >= 22
 AT(CUpti_ActivityContext2, parentContextId, 16);

@@ -69,6 +69,14 @@ static bool read_graphs(struct plan *plan, struct error *error)
            fail(error, "--graphs and KAGENT_GRAPHS take nodes or whole, not '%s'", text);
 }
 
+static bool read_switch(const char *variable, bool *is_on, struct error *error)
+{
+    const char *text = getenv(variable);
+    *is_on = text && strcmp(text, "1") == 0;
+    return *is_on || !text || !*text || strcmp(text, "0") == 0 ||
+           fail(error, "%s takes 1 or 0, not '%s'", variable, text);
+}
+
 bool plan_read(struct plan *plan, struct error *error)
 {
     static const char *const starts[] = {"now", "paused", "profiler"};
@@ -85,6 +93,7 @@ bool plan_read(struct plan *plan, struct error *error)
            read_length("KAGENT_SAMPLE_PERIOD", &plan->sample_period_ns, error) &&
            read_length("KAGENT_READING_PERIOD", &plan->reading_period_ns, error) &&
            read_length("KAGENT_KEEP_LAST", &plan->keep_ns, error) && read_cadence(plan, error) &&
+           read_switch(PLAN_STALLS_VARIABLE, &plan->samples_stalls, error) &&
            read_graphs(plan, error);
 }
 

@@ -25,6 +25,7 @@ struct plan {
     int64_t reading_period_ns; /* 0 for no readings */
     struct cadence cadence;
     bool times_whole_graphs; /* in place of their nodes */
+    bool samples_stalls;
     size_t ring_bytes;
 };
 
@@ -34,6 +35,9 @@ bool plan_read(struct plan *plan, struct error *error);
 enum {
     PLAN_TERMS_BYTES = 4200
 };
+
+/* Also a setting of each process whose stalls were sampled. */
+#define PLAN_STALLS_VARIABLE "KAGENT_STALLS"
 
 /* Set for the processes under `ktrace run`, whose trace exists before they start: its terms. */
 #define PLAN_HELD_VARIABLE "KAGENT_UNDER_RUN"

@@ -29,6 +29,7 @@ struct request {
     struct error message;
     struct cadence cadence; /* 0 from a release that lacks it */
     char terms[PLAN_TERMS_BYTES];
+    uint32_t samples_stalls;
 };
 
 /* Fails if another asker's request stands. */

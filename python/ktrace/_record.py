@@ -84,18 +84,20 @@ def injection() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def record(path: str | os.PathLike[str] = "trace.db") -> Iterator[Trace]:
+def record(path: str | os.PathLike[str] = "trace.db", *, stalls: bool = False) -> Iterator[Trace]:
     """Records the GPU work that this process issues inside the `with` block.
 
     It starts CUDA, and waits for the GPU at both ends of the block. An earlier trace moves to a
-    numbered name. The trace is whole once the block has ended."""
+    numbered name. The trace is whole once the block has ended. With `stalls`, it also samples
+    where kernels stall."""
     trace = Trace(path)
     driver = start_cuda()
     finish_work(driver)
     owner = os.getpid()
     with injection():
         attacher = Command(
-            ["attach", str(owner), "-o", os.fspath(path).replace("%", "%%")], apart=True,
+            ["attach", str(owner), "-o", os.fspath(path).replace("%", "%%"),
+             *(["--stalls"] if stalls else [])], apart=True,
             env={name: value for name, value in os.environ.items() if name != "KAGENT_DURATION"})
         word = None
         try:

@@ -7,7 +7,7 @@ add_library(double_driver SHARED driver.c)
 set_target_properties(double_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_link_libraries(double_driver PUBLIC ktrace::cuda_headers ${CMAKE_DL_LIBS})
 
-add_library(double_cupti SHARED activity.c cupti.c)
+add_library(double_cupti SHARED activity.c cupti.c pc_sampling.c)
 set_target_properties(double_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
 target_link_libraries(double_cupti PUBLIC ktrace::cuda_headers Threads::Threads)
 
@@ -18,11 +18,12 @@ target_link_libraries(double_runtime PUBLIC double_driver double_cupti)
 add_library(operators MODULE operators.c)
 target_link_libraries(operators PRIVATE double_runtime Threads::Threads)
 
-add_executable(live bad_pointers.c buffer_steps.c cupti_steps.c live.c steps.c)
+add_executable(live bad_pointers.c buffer_steps.c cupti_steps.c live.c stall_steps.c steps.c)
 target_compile_options(live PRIVATE -g)
 target_link_libraries(live PRIVATE double_runtime)
 
-add_executable(player bad_pointers.c buffer_steps.c cupti_steps.c playback.c player.c steps.c)
+add_executable(player bad_pointers.c buffer_steps.c cupti_steps.c playback.c player.c stall_steps.c
+               steps.c)
 target_compile_options(player PRIVATE -g)
 target_link_libraries(player PRIVATE double_driver double_cupti ktrace_schema)
 

@@ -3,6 +3,7 @@
 #include "tests/double/bad_pointers.h"
 #include "tests/double/buffer_steps.h"
 #include "tests/double/double.h"
+#include "tests/double/stall_steps.h"
 #include "tests/double/steps.h"
 
 #include <cupti.h>
@@ -126,6 +127,8 @@ const struct step platform_steps[] = {{"name-others", name_other_calls},
                                       {"number", buffer_steps_pass_number},
                                       {"module", buffer_steps_load_module},
                                       {"kernels", buffer_steps_launch_kernels},
+                                      {"launches", stall_steps_launch},
+                                      {"samples", stall_steps_sample},
                                       {"name-bad", bad_pointers_name_calls},
                                       {"bad-pointers", bad_pointers_hand_over},
                                       {"bad-modules", bad_pointers_load_modules}};

@@ -63,6 +63,12 @@ void cupti_add_activity(const struct record *record, const char *name);
 void cupti_add_edge(const struct record_graph_edge *edge);
 void cupti_drop_records(uint64_t count);
 
+/* pc_sampling.c. Queues samples of the module that was last checksummed. `state` is NVIDIA's name
+ * for it. SAMPLING in the environment can be "forbidden", "taken", or "late" for samples that come
+ * only when it is disabled. */
+void cupti_add_samples(const char *symbol, uint64_t offset, const char *state, uint32_t samples,
+                       uint32_t idle_samples);
+
 /* activity.c. Writes the CUPTI struct into zeroed memory, and returns whether there is one. */
 enum {
     ACTIVITY_BYTES = 256

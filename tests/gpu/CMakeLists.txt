@@ -10,6 +10,9 @@ foreach(name callback-first loops server steady)
     add_executable(${name} ${name}.cu)
 endforeach()
 
+add_executable(stalls stalls.cu)
+target_compile_options(stalls PRIVATE -lineinfo)
+
 if(CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
     add_executable(orderings orderings.cu)
     target_link_libraries(orderings PRIVATE CUDA::cuda_driver)

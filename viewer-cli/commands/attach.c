@@ -78,6 +78,7 @@ static bool wake_agent(struct attachment *attachment, struct error *error)
     struct request *request = &attachment->request;
     request->state = REQUEST_MADE;
     request->cadence = attachment->plan.cadence;
+    request->samples_stalls = attachment->plan.samples_stalls;
     request_update(attachment->pid, request);
     int64_t deadline_ns = clock_now_ns() + ANSWER_WAIT_NS;
     while (request->state == REQUEST_MADE) {
@@ -173,6 +174,7 @@ const struct command attach_command = {
 
             RECORDER_OUTPUT_OPTION,
             RECORDER_KEEP_OPTION,
+            RECORDER_STALLS_OPTION,
             RECORDER_RECORDS_OPTION,
             {.name = "patience",
              .value = "TIME",

@@ -61,6 +61,18 @@ static void check_readings(doctor_checks *checks, const struct trial_run *trial)
                                     "NVIDIA_DRIVER_CAPABILITIES");
 }
 
+static void check_stalls(doctor_checks *checks, const struct trial_run *trial)
+{
+    if (trial->has_stalls)
+        add_check(checks, "stalls", CHECK_OK, text_copy("--stalls can sample the first GPU"), NULL);
+    else if (*trial->why_no_stalls.text)
+        add_check(checks, "stalls", CHECK_WARNING, text_copy(trial->why_no_stalls.text),
+                  "only --stalls needs that");
+    else
+        add_check(checks, "stalls", CHECK_SKIPPED, text_copy("trying it needs the parts above"),
+                  NULL);
+}
+
 static void check_recording(doctor_checks *checks, const char *agent)
 {
     struct trial_run trial;
@@ -92,6 +104,7 @@ static void check_recording(doctor_checks *checks, const char *agent)
         add_check(checks, "CUPTI", CHECK_SKIPPED, text_copy("trying it needs the parts above"),
                   NULL);
     check_readings(checks, &trial);
+    check_stalls(checks, &trial);
 }
 
 static void check_variables(doctor_checks *checks)
@@ -171,9 +184,10 @@ const struct command doctor_command = {
     .operands = "",
     .traits = COMMAND_JSON,
     .summary = "check that recording can work here",
-    .details = "Checks the driver, CUPTI, NVML, the agent and the collector by recording a tiny "
-               "program, and then the permissions and the output path. Says how to mend each, and "
-               "exits with 1 if one failed.",
+    .details =
+        "Checks the driver, CUPTI, NVML, stalls, the agent and the collector by recording a tiny "
+        "program, and then the permissions and the output path. Says how to mend each, and "
+        "exits with 1 if one failed.",
     .example = "ktrace doctor -o /scratch/trace.db",
     .options = (const struct option_spec[]){{.name = "output",
                                              .value = "FILE",

@@ -1,23 +1,40 @@
 #include "viewer-cli/render/answers/kernels.h"
 
+#include "transport/plan.h"
 #include "viewer-cli/analysis/kernels/buffer_probe.h"
 #include "viewer-cli/commands/study.h"
 #include "viewer-cli/render/answers/kernel_places.h"
+#include "viewer-cli/render/answers/kernel_stalls.h"
 
 #include <string.h>
 
 #define SORT_KEYS "total, count, mean, min, max, registers, occupancy, waves, peak or name"
 
 struct request {
-    const char *by;
+    const char *by, *stalled;
     enum grouping grouping;
     size_t sort_key;
     struct kernels_view view;
 };
 
+static int refuse_without_stalls(struct invocation *invocation, const struct study *study)
+{
+    const struct trace *trace = study->trace;
+    const char *why = "it was not recorded with them; use ktrace run --stalls";
+    for (uint32_t process = 0; process < trace->processes.count; process++)
+        if (trace_setting_of(trace, process, PLAN_STALLS_VARIABLE))
+            why = "no kernel was sampled; let them run for longer";
+    array_each (problem, &trace->problems)
+        if (strcmp(problem->kind, problem_kind_of(HEALTH_NO_STALLS)->name) == 0)
+            why = problem->message;
+    return refuse(invocation, STATUS_BAD_INPUT, "%s has no stalls: %s", study->subject.name, why);
+}
+
 static int report(struct invocation *invocation, const struct study *study, void *context)
 {
     const struct request *request = context;
+    if (request->stalled && !study->trace->stalls.count)
+        return refuse_without_stalls(invocation, study);
     struct op_config_time *times = subject_op_config_times(&study->subject);
     if (!times)
         return STATUS_DONE;
@@ -30,12 +47,21 @@ static int report(struct invocation *invocation, const struct study *study, void
                                           .by_shape = request->view.by_shape});
     free(facts);
     free(times);
-    if (invocation->as_json)
+    int status = STATUS_DONE;
+    if (request->stalled)
+        kernels_keep_named(&table, request->stalled);
+    if (request->stalled && !table.rows.count)
+        status = refuse(invocation, STATUS_USAGE,
+                        "no kernel is named '%s'; ktrace kernels %s lists them", request->stalled,
+                        study->subject.path);
+    else if (invocation->as_json)
         render_kernels_json(&study->subject, &table, &request->view);
+    else if (request->stalled)
+        render_kernel_stalls_text(&study->subject, &table, request->view.most_rows);
     else
         render_kernels_text(&study->subject, &table, &request->view);
     kernels_free(&table);
-    return STATUS_DONE;
+    return status;
 }
 
 static int report_places(struct invocation *invocation, const struct study *study, void *context)
@@ -55,8 +81,10 @@ static int report_places(struct invocation *invocation, const struct study *stud
 
 static int run(struct invocation *invocation)
 {
-    struct request request = {.by = option_value(invocation, "by")};
-    int64_t top = invocation->as_json ? INT64_MAX : 25;
+    struct request request = {.by = option_value(invocation, "by"),
+                              .stalled = option_value(invocation, "stalls")};
+    int64_t top = request.stalled ? 3 : 25;
+    top = invocation->as_json ? INT64_MAX : top;
     const char *sort = option_value(invocation, "sort");
     while (sort && strcmp(kernel_sort_keys[request.sort_key], sort) != 0)
         if (!kernel_sort_keys[++request.sort_key])
@@ -70,6 +98,10 @@ static int run(struct invocation *invocation)
         .with_full_names = option_value(invocation, "full-names"),
         .log = log_path || option_value(invocation, "registers") ? &log : NULL};
     request.view.shows_extremes = sort && (strcmp(sort, "min") == 0 || strcmp(sort, "max") == 0);
+    if (request.stalled && (request.by || request.view.log))
+        return refuse(
+            invocation, STATUS_USAGE,
+            "--stalls lists a kernel's lines: leave out --by, --registers and --ptxas-log");
     request.view.by_shape = request.by && strcmp(request.by, "shape") == 0;
     request.by = request.view.by_shape ? NULL : request.by;
     while (request.by && strcmp(grouping_names[request.grouping], request.by) != 0)
@@ -108,7 +140,12 @@ const struct command kernels_command = {
             {.name = "by",
              .value = "shape|line|function|operator|module",
              .help = "a row for each shape, or for the code that launched them"},
-            {.name = "top", .value = "N", .help = "list N kernels (default 25; in JSON, all)"},
+            {.name = "stalls",
+             .value = "KERNEL",
+             .help = "its source, with each line's share and reason, from a run with --stalls"},
+            {.name = "top",
+             .value = "N",
+             .help = "list N kernels (default 25, or 3 with --stalls; in JSON, all)"},
             {.name = "full-names", .help = "show whole signatures"},
             {.name = "registers",
 

@@ -23,6 +23,11 @@
         .name = "every", .value = "TIME",                                \
         .help = "record in bursts, one in each such period, such as 60s" \
     }
+#define RECORDER_STALLS_OPTION                                                                  \
+    {                                                                                           \
+        .name = "stalls",                                                                       \
+        .help = "sample where kernels stall, and why; one process at a time can do so on a GPU" \
+    }
 #define RECORDER_RECORDS_OPTION                                                 \
     {                                                                           \
         .name = "records", .value = "FILE",                                     \

@@ -215,6 +215,7 @@ const struct command run_command = {
                      "which "
                      "costs far less"},
             RECORDER_KEEP_OPTION,
+            RECORDER_STALLS_OPTION,
             RECORDER_RECORDS_OPTION,
             {0},
         },

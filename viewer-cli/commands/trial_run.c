@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "schema/reader_load.h"
+#include "transport/plan.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -80,6 +81,7 @@ static void become_program(struct trial_run *trial, const char *agent, const cha
     if (agent)
         setenv("CUDA_INJECTION64_PATH", agent, 1);
     setenv("KAGENT_OUTPUT", output, 1);
+    setenv(PLAN_STALLS_VARIABLE, "1", 1);
     dup2(fileno(messages), STDERR_FILENO);
     alarm(LIMIT_SECONDS);
     use_gpu(trial);
@@ -94,6 +96,11 @@ static void read_result(struct trial_run *trial, const char *output, FILE *messa
     sqlite3 *database = reader_open(output, &ignored);
     if (database && reader_load(database, &trace, &ignored) && trace.ops.count)
         trial->cupti_version = trace.processes.items[0].cupti_version;
+    array_each (problem, &trace.problems)
+        if (strcmp(problem->kind, problem_kind_of(HEALTH_NO_STALLS)->name) == 0)
+            error_set(&trial->why_no_stalls, "%s", problem->message);
+    trial->has_stalls =
+        !*trial->why_no_stalls.text && trace_setting_of(&trace, 0, PLAN_STALLS_VARIABLE);
     trace_free(&trace);
     sqlite3_close(database);
     rewind(messages);

@@ -10,7 +10,9 @@ struct trial_run {
     int driver_version, gpus;
     int64_t cupti_version;                   /* 0 unless its work was recorded */
     bool has_nvml, has_clocks, has_activity; /* the last two in a reading */
-    struct error said;                       /* by the driver or the agent, of what failed */
+    bool has_stalls;
+    struct error why_no_stalls; /* may be empty */
+    struct error said;          /* by the driver or the agent, of what failed */
 };
 
 /* With no `agent`, only tries the driver. */

@@ -31,14 +31,20 @@
 #define CROWD 8
 #define CROWD_DRIFT 0.1
 
+static const double margins[OUTLOOK_COUNT] = {1, 1 / SEEN_MARGIN, SEEN_MARGIN};
+
 struct demand contention_demand(const struct footprint *footprint, int64_t blocks)
 {
     double typical = footprint->block_load * (double)blocks;
     double memory = footprint->block_bandwidth * (double)blocks;
-    return (struct demand){.load = lesser(1, greater(typical, memory)),
-                           .sms = typical * greater(1 - footprint->memory_share, STREAMING_SHARE),
-                           .memory = memory,
-                           .blocks_per_sm = (double)blocks / greater(footprint->sms, 1)};
+    bool is_sampled = footprint->sampled_load > 0;
+    return (struct demand){
+        .load = lesser(1, greater(typical, memory)),
+        .sms = is_sampled ? footprint->sampled_load * (double)blocks
+                          : typical * greater(1 - footprint->memory_share, STREAMING_SHARE),
+        .memory = memory,
+        .blocks_per_sm = (double)blocks / greater(footprint->sms, 1),
+        .unsampled = !is_sampled && blocks};
 }
 
 /* How many times longer each request takes under a demand than with no queue. The third power fits
@@ -94,6 +100,8 @@ static double likely_factor(struct contender *own, const struct company *company
 static double unseen_factor(enum outlook outlook, struct contender *own,
                             const struct company *company)
 {
+    if (!company->all.unsampled)
+        return 1 + margins[outlook] * (likely_factor(own, company) - 1);
     if (outlook == OUTLOOK_BEST)
         return 1;
     double likely = likely_factor(own, company);
@@ -115,7 +123,6 @@ double contention_pressure(struct contender *own, const struct company *company)
 double contention_factor(const struct slowdown *seen, enum outlook outlook, struct contender *own,
                          const struct company *company)
 {
-    static const double margins[OUTLOOK_COUNT] = {1, 1 / SEEN_MARGIN, SEEN_MARGIN};
     if (own->demand.load <= 0 || company->all.load <= own->demand.load)
         return 1;
     if (seen->factor <= 0)

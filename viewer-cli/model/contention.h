@@ -1,5 +1,5 @@
 /* How much kernels that run side by side slow each other. This rests on the slowdowns that the
- * trace shows, and elsewhere on the launch and the size of its buffers. */
+ * trace shows, and elsewhere on their stalls or, without those, on their launches and buffers. */
 #pragma once
 
 #include "base/number.h"
@@ -35,6 +35,7 @@ struct demand {
     double load; /* from the launch alone, and at most 1 for each kernel */
     double sms, memory;
     double blocks_per_sm;
+    int unsampled; /* kernels whose demand on the SMs is a guess */
 };
 
 struct demand contention_demand(const struct footprint *footprint, int64_t blocks);
@@ -45,6 +46,7 @@ static inline void demand_add(struct demand *all, const struct demand *one)
     all->sms += one->sms;
     all->memory += one->memory;
     all->blocks_per_sm += one->blocks_per_sm;
+    all->unsampled += one->unsampled;
 }
 
 /* The demand under which a resource is busy for this share of the time, which is below 1. */
@@ -55,7 +57,8 @@ static inline void demand_remove(struct demand *all, const struct demand *one)
     demand_add(all, &(struct demand){.load = -one->load,
                                      .sms = -one->sms,
                                      .memory = -one->memory,
-                                     .blocks_per_sm = -one->blocks_per_sm});
+                                     .blocks_per_sm = -one->blocks_per_sm,
+                                     .unsampled = -one->unsampled});
 }
 
 /* How many times longer a request takes than with no queue, on the SMs and in memory. */

@@ -17,7 +17,8 @@ enum flaw {
     FLAW_FEW_BLOCKS,
     FLAW_LAST_WAVE,
     FLAW_OWN_KERNEL, /* is far from any known limit */
-    FLAW_SLOW_SHAPE, /* a library's is */
+    FLAW_STALLED,    /* the same, and its stalls show a fix */
+    FLAW_SLOW_SHAPE, /* a library's kernel is far from its limit */
     FLAW_THROTTLED,
     FLAW_COUNT,
 };
@@ -37,6 +38,7 @@ static inline enum cause flaw_cause(enum flaw flaw)
         [FLAW_FEW_BLOCKS] = CAUSE_SMALL_GRID,
         [FLAW_LAST_WAVE] = CAUSE_SMALL_GRID,
         [FLAW_OWN_KERNEL] = CAUSE_SLOW_KERNEL,
+        [FLAW_STALLED] = CAUSE_SLOW_KERNEL,
         [FLAW_SLOW_SHAPE] = CAUSE_SLOW_KERNEL,
         [FLAW_THROTTLED] = CAUSE_THROTTLED,
     };

@@ -117,21 +117,23 @@ CAUSE(CAUSE_SMALL_GRID,
 
 CAUSE(CAUSE_SLOW_KERNEL,
       .name = "slow-kernel",
-      .traits = OF_KERNELS | CAUSE_IS_CEILING | CAUSE_REWRITES,
+      .traits = OF_KERNELS | CAUSE_REWRITES,
       .tie_rank = 0,
       .problem = "a kernel takes much of the time, and is not known to be near any limit",
       .summary = "a kernel that takes much of the time is not known to be near any limit",
       .note = "{op} {evidence}",
       .outside = NULL,
-      .help = "look inside it with Nsight Compute: ncu --set full -c 1 -k regex:{op_word} "
-              "YOUR_COMMAND",
+      .help = "look inside it: record with ktrace run --stalls, which names the line and the "
+              "reason, or count with ncu --set full -c 1 -k regex:{op_word} YOUR_COMMAND",
       .torch_help = NULL,
       .replay = "such a kernel runs at the nearer limit of the hardware, or takes no time where "
-                "neither is known",
+                "neither is known, which gives an upper bound. With stalls, it loses the time of "
+                "its main reason, or a part of that",
       .explanation = "A library's kernel is measured by its shapes. Of any other, a trace shows "
                      "the buffers that it was given and the classes of instruction in its code, "
                      "but not how much it computes. It may well be at the limit of arithmetic, so "
-                     "the gain is an upper bound, and often a far one.")
+                     "the ceiling is often a far one. A trace that was recorded with --stalls "
+                     "shows what bounds it, and at which line.")
 
 CAUSE(CAUSE_THROTTLED,
       .name = "throttled",

@@ -57,6 +57,7 @@ void model_free(struct model *model)
     free(model->footprints);
     free(model->slowdowns);
     free(model->kernels);
+    free(model->diagnoses);
     free(model->is_collective);
     array_free(&model->kernel_delays);
     contention_free(&model->contention);

@@ -206,6 +206,7 @@ struct model {
     struct map sleep_of; /* call -> index in sleeps */
     ARRAY(struct side_cause) side_causes;
     ARRAY(struct kernel_delay) kernel_delays;
+    struct diagnosis *diagnoses;  /* by op config, of the slow kernels; NULL without stalls */
     cause_set flaw_ceilings;      /* the causes whose delays here are only upper bounds */
     struct contention contention; /* as is likely */
     struct dag dag;               /* as recorded */

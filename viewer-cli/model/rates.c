@@ -2,16 +2,8 @@
 
 #include <math.h>
 
-/* Clocks can run above those of a data sheet. */
-#define MOST_OF_PEAK 1.15
 /* A choice: the share of some kernels' time for which a rate must be known to stand for them. */
 #define NEARLY_ALL 0.8
-
-/* Choices: the shares of a limit from which a kernel is near it. The power cap holds the best
- * products on an H100 to about 70% of the peak, and attention has its softmax to do as well. */
-#define NEAR_FOR_PRODUCTS 0.45
-#define NEAR_FOR_ATTENTION 0.3
-#define NEAR_FOR_MEMORY 0.55
 
 static void add_work(struct rates *rates, const struct kernel_facts *facts,
                      const struct trace_work *work, double count, double ns)

@@ -6,6 +6,15 @@
 
 #include "viewer-cli/model/kernel_facts.h"
 
+/* Clocks can run above those of a data sheet. */
+#define MOST_OF_PEAK 1.15
+
+/* Choices: the shares of a limit from which a kernel is near it. The power cap holds the best
+ * products on an H100 to about 70% of the peak, and attention has its softmax to do as well. */
+#define NEAR_FOR_PRODUCTS 0.45
+#define NEAR_FOR_ATTENTION 0.3
+#define NEAR_FOR_MEMORY 0.55
+
 enum limit {
     LIMIT_UNKNOWN,
     LIMIT_MEMORY,

@@ -16,6 +16,7 @@ struct footprint {
     /* From the size of its buffers; both 0 where that says nothing. */
     double block_bandwidth; /* the share of the memory's bandwidth that one block asks for */
     double memory_share;    /* of its time, spent waiting for memory */
+    double sampled_load;    /* what one block asks of all SMs, by its stalls; 0 without them */
 };
 
 struct block_needs block_needs_of(const struct trace_op_config *op_config);

@@ -27,7 +27,7 @@ struct finding {
     uint32_t range; /* in which its example was held; or NONE */
     bool is_of_note;
     bool repeats_fix;  /* another finding has the same one */
-    bool dominates;    /* its kernels take much of the time, on under a tenth of the SMs */
+    bool dominates;    /* its kernels take much of the time, on few SMs or for a known reason */
     bool is_lone_copy; /* it is made once or twice, beside many steps */
     bool keeps_streams_apart;
     bool only_closes_steps; /* most of its gain is from running each step into the next */
@@ -51,6 +51,13 @@ static inline bool finding_is_ceiling(const struct finding *finding)
 {
     return cause_has(finding->cause, CAUSE_IS_CEILING) ||
            data_is_doubtful(finding->evidence.data) || finding->gain.is_ceiling;
+}
+
+/* A slow kernel of which too little is known has a ceiling, and nothing to add to the other fixes.
+ */
+static inline bool finding_lacks_fix(const struct finding *finding)
+{
+    return finding->cause == CAUSE_SLOW_KERNEL && finding->evidence.example.flaw != FLAW_STALLED;
 }
 
 static inline bool finding_is_of_copy(const struct finding *finding)

@@ -280,6 +280,10 @@ static void weigh_rewrites(const struct trial *trial, struct finding *candidates
     for (struct finding *own = candidates; own < candidates + CAUSE_COUNT; own++) {
         if (!cause_has(own->cause, CAUSE_REWRITES))
             continue;
+        if (own->evidence.example.flaw == FLAW_STALLED) {
+            own->is_of_note = own->dominates = trial_reaches(trial, own->gain.ns, LARGE_GAIN);
+            continue;
+        }
         bool is_tiny = own->cause == CAUSE_SMALL_GRID &&
                        is_far_too_small(trial->forecast.model, own->evidence.example.op);
         bool has_last_wave = own->evidence.example.flaw == FLAW_LAST_WAVE;
@@ -347,8 +351,8 @@ struct together findings_of_steady_state(finding_list *findings, const struct to
     weigh_transfers(candidates, is_full);
     weigh_rewrites(&trial, candidates);
     cause_set all = mending;
-    /* A slow kernel has a ceiling, and no fix that could be added to the others. */
-    const cause_set fixes = ~CAUSE_BIT(CAUSE_SLOW_KERNEL);
+    const cause_set fixes =
+        ~(finding_lacks_fix(&candidates[CAUSE_SLOW_KERNEL]) ? CAUSE_BIT(CAUSE_SLOW_KERNEL) : 0);
     size_t first = findings->count;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         if (!candidates[cause].cause || !is_worth_listing(&trial, &candidates[cause]))

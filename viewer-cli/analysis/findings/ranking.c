@@ -51,7 +51,7 @@ void findings_rank(finding_list *findings)
     array_sort(findings, compare_findings);
     for (size_t at = 0; at + 1 < findings->count; at++) {
         struct finding *pair = &findings->items[at];
-        if (pair[0].cause == CAUSE_SLOW_KERNEL && says_more(&pair[1], &pair[0])) {
+        if (finding_lacks_fix(&pair[0]) && says_more(&pair[1], &pair[0])) {
             struct finding slow = pair[0];
             pair[0] = pair[1];
             pair[1] = slow;

@@ -79,7 +79,9 @@ static void count_op_config(struct crowd *crowd, const struct model *model, bool
     uint32_t op_config = model->trace->ops.items[op].op_config;
     double factor = model->slowdowns[op_config].factor;
     crowd->with_evidence += !is_counted[op_config] && factor > 0;
-    crowd->without_evidence += !is_counted[op_config] && factor <= 0;
+    bool has_stalls = model->footprints[op_config].sampled_load > 0;
+    crowd->with_stalls += !is_counted[op_config] && factor <= 0 && has_stalls;
+    crowd->without_evidence += !is_counted[op_config] && factor <= 0 && !has_stalls;
     crowd->largest_slowdown = fmax(crowd->largest_slowdown, factor);
     is_counted[op_config] = true;
 }

@@ -22,7 +22,7 @@ struct next_limit {
 
 /* The kernels that the replay puts side by side, by op config. */
 struct crowd {
-    int64_t with_evidence, without_evidence;
+    int64_t with_evidence, with_stalls, without_evidence;
     double largest_slowdown;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum sort_key {
@@ -116,6 +117,27 @@ void kernels_analyse(struct kernel_table *table, const struct model *model,
     if (table->rows.count)
         qsort_r(table->rows.items, table->rows.count, sizeof *table->rows.items, compare_rows,
                 &key);
+}
+
+static bool is_named(const struct kernel_stats *row, const char *name)
+{
+    return strcmp(row->short_name, name) == 0 || strcmp(row->name, name) == 0;
+}
+
+void kernels_keep_named(struct kernel_table *table, const char *name)
+{
+    bool is_exact = false;
+    array_each (row, &table->rows)
+        is_exact |= is_named(row, name);
+    size_t kept = 0;
+    array_each (row, &table->rows) {
+        if (is_exact ? is_named(row, name)
+                     : strstr(row->name, name) || fnmatch(name, row->short_name, 0) == 0)
+            table->rows.items[kept++] = *row;
+        else
+            free(row->short_name);
+    }
+    table->rows.count = kept;
 }
 
 void kernels_free(struct kernel_table *table)

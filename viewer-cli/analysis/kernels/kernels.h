@@ -2,7 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/measure/op_config_times.h"
-#include "viewer-cli/model/rates.h"
+#include "viewer-cli/model/diagnosis.h"
 
 struct kernel_stats {
     const char *name; /* the full signature */
@@ -38,7 +38,18 @@ struct kernel_query {
 
 void kernels_analyse(struct kernel_table *table, const struct model *model,
                      const struct op_config_time *by_op_config, struct kernel_query query);
+
+/* Keeps the kernels of that name or, if there are none, those that have it in theirs or match it as
+ * a pattern. */
+void kernels_keep_named(struct kernel_table *table, const char *name);
+
 void kernels_free(struct kernel_table *table);
+
+static inline struct diagnosis kernel_diagnosis(const struct trace *trace,
+                                                const struct kernel_stats *row)
+{
+    return diagnosis_of(trace, row->op_config, row->footprint, &row->rates);
+}
 
 /* A kernel's full name, whether or not the trace has one. */
 const char *kernel_name(const struct trace *trace, const struct trace_op_config *op_config);

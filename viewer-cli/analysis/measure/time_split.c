@@ -39,14 +39,23 @@ struct time_split time_split_of(const struct model *model, const struct load *lo
             array_push(&split.kernels,
                        (struct kernel_time){.op_config = index, .kind = facts->kind});
         struct kernel_time *kernel = &split.kernels.items[number];
+        if (own->summed_ns > loads[kernel->op_config].summed_ns)
+            kernel->op_config = index;
         kernel->ns += max64(own->ns, 0);
         split.kind_ns[facts->kind] += max64(own->ns, 0);
         struct rates *const sums[] = {&kernel->rates, &split.rates[facts->kind], &split.products};
         for (size_t i = 0; i < COUNT_OF(sums) - !kind_multiplies(facts->kind); i++)
             rates_add(sums[i], facts, &op_config->work, (double)own->count, (double)own->summed_ns);
     }
-    array_each (kernel, &split.kernels)
-        split.near_limit_ns += rates_are_near_limit(&kernel->rates) ? kernel->ns : 0;
+    array_each (kernel, &split.kernels) {
+        struct diagnosis diagnosis =
+            diagnosis_of(trace, &trace->op_configs.items[kernel->op_config],
+                         &model->footprints[kernel->op_config], &kernel->rates);
+        kernel->reason = diagnosis.reason;
+        kernel->is_near_limit =
+            rates_are_near_limit(&kernel->rates) || diagnosis_is_at_limit(&diagnosis);
+        split.near_limit_ns += kernel->is_near_limit ? kernel->ns : 0;
+    }
     map_free(&numbers);
     array_sort(&split.kernels, compare_times);
     split.kind_ns[TIME_COLLECTIVE] = load->copies.computing_ns - time_split_computing_ns(&split);

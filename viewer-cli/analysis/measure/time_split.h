@@ -4,7 +4,7 @@
 
 #include "base/kernel_kinds.h"
 #include "viewer-cli/analysis/measure/load.h"
-#include "viewer-cli/model/rates.h"
+#include "viewer-cli/model/diagnosis.h"
 
 /* Of the launches of one op config. */
 struct kernel_load {
@@ -31,10 +31,12 @@ enum {
 
 /* Of all the launches with one name. */
 struct kernel_time {
-    uint32_t op_config;
+    uint32_t op_config; /* with the most time */
     enum kernel_kind kind;
     int64_t ns;
     struct rates rates;
+    bool is_near_limit;
+    enum stall_reason reason; /* by its stalls; STALL_OTHER without them */
 };
 
 struct time_split {

@@ -72,15 +72,17 @@ static int compare_names(const void *left, const void *right)
 }
 
 static void add_kernels(struct run_summary *summary, const struct model *model,
-                        const struct op_config_time *times)
+                        const struct totals *totals)
 {
     const struct trace *trace = model->trace;
     struct kernel_table table;
-    kernels_analyse(&table, model, times, (struct kernel_query){0});
+    kernels_analyse(&table, model, totals->times,
+                    (struct kernel_query){.facts = totals->model->kernels});
     array_each (row, &table.rows) {
         const struct trace_op_config *op_config = row->most_registers;
         const struct occupancy *occupancy =
             &model->footprints[op_config - trace->op_configs.items].occupancy;
+        struct diagnosis diagnosis = kernel_diagnosis(trace, row);
         array_push(&summary->kernels,
                    (struct kernel_summary){
                        .name = text_copy(row->name),
@@ -91,6 +93,9 @@ static void add_kernels(struct run_summary *summary, const struct model *model,
                        .mean_error_ns =
                            standard_error((double)row->count, (double)row->total_ns, row->squares),
                        .kind = kernel_kind_of(row->name),
+                       .has_stalls = diagnosis.is_known,
+                       .reason = diagnosis.reason,
+                       .reason_share = diagnosis.shares[diagnosis.reason],
                        .arch = op_config->device == NONE
                                    ? (struct arch){0}
                                    : trace->devices.items[op_config->device].arch,
@@ -164,7 +169,7 @@ bool run_summary_make(struct run_summary *summary, struct source source,
         overlap_free(&overlap);
         summary->blocking = totals.blocking.sites;
         totals.blocking.sites = (blocking_list){0};
-        add_kernels(summary, source.model, totals.times);
+        add_kernels(summary, source.model, &totals);
         add_places(summary, &totals);
     }
     totals_free(&totals);

@@ -6,6 +6,7 @@
 #include "viewer-cli/analysis/findings/overlap.h"
 #include "viewer-cli/analysis/measure/health.h"
 #include "viewer-cli/analysis/waits/blocking.h"
+#include "viewer-cli/model/stall_reason.h"
 
 struct cause_summary {
     bool is_of_note; /* or masked. Where there are steps, start-up does not count. */
@@ -32,6 +33,9 @@ struct kernel_summary {
     int64_t count, total_ns;
     double mean_ns, mean_error_ns;
     enum kernel_kind kind;
+    bool has_stalls;
+    enum stall_reason reason;
+    double reason_share;   /* of its time */
     char *line, *function; /* that launched most of its time; NULL if not known */
     /* Of its launch with the most registers. */
     struct arch arch;

@@ -74,6 +74,14 @@ static void fit_to_own_kernel(struct fix *fix, const struct model *model)
                          "what is read again in registers or shared memory. Then ";
 }
 
+static void fit_to_stalls(struct fix *fix, const struct diagnosis *diagnosis)
+{
+    const char *help = reason_info(diagnosis->reason)->help;
+    fix->words = help ? help
+                      : "its stalls show no fix; count with ncu --set full -c 1 -k regex:{op_word} "
+                        "YOUR_COMMAND";
+}
+
 static void fit_to_shape(struct fix *fix, const struct trace_work *work)
 {
     fix->words =
@@ -158,7 +166,11 @@ void fix_fit_to_flaw(struct fix *fix, const struct advisor *advisor, const struc
                      "in each; or split it into many smaller blocks";
         break;
     case FLAW_OWN_KERNEL:
-        fit_to_own_kernel(fix, model);
+    case FLAW_STALLED:
+        if (diagnosis_of_op(model, fix->wait.op))
+            fit_to_stalls(fix, diagnosis_of_op(model, fix->wait.op));
+        else
+            fit_to_own_kernel(fix, model);
         break;
     case FLAW_SLOW_SHAPE:
         fit_to_shape(fix, &op_config->work);

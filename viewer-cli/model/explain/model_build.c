@@ -16,6 +16,7 @@
 #include "viewer-cli/model/explain/queue_heads.h"
 #include "viewer-cli/model/explain/recompiles.h"
 #include "viewer-cli/model/explain/recorded.h"
+#include "viewer-cli/model/explain/sampled_demand.h"
 #include "viewer-cli/model/explain/sleeps.h"
 #include "viewer-cli/model/explain/slow_polls.h"
 #include "viewer-cli/model/explain/slowdowns.h"
@@ -133,6 +134,7 @@ void model_build_gates(struct model *model, struct trace *trace)
     deliveries_find(model);
     dependencies_find(model);
     bandwidth_guess(model);
+    sampled_demand_fit(model);
     dag_build(&model->dag, model, NULL);
     recorded_times_settle(model);
     recompiles_find(model);

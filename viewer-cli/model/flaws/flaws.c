@@ -17,20 +17,24 @@ static uint32_t *flaws_by_op(const struct model *model)
 }
 
 /* A finding has one fix, so each cause keeps only the flaw that costs the most. A copy's whole time
- * is a ceiling, and counts for half, as ceilings do in the ranking. The layout of the channels is
- * the reason for whatever else is wrong with the kernels that it slows. */
+ * is a ceiling, and counts for half, as ceilings do in the ranking; so do the other flaws of a slow
+ * kernel, beside its stalls. The layout of the channels is the reason for whatever else is wrong
+ * with the kernels that it slows. */
 static void keep_largest(struct model *model)
 {
     double total_ns[FLAW_COUNT] = {0};
     array_each (delay, &model->kernel_delays)
         total_ns[delay->flaw] += trace_weight_of(model->trace, delay->op) * (double)delay->ns;
     total_ns[FLAW_COPY] /= 2;
+    total_ns[FLAW_STALLED] *= 2;
     enum flaw largest[CAUSE_COUNT] = {0};
     total_ns[FLAW_NONE] = -1;
     for (enum flaw flaw = FLAW_NONE + 1; flaw < FLAW_COUNT; flaw++)
         if (total_ns[flaw] > total_ns[largest[flaw_cause(flaw)]])
             largest[flaw_cause(flaw)] = flaw;
     model->flaw_ceilings = largest[CAUSE_LAYOUT] == FLAW_COPY ? CAUSE_BIT(CAUSE_LAYOUT) : 0;
+    if (largest[CAUSE_SLOW_KERNEL] != FLAW_STALLED)
+        model->flaw_ceilings |= CAUSE_BIT(CAUSE_SLOW_KERNEL);
 
     uint32_t *flaws = flaws_by_op(model);
     size_t kept = 0;

@@ -8,6 +8,9 @@
  * library's kernel is slow. The libraries are tuned, so only a shape can make them so. */
 #define MUCH_TIME 0.15
 #define SLOW_FOR_LIBRARY 0.2
+/* Choices: a fix also saves instructions, and a mended kernel seldom reaches the peak. */
+#define BEST_CUT 1.1
+#define LIKELY_OF_PEAK 0.8
 /* A shorter kernel spends most of its time starting and ending. */
 #define SHORTEST_NS (8 * MICROSECOND_NS)
 
@@ -30,6 +33,39 @@ static bool is_candidate(const struct model *model, uint32_t op)
            !trace_is_whole_graph(model->trace, op);
 }
 
+const struct diagnosis *diagnosis_of_op(const struct model *model, uint32_t op)
+{
+    const struct diagnosis *diagnosis =
+        model->diagnoses ? &model->diagnoses[model->trace->ops.items[op].op_config] : NULL;
+    return diagnosis && diagnosis->is_known ? diagnosis : NULL;
+}
+
+static const struct diagnosis *diagnose(struct model *model, uint32_t op,
+                                        const struct rates *of_name)
+{
+    const struct trace *trace = model->trace;
+    if (!stall_rows_of(trace, trace_op_config_of(trace, op)).count)
+        return NULL;
+    if (!model->diagnoses)
+        model->diagnoses = memory_zeroed(trace->op_configs.count, sizeof *model->diagnoses);
+    struct diagnosis *diagnosis = &model->diagnoses[trace->ops.items[op].op_config];
+    if (diagnosis->mix.samples <= 0)
+        *diagnosis =
+            diagnosis_of(trace, trace_op_config_of(trace, op), model_footprint(model, op), of_name);
+    return diagnosis_of_op(model, op);
+}
+
+/* The fix takes away the time of its reason, or a part of that. No kernel outruns the memory. */
+static struct estimate estimate_of_fix(const struct diagnosis *diagnosis, double ns,
+                                       double least_ns)
+{
+    double share = diagnosis->shares[diagnosis->reason];
+    double worst = reason_info(diagnosis->reason)->least_cut;
+    return estimate_of(greater(least_ns, ns * (1 - BEST_CUT * share)),
+                       greater(least_ns / LIKELY_OF_PEAK, ns * (1 - (1 + worst) / 2 * share)),
+                       greater(least_ns / NEAR_FOR_MEMORY, ns * (1 - worst * share)));
+}
+
 static void add_if_slow(struct model *model, uint32_t op, const struct rates *of_name)
 {
     struct rates own = rates_of_op(model, op);
@@ -41,8 +77,15 @@ static void add_if_slow(struct model *model, uint32_t op, const struct rates *of
     /* A kernel need not use all of a buffer that it shares with others. */
     bool is_bounded = !is_own || !model_kernel(model, op)->buffers.is_loose;
     double least_ns = greater(is_bounded ? own.least_ns : 0, SHORTEST_FULL_GRID_NS);
-    flaw_add(model, is_own ? FLAW_OWN_KERNEL : FLAW_SLOW_SHAPE, op, NONE,
-             estimate_of(least_ns, least_ns, least_ns));
+    const struct diagnosis *diagnosis = is_own ? diagnose(model, op, of_name) : NULL;
+    if (diagnosis && diagnosis_is_at_limit(diagnosis))
+        return;
+    if (diagnosis && reason_info(diagnosis->reason)->least_cut > 0)
+        flaw_add(model, FLAW_STALLED, op, NONE,
+                 estimate_of_fix(diagnosis, (double)trace_length_of(model->trace, op), least_ns));
+    else
+        flaw_add(model, is_own ? FLAW_OWN_KERNEL : FLAW_SLOW_SHAPE, op, NONE,
+                 estimate_of(least_ns, least_ns, least_ns));
 }
 
 void slow_kernels_find(struct model *model, const bool *is_explained)

@@ -146,6 +146,31 @@ static void print_replaced(const struct diff *diff, const struct kernel_change *
     text_line("  are  %s", group_name(&change->match->after).text);
 }
 
+static struct words stalls_of(const struct kernel_summary *kernel)
+{
+    if (!kernel->has_stalls)
+        return words_of("not sampled");
+    return kernel->reason_share < 0.1 ? words_of("%s", reason_info(kernel->reason)->name)
+                                      : words_of("%s (%.0f%%)", reason_info(kernel->reason)->name,
+                                                 100 * kernel->reason_share);
+}
+
+static void print_stalls(const struct diff *diff, size_t most_kernels)
+{
+    bool is_first = true;
+    for (size_t i = 0; i < diff->kernels.count && i < most_kernels; i++) {
+        const struct kernel_summary *before = diff->kernels.items[i].before;
+        const struct kernel_summary *after = diff->kernels.items[i].after;
+        if (!before || !after || (!before->has_stalls && !after->has_stalls))
+            continue;
+        if (is_first)
+            text_blank();
+        is_first = false;
+        text_line("stalls of `%s`: %s", words_kernel_name(after->short_name, 40).text,
+                  from_to(stalls_of(before).text, stalls_of(after).text).text);
+    }
+}
+
 static void print_kernels(const struct diff *diff, size_t most_kernels)
 {
     struct table_text table = {.alignment = "rrrrl"};
@@ -186,6 +211,7 @@ void render_diff_text(const struct health *health, const struct diff *diff, size
     if (diff->same_kernels)
         text_line("%s did not move.",
                   words_count((int64_t)diff->same_kernels, "other kernel", "other kernels").text);
+    print_stalls(diff, most_kernels);
 }
 
 static void device_side_json(const char *key, const struct device_summary *device)
@@ -227,6 +253,9 @@ static void kernel_side_json(const char *key, const struct kernel_summary *kerne
     json_int("mean_ns", total_ns / count);
     json_int_if("registers", kernel->needs.registers, kernel->needs.registers);
     json_real("occupancy", kernel->occupancy > 0 ? kernel->occupancy : NAN);
+    json_text("bound", reason_info(kernel->reason)->bound);
+    json_text("reason", kernel->has_stalls ? reason_info(kernel->reason)->name : NULL);
+    json_real("reason_share", kernel->has_stalls ? kernel->reason_share : NAN);
     json_object_end();
 }
 

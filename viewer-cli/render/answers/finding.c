@@ -1,14 +1,17 @@
 #include "viewer-cli/render/answers/finding.h"
 
 #include "viewer-cli/analysis/kernels/kernels.h"
+#include "viewer-cli/model/flaws/slow_kernels.h"
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/phrases/data.h"
+#include "viewer-cli/render/phrases/flaws.h"
 #include "viewer-cli/render/phrases/gain.h"
 #include "viewer-cli/render/phrases/note.h"
 #include "viewer-cli/render/phrases/parts.h"
 #include "viewer-cli/render/phrases/sites.h"
+#include "viewer-cli/render/phrases/stalls.h"
 #include "viewer-cli/render/phrases/try.h"
 
 #include <inttypes.h>
@@ -90,6 +93,39 @@ static void print_data(const struct model *model, const struct finding *finding)
     free(text);
 }
 
+/* NULL unless it is about a slow kernel whose stalls were sampled. */
+static const struct diagnosis *diagnosis_in(const struct model *model,
+                                            const struct finding *finding)
+{
+    return finding->cause == CAUSE_SLOW_KERNEL
+               ? diagnosis_of_op(model, finding->evidence.example.op)
+               : NULL;
+}
+
+/* Returns a new string, or NULL. */
+static char *guilty_line_of(const struct model *model, const struct finding *finding)
+{
+    const struct trace *trace = model->trace;
+    const struct diagnosis *diagnosis = diagnosis_in(model, finding);
+    uint32_t line =
+        diagnosis ? diagnosis_guilty_line(diagnosis, trace,
+                                          trace_op_config_of(trace, finding->evidence.example.op))
+                  : NONE;
+    return line == NONE ? NULL : stalls_line(trace, line);
+}
+
+static void print_more(const struct subject *subject, const struct finding *finding)
+{
+    const struct trace *trace = subject->model->trace;
+    uint32_t op = finding->evidence.example.op;
+    text_styled(stdout, STYLE_FAINT, "   more: ");
+    if (diagnosis_in(subject->model, finding))
+        text_line("ktrace kernels %s --stalls %s", subject->path,
+                  words_plain_name(trace, trace_op_config_of(trace, op)).text);
+    else
+        text_line("ktrace why %s %" PRId64, subject->path, trace->ops.items[op].id);
+}
+
 void render_finding_text(const struct subject *subject, const struct overlap *overlap,
                          const struct finding *finding, size_t number, bool in_brief)
 {
@@ -101,6 +137,10 @@ void render_finding_text(const struct subject *subject, const struct overlap *ov
     print_headline(model, overlap, finding, number);
     render_finding_places(model, finding,
                           number > 1 || finding->rank_class == CLASS_ONE_OFF ? 1 : SHOWN_SITES);
+    char *line = guilty_line_of(model, finding);
+    if (line)
+        text_wrapped(STYLE_STRONG, "   line: ", "%s", line);
+    free(line);
     text_wrapped(STYLE_GOOD, "   help: ", "%s", help);
     text_wrapped(STYLE_GOOD, "   gain: ", "%s", cost_of(model, overlap, finding).text);
     if (try) {
@@ -120,10 +160,8 @@ void render_finding_text(const struct subject *subject, const struct overlap *ov
         text_wrapped(STYLE_FAINT, "   note: ", "%s", finding_caveat(finding).text);
     if (!in_brief && model->trace->touch_sets.count)
         print_data(model, finding);
-    if (!in_brief) {
-        text_styled(stdout, STYLE_FAINT, "   more: ");
-        text_line("ktrace why %s %" PRId64, subject->path, model->trace->ops.items[example->op].id);
-    }
+    if (!in_brief)
+        print_more(subject, finding);
     free(try);
     free(note);
     free(help);
@@ -152,6 +190,13 @@ void render_finding_json(const struct subject *subject, const struct finding *fi
     render_op_id_json(trace, "blocker", example->blocker);
     json_text("kernel",
               example->flaw ? kernel_name(trace, trace_op_config_of(trace, example->op)) : NULL);
+    if (finding->cause == CAUSE_SLOW_KERNEL) {
+        char *line = guilty_line_of(model, finding);
+        json_text("line", line);
+        free(line);
+        render_stalls_json(diagnosis_in(model, finding), trace,
+                           trace_op_config_of(trace, example->op));
+    }
     json_text("call", example->held_by == NONE ? NULL : words_call(trace, example->held_by).text);
     render_finding_places_json(model, finding);
     if (finding->cause == CAUSE_GPU_FULL)

@@ -7,6 +7,7 @@
 #include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/phrases/rates.h"
+#include "viewer-cli/render/phrases/stalls.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -52,6 +53,7 @@ enum column {
     COLUMN_TFLOPS,
     COLUMN_BANDWIDTH,
     COLUMN_PEAK,
+    COLUMN_BOUND,
     COLUMN_KIND,
     COLUMN_SHAPE,
     COLUMN_COUNT,
@@ -65,8 +67,8 @@ static const struct {
     {"total", 'r', false},  {"share", 'r', false}, {"count", 'r', false},   {"mean", 'r', false},
     {"min", 'r', true},     {"max", 'r', true},    {"grid", 'r', true},     {"block", 'r', true},
     {"regs", 'r', false},   {"occ", 'r', false},   {"limiter", 'l', false}, {"waves ", 'r', false},
-    {"TFLOP/s", 'r', true}, {"GB/s", 'r', true},   {"peak", 'r', true},     {"kind", 'l', true},
-    {"shape", 'l', true},
+    {"TFLOP/s", 'r', true}, {"GB/s", 'r', true},   {"peak", 'r', true},     {"bound", 'l', true},
+    {"kind", 'l', true},    {"shape", 'l', true},
 };
 
 struct cells {
@@ -163,7 +165,14 @@ static void print_table(const struct cells *rows, char *const *names, size_t cou
     table_print(&text, 0);
 }
 
-static void print_times(const struct kernel_table *table, size_t count,
+/* A kernel's samples are of all its launches, and cannot be split by shape. */
+static struct diagnosis diagnose(const struct trace *trace, const struct kernel_stats *row,
+                                 const struct kernels_view *view)
+{
+    return view->by_shape ? (struct diagnosis){0} : kernel_diagnosis(trace, row);
+}
+
+static void print_times(const struct trace *trace, const struct kernel_table *table, size_t count,
                         const struct kernels_view *view)
 {
     struct cells *rows = memory_zeroed(count, sizeof *rows);
@@ -174,6 +183,9 @@ static void print_times(const struct kernel_table *table, size_t count,
     for (size_t i = 0; i < count; i++) {
         const struct kernel_stats *row = &table->rows.items[i];
         fill_cells(&rows[i], row, table->total_ns, view);
+        struct diagnosis diagnosis = diagnose(trace, row, view);
+        if (diagnosis_bound(&diagnosis))
+            rows[i].of[COLUMN_BOUND] = words_of("%s", diagnosis_bound(&diagnosis));
         short_names[i] = row->short_name;
         names[i] = view->with_full_names ? text_copy(row->name) : NULL;
         any_varies |= row->configurations > 1;
@@ -204,13 +216,13 @@ void render_kernels_text(const struct subject *subject, const struct kernel_tabl
         render_registers_text(subject->model->trace, table->rows.items, count, view->log,
                               view->with_full_names);
     else
-        print_times(table, count, view);
+        print_times(subject->model->trace, table, count, view);
     if (table->rows.count > count)
         text_line("(and %zu more; see --top)", table->rows.count - count);
 }
 
 static void row_json(const struct trace *trace, const struct kernel_stats *row,
-                     const build_log *log)
+                     const struct kernels_view *view)
 {
     const struct occupancy *occupancy = &row->footprint->occupancy;
     bool is_known = row->footprint->occupancy.is_exact;
@@ -237,8 +249,10 @@ static void row_json(const struct trace *trace, const struct kernel_stats *row,
     render_rates_json(&row->rates);
     render_work_json(&row->op_config->work);
     render_code_json(row->op_config->function_flags);
-    if (log)
-        render_registers_json(trace, row->op_config, log);
+    struct diagnosis diagnosis = diagnose(trace, row, view);
+    render_stalls_json(&diagnosis, trace, row->op_config);
+    if (view->log)
+        render_registers_json(trace, row->op_config, view->log);
     json_object_end();
 }
 
@@ -249,7 +263,7 @@ void render_kernels_json(const struct subject *subject, const struct kernel_tabl
     render_health_json(subject->health);
     json_array("kernels");
     for (size_t i = 0; i < table->rows.count && i < view->most_rows; i++)
-        row_json(subject->model->trace, &table->rows.items[i], view->log);
+        row_json(subject->model->trace, &table->rows.items[i], view);
     json_array_end();
     json_end();
 }

@@ -100,10 +100,9 @@ static void print_together(const struct trace *trace, const struct overlap *over
     bool has_slow_kernel = false;
     struct words redesigns = words_of("%s", "");
     array_each (finding, &overlap->findings) {
-        has_slow_kernel |= finding->device == device->device && finding->cause == CAUSE_SLOW_KERNEL;
+        has_slow_kernel |= finding->device == device->device && finding_lacks_fix(finding);
         if (finding->device != device->device || finding->rank_class == CLASS_ONE_OFF ||
-            finding->rank_class == CLASS_LIMIT || !is_major(finding) ||
-            finding->cause == CAUSE_SLOW_KERNEL)
+            finding->rank_class == CLASS_LIMIT || !is_major(finding) || finding_lacks_fix(finding))
             continue;
         fixes++;
         if (cause_has(finding->cause, CAUSE_REDESIGNS))
@@ -178,9 +177,12 @@ static void append_kernels(char **text, const struct trace *trace, const struct 
 {
     bool is_near = is_near_limit(split);
     const struct kernel_time *kernel = split->kernels.items;
-    while (rates_are_near_limit(&kernel->rates) != is_near && kernel < array_last(&split->kernels))
+    while (kernel->is_near_limit != is_near && kernel < array_last(&split->kernels))
         kernel++;
-    if (is_near)
+    if (is_near && !rates_are_near_limit(&kernel->rates))
+        text_append(text, "by their stalls, the main kernels' time goes to %s. ",
+                    reason_info(kernel->reason)->words);
+    else if (is_near)
         text_append(text, "the main kernels are near a limit of the hardware, %s%s. ",
                     words_limit(&kernel->rates).text,
                     kernel->rates.has_bound ? ", if they use all of their buffers" : "");
@@ -249,7 +251,7 @@ void render_findings_close(const struct model *model, const struct overlap *over
 /* Such a finding is only named: once the first is fixed, its share will be another. */
 static bool is_dwarfed(const struct finding *finding, const struct finding *first)
 {
-    if (finding->cause == CAUSE_SLOW_KERNEL && first->is_of_note &&
+    if (finding_lacks_fix(finding) && first->is_of_note &&
         (finding > first + 1 || finding->fix.gain.high_ns < first->fix.gain.high_ns))
         return true;
     return finding->rank_class == CLASS_OF_NOTE && first->rank_class != CLASS_ONE_OFF &&

@@ -25,10 +25,10 @@ static char *describe_next(const struct model *model, const struct whatif *whati
     const struct next_limit *next = &whatif->next;
     const struct trace_op_config *op_config = trace_op_config_of(model->trace, next->longest_op);
     if (next->cause)
-        return text_format("%s; removing that too would gain %s %s more",
-                           cause_info(next->cause)->name,
-                           cause_has(next->cause, CAUSE_IS_CEILING) ? "at most" : "about",
-                           words_duration(next->gain_ns).text);
+        return text_format(
+            "%s; removing that too would gain %s %s more", cause_info(next->cause)->name,
+            cause_has(next->cause, CAUSE_IS_CEILING | CAUSE_REWRITES) ? "at most" : "about",
+            words_duration(next->gain_ns).text);
     struct words share =
         words_share(min64(next->longest_ns, whatif->predicted_ns), whatif->predicted_ns);
     if (op_config->kind == OP_KERNEL)

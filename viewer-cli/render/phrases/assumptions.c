@@ -101,6 +101,11 @@ static void add_contention(assumption_list *list, const struct crowd *crowd)
         array_push(list, text_format("kernels side by side slow each other as elsewhere in the "
                                      "trace, where they took up to %.2f times as long",
                                      crowd->largest_slowdown));
+    if (crowd->with_stalls)
+        array_push(list,
+                   text_format(
+                       "%s beside others as far as the stalls show the SMs and memory to be in use",
+                       words_count(crowd->with_stalls, "kernel slows", "kernels slow").text));
     if (crowd->without_evidence)
         array_push(
             list,

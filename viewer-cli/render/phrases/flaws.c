@@ -6,6 +6,7 @@
 #include "viewer-cli/model/flaws/products.h"
 #include "viewer-cli/model/flaws/slow_kernels.h"
 #include "viewer-cli/render/phrases/rates.h"
+#include "viewer-cli/render/phrases/stalls.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -32,9 +33,9 @@ struct words words_padding(const struct model *model, uint32_t op)
     return list;
 }
 
-struct words words_plain_name(const struct trace *trace, uint32_t op)
+struct words words_plain_name(const struct trace *trace, const struct trace_op_config *op_config)
 {
-    char *name = signature_shorten(kernel_name(trace, trace_op_config_of(trace, op)));
+    char *name = signature_shorten(kernel_name(trace, op_config));
     int length = 0;
     while (isalnum((unsigned char)name[length]) || name[length] == '_')
         length++;
@@ -89,6 +90,15 @@ static char *of_slow_kernel(const struct model *model, const struct wait *wait)
     char *text = text_copy(speed_of(model, wait->op).text);
     if (wait->flaw == FLAW_SLOW_SHAPE) {
         text_append(&text, "%s%s", rates_limit(&rates) ? ": " : "", words_of_peak(&rates).text);
+        return text;
+    }
+    const struct diagnosis *diagnosis = diagnosis_of_op(model, wait->op);
+    if (diagnosis) {
+        char *verdict = stalls_verdict(diagnosis);
+        const char *why = stalls_why_no_lines(diagnosis, model->trace,
+                                              trace_op_config_of(model->trace, wait->op));
+        text_append(&text, ": %s%s%s", verdict, why ? "; " : "", why ? why : "");
+        free(verdict);
         return text;
     }
     if (rates_limit(&rates))
@@ -168,6 +178,7 @@ char *flaw_evidence(const struct model *model, const struct wait *wait)
     case FLAW_LAST_WAVE:
         return of_launch(model, wait);
     case FLAW_OWN_KERNEL:
+    case FLAW_STALLED:
     case FLAW_SLOW_SHAPE:
         return of_slow_kernel(model, wait);
     case FLAW_THROTTLED:

@@ -11,4 +11,4 @@ char *flaw_evidence(const struct model *model, const struct wait *wait);
 struct words words_padding(const struct model *model, uint32_t op);
 
 /* The first word of the kernel's name, which a shell and a regular expression take as it is. */
-struct words words_plain_name(const struct trace *trace, uint32_t op);
+struct words words_plain_name(const struct trace *trace, const struct trace_op_config *op_config);

@@ -157,7 +157,7 @@ static struct words value_of(const struct model *model, const struct wait *wait,
     case FIELD_WAVE:
         return words_of("%" PRId64, footprint->wave_blocks);
     case FIELD_OP_WORD:
-        return words_plain_name(trace, wait->op);
+        return words_plain_name(trace, trace_op_config_of(trace, wait->op));
     case FIELD_TIME_ALONE:
         return words_duration(duration_ns - wait->waited_ns);
     case FIELD_SECOND_WAVE:

@@ -23,7 +23,7 @@ static bool is_plain_words(const char *command)
 
 /* One of several processes was started by something else. A page is made to be passed on, and a
  * command line can hold secrets. */
-static const char *command_of(const struct trace *trace)
+const char *try_command_of(const struct trace *trace)
 {
     const struct trace_process *process = trace->processes.items;
     return trace->processes.count == 1 && !process->is_imported && process->rank < 0 &&
@@ -37,6 +37,6 @@ char *try_of_fix(const struct subject *subject, const struct fix *fix)
     const char *after = strstr(subject->path, "after.db") ? "tried.db" : "after.db";
     return fix->setting
                ? text_format("%s ktrace run -o %s -- %s && ktrace diff %s %s", fix->setting, after,
-                             command_of(subject->model->trace), subject->path, after)
+                             try_command_of(subject->model->trace), subject->path, after)
                : NULL;
 }

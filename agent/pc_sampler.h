@@ -1,0 +1,17 @@
+/* CUPTI's sampling of one context's program counters. It runs beside the kernels' records, and does
+ * not serialize them. One thread at a time may use a sampler. */
+#pragma once
+
+#include "agent/libraries.h"
+
+struct pc_sampler;
+
+/* Returns NULL on failure. */
+struct pc_sampler *pc_sampler_open(CUcontext context, struct error *error);
+
+/* Takes what CUPTI has decoded so far, and publishes it if it is wanted. Fails at most once; after
+ * that, the sampler does nothing. */
+bool pc_sampler_drain(struct pc_sampler *sampler, bool is_wanted, struct error *error);
+
+/* The same for the rest, and frees the sampler. */
+bool pc_sampler_close(struct pc_sampler *sampler, bool is_wanted, struct error *error);

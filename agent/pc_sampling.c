@@ -1,0 +1,143 @@
+#include "agent/pc_sampling.h"
+
+#include "agent/pc_sampler.h"
+#include "agent/publish.h"
+#include "agent/sampled_code.h"
+#include "base/clock.h"
+#include "transport/plan.h"
+
+/* CUPTI's threads decode samples every 100 ms, and then tie them to their code. */
+#define DECODING_NS (200 * MILLISECOND_NS)
+
+enum {
+    MOST_CONTEXTS = 64,
+    TURN_WAIT_SECONDS = 2,
+};
+
+static struct {
+    atomic_bool is_on, is_late;
+    CUcontext _Atomic contexts[MOST_CONTEXTS];
+    /* Guards what follows. Its holder calls CUPTI, and may wait there for a thread that is in a
+     * callback. So no callback waits for it without a limit. */
+    pthread_mutex_t turn;
+    struct pc_sampler *samplers[MOST_CONTEXTS]; /* NULL where it failed */
+    int64_t drained_ns;
+    bool has_sampled;
+} sampling = {.turn = PTHREAD_MUTEX_INITIALIZER};
+
+static bool await_turn(void)
+{
+    struct timespec due;
+    clock_gettime(CLOCK_REALTIME, &due);
+    due.tv_sec += TURN_WAIT_SECONDS;
+    return pthread_mutex_timedlock(&sampling.turn, &due) == 0;
+}
+
+/* Returns MOST_CONTEXTS if it has none. */
+static size_t slot_of(CUcontext context)
+{
+    size_t slot = 0;
+    while (slot < MOST_CONTEXTS && sampling.contexts[slot] != context)
+        slot++;
+    return slot;
+}
+
+static bool is_wanted(void)
+{
+    return publish_covers(sampling.drained_ns - DECODING_NS);
+}
+
+void pc_sampling_start(bool is_late)
+{
+    if (!cupti.can_sample) {
+        publish_health(HEALTH_NO_STALLS, 0, "this CUPTI lacks the functions for it");
+        return;
+    }
+    pthread_mutex_lock(&sampling.turn);
+    sampling.drained_ns = clock_now_ns();
+    sampling.has_sampled = false;
+    sampling.is_late = is_late;
+    sampling.is_on = true;
+    pthread_mutex_unlock(&sampling.turn);
+}
+
+bool pc_sampling_seeks_contexts(void)
+{
+    return atomic_load_explicit(&sampling.is_late, memory_order_relaxed);
+}
+
+static void open_slot(size_t slot, CUcontext context)
+{
+    struct error error;
+    sampling.contexts[slot] = context;
+    sampling.samplers[slot] = pc_sampler_open(context, &error);
+    if (!sampling.samplers[slot])
+        publish_health(HEALTH_NO_STALLS, 0, error.text);
+    else if (!sampling.has_sampled)
+        sampling.has_sampled =
+            publish(&(struct record){.type = RECORD_SETTING, .text = PLAN_STALLS_VARIABLE "=1"});
+}
+
+void pc_sampling_add_context(CUcontext context)
+{
+    if (!sampling.is_on || !context || slot_of(context) < MOST_CONTEXTS || !await_turn())
+        return;
+    size_t slot = slot_of(NULL);
+    if (sampling.is_on && slot_of(context) == MOST_CONTEXTS && slot < MOST_CONTEXTS)
+        open_slot(slot, context);
+    pthread_mutex_unlock(&sampling.turn);
+}
+
+static void close_slot(size_t slot)
+{
+    struct error error;
+    if (sampling.contexts[slot] && sampling.samplers[slot] &&
+        !pc_sampler_close(sampling.samplers[slot], is_wanted(), &error))
+        publish_health(HEALTH_NO_STALLS, 0, error.text);
+    sampling.contexts[slot] = NULL;
+}
+
+void pc_sampling_end_context(CUcontext context)
+{
+    size_t slot = context ? slot_of(context) : MOST_CONTEXTS;
+    if (slot == MOST_CONTEXTS)
+        return;
+    if (await_turn()) {
+        close_slot(slot);
+        pthread_mutex_unlock(&sampling.turn);
+    } else {
+        sampling.contexts[slot] = NULL; /* its sampler is left to CUPTI */
+    }
+}
+
+void pc_sampling_note_module(const void *cubin, size_t size)
+{
+    if (sampling.is_on)
+        sampled_code_keep(cubin, size);
+}
+
+void pc_sampling_drain(void)
+{
+    if (!sampling.is_on || pthread_mutex_trylock(&sampling.turn) != 0)
+        return;
+    int64_t now_ns = clock_now_ns();
+    for (size_t slot = 0; slot < MOST_CONTEXTS; slot++) {
+        struct error error;
+        if (sampling.contexts[slot] && sampling.samplers[slot] &&
+            !pc_sampler_drain(sampling.samplers[slot], is_wanted(), &error))
+            publish_health(HEALTH_NO_STALLS, 0, error.text);
+    }
+    sampling.drained_ns = now_ns;
+    pthread_mutex_unlock(&sampling.turn);
+}
+
+void pc_sampling_stop(void)
+{
+    sampling.is_late = false;
+    if (!atomic_exchange(&sampling.is_on, false) || !await_turn())
+        return;
+    for (size_t slot = 0; slot < MOST_CONTEXTS; slot++)
+        close_slot(slot);
+    pthread_mutex_unlock(&sampling.turn);
+    sampled_code_forget();
+}

@@ -1,0 +1,22 @@
+/* Sampling where kernels stall, in each of the process's contexts. Any thread may call these. They
+ * do nothing until it starts, and a failure only leaves the trace without samples. */
+#pragma once
+
+#include "agent/libraries.h"
+
+#include <stddef.h>
+
+/* With `is_late`, there may be contexts already, which only their launches show. */
+void pc_sampling_start(bool is_late);
+bool pc_sampling_seeks_contexts(void);
+
+/* Does nothing for a context that it has had before. */
+void pc_sampling_add_context(CUcontext context);
+void pc_sampling_end_context(CUcontext context);
+
+void pc_sampling_note_module(const void *cubin, size_t size);
+
+/* Publishes the samples since the last time, unless all that time lay between windows. */
+void pc_sampling_drain(void);
+
+void pc_sampling_stop(void);

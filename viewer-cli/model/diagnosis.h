@@ -1,0 +1,42 @@
+/* What bounds a kernel. Its stalls alone do not tell a perfect copy from one that is far too slow:
+ * both wait for memory. So they are joined with its instructions, its launch and its rates. */
+#pragma once
+
+#include "viewer-cli/model/rates.h"
+#include "viewer-cli/model/stall_mix.h"
+#include "viewer-cli/model/stall_reason.h"
+
+struct diagnosis {
+    bool is_known; /* there are enough samples */
+    struct stall_mix mix;
+    enum stall_reason of_unit[UNIT_COUNT];
+    double shares[STALL_REASON_COUNT]; /* of its time */
+    enum stall_reason reason;
+    enum stall_reason second_reason; /* STALL_OTHER unless another fits too */
+};
+
+/* `rates` are those of all the kernel's launches, as its samples are. */
+struct diagnosis diagnosis_of(const struct trace *trace, const struct trace_op_config *op_config,
+                              const struct footprint *footprint, const struct rates *rates);
+
+/* NULL if it is not known. */
+const char *diagnosis_bound(const struct diagnosis *diagnosis);
+
+bool diagnosis_is_at_limit(const struct diagnosis *diagnosis);
+
+/* A line's time, with the reason for most of it. */
+struct stalled_line {
+    uint32_t source_line; /* NONE for the instructions that have none */
+    enum stall_reason reason;
+    double share;
+};
+
+typedef ARRAY(struct stalled_line) stalled_line_list;
+
+/* Returns all the kernel's lines, the largest first. */
+stalled_line_list diagnosis_lines(const struct diagnosis *diagnosis, const struct trace *trace,
+                                  const struct trace_op_config *op_config);
+
+/* The source line with the most of the kernel's reason, or NONE. */
+uint32_t diagnosis_guilty_line(const struct diagnosis *diagnosis, const struct trace *trace,
+                               const struct trace_op_config *op_config);
