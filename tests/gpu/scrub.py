@@ -12,7 +12,7 @@ from pathlib import Path
 
 HEADER = struct.Struct("<IHH")
 START_BYTES = 16
-PROCESS, SITE, FRAME = 2, 20, 28
+PROCESS, SITE, FRAME, SOURCE_LINE = 2, 20, 28, 39
 FILE, SOURCE = 1, 3  # among the fields of their texts
 FRAME_FLAGS_AT, FRAME_IS_OWN = 12, 1
 KINETO_KEYS = ("schemaVersion", "deviceProperties", "distributedInfo", "traceEvents",
@@ -42,6 +42,9 @@ def scrub(path):
         if kind in (PROCESS, SITE, FRAME) and text:
             text = re.sub(rb"(?<![^ \n])/(?:[^ \n/]+/)+", b"", text.rstrip(b"\0"))
             text = without_foreign_source(kind, body, text, own_files)
+            text += bytes(8 - len(text) % 8)
+        elif kind == SOURCE_LINE:
+            text = re.sub(rb"^/[^\n]*/", b"", text.rstrip(b"\0"))
             text += bytes(8 - len(text) % 8)
         parts += [HEADER.pack(HEADER.size + body_size + len(text), kind, body_size), body, text]
         at += size

@@ -41,7 +41,7 @@ static void plan_lead(struct collective_log *log, const struct segment *segment)
     array_push(&log->oldest_ns, from_ns);
 }
 
-/* While one process of a trace stalls, the others can fill the usual lead with their own rows. So
+/* While one process of a trace holds, the others can fill the usual lead with their own rows. So
  * the next lead reaches back to the last operations of each. To bound the memory, it never reaches
  * past this segment. */
 static void find_last_ops(struct collective_log *log, const struct segment *segment)

@@ -28,7 +28,7 @@ size_t blame_call(const struct model *model, uint32_t call,
 size_t blame_outside(const struct model *model, uint32_t call,
                      struct call_part parts[MOST_CALL_PARTS]);
 
-/* Whether a stall at that call let the GPU's queue run empty. */
+/* Whether a hold at that call let the GPU's queue run empty. */
 static inline bool blame_is_blocking(const struct model *model, uint32_t call, bool is_outside)
 {
     return call != NONE && !is_outside && model->calls[call].awaits != AWAITS_NOTHING;

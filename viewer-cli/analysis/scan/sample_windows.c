@@ -33,7 +33,7 @@ enum trait_kind {
     TRAIT_WAITED_AT,
     TRAIT_SAMPLED_AT, /* by the thread's state and site */
     TRAIT_HOST_AT,
-    TRAIT_STALLS, /* by cause and order of length, since a fix can hide only short ones */
+    TRAIT_HOLDS, /* by cause and order of length, since a fix can hide only short ones */
 };
 
 typedef ARRAY(double) amount_list; /* by trait */
@@ -142,7 +142,7 @@ static void add_idle(void *context, struct idle_piece piece)
     add(account, TRAIT_IDLE, piece.cause, 0, length_ns);
     add(account, TRAIT_IDLE_AT, piece.cause, site, length_ns);
     if (length_ns >= HOST_WORK_NS)
-        add(account, TRAIT_STALLS, piece.cause, (uint32_t)ilogb((double)length_ns) / 2, length_ns);
+        add(account, TRAIT_HOLDS, piece.cause, (uint32_t)ilogb((double)length_ns) / 2, length_ns);
     if (cause_is_host_work(piece.cause) && piece.call != NONE)
         parts_visit_piece(account->model, piece, add_sampled, context);
 }

@@ -1,6 +1,6 @@
 /* Chooses and weighs a few windows, so that together they have as much of each trait as all do. Say
- * that 100 windows have 10 ms of kernels each, three of them also a stall of 40 ms at line 80, and
- * one a stall of 40 ms at line 90:
+ * that 100 windows have 10 ms of kernels each, three of them also a hold of 40 ms at line 80, and
+ * one a hold of 40 ms at line 90:
  *
  *                   kernels   line 80   line 90   weight
  *     the run        1000       120        40

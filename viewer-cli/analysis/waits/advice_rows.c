@@ -129,8 +129,9 @@ const struct advice advice_rows[] = {
      .recurring = nonzero_kernel,
      .effect = FIX_TRIMS,
      .help = "no CUDA graph can span the waits of masks and nonzero: once those are gone, use "
-             "torch.compile with mode=\"reduce-overhead\", which takes tens of seconds once; "
-             "clone any output that must outlast its step"},
+             "torch.compile, which takes tens of seconds once. Unless gradients add up over "
+             "micro-steps, give it mode=\"reduce-overhead\", and clone any output that must "
+             "outlast its step"},
     {.causes = WAITS,
      .roles = FRAME_JAX,
      .reads_output = true,

@@ -1,4 +1,4 @@
-/* An allocation or a free holds a lock of the driver's, and so stalls other threads' launches. */
+/* An allocation or a free holds a lock of the driver's, and so holds other threads' launches. */
 #pragma once
 
 #include "viewer-cli/model/model.h"

@@ -3,11 +3,11 @@
 #include "viewer-cli/model/blame.h"
 
 enum {
-    KEPT_STALLS = 4, /* causes between two operations; bounds the state */
+    KEPT_HOLDS = 4, /* causes between two operations; bounds the state */
 };
 
 /* The time that a thread lost to one cause between two operations. */
-struct stall {
+struct hold {
     enum cause cause;
     int64_t total_ns, end_ns;
     int64_t longest_ns;
@@ -16,60 +16,60 @@ struct stall {
     bool waited; /* for the GPU */
 };
 
-struct thread_stalls {
-    struct stall stalls[KEPT_STALLS];
-    int stall_count;
-    bool has_issued;    /* since the stalls */
+struct thread_holds {
+    struct hold holds[KEPT_HOLDS];
+    int hold_count;
+    bool has_issued;    /* since the holds */
     bool were_reported; /* as side causes */
 
     /* Had the thread not been blocked it would be this far ahead, so launches that come late within
      * that time are the blocking call's doing. */
-    struct stall blocking;
+    struct hold blocking;
     int64_t lead_ns;
 };
 
-static bool is_blocking(const struct model *model, const struct stall *stall)
+static bool is_blocking(const struct model *model, const struct hold *hold)
 {
-    return stall->cause && blame_is_blocking(model, stall->call, stall->is_outside);
+    return hold->cause && blame_is_blocking(model, hold->call, hold->is_outside);
 }
 
-static struct stall *slot_for(struct thread_stalls *thread, enum cause cause)
+static struct hold *slot_for(struct thread_holds *thread, enum cause cause)
 {
-    struct stall *least = thread->stalls;
-    for (int i = 0; i < thread->stall_count; i++) {
-        if (thread->stalls[i].cause == cause)
-            return &thread->stalls[i];
-        if (thread->stalls[i].total_ns < least->total_ns)
-            least = &thread->stalls[i];
+    struct hold *least = thread->holds;
+    for (int i = 0; i < thread->hold_count; i++) {
+        if (thread->holds[i].cause == cause)
+            return &thread->holds[i];
+        if (thread->holds[i].total_ns < least->total_ns)
+            least = &thread->holds[i];
     }
-    struct stall *slot =
-        thread->stall_count < KEPT_STALLS ? &thread->stalls[thread->stall_count++] : least;
-    *slot = (struct stall){.cause = cause, .longest_ns = -1};
+    struct hold *slot =
+        thread->hold_count < KEPT_HOLDS ? &thread->holds[thread->hold_count++] : least;
+    *slot = (struct hold){.cause = cause, .longest_ns = -1};
     return slot;
 }
 
-static void add_stall(struct thread_stalls *thread, struct call_part part, bool is_outside,
-                      bool waited)
+static void add_hold(struct thread_holds *thread, struct call_part part, bool is_outside,
+                     bool waited)
 {
     if (thread->has_issued)
-        thread->stall_count = 0;
+        thread->hold_count = 0;
     thread->has_issued = thread->were_reported = false;
 
     int64_t length_ns = part.end_ns - part.start_ns;
-    struct stall *stall = slot_for(thread, part.cause);
-    int64_t total_ns = stall->total_ns + length_ns;
-    if (length_ns > stall->longest_ns)
-        *stall = (struct stall){.cause = part.cause,
-                                .longest_ns = length_ns,
-                                .call = part.call,
-                                .is_outside = is_outside,
-                                .waited = waited};
-    stall->total_ns = total_ns;
-    stall->end_ns = part.end_ns;
+    struct hold *hold = slot_for(thread, part.cause);
+    int64_t total_ns = hold->total_ns + length_ns;
+    if (length_ns > hold->longest_ns)
+        *hold = (struct hold){.cause = part.cause,
+                              .longest_ns = length_ns,
+                              .call = part.call,
+                              .is_outside = is_outside,
+                              .waited = waited};
+    hold->total_ns = total_ns;
+    hold->end_ns = part.end_ns;
 }
 
 /* Adds the time of a call from `from_ns` to `to_ns`. */
-static void add_call(const struct model *model, struct thread_stalls *thread, uint32_t call,
+static void add_call(const struct model *model, struct thread_holds *thread, uint32_t call,
                      int64_t from_ns, int64_t to_ns)
 {
     const struct call_facts *facts = &model->calls[call];
@@ -79,37 +79,37 @@ static void add_call(const struct model *model, struct thread_stalls *thread, ui
         parts[i].start_ns = max64(parts[i].start_ns, from_ns);
         parts[i].end_ns = min64(parts[i].end_ns, to_ns);
         if (parts[i].start_ns <= parts[i].end_ns)
-            add_stall(thread, parts[i], false, waited_ns > 0 && parts[i].cause == facts->cause);
+            add_hold(thread, parts[i], false, waited_ns > 0 && parts[i].cause == facts->cause);
     }
     if (waited_ns <= 0)
         return;
     int64_t unspent_ns = max64(0, thread->lead_ns - (from_ns - thread->blocking.end_ns));
     thread->lead_ns = unspent_ns + waited_ns;
     if (waited_ns > TOLERANCE_NS || !unspent_ns)
-        thread->blocking = (struct stall){
+        thread->blocking = (struct hold){
             .cause = facts->cause, .total_ns = to_ns - from_ns, .call = call, .waited = true};
     thread->blocking.end_ns = to_ns;
 }
 
-static int64_t share_of(const struct stall *stall, int64_t ready_ns)
+static int64_t share_of(const struct hold *hold, int64_t ready_ns)
 {
-    return clamp64(stall->end_ns - ready_ns, 0, stall->total_ns);
+    return clamp64(hold->end_ns - ready_ns, 0, hold->total_ns);
 }
 
 /* Returns NULL if ordinary launching is to blame. */
-static const struct stall *culprit_of(const struct model *model, const struct thread_stalls *thread,
-                                      int64_t ready_ns, int64_t issued_ns)
+static const struct hold *culprit_of(const struct model *model, const struct thread_holds *thread,
+                                     int64_t ready_ns, int64_t issued_ns)
 {
-    const struct stall *largest = NULL;
-    const struct stall *blocking = NULL;
+    const struct hold *largest = NULL;
+    const struct hold *blocking = NULL;
     int64_t launching_from_ns = ready_ns;
-    for (int i = 0; i < thread->stall_count; i++) {
-        const struct stall *stall = &thread->stalls[i];
-        launching_from_ns = max64(launching_from_ns, stall->end_ns);
-        if (share_of(stall, ready_ns) > (largest ? share_of(largest, ready_ns) : 0))
-            largest = stall;
-        if (is_blocking(model, stall) && (!blocking || stall->total_ns > blocking->total_ns))
-            blocking = stall;
+    for (int i = 0; i < thread->hold_count; i++) {
+        const struct hold *hold = &thread->holds[i];
+        launching_from_ns = max64(launching_from_ns, hold->end_ns);
+        if (share_of(hold, ready_ns) > (largest ? share_of(largest, ready_ns) : 0))
+            largest = hold;
+        if (is_blocking(model, hold) && (!blocking || hold->total_ns > blocking->total_ns))
+            blocking = hold;
     }
     if (largest && share_of(largest, ready_ns) >= issued_ns - launching_from_ns)
         return largest;
@@ -120,31 +120,31 @@ static const struct stall *culprit_of(const struct model *model, const struct th
     return NULL;
 }
 
-/* A short stall while the GPU had work, such as a cudaMalloc between launches, harmed nothing. */
-static bool is_evidence(const struct stall *stall, const struct op_facts *facts)
+/* A short hold while the GPU had work, such as a cudaMalloc between launches, harmed nothing. */
+static bool is_evidence(const struct hold *hold, const struct op_facts *facts)
 {
-    return stall->waited || stall->total_ns >= HOST_WORK_NS || facts->ends_idle;
+    return hold->waited || hold->total_ns >= HOST_WORK_NS || facts->ends_idle;
 }
 
-static void add_side_causes(struct model *model, struct thread_stalls *thread, uint32_t op,
+static void add_side_causes(struct model *model, struct thread_holds *thread, uint32_t op,
                             int64_t ready_ns)
 {
     const struct op_facts *facts = &model->ops[op];
-    for (int i = 0; i < thread->stall_count && !thread->were_reported; i++) {
-        const struct stall *stall = &thread->stalls[i];
-        int64_t share_ns = share_of(stall, ready_ns);
-        if (stall->cause != facts->cause && stall->cause != CAUSE_NO_WORK &&
-            (share_ns || stall->waited) && is_evidence(stall, facts))
+    for (int i = 0; i < thread->hold_count && !thread->were_reported; i++) {
+        const struct hold *hold = &thread->holds[i];
+        int64_t share_ns = share_of(hold, ready_ns);
+        if (hold->cause != facts->cause && hold->cause != CAUSE_NO_WORK &&
+            (share_ns || hold->waited) && is_evidence(hold, facts))
             array_push(&model->side_causes, (struct side_cause){.waited_ns = share_ns,
                                                                 .op = op,
-                                                                .held_by = stall->call,
-                                                                .cause = (uint8_t)stall->cause,
-                                                                .held_outside = stall->is_outside});
+                                                                .held_by = hold->call,
+                                                                .cause = (uint8_t)hold->cause,
+                                                                .held_outside = hold->is_outside});
     }
     thread->were_reported = true;
 }
 
-static void blame_op(struct model *model, struct thread_stalls *thread, uint32_t op)
+static void blame_op(struct model *model, struct thread_holds *thread, uint32_t op)
 {
     struct op_facts *facts = &model->ops[op];
     if (!facts->waited_ns) {
@@ -152,7 +152,7 @@ static void blame_op(struct model *model, struct thread_stalls *thread, uint32_t
         return;
     }
     int64_t ready_ns = facts->issued_ns - facts->waited_ns;
-    const struct stall *culprit = culprit_of(model, thread, ready_ns, facts->issued_ns);
+    const struct hold *culprit = culprit_of(model, thread, ready_ns, facts->issued_ns);
     if (culprit) {
         facts->cause = (uint8_t)culprit->cause;
         facts->held_by = culprit->call;
@@ -178,7 +178,7 @@ static bool came_later_than_it_waited(const struct op_facts *facts)
            facts->issued_ns - facts->gpu_ready_ns > max64(facts->waited_ns, HOST_WORK_NS);
 }
 
-static void follow_call(struct model *model, struct thread_stalls *thread, uint32_t call)
+static void follow_call(struct model *model, struct thread_holds *thread, uint32_t call)
 {
     const struct trace_call *row = &model->trace->calls.items[call];
     const struct call_facts *facts = &model->calls[call];
@@ -186,7 +186,7 @@ static void follow_call(struct model *model, struct thread_stalls *thread, uint3
     size_t count = facts->outside_cause || facts->has_sleep ? blame_outside(model, call, parts) : 0;
     for (size_t i = 0; i < count; i++)
         if (parts[i].cause)
-            add_stall(thread, parts[i], true, i == 1 && parts[i].cause == CAUSE_HOST_SYNC);
+            add_hold(thread, parts[i], true, i == 1 && parts[i].cause == CAUSE_HOST_SYNC);
     int64_t issued_ns = row->start_ns;
     if (facts->first_op != NONE) {
         issued_ns = clamp64(model->ops[facts->first_op].issued_ns, row->start_ns, row->end_ns);
@@ -209,11 +209,11 @@ static void follow_call(struct model *model, struct thread_stalls *thread, uint3
 void lateness_blame(struct model *model)
 {
     const struct trace *trace = model->trace;
-    struct thread_stalls *threads = memory_zeroed(trace->threads.count, sizeof *threads);
+    struct thread_holds *threads = memory_zeroed(trace->threads.count, sizeof *threads);
     for (size_t thread = 0; thread < trace->threads.count; thread++)
         threads[thread].blocking.end_ns = NEVER_NS;
     for (uint32_t call = 0; call < trace->calls.count; call++) {
-        struct thread_stalls *thread = &threads[trace_call_info_of(trace, call)->thread];
+        struct thread_holds *thread = &threads[trace_call_info_of(trace, call)->thread];
         uint32_t giver = model->calls[call].handed_over_by;
         if (giver != NONE)
             *thread = threads[trace_call_info_of(trace, giver)->thread];

@@ -11,6 +11,7 @@
 #include "viewer-cli/model/explain/exposed_transfers.h"
 #include "viewer-cli/model/explain/gates.h"
 #include "viewer-cli/model/explain/held_calls.h"
+#include "viewer-cli/model/explain/holds.h"
 #include "viewer-cli/model/explain/kernel_delays.h"
 #include "viewer-cli/model/explain/lateness.h"
 #include "viewer-cli/model/explain/queue_heads.h"
@@ -20,7 +21,6 @@
 #include "viewer-cli/model/explain/sleeps.h"
 #include "viewer-cli/model/explain/slow_polls.h"
 #include "viewer-cli/model/explain/slowdowns.h"
-#include "viewer-cli/model/explain/stalls.h"
 #include "viewer-cli/model/explain/threads.h"
 #include "viewer-cli/model/explain/wait_data.h"
 #include "viewer-cli/model/flaws/flaws.h"
@@ -127,7 +127,7 @@ void model_build_gates(struct model *model, struct trace *trace)
     device_launches_cover(model, trace);
     resources_assign_pools(model);
     devices_survey(model);
-    stalls_classify(model);
+    holds_classify(model);
     held_calls_find(model);
     slow_polls_find(model);
     sleeps_find(model);

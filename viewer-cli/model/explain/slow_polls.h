@@ -6,5 +6,5 @@
 
 #include "viewer-cli/model/model.h"
 
-/* Makes the time between such queries host-sync. Needs the stalls. */
+/* Makes the time between such queries host-sync. Needs the holds. */
 void slow_polls_find(struct model *model);

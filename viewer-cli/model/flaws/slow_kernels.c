@@ -8,7 +8,8 @@
  * library's kernel is slow. The libraries are tuned, so only a shape can make them so. */
 #define MUCH_TIME 0.15
 #define SLOW_FOR_LIBRARY 0.2
-/* Choices: a fix also saves instructions, and a mended kernel seldom reaches the peak. */
+/* Choices: a fix may also save some of the other time, and a mended kernel seldom reaches the peak.
+ */
 #define BEST_CUT 1.1
 #define LIKELY_OF_PEAK 0.8
 /* A shorter kernel spends most of its time starting and ending. */
@@ -61,7 +62,7 @@ static struct estimate estimate_of_fix(const struct diagnosis *diagnosis, double
 {
     double share = diagnosis->shares[diagnosis->reason];
     double worst = reason_info(diagnosis->reason)->least_cut;
-    return estimate_of(greater(least_ns, ns * (1 - BEST_CUT * share)),
+    return estimate_of(greater(least_ns, ns * greater(1 - BEST_CUT * share, (1 - share) / 2)),
                        greater(least_ns / LIKELY_OF_PEAK, ns * (1 - (1 + worst) / 2 * share)),
                        greater(least_ns / NEAR_FOR_MEMORY, ns * (1 - worst * share)));
 }

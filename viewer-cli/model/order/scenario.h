@@ -125,7 +125,7 @@ static inline bool scenario_shortens(const struct scenario *scenario, const stru
            !scenario_keeps(scenario, model, cause, model->calls[call].next_op, call);
 }
 
-/* Whether the call no longer stalls its thread. */
+/* Whether the call no longer holds its thread. */
 static inline bool scenario_unblocks(const struct scenario *scenario, const struct model *model,
                                      uint32_t call)
 {

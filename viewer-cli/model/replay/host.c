@@ -43,8 +43,8 @@ void replay_host_free(struct replay *replay)
     free(replay->host);
 }
 
-/* One graph launch replaces ordinary launching, but not the launches that a stall made late: those
- * stay with that stall's own fix. */
+/* One graph launch replaces ordinary launching, but not the launches that a hold made late: those
+ * stay with that hold's own fix. */
 static bool launching_is_free(const struct replay *replay, uint32_t call, int64_t end_ns)
 {
     const struct model *model = replay->model;

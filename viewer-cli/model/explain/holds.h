@@ -4,4 +4,4 @@
 #include "viewer-cli/model/model.h"
 
 /* A wait that is named here is only a candidate until recorded.c has held it against the times. */
-void stalls_classify(struct model *model);
+void holds_classify(struct model *model);

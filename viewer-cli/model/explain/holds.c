@@ -1,4 +1,4 @@
-#include "viewer-cli/model/explain/stalls.h"
+#include "viewer-cli/model/explain/holds.h"
 
 #include "viewer-cli/model/blame.h"
 #include "viewer-cli/model/explain/overheads.h"
@@ -74,7 +74,7 @@ static void classify_outside(struct classifier *classifier, uint32_t call)
     model->calls[call].outside_cause = (uint8_t)cause;
 }
 
-static void stall(struct call_facts *facts, enum cause cause, enum awaits awaits)
+static void hold(struct call_facts *facts, enum cause cause, enum awaits awaits)
 {
     facts->cause = (uint8_t)cause;
     facts->awaits = (uint8_t)awaits;
@@ -93,9 +93,9 @@ static void classify_copy(struct model *model, uint32_t call)
     const struct trace_call *row = &model->trace->calls.items[call];
     const struct trace_op *copy = &model->trace->ops.items[last_op_of(model, call)];
     if (copy->start_ns <= row->end_ns + SKEW_NS && copy->end_ns <= row->end_ns + LAST_PIECE_NS)
-        stall(&model->calls[call], blame_copy(model, call), AWAITS_OWN_OP);
+        hold(&model->calls[call], blame_copy(model, call), AWAITS_OWN_OP);
     else if (row->end_ns - row->start_ns > model->call_cost_ns + TOLERANCE_NS)
-        stall(&model->calls[call], blame_copy(model, call), AWAITS_NOTHING);
+        hold(&model->calls[call], blame_copy(model, call), AWAITS_NOTHING);
 }
 
 /* Frameworks read a value back so. The copy has done all the waiting, and a fix removes both calls.
@@ -154,7 +154,7 @@ static void infer_full_queue(struct classifier *classifier, uint32_t call)
         return;
     facts->blocker = freed_by;
     facts->is_inferred = true;
-    stall(facts, CAUSE_QUEUE_FULL, AWAITS_BLOCKER);
+    hold(facts, CAUSE_QUEUE_FULL, AWAITS_BLOCKER);
 }
 
 /* PyTorch's traces lack the size of local memory. Its growth shows as a kernel's first launch that
@@ -174,7 +174,7 @@ static void infer_local_memory(struct model *model, uint32_t call,
         overheads_cause(times, row->end_ns - row->start_ns))
         return;
     facts->is_inferred = true;
-    stall(facts, CAUSE_LOCAL_MEMORY, AWAITS_CONTEXT);
+    hold(facts, CAUSE_LOCAL_MEMORY, AWAITS_CONTEXT);
 }
 
 static void classify_issue(struct classifier *classifier, uint32_t call,
@@ -196,12 +196,12 @@ static void classify_issue(struct classifier *classifier, uint32_t call,
     if (classifier->blocks_launches[trace_process_of_call(trace, call)] &&
         trace->ops.items[last_op_of(model, call)].end_ns <= row->end_ns + SKEW_NS) {
         facts->is_inferred = is_imported;
-        stall(facts, CAUSE_LAUNCH_BLOCKING, AWAITS_OWN_OP);
+        hold(facts, CAUSE_LAUNCH_BLOCKING, AWAITS_OWN_OP);
     } else if (has_grown && row->end_ns - row->start_ns > SLOW_LAUNCH_NS) {
-        stall(facts, CAUSE_LOCAL_MEMORY, AWAITS_CONTEXT);
+        hold(facts, CAUSE_LOCAL_MEMORY, AWAITS_CONTEXT);
     } else if (times->ns[OVERHEAD_QUEUE_FULL]) {
         facts->blocker = queue_freed_by(classifier, op, times->queue_freed_ns);
-        stall(facts, CAUSE_QUEUE_FULL, facts->blocker == NONE ? AWAITS_NOTHING : AWAITS_BLOCKER);
+        hold(facts, CAUSE_QUEUE_FULL, facts->blocker == NONE ? AWAITS_NOTHING : AWAITS_BLOCKER);
     } else if (is_imported && model_role(model, call) == ROLE_LAUNCH) {
         infer_full_queue(classifier, call);
         if (!facts->cause && facts->is_first_launch && !op_config->local_total_bytes)
@@ -232,38 +232,38 @@ static void classify_by_role(struct model *model, uint32_t call, int64_t length_
     bool polled_to_the_end = info->polled && info->result == 0;
     switch (model_role(model, call)) {
     case ROLE_SYNC_CONTEXT:
-        stall(facts, CAUSE_HOST_SYNC, AWAITS_CONTEXT);
+        hold(facts, CAUSE_HOST_SYNC, AWAITS_CONTEXT);
         break;
     case ROLE_SYNC_STREAM:
-        stall(facts, CAUSE_HOST_SYNC, AWAITS_STREAM);
+        hold(facts, CAUSE_HOST_SYNC, AWAITS_STREAM);
         break;
     case ROLE_SYNC_EVENT:
-        stall(facts, CAUSE_HOST_SYNC, AWAITS_EVENT);
+        hold(facts, CAUSE_HOST_SYNC, AWAITS_EVENT);
         break;
     case ROLE_QUERY_STREAM:
     case ROLE_QUERY_EVENT:
         if (info->polled)
-            stall(facts, CAUSE_HOST_SYNC, info->takes_event ? AWAITS_EVENT : AWAITS_STREAM);
+            hold(facts, CAUSE_HOST_SYNC, info->takes_event ? AWAITS_EVENT : AWAITS_STREAM);
         if (!polled_to_the_end)
             facts->awaits = AWAITS_NOTHING;
         break;
     case ROLE_FREE: /* a quick one freed nothing, as cudaFree(0) does */
         if (length_ns > TOLERANCE_NS)
-            stall(facts, starts_up(model, call) ? CAUSE_SLOW_CALL : CAUSE_ALLOCATION,
-                  AWAITS_CONTEXT);
+            hold(facts, starts_up(model, call) ? CAUSE_SLOW_CALL : CAUSE_ALLOCATION,
+                 AWAITS_CONTEXT);
         break;
     case ROLE_ALLOCATE:
         if (length_ns > TOLERANCE_NS)
-            stall(facts, CAUSE_ALLOCATION, AWAITS_NOTHING);
+            hold(facts, CAUSE_ALLOCATION, AWAITS_NOTHING);
         break;
     case ROLE_GRAPH_EDIT:
-        stall(facts, CAUSE_SLOW_CALL, AWAITS_NOTHING);
+        hold(facts, CAUSE_SLOW_CALL, AWAITS_NOTHING);
         break;
     case ROLE_BEGIN_CAPTURE:
     case ROLE_END_CAPTURE:
     case ROLE_OTHER:
         if (length_ns > SLOW_CALL_NS)
-            stall(facts, CAUSE_SLOW_CALL, AWAITS_CONTEXT);
+            hold(facts, CAUSE_SLOW_CALL, AWAITS_CONTEXT);
         break;
     default:
         break;
@@ -336,7 +336,7 @@ static void infer_launch_blocking(const struct model *model, bool *blocks_launch
     free(outlasting);
 }
 
-void stalls_classify(struct model *model)
+void holds_classify(struct model *model)
 {
     const struct trace *trace = model->trace;
     struct classifier classifier = {
