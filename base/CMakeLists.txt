@@ -2,5 +2,5 @@
 add_library(ktrace_guest STATIC detail.c duration.c error.c opcodes.c)
 
 add_library(ktrace_base STATIC arch.c demangle.c signature.c intern.c map.c memory.c occupancy.c outfile.c
-    paths.c progress.c kernel_kinds.c kernel_traits.c)
-target_link_libraries(ktrace_base PUBLIC ktrace_guest ktrace::demangler)
+    parallel.c paths.c progress.c sort.c kernel_kinds.c kernel_traits.c)
+target_link_libraries(ktrace_base PUBLIC ktrace_guest ktrace::demangler Threads::Threads)

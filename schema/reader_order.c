@@ -1,6 +1,7 @@
 #include "schema/reader_order.h"
 
 #include "base/number.h"
+#include "base/sort.h"
 
 /* A choice. An operation that began this long before its call cannot be explained by that. */
 #define CLOCKS_APART_NS (100 * MICROSECOND_NS)
@@ -118,7 +119,7 @@ static void join_calls(struct trace *trace)
         keys[call] = (struct call_key){
             join_key(trace_process_of_call(trace, call), trace->calls.items[call].correlation),
             call};
-    qsort(keys, count, sizeof *keys, compare_keys);
+    sort_nearly_sorted(keys, count, sizeof *keys, compare_keys);
     size_t past = 0;
     for (uint32_t op = 0; count && op < trace->ops.count; op++) {
         struct trace_op *row = &trace->ops.items[op];
@@ -141,12 +142,12 @@ static void join_calls(struct trace *trace)
 
 void reader_order(struct trace *trace)
 {
-    array_sort(&trace->ops, compare_ops);
-    array_sort(&trace->calls, compare_calls);
+    array_sort_nearly_sorted(&trace->ops, compare_ops);
+    array_sort_nearly_sorted(&trace->calls, compare_calls);
     array_sort(&trace->overheads, compare_overheads);
     array_sort(&trace->ranges, compare_ranges);
     array_sort(&trace->migrations, compare_migrations);
-    array_sort(&trace->samples, compare_samples);
+    array_sort_nearly_sorted(&trace->samples, compare_samples);
     array_sort(&trace->collectives, compare_collectives);
     join_calls(trace);
 }

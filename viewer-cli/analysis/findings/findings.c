@@ -69,20 +69,21 @@ static void weigh_tracing(const struct trial *trial, struct finding *finding)
     finding->tracer_high_ns = min64(finding->gain.ns, cost.high_ns);
 }
 
-static struct finding weigh(struct trial *trial, uint32_t device, const struct evidence *evidence)
+/* `outcome` is that of removing its cause, if that has a fix. */
+static struct finding weigh(struct trial *trial, uint32_t device, const struct evidence *evidence,
+                            const struct outcome *outcome)
 {
     enum cause cause = evidence->example.cause;
     struct finding finding = {
         .cause = cause, .device = device, .evidence = *evidence, .span_ns = trial->span_ns};
     finding.gain.is_ceiling = fix_ceilings(trial->forecast.model) & CAUSE_BIT(cause);
     if (!cause_has(cause, CAUSE_NO_FIX)) {
-        struct outcome outcome = trial_remove(trial, CAUSE_BIT(cause));
-        finding.gain = trial_gain(trial, CAUSE_BIT(cause), &outcome, finding_is_ceiling(&finding));
+        finding.gain = trial_gain(trial, CAUSE_BIT(cause), outcome, finding_is_ceiling(&finding));
         finding.keeps_streams_apart =
-            trial_adds_overlap(trial, &outcome) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
-        finding.only_closes_steps = only_closes_steps(trial, &finding, &outcome);
+            trial_adds_overlap(trial, outcome) && !cause_has(cause, CAUSE_NEVER_SERIALIZES);
+        finding.only_closes_steps = only_closes_steps(trial, &finding, outcome);
         if (cause_has(cause, CAUSE_SHORTENS_KERNELS))
-            finding.new_idle_ns = forecast_new_idle_ns(&trial->forecast, &outcome);
+            finding.new_idle_ns = forecast_new_idle_ns(&trial->forecast, outcome);
     }
     /* Untraced, the host may keep up with kernels that gain twice as much. */
     if (cause == CAUSE_SMALL_GRID)
@@ -94,6 +95,17 @@ static struct finding weigh(struct trial *trial, uint32_t device, const struct e
         weigh_tracing(trial, &finding);
     find_rank_class(trial, &finding);
     return finding;
+}
+
+/* `evidence` and `findings` are by cause. */
+static void weigh_each(struct trial *trial, uint32_t device, const struct evidence *evidence,
+                       cause_set causes, struct finding *findings)
+{
+    struct outcome outcomes[CAUSE_COUNT] = {0};
+    trial_remove_each(trial, causes & ~causes_with(CAUSE_NO_FIX), outcomes);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (causes & CAUSE_BIT(cause))
+            findings[cause] = weigh(trial, device, &evidence[cause], &outcomes[cause]);
 }
 
 /* Whether all that a fix could take away is too little to replay. That is known only for time in
@@ -190,7 +202,7 @@ static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding 
     struct evidence evidence[CAUSE_COUNT];
     evidence_gather(model, trial->scenario.scope, 0, evidence);
     set_uncertain_waits_aside(trial, evidence);
-    cause_set mending = 0;
+    cause_set weighed = 0;
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
         /* Without a device's limits, there is no telling whether a redesign would find room. */
         if (!evidence_count(&evidence[cause]) ||
@@ -198,9 +210,10 @@ static cause_set weigh_all(struct trial *trial, uint32_t device, struct finding 
              !model->trace->devices.items[device].arch.max_threads) ||
             is_negligible(trial, &evidence[cause]))
             continue;
-        candidates[cause] = weigh(trial, device, &evidence[cause]);
-        mending |= cause_has(cause, CAUSE_REDESIGNS | CAUSE_NO_FIX) ? 0 : CAUSE_BIT(cause);
+        weighed |= CAUSE_BIT(cause);
     }
+    weigh_each(trial, device, evidence, weighed, candidates);
+    cause_set mending = weighed & ~causes_with(CAUSE_REDESIGNS) & ~causes_with(CAUSE_NO_FIX);
     for (enum cause cause = CAUSE_NONE + 1; mending && cause < CAUSE_COUNT; cause++) {
         if (!cause_has(cause, CAUSE_MAY_BE_HIDDEN) || candidates[cause].cause)
             continue;
@@ -397,15 +410,18 @@ void findings_of_one_off_phases(finding_list *findings, const struct totals *tot
     evidence_gather(model, one_off, 0, evidence);
     set_uncertain_waits_aside(&trial, evidence);
     size_t first = findings->count;
-    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
-        if (cause_has(cause, CAUSE_REDESIGNS | CAUSE_IN_KERNEL) ||
-            !trial_reaches(&trial, evidence[cause].waited_ns, OF_NOTE))
+    cause_set weighed = 0;
+    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
+        if (!cause_has(cause, CAUSE_REDESIGNS | CAUSE_IN_KERNEL) &&
+            trial_reaches(&trial, evidence[cause].waited_ns, OF_NOTE))
+            weighed |= CAUSE_BIT(cause);
+    struct finding candidates[CAUSE_COUNT] = {0};
+    weigh_each(&trial, device, evidence, weighed, candidates);
+    for (struct finding *finding = candidates; finding < candidates + CAUSE_COUNT; finding++) {
+        if (!finding->cause || finding->rank_class != CLASS_OF_NOTE)
             continue;
-        struct finding finding = weigh(&trial, device, &evidence[cause]);
-        if (finding.rank_class != CLASS_OF_NOTE)
-            continue;
-        finding.rank_class = CLASS_ONE_OFF;
-        array_push(findings, finding);
+        finding->rank_class = CLASS_ONE_OFF;
+        array_push(findings, *finding);
     }
     site_gains_add(&trial, findings, first, 0);
     free(kept_find(totals, whole, trial.span_ns, findings, first).items);

@@ -1,41 +1,62 @@
 #include "viewer-cli/analysis/findings/site_gains.h"
 
-static int64_t gain_at_site(const struct trial *trial, const struct finding *finding,
-                            const struct site_share *share)
+struct site_try {
+    const struct finding *finding;
+    struct site_share *share;
+};
+
+/* Its share is NULL if none is left that is only an estimate. */
+static struct site_try take_largest_site(const struct finding *first, const struct finding *end)
 {
-    const struct trace *trace = trial->forecast.model->trace;
-    bool *chosen = sites_of_share(trace, share);
-    int64_t gain_ns = finding->gain.ns;
-    if (sites_share_cause(trial->forecast.model, chosen, finding->cause)) {
-        struct scenario scenario = trial->scenario;
-        scenario.removed_at_targets = CAUSE_BIT(finding->cause);
-        scenario.target_calls = call_set_create(trace);
-        sites_add_calls(trial->forecast.model, chosen, &scenario.target_calls);
-        gain_ns = max64(0, forecast_try(&trial->forecast, &scenario).gain_ns);
-        call_set_free(&scenario.target_calls);
-    }
-    free(chosen);
-    return gain_ns;
+    struct site_try largest = {0};
+    for (const struct finding *finding = first; finding < end; finding++)
+        array_each (share, &finding->sites)
+            if (share->is_estimate && finding->is_of_note &&
+                (!largest.share || share->gain.ns > largest.share->gain.ns))
+                largest = (struct site_try){.finding = finding, .share = share};
+    if (largest.share)
+        largest.share->is_estimate = false;
+    return largest;
 }
 
-static void replay_largest_site(const struct trial *trial, struct finding *first,
-                                struct finding *end)
+/* Returns false if the site has all of its cause, and so needs no replay of its own. */
+static bool make_scenario(struct scenario *scenario, const struct trial *trial,
+                          struct site_try site)
 {
-    const struct finding *owner = NULL;
-    struct site_share *largest = NULL;
-    for (const struct finding *finding = first; finding < end; finding++) {
-        array_each (share, &finding->sites) {
-            if (share->is_estimate && finding->is_of_note &&
-                (!largest || share->gain.ns > largest->gain.ns)) {
-                owner = finding;
-                largest = share;
-            }
-        }
+    const struct model *model = trial->forecast.model;
+    bool *chosen = sites_of_share(model->trace, site.share);
+    bool is_part = sites_share_cause(model, chosen, site.finding->cause);
+    if (is_part) {
+        *scenario = trial->scenario;
+        scenario->removed_at_targets = CAUSE_BIT(site.finding->cause);
+        scenario->target_calls = call_set_create(model->trace);
+        sites_add_calls(model, chosen, &scenario->target_calls);
     }
-    if (largest) {
-        largest->gain = gain_part(&owner->gain, gain_at_site(trial, owner, largest));
-        largest->is_estimate = false;
+    free(chosen);
+    return is_part;
+}
+
+static void replay_largest_sites(const struct trial *trial, const struct finding *first,
+                                 const struct finding *end, size_t most)
+{
+    struct site_try *sites = memory_zeroed(most, sizeof *sites);
+    struct scenario *scenarios = memory_zeroed(most, sizeof *scenarios);
+    struct outcome *outcomes = memory_zeroed(most, sizeof *outcomes);
+    size_t count = 0;
+    for (size_t taken = 0; taken < most && (sites[count] = take_largest_site(first, end)).share;
+         taken++) {
+        const struct gain *whole = &sites[count].finding->gain;
+        sites[count].share->gain = gain_part(whole, whole->ns);
+        count += make_scenario(&scenarios[count], trial, sites[count]);
     }
+    forecast_try_each(&trial->forecast, scenarios, count, outcomes);
+    for (size_t i = 0; i < count; i++) {
+        sites[i].share->gain = gain_part(&sites[i].finding->gain, max64(0, outcomes[i].gain_ns));
+        call_set_free(&scenarios[i].target_calls);
+    }
+    free(outcomes);
+    free(scenarios);
+    free(sites);
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -66,8 +87,7 @@ void site_gains_add(const struct trial *trial, finding_list *findings, size_t fi
             share->is_estimate = true;
         }
     }
-    while (replays--)
-        replay_largest_site(trial, findings->items + first, end);
+    replay_largest_sites(trial, findings->items + first, end, (size_t)replays);
     for (struct finding *finding = findings->items + first; finding < end; finding++) {
         array_sort(&finding->sites, compare_sites);
         if (finding->sites.count)

@@ -1,5 +1,6 @@
 #include "viewer-cli/analysis/measure/forecast.h"
 
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "viewer-cli/analysis/measure/tracer_cost.h"
 #include "viewer-cli/model/explain/slowdowns.h"
@@ -16,10 +17,25 @@
 #define LAUNCHING_NOISE 0.2
 #define GAIN_NOISE 0.03
 
+/* Choices. A smaller trace is not worth a thread, and each replay of a larger one takes too much
+ * memory. */
+enum {
+    FEWEST_PARALLEL_OPS = 2000,
+    MOST_PARALLEL_OPS = 1000000,
+};
+
+static void replay_each(const struct forecast *forecast, size_t count,
+                        void (*replay)(void *context, size_t index), void *context)
+{
+    size_t ops = forecast->model->trace->ops.count;
+    progress_show("replaying", 0, 0);
+    parallel_for(count, ops >= FEWEST_PARALLEL_OPS && ops <= MOST_PARALLEL_OPS ? MOST_PARALLEL : 1,
+                 replay, context);
+}
+
 static struct usage replay_usage(const struct forecast *forecast, const struct scenario *scenario)
 {
     struct schedule schedule;
-    progress_show("replaying", 0, 0);
     replay_run(&schedule, forecast->model, scenario);
     struct usage usage = usage_measure(forecast->model, &schedule, forecast->measured);
     usage.span_ns += schedule.pinning_ns;
@@ -32,6 +48,7 @@ struct forecast forecast_start(const struct model *model, const bool *measured,
 {
     struct forecast forecast = {
         .model = model, .measured = measured, .recorded = usage_measure(model, NULL, measured)};
+    progress_show("replaying", 0, 0);
     forecast.replayed = replayed ? *replayed : replay_usage(&forecast, &(struct scenario){0});
     return forecast;
 }
@@ -70,13 +87,33 @@ struct outcome forecast_outcome_of(const struct forecast *forecast, const struct
             (double)moved_ns > OF_NOTE / 2 * (double)usage_recorded_span(&forecast->recorded)};
 }
 
+struct tries {
+    const struct forecast *forecast;
+    const struct scenario *scenarios;
+    struct outcome *outcomes;
+};
+
+static void try_one(void *context, size_t index)
+{
+    const struct tries *tries = context;
+    struct schedule schedule;
+    replay_run(&schedule, tries->forecast->model, &tries->scenarios[index]);
+    tries->outcomes[index] = forecast_outcome_of(tries->forecast, &schedule);
+    schedule_free(&schedule);
+}
+
+void forecast_try_each(const struct forecast *forecast, const struct scenario *scenarios,
+                       size_t count, struct outcome *outcomes)
+{
+    replay_each(
+        forecast, count, try_one,
+        &(struct tries){.forecast = forecast, .scenarios = scenarios, .outcomes = outcomes});
+}
+
 struct outcome forecast_try(const struct forecast *forecast, const struct scenario *scenario)
 {
-    struct schedule schedule;
-    progress_show("replaying", 0, 0);
-    replay_run(&schedule, forecast->model, scenario);
-    struct outcome outcome = forecast_outcome_of(forecast, &schedule);
-    schedule_free(&schedule);
+    struct outcome outcome;
+    forecast_try_each(forecast, scenario, 1, &outcome);
     return outcome;
 }
 
@@ -92,6 +129,30 @@ int64_t forecast_try_under(struct forecast *forecast, struct scenario scenario,
     scenario.contention = contention;
     return scaled_gain(forecast, forecast->replayed_ns[outlook],
                        replay_usage(forecast, &scenario).span_ns);
+}
+
+/* The best outlook, and then the worst. */
+struct extremes {
+    struct forecast *forecast;
+    struct scenario scenarios[2];
+    int64_t gains_ns[2];
+};
+
+static void try_extreme(void *context, size_t index)
+{
+    struct extremes *extremes = context;
+    extremes->gains_ns[index] = forecast_try_under(extremes->forecast, extremes->scenarios[index],
+                                                   index ? OUTLOOK_WORST : OUTLOOK_BEST);
+}
+
+/* Widens the gain's range to hold what the two scenarios gain. */
+static void add_extremes(struct gain *gain, struct forecast *forecast, struct scenario best,
+                         struct scenario worst)
+{
+    struct extremes extremes = {.forecast = forecast, .scenarios = {best, worst}};
+    replay_each(forecast, COUNT_OF(extremes.gains_ns), try_extreme, &extremes);
+    gain->low_ns = min64(gain->low_ns, min64(extremes.gains_ns[0], extremes.gains_ns[1]));
+    gain->high_ns = max64(gain->high_ns, max64(extremes.gains_ns[0], extremes.gains_ns[1]));
 }
 
 int64_t forecast_new_idle_ns(const struct forecast *forecast, const struct outcome *outcome)
@@ -118,12 +179,8 @@ struct gain forecast_gain(struct forecast *forecast, const struct scenario *scen
     int64_t gain_ns = max64(outcome->gain_ns, 0);
     struct gain gain = {
         .ns = gain_ns, .low_ns = gain_ns, .high_ns = gain_ns, .is_ceiling = is_ceiling};
-    for (enum outlook outlook = OUTLOOK_BEST;
-         outcome->depends_on_outlook && outlook < OUTLOOK_COUNT; outlook++) {
-        int64_t other_ns = forecast_try_under(forecast, *scenario, outlook);
-        gain.low_ns = min64(gain.low_ns, other_ns);
-        gain.high_ns = max64(gain.high_ns, other_ns);
-    }
+    if (outcome->depends_on_outlook)
+        add_extremes(&gain, forecast, *scenario, *scenario);
     if (is_ceiling)
         return (struct gain){
             .ns = gain_ns, .low_ns = 0, .high_ns = gain.high_ns, .is_ceiling = true};
@@ -158,13 +215,13 @@ struct span_range forecast_span_range(struct forecast *forecast, struct scenario
                                       const struct outcome *outcome)
 {
     int64_t predicted_ns = forecast->recorded.span_ns - outcome->gain_ns;
-    struct span_range range = {predicted_ns, predicted_ns};
-    for (enum outlook outlook = OUTLOOK_BEST; outlook < OUTLOOK_COUNT; outlook++) {
-        scenario.launching_drift = outlook == OUTLOOK_BEST ? -LAUNCHING_NOISE : LAUNCHING_NOISE;
-        int64_t span_ns =
-            forecast->recorded.span_ns - forecast_try_under(forecast, scenario, outlook);
-        range = (struct span_range){min64(range.low_ns, span_ns), max64(range.high_ns, span_ns)};
-    }
+    struct scenario worst = scenario;
+    scenario.launching_drift = -LAUNCHING_NOISE;
+    worst.launching_drift = LAUNCHING_NOISE;
+    struct gain gain = {.low_ns = outcome->gain_ns, .high_ns = outcome->gain_ns};
+    add_extremes(&gain, forecast, scenario, worst);
+    struct span_range range = {.low_ns = forecast->recorded.span_ns - gain.high_ns,
+                               .high_ns = forecast->recorded.span_ns - gain.low_ns};
     int64_t paused_ns = forecast->recorded.paused_ns;
     int64_t noise_ns =
         forecast_noise_ns(predicted_ns - paused_ns, outcome->gain_ns) +

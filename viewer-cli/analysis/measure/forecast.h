@@ -43,6 +43,10 @@ struct outcome forecast_outcome_of(const struct forecast *forecast,
 /* Replays, with the likely slowdowns. */
 struct outcome forecast_try(const struct forecast *forecast, const struct scenario *scenario);
 
+/* The same for several, side by side. */
+void forecast_try_each(const struct forecast *forecast, const struct scenario *scenarios,
+                       size_t count, struct outcome *outcomes);
+
 /* Returns the gain of a replay under OUTLOOK_BEST or OUTLOOK_WORST. */
 int64_t forecast_try_under(struct forecast *forecast, struct scenario scenario,
                            enum outlook outlook);

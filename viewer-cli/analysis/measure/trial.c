@@ -19,6 +19,23 @@ struct outcome trial_remove(const struct trial *trial, cause_set causes)
     return forecast_try(&trial->forecast, &scenario);
 }
 
+void trial_remove_each(const struct trial *trial, cause_set causes,
+                       struct outcome outcomes[CAUSE_COUNT])
+{
+    struct scenario scenarios[CAUSE_COUNT];
+    struct outcome tried[CAUSE_COUNT];
+    size_t count = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        scenarios[count] = trial->scenario;
+        scenarios[count].removed = CAUSE_BIT(cause);
+        count += (causes & CAUSE_BIT(cause)) != 0;
+    }
+    forecast_try_each(&trial->forecast, scenarios, count, tried);
+    for (enum cause cause = CAUSE_COUNT; cause-- > 0;)
+        if (causes & CAUSE_BIT(cause))
+            outcomes[cause] = tried[--count];
+}
+
 struct gain trial_gain(struct trial *trial, cause_set causes, const struct outcome *outcome,
                        bool is_ceiling)
 {

@@ -19,6 +19,11 @@ static inline bool trial_reaches(const struct trial *trial, int64_t ns, double s
 }
 
 struct outcome trial_remove(const struct trial *trial, cause_set causes);
+
+/* Removes each cause by itself, and fills in its outcome. */
+void trial_remove_each(const struct trial *trial, cause_set causes,
+                       struct outcome outcomes[CAUSE_COUNT]);
+
 struct gain trial_gain(struct trial *trial, cause_set causes, const struct outcome *outcome,
                        bool is_ceiling);
 

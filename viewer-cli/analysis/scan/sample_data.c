@@ -1,5 +1,8 @@
 #include "viewer-cli/analysis/scan/sample_data.h"
 
+#include "base/cores.h"
+#include "base/parallel.h"
+
 struct judge {
     struct model *sample;
     const struct model *alone;
@@ -59,6 +62,29 @@ static void judge_streams(const struct judge *judge, bool is_first)
     }
 }
 
+/* Pieces that are loaded side by side, each by itself. */
+struct batch {
+    const struct segments *segments;
+    const struct piece *pieces;
+    int64_t lead_ns;
+    pthread_mutex_t database_lock;
+    struct extract extracts[MOST_PARALLEL];
+    bool is_loaded[MOST_PARALLEL];
+};
+
+static void load_alone(void *context, size_t index)
+{
+    struct batch *batch = context;
+    batch->is_loaded[index] =
+        extract_load(&batch->extracts[index], batch->segments,
+                     (struct extract_order){.pieces = &batch->pieces[index],
+                                            .count = 1,
+                                            .depth = DEPTH_GATES,
+                                            .lead_ns = batch->lead_ns,
+                                            .database = batch->segments->database,
+                                            .lock = &batch->database_lock});
+}
+
 bool sample_data_judge(struct extract *sample, struct segments *segments,
                        struct extract_order order)
 {
@@ -68,20 +94,25 @@ bool sample_data_judge(struct extract *sample, struct segments *segments,
                           .is_op_judged = memory_zeroed(sample->trace.ops.count, sizeof(bool)),
                           .is_call_judged = memory_zeroed(sample->trace.calls.count, sizeof(bool))};
     bool ok = true;
-    for (size_t i = 0; ok && i < order.count; i++) {
-        struct extract alone;
-        judge.piece = &order.pieces[i];
-        judge.alone = &alone.model;
-        ok = segments_extract(
-            segments, &alone,
-            (struct extract_order){
-                .pieces = judge.piece, .count = 1, .depth = DEPTH_GATES, .lead_ns = order.lead_ns});
-        if (ok) {
-            judge_ops(&judge);
-            judge_calls(&judge);
-            judge_streams(&judge, i == 0);
+    struct batch batch = {
+        .segments = segments, .lead_ns = order.lead_ns, .database_lock = PTHREAD_MUTEX_INITIALIZER};
+    int64_t most = min64((int64_t)cores_count(), MOST_PARALLEL);
+    for (size_t first = 0, count; ok && first < order.count; first += count) {
+        count = (size_t)min64((int64_t)(order.count - first), most);
+        batch.pieces = &order.pieces[first];
+        parallel_for(count, count, load_alone, &batch);
+        for (size_t i = 0; i < count; i++) {
+            ok = ok &&
+                 (batch.is_loaded[i] || fail(&segments->error, "%s", batch.extracts[i].error.text));
+            judge.piece = &batch.pieces[i];
+            judge.alone = &batch.extracts[i].model;
+            if (ok) {
+                judge_ops(&judge);
+                judge_calls(&judge);
+                judge_streams(&judge, first + i == 0);
+            }
+            extract_free(&batch.extracts[i]);
         }
-        extract_free(&alone);
     }
     free(judge.is_op_judged);
     free(judge.is_call_judged);

@@ -38,6 +38,8 @@ struct estimator {
     const struct model *model;
     enum outlook outlook;
     ARRAY(struct resident) residents;
+    uint64_t round,
+        *full_in; /* of sharing out; and by op config, the latest that had no room for it */
     /* One of these is filled in. */
     int64_t *alone_ns;
     struct sharing *sharings;
@@ -87,11 +89,26 @@ static void set_pace(const struct estimator *estimator, const struct sweep *swee
         kernel->pressure = contention_pressure(&kernel->contender, &sweep->company);
 }
 
+/* Room only shrinks within a round. */
+static int64_t exact_room(struct estimator *estimator, uint32_t op)
+{
+    const struct model *model = estimator->model;
+    uint64_t *full_in = &estimator->full_in[model->trace->ops.items[op].op_config];
+    if (*full_in == estimator->round)
+        return 0;
+    int64_t room = room_for(resources_limits_of(model, op), model_footprint(model, op),
+                            estimator->residents.items, estimator->residents.count)
+                       .blocks;
+    *full_in = room ? 0 : estimator->round;
+    return room;
+}
+
 /* Gives each kernel, oldest first, the room that the older ones leave. */
 static void share_out(struct estimator *estimator, struct sweep *sweep)
 {
     const struct model *model = estimator->model;
     estimator->residents.count = 0;
+    estimator->round++;
     array_each (kernel, &sweep->running) {
         const struct trace_device *device = resources_limits_of(model, kernel->op);
         const struct footprint *footprint = kernel->contender.footprint;
@@ -102,13 +119,12 @@ static void share_out(struct estimator *estimator, struct sweep *sweep)
                              : footprint_first_wave(footprint);
         int64_t room = crowding_room(&sweep->crowding, device, footprint);
         if (room < 0)
-            room =
-                room_for(device, footprint, estimator->residents.items, estimator->residents.count)
-                    .blocks;
+            room = exact_room(estimator, kernel->op);
         int64_t held = min64(wanted, room);
         hold(sweep, kernel, held, wanted);
         sweep->is_stale |= held < wanted || waves > 1;
-        array_push(&estimator->residents, (struct resident){footprint, held});
+        if (held)
+            array_push(&estimator->residents, (struct resident){footprint, held});
     }
 }
 
@@ -217,6 +233,7 @@ static void sweep_all(struct estimator estimator)
 {
     const struct trace *trace = estimator.model->trace;
     struct sweep *sweeps = memory_zeroed(trace->contexts.count, sizeof *sweeps);
+    estimator.full_in = memory_zeroed(trace->op_configs.count, sizeof *estimator.full_in);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         if (trace_op_config_of(trace, op)->kind != OP_KERNEL)
             continue;
@@ -229,6 +246,7 @@ static void sweep_all(struct estimator estimator)
         array_free(&sweeps[context].running);
     }
     array_free(&estimator.residents);
+    free(estimator.full_in);
     free(sweeps);
 }
 
