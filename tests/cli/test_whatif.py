@@ -1,5 +1,6 @@
 """Predictions, held against the recordings of the fixed samples."""
 
+from tests import kineto
 from tests.harness import RECORDINGS, Case, recording
 from tests.program_checks import PLANTED, planted_cause
 
@@ -13,6 +14,15 @@ class WhatIf(Case):
 
     def span_ns(self, name):
         return self.report("info", recording(name))["devices"][0]["span_ns"]
+
+    def test_times_that_show_more_kernels_at_once_than_a_gpu_runs_still_replay(self):
+        """Each seems to start as it is launched, and they end in turn."""
+        trace = kineto.write(self.folder / "trace.json", [
+            event for number in range(1, 6000) for event in (
+                kineto.call("cudaLaunchKernel", 5 * number, 3, number),
+                kineto.kernel("queued", 5 * number + 8, 5 + 2 * number, number))])
+        report = self.report("whatif", trace, "--remove", "host-sync")
+        self.assertAlmostEqual(report["replayed_ns"] / report["recorded_ns"], 1, delta=0.02)
 
     def test_each_sample_s_fix_is_predicted(self):
         inside = 0

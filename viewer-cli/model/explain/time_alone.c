@@ -6,6 +6,12 @@
 #include <math.h>
 #include <string.h>
 
+/* A GPU runs at most 128 kernels at once. Where the times show far more, most were only queued.
+ * Those beyond this are left out, or each would take time for all the others. */
+enum {
+    MOST_RUNNING = 512
+};
+
 struct running {
     uint32_t op, beside;
     int64_t end_ns;
@@ -27,6 +33,7 @@ typedef ARRAY(struct running) running_list;
 
 struct sweep {
     int64_t now_ns;
+    int64_t full_until_ns; /* it has the most kernels that it takes */
     running_list running;
     struct demand all;
     struct crowding crowding;
@@ -176,15 +183,21 @@ static void conclude(struct estimator *estimator, const struct running *kernel)
             .needed_more_waves = is_one_wave && kernel->short_of_room_ns >= alone_ns};
 }
 
+static struct running *first_to_end(const struct sweep *sweep)
+{
+    struct running *first = sweep->running.items;
+    array_each (kernel, &sweep->running)
+        first = kernel->end_ns < first->end_ns ? kernel : first;
+    return first;
+}
+
 static void advance(struct estimator *estimator, struct sweep *sweep, int64_t to_ns)
 {
     while (sweep->running.count && sweep->now_ns < to_ns) {
         if (sweep->is_stale ||
             contention_has_changed(&sweep->company, &sweep->all, sweep->running.count))
             weigh_all(estimator, sweep);
-        struct running *first = sweep->running.items;
-        array_each (kernel, &sweep->running)
-            first = kernel->end_ns < first->end_ns ? kernel : first;
+        struct running *first = first_to_end(sweep);
         sweep->now_ns = min64(to_ns, first->end_ns);
         if (first->end_ns > to_ns)
             break;
@@ -229,6 +242,18 @@ static void add_running(const struct estimator *estimator, struct sweep *sweep, 
     }
 }
 
+/* It keeps its recorded length, and shows nothing of how others slow it. */
+static void leave_out(const struct estimator *estimator, uint32_t op)
+{
+    if (estimator->sharings)
+        estimator->sharings[op] =
+            (struct sharing){.with_room_ns = (float)trace_length_of(estimator->model->trace, op),
+                             .shared = 1,
+                             .kernels = MOST_RUNNING,
+                             .beside = NONE,
+                             .lacked_room = true};
+}
+
 static void sweep_all(struct estimator estimator)
 {
     const struct trace *trace = estimator.model->trace;
@@ -238,8 +263,15 @@ static void sweep_all(struct estimator estimator)
         if (trace_op_config_of(trace, op)->kind != OP_KERNEL)
             continue;
         struct sweep *sweep = &sweeps[resources_pool_of(estimator.model, op)];
+        if (sweep->running.count >= MOST_RUNNING &&
+            trace->ops.items[op].start_ns < sweep->full_until_ns) {
+            leave_out(&estimator, op);
+            continue;
+        }
         advance(&estimator, sweep, trace->ops.items[op].start_ns);
         add_running(&estimator, sweep, op);
+        if (sweep->running.count >= MOST_RUNNING)
+            sweep->full_until_ns = first_to_end(sweep)->end_ns;
     }
     for (size_t context = 0; context < trace->contexts.count; context++) {
         advance(&estimator, &sweeps[context], INT64_MAX);
