@@ -130,4 +130,5 @@ void why_free(struct why *why)
     array_free(&why->chain);
     array_free(&why->delays);
     parts_free(&why->parts);
+    gap_causes_free(&why->gap);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "viewer-cli/analysis/measure/ranges.h"
-#include "viewer-cli/analysis/waits/evidence.h"
-#include "viewer-cli/analysis/waits/parts.h"
+#include "viewer-cli/analysis/waits/gap_causes.h"
 #include "viewer-cli/model/explain/gates.h"
 
 struct why_gate {
@@ -24,6 +23,7 @@ struct why {
     ARRAY(struct chain_entry) chain; /* from the operation itself backwards */
     ARRAY(struct wait) delays;       /* why it ran long */
     struct parts parts;              /* of the host's time that made it late */
+    struct gap_causes gap;           /* that it ended; why_analyse leaves this to its caller */
     bool chain_goes_on;
 };
 

@@ -19,6 +19,7 @@
 enum {
     SHOWN_PARTS = 5,
     SHOWN_CALLERS = 3,
+    SHOWN_FRACTION = 50, /* of a gap, that a cause must have */
 };
 
 static const char *gate_name(const struct why_gate *gate)
@@ -180,12 +181,43 @@ void render_why_wait(const struct why_index *index, const struct why *why)
     }
 }
 
+void render_gap_places(const struct trace *trace, const struct gap_cause *cause, const char *indent)
+{
+    if (cause->parts.all.count)
+        render_parts_text(trace, &cause->parts, SHOWN_PARTS, 0, indent);
+    else
+        render_place_of_wait(trace, cause->place, indent);
+}
+
+/* The places of the operation's own cause follow with its wait. */
+static void print_gap(const struct trace *trace, const struct why *why)
+{
+    const struct idle_stretch *stretch = &why->gap.stretch;
+    int64_t length_ns = stretch->end_ns - stretch->start_ns;
+    if (length_ns <= TOLERANCE_NS)
+        return;
+    text_wrapped(STYLE_STRONG, "gap: ", "the GPU was idle for %s before it, from %s",
+                 words_duration(length_ns).text, words_moment(stretch->start_ns).text);
+    array_each (cause, &why->gap.all) {
+        if (cause->idle_ns < length_ns / SHOWN_FRACTION)
+            break;
+        const struct cause_info *info = cause_info(cause->cause);
+        bool is_own = cause->cause == why->chain.items[0].wait.cause;
+        text_wrapped(STYLE_BAD, words_of("  %s: ", info->name).text, "%s%s%s",
+                     words_duration(cause->idle_ns).text, is_own ? "" : ", because ",
+                     is_own ? "" : info->summary);
+        if (!is_own)
+            render_gap_places(trace, cause, "    ");
+    }
+}
+
 void render_why_text(const struct subject *subject, const struct why_index *index,
                      const struct why *why)
 {
     render_health_text(subject->health);
     print_op(subject->model, why->op);
     print_origin(subject->model, why->op);
+    print_gap(subject->model->trace, why);
     render_why_wait(index, why);
 }
 
@@ -216,6 +248,31 @@ static void wait_json(const struct model *model, const struct wait *wait)
     free(note);
 }
 
+static void gap_json(const struct trace *trace, const struct gap_causes *gap)
+{
+    if (!gap->all.count) {
+        json_null("gap");
+        return;
+    }
+    json_object("gap");
+    json_int("start_ns", gap->stretch.start_ns);
+    json_int("duration_ns", gap->stretch.end_ns - gap->stretch.start_ns);
+    json_array("causes");
+    array_each (cause, &gap->all) {
+        json_object(NULL);
+        json_text("cause", cause_info(cause->cause)->name);
+        json_int("idle_ns", cause->idle_ns);
+        if (cause->parts.all.count)
+            render_place_json("site", &cause->parts.all.items->place);
+        else
+            render_site_json(trace, "site", cause->place.site);
+        render_parts_json(trace, &cause->parts, false);
+        json_object_end();
+    }
+    json_array_end();
+    json_object_end();
+}
+
 void render_why_json(const struct subject *subject, const struct why *why)
 {
     json_begin();
@@ -227,6 +284,7 @@ void render_why_json(const struct subject *subject, const struct why *why)
         origin_of(subject->model, trace_place_of(subject->model->trace, why->op).frame, NONE);
     render_origin_json(subject->model->trace, &origin);
     render_parts_json(subject->model->trace, &why->parts, false);
+    gap_json(subject->model->trace, &why->gap);
     json_array("gates");
     array_each (gate, &why->gates) {
         json_object(NULL);
