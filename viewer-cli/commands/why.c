@@ -24,6 +24,7 @@ static int report(struct invocation *invocation, const struct study *study, void
     struct why why;
     why_index_build(&index, study->model);
     why_analyse(&why, &index, op, (size_t)request->top);
+    why.gap = gap_causes_before(&index.advisor, study->model, study->selected, op);
     if (invocation->as_json)
         render_why_json(&study->subject, &why);
     else
@@ -52,7 +53,8 @@ const struct command why_command = {
     .traits = COMMAND_JSON | COMMAND_FILTERS,
     .summary = "what one operation waited for",
     .details =
-        "Shows when each of an operation's gates opened, and follows its blockers back. OP is "
+        "Shows when each of an operation's gates opened, and follows its blockers back. If the "
+        "GPU was idle before it, also what that gap went to. OP is "
         "an id from another command, or from the kernels, copies or fills view.",
     .example = "ktrace why trace.db 17",
     .options =
