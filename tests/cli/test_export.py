@@ -85,6 +85,17 @@ class Export(Case):
             row = self.table(trace)[0]
             self.assertEqual((row["name"], row["range"]), (cell, cell))
 
+    def test_folded_stacks_keep_kernels_apart_whose_cut_or_short_names_agree(self):
+        tiles = "Tile, " * 12
+        names = [f"void solve<{tiles}16>(float*)", f"void solve<{tiles}32>(float*)",
+                 "scale(float*)", "scale(double*)", "alone(int)", "alone(int)"]
+        trace = kineto.write(self.folder / "twins.json", [
+            kineto.kernel(name, 100 * at, 10 + at, at + 1) for at, name in enumerate(names)])
+        lines = self.ktrace("export", trace, "--format", "folded").stdout.splitlines()
+        self.assertEqual([line for line in lines if line.startswith("gpu;")], [
+            f"gpu;`solve<{tiles}16>` 10000", f"gpu;`solve<{tiles}32>` 11000",
+            "gpu;`scale(float*)` 12000", "gpu;`scale(double*)` 13000", "gpu;`alone` 29000"])
+
     def test_a_failure_leaves_nothing(self):
         self.assert_one_line(self.ktrace("export", PAGEABLE, "--format", "xml", status=2), "xml")
         self.assert_one_line(self.ktrace("report", PAGEABLE, "-o", "no/such", status=3), "no/such")
