@@ -5,9 +5,10 @@
 #include "viewer-cli/render/phrases/labels.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
-    MOST_KERNELS = 2000, /* of each GPU */
+    MOST_KERNELS = 8000,
 };
 
 struct words report_row_key(const struct trace *trace, const struct trace_op_config *op_config)
@@ -72,19 +73,21 @@ static void add_kernel(FILE *file, const struct trace *trace, const struct kerne
     fputc('\n', file);
 }
 
-static void add_kernels(FILE *file, const struct model *model, const struct op_config_time *times)
+static int compare_totals(const void *left, const void *right)
+{
+    const struct kernel_stats *a = left;
+    const struct kernel_stats *b = right;
+    const int orders[] = {compare64(b->total_ns, a->total_ns),
+                          compare64(a->op_config->device, b->op_config->device)};
+    return orders[0] ? orders[0] : orders[1] ? orders[1] : strcmp(a->name, b->name);
+}
+
+/* A row for each kernel on each GPU, with the most time first. */
+static struct kernel_table kernels_of(const struct model *model, const struct op_config_time *times)
 {
     const struct trace *trace = model->trace;
     struct op_config_time *own = op_config_times_create(trace);
-    int64_t total_ns = 0;
-    for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++)
-        total_ns +=
-            trace->op_configs.items[op_config].kind == OP_KERNEL ? times[op_config].total_ns : 0;
-    size_t left_out = 0;
-    bool any_varies = false;
-    begin_table(file, "Kernels", "kernels",
-                (const char *const[]){"kernel", "GPU", "total", "share", "count", "mean", "max",
-                                      "registers", "occupancy", "limiter", "waves", NULL});
+    struct kernel_table all = {0};
     for (uint32_t device = 0; device < trace->devices.count; device++) {
         for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++)
             own[op_config] = trace->op_configs.items[op_config].device == device
@@ -92,19 +95,32 @@ static void add_kernels(FILE *file, const struct model *model, const struct op_c
                                  : (struct op_config_time){0};
         struct kernel_table table;
         kernels_analyse(&table, model, own, (struct kernel_query){0});
-        for (size_t i = 0; i < table.rows.count && i < MOST_KERNELS; i++) {
-            add_kernel(file, trace, &table.rows.items[i], total_ns);
-            any_varies |= table.rows.items[i].configurations > 1;
-        }
-        left_out += table.rows.count > MOST_KERNELS ? table.rows.count - MOST_KERNELS : 0;
-        kernels_free(&table);
+        array_each (row, &table.rows)
+            array_push(&all.rows, *row);
+        all.total_ns += table.total_ns;
+        array_free(&table.rows);
+    }
+    free(own);
+    array_sort(&all.rows, compare_totals);
+    return all;
+}
+
+static void add_kernels(FILE *file, const struct trace *trace, const struct kernel_table *table)
+{
+    bool any_varies = false;
+    begin_table(file, "Kernels", "kernels",
+                (const char *const[]){"kernel", "GPU", "total", "share", "count", "mean", "max",
+                                      "registers", "occupancy", "limiter", "waves", NULL});
+    for (size_t i = 0; i < table->rows.count && i < MOST_KERNELS; i++) {
+        add_kernel(file, trace, &table->rows.items[i], table->total_ns);
+        any_varies |= table->rows.items[i].configurations > 1;
     }
     fputs("</table></div>\n", file);
     if (any_varies)
         fputs("<p class=key>" SEVERAL_CONFIGURATIONS "</p>\n", file);
-    if (left_out)
-        fprintf(file, "<p>\"ktrace kernels\" lists %zu more.</p>\n", left_out);
-    free(own);
+    if (table->rows.count > MOST_KERNELS)
+        fprintf(file, "<p>\"ktrace kernels\" lists %zu more.</p>\n",
+                table->rows.count - MOST_KERNELS);
 }
 
 static void add_copies(FILE *file, const struct trace *trace, const struct op_config_time *times)
@@ -135,6 +151,8 @@ static void add_copies(FILE *file, const struct trace *trace, const struct op_co
 
 void render_report_tables(FILE *file, const struct subject *subject)
 {
-    add_kernels(file, subject->model, subject->totals->times);
+    struct kernel_table table = kernels_of(subject->model, subject->totals->times);
+    add_kernels(file, subject->model->trace, &table);
+    kernels_free(&table);
     add_copies(file, subject->model->trace, subject->totals->times);
 }
