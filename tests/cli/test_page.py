@@ -1,60 +1,17 @@
 """The HTML report, in real browsers."""
 
-import json
 import sys
-import tempfile
 
 from tests import browser, kineto
 from tests.harness import FROM_SOURCE, RECORDINGS, Case, recording
+from tests.page_case import NAME, ROWS, SELECTED, TIP, WINDOW, PageCase
 
 PAGEABLE = recording("pageable-copy")
 LOADER = recording("jobs/loader")
-WINDOW = "[timeline.from, timeline.to - timeline.from]"
-SELECTED = "timeline.selected.map(({track, index}) => track.ids[index])"
-NAME = "(({track, index}) => trace.labels[track.kind][track.labels[index]].name)(explorer.selected)"
-ROWS = "timeline.rows.map((row) => row.name)"
-TIP = "!$('#tip').hidden"
+LATE_RANK = RECORDINGS / "ranks/torch_late/rank3.json.gz"
 
 
-class Page:
-    @classmethod
-    def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory(prefix="ktrace-browser-")
-        cls.addClassCleanup(folder.cleanup)
-        cls.page = cls.BROWSER(folder.name)
-        cls.addClassCleanup(cls.page.close)
-
-    def open(self, trace, width=1280):
-        self.ktrace("report", trace)
-        self.page.resize(width)
-        self.page.open((self.folder / "report.html").as_uri())
-        self.page.ask("null")
-        return self.page
-
-    def tearDown(self):
-        self.assertEqual(self.page.faults(), [])
-
-    def place_of(self, op):
-        self.page.middle_of("#canvas")
-        return self.page.ask("""(({track, index}) => {
-            const time = (track.starts[index] + track.ends[index]) / 2;
-            const {x, y} = timeline.pointOf({track, time});
-            const box = timeline.canvas.getBoundingClientRect();
-            return {x: Math.round(box.x + x), y: Math.round(box.y + y)};
-        })(trace.tracks.flatMap((track) => track.ids && track.ids.includes(%d)
-            ? [{track, index: track.ids.indexOf(%d)}] : [])[0])""" % (op, op))
-
-    def assert_in_view(self, selector):
-        top, bottom, height = self.page.ask(
-            f"(({{top, bottom}}) => [top, bottom, innerHeight])("
-            f"$({json.dumps(selector)}).getBoundingClientRect())")
-        self.assertTrue(-1 <= top < bottom <= height + 1, (selector, top, bottom))
-
-    def assert_selection_is_drawn(self):
-        self.assertTrue(self.page.ask("""(({track, index}) => track.starts[index] >= timeline.from
-            && track.ends[index] <= timeline.to)(explorer.selected)"""))
-        self.assert_in_view("#canvas")
-
+class Page(PageCase):
     def test_it_holds_every_operation(self):
         drawn = self.open(recording("tour")).ask("""trace.tracks.filter((track) => track.ids)
             .flatMap((track) => [...track.ids].map(
@@ -156,7 +113,8 @@ class Page:
             page.type(text)
             page.press("ENTER")
             self.assertEqual(page.ask(NAME), name)
-        page.type("!")
+        page.press("/")
+        page.type("HTOD!")
         self.assertEqual(page.text_of("#found"), "nothing found")
 
     def test_waits_that_carry_data_are_found(self):
@@ -172,6 +130,7 @@ class Page:
         self.assertEqual(page.text_of(widest), "loader.py:13 in <module>")
         page.click(widest)
         page.click(".graph:nth-child(2) > p a")
+        self.assertEqual(page.ask(NAME), "host-busy")
         self.assertIn("loader.py:13", page.text_of("#details"))
         self.assertNotIn("dataloader.py", page.text_of("#graphs"))
         page.click("#libraries")
@@ -197,9 +156,8 @@ class Page:
         for key in "wd":
             page.press(key)
         view = f"[{WINDOW}.map((ns) => Math.round(ns / 1e3)), {SELECTED}, {ROWS}, explorer.finding]"
-        self.wait_until(lambda: page.ask("location.hash === `#${explorer.address}`"))
         before = page.ask(view)
-        page.open(page.ask("location.href"))
+        self.reload()
         self.assertEqual(page.ask(view), before)
         self.assert_in_view("#canvas")
 
@@ -207,7 +165,8 @@ class Page:
         page = self.open(PAGEABLE)
         usual = page.ask(WINDOW)
         page.open(page.ask("location.href.split('#')[0]")
-                  + "#from=x&to=1&op=99999&finding=77&span=9.9&row=%22]")
+                  + "#from=x&to=1&op=99999&finding=77&span=9.9&row=%22]"
+                  + "&top=x&zoom=x&zoom=1e9.1&flame=-1.&predicted=1&at=x")
         self.assertEqual(page.ask(WINDOW), usual)
         self.assertEqual(page.text_of("#found"), "This page does not hold op 99999.")
 
@@ -250,7 +209,7 @@ class Page:
     def test_narrow_windows(self):
         for width in (390, 683):
             with self.subTest(width):
-                page = self.open(LOADER, width)
+                page = self.open(LOADER, width=width)
                 page.click(".finding .show a")
                 self.assert_in_view("#canvas")
                 self.assertEqual(page.ask("innerWidth"), width)
@@ -265,6 +224,164 @@ class Page:
                 "[...$('#kernels tbody').rows].map((row) => +row.cells[4].textContent)")
             self.assertEqual(counts, sorted(counts, reverse=descends))
             self.assertGreater(len(set(counts)), 3)
+
+    def test_a_gap_s_panel_explains_the_gap_and_not_the_next_wait(self):
+        page = self.open(LATE_RANK)
+        for _ in range(4):
+            page.press("g")
+            if page.ask(NAME) == "host-busy":
+                break
+        details = page.text_of("#details")
+        self.assertIn("at parallel.py:28 in prepare", details)
+        self.assertRegex(details, r"the whole gap: \S+ ms: host-busy \S+ ms, unexplained")
+        for part in ("parallel.py:32", "none of the other causes fits"):
+            self.assertNotIn(part, details)
+        for _ in range(4):
+            if page.ask(NAME) != "unexplained":
+                page.press(".")
+        self.assertIn("unexplained: it waited", page.text_of("#details"))
+
+    def test_a_pasted_address_a_key_and_a_search_bring_the_timeline_onto_the_screen(self):
+        page = self.open(LOADER, height=700)
+        page.driver.get(page.ask("location.href") + "#step=7")
+        self.wait_until(lambda: page.ask("explorer.selected !== null"))
+        self.assertEqual(page.ask(NAME), "step 7")
+        self.assert_selection_is_drawn()
+        for top in ("0", "document.body.scrollHeight"):
+            for keys in ("n", "w", "/HtoD"):
+                page.ask(f"scrollTo(0, {top})")
+                page.type(keys)
+                self.assert_in_view("#canvas")
+            page.press("ESCAPE")
+
+    def test_back_returns_to_the_link_that_was_followed(self):
+        page = self.open(LOADER, height=700)
+        page.middle_of("#kernels tbody a")
+        before = page.ask("scrollY")
+        page.click("#kernels tbody a")
+        self.assertLess(page.ask("scrollY"), before)
+        page.driver.back()
+        self.wait_until(lambda: page.ask("[scrollY, explorer.selected]") == [before, None])
+
+    def test_the_address_holds_a_flame_graph_s_zoom(self):
+        page = self.open(LOADER)
+        page.click("#libraries")
+        page.click(".graph:nth-child(2) .leaf")
+        before = page.text_of("#graphs")
+        self.assertIn("on the timeline", before)
+        self.reload()
+        self.assertEqual(page.text_of("#graphs"), before)
+        self.assert_in_view("#libraries")
+
+    def test_the_address_holds_the_scrolled_rows(self):
+        page = self.open(recording("ranks/late"), height=500)
+        page.press("w")
+        page.ask("timeline.viewport.scrollTop = 50")
+        self.reload()
+        self.assertEqual(page.ask("timeline.viewport.scrollTop"), 50)
+
+    def test_the_address_holds_a_predicted_operation(self):
+        page = self.open(PAGEABLE)
+        page.click(".finding .show a")
+        for _ in range(8):
+            if "predicted:" not in page.text_of("#details"):
+                page.press("ARROW_DOWN")
+        before = page.text_of("#details")
+        self.assertIn("predicted:", before)
+        self.reload()
+        self.assertEqual(page.text_of("#details"), before)
+
+    def follow_flame(self, graph, name):
+        """Returns the kind, name and length of each span that the bar's link finds."""
+        page = self.page
+        page.click(f".graph:nth-child({graph}) .leaf[title^='{name}']")
+        page.click(f".graph:nth-child({graph}) > p a")
+        return page.ask("""trace.tracks.flatMap((track) => [...track.starts.keys()]
+            .filter((i) => timeline.matcher(track, i))
+            .map((i) => [track.kind, trace.labels[track.kind][track.labels[i]].name,
+                         track.ends[i] - track.starts[i]]))""")
+
+    def test_a_flame_leads_to_the_very_spans_that_it_adds_up(self):
+        lines = self.ktrace("export", PAGEABLE, "--format", "folded").stdout.splitlines()
+        for graph, name, kind in ((1, "a device-to-host copy", "stream"),
+                                  (2, "pageable-copy", "idle")):
+            with self.subTest(name):
+                self.open(PAGEABLE)
+                spans = self.follow_flame(graph, name)
+                self.assertEqual({span[0] for span in spans}, {kind})
+                self.assertEqual(sum(span[2] for span in spans), sum(
+                    int(line.split()[-1]) for line in lines if f";{name} " in line))
+                self.assertEqual(self.page.ask("explorer.selected.track.kind"), kind)
+
+    def test_flames_keep_kernels_with_long_names_apart(self):
+        names = [f"void solve<{'Tile, ' * 12}{size}>(float*)" for size in (16, 32)]
+        self.open(kineto.write(self.folder / "twins.json", [
+            kineto.kernel(names[0], 0, 30, 1), kineto.kernel(names[1], 40, 10, 2)]))
+        self.assertEqual(self.page.ask("document.querySelectorAll('.leaf.gpu').length"), 2)
+        self.assertEqual([span[2] for span in self.follow_flame(1, "solve")], [30000])
+
+    def test_zooming_by_key_keeps_the_selection_and_keys_work_after_a_search(self):
+        page = self.open(LOADER)
+        page.type("/HtoD")
+        page.press("ENTER")
+        length = page.ask(WINDOW)[1]
+        page.type("dwww")
+        self.assertEqual(page.ask("$('#search').value"), "HtoD")
+        self.assertLess(page.ask(WINDOW)[1], length / 3)
+        page.press("ENTER")
+        page.type("ssssdwwwww")
+        self.assertIn("HtoD", page.ask(NAME))
+        self.assert_selection_is_drawn()
+
+    def test_a_job_in_one_file_opens_with_the_gpu_s_rows_in_view(self):
+        self.open(recording("ranks/late"), height=600)
+        for kind in ("stream", "idle"):
+            self.assert_row_is_in_view(f"trace.tracks.find((track) => track.kind === '{kind}')")
+
+    def test_a_phone_shows_the_prediction_and_the_details(self):
+        for trace in (LOADER, recording("hardware-queue")):
+            with self.subTest(trace.name):
+                page = self.open(trace, width=390, height=700)
+                page.click(".finding .show a")
+                self.assert_row_is_in_view("explorer.selected.track")
+                self.assert_row_is_in_view("""trace.findings[0].tracks.find(
+                    (track) => track.ids.includes(trace.findings[0].op))""")
+                for part in ("#canvas", "#about", "#details h3"):
+                    self.assert_in_view(part)
+        page = self.open(PAGEABLE, width=390, height=700)
+        page.click_at(self.place_of(1))
+        self.assert_in_view("#details h3")
+
+    def test_matches_stand_out_in_the_dark(self):
+        page = self.open(kineto.write(self.folder / "three.json", [
+            kineto.kernel(name, 100 * at, 90 - at, at + 1) for at, name in enumerate("xyz")]))
+        if page.ask("timeline.palette.colours.paper").strip() == "#ffffff":
+            page.click("#theme")
+        page.type("/z")
+        match, other = page.ask("""[2, 0].map((index) => {
+            const track = trace.tracks.find((each) => each.kind === "stream");
+            const {x, y} = timeline.pointOf({track, time: track.ends[index] - 9000});
+            const context = document.createElement("canvas").getContext("2d");
+            context.fillStyle = timeline.palette.colours.paper;
+            context.fillRect(0, 0, 1, 1);
+            context.drawImage(timeline.canvas, -Math.round(x), -y);
+            return [...context.getImageData(0, 0, 1, 1).data];
+        })""")
+
+        def luminance(pixel):
+            return sum(weight * (level / 255) ** 2.2
+                       for weight, level in zip((0.2126, 0.7152, 0.0722), pixel))
+
+        # The contrast that WCAG asks of graphics.
+        self.assertGreater((luminance(match) + 0.05) / (luminance(other) + 0.05), 3)
+
+    def test_the_costliest_kernel_comes_first_whichever_gpu_it_ran_on(self):
+        events = [kineto.kernel(name, 100 * at, 10 + 20 * at, at + 1)
+                  for at, name in enumerate(("least", "less", "most"))]
+        events[2]["pid"] = events[2]["args"]["device"] = 1
+        page = self.open(kineto.write(self.folder / "two.json", events))
+        self.assertEqual(page.ask("[...$('#kernels tbody').rows].map((row) => row.cells[0].title)"),
+                         ["most", "less", "least"])
 
     def test_names_stay_text(self):
         name = '"></script><img src=x onerror=alert(1)>&amp;@'

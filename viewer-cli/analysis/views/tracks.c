@@ -125,6 +125,8 @@ static void add_idle(struct layout *layout, const struct model *model, const boo
     struct track pieces = {0};
     array_each (stretch, &stretches) {
         idle_visit(model, stretch, add_piece, &pieces);
+        array_each (piece, &pieces.spans)
+            piece->ended_by = stretch->ended_by;
         while (pieces.spans.count)
             place(layout,
                   (struct track){.kind = TRACK_IDLE, .owner = device, .depth = 0, .device = device},

@@ -15,6 +15,7 @@ enum track_kind {
 struct span {
     int64_t start_ns, end_ns;
     uint32_t item;
+    uint32_t ended_by; /* of idle time: the operation that ended its gap */
 };
 
 struct track {

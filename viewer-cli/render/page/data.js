@@ -22,6 +22,7 @@
  * @property {string} name
  * @property {string} group
  * @property {number} owner
+ * @property {?number} gpu Its id; null for a thread's row.
  * @property {number} count
  * @property {Float64Array} starts
  * @property {Float64Array} ends
@@ -34,6 +35,9 @@
  * @property {Float64Array} bytes
  * @property {Uint32Array} places
  * @property {Int32Array} touches Negative where they are not known.
+ * @property {Int32Array} lines In `folded`; negative for none. Idle time has them too, several to a span.
+ * @property {Float64Array} firstLines Idle time only: where each span's begin in `lines`, and then the end.
+ * @property {Float64Array} enders Idle time only: the id of the operation that ended its gap.
  *
  * @typedef {object} Finding
  * @property {string} cause
@@ -71,6 +75,7 @@
  * @property {string[]} regions
  * @property {number[][]} touches
  * @property {Record<number, string>} whys
+ * @property {Record<number, Record<string, string>>} gaps Where the host was, by ender and by cause.
  * @property {Steps} steps
  * @property {?Ranks} ranks
  * @property {string} folded
@@ -124,6 +129,15 @@ class Columns {
 }
 
 /**
+ * @param {Float64Array} differences
+ * @returns {Float64Array}
+ */
+function addUp(differences) {
+    let sum = 0;
+    return differences.map((difference) => sum += difference);
+}
+
+/**
  * @param {Track} track
  * @param {Columns} columns
  * @param {number} unit
@@ -136,21 +150,24 @@ function fillTrack(track, columns, unit) {
         end = ends[i] = starts[i] + ends[i] * unit;
     }
     track.labels = new Uint32Array(columns.take(track.count));
+    if (track.kind === "idle") {
+        track.enders = addUp(columns.take(track.count));
+        track.firstLines = new Float64Array(track.count + 1);
+        track.firstLines.set(addUp(columns.take(track.count)), 1);
+        track.lines = new Int32Array(columns.take(track.firstLines[track.count]));
+    }
     if (track.kind !== "stream") {
         return;
     }
-    const ids = track.ids = columns.take(track.count);
+    const ids = track.ids = addUp(columns.take(track.count));
     track.causes = new Uint8Array(columns.take(track.count));
-    const blockers = track.blockers = columns.take(track.count);
-    for (let i = 0, id = 0; i < track.count; i++) {
-        id = ids[i] += id;
-        blockers[i] = id - blockers[i];
-    }
+    track.blockers = columns.take(track.count).map((back, i) => ids[i] - back);
     track.waits = columns.take(track.count).map((units) => units * unit);
     track.carries = new Uint8Array(columns.take(track.count));
     track.bytes = columns.take(track.count);
     track.places = new Uint32Array(columns.take(track.count));
     track.touches = new Int32Array(columns.take(track.count));
+    track.lines = new Int32Array(columns.take(track.count));
 }
 
 /**
@@ -169,7 +186,8 @@ function addSteps(trace) {
         (track) => track.starts[firstEndingAfter(track, all[index][0])] < all[index][1]));
     if (held.length) {
         trace.tracks.splice(trace.tracks.indexOf(streams[0]), 0, /** @type {Track} */ ({
-            kind: "steps", name: `${word}s`, group, count: held.length, labels: Uint32Array.from(held),
+            kind: "steps", name: `${word}s`, group, gpu: streams[0].gpu,
+            count: held.length, labels: Uint32Array.from(held),
             starts: Float64Array.from(held, (index) => all[index][0]),
             ends: Float64Array.from(held, (index) => all[index][1]),
         }));

@@ -1,12 +1,18 @@
 // What the reader is looking at, which the page's address holds, and the ways to move on from it.
-/* global element, describeInFull, findOperation, firstEndingAfter, matcherOfText, matcherOfRow, countMatches,
-   nextSpan */
+/* global element, describeInFull, findOperation, firstEndingAfter, matcherOfText, matcherOfRow, matcherOfLines,
+   countMatches, nextSpan, ROW */
 /* exported Explorer */
 "use strict";
 
 class Explorer {
-    /** @param {Timeline} timeline */
-    constructor(timeline) {
+    /**
+     * @param {Timeline} timeline
+     * @param {Flames} flames
+     */
+    constructor(timeline, flames) {
+        this.flames = flames;
+        /** The id of the section that the reader used last. */
+        this.section = "timeline";
         this.timeline = timeline;
         this.trace = timeline.trace;
         this.box = /** @type {HTMLInputElement} */ (element("search"));
@@ -38,6 +44,16 @@ class Explorer {
             } else {
                 address.set("span", `${this.trace.tracks.indexOf(span.track)}.${span.index}`);
             }
+        } else if (span) {
+            address.set("predicted", String(span.track.ids[span.index]));
+        }
+        address.set("top", String(Number((this.timeline.viewport.scrollTop / ROW).toFixed(2))));
+        if (this.flames.hasLibraries) {
+            address.set("libraries", "1");
+        }
+        this.flames.zooms.forEach((id) => address.append("zoom", id));
+        if (this.section !== "timeline") {
+            address.set("at", this.section);
         }
         return address;
     }
@@ -47,20 +63,32 @@ class Explorer {
         clearTimeout(this.saving);
         // A page in a notebook has no address of its own.
         if (location.protocol !== "about:") {
-            history[isNew ? "pushState" : "replaceState"](null, "", `#${this.address}`);
+            history[isNew ? "pushState" : "replaceState"]({isSaved: true}, "", `#${this.address}`);
         }
     }
 
-    saveSoon() {
+    /** @param {string} [section] */
+    saveSoon(section = "timeline") {
+        this.section = section;
         clearTimeout(this.saving);
         this.saving = setTimeout(() => this.save(), 200);
     }
 
-    restore() {
+    /** @param {boolean} scrolls Whether to bring what the address is about onto the screen. */
+    restore(scrolls) {
+        const address = new URLSearchParams(location.hash.slice(1));
         this.clear();
         this.timeline.frame(this.trace);
-        this.go(new URLSearchParams(location.hash.slice(1)));
+        this.timeline.scrollToGpus();
+        this.flames.show(address.has("libraries"), address.getAll("zoom"));
+        this.go(address);
         clearTimeout(this.saving);
+        if (address.get("at") === "flames") {
+            this.section = "flames";
+        }
+        if (scrolls && location.hash) {
+            element(this.section).scrollIntoView();
+        }
     }
 
     /** @param {URLSearchParams} address What it leaves out stays as it is. */
@@ -71,7 +99,7 @@ class Explorer {
         if (address.has("finding")) {
             this.showFinding(Number(address.get("finding")));
         }
-        for (const key of ["find", "row"].filter((each) => address.get(each))) {
+        for (const key of ["find", "row", "flame"].filter((each) => address.get(each))) {
             this.search({[key]: String(address.get(key))});
             if (!isPlaced) {
                 this.nextMatch(1, this.timeline.from);
@@ -81,11 +109,16 @@ class Explorer {
             this.showStep(Number(address.get("step")));
         } else if (address.has("op")) {
             this.showOperation(Number(address.get("op")), isPlaced);
+        } else if (address.has("predicted") && this.finding) {
+            this.show(findOperation(this.trace.findings[this.finding - 1].tracks, Number(address.get("predicted"))));
         } else if (this.trace.tracks[track] && index in this.trace.tracks[track].starts) {
             this.show({track: this.trace.tracks[track], index});
         }
         if (isPlaced) {
             this.timeline.show(from, to);
+        }
+        if (address.has("top")) {
+            this.timeline.scrollToRow(Number(address.get("top")) || 0);
         }
     }
 
@@ -97,9 +130,16 @@ class Explorer {
         }
         this.go(address);
         this.save(true);
-        const section = element("timeline");
-        section.scrollIntoView({block: section.offsetHeight > innerHeight ? "start" : "nearest"});
+        this.bringIntoView();
         this.timeline.canvas.focus({preventScroll: true});
+    }
+
+    /** Scrolls the page to the timeline and its panel, unless they are on the screen. */
+    bringIntoView() {
+        const boxes = ["tools", "viewport", "panel"].map((id) => element(id).getBoundingClientRect());
+        const top = boxes[0].top;
+        const bottom = Math.max(...boxes.map((box) => box.bottom));
+        scrollBy(0, Math.min(top, Math.max(0, bottom - innerHeight)));
     }
 
     describe() {
@@ -159,12 +199,22 @@ class Explorer {
         this.select(null);
     }
 
-    /** @param {Record<string, string>} query Has "find" or "row", or is empty. */
+    /**
+     * @param {Record<string, string>} query
+     * @returns {{matcher: ?Matcher, text: string}} The text is for the search box.
+     */
+    interpret({find, row, flame}) {
+        const bar = flame && this.flames.pathTo(flame).pop();
+        const name = row && document.querySelector(`td a[href="#row=${CSS.escape(row)}"]`);
+        return find ? {matcher: matcherOfText(this.trace, find), text: find}
+            : row ? {matcher: matcherOfRow(this.trace, row), text: (name && name.textContent) || ""}
+            : bar ? {matcher: matcherOfLines(bar.lines), text: bar.name.replace(/`/g, "")}
+            : {matcher: null, text: ""};
+    }
+
+    /** @param {Record<string, string>} query Has one of "find", "row" and "flame", or is empty. */
     search(query) {
-        const {find, row} = this.query = query;
-        const matcher = find ? matcherOfText(this.trace, find) : row ? matcherOfRow(this.trace, row) : null;
-        const name = row && document.querySelector(`a[href="#row=${CSS.escape(row)}"]`);
-        const text = find || (name && name.textContent) || "";
+        const {matcher, text} = this.interpret(this.query = query);
         if (this.box.value.trim() !== text) {
             this.box.value = text;
         }
@@ -172,8 +222,9 @@ class Explorer {
         const operations = matcher ? countMatches(streams, matcher) : 0;
         this.searched = operations ? streams : this.trace.tracks;
         const count = operations || (matcher && countMatches(this.searched, matcher));
+        const gaps = matcher && countMatches(this.searched.filter((track) => track.kind === "idle"), matcher);
         element("found").textContent = !matcher ? "" : !count ? "nothing found"
-            : `${count} ${operations ? "operation" : "span"}${count > 1 ? "s" : ""}`;
+            : `${count} ${operations ? "operation" : gaps === count ? "gap" : "span"}${count > 1 ? "s" : ""}`;
         this.timeline.matcher = matcher;
         this.timeline.redraw();
         this.saveSoon();

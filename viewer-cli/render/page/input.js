@@ -75,6 +75,10 @@ function followPointers(explorer) {
     canvas.addEventListener("click", (event) => {
         if (dragged < 4) {
             explorer.select(timeline.spanAt(event.offsetX, event.offsetY));
+            // In a narrow window the panel lies below the timeline.
+            if (explorer.selected && element("panel").offsetTop > element("viewport").offsetTop + canvas.offsetHeight) {
+                explorer.bringIntoView();
+            }
         }
     });
     // Over the rows' names, the wheel scrolls as usual. A touchpad's pinch comes as the wheel with Ctrl.
@@ -108,7 +112,10 @@ function followKeys(explorer) {
         ["ArrowDown", () => explorer.nextRow(1)],
         ["ArrowUp", () => explorer.nextRow(-1)],
         ["b B", () => explorer.show(timeline.selected[1])],
-        ["/", () => explorer.box.select()],
+        ["/", () => {
+            explorer.box.focus();
+            explorer.box.select();
+        }],
         ["Escape", () => explorer.clear()],
     ];
     const byKey = new Map(actions.flatMap(([keys, action]) => keys.split(" ").map((key) => [key, action])));
@@ -118,10 +125,14 @@ function followKeys(explorer) {
         const scrolls = /Up|Down/.test(event.key) && event.target !== timeline.canvas;
         if (event.key === "Enter" && event.target === timeline.canvas) {
             explorer.nextMatch(event.shiftKey ? -1 : 1);
+            explorer.bringIntoView();
         } else if (action && !isTyped && !scrolls && !event.ctrlKey && !event.metaKey && !event.altKey) {
             event.preventDefault();
             explorer.box.blur();
             action();
+            if (event.key !== "Escape") {
+                explorer.bringIntoView();
+            }
         }
     });
     for (const button of element("tools").querySelectorAll("button")) {
@@ -139,13 +150,23 @@ function followSearch(explorer) {
         if (box.value !== text) {
             box.value = text;
         }
+        explorer.bringIntoView();
     });
     box.addEventListener("keydown", (event) => {
+        if (event.key !== "Enter") {
+            return;
+        }
         const named = numbered();
-        if (event.key === "Enter" && named) {
+        const before = explorer.selected;
+        if (named) {
             explorer.go(new URLSearchParams({[/op/i.test(named[1]) ? "op" : "step"]: named[2]}));
-        } else if (event.key === "Enter") {
+        } else {
             explorer.nextMatch(event.shiftKey ? -1 : 1);
+        }
+        explorer.bringIntoView();
+        // A search that found nothing leaves the keys in the box, so that its text can be corrected.
+        if (explorer.selected !== before) {
+            explorer.timeline.canvas.focus({preventScroll: true});
         }
     });
 }
@@ -159,5 +180,6 @@ function followLinks(explorer) {
             explorer.follow(new URLSearchParams(String(link.getAttribute("href")).slice(1)));
         }
     });
-    addEventListener("popstate", () => explorer.restore());
+    // Back and Forward restore the page's own scrolling. An address that was pasted has none.
+    addEventListener("popstate", (event) => explorer.restore(!event.state));
 }

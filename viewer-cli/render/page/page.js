@@ -1,5 +1,5 @@
 // Puts the page together.
-/* global Timeline, Explorer, loadTrace, element, make, link, linkNames, showFlames, chartSteps, chartRanks,
+/* global Timeline, Explorer, Flames, loadTrace, element, make, link, linkNames, chartSteps, chartRanks,
    countMatches, matcherOfRow, hideTip, followChart, followPointers, followKeys, followSearch, followLinks */
 "use strict";
 
@@ -77,7 +77,12 @@ async function start() {
         linkNames(trace, text);
     }
     const timeline = new Timeline(trace, /** @type {HTMLCanvasElement} */ (element("canvas")), element("viewport"));
-    const explorer = new Explorer(timeline);
+    const flames = new Flames(trace);
+    const explorer = new Explorer(timeline, flames);
+    flames.onChange = () => {
+        explorer.search(explorer.query);
+        explorer.saveSoon("flames");
+    };
     const steps = chartSteps(timeline);
     const charts = [steps, chartRanks(timeline)].flatMap((chart) => chart ? [chart] : []);
     const redraw = () => {
@@ -92,7 +97,7 @@ async function start() {
         }
     };
     new ResizeObserver(() => requestAnimationFrame(redraw)).observe(timeline.viewport);
-    timeline.viewport.addEventListener("scroll", () => timeline.redraw());
+    timeline.viewport.addEventListener("scroll", () => timeline.followScroll());
     followTheme(() => {
         timeline.recolour();
         fillLegend(timeline);
@@ -104,12 +109,8 @@ async function start() {
     }
     element("tools").classList.toggle("stepless", !trace.tracks.some((track) => track.kind === "steps"));
     fillLegend(timeline);
-    showFlames(trace);
     redraw();
-    explorer.restore();
-    if (location.hash) {
-        element("timeline").scrollIntoView();
-    }
+    explorer.restore(true);
     return explorer;
 }
 

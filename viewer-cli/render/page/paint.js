@@ -23,7 +23,7 @@ const ROW = 20;
  * @property {number} to
  * @property {number} gutter The width of the rows' names.
  * @property {number} width Of the part beside it.
- * @property {?Matcher} matcher What does not match is faint.
+ * @property {?Matcher} matcher What matches is outlined, and the rest is faint.
  */
 
 /**
@@ -72,6 +72,9 @@ function readPalette(causes, kernels) {
     const style = getComputedStyle(document.documentElement);
     const names = ["paper", "panel", "ink", "faint", "line", "kernel", "call", "range"];
     const colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+    const isDark = style.getPropertyValue("color-scheme").trim() === "dark";
+    const lightness = isDark ? [72, 80, 76] : [36, 46, 28];
+    const onKernels = isDark ? "#000000" : "#ffffff";
     const hatches = [
         hatched("#e8772e", [0, 6, 6, 0]),
         hatched("#cc79a7", [0, 0, 6, 6]),
@@ -97,8 +100,8 @@ function readPalette(causes, kernels) {
         },
         // Steps of the golden ratio keep neighbours in rank far apart. Orange and green are for copies and fills.
         kernels: new Map(kernels.map((name, rank) => [name, {
-            fill: `hsl(${185 + (20 + rank * 105) % 170}, ${[75, 45][rank % 2]}%, ${[36, 46, 28][rank % 3]}%)`,
-            text: "#ffffff",
+            fill: `hsl(${185 + (20 + rank * 105) % 170}, ${[75, 45][rank % 2]}%, ${lightness[rank % 3]}%)`,
+            text: onKernels,
         }])),
         causes: new Map(causes.slice(0, hatches.length).map((cause, rank) => [cause, hatches[rank]])),
     };
@@ -153,7 +156,9 @@ function paintTrack(frame, track, labels, y) {
     const longest = new Float32Array(width + 1).fill(-1);
     const owners = new Uint32Array(width + 1);
     /** @type {(index: number) => boolean} */
-    const isFaint = (index) => Boolean(matcher) && track.kind !== "steps" && !(matcher && matcher(track, index));
+    const isFaint = (index) => Boolean(matcher) && track.kind !== "steps" && !isMatch(index);
+    /** @type {(index: number) => boolean} */
+    const isMatch = (index) => Boolean(matcher && matcher(track, index));
     /** @type {(index: number) => Brush} */
     const takeBrush = (index) => {
         const {name, kind} = labels[track.labels[index]];
@@ -164,6 +169,8 @@ function paintTrack(frame, track, labels, y) {
     };
     /** @type {number[]} */
     const marks = [];
+    context.strokeStyle = palette.colours.ink;
+    context.lineWidth = 1;
 
     for (let i = firstEndingAfter(track, from); i < track.count && track.starts[i] <= to; i++) {
         const left = Math.max(0, (track.starts[i] - from) * scale);
@@ -190,6 +197,9 @@ function paintTrack(frame, track, labels, y) {
         const brush = takeBrush(i);
         context.fillStyle = brush.fill;
         context.fillRect(gutter + left, y + 2, size - (size > 4 ? 1 : 0), ROW - 4);
+        if (isMatch(i)) {
+            context.strokeRect(gutter + left + 0.5, y + 2.5, size - (size > 4 ? 2 : 1), ROW - 5);
+        }
         if (size > 30) {
             context.fillStyle = brush.text;
             paintClipped(context, labels[track.labels[i]].name, gutter + left, y, size);
@@ -197,10 +207,14 @@ function paintTrack(frame, track, labels, y) {
     }
     for (let pixel = 0; pixel < width; pixel++) {
         if (longest[pixel] >= 0) {
-            const least = matcher && !isFaint(owners[pixel]) ? ROW - 4 : track.kind === "idle" ? 1 : 5;
+            const least = isMatch(owners[pixel]) ? ROW - 4 : track.kind === "idle" ? 1 : 5;
             const height = least + (ROW - 4 - least) * Math.min(1, covered[pixel]);
             context.fillStyle = takeBrush(owners[pixel]).fill;
             context.fillRect(gutter + pixel, y + ROW - 2 - height, 1, height);
+            if (isMatch(owners[pixel])) {
+                context.fillStyle = palette.colours.ink;
+                context.fillRect(gutter + pixel - 1, y + 1, 3, 3);
+            }
         }
     }
     context.globalAlpha = 1;

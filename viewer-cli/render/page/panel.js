@@ -1,6 +1,5 @@
 // Says what a span is: briefly for the tooltip, and in full for the panel.
-/* global make, link, linkNames, labelOf, placeOf, stackOf, findOperation, nextSpan, formatDuration,
-   formatMoment */
+/* global make, link, linkNames, labelOf, placeOf, stackOf, findOperation, formatDuration, formatMoment */
 /* exported describeBriefly, describeInFull */
 "use strict";
 
@@ -29,6 +28,19 @@ function describeBriefly(trace, span) {
  */
 function fact(label, ...children) {
     return make("p", "", make("b", "faint", `${label}: `), ...children);
+}
+
+/**
+ * @param {Trace} trace
+ * @param {string} className
+ * @param {string} markup As a text command wrote it.
+ * @returns {HTMLElement}
+ */
+function quote(trace, className, markup) {
+    const made = make("div", className);
+    made.innerHTML = markup;
+    linkNames(trace, made);
+    return made;
 }
 
 /**
@@ -75,10 +87,7 @@ function describeWait(trace, {track, index}) {
     const blocker = track.blockers[index] === id ? null : findOperation(trace.tracks, track.blockers[index]);
     const held = blocker ? [fact("blocker", nameOperation(trace, blocker))] : [];
     if (trace.whys[id]) {
-        const why = make("div", "why");
-        why.innerHTML = trace.whys[id];
-        linkNames(trace, why);
-        return [...held, why];
+        return [...held, quote(trace, "why", trace.whys[id])];
     }
     const cause = trace.labels.idle[track.causes[index]];
     const length = track.waits[index] < 0 ? "" : ` ${formatDuration(track.waits[index])}`;
@@ -131,19 +140,41 @@ function describeOperation(trace, span) {
 }
 
 /**
- * A gap is explained by the operation that ended it.
  * @param {Trace} trace
- * @param {Span} gap
+ * @param {Span} piece
+ * @returns {HTMLElement[]} The causes of the gap that it is a piece of, unless it is all of that.
+ */
+function describeWholeGap(trace, {track, index}) {
+    const first = track.enders.indexOf(track.enders[index]);
+    const last = track.enders.lastIndexOf(track.enders[index]);
+    /** @type {Map<string, number>} */
+    const causes = new Map();
+    for (let at = first; at <= last; at++) {
+        const {name} = labelOf(trace, {track, index: at});
+        causes.set(name, (causes.get(name) || 0) + track.ends[at] - track.starts[at]);
+    }
+    const parts = [...causes].sort((a, b) => b[1] - a[1]).map(([name, ns]) => `${name} ${formatDuration(ns)}`);
+    return first === last ? []
+        : [fact("the whole gap", `${formatDuration(track.ends[last] - track.starts[first])}: ${parts.join(", ")}`)];
+}
+
+/**
+ * The wait of the operation that ended a gap explains only the pieces that have the same cause.
+ * @param {Trace} trace
+ * @param {Span} piece
  * @returns {HTMLElement[]}
  */
-function describeGap(trace, {track, index}) {
-    const streams = trace.tracks.filter((each) => each.kind === "stream" && each.group === track.group);
-    const next = nextSpan(streams, () => true, track.ends[index] - 0.5, 1);
-    return next ? [
+function describeGap(trace, piece) {
+    const id = piece.track.enders[piece.index];
+    const next = /** @type {Span} */ (findOperation(trace.tracks, id));
+    const places = trace.gaps[id] && trace.gaps[id][labelOf(trace, piece).name];
+    return [
+        ...(places ? [quote(trace, "places", places)] : []),
+        ...describeWholeGap(trace, piece),
         fact("ended by", nameOperation(trace, next)),
-        ...describePlace(trace, placeOf(trace, next)),
-        ...describeWait(trace, next),
-    ] : [];
+        ...(next.track.causes[next.index] === piece.track.labels[piece.index] ? describeWait(trace, next)
+            : trace.gaps[id] ? [] : [fact("more", `ktrace why ${trace.path} ${id}`)]),
+    ];
 }
 
 /**

@@ -1,10 +1,7 @@
-/* Each track is stored column by column, as differences in signed varints, which gzip packs well.
- */
 #include "viewer-cli/render/page/report_data.h"
 
-#include "viewer-cli/render/export/folded.h"
 #include "viewer-cli/render/output/json.h"
-#include "viewer-cli/render/page/report_labels.h"
+#include "viewer-cli/render/page/report_columns.h"
 #include "viewer-cli/render/page/report_ranks.h"
 #include "viewer-cli/render/page/report_waits.h"
 #include "viewer-cli/render/phrases/common.h"
@@ -16,86 +13,6 @@ enum {
     EXACT_SPANS = 500000, /* beyond these, times are rounded to keep the page small */
     ROUNDED_NS = 100,
 };
-
-enum column {
-    COLUMN_START,
-    COLUMN_LENGTH,
-    COLUMN_LABEL,
-    /* Operations only. */
-    COLUMN_ID,
-    COLUMN_CAUSE,
-    COLUMN_BLOCKER,
-    COLUMN_WAITED,
-    COLUMN_CARRIES,
-    COLUMN_BYTES,
-    COLUMN_PLACE,
-    COLUMN_TOUCHES,
-    COLUMN_COUNT,
-};
-
-static void add_varint(FILE *file, int64_t number)
-{
-    uint64_t bits = number < 0 ? 2 * ~(uint64_t)number + 1 : 2 * (uint64_t)number;
-    for (; bits >= 0x80; bits >>= 7)
-        fputc_unlocked((int)(bits & 0x7f) | 0x80, file);
-    fputc_unlocked((int)bits, file);
-}
-
-static int64_t op_cell_of(struct report_labels *labels, uint32_t op, enum column column,
-                          int64_t unit_ns)
-{
-    const struct model *model = labels->model;
-    const struct trace *trace = model->trace;
-    struct wait wait = wait_of(model, op);
-    switch (column) {
-    case COLUMN_CAUSE:
-        return wait.cause;
-    case COLUMN_BLOCKER:
-        return wait.blocker == NONE ? 0
-                                    : (int64_t)((uint64_t)trace->ops.items[op].id -
-                                                (uint64_t)trace->ops.items[wait.blocker].id);
-    case COLUMN_WAITED:
-        return trace->ops.items[op].call == NONE ? -1 : wait.waited_ns / unit_ns;
-    case COLUMN_CARRIES:
-        return wait_data(model, &wait) != DATA_NONE && wait_data(model, &wait) != DATA_UNKNOWN;
-    case COLUMN_BYTES:
-        return trace_op_config_of(trace, op)->kind == OP_KERNEL ? 0 : trace->ops.items[op].bytes;
-    case COLUMN_PLACE:
-        return report_place_of(labels, trace_place_of(trace, op));
-    default:
-        return trace_touches_of(trace, op) ? trace_touches_of(trace, op) - trace->touch_sets.items
-                                           : -1;
-    }
-}
-
-static int64_t cell_of(struct report_labels *labels, const struct track *track, size_t at,
-                       enum column column, int64_t unit_ns)
-{
-    const struct trace_op *ops = labels->model->trace->ops.items;
-    const struct span *span = &track->spans.items[at];
-    switch (column) {
-    case COLUMN_START:
-        return span->start_ns / unit_ns - (at ? span[-1].end_ns / unit_ns : 0);
-    case COLUMN_LENGTH:
-        return span->end_ns / unit_ns - span->start_ns / unit_ns;
-    case COLUMN_LABEL:
-        return report_label_of(labels, track->kind, span->item);
-    case COLUMN_ID:
-        return (int64_t)((uint64_t)ops[span->item].id - (uint64_t)(at ? ops[span[-1].item].id : 0));
-    default:
-        return op_cell_of(labels, span->item, column, unit_ns);
-    }
-}
-
-static void add_columns(FILE *file, struct report_labels *labels, const track_list *tracks,
-                        int64_t unit_ns)
-{
-    array_each (track, tracks)
-        for (enum column column = 0;
-             column < (track->kind == TRACK_STREAM ? COLUMN_COUNT : COLUMN_ID); column++)
-            for (size_t at = 0; at < track->spans.count; at++)
-                add_varint(file, cell_of(labels, track, at, column, unit_ns));
-}
 
 static void tracks_json(const struct trace *trace, const track_list *tracks)
 {
@@ -113,6 +30,8 @@ static void tracks_json(const struct trace *trace, const track_list *tracks)
                            trace->processes.items[trace->threads.items[track->owner].process].pid)
                       .text);
         json_int("owner", track->owner);
+        json_int_if("gpu", track->device != NONE,
+                    track->device == NONE ? 0 : trace->devices.items[track->device].id);
         json_int("count", (int64_t)track->spans.count);
         json_object_end();
     }
@@ -195,19 +114,6 @@ static struct interval steps_json(const struct trace *trace, const struct device
     return window;
 }
 
-/* Of a long trace, those of its sample. */
-static void flames_json(const struct subject *subject)
-{
-    struct subject held = {.model = subject->model, .selected = subject->selected};
-    char *folded;
-    size_t size;
-    FILE *file = memory_require(open_memstream(&folded, &size));
-    render_folded(file, &held);
-    memory_require(fclose(file) == 0 ? folded : NULL);
-    json_text("folded", folded);
-    free(folded);
-}
-
 void render_report_data(FILE *file, const struct subject *subject, const struct overlap *overlap,
                         const struct preview *previews, size_t count)
 {
@@ -218,9 +124,10 @@ void render_report_data(FILE *file, const struct subject *subject, const struct 
         spans += track->spans.count;
     int64_t unit_ns = spans > EXACT_SPANS ? ROUNDED_NS : 1;
     struct report_labels labels = {.model = model};
-    add_columns(file, &labels, &tracks, unit_ns);
+    struct folded_lines lines = folded_lines_of(model, subject->selected);
+    report_columns_add(file, &labels, &tracks, &lines, unit_ns);
     for (size_t rank = 0; rank < count; rank++)
-        add_columns(file, &labels, &previews[rank].predicted, unit_ns);
+        report_columns_add(file, &labels, &previews[rank].predicted, &lines, unit_ns);
     fputc('\0', file);
 
     json_begin_in(file);
@@ -237,6 +144,7 @@ void render_report_data(FILE *file, const struct subject *subject, const struct 
     report_waits_json(subject, steps_json(model->trace, chief).start_ns, previews, count);
     report_ranks_json(subject, &chief->steps,
                       (struct interval){chief->whole.first_ns, chief->whole.last_ns});
-    flames_json(subject);
+    json_text("folded", lines.text);
+    folded_lines_free(&lines);
     json_end();
 }

@@ -4,7 +4,9 @@
 #include "viewer-cli/analysis/views/preview.h"
 #include "viewer-cli/render/phrases/subject.h"
 
-/* Adds "whys": HTML by operation's id. A large trace has it for the longest waits, and for the
- * operations that the page shows first: from `first_ns` on, and around each preview's example. */
+/* Adds "whys", which is HTML by operation's id, and "gaps", which is HTML by the id of the
+ * operation that ended the gap and then by cause. A large trace has them for the longest waits, and
+ * for the operations that the page shows first: from `first_ns` on, and around each preview's
+ * example. */
 void report_waits_json(const struct subject *subject, int64_t first_ns,
                        const struct preview *previews, size_t count);

@@ -1,6 +1,6 @@
-// Finds spans by name, by line of code or by their row in a table.
+// Finds spans by name, by line of code, by their row in a table or by their bar in a flame graph.
 /* global firstEndingAfter */
-/* exported matcherOfText, matcherOfRow, countMatches, nextSpan */
+/* exported matcherOfText, matcherOfRow, matcherOfLines, countMatches, nextSpan */
 "use strict";
 
 /** @typedef {(track: Track, index: number) => boolean} Matcher */
@@ -34,6 +34,17 @@ function matcherOfRow(trace, row) {
     const labels = trace.labels.stream.map((label) => label.row === row);
     return (track, index) =>
         track.kind === "stream" && (row === "data" ? track.carries[index] > 0 : labels[track.labels[index]]);
+}
+
+/**
+ * @param {number[]} lines Of the folded stacks.
+ * @returns {Matcher} The operations, or the idle time, that they add up.
+ */
+function matcherOfLines(lines) {
+    const wanted = new Set(lines);
+    return (track, index) => track.kind === "idle"
+        ? track.lines.subarray(track.firstLines[index], track.firstLines[index + 1]).some((line) => wanted.has(line))
+        : track.kind === "stream" && wanted.has(track.lines[index]);
 }
 
 /**

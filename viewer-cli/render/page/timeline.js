@@ -44,6 +44,7 @@ class Timeline {
         /** @type {?{tail: Point, head: Point}} */
         this.arrow = null;
         this.isDue = false;
+        this.scrolled = 0;
         this.layOut(null);
         this.frame(trace);
     }
@@ -141,11 +142,19 @@ class Timeline {
         this.frame(this.work);
     }
 
+    /** @returns {number} The middle of what is in view of the selection, or else of the view. */
+    get anchor() {
+        const [span] = this.selected;
+        const from = span ? Math.max(this.from, span.track.starts[span.index]) : Infinity;
+        const to = span ? Math.min(this.to, span.track.ends[span.index]) : -Infinity;
+        return from <= to ? this.pointOf({track: span.track, time: (from + to) / 2}).x : this.gutter + this.width / 2;
+    }
+
     /**
      * @param {number} factor
      * @param {number} x The place on the canvas that stays put.
      */
-    zoom(factor, x = this.gutter + this.width / 2) {
+    zoom(factor, x = this.anchor) {
         const time = this.timeAt(x);
         const allowed = Math.max(factor, SHORTEST_WINDOW / (this.to - this.from));
         this.show(time - (time - this.from) * allowed, time + (this.to - time) * allowed);
@@ -233,14 +242,72 @@ class Timeline {
         this.frame({from: finding.from, to: Math.max(finding.to, Timeline.extentOf(finding.tracks).to)});
         if (victim) {
             this.scrollTo(victim.track);
+            this.scrollToPrediction(finding, victim);
         }
+    }
+
+    /** @returns {number} How many rows are in view at once. */
+    get room() {
+        return Math.floor((this.viewport.clientHeight - AXIS) / ROW);
+    }
+
+    /**
+     * Where the victim's row and its predicted one are too far apart to see both, they move next to each other.
+     * @param {Finding} finding
+     * @param {Span} victim
+     */
+    scrollToPrediction(finding, victim) {
+        const predicted = findOperation(finding.tracks, finding.op);
+        /** @type {(track: Track) => number} */
+        const rowOf = (track) => this.rows.findIndex((row) => row.track === track);
+        if (!finding.tracks.length) {
+            return;
+        }
+        const heading = rowOf(finding.tracks[0]) - 1;
+        const twin = predicted ? predicted.track : finding.tracks[0];
+        if (rowOf(twin) - rowOf(victim.track) >= this.room) {
+            this.rows.splice(heading + 1, 0, ...this.rows.splice(rowOf(twin), 1));
+            this.rows.splice(heading - 1, 0, ...this.rows.splice(rowOf(victim.track), 1));
+        }
+        this.scrollToRows(rowOf(victim.track), heading + finding.tracks.length + 1);
+    }
+
+    /**
+     * Shows as many of these rows as fit, and as many of those above them as there is room for.
+     * @param {number} first
+     * @param {number} last
+     */
+    scrollToRows(first, last) {
+        this.scrollToRow(Math.min(first, last + 1 - this.room));
+    }
+
+    /** The threads' rows come first, and can fill the view. */
+    scrollToGpus() {
+        const isOfGpu = this.rows.map(({track, streams}) => Boolean(streams || (track && track.gpu !== null)));
+        this.scrollToRows(isOfGpu.indexOf(true) - 1, isOfGpu.lastIndexOf(true));
+    }
+
+    /** @param {number} row */
+    scrollToRow(row) {
+        this.viewport.scrollTop = ROW * row;
+        this.scrolled = this.viewport.scrollTop;
+        this.redraw();
+    }
+
+    /** Only scrolling by the reader counts as a move. */
+    followScroll() {
+        if (this.viewport.scrollTop !== this.scrolled) {
+            this.scrolled = this.viewport.scrollTop;
+            this.onMove();
+        }
+        this.redraw();
     }
 
     /** @param {Track} track */
     scrollTo(track) {
         const {y} = this.pointOf({track, time: 0});
         if (y < AXIS + ROW || y > this.viewport.clientHeight - ROW) {
-            this.viewport.scrollTop += y - this.viewport.clientHeight / 2;
+            this.scrollToRow((this.viewport.scrollTop + y - this.viewport.clientHeight / 2) / ROW);
         }
     }
 
