@@ -121,6 +121,7 @@ static void charge(struct follower *follower, const struct hop *hop, double shar
     account->kept_waiting_ns += share * hop->excess_ns;
     account->in_slices_ns[SLICES * (hop->kernel - first) / (rank_kernel_count(rank) - first)] +=
         share * hop->excess_ns;
+    account->at_kernels_ns[hop->kernel] += (float)(share * hop->excess_ns);
     if (hop->is_start)
         account->from_start_ns += share * hop->excess_ns;
     else if (kernel->idle_use != NO_USE)
@@ -161,6 +162,7 @@ static void follow(struct follower *follower, struct collective collective, stru
 static void open_account(struct account *account, const struct rank *rank)
 {
     account->in_uses_ns = memory_zeroed(rank->uses.count, sizeof *account->in_uses_ns);
+    account->at_kernels_ns = memory_zeroed(rank->kernels.count, sizeof *account->at_kernels_ns);
     for (uint32_t at = rank->is.first_steady; at < rank_kernel_count(rank); at++) {
         const struct collective_kernel *kernel = &rank->kernels.items[at];
         const struct member *member = rank_binding_member(rank, at);
@@ -192,7 +194,9 @@ struct account *delays_follow(const struct job *job, const struct peers *peers)
 
 void delays_free(struct account *accounts, const struct job *job)
 {
-    for (size_t rank = 0; rank < job->ranks.count; rank++)
+    for (size_t rank = 0; rank < job->ranks.count; rank++) {
         free(accounts[rank].in_uses_ns);
+        free(accounts[rank].at_kernels_ns);
+    }
     free(accounts);
 }

@@ -13,6 +13,7 @@ struct account {
     double kept_waiting_ns; /* by delays that began here */
     double in_slices_ns[SLICES];
     double from_start_ns; /* of that, because it was behind when its recording began */
+    float *at_kernels_ns; /* of that, by the kernel that it came late to */
     double *in_uses_ns;   /* of that, by the use of its GPU's idle time */
 };
 
