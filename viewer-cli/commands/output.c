@@ -14,17 +14,22 @@ const char *output_path(const struct invocation *invocation, const char *otherwi
     return path ? path : otherwise;
 }
 
-int output_open(struct invocation *invocation, struct outfile *out, const char *path,
-                const char *input, bool is_private)
+bool output_spares(struct invocation *invocation, const char *path, const char *input)
 {
     struct stat target;
     struct stat source;
+    return stat(path, &target) != 0 || stat(input, &source) != 0 ||
+           target.st_dev != source.st_dev || target.st_ino != source.st_ino ||
+           fail(&invocation->error, "%s is the trace itself; choose another file with -o", path);
+}
+
+int output_open(struct invocation *invocation, struct outfile *out, const char *path,
+                const char *input, bool is_private)
+{
     if (!*path || (strcmp(path, "-") == 0 && invocation->as_json))
         return refuse(invocation, STATUS_USAGE, "--output needs a file's name");
-    if (stat(path, &target) == 0 && stat(input, &source) == 0 && target.st_dev == source.st_dev &&
-        target.st_ino == source.st_ino)
-        return refuse(invocation, STATUS_USAGE,
-                      "%s is the trace itself; choose another file with -o", path);
+    if (!output_spares(invocation, path, input))
+        return STATUS_USAGE;
     return outfile_open(out, path, is_private, &invocation->error) ? STATUS_DONE : STATUS_BAD_INPUT;
 }
 

@@ -7,6 +7,9 @@
 /* --output, or `otherwise`. */
 const char *output_path(const struct invocation *invocation, const char *otherwise);
 
+/* Returns false, with the invocation's error, if writing `path` would replace `input`. */
+bool output_spares(struct invocation *invocation, const char *path, const char *input);
+
 /* Refuses to write over `input`. Returns an exit status. */
 int output_open(struct invocation *invocation, struct outfile *out, const char *path,
                 const char *input, bool is_private);

@@ -163,13 +163,22 @@ int study_run(struct invocation *invocation, study_reporter *report, void *conte
                : STATUS_USAGE;
 }
 
+int study_window(struct invocation *invocation, const char *path, struct interval window,
+                 study_reporter *report, void *context)
+{
+    struct order order = {.report = report, .context = context};
+    if (!options_filter(invocation, &order.filter, &order.is_filtered))
+        return STATUS_USAGE;
+    order.is_filtered |= window.start_ns > INT64_MIN || window.end_ns < INT64_MAX;
+    order.filter.from_ns = max64(order.filter.from_ns, window.start_ns);
+    order.filter.to_ns = min64(order.filter.to_ns, window.end_ns);
+    return study_one(invocation, path, &order);
+}
+
 int study_file(struct invocation *invocation, const char *path, study_reporter *report,
                void *context)
 {
-    struct order order = {.report = report, .context = context};
-    return options_filter(invocation, &order.filter, &order.is_filtered)
-               ? study_one(invocation, path, &order)
-               : STATUS_USAGE;
+    return study_window(invocation, path, (struct interval){INT64_MIN, INT64_MAX}, report, context);
 }
 
 static int summarize(struct invocation *invocation, const struct study *study, void *summary)

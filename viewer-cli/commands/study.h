@@ -28,6 +28,10 @@ int study_run(struct invocation *invocation, study_reporter *report, void *conte
 int study_file(struct invocation *invocation, const char *path, study_reporter *report,
                void *context);
 
+/* The same, for no more of it than lies in `window`. */
+int study_window(struct invocation *invocation, const char *path, struct interval window,
+                 study_reporter *report, void *context);
+
 /* Free the summary whatever the status. */
 int study_summarize(struct invocation *invocation, const char *path, struct run_summary *summary);
 

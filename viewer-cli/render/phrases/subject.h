@@ -19,9 +19,10 @@ struct subject {
 
     const struct job *reported_job; /* whose report has just been printed; or NULL */
 
-    /* For the page alone; either may be NULL. */
+    /* For the page alone; any may be NULL. */
     const char *filters;
     const struct job_verdict *job;
+    const struct report_others *others;
 };
 
 static inline struct source subject_source(const struct subject *subject)
