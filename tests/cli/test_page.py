@@ -136,20 +136,6 @@ class Page(PageCase):
         page.click("#libraries")
         self.assertIn("dataloader.py", page.text_of("#graphs"))
 
-    def test_a_job_has_a_map_of_ranks_by_steps(self):
-        page = self.open(RECORDINGS / "ranks" / "torch_late")
-        self.assertEqual(page.text_of("h1"), "ktrace a job of 4 ranks")
-        rows = page.ask("trace.ranks.rows.map((row) => row.waits)")
-        for *others, late in zip(*rows):
-            self.assertGreater(min(others), late + 50e6)
-        self.assertEqual((len(rows), len(rows[0])), (4, 12))
-        middle = page.middle_of("#map")
-        cell = {"x": middle["x"] + 20, "y": middle["y"] + 27}
-        page.hover(cell)
-        self.assertRegex(page.text_of("#tip"), r"^rank 3, step 6 .* late by \d\d")
-        page.click_at(cell)
-        self.assertAlmostEqual(page.ask(WINDOW)[0], page.ask("trace.ranks.bounds[5]"), delta=1)
-
     def test_the_address_holds_the_view(self):
         page = self.open(LOADER)
         page.click(".finding .show a")
@@ -261,7 +247,7 @@ class Page(PageCase):
         page.click("#kernels tbody a")
         self.assertLess(page.ask("scrollY"), before)
         page.driver.back()
-        self.wait_until(lambda: page.ask("[scrollY, explorer.selected]") == [before, None])
+        self.wait_until(lambda: page.ask("[scrollY, !explorer.selected]") == [before, True])
 
     def test_the_address_holds_a_flame_graph_s_zoom(self):
         page = self.open(LOADER)

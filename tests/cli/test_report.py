@@ -54,6 +54,11 @@ class Report(Case):
             shutil.copy(recording(name), self.folder)
         self.assert_one_line(self.ktrace("report", self.folder, status=2), "not of one job")
 
+    def test_it_replaces_none_of_a_job_s_traces(self):
+        job = shutil.copytree(RECORDINGS / "ranks/torch_late", self.folder / "job")
+        self.assert_one_line(self.ktrace("report", job, "-o", job / "rank0.json.gz", status=2),
+                             "is the trace itself")
+
     def test_reports_and_exports_follow_the_umask(self):
         for umask in (0o022, 0o007):
             for command in (["report"], ["export", "--format", "csv"]):

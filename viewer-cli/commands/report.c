@@ -7,7 +7,10 @@
 #include "viewer-cli/job/survey.h"
 #include "viewer-cli/job/verdict.h"
 
+#define DEFAULT_PATH "report.html"
+
 struct page {
+    struct invocation *invocation;
     struct job job;
     struct job_verdict verdict; /* its job is NULL unless the traces are of one */
 };
@@ -27,6 +30,33 @@ static int find_job(struct invocation *invocation, struct page *page)
     return STATUS_DONE;
 }
 
+struct other {
+    FILE *file;
+    const struct page *page;
+};
+
+static int write_other(struct invocation *invocation, const struct study *study, void *context)
+{
+    (void)invocation;
+    const struct other *other = context;
+    struct subject subject = study->subject;
+    subject.job = &other->page->verdict;
+    struct totals totals;
+    if (subject_add_up(&subject, &totals, (struct totals_order){.has_replays = subject.segments}))
+        render_report_other(other->file, &subject);
+    totals_free(&totals);
+    return STATUS_DONE;
+}
+
+/* The page itself says which ranks it lacks. */
+static void add_other(void *context, FILE *file, const char *path, struct interval window)
+{
+    const struct page *page = context;
+    study_window(page->invocation, path, window, write_other,
+                 &(struct other){.file = file, .page = page});
+    page->invocation->error.text[0] = '\0';
+}
+
 static int write_page(struct invocation *invocation, const struct study *study, void *context)
 {
     struct page *page = context;
@@ -36,12 +66,13 @@ static int write_page(struct invocation *invocation, const struct study *study, 
     char *filters = options_filter_text(invocation);
     struct subject subject = study->subject;
     subject.filters = filters;
+    subject.others = &(struct report_others){.add = add_other, .context = page};
     subject.job = page->verdict.job ? &page->verdict : NULL;
     struct totals totals;
     int status = STATUS_BAD_INPUT;
     if (subject_add_up(&subject, &totals, (struct totals_order){.has_replays = true}))
         status = output_write(invocation,
-                              &(struct output_format){.default_path = "report.html",
+                              &(struct output_format){.default_path = DEFAULT_PATH,
                                                       .next_step = "open it in a browser",
                                                       .render = render_report},
                               &subject);
@@ -50,9 +81,12 @@ static int write_page(struct invocation *invocation, const struct study *study, 
     return status;
 }
 
-/* A job's page has the timeline of the rank that the others wait for, or else of the first. */
+/* A job's page is about the rank that the others wait for, or else of the first. */
 static int report_on(struct invocation *invocation, const path_list *paths, struct page *page)
 {
+    array_each (input, paths)
+        if (!output_spares(invocation, output_path(invocation, DEFAULT_PATH), *input))
+            return STATUS_USAGE;
     const char *path = paths->items[0];
     if (paths->count > 1) {
         int status = find_job(invocation, page);
@@ -71,7 +105,7 @@ static int report_on(struct invocation *invocation, const path_list *paths, stru
 static int run(struct invocation *invocation)
 {
     path_list paths = {0};
-    struct page page = {0};
+    struct page page = {.invocation = invocation};
     int status = inputs_list(invocation, false, &paths) ? report_on(invocation, &paths, &page)
                                                         : STATUS_BAD_INPUT;
     if (page.verdict.job)
@@ -90,7 +124,8 @@ const struct command report_command = {
     .details =
         "Writes a page that works offline: the verdict, the findings, a timeline that explains "
         "what is selected, flame graphs, and the kernels and copies. For a job's folder, it also "
-        "has a map of the ranks. TRACE defaults to trace.db.",
+        "has a map of the ranks, and shows the late one beside another. TRACE defaults to "
+        "trace.db.",
     .example = "ktrace report trace.db -o report.html",
     .options = (const struct option_spec[]){{.name = "output",
                                              .is_parent_s = true,

@@ -56,33 +56,45 @@ function chartSteps(timeline) {
 }
 
 /**
- * A rank is late by as much as it waited less than the rank that waited longest.
+ * A cell's colour is its part of the column "others waited" in the table of ranks.
  * @param {Timeline} timeline
  * @returns {?Chart}
  */
 function chartRanks(timeline) {
-    if (!timeline.trace.ranks) {
+    const {company} = timeline;
+    if (!company.ranks) {
         return null;
     }
-    const {stride, bounds, rows} = timeline.trace.ranks;
+    const {stride, bounds, rows, own} = company.ranks;
     const canvas = /** @type {HTMLCanvasElement} */ (element("map"));
-    const longest = bounds.slice(1).map((_, column) => Math.max(...rows.map((row) => row.waits[column])));
     const rowHeight = Math.max(1, Math.min(18, Math.floor(480 / rows.length)));
     const margin = 76;
-    const pitch = () => (canvas.clientWidth - margin) / longest.length;
+    const pitch = () => (canvas.clientWidth - margin) / (bounds.length - 1);
     element("map-key").textContent = `Ranks by ${stride ? "steps" : "equal parts of the time"}. ` +
-        "The stronger a cell's colour, the more of that time the others waited for its rank.";
+        "The stronger a cell's colour, the more of that time the others waited for delays that began on its rank. " +
+        `A click shows that rank beside ${rows[own].name}.` +
+        (company.holders.size < rows.length ? ` The page holds ${company.holders.size} of the ranks.` : "");
+    let drawn = "";
     const draw = () => {
-        const context = clearCanvas(canvas, rowHeight * rows.length);
         const {colours} = timeline.palette;
+        const state = [canvas.hidden, canvas.clientWidth, devicePixelRatio, colours.paper, company.beside].join();
+        if (state === drawn) {
+            return;
+        }
+        drawn = state;
+        const context = clearCanvas(canvas, rowHeight * rows.length);
         const size = [pitch(), rowHeight].map((each) => each > 4 ? each - 1 : each);
-        rows.forEach(({name, waits}, row) => {
+        rows.forEach(({name, delays}, row) => {
+            const isShown = row === own || row === company.beside;
+            context.fillStyle = isShown ? colours.ink : company.holders.has(row) ? colours.link : colours.faint;
             if (row % Math.ceil(14 / rowHeight) === 0) {
-                context.fillStyle = colours.faint;
-                context.fillText(name, 0, row * rowHeight + 8, margin - 4);
+                context.fillText(name, 0, row * rowHeight + 8, margin - 10);
             }
-            waits.forEach((wait, column) => {
-                const share = (longest[column] - wait) / (bounds[column + 1] - bounds[column]);
+            if (isShown) {
+                context.fillRect(margin - 6, row * rowHeight, 3, Math.max(2, size[1]));
+            }
+            delays.forEach((delay, column) => {
+                const share = delay / (bounds[column + 1] - bounds[column]);
                 for (const [fill, alpha] of [[colours.panel, 1], ["#d55e00", Math.min(1, 1.5 * share) || 0]]) {
                     context.fillStyle = String(fill);
                     context.globalAlpha = Number(alpha);
@@ -94,16 +106,20 @@ function chartRanks(timeline) {
     };
     return {canvas, draw, at(x, y) {
         const column = Math.floor((x - margin) / pitch());
-        const row = rows[Math.floor(y / rowHeight)];
+        const rank = Math.floor(y / rowHeight);
+        const row = rows[rank];
+        const beside = String(rank);
         if (!row || row.waits[column] === undefined) {
-            return null;
+            const address = /** @type {Record<string, string>} */ ({beside});
+            return row && x < margin ? {text: row.name, address} : null;
         }
         const when = stride ? `${stride > 1 ? `${stride} steps from ` : ""}step ${column * stride + 1}`
             : `from ${formatMoment(bounds[column])}`;
         return {
             text: `${row.name}, ${when}\nwaited ${formatDuration(row.waits[column])} in collectives\n` +
-                `late by ${formatDuration(longest[column] - row.waits[column])}`,
-            address: {from: String(bounds[column]), to: String(bounds[column + 1])},
+                `the others waited ${formatDuration(row.delays[column])} for it` +
+                (company.holders.has(rank) ? "" : "\nnot in this page"),
+            address: {beside, from: String(bounds[column]), to: String(bounds[column + 1])},
         };
     }};
 }

@@ -18,6 +18,8 @@
  * @typedef {"ranges" | "calls" | "states" | "steps" | "stream" | "idle"} TrackKind
  *
  * @typedef {object} Track A row of spans that do not overlap. Times are in nanoseconds.
+ * @property {Trace} home
+ * @property {?number} rank An index into the rows of the map, if it is one rank's.
  * @property {TrackKind} kind
  * @property {string} name
  * @property {string} group
@@ -60,9 +62,14 @@
  * @typedef {object} Ranks
  * @property {number} stride The steps in a column; 0 if the columns are not steps.
  * @property {number[]} bounds
- * @property {{name: string, waits: number[]}[]} rows
+ * @property {{name: string, path: string, late: boolean, waits: number[], delays: number[]}[]} rows
+ * @property {number} own The rank that the page is about,
+ * @property {?number} punctual and the one that it opens with beside that.
  *
  * @typedef {object} Trace
+ * @property {number} number 0 for the page's own. The others have no findings, ranks or folded stacks.
+ * @property {?{offset: number, drift: number}} clock From its time to the job's.
+ * @property {number[][]} joins An operation, its collective, the rank that came last, and by how much later.
  * @property {number} unit
  * @property {Record<TrackKind, Label[]>} labels
  * @property {Track[]} tracks
@@ -186,7 +193,7 @@ function addSteps(trace) {
         (track) => track.starts[firstEndingAfter(track, all[index][0])] < all[index][1]));
     if (held.length) {
         trace.tracks.splice(trace.tracks.indexOf(streams[0]), 0, /** @type {Track} */ ({
-            kind: "steps", name: `${word}s`, group, gpu: streams[0].gpu,
+            kind: "steps", name: `${word}s`, group, gpu: streams[0].gpu, rank: null, home: trace,
             count: held.length, labels: Uint32Array.from(held),
             starts: Float64Array.from(held, (index) => all[index][0]),
             ends: Float64Array.from(held, (index) => all[index][1]),
@@ -196,16 +203,19 @@ function addSteps(trace) {
 
 /**
  * @param {string} base64
+ * @param {number} number
  * @returns {Promise<Trace>}
  */
-async function loadTrace(base64) {
+async function loadTrace(base64, number) {
     const bytes = await unpack(base64);
     const end = bytes.lastIndexOf(0);
     /** @type {Trace} */
     const trace = JSON.parse(new TextDecoder().decode(bytes.subarray(end + 1)));
+    trace.number = number;
     const columns = new Columns(bytes);
     for (const owner of [trace, ...trace.findings]) {
         for (const track of owner.tracks) {
+            track.home = trace;
             fillTrack(track, columns, trace.unit);
         }
     }
@@ -267,22 +277,20 @@ function formatMoment(ns) {
 }
 
 /**
- * @param {Trace} trace
  * @param {Span} span
  * @returns {Label}
  */
-function labelOf(trace, {track, index}) {
-    return trace.labels[track.kind][track.labels[index]];
+function labelOf({track, index}) {
+    return track.home.labels[track.kind][track.labels[index]];
 }
 
 /**
- * @param {Trace} trace
  * @param {Span} span
  * @returns {?Place}
  */
-function placeOf(trace, span) {
-    const place = span.track.kind === "stream" ? span.track.places[span.index] : labelOf(trace, span).place;
-    return place === undefined ? null : trace.places[place];
+function placeOf(span) {
+    const place = span.track.kind === "stream" ? span.track.places[span.index] : labelOf(span).place;
+    return place === undefined ? null : span.track.home.places[place];
 }
 
 /**

@@ -15,6 +15,8 @@ class Explorer {
         this.section = "timeline";
         this.timeline = timeline;
         this.trace = timeline.trace;
+        this.company = timeline.company;
+        this.chooser = /** @type {HTMLSelectElement} */ (element("beside"));
         this.box = /** @type {HTMLInputElement} */ (element("search"));
         /** From 1; 0 for none. */
         this.finding = 0;
@@ -38,11 +40,17 @@ class Explorer {
         if (this.finding) {
             address.set("finding", String(this.finding));
         }
-        if (span && this.trace.tracks.includes(span.track)) {
+        if (this.company.beside !== this.company.usual) {
+            address.set("beside", String(this.company.beside));
+        }
+        if (span && span.track.home.number) {
+            address.set("of", String(span.track.home.number));
+        }
+        if (span && span.track.home.tracks.includes(span.track)) {
             if (span.track.kind === "stream") {
                 address.set("op", String(span.track.ids[span.index]));
             } else {
-                address.set("span", `${this.trace.tracks.indexOf(span.track)}.${span.index}`);
+                address.set("span", `${span.track.home.tracks.indexOf(span.track)}.${span.index}`);
             }
         } else if (span) {
             address.set("predicted", String(span.track.ids[span.index]));
@@ -77,6 +85,7 @@ class Explorer {
     /** @param {boolean} scrolls Whether to bring what the address is about onto the screen. */
     restore(scrolls) {
         const address = new URLSearchParams(location.hash.slice(1));
+        this.setBeside(this.company.usual);
         this.clear();
         this.timeline.frame(this.trace);
         this.timeline.scrollToGpus();
@@ -96,6 +105,13 @@ class Explorer {
         const [from, to] = ["from", "to"].map((key) => Number(address.get(key)));
         const isPlaced = Number.isFinite(to - from) && from < to;
         const [track, index] = String(address.get("span")).split(".").map(Number);
+        const home = this.company.traces[Number(address.get("of"))] || this.trace;
+        if (address.has("beside")) {
+            this.showRank(Number(address.get("beside")));
+        }
+        if (!this.company.shown.includes(home)) {
+            this.showRank(Math.min(...home.tracks.map(({rank}) => rank === null ? Infinity : rank)));
+        }
         if (address.has("finding")) {
             this.showFinding(Number(address.get("finding")));
         }
@@ -108,14 +124,17 @@ class Explorer {
         if (address.has("step")) {
             this.showStep(Number(address.get("step")));
         } else if (address.has("op")) {
-            this.showOperation(Number(address.get("op")), isPlaced);
+            this.showOperation(home, Number(address.get("op")), isPlaced);
         } else if (address.has("predicted") && this.finding) {
             this.show(findOperation(this.trace.findings[this.finding - 1].tracks, Number(address.get("predicted"))));
-        } else if (this.trace.tracks[track] && index in this.trace.tracks[track].starts) {
-            this.show({track: this.trace.tracks[track], index});
+        } else if (home.tracks[track] && index in home.tracks[track].starts) {
+            this.show({track: home.tracks[track], index});
         }
         if (isPlaced) {
             this.timeline.show(from, to);
+        }
+        if (address.has("beside")) {
+            this.tellIfMissing(Number(address.get("beside")));
         }
         if (address.has("top")) {
             this.timeline.scrollToRow(Number(address.get("top")) || 0);
@@ -144,7 +163,7 @@ class Explorer {
 
     describe() {
         const span = this.selected;
-        element("details").replaceChildren(...(span ? describeInFull(this.trace, span) : []));
+        element("details").replaceChildren(...(span ? describeInFull(this.company, span) : []));
         element("details").scrollTop = 0;
         element("help").hidden = Boolean(span);
         this.saveSoon();
@@ -165,16 +184,49 @@ class Explorer {
     }
 
     /**
+     * @param {Trace} home
      * @param {number} id
      * @param {boolean} [keepsArrow] That of a finding, if this is its example.
      */
-    showOperation(id, keepsArrow) {
-        const span = findOperation(this.trace.tracks, id);
+    showOperation(home, id, keepsArrow) {
+        const span = findOperation(home.tracks, id);
         const now = this.selected;
         if (!span) {
             element("found").textContent = `This page does not hold op ${id}.`;
         } else if (!(keepsArrow && now && now.track === span.track && now.index === span.index)) {
             this.show(span);
+        }
+    }
+
+    /** @param {?number} rank */
+    setBeside(rank) {
+        this.company.beside = rank;
+        this.chooser.value = String(rank);
+        this.timeline.layOut(this.trace.findings[this.finding - 1] || null);
+    }
+
+    /** @param {number} rank It goes beside the page's own, if the page holds it. */
+    showRank(rank) {
+        const {ranks, holders, beside} = this.company;
+        if (ranks && holders.has(rank) && rank !== ranks.own && rank !== beside) {
+            this.select(null);
+            this.setBeside(rank);
+        }
+        this.search(this.query);
+        this.timeline.scrollToGpus();
+    }
+
+    /** @param {number} rank */
+    tellIfMissing(rank) {
+        const {ranks, holders} = this.company;
+        const row = ranks && ranks.rows[rank];
+        const holder = holders.get(rank);
+        const streams = holder ? holder.tracks.filter((track) => track.kind === "stream" && track.rank === rank) : [];
+        const isInView = streams.some((track) =>
+            track.starts[0] <= this.timeline.to && track.ends[track.count - 1] >= this.timeline.from);
+        if (row && !isInView) {
+            element("found").textContent = `This page ${holder ? "holds no work of" : "does not hold"} ${row.name}` +
+                `${holder ? " at this time" : ""}. For all of it: ktrace report ${row.path}`;
         }
     }
 
@@ -206,9 +258,12 @@ class Explorer {
     interpret({find, row, flame}) {
         const bar = flame && this.flames.pathTo(flame).pop();
         const name = row && document.querySelector(`td a[href="#row=${CSS.escape(row)}"]`);
-        return find ? {matcher: matcherOfText(this.trace, find), text: find}
-            : row ? {matcher: matcherOfRow(this.trace, row), text: (name && name.textContent) || ""}
-            : bar ? {matcher: matcherOfLines(bar.lines), text: bar.name.replace(/`/g, "")}
+        const byTrace = find ? this.company.traces.map((trace) => matcherOfText(trace, find)) : [];
+        /** @type {(matcher: Matcher) => Matcher} */
+        const inOwn = (matcher) => (track, index) => track.home === this.trace && matcher(track, index);
+        return find ? {matcher: (track, index) => byTrace[track.home.number](track, index), text: find}
+            : row ? {matcher: inOwn(matcherOfRow(this.trace, row)), text: (name && name.textContent) || ""}
+            : bar ? {matcher: inOwn(matcherOfLines(bar.lines)), text: bar.name.replace(/`/g, "")}
             : {matcher: null, text: ""};
     }
 
@@ -218,9 +273,9 @@ class Explorer {
         if (this.box.value.trim() !== text) {
             this.box.value = text;
         }
-        const streams = this.trace.tracks.filter((track) => track.kind === "stream");
+        const streams = this.timeline.tracks.filter((track) => track.kind === "stream");
         const operations = matcher ? countMatches(streams, matcher) : 0;
-        this.searched = operations ? streams : this.trace.tracks;
+        this.searched = operations ? streams : this.timeline.tracks;
         const count = operations || (matcher && countMatches(this.searched, matcher));
         const gaps = matcher && countMatches(this.searched.filter((track) => track.kind === "idle"), matcher);
         element("found").textContent = !matcher ? "" : !count ? "nothing found"
@@ -281,7 +336,7 @@ class Explorer {
      * @param {number} direction
      */
     nextGap(direction) {
-        const tracks = this.trace.tracks.filter((track) => track.kind === "idle");
+        const tracks = this.timeline.tracks.filter((track) => track.kind === "idle");
         const least = (this.timeline.to - this.timeline.from) / 100;
         /** @type {Matcher} */
         const isWide = (track, index) => track.ends[index] - track.starts[index] >= least;
@@ -293,7 +348,7 @@ class Explorer {
     nextInRow(direction) {
         const span = this.selected;
         if (!span) {
-            const streams = this.trace.tracks.filter((track) => track.kind === "stream");
+            const streams = this.timeline.tracks.filter((track) => track.kind === "stream");
             this.show(nextSpan(streams, () => true, this.origin(direction), direction));
         } else if (span.index + direction in span.track.starts) {
             this.show({track: span.track, index: span.index + direction});

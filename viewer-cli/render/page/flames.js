@@ -53,6 +53,7 @@ class Flames {
         this.lines.forEach((line, number) => {
             let parent = top;
             for (const {name, at} of this.barsOf(line)) {
+                /** @type {Flame} */
                 const flame = parent.children.get(name) ||
                     {id: `${number}.${at}`, name, ns: 0, lines: [], parent, children: new Map()};
                 parent.children.set(name, flame);

@@ -58,7 +58,7 @@ function followPointers(explorer) {
         const now = {x: event.offsetX, y: event.offsetY};
         if (!before) {
             const span = timeline.spanAt(now.x, now.y);
-            showTip(event, span && describeBriefly(timeline.trace, span).join("\n"));
+            showTip(event, span && describeBriefly(span).join("\n"));
             return;
         }
         const other = [...pressed.values()].find((point) => point !== before);
@@ -121,7 +121,8 @@ function followKeys(explorer) {
     const byKey = new Map(actions.flatMap(([keys, action]) => keys.split(" ").map((key) => [key, action])));
     document.addEventListener("keydown", (event) => {
         const action = byKey.get(event.key);
-        const isTyped = event.target === explorer.box && event.key !== "Escape";
+        const isTyped = [explorer.box, explorer.chooser].some((each) => each === event.target) &&
+            event.key !== "Escape";
         const scrolls = /Up|Down/.test(event.key) && event.target !== timeline.canvas;
         if (event.key === "Enter" && event.target === timeline.canvas) {
             explorer.nextMatch(event.shiftKey ? -1 : 1);
@@ -179,6 +180,9 @@ function followLinks(explorer) {
             event.preventDefault();
             explorer.follow(new URLSearchParams(String(link.getAttribute("href")).slice(1)));
         }
+    });
+    explorer.chooser.addEventListener("change", () => {
+        explorer.follow(new URLSearchParams({beside: explorer.chooser.value}));
     });
     // Back and Forward restore the page's own scrolling. An address that was pasted has none.
     addEventListener("popstate", (event) => explorer.restore(!event.state));

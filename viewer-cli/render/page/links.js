@@ -1,5 +1,5 @@
 // Makes elements, and turns what a text names into links to the timeline.
-/* exported element, make, link, linkNames */
+/* exported element, make, link, addressOf, linkNames */
 "use strict";
 
 const NAMED = /(\bop \d+|\bktrace why .+ \d+$|`[^`]+`|[\w./<>-]+\.\w+:\d+)/;
@@ -39,13 +39,22 @@ function link(address, child) {
 
 /**
  * @param {Trace} trace
+ * @param {number | string} id
+ * @returns {Record<string, string>} That of one of its operations.
+ */
+function addressOf(trace, id) {
+    return {op: String(id), ...(trace.number ? {of: String(trace.number)} : {})};
+}
+
+/**
+ * @param {Trace} trace
  * @param {string} text One that NAMED matches.
  * @returns {Node}
  */
 function linkName(trace, text) {
     if (!text.startsWith("`")) {
         const op = /^(?:op|ktrace why .+) (\d+)$/.exec(text);
-        return link(op ? {op: op[1]} : {find: text}, text);
+        return link(op ? addressOf(trace, op[1]) : {find: text}, text);
     }
     const code = make("code", "", text.slice(1, -1));
     const find = text.slice(1, -1).replace(/\.\.\.$/, "");

@@ -1,5 +1,5 @@
 // Puts the page together.
-/* global Timeline, Explorer, Flames, loadTrace, element, make, link, linkNames, chartSteps, chartRanks,
+/* global Company, Timeline, Explorer, Flames, loadTrace, element, make, link, linkNames, chartSteps, chartRanks,
    countMatches, matcherOfRow, hideTip, followChart, followPointers, followKeys, followSearch, followLinks */
 "use strict";
 
@@ -49,9 +49,20 @@ function fillLegend(timeline) {
     if (countMatches(timeline.trace.tracks, matcherOfRow(timeline.trace, "data"))) {
         element("legend").append(make("span", "", "\u25bc ", link({row: "data"}, "waits that carry data")), " ");
     }
+    if (timeline.company.collectives.size) {
+        element("legend").append(make("span", "", "\u250a joins two ranks' kernels in one collective"), " ");
+    }
     if (timeline.trace.unit > 1) {
         element("legend").append(`Times are rounded to ${timeline.trace.unit} ns.`);
     }
+}
+
+/** @param {Explorer} explorer */
+function fillChooser({chooser, company}) {
+    const {ranks, holders} = company;
+    const others = [...holders.keys()].filter((rank) => ranks && rank !== ranks.own).sort((a, b) => a - b);
+    chooser.append(...others.map((rank) => new Option(`beside ${company.nameOf(rank)}`, String(rank))));
+    chooser.hidden = !others.length;
 }
 
 /** @param {() => void} recolour */
@@ -72,19 +83,20 @@ async function start() {
     for (const table of document.querySelectorAll("table.sorts")) {
         makeSortable(/** @type {HTMLTableElement} */ (table));
     }
-    const trace = await loadTrace(String(element("data").textContent));
+    const company = new Company(await Promise.all([...document.querySelectorAll("script.data")].map(
+        (script, number) => loadTrace(String(script.textContent), number))));
+    const trace = company.own;
     for (const text of document.querySelectorAll(".verdict, #findings, #job > p")) {
         linkNames(trace, text);
     }
-    const timeline = new Timeline(trace, /** @type {HTMLCanvasElement} */ (element("canvas")), element("viewport"));
+    const timeline = new Timeline(company, /** @type {HTMLCanvasElement} */ (element("canvas")), element("viewport"));
     const flames = new Flames(trace);
     const explorer = new Explorer(timeline, flames);
     flames.onChange = () => {
         explorer.search(explorer.query);
         explorer.saveSoon("flames");
     };
-    const steps = chartSteps(timeline);
-    const charts = [steps, chartRanks(timeline)].flatMap((chart) => chart ? [chart] : []);
+    const charts = [chartSteps(timeline), chartRanks(timeline)].flatMap((chart) => chart ? [chart] : []);
     const redraw = () => {
         timeline.redraw();
         charts.forEach((chart) => chart.draw());
@@ -92,9 +104,7 @@ async function start() {
     timeline.onMove = () => {
         hideTip();
         explorer.saveSoon();
-        if (steps) {
-            steps.draw();
-        }
+        charts.forEach((chart) => chart.draw());
     };
     new ResizeObserver(() => requestAnimationFrame(redraw)).observe(timeline.viewport);
     timeline.viewport.addEventListener("scroll", () => timeline.followScroll());
@@ -108,6 +118,7 @@ async function start() {
         follow(explorer);
     }
     element("tools").classList.toggle("stepless", !trace.tracks.some((track) => track.kind === "steps"));
+    fillChooser(explorer);
     fillLegend(timeline);
     redraw();
     explorer.restore(true);

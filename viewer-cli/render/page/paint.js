@@ -1,6 +1,6 @@
 // Draws the parts of the timeline. Nothing here keeps state.
 /* global firstEndingAfter */
-/* exported AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
+/* exported AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow, paintJoin,
    paintClipped, clearCanvas */
 "use strict";
 
@@ -70,7 +70,7 @@ function clearCanvas(canvas, height) {
  */
 function readPalette(causes, kernels) {
     const style = getComputedStyle(document.documentElement);
-    const names = ["paper", "panel", "ink", "faint", "line", "kernel", "call", "range"];
+    const names = ["paper", "panel", "ink", "faint", "link", "line", "kernel", "call", "range"];
     const colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
     const isDark = style.getPropertyValue("color-scheme").trim() === "dark";
     const lightness = isDark ? [72, 80, 76] : [36, 46, 28];
@@ -277,4 +277,18 @@ function paintArrow(frame, tail, head) {
     context.strokeStyle = palette.colours.ink;
     context.lineWidth = 2;
     context.stroke(path);
+}
+
+/**
+ * Ties together the ends of two ranks' kernels in one collective.
+ * @param {Frame} frame
+ * @param {{x: number, y: number}[]} ends
+ */
+function paintJoin({context, palette}, ends) {
+    context.strokeStyle = context.fillStyle = palette.colours.ink;
+    context.lineWidth = 1;
+    context.setLineDash([3, 2]);
+    context.stroke(new Path2D(`M${ends.map(({x, y}) => `${x} ${y}`).join(" L")}`));
+    context.setLineDash([]);
+    ends.forEach(({x, y}) => context.fillRect(x - 2, y - 2, 4, 4));
 }

@@ -1,20 +1,20 @@
 // Says what a span is: briefly for the tooltip, and in full for the panel.
-/* global make, link, linkNames, labelOf, placeOf, stackOf, findOperation, formatDuration, formatMoment */
+/* global make, link, addressOf, linkNames, labelOf, placeOf, stackOf, findOperation, formatDuration,
+   formatMoment */
 /* exported describeBriefly, describeInFull */
 "use strict";
 
 /**
- * @param {Trace} trace
  * @param {Span} span
  * @returns {string[]}
  */
-function describeBriefly(trace, span) {
+function describeBriefly(span) {
     const {track, index} = span;
-    const label = labelOf(trace, span);
-    const place = placeOf(trace, span);
+    const label = labelOf(span);
+    const place = placeOf(span);
     return [
         track.kind === "idle" ? `idle: ${label.name}` : label.name,
-        `${trace.tracks.includes(track) ? "" : "predicted: "}` +
+        `${track.home.tracks.includes(track) ? "" : "predicted: "}` +
             `${formatDuration(track.ends[index] - track.starts[index])} from ${formatMoment(track.starts[index])}`,
         label.detail,
         place ? place.site : "",
@@ -44,13 +44,12 @@ function quote(trace, className, markup) {
 }
 
 /**
- * @param {Trace} trace
  * @param {Span} span
  * @returns {HTMLElement}
  */
-function nameOperation(trace, span) {
+function nameOperation(span) {
     const id = span.track.ids[span.index];
-    return link({op: String(id)}, `${labelOf(trace, span).name} (op ${id})`);
+    return link(addressOf(span.track.home, id), `${labelOf(span).name} (op ${id})`);
 }
 
 /**
@@ -85,7 +84,7 @@ function describePlace(trace, place) {
 function describeWait(trace, {track, index}) {
     const id = track.ids[index];
     const blocker = track.blockers[index] === id ? null : findOperation(trace.tracks, track.blockers[index]);
-    const held = blocker ? [fact("blocker", nameOperation(trace, blocker))] : [];
+    const held = blocker ? [fact("blocker", nameOperation(blocker))] : [];
     if (trace.whys[id]) {
         return [...held, quote(trace, "why", trace.whys[id])];
     }
@@ -124,7 +123,7 @@ function describeAllAlike(label) {
  */
 function describeOperation(trace, span) {
     const {track, index} = span;
-    const label = labelOf(trace, span);
+    const label = labelOf(span);
     const regions = (trace.touches[track.touches[index]] || []).map((region) => trace.regions[region]);
     const buffers = make("div", "", ...regions.map((text) => make("p", "under", text)));
     linkNames(trace, buffers);
@@ -132,25 +131,24 @@ function describeOperation(trace, span) {
         fact(`op ${track.ids[index]}`, [track.name, track.group].filter(Boolean).join(" of ")),
         ...(label.occupancy ? [fact("occupancy", label.occupancy)] : []),
         ...(track.bytes[index] ? [fact("size", `${track.bytes[index].toLocaleString("en")} bytes`)] : []),
-        ...describePlace(trace, placeOf(trace, span)),
+        ...describePlace(trace, placeOf(span)),
         ...describeWait(trace, span),
         ...(regions.length ? [fact("buffers"), buffers] : []),
-        ...describeAllAlike(label),
+        ...(trace.number ? [] : describeAllAlike(label)),
     ];
 }
 
 /**
- * @param {Trace} trace
  * @param {Span} piece
  * @returns {HTMLElement[]} The causes of the gap that it is a piece of, unless it is all of that.
  */
-function describeWholeGap(trace, {track, index}) {
+function describeWholeGap({track, index}) {
     const first = track.enders.indexOf(track.enders[index]);
     const last = track.enders.lastIndexOf(track.enders[index]);
     /** @type {Map<string, number>} */
     const causes = new Map();
     for (let at = first; at <= last; at++) {
-        const {name} = labelOf(trace, {track, index: at});
+        const {name} = labelOf({track, index: at});
         causes.set(name, (causes.get(name) || 0) + track.ends[at] - track.starts[at]);
     }
     const parts = [...causes].sort((a, b) => b[1] - a[1]).map(([name, ns]) => `${name} ${formatDuration(ns)}`);
@@ -167,30 +165,52 @@ function describeWholeGap(trace, {track, index}) {
 function describeGap(trace, piece) {
     const id = piece.track.enders[piece.index];
     const next = /** @type {Span} */ (findOperation(trace.tracks, id));
-    const places = trace.gaps[id] && trace.gaps[id][labelOf(trace, piece).name];
+    const places = trace.gaps[id] && trace.gaps[id][labelOf(piece).name];
     return [
         ...(places ? [quote(trace, "places", places)] : []),
-        ...describeWholeGap(trace, piece),
-        fact("ended by", nameOperation(trace, next)),
+        ...describeWholeGap(piece),
+        fact("ended by", nameOperation(next)),
         ...(next.track.causes[next.index] === piece.track.labels[piece.index] ? describeWait(trace, next)
             : trace.gaps[id] ? [] : [fact("more", `ktrace why ${trace.path} ${id}`)]),
     ];
 }
 
 /**
- * @param {Trace} trace
+ * @param {Company} company
  * @param {Span} span
  * @returns {HTMLElement[]}
  */
-function describeInFull(trace, span) {
-    const [name, time] = describeBriefly(trace, span);
+function describeCollectives(company, span) {
+    return company.collectivesOf(span).flatMap((members) => {
+        const own = members.filter((member) => member.span.track === span.track);
+        const {last, early} = own[0];
+        const others = members.filter((member) => !own.includes(member)).map(({span: {track, index}}) =>
+            link(addressOf(track.home, track.ids[index]), company.nameOf(Number(track.rank))));
+        return [
+            fact("collective", last === span.track.rank ? `${company.nameOf(last)}, this one, came last`
+                : `${company.nameOf(last)} came last, ${formatDuration(early)} after this one`),
+            ...(others.length ? [fact("the same on", ...others.flatMap((other) => [", ", other]).slice(1))] : []),
+        ];
+    });
+}
+
+/**
+ * @param {Company} company
+ * @param {Span} span
+ * @returns {HTMLElement[]}
+ */
+function describeInFull(company, span) {
+    const trace = span.track.home;
+    const [name, time] = describeBriefly(span);
     const {kind, ids} = span.track;
-    const detail = labelOf(trace, span).detail;
+    const detail = labelOf(span).detail;
     const head = [make("h3", "", name), make("p", "", time), ...(detail ? [make("p", "", detail)] : [])];
     if (!trace.tracks.includes(span.track)) {
         const recorded = findOperation(trace.tracks, ids[span.index]);
-        return recorded ? [...head, fact("as recorded", nameOperation(trace, recorded))] : head;
+        return recorded ? [...head, fact("as recorded", nameOperation(recorded))] : head;
     }
-    return head.concat(kind === "stream" ? describeOperation(trace, span)
-        : kind === "idle" ? describeGap(trace, span) : describePlace(trace, placeOf(trace, span)));
+    const whose = company.whoseIs(span.track);
+    const rest = kind === "stream" ? describeOperation(trace, span)
+        : kind === "idle" ? describeGap(trace, span) : describePlace(trace, placeOf(span));
+    return head.concat(whose ? [fact("of", whose)] : [], describeCollectives(company, span), rest);
 }

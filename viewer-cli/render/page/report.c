@@ -8,12 +8,13 @@
 #include "viewer-cli/render/answers/overlap.h"
 #include "viewer-cli/render/answers/verdict.h"
 #include "viewer-cli/render/job/job.h"
+#include "viewer-cli/render/job/job_words.h"
 #include "viewer-cli/render/job/ranks.h"
-#include "viewer-cli/render/output/filters.h"
 #include "viewer-cli/render/output/markup.h"
 #include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/page/report_data.h"
+#include "viewer-cli/render/page/report_job.h"
 #include "viewer-cli/render/page/report_tables.h"
 #include "viewer-cli/render/phrases/note.h"
 
@@ -72,6 +73,20 @@ static void add_findings(FILE *file, const struct subject *subject, const struct
     fputs("</section>\n", file);
 }
 
+static void add_other_traces(FILE *file, const struct subject *subject, struct interval opening)
+{
+    struct other_trace traces[MOST_OTHER_TRACES];
+    size_t count = report_job_other_traces(traces, subject, opening);
+    for (size_t i = 0; i < count; i++)
+        subject->others->add(subject->others->context, file, traces[i].path, traces[i].window);
+}
+
+void render_report_other(FILE *file, const struct subject *subject)
+{
+    if (subject->totals->devices.count)
+        render_report_other_data(file, subject);
+}
+
 static void add_analysis(FILE *file, const struct subject *subject, const struct overlap *overlap)
 {
     size_t count = (size_t)min64((int64_t)findings_major_count(overlap), MOST_FINDINGS);
@@ -87,13 +102,8 @@ static void add_analysis(FILE *file, const struct subject *subject, const struct
         text_line("The timeline and the flame graphs hold only the pieces that were replayed. For "
                   "another part, make the report with --from and --to.");
     render_report_tables(file, subject);
-    fputs("<script id=data type=application/octet-stream>", file);
-    FILE *text = filter_base64(file);
-    FILE *packed = filter_gzip(text);
-    render_report_data(packed, subject, overlap, previews, count);
-    fclose(packed);
-    fclose(text);
-    fprintf(file, "</script>\n<script>\n%s</script>\n", report_script);
+    add_other_traces(file, subject, render_report_data(file, subject, overlap, previews, count));
+    fprintf(file, "<script>\n%s</script>\n", report_script);
     for (size_t rank = 0; rank < count; rank++)
         tracks_free(&previews[rank].predicted);
     free(previews);
@@ -112,8 +122,12 @@ static void add_job(FILE *file, const struct subject *subject)
     fputs("<p id=map-key class=key></p><canvas id=map hidden role=img aria-label=\"Ranks by "
           "steps\"></canvas></section>\n",
           file);
-    if (is_of_several_files(subject))
-        markup_add(file, "<h2>What follows is of @</h2>\n", subject->name);
+    uint32_t own = report_job_own_rank(subject);
+    if (is_of_several_files(subject) && own != NONE)
+        markup_add(file,
+                   "<h2>The verdict, findings and tables below are of @ <span class=faint>in "
+                   "@</span></h2>\n",
+                   words_rank(&subject->job->job->ranks.items[own]).text, subject->name);
 }
 
 bool render_report(FILE *file, const struct subject *subject)

@@ -1,7 +1,9 @@
 #include "viewer-cli/render/page/report_data.h"
 
+#include "viewer-cli/render/output/filters.h"
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/page/report_columns.h"
+#include "viewer-cli/render/page/report_job.h"
 #include "viewer-cli/render/page/report_ranks.h"
 #include "viewer-cli/render/page/report_waits.h"
 #include "viewer-cli/render/phrases/common.h"
@@ -12,10 +14,13 @@
 enum {
     EXACT_SPANS = 500000, /* beyond these, times are rounded to keep the page small */
     ROUNDED_NS = 100,
+    OWN_WAITS = 4000, /* as report_waits_json takes them */
+    OTHER_WAITS = 500,
 };
 
-static void tracks_json(const struct trace *trace, const track_list *tracks)
+static void tracks_json(const struct subject *subject, const track_list *tracks)
 {
+    const struct trace *trace = subject->model->trace;
     static const char *const kinds[] = {"ranges", "calls", "states", "stream", "idle"};
     json_array("tracks");
     array_each (track, tracks) {
@@ -29,6 +34,8 @@ static void tracks_json(const struct trace *trace, const track_list *tracks)
                 : words_of("Process %" PRId64,
                            trace->processes.items[trace->threads.items[track->owner].process].pid)
                       .text);
+        uint32_t rank = report_job_rank_of_track(subject, track);
+        json_int_if("rank", rank != NONE, rank);
         json_int("owner", track->owner);
         json_int_if("gpu", track->device != NONE,
                     track->device == NONE ? 0 : trace->devices.items[track->device].id);
@@ -38,9 +45,10 @@ static void tracks_json(const struct trace *trace, const track_list *tracks)
     json_array_end();
 }
 
-static void finding_json(const struct model *model, const struct finding *finding,
+static void finding_json(const struct subject *subject, const struct finding *finding,
                          const struct preview *preview)
 {
+    const struct model *model = subject->model;
     const struct trace *trace = model->trace;
     const struct wait *example = &preview->example;
     json_object(NULL);
@@ -59,7 +67,7 @@ static void finding_json(const struct model *model, const struct finding *findin
              : example->held_outside
                  ? trace->calls.items[call].start_ns - model_time_outside(model, call) / 2
                  : (trace->calls.items[call].start_ns + trace->calls.items[call].end_ns) / 2);
-    tracks_json(trace, &preview->predicted);
+    tracks_json(subject, &preview->predicted);
     json_object_end();
 }
 
@@ -79,20 +87,18 @@ static const struct step *typical_step(const struct trace *trace, const struct s
     return best;
 }
 
-/* That of the first finding, or else the first that has steps. */
-static const struct device_overlap *chief_device(const struct overlap *overlap)
+/* `preferred`, or else the first that has steps. */
+static const struct device_totals *chief_device(const struct totals *totals, uint32_t preferred)
 {
-    const struct device_overlap *chief = overlap->devices.items;
-    array_each (device, &overlap->devices)
-        if (device->steps.all.count &&
-            (!chief->steps.all.count ||
-             (overlap->findings.count && overlap->findings.items->device == device->device)))
+    const struct device_totals *chief = totals->devices.items;
+    array_each (device, &totals->devices)
+        if (device->steps.all.count && (!chief->steps.all.count || device->device == preferred))
             chief = device;
     return chief;
 }
 
 /* Returns the window that the page opens on. */
-static struct interval steps_json(const struct trace *trace, const struct device_overlap *device)
+static struct interval steps_json(const struct trace *trace, const struct device_totals *device)
 {
     const struct steps *steps = &device->steps;
     json_object("steps");
@@ -108,16 +114,24 @@ static struct interval steps_json(const struct trace *trace, const struct device
     const struct step *typical = typical_step(trace, steps);
     struct interval window =
         typical ? (struct interval){typical->start_ns, typical->end_ns}
-                : (struct interval){device->steady.first_ns, device->steady.last_ns};
+                : (struct interval){device->steady.usage.first_ns, device->steady.usage.last_ns};
     json_int("from", window.start_ns);
     json_int("to", window.end_ns);
     return window;
 }
 
-void render_report_data(FILE *file, const struct subject *subject, const struct overlap *overlap,
-                        const struct preview *previews, size_t count)
+struct contents {
+    bool is_own;
+    const struct finding *findings;
+    const struct preview *previews;
+    size_t count;
+};
+
+static struct interval add_contents(FILE *file, const struct subject *subject,
+                                    const struct contents *contents)
 {
     const struct model *model = subject->model;
+    const struct preview *previews = contents->previews;
     track_list tracks = tracks_of_recording(model, subject->selected, subject->is_filtered, true);
     size_t spans = 0;
     array_each (track, &tracks)
@@ -126,7 +140,7 @@ void render_report_data(FILE *file, const struct subject *subject, const struct 
     struct report_labels labels = {.model = model};
     struct folded_lines lines = folded_lines_of(model, subject->selected);
     report_columns_add(file, &labels, &tracks, &lines, unit_ns);
-    for (size_t rank = 0; rank < count; rank++)
+    for (size_t rank = 0; rank < contents->count; rank++)
         report_columns_add(file, &labels, &previews[rank].predicted, &lines, unit_ns);
     fputc('\0', file);
 
@@ -134,17 +148,54 @@ void render_report_data(FILE *file, const struct subject *subject, const struct 
     json_int("unit", unit_ns);
     json_text("path", subject->path);
     report_labels_json(&labels);
-    tracks_json(model->trace, &tracks);
+    tracks_json(subject, &tracks);
     tracks_free(&tracks);
     json_array("findings");
-    for (size_t rank = 0; rank < count; rank++)
-        finding_json(model, &overlap->findings.items[rank], &previews[rank]);
+    for (size_t rank = 0; rank < contents->count; rank++)
+        finding_json(subject, &contents->findings[rank], &previews[rank]);
     json_array_end();
-    const struct device_overlap *chief = chief_device(overlap);
-    report_waits_json(subject, steps_json(model->trace, chief).start_ns, previews, count);
-    report_ranks_json(subject, &chief->steps,
-                      (struct interval){chief->whole.first_ns, chief->whole.last_ns});
-    json_text("folded", lines.text);
+    const struct device_totals *chief =
+        chief_device(subject->totals, contents->count ? contents->findings->device : NONE);
+    struct interval opening = steps_json(model->trace, chief);
+    report_waits_json(subject, opening.start_ns, previews, contents->count,
+                      contents->is_own ? OWN_WAITS : OTHER_WAITS);
+    report_job_json(subject);
+    if (contents->is_own) {
+        const struct usage *whole = &chief->whole.usage;
+        report_ranks_json(subject, &chief->steps,
+                          (struct interval){whole->first_ns, whole->last_ns});
+        json_text("folded", lines.text);
+    }
     folded_lines_free(&lines);
     json_end();
+    return opening;
+}
+
+static struct interval add_packed(FILE *file, const struct subject *subject,
+                                  struct contents contents)
+{
+    fputs("<script class=data type=application/octet-stream>", file);
+    FILE *text = filter_base64(file);
+    FILE *packed = filter_gzip(text);
+    struct interval opening = add_contents(packed, subject, &contents);
+    fclose(packed);
+    fclose(text);
+    fputs("</script>\n", file);
+    return opening;
+}
+
+struct interval render_report_data(FILE *file, const struct subject *subject,
+                                   const struct overlap *overlap, const struct preview *previews,
+                                   size_t count)
+{
+    return add_packed(file, subject,
+                      (struct contents){.is_own = true,
+                                        .findings = overlap->findings.items,
+                                        .previews = previews,
+                                        .count = count});
+}
+
+void render_report_other_data(FILE *file, const struct subject *subject)
+{
+    add_packed(file, subject, (struct contents){.is_own = false});
 }

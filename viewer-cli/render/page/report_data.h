@@ -7,6 +7,11 @@
 
 #include <stdio.h>
 
-/* `previews` are of the first `count` findings. */
-void render_report_data(FILE *file, const struct subject *subject, const struct overlap *overlap,
-                        const struct preview *previews, size_t count);
+/* Writes it packed, as a script element. `previews` are of the first `count` findings. Returns the
+ * window that the page opens on. */
+struct interval render_report_data(FILE *file, const struct subject *subject,
+                                   const struct overlap *overlap, const struct preview *previews,
+                                   size_t count);
+
+/* The same for a trace that is shown beside the page's own. It has no findings and no map. */
+void render_report_other_data(FILE *file, const struct subject *subject);

@@ -1,4 +1,5 @@
-/* The report's map of a job: how long each rank waited in collectives, step by step. */
+/* The report's map of a job: how long each rank waited in collectives, and how long the others
+ * waited for it, step by step. */
 #pragma once
 
 #include "viewer-cli/analysis/steps/steps.h"

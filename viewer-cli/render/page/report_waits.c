@@ -9,9 +9,6 @@
 #include <inttypes.h>
 
 enum {
-    ALL_UP_TO = 12000,
-    FIRST_SHOWN = 4000,
-    LONGEST_WAITS = 4000,
     AROUND_EXAMPLE = 200,
     LONG_CHAINS_UP_TO = 2000,
     LONG_CHAIN = 8,
@@ -25,7 +22,7 @@ static void choose_run(bool *chosen, const struct trace *trace, int64_t first, i
 }
 
 /* Following one's own stream takes long where much is queued, and is of no interest. */
-static void choose_longest(bool *chosen, const struct subject *subject)
+static void choose_longest(bool *chosen, const struct subject *subject, size_t most)
 {
     const struct model *model = subject->model;
     ARRAY(int64_t) lengths = {0};
@@ -33,8 +30,7 @@ static void choose_longest(bool *chosen, const struct subject *subject)
         if (subject->selected[op] && model->ops[op].cause != CAUSE_STREAM_ORDER)
             array_push(&lengths, model->ops[op].waited_ns);
     array_sort(&lengths, compare_int64s);
-    int64_t bound_ns =
-        lengths.count > LONGEST_WAITS ? lengths.items[lengths.count - 1 - LONGEST_WAITS] : -1;
+    int64_t bound_ns = lengths.count > most ? lengths.items[lengths.count - 1 - most] : -1;
     for (uint32_t op = 0; op < model->trace->ops.count; op++)
         chosen[op] |=
             model->ops[op].cause != CAUSE_STREAM_ORDER && model->ops[op].waited_ns > bound_ns;
@@ -102,7 +98,8 @@ static int compare_lengths(const void *left, const void *right)
 }
 
 /* The longest, and those that the chosen operations end. */
-static void gaps_json(const struct why_index *index, const bool *selected, const bool *chosen)
+static void gaps_json(const struct why_index *index, const bool *selected, const bool *chosen,
+                      size_t most)
 {
     const struct model *model = index->model;
     idle_list all = {0};
@@ -117,24 +114,24 @@ static void gaps_json(const struct why_index *index, const bool *selected, const
     array_sort(&all, compare_lengths);
     json_object("gaps");
     array_each (stretch, &all)
-        if (chosen[stretch->ended_by] || stretch - all.items < LONGEST_WAITS)
+        if (chosen[stretch->ended_by] || (size_t)(stretch - all.items) < most)
             gap_json(index, stretch);
     json_object_end();
     array_free(&all);
 }
 
 void report_waits_json(const struct subject *subject, int64_t first_ns,
-                       const struct preview *previews, size_t count)
+                       const struct preview *previews, size_t count, size_t most)
 {
     const struct trace *trace = subject->model->trace;
     size_t selected = 0;
     for (uint32_t op = 0; op < trace->ops.count; op++)
         selected += subject->selected[op];
     bool *chosen = memory_zeroed(trace->ops.count, sizeof *chosen);
-    choose_run(chosen, trace, trace_first_op_from(trace, first_ns), FIRST_SHOWN);
-    if (selected <= ALL_UP_TO)
+    choose_run(chosen, trace, trace_first_op_from(trace, first_ns), (int64_t)most);
+    if (selected <= 3 * most)
         choose_run(chosen, trace, 0, (int64_t)trace->ops.count);
-    choose_longest(chosen, subject);
+    choose_longest(chosen, subject, most);
     for (size_t at = 0; at < count; at++)
         choose_run(chosen, trace, (int64_t)previews[at].example.op - AROUND_EXAMPLE / 2,
                    AROUND_EXAMPLE);
@@ -146,7 +143,7 @@ void report_waits_json(const struct subject *subject, int64_t first_ns,
         if (subject->selected[op] && chosen[op])
             why_json(&index, op, selected <= LONG_CHAINS_UP_TO ? LONG_CHAIN : SHORT_CHAIN);
     json_object_end();
-    gaps_json(&index, subject->selected, chosen);
+    gaps_json(&index, subject->selected, chosen, most);
     why_index_free(&index);
     free(chosen);
 }

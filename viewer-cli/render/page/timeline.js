@@ -1,5 +1,5 @@
 // The timeline's state: its rows, its window and what is selected.
-/* global AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
+/* global AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow, paintJoin,
    paintClipped, clearCanvas, firstEndingAfter, findOperation */
 /* exported Timeline */
 "use strict";
@@ -9,27 +9,30 @@
  * @property {string} name
  * @property {Track} [track]
  * @property {Track[]} [streams] Those whose kernels fill the SMs.
+ * @property {boolean} [isChief] Whether the page opens with it in view.
  *
  * @typedef {{track: Track, time: number}} Point
  */
 
 const SHORTEST_WINDOW = 200;
+const JOIN_PIXELS = 8;
 
 class Timeline {
     /**
-     * @param {Trace} trace
+     * @param {Company} company
      * @param {HTMLCanvasElement} canvas
      * @param {HTMLElement} viewport
      */
-    constructor(trace, canvas, viewport) {
-        this.trace = trace;
+    constructor(company, canvas, viewport) {
+        this.company = company;
+        this.trace = company.own;
         this.canvas = canvas;
         this.viewport = viewport;
-        const streams = trace.tracks.filter((track) => track.kind === "stream");
-        this.work = Timeline.extentOf(streams);
-        this.all = Timeline.extentOf(trace.tracks);
-        this.from = this.work.from;
-        this.to = this.work.to;
+        this.all = Timeline.extentOf(company.traces.flatMap((trace) => trace.tracks));
+        this.from = this.all.from;
+        this.to = this.all.to;
+        /** @type {Span[][]} */
+        this.joins = [];
         this.causes = this.rankCauses();
         this.kernels = this.rankKernels();
         this.palette = readPalette(this.causes, this.kernels);
@@ -46,7 +49,12 @@ class Timeline {
         this.isDue = false;
         this.scrolled = 0;
         this.layOut(null);
-        this.frame(trace);
+        this.frame(this.trace);
+    }
+
+    /** @returns {Track[]} Those that are shown, without the predicted ones. */
+    get tracks() {
+        return this.company.shown.flatMap((trace) => trace.tracks);
     }
 
     /**
@@ -63,7 +71,7 @@ class Timeline {
     /** @returns {number[]} The causes of idle time: those of the findings, and then the largest. */
     rankCauses() {
         const totals = new Float64Array(this.trace.labels.idle.length);
-        for (const track of this.trace.tracks.filter((each) => each.kind === "idle")) {
+        for (const track of this.tracks.filter((each) => each.kind === "idle")) {
             for (let i = 0; i < track.count; i++) {
                 totals[track.labels[i]] += track.ends[i] - track.starts[i];
             }
@@ -76,33 +84,39 @@ class Timeline {
 
     /** @returns {string[]} Their names, with the most time first. */
     rankKernels() {
-        const labels = this.trace.labels.stream;
-        const times = new Float64Array(labels.length);
-        for (const track of this.trace.tracks.filter((each) => each.kind === "stream")) {
-            for (let i = 0; i < track.count; i++) {
-                times[track.labels[i]] += track.ends[i] - track.starts[i];
+        /** @type {Map<string, number>} */
+        const times = new Map();
+        for (const {labels: {stream: labels}, tracks} of this.company.traces) {
+            const own = new Float64Array(labels.length);
+            for (const track of tracks.filter((each) => each.kind === "stream")) {
+                for (let i = 0; i < track.count; i++) {
+                    own[track.labels[i]] += track.ends[i] - track.starts[i];
+                }
+            }
+            for (const at of [...labels.keys()].filter((each) => labels[each].kind === "kernel")) {
+                times.set(labels[at].name, (times.get(labels[at].name) || 0) + own[at]);
             }
         }
-        const longest = [...labels.keys()].filter((at) => labels[at].kind === "kernel");
-        return [...new Set(longest.sort((a, b) => times[b] - times[a]).map((at) => labels[at].name))];
+        return [...times].sort((a, b) => b[1] - a[1]).map(([name]) => name);
     }
 
     /** @param {?Finding} finding */
     layOut(finding) {
-        const knowsLimits = this.trace.labels.stream.some((label) => label.fill);
-        /** @type {(name: string, tracks: Track[]) => Row[]} */
-        const rowsOf = (name, tracks) => {
+        /** @type {(name: string, rows: Row[], tracks: Track[]) => Row[]} */
+        const rowsOf = (name, rows, tracks) => {
             const streams = tracks.filter((track) => track.kind === "stream");
-            const fill = streams.length && knowsLimits ? [{name: "SMs filled", streams}] : [];
-            return [{name}, ...tracks.map((track) => ({name: track.name, track})), ...fill];
+            const knowsLimits = streams.length && streams[0].home.labels.stream.some((label) => label.fill);
+            return [{name}, ...rows, ...(knowsLimits ? [{name: "SMs filled", streams}] : [])];
         };
-        this.rows = [...new Set(this.trace.tracks.map((track) => track.group))].flatMap((group) => {
-            const rows = rowsOf(group, this.trace.tracks.filter((track) => track.group === group));
-            if (!finding || finding.group !== group || !finding.tracks.length) {
+        this.joins = this.company.pairs;
+        this.rows = this.company.groups.flatMap(({heading, rows: own, tracks, isChief}) => {
+            const rows = rowsOf(heading, own, tracks).map((row) => /** @type {Row} */ ({...row, isChief}));
+            if (!finding || !finding.tracks.length || tracks[0].home.number || finding.group !== tracks[0].group) {
                 return rows;
             }
             const others = finding.masked ? " and the other findings" : "";
-            return rows.concat(rowsOf(`Predicted without ${finding.cause}${others}`, finding.tracks));
+            return rows.concat(rowsOf(`Predicted without ${finding.cause}${others}`,
+                this.company.groupOf(finding.tracks).rows, finding.tracks));
         });
         const container = /** @type {HTMLElement} */ (this.canvas.parentElement);
         container.style.height = `${AXIS + ROW * this.rows.length + 4}px`;
@@ -139,7 +153,7 @@ class Timeline {
     }
 
     showAll() {
-        this.frame(this.work);
+        this.frame(Timeline.extentOf(this.tracks.filter((track) => track.kind === "stream")));
     }
 
     /** @returns {number} The middle of what is in view of the selection, or else of the view. */
@@ -226,10 +240,10 @@ class Timeline {
 
     /** @param {?Span} span */
     pick(span) {
-        const isRecorded = span && span.track.kind === "stream" && this.trace.tracks.includes(span.track);
+        const isRecorded = span && span.track.kind === "stream" && span.track.home.tracks.includes(span.track);
         const id = isRecorded ? span.track.blockers[span.index] : null;
         const isHeld = isRecorded && id !== span.track.ids[span.index];
-        this.select(span, isHeld ? findOperation(this.trace.tracks, id) : null);
+        this.select(span, isHeld ? findOperation(span.track.home.tracks, id) : null);
     }
 
     /** @param {Finding} finding */
@@ -263,7 +277,7 @@ class Timeline {
         if (!finding.tracks.length) {
             return;
         }
-        const heading = rowOf(finding.tracks[0]) - 1;
+        const heading = Math.min(...finding.tracks.map(rowOf)) - 1;
         const twin = predicted ? predicted.track : finding.tracks[0];
         if (rowOf(twin) - rowOf(victim.track) >= this.room) {
             this.rows.splice(heading + 1, 0, ...this.rows.splice(rowOf(twin), 1));
@@ -283,8 +297,8 @@ class Timeline {
 
     /** The threads' rows come first, and can fill the view. */
     scrollToGpus() {
-        const isOfGpu = this.rows.map(({track, streams}) => Boolean(streams || (track && track.gpu !== null)));
-        this.scrollToRows(isOfGpu.indexOf(true) - 1, isOfGpu.lastIndexOf(true));
+        const chief = this.rows.map((row) => Boolean(row.isChief));
+        this.scrollToRows(chief.indexOf(true), chief.lastIndexOf(true));
     }
 
     /** @param {number} row */
@@ -346,9 +360,9 @@ class Timeline {
     drawRow(frame, row, y) {
         const {context, palette} = frame;
         if (row.track) {
-            paintTrack(frame, row.track, this.trace.labels[row.track.kind], y);
+            paintTrack(frame, row.track, row.track.home.labels[row.track.kind], y);
         } else if (row.streams) {
-            paintFill(frame, row.streams, this.trace.labels.stream, y);
+            paintFill(frame, row.streams, row.streams[0].home.labels.stream, y);
         } else {
             context.fillStyle = palette.colours.panel;
             context.fillRect(0, y, this.gutter + frame.width, ROW);
@@ -360,12 +374,25 @@ class Timeline {
         paintClipped(context, row.name, 2, y, this.gutter - 2);
     }
 
+    /**
+     * So many that they would hide the rows are left out.
+     * @param {Frame} frame
+     */
+    drawJoins(frame) {
+        const inView = this.joins.filter((pair) => pair.some(
+            ({track, index}) => track.ends[index] >= this.from && track.starts[index] <= this.to));
+        for (const pair of inView.length * JOIN_PIXELS <= this.width ? inView : []) {
+            paintJoin(frame, pair.map(({track, index}) => this.pointOf({track, time: track.ends[index]})));
+        }
+    }
+
     /** @param {Frame} frame */
     drawSelection(frame) {
         const context = frame.context;
         context.beginPath();
         context.rect(this.gutter, AXIS, frame.width, this.viewport.clientHeight);
         context.clip();
+        this.drawJoins(frame);
         context.strokeStyle = frame.palette.colours.ink;
         context.lineWidth = 2;
         for (const {track, index} of this.selected) {
