@@ -15,14 +15,6 @@ enum {
     ROW_FRACTION = 25,     /* kernels with less than this part of the span share one row */
 };
 
-struct row {
-    int64_t ns;
-    struct words label;
-    const struct rates *rates; /* or NULL */
-};
-
-typedef ARRAY(struct row) row_list;
-
 static const char *const kind_labels[KIND_OTHER] = {
     [KIND_MATMUL] = "matrix products",
     [KIND_CONVOLUTION] = "convolutions",
@@ -34,23 +26,25 @@ static const char *const kind_labels[KIND_OTHER] = {
 
 static int compare_rows(const void *left, const void *right)
 {
-    const struct row *a = left;
-    const struct row *b = right;
+    const struct time_row *a = left;
+    const struct time_row *b = right;
     return a->ns != b->ns ? compare64(b->ns, a->ns) : strcmp(a->label.text, b->label.text);
 }
 
 /* A kernel of a known kind counts with the others of that kind, unless it is the only one. */
-static row_list kernel_rows(const struct trace *trace, const struct time_split *split)
+static time_row_list kernel_rows(const struct trace *trace, const struct time_split *split)
 {
-    row_list rows = {0};
+    time_row_list rows = {0};
     bool has_row[KIND_COUNT] = {0};
     array_each (kernel, &split->kernels) {
         if (has_row[kernel->kind] || rows.count == MOST_KERNEL_ROWS + KIND_COUNT)
             continue;
         has_row[kernel->kind] = kernel->kind != KIND_OTHER;
-        struct row row = {.ns = has_row[kernel->kind] ? split->kind_ns[kernel->kind] : kernel->ns,
-                          .label =
-                              words_kernel(trace, &trace->op_configs.items[kernel->op_config])};
+        struct time_row row = {
+            .ns = has_row[kernel->kind] ? split->kind_ns[kernel->kind] : kernel->ns,
+            .label = words_kernel(trace, &trace->op_configs.items[kernel->op_config])};
+        row.kind = kernel->kind;
+        row.op_config = has_row[kernel->kind] ? NONE : kernel->op_config;
         row.rates = has_row[kernel->kind] ? &split->rates[kernel->kind] : &kernel->rates;
         /* A line has room for a library's kernel or for a speed, which says more. */
         bool names_one =
@@ -65,7 +59,7 @@ static row_list kernel_rows(const struct trace *trace, const struct time_split *
 }
 
 /* A bound that is far from the limit says little, since the kernel may be computing. */
-static struct words label_of(const struct row *row)
+static struct words label_of(const struct time_row *row)
 {
     const struct rates *rates = row->rates;
     if (!rates || !rates_limit(rates) || (rates->has_bound && !rates_are_near_limit(rates)))
@@ -96,12 +90,12 @@ static void print_tensor_use(const struct trace *trace, const struct device_over
               words_rate(use.tflops).text, share.text);
 }
 
-void render_time_split_text(const struct trace *trace, const struct device_overlap *device)
+time_row_list time_rows_of(const struct trace *trace, const struct device_overlap *device)
 {
     const struct time_split *split = &device->time;
     int64_t span_ns = usage_recorded_span(&device->steady);
     int64_t idle_ns = split->kind_ns[TIME_IDLE] - device->steady.paused_ns;
-    row_list rows = kernel_rows(trace, split);
+    time_row_list rows = kernel_rows(trace, split);
     int64_t rest_ns = time_split_computing_ns(split);
     size_t kept = 0;
     for (; kept < rows.count && kept < MOST_KERNEL_ROWS &&
@@ -109,33 +103,56 @@ void render_time_split_text(const struct trace *trace, const struct device_overl
          kept++)
         rest_ns -= rows.items[kept].ns;
     rows.count = kept;
-    const struct row others[] = {
-        {.ns = rest_ns, .label = words_of(kept ? "other kernels" : "kernels")},
+    const struct time_row others[] = {
+        {.ns = rest_ns,
+         .kind = KIND_OTHER,
+         .op_config = NONE,
+         .label = words_of(kept ? "other kernels" : "kernels")},
         {.ns = split->kind_ns[TIME_COLLECTIVE],
+         .kind = TIME_COLLECTIVE,
+         .op_config = NONE,
          .label = words_of("collectives, with no compute beside them")},
         {.ns = split->kind_ns[TIME_COPY],
+         .kind = TIME_COPY,
+         .op_config = NONE,
          .label = words_of("%s%s", device->steady.ops[OP_FILL] ? "copies and fills" : "copies",
                            ROW_FRACTION * (device->copies.copying_ns - split->kind_ns[TIME_COPY]) >
                                    span_ns
                                ? ", with no kernel beside them"
                                : "")},
         {.ns = idle_ns,
+         .kind = TIME_IDLE,
+         .op_config = NONE,
          .label = words_of(device->is_sampled || device->may_hide_work ? "idle, or not recorded"
                                                                        : "idle")}};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         array_push(&rows, others[i]);
-
-    struct table_text table = {.alignment = "rrl"};
-    table_row(&table, "share", "time",
-              device->steady.span_ns < device->whole.span_ns
-                  ? words_of("of the steady state, %s from %s", words_duration(span_ns).text,
-                             words_moment(device->steady.first_ns).text)
-                        .text
-                  : "of the whole span");
+    kept = 0;
     array_each (row, &rows)
         if (SHOWN_FRACTION * (double)row->ns >= (double)span_ns && row->ns > 0)
-            table_row(&table, words_share(row->ns, span_ns).text, words_duration(row->ns).text,
-                      label_of(row).text);
+            rows.items[kept++] = *row;
+    rows.count = kept;
+    return rows;
+}
+
+struct words words_time_span(const struct device_overlap *device)
+{
+    return device->steady.span_ns < device->whole.span_ns
+               ? words_of("of the steady state, %s from %s",
+                          words_duration(usage_recorded_span(&device->steady)).text,
+                          words_moment(device->steady.first_ns).text)
+               : words_of("of the whole span");
+}
+
+void render_time_split_text(const struct trace *trace, const struct device_overlap *device)
+{
+    int64_t span_ns = usage_recorded_span(&device->steady);
+    time_row_list rows = time_rows_of(trace, device);
+    struct table_text table = {.alignment = "rrl"};
+    table_row(&table, "share", "time", words_time_span(device).text);
+    array_each (row, &rows)
+        table_row(&table, words_share(row->ns, span_ns).text, words_duration(row->ns).text,
+                  label_of(row).text);
     table_print(&table, 2);
     print_tensor_use(trace, device);
     array_free(&rows);
