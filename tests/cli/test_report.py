@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 
+from tests import kineto
 from tests.harness import RECORDINGS, Case, recording
 
 LOADER = recording("jobs/loader")
@@ -48,6 +49,41 @@ class Report(Case):
         self.assertRegex(words, r"threads 16\* ")
         count = self.value(LOADER, "SELECT count(*) FROM copies WHERE direction = 'host-to-device'")
         self.assertRegex(words, rf"Memcpy HtoD \(Pageable -> Device\) \S+ ms {count} ")
+
+    def test_the_table_has_the_rates_that_kernels_has(self):
+        trace = recording("libraries.layout")
+        rates = re.findall(r"(\S+) +([<>]?[\d.]+) +(<?[\d.]+%)  (?:convolution|elementwise) ",
+                           self.ktrace("kernels", trace).stdout)
+        self.assertGreater(len(rates), 5)
+        words = self.words(trace)
+        for row in rates:
+            self.assertIn(" ".join(row), words)
+
+    def test_kernels_of_unknown_work_get_no_roofline(self):
+        words = self.words(kineto.write(self.folder / "plain.json", kineto.serialized()))
+        for part in ("Roofline", "TFLOP/s"):
+            self.assertNotIn(part, words)
+
+    def test_of_two_traces_it_says_all_that_diff_says(self):
+        idle = kineto.write(self.folder / "idle.json", [kineto.call("cudaGetDevice", 1, 1, 1)])
+        item, fixed = recording("train.item"), recording("train")
+        for arguments in ([item, fixed, "--range", "step"], [item, fixed, "--read", "segments"],
+                          [recording("host-sync"), recording("ranks/late")],
+                          [idle, fixed], [fixed, idle], [idle, idle]):
+            with self.subTest(arguments):
+                words = self.words(*arguments)
+                for line in self.ktrace("diff", *arguments, "--top", 50).stdout.splitlines():
+                    self.assertIn(" ".join(line.split()), words)
+
+    def test_a_diff_names_a_bad_trace_and_replaces_neither(self):
+        for name in ("a.krec", "b.krec"):
+            shutil.copy(recording("tour"), self.folder / name)
+        for traces in (["none.db", "b.krec"], ["a.krec", "none.db"]):
+            self.assert_one_line(self.ktrace("report", *traces, status=3), "none.db")
+        for name in ("a.krec", "b.krec"):
+            self.assert_one_line(self.ktrace("report", "a.krec", "b.krec", "-o", name, status=2),
+                                 "is the trace itself")
+        self.assertCountEqual(os.listdir(self.folder), ["a.krec", "b.krec"])
 
     def test_a_folder_must_be_of_one_job(self):
         for name in ("pageable-copy", "tour"):

@@ -6,11 +6,14 @@
 #include "viewer-cli/job/job_build.h"
 #include "viewer-cli/job/survey.h"
 #include "viewer-cli/job/verdict.h"
+#include "viewer-cli/render/page/report_data.h"
+#include "viewer-cli/render/page/report_diff.h"
 
 #define DEFAULT_PATH "report.html"
 
 struct page {
     struct invocation *invocation;
+    struct report_diff *diff; /* or NULL */
     struct job job;
     struct job_verdict verdict; /* its job is NULL unless the traces are of one */
 };
@@ -43,7 +46,7 @@ static int write_other(struct invocation *invocation, const struct study *study,
     subject.job = &other->page->verdict;
     struct totals totals;
     if (subject_add_up(&subject, &totals, (struct totals_order){.has_replays = subject.segments}))
-        render_report_other(other->file, &subject);
+        render_report_other_data(other->file, &subject);
     totals_free(&totals);
     return STATUS_DONE;
 }
@@ -66,7 +69,7 @@ static int write_page(struct invocation *invocation, const struct study *study, 
     char *filters = options_filter_text(invocation);
     struct subject subject = study->subject;
     subject.filters = filters;
-    subject.others = &(struct report_others){.add = add_other, .context = page};
+    subject.others = &(struct report_others){.add = add_other, .context = page, .diff = page->diff};
     subject.job = page->verdict.job ? &page->verdict : NULL;
     struct totals totals;
     int status = STATUS_BAD_INPUT;
@@ -102,30 +105,69 @@ static int report_on(struct invocation *invocation, const path_list *paths, stru
     return study_file(invocation, path, write_page, page);
 }
 
+static int read_before(struct invocation *invocation, const struct study *study, void *context)
+{
+    (void)invocation;
+    struct report_diff *diff = context;
+    struct subject subject = study->subject;
+    struct totals totals;
+    bool ok = subject_add_up(&subject, &totals, (struct totals_order){.has_replays = true});
+    if (ok)
+        report_diff_set_before(diff, &subject);
+    totals_free(&totals);
+    return ok ? STATUS_DONE : STATUS_BAD_INPUT;
+}
+
+/* Apart from the diff, the page is that of the second operand alone. */
+static int compare(struct invocation *invocation, struct page *page)
+{
+    const char *before = invocation->operands[0];
+    if (!output_spares(invocation, output_path(invocation, DEFAULT_PATH), before))
+        return STATUS_USAGE;
+    int status = study_summarize(invocation, before, &page->diff->before);
+    if (status == STATUS_DONE)
+        status = study_summarize(invocation, invocation->operands[1], &page->diff->after);
+    if (status == STATUS_DONE)
+        status = study_file(invocation, before, read_before, page->diff);
+    invocation->operands++;
+    invocation->operand_count--;
+    if (status == STATUS_DONE)
+        status = study_file(invocation, invocation->operands[0], write_page, page);
+    invocation->operands--;
+    invocation->operand_count++;
+    return status;
+}
+
 static int run(struct invocation *invocation)
 {
     path_list paths = {0};
-    struct page page = {.invocation = invocation};
-    int status = inputs_list(invocation, false, &paths) ? report_on(invocation, &paths, &page)
-                                                        : STATUS_BAD_INPUT;
+    struct report_diff diff = {0};
+    struct page page = {.invocation = invocation,
+                        .diff = invocation->operand_count == 2 ? &diff : NULL};
+    int status = page.diff                                ? compare(invocation, &page)
+                 : inputs_list(invocation, false, &paths) ? report_on(invocation, &paths, &page)
+                                                          : STATUS_BAD_INPUT;
     if (page.verdict.job)
         job_verdict_free(&page.verdict);
     job_free(&page.job);
+    report_diff_free(&diff);
     folder_free(&paths);
     return status;
 }
 
 const struct command report_command = {
     .name = "report",
-    .operands = "[TRACE]",
-    .most_operands = 1,
+    .operands = "[TRACE | BEFORE AFTER]",
+    .most_operands = 2,
     .traits = COMMAND_JSON | COMMAND_FILTERS,
     .summary = "the findings and the timeline, as one HTML file",
-    .details =
-        "Writes a page that works offline: the verdict, the findings, a timeline that explains "
-        "what is selected, flame graphs, and the kernels and copies. For a job's folder, it also "
-        "has a map of the ranks, and shows the late one beside another. TRACE defaults to "
-        "trace.db.",
+    .details = "Writes a page that works offline: where the time went, the verdict, the findings, "
+               "a timeline that explains "
+               "what is selected, flame graphs, a roofline, and the kernels and copies. For a "
+               "job's folder, it also "
+               "has a map of the ranks, and shows the late one beside another. For two traces, it "
+               "begins with what "
+               "changed, and shows both timelines. TRACE defaults to trace.db.",
     .example = "ktrace report trace.db -o report.html",
     .options = (const struct option_spec[]){{.name = "output",
                                              .is_parent_s = true,

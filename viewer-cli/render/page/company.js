@@ -18,6 +18,8 @@ class Company {
         this.traces = traces;
         this.own = traces[0];
         this.ranks = this.own.ranks;
+        /** The run that this one is compared with. It has no clock in common with any. */
+        this.before = traces.slice(1).find((trace) => !trace.clock);
         /** @type {Map<number, Trace>} By rank, for those that the page holds. */
         this.holders = new Map();
         /** @type {Map<number, Member[]>} */
@@ -37,7 +39,7 @@ class Company {
     setClock(trace) {
         const [from, to] = [trace.clock, this.own.clock];
         const scale = from && to ? (1 + from.drift) / (1 + to.drift) : 1;
-        const shift = from && to ? (from.offset - to.offset) / (1 + to.drift) : 0;
+        const shift = from && to ? (from.offset - to.offset) / (1 + to.drift) : this.own.from - trace.from;
         for (const track of trace.tracks) {
             track.starts = track.starts.map((time) => Math.round(shift + scale * time));
             track.ends = track.ends.map((time) => Math.round(shift + scale * time));
@@ -61,7 +63,13 @@ class Company {
     /** @returns {Trace[]} */
     get shown() {
         const other = this.beside === null ? this.own : this.holders.get(this.beside);
-        return other && other !== this.own ? [this.own, other] : [this.own];
+        return this.traces.filter((trace) => [this.own, other, this.before].includes(trace));
+    }
+
+    /** @returns {{from: number, to: number}} The window to open on. */
+    get opening() {
+        const {from, to} = this.own;
+        return {from, to: this.before ? Math.max(to, from + this.before.to - this.before.from) : to};
     }
 
     /**
@@ -79,8 +87,17 @@ class Company {
     whoseIs(track) {
         const peers = track.rank === null ? track.home.tracks.filter(({group}) => group === track.group) : [track];
         const ranks = [...new Set(peers.flatMap(({rank}) => rank === null ? [] : [rank]))];
-        return ranks.length === 1 && this.ranks
+        const rank = ranks.length === 1 && this.ranks
             ? `${this.nameOf(ranks[0])}${this.ranks.rows[ranks[0]].late ? " (late)" : ""}` : "";
+        return [this.sideOf(track), rank].filter(Boolean).join(", ");
+    }
+
+    /**
+     * @param {Track} track
+     * @returns {string} Empty unless two runs are compared.
+     */
+    sideOf({home}) {
+        return !this.before ? "" : home === this.before ? "before" : "after";
     }
 
     /**
@@ -102,9 +119,12 @@ class Company {
 
     /**
      * @param {Track} track
-     * @returns {number} 0 for the page's own rank, 1 for the one beside it, and 2 for the rest.
+     * @returns {number} 0 for the page's own rank or run, 1 for the one beside it, and 2 for the rest.
      */
-    standingOf({rank}) {
+    standingOf({rank, home}) {
+        if (home === this.before) {
+            return 1;
+        }
         return !this.ranks || rank === this.ranks.own ? 0 : rank !== null && rank === this.beside ? 1 : 2;
     }
 
@@ -116,7 +136,8 @@ class Company {
         const isShared = new Set(tracks.flatMap(({rank}) => rank === null ? [] : [rank])).size > 1;
         const standing = Math.min(...tracks.map((track) => this.standingOf(track)));
         const isGpu = tracks[0].gpu !== null;
-        const heading = [isShared ? "" : this.whoseIs(tracks[0]), tracks[0].group].filter(Boolean).join(": ");
+        const whose = isShared ? this.sideOf(tracks[0]) : this.whoseIs(tracks[0]);
+        const heading = [whose, tracks[0].group].filter(Boolean).join(": ");
         const streams = tracks.filter(({kind}) => kind === "stream");
         const sorted = streams.slice().sort((a, b) => this.standingOf(a) - this.standingOf(b));
         const rows = tracks.map((track) => sorted[streams.indexOf(track)] || track).map((track) => ({

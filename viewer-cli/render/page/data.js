@@ -1,4 +1,5 @@
 // Unpacks what report_data.c wrote.
+/* global addReadings */
 /* exported loadTrace, firstEndingAfter, findOperation, formatDuration, formatMoment, labelOf, placeOf,
    stackOf */
 "use strict";
@@ -8,14 +9,15 @@
  * @property {string} name
  * @property {string} detail
  * @property {string} [kind]
- * @property {number} [fill]
+ * @property {number} [fill] Of the SMs, or a reading's level.
+ * @property {string} [work] The kind of time that an operation counts as.
  * @property {string} [occupancy]
  * @property {string} [row] The id of its row in a table.
  * @property {number} [place]
  *
  * @typedef {{site: string, source: string, frame: ?number}} Place
  * @typedef {{text: string, shapes: string, parent: ?number, own: boolean}} StackFrame
- * @typedef {"ranges" | "calls" | "states" | "steps" | "stream" | "idle"} TrackKind
+ * @typedef {"ranges" | "calls" | "states" | "steps" | "stream" | "idle" | "readings"} TrackKind
  *
  * @typedef {object} Track A row of spans that do not overlap. Times are in nanoseconds.
  * @property {Trace} home
@@ -83,6 +85,7 @@
  * @property {number[][]} touches
  * @property {Record<number, string>} whys
  * @property {Record<number, Record<string, string>>} gaps Where the host was, by ender and by cause.
+ * @property {Reading[]} readings
  * @property {Steps} steps
  * @property {?Ranks} ranks
  * @property {string} folded
@@ -223,6 +226,7 @@ async function loadTrace(base64, number) {
         track.carries.fill(0);
     }
     addSteps(trace);
+    addReadings(trace);
     return trace;
 }
 

@@ -1,6 +1,6 @@
 // What the reader is looking at, which the page's address holds, and the ways to move on from it.
 /* global element, describeInFull, findOperation, firstEndingAfter, matcherOfText, matcherOfRow, matcherOfLines,
-   countMatches, nextSpan, ROW */
+   matcherOfPart, countMatches, nextSpan, ROW */
 /* exported Explorer */
 "use strict";
 
@@ -87,7 +87,7 @@ class Explorer {
         const address = new URLSearchParams(location.hash.slice(1));
         this.setBeside(this.company.usual);
         this.clear();
-        this.timeline.frame(this.trace);
+        this.timeline.frame(this.company.opening);
         this.timeline.scrollToGpus();
         this.flames.show(address.has("libraries"), address.getAll("zoom"));
         this.go(address);
@@ -115,7 +115,7 @@ class Explorer {
         if (address.has("finding")) {
             this.showFinding(Number(address.get("finding")));
         }
-        for (const key of ["find", "row", "flame"].filter((each) => address.get(each))) {
+        for (const key of ["find", "row", "flame", "part"].filter((each) => address.get(each))) {
             this.search({[key]: String(address.get(key))});
             if (!isPlaced) {
                 this.nextMatch(1, this.timeline.from);
@@ -255,7 +255,8 @@ class Explorer {
      * @param {Record<string, string>} query
      * @returns {{matcher: ?Matcher, text: string}} The text is for the search box.
      */
-    interpret({find, row, flame}) {
+    interpret({find, row, flame, part}) {
+        const share = part && document.querySelector(`.time a[href="#part=${CSS.escape(part)}"]`);
         const bar = flame && this.flames.pathTo(flame).pop();
         const name = row && document.querySelector(`td a[href="#row=${CSS.escape(row)}"]`);
         const byTrace = find ? this.company.traces.map((trace) => matcherOfText(trace, find)) : [];
@@ -264,10 +265,12 @@ class Explorer {
         return find ? {matcher: (track, index) => byTrace[track.home.number](track, index), text: find}
             : row ? {matcher: inOwn(matcherOfRow(this.trace, row)), text: (name && name.textContent) || ""}
             : bar ? {matcher: inOwn(matcherOfLines(bar.lines)), text: bar.name.replace(/`/g, "")}
-            : {matcher: null, text: ""};
+            : share instanceof HTMLElement
+                ? {matcher: inOwn(matcherOfPart(this.trace, share)), text: String(share.textContent)}
+                : {matcher: null, text: ""};
     }
 
-    /** @param {Record<string, string>} query Has one of "find", "row" and "flame", or is empty. */
+    /** @param {Record<string, string>} query Has one of "find", "row", "flame" and "part", or is empty. */
     search(query) {
         const {matcher, text} = this.interpret(this.query = query);
         if (this.box.value.trim() !== text) {

@@ -31,6 +31,9 @@ function fillLegend(timeline) {
     for (const [kind, name] of new Map(timeline.trace.labels.states.map((label) => [String(label.kind), label.name]))) {
         entries.push([`thread: ${name}`, kinds[kind]]);
     }
+    if (timeline.trace.labels.readings.some((label) => label.kind === "throttled")) {
+        entries.push(["clock: throttled", kinds.throttled]);
+    }
     for (const [cause, brush] of causes) {
         entries.push([`idle: ${timeline.trace.labels.idle[cause].name}`, brush]);
     }
@@ -49,11 +52,24 @@ function fillLegend(timeline) {
     if (countMatches(timeline.trace.tracks, matcherOfRow(timeline.trace, "data"))) {
         element("legend").append(make("span", "", "\u25bc ", link({row: "data"}, "waits that carry data")), " ");
     }
+    if (timeline.company.before) {
+        element("legend").append(make("span", "", "The run before is moved so that it lines up with this one " +
+            "at the start of the view that the page opens on."), " ");
+    }
     if (timeline.company.collectives.size) {
         element("legend").append(make("span", "", "\u250a joins two ranks' kernels in one collective"), " ");
     }
     if (timeline.trace.unit > 1) {
         element("legend").append(`Times are rounded to ${timeline.trace.unit} ns.`);
+    }
+}
+
+/** Gives each row of a GPU's table the colour of its part of that GPU's bar. */
+function keyTimeTables() {
+    for (const device of document.querySelectorAll("section.device")) {
+        const parts = document.querySelectorAll(`.time.own[data-gpu="${device.getAttribute("data-gpu")}"] a`);
+        const rows = device.querySelectorAll("tr");
+        parts.forEach((part, at) => rows[at + 1].cells[2].prepend(make("i", part.className)));
     }
 }
 
@@ -83,10 +99,11 @@ async function start() {
     for (const table of document.querySelectorAll("table.sorts")) {
         makeSortable(/** @type {HTMLTableElement} */ (table));
     }
+    keyTimeTables();
     const company = new Company(await Promise.all([...document.querySelectorAll("script.data")].map(
         (script, number) => loadTrace(String(script.textContent), number))));
     const trace = company.own;
-    for (const text of document.querySelectorAll(".verdict, #findings, #job > p")) {
+    for (const text of document.querySelectorAll(".verdict, #findings, #job > p, #diff > p:not(.key)")) {
         linkNames(trace, text);
     }
     const timeline = new Timeline(company, /** @type {HTMLCanvasElement} */ (element("canvas")), element("viewport"));

@@ -1,6 +1,6 @@
 // Draws the parts of the timeline. Nothing here keeps state.
 /* global firstEndingAfter */
-/* exported AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow, paintJoin,
+/* exported AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintLevels, paintArrow, paintJoin,
    paintClipped, clearCanvas */
 "use strict";
 
@@ -90,6 +90,8 @@ function readPalette(causes, kernels) {
             calls: {fill: colours.call, text: "#ffffff"},
             ranges: {fill: colours.range, text: colours.ink},
             steps: {fill: colours.range, text: colours.ink},
+            level: {fill: isDark ? "#2f6f9a" : "#9ccbea", text: colours.ink},
+            throttled: {fill: isDark ? "#a04a10" : "#f2ad7c", text: colours.ink},
             running: {fill: "#a6dbc6", text: "#000000"},
             gil: {fill: "#b3471d", text: "#ffffff"},
             gc: {fill: "#8a3d78", text: "#ffffff"},
@@ -252,6 +254,32 @@ function paintFill(frame, streams, labels, y) {
     for (let pixel = 0; pixel < width; pixel++) {
         const height = shares[pixel] && Math.max(1, (ROW - 4) * Math.min(1, shares[pixel]));
         context.fillRect(gutter + pixel, y + ROW - 2 - height, 1, height);
+    }
+}
+
+/**
+ * Readings, each as high as its level.
+ * @param {Frame} frame
+ * @param {Track} track
+ * @param {Label[]} labels
+ * @param {number} y
+ */
+function paintLevels({context, palette, from, to, gutter, width}, track, labels, y) {
+    const scale = width / (to - from);
+    for (let i = firstEndingAfter(track, from); i < track.count && track.starts[i] <= to; i++) {
+        const {name, kind, fill} = labels[track.labels[i]];
+        const brush = palette.kinds[String(kind)];
+        const left = gutter + Math.max(0, (track.starts[i] - from) * scale);
+        const size = gutter + Math.min(width, (track.ends[i] - from) * scale) - left;
+        const height = Math.max(1, (ROW - 4) * Math.min(1, Number(fill)));
+        context.fillStyle = palette.colours.panel;
+        context.fillRect(left, y + 2, size, ROW - 4);
+        context.fillStyle = brush.fill;
+        context.fillRect(left, y + ROW - 2 - height, size > 4 ? size - 1 : Math.max(1, size), height);
+        if (size > 70) {
+            context.fillStyle = brush.text;
+            paintClipped(context, name, left, y, size);
+        }
     }
 }
 

@@ -110,8 +110,9 @@ function describeAllAlike(label) {
     const headings = [.../** @type {HTMLTableElement} */ (row.closest("table")).rows[0].cells];
     const figures = headings.flatMap((heading, column) => {
         const name = String(heading.textContent).trim();
-        return ["total", "share", "count", "mean", "max", "speed"].includes(name)
-            ? [`${name} ${String(row.cells[column].textContent).trim()}`] : [];
+        const text = String(row.cells[column].textContent).trim();
+        return ["total", "share", "count", "mean", "max", "speed", "TFLOP/s", "GB/s", "peak"].includes(name) &&
+            text !== "-" ? [`${name} ${text}`] : [];
     });
     return [fact("all like it", link({row: row.id}, figures.join(", ")))];
 }
@@ -184,8 +185,9 @@ function describeCollectives(company, span) {
     return company.collectivesOf(span).flatMap((members) => {
         const own = members.filter((member) => member.span.track === span.track);
         const {last, early} = own[0];
-        const others = members.filter((member) => !own.includes(member)).map(({span: {track, index}}) =>
-            link(addressOf(track.home, track.ids[index]), company.nameOf(Number(track.rank))));
+        const others = members.filter((member) => !own.includes(member)).map((member) => member.span)
+            .sort((a, b) => Number(a.track.rank) - Number(b.track.rank))
+            .map(({track, index}) => link(addressOf(track.home, track.ids[index]), company.nameOf(Number(track.rank))));
         return [
             fact("collective", last === span.track.rank ? `${company.nameOf(last)}, this one, came last`
                 : `${company.nameOf(last)} came last, ${formatDuration(early)} after this one`),

@@ -14,7 +14,9 @@
 #include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/page/report_data.h"
+#include "viewer-cli/render/page/report_diff.h"
 #include "viewer-cli/render/page/report_job.h"
+#include "viewer-cli/render/page/report_roofline.h"
 #include "viewer-cli/render/page/report_tables.h"
 #include "viewer-cli/render/phrases/note.h"
 
@@ -36,7 +38,8 @@ static void add_device(FILE *file, const struct model *model, const struct overl
     const int64_t parts_ns[] = {span_ns - steady->busy_ns, steady->busy_ns - steady->overlap_ns,
                                 steady->overlap_ns};
     static const char *const parts[] = {"idle", "one stream", "overlapped"};
-    fputs("<section class=device><div class=verdict>\n", file);
+    fprintf(file, "<section class=device data-gpu=%" PRId64 "><div class=verdict>\n",
+            model->trace->devices.items[device->device].id);
     render_verdict_text(model, overlap, device);
     fputs("</div><div class=split aria-hidden=true>", file);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -79,12 +82,8 @@ static void add_other_traces(FILE *file, const struct subject *subject, struct i
     size_t count = report_job_other_traces(traces, subject, opening);
     for (size_t i = 0; i < count; i++)
         subject->others->add(subject->others->context, file, traces[i].path, traces[i].window);
-}
-
-void render_report_other(FILE *file, const struct subject *subject)
-{
-    if (subject->totals->devices.count)
-        render_report_other_data(file, subject);
+    if (subject->others->diff)
+        fputs(subject->others->diff->before_data, file);
 }
 
 static void add_analysis(FILE *file, const struct subject *subject, const struct overlap *overlap)
@@ -101,7 +100,10 @@ static void add_analysis(FILE *file, const struct subject *subject, const struct
     if (subject->segments)
         text_line("The timeline and the flame graphs hold only the pieces that were replayed. For "
                   "another part, make the report with --from and --to.");
-    render_report_tables(file, subject);
+    struct kernel_table kernels = report_kernels_of(subject);
+    render_report_rooflines(file, subject->model->trace, &kernels);
+    render_report_tables(file, subject, &kernels);
+    kernels_free(&kernels);
     add_other_traces(file, subject, render_report_data(file, subject, overlap, previews, count));
     fprintf(file, "<script>\n%s</script>\n", report_script);
     for (size_t rank = 0; rank < count; rank++)
@@ -130,11 +132,42 @@ static void add_job(FILE *file, const struct subject *subject)
                    words_rank(&subject->job->job->ranks.items[own]).text, subject->name);
 }
 
+/* A job's page opens with the job, and any other with its GPUs' time. */
+static void add_opening(FILE *file, const struct subject *subject, const struct overlap *overlap)
+{
+    const struct report_diff *diff = subject->others->diff;
+    time_bar_list bars = time_bars_of(subject->model->trace, overlap);
+    if (diff)
+        render_report_diff(file, diff, subject->name, &bars);
+    if (subject->job)
+        add_job(file, subject);
+    if (!diff && bars.count) {
+        fputs("<section id=time><h2>Where the time went</h2>\n", file);
+        array_each (bar, &bars)
+            render_time_bar(file, bar,
+                            (struct time_bar_view){.lead = "", .width = 1, .is_own = true});
+        fputs("</section>\n", file);
+    }
+    time_bars_free(&bars);
+    array_each (warning, &subject->health->warnings)
+        if (!diff && (!subject->job || !notes_have_said(subject->job->job, *warning)))
+            text_wrapped(STYLE_WARNING, "warning: ", "%s", *warning);
+}
+
+/* Returns a new string. */
+static char *title_of(const struct subject *subject)
+{
+    if (subject->others->diff)
+        return text_format("%s against %s", basename(subject->name),
+                           basename(subject->others->diff->before_name));
+    return is_of_several_files(subject)
+               ? text_format("a job of %zu ranks", subject->job->job->ranks.count)
+               : text_copy(basename(subject->name));
+}
+
 bool render_report(FILE *file, const struct subject *subject)
 {
-    struct words job =
-        words_of("a job of %zu ranks", subject->job ? subject->job->job->ranks.count : 0);
-    const char *name = is_of_several_files(subject) ? job.text : basename(subject->name);
+    char *name = title_of(subject);
     markup_add(
         file,
         "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
@@ -148,18 +181,15 @@ bool render_report(FILE *file, const struct subject *subject)
                "<header><h1>ktrace <span>@</span></h1><button id=theme hidden>Light or "
                "dark</button></header>\n",
                name);
+    free(name);
     text_divert(file);
     if (!subject->job)
         render_failure_text(subject->health);
     if (subject->filters && *subject->filters)
         text_wrapped(STYLE_STRONG, "filters: ", "%s", subject->filters);
-    if (subject->job)
-        add_job(file, subject);
-    array_each (warning, &subject->health->warnings)
-        if (!subject->job || !notes_have_said(subject->job->job, *warning))
-            text_wrapped(STYLE_WARNING, "warning: ", "%s", *warning);
     struct overlap overlap;
     overlap_analyse(&overlap, subject->totals);
+    add_opening(file, subject, &overlap);
     if (overlap.devices.count)
         add_analysis(file, subject, &overlap);
     else

@@ -1,5 +1,6 @@
 #include "viewer-cli/render/page/report_data.h"
 
+#include "viewer-cli/render/answers/info_readings.h"
 #include "viewer-cli/render/output/filters.h"
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/page/report_columns.h"
@@ -120,6 +121,32 @@ static struct interval steps_json(const struct trace *trace, const struct device
     return window;
 }
 
+/* Those of the time in which each GPU had work, each as `info` gives their means. */
+static void readings_json(const struct subject *subject)
+{
+    const struct trace *trace = subject->model->trace;
+    json_array("readings");
+    array_each (device, &subject->totals->devices) {
+        const struct trace_device *gpu = &trace->devices.items[device->device];
+        int64_t shown_to_ns = INT64_MIN;
+        array_each (reading, &trace->readings) {
+            if (reading->device != device->device || reading->end_ns <= shown_to_ns ||
+                reading->end_ns < device->whole.usage.first_ns ||
+                reading->start_ns > device->whole.usage.last_ns)
+                continue;
+            struct reading_totals one = {0};
+            reading_totals_add(&one, reading);
+            json_object(NULL);
+            json_text("group", words_device(trace, device->device).text);
+            json_int("start", clamp64(reading->start_ns, shown_to_ns, reading->end_ns));
+            json_int("end", shown_to_ns = reading->end_ns);
+            render_readings_json(gpu, &one);
+            json_object_end();
+        }
+    }
+    json_array_end();
+}
+
 struct contents {
     bool is_own;
     const struct finding *findings;
@@ -160,6 +187,7 @@ static struct interval add_contents(FILE *file, const struct subject *subject,
     report_waits_json(subject, opening.start_ns, previews, contents->count,
                       contents->is_own ? OWN_WAITS : OTHER_WAITS);
     report_job_json(subject);
+    readings_json(subject);
     if (contents->is_own) {
         const struct usage *whole = &chief->whole.usage;
         report_ranks_json(subject, &chief->steps,
@@ -197,5 +225,6 @@ struct interval render_report_data(FILE *file, const struct subject *subject,
 
 void render_report_other_data(FILE *file, const struct subject *subject)
 {
-    add_packed(file, subject, (struct contents){.is_own = false});
+    if (subject->totals->devices.count)
+        add_packed(file, subject, (struct contents){.is_own = false});
 }

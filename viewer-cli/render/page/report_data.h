@@ -13,5 +13,6 @@ struct interval render_report_data(FILE *file, const struct subject *subject,
                                    const struct overlap *overlap, const struct preview *previews,
                                    size_t count);
 
-/* The same for a trace that is shown beside the page's own. It has no findings and no map. */
+/* The same for a trace that is shown beside the page's own. It has no findings and no map, and
+ * one without work adds nothing. The subject needs totals. */
 void render_report_other_data(FILE *file, const struct subject *subject);

@@ -65,16 +65,21 @@ uint32_t report_job_punctual_rank(const struct subject *subject)
     return best;
 }
 
-/* `device` is NONE for a thread. */
+/* For a rank of that trace. `device` is NONE for a thread. */
+static bool rank_covers(const struct rank_facts *is, const struct trace *trace, uint32_t process,
+                        uint32_t device)
+{
+    return is->pid == trace->processes.items[process].pid &&
+           (is->device < 0 || (device != NONE && is->device == trace->devices.items[device].id));
+}
+
 static uint32_t rank_of(const struct subject *subject, uint32_t process, uint32_t device)
 {
-    const struct trace *trace = subject->model->trace;
-    for (uint32_t rank = 0; subject->job && rank < subject->job->job->ranks.count; rank++) {
-        const struct rank_facts *is = &subject->job->job->ranks.items[rank].own->is;
-        if (is->pid == trace->processes.items[process].pid && is_in_trace(subject, rank) &&
-            (is->device < 0 || (device != NONE && is->device == trace->devices.items[device].id)))
+    for (uint32_t rank = 0; subject->job && rank < subject->job->job->ranks.count; rank++)
+        if (rank_covers(&subject->job->job->ranks.items[rank].own->is, subject->model->trace,
+                        process, device) &&
+            is_in_trace(subject, rank))
             return rank;
-    }
     return NONE;
 }
 
@@ -90,7 +95,7 @@ uint32_t report_job_rank_of_track(const struct subject *subject, const struct tr
 
 static int64_t time_of(const struct job_rank *other, const struct job_rank *own, double ns)
 {
-    double job_ns = job_time(own, 0) + (1 + own->clock->drift) * ns;
+    double job_ns = own->clock->offset_ns + (1 + own->clock->drift) * ns;
     return llround((job_ns - other->clock->offset_ns) / (1 + other->clock->drift));
 }
 
@@ -179,8 +184,9 @@ static void joins_json(const struct subject *subject, uint32_t index)
             continue;
         uint32_t kernel =
             map_get(&kernels, key_of(row->start_ns, (float)(row->end_ns - row->start_ns)));
-        if (kernel != NONE && rank_of(subject, trace_stream_of(model->trace, op)->process,
-                                      model_device_of(model, op)) == index)
+        if (kernel != NONE &&
+            rank_covers(&rank->is, model->trace, trace_stream_of(model->trace, op)->process,
+                        model_device_of(model, op)))
             members_json(job, rank, kernel, row->id);
     }
     map_free(&kernels);

@@ -1,6 +1,7 @@
 #include "viewer-cli/render/page/report_labels.h"
 
 #include "base/demangle.h"
+#include "viewer-cli/analysis/measure/time_split.h"
 #include "viewer-cli/analysis/waits/parts.h"
 #include "viewer-cli/analysis/waits/sites.h"
 #include "viewer-cli/render/answers/kernels.h"
@@ -90,6 +91,10 @@ static void op_config_json(const struct model *model, uint32_t index)
                            words_waves(footprint).text)
                       .text);
     json_text("kind", vocabulary_word(&op_kinds, op_config->kind));
+    enum kernel_kind kind = model->kernels[index].kind;
+    json_text("work", time_kind_name(op_config->kind != OP_KERNEL  ? TIME_COPY
+                                     : model->is_collective[index] ? TIME_COLLECTIVE
+                                                                   : (unsigned)kind));
     json_text("row", report_row_key(model->trace, op_config).text);
     json_real("fill", (double)footprint_first_wave(footprint) * (footprint->wave_blocks > 0) /
                           (double)max64(footprint->wave_blocks, 1));

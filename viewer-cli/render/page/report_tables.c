@@ -3,8 +3,10 @@
 #include "viewer-cli/render/answers/kernels.h"
 #include "viewer-cli/render/output/markup.h"
 #include "viewer-cli/render/phrases/labels.h"
+#include "viewer-cli/render/phrases/rates.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -70,7 +72,23 @@ static void add_kernel(FILE *file, const struct trace *trace, const struct kerne
              words_of("%s%s", is_known ? words_waves(footprint).text : "-",
                       row->configurations > 1 ? "*" : "")
                  .text);
-    fputc('\n', file);
+}
+
+static void add_rate(FILE *file, double rate, const char *bound, struct words (*word)(double))
+{
+    if (isnan(rate))
+        add_cell(file, 0, "-");
+    else
+        add_cell(file, rate, words_of("%s%s", bound, word(rate).text).text);
+}
+
+static void add_rates(FILE *file, const struct rates *rates)
+{
+    const char *bound = rates->has_bound ? "<" : "";
+    add_rate(file, rates_tflops(rates), "", words_rate);
+    add_rate(file, rates_gb_per_s(rates), rates_bytes_bound(rates) == BOUND_LOWER ? ">" : bound,
+             words_rate);
+    add_rate(file, rates_of_peak(rates), bound, words_fraction);
 }
 
 static int compare_totals(const void *left, const void *right)
@@ -82,9 +100,10 @@ static int compare_totals(const void *left, const void *right)
     return orders[0] ? orders[0] : orders[1] ? orders[1] : strcmp(a->name, b->name);
 }
 
-/* A row for each kernel on each GPU, with the most time first. */
-static struct kernel_table kernels_of(const struct model *model, const struct op_config_time *times)
+struct kernel_table report_kernels_of(const struct subject *subject)
 {
+    const struct model *model = subject->model;
+    const struct op_config_time *times = subject->totals->times;
     const struct trace *trace = model->trace;
     struct op_config_time *own = op_config_times_create(trace);
     struct kernel_table all = {0};
@@ -94,7 +113,7 @@ static struct kernel_table kernels_of(const struct model *model, const struct op
                                  ? times[op_config]
                                  : (struct op_config_time){0};
         struct kernel_table table;
-        kernels_analyse(&table, model, own, (struct kernel_query){0});
+        kernels_analyse(&table, model, own, (struct kernel_query){.facts = model->kernels});
         array_each (row, &table.rows)
             array_push(&all.rows, *row);
         all.total_ns += table.total_ns;
@@ -108,11 +127,18 @@ static struct kernel_table kernels_of(const struct model *model, const struct op
 static void add_kernels(FILE *file, const struct trace *trace, const struct kernel_table *table)
 {
     bool any_varies = false;
+    bool has_rates = false;
+    array_each (row, &table->rows)
+        has_rates |= !isnan(rates_tflops(&row->rates)) || !isnan(rates_gb_per_s(&row->rates));
     begin_table(file, "Kernels", "kernels",
                 (const char *const[]){"kernel", "GPU", "total", "share", "count", "mean", "max",
-                                      "registers", "occupancy", "limiter", "waves", NULL});
+                                      "registers", "occupancy", "limiter", "waves",
+                                      has_rates ? "TFLOP/s" : NULL, "GB/s", "peak", NULL});
     for (size_t i = 0; i < table->rows.count && i < MOST_KERNELS; i++) {
         add_kernel(file, trace, &table->rows.items[i], table->total_ns);
+        if (has_rates)
+            add_rates(file, &table->rows.items[i].rates);
+        fputc('\n', file);
         any_varies |= table->rows.items[i].configurations > 1;
     }
     fputs("</table></div>\n", file);
@@ -149,10 +175,9 @@ static void add_copies(FILE *file, const struct trace *trace, const struct op_co
         fputs("</table></div>\n", file);
 }
 
-void render_report_tables(FILE *file, const struct subject *subject)
+void render_report_tables(FILE *file, const struct subject *subject,
+                          const struct kernel_table *kernels)
 {
-    struct kernel_table table = kernels_of(subject->model, subject->totals->times);
-    add_kernels(file, subject->model->trace, &table);
-    kernels_free(&table);
+    add_kernels(file, subject->model->trace, kernels);
     add_copies(file, subject->model->trace, subject->totals->times);
 }

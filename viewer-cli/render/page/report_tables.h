@@ -1,6 +1,7 @@
 /* The report's tables of kernels and of copies. */
 #pragma once
 
+#include "viewer-cli/analysis/kernels/kernels.h"
 #include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/phrases/subject.h"
 
@@ -9,4 +10,8 @@
 /* What ties an operation of that op config to its row. */
 struct words report_row_key(const struct trace *trace, const struct trace_op_config *op_config);
 
-void render_report_tables(FILE *file, const struct subject *subject);
+/* A row for each kernel on each GPU, with the most time first. The subject needs totals. */
+struct kernel_table report_kernels_of(const struct subject *subject);
+
+void render_report_tables(FILE *file, const struct subject *subject,
+                          const struct kernel_table *kernels);

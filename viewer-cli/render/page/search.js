@@ -1,6 +1,6 @@
-// Finds spans by name, by line of code, by their row in a table or by their bar in a flame graph.
+// Finds spans by name, by line of code, or by where they count: in a table, a flame graph or a GPU's bar.
 /* global firstEndingAfter */
-/* exported matcherOfText, matcherOfRow, matcherOfLines, countMatches, nextSpan */
+/* exported matcherOfText, matcherOfRow, matcherOfLines, matcherOfPart, countMatches, nextSpan */
 "use strict";
 
 /** @typedef {(track: Track, index: number) => boolean} Matcher */
@@ -45,6 +45,25 @@ function matcherOfLines(lines) {
     return (track, index) => track.kind === "idle"
         ? track.lines.subarray(track.firstLines[index], track.firstLines[index + 1]).some((line) => wanted.has(line))
         : track.kind === "stream" && wanted.has(track.lines[index]);
+}
+
+/**
+ * @param {Trace} trace
+ * @param {HTMLElement} part Of a GPU's bar. Kernels that have no part of their own count as "other".
+ * @returns {Matcher}
+ */
+function matcherOfPart(trace, part) {
+    const bar = /** @type {HTMLElement} */ (part.parentElement);
+    const parts = [...bar.querySelectorAll("a")];
+    /** @type {(work?: string) => HTMLElement | undefined} */
+    const partFor = (work) => parts.find(({dataset}) => !dataset.row && dataset.work === work);
+    const labels = trace.labels.stream.map(({row, work}) => part === (
+        parts.find(({dataset}) => dataset.row === row) || partFor(work) ||
+        (work !== "copy" && work !== "collective" && partFor("other"))));
+    const gpu = Number(bar.dataset.gpu);
+    const isIdle = part.dataset.work === "idle";
+    return (track, index) =>
+        track.gpu === gpu && (track.kind === "stream" ? labels[track.labels[index]] : isIdle && track.kind === "idle");
 }
 
 /**

@@ -1,5 +1,5 @@
 // The timeline's state: its rows, its window and what is selected.
-/* global AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow, paintJoin,
+/* global AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintLevels, paintArrow, paintJoin,
    paintClipped, clearCanvas, firstEndingAfter, findOperation */
 /* exported Timeline */
 "use strict";
@@ -49,7 +49,7 @@ class Timeline {
         this.isDue = false;
         this.scrolled = 0;
         this.layOut(null);
-        this.frame(this.trace);
+        this.frame(company.opening);
     }
 
     /** @returns {Track[]} Those that are shown, without the predicted ones. */
@@ -360,7 +360,8 @@ class Timeline {
     drawRow(frame, row, y) {
         const {context, palette} = frame;
         if (row.track) {
-            paintTrack(frame, row.track, row.track.home.labels[row.track.kind], y);
+            const paint = row.track.kind === "readings" ? paintLevels : paintTrack;
+            paint(frame, row.track, row.track.home.labels[row.track.kind], y);
         } else if (row.streams) {
             paintFill(frame, row.streams, row.streams[0].home.labels.stream, y);
         } else {

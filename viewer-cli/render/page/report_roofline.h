@@ -1,0 +1,10 @@
+/* The kernels' speeds against their GPU's limits, as pictures that need no script. */
+#pragma once
+
+#include "viewer-cli/analysis/kernels/kernels.h"
+
+#include <stdio.h>
+
+/* `kernels` is what report_kernels_of gives. Adds nothing if no kernel's work is known. */
+void render_report_rooflines(FILE *file, const struct trace *trace,
+                             const struct kernel_table *kernels);
