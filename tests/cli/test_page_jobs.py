@@ -14,16 +14,16 @@ JOINS = """timeline.joins.map((pair) => pair.map(
     ({track, index}) => [track.rank, track.starts[index], track.ends[index]]))"""
 
 
-def write_job(folder, ranks, steps, launches):
-    """The last rank's host is 300 us late in each step. Each rank's clock has its own start."""
+def write_job(folder, ranks, steps, launches, late_steps=None):
+    """The last rank's host is 300 us late in those steps, or all. The clocks start apart."""
     folder.mkdir()
-    period = 4 * launches + 500
     for rank in range(ranks):
-        events = []
+        events, start, period = [], 100000, 0
         for step in range(steps):
-            start = 1000 + step * period
-            came = start + 4 * launches + (300 if rank == ranks - 1 else 0)
-            first = step * (launches + 1) + 1
+            delay = 300 if late_steps is None or step in late_steps else 0
+            start, period = start + period, 4 * launches + 200 + delay
+            came = start + 4 * launches + (delay if rank == ranks - 1 else 0)
+            first = step * (launches + 2) + 1
             for at in range(launches):
                 begin = came - 4 * (launches - at)
                 events += [kineto.call("cudaLaunchKernel", begin - 2, 1, first + at),
@@ -31,8 +31,10 @@ def write_job(folder, ranks, steps, launches):
             events += [kineto.annotation(f"ProfilerStep#{step}", start - 5, period - 5),
                        kineto.call("cudaLaunchKernel", came - 2, 1, first + launches),
                        kineto.kernel("ncclDevKernel_AllReduce_Sum_f32_RING_LL", came,
-                                     start + period - 100 - came, first + launches)]
-        events.append(kineto.call("cudaGetDevice", 900 - 7000 * rank, 1, 10 ** 7))
+                                     start + period - 100 - came, first + launches),
+                       kineto.call("cudaDeviceSynchronize", came, start + period - 98 - came,
+                                   first + launches + 1)]
+        events.append(kineto.call("cudaGetDevice", 99000 - 7000 * rank, 1, 10 ** 7))
         (folder / f"rank{rank}.json").write_text(json.dumps(
             kineto.document(events) | {"distributedInfo": {"rank": rank, "world_size": ranks}}))
     return folder
@@ -119,6 +121,15 @@ class Jobs(PageCase):
         self.assertTrue(20000 < other <= 52000, other)
         start, length = page.ask(WINDOW)
         self.assertTrue(any(start < pair[1][2] < start + length for pair in page.ask(JOINS)))
+        self.assertRegex(page.ask(HEADINGS)[2], r"^rank 0: GPU 0, .*, only from \S+ ms to \S+ ms$")
+        self.assertEqual(page.ask(ROWS).count("steps"), 1)
+
+    def test_it_opens_where_a_rank_that_is_seldom_late_is_late(self):
+        page = self.open(write_job(self.folder / "job", ranks=2, steps=20, launches=5,
+                                   late_steps=range(4, 8)))
+        start, length = page.ask(WINDOW)
+        self.assertEqual({round((late[1] - other[1]) / 1000) for late, other in page.ask(JOINS)
+                          if start < late[2] < start + length}, {300})
 
     def test_a_job_in_one_file_has_its_ranks_numbers_and_joins(self):
         page = self.open(recording("ranks/late"))

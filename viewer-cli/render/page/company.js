@@ -1,4 +1,5 @@
 // The traces of a page on one clock: which rows are shown, in what order, and what joins them.
+/* global formatMoment */
 /* exported Company */
 "use strict";
 
@@ -145,8 +146,11 @@ class Company {
                 ? `${this.nameOf(track.rank)}, ${track.name}` : track.name,
             track,
         }));
+        const from = Math.min(...streams.map((track) => track.starts[0]));
+        const to = Math.max(...streams.map((track) => track.ends[track.count - 1]));
+        const part = isGpu && tracks[0].home.cut ? `, only from ${formatMoment(from)} to ${formatMoment(to)}` : "";
         const order = (isGpu ? [1, 2, 4] : [0, 3, 5])[standing];
-        return {heading, rows, tracks, isChief: isGpu && standing < 2, order};
+        return {heading: heading + part, rows, tracks, isChief: isGpu && standing < 2, order};
     }
 
     /** @returns {Group[]} The GPUs of the two that are compared lie next to each other, between their threads. */

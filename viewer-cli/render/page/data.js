@@ -70,6 +70,7 @@
  *
  * @typedef {object} Trace
  * @property {number} number 0 for the page's own. The others have no findings, ranks or folded stacks.
+ * @property {boolean} cut Whether only a part of another rank's trace was read, so that its steps have no numbers.
  * @property {?{offset: number, drift: number}} clock From its time to the job's.
  * @property {number[][]} joins An operation, its collective, the rank that came last, and by how much later.
  * @property {number} unit
@@ -225,7 +226,9 @@ async function loadTrace(base64, number) {
     for (const track of trace.findings.flatMap((finding) => finding.tracks)) {
         track.carries.fill(0);
     }
-    addSteps(trace);
+    if (!trace.cut) {
+        addSteps(trace);
+    }
     addReadings(trace);
     return trace;
 }

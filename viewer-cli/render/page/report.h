@@ -1,18 +1,10 @@
 /* The report as one HTML page. */
 #pragma once
 
+#include "viewer-cli/render/page/report_others.h"
 #include "viewer-cli/render/phrases/common.h"
 
 #include <stdio.h>
-
-/* The other traces that a page shows beside its own. */
-struct report_others {
-    /* Loads that part of a trace, and calls render_report_other_data. One that cannot be read, or
-     * has no work there, is left out. */
-    void (*add)(void *context, FILE *file, const char *path, struct interval window);
-    void *context;
-    const struct report_diff *diff; /* or NULL */
-};
 
 /* The subject needs totals and `others`. */
 bool render_report(FILE *file, const struct subject *subject);

@@ -5,6 +5,7 @@
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/page/report_columns.h"
 #include "viewer-cli/render/page/report_job.h"
+#include "viewer-cli/render/page/report_others.h"
 #include "viewer-cli/render/page/report_ranks.h"
 #include "viewer-cli/render/page/report_waits.h"
 #include "viewer-cli/render/phrases/common.h"
@@ -98,8 +99,25 @@ static const struct device_totals *chief_device(const struct totals *totals, uin
     return chief;
 }
 
-/* Returns the window that the page opens on. */
-static struct interval steps_json(const struct trace *trace, const struct device_totals *device)
+/* A typical step; or for a late rank, one in which it is late. */
+static struct interval opening_of(const struct subject *subject, const struct device_totals *device,
+                                  bool shows_delay)
+{
+    const struct steps *steps = &device->steps;
+    struct interval delay = shows_delay ? report_job_typical_delay(subject) : (struct interval){0};
+    if (delay.start_ns < delay.end_ns) {
+        int64_t middle_ns = delay.start_ns + (delay.end_ns - delay.start_ns) / 2;
+        array_each (step, &steps->all)
+            if (step->start_ns <= middle_ns && middle_ns < step->end_ns)
+                return (struct interval){step->start_ns, max64(step->end_ns, delay.end_ns)};
+        return delay;
+    }
+    const struct step *typical = typical_step(subject->model->trace, steps);
+    return typical ? (struct interval){typical->start_ns, typical->end_ns}
+                   : (struct interval){device->steady.usage.first_ns, device->steady.usage.last_ns};
+}
+
+static void steps_json(const struct trace *trace, const struct device_totals *device)
 {
     const struct steps *steps = &device->steps;
     json_object("steps");
@@ -112,13 +130,6 @@ static struct interval steps_json(const struct trace *trace, const struct device
                   4);
     json_array_end();
     json_object_end();
-    const struct step *typical = typical_step(trace, steps);
-    struct interval window =
-        typical ? (struct interval){typical->start_ns, typical->end_ns}
-                : (struct interval){device->steady.usage.first_ns, device->steady.usage.last_ns};
-    json_int("from", window.start_ns);
-    json_int("to", window.end_ns);
-    return window;
 }
 
 /* Those of the time in which each GPU had work, each as `info` gives their means. */
@@ -183,7 +194,12 @@ static struct interval add_contents(FILE *file, const struct subject *subject,
     json_array_end();
     const struct device_totals *chief =
         chief_device(subject->totals, contents->count ? contents->findings->device : NONE);
-    struct interval opening = steps_json(model->trace, chief);
+    struct interval opening =
+        opening_of(subject, chief, contents->is_own && !subject->others->diff);
+    json_int("from", opening.start_ns);
+    json_int("to", opening.end_ns);
+    json_bool("cut", !contents->is_own && subject->job && subject->is_filtered);
+    steps_json(model->trace, chief);
     report_waits_json(subject, opening.start_ns, previews, contents->count,
                       contents->is_own ? OWN_WAITS : OTHER_WAITS);
     report_job_json(subject);

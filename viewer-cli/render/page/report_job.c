@@ -93,6 +93,51 @@ uint32_t report_job_rank_of_track(const struct subject *subject, const struct tr
                : NONE;
 }
 
+struct delay {
+    int64_t ns;
+    const struct collective_kernel *kernel;
+};
+
+static int compare_delays(const void *left, const void *right)
+{
+    const struct delay *a = left;
+    const struct delay *b = right;
+    return a->ns != b->ns ? compare64(a->ns, b->ns)
+                          : compare64(a->kernel->start_ns, b->kernel->start_ns);
+}
+
+/* Half of the time is lost in shorter delays, and half in longer ones. */
+struct interval report_job_typical_delay(const struct subject *subject)
+{
+    uint32_t own = report_job_own_rank(subject);
+    struct interval typical = {0};
+    if (own == NONE || !subject->job->stragglers.late.count)
+        return typical;
+    const struct trace *trace = subject->model->trace;
+    const struct rank *rank = subject->job->job->ranks.items[own].own;
+    ARRAY(struct delay) delays = {0};
+    double left_ns = 0;
+    for (uint32_t at = 0; at < rank_kernel_count(rank); at++) {
+        struct delay delay = {.ns = (int64_t)subject->job->accounts[own].at_kernels_ns[at],
+                              .kernel = &rank->kernels.items[at]};
+        uint32_t op = trace_first_op_from(trace, delay.kernel->start_ns);
+        if (delay.ns <= 0 || op >= trace->ops.count || !subject->selected[op] ||
+            trace->ops.items[op].start_ns != delay.kernel->start_ns)
+            continue;
+        array_push(&delays, delay);
+        left_ns += (double)delay.ns / 2;
+    }
+    array_sort(&delays, compare_delays);
+    for (size_t at = 0; at < delays.count && left_ns > 0; at++) {
+        const struct delay *delay = &delays.items[at];
+        typical =
+            (struct interval){delay->kernel->start_ns - delay->ns, kernel_end_ns(delay->kernel)};
+        left_ns -= (double)delay->ns;
+    }
+    array_free(&delays);
+    return typical;
+}
+
 static int64_t time_of(const struct job_rank *other, const struct job_rank *own, double ns)
 {
     double job_ns = own->clock->offset_ns + (1 + own->clock->drift) * ns;
@@ -115,6 +160,8 @@ static struct interval window_of(const struct subject *subject, const struct job
     }
     double reach_ns = (double)steady_ns * OTHER_TRACE_OPS / (double)max64(steady_ops, 1) / 2;
     double middle_ns = ((double)opening.start_ns + (double)opening.end_ns) / 2;
+    middle_ns = greater((double)usage->first_ns + reach_ns,
+                        lesser(middle_ns, (double)usage->last_ns - reach_ns));
     return (struct interval){time_of(other, own, middle_ns - reach_ns),
                              time_of(other, own, middle_ns + reach_ns)};
 }

@@ -22,6 +22,12 @@ uint32_t report_job_punctual_rank(const struct subject *subject);
 /* NONE for a row that is not one rank's. */
 uint32_t report_job_rank_of_track(const struct subject *subject, const struct track *track);
 
+/* A typical time that the others waited for the subject's own rank, of those that its model holds:
+ * from about when the delay began to the end of the collective. It is empty unless that rank is
+ * late.
+ */
+struct interval report_job_typical_delay(const struct subject *subject);
+
 struct other_trace {
     const char *path;
     struct interval window; /* on its own clock */
