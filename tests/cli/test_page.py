@@ -243,11 +243,12 @@ class Page(PageCase):
     def test_back_returns_to_the_link_that_was_followed(self):
         page = self.open(LOADER, height=700)
         page.middle_of("#kernels tbody a")
-        before = page.ask("scrollY")
+        before = page.ask("Math.round(scrollY)")
         page.click("#kernels tbody a")
         self.assertLess(page.ask("scrollY"), before)
         page.driver.back()
-        self.wait_until(lambda: page.ask("[scrollY, !explorer.selected]") == [before, True])
+        self.wait_until(
+            lambda: page.ask("[Math.round(scrollY), !explorer.selected]") == [before, True])
 
     def test_the_address_holds_a_flame_graph_s_zoom(self):
         page = self.open(LOADER)

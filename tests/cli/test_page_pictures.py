@@ -94,7 +94,8 @@ class Pictures(PageCase):
             .filter((track) => track.kind === "readings").map((track) => [track.name,
                 [...track.labels].map((at, i) => [track.ends[i], trace.labels.readings[at].fill])
             ]))""")
-        for name, column in (("SM clock", "sm_mhz / 1980.0"), ("tensor activity", "tensor_activity"),
+        for name, column in (("SM clock", "sm_mhz / 1980.0"),
+                             ("tensor activity", "tensor_activity"),
                              ("memory activity", "memory_activity")):
             self.assertIn(name, page.ask(ROWS))
             self.assertEqual(

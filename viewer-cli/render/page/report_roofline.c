@@ -63,7 +63,9 @@ static tick_list axis_ticks(const struct axis *axis)
 {
     static const double factors[] = {1, 2, 5};
     double decades = log10(axis->high / axis->low);
-    size_t in_each = decades * COUNT_OF(factors) <= MOST_TICKS ? COUNT_OF(factors) : 1;
+    size_t in_each = COUNT_OF(factors);
+    if (decades * (double)in_each > MOST_TICKS)
+        in_each = 1;
     tick_list ticks = {0};
     for (int power = (int)floor(log10(axis->low)); power <= log10(axis->high);
          power += (int)ceil(decades / MOST_TICKS)) {
