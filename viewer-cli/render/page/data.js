@@ -1,4 +1,5 @@
 // Unpacks what report_data.c wrote.
+/* global addReadings */
 /* exported loadTrace, firstEndingAfter, findOperation, formatDuration, formatMoment, labelOf, placeOf,
    stackOf */
 "use strict";
@@ -8,20 +9,24 @@
  * @property {string} name
  * @property {string} detail
  * @property {string} [kind]
- * @property {number} [fill]
+ * @property {number} [fill] Of the SMs, or a reading's level.
+ * @property {string} [work] The kind of time that an operation counts as.
  * @property {string} [occupancy]
  * @property {string} [row] The id of its row in a table.
  * @property {number} [place]
  *
  * @typedef {{site: string, source: string, frame: ?number}} Place
  * @typedef {{text: string, shapes: string, parent: ?number, own: boolean}} StackFrame
- * @typedef {"ranges" | "calls" | "states" | "steps" | "stream" | "idle"} TrackKind
+ * @typedef {"ranges" | "calls" | "states" | "steps" | "stream" | "idle" | "readings"} TrackKind
  *
  * @typedef {object} Track A row of spans that do not overlap. Times are in nanoseconds.
+ * @property {Trace} home
+ * @property {?number} rank An index into the rows of the map, if it is one rank's.
  * @property {TrackKind} kind
  * @property {string} name
  * @property {string} group
  * @property {number} owner
+ * @property {?number} gpu Its id; null for a thread's row.
  * @property {number} count
  * @property {Float64Array} starts
  * @property {Float64Array} ends
@@ -34,6 +39,9 @@
  * @property {Float64Array} bytes
  * @property {Uint32Array} places
  * @property {Int32Array} touches Negative where they are not known.
+ * @property {Int32Array} lines In `folded`; negative for none. Idle time has them too, several to a span.
+ * @property {Float64Array} firstLines Idle time only: where each span's begin in `lines`, and then the end.
+ * @property {Float64Array} enders Idle time only: the id of the operation that ended its gap.
  *
  * @typedef {object} Finding
  * @property {string} cause
@@ -56,9 +64,15 @@
  * @typedef {object} Ranks
  * @property {number} stride The steps in a column; 0 if the columns are not steps.
  * @property {number[]} bounds
- * @property {{name: string, waits: number[]}[]} rows
+ * @property {{name: string, path: string, late: boolean, waits: number[], delays: number[]}[]} rows
+ * @property {number} own The rank that the page is about,
+ * @property {?number} punctual and the one that it opens with beside that.
  *
  * @typedef {object} Trace
+ * @property {number} number 0 for the page's own. The others have no findings, ranks or folded stacks.
+ * @property {boolean} cut Whether only a part of another rank's trace was read, so that its steps have no numbers.
+ * @property {?{offset: number, drift: number}} clock From its time to the job's.
+ * @property {number[][]} joins An operation, its collective, the rank that came last, and by how much later.
  * @property {number} unit
  * @property {Record<TrackKind, Label[]>} labels
  * @property {Track[]} tracks
@@ -71,6 +85,8 @@
  * @property {string[]} regions
  * @property {number[][]} touches
  * @property {Record<number, string>} whys
+ * @property {Record<number, Record<string, string>>} gaps Where the host was, by ender and by cause.
+ * @property {Reading[]} readings
  * @property {Steps} steps
  * @property {?Ranks} ranks
  * @property {string} folded
@@ -124,6 +140,15 @@ class Columns {
 }
 
 /**
+ * @param {Float64Array} differences
+ * @returns {Float64Array}
+ */
+function addUp(differences) {
+    let sum = 0;
+    return differences.map((difference) => sum += difference);
+}
+
+/**
  * @param {Track} track
  * @param {Columns} columns
  * @param {number} unit
@@ -136,21 +161,24 @@ function fillTrack(track, columns, unit) {
         end = ends[i] = starts[i] + ends[i] * unit;
     }
     track.labels = new Uint32Array(columns.take(track.count));
+    if (track.kind === "idle") {
+        track.enders = addUp(columns.take(track.count));
+        track.firstLines = new Float64Array(track.count + 1);
+        track.firstLines.set(addUp(columns.take(track.count)), 1);
+        track.lines = new Int32Array(columns.take(track.firstLines[track.count]));
+    }
     if (track.kind !== "stream") {
         return;
     }
-    const ids = track.ids = columns.take(track.count);
+    const ids = track.ids = addUp(columns.take(track.count));
     track.causes = new Uint8Array(columns.take(track.count));
-    const blockers = track.blockers = columns.take(track.count);
-    for (let i = 0, id = 0; i < track.count; i++) {
-        id = ids[i] += id;
-        blockers[i] = id - blockers[i];
-    }
+    track.blockers = columns.take(track.count).map((back, i) => ids[i] - back);
     track.waits = columns.take(track.count).map((units) => units * unit);
     track.carries = new Uint8Array(columns.take(track.count));
     track.bytes = columns.take(track.count);
     track.places = new Uint32Array(columns.take(track.count));
     track.touches = new Int32Array(columns.take(track.count));
+    track.lines = new Int32Array(columns.take(track.count));
 }
 
 /**
@@ -169,7 +197,8 @@ function addSteps(trace) {
         (track) => track.starts[firstEndingAfter(track, all[index][0])] < all[index][1]));
     if (held.length) {
         trace.tracks.splice(trace.tracks.indexOf(streams[0]), 0, /** @type {Track} */ ({
-            kind: "steps", name: `${word}s`, group, count: held.length, labels: Uint32Array.from(held),
+            kind: "steps", name: `${word}s`, group, gpu: streams[0].gpu, rank: null, home: trace,
+            count: held.length, labels: Uint32Array.from(held),
             starts: Float64Array.from(held, (index) => all[index][0]),
             ends: Float64Array.from(held, (index) => all[index][1]),
         }));
@@ -178,23 +207,29 @@ function addSteps(trace) {
 
 /**
  * @param {string} base64
+ * @param {number} number
  * @returns {Promise<Trace>}
  */
-async function loadTrace(base64) {
+async function loadTrace(base64, number) {
     const bytes = await unpack(base64);
     const end = bytes.lastIndexOf(0);
     /** @type {Trace} */
     const trace = JSON.parse(new TextDecoder().decode(bytes.subarray(end + 1)));
+    trace.number = number;
     const columns = new Columns(bytes);
     for (const owner of [trace, ...trace.findings]) {
         for (const track of owner.tracks) {
+            track.home = trace;
             fillTrack(track, columns, trace.unit);
         }
     }
     for (const track of trace.findings.flatMap((finding) => finding.tracks)) {
         track.carries.fill(0);
     }
-    addSteps(trace);
+    if (!trace.cut) {
+        addSteps(trace);
+    }
+    addReadings(trace);
     return trace;
 }
 
@@ -249,22 +284,20 @@ function formatMoment(ns) {
 }
 
 /**
- * @param {Trace} trace
  * @param {Span} span
  * @returns {Label}
  */
-function labelOf(trace, {track, index}) {
-    return trace.labels[track.kind][track.labels[index]];
+function labelOf({track, index}) {
+    return track.home.labels[track.kind][track.labels[index]];
 }
 
 /**
- * @param {Trace} trace
  * @param {Span} span
  * @returns {?Place}
  */
-function placeOf(trace, span) {
-    const place = span.track.kind === "stream" ? span.track.places[span.index] : labelOf(trace, span).place;
-    return place === undefined ? null : trace.places[place];
+function placeOf(span) {
+    const place = span.track.kind === "stream" ? span.track.places[span.index] : labelOf(span).place;
+    return place === undefined ? null : span.track.home.places[place];
 }
 
 /**

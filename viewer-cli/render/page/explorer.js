@@ -1,14 +1,22 @@
 // What the reader is looking at, which the page's address holds, and the ways to move on from it.
-/* global element, describeInFull, findOperation, firstEndingAfter, matcherOfText, matcherOfRow, countMatches,
-   nextSpan */
+/* global element, describeInFull, findOperation, firstEndingAfter, matcherOfText, matcherOfRow, matcherOfLines,
+   matcherOfPart, countMatches, nextSpan, ROW */
 /* exported Explorer */
 "use strict";
 
 class Explorer {
-    /** @param {Timeline} timeline */
-    constructor(timeline) {
+    /**
+     * @param {Timeline} timeline
+     * @param {Flames} flames
+     */
+    constructor(timeline, flames) {
+        this.flames = flames;
+        /** The id of the section that the reader used last. */
+        this.section = "timeline";
         this.timeline = timeline;
         this.trace = timeline.trace;
+        this.company = timeline.company;
+        this.chooser = /** @type {HTMLSelectElement} */ (element("beside"));
         this.box = /** @type {HTMLInputElement} */ (element("search"));
         /** From 1; 0 for none. */
         this.finding = 0;
@@ -32,12 +40,28 @@ class Explorer {
         if (this.finding) {
             address.set("finding", String(this.finding));
         }
-        if (span && this.trace.tracks.includes(span.track)) {
+        if (this.company.beside !== this.company.usual) {
+            address.set("beside", String(this.company.beside));
+        }
+        if (span && span.track.home.number) {
+            address.set("of", String(span.track.home.number));
+        }
+        if (span && span.track.home.tracks.includes(span.track)) {
             if (span.track.kind === "stream") {
                 address.set("op", String(span.track.ids[span.index]));
             } else {
-                address.set("span", `${this.trace.tracks.indexOf(span.track)}.${span.index}`);
+                address.set("span", `${span.track.home.tracks.indexOf(span.track)}.${span.index}`);
             }
+        } else if (span) {
+            address.set("predicted", String(span.track.ids[span.index]));
+        }
+        address.set("top", String(Number((this.timeline.viewport.scrollTop / ROW).toFixed(2))));
+        if (this.flames.hasLibraries) {
+            address.set("libraries", "1");
+        }
+        this.flames.zooms.forEach((id) => address.append("zoom", id));
+        if (this.section !== "timeline") {
+            address.set("at", this.section);
         }
         return address;
     }
@@ -47,20 +71,33 @@ class Explorer {
         clearTimeout(this.saving);
         // A page in a notebook has no address of its own.
         if (location.protocol !== "about:") {
-            history[isNew ? "pushState" : "replaceState"](null, "", `#${this.address}`);
+            history[isNew ? "pushState" : "replaceState"]({isSaved: true}, "", `#${this.address}`);
         }
     }
 
-    saveSoon() {
+    /** @param {string} [section] */
+    saveSoon(section = "timeline") {
+        this.section = section;
         clearTimeout(this.saving);
         this.saving = setTimeout(() => this.save(), 200);
     }
 
-    restore() {
+    /** @param {boolean} scrolls Whether to bring what the address is about onto the screen. */
+    restore(scrolls) {
+        const address = new URLSearchParams(location.hash.slice(1));
+        this.setBeside(this.company.usual);
         this.clear();
-        this.timeline.frame(this.trace);
-        this.go(new URLSearchParams(location.hash.slice(1)));
+        this.timeline.frame(this.company.opening);
+        this.timeline.scrollToGpus();
+        this.flames.show(address.has("libraries"), address.getAll("zoom"));
+        this.go(address);
         clearTimeout(this.saving);
+        if (address.get("at") === "flames") {
+            this.section = "flames";
+        }
+        if (scrolls && location.hash) {
+            element(this.section).scrollIntoView();
+        }
     }
 
     /** @param {URLSearchParams} address What it leaves out stays as it is. */
@@ -68,10 +105,17 @@ class Explorer {
         const [from, to] = ["from", "to"].map((key) => Number(address.get(key)));
         const isPlaced = Number.isFinite(to - from) && from < to;
         const [track, index] = String(address.get("span")).split(".").map(Number);
+        const home = this.company.traces[Number(address.get("of"))] || this.trace;
+        if (address.has("beside")) {
+            this.showRank(Number(address.get("beside")));
+        }
+        if (!this.company.shown.includes(home)) {
+            this.showRank(Math.min(...home.tracks.map(({rank}) => rank === null ? Infinity : rank)));
+        }
         if (address.has("finding")) {
             this.showFinding(Number(address.get("finding")));
         }
-        for (const key of ["find", "row"].filter((each) => address.get(each))) {
+        for (const key of ["find", "row", "flame", "part"].filter((each) => address.get(each))) {
             this.search({[key]: String(address.get(key))});
             if (!isPlaced) {
                 this.nextMatch(1, this.timeline.from);
@@ -80,12 +124,20 @@ class Explorer {
         if (address.has("step")) {
             this.showStep(Number(address.get("step")));
         } else if (address.has("op")) {
-            this.showOperation(Number(address.get("op")), isPlaced);
-        } else if (this.trace.tracks[track] && index in this.trace.tracks[track].starts) {
-            this.show({track: this.trace.tracks[track], index});
+            this.showOperation(home, Number(address.get("op")), isPlaced);
+        } else if (address.has("predicted") && this.finding) {
+            this.show(findOperation(this.trace.findings[this.finding - 1].tracks, Number(address.get("predicted"))));
+        } else if (home.tracks[track] && index in home.tracks[track].starts) {
+            this.show({track: home.tracks[track], index});
         }
         if (isPlaced) {
             this.timeline.show(from, to);
+        }
+        if (address.has("beside")) {
+            this.tellIfMissing(Number(address.get("beside")));
+        }
+        if (address.has("top")) {
+            this.timeline.scrollToRow(Number(address.get("top")) || 0);
         }
     }
 
@@ -97,14 +149,21 @@ class Explorer {
         }
         this.go(address);
         this.save(true);
-        const section = element("timeline");
-        section.scrollIntoView({block: section.offsetHeight > innerHeight ? "start" : "nearest"});
+        this.bringIntoView();
         this.timeline.canvas.focus({preventScroll: true});
+    }
+
+    /** Scrolls the page to the timeline and its panel, unless they are on the screen. */
+    bringIntoView() {
+        const boxes = ["tools", "viewport", "panel"].map((id) => element(id).getBoundingClientRect());
+        const top = boxes[0].top;
+        const bottom = Math.max(...boxes.map((box) => box.bottom));
+        scrollBy(0, Math.min(top, Math.max(0, bottom - innerHeight)));
     }
 
     describe() {
         const span = this.selected;
-        element("details").replaceChildren(...(span ? describeInFull(this.trace, span) : []));
+        element("details").replaceChildren(...(span ? describeInFull(this.company, span) : []));
         element("details").scrollTop = 0;
         element("help").hidden = Boolean(span);
         this.saveSoon();
@@ -125,16 +184,49 @@ class Explorer {
     }
 
     /**
+     * @param {Trace} home
      * @param {number} id
      * @param {boolean} [keepsArrow] That of a finding, if this is its example.
      */
-    showOperation(id, keepsArrow) {
-        const span = findOperation(this.trace.tracks, id);
+    showOperation(home, id, keepsArrow) {
+        const span = findOperation(home.tracks, id);
         const now = this.selected;
         if (!span) {
             element("found").textContent = `This page does not hold op ${id}.`;
         } else if (!(keepsArrow && now && now.track === span.track && now.index === span.index)) {
             this.show(span);
+        }
+    }
+
+    /** @param {?number} rank */
+    setBeside(rank) {
+        this.company.beside = rank;
+        this.chooser.value = String(rank);
+        this.timeline.layOut(this.trace.findings[this.finding - 1] || null);
+    }
+
+    /** @param {number} rank It goes beside the page's own, if the page holds it. */
+    showRank(rank) {
+        const {ranks, holders, beside} = this.company;
+        if (ranks && holders.has(rank) && rank !== ranks.own && rank !== beside) {
+            this.select(null);
+            this.setBeside(rank);
+        }
+        this.search(this.query);
+        this.timeline.scrollToGpus();
+    }
+
+    /** @param {number} rank */
+    tellIfMissing(rank) {
+        const {ranks, holders} = this.company;
+        const row = ranks && ranks.rows[rank];
+        const holder = holders.get(rank);
+        const streams = holder ? holder.tracks.filter((track) => track.kind === "stream" && track.rank === rank) : [];
+        const isInView = streams.some((track) =>
+            track.starts[0] <= this.timeline.to && track.ends[track.count - 1] >= this.timeline.from);
+        if (row && !isInView) {
+            element("found").textContent = `This page ${holder ? "holds no work of" : "does not hold"} ${row.name}` +
+                `${holder ? " at this time" : ""}. For all of it: ktrace report ${row.path}`;
         }
     }
 
@@ -159,21 +251,38 @@ class Explorer {
         this.select(null);
     }
 
-    /** @param {Record<string, string>} query Has "find" or "row", or is empty. */
+    /**
+     * @param {Record<string, string>} query
+     * @returns {{matcher: ?Matcher, text: string}} The text is for the search box.
+     */
+    interpret({find, row, flame, part}) {
+        const share = part && document.querySelector(`.time a[href="#part=${CSS.escape(part)}"]`);
+        const bar = flame && this.flames.pathTo(flame).pop();
+        const name = row && document.querySelector(`td a[href="#row=${CSS.escape(row)}"]`);
+        const byTrace = find ? this.company.traces.map((trace) => matcherOfText(trace, find)) : [];
+        /** @type {(matcher: Matcher) => Matcher} */
+        const inOwn = (matcher) => (track, index) => track.home === this.trace && matcher(track, index);
+        return find ? {matcher: (track, index) => byTrace[track.home.number](track, index), text: find}
+            : row ? {matcher: inOwn(matcherOfRow(this.trace, row)), text: (name && name.textContent) || ""}
+            : bar ? {matcher: inOwn(matcherOfLines(bar.lines)), text: bar.name.replace(/`/g, "")}
+            : share instanceof HTMLElement
+                ? {matcher: inOwn(matcherOfPart(this.trace, share)), text: String(share.textContent)}
+                : {matcher: null, text: ""};
+    }
+
+    /** @param {Record<string, string>} query Has one of "find", "row", "flame" and "part", or is empty. */
     search(query) {
-        const {find, row} = this.query = query;
-        const matcher = find ? matcherOfText(this.trace, find) : row ? matcherOfRow(this.trace, row) : null;
-        const name = row && document.querySelector(`a[href="#row=${CSS.escape(row)}"]`);
-        const text = find || (name && name.textContent) || "";
+        const {matcher, text} = this.interpret(this.query = query);
         if (this.box.value.trim() !== text) {
             this.box.value = text;
         }
-        const streams = this.trace.tracks.filter((track) => track.kind === "stream");
+        const streams = this.timeline.tracks.filter((track) => track.kind === "stream");
         const operations = matcher ? countMatches(streams, matcher) : 0;
-        this.searched = operations ? streams : this.trace.tracks;
+        this.searched = operations ? streams : this.timeline.tracks;
         const count = operations || (matcher && countMatches(this.searched, matcher));
+        const gaps = matcher && countMatches(this.searched.filter((track) => track.kind === "idle"), matcher);
         element("found").textContent = !matcher ? "" : !count ? "nothing found"
-            : `${count} ${operations ? "operation" : "span"}${count > 1 ? "s" : ""}`;
+            : `${count} ${operations ? "operation" : gaps === count ? "gap" : "span"}${count > 1 ? "s" : ""}`;
         this.timeline.matcher = matcher;
         this.timeline.redraw();
         this.saveSoon();
@@ -230,7 +339,7 @@ class Explorer {
      * @param {number} direction
      */
     nextGap(direction) {
-        const tracks = this.trace.tracks.filter((track) => track.kind === "idle");
+        const tracks = this.timeline.tracks.filter((track) => track.kind === "idle");
         const least = (this.timeline.to - this.timeline.from) / 100;
         /** @type {Matcher} */
         const isWide = (track, index) => track.ends[index] - track.starts[index] >= least;
@@ -242,7 +351,7 @@ class Explorer {
     nextInRow(direction) {
         const span = this.selected;
         if (!span) {
-            const streams = this.trace.tracks.filter((track) => track.kind === "stream");
+            const streams = this.timeline.tracks.filter((track) => track.kind === "stream");
             this.show(nextSpan(streams, () => true, this.origin(direction), direction));
         } else if (span.index + direction in span.track.starts) {
             this.show({track: span.track, index: span.index + direction});

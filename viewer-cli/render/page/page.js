@@ -1,5 +1,5 @@
 // Puts the page together.
-/* global Timeline, Explorer, loadTrace, element, make, link, linkNames, showFlames, chartSteps, chartRanks,
+/* global Company, Timeline, Explorer, Flames, loadTrace, element, make, link, linkNames, chartSteps, chartRanks,
    countMatches, matcherOfRow, hideTip, followChart, followPointers, followKeys, followSearch, followLinks */
 "use strict";
 
@@ -31,6 +31,9 @@ function fillLegend(timeline) {
     for (const [kind, name] of new Map(timeline.trace.labels.states.map((label) => [String(label.kind), label.name]))) {
         entries.push([`thread: ${name}`, kinds[kind]]);
     }
+    if (timeline.trace.labels.readings.some((label) => label.kind === "throttled")) {
+        entries.push(["clock: throttled", kinds.throttled]);
+    }
     for (const [cause, brush] of causes) {
         entries.push([`idle: ${timeline.trace.labels.idle[cause].name}`, brush]);
     }
@@ -49,9 +52,33 @@ function fillLegend(timeline) {
     if (countMatches(timeline.trace.tracks, matcherOfRow(timeline.trace, "data"))) {
         element("legend").append(make("span", "", "\u25bc ", link({row: "data"}, "waits that carry data")), " ");
     }
+    if (timeline.company.before) {
+        element("legend").append(make("span", "", "The run before is moved so that it lines up with this one " +
+            "at the start of the view that the page opens on."), " ");
+    }
+    if (timeline.company.collectives.size) {
+        element("legend").append(make("span", "", "\u250a joins two ranks' kernels in one collective"), " ");
+    }
     if (timeline.trace.unit > 1) {
         element("legend").append(`Times are rounded to ${timeline.trace.unit} ns.`);
     }
+}
+
+/** Gives each row of a GPU's table the colour of its part of that GPU's bar. */
+function keyTimeTables() {
+    for (const device of document.querySelectorAll("section.device")) {
+        const parts = document.querySelectorAll(`.time.own[data-gpu="${device.getAttribute("data-gpu")}"] a`);
+        const rows = device.querySelectorAll("tr");
+        parts.forEach((part, at) => rows[at + 1].cells[2].prepend(make("i", part.className)));
+    }
+}
+
+/** @param {Explorer} explorer */
+function fillChooser({chooser, company}) {
+    const {ranks, holders} = company;
+    const others = [...holders.keys()].filter((rank) => ranks && rank !== ranks.own).sort((a, b) => a - b);
+    chooser.append(...others.map((rank) => new Option(`beside ${company.nameOf(rank)}`, String(rank))));
+    chooser.hidden = !others.length;
 }
 
 /** @param {() => void} recolour */
@@ -72,14 +99,21 @@ async function start() {
     for (const table of document.querySelectorAll("table.sorts")) {
         makeSortable(/** @type {HTMLTableElement} */ (table));
     }
-    const trace = await loadTrace(String(element("data").textContent));
-    for (const text of document.querySelectorAll(".verdict, #findings, #job > p")) {
+    keyTimeTables();
+    const company = new Company(await Promise.all([...document.querySelectorAll("script.data")].map(
+        (script, number) => loadTrace(String(script.textContent), number))));
+    const trace = company.own;
+    for (const text of document.querySelectorAll(".verdict, #findings, #job > p, #diff > p:not(.key)")) {
         linkNames(trace, text);
     }
-    const timeline = new Timeline(trace, /** @type {HTMLCanvasElement} */ (element("canvas")), element("viewport"));
-    const explorer = new Explorer(timeline);
-    const steps = chartSteps(timeline);
-    const charts = [steps, chartRanks(timeline)].flatMap((chart) => chart ? [chart] : []);
+    const timeline = new Timeline(company, /** @type {HTMLCanvasElement} */ (element("canvas")), element("viewport"));
+    const flames = new Flames(trace);
+    const explorer = new Explorer(timeline, flames);
+    flames.onChange = () => {
+        explorer.search(explorer.query);
+        explorer.saveSoon("flames");
+    };
+    const charts = [chartSteps(timeline), chartRanks(timeline)].flatMap((chart) => chart ? [chart] : []);
     const redraw = () => {
         timeline.redraw();
         charts.forEach((chart) => chart.draw());
@@ -87,12 +121,10 @@ async function start() {
     timeline.onMove = () => {
         hideTip();
         explorer.saveSoon();
-        if (steps) {
-            steps.draw();
-        }
+        charts.forEach((chart) => chart.draw());
     };
     new ResizeObserver(() => requestAnimationFrame(redraw)).observe(timeline.viewport);
-    timeline.viewport.addEventListener("scroll", () => timeline.redraw());
+    timeline.viewport.addEventListener("scroll", () => timeline.followScroll());
     followTheme(() => {
         timeline.recolour();
         fillLegend(timeline);
@@ -103,13 +135,10 @@ async function start() {
         follow(explorer);
     }
     element("tools").classList.toggle("stepless", !trace.tracks.some((track) => track.kind === "steps"));
+    fillChooser(explorer);
     fillLegend(timeline);
-    showFlames(trace);
     redraw();
-    explorer.restore();
-    if (location.hash) {
-        element("timeline").scrollIntoView();
-    }
+    explorer.restore(true);
     return explorer;
 }
 

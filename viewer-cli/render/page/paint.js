@@ -1,6 +1,6 @@
 // Draws the parts of the timeline. Nothing here keeps state.
 /* global firstEndingAfter */
-/* exported AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintArrow,
+/* exported AXIS, ROW, readPalette, paintAxis, paintTrack, paintFill, paintLevels, paintArrow, paintJoin,
    paintClipped, clearCanvas */
 "use strict";
 
@@ -23,7 +23,7 @@ const ROW = 20;
  * @property {number} to
  * @property {number} gutter The width of the rows' names.
  * @property {number} width Of the part beside it.
- * @property {?Matcher} matcher What does not match is faint.
+ * @property {?Matcher} matcher What matches is outlined, and the rest is faint.
  */
 
 /**
@@ -70,8 +70,11 @@ function clearCanvas(canvas, height) {
  */
 function readPalette(causes, kernels) {
     const style = getComputedStyle(document.documentElement);
-    const names = ["paper", "panel", "ink", "faint", "line", "kernel", "call", "range"];
+    const names = ["paper", "panel", "ink", "faint", "link", "line", "kernel", "call", "range"];
     const colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+    const isDark = style.getPropertyValue("color-scheme").trim() === "dark";
+    const lightness = isDark ? [72, 80, 76] : [36, 46, 28];
+    const onKernels = isDark ? "#000000" : "#ffffff";
     const hatches = [
         hatched("#e8772e", [0, 6, 6, 0]),
         hatched("#cc79a7", [0, 0, 6, 6]),
@@ -87,6 +90,8 @@ function readPalette(causes, kernels) {
             calls: {fill: colours.call, text: "#ffffff"},
             ranges: {fill: colours.range, text: colours.ink},
             steps: {fill: colours.range, text: colours.ink},
+            level: {fill: isDark ? "#2f6f9a" : "#9ccbea", text: colours.ink},
+            throttled: {fill: isDark ? "#a04a10" : "#f2ad7c", text: colours.ink},
             running: {fill: "#a6dbc6", text: "#000000"},
             gil: {fill: "#b3471d", text: "#ffffff"},
             gc: {fill: "#8a3d78", text: "#ffffff"},
@@ -97,8 +102,8 @@ function readPalette(causes, kernels) {
         },
         // Steps of the golden ratio keep neighbours in rank far apart. Orange and green are for copies and fills.
         kernels: new Map(kernels.map((name, rank) => [name, {
-            fill: `hsl(${185 + (20 + rank * 105) % 170}, ${[75, 45][rank % 2]}%, ${[36, 46, 28][rank % 3]}%)`,
-            text: "#ffffff",
+            fill: `hsl(${185 + (20 + rank * 105) % 170}, ${[75, 45][rank % 2]}%, ${lightness[rank % 3]}%)`,
+            text: onKernels,
         }])),
         causes: new Map(causes.slice(0, hatches.length).map((cause, rank) => [cause, hatches[rank]])),
     };
@@ -153,7 +158,9 @@ function paintTrack(frame, track, labels, y) {
     const longest = new Float32Array(width + 1).fill(-1);
     const owners = new Uint32Array(width + 1);
     /** @type {(index: number) => boolean} */
-    const isFaint = (index) => Boolean(matcher) && track.kind !== "steps" && !(matcher && matcher(track, index));
+    const isFaint = (index) => Boolean(matcher) && track.kind !== "steps" && !isMatch(index);
+    /** @type {(index: number) => boolean} */
+    const isMatch = (index) => Boolean(matcher && matcher(track, index));
     /** @type {(index: number) => Brush} */
     const takeBrush = (index) => {
         const {name, kind} = labels[track.labels[index]];
@@ -164,6 +171,8 @@ function paintTrack(frame, track, labels, y) {
     };
     /** @type {number[]} */
     const marks = [];
+    context.strokeStyle = palette.colours.ink;
+    context.lineWidth = 1;
 
     for (let i = firstEndingAfter(track, from); i < track.count && track.starts[i] <= to; i++) {
         const left = Math.max(0, (track.starts[i] - from) * scale);
@@ -190,6 +199,9 @@ function paintTrack(frame, track, labels, y) {
         const brush = takeBrush(i);
         context.fillStyle = brush.fill;
         context.fillRect(gutter + left, y + 2, size - (size > 4 ? 1 : 0), ROW - 4);
+        if (isMatch(i)) {
+            context.strokeRect(gutter + left + 0.5, y + 2.5, size - (size > 4 ? 2 : 1), ROW - 5);
+        }
         if (size > 30) {
             context.fillStyle = brush.text;
             paintClipped(context, labels[track.labels[i]].name, gutter + left, y, size);
@@ -197,10 +209,14 @@ function paintTrack(frame, track, labels, y) {
     }
     for (let pixel = 0; pixel < width; pixel++) {
         if (longest[pixel] >= 0) {
-            const least = matcher && !isFaint(owners[pixel]) ? ROW - 4 : track.kind === "idle" ? 1 : 5;
+            const least = isMatch(owners[pixel]) ? ROW - 4 : track.kind === "idle" ? 1 : 5;
             const height = least + (ROW - 4 - least) * Math.min(1, covered[pixel]);
             context.fillStyle = takeBrush(owners[pixel]).fill;
             context.fillRect(gutter + pixel, y + ROW - 2 - height, 1, height);
+            if (isMatch(owners[pixel])) {
+                context.fillStyle = palette.colours.ink;
+                context.fillRect(gutter + pixel - 1, y + 1, 3, 3);
+            }
         }
     }
     context.globalAlpha = 1;
@@ -242,6 +258,32 @@ function paintFill(frame, streams, labels, y) {
 }
 
 /**
+ * Readings, each as high as its level.
+ * @param {Frame} frame
+ * @param {Track} track
+ * @param {Label[]} labels
+ * @param {number} y
+ */
+function paintLevels({context, palette, from, to, gutter, width}, track, labels, y) {
+    const scale = width / (to - from);
+    for (let i = firstEndingAfter(track, from); i < track.count && track.starts[i] <= to; i++) {
+        const {name, kind, fill} = labels[track.labels[i]];
+        const brush = palette.kinds[String(kind)];
+        const left = gutter + Math.max(0, (track.starts[i] - from) * scale);
+        const size = gutter + Math.min(width, (track.ends[i] - from) * scale) - left;
+        const height = Math.max(1, (ROW - 4) * Math.min(1, Number(fill)));
+        context.fillStyle = palette.colours.panel;
+        context.fillRect(left, y + 2, size, ROW - 4);
+        context.fillStyle = brush.fill;
+        context.fillRect(left, y + ROW - 2 - height, size > 4 ? size - 1 : Math.max(1, size), height);
+        if (size > 70) {
+            context.fillStyle = brush.text;
+            paintClipped(context, name, left, y, size);
+        }
+    }
+}
+
+/**
  * @param {Frame} frame
  * @param {{x: number, y: number}} tail
  * @param {{x: number, y: number}} head
@@ -263,4 +305,18 @@ function paintArrow(frame, tail, head) {
     context.strokeStyle = palette.colours.ink;
     context.lineWidth = 2;
     context.stroke(path);
+}
+
+/**
+ * Ties together the ends of two ranks' kernels in one collective.
+ * @param {Frame} frame
+ * @param {{x: number, y: number}[]} ends
+ */
+function paintJoin({context, palette}, ends) {
+    context.strokeStyle = context.fillStyle = palette.colours.ink;
+    context.lineWidth = 1;
+    context.setLineDash([3, 2]);
+    context.stroke(new Path2D(`M${ends.map(({x, y}) => `${x} ${y}`).join(" L")}`));
+    context.setLineDash([]);
+    ends.forEach(({x, y}) => context.fillRect(x - 2, y - 2, 4, 4));
 }

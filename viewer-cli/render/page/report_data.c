@@ -1,10 +1,11 @@
-/* Each track is stored column by column, as differences in signed varints, which gzip packs well.
- */
 #include "viewer-cli/render/page/report_data.h"
 
-#include "viewer-cli/render/export/folded.h"
+#include "viewer-cli/render/answers/info_readings.h"
+#include "viewer-cli/render/output/filters.h"
 #include "viewer-cli/render/output/json.h"
-#include "viewer-cli/render/page/report_labels.h"
+#include "viewer-cli/render/page/report_columns.h"
+#include "viewer-cli/render/page/report_job.h"
+#include "viewer-cli/render/page/report_others.h"
 #include "viewer-cli/render/page/report_ranks.h"
 #include "viewer-cli/render/page/report_waits.h"
 #include "viewer-cli/render/phrases/common.h"
@@ -15,90 +16,13 @@
 enum {
     EXACT_SPANS = 500000, /* beyond these, times are rounded to keep the page small */
     ROUNDED_NS = 100,
+    OWN_WAITS = 4000, /* as report_waits_json takes them */
+    OTHER_WAITS = 500,
 };
 
-enum column {
-    COLUMN_START,
-    COLUMN_LENGTH,
-    COLUMN_LABEL,
-    /* Operations only. */
-    COLUMN_ID,
-    COLUMN_CAUSE,
-    COLUMN_BLOCKER,
-    COLUMN_WAITED,
-    COLUMN_CARRIES,
-    COLUMN_BYTES,
-    COLUMN_PLACE,
-    COLUMN_TOUCHES,
-    COLUMN_COUNT,
-};
-
-static void add_varint(FILE *file, int64_t number)
+static void tracks_json(const struct subject *subject, const track_list *tracks)
 {
-    uint64_t bits = number < 0 ? 2 * ~(uint64_t)number + 1 : 2 * (uint64_t)number;
-    for (; bits >= 0x80; bits >>= 7)
-        fputc_unlocked((int)(bits & 0x7f) | 0x80, file);
-    fputc_unlocked((int)bits, file);
-}
-
-static int64_t op_cell_of(struct report_labels *labels, uint32_t op, enum column column,
-                          int64_t unit_ns)
-{
-    const struct model *model = labels->model;
-    const struct trace *trace = model->trace;
-    struct wait wait = wait_of(model, op);
-    switch (column) {
-    case COLUMN_CAUSE:
-        return wait.cause;
-    case COLUMN_BLOCKER:
-        return wait.blocker == NONE ? 0
-                                    : (int64_t)((uint64_t)trace->ops.items[op].id -
-                                                (uint64_t)trace->ops.items[wait.blocker].id);
-    case COLUMN_WAITED:
-        return trace->ops.items[op].call == NONE ? -1 : wait.waited_ns / unit_ns;
-    case COLUMN_CARRIES:
-        return wait_data(model, &wait) != DATA_NONE && wait_data(model, &wait) != DATA_UNKNOWN;
-    case COLUMN_BYTES:
-        return trace_op_config_of(trace, op)->kind == OP_KERNEL ? 0 : trace->ops.items[op].bytes;
-    case COLUMN_PLACE:
-        return report_place_of(labels, trace_place_of(trace, op));
-    default:
-        return trace_touches_of(trace, op) ? trace_touches_of(trace, op) - trace->touch_sets.items
-                                           : -1;
-    }
-}
-
-static int64_t cell_of(struct report_labels *labels, const struct track *track, size_t at,
-                       enum column column, int64_t unit_ns)
-{
-    const struct trace_op *ops = labels->model->trace->ops.items;
-    const struct span *span = &track->spans.items[at];
-    switch (column) {
-    case COLUMN_START:
-        return span->start_ns / unit_ns - (at ? span[-1].end_ns / unit_ns : 0);
-    case COLUMN_LENGTH:
-        return span->end_ns / unit_ns - span->start_ns / unit_ns;
-    case COLUMN_LABEL:
-        return report_label_of(labels, track->kind, span->item);
-    case COLUMN_ID:
-        return (int64_t)((uint64_t)ops[span->item].id - (uint64_t)(at ? ops[span[-1].item].id : 0));
-    default:
-        return op_cell_of(labels, span->item, column, unit_ns);
-    }
-}
-
-static void add_columns(FILE *file, struct report_labels *labels, const track_list *tracks,
-                        int64_t unit_ns)
-{
-    array_each (track, tracks)
-        for (enum column column = 0;
-             column < (track->kind == TRACK_STREAM ? COLUMN_COUNT : COLUMN_ID); column++)
-            for (size_t at = 0; at < track->spans.count; at++)
-                add_varint(file, cell_of(labels, track, at, column, unit_ns));
-}
-
-static void tracks_json(const struct trace *trace, const track_list *tracks)
-{
+    const struct trace *trace = subject->model->trace;
     static const char *const kinds[] = {"ranges", "calls", "states", "stream", "idle"};
     json_array("tracks");
     array_each (track, tracks) {
@@ -112,16 +36,21 @@ static void tracks_json(const struct trace *trace, const track_list *tracks)
                 : words_of("Process %" PRId64,
                            trace->processes.items[trace->threads.items[track->owner].process].pid)
                       .text);
+        uint32_t rank = report_job_rank_of_track(subject, track);
+        json_int_if("rank", rank != NONE, rank);
         json_int("owner", track->owner);
+        json_int_if("gpu", track->device != NONE,
+                    track->device == NONE ? 0 : trace->devices.items[track->device].id);
         json_int("count", (int64_t)track->spans.count);
         json_object_end();
     }
     json_array_end();
 }
 
-static void finding_json(const struct model *model, const struct finding *finding,
+static void finding_json(const struct subject *subject, const struct finding *finding,
                          const struct preview *preview)
 {
+    const struct model *model = subject->model;
     const struct trace *trace = model->trace;
     const struct wait *example = &preview->example;
     json_object(NULL);
@@ -140,7 +69,7 @@ static void finding_json(const struct model *model, const struct finding *findin
              : example->held_outside
                  ? trace->calls.items[call].start_ns - model_time_outside(model, call) / 2
                  : (trace->calls.items[call].start_ns + trace->calls.items[call].end_ns) / 2);
-    tracks_json(trace, &preview->predicted);
+    tracks_json(subject, &preview->predicted);
     json_object_end();
 }
 
@@ -160,20 +89,35 @@ static const struct step *typical_step(const struct trace *trace, const struct s
     return best;
 }
 
-/* That of the first finding, or else the first that has steps. */
-static const struct device_overlap *chief_device(const struct overlap *overlap)
+/* `preferred`, or else the first that has steps. */
+static const struct device_totals *chief_device(const struct totals *totals, uint32_t preferred)
 {
-    const struct device_overlap *chief = overlap->devices.items;
-    array_each (device, &overlap->devices)
-        if (device->steps.all.count &&
-            (!chief->steps.all.count ||
-             (overlap->findings.count && overlap->findings.items->device == device->device)))
+    const struct device_totals *chief = totals->devices.items;
+    array_each (device, &totals->devices)
+        if (device->steps.all.count && (!chief->steps.all.count || device->device == preferred))
             chief = device;
     return chief;
 }
 
-/* Returns the window that the page opens on. */
-static struct interval steps_json(const struct trace *trace, const struct device_overlap *device)
+/* A typical step; or for a late rank, one in which it is late. */
+static struct interval opening_of(const struct subject *subject, const struct device_totals *device,
+                                  bool shows_delay)
+{
+    const struct steps *steps = &device->steps;
+    struct interval delay = shows_delay ? report_job_typical_delay(subject) : (struct interval){0};
+    if (delay.start_ns < delay.end_ns) {
+        int64_t middle_ns = delay.start_ns + (delay.end_ns - delay.start_ns) / 2;
+        array_each (step, &steps->all)
+            if (step->start_ns <= middle_ns && middle_ns < step->end_ns)
+                return (struct interval){step->start_ns, max64(step->end_ns, delay.end_ns)};
+        return delay;
+    }
+    const struct step *typical = typical_step(subject->model->trace, steps);
+    return typical ? (struct interval){typical->start_ns, typical->end_ns}
+                   : (struct interval){device->steady.usage.first_ns, device->steady.usage.last_ns};
+}
+
+static void steps_json(const struct trace *trace, const struct device_totals *device)
 {
     const struct steps *steps = &device->steps;
     json_object("steps");
@@ -186,57 +130,117 @@ static struct interval steps_json(const struct trace *trace, const struct device
                   4);
     json_array_end();
     json_object_end();
-    const struct step *typical = typical_step(trace, steps);
-    struct interval window =
-        typical ? (struct interval){typical->start_ns, typical->end_ns}
-                : (struct interval){device->steady.first_ns, device->steady.last_ns};
-    json_int("from", window.start_ns);
-    json_int("to", window.end_ns);
-    return window;
 }
 
-/* Of a long trace, those of its sample. */
-static void flames_json(const struct subject *subject)
+/* Those of the time in which each GPU had work, each as `info` gives their means. */
+static void readings_json(const struct subject *subject)
 {
-    struct subject held = {.model = subject->model, .selected = subject->selected};
-    char *folded;
-    size_t size;
-    FILE *file = memory_require(open_memstream(&folded, &size));
-    render_folded(file, &held);
-    memory_require(fclose(file) == 0 ? folded : NULL);
-    json_text("folded", folded);
-    free(folded);
+    const struct trace *trace = subject->model->trace;
+    json_array("readings");
+    array_each (device, &subject->totals->devices) {
+        const struct trace_device *gpu = &trace->devices.items[device->device];
+        int64_t shown_to_ns = INT64_MIN;
+        array_each (reading, &trace->readings) {
+            if (reading->device != device->device || reading->end_ns <= shown_to_ns ||
+                reading->end_ns < device->whole.usage.first_ns ||
+                reading->start_ns > device->whole.usage.last_ns)
+                continue;
+            struct reading_totals one = {0};
+            reading_totals_add(&one, reading);
+            json_object(NULL);
+            json_text("group", words_device(trace, device->device).text);
+            json_int("start", clamp64(reading->start_ns, shown_to_ns, reading->end_ns));
+            json_int("end", shown_to_ns = reading->end_ns);
+            render_readings_json(gpu, &one);
+            json_object_end();
+        }
+    }
+    json_array_end();
 }
 
-void render_report_data(FILE *file, const struct subject *subject, const struct overlap *overlap,
-                        const struct preview *previews, size_t count)
+struct contents {
+    bool is_own;
+    const struct finding *findings;
+    const struct preview *previews;
+    size_t count;
+};
+
+static struct interval add_contents(FILE *file, const struct subject *subject,
+                                    const struct contents *contents)
 {
     const struct model *model = subject->model;
+    const struct preview *previews = contents->previews;
     track_list tracks = tracks_of_recording(model, subject->selected, subject->is_filtered, true);
     size_t spans = 0;
     array_each (track, &tracks)
         spans += track->spans.count;
     int64_t unit_ns = spans > EXACT_SPANS ? ROUNDED_NS : 1;
     struct report_labels labels = {.model = model};
-    add_columns(file, &labels, &tracks, unit_ns);
-    for (size_t rank = 0; rank < count; rank++)
-        add_columns(file, &labels, &previews[rank].predicted, unit_ns);
+    struct folded_lines lines = folded_lines_of(model, subject->selected);
+    report_columns_add(file, &labels, &tracks, &lines, unit_ns);
+    for (size_t rank = 0; rank < contents->count; rank++)
+        report_columns_add(file, &labels, &previews[rank].predicted, &lines, unit_ns);
     fputc('\0', file);
 
     json_begin_in(file);
     json_int("unit", unit_ns);
     json_text("path", subject->path);
     report_labels_json(&labels);
-    tracks_json(model->trace, &tracks);
+    tracks_json(subject, &tracks);
     tracks_free(&tracks);
     json_array("findings");
-    for (size_t rank = 0; rank < count; rank++)
-        finding_json(model, &overlap->findings.items[rank], &previews[rank]);
+    for (size_t rank = 0; rank < contents->count; rank++)
+        finding_json(subject, &contents->findings[rank], &previews[rank]);
     json_array_end();
-    const struct device_overlap *chief = chief_device(overlap);
-    report_waits_json(subject, steps_json(model->trace, chief).start_ns, previews, count);
-    report_ranks_json(subject, &chief->steps,
-                      (struct interval){chief->whole.first_ns, chief->whole.last_ns});
-    flames_json(subject);
+    const struct device_totals *chief =
+        chief_device(subject->totals, contents->count ? contents->findings->device : NONE);
+    struct interval opening =
+        opening_of(subject, chief, contents->is_own && !subject->others->diff);
+    json_int("from", opening.start_ns);
+    json_int("to", opening.end_ns);
+    json_bool("cut", !contents->is_own && subject->job && subject->is_filtered);
+    steps_json(model->trace, chief);
+    report_waits_json(subject, opening.start_ns, previews, contents->count,
+                      contents->is_own ? OWN_WAITS : OTHER_WAITS);
+    report_job_json(subject);
+    readings_json(subject);
+    if (contents->is_own) {
+        const struct usage *whole = &chief->whole.usage;
+        report_ranks_json(subject, &chief->steps,
+                          (struct interval){whole->first_ns, whole->last_ns});
+        json_text("folded", lines.text);
+    }
+    folded_lines_free(&lines);
     json_end();
+    return opening;
+}
+
+static struct interval add_packed(FILE *file, const struct subject *subject,
+                                  struct contents contents)
+{
+    fputs("<script class=data type=application/octet-stream>", file);
+    FILE *text = filter_base64(file);
+    FILE *packed = filter_gzip(text);
+    struct interval opening = add_contents(packed, subject, &contents);
+    fclose(packed);
+    fclose(text);
+    fputs("</script>\n", file);
+    return opening;
+}
+
+struct interval render_report_data(FILE *file, const struct subject *subject,
+                                   const struct overlap *overlap, const struct preview *previews,
+                                   size_t count)
+{
+    return add_packed(file, subject,
+                      (struct contents){.is_own = true,
+                                        .findings = overlap->findings.items,
+                                        .previews = previews,
+                                        .count = count});
+}
+
+void render_report_other_data(FILE *file, const struct subject *subject)
+{
+    if (subject->totals->devices.count)
+        add_packed(file, subject, (struct contents){.is_own = false});
 }

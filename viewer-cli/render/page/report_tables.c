@@ -3,11 +3,14 @@
 #include "viewer-cli/render/answers/kernels.h"
 #include "viewer-cli/render/output/markup.h"
 #include "viewer-cli/render/phrases/labels.h"
+#include "viewer-cli/render/phrases/rates.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
 enum {
-    MOST_KERNELS = 2000, /* of each GPU */
+    MOST_KERNELS = 8000,
 };
 
 struct words report_row_key(const struct trace *trace, const struct trace_op_config *op_config)
@@ -69,42 +72,81 @@ static void add_kernel(FILE *file, const struct trace *trace, const struct kerne
              words_of("%s%s", is_known ? words_waves(footprint).text : "-",
                       row->configurations > 1 ? "*" : "")
                  .text);
-    fputc('\n', file);
 }
 
-static void add_kernels(FILE *file, const struct model *model, const struct op_config_time *times)
+static void add_rate(FILE *file, double rate, const char *bound, struct words (*word)(double))
 {
+    if (isnan(rate))
+        add_cell(file, 0, "-");
+    else
+        add_cell(file, rate, words_of("%s%s", bound, word(rate).text).text);
+}
+
+static void add_rates(FILE *file, const struct rates *rates)
+{
+    const char *bound = rates->has_bound ? "<" : "";
+    add_rate(file, rates_tflops(rates), "", words_rate);
+    add_rate(file, rates_gb_per_s(rates), rates_bytes_bound(rates) == BOUND_LOWER ? ">" : bound,
+             words_rate);
+    add_rate(file, rates_of_peak(rates), bound, words_fraction);
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+    const struct kernel_stats *a = left;
+    const struct kernel_stats *b = right;
+    const int orders[] = {compare64(b->total_ns, a->total_ns),
+                          compare64(a->op_config->device, b->op_config->device)};
+    return orders[0] ? orders[0] : orders[1] ? orders[1] : strcmp(a->name, b->name);
+}
+
+struct kernel_table report_kernels_of(const struct subject *subject)
+{
+    const struct model *model = subject->model;
+    const struct op_config_time *times = subject->totals->times;
     const struct trace *trace = model->trace;
     struct op_config_time *own = op_config_times_create(trace);
-    int64_t total_ns = 0;
-    for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++)
-        total_ns +=
-            trace->op_configs.items[op_config].kind == OP_KERNEL ? times[op_config].total_ns : 0;
-    size_t left_out = 0;
-    bool any_varies = false;
-    begin_table(file, "Kernels", "kernels",
-                (const char *const[]){"kernel", "GPU", "total", "share", "count", "mean", "max",
-                                      "registers", "occupancy", "limiter", "waves", NULL});
+    struct kernel_table all = {0};
     for (uint32_t device = 0; device < trace->devices.count; device++) {
         for (size_t op_config = 0; op_config < trace->op_configs.count; op_config++)
             own[op_config] = trace->op_configs.items[op_config].device == device
                                  ? times[op_config]
                                  : (struct op_config_time){0};
         struct kernel_table table;
-        kernels_analyse(&table, model, own, (struct kernel_query){0});
-        for (size_t i = 0; i < table.rows.count && i < MOST_KERNELS; i++) {
-            add_kernel(file, trace, &table.rows.items[i], total_ns);
-            any_varies |= table.rows.items[i].configurations > 1;
-        }
-        left_out += table.rows.count > MOST_KERNELS ? table.rows.count - MOST_KERNELS : 0;
-        kernels_free(&table);
+        kernels_analyse(&table, model, own, (struct kernel_query){.facts = model->kernels});
+        array_each (row, &table.rows)
+            array_push(&all.rows, *row);
+        all.total_ns += table.total_ns;
+        array_free(&table.rows);
+    }
+    free(own);
+    array_sort(&all.rows, compare_totals);
+    return all;
+}
+
+static void add_kernels(FILE *file, const struct trace *trace, const struct kernel_table *table)
+{
+    bool any_varies = false;
+    bool has_rates = false;
+    array_each (row, &table->rows)
+        has_rates |= !isnan(rates_tflops(&row->rates)) || !isnan(rates_gb_per_s(&row->rates));
+    begin_table(file, "Kernels", "kernels",
+                (const char *const[]){"kernel", "GPU", "total", "share", "count", "mean", "max",
+                                      "registers", "occupancy", "limiter", "waves",
+                                      has_rates ? "TFLOP/s" : NULL, "GB/s", "peak", NULL});
+    for (size_t i = 0; i < table->rows.count && i < MOST_KERNELS; i++) {
+        add_kernel(file, trace, &table->rows.items[i], table->total_ns);
+        if (has_rates)
+            add_rates(file, &table->rows.items[i].rates);
+        fputc('\n', file);
+        any_varies |= table->rows.items[i].configurations > 1;
     }
     fputs("</table></div>\n", file);
     if (any_varies)
         fputs("<p class=key>" SEVERAL_CONFIGURATIONS "</p>\n", file);
-    if (left_out)
-        fprintf(file, "<p>\"ktrace kernels\" lists %zu more.</p>\n", left_out);
-    free(own);
+    if (table->rows.count > MOST_KERNELS)
+        fprintf(file, "<p>\"ktrace kernels\" lists %zu more.</p>\n",
+                table->rows.count - MOST_KERNELS);
 }
 
 static void add_copies(FILE *file, const struct trace *trace, const struct op_config_time *times)
@@ -133,8 +175,9 @@ static void add_copies(FILE *file, const struct trace *trace, const struct op_co
         fputs("</table></div>\n", file);
 }
 
-void render_report_tables(FILE *file, const struct subject *subject)
+void render_report_tables(FILE *file, const struct subject *subject,
+                          const struct kernel_table *kernels)
 {
-    add_kernels(file, subject->model, subject->totals->times);
+    add_kernels(file, subject->model->trace, kernels);
     add_copies(file, subject->model->trace, subject->totals->times);
 }
