@@ -7,6 +7,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifdef __x86_64__
+#define KNOWS_REGISTERS true
+#else
+#define KNOWS_REGISTERS false
+#endif
+
 enum {
     PAGE_BYTES = 4096,
     FEWEST_DATA_BYTES = 8 * PAGE_BYTES,
@@ -45,13 +51,12 @@ struct stack_tap *stack_tap_open(uint32_t thread, int64_t period_ns, size_t word
     long descriptor = -1;
     /* A filter of system calls may end the program for trying. Only some users get samples from
      * inside a system call. */
-#ifdef __x86_64__
-    for (unsigned only_user = 0; descriptor < 0 && only_user < 2 && prctl(PR_GET_SECCOMP) == 0;
+    for (unsigned only_user = 0;
+         KNOWS_REGISTERS && descriptor < 0 && only_user < 2 && prctl(PR_GET_SECCOMP) == 0;
          only_user++) {
         event.exclude_kernel = only_user & 1;
         descriptor = syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
     }
-#endif
     if (descriptor < 0)
         return NULL;
     /* A power of two, with room for two samples. */
