@@ -7,6 +7,7 @@
 #include "agent/seen.h"
 #include "agent/stacks.h"
 #include "base/clock.h"
+#include "transport/plan.h"
 
 enum {
     /* The driver takes device memory in pieces of 2 MiB, and packs smaller allocations into them.
@@ -17,6 +18,7 @@ enum {
 };
 
 static atomic_int granule_bits = PIECE_BITS;
+static atomic_bool takes_every_stack;
 
 /* A launch names many addresses. Neighbours share a cache line here, which they do not in `seen`.
  */
@@ -25,6 +27,7 @@ static _Atomic uint64_t recent_granules[RECENT_GRANULES];
 void allocations_start(bool is_late)
 {
     granule_bits = is_late ? ALIGNMENT_BITS : PIECE_BITS;
+    takes_every_stack = plan_wants_tensors();
     for (size_t i = 0; i < RECENT_GRANULES; i++)
         recent_granules[i] = 0;
 }
@@ -44,11 +47,13 @@ static struct pointer ask_driver(uint64_t address)
 {
     CUpointer_attribute attributes[] = {
         CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
-        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     struct pointer pointer = {.buffer = {.event = BUFFER_FOUND}};
     unsigned type = 0;
     unsigned is_managed = 0;
-    void *values[] = {&pointer.buffer.address, &pointer.buffer.bytes, &type, &is_managed};
+    int ordinal = -1;
+    void *values[] = {&pointer.buffer.address, &pointer.buffer.bytes, &type, &is_managed, &ordinal};
     if (!driver.get_pointer_attributes ||
         driver.get_pointer_attributes(sizeof values / sizeof *values, attributes, values,
                                       address) != CUDA_SUCCESS)
@@ -57,6 +62,7 @@ static struct pointer ask_driver(uint64_t address)
                           : type == CU_MEMORYTYPE_HOST ? BUFFER_PINNED
                                                        : BUFFER_DEVICE;
     pointer.buffer.bytes = type ? pointer.buffer.bytes : 0;
+    pointer.buffer.device = ordinal < 0 ? 0 : (uint32_t)ordinal + 1;
     pointer.is_on_host = !is_managed && (!type || type == CU_MEMORYTYPE_HOST);
     return pointer;
 }
@@ -81,12 +87,26 @@ bool allocations_is_host_memory(uint64_t address)
     return ask_driver(address).is_on_host;
 }
 
+uint32_t allocations_device_of(CUcontext context)
+{
+    uint32_t ordinal;
+    return context && cupti.GetDeviceId(context, &ordinal) == CUPTI_SUCCESS ? ordinal + 1 : 0;
+}
+
+void allocations_note_context_end(CUcontext context)
+{
+    uint32_t id;
+    if (cupti.GetContextId(context, &id) == CUPTI_SUCCESS)
+        publish_buffer((struct record_buffer){.event = BUFFER_CONTEXT_ENDED, .context = id});
+}
+
 static void publish_allocation(struct record_buffer buffer)
 {
-    /* A pool's call takes less time than its stack would, and mostly gives the same memory again.
+    /* A pool's call is as quick and as common as a launch, and so gets its stack on the same terms.
      */
-    if (buffer.kind != BUFFER_POOL || seen_first_time(seen_mix(buffer.address, buffer.bytes)))
-        buffer.stack = stacks_take(buffer.bytes);
+    bool matters = buffer.kind != BUFFER_POOL || takes_every_stack ||
+                   seen_first_time(seen_mix(buffer.address, buffer.bytes));
+    buffer.stack = matters ? stacks_take(buffer.bytes) : stacks_take_if_cheap(buffer.bytes);
     buffer.event = BUFFER_ALLOCATED;
     publish_buffer(buffer);
 }
@@ -130,6 +150,12 @@ static void note_allocation(const CUpti_CallbackData *data, struct chosen_call k
     default:
         break;
     }
+    /* A pool or a stream may be of another GPU than the current context is. */
+    if (buffer.kind == BUFFER_POOL)
+        buffer.device = ask_driver(buffer.address).buffer.device;
+    if (!buffer.device)
+        buffer.device = allocations_device_of(data->context);
+    buffer.context = data->context ? data->contextUid : 0;
     publish_allocation(buffer);
 }
 

@@ -24,3 +24,9 @@ void allocations_find(uint64_t address);
 
 /* Whether a read there by the host would move no page. It may still be unmapped. */
 bool allocations_is_host_memory(uint64_t address);
+
+/* As records name it: the ordinal plus one, or 0. */
+uint32_t allocations_device_of(CUcontext context);
+
+/* Before a context is destroyed. */
+void allocations_note_context_end(CUcontext context);

@@ -71,6 +71,10 @@ enum call_memory {
     EXPORTS,
     FREES,
     FREES_IN_STREAM,
+    CREATES_BACKING,
+    RELEASES_BACKING,
+    MAPS,
+    UNMAPS,
     INSTANTIATES,
     UPDATES_GRAPH,
 };

@@ -34,6 +34,8 @@ static const char *const scheduling_variables[] = {
     "CUDA_GRAPHS_USE_NODE_PRIORITY",
     "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
     "NVIDIA_TF32_OVERRIDE",
+    "PYTORCH_CUDA_ALLOC_CONF",
+    "PYTORCH_ALLOC_CONF",
 };
 
 /* As torchrun, Open MPI, other MPIs and Slurm set it. The innermost launcher comes first. */

@@ -2,6 +2,7 @@
 
 #include "agent/activity.h"
 #include "agent/allocations.h"
+#include "agent/backings.h"
 #include "agent/calls.h"
 #include "agent/describe.h"
 #include "agent/graph_nodes.h"
@@ -9,6 +10,7 @@
 #include "agent/loggers.h"
 #include "agent/modules.h"
 #include "agent/publish.h"
+#include "agent/refusals.h"
 #include "agent/sampler.h"
 #include "agent/shapes.h"
 #include "agent/thread_memory.h"
@@ -74,13 +76,18 @@ static void follow_captures(const CUpti_CallbackData *data, struct chosen_call k
 static void note_memory(const CUpti_CallbackData *data, struct chosen_call kind)
 {
     bool enters = data->callbackSite == CUPTI_API_ENTER;
+    if (data->functionParams && !enters && data->functionReturnValue &&
+        *(const CUresult *)data->functionReturnValue == CUDA_ERROR_OUT_OF_MEMORY)
+        refusals_note_call(data, kind);
     if (!data->functionParams || (!enters && !has_succeeded(data)))
         return;
     /* A library that was loaded late allocates before it launches. */
     if (!enters && kind.memory < FREES)
         loggers_look();
-    if (kind.memory < INSTANTIATES)
+    if (kind.memory < CREATES_BACKING)
         allocations_note_call(data, kind);
+    else if (kind.memory < INSTANTIATES)
+        backings_note_call(data, kind);
     else if (!enters)
         graph_nodes_note_call(data, kind);
 }
@@ -127,13 +134,19 @@ static void on_dependency(const CUpti_GraphData *graph)
                                                    .to = (uint32_t)to}});
 }
 
+static void end_context(CUcontext context)
+{
+    activity_flush(); /* the times of its operations go with the context */
+    allocations_note_context_end(context);
+}
+
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
     const CUpti_ModuleResourceData *module = data->resourceDescriptor;
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
         describe_device(data->context);
     else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
-        activity_flush(); /* the times of its operations go with the context */
+        end_context(data->context);
     else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
         describe_forget_functions();
     else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED && module)

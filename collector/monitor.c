@@ -17,7 +17,7 @@ enum {
 
 /* A process, which has a bit for each GPU that it uses. */
 struct user {
-    uint32_t source;
+    uint32_t source, pid;
     uint64_t gpus;
     bool is_paused;
 };
@@ -25,6 +25,7 @@ struct user {
 struct request {
     uint8_t uuid[16];
     bool is_mig, is_wanted;
+    struct nvml_users users;
     uint32_t turn; /* counts the changes of `is_wanted`, so that no reading spans a pause */
 };
 
@@ -51,7 +52,7 @@ struct monitor {
 static void offer(struct monitor *monitor, size_t index, uint32_t turn, struct record record)
 {
     pthread_mutex_lock(&monitor->lock);
-    if (record.type != RECORD_READING ||
+    if (record.type == RECORD_DEVICE_LIMITS ||
         (monitor->requests[index].turn == turn && monitor->ready.count < MOST_READY))
         array_push(&monitor->ready, record);
     pthread_mutex_unlock(&monitor->lock);
@@ -88,6 +89,11 @@ static int64_t attend(struct monitor *monitor, size_t index, const struct reques
         if (tells && goes_on &&
             clock_now_ns() - reading->start_ns - monitor->period_ns < MOST_DELAY_NS)
             offer(monitor, index, request->turn, record);
+        record = (struct record){.type = RECORD_MEMORY_READING};
+        if (nvml_read_memory(&watched->gpu, &request->users, &record.as.memory_reading)) {
+            memcpy(record.as.memory_reading.uuid, request->uuid, sizeof request->uuid);
+            offer(monitor, index, request->turn, record);
+        }
     }
     return watched->gpu.since_ns + monitor->period_ns;
 }
@@ -162,6 +168,14 @@ static uint64_t bit_of(struct monitor *monitor, const struct record_device *devi
     return UINT64_C(1) << index;
 }
 
+static void list_users(const struct monitor *monitor, size_t index, struct nvml_users *users)
+{
+    users->count = 0;
+    array_each (user, &monitor->users)
+        if (user->gpus >> index & 1 && users->count++ < COUNT_OF(users->pids))
+            users->pids[users->count - 1] = user->pid;
+}
+
 /* Returns whether any GPU is wanted. */
 static bool renew_requests(struct monitor *monitor)
 {
@@ -173,6 +187,7 @@ static bool renew_requests(struct monitor *monitor)
         bool is_wanted = wanted >> index & 1;
         request->turn += request->is_wanted != is_wanted;
         request->is_wanted = is_wanted;
+        list_users(monitor, index, &request->users);
     }
     monitor->has_news = true;
     pthread_cond_signal(&monitor->changed);
@@ -182,11 +197,13 @@ static bool renew_requests(struct monitor *monitor)
 void monitor_note(struct monitor *monitor, uint32_t source, const struct record *record)
 {
     if (!monitor->period_ns || (record->type != RECORD_DEVICE && record->type != RECORD_WINDOW &&
-                                record->type != RECORD_END))
+                                record->type != RECORD_END && record->type != RECORD_PROCESS))
         return;
     struct user *user = user_of(monitor, source);
     pthread_mutex_lock(&monitor->lock);
-    if (record->type == RECORD_DEVICE)
+    if (record->type == RECORD_PROCESS)
+        user->pid = record->as.process.pid;
+    else if (record->type == RECORD_DEVICE)
         user->gpus |= bit_of(monitor, &record->as.device);
     else if (record->type == RECORD_WINDOW)
         user->is_paused = !record->as.window.is_open;

@@ -25,6 +25,9 @@ enum {
     REASON_POWER_BRAKE = 0x80,
     REASON_DISPLAY_CLOCKS = 0x100,
 
+    MEMORY_VERSION = 2 << 24, /* beside the size of the struct */
+    MOST_PROCESSES = 256,
+
     GPM_VERSION = 1,
     METRIC_SMS = 2,
     METRIC_TENSOR = 5,
@@ -49,6 +52,17 @@ struct gpm_metrics {
     struct gpm_metric metrics[METRICS_ROOM];
 };
 
+struct memory_info {
+    unsigned version;
+    unsigned long long total, reserved, free, used;
+};
+
+struct process_info {
+    unsigned pid;
+    unsigned long long bytes; /* all ones if not known */
+    unsigned gpu_instance, compute_instance;
+};
+
 typedef int number_getter(void *gpu, unsigned *number);
 typedef int clock_getter(void *gpu, int clock, unsigned *mhz);
 
@@ -65,6 +79,8 @@ static struct {
     int (*sample_free)(void *sample);
     int (*sample_take)(void *gpu, void *sample);
     int (*metrics)(struct gpm_metrics *metrics);
+    int (*memory)(void *gpu, struct memory_info *memory);
+    int (*processes)(void *gpu, unsigned *count, struct process_info *processes);
 } nvml;
 
 bool nvml_load(void)
@@ -93,6 +109,8 @@ bool nvml_load(void)
         {&nvml.sample_free, "nvmlGpmSampleFree"},
         {&nvml.sample_take, "nvmlGpmSampleGet"},
         {&nvml.metrics, "nvmlGpmMetricsGet"},
+        {&nvml.memory, "nvmlDeviceGetMemoryInfo_v2"},
+        {&nvml.processes, "nvmlDeviceGetComputeRunningProcesses_v2"},
     };
     void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL);
     for (size_t i = 0; library && i < COUNT_OF(wanted); i++) {
@@ -128,6 +146,7 @@ bool nvml_open(struct nvml_gpu *gpu, const uint8_t uuid[16], bool is_mig)
     void *instance = !gpu->handle && nvml.find_whole ? find("MIG", uuid) : NULL;
     if (instance && nvml.find_whole(instance, &gpu->handle) != 0)
         gpu->handle = NULL;
+    gpu->is_instance = instance || is_mig;
     if (gpu->handle && !instance && !is_mig && has_counters(gpu->handle))
         for (size_t i = 0; i < COUNT_OF(gpu->samples); i++)
             if (nvml.sample_create(&gpu->samples[i]) != 0)
@@ -233,4 +252,50 @@ bool nvml_read(struct nvml_gpu *gpu, struct record_reading *reading)
     reading->throttle_reasons = read_reasons(gpu);
     return reading->start_ns && (reading->sm_mhz || reading->power_w ||
                                  reading->throttle_reasons >= 0 || reading->sm_activity >= 0);
+}
+
+/* In a container, the driver may list processes by the host's pids. They are then known to be ours
+ * only if there are no more of them than of ours. */
+static void read_processes(const struct nvml_gpu *gpu, const struct nvml_users *users,
+                           struct record_memory_reading *reading)
+{
+    struct process_info listed[MOST_PROCESSES];
+    unsigned count = MOST_PROCESSES;
+    if (!nvml.processes || nvml.processes(gpu->handle, &count, listed) != 0 || !count ||
+        count > MOST_PROCESSES || users->count > COUNT_OF(users->pids))
+        return;
+    int64_t own_bytes = 0;
+    int64_t all_bytes = 0;
+    bool knows_pids = false;
+    for (const struct process_info *process = listed; process < listed + count; process++) {
+        if (process->bytes > (unsigned long long)reading->total_bytes)
+            return;
+        bool is_own = false;
+        for (size_t i = 0; i < users->count; i++)
+            is_own |= users->pids[i] == process->pid;
+        knows_pids |= is_own;
+        own_bytes += is_own ? (int64_t)process->bytes : 0;
+        all_bytes += (int64_t)process->bytes;
+    }
+    if (!knows_pids && count > users->count)
+        return;
+    reading->own_bytes = knows_pids ? own_bytes : all_bytes;
+    reading->other_bytes = all_bytes - reading->own_bytes;
+}
+
+bool nvml_read_memory(const struct nvml_gpu *gpu, const struct nvml_users *users,
+                      struct record_memory_reading *reading)
+{
+    struct memory_info memory = {.version = MEMORY_VERSION | sizeof memory};
+    if (gpu->is_instance || !nvml.memory || nvml.memory(gpu->handle, &memory) != 0 ||
+        !memory.total || memory.free > memory.total)
+        return false;
+    *reading = (struct record_memory_reading){.at_ns = clock_now_ns(),
+                                              .total_bytes = (int64_t)memory.total,
+                                              .used_bytes = (int64_t)(memory.total - memory.free),
+                                              .reserved_bytes = (int64_t)memory.reserved,
+                                              .own_bytes = -1,
+                                              .other_bytes = -1};
+    read_processes(gpu, users, reading);
+    return true;
 }

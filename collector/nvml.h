@@ -5,12 +5,14 @@
 #include "schema/record.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct nvml_gpu {
     void *handle;
     void *samples[2]; /* of its activity counters: the latest, and room for the next. Or NULL */
     int64_t since_ns; /* when the next reading starts */
     bool has_sample;  /* of that time */
+    bool is_instance; /* of MIG */
 };
 
 /* Returns false if the library is missing or refuses to start. */
@@ -26,3 +28,13 @@ struct record_device_limits nvml_limits(const struct nvml_gpu *gpu);
 
 /* Ends a reading and starts the next. Returns false if that tells nothing, as the first does. */
 bool nvml_read(struct nvml_gpu *gpu, struct record_reading *reading);
+
+/* The recorded processes that use a GPU. The count can be more than there is room for. */
+struct nvml_users {
+    uint32_t pids[64];
+    size_t count;
+};
+
+/* Leaves out the UUID too. Returns false if the library does not tell, or for a MIG instance. */
+bool nvml_read_memory(const struct nvml_gpu *gpu, const struct nvml_users *users,
+                      struct record_memory_reading *reading);

@@ -110,6 +110,9 @@ static const struct problem_kind problem_kinds[] = {
     [HEALTH_NO_LINES] = {.name = "no-lines",
                          .message = "places have no lines",
                          .weight = PROBLEM_DOUBT},
+    [HEALTH_MAY_HAVE_RUN_OUT] = {.name = "may-have-run-out",
+                                 .message = "the program may have run out of GPU memory",
+                                 .weight = PROBLEM_DOUBT},
 };
 
 const char *vocabulary_word(const struct vocabulary *vocabulary, unsigned value)

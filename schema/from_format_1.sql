@@ -38,8 +38,19 @@ SELECT 0, 0, 0, '', 0, 0, 0, 0 WHERE 0;
 
 CREATE VIEW buffer (id, process, kind, address, bytes, start_ns, site, stream, end_ns, end_stream,
                     exported, registered, holds_addresses, first_use_ns, last_use_ns, is_output,
-                    has_inner_pointer, is_sliced) AS
-SELECT 0, 0, '', 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
+                    has_inner_pointer, is_sliced, device, lost_ns) AS
+SELECT 0, 0, '', 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
+
+CREATE VIEW backing (id, process, device, kind, bytes, start_ns, end_ns, site) AS
+SELECT 0, 0, 0, '', 0, 0, 0, 0 WHERE 0;
+
+CREATE VIEW refusal (process, device, at_ns, site, uncaught, bytes, free_bytes, process_bytes,
+                     tensor_bytes, cached_bytes, allowed_bytes) AS
+SELECT 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
+
+CREATE VIEW memory_reading (device, at_ns, total_bytes, used_bytes, reserved_bytes, own_bytes,
+                            other_bytes) AS
+SELECT 0, 0, 0, 0, 0, 0, 0 WHERE 0;
 
 CREATE VIEW region (id, buffer, offset, bytes, access) AS SELECT 0, 0, 0, 0, '' WHERE 0;
 

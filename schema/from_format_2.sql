@@ -32,7 +32,19 @@ CREATE VIEW call_span (id, kind, first_ns, last_ns) AS SELECT 0, '', 0, 0 WHERE 
 
 CREATE VIEW buffer AS
 SELECT *, NULL AS registered, NULL AS holds_addresses, NULL AS first_use_ns, NULL AS last_use_ns,
-       NULL AS is_output, NULL AS has_inner_pointer, NULL AS is_sliced
+       NULL AS is_output, NULL AS has_inner_pointer, NULL AS is_sliced, NULL AS device,
+       NULL AS lost_ns
 FROM main.buffer;
+
+CREATE VIEW backing (id, process, device, kind, bytes, start_ns, end_ns, site) AS
+SELECT 0, 0, 0, '', 0, 0, 0, 0 WHERE 0;
+
+CREATE VIEW refusal (process, device, at_ns, site, uncaught, bytes, free_bytes, process_bytes,
+                     tensor_bytes, cached_bytes, allowed_bytes) AS
+SELECT 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
+
+CREATE VIEW memory_reading (device, at_ns, total_bytes, used_bytes, reserved_bytes, own_bytes,
+                            other_bytes) AS
+SELECT 0, 0, 0, 0, 0, 0, 0 WHERE 0;
 
 CREATE VIEW touch_set AS SELECT *, 'unexamined' AS opacity FROM main.touch_set;

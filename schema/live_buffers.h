@@ -12,8 +12,9 @@ struct live_buffer {
     uint32_t id;
     enum buffer_kind kind;
     bool holds_addresses;
-    bool is_exposed; /* its bytes may have other addresses, or other users */
-    uint32_t stream; /* in which a pool allocated it, or 0 */
+    bool is_exposed;  /* its bytes may have other addresses, or other users */
+    uint32_t stream;  /* in which a pool allocated it, or 0 */
+    uint32_t context; /* that takes it along when it is destroyed, or 0 */
 
     /* Its uses so far. */
     int64_t first_use_ns, last_use_ns;

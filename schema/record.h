@@ -50,6 +50,9 @@ enum record_type {
     RECORD_WORK = 33,   /* text: what its sizes leave out, such as "3x3, stride 2, dgrad" */
     RECORD_READING = 34,
     RECORD_DEVICE_LIMITS = 35,
+    RECORD_BACKING = 40,
+    RECORD_REFUSAL = 41,
+    RECORD_MEMORY_READING = 42,
 };
 
 struct record_header {
@@ -112,8 +115,9 @@ enum health_kind {
     HEALTH_UNREAD = 21, /* the text says what work an importer cannot read */
     HEALTH_CANNOT_PEEK = 22,
     HEALTH_LOST_LAUNCHES = 23,
-    HEALTH_FAILED = 24,   /* only in the view, which derives it from how processes ended */
-    HEALTH_NO_LINES = 25, /* the text says why, and how to get them */
+    HEALTH_FAILED = 24,           /* only in the view, which derives it from how processes ended */
+    HEALTH_NO_LINES = 25,         /* the text says why, and how to get them */
+    HEALTH_MAY_HAVE_RUN_OUT = 26, /* of memory; only the analysis finds this */
 };
 
 struct record_health {
@@ -180,6 +184,16 @@ struct record_reading {
     int32_t throttle_reasons;             /* negative if not known, here and below */
     int16_t sm_activity, tensor_activity, memory_activity; /* up to FULL_ACTIVITY */
     uint16_t unused;
+};
+
+/* The collector's own too: a GPU's memory at one moment, as the driver reports it. */
+struct record_memory_reading {
+    uint8_t uuid[16];
+    int64_t at_ns;
+    int64_t total_bytes, used_bytes; /* both with what the driver reserves */
+    int64_t reserved_bytes;          /* negative if not known, here and below */
+    int64_t own_bytes;               /* of the processes that are being recorded */
+    int64_t other_bytes;             /* of the others that the driver lists */
 };
 
 struct record_context {
@@ -537,7 +551,8 @@ enum buffer_event {
     BUFFER_ALLOCATED = 0,
     BUFFER_FOUND = 1, /* the driver knows it; its allocation may not have been seen */
     BUFFER_FREED = 2,
-    BUFFER_EXPORTED = 3, /* to another process */
+    BUFFER_EXPORTED = 3,      /* to another process */
+    BUFFER_CONTEXT_ENDED = 4, /* and took its buffers along; only the time and the context count */
 };
 
 struct record_buffer {
@@ -549,7 +564,46 @@ struct record_buffer {
     uint16_t kind;
     uint16_t event;
     uint32_t is_registered; /* the program's own pages, which it may have mapped elsewhere too */
+    uint32_t device;        /* its ordinal plus one; 0 if not known, here and below */
+    uint32_t context;       /* that allocated it */
     uint32_t unused;
+};
+
+enum backing_event {
+    BACKING_CREATED = 0,
+    BACKING_RELEASED = 1,
+    BACKING_MAPPED = 2,
+    BACKING_UNMAPPED = 3, /* has no handle, and may cover several mappings */
+};
+
+/* The memory behind virtual ranges. It lasts until it has been both released and unmapped. */
+struct record_backing {
+    int64_t at_ns;
+    uint64_t handle, address, bytes;
+    uint64_t stack;
+    uint32_t device; /* as in a buffer */
+    uint16_t kind;   /* BUFFER_DEVICE or BUFFER_PINNED */
+    uint16_t event;
+};
+
+/* The figures of a request for a GPU's memory that was not met. */
+enum refusal_figure {
+    REFUSAL_REQUESTED,
+    /* Only a framework's error has these. */
+    REFUSAL_FREE,    /* on the GPU */
+    REFUSAL_PROCESS, /* all that the process had */
+    REFUSAL_TENSORS,
+    REFUSAL_CACHED,  /* that its allocator held, and no tensor used */
+    REFUSAL_ALLOWED, /* the program's own cap */
+    REFUSAL_FIGURE_COUNT,
+};
+
+struct record_refusal {
+    int64_t at_ns;
+    uint64_t stack;
+    uint32_t device;      /* as in a buffer */
+    uint32_t is_uncaught; /* an exception that nothing caught, rather than a driver's call */
+    int64_t bytes[REFUSAL_FIGURE_COUNT]; /* negative if not known */
 };
 
 /* Stands for all the nodes of a graph that was updated, whose touches then no longer hold. */
@@ -612,6 +666,9 @@ struct record {
         struct record_window window;
         struct record_migration migration;
         struct record_buffer buffer;
+        struct record_backing backing;
+        struct record_refusal refusal;
+        struct record_memory_reading memory_reading;
         struct record_graph_node graph_node;
         struct record_raw_frame raw_frame;
         struct record_frame frame;

@@ -38,7 +38,12 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_CALL_INFO] = "INSERT INTO call_info VALUES (?,?,?,?,?,?,?,?,?,?,?,?,NULL)",
     [TABLE_CALL_INFO_COUNT] = "UPDATE call_info SET count = ifnull(count, 0) + ?2 WHERE id = ?1",
     [TABLE_BUFFER] = ("INSERT INTO buffer VALUES "
-                      "(?,?,?,?,?,?,?,?,NULL,NULL,NULL,?,NULL,NULL,NULL,NULL,NULL,NULL)"),
+                      "(?,?,?,?,?,?,?,?,NULL,NULL,NULL,?,NULL,NULL,NULL,NULL,NULL,NULL,?,NULL)"),
+    [TABLE_BUFFER_LOSS] = "UPDATE buffer SET lost_ns = ?2 WHERE id = ?1",
+    [TABLE_BACKING] = "INSERT INTO backing VALUES (?,?,?,?,?,?,NULL,?)",
+    [TABLE_BACKING_END] = "UPDATE backing SET end_ns = ?2 WHERE id = ?1",
+    [TABLE_REFUSAL] = "INSERT INTO refusal VALUES (?,?,?,?,?,?,?,?,?,?,?)",
+    [TABLE_MEMORY_READING] = "INSERT INTO memory_reading VALUES (?,?,?,?,?,?,?)",
     [TABLE_BUFFER_END] = "UPDATE buffer SET end_ns = ?2, end_stream = ?3 WHERE id = ?1",
     [TABLE_BUFFER_EXPORT] = "UPDATE buffer SET exported = 1 WHERE id = ?",
     [TABLE_BUFFER_TABLE] = "UPDATE buffer SET holds_addresses = 1 WHERE id = ?",

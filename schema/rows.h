@@ -37,6 +37,11 @@ enum table {
     TABLE_BUFFER_EXPORT,
     TABLE_BUFFER_TABLE,
     TABLE_BUFFER_USE,
+    TABLE_BUFFER_LOSS,
+    TABLE_BACKING,
+    TABLE_BACKING_END,
+    TABLE_REFUSAL,
+    TABLE_MEMORY_READING,
     TABLE_REGION,
     TABLE_REGION_WITHDRAWAL,
     TABLE_TOUCH_SET,
@@ -70,6 +75,11 @@ static inline struct cell cell_int(int64_t value)
 static inline struct cell cell_nonzero(int64_t value)
 {
     return cell_if(value != 0, value);
+}
+
+static inline struct cell cell_unless_negative(int64_t value)
+{
+    return cell_if(value >= 0, value);
 }
 
 static inline struct cell cell_real(bool present, double value)

@@ -240,7 +240,8 @@ CREATE TABLE call (
 );
 
 -- The uses are the starts of the calls that name it. An output is what some operation uses otherwise
--- than as a kernel's untyped input. It is sliced if any region of it has an offset.
+-- than as a kernel's untyped input. It is sliced if any region of it has an offset. One that
+-- was never freed is lost when its context is destroyed.
 CREATE TABLE buffer (
     id INTEGER PRIMARY KEY,
     process INTEGER NOT NULL,
@@ -259,7 +260,46 @@ CREATE TABLE buffer (
     last_use_ns INTEGER,
     is_output INTEGER,
     has_inner_pointer INTEGER,
-    is_sliced INTEGER
+    is_sliced INTEGER,
+    device INTEGER,
+    lost_ns INTEGER
+);
+
+-- The memory behind virtual buffers.
+CREATE TABLE backing (
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    device INTEGER,
+    kind TEXT NOT NULL,
+    bytes INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    end_ns INTEGER,
+    site INTEGER
+);
+
+-- The columns from bytes on are those of enum refusal_figure.
+CREATE TABLE refusal (
+    process INTEGER NOT NULL,
+    device INTEGER,
+    at_ns INTEGER NOT NULL,
+    site INTEGER,
+    uncaught INTEGER NOT NULL,
+    bytes INTEGER,
+    free_bytes INTEGER,
+    process_bytes INTEGER,
+    tensor_bytes INTEGER,
+    cached_bytes INTEGER,
+    allowed_bytes INTEGER
+);
+
+CREATE TABLE memory_reading (
+    device INTEGER NOT NULL,
+    at_ns INTEGER NOT NULL,
+    total_bytes INTEGER NOT NULL,
+    used_bytes INTEGER NOT NULL,
+    reserved_bytes INTEGER,
+    own_bytes INTEGER,
+    other_bytes INTEGER
 );
 
 -- A place in a buffer, and what is done there. Only copies and fills have a length. Without a buffer,

@@ -101,10 +101,27 @@ SELECT kind, start_ns, start_ns + duration_ns AS end_ns, duration_ns, process, t
 FROM overhead;
 
 CREATE VIEW buffers AS
-SELECT buffer.id, process, kind, address, bytes, start_ns, end_ns, stream, end_stream,
-       ifnull(exported, 0) AS exported, function, file, line, module, offset, via
+SELECT buffer.id, process, kind, address, bytes, start_ns, ifnull(end_ns, lost_ns) AS end_ns,
+       stream, end_stream, ifnull(exported, 0) AS exported, function, file, line, module, offset,
+       via, device, frame
 FROM buffer
 LEFT JOIN site ON site.id = buffer.site;
+
+CREATE VIEW backings AS
+SELECT process, device, kind, bytes, start_ns, end_ns, function, file, line, module, offset, via,
+       frame
+FROM backing
+LEFT JOIN site ON site.id = backing.site;
+
+CREATE VIEW refusals AS
+SELECT at_ns, process, device, uncaught, bytes, free_bytes, process_bytes, tensor_bytes,
+       cached_bytes, allowed_bytes, function, file, line, module, offset, via, frame
+FROM refusal
+LEFT JOIN site ON site.id = refusal.site;
+
+CREATE VIEW memory_readings AS
+SELECT at_ns, device, total_bytes, used_bytes, reserved_bytes, own_bytes, other_bytes
+FROM memory_reading;
 
 CREATE VIEW touches AS
 SELECT named.op, buffer, offset, region.bytes, access

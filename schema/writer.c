@@ -5,6 +5,7 @@
 #include "schema/writer_buffers.h"
 #include "schema/writer_gpu.h"
 #include "schema/writer_host.h"
+#include "schema/writer_memory.h"
 #include "schema/writer_readings.h"
 #include "schema/writer_spans.h"
 
@@ -98,6 +99,8 @@ static void add_context(struct writer *writer, struct writer_process *process,
                         const struct record_context *context)
 {
     uint32_t device = writer_device(writer, process, context->device)->id;
+    if (context->is_green)
+        map_put(&process->green_contexts, context->context, 0);
     rows_insert(&writer->rows, TABLE_CONTEXT, cell_int(process->id), cell_int(context->context),
                 cell_int(device), cell_nonzero(context->legacy_stream), cell_int(context->is_green),
                 cell_nonzero(context->parent), cell_nonzero(context->sms));
@@ -124,6 +127,8 @@ static void release_process(struct writer *writer, struct writer_process *proces
     array_free(&process->kernels);
     array_free(&process->guesses);
     live_buffers_free(&process->buffers);
+    writer_forget_backings(process);
+    map_free(&process->green_contexts);
 }
 
 static void end_process(struct writer *writer, struct writer_process *process, int64_t clock_ns)
@@ -184,6 +189,12 @@ static void add_to_process(struct writer *writer, struct writer_process *process
     case RECORD_STREAM:
         add_stream(writer, process->id, &record->as.stream);
         break;
+    case RECORD_BACKING:
+        writer_add_backing(writer, process, &record->as.backing);
+        break;
+    case RECORD_REFUSAL:
+        writer_add_refusal(writer, process, &record->as.refusal);
+        break;
     case RECORD_LABEL:
         rows_insert(
             &writer->rows, TABLE_LABEL, cell_int(process->id), cell_int(!record->as.label.thread),
@@ -204,6 +215,8 @@ void writer_add(struct writer *writer, uint32_t source, const struct record *rec
         add_ending(writer, process_with_pid(writer, ending->command_pid), ending, text);
     else if (record->type == RECORD_READING)
         writer_add_reading(writer, &record->as.reading);
+    else if (record->type == RECORD_MEMORY_READING)
+        writer_add_memory_reading(writer, &record->as.memory_reading);
     else if (record->type == RECORD_DEVICE_LIMITS)
         writer_add_device_limits(writer, &record->as.device_limits);
     else
@@ -262,6 +275,8 @@ bool writer_close(struct writer *writer, struct error *error)
         intern_free(&writer->dictionaries[kind].known);
     array_free(&writer->spans.name_traits);
     array_free(&writer->marks);
+    map_free(&writer->shelf.sites);
+    map_free(&writer->shelf.frames);
     free(writer);
     return ok;
 }

@@ -50,7 +50,24 @@ void writer_doubt_buffer_uses(struct writer *writer, const struct live_buffer *b
         spans_add(writer, SPAN_EXPOSED, buffer->first_use_ns, buffer->last_use_ns);
 }
 
-/* Ends the buffers in a range. A context takes its own with it, without a record of each. */
+/* What is allocated under a green context belongs to its parent. */
+static void end_context(struct writer *writer, struct writer_process *process,
+                        const struct record_buffer *ending)
+{
+    if (!ending->context || map_get(&process->green_contexts, ending->context) != NONE)
+        return;
+    for (size_t at = process->buffers.all.count; at-- > 0;) {
+        struct live_buffer *live = process->buffers.all.items[at];
+        if (live->context != ending->context)
+            continue;
+        rows_insert(&writer->rows, TABLE_BUFFER_LOSS, cell_int(live->id),
+                    cell_int(writer_time(writer, ending->at_ns)));
+        store_use(writer, live);
+        live_buffers_remove(&process->buffers, live);
+    }
+}
+
+/* Ends the buffers in a range, whose frees may not have been seen. */
 static void end_buffers(struct writer *writer, struct writer_process *process,
                         const struct record_buffer *buffer, uint64_t end)
 {
@@ -78,6 +95,8 @@ static void begin_buffer(struct writer *writer, struct writer_process *process,
                                               buffer->event != BUFFER_ALLOCATED ||
                                               buffer->is_registered,
                                 .stream = buffer->stream};
+    if (buffer->kind != BUFFER_POOL && buffer->kind != BUFFER_VIRTUAL)
+        added.context = buffer->context;
     end_buffers(writer, process, buffer, added.end);
     live_buffers_add(&process->buffers, added);
     int64_t at_ns = writer_time(writer, buffer->at_ns);
@@ -86,7 +105,8 @@ static void begin_buffer(struct writer *writer, struct writer_process *process,
                 cell_text(vocabulary_word(&buffer_kinds, buffer->kind)),
                 cell_int((int64_t)buffer->address), cell_int((int64_t)buffer->bytes),
                 cell_if(buffer->event == BUFFER_ALLOCATED, at_ns), cell_nonzero(site),
-                cell_nonzero(buffer->stream), cell_nonzero(buffer->is_registered));
+                cell_nonzero(buffer->stream), cell_nonzero(buffer->is_registered),
+                writer_device_cell(writer, process, buffer->device));
 }
 
 static bool is_free(const struct writer_process *process, const struct record_buffer *buffer)
@@ -100,7 +120,9 @@ void writer_add_buffer(struct writer *writer, struct writer_process *process,
 {
     struct live_buffer *known = writer_buffer_at(process, buffer->address);
     bool has_range = buffer->address + buffer->bytes > buffer->address;
-    if (buffer->event == BUFFER_FREED && known) {
+    if (buffer->event == BUFFER_CONTEXT_ENDED) {
+        end_context(writer, process, buffer);
+    } else if (buffer->event == BUFFER_FREED && known) {
         end_buffers(writer, process, buffer, known->end);
     } else if (buffer->event == BUFFER_EXPORTED && known) {
         rows_insert(&writer->rows, TABLE_BUFFER_EXPORT, cell_int(known->id));

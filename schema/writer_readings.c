@@ -8,11 +8,6 @@ static struct writer_device *device_with(struct writer *writer, const uint8_t *u
     return NULL;
 }
 
-static struct cell cell_unless_negative(int64_t value)
-{
-    return cell_if(value >= 0, value);
-}
-
 void writer_add_reading(struct writer *writer, const struct record_reading *reading)
 {
     const struct writer_device *device = device_with(writer, reading->uuid);
@@ -26,6 +21,17 @@ void writer_add_reading(struct writer *writer, const struct record_reading *read
         cell_nonzero(reading->power_w), cell_unless_negative(reading->throttle_reasons),
         cell_unless_negative(reading->sm_activity), cell_unless_negative(reading->tensor_activity),
         cell_unless_negative(reading->memory_activity));
+}
+
+void writer_add_memory_reading(struct writer *writer, const struct record_memory_reading *reading)
+{
+    const struct writer_device *device = device_with(writer, reading->uuid);
+    if (device && writer->has_origin)
+        rows_insert(&writer->rows, TABLE_MEMORY_READING, cell_int(device->id),
+                    cell_int(writer_time(writer, reading->at_ns)), cell_int(reading->total_bytes),
+                    cell_int(reading->used_bytes), cell_unless_negative(reading->reserved_bytes),
+                    cell_unless_negative(reading->own_bytes),
+                    cell_unless_negative(reading->other_bytes));
 }
 
 void writer_store_device_limits(struct writer *writer, const struct writer_device *device)

@@ -5,6 +5,7 @@
 #include "schema/writer_state.h"
 
 void writer_add_reading(struct writer *writer, const struct record_reading *reading);
+void writer_add_memory_reading(struct writer *writer, const struct record_memory_reading *reading);
 void writer_add_device_limits(struct writer *writer, const struct record_device_limits *limits);
 
 /* For a GPU whose row has been written anew. */

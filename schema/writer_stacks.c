@@ -12,10 +12,12 @@ static char *split_fields(const char *text, struct cell *fields, size_t count)
     return copy;
 }
 
-static struct cell known_frame(const struct writer *writer, const struct writer_process *process,
+static struct cell known_frame(struct writer *writer, const struct writer_process *process,
                                uint32_t frame)
 {
     uint32_t index = map_get(&writer->frames, pair_key(process->id, frame));
+    if (index != NONE)
+        shelf_need_frame(&writer->shelf, &writer->rows, index + 1);
     return cell_if(index != NONE, (int64_t)index + 1);
 }
 

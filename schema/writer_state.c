@@ -81,10 +81,18 @@ const struct writer_device *writer_device(struct writer *writer, struct writer_p
                          : writer_identify_device(writer, process, ordinal, NULL);
 }
 
+struct cell writer_device_cell(struct writer *writer, struct writer_process *process,
+                               uint32_t device)
+{
+    return cell_if(device, device ? writer_device(writer, process, device - 1)->id : 0);
+}
+
 uint32_t writer_site(struct writer *writer, const struct writer_process *process, uint64_t stack)
 {
     uint64_t key[] = {process->id, stack};
-    return stack ? intern_bytes(&writer->stacks, key, sizeof key, NULL) + 1 : 0;
+    uint32_t id = stack ? intern_bytes(&writer->stacks, key, sizeof key, NULL) + 1 : 0;
+    shelf_need_site(&writer->shelf, &writer->rows, id);
+    return id;
 }
 
 void writer_forget(struct writer *writer, enum dictionary_kind kind)

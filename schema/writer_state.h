@@ -5,6 +5,7 @@
 #include "base/intern.h"
 #include "schema/live_buffers.h"
 #include "schema/series.h"
+#include "schema/shelf.h"
 #include "schema/writer_totals.h"
 
 #include <string.h>
@@ -68,6 +69,18 @@ struct guessed_region {
     uint32_t region;
 };
 
+struct live_backing {
+    uint32_t id;      /* of its row; in a free slot, the next such slot plus one */
+    uint32_t holders; /* its handle and its mappings */
+};
+
+/* The ids in both trees are indices of slots. */
+struct live_backings {
+    struct live_buffers handles, mappings;
+    ARRAY(struct live_backing) slots;
+    uint32_t free_slot; /* plus one; 0 for none */
+};
+
 /* Turns one process's own ids into the trace's. */
 struct writer_process {
     uint32_t id, pid;
@@ -81,6 +94,8 @@ struct writer_process {
     int64_t correlation;                  /* the latest, widened to 64 bits */
     int64_t paused_ns;                    /* on its clock; 0 unless a window has closed */
     struct live_buffers buffers;
+    struct live_backings backings;
+    struct map green_contexts;
     struct map functions; /* key -> index in kernels */
     ARRAY(struct writer_kernel) kernels;
     ARRAY(struct guessed_region) guesses;
@@ -140,7 +155,9 @@ struct writer {
     ARRAY(struct writer_mark) marks;
     struct writer_mark worked; /* when operations last came */
     struct intern signatures;  /* each a text of enum parameter_kind */
-    uint32_t last_buffer;
+    uint32_t last_buffer, last_backing;
+    struct shelf shelf;
+    int64_t shelved_work_ns; /* when unused stacks last went there */
     bool was_trimmed;
 };
 
@@ -180,6 +197,10 @@ struct writer_device *writer_identify_device(struct writer *writer, struct write
 /* A device that was never described gets a row without limits. */
 const struct writer_device *writer_device(struct writer *writer, struct writer_process *process,
                                           uint32_t ordinal);
+
+/* For a record's ordinal plus one. NULL for 0. */
+struct cell writer_device_cell(struct writer *writer, struct writer_process *process,
+                               uint32_t device);
 
 void writer_problem(struct writer *writer, const struct writer_process *process,
                     const struct record_health *health, const char *detail);

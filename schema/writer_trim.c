@@ -47,8 +47,12 @@ static void delete_the_rest_through(struct writer *writer, const struct writer_m
     delete_where(writer, "touch_set", "id <", mark->first_ids[DICTIONARY_TOUCH_SETS]);
     if (!writer->has_origin)
         return;
-    delete_where(writer, "buffer", "end_ns <", writer_time(writer, mark->at_ns));
-    delete_where(writer, "call_span", "last_ns <", writer_time(writer, mark->at_ns) - CALL_LEAD_NS);
+    int64_t at_ns = writer_time(writer, mark->at_ns);
+    delete_where(writer, "buffer", "ifnull(end_ns, lost_ns) <", at_ns);
+    delete_where(writer, "backing", "end_ns <", at_ns);
+    delete_where(writer, "refusal", "NOT uncaught AND at_ns <", at_ns);
+    delete_where(writer, "memory_reading", "at_ns <", at_ns);
+    delete_where(writer, "call_span", "last_ns <", at_ns - CALL_LEAD_NS);
 }
 
 /* A dictionary starts afresh only once its last such start has left the window. */
@@ -90,6 +94,10 @@ static void delete_idle_readings(struct writer *writer, int64_t before_ns)
     char *condition = text_format("id > %" PRId64 " AND start_ns <", last_busy_id);
     delete_where(writer, "reading", condition, writer_time(writer, before_ns));
     free(condition);
+    condition = text_format("at_ns > %" PRId64 " AND at_ns <",
+                            writer_time(writer, writer->worked.at_ns) + CALL_LEAD_NS);
+    delete_where(writer, "memory_reading", condition, writer_time(writer, before_ns));
+    free(condition);
 }
 
 void writer_keep_last(struct writer *writer, int64_t now_ns, int64_t keep_ns, int64_t rest_ns)
@@ -110,6 +118,11 @@ void writer_keep_last(struct writer *writer, int64_t now_ns, int64_t keep_ns, in
             delete_the_rest_through(writer, mark);
             expired++;
         }
+    }
+    /* This reads all the rows that can name a stack, so it is done once in a window. */
+    if (expired && work_ns - writer->shelved_work_ns >= keep_ns) {
+        shelf_take_unused(&writer->shelf, &writer->rows);
+        writer->shelved_work_ns = work_ns;
     }
     writer->marks.count -= expired;
     if (expired)

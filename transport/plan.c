@@ -69,6 +69,19 @@ static bool read_graphs(struct plan *plan, struct error *error)
            fail(error, "--graphs and KAGENT_GRAPHS take nodes or whole, not '%s'", text);
 }
 
+bool plan_wants_tensors(void)
+{
+    const char *text = getenv("KAGENT_MEMORY");
+    return text && strcmp(text, "1") == 0;
+}
+
+static bool check_memory(struct error *error)
+{
+    const char *text = getenv("KAGENT_MEMORY");
+    return !text || !*text || strcmp(text, "0") == 0 || plan_wants_tensors() ||
+           fail(error, "KAGENT_MEMORY takes 0 or 1, not '%s'", text);
+}
+
 bool plan_read(struct plan *plan, struct error *error)
 {
     static const char *const starts[] = {"now", "paused", "profiler"};
@@ -85,7 +98,7 @@ bool plan_read(struct plan *plan, struct error *error)
            read_length("KAGENT_SAMPLE_PERIOD", &plan->sample_period_ns, error) &&
            read_length("KAGENT_READING_PERIOD", &plan->reading_period_ns, error) &&
            read_length("KAGENT_KEEP_LAST", &plan->keep_ns, error) && read_cadence(plan, error) &&
-           read_graphs(plan, error);
+           read_graphs(plan, error) && check_memory(error);
 }
 
 void plan_terms(const struct plan *plan, char terms[PLAN_TERMS_BYTES])

@@ -42,6 +42,9 @@ enum {
  * are the same. They are empty by default. */
 void plan_terms(const struct plan *plan, char terms[PLAN_TERMS_BYTES]);
 
+/* Whether KAGENT_MEMORY asks for every tensor. */
+bool plan_wants_tensors(void);
+
 /* KAGENT_OUTPUT, or the default. */
 const char *plan_output_pattern(void);
 

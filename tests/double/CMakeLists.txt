@@ -15,16 +15,19 @@ add_library(double_runtime SHARED runtime.c)
 set_target_properties(double_runtime PROPERTIES OUTPUT_NAME cudart SOVERSION 13)
 target_link_libraries(double_runtime PUBLIC double_driver double_cupti)
 
+add_library(double_memory SHARED memory_calls.c)
+target_link_libraries(double_memory PUBLIC double_cupti)
+
 add_library(operators MODULE operators.c)
 target_link_libraries(operators PRIVATE double_runtime Threads::Threads)
 
 add_executable(live bad_pointers.c buffer_steps.c cupti_steps.c live.c steps.c)
 target_compile_options(live PRIVATE -g)
-target_link_libraries(live PRIVATE double_runtime)
+target_link_libraries(live PRIVATE double_runtime double_memory)
 
 add_executable(player bad_pointers.c buffer_steps.c cupti_steps.c playback.c player.c steps.c)
 target_compile_options(player PRIVATE -g)
-target_link_libraries(player PRIVATE double_driver double_cupti ktrace_schema)
+target_link_libraries(player PRIVATE double_driver double_cupti double_memory ktrace_schema)
 
 add_library(double_cublas SHARED cublas.c)
 set_target_properties(double_cublas PROPERTIES OUTPUT_NAME cublasLt SOVERSION 13)

@@ -3,6 +3,7 @@
 #include "tests/double/bad_pointers.h"
 #include "tests/double/buffer_steps.h"
 #include "tests/double/double.h"
+#include "tests/double/memory_calls.h"
 #include "tests/double/steps.h"
 
 #include <cupti.h>
@@ -126,6 +127,14 @@ const struct step platform_steps[] = {{"name-others", name_other_calls},
                                       {"number", buffer_steps_pass_number},
                                       {"module", buffer_steps_load_module},
                                       {"kernels", buffer_steps_launch_kernels},
+                                      {"name-memory", memory_name_calls},
+                                      {"allocate", memory_allocate},
+                                      {"pool", memory_take_from_pool},
+                                      {"refused", memory_be_refused},
+                                      {"free", memory_free},
+                                      {"map", memory_map},
+                                      {"release", memory_release},
+                                      {"unmap", memory_unmap},
                                       {"name-bad", bad_pointers_name_calls},
                                       {"bad-pointers", bad_pointers_hand_over},
                                       {"bad-modules", bad_pointers_load_modules}};

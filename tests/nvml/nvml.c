@@ -4,7 +4,9 @@
  *   KAGENT_TEST_NVML_REFUSES  the functions whose names hold this text fail
  *   KAGENT_TEST_NVML_HANGS    those never return
  *   KAGENT_TEST_NVML_REASONS  the bits of the reasons for throttling
- *   KAGENT_TEST_NVML_MIG      if set, that GPU is a MIG instance */
+ *   KAGENT_TEST_NVML_MIG      if set, that GPU is a MIG instance
+ *   KAGENT_TEST_NVML_PIDS     those that it lists, with commas; by default one, of another
+ * namespace. The first has 3 GiB, and each other 60 GiB */
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +29,17 @@ struct metrics {
         double percent;
         char *names[3];
     } metrics[];
+};
+
+struct memory {
+    unsigned version;
+    unsigned long long total, reserved, free, used;
+};
+
+struct process {
+    unsigned pid;
+    unsigned long long bytes;
+    unsigned gpu_instance, compute_instance;
 };
 
 static char whole, instance;
@@ -96,6 +109,38 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(void *gpu, unsigned long long *rea
     const char *text = getenv("KAGENT_TEST_NVML_REASONS");
     *reasons = text ? strtoull(text, NULL, 0) : 0;
     return enter(__func__, gpu);
+}
+
+static unsigned list_processes(struct process *processes)
+{
+    const char *text = getenv("KAGENT_TEST_NVML_PIDS");
+    unsigned count = 0;
+    for (char *end; count < 2 && (text || !count); text = *end ? end + 1 : NULL) {
+        processes[count] = (struct process){.pid = (unsigned)strtoul(text ? text : "1", &end, 10),
+                                            .bytes = (count ? 60ULL : 3ULL) << 30};
+        count++;
+    }
+    return count;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v2(void *gpu, unsigned *count, struct process *processes)
+{
+    if (*count < 2)
+        return INVALID_ARGUMENT;
+    *count = list_processes(processes);
+    return enter(__func__, gpu);
+}
+
+/* Of its 80 GiB, the driver reserves 512 MiB, and 8 MiB are nobody's. */
+int nvmlDeviceGetMemoryInfo_v2(void *gpu, struct memory *memory)
+{
+    struct process processes[2] = {0};
+    list_processes(processes);
+    memory->total = 80ULL << 30;
+    memory->reserved = 512 << 20;
+    memory->used = processes[0].bytes + processes[1].bytes + (8 << 20);
+    memory->free = memory->total - memory->reserved - memory->used;
+    return memory->version == (2 << 24 | sizeof *memory) ? enter(__func__, gpu) : INVALID_ARGUMENT;
 }
 
 int nvmlGpmQueryDeviceSupport(void *gpu, unsigned *support)
