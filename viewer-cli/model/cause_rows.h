@@ -92,6 +92,26 @@ CAUSE(CAUSE_ALLOCATION,
                      "synchronization. cudaMalloc and cudaMallocHost do not, but are slow. They "
                      "are blamed only if they left the GPU idle or took over a millisecond.")
 
+CAUSE(CAUSE_MEMORY_PRESSURE,
+      .name = "memory-pressure",
+      .traits = CAUSE_ON_HOST | CAUSE_ORDERS,
+      .tie_rank = 0,
+      .problem = "memory is nearly full, so the allocator frees its cache and tries again",
+      .summary = "its thread was freeing cached memory to retry an allocation",
+      .note = "{op} came late, after {call}",
+      .outside = NULL,
+      .help = "leave more room on the GPU, by working on less data at a time; `ktrace memory` "
+              "shows what holds it",
+      .torch_help = "leave more room, with a smaller batch or, if sizes vary, with "
+                    "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True; `ktrace memory` shows what "
+                    "holds it",
+      .replay = "the frees and the allocations of each retry take no time",
+      .explanation = "When a caching allocator cannot get another block, it gives its unused ones "
+                     "back and asks again. Those frees wait for all running kernels, and later "
+                     "requests must go to the driver again. The run is then close to running out "
+                     "of memory. Under a cap of PyTorch's own no call fails, and a retry is "
+                     "inferred from frees and an allocation in one operator.")
+
 CAUSE(CAUSE_LOCAL_MEMORY,
       .name = "local-memory",
       .traits = CAUSE_ON_HOST | CAUSE_ORDERS,

@@ -16,6 +16,7 @@
 #include "viewer-cli/model/explain/queue_heads.h"
 #include "viewer-cli/model/explain/recompiles.h"
 #include "viewer-cli/model/explain/recorded.h"
+#include "viewer-cli/model/explain/retries.h"
 #include "viewer-cli/model/explain/sleeps.h"
 #include "viewer-cli/model/explain/slow_polls.h"
 #include "viewer-cli/model/explain/slowdowns.h"
@@ -128,6 +129,7 @@ void model_build_gates(struct model *model, struct trace *trace)
     devices_survey(model);
     stalls_classify(model);
     held_calls_find(model);
+    retries_find(model);
     slow_polls_find(model);
     sleeps_find(model);
     deliveries_find(model);
