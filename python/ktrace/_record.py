@@ -16,6 +16,7 @@ from ktrace._trace import Trace
 LISTENER = "kagent\n"  # the name of the agent's thread
 RECORDING = "recording"  # what `ktrace attach` tells its watcher once it is
 PATIENCE_S = 10
+POOLS = "cudaMallocAsync"
 
 
 def start_cuda() -> ctypes.CDLL:
@@ -66,17 +67,36 @@ def load_agent() -> None:
         time.sleep(0.001)
 
 
+def expose_tensors() -> None:
+    """Has PyTorch take each tensor from CUDA's pools. It chooses its allocator as it is imported."""
+    names = ("PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
+    name = next((name for name in names if name in os.environ), names[0])
+    given = os.environ.get(name, "")
+    if POOLS in given:
+        return
+    if "backend" in given:
+        raise Error(f"cannot record tensors: {name} chooses another allocator")
+    if "torch" in sys.modules:
+        raise Error("cannot record tensors: PyTorch has chosen its allocator; import it inside the "
+                    f"block, or start Python with {name}=backend:{POOLS}")
+    os.environ[name] = ",".join(filter(None, (given, f"backend:{POOLS}")))
+    sys.stderr.write(f"ktrace: {name}={os.environ[name]}: PyTorch takes its tensors from CUDA's "
+                     "pools, which fragment differently from its own allocator\n")
+
+
 @contextlib.contextmanager
-def injection() -> Iterator[None]:
+def injection(memory: bool) -> Iterator[None]:
     """NVTX finds the agent through a variable at its first use. Child processes inherit that, and
     must not record."""
     try:
         load_agent()
         os.putenv("NVTX_INJECTION64_PATH", os.environ.get("NVTX_INJECTION64_PATH") or agent_path())
         os.putenv("KAGENT_START", "paused")
+        os.putenv("KAGENT_MEMORY", str(int(memory)))
         yield
     finally:
-        for name in ("CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH", "KAGENT_START"):
+        for name in ("CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH", "KAGENT_START",
+                     "KAGENT_MEMORY"):
             if name in os.environ:
                 os.putenv(name, os.environ[name])
             else:
@@ -84,16 +104,23 @@ def injection() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def record(path: str | os.PathLike[str] = "trace.db") -> Iterator[Trace]:
+def record(path: str | os.PathLike[str] = "trace.db", *,
+           memory: bool | None = None) -> Iterator[Trace]:
     """Records the GPU work that this process issues inside the `with` block.
 
     It starts CUDA, and waits for the GPU at both ends of the block. An earlier trace moves to a
-    numbered name. The trace is whole once the block has ended."""
+    numbered name. The trace is whole once the block has ended.
+
+    `memory` records PyTorch's tensors, as `ktrace run --memory` does. KAGENT_MEMORY is its
+    default."""
+    memory = os.environ.get("KAGENT_MEMORY") == "1" if memory is None else memory
+    if memory:
+        expose_tensors()
     trace = Trace(path)
     driver = start_cuda()
     finish_work(driver)
     owner = os.getpid()
-    with injection():
+    with injection(memory):
         attacher = Command(
             ["attach", str(owner), "-o", os.fspath(path).replace("%", "%%")], apart=True,
             env={name: value for name, value in os.environ.items() if name != "KAGENT_DURATION"})

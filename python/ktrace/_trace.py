@@ -65,6 +65,9 @@ class Trace:
     def kernels(self, **options: object) -> Result:
         return self._result("kernels", **options)
 
+    def memory(self, **options: object) -> Result:
+        return self._result("memory", **options)
+
     def info(self, **options: object) -> Result:
         return self._result("info", **options)
 

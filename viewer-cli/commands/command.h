@@ -71,4 +71,4 @@ struct command {
 extern const struct command run_command, import_command, attach_command, doctor_command,
     steps_command, ranks_command, overlap_command, gaps_command, why_command, whatif_command,
     occupancy_command, share_command, kernels_command, info_command, sql_command, explain_command,
-    timeline_command, report_command, export_command, diff_command, check_command;
+    timeline_command, report_command, export_command, diff_command, check_command, memory_command;

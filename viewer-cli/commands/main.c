@@ -11,11 +11,11 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &run_command,    &attach_command,   &overlap_command, &gaps_command,    &steps_command,
-    &ranks_command,  &why_command,      &whatif_command,  &kernels_command, &occupancy_command,
-    &share_command,  &timeline_command, &report_command,  &diff_command,    &check_command,
-    &info_command,   &sql_command,      &import_command,  &export_command,  &explain_command,
-    &doctor_command,
+    &run_command,       &attach_command, &overlap_command,  &gaps_command,    &steps_command,
+    &ranks_command,     &why_command,    &whatif_command,   &kernels_command, &memory_command,
+    &occupancy_command, &share_command,  &timeline_command, &report_command,  &diff_command,
+    &check_command,     &info_command,   &sql_command,      &import_command,  &export_command,
+    &explain_command,   &doctor_command,
 };
 
 static void print_overview(void)

@@ -37,6 +37,8 @@ bool recorder_export_options(struct invocation *invocation)
         if (value)
             setenv(exported[i].variable, value, 1);
     }
+    if (option_value(invocation, "memory"))
+        setenv("KAGENT_MEMORY", "1", 1);
     struct plan plan;
     return plan_read(&plan, &invocation->error);
 }

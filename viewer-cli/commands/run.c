@@ -4,6 +4,7 @@
 #include "transport/plan.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/commands/recorder.h"
+#include "viewer-cli/commands/tensors.h"
 #include "viewer-cli/render/phrases/common.h"
 
 #include <errno.h>
@@ -167,6 +168,8 @@ static int run(struct invocation *invocation)
         error_set(&error, "not recording: %s", error.text);
         render_error(error.text, false);
     }
+    if (is_recording && plan_wants_tensors())
+        tensors_expose();
     struct record_ending ending = {0};
     int status = run_program(invocation->operands, &ending, &invocation->error);
     if (ring) {
@@ -214,6 +217,8 @@ const struct command run_command = {
              .help = "time each node of a CUDA graph (the default), or each launch as one kernel, "
                      "which "
                      "costs far less"},
+            {.name = "memory",
+             .help = "record each of PyTorch's tensors, by switching it to CUDA's pools"},
             RECORDER_KEEP_OPTION,
             RECORDER_RECORDS_OPTION,
             {0},

@@ -2,11 +2,15 @@
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/render/answers/query.h"
+#include "viewer-cli/render/phrases/shortage.h"
 
 #include <string.h>
 
-static int query(struct invocation *invocation, sqlite3 *database, const struct trace *trace)
+static int query(struct invocation *invocation, sqlite3 *database, struct trace *trace)
 {
+    struct shortage *shortage = shortage_find(database);
+    shortage_tell(shortage, trace);
+    shortage_free(shortage);
     struct query_result result;
     struct health health;
     bool uses_ranges = strcasestr(invocation->operands[1], "ranges");
@@ -54,7 +58,8 @@ const struct command sql_command = {
     .details = "Runs one read-only SQLite query, and prints a table on a terminal or tab-separated "
                "lines elsewhere. The views are kernels, copies, fills, calls, ranges, overheads, "
                "buffers, touches, samples, frames, collectives, graph_nodes, migrations, streams, "
-               "threads, graph_edges, devices, readings, processes, settings and health. Filter "
+               "threads, graph_edges, devices, readings, backings, refusals, memory_readings, "
+               "processes, settings and health. Filter "
                "with WHERE.",
     .example = "ktrace sql trace.db \"SELECT name, sum(duration_ns) FROM kernels GROUP BY name\"",
     .run = run,

@@ -7,6 +7,7 @@
 #include "viewer-cli/commands/inputs.h"
 #include "viewer-cli/import/import.h"
 #include "viewer-cli/model/explain/model_build.h"
+#include "viewer-cli/render/phrases/shortage.h"
 #include <string.h>
 
 struct order {
@@ -20,6 +21,7 @@ struct order {
     const char *source;
     sqlite3 *database;
     const struct segment_plan *plan;
+    struct shortage *shortage;
 };
 
 /* The topics of warnings that do not bear on the answer. */
@@ -47,6 +49,7 @@ static int report_on(struct invocation *invocation, const struct order *order,
                           .filter = order->filter,
                           .source = order->source,
                           .database = order->database,
+                          .shortage = order->shortage,
                           .trace = subject.model->trace,
                           .model = subject.model,
                           .selected = subject.selected};
@@ -86,6 +89,7 @@ static int study_whole(struct invocation *invocation, const struct order *order,
         return refuse(invocation, STATUS_BAD_INPUT, "%s: %s", order->path, invocation->error.text);
     }
     sqlite3_db_release_memory(database);
+    shortage_tell(order->shortage, &trace);
     struct model model;
     if (skips_host)
         model_build_op_configs(&model, &trace);
@@ -114,7 +118,13 @@ static int study_long(struct invocation *invocation, const struct order *order,
 {
     int status;
     memory_reuse_large_blocks(true);
-    if (!segments_open(segments, invocation->depth))
+    bool is_open = segments_open(segments, invocation->depth);
+    if (is_open && order->shortage) {
+        shortage_tell(order->shortage, &segments->catalog.trace);
+        health_free(&segments->health);
+        health_of_trace_without(&segments->health, &segments->catalog.trace, segments->left_out);
+    }
+    if (!is_open)
         status = STATUS_BAD_INPUT;
     else if (!invocation->reads_around)
         status = report_on(invocation, order,
@@ -145,11 +155,13 @@ static int study_one(struct invocation *invocation, const char *path, void *cont
     segments.left_out = topics_left_out(invocation, &order->filter);
     order->plan = &segments.plan;
     order->database = database;
+    order->shortage = shortage_find(database);
     bool is_long = way ? strcmp(way, "segments") == 0 && segments.plan.op_rows
                        : segments.plan.rows > LONG_TRACE_ROWS;
     int status = is_long ? study_long(invocation, order, &segments)
                          : study_whole(invocation, order, database);
     order->plan = NULL;
+    shortage_free(order->shortage);
     segments_free(&segments);
     sqlite3_close(database);
     return status;
@@ -175,7 +187,9 @@ int study_file(struct invocation *invocation, const char *path, study_reporter *
 static int summarize(struct invocation *invocation, const struct study *study, void *summary)
 {
     (void)invocation;
-    return run_summary_make(summary, subject_source(&study->subject), study->subject.health)
+    return run_summary_make(
+               summary, subject_source(&study->subject), study->subject.health,
+               (struct memory_order){.database = study->database, .filter = study->filter})
                ? STATUS_DONE
                : STATUS_BAD_INPUT;
 }

@@ -1,6 +1,7 @@
 /* What every analysis command does first: load a trace, model it and apply the filters. */
 #pragma once
 
+#include "viewer-cli/analysis/memory/shortage.h"
 #include "viewer-cli/analysis/views/run_summary.h"
 #include "viewer-cli/commands/options.h"
 #include "viewer-cli/render/phrases/common.h"
@@ -10,6 +11,7 @@ struct study {
     struct filter filter;
     const char *source; /* the file's format */
     sqlite3 *database;
+    const struct shortage *shortage; /* NULL unless the program ran out of memory */
     /* The subject's. */
     const struct trace *trace;
     const struct model *model;

@@ -19,7 +19,7 @@ struct health {
     bool is_complete;  /* nothing was lost */
     int64_t dropped_records;
     ARRAY(char *) warnings;
-    char failure[256]; /* how the program failed, or empty; of several processes, the first */
+    char failure[1536]; /* how the program failed, or empty; of several processes, the first */
 };
 
 /* A copy without the warnings. */

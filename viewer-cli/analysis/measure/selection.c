@@ -26,6 +26,14 @@ static bool find_process(const struct trace *trace, int64_t id, uint32_t *index,
     return fail(error, "the trace has no process %" PRId64 "; \"ktrace info\" lists them", id);
 }
 
+uint32_t selection_process(const struct trace *trace, const struct filter *filter)
+{
+    uint32_t index;
+    return filter->has_process && find_process(trace, filter->process, &index, &(struct error){0})
+               ? index
+               : NONE;
+}
+
 static bool is_named(const char *pattern, const char *text)
 {
     return strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0;

@@ -24,3 +24,6 @@ bool *selection_on_device(const struct model *model, const bool *selected, uint3
 
 /* Returns NONE for an empty selection. */
 uint32_t selection_first(const struct model *model, const bool *selected);
+
+/* The process that the filter names, or NONE. */
+uint32_t selection_process(const struct trace *trace, const struct filter *filter);

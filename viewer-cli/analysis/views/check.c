@@ -59,6 +59,24 @@ static void compare(failure_list *failures, const struct run_summary *baseline,
     }
 }
 
+/* A rule that cannot be tested does not pass. */
+static void limit_memory(failure_list *failures, const struct run_summary *summary,
+                         const struct check_rules *rules)
+{
+    bool knows_growth = false;
+    array_each (memory, &summary->memories) {
+        knows_growth |= memory->growth_bytes >= 0;
+        if (rules->most_bytes >= 0 && memory->peak_bytes > rules->most_bytes)
+            array_push(failures, (struct failure){.kind = FAILURE_MEMORY, .memory = memory});
+        if (rules->most_growth_bytes >= 0 && memory->growth_bytes > rules->most_growth_bytes)
+            array_push(failures, (struct failure){.kind = FAILURE_GROWTH, .memory = memory});
+    }
+    if (rules->most_bytes >= 0 && (summary->lacks_memory || !summary->memories.count))
+        array_push(failures, (struct failure){.kind = FAILURE_UNKNOWN_MEMORY});
+    if (rules->most_growth_bytes >= 0 && (summary->lacks_memory || !knows_growth))
+        array_push(failures, (struct failure){.kind = FAILURE_UNKNOWN_GROWTH});
+}
+
 failure_list check_run(const struct run_summary *summary, const struct check_rules *rules)
 {
     failure_list failures = {0};
@@ -80,6 +98,7 @@ failure_list check_run(const struct run_summary *summary, const struct check_rul
         if ((double)usage->overlap_ns / percent_ns < rules->least_overlap_percent)
             array_push(&failures, (struct failure){.kind = FAILURE_OVERLAP, .device = device});
     }
+    limit_memory(&failures, summary, rules);
     if (rules->baseline)
         compare(&failures, rules->baseline, summary);
     return failures;

@@ -6,6 +6,7 @@
 struct check_rules {
     cause_set forbidden;                             /* a set of causes */
     double most_idle_percent, least_overlap_percent; /* negative for no rule */
+    int64_t most_bytes, most_growth_bytes;           /* likewise */
     const struct run_summary *baseline;              /* or NULL */
 };
 
@@ -21,6 +22,10 @@ enum failure_kind {
     FAILURE_OVERLAP,
     FAILURE_NEW_SITE,
     FAILURE_REGISTERS,
+    FAILURE_MEMORY,
+    FAILURE_UNKNOWN_MEMORY,
+    FAILURE_GROWTH,
+    FAILURE_UNKNOWN_GROWTH,
 };
 
 /* Each has the fields that its kind needs, and they point into the summaries. */
@@ -30,6 +35,7 @@ struct failure {
     const struct device_summary *device;
     const struct blocking_site *site;
     const struct kernel_summary *before, *after;
+    const struct memory_summary *memory;
 };
 
 typedef ARRAY(struct failure) failure_list;

@@ -145,8 +145,37 @@ static void add_places(struct run_summary *summary, const struct totals *totals)
     array_free(&places);
 }
 
+static char *first_site_of(const struct trace *trace, const holding_list *lines)
+{
+    uint32_t site = lines->count ? lines->items->place.site : NONE;
+    return site == NONE ? NULL : site_text(&trace->sites.items[site]);
+}
+
+static void add_memory(struct run_summary *summary, struct memory_order order)
+{
+    struct memory_use use;
+    bool ok = memory_use_find(&use, order, &(struct error){0});
+    const struct trace *trace = use.ledger.trace;
+    summary->lacks_memory = !ok || memory_use_is_partial(&use);
+    array_each (memory, &use.devices)
+        if (ok && memory->level->peak_bytes)
+            array_push(
+                &summary->memories,
+                (struct memory_summary){
+                    .id = trace->devices.items[memory->device].id,
+                    .peak_bytes = memory->level->peak_bytes,
+                    .growth_bytes = memory->growth.steps > 0 ? memory->growth.step_bytes : -1,
+                    .peak_site = first_site_of(trace, &memory->lines),
+                    .growth_site = first_site_of(trace, &memory->growth.lines)});
+    array_each (device, &summary->devices)
+        array_each (memory, &summary->memories)
+            if (memory->id == device->id && !summary->lacks_memory)
+                device->peak_bytes = memory->peak_bytes;
+    memory_use_free(&use);
+}
+
 bool run_summary_make(struct run_summary *summary, struct source source,
-                      const struct health *health)
+                      const struct health *health, struct memory_order memory)
 {
     const struct trace *trace = source.model->trace;
     struct totals totals;
@@ -166,6 +195,9 @@ bool run_summary_make(struct run_summary *summary, struct source source,
         totals.blocking.sites = (blocking_list){0};
         add_kernels(summary, source.model, totals.times);
         add_places(summary, &totals);
+        memory.totals = &totals;
+        if (memory.database)
+            add_memory(summary, memory);
     }
     totals_free(&totals);
     return ok;
@@ -185,6 +217,11 @@ void run_summary_free(struct run_summary *summary)
         free(device->step_range);
     }
     array_free(&summary->devices);
+    array_each (memory, &summary->memories) {
+        free(memory->peak_site);
+        free(memory->growth_site);
+    }
+    array_free(&summary->memories);
     blocking_free(&summary->blocking);
     health_free(&summary->health);
 }

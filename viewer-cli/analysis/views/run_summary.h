@@ -5,6 +5,7 @@
 #include "base/kernel_kinds.h"
 #include "viewer-cli/analysis/findings/overlap.h"
 #include "viewer-cli/analysis/measure/health.h"
+#include "viewer-cli/analysis/memory/memory_use.h"
 #include "viewer-cli/analysis/waits/blocking.h"
 
 struct cause_summary {
@@ -25,6 +26,7 @@ struct device_summary {
     struct cause_summary causes[CAUSE_COUNT];
     char *name;
     int32_t sms;
+    int64_t peak_bytes; /* of its memory; 0 if not known */
 };
 
 struct kernel_summary {
@@ -39,18 +41,27 @@ struct kernel_summary {
     double occupancy; /* 0 if unknown */
 };
 
+struct memory_summary {
+    int64_t id; /* of its GPU */
+    int64_t peak_bytes;
+    int64_t growth_bytes;          /* in each step; negative if not known */
+    char *peak_site, *growth_site; /* with the most of each; NULL if not known */
+};
+
 struct run_summary {
     struct health health;
     ARRAY(struct device_summary) devices;
     ARRAY(struct kernel_summary) kernels; /* by name */
     blocking_list blocking;
     bool has_sites;
+    ARRAY(struct memory_summary) memories; /* of the GPUs with allocations */
+    bool lacks_memory;                     /* some is not counted in those */
 };
 
-/* `health` is read once the source has been. On failure, the segments have the error. Free the
- * summary even then. */
+/* `health` is read once the source has been. Without a database, memory is left out. On failure,
+ * the segments have the error. Free the summary even then. */
 bool run_summary_make(struct run_summary *summary, struct source source,
-                      const struct health *health);
+                      const struct health *health, struct memory_order memory);
 void run_summary_free(struct run_summary *summary);
 
 /* Returns NULL if it has none of that name. */

@@ -8,12 +8,21 @@
 #include <inttypes.h>
 
 static const char *const rule_names[] = {
-    [FAILURE_EMPTY] = "complete",          [FAILURE_INCOMPLETE] = "complete",
-    [FAILURE_UNFIT_BASELINE] = "baseline", [FAILURE_UNLIKE_BASELINE] = "baseline",
-    [FAILURE_FINDING] = "forbid",          [FAILURE_CALL] = "forbid",
-    [FAILURE_IDLE] = "max-idle",           [FAILURE_OVERLAP] = "min-overlap",
-    [FAILURE_NEW_SITE] = "baseline",       [FAILURE_REGISTERS] = "baseline",
+    [FAILURE_EMPTY] = "complete",
+    [FAILURE_INCOMPLETE] = "complete",
+    [FAILURE_UNFIT_BASELINE] = "baseline",
+    [FAILURE_UNLIKE_BASELINE] = "baseline",
+    [FAILURE_FINDING] = "forbid",
+    [FAILURE_CALL] = "forbid",
+    [FAILURE_IDLE] = "max-idle",
+    [FAILURE_OVERLAP] = "min-overlap",
+    [FAILURE_NEW_SITE] = "baseline",
+    [FAILURE_REGISTERS] = "baseline",
     [FAILURE_PROGRAM] = "ending",
+    [FAILURE_MEMORY] = "max-memory",
+    [FAILURE_UNKNOWN_MEMORY] = "max-memory",
+    [FAILURE_GROWTH] = "max-growth",
+    [FAILURE_UNKNOWN_GROWTH] = "max-growth",
 };
 
 static char *describe_site(const struct failure *failure)
@@ -45,6 +54,26 @@ static char *describe_share(const struct failure *failure, double limit)
             : "");
 }
 
+static const char *site_of(const struct failure *failure)
+{
+    if (failure->memory)
+        return failure->kind == FAILURE_GROWTH ? failure->memory->growth_site
+                                               : failure->memory->peak_site;
+    return failure->site && *failure->site->place ? failure->site->place : NULL;
+}
+
+static char *describe_memory(const struct failure *failure, int64_t most_bytes)
+{
+    const struct memory_summary *memory = failure->memory;
+    bool grows = failure->kind == FAILURE_GROWTH;
+    const char *site = site_of(failure);
+    return text_format("GPU %" PRId64 "'s allocations %s %s%s, over %s%s%s", memory->id,
+                       grows ? "grow by" : "peak at",
+                       words_bytes(grows ? memory->growth_bytes : memory->peak_bytes).text,
+                       grows ? " a step" : "", words_bytes(most_bytes).text,
+                       site ? "; the most is from " : "", site ? site : "");
+}
+
 static char *describe(const struct check_rules *rules, const struct failure *failure)
 {
     switch (failure->kind) {
@@ -70,6 +99,15 @@ static char *describe(const struct check_rules *rules, const struct failure *fai
         return describe_share(failure, rules->most_idle_percent);
     case FAILURE_OVERLAP:
         return describe_share(failure, rules->least_overlap_percent);
+    case FAILURE_MEMORY:
+        return describe_memory(failure, rules->most_bytes);
+    case FAILURE_GROWTH:
+        return describe_memory(failure, rules->most_growth_bytes);
+    case FAILURE_UNKNOWN_MEMORY:
+        return text_copy("the trace lacks some or all of the allocations; see \"ktrace memory\"");
+    case FAILURE_UNKNOWN_GROWTH:
+        return text_copy("the trace lacks allocations, or has too few steps to show growth; see "
+                         "\"ktrace memory\"");
     case FAILURE_REGISTERS:
         return text_format("`%s` went from %" PRId64 " to %" PRId64
                            " registers, which lowers its occupancy to %.0f%%",
@@ -87,8 +125,11 @@ static void failure_json(const struct failure *failure, const char *message)
     json_text("gate", rule_names[failure->kind]);
     json_text("message", message);
     json_text("cause", failure->cause ? cause_info(failure->cause)->name : NULL);
-    json_int_if("device", failure->device, failure->device ? failure->device->id : 0);
-    json_text("site", failure->site && *failure->site->place ? failure->site->place : NULL);
+    if (failure->memory)
+        json_int("device", failure->memory->id);
+    else
+        json_int_if("device", failure->device, failure->device ? failure->device->id : 0);
+    json_text("site", site_of(failure));
     json_text("kernel", failure->after ? failure->after->name : NULL);
     json_object_end();
 }

@@ -53,6 +53,15 @@ static void print_totals(const struct device_change *device)
         "busy: %s (%s)", times_of(before->whole.busy_ns, after->whole.busy_ns).text,
         percent_of((double)before->whole.busy_ns, (double)after->whole.busy_ns, device->busy_change)
             .text);
+    if (before->peak_bytes && after->peak_bytes)
+        text_line(
+            "peak memory: %s (%s)",
+            from_to(words_bytes(before->peak_bytes).text, words_bytes(after->peak_bytes).text).text,
+            before->peak_bytes == after->peak_bytes
+                ? "the same"
+                : words_of("%s %s", words_bytes(llabs(after->peak_bytes - before->peak_bytes)).text,
+                           after->peak_bytes > before->peak_bytes ? "more" : "less")
+                      .text);
     if (!device->is_per_step && (before->steps || after->steps))
         text_line("steps are not compared: %s", !before->steps  ? "only the second run has them"
                                                 : !after->steps ? "only the first run has them"
@@ -203,6 +212,7 @@ static void device_side_json(const char *key, const struct device_summary *devic
     json_int("overlap_ns", device->whole.overlap_ns);
     json_int("steps", device->steps);
     json_int_if("step_ns", device->steps, device->step_ns);
+    json_int_if("peak_bytes", device->peak_bytes, device->peak_bytes);
     json_object_end();
 }
 

@@ -1,0 +1,157 @@
+#include "viewer-cli/analysis/memory/levels.h"
+
+/* What is allocated in one place, and since when. */
+struct gauge {
+    struct level *level;
+    int64_t since_ns, bytes, pool_bytes;
+    int64_t owned_bytes[OWNER_COUNT];
+    struct allocation last;
+    int64_t last_ns;
+};
+
+struct follower {
+    struct levels *levels;
+    const struct ledger *ledger;
+    struct gauge *gauges; /* by location, and then by device */
+    size_t count;
+    int64_t open_ranges;
+};
+
+static bool is_in_range(const struct follower *follower)
+{
+    return !follower->levels->range || follower->open_ranges > 0;
+}
+
+static size_t column_of(const struct levels *levels, int64_t at_ns)
+{
+    double share = (double)(at_ns - levels->from_ns) / (double)(levels->to_ns - levels->from_ns);
+    return (size_t)clamp64((int64_t)(share * CHART_COLUMNS), 0, CHART_COLUMNS - 1);
+}
+
+static void add_to_stretches(const struct gauge *gauge, int64_t from_ns, int64_t to_ns)
+{
+    for (size_t i = 0; i < STRETCH_COUNT; i++) {
+        struct stretch *stretch = &gauge->level->stretches[i];
+        if (max64(from_ns, stretch->from_ns) >= min64(to_ns, stretch->to_ns))
+            continue;
+        if (stretch->floor_bytes < 0 || gauge->bytes < stretch->floor_bytes) {
+            stretch->floor_bytes = gauge->bytes;
+            stretch->floor_ns = max64(from_ns, stretch->from_ns);
+        }
+        stretch->top_bytes = max64(stretch->top_bytes, gauge->bytes);
+    }
+}
+
+/* Accounts for the time in which the gauge has stood still. */
+static void advance(const struct follower *follower, struct gauge *gauge, int64_t at_ns)
+{
+    const struct levels *levels = follower->levels;
+    struct level *level = gauge->level;
+    int64_t from_ns = max64(gauge->since_ns, levels->from_ns);
+    int64_t to_ns = min64(at_ns, levels->to_ns);
+    gauge->since_ns = at_ns;
+    if (from_ns >= to_ns)
+        return;
+    add_to_stretches(gauge, from_ns, to_ns);
+    if (!is_in_range(follower))
+        return;
+    for (size_t at = column_of(levels, from_ns); at <= column_of(levels, to_ns - 1); at++)
+        level->chart[at] = max64(level->chart[at], gauge->bytes);
+    if (gauge->bytes > level->peak_bytes) {
+        level->peak_bytes = gauge->bytes;
+        level->peak_ns = from_ns;
+        level->pool_bytes = gauge->pool_bytes;
+        level->last = gauge->last;
+        level->last.bytes = gauge->last_ns == from_ns ? gauge->last.bytes : 0;
+    }
+}
+
+static void change(void *context, int64_t at_ns, const struct allocation *allocation)
+{
+    struct follower *follower = context;
+    uint32_t device;
+    enum location location = ledger_locate(follower->ledger, allocation, &device);
+    struct gauge *gauge =
+        &follower->gauges[location == LOCATION_GPU ? LOCATION_COUNT + device : location];
+    advance(follower, gauge, at_ns);
+    gauge->bytes += allocation->bytes;
+    gauge->pool_bytes += allocation->kind == BUFFER_POOL ? allocation->bytes : 0;
+    gauge->owned_bytes[ledger_owner(follower->ledger, allocation->place)] += allocation->bytes;
+    if (allocation->was_found && location == LOCATION_GPU)
+        follower->levels->found_bytes += max64(allocation->bytes, 0);
+    if (allocation->bytes > 0) {
+        gauge->last = *allocation;
+        gauge->last_ns = at_ns;
+    }
+}
+
+static int64_t allocated_in(const struct snapshot *snapshot)
+{
+    int64_t bytes = 0;
+    for (enum owner owner = 0; owner < OWNER_COUNT; owner++)
+        bytes += snapshot->owned_bytes[owner];
+    return bytes;
+}
+
+static void take_reading(void *context, const struct memory_reading *reading)
+{
+    const struct follower *follower = context;
+    const struct gauge *gauge = &follower->gauges[LOCATION_COUNT + reading->device];
+    struct level *level = gauge->level;
+    if (reading->at_ns < follower->levels->from_ns || reading->at_ns >= follower->levels->to_ns)
+        return;
+    level->latest = *reading;
+    /* The figures are read one after another, and an allocation can come in between. */
+    int64_t others_bytes = max64(reading->reserved_bytes, 0) + max64(reading->other_bytes, 0);
+    if (!is_in_range(follower) ||
+        max64(gauge->bytes, reading->own_bytes) > reading->used_bytes - others_bytes ||
+        (reading->own_bytes >= 0 && gauge->bytes > reading->own_bytes))
+        return;
+    int64_t extra_bytes = reading->used_bytes - gauge->bytes;
+    if (gauge->bytes && (level->least_extra_bytes < 0 || extra_bytes < level->least_extra_bytes))
+        level->least_extra_bytes = extra_bytes;
+    struct snapshot *fullest = &level->fullest;
+    if (reading->used_bytes > fullest->reading.used_bytes ||
+        (reading->used_bytes == fullest->reading.used_bytes &&
+         gauge->bytes > allocated_in(fullest))) {
+        fullest->reading = *reading;
+        memcpy(fullest->owned_bytes, gauge->owned_bytes, sizeof fullest->owned_bytes);
+    }
+}
+
+static void advance_all(struct follower *follower, int64_t at_ns)
+{
+    for (size_t i = 0; i < follower->count; i++)
+        advance(follower, &follower->gauges[i], at_ns);
+}
+
+static void cross_range(void *context, int64_t at_ns, uint32_t process, bool enters)
+{
+    struct follower *follower = context;
+    if (follower->ledger->process != NONE && process != follower->ledger->process)
+        return;
+    advance_all(follower, at_ns);
+    follower->open_ranges += enters ? 1 : -1;
+}
+
+void levels_follow(struct levels *levels, struct ledger *ledger)
+{
+    struct follower follower = {
+        .levels = levels, .ledger = ledger, .count = LOCATION_COUNT + ledger->trace->devices.count};
+    follower.gauges = memory_zeroed(follower.count, sizeof *follower.gauges);
+    for (size_t i = 0; i < follower.count; i++) {
+        struct level *level =
+            i < LOCATION_COUNT ? &levels->elsewhere[i] : &levels->devices[i - LOCATION_COUNT];
+        level->least_extra_bytes = -1;
+        for (size_t stretch = 0; stretch < STRETCH_COUNT; stretch++)
+            level->stretches[stretch].floor_bytes = -1;
+        follower.gauges[i] = (struct gauge){.level = level, .since_ns = INT64_MIN};
+    }
+    reader_sweep_memory(&ledger->reader, levels->range,
+                        (struct memory_visitor){.change = change,
+                                                .read = take_reading,
+                                                .cross_range = cross_range,
+                                                .context = &follower});
+    advance_all(&follower, levels->to_ns);
+    free(follower.gauges);
+}

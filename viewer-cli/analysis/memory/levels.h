@@ -1,0 +1,45 @@
+/* Follows the bytes that are allocated through a run, in one pass and in constant memory. */
+#pragma once
+
+#include "viewer-cli/analysis/memory/ledger.h"
+
+enum {
+    CHART_COLUMNS = 80,
+    STRETCH_COUNT = 5, /* a choice: into so many the steady steps are cut */
+};
+
+/* Some whole steps, on the host's clock. */
+struct stretch {
+    int64_t from_ns, to_ns;        /* the caller's; equal if there are no steps */
+    int64_t floor_bytes, floor_ns; /* negative until it has been seen */
+    int64_t top_bytes;
+};
+
+/* The driver's figures, and what the program had allocated then. */
+struct snapshot {
+    struct memory_reading reading; /* its total is 0 if there is none */
+    int64_t owned_bytes[OWNER_COUNT];
+};
+
+struct level {
+    int64_t peak_bytes, peak_ns;
+    int64_t pool_bytes;           /* of the peak */
+    struct allocation last;       /* that made the peak; no bytes if the window began there */
+    int64_t chart[CHART_COLUMNS]; /* the most in each column */
+    struct stretch stretches[STRETCH_COUNT];
+    struct snapshot fullest;
+    struct memory_reading latest;
+    int64_t least_extra_bytes; /* by which a reading exceeded the allocations; negative for none */
+};
+
+struct levels {
+    /* The caller's. The window is not empty. */
+    int64_t from_ns, to_ns;
+    const char *range;
+    struct level *devices; /* with their stretches' times */
+
+    struct level elsewhere[LOCATION_COUNT]; /* for all but LOCATION_GPU */
+    int64_t found_bytes; /* of the buffers on GPUs whose allocation was not seen */
+};
+
+void levels_follow(struct levels *levels, struct ledger *ledger);
