@@ -106,7 +106,9 @@ static void publish_allocation(struct record_buffer buffer)
      */
     bool matters = buffer.kind != BUFFER_POOL || takes_every_stack ||
                    seen_first_time(seen_mix(buffer.address, buffer.bytes));
-    buffer.stack = matters ? stacks_take(buffer.bytes) : stacks_take_if_cheap(buffer.bytes);
+    /* Its many sizes would push the launches' stacks out of those that a thread recognizes. */
+    uint64_t hint = buffer.kind == BUFFER_POOL ? BUFFER_POOL : buffer.bytes;
+    buffer.stack = matters ? stacks_take(hint) : stacks_take_if_cheap(hint);
     buffer.event = BUFFER_ALLOCATED;
     publish_buffer(buffer);
 }

@@ -68,7 +68,7 @@ def load_agent() -> None:
 
 
 def expose_tensors() -> None:
-    """Has PyTorch take each tensor from CUDA's pools. It chooses its allocator as it is imported."""
+    """Has PyTorch take each tensor from CUDA's pools. It chooses as it is imported."""
     names = ("PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
     name = next((name for name in names if name in os.environ), names[0])
     given = os.environ.get(name, "")

@@ -173,6 +173,27 @@ class RunningOut(MemoryCase):
         self.assertEqual(self.cause(training(), 4 * GIB, 30 * GIB, allowed=12 * GIB,
                                     process=11 * GIB), "size")
 
+    def test_a_small_leak_can_end_a_large_program(self):
+        program = training(41, weights=75 * GIB, keeps=lambda step: 64 * MIB)
+        self.assertEqual(self.cause(program, GIB, 900 * MIB, cached=GIB // 2), "growth")
+
+    def test_a_leak_from_before_the_part_that_was_kept(self):
+        program = training(400, keeps=lambda step: 128 * MIB)
+        program.die(30 * GIB, 19 * GIB)
+        self.ktrace("import", self.save(program), "-o", "trace.db")
+        self.change("trace.db", "INSERT INTO problem VALUES (0, 'trimmed', 'the end was kept', 0)")
+        for steps, cause in ((20, "growth"), (3, None)):
+            self.change("trace.db", f"""DELETE FROM op WHERE id <= {3 * (400 - steps)};
+                UPDATE block SET start_ns = (SELECT min(start_ns) FROM op) WHERE series = 0""")
+            self.assertEqual(self.device(self.folder / "trace.db")["failure"]["cause"], cause)
+
+    def test_it_leads_the_failures_of_other_runs(self):
+        peer, program = training(), training()
+        peer.end(1, "DistBackendError")
+        program.die(90 * GIB)
+        text = self.text("diff", self.save(peer, "peer.krec"), self.save(program))
+        self.assertRegex(text, "^failed: [^ ]*run.krec: the program ran out of memory")
+
     def test_a_failed_call_alone_says_no_more_than_it_shows(self):
         for size, cause in ((100 * GIB, "size"), (GIB, None)):
             program = training()

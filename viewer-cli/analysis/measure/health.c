@@ -17,10 +17,18 @@ char *health_describe(const struct trace *trace, const struct trace_problem *pro
     return text_format("%s%s%s", process, problem->message, count);
 }
 
-/* A launcher ends its other workers when one has failed, so those say the least. */
+/* A launcher ends its other workers when one has failed, so those say the least. One that runs out
+ * of memory makes its peers fail too. */
+static int weight_of_failure(const char *text)
+{
+    if (strstr(text, RAN_OUT_WORDS))
+        return 2;
+    return !strstr(text, "SIGTERM");
+}
+
 static void keep_failure(struct health *health, const char *text)
 {
-    if (!*health->failure || (strstr(health->failure, "SIGTERM") && !strstr(text, "SIGTERM")))
+    if (!*health->failure || weight_of_failure(text) > weight_of_failure(health->failure))
         snprintf(health->failure, sizeof health->failure, "%s", text);
 }
 

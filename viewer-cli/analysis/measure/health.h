@@ -14,6 +14,9 @@ enum topic {
     TOPIC_FILE = 8, /* only the file itself */
 };
 
+/* How the failure of a program that ran out of memory begins. */
+#define RAN_OUT_WORDS "the program ran out of "
+
 struct health {
     unsigned left_out; /* the topics that have no warnings here */
     bool is_complete;  /* nothing was lost */

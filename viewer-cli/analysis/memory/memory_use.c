@@ -93,14 +93,13 @@ static void look_ahead(const struct memory_use *use, struct device_memory *memor
     if (memory->growth.step_bytes && memory->total_bytes && !steps->bursts && !use->is_trimmed)
         memory->last_step = (int64_t)steps->all.count + steps->omitted +
                             room_at(memory, last->top_bytes) / memory->growth.step_bytes;
-    if (memory->hides_tensors || 2 * level->pool_bytes < level->peak_bytes)
+    if (memory->growth.step_bytes || 2 * level->pool_bytes < level->peak_bytes)
         return;
     memory->lasting_bytes = last->floor_bytes;
     memory->step_bytes = last->top_bytes - last->floor_bytes;
     /* The batch itself can be part of the floor, so a step that takes little gets no estimate. */
-    if (level->least_extra_bytes >= 0 && !memory->growth.step_bytes &&
-        !memory_use_is_partial(use) && 10 * memory->step_bytes >= memory->lasting_bytes &&
-        memory->step_bytes)
+    if (level->least_extra_bytes >= 0 && !memory_use_is_partial(use) &&
+        10 * memory->step_bytes >= memory->lasting_bytes && memory->step_bytes)
         memory->batch_factor = 1 + USABLE_ROOM * (double)memory->room_bytes /
                                        (double)(level->peak_bytes - memory->lasting_bytes);
 }

@@ -33,7 +33,7 @@ struct device_memory {
     struct growth growth;
     int64_t last_step; /* the one in which growth would use up the room; 0 if not known */
 
-    /* Only where tensors are known, and there are steady steps; otherwise 0. */
+    /* Only where tensors are known, and steady steps keep nothing; otherwise 0. */
     int64_t lasting_bytes, step_bytes;
     double batch_factor; /* by which a step's memory could grow; 0 without the driver's readings */
 };

@@ -4,9 +4,11 @@
 #define FRESH_READING_NS (2 * SECOND_NS)
 
 enum {
-    /* Choices. A cause holds at least the first fraction of the memory. Within the second of the
-     * GPU's size, the program's own needs and its context fill it. */
+    /* Choices. A request can be small where much more would have followed, so a cause holds at
+     * least this fraction of the memory. Growth needs less, since earlier steps did fit. */
     CAUSE_FRACTION = 10,
+    GROWTH_FRACTION = 100,
+    /* Within this fraction of its size, the program and its context fill the GPU. */
     FULL_FRACTION = 20,
 };
 
@@ -136,6 +138,33 @@ static int64_t find_others(struct shortage *shortage)
     return max64(shortage->total_bytes - shortage->other_bytes - shortage->held_bytes, 0);
 }
 
+/* A trimmed trace shows the rate, and still has all that the line has kept since the start. */
+static int64_t grown_bytes_of(const struct shortage *shortage)
+{
+    const struct device_memory *memory = shortage->memory;
+    if (!memory || !memory->growth.lines.count)
+        return 0;
+    if (!shortage->use.is_trimmed)
+        return memory->growth.grown_bytes;
+    const struct stretch *stretches = memory->level->stretches;
+    int64_t seen_ns = max64(stretches[STRETCH_COUNT - 1].from_ns - stretches->from_ns, 1);
+    int64_t kept_bytes = 0;
+    array_each (line, &shortage->lines)
+        if (line->place.site == memory->growth.lines.items->place.site)
+            kept_bytes += line->bytes;
+    return (int64_t)lesser((double)kept_bytes, (double)memory->growth.grown_bytes *
+                                                   (double)shortage->refusal.at_ns /
+                                                   (double)seen_ns);
+}
+
+/* Growth may have gone on for long before the part of the run that the trace has. */
+static bool may_hide_growth(const struct shortage *shortage)
+{
+    const struct device_memory *memory = shortage->memory;
+    return (shortage->use.is_trimmed || shortage->use.lacks_earlier) &&
+           (!memory || memory->growth.steps <= 0 || memory->growth.step_bytes);
+}
+
 /* The cause is whichever holds the most, of those without which the request would have been met. */
 static enum shortage_cause find_cause(struct shortage *shortage)
 {
@@ -148,23 +177,29 @@ static enum shortage_cause find_cause(struct shortage *shortage)
         free_bytes = max64(allowed_bytes - shortage->held_bytes, 0);
     int64_t limit_bytes = is_capped ? allowed_bytes : shortage->total_bytes;
     int64_t cached_bytes = max64(bytes[REFUSAL_CACHED], 0);
-    const int64_t amounts[] = {
-        [SHORTAGE_GROWTH] =
-            shortage->memory ? shortage->memory->growth.grown_bytes - cached_bytes : 0,
-        [SHORTAGE_FRAGMENTATION] = cached_bytes,
-        [SHORTAGE_NEIGHBOUR] = is_capped ? 0 : shortage->other_bytes};
-    int64_t least_bytes =
-        max64(wanted_bytes - max64(free_bytes, 0),
-              (shortage->held_bytes + max64(amounts[SHORTAGE_NEIGHBOUR], 0)) / CAUSE_FRACTION);
+    int64_t other_bytes = is_capped ? 0 : max64(shortage->other_bytes, 0);
+    int64_t grown_bytes = grown_bytes_of(shortage);
+    /* An allocator also grows as it fragments. */
+    const int64_t amounts[] = {[SHORTAGE_GROWTH] =
+                                   2 * cached_bytes > grown_bytes &&
+                                           cached_bytes >= shortage->held_bytes / CAUSE_FRACTION
+                                       ? 0
+                                       : grown_bytes,
+                               [SHORTAGE_FRAGMENTATION] = cached_bytes,
+                               [SHORTAGE_NEIGHBOUR] = other_bytes};
     enum shortage_cause cause = SHORTAGE_UNKNOWN;
-    for (enum shortage_cause each = SHORTAGE_GROWTH; each <= SHORTAGE_NEIGHBOUR; each++)
-        if (amounts[each] >= least_bytes && amounts[each] > amounts[cause])
+    for (enum shortage_cause each = SHORTAGE_GROWTH; each <= SHORTAGE_NEIGHBOUR; each++) {
+        int64_t least_bytes = (shortage->held_bytes + other_bytes) /
+                              (each == SHORTAGE_GROWTH ? GROWTH_FRACTION : CAUSE_FRACTION);
+        if (amounts[each] >= max64(least_bytes, wanted_bytes - max64(free_bytes, 0)) &&
+            amounts[each] > amounts[cause])
             cause = each;
-    if (cause || wanted_bytes < 0 || !limit_bytes)
+    }
+    if (cause || wanted_bytes < 0 || !limit_bytes || may_hide_growth(shortage))
         return cause;
     int64_t own_bytes = max64(shortage->held_bytes, bytes[REFUSAL_PROCESS]);
-    bool fills = own_bytes + max64(amounts[SHORTAGE_NEIGHBOUR], 0) + wanted_bytes >=
-                 limit_bytes - limit_bytes / FULL_FRACTION;
+    bool fills =
+        own_bytes + other_bytes + wanted_bytes >= limit_bytes - limit_bytes / FULL_FRACTION;
     return fills ? SHORTAGE_SIZE : SHORTAGE_UNKNOWN;
 }
 

@@ -249,10 +249,9 @@ static void print_elsewhere(const struct memory_report *report)
         int64_t bytes = use->refusals.last.bytes[REFUSAL_REQUESTED];
         text_blank();
         text_wrapped(STYLE_PLAIN, "",
-                     "In the whole run the driver refused %s, the last of %s at %s%s",
+                     "In the whole run the driver refused %s, the last of %s at %s.",
                      words_count(use->refusals.count, "request", "requests").text,
-                     bytes < 0 ? "an unknown size" : words_bytes(bytes).text, place,
-                     report->shortage ? "." : ". The program did not end for that.");
+                     bytes < 0 ? "an unknown size" : words_bytes(bytes).text, place);
         free(place);
     }
 }

@@ -108,7 +108,7 @@ static char *describe_request(const struct shortage *shortage)
 {
     const struct refusal *refusal = &shortage->refusal;
     int64_t wanted_bytes = refusal->bytes[REFUSAL_REQUESTED];
-    char *text = text_copy("the program ran out of ");
+    char *text = text_copy(RAN_OUT_WORDS);
     if (refusal->device == NONE)
         text_append(&text, "GPU memory");
     else
