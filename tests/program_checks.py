@@ -51,7 +51,8 @@ class ProgramChecks:
         causes = {entry["cause"] for entry in self.report("explain")["causes"]}
         self.assertEqual(causes - set(PLANTED), {"other-process", "profiler", "unexplained",
                                                  "value-wait", "page-migration", "no-work",
-                                                 "late-rank", "throttled", *IN_LIBRARIES})
+                                                 "late-rank", "throttled", "memory-pressure",
+                                                 *IN_LIBRARIES})
 
     def test_counts_are_what_the_program_launched(self):
         fixed = [f"{name}.fixed" for name in PLANTED]
