@@ -23,9 +23,9 @@ struct user {
 };
 
 struct request {
+    struct nvml_users users;
     uint8_t uuid[16];
     bool is_mig, is_wanted;
-    struct nvml_users users;
     uint32_t turn; /* counts the changes of `is_wanted`, so that no reading spans a pause */
 };
 

@@ -44,7 +44,8 @@ class Install(Case):
 
     def test_completion(self):
         script = self.install() / "share/bash-completion/completions/ktrace"
-        for typed, offered in {"ov": "overlap", "check --m": "--max-idle --min-overlap",
+        for typed, offered in {"ov": "overlap",
+                               "check --m": "--max-idle --min-overlap --max-memory --max-growth",
                                "whatif --remove host-sync,pagea": "host-sync,pageable-copy",
                                "overlap tr": ""}.items():
             self.assertEqual(offered, self.execute(
