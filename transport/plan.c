@@ -77,6 +77,12 @@ static bool read_switch(const char *variable, bool *is_on, struct error *error)
            fail(error, "%s takes 1 or 0, not '%s'", variable, text);
 }
 
+bool plan_wants_tensors(void)
+{
+    bool is_on;
+    return read_switch(PLAN_MEMORY_VARIABLE, &is_on, &(struct error){0}) && is_on;
+}
+
 bool plan_read(struct plan *plan, struct error *error)
 {
     static const char *const starts[] = {"now", "paused", "profiler"};
@@ -94,7 +100,7 @@ bool plan_read(struct plan *plan, struct error *error)
            read_length("KAGENT_READING_PERIOD", &plan->reading_period_ns, error) &&
            read_length("KAGENT_KEEP_LAST", &plan->keep_ns, error) && read_cadence(plan, error) &&
            read_switch(PLAN_STALLS_VARIABLE, &plan->samples_stalls, error) &&
-           read_graphs(plan, error);
+           read_switch(PLAN_MEMORY_VARIABLE, &(bool){0}, error) && read_graphs(plan, error);
 }
 
 void plan_terms(const struct plan *plan, char terms[PLAN_TERMS_BYTES])

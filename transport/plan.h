@@ -36,6 +36,8 @@ enum {
     PLAN_TERMS_BYTES = 4200
 };
 
+#define PLAN_MEMORY_VARIABLE "KAGENT_MEMORY"
+
 /* Also a setting of each process whose stalls were sampled. */
 #define PLAN_STALLS_VARIABLE "KAGENT_STALLS"
 
@@ -45,6 +47,9 @@ enum {
 /* Writes, as a text, what the plan asks of a collector. Processes share a trace only if their terms
  * are the same. They are empty by default. */
 void plan_terms(const struct plan *plan, char terms[PLAN_TERMS_BYTES]);
+
+/* Whether KAGENT_MEMORY asks for every tensor. */
+bool plan_wants_tensors(void);
 
 /* KAGENT_OUTPUT, or the default. */
 const char *plan_output_pattern(void);

@@ -39,6 +39,8 @@ bool recorder_export_options(struct invocation *invocation)
     }
     if (option_value(invocation, "stalls"))
         setenv(PLAN_STALLS_VARIABLE, "1", 1);
+    if (option_value(invocation, "memory"))
+        setenv(PLAN_MEMORY_VARIABLE, "1", 1);
     struct plan plan;
     return plan_read(&plan, &invocation->error);
 }

@@ -14,12 +14,15 @@ enum topic {
     TOPIC_FILE = 8, /* only the file itself */
 };
 
+/* How the failure of a program that ran out of memory begins. */
+#define RAN_OUT_WORDS "the program ran out of "
+
 struct health {
     unsigned left_out; /* the topics that have no warnings here */
     bool is_complete;  /* nothing was lost */
     int64_t dropped_records;
     ARRAY(char *) warnings;
-    char failure[256]; /* how the program failed, or empty; of several processes, the first */
+    char failure[1536]; /* how the program failed, or empty; of several processes, the first */
 };
 
 /* A copy without the warnings. */
