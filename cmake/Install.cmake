@@ -22,7 +22,7 @@ install(TARGETS ktrace DESTINATION bin)
 install(FILES ${PROJECT_BINARY_DIR}/ktrace.1 DESTINATION share/man/man1)
 install(FILES ${PROJECT_BINARY_DIR}/ktrace.bash DESTINATION share/bash-completion/completions
         RENAME ktrace)
-install(FILES LICENSE README.md DESTINATION share/doc/ktrace)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/ktrace)
 install(DIRECTORY docs DESTINATION share/doc/ktrace)
 if(KTRACE_HAS_CUPTI)
     install(TARGETS kcollect DESTINATION bin)

@@ -21,7 +21,7 @@ void load_stall(struct loader *loader)
     stall.source_line = take_optional(loader, &loader->source_lines);
     stall.state = vocabulary_value(&warp_states, take_text(loader));
     stall.instruction = vocabulary_value(&instruction_kinds, take_text(loader));
-    stall.access_bytes = take_count(loader);
+    stall.access_bytes = (int32_t)min64(take_count(loader), UINT8_MAX);
     stall.samples = clamp64(take_integer(loader), 0, MOST_SAMPLES);
     stall.idle_samples = clamp64(take_integer(loader), 0, stall.samples);
     array_push(&loader->trace->stalls, stall);

@@ -107,7 +107,7 @@ class Reasons(Stalled):
         self.assertIn("ncu --set full -c 1 -k regex:strided ", lines[-1])
         self.assertIn("more: ktrace kernels trace.db --stalls strided", self.text("overlap"))
         self.assert_one_line(self.ktrace("kernels", "--stalls", "other", status=2),
-                             "no kernel is named 'other'")
+                             "no kernel named 'other'")
 
     def test_without_lines_it_says_so_and_gives_totals(self):
         self.compile(lines=False)

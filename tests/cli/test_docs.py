@@ -10,7 +10,7 @@ import shlex
 
 from tests.harness import RECORDINGS, ROOT, Case
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 class Docs(Case):

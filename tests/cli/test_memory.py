@@ -148,6 +148,13 @@ class Growth(MemoryCase):
                       lambda step: GIB * (step < 10), lambda step: GIB >> step):
             self.assertEqual(self.device(training(keeps=keeps))["growth_bytes"], 0)
 
+    def test_a_cache_of_ever_larger_tensors_is_not_said_to_run_out(self):
+        trace = recording("jobs/recompiles")
+        device = self.device(trace)
+        self.assertGreater(device["growth_bytes"], 100 * MIB)
+        self.assertIsNone(device["runs_out_at_step"])
+        self.assertIn("likely the allocator's cache", self.text("memory", trace))
+
     def test_few_steps_tell_nothing(self):
         self.assertIsNone(self.device(training(4, keeps=lambda step: GIB))["growth_bytes"])
 

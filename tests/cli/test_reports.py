@@ -130,6 +130,6 @@ class Reports(Case):
 
     def test_every_cause_is_explained(self):
         causes = self.report("explain")["causes"]
-        self.assertEqual(len(causes), 39)
+        self.assertEqual(len(causes), 40)
         for entry in causes:
             self.assertIn(entry["explanation"], self.text("explain", entry["cause"]))

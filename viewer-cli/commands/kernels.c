@@ -2,6 +2,7 @@
 
 #include "transport/plan.h"
 #include "viewer-cli/analysis/kernels/buffer_probe.h"
+#include "viewer-cli/analysis/waits/lookup.h"
 #include "viewer-cli/commands/study.h"
 #include "viewer-cli/render/answers/kernel_places.h"
 #include "viewer-cli/render/answers/kernel_stalls.h"
@@ -48,12 +49,13 @@ static int report(struct invocation *invocation, const struct study *study, void
     free(facts);
     free(times);
     int status = STATUS_DONE;
-    if (request->stalled)
-        kernels_keep_named(&table, request->stalled);
-    if (request->stalled && !table.rows.count)
-        status = refuse(invocation, STATUS_USAGE,
-                        "no kernel is named '%s'; ktrace kernels %s lists them", request->stalled,
-                        study->subject.path);
+    bool *named = request->stalled
+                      ? lookup_kernels(study->trace, request->stalled, &invocation->error)
+                      : NULL;
+    if (named)
+        kernels_keep(&table, study->trace, named);
+    if (request->stalled && !named)
+        status = STATUS_USAGE;
     else if (invocation->as_json)
         render_kernels_json(&study->subject, &table, &request->view);
     else if (request->stalled)
@@ -61,6 +63,7 @@ static int report(struct invocation *invocation, const struct study *study, void
     else
         render_kernels_text(&study->subject, &table, &request->view);
     kernels_free(&table);
+    free(named);
     return status;
 }
 

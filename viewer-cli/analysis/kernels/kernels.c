@@ -2,7 +2,6 @@
 
 #include "base/demangle.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 enum sort_key {
@@ -119,20 +118,11 @@ void kernels_analyse(struct kernel_table *table, const struct model *model,
                 &key);
 }
 
-static bool is_named(const struct kernel_stats *row, const char *name)
+void kernels_keep(struct kernel_table *table, const struct trace *trace, const bool *op_configs)
 {
-    return strcmp(row->short_name, name) == 0 || strcmp(row->name, name) == 0;
-}
-
-void kernels_keep_named(struct kernel_table *table, const char *name)
-{
-    bool is_exact = false;
-    array_each (row, &table->rows)
-        is_exact |= is_named(row, name);
     size_t kept = 0;
     array_each (row, &table->rows) {
-        if (is_exact ? is_named(row, name)
-                     : strstr(row->name, name) || fnmatch(name, row->short_name, 0) == 0)
+        if (op_configs[row->op_config - trace->op_configs.items])
             table->rows.items[kept++] = *row;
         else
             free(row->short_name);

@@ -39,9 +39,8 @@ struct kernel_query {
 void kernels_analyse(struct kernel_table *table, const struct model *model,
                      const struct op_config_time *by_op_config, struct kernel_query query);
 
-/* Keeps the kernels of that name or, if there are none, those that have it in theirs or match it as
- * a pattern. */
-void kernels_keep_named(struct kernel_table *table, const char *name);
+/* Keeps the rows whose main op config is one of those. */
+void kernels_keep(struct kernel_table *table, const struct trace *trace, const bool *op_configs);
 
 void kernels_free(struct kernel_table *table);
 

@@ -5,6 +5,9 @@ enum {
     UNEVENNESS = 4
 };
 
+/* A choice. */
+#define LARGER 1.05
+
 /* Memory is taken when the host issues a step, which can be long before the GPU runs it. The last
  * step is left out, since the program may free everything while that still runs. */
 struct growth growth_plan(struct ledger *ledger, const struct steps *steps, struct level *level)
@@ -38,6 +41,17 @@ struct growth growth_plan(struct ledger *ledger, const struct steps *steps, stru
     return (struct growth){.steps = apart >= 1 ? apart : 0};
 }
 
+/* The mean size of the allocations that were added; 0 if there are none. */
+static double added_block_bytes(const holding_list *before, const holding_list *after)
+{
+    int64_t count = 0;
+    array_each (holding, after)
+        count += holding->count;
+    array_each (holding, before)
+        count -= holding->count;
+    return count > 0 ? (double)(holdings_bytes(after) - holdings_bytes(before)) / (double)count : 0;
+}
+
 void growth_measure(struct growth *growth, struct ledger *ledger, uint32_t device,
                     const struct level *level)
 {
@@ -59,6 +73,11 @@ void growth_measure(struct growth *growth, struct ledger *ledger, uint32_t devic
     holding_list before = ledger_stacks_at(ledger, device, first->floor_ns);
     holding_list after = ledger_stacks_at(ledger, device, last->floor_ns);
     growth->lines = ledger_lines(ledger, &after, &before);
+    holding_list middle = ledger_stacks_at(ledger, device, first[STRETCH_COUNT / 2].floor_ns);
+    double earlier_bytes = added_block_bytes(&before, &middle);
+    growth->has_larger_blocks =
+        earlier_bytes > 0 && added_block_bytes(&middle, &after) > LARGER * earlier_bytes;
+    array_free(&middle);
     array_free(&before);
     array_free(&after);
 }

@@ -13,10 +13,11 @@
 #include "viewer-cli/analysis/steps/steps.h"
 
 struct growth {
-    double steps;        /* from the first stretch to the last; 0 if there are too few to tell */
-    int64_t step_bytes;  /* 0 if it does not grow */
-    int64_t grown_bytes; /* in those steps */
-    holding_list lines;  /* that hold those bytes */
+    double steps;           /* from the first stretch to the last; 0 if there are too few to tell */
+    int64_t step_bytes;     /* 0 if it does not grow */
+    int64_t grown_bytes;    /* in those steps */
+    bool has_larger_blocks; /* in the later half of those steps than in the earlier */
+    holding_list lines;     /* that hold those bytes */
 };
 
 /* Sets the times of the stretches, before the levels are followed. */

@@ -90,7 +90,8 @@ static void look_ahead(const struct memory_use *use, struct device_memory *memor
     if (memory->growth.steps <= 0)
         return;
     /* The last stretch ends where the last step begins. */
-    if (memory->growth.step_bytes && memory->total_bytes && !steps->bursts && !use->is_trimmed)
+    if (memory->growth.step_bytes && !memory_grows_by_caching(memory) && memory->total_bytes &&
+        !steps->bursts && !use->is_trimmed)
         memory->last_step = (int64_t)steps->all.count + steps->omitted +
                             room_at(memory, last->top_bytes) / memory->growth.step_bytes;
     if (memory->growth.step_bytes || 2 * level->pool_bytes < level->peak_bytes)

@@ -70,3 +70,10 @@ static inline bool memory_use_is_partial(const struct memory_use *use)
     return use->lacks_earlier || use->lacks_backings ||
            use->levels.elsewhere[LOCATION_SOME_GPU].peak_bytes;
 }
+
+/* A framework's allocator takes a new block for each larger tensor, and keeps the smaller ones
+ * until memory is short. */
+static inline bool memory_grows_by_caching(const struct device_memory *memory)
+{
+    return memory->hides_tensors && memory->growth.has_larger_blocks;
+}

@@ -142,7 +142,7 @@ static int64_t find_others(struct shortage *shortage)
 static int64_t grown_bytes_of(const struct shortage *shortage)
 {
     const struct device_memory *memory = shortage->memory;
-    if (!memory || !memory->growth.lines.count)
+    if (!memory || !memory->growth.lines.count || memory_grows_by_caching(memory))
         return 0;
     if (!shortage->use.is_trimmed)
         return memory->growth.grown_bytes;

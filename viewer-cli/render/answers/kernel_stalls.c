@@ -152,6 +152,8 @@ void render_kernel_stalls_text(const struct subject *subject, const struct kerne
                                size_t most_kernels)
 {
     render_health_text(subject->health);
+    if (!table->rows.count)
+        text_line("No such kernel in this selection.");
     for (size_t i = 0; i < table->rows.count && i < most_kernels; i++) {
         if (i)
             text_blank();

@@ -146,6 +146,11 @@ static void print_growth(const struct memory_report *report, const struct device
                                 .text
                           : "");
     print_lines(report->use->ledger.trace, &growth->lines, FEW_LINES, growth->steps);
+    if (memory_grows_by_caching(memory))
+        text_wrapped(STYLE_PLAIN, "",
+                     "These blocks get larger, so they are likely the allocator's cache of ever "
+                     "larger tensors, which it frees when memory is short. Padding to a few fixed "
+                     "sizes avoids that.");
 }
 
 static void print_batch(const struct device_memory *memory)
