@@ -31,9 +31,9 @@ def loop_seconds(*command: str) -> float:
 
 def row_of(name: str, trace: str) -> list[str]:
     traced = KTRACE, "run", "--stalls", "-o", trace, "--", PROGRAM, name
-    turns = [[loop_seconds(*command) for command in ((PROGRAM, name), traced, (PROGRAM, name, "fixed"))]
-             for _ in range(TURNS)]
-    plain, sampled, fixed = map(statistics.median, zip(*turns))
+    commands = (PROGRAM, name), traced, (PROGRAM, name, "fixed")
+    turns = [[loop_seconds(*command) for command in commands] for _ in range(TURNS)]
+    plain, sampled, fixed = (statistics.median(turn[at] for turn in turns) for at in range(3))
     recording_seconds = run(*traced)[1]
     answer, answer_seconds = run(KTRACE, "overlap", "--json", trace)
     ncu_seconds = run("ncu", "--set", "full", "--clock-control", "none", "-c", "1", "-k", name,

@@ -25,6 +25,8 @@ template <typename Value> __device__ Value tex1Dfetch(cudaTextureObject_t textur
 extern "C" __device__ float rsqrtf(float value);
 template <typename Number>
 __device__ Number __shfl_down_sync(unsigned mask, Number value, unsigned by);
+template <typename Number>
+__device__ Number __shfl_xor_sync(unsigned mask, Number value, int lanes);
 template <typename Number, typename Other> __device__ Number atomicAdd(Number *at, Other value);
 template <typename Number> __device__ Number atomicMax(Number *at, Number value);
 template <typename Number> __device__ Number atomicMin(Number *at, Number value);

@@ -34,7 +34,7 @@ def guilty_line(name):
 def opcodes_of(cubin, kernel):
     """Up to the last exit."""
     data = cubin.read_bytes()
-    (start,), (count, names) = struct.unpack_from("<Q", data, 40), struct.unpack_from("<HH", data, 60)
+    start, count, names = struct.unpack_from("<40xQ12xHH", data)
     sections = [struct.unpack_from("<I20xQQ", data, start + 64 * index) for index in range(count)]
     (code,) = [data[offset:offset + size] for name, offset, size in sections
                if data.startswith(f".text.{kernel}\0".encode(), sections[names][1] + name)]
@@ -69,7 +69,8 @@ class Stalled(Case):
         """All instructions are issued alike. A wait is (offsets, state, its share of the waits)."""
         count = len(opcodes_of(self.cubin, kernel))
         selected = SAMPLES * issue_rate / warps
-        return [(kernel, 16 * at, "selected", round(selected / count), 0) for at in range(count)] + [
+        issued = [(kernel, 16 * at, "selected", round(selected / count), 0) for at in range(count)]
+        return issued + [
             (kernel, offset, state, round((SAMPLES - selected) * share / len(offsets)),
              round(SAMPLES * (1 - issue_rate) * share / len(offsets)))
             for offsets, state, share in waits for offset in offsets]
@@ -92,5 +93,6 @@ class Stalled(Case):
 
     def strided(self):
         """The shares are those of such a kernel on an H200."""
-        return self.profile("strided", 0.06, (self.offsets("strided", FADD), "long_scoreboard", 0.78),
+        return self.profile("strided", 0.06,
+                            (self.offsets("strided", FADD), "long_scoreboard", 0.78),
                             (self.offsets("strided", EXIT), "drain", 0.22))

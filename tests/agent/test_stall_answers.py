@@ -36,7 +36,8 @@ class Reasons(Stalled):
         self.assertIn("Nothing to fix: by their stalls", self.text("overlap"))
 
     def test_loads_that_only_a_cache_can_serve(self):
-        self.record(self.profile("rereading", 0.35, (self.offsets("rereading", LDG), "lg_throttle", 1)))
+        self.record(self.profile("rereading", 0.35,
+                                 (self.offsets("rereading", LDG), "lg_throttle", 1)))
         self.assert_found("rereading", "bandwidth", "rereads", "instructions")
 
     def test_atomics_are_blamed_although_the_loads_wait(self):
@@ -53,13 +54,15 @@ class Reasons(Stalled):
         self.assert_found("conflicts", "shared-memory", "shared-traffic")
 
     def test_local_memory(self):
-        self.record(self.profile("local", 0.1, (self.offsets("local", FADD), "long_scoreboard", 0.65),
+        self.record(self.profile("local", 0.1,
+                                 (self.offsets("local", FADD), "long_scoreboard", 0.65),
                                  (self.offsets("local", STL)[8:] + self.offsets("local", LDL),
                                   "lg_throttle", 0.35)))
         self.assert_found("local", "local-memory", "local-memory")
 
     def test_double_precision(self):
-        self.record(self.profile("doubles", 0.4, (self.offsets("doubles", DFMA), "short_scoreboard", 0.5),
+        self.record(self.profile("doubles", 0.4,
+                                 (self.offsets("doubles", DFMA), "short_scoreboard", 0.5),
                                  (self.offsets("doubles", F2F), "math_pipe_throttle", 0.5)))
         self.assert_found("doubles", "double-precision", "double-precision")
 
@@ -81,7 +84,8 @@ class Reasons(Stalled):
         self.assertIsNone(self.slow_kernel())
 
     def test_too_few_warps_to_hide_the_loads(self):
-        self.record(self.profile("blocks", 0.03, (self.offsets("blocks", FADD), "long_scoreboard", 1)),
+        self.record(self.profile("blocks", 0.03,
+                                 (self.offsets("blocks", FADD), "long_scoreboard", 1)),
                     blocks=132)
         self.assert_found("blocks", "blocks", "blocks")
 
@@ -102,8 +106,8 @@ class Reasons(Stalled):
         lines = self.ktrace("kernels", "--stalls", "strid*").stdout.splitlines()
         number = guilty_line("strided")
         (line,) = [line for line in lines if "guilty" in line]
-        self.assertEqual(line.split(maxsplit=3), [
-            "75%", "scattered-loads", str(number), SOURCE.read_text().splitlines()[number - 1].strip()])
+        source = SOURCE.read_text().splitlines()[number - 1].strip()
+        self.assertEqual(line.split(maxsplit=3), ["75%", "scattered-loads", str(number), source])
         self.assertIn("ncu --set full -c 1 -k regex:strided ", lines[-1])
         self.assertIn("more: ktrace kernels trace.db --stalls strided", self.text("overlap"))
         self.assert_one_line(self.ktrace("kernels", "--stalls", "other", status=2),
@@ -125,7 +129,8 @@ class Reasons(Stalled):
         self.change("after.db", """UPDATE name SET text = 'strided' WHERE text = 'strided_fixed';
                                    UPDATE op SET duration_ns = duration_ns / 4""")
         (kernel,) = self.report("diff", "before.db", "after.db")["kernels"]
-        self.assertEqual((kernel["before"]["bound"], kernel["after"]["bound"]), ("latency", "bandwidth"))
+        self.assertEqual((kernel["before"]["bound"], kernel["after"]["bound"]),
+                         ("latency", "bandwidth"))
         self.assertIn("stalls of `strided`: scattered-loads (94%) -> bandwidth (94%)",
                       self.text("diff", "before.db", "after.db"))
 
@@ -134,7 +139,8 @@ class Reasons(Stalled):
         self.write(self.chain(issue_rate), [("chain", 132, 128, 20000, 13)])
         self.play("init", "module", "launches=4", "samples", options=options)
         report = self.report("whatif", "--streams", "4", "--independent", "all")
-        return [report[key] / report["recorded_ns"] for key in ("low_ns", "predicted_ns", "high_ns")]
+        return [report[key] / report["recorded_ns"]
+                for key in ("low_ns", "predicted_ns", "high_ns")]
 
     def test_stalls_tell_kernels_that_look_alike_apart_in_a_replay(self):
         light, heavy = (self.streams_gain(rate, ["--stalls"]) for rate in (0.2, 0.95))

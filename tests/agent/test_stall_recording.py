@@ -4,8 +4,8 @@ import os
 import random
 
 from tests.harness import AGENT, KTRACE, LIVE
-from tests.stalled_kernels import (BAR, EXIT, FADD, FMUL, SOURCE, Stalled, guilty_line, line_with,
-                                   opcodes_of)
+from tests.stalled_kernels import (BAR, EXIT, FADD, FMUL, NVCC, SOURCE, Stalled, guilty_line,
+                                   line_with, opcodes_of)
 
 LOOP = """extern "C" __global__ void walk(const float *from, float *to, int count)
 {
@@ -23,6 +23,24 @@ static __noinline__ __device__ float twice(const float *from)
     return 2 * from[threadIdx.x]; // in the callee
 }
 extern "C" __global__ void caller(const float *from, float *to) { *to = twice(from); }
+"""
+ASSEMBLY = """.version 8.0
+.target sm_90
+.address_size 64
+.file 1 "%s"
+.visible .entry twice(.param .u64 at)
+{
+    .reg .u64 address;
+    .reg .f32 value;
+    .loc 1 1 0
+    ld.param.u64 address, [at];
+    .loc 1 2 4
+    ld.global.f32 value, [address];
+    .loc 1 3 4
+    add.f32 value, value, value;
+    st.global.f32 [address], value;
+    ret;
+}
 """
 PLACES = "SELECT line, instruction, sum(samples) FROM stalls GROUP BY 1, 2 ORDER BY 1"
 
@@ -72,9 +90,29 @@ class Blame(Stalled):
     def test_cuda_s_inlined_functions_lead_to_the_line_that_calls_them(self):
         self.record(self.profile("atomics", 0.5))
         self.assertEqual(
-            self.rows("trace.db", "SELECT file, line, source FROM stalls WHERE instruction = 'atomic'"),
+            self.rows("trace.db",
+                      "SELECT file, line, source FROM stalls WHERE instruction = 'atomic'"),
             [(str(SOURCE), guilty_line("atomics"),
               SOURCE.read_text().splitlines()[guilty_line("atomics") - 1])])
+
+    def test_debug_builds_and_separate_compilation_have_lines_too(self):
+        for option in "-G", "-rdc=true":
+            with self.subTest(option):
+                self.compile("-arch=sm_90", option)
+                self.record(self.profile("strided", 0.5))
+                self.assertIn((guilty_line("strided"),), self.rows(
+                    "trace.db", "SELECT line FROM stalls WHERE instruction = 'load'"))
+
+    def test_code_from_a_just_in_time_compiler_leads_to_its_python_line(self):
+        """Such a compiler gives the file's name, but not its time or its size."""
+        source, assembly = self.folder / "double.py", self.folder / "double.ptx"
+        source.write_text("def double(at):\n    value = load(at)\n    store(at, 2 * value)\n")
+        assembly.write_text(ASSEMBLY % source)
+        self.cubin = self.folder / "double.cubin"
+        self.execute(NVCC, "-cubin", "-lineinfo", "-arch=sm_90", "-o", self.cubin, assembly)
+        self.record([("twice", self.offsets("twice", FADD)[0], "long_scoreboard", 5, 5)])
+        self.assertEqual(self.rows("trace.db", "SELECT file, line, source FROM stalls"),
+                         [("double.py", 2, "    value = load(at)")])
 
     def test_no_sample_is_lost_wherever_it_falls(self):
         """There are more places than one batch holds."""
@@ -85,7 +123,8 @@ class Blame(Stalled):
         self.write(samples, [])
         self.play("init", "module", "samples=4")
         self.assertGreater(4 * len(samples), 16384)
-        self.assertEqual(self.rows("trace.db", "SELECT sum(samples), sum(idle_samples) FROM stalls"),
+        self.assertEqual(self.rows("trace.db",
+                                   "SELECT sum(samples), sum(idle_samples) FROM stalls"),
                          [(28 * len(samples), 12 * len(samples))])
 
     def test_a_source_that_has_changed_gives_lines_without_text(self):
@@ -158,15 +197,15 @@ class Switch(Stalled):
         self.assertEqual(self.samples(), 10)
 
     def test_samples_between_windows_are_left_out(self):
-        self.play("init", "module", "sleep=1500", "samples=3", "sleep=1500", "profile=1", "launches",
-                  "samples", "profile=0", options=("--stalls", "--start", "profiler"))
+        self.play("init", "module", "sleep=1500", "samples=3", "sleep=1500", "profile=1",
+                  "launches", "samples", "profile=0", options=("--stalls", "--start", "profiler"))
         self.assertEqual(self.samples(), 10)
 
     def test_an_attached_program_has_totals_for_the_code_that_it_had_loaded(self):
         self.write([("strided", 0, "long_scoreboard", 5000, 4000)], [("strided", 999, 256, 1, 13)])
-        program = self.start(LIVE, "init", "module", "ready", "wait", "launches", "samples", "ready",
-                             "wait", env={"MODULE": self.cubin, "KAGENT_START": "paused",
-                                          "CUDA_INJECTION64_PATH": AGENT})
+        program = self.start(
+            LIVE, "init", "module", "ready", "wait", "launches", "samples", "ready", "wait",
+            env={"MODULE": self.cubin, "KAGENT_START": "paused", "CUDA_INJECTION64_PATH": AGENT})
         program.stdout.readline()
         attacher = self.start(KTRACE, "attach", "--stalls", program.pid)
         self.assertIn("recording", attacher.stderr.readline())
@@ -177,7 +216,8 @@ class Switch(Stalled):
         self.assertEqual(self.rows("trace.db", PLACES), [(None, None, 5000)])
         (kernel,) = self.report("kernels")["kernels"]
         self.assertEqual((kernel["bound"], kernel["reasons"]), (None, ["memory"]))
-        self.assertIn("loaded before the recording began", self.text("kernels", "--stalls", "strided"))
+        self.assertIn("loaded before the recording began",
+                      self.text("kernels", "--stalls", "strided"))
 
     def test_the_record_stream_holds_the_stalls_and_no_code(self):
         self.write(self.strided(), [])

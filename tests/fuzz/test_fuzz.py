@@ -69,6 +69,16 @@ class Fuzz(Case):
         self.ktrace("import", recording("power-cap"))
         self.fuzz_cells("readings", "trace.db", runs=200)
 
+    def test_cells_of_stalls(self):
+        self.ktrace("import", recording("slow-kernel"))
+        self.change("trace.db", """
+            INSERT INTO source_line VALUES (1, 'a.cu', 7, 'load'), (2, 'a.cu', 8, NULL);
+            INSERT INTO stall
+            SELECT DISTINCT device, name, 0, 0, column1, column2, column3, 4, 5000, 900
+            FROM shape, (VALUES (1, 'long_scoreboard', 'load'), (1, 'selected', 'load'),
+                                (2, 'mio_throttle', 'shared'), (0, 'wait', 'float'))""")
+        self.fuzz_cells("stalls", "trace.db")
+
     def test_cells_of_ranks(self):
         self.ktrace("import", recording("ranks/fixed"))
         self.fuzz_cells("ranks", "trace.db", runs=100)  # each takes half a second

@@ -56,8 +56,8 @@ class Stalls(Recorder):
         self.assertEqual(checks["stalls"], "ok")
 
     def test_a_second_process_is_recorded_without_them(self):
-        first = self.start(KTRACE, "run", "--stalls", "-o", "first.db", PROGRAM.with_name("live_on_gpu"),
-                           "init", "launch=9", "ready", "wait")
+        first = self.start(KTRACE, "run", "--stalls", "-o", "first.db",
+                           PROGRAM.with_name("live_on_gpu"), "init", "launch=9", "ready", "wait")
         first.stdout.readline()
         result = self.ktrace("run", "--stalls", PROGRAM, "strided")
         self.assert_one_line(result, "recorded 22 kernels", "another process")

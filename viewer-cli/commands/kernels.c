@@ -82,6 +82,27 @@ static int report_places(struct invocation *invocation, const struct study *stud
     return STATUS_DONE;
 }
 
+/* Settles what a row stands for, and refuses the options that do not go with that. */
+static int choose_rows(struct invocation *invocation, struct request *request)
+{
+    if (request->stalled && (request->by || request->view.log))
+        return refuse(
+            invocation, STATUS_USAGE,
+            "--stalls lists a kernel's lines: leave out --by, --registers and --ptxas-log");
+    request->view.by_shape = request->by && strcmp(request->by, "shape") == 0;
+    request->by = request->view.by_shape ? NULL : request->by;
+    while (request->by && strcmp(grouping_names[request->grouping], request->by) != 0)
+        if (++request->grouping == GROUPING_COUNT)
+            return refuse(invocation, STATUS_USAGE,
+                          "--by takes shape, line, function, operator or module, not '%s'",
+                          request->by);
+    if (request->by && (option_value(invocation, "sort") || request->view.log))
+        return refuse(
+            invocation, STATUS_USAGE,
+            "--by lists code, not kernels: leave out --sort, --registers and --ptxas-log");
+    return STATUS_DONE;
+}
+
 static int run(struct invocation *invocation)
 {
     struct request request = {.by = option_value(invocation, "by"),
@@ -101,21 +122,8 @@ static int run(struct invocation *invocation)
         .with_full_names = option_value(invocation, "full-names"),
         .log = log_path || option_value(invocation, "registers") ? &log : NULL};
     request.view.shows_extremes = sort && (strcmp(sort, "min") == 0 || strcmp(sort, "max") == 0);
-    if (request.stalled && (request.by || request.view.log))
-        return refuse(
-            invocation, STATUS_USAGE,
-            "--stalls lists a kernel's lines: leave out --by, --registers and --ptxas-log");
-    request.view.by_shape = request.by && strcmp(request.by, "shape") == 0;
-    request.by = request.view.by_shape ? NULL : request.by;
-    while (request.by && strcmp(grouping_names[request.grouping], request.by) != 0)
-        if (++request.grouping == GROUPING_COUNT)
-            return refuse(invocation, STATUS_USAGE,
-                          "--by takes shape, line, function, operator or module, not '%s'",
-                          request.by);
-    if (request.by && (sort || request.view.log))
-        return refuse(
-            invocation, STATUS_USAGE,
-            "--by lists code, not kernels: leave out --sort, --registers and --ptxas-log");
+    if (choose_rows(invocation, &request) != STATUS_DONE)
+        return STATUS_USAGE;
     invocation->depth = request.by ? DEPTH_GATES : DEPTH_OP_CONFIGS;
     int status = !log_path || build_log_read(&log, log_path, &invocation->error)
                      ? study_run(invocation, request.by ? report_places : report, &request)

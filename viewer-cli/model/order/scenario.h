@@ -35,10 +35,12 @@ struct scenario {
     /* Where the user says that the work shares no data, whatever the trace shows. */
     struct call_set independent;
     bool all_is_independent;
-    /* By operation: which are changed. NULL for all. */
-    const bool *scope;
+    bool drops_copies; /* those of `target_calls` take no time */
+    bool drops_flags;  /* a flag that a blocking call fetched takes no time to copy */
     /* The first operation in scope, and all host time before its start, stay as they were. */
     uint32_t first_op;
+    /* By operation: which are changed. NULL for all. */
+    const bool *scope;
 
     /* Each of these keeps the recorded or usual value while it is zero. */
     uint32_t streams;               /* over which stream-order's fix deals a stream's loop */
@@ -48,9 +50,6 @@ struct scenario {
     const int32_t *priorities;      /* by stream */
     const struct contention *contention;
     double launching_drift; /* the share by which ordinary launching takes longer */
-
-    bool drops_copies; /* those of `target_calls` take no time */
-    bool drops_flags;  /* a flag that a blocking call fetched takes no time to copy */
 };
 
 enum {
