@@ -8,78 +8,35 @@
 #include "viewer-cli/render/phrases/stalls.h"
 #include "viewer-cli/render/phrases/try.h"
 
-#include <inttypes.h>
 #include <math.h>
-
-/* Choices: the share from which a line has its figure, and that from which it has its reason. */
-#define SHOWN_SHARE 0.005
-#define EXPLAINED_SHARE 0.02
 
 enum {
     NAME_WIDTH = 70,
-    TAB_WIDTH = 4,
 };
 
-static int compare_places(const void *left, const void *right, void *context)
+static void print_listing(const struct listing *listing, uint32_t guilty_line)
 {
-    const struct trace *trace = context;
-    uint32_t first = ((const struct stalled_line *)left)->source_line;
-    uint32_t second = ((const struct stalled_line *)right)->source_line;
-    if (first == NONE || second == NONE)
-        return compare64(first, second);
-    const struct trace_source_line *a = &trace->source_lines.items[first];
-    const struct trace_source_line *b = &trace->source_lines.items[second];
-    int order = strcmp(a->file, b->file);
-    return order ? order : compare64(a->line, b->line);
-}
-
-/* Returns a new string. */
-static char *without_tabs(const char *source)
-{
-    char *text = text_copy("");
-    while (*source) {
-        int length = (int)strcspn(source, "\t");
-        text_append(&text, "%.*s%*s", length, source, source[length] ? TAB_WIDTH : 0, "");
-        source += length + (source[length] != '\0');
-    }
-    return text;
-}
-
-static void add_line(struct table_text *table, const struct stalled_line *line, const char *number,
-                     const char *source)
-{
-    char *text = without_tabs(source);
-    table_row(table, line->share >= SHOWN_SHARE ? words_fraction(line->share).text : "",
-              line->share >= EXPLAINED_SHARE ? reason_info(line->reason)->name : "", number, text);
-    free(text);
-}
-
-static void print_source(const struct trace *trace, stalled_line_list *lines)
-{
-    qsort_r(lines->items, lines->count, sizeof *lines->items, compare_places, (void *)trace);
+    (void)guilty_line;
     struct table_text table = {.alignment = "rlrl"};
-    const struct trace_source_line *last = NULL;
-    bool lacks_text = false;
     table_row(&table, "share", "reason", "line", "source");
-    array_each (line, lines) {
-        if (line->source_line == NONE) {
-            add_line(&table, line, "", "(code without a line)");
-            continue;
-        }
-        const struct trace_source_line *source = &trace->source_lines.items[line->source_line];
-        if (!last || strcmp(last->file, source->file) != 0)
-            table_row(&table, "", "", "", source->file);
-        else if (source->line > last->line + 1 && source->text)
-            table_row(&table, "", "", "", "...");
-        add_line(&table, line, words_of("%" PRId64, source->line).text,
-                 source->text ? source->text : "");
-        lacks_text |= !source->text;
-        last = source;
-    }
+    array_each (row, &listing->rows)
+        table_row(&table, words_stall_share(row->share).text, row->reason, row->number, row->text);
     table_print(&table, 2);
-    if (lacks_text)
+}
+
+static void print_source(const struct trace *trace, const struct kernel_stats *row,
+                         const struct diagnosis *diagnosis, struct listing_view view)
+{
+    struct listing listing = listing_of(diagnosis, trace, row->op_config, view.most_lines);
+    view.show(&listing, diagnosis_guilty_line(diagnosis, trace, row->op_config));
+    if (listing.lacks_text)
         text_line(
             "A line has no text where its file was missing, or had changed since it was compiled.");
+    if (listing.omitted_lines)
+        text_line("\"ktrace kernels --stalls\" lists %s, with %s of its time.",
+                  words_count((int64_t)listing.omitted_lines, "more line", "more lines").text,
+                  words_fraction(listing.omitted_share).text);
+    listing_free(&listing);
 }
 
 static void print_totals(const struct diagnosis *diagnosis)
@@ -92,7 +49,7 @@ static void print_totals(const struct diagnosis *diagnosis)
         enum stall_reason largest = STALL_OTHER;
         for (enum stall_reason reason = 0; reason < STALL_REASON_COUNT; reason++)
             largest = shares[reason] > shares[largest] ? reason : largest;
-        if (shares[largest] < SHOWN_SHARE)
+        if (!*words_stall_share(shares[largest]).text)
             break;
         table_row(&table, words_fraction(shares[largest]).text, reason_info(largest)->name);
         shares[largest] = 0;
@@ -101,7 +58,7 @@ static void print_totals(const struct diagnosis *diagnosis)
 }
 
 static void print_diagnosis(const struct trace *trace, const struct kernel_stats *row,
-                            const struct diagnosis *diagnosis)
+                            const struct diagnosis *diagnosis, struct listing_view view)
 {
     const struct stall_mix *mix = &diagnosis->mix;
     const char *help = reason_info(diagnosis->reason)->help;
@@ -121,26 +78,28 @@ static void print_diagnosis(const struct trace *trace, const struct kernel_stats
                                     .text,
         why ? "; " : "", why ? why : "");
     text_blank();
-    stalled_line_list lines = diagnosis_lines(diagnosis, trace, row->op_config);
     if (why)
         print_totals(diagnosis);
     else
-        print_source(trace, &lines);
-    array_free(&lines);
+        print_source(trace, row, diagnosis, view);
     text_blank();
 }
 
-static void print_kernel(const struct trace *trace, const struct kernel_stats *row,
-                         int64_t total_ns)
+void render_kernel_stalls_heading(const struct kernel_stats *row, int64_t total_ns)
 {
-    struct diagnosis diagnosis = kernel_diagnosis(trace, row);
     text_line("`%s`: %s of %s, %s of all kernels' time",
               words_kernel_name(row->short_name, NAME_WIDTH).text,
               words_count(row->count, "launch", "launches").text,
               words_duration(row->total_ns / row->count).text,
               words_share(row->total_ns, total_ns).text);
+}
+
+void render_kernel_stalls_body(const struct trace *trace, const struct kernel_stats *row,
+                               struct listing_view view)
+{
+    struct diagnosis diagnosis = kernel_diagnosis(trace, row);
     if (diagnosis.is_known)
-        print_diagnosis(trace, row, &diagnosis);
+        print_diagnosis(trace, row, &diagnosis, view);
     else
         text_line("It has %.0f samples, which are too few to go by; let it run for longer.",
                   diagnosis.mix.samples);
@@ -155,7 +114,10 @@ void render_kernel_stalls_text(const struct subject *subject, const struct kerne
     for (size_t i = 0; i < table->rows.count && i < most_kernels; i++) {
         if (i)
             text_blank();
-        print_kernel(subject->model->trace, &table->rows.items[i], table->total_ns);
+        render_kernel_stalls_heading(&table->rows.items[i], table->total_ns);
+        render_kernel_stalls_body(
+            subject->model->trace, &table->rows.items[i],
+            (struct listing_view){.show = print_listing, .most_lines = SIZE_MAX});
     }
     if (table->rows.count > most_kernels)
         text_line("(and %zu more; see --top)", table->rows.count - most_kernels);

@@ -60,7 +60,9 @@ class Explorer {
             address.set("libraries", "1");
         }
         this.flames.zooms.forEach((id) => address.append("zoom", id));
-        if (this.section !== "timeline") {
+        if (this.section.startsWith("stalls=")) {
+            address.set("stalls", this.section.slice("stalls=".length));
+        } else if (this.section !== "timeline") {
             address.set("at", this.section);
         }
         return address;
@@ -95,9 +97,33 @@ class Explorer {
         if (address.get("at") === "flames") {
             this.section = "flames";
         }
+        this.openStalls(address);
         if (scrolls && location.hash) {
-            element(this.section).scrollIntoView();
+            this.scrollToSection();
         }
+    }
+
+    /**
+     * @param {URLSearchParams} address
+     * @returns {boolean} Whether it names a kernel whose stalls the page holds.
+     */
+    openStalls(address) {
+        const stalls = element(`stalls=${address.get("stalls")}`);
+        if (stalls) {
+            stalls.setAttribute("open", "");
+            this.section = stalls.id;
+        }
+        return Boolean(stalls);
+    }
+
+    /** A long listing also scrolls to the line that matters most. */
+    scrollToSection() {
+        const section = element(this.section);
+        const line = section.querySelector(".guilty");
+        if (line) {
+            line.scrollIntoView({block: "center"});
+        }
+        section.scrollIntoView();
     }
 
     /** @param {URLSearchParams} address What it leaves out stays as it is. */
@@ -144,6 +170,11 @@ class Explorer {
     /** @param {URLSearchParams} address */
     follow(address) {
         this.save();
+        if (this.openStalls(address)) {
+            this.save(true);
+            this.scrollToSection();
+            return;
+        }
         if (address.has("finding")) {
             this.search({});
         }

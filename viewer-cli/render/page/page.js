@@ -106,6 +106,12 @@ async function start() {
     for (const text of document.querySelectorAll(".verdict, #findings, #job > p, #diff > p:not(.key)")) {
         linkNames(trace, text);
     }
+    // A summary's click opens it, so its name gets no link.
+    for (const heading of document.querySelectorAll("#stalls summary p")) {
+        const text = /** @type {Text} */ (heading.lastChild);
+        const end = text.data.lastIndexOf("`");
+        text.replaceWith(make("code", "", text.data.slice(1, end)), text.data.slice(end + 1));
+    }
     const timeline = new Timeline(company, /** @type {HTMLCanvasElement} */ (element("canvas")), element("viewport"));
     const flames = new Flames(trace);
     const explorer = new Explorer(timeline, flames);

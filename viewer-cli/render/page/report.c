@@ -17,6 +17,7 @@
 #include "viewer-cli/render/page/report_diff.h"
 #include "viewer-cli/render/page/report_job.h"
 #include "viewer-cli/render/page/report_roofline.h"
+#include "viewer-cli/render/page/report_stalls.h"
 #include "viewer-cli/render/page/report_tables.h"
 #include "viewer-cli/render/phrases/note.h"
 
@@ -55,7 +56,8 @@ static void add_device(FILE *file, const struct model *model, const struct overl
 }
 
 static void add_findings(FILE *file, const struct subject *subject, const struct overlap *overlap,
-                         const struct preview *previews, size_t count)
+                         const struct preview *previews, size_t count,
+                         const struct report_stalls *stalls)
 {
     fputs("<section id=findings><h2>Findings</h2>\n", file);
     render_findings_lead(subject, overlap);
@@ -68,8 +70,14 @@ static void add_findings(FILE *file, const struct subject *subject, const struct
             text_wrapped(STYLE_FAINT, " typical: ", "%s", note);
         fprintf(file,
                 "<p class=\"under show\"><a href=\"#finding=%zu\">Show a typical one on the "
-                "timeline</a></p></div>\n",
+                "timeline</a></p>",
                 rank + 1);
+        struct words address = report_stalls_finding_address(stalls, subject->model->trace,
+                                                             &overlap->findings.items[rank]);
+        if (*address.text)
+            markup_add(file, "<p class=under><a href=\"#@\">Show the kernel's stalls</a></p>",
+                       address.text);
+        fputs("</div>\n", file);
         free(note);
     }
     render_findings_close(subject->model, overlap, count);
@@ -95,14 +103,18 @@ static void add_analysis(FILE *file, const struct subject *subject, const struct
             preview_of(subject->model, subject->selected, overlap, &overlap->findings.items[rank]);
     array_each (device, &overlap->devices)
         add_device(file, subject->model, overlap, device);
-    add_findings(file, subject, overlap, previews, count);
+    const struct trace *trace = subject->model->trace;
+    struct kernel_table kernels = report_kernels_of(subject);
+    struct report_stalls stalls = report_stalls_of(trace, &kernels, overlap->findings.items, count);
+    add_findings(file, subject, overlap, previews, count, &stalls);
     fputs(report_timeline, file);
     if (subject->segments)
         text_line("The timeline and the flame graphs hold only the pieces that were replayed. For "
                   "another part, make the report with --from and --to.");
-    struct kernel_table kernels = report_kernels_of(subject);
-    render_report_rooflines(file, subject->model->trace, &kernels);
-    render_report_tables(file, subject, &kernels);
+    render_report_rooflines(file, trace, &kernels, &stalls);
+    render_report_stalls(file, trace, &stalls);
+    render_report_tables(file, subject, &kernels, &stalls);
+    report_stalls_free(&stalls);
     kernels_free(&kernels);
     add_other_traces(file, subject, render_report_data(file, subject, overlap, previews, count));
     fprintf(file, "<script>\n%s</script>\n", report_script);

@@ -33,6 +33,7 @@ struct point {
 struct plot {
     FILE *file;
     const struct trace *trace;
+    const struct report_stalls *stalls;
     struct peaks peaks;
     ARRAY(struct point) points; /* the most time first */
     int64_t total_ns;           /* of all the GPU's kernels */
@@ -106,12 +107,21 @@ static struct words colour_of(const struct plot *plot, const struct point *point
     return rank < LISTED_POINTS ? words_of("point%td", rank) : words_of("other");
 }
 
+/* A point leads to its kernel's stalls, or else to its launches. */
+static struct words address_of(const struct plot *plot, const struct point *point)
+{
+    const struct trace_op_config *op_config = point->kernel->op_config;
+    struct words address = report_stalls_address(plot->stalls, plot->trace, op_config);
+    return *address.text ? address
+                         : words_of("row=%s", report_row_key(plot->trace, op_config).text);
+}
+
 static void add_point(const struct plot *plot, const struct point *point, double x, double y)
 {
     const struct kernel_stats *kernel = point->kernel;
     double share = (double)kernel->total_ns / (double)max64(plot->total_ns, 1);
-    markup_add(plot->file, "<a href=\"#row=@\"><title>@\n@ of the kernels' time\n@</title>",
-               report_row_key(plot->trace, kernel->op_config).text, name_of(point).text,
+    markup_add(plot->file, "<a href=\"#@\"><title>@\n@ of the kernels' time\n@</title>",
+               address_of(plot, point).text, name_of(point).text,
                words_share(kernel->total_ns, plot->total_ns).text, words_speed(point).text);
     fprintf(plot->file, "<circle class=\"%s%s\" cx=%.1f cy=%.1f r=%.1f /></a>\n",
             colour_of(plot, point).text, kernel->rates.has_bound ? " bound" : "", x, y,
@@ -257,9 +267,8 @@ static void add_list(const struct plot *plot)
         if (point - plot->points.items < LISTED_POINTS)
             markup_add(
                 plot->file,
-                "<p><i class=@></i><a href=\"#row=@\">@</a><br>@ of the kernels' time: @</p>\n",
-                colour_of(plot, point).text,
-                report_row_key(plot->trace, point->kernel->op_config).text, name_of(point).text,
+                "<p><i class=@></i><a href=\"#@\">@</a><br>@ of the kernels' time: @</p>\n",
+                colour_of(plot, point).text, address_of(plot, point).text, name_of(point).text,
                 words_share(point->kernel->total_ns, plot->total_ns).text, words_speed(point).text);
     }
     markup_add(
@@ -272,12 +281,14 @@ static void add_list(const struct plot *plot)
 }
 
 void render_report_rooflines(FILE *file, const struct trace *trace,
-                             const struct kernel_table *kernels)
+                             const struct kernel_table *kernels, const struct report_stalls *stalls)
 {
     bool any = false;
     for (uint32_t device = 0; device < trace->devices.count; device++) {
-        struct plot plot = {
-            .file = file, .trace = trace, .peaks = peaks_of(&trace->devices.items[device])};
+        struct plot plot = {.file = file,
+                            .trace = trace,
+                            .stalls = stalls,
+                            .peaks = peaks_of(&trace->devices.items[device])};
         array_each (kernel, &kernels->rows) {
             if (kernel->op_config->device != device)
                 continue;

@@ -20,12 +20,14 @@ struct words report_row_key(const struct trace *trace, const struct trace_op_con
                : words_of("c%td", op_config - trace->op_configs.items);
 }
 
+/* The headings end with NULL, and an empty one has no column. */
 static void begin_table(FILE *file, const char *title, const char *id, const char *const *headings)
 {
     markup_add(file, "<h2>@</h2>\n<div class=\"wide long\"><table id=@ class=sorts><thead><tr>",
                title, id);
     for (; *headings; headings++)
-        markup_add(file, "<th><button>@</button>", *headings);
+        if (**headings)
+            markup_add(file, "<th><button>@</button>", *headings);
     fputs("<tbody>\n", file);
 }
 
@@ -50,14 +52,28 @@ static void add_duration(FILE *file, int64_t ns)
     add_cell(file, (double)ns, words_duration(ns).text);
 }
 
+static void add_bound(FILE *file, const struct trace *trace, const struct kernel_stats *row,
+                      const struct report_stalls *stalls)
+{
+    struct diagnosis diagnosis = kernel_diagnosis(trace, row);
+    const char *bound = diagnosis_bound(&diagnosis);
+    struct words address = report_stalls_address(stalls, trace, row->op_config);
+    if (*address.text)
+        markup_add(file, "<td><a href=\"#@\">@</a>", address.text, bound ? bound : "not known");
+    else
+        markup_add(file, "<td>@", bound ? bound : "-");
+}
+
 static void add_kernel(FILE *file, const struct trace *trace, const struct kernel_stats *row,
-                       int64_t total_ns)
+                       int64_t total_ns, const struct report_stalls *stalls)
 {
     const struct footprint *footprint = row->footprint;
     bool is_known = footprint->occupancy.is_exact;
     int64_t registers = row->op_config->registers;
     begin_row(file, report_row_key(trace, row->op_config), row->name,
               words_kernel_name(row->short_name, 120).text);
+    if (stalls->kernels.count)
+        add_bound(file, trace, row, stalls);
     add_count(file, trace->devices.items[row->op_config->device].id);
     add_duration(file, row->total_ns);
     add_cell(file, (double)row->total_ns, words_share(row->total_ns, total_ns).text);
@@ -124,18 +140,20 @@ struct kernel_table report_kernels_of(const struct subject *subject)
     return all;
 }
 
-static void add_kernels(FILE *file, const struct trace *trace, const struct kernel_table *table)
+static void add_kernels(FILE *file, const struct trace *trace, const struct kernel_table *table,
+                        const struct report_stalls *stalls)
 {
     bool any_varies = false;
     bool has_rates = false;
     array_each (row, &table->rows)
         has_rates |= !isnan(rates_tflops(&row->rates)) || !isnan(rates_gb_per_s(&row->rates));
     begin_table(file, "Kernels", "kernels",
-                (const char *const[]){"kernel", "GPU", "total", "share", "count", "mean", "max",
-                                      "registers", "occupancy", "limiter", "waves",
-                                      has_rates ? "TFLOP/s" : NULL, "GB/s", "peak", NULL});
+                (const char *const[]){"kernel", stalls->kernels.count ? "bound" : "", "GPU",
+                                      "total", "share", "count", "mean", "max", "registers",
+                                      "occupancy", "limiter", "waves", has_rates ? "TFLOP/s" : NULL,
+                                      "GB/s", "peak", NULL});
     for (size_t i = 0; i < table->rows.count && i < MOST_KERNELS; i++) {
-        add_kernel(file, trace, &table->rows.items[i], table->total_ns);
+        add_kernel(file, trace, &table->rows.items[i], table->total_ns, stalls);
         if (has_rates)
             add_rates(file, &table->rows.items[i].rates);
         fputc('\n', file);
@@ -176,8 +194,8 @@ static void add_copies(FILE *file, const struct trace *trace, const struct op_co
 }
 
 void render_report_tables(FILE *file, const struct subject *subject,
-                          const struct kernel_table *kernels)
+                          const struct kernel_table *kernels, const struct report_stalls *stalls)
 {
-    add_kernels(file, subject->model->trace, kernels);
+    add_kernels(file, subject->model->trace, kernels, stalls);
     add_copies(file, subject->model->trace, subject->totals->times);
 }

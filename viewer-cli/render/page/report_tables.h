@@ -3,6 +3,7 @@
 
 #include "viewer-cli/analysis/kernels/kernels.h"
 #include "viewer-cli/render/output/words.h"
+#include "viewer-cli/render/page/report_stalls.h"
 #include "viewer-cli/render/phrases/subject.h"
 
 #include <stdio.h>
@@ -14,4 +15,4 @@ struct words report_row_key(const struct trace *trace, const struct trace_op_con
 struct kernel_table report_kernels_of(const struct subject *subject);
 
 void render_report_tables(FILE *file, const struct subject *subject,
-                          const struct kernel_table *kernels);
+                          const struct kernel_table *kernels, const struct report_stalls *stalls);
