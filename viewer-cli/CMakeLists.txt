@@ -10,7 +10,7 @@ target_link_libraries(ktrace_import PUBLIC ktrace::yajl)
 target_link_libraries(ktrace_render PUBLIC ktrace::utf8proc)
 ktrace_embed(ktrace_render report_style render/page/page.css)
 ktrace_embed(ktrace_render report_timeline render/page/timeline.html)
-set(scripts readings data company paint timeline search links panel flames charts input explorer page)
+set(scripts readings data company paint timeline search links panel flames memory charts input explorer page)
 list(TRANSFORM scripts REPLACE ".+" "render/page/\\0.js")
 ktrace_embed(ktrace_render report_script ${scripts})
 

@@ -79,7 +79,7 @@ static int run_folded(struct invocation *invocation, struct pass *pass)
 static int run(struct invocation *invocation)
 {
     const char *by = option_value(invocation, "by");
-    struct pass pass = {.top = 8,
+    struct pass pass = {.top = MEMORY_USUAL_LINES,
                         .is_by_stack = by && strcmp(by, "stack") == 0,
                         .is_folded = option_value(invocation, "folded")};
     if (by && !pass.is_by_stack && strcmp(by, "line") != 0)

@@ -8,6 +8,7 @@
 #include "viewer-cli/job/verdict.h"
 #include "viewer-cli/render/page/report_data.h"
 #include "viewer-cli/render/page/report_diff.h"
+#include "viewer-cli/render/page/report_memory.h"
 
 #define DEFAULT_PATH "report.html"
 
@@ -60,6 +61,28 @@ static void add_other(void *context, FILE *file, const char *path, struct interv
     page->invocation->error.text[0] = '\0';
 }
 
+/* The subject needs totals. */
+static int write_with_memory(struct invocation *invocation, const struct study *study,
+                             struct subject subject)
+{
+    struct memory_use use;
+    struct error error = {0};
+    bool is_read = memory_use_find(&use,
+                                   (struct memory_order){.database = study->database,
+                                                         .filter = study->filter,
+                                                         .totals = subject.totals},
+                                   &error);
+    subject.memory = &(struct report_memory){
+        .use = is_read ? &use : NULL, .error = error.text, .shortage = study->shortage};
+    int status = output_write(invocation,
+                              &(struct output_format){.default_path = DEFAULT_PATH,
+                                                      .next_step = "open it in a browser",
+                                                      .render = render_report},
+                              &subject);
+    memory_use_free(&use);
+    return status;
+}
+
 static int write_page(struct invocation *invocation, const struct study *study, void *context)
 {
     struct page *page = context;
@@ -74,11 +97,7 @@ static int write_page(struct invocation *invocation, const struct study *study, 
     struct totals totals;
     int status = STATUS_BAD_INPUT;
     if (subject_add_up(&subject, &totals, (struct totals_order){.has_replays = true}))
-        status = output_write(invocation,
-                              &(struct output_format){.default_path = DEFAULT_PATH,
-                                                      .next_step = "open it in a browser",
-                                                      .render = render_report},
-                              &subject);
+        status = write_with_memory(invocation, study, subject);
     totals_free(&totals);
     free(filters);
     return status;
@@ -162,12 +181,11 @@ const struct command report_command = {
     .traits = COMMAND_JSON | COMMAND_FILTERS,
     .summary = "the findings and the timeline, as one HTML file",
     .details = "Writes a page that works offline: where the time went, the verdict, the findings, "
-               "a timeline that explains "
-               "what is selected, flame graphs, a roofline, and the kernels and copies. For a "
-               "job's folder, it also "
-               "has a map of the ranks, and shows the late one beside another. For two traces, it "
-               "begins with what "
-               "changed, and shows both timelines. TRACE defaults to trace.db.",
+               "a timeline that explains what is selected, flame graphs, memory over time, a "
+               "roofline, kernels' source with their stalls, and the kernels and copies. For a "
+               "job's folder, it also has a map of the ranks, and shows the late one beside "
+               "another. For two traces, it begins with what changed, and shows both timelines. "
+               "TRACE defaults to trace.db.",
     .example = "ktrace report trace.db -o report.html",
     .options = (const struct option_spec[]){{.name = "output",
                                              .is_parent_s = true,

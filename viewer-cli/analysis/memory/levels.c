@@ -25,7 +25,14 @@ static bool is_in_range(const struct follower *follower)
 static size_t column_of(const struct levels *levels, int64_t at_ns)
 {
     double share = (double)(at_ns - levels->from_ns) / (double)(levels->to_ns - levels->from_ns);
-    return (size_t)clamp64((int64_t)(share * CHART_COLUMNS), 0, CHART_COLUMNS - 1);
+    return (size_t)clamp64((int64_t)(share * FINE_COLUMNS), 0, FINE_COLUMNS - 1);
+}
+
+static void add_to_column(struct chart_column *column, int64_t bytes)
+{
+    column->least_bytes = column->is_seen ? min64(column->least_bytes, bytes) : bytes;
+    column->most_bytes = max64(column->most_bytes, bytes);
+    column->is_seen = true;
 }
 
 static void add_to_stretches(const struct gauge *gauge, int64_t from_ns, int64_t to_ns)
@@ -56,7 +63,7 @@ static void advance(const struct follower *follower, struct gauge *gauge, int64_
     if (!is_in_range(follower))
         return;
     for (size_t at = column_of(levels, from_ns); at <= column_of(levels, to_ns - 1); at++)
-        level->chart[at] = max64(level->chart[at], gauge->bytes);
+        add_to_column(&level->columns[at], gauge->bytes);
     if (gauge->bytes > level->peak_bytes) {
         level->peak_bytes = gauge->bytes;
         level->peak_ns = from_ns;
@@ -154,4 +161,12 @@ void levels_follow(struct levels *levels, struct ledger *ledger)
                                                 .context = &follower});
     advance_all(&follower, levels->to_ns);
     free(follower.gauges);
+}
+
+void level_chart(const struct level *level, int64_t chart[CHART_COLUMNS])
+{
+    size_t in_each = FINE_COLUMNS / CHART_COLUMNS;
+    for (size_t at = 0; at < FINE_COLUMNS; at++)
+        chart[at / in_each] =
+            max64(at % in_each ? chart[at / in_each] : 0, level->columns[at].most_bytes);
 }

@@ -5,6 +5,7 @@
 
 enum {
     CHART_COLUMNS = 80,
+    FINE_COLUMNS = 5 * CHART_COLUMNS,
     STRETCH_COUNT = 5, /* a choice: into so many the steady steps are cut */
 };
 
@@ -21,11 +22,17 @@ struct snapshot {
     int64_t owned_bytes[OWNER_COUNT];
 };
 
+/* What was allocated during one of equal parts of the window. */
+struct chart_column {
+    bool is_seen; /* some of it is in the range */
+    int64_t least_bytes, most_bytes;
+};
+
 struct level {
     int64_t peak_bytes, peak_ns;
-    int64_t pool_bytes;           /* of the peak */
-    struct allocation last;       /* that made the peak; no bytes if the window began there */
-    int64_t chart[CHART_COLUMNS]; /* the most in each column */
+    int64_t pool_bytes;     /* of the peak */
+    struct allocation last; /* that made the peak; no bytes if the window began there */
+    struct chart_column columns[FINE_COLUMNS];
     struct stretch stretches[STRETCH_COUNT];
     struct snapshot fullest;
     struct memory_reading latest;
@@ -43,3 +50,6 @@ struct levels {
 };
 
 void levels_follow(struct levels *levels, struct ledger *ledger);
+
+/* The most in each of fewer columns. */
+void level_chart(const struct level *level, int64_t chart[CHART_COLUMNS]);

@@ -1,5 +1,6 @@
 #include "viewer-cli/render/answers/memory.h"
 
+#include "viewer-cli/render/output/markup.h"
 #include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/phrases/common.h"
@@ -49,13 +50,17 @@ static void print_peak(const struct trace *trace, const struct device_memory *me
     free(text);
 }
 
-static void print_chart(const struct levels *levels, const struct level *level)
+static void print_chart(const struct memory_use *use, const struct device_memory *memory)
 {
+    const struct levels *levels = &use->levels;
+    const struct level *level = memory->level;
+    int64_t chart[CHART_COLUMNS];
+    level_chart(level, chart);
     for (int row = CHART_ROWS; row-- > 0;) {
         char cells[CHART_COLUMNS + 1] = "";
         size_t length = 0;
         for (size_t at = 0; at < CHART_COLUMNS; at++) {
-            double height = (double)level->chart[at] * CHART_ROWS / (double)level->peak_bytes - row;
+            double height = (double)chart[at] * CHART_ROWS / (double)level->peak_bytes - row;
             cells[at] = " .#"[(height > 0) + (height > 0.5)];
             length = height > 0 ? at + 1 : length;
         }
@@ -74,6 +79,16 @@ static struct words label_of(int64_t bytes, int64_t whole_bytes)
                     words_share(bytes, whole_bytes).text);
 }
 
+static void print_held(int64_t bytes, int64_t whole_bytes, const char *text)
+{
+    if (text_diversion())
+        markup_add(text_diversion(),
+                   "<p class=held><span>@</span> <span>@</span> <span>@</span></p>\n",
+                   words_bytes(bytes).text, words_share(bytes, whole_bytes).text, text);
+    else
+        text_wrapped(STYLE_PLAIN, label_of(bytes, whole_bytes).text, "%s", text);
+}
+
 static void print_rest(const holding_list *holdings, size_t shown, double steps, const char *one,
                        const char *many)
 {
@@ -81,11 +96,9 @@ static void print_rest(const holding_list *holdings, size_t shown, double steps,
     for (size_t i = shown; i < holdings->count; i++)
         bytes += holdings->items[i].bytes;
     if (holdings->count > shown)
-        text_line("%s%s",
-                  label_of((int64_t)((double)bytes / steps),
-                           (int64_t)((double)holdings_bytes(holdings) / steps))
-                      .text,
-                  words_count((int64_t)(holdings->count - shown), one, many).text);
+        print_held((int64_t)((double)bytes / steps),
+                   (int64_t)((double)holdings_bytes(holdings) / steps),
+                   words_count((int64_t)(holdings->count - shown), one, many).text);
 }
 
 static void print_lines(const struct trace *trace, const holding_list *lines, size_t top,
@@ -94,9 +107,7 @@ static void print_lines(const struct trace *trace, const holding_list *lines, si
     int64_t whole_bytes = (int64_t)((double)holdings_bytes(lines) / steps);
     for (size_t i = 0; i < lines->count && i < top; i++) {
         char *text = holding_text(trace, &lines->items[i]);
-        text_wrapped(STYLE_PLAIN,
-                     label_of((int64_t)((double)lines->items[i].bytes / steps), whole_bytes).text,
-                     "%s", text);
+        print_held((int64_t)((double)lines->items[i].bytes / steps), whole_bytes, text);
         free(text);
     }
     print_rest(lines, top, steps, "other line", "other lines");
@@ -124,8 +135,7 @@ static void print_parts(const struct device_memory *memory)
         words_bytes(reading->used_bytes).text, words_bytes(reading->total_bytes).text);
     for (unsigned part = 0; part < MEMORY_PART_COUNT; part++)
         if (memory->parts[part])
-            text_line("%s%s", label_of(memory->parts[part], reading->used_bytes).text,
-                      memory_part_words(part)->text);
+            print_held(memory->parts[part], reading->used_bytes, memory_part_words(part)->text);
 }
 
 static void print_growth(const struct memory_report *report, const struct device_memory *memory)
@@ -162,13 +172,14 @@ static void print_batch(const struct device_memory *memory)
                      : "");
 }
 
-static void print_device(const struct memory_report *report, const struct device_memory *memory)
+static void print_device(const struct memory_report *report, const struct device_memory *memory,
+                         memory_chart *chart)
 {
     const struct trace *trace = report->use->ledger.trace;
     print_peak(trace, memory);
     if (memory->level->peak_bytes) {
         text_blank();
-        print_chart(&report->use->levels, memory->level);
+        chart(report->use, memory);
         text_blank();
         text_line("Live at the peak, by the %s that allocated it:",
                   report->is_by_stack ? "stack" : "line");
@@ -256,20 +267,25 @@ static void print_elsewhere(const struct memory_report *report)
     }
 }
 
-void render_memory_text(const struct memory_report *report)
+void render_memory_with_chart(const struct memory_report *report, memory_chart *chart)
 {
     const struct memory_use *use = report->use;
-    render_health_text(report->subject->health);
     array_each (memory, &use->devices) {
         if (memory > use->devices.items)
             text_blank();
-        print_device(report, memory);
+        print_device(report, memory, chart);
     }
     if (!use->devices.count)
         text_line("No allocations on a GPU in this %s.",
                   report->subject->is_filtered ? "selection" : "trace");
     print_elsewhere(report);
     print_limits(use);
+}
+
+void render_memory_text(const struct memory_report *report)
+{
+    render_health_text(report->subject->health);
+    render_memory_with_chart(report, print_chart);
 }
 
 void render_least_room_text(const struct least_room *least)

@@ -3,6 +3,10 @@
 #include "viewer-cli/analysis/memory/shortage.h"
 #include "viewer-cli/render/phrases/subject.h"
 
+enum {
+    MEMORY_USUAL_LINES = 8,
+};
+
 struct memory_report {
     const struct subject *subject;
     const struct memory_use *use;
@@ -12,6 +16,10 @@ struct memory_report {
 };
 
 void render_memory_text(const struct memory_report *report);
+
+/* The same without the trace's warnings, and with another chart for each GPU that has a peak. */
+typedef void memory_chart(const struct memory_use *use, const struct device_memory *memory);
+void render_memory_with_chart(const struct memory_report *report, memory_chart *chart);
 
 /* Of all the GPUs of all the traces. */
 struct least_room {

@@ -62,7 +62,9 @@ static void device_json(const struct memory_report *report, const struct device_
     json_text("phase", memory->phase);
     json_text("range", memory->range);
     json_bool("hides_tensors", memory->hides_tensors);
-    json_ints("chart", level->chart, CHART_COLUMNS);
+    int64_t chart[CHART_COLUMNS];
+    level_chart(level, chart);
+    json_ints("chart", chart, CHART_COLUMNS);
     render_holdings_json(trace, "lines", &memory->lines, 1);
     if (report->is_by_stack)
         stacks_json(trace, &memory->stacks);

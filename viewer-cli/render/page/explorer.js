@@ -1,6 +1,6 @@
 // What the reader is looking at, which the page's address holds, and the ways to move on from it.
 /* global element, describeInFull, findOperation, firstEndingAfter, matcherOfText, matcherOfRow, matcherOfLines,
-   matcherOfPart, countMatches, nextSpan, ROW */
+   matcherOfPart, countMatches, nextSpan, formatMoment, ROW */
 /* exported Explorer */
 "use strict";
 
@@ -8,9 +8,11 @@ class Explorer {
     /**
      * @param {Timeline} timeline
      * @param {Flames} flames
+     * @param {?Flames} peaks
      */
-    constructor(timeline, flames) {
+    constructor(timeline, flames, peaks) {
         this.flames = flames;
+        this.graphs = peaks ? [flames, peaks] : [flames];
         /** The id of the section that the reader used last. */
         this.section = "timeline";
         this.timeline = timeline;
@@ -56,10 +58,7 @@ class Explorer {
             address.set("predicted", String(span.track.ids[span.index]));
         }
         address.set("top", String(Number((this.timeline.viewport.scrollTop / ROW).toFixed(2))));
-        if (this.flames.hasLibraries) {
-            address.set("libraries", "1");
-        }
-        this.flames.zooms.forEach((id) => address.append("zoom", id));
+        this.graphs.forEach((each) => each.saveIn(address));
         if (this.section.startsWith("stalls=")) {
             address.set("stalls", this.section.slice("stalls=".length));
         } else if (this.section !== "timeline") {
@@ -91,11 +90,11 @@ class Explorer {
         this.clear();
         this.timeline.frame(this.company.opening);
         this.timeline.scrollToGpus();
-        this.flames.show(address.has("libraries"), address.getAll("zoom"));
+        this.graphs.forEach((each) => each.restore(address));
         this.go(address);
         clearTimeout(this.saving);
-        if (address.get("at") === "flames") {
-            this.section = "flames";
+        if (this.graphs.some((each) => each.source.ids.section === address.get("at"))) {
+            this.section = String(address.get("at"));
         }
         this.openStalls(address);
         if (scrolls && location.hash) {
@@ -149,6 +148,8 @@ class Explorer {
         }
         if (address.has("step")) {
             this.showStep(Number(address.get("step")));
+        } else if (address.has("moment")) {
+            this.showMoment(Number(address.get("moment")));
         } else if (address.has("op")) {
             this.showOperation(home, Number(address.get("op")), isPlaced);
         } else if (address.has("predicted") && this.finding) {
@@ -226,6 +227,18 @@ class Explorer {
             element("found").textContent = `This page does not hold op ${id}.`;
         } else if (!(keepsArrow && now && now.track === span.track && now.index === span.index)) {
             this.show(span);
+        }
+    }
+
+    /** @param {number} time It comes to the middle of a view as long as the one that the page opens on. */
+    showMoment(time) {
+        const {all} = this.timeline;
+        const {from, to} = this.company.opening;
+        this.clear();
+        if (Number.isFinite(time)) {
+            this.timeline.show(time - (to - from) / 2, time + (to - from) / 2);
+            element("found").textContent = time >= all.from && time <= all.to
+                ? `${formatMoment(time)} is in the middle.` : `The timeline does not reach ${formatMoment(time)}.`;
         }
     }
 

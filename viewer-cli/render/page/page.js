@@ -1,6 +1,7 @@
 // Puts the page together.
-/* global Company, Timeline, Explorer, Flames, loadTrace, element, make, link, linkNames, chartSteps, chartRanks,
-   countMatches, matcherOfRow, hideTip, followChart, followPointers, followKeys, followSearch, followLinks */
+/* global Company, Timeline, Explorer, loadTrace, element, make, link, linkNames, chartSteps, chartRanks,
+   countMatches, matcherOfRow, hideTip, followChart, followPointers, followKeys, followSearch, followLinks,
+   followMemory, flamesOfTime, flamesOfPeaks */
 "use strict";
 
 /** @param {HTMLTableElement} table */
@@ -113,8 +114,12 @@ async function start() {
         text.replaceWith(make("code", "", text.data.slice(1, end)), text.data.slice(end + 1));
     }
     const timeline = new Timeline(company, /** @type {HTMLCanvasElement} */ (element("canvas")), element("viewport"));
-    const flames = new Flames(trace);
-    const explorer = new Explorer(timeline, flames);
+    const flames = flamesOfTime(trace);
+    const peaks = flamesOfPeaks();
+    const explorer = new Explorer(timeline, flames, peaks);
+    if (peaks) {
+        peaks.onChange = () => explorer.saveSoon("peaks");
+    }
     flames.onChange = () => {
         explorer.search(explorer.query);
         explorer.saveSoon("flames");
@@ -137,7 +142,7 @@ async function start() {
         redraw();
     });
     charts.forEach((chart) => followChart(explorer, chart));
-    for (const follow of [followPointers, followKeys, followSearch, followLinks]) {
+    for (const follow of [followPointers, followKeys, followSearch, followLinks, followMemory]) {
         follow(explorer);
     }
     element("tools").classList.toggle("stepless", !trace.tracks.some((track) => track.kind === "steps"));

@@ -16,6 +16,7 @@
 #include "viewer-cli/render/page/report_data.h"
 #include "viewer-cli/render/page/report_diff.h"
 #include "viewer-cli/render/page/report_job.h"
+#include "viewer-cli/render/page/report_memory.h"
 #include "viewer-cli/render/page/report_roofline.h"
 #include "viewer-cli/render/page/report_stalls.h"
 #include "viewer-cli/render/page/report_tables.h"
@@ -111,6 +112,7 @@ static void add_analysis(FILE *file, const struct subject *subject, const struct
     if (subject->segments)
         text_line("The timeline and the flame graphs hold only the pieces that were replayed. For "
                   "another part, make the report with --from and --to.");
+    render_report_memory(file, subject);
     render_report_rooflines(file, trace, &kernels, &stalls);
     render_report_stalls(file, trace, &stalls);
     render_report_tables(file, subject, &kernels, &stalls);
@@ -202,10 +204,12 @@ bool render_report(FILE *file, const struct subject *subject)
     struct overlap overlap;
     overlap_analyse(&overlap, subject->totals);
     add_opening(file, subject, &overlap);
-    if (overlap.devices.count)
+    if (overlap.devices.count) {
         add_analysis(file, subject, &overlap);
-    else
+    } else {
         render_no_work(subject);
+        render_report_memory(file, subject);
+    }
     overlap_free(&overlap);
     text_divert(NULL);
     fputs("</html>\n", file);

@@ -23,6 +23,7 @@ struct subject {
     const char *filters;
     const struct job_verdict *job;
     const struct report_others *others;
+    const struct report_memory *memory;
 };
 
 static inline struct source subject_source(const struct subject *subject)
