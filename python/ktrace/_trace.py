@@ -96,8 +96,11 @@ class Trace:
     def diff(self, after: Trace | str | os.PathLike[str], **options: object) -> Result:
         return self._result("diff", after.path if isinstance(after, Trace) else after, **options)
 
-    def report(self, **options: object) -> Report:
-        return Report(self.text("report", output="-", **options))
+    def report(self, after: Trace | str | os.PathLike[str] | None = None,
+               **options: object) -> Report:
+        """Given `after`, the page compares the two runs, and this one is the run before."""
+        others = [] if after is None else [after.path if isinstance(after, Trace) else after]
+        return Report(self.text("report", *others, output="-", **options))
 
     def sql(self, query: str) -> pandas.DataFrame:
         import pandas

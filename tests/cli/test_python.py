@@ -46,6 +46,15 @@ class Module(Case):
                           self.value(TRACE, "SELECT sum(duration_ns) FROM kernels"))
         self.assert_gives("list(trace.sql('SELECT id, bytes FROM fills').columns)", ["id", "bytes"])
 
+    def test_a_report_takes_a_second_trace(self):
+        after = recording("pageable-copy.fixed")
+        self.ktrace("report", TRACE, after)
+        for operand in (repr(str(after)), f"ktrace.open({str(after)!r})"):
+            self.evaluate(f"trace.report({operand}).save('own.html')")
+            self.assertEqual((self.folder / "own.html").read_text(),
+                             (self.folder / "report.html").read_text())
+        self.assertIn("missing.db", self.evaluate("trace.report('missing.db')", status=1).stderr)
+
     def test_a_report_can_be_saved(self):
         self.evaluate("trace.report().save('own.html')")
         self.ktrace("report", TRACE)
