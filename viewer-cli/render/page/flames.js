@@ -139,7 +139,8 @@ class Flames {
         const nameOf = (flame) => flame === root ? "all" : flame.name.replace(/`/g, "");
         /** @type {(flame: Flame, share: number) => HTMLElement} */
         const drawBar = (flame, share) => {
-            const bar = make("button", flame.children.size ? "" : `leaf${root.name === "gpu" ? " gpu" : ""}`, nameOf(flame));
+            const leaf = root.name === "gpu" ? "leaf gpu" : "leaf";
+            const bar = make("button", flame.children.size ? "" : leaf, nameOf(flame));
             bar.title = `${nameOf(flame)}\n${sizeOf(flame)}`;
             bar.addEventListener("click", () => {
                 this.focus.set(root, flame);

@@ -6,7 +6,7 @@
 #include "viewer-cli/analysis/waits/sites.h"
 #include "viewer-cli/render/answers/kernels.h"
 #include "viewer-cli/render/output/json.h"
-#include "viewer-cli/render/page/report_tables.h"
+#include "viewer-cli/render/page/report_row_key.h"
 #include "viewer-cli/render/phrases/data.h"
 #include "viewer-cli/render/phrases/labels.h"
 

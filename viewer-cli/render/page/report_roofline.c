@@ -1,7 +1,7 @@
 #include "viewer-cli/render/page/report_roofline.h"
 
 #include "viewer-cli/render/output/markup.h"
-#include "viewer-cli/render/page/report_tables.h"
+#include "viewer-cli/render/page/report_row_key.h"
 #include "viewer-cli/render/phrases/rates.h"
 
 #include <math.h>

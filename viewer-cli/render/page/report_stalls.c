@@ -3,7 +3,7 @@
 #include "viewer-cli/render/answers/kernel_stalls.h"
 #include "viewer-cli/render/output/markup.h"
 #include "viewer-cli/render/output/text.h"
-#include "viewer-cli/render/page/report_tables.h"
+#include "viewer-cli/render/page/report_row_key.h"
 
 enum {
     MOST_KERNELS = 30,

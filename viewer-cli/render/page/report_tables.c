@@ -2,6 +2,7 @@
 
 #include "viewer-cli/render/answers/kernels.h"
 #include "viewer-cli/render/output/markup.h"
+#include "viewer-cli/render/page/report_row_key.h"
 #include "viewer-cli/render/phrases/labels.h"
 #include "viewer-cli/render/phrases/rates.h"
 
@@ -12,13 +13,6 @@
 enum {
     MOST_KERNELS = 8000,
 };
-
-struct words report_row_key(const struct trace *trace, const struct trace_op_config *op_config)
-{
-    return op_config->kind == OP_KERNEL
-               ? words_of("k%" PRIu32 "-%" PRIu32, op_config->name, op_config->device)
-               : words_of("c%td", op_config - trace->op_configs.items);
-}
 
 /* The headings end with NULL, and an empty one has no column. */
 static void begin_table(FILE *file, const char *title, const char *id, const char *const *headings)

@@ -2,14 +2,10 @@
 #pragma once
 
 #include "viewer-cli/analysis/kernels/kernels.h"
-#include "viewer-cli/render/output/words.h"
 #include "viewer-cli/render/page/report_stalls.h"
 #include "viewer-cli/render/phrases/subject.h"
 
 #include <stdio.h>
-
-/* What ties an operation of that op config to its row. */
-struct words report_row_key(const struct trace *trace, const struct trace_op_config *op_config);
 
 /* A row for each kernel on each GPU, with the most time first. The subject needs totals. */
 struct kernel_table report_kernels_of(const struct subject *subject);

@@ -2,7 +2,7 @@
 
 #include "viewer-cli/render/answers/time_split.h"
 #include "viewer-cli/render/output/markup.h"
-#include "viewer-cli/render/page/report_tables.h"
+#include "viewer-cli/render/page/report_row_key.h"
 
 #include <inttypes.h>
 
