@@ -24,7 +24,8 @@ SIZES = """(function sizes(flame, path) {
         [[...path, child.name].join(";"), child.size], ...sizes(child, [...path, child.name])]);
 })(explorer.graphs[1].top, [])"""
 BARS = "[...document.querySelectorAll('#peaks .flame button')].map((bar) => bar.title.split('\\n'))"
-WORDS = """[...document.querySelectorAll("#memory > p:not(.key)")].map((p) => p.textContent).join("")"""
+WORDS = """[...document.querySelectorAll("#memory > p:not(.key)")].map(
+    (p) => p.textContent).join("")"""
 
 
 def squeezed(text):
@@ -40,10 +41,12 @@ class Memory(PageCase):
         (device,) = self.report("memory", *arguments)["devices"]
         lines = self.ktrace("memory", *arguments).stdout.splitlines()
         chart = next(at for at, text in enumerate(lines) if " |" in text)
-        self.assertEqual(squeezed(page.ask(WORDS)), squeezed("".join(lines[:chart] + lines[chart + 6:])))
+        self.assertEqual(squeezed(page.ask(WORDS)),
+                         squeezed("".join(lines[:chart] + lines[chart + 6:])))
         most = page.ask(HEIGHTS % "most")
         for at, size in enumerate(device["chart"]):
-            self.assertAlmostEqual(max(most[5 * at:5 * at + 5]), size / device["peak_bytes"], delta=0.002)
+            self.assertAlmostEqual(max(most[5 * at:5 * at + 5]), size / device["peak_bytes"],
+                                   delta=0.002)
         return page
 
     def test_its_words_and_its_chart_are_the_command_s(self):
@@ -72,7 +75,8 @@ class Memory(PageCase):
         page = self.open(TRANSFORMER, width=390)
         self.assertEqual(page.text_of("#peaks h3"), "Live at the peak of GPU 0: 238 MiB")
         self.assertLessEqual(page.ask("document.documentElement.scrollWidth"), 390)
-        self.assertEqual([name for name, _ in page.ask(BARS) if "transformer.py" not in name], ["all"])
+        self.assertEqual([name for name, _ in page.ask(BARS) if "transformer.py" not in name],
+                         ["all"])
         page.click("#peak-libraries")
         self.assertEqual(dict(page.ask(SIZES)), expected)
 
@@ -99,7 +103,8 @@ class Memory(PageCase):
         start, length = page.ask(WINDOW)
         end = int(page.ask("$('.allocated').dataset.to"))
         self.assertAlmostEqual((start + length / 2) / end, 0.5, delta=0.005)
-        self.assertNotIn("main.py:5", page.ask("[...document.querySelectorAll('.held a')].map((a) => a.text)"))
+        self.assertNotIn("main.py:5",
+                         page.ask("[...document.querySelectorAll('.held a')].map((a) => a.text)"))
 
     def test_stacks_beyond_the_limit_still_count(self):
         program = training(3)

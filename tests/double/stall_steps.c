@@ -26,23 +26,38 @@ static void each_line(const char *path, long times, void (*take)(char *line))
     fclose(file);
 }
 
+/* Each name has its own handle. */
+static struct record *function_of(const char *name)
+{
+    enum {
+        MOST_FUNCTIONS = 64
+    };
+    static struct record functions[MOST_FUNCTIONS];
+    for (size_t at = 0; at < MOST_FUNCTIONS; at++) {
+        if (!functions[at].text)
+            functions[at] = (struct record){.type = RECORD_FUNCTION, .text = strdup(name)};
+        if (strcmp(functions[at].text, name) == 0)
+            return &functions[at];
+    }
+    abort();
+}
+
 static void launch(char *line)
 {
     static int64_t free_ns;
-    static struct record function = {.type = RECORD_FUNCTION};
-    function.text = strsep(&line, " ");
+    struct record *function = function_of(strsep(&line, " "));
     struct record_kernel kernel = {.grid = {1, 1, 1}, .block = {1, 1, 1}, .registers = 16};
     kernel.grid[0] = take_number(&line);
     kernel.block[0] = take_number(&line);
     int64_t length_ns = take_number(&line) * MICROSECOND_NS;
     kernel.op = (struct record_op){.context = FIRST_CONTEXT, .stream = take_number(&line)};
-    cuLaunchKernel_params call = {.f = (CUfunction)&function,
+    cuLaunchKernel_params call = {.f = (CUfunction)function,
                                   .hStream = handle_of(kernel.op.stream)};
-    kernel.op.correlation = cupti_make_launch("cuLaunchKernel", &call, function.text);
+    kernel.op.correlation = cupti_make_launch("cuLaunchKernel", &call, function->text);
     kernel.op.start_ns = (free_ns > clock_now_ns() ? free_ns : clock_now_ns()) + MICROSECOND_NS;
     kernel.op.end_ns = free_ns = kernel.op.start_ns + length_ns;
-    cupti_add_activity(&(struct record){.type = RECORD_KERNEL, .as.kernel = kernel}, function.text);
-    function.text = NULL;
+    cupti_add_activity(&(struct record){.type = RECORD_KERNEL, .as.kernel = kernel},
+                       function->text);
 }
 
 void stall_steps_launch(long rounds)
