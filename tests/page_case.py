@@ -13,6 +13,7 @@ TIP = "!$('#tip').hidden"
 class PageCase:
     @classmethod
     def setUpClass(cls):
+        super().setUpClass()
         folder = tempfile.TemporaryDirectory(prefix="ktrace-browser-")
         cls.addClassCleanup(folder.cleanup)
         cls.page = cls.BROWSER(folder.name)

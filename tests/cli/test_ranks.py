@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from bench.simulator import BYTES_PER_US, Plan, simulate
+from tests import kineto
 from tests.harness import Case
 
 SOUND = Plan()
@@ -26,6 +27,22 @@ class Ranks(Case):
             report = self.ranks(Plan(*shape, steps=4))
             self.assertEqual((report["pattern"], report["slow_links"], report["unmatched_kernels"]),
                              ("none", [], 0), shape)
+
+    def test_a_rank_that_stays_behind_at_its_peers_pace_is_last_but_not_late(self):
+        """No host waits for its GPU, and each launches a collective every 520 us."""
+        (self.folder / "job").mkdir()
+        for rank, behind_us in enumerate((0, 0, 300)):
+            events = []
+            for step in range(100):
+                came = 1000 + 520 * step + behind_us
+                events += [kineto.call("cudaLaunchKernel", came - 2, 1, step + 1),
+                           kineto.kernel("ncclDevKernel_AllReduce_Sum_f32_RING_LL", came,
+                                         400 - behind_us, step + 1)]
+            (self.folder / f"job/rank{rank}.json").write_text(json.dumps(
+                kineto.document(events) | {"distributedInfo": {"rank": rank, "world_size": 3}}))
+        report = self.report("ranks", "job")
+        self.assertEqual(report["pattern"], "none")
+        self.assertEqual([each["times_last"] for each in report["ranks"]], [0, 0, 99])
 
     def test_each_planted_rank_is_named_and_its_gain_predicted(self):
         for rank in range(SOUND.ranks):
