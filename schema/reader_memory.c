@@ -1,5 +1,6 @@
 #include "schema/reader_memory.h"
 
+#include "schema/live_allocations.h"
 #include "schema/reader_file.h"
 
 /* Larger than any GPU, and small enough that millions add up. */
@@ -16,8 +17,8 @@
     "coalesce(backing.end_ns, owner.end_ns, " NEVER ") "                                     \
     "FROM backing LEFT JOIN process AS owner ON owner.id = backing.process)"
 #define ALLOCATION_COLUMNS "process, device, stream, site, kind, bytes, found"
-#define MATCHING_RANGES                                                                       \
-    "process, 0, 0, 0, 0, 0, 0 FROM ranges WHERE ?3 NOT NULL AND (name = ?3 OR name GLOB ?3 " \
+#define MATCHING_RANGES                                                                          \
+    "process, 0, 0, 0, 0, 0, 0, 0 FROM ranges WHERE ?3 NOT NULL AND (name = ?3 OR name GLOB ?3 " \
     "OR domain || ':' || name GLOB ?3)"
 #define LATEST_CALLS \
     "FROM call CROSS JOIN call_info ON call_info.id = call.info WHERE process = ?1 AND "
@@ -26,10 +27,9 @@
     "'cuMemAlloc*Async*' OR name GLOB 'cudaMallocAsync*')"
 #define ASKS_FREE_MEMORY "name GLOB 'cuMemGetInfo*'"
 
-/* In the order in which they count at one moment. */
+/* In the order in which they count at one moment, after the allocations that end then. */
 enum event {
-    EVENT_END,
-    EVENT_RANGE_START,
+    EVENT_RANGE_START = 1,
     EVENT_START,
     EVENT_READING,
     EVENT_RANGE_END,
@@ -115,8 +115,9 @@ static const char *take_borrowed_text(struct loader *loader)
     return text ? text : "";
 }
 
-static void visit_allocation(struct loader *loader, int64_t at_ns, int sign,
-                             struct memory_visitor visitor)
+/* Returns it, whether or not it could be visited. */
+static struct allocation visit_allocation(struct loader *loader, int64_t at_ns,
+                                          struct memory_visitor visitor)
 {
     struct allocation allocation = {.process = take_optional(loader, &loader->processes)};
     allocation.device = take_optional(loader, &loader->devices);
@@ -124,10 +125,28 @@ static void visit_allocation(struct loader *loader, int64_t at_ns, int sign,
         map_get(&loader->streams, pair_key(allocation.process, (uint32_t)take_integer(loader)));
     allocation.place = take_stack(loader);
     allocation.kind = vocabulary_value(&buffer_kinds, take_borrowed_text(loader));
-    allocation.bytes = sign * max64(take_bytes(loader, MOST_BYTES), 0);
+    allocation.bytes = max64(take_bytes(loader, MOST_BYTES), 0);
     allocation.was_found = take_integer(loader);
     if (allocation.process != NONE)
         visitor.change(visitor.context, at_ns, &allocation);
+    return allocation;
+}
+
+static void visit_ends(live_allocations *live, int64_t until_ns, struct memory_visitor visitor)
+{
+    for (struct live_allocation ended; live_allocations_take(live, until_ns, &ended);) {
+        ended.allocation.bytes = -ended.allocation.bytes;
+        visitor.change(visitor.context, ended.end_ns, &ended.allocation);
+    }
+}
+
+static void visit_start(struct loader *loader, live_allocations *live, int64_t at_ns,
+                        struct memory_visitor visitor)
+{
+    struct live_allocation begun = {.allocation = visit_allocation(loader, at_ns, visitor)};
+    begun.end_ns = take_time(loader);
+    if (begun.allocation.process != NONE && begun.end_ns < LATEST_NS)
+        live_allocations_add(live, begun);
 }
 
 static void visit_reading(struct loader *loader, int64_t at_ns, struct memory_visitor visitor)
@@ -142,7 +161,8 @@ static void visit_reading(struct loader *loader, int64_t at_ns, struct memory_vi
         visitor.read(visitor.context, &reading);
 }
 
-/* SQLite sorts what does not fit its cache in temporary files. */
+/* SQLite sorts what does not fit its cache in temporary files. It gets only the starts, which
+ * are nearly in order, since sorting the ends among them would take most of the time. */
 void reader_sweep_memory(struct memory_reader *reader, const char *range,
                          struct memory_visitor visitor)
 {
@@ -150,27 +170,29 @@ void reader_sweep_memory(struct memory_reader *reader, const char *range,
     struct loader *loader = &cursor.loader;
     cursor_open(&cursor, reader,
                 (struct query){
-                    .sql =
-                        "SELECT * FROM (SELECT to_ns AS at_ns, 0 AS event, " ALLOCATION_COLUMNS
-                        " FROM " ALLOCATIONS " WHERE to_ns > from_ns AND to_ns < " NEVER
-                        " UNION ALL SELECT start_ns, 1, " MATCHING_RANGES
-                        " UNION ALL SELECT from_ns, 2, " ALLOCATION_COLUMNS " FROM " ALLOCATIONS
-                        " WHERE to_ns > from_ns UNION ALL SELECT at_ns, 3, device, total_bytes, "
-                        "used_bytes, reserved_bytes, own_bytes, other_bytes, 0 FROM memory_reading"
-                        " UNION ALL SELECT end_ns, 4, " MATCHING_RANGES
-                        " LIMIT -1 OFFSET 0) ORDER BY at_ns, event",
+                    .sql = "SELECT * FROM (SELECT from_ns AS at_ns, 2 AS event, " ALLOCATION_COLUMNS
+                           ", to_ns FROM " ALLOCATIONS " WHERE to_ns > from_ns"
+                           " UNION ALL SELECT start_ns, 1, " MATCHING_RANGES
+                           " UNION ALL SELECT at_ns, 3, device, total_bytes, used_bytes, "
+                           "reserved_bytes, own_bytes, other_bytes, 0, 0 FROM memory_reading"
+                           " UNION ALL SELECT end_ns, 4, " MATCHING_RANGES
+                           " LIMIT -1 OFFSET 0) ORDER BY at_ns, event",
                     .text = range});
+    live_allocations live = {0};
     while (cursor_next(&cursor)) {
         int64_t at_ns = take_time(loader);
         int64_t event = take_integer(loader);
-        if (event == EVENT_START || event == EVENT_END)
-            visit_allocation(loader, at_ns, event == EVENT_START ? 1 : -1, visitor);
+        visit_ends(&live, at_ns, visitor);
+        if (event == EVENT_START)
+            visit_start(loader, &live, at_ns, visitor);
         else if (event == EVENT_READING)
             visit_reading(loader, at_ns, visitor);
         else
             visitor.cross_range(visitor.context, at_ns, take_optional(loader, &loader->processes),
                                 event == EVENT_RANGE_START);
     }
+    visit_ends(&live, LATEST_NS, visitor);
+    array_free(&live);
     cursor_close(&cursor);
 }
 
@@ -182,7 +204,7 @@ void reader_visit_live(struct memory_reader *reader, int64_t at_ns, struct memor
                                       " WHERE from_ns <= ?1 AND to_ns > ?1",
                                .first = at_ns});
     while (cursor_next(&cursor))
-        visit_allocation(&cursor.loader, at_ns, 1, visitor);
+        visit_allocation(&cursor.loader, at_ns, visitor);
     cursor_close(&cursor);
 }
 

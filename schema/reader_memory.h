@@ -2,6 +2,7 @@
  * launches. Indices are those of the catalog. */
 #pragma once
 
+#include "schema/allocation.h"
 #include "schema/catalog.h"
 
 /* After a failure, it has the error and reads nothing more. */
@@ -9,16 +10,6 @@ struct memory_reader {
     sqlite3 *database;
     const struct catalog *catalog;
     struct error error;
-};
-
-/* A buffer, or the memory behind a virtual one. */
-struct allocation {
-    int64_t bytes;
-    enum buffer_kind kind;
-    uint32_t process;
-    uint32_t device, stream; /* NONE if the row does not say */
-    struct trace_place place;
-    bool was_found; /* it counts from its first use, since its allocation was not seen */
 };
 
 /* See struct record_memory_reading. */

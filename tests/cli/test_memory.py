@@ -1,6 +1,7 @@
 """`ktrace memory`, and what the other commands say of memory."""
 
 import gzip
+import random
 from pathlib import Path
 
 from tests.harness import RECORDINGS, Case, causes_of_note, recording
@@ -54,6 +55,21 @@ class Peak(MemoryCase):
                 self.assertEqual(sum(each["bytes"] for each in device["lines"]),
                                  device["peak_bytes"])
                 self.assertFalse(device["growth_bytes"] or device["failure"])
+
+    def test_allocations_that_end_in_any_order(self):
+        program = training(1, weights=MIB, activations=MIB)
+        chance, live, peak = random.Random(1), {}, 0
+        for _ in range(3000):
+            if live and chance.random() < 0.48:
+                address = chance.choice(list(live))
+                program.release(address)
+                del live[address]
+            else:
+                size = chance.randint(1, 64) * MIB
+                live[program.allocate(size, FORWARD)] = size
+            peak = max(peak, sum(live.values()))
+        program.launch("last", MS, FORWARD)
+        self.assertEqual(self.device(program)["peak_bytes"], MIB + peak)
 
     def test_filters_count_what_was_taken_before(self):
         program = training(3, activations=8 * GIB)

@@ -1,4 +1,4 @@
-/* Follows the bytes that are allocated through a run, in one pass and in constant memory. */
+/* Follows the bytes that are allocated through a run, in one pass that holds only what is live. */
 #pragma once
 
 #include "viewer-cli/analysis/memory/ledger.h"
