@@ -128,7 +128,8 @@ struct advisor advisor_start(const struct trace *trace)
                               .rows_seen =
                                   memory_zeroed(trace->frames.count, sizeof *advisor.rows_seen),
                               .may_name_torch = shows_torch(trace),
-                              .sees_framework = advice_sees_framework(trace)};
+                              .sees_framework = advice_sees_framework(trace),
+                              .memory = memory_zeroed(1, sizeof *advisor.memory)};
     for (uint32_t at = 0; at < trace->frames.count; at++) {
         const struct trace_frame *frame = &trace->frames.items[at];
         uint32_t above = frame->parent == NONE ? at : advisor.lines[frame->parent];
@@ -152,6 +153,9 @@ void advisor_free(struct advisor *advisor)
 {
     free(advisor->lines);
     free(advisor->rows_seen);
+    if (advisor->memory)
+        free(advisor->memory->large_balances);
+    free(advisor->memory);
 }
 
 const struct advice *advice_for(const struct advisor *advisor, struct situation situation)

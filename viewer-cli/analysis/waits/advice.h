@@ -3,9 +3,18 @@
 
 #include "viewer-cli/analysis/waits/advice_rows.h"
 #include "viewer-cli/analysis/waits/evidence.h"
+#include "viewer-cli/analysis/waits/launch_mix.h"
 #include "viewer-cli/model/frames.h"
 
 typedef uint64_t row_set; /* a bit for each row of advice */
+
+/* What takes a pass over the model to find out, and is kept from the first question that needs it.
+ */
+struct advisor_memory {
+    bool has_mix;
+    struct launch_mix mix;
+    double *large_balances; /* by device, or NULL; see launch_words.c */
+};
 
 struct advisor {
     const struct trace *trace;
@@ -18,6 +27,7 @@ struct advisor {
     bool pins_uploads; /* most of their bytes */
     bool downloads_often;
     bool has_micro_steps; /* for the caller to set */
+    struct advisor_memory *memory;
 };
 
 /* This reads all of the trace, so many questions should share one. */

@@ -1,7 +1,5 @@
 #include "viewer-cli/analysis/waits/launch_words.h"
 
-#include "viewer-cli/analysis/waits/launch_mix.h"
-
 enum {
     DEPENDENT_LAUNCH_MAJOR = 9, /* the first compute capability that has it */
 };
@@ -27,7 +25,10 @@ static void advise_capture(struct fix *fix, const struct advisor *advisor, const
 
 static bool fit_to_torch(struct fix *fix, const struct advisor *advisor, const struct model *model)
 {
-    struct launch_mix mix = launch_mix_of(model);
+    if (!advisor->memory->has_mix)
+        advisor->memory->mix = launch_mix_of(model);
+    advisor->memory->has_mix = true;
+    struct launch_mix mix = advisor->memory->mix;
     bool may_train = advisor->roles & FRAME_BACKWARD || !model->trace->frames.count;
     if (mix.shapes == SHAPES_GROW && !may_train)
         fix->words = "shapes grow from step to step, and a CUDA graph needs fixed ones: first give "
@@ -78,22 +79,21 @@ bool fix_fit_to_launching(struct fix *fix, const struct advisor *advisor, const 
     return fit_to_torch(fix, advisor, model);
 }
 
-/* Of the operations on that one's device that follow another after a gap. */
-static bool are_mostly_large(const struct model *model, uint32_t example)
+/* Returns a new array by device. Of the operations that follow another after a gap, it has by how
+ * many the large ones outnumber the small. */
+static double *large_balances_of(const struct model *model)
 {
     const struct trace *trace = model->trace;
-    uint32_t device = trace_stream_of(trace, example)->device;
-    double balance = 0;
+    double *balances = memory_zeroed(trace->devices.count, sizeof *balances);
     for (uint32_t op = 0; op < trace->ops.count; op++) {
         const struct op_facts *facts = &model->ops[op];
-        if (!facts->follows_ordering || !facts->ends_idle ||
-            trace_stream_of(trace, op)->device != device)
+        if (!facts->follows_ordering || !facts->ends_idle)
             continue;
         bool is_large = footprint_fills_gpu(model_footprint(model, op)) &&
                         trace_length_of(trace, op) >= LARGE_KERNEL_NS;
-        balance += trace_weight_of(trace, op) * (is_large ? 1 : -1);
+        balances[model_device_of(model, op)] += trace_weight_of(trace, op) * (is_large ? 1 : -1);
     }
-    return balance > 0;
+    return balances;
 }
 
 #define FULL "these kernels fill the GPU already, so leave their size: "
@@ -106,7 +106,9 @@ bool fix_fit_to_dispatch(struct fix *fix, const struct advisor *advisor, const s
                          const struct fix_case *given)
 {
     const struct trace *trace = model->trace;
-    if (!are_mostly_large(model, given->wait.op))
+    if (!advisor->memory->large_balances)
+        advisor->memory->large_balances = large_balances_of(model);
+    if (advisor->memory->large_balances[model_device_of(model, given->wait.op)] <= 0)
         return false;
     bool may_depend =
         !advisor->sees_framework &&
