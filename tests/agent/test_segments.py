@@ -33,7 +33,7 @@ class Segments(Case):
         for pattern, streams in ("steps", 4), ("graph", 32), ("bursts", 4):
             with self.subTest(pattern):
                 self.collect(200000, streams, pattern)
-                self.assertIn("replaying a sample",
+                self.assertIn("replaying an excerpt",
                               self.assert_same_answer()["health"]["warnings"][0])
                 for command in "kernels", "info":
                     self.assertEqual(*self.both(command))

@@ -45,7 +45,7 @@ class Programs(Case):
 
     def assert_same_answer(self):
         reports = self.both("overlap")
-        self.assertIn("replaying a sample", reports[1]["health"]["warnings"][-1])
+        self.assertIn("replaying an excerpt", reports[1]["health"]["warnings"][-1])
         for devices in zip(*(report["devices"] for report in reports)):
             self.assertEqual(*({key: device[key] for key in EXACT} for device in devices))
             self.assert_same_gains(*map(gains_of, reports, devices))

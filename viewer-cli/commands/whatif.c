@@ -31,7 +31,7 @@ static void print_prediction(struct invocation *invocation, const struct subject
     whatif_free(&whatif);
 }
 
-/* A long trace's sample is chosen for the kernels that change. Its calls are known only then. */
+/* A long trace's excerpt is chosen for the kernels that change. Its calls are known only then. */
 static int report_trace(struct invocation *invocation, const struct study *study, void *question)
 {
     struct subject subject = study->subject;

@@ -241,7 +241,7 @@ static void chart_streams(struct whatif *whatif, const struct forecast *forecast
             whatif->levels_off_at = step->streams;
 }
 
-/* A sample or a run in bursts has holes, so a short stretch from its heaviest part is shown. */
+/* An excerpt or a run in bursts has holes, so a short stretch from its heaviest part is shown. */
 static void draw_stretch(struct whatif *whatif, const struct model *model,
                          const struct schedule *schedule, const bool *scope)
 {

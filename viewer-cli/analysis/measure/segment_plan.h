@@ -19,7 +19,7 @@ enum {
 /* The operations that start from the one time and before the other. */
 struct piece {
     int64_t from_ns, to_ns;
-    double weight; /* in a sample */
+    double weight; /* in an excerpt */
 };
 
 typedef ARRAY(int64_t) time_list;

@@ -17,7 +17,7 @@ struct usage {
 };
 
 /* `scope` holds operations of one device. Without a schedule, measures the recording; only that has
- * a `paused_ns`. Of a sample, each time counts by the weight of the earliest recorded operation
+ * a `paused_ns`. Of an excerpt, each time counts by the weight of the earliest recorded operation
  * that has yet to end. So a fix that lets some work run ahead gains only as the rest catches up. */
 struct usage usage_measure(const struct model *model, const struct schedule *schedule,
                            const bool *scope);
@@ -31,7 +31,7 @@ struct usage_meter {
     int64_t recorded_ns; /* the latest start so far, as recorded */
     uint32_t latest_stream;
     double weight;                      /* of the time at hand, */
-    const struct weight_change *change; /* until this; NULL unless the trace is a sample */
+    const struct weight_change *change; /* until this; NULL unless the trace is an excerpt */
     bool *is_used;                      /* by stream */
 };
 

@@ -44,7 +44,7 @@ struct extract_order {
     size_t count;
     enum depth depth;
     int64_t lead_ns; /* at least */
-    bool is_weighed; /* it is to be replayed, as a sample */
+    bool is_weighed; /* it is to be replayed, as an excerpt */
     sqlite3 *database;
     pthread_mutex_t *lock; /* of that, if threads share it; or NULL */
 };

@@ -1,7 +1,7 @@
 #include "viewer-cli/analysis/scan/totals.h"
 
+#include "viewer-cli/analysis/scan/excerpt.h"
 #include "viewer-cli/analysis/scan/markers.h"
-#include "viewer-cli/analysis/scan/replay_sample.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@ struct counter {
     size_t device_count;
     struct device_tally *tallies;
     struct usage_meter meter;
-    struct sample_windows *windows; /* NULL unless a sample is wanted */
+    struct excerpt_windows *windows; /* NULL unless an excerpt is wanted */
 
     /* Of the segment at hand. */
     bool *counts_wait; /* by operation */
@@ -47,7 +47,7 @@ static void count_wait(const struct model *model, void *context, struct wait wai
     if (counter->counts_wait[wait.op] &&
         wait_tally_add(&tally->totals.waits, model, &wait, counter->sign) && counter->windows &&
         counter->sign > 0)
-        sample_windows_add_wait(counter->windows, model, &wait);
+        excerpt_windows_add_wait(counter->windows, model, &wait);
 }
 
 static const struct range_index *begin_segment(struct counter *counter, const struct model *model,
@@ -91,8 +91,8 @@ static void count_segment(void *context, const struct segment *segment)
             usage_meter_add(&counter->meter, model, NULL, op);
         }
         if (counter->windows)
-            sample_windows_add_op(counter->windows, segment, op,
-                                  begins || !tally->logs[LOG_LEARNT].is_open);
+            excerpt_windows_add_op(counter->windows, segment, op,
+                                   begins || !tally->logs[LOG_LEARNT].is_open);
     }
     for (size_t device = 0; device < counter->device_count; device++)
         gap_tally_settle(&counter->tallies[device].gaps, model);
@@ -105,7 +105,7 @@ static void count_segment(void *context, const struct segment *segment)
     }
     end_segment(counter, segment, &index, NULL);
     if (counter->windows)
-        sample_windows_settle(counter->windows);
+        excerpt_windows_settle(counter->windows);
 }
 
 static void revisit_segment(void *context, const struct segment *segment)
@@ -136,7 +136,7 @@ static bool count_all(struct counter *counter, struct source source, double lear
         device_tally_start(&counter->tallies[device], trace, device, own,
                            counter->order.longest_gaps);
         if (counter->windows)
-            sample_windows_expect_steps(counter->windows, own->step_ops, own->step_ns);
+            excerpt_windows_expect_steps(counter->windows, own->step_ops, own->step_ns);
     }
     free(markers);
     ok = ok && source_visit(source, (struct segment_visitor){.depth = DEPTH_GATES,
@@ -172,7 +172,7 @@ static bool try_to_take(struct totals *totals, struct source source, struct tota
         .tallies = memory_zeroed(trace->devices.count, sizeof *counter.tallies),
         .meter = usage_meter_start(trace->streams.count),
         .windows = source.segments && order.has_replays
-                       ? sample_windows_create(trace, source.segments->plan.op_rows, order.scales)
+                       ? excerpt_windows_create(trace, source.segments->plan.op_rows, order.scales)
                        : NULL};
     bool ok = count_all(&counter, source, learning_places[attempt]);
     totals->usage = usage_meter_finish(&counter.meter);
@@ -185,12 +185,12 @@ static bool try_to_take(struct totals *totals, struct source source, struct tota
             device_totals_free(&device);
     }
     if (ok && counter.windows) {
-        ok = replay_sample_load(&totals->sample, source.segments, counter.windows,
-                                totals->devices.items, totals->devices.count);
-        totals->model = &totals->sample.model;
-        totals->selected = totals->sample.visible;
+        ok = excerpt_load(&totals->excerpt, source.segments, counter.windows, totals->devices.items,
+                          totals->devices.count);
+        totals->model = &totals->excerpt.model;
+        totals->selected = totals->excerpt.visible;
     }
-    sample_windows_free(counter.windows);
+    excerpt_windows_free(counter.windows);
     free(counter.tallies);
     return ok;
 }
@@ -215,7 +215,7 @@ void totals_free(struct totals *totals)
     free(totals->times);
     free(totals->calls);
     blocking_tally_free(&totals->blocking);
-    extract_free(&totals->sample);
+    extract_free(&totals->excerpt);
     *totals = (struct totals){0};
 }
 

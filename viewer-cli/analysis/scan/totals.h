@@ -22,13 +22,13 @@ struct totals {
     struct blocking_tally blocking;
     int64_t (*calls)[DATA_COUNT]; /* for replays: by call info, and by the data that each carries */
 
-    /* The source's own, or for replays of a long trace those of its sample. */
+    /* The source's own, or for replays of a long trace those of its excerpt. */
     const struct model *model;
     const bool *selected;
-    struct extract sample;
+    struct extract excerpt;
 };
 
-/* A sample adds a warning to the segments' health. On failure, the segments have the error. Free
+/* An excerpt adds a warning to the segments' health. On failure, the segments have the error. Free
  * the totals even then. */
 bool totals_take(struct totals *totals, struct source source, struct totals_order order);
 void totals_free(struct totals *totals);

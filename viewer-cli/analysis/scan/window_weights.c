@@ -9,12 +9,12 @@
 #define RIDGE 1e-9
 
 enum {
-    MOST_CHOSEN = 64, /* bounds the memory of the sample */
+    MOST_CHOSEN = 64, /* bounds the memory of the excerpt */
     MOST_ROUNDS = 3 * MOST_CHOSEN,
 };
 
 struct fit {
-    const struct sample_window *windows;
+    const struct excerpt_window *windows;
     size_t count, trait_count;
     /* By trait. The last two are in those units. */
     double *units, *wanted, *missing;
@@ -140,7 +140,7 @@ static void find_units(struct fit *fit, const struct trait *traits)
         fit->wanted[number] /= fit->units[number];
 }
 
-double window_weights_fit(const struct sample_windows *windows, size_t first, size_t end,
+double window_weights_fit(const struct excerpt_windows *windows, size_t first, size_t end,
                           double *weights)
 {
     size_t traits = windows->traits.count;

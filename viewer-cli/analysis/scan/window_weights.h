@@ -13,9 +13,9 @@
  * Hanson's method. It never needs more windows than there are traits, however long the run is. */
 #pragma once
 
-#include "viewer-cli/analysis/scan/sample_windows.h"
+#include "viewer-cli/analysis/scan/excerpt_windows.h"
 
 /* Sets `weights`, which is by window, for those from `first` up to `end`. Returns the most that a
  * trait is then off, as a share of the span, or of its own total where that is more. */
-double window_weights_fit(const struct sample_windows *windows, size_t first, size_t end,
+double window_weights_fit(const struct excerpt_windows *windows, size_t first, size_t end,
                           double *weights);

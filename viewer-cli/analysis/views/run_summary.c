@@ -118,7 +118,7 @@ static int compare_times(const void *left, const void *right)
     return a->time_ns != b->time_ns ? compare64(b->time_ns, a->time_ns) : compare64(a->op, b->op);
 }
 
-/* Of a long trace, this sees only the sample. */
+/* Of a long trace, this sees only the excerpt. */
 static void add_places(struct run_summary *summary, const struct totals *totals)
 {
     const struct trace *trace = totals->model->trace;

@@ -13,7 +13,7 @@ struct subject {
 
     const struct segment_plan *plan; /* or NULL */
 
-    /* For a long trace. The model then has no operations, until totals give it a sample's. */
+    /* For a long trace. The model then has no operations, until totals give it an excerpt's. */
     struct segments *segments;
     const struct totals *totals; /* or NULL */
 

@@ -1,4 +1,4 @@
-#include "viewer-cli/analysis/scan/sample_windows.h"
+#include "viewer-cli/analysis/scan/excerpt_windows.h"
 
 #include "viewer-cli/analysis/waits/parts.h"
 
@@ -11,7 +11,7 @@ enum {
     USUAL_MOST_WINDOWS = 8192,
     STEPLESS_FACTOR = 2,      /* it grows by this much while it waits for a step to begin */
     KEPT_FRACTION = 400,      /* of its span: the least that a line or a kernel is noted for */
-    CARRYING_LOOSENESS = 250, /* it is enough that the sample has some */
+    CARRYING_LOOSENESS = 250, /* it is enough that the excerpt has some */
     BALANCE_GRADES = 16,
     WAITED_LOOSENESS = 5, /* waits overlap, and so bear on a gain less than idle time does */
 };
@@ -48,10 +48,10 @@ struct window_tally {
     ARRAY(amount_list) open;     /* the last windows, which the segment at hand may add to */
 };
 
-struct sample_windows *sample_windows_create(const struct trace *trace, int64_t ops,
-                                             const double *scales)
+struct excerpt_windows *excerpt_windows_create(const struct trace *trace, int64_t ops,
+                                               const double *scales)
 {
-    struct sample_windows *windows = memory_zeroed(1, sizeof *windows);
+    struct excerpt_windows *windows = memory_zeroed(1, sizeof *windows);
     struct window_tally *tally = windows->tally = memory_zeroed(1, sizeof *tally);
     tally->scales = scales;
     tally->device_count = trace->devices.count;
@@ -63,7 +63,7 @@ struct sample_windows *sample_windows_create(const struct trace *trace, int64_t 
     return windows;
 }
 
-void sample_windows_free(struct sample_windows *windows)
+void excerpt_windows_free(struct excerpt_windows *windows)
 {
     if (!windows)
         return;
@@ -81,7 +81,8 @@ void sample_windows_free(struct sample_windows *windows)
     free(windows);
 }
 
-void sample_windows_expect_steps(struct sample_windows *windows, int64_t step_ops, int64_t step_ns)
+void excerpt_windows_expect_steps(struct excerpt_windows *windows, int64_t step_ops,
+                                  int64_t step_ns)
 {
     if (step_ops > windows->step_ops && step_ops <= STEPLESS_FACTOR * windows->tally->window_ops) {
         windows->step_ops = step_ops;
@@ -91,7 +92,7 @@ void sample_windows_expect_steps(struct sample_windows *windows, int64_t step_op
 
 /* Where amounts are being added. */
 struct account {
-    struct sample_windows *windows;
+    struct excerpt_windows *windows;
     const struct model *model;
     amount_list *amounts;
     uint32_t device;
@@ -113,7 +114,7 @@ static float looseness_of(enum trait_kind kind)
 static void add(const struct account *account, enum trait_kind kind, unsigned class,
                 uint32_t subject, int64_t amount)
 {
-    struct sample_windows *windows = account->windows;
+    struct excerpt_windows *windows = account->windows;
     struct map *numbers = &windows->tally->numbers;
     uint32_t trait = map_number(numbers, key_of(account->device, kind, class, subject));
     if (trait == windows->traits.count)
@@ -167,15 +168,15 @@ static void add_host_time(const struct account *account, uint32_t op)
     } while (call != NONE && model->calls[call].first_op == NONE);
 }
 
-void sample_windows_add_op(struct sample_windows *windows, const struct segment *segment,
-                           uint32_t op, bool may_begin_window)
+void excerpt_windows_add_op(struct excerpt_windows *windows, const struct segment *segment,
+                            uint32_t op, bool may_begin_window)
 {
     struct window_tally *tally = windows->tally;
     const struct model *model = segment->model;
     const struct trace_op *row = &model->trace->ops.items[op];
     bool is_full = tally->ops >= (may_begin_window ? 1 : STEPLESS_FACTOR) * tally->window_ops;
     if (!windows->all.count || (is_full && row->start_ns > tally->last_start_ns)) {
-        array_push(&windows->all, (struct sample_window){.from_ns = row->start_ns});
+        array_push(&windows->all, (struct excerpt_window){.from_ns = row->start_ns});
         array_push(&tally->open, (amount_list){0});
         tally->ops = 0;
     }
@@ -210,11 +211,11 @@ void sample_windows_add_op(struct sample_windows *windows, const struct segment 
         idle_visit(model, &stretch, add_idle, &account);
 }
 
-void sample_windows_add_wait(struct sample_windows *windows, const struct model *model,
-                             const struct wait *wait)
+void excerpt_windows_add_wait(struct excerpt_windows *windows, const struct model *model,
+                              const struct wait *wait)
 {
     size_t count = windows->tally->open.count;
-    const struct sample_window *open = windows->all.items + windows->all.count - count;
+    const struct excerpt_window *open = windows->all.items + windows->all.count - count;
     int64_t start_ns = model->trace->ops.items[wait->op].start_ns;
     size_t past = FIRST_NOT(i, count, open[i].from_ns <= start_ns);
     struct account account = {.windows = windows,
@@ -250,12 +251,12 @@ static void add_balance(const struct account *account)
     *last_grade = grade;
 }
 
-void sample_windows_settle(struct sample_windows *windows)
+void excerpt_windows_settle(struct excerpt_windows *windows)
 {
     struct window_tally *tally = windows->tally;
     size_t first = windows->all.count - tally->open.count;
     array_each (amounts, &tally->open) {
-        struct sample_window *window = &windows->all.items[first++];
+        struct excerpt_window *window = &windows->all.items[first++];
         for (uint32_t device = 0; first < windows->all.count && device < tally->device_count;
              device++)
             add_balance(

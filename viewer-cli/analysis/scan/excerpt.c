@@ -1,21 +1,21 @@
-#include "viewer-cli/analysis/scan/replay_sample.h"
+#include "viewer-cli/analysis/scan/excerpt.h"
 
-#include "viewer-cli/analysis/scan/sample_data.h"
+#include "viewer-cli/analysis/scan/excerpt_data.h"
 #include "viewer-cli/analysis/scan/window_weights.h"
 
 #include <inttypes.h>
 
-/* A choice: a sample that is further off than this share of the span makes gains rough. */
+/* A choice: an excerpt that is further off than this share of the span makes gains rough. */
 #define ROUGH 0.01
 
-static void weigh_alone(double *weights, const struct sample_windows *windows, int64_t at_ns)
+static void weigh_alone(double *weights, const struct excerpt_windows *windows, int64_t at_ns)
 {
     size_t past = FIRST_NOT(i, windows->all.count, windows->all.items[i].from_ns <= at_ns);
     weights[past ? past - 1 : 0] = 1;
 }
 
 /* Returns the mismatch. */
-static double weigh_windows(double *weights, const struct sample_windows *windows,
+static double weigh_windows(double *weights, const struct excerpt_windows *windows,
                             const struct device_totals *devices, size_t device_count)
 {
     /* The last window is no whole one. */
@@ -35,25 +35,25 @@ static double weigh_windows(double *weights, const struct sample_windows *window
     return mismatch;
 }
 
-static char *describe(const struct extract *sample, const struct device_totals *devices,
+static char *describe(const struct extract *excerpt, const struct device_totals *devices,
                       size_t device_count, size_t pieces, double mismatch)
 {
     int64_t replayed = 0;
     int64_t all = 0;
-    for (uint32_t op = 0; op < sample->trace.ops.count; op++)
-        replayed += sample->visible[op] && sample->trace.weights[op] > 0;
+    for (uint32_t op = 0; op < excerpt->trace.ops.count; op++)
+        replayed += excerpt->visible[op] && excerpt->trace.weights[op] > 0;
     for (size_t device = 0; device < device_count; device++)
         all += usage_op_count(&devices[device].whole.usage);
     return text_format(
-        "totals are exact, but gains come from replaying a sample: %" PRId64 " of %" PRId64
+        "totals are exact, but gains come from replaying an excerpt: %" PRId64 " of %" PRId64
         " operations, in %zu pieces that match the run to %.1f%%%s; --read whole replays all",
         replayed, all, pieces, greater(100 * mismatch, 0.1),
         mismatch > ROUGH ? ", so gains are rough" : "");
 }
 
-bool replay_sample_load(struct extract *sample, struct segments *segments,
-                        const struct sample_windows *windows, const struct device_totals *devices,
-                        size_t device_count)
+bool excerpt_load(struct extract *excerpt, struct segments *segments,
+                  const struct excerpt_windows *windows, const struct device_totals *devices,
+                  size_t device_count)
 {
     size_t count = windows->all.count;
     double *weights = memory_zeroed(count, sizeof *weights);
@@ -73,10 +73,10 @@ bool replay_sample_load(struct extract *sample, struct segments *segments,
                                   .lead_ns = windows->step_ns,
                                   .is_weighed = true};
     bool ok =
-        segments_extract(segments, sample, order) && sample_data_judge(sample, segments, order);
+        segments_extract(segments, excerpt, order) && excerpt_data_judge(excerpt, segments, order);
     if (ok && pieces.count)
         array_push(&segments->health.warnings,
-                   describe(sample, devices, device_count, pieces.count, mismatch));
+                   describe(excerpt, devices, device_count, pieces.count, mismatch));
     array_free(&pieces);
     free(weights);
     return ok;

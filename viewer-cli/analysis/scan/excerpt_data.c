@@ -1,13 +1,13 @@
-#include "viewer-cli/analysis/scan/sample_data.h"
+#include "viewer-cli/analysis/scan/excerpt_data.h"
 
 #include "base/cores.h"
 #include "base/parallel.h"
 
 struct judge {
-    struct model *sample;
+    struct model *excerpt;
     const struct model *alone;
     const struct piece *piece;
-    bool *is_op_judged, *is_call_judged; /* of the sample */
+    bool *is_op_judged, *is_call_judged; /* of the excerpt */
 };
 
 /* A piece's leads can be another's own operations, and there that one knows better. */
@@ -22,7 +22,7 @@ static bool has_say(const struct judge *judge, bool *is_judged, uint32_t op_alon
 
 static void judge_ops(const struct judge *judge)
 {
-    const struct trace *trace = judge->sample->trace;
+    const struct trace *trace = judge->excerpt->trace;
     for (uint32_t alone = 0; alone < judge->alone->trace->ops.count; alone++) {
         const struct trace_op *row = &judge->alone->trace->ops.items[alone];
         for (uint32_t op = trace_first_op_from(trace, row->start_ns);
@@ -30,15 +30,15 @@ static void judge_ops(const struct judge *judge)
             if (trace->ops.items[op].id != row->id ||
                 !has_say(judge, &judge->is_op_judged[op], alone))
                 continue;
-            judge->sample->ops[op].data = judge->alone->ops[alone].data;
-            judge->sample->ops[op].opacity = judge->alone->ops[alone].opacity;
+            judge->excerpt->ops[op].data = judge->alone->ops[alone].data;
+            judge->excerpt->ops[op].opacity = judge->alone->ops[alone].opacity;
         }
     }
 }
 
 static void judge_calls(const struct judge *judge)
 {
-    const struct trace *trace = judge->sample->trace;
+    const struct trace *trace = judge->excerpt->trace;
     const struct trace_call *calls = trace->calls.items;
     for (uint32_t alone = 0; alone < judge->alone->trace->calls.count; alone++) {
         const struct trace_call *row = &judge->alone->trace->calls.items[alone];
@@ -47,14 +47,14 @@ static void judge_calls(const struct judge *judge)
              call < trace->calls.count && calls[call].start_ns == row->start_ns; call++)
             if (calls[call].info == row->info && calls[call].correlation == row->correlation &&
                 has_say(judge, &judge->is_call_judged[call], facts->next_op))
-                judge->sample->calls[call].data = facts->data;
+                judge->excerpt->calls[call].data = facts->data;
     }
 }
 
 static void judge_streams(const struct judge *judge, bool is_first)
 {
-    for (size_t index = 0; index < judge->sample->trace->streams.count; index++) {
-        struct stream_facts *stream = &judge->sample->streams[index];
+    for (size_t index = 0; index < judge->excerpt->trace->streams.count; index++) {
+        struct stream_facts *stream = &judge->excerpt->streams[index];
         const struct stream_facts *alone = &judge->alone->streams[index];
         stream->hides_data = (!is_first && stream->hides_data) || alone->hides_data;
         stream->shows_chains = (is_first ? stream->op_count : stream->shows_chains) &&
@@ -85,14 +85,15 @@ static void load_alone(void *context, size_t index)
                                             .lock = &batch->database_lock});
 }
 
-bool sample_data_judge(struct extract *sample, struct segments *segments,
-                       struct extract_order order)
+bool excerpt_data_judge(struct extract *excerpt, struct segments *segments,
+                        struct extract_order order)
 {
-    if (sample->trace.window.is_set || !sample->trace.touch_sets.count)
+    if (excerpt->trace.window.is_set || !excerpt->trace.touch_sets.count)
         return true;
-    struct judge judge = {.sample = &sample->model,
-                          .is_op_judged = memory_zeroed(sample->trace.ops.count, sizeof(bool)),
-                          .is_call_judged = memory_zeroed(sample->trace.calls.count, sizeof(bool))};
+    struct judge judge = {.excerpt = &excerpt->model,
+                          .is_op_judged = memory_zeroed(excerpt->trace.ops.count, sizeof(bool)),
+                          .is_call_judged =
+                              memory_zeroed(excerpt->trace.calls.count, sizeof(bool))};
     bool ok = true;
     struct batch batch = {
         .segments = segments, .lead_ns = order.lead_ns, .database_lock = PTHREAD_MUTEX_INITIALIZER};

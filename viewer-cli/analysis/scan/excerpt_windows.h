@@ -19,13 +19,13 @@ struct trait_amount {
 };
 
 /* Whole steps, where those are short enough. It lasts until the next one. */
-struct sample_window {
+struct excerpt_window {
     int64_t from_ns;
     ARRAY(struct trait_amount) amounts;
 };
 
-struct sample_windows {
-    ARRAY(struct sample_window) all;
+struct excerpt_windows {
+    ARRAY(struct excerpt_window) all;
     ARRAY(struct trait) traits;
     int64_t step_ops, step_ns; /* of the longest steps that a window can hold */
 
@@ -33,15 +33,16 @@ struct sample_windows {
 };
 
 /* `scales` is by op config, or NULL: see totals_order. */
-struct sample_windows *sample_windows_create(const struct trace *trace, int64_t ops,
-                                             const double *scales);
-void sample_windows_free(struct sample_windows *windows);
+struct excerpt_windows *excerpt_windows_create(const struct trace *trace, int64_t ops,
+                                               const double *scales);
+void excerpt_windows_free(struct excerpt_windows *windows);
 
-void sample_windows_expect_steps(struct sample_windows *windows, int64_t step_ops, int64_t step_ns);
+void excerpt_windows_expect_steps(struct excerpt_windows *windows, int64_t step_ops,
+                                  int64_t step_ns);
 
 /* For each segment: all its own operations in order, then their waits, and then settle. */
-void sample_windows_add_op(struct sample_windows *windows, const struct segment *segment,
-                           uint32_t op, bool may_begin_window);
-void sample_windows_add_wait(struct sample_windows *windows, const struct model *model,
-                             const struct wait *wait);
-void sample_windows_settle(struct sample_windows *windows);
+void excerpt_windows_add_op(struct excerpt_windows *windows, const struct segment *segment,
+                            uint32_t op, bool may_begin_window);
+void excerpt_windows_add_wait(struct excerpt_windows *windows, const struct model *model,
+                              const struct wait *wait);
+void excerpt_windows_settle(struct excerpt_windows *windows);
