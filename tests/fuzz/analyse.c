@@ -9,16 +9,47 @@
 #include "viewer-cli/job/survey.h"
 #include "viewer-cli/model/explain/model_build.h"
 #include "viewer-cli/render/answers/gaps.h"
+#include "viewer-cli/render/answers/memory_json.h"
 #include "viewer-cli/render/answers/overlap.h"
 #include "viewer-cli/render/answers/why.h"
 #include "viewer-cli/render/export/csv.h"
+#include "viewer-cli/render/export/folded_memory.h"
 #include "viewer-cli/render/export/perfetto.h"
 #include "viewer-cli/render/job/ranks.h"
 #include "viewer-cli/render/page/report.h"
+#include "viewer-cli/render/page/report_memory.h"
+#include "viewer-cli/render/page/report_others.h"
 
 #include <unistd.h>
 
-static void render_findings(struct subject subject)
+static void render_memory_and_page(struct subject subject, sqlite3 *database)
+{
+    struct memory_use use;
+    struct error error = {0};
+    struct shortage *shortage = shortage_find(database);
+    struct memory_order order = {
+        .database = database, .filter = FILTER_ALL, .totals = subject.totals};
+    bool is_read = memory_use_find(&use, order, &error);
+    if (is_read) {
+        struct memory_report report = {.subject = &subject,
+                                       .use = &use,
+                                       .shortage = shortage,
+                                       .top = MEMORY_USUAL_LINES,
+                                       .is_by_stack = true};
+        render_memory_text(&report);
+        render_memory_json(&report);
+        render_folded_memory(stdout, &use);
+    }
+    subject.others = &(struct report_others){0};
+    subject.memory = &(struct report_memory){
+        .use = is_read ? &use : NULL, .error = error.text, .shortage = shortage};
+    if (!subject.segments)
+        render_report(stdout, &subject);
+    memory_use_free(&use);
+    shortage_free(shortage);
+}
+
+static void render_findings(struct subject subject, sqlite3 *database)
 {
     struct totals totals;
     struct totals_order order = {.has_replays = true, .splits_by_range = true, .longest_gaps = 5};
@@ -29,15 +60,14 @@ static void render_findings(struct subject subject)
         render_overlap_json(&subject, &overlap);
         overlap_free(&overlap);
         render_gaps_text(&subject);
-        if (!subject.segments)
-            render_report(stdout, &subject);
+        render_memory_and_page(subject, database);
     }
     totals_free(&totals);
 }
 
-static void render_all(const struct subject *subject)
+static void render_all(const struct subject *subject, sqlite3 *database)
 {
-    render_findings(*subject);
+    render_findings(*subject, database);
     struct why_index index;
     why_index_build(&index, subject->model);
     for (uint32_t op = 0; op < subject->model->trace->ops.count && op < 20; op++) {
@@ -48,7 +78,7 @@ static void render_all(const struct subject *subject)
     }
     why_index_free(&index);
     struct run_summary summary;
-    run_summary_make(&summary, subject_source(subject), subject->health);
+    run_summary_make(&summary, subject_source(subject), subject->health, (struct memory_order){0});
     run_summary_free(&summary);
     render_perfetto(stdout, subject);
     render_csv(stdout, subject);
@@ -82,7 +112,7 @@ static void render_job(struct survey_order order)
     job_free(&job);
 }
 
-static void analyse(struct trace *trace)
+static void analyse(struct trace *trace, sqlite3 *database)
 {
     struct model model;
     struct health health;
@@ -96,7 +126,8 @@ static void analyse(struct trace *trace)
                                  .selected = selected,
                                  .is_filtered = false,
                                  .health = &health,
-                                 .name = "trace"});
+                                 .name = "trace"},
+               database);
     render_job((struct survey_order){.model = &model, .selected = selected, .health = &health});
     free(selected);
     health_free(&health);
@@ -111,7 +142,8 @@ static void analyse_in_segments(sqlite3 *database)
         render_findings((struct subject){.path = "trace",
                                          .model = &segments.op_configs,
                                          .health = &segments.health,
-                                         .segments = &segments});
+                                         .segments = &segments},
+                        database);
         render_job((struct survey_order){
             .model = &segments.op_configs, .segments = &segments, .health = &segments.health});
     }
@@ -132,7 +164,7 @@ void analyse_bytes(const void *bytes, size_t size)
     unlink(path);
     close(descriptor);
     if (database && reader_load(database, &trace, &error))
-        analyse(&trace);
+        analyse(&trace, database);
     trace_free(&trace);
     if (database)
         analyse_in_segments(database);

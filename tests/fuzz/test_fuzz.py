@@ -79,6 +79,20 @@ class Fuzz(Case):
                                 (2, 'mio_throttle', 'shared'), (0, 'wait', 'float'))""")
         self.fuzz_cells("stalls", "trace.db")
 
+    def test_cells_of_memory(self):
+        self.ktrace("import", recording("allocation"))
+        self.change("trace.db", """
+            UPDATE process SET exit_status = 1;
+            INSERT INTO backing SELECT 1, process, 0, kind, bytes, start_ns, NULL, site
+            FROM buffer LIMIT 1;
+            INSERT INTO refusal
+            SELECT process, 0, max(start_ns) + 1, site, 1, 4096, 10, 9000, 5000, 3000, 9500
+            FROM buffer;
+            INSERT INTO memory_reading
+            SELECT 0, max(start_ns), 1 << 30, 1 << 29, 1 << 20, 1 << 28, 1 << 27 FROM buffer""")
+        self.assertIn("ran out", self.ktrace("memory").stdout)
+        self.fuzz_cells("memory", "trace.db")
+
     def test_cells_of_ranks(self):
         self.ktrace("import", recording("ranks/fixed"))
         self.fuzz_cells("ranks", "trace.db", runs=100)  # each takes half a second

@@ -19,7 +19,7 @@ struct subject {
 
     const struct job *reported_job; /* whose report has just been printed; or NULL */
 
-    /* For the page alone; any may be NULL. */
+    /* For the page alone. The first two may be NULL. */
     const char *filters;
     const struct job_verdict *job;
     const struct report_others *others;
