@@ -1,6 +1,7 @@
 #include "agent/cublas_log.h"
 
 #include "agent/log_text.h"
+#include "base/prefix.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,7 +30,7 @@ static const char *value_of(const char *text, const char *name)
 static bool has_value(const char *text, const char *name, const char *wanted)
 {
     const char *value = value_of(text, name);
-    return value && strcspn(value, " ") == strlen(wanted) && log_text_starts(value, wanted);
+    return value && strcspn(value, " ") == strlen(wanted) && starts_with(value, wanted);
 }
 
 /* The library leaves out a field that has its default. */
@@ -119,7 +120,7 @@ static enum number_type type_of(const struct matrix *a, const struct matrix *b, 
 {
     enum number_type type = work_bits_of(a->type) >= work_bits_of(b->type) ? a->type : b->type;
     const char *mode = value_of(compute, "computeType=");
-    return type == NUMBER_FP32 && log_text_starts(mode, "COMPUTE_32F_FAST_") ? NUMBER_TF32 : type;
+    return type == NUMBER_FP32 && starts_with(mode, "COMPUTE_32F_FAST_") ? NUMBER_TF32 : type;
 }
 
 static void add_leading(struct work *work, char letter, const struct matrix *matrix)
@@ -145,7 +146,7 @@ static uint64_t signature_of(const char *line)
     uint64_t hash = 0;
     while (*line) {
         size_t length = strcspn(line, " =");
-        if (!log_text_starts(line, "0X") && !log_text_starts(line, "0x"))
+        if (!starts_with(line, "0X") && !starts_with(line, "0x"))
             hash = work_hash(hash, line, length);
         line += length + (line[length] != '\0');
     }

@@ -1,7 +1,7 @@
 #include "agent/cudnn_graph.h"
 
 #include "agent/attention.h"
-#include "agent/log_text.h"
+#include "base/prefix.h"
 
 enum {
     /* A convolution's sizes. */
@@ -31,12 +31,12 @@ static void add_elementwise(struct cudnn_graph *graph, const char *mode)
 {
     static const char *const causal[CAUSAL_STEPS] = {"GEN_INDEX ", "GEN_INDEX ", "CMP_GE ",
                                                      "BINARY_SELECT "};
-    graph->exponentials += log_text_starts(mode, "EXP ");
-    graph->mask_steps += log_text_starts(mode, "GEN_INDEX ") || log_text_starts(mode, "CMP_") ||
-                         log_text_starts(mode, "BINARY_SELECT ");
+    graph->exponentials += starts_with(mode, "EXP ");
+    graph->mask_steps += starts_with(mode, "GEN_INDEX ") || starts_with(mode, "CMP_") ||
+                         starts_with(mode, "BINARY_SELECT ");
     if (graph->causal_steps < CAUSAL_STEPS)
         graph->causal_steps =
-            log_text_starts(mode, causal[graph->causal_steps]) ? graph->causal_steps + 1 : 0;
+            starts_with(mode, causal[graph->causal_steps]) ? graph->causal_steps + 1 : 0;
 }
 
 void cudnn_graph_add(struct cudnn_graph *graph, const struct cudnn_operation *operation)

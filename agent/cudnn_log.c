@@ -2,6 +2,7 @@
 
 #include "agent/cudnn_graph.h"
 #include "agent/log_text.h"
+#include "base/prefix.h"
 
 struct reader {
     struct cudnn_graph graph;
@@ -16,7 +17,7 @@ struct reader {
 
 static bool is_named(const char *line, const char *name)
 {
-    return log_text_starts(line, name) && line[strlen(name)] == ':';
+    return starts_with(line, name) && line[strlen(name)] == ':';
 }
 
 /* A list that cannot be read has a length that nothing accepts. */
@@ -43,7 +44,7 @@ static enum number_type read_type(const char *value)
                  {"CUDNN_DATA_FP8_E4M3 ", NUMBER_FP8}, {"CUDNN_DATA_FP8_E5M2 ", NUMBER_FP8},
                  {"CUDNN_DATA_INT8 ", NUMBER_INT8}};
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
-        if (log_text_starts(value, types[i].name))
+        if (starts_with(value, types[i].name))
             return types[i].type;
     return NUMBER_UNKNOWN;
 }
@@ -61,10 +62,10 @@ static void read_property(struct reader *reader, const char *line, const char *v
         tensor->strides = read_sizes(value);
     else if (is_named(line, "dilationA"))
         reader->operation.dilation = read_sizes(value);
-    else if (is_named(line, "mode") && log_text_starts(value, "CUDNN_POINTWISE_"))
+    else if (is_named(line, "mode") && starts_with(value, "CUDNN_POINTWISE_"))
         reader->operation.mode = value + strlen("CUDNN_POINTWISE_");
     else if (is_named(line, "isVirtual"))
-        tensor->is_virtual = log_text_starts(value, "true");
+        tensor->is_virtual = starts_with(value, "true");
     else if (is_named(line, "vectorCount") && strcmp(value, "1;") != 0)
         reader->graph.is_obscure = true; /* its sizes then count vectors */
     if (tensor == &reader->other && is_named(line, "dimA") && !tensor->sizes.count)
@@ -129,7 +130,7 @@ static void read_note(struct cudnn_graph *graph, const char *note)
     graph->may_round |= is_named(note, "TENSOR_CORE") || is_named(note, "DOWN_CONVERT_INPUTS");
     if (is_named(note, "FFT"))
         graph->method = "fft";
-    else if (log_text_starts(note, "WINOGRAD"))
+    else if (starts_with(note, "WINOGRAD"))
         graph->method = "winograd";
 }
 
@@ -151,13 +152,13 @@ static void read_line(struct reader *reader, const char *line, struct cudnn_mess
         reader->tensor = NULL;
 
     /* The true lengths of a ragged tensor are in the GPU's memory. */
-    reader->graph.is_obscure |= log_text_starts(line, "ragged") && !strstr(line, "NULL");
+    reader->graph.is_obscure |= starts_with(line, "ragged") && !strstr(line, "NULL");
     if (is_named(line, "operation")) {
         reader->operation = (struct cudnn_operation){.kind = kind_of(line)};
         reader->operation_indent = value ? 0 : indent;
         message->has_graph |= !value;
-    } else if (log_text_starts(line, "CUDNN_NUMERICAL_NOTE_")) {
-        if (value && log_text_starts(value, "true"))
+    } else if (starts_with(line, "CUDNN_NUMERICAL_NOTE_")) {
+        if (value && starts_with(value, "true"))
             read_note(&reader->graph, line + strlen("CUDNN_NUMERICAL_NOTE_"));
     } else if (indent == reader->operation_indent + INDENT) {
         begin_field(reader, line, indent);
@@ -190,7 +191,7 @@ void cudnn_log_read(const char *lines, struct cudnn_message *message)
     for (; *line; line += strlen(line) + 1) {
         if (matters)
             read_line(&reader, line, message);
-        is_whole |= log_text_starts(line, "Time: ");
+        is_whole |= starts_with(line, "Time: ");
     }
     message->bytes = (size_t)(line - lines);
     if (!matters || !is_whole)

@@ -1,6 +1,7 @@
 #include "agent/kernel_roles.h"
 
 #include "agent/log_text.h"
+#include "base/prefix.h"
 #include "schema/record.h"
 
 #include <limits.h>
@@ -52,10 +53,9 @@ static uint8_t take_type(const char **at)
                  {"4HalfE", NUMBER_FP16}};
     const char *name = *at;
     if (*name == 'N')
-        name =
-            log_text_starts(name, "N3c10") ? name + strlen("N3c10") : skip_substitution(name + 1);
+        name = starts_with(name, "N3c10") ? name + strlen("N3c10") : skip_substitution(name + 1);
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
-        if (log_text_starts(name, types[i].code)) {
+        if (starts_with(name, types[i].code)) {
             *at = name + strlen(types[i].code);
             return types[i].type;
         }
@@ -153,7 +153,7 @@ static const char *end_of_name(const char *at)
 static void copy_own_name(const char *symbol, char *name, size_t room)
 {
     const char *end = symbol + strlen(symbol);
-    if (log_text_starts(symbol, "_Z")) {
+    if (starts_with(symbol, "_Z")) {
         end = end_of_name(symbol + strlen("_Z"));
         const char *library = strstr(symbol, "cutlass");
         if (library && library < end && *end == 'I')
@@ -168,8 +168,8 @@ struct kernel_role kernel_role_of(const char *symbol)
 {
     if (!symbol)
         return (struct kernel_role){0};
-    if (log_text_starts(symbol, "_ZN2at6native"))
-        return log_text_starts(symbol, "_ZN2at6native29vectorized_elementwise_kernelI")
+    if (starts_with(symbol, "_ZN2at6native"))
+        return starts_with(symbol, "_ZN2at6native29vectorized_elementwise_kernelI")
                    ? streaming_role_of(symbol)
                    : (struct kernel_role){0};
     struct kernel_role role = attention_role_of(symbol);

@@ -1,7 +1,7 @@
 #include "agent/loaded_libraries.h"
 
-#include "agent/log_text.h"
 #include "agent/unwind.h"
+#include "base/prefix.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -47,8 +47,7 @@ static void add_range(enum library library, uintptr_t start, size_t size)
 static void note_file(enum library library, const struct dl_phdr_info *file, const char *name)
 {
     const char *const *files = loggers[library]->files;
-    bool has_logger =
-        log_text_starts(name, files[0]) || (files[1] && log_text_starts(name, files[1]));
+    bool has_logger = starts_with(name, files[0]) || (files[1] && starts_with(name, files[1]));
     for (size_t i = 0; i < file->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &file->dlpi_phdr[i];
         uintptr_t start = file->dlpi_addr + segment->p_vaddr;
@@ -73,7 +72,7 @@ static int visit(struct dl_phdr_info *file, size_t size, void *context)
     const char *slash = strrchr(file->dlpi_name, '/');
     const char *name = slash ? slash + 1 : file->dlpi_name;
     for (enum library library = 0; library < LIBRARY_COUNT; library++)
-        if (log_text_starts(name, loggers[library]->family))
+        if (starts_with(name, loggers[library]->family))
             note_file(library, file, name);
     return 0;
 }

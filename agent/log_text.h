@@ -5,11 +5,6 @@
 #include <stdint.h>
 #include <string.h>
 
-static inline bool log_text_starts(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* Reads digits, and moves `at` past them. Fails without any, or with more than a size can have. */
 static inline bool log_text_take_number(const char **at, uint64_t *number)
 {

@@ -3,6 +3,7 @@
 
 #include "agent/nvtx.h"
 #include "agent/peek.h"
+#include "base/prefix.h"
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
@@ -27,11 +28,6 @@ struct nvtx_state {
     uintptr_t marks[3];
     uintptr_t range_start;
 };
-
-static bool begins_with(const char *name, const char *prefix)
-{
-    return strncmp(name, prefix, strlen(prefix)) == 0;
-}
 
 static bool is_missed_state(const char *bytes)
 {
@@ -62,9 +58,9 @@ static int was_missed(struct dl_phdr_info *module, size_t size, void *piece)
     const char *slash = strrchr(module->dlpi_name, '/');
     const char *name = slash ? slash + 1 : module->dlpi_name;
     /* The library of NVTX 2 does not show whether it has been used. */
-    if (begins_with(name, "libnvToolsExt"))
+    if (starts_with(name, "libnvToolsExt"))
         return true;
-    if ((begins_with(name, "libcu") || begins_with(name, "libnv")) && !begins_with(name, "libnvtx"))
+    if ((starts_with(name, "libcu") || starts_with(name, "libnv")) && !starts_with(name, "libnvtx"))
         return false;
     for (int i = 0; i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];

@@ -6,6 +6,7 @@
 #include "agent/stacks.h"
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/prefix.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -67,13 +68,6 @@ bool refusals_may_be(const char *type)
     return false;
 }
 
-static bool skip(const char **at, const char *words)
-{
-    bool is_there = strncmp(*at, words, strlen(words)) == 0;
-    *at += is_there ? strlen(words) : 0;
-    return is_there;
-}
-
 /* Reads "2.57 GiB" or "1,024 bytes", whatever the program's locale. Negative for anything else. */
 static int64_t read_size(const char *at, const char *after)
 {
@@ -89,8 +83,8 @@ static int64_t read_size(const char *at, const char *after)
         value += (*at - '0') * (place /= 10);
     at += *at == ' ';
     for (size_t unit = 0; unit < COUNT_OF(units); unit++) {
-        if (skip(&at, units[unit]))
-            return skip(&at, after) && value < 0x1p62 ? (int64_t)value : -1;
+        if (skip_prefix(&at, units[unit]))
+            return skip_prefix(&at, after) && value < 0x1p62 ? (int64_t)value : -1;
         value *= 1024;
     }
     return -1;
@@ -119,7 +113,7 @@ bool refusals_read(const char *message, struct record_refusal *refusal)
             *bytes = read_size(at + strlen(phrases[i].before), phrases[i].after);
     }
     const char *gpu = strstr(message, "GPU ");
-    if (gpu && skip(&gpu, "GPU ") && isdigit((unsigned char)*gpu))
+    if (gpu && skip_prefix(&gpu, "GPU ") && isdigit((unsigned char)*gpu))
         refusal->device = (uint8_t)strtoul(gpu, NULL, 10) + 1U;
     return true;
 }

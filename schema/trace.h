@@ -406,6 +406,17 @@ static inline const char *trace_setting_of(const struct trace *trace, uint32_t p
     return value;
 }
 
+/* Returns the last of that kind, or NULL. */
+static inline const struct trace_problem *trace_problem_of(const struct trace *trace,
+                                                           enum health_kind kind)
+{
+    const struct trace_problem *last = NULL;
+    array_each (problem, &trace->problems)
+        if (strcmp(problem->kind, problem_kind_of(kind)->name) == 0)
+            last = problem;
+    return last;
+}
+
 /* Where an operation was launched or, in a graph, captured. Either may be NONE. */
 struct trace_place {
     uint32_t site, frame;

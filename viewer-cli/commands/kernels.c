@@ -25,9 +25,9 @@ static int refuse_without_stalls(struct invocation *invocation, const struct stu
     for (uint32_t process = 0; process < trace->processes.count; process++)
         if (trace_setting_of(trace, process, PLAN_STALLS_VARIABLE))
             why = "no kernel was sampled; let them run for longer";
-    array_each (problem, &trace->problems)
-        if (strcmp(problem->kind, problem_kind_of(HEALTH_NO_STALLS)->name) == 0)
-            why = problem->message;
+    const struct trace_problem *problem = trace_problem_of(trace, HEALTH_NO_STALLS);
+    if (problem)
+        why = problem->message;
     return refuse(invocation, STATUS_BAD_INPUT, "%s has no stalls: %s", study->subject.name, why);
 }
 

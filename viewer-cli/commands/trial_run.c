@@ -96,9 +96,9 @@ static void read_result(struct trial_run *trial, const char *output, FILE *messa
     sqlite3 *database = reader_open(output, &ignored);
     if (database && reader_load(database, &trace, &ignored) && trace.ops.count)
         trial->cupti_version = trace.processes.items[0].cupti_version;
-    array_each (problem, &trace.problems)
-        if (strcmp(problem->kind, problem_kind_of(HEALTH_NO_STALLS)->name) == 0)
-            error_set(&trial->why_no_stalls, "%s", problem->message);
+    const struct trace_problem *problem = trace_problem_of(&trace, HEALTH_NO_STALLS);
+    if (problem)
+        error_set(&trial->why_no_stalls, "%s", problem->message);
     trial->has_stalls =
         !*trial->why_no_stalls.text && trace_setting_of(&trace, 0, PLAN_STALLS_VARIABLE);
     trace_free(&trace);

@@ -3,11 +3,11 @@
 
 #include "base/array.h"
 #include "base/kernel_traits.h"
+#include "base/prefix.h"
 #include "viewer-cli/import/operator_products.h"
 #include "viewer-cli/import/operator_streams.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 #define BIT(place) (1U << (place))
 
@@ -94,11 +94,10 @@ static const struct operator_rule rules[] = {
 
 const struct operator_rule *operator_rule_of(const char *name)
 {
-    static const char prefix[] = "aten::";
-    if (strncmp(name, prefix, strlen(prefix)) != 0)
+    if (!skip_prefix(&name, "aten::"))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (fnmatch(rules[i].names, name + strlen(prefix), FNM_EXTMATCH) == 0)
+        if (fnmatch(rules[i].names, name, FNM_EXTMATCH) == 0)
             return &rules[i];
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "viewer-cli/model/frames.h"
 
+#include "base/prefix.h"
+
 #include <ctype.h>
 #include <fnmatch.h>
 
@@ -154,13 +156,6 @@ enum frame_kind frame_kind(const struct trace_frame *frame)
     return KIND_ORDINARY;
 }
 
-static bool skip(const char **text, const char *prefix)
-{
-    bool is_there = strncmp(*text, prefix, strlen(prefix)) == 0;
-    *text += is_there ? strlen(prefix) : 0;
-    return is_there;
-}
-
 /* PyTorch's generated code joins an operator and its overload with an underscore. Most overloads
  * begin with a capital, as in "add_Tensor", and the common others are listed. */
 static int length_without_overload(const char *name, size_t length)
@@ -179,16 +174,24 @@ static int length_without_overload(const char *name, size_t length)
 
 char *frame_plain_name(const char *function)
 {
-    if (skip(&function, "at::_ops::"))
+    if (skip_prefix(&function, "at::_ops::"))
         return text_format("aten::%.*s", length_without_overload(function, strcspn(function, ":")),
                            function);
-    skip(&function, "nn.Module: ");
-    skip(&function, "autograd::engine::evaluate_function: ");
-    if (!skip(&function, "torch::autograd::"))
+    skip_prefix(&function, "nn.Module: ");
+    skip_prefix(&function, "autograd::engine::evaluate_function: ");
+    if (!skip_prefix(&function, "torch::autograd::"))
         return text_copy(function);
-    skip(&function, "generated::");
+    skip_prefix(&function, "generated::");
     const char *end = strstr(function, "::apply");
     return text_format("%.*s", (int)(end ? (size_t)(end - function) : strlen(function)), function);
+}
+
+bool frames_have_role(const struct trace *trace, unsigned roles)
+{
+    array_each (frame, &trace->frames)
+        if (frame_roles(frame, roles))
+            return true;
+    return false;
 }
 
 uint32_t *frames_under(const struct trace *trace, unsigned roles)

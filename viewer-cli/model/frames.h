@@ -65,6 +65,9 @@ enum frame_kind frame_kind(const struct trace_frame *frame);
  * "at::_ops::add_Tensor::call" becomes "aten::add". */
 char *frame_plain_name(const char *function);
 
+/* Whether any frame of the trace has one of the roles. */
+bool frames_have_role(const struct trace *trace, unsigned roles);
+
 /* Returns a new array by frame: the outermost of its stack that has any of the roles, or NONE. */
 uint32_t *frames_under(const struct trace *trace, unsigned roles);
 

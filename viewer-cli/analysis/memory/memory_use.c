@@ -3,14 +3,6 @@
 /* A choice: the part of the room that a larger batch may take. The rest is for fragmentation. */
 #define USABLE_ROOM 0.9
 
-static bool has_problem(const struct trace *trace, enum health_kind kind)
-{
-    array_each (problem, &trace->problems)
-        if (strcmp(problem->kind, problem_kind_of(kind)->name) == 0)
-            return true;
-    return false;
-}
-
 static const struct steps *steps_of(const struct totals *totals, uint32_t device)
 {
     static const struct steps none;
@@ -32,14 +24,6 @@ static const char *phase_of(const struct trace *trace, uint32_t frame)
     if (roles & FRAME_FORWARD)
         return "forward";
     return roles ? "optimizer" : NULL;
-}
-
-static bool has_framework(const struct trace *trace)
-{
-    array_each (frame, &trace->frames)
-        if (frame_roles(frame, FRAME_TORCH | FRAME_JAX | FRAME_CUPY))
-            return true;
-    return false;
 }
 
 static int64_t local_bytes_of(const struct trace *trace, uint32_t device)
@@ -124,7 +108,8 @@ static void describe(struct memory_use *use, struct device_memory *memory,
     memory->step = growth_step_at(ledger, steps, level->peak_ns);
     memory->phase = level->last.bytes ? phase_of(trace, level->last.place.frame) : NULL;
     memory->range = reader_range_at(&ledger->reader, level->last.process, level->peak_ns);
-    memory->hides_tensors = 2 * level->pool_bytes < level->peak_bytes && has_framework(trace);
+    memory->hides_tensors = 2 * level->pool_bytes < level->peak_bytes &&
+                            frames_have_role(trace, FRAME_TORCH | FRAME_JAX | FRAME_CUPY);
     growth_measure(&memory->growth, ledger, memory->device, level);
     look_ahead(use, memory, steps);
 }
@@ -149,7 +134,7 @@ void memory_use_measure(struct memory_use *use, const struct filter *filter,
     const struct trace *trace = ledger->trace;
     struct levels *levels = &use->levels;
     /* What was freed before the part that was kept is gone from the trace. */
-    use->is_trimmed = has_problem(trace, HEALTH_TRIMMED);
+    use->is_trimmed = trace_problem_of(trace, HEALTH_TRIMMED);
     levels->from_ns = clamp64(filter->from_ns, 0, LATEST_NS);
     if (use->is_trimmed)
         levels->from_ns = clamp64(trace->first_ns, levels->from_ns, LATEST_NS);

@@ -165,9 +165,8 @@ static void classify(struct finder *finder, uint32_t call, int64_t quiet_ns)
  * the names of its ranges show what was differentiated. */
 static bool trains_with_jax(const struct trace *trace)
 {
-    array_each (frame, &trace->frames)
-        if (frame_roles(frame, FRAME_JAX_GRADIENT))
-            return true;
+    if (frames_have_role(trace, FRAME_JAX_GRADIENT))
+        return true;
     array_each (name, &trace->names)
         if (strstr(name->text, "transpose(jvp("))
             return true;

@@ -150,14 +150,6 @@ static void survey_side(struct unread_side *side, const struct trace *trace, str
     side->meets_unrecorded_time = found & KIND_BIT(SPAN_PAUSE);
 }
 
-static bool was_trimmed(const struct trace *trace)
-{
-    array_each (problem, &trace->problems)
-        if (strcmp(problem->kind, problem_kind_of(HEALTH_TRIMMED)->name) == 0)
-            return true;
-    return false;
-}
-
 struct unread unread_survey(const struct model *model)
 {
     const struct trace *trace = model->trace;
@@ -190,7 +182,9 @@ struct unread unread_survey(const struct model *model)
     struct kinds kinds = kinds_of(trace, last_graph_ns);
     survey_side(&unread.before, trace, kinds);
     survey_side(&unread.after, trace, kinds);
-    int64_t first_ns = was_trimmed(trace) ? max64(all.first_ns, trace->first_ns) : all.first_ns;
+    int64_t first_ns = trace_problem_of(trace, HEALTH_TRIMMED)
+                           ? max64(all.first_ns, trace->first_ns)
+                           : all.first_ns;
     unread.before.meets_unrecorded_time |=
         unread.before.exists && unread.before.sync_ns <= first_ns;
     unread.after.meets_unrecorded_time |=

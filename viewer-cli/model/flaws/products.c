@@ -88,9 +88,9 @@ static void add_plain_product(struct model *model, uint32_t op)
                                 WORST_OF_RATIO * ratio);
     /* A shape that is slow on the plain units is slow on the tensor cores too. */
     struct estimate usual;
-    for (enum outlook outlook = 0;
-         outlook < OUTLOOK_COUNT && estimate_of_library(model, op, type, &usual); outlook++)
-        after.ns[outlook] = greater(after.ns[outlook], usual.ns[outlook]);
+    if (estimate_of_library(model, op, type, &usual))
+        for (enum outlook outlook = 0; outlook < OUTLOOK_COUNT; outlook++)
+            after.ns[outlook] = greater(after.ns[outlook], usual.ns[outlook]);
     flaw_add(model, has_tf32 ? FLAW_NO_TF32 : FLAW_NO_HALF, op, NONE, after);
 }
 

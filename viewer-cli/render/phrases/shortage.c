@@ -38,10 +38,8 @@ static const struct {
 
 static bool is_under_torch(const struct shortage *shortage)
 {
-    array_each (frame, &shortage->use.ledger.trace->frames)
-        if (frame_roles(frame, FRAME_TORCH))
-            return true;
-    return shortage->refusal.bytes[REFUSAL_TENSORS] >= 0;
+    return frames_have_role(shortage->use.ledger.trace, FRAME_TORCH) ||
+           shortage->refusal.bytes[REFUSAL_TENSORS] >= 0;
 }
 
 static const char *help_of(const struct shortage *shortage)
