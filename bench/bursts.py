@@ -2,7 +2,6 @@
 """What the cheap ways of recording cost on this machine's GPU. Needs PyTorch and torchvision."""
 
 import json
-import os
 import random
 import signal
 import statistics
@@ -29,13 +28,12 @@ def value_of(trace: str, query: str) -> float:
 def quickest(workers: Sequence[Worker], rounds: int) -> list[tuple[float, float]]:
     """For each, the seconds of an empty launch and of a training step. Whatever else the host does
     only adds to those, so the quickest of many show their cost."""
-    tell_all(workers, f"pin {max(os.sched_getaffinity(0))}")
     launches: list[list[float]] = [[] for _ in workers]
     steps: list[list[float]] = [[] for _ in workers]
     for turn in range(rounds):
         for index in random.Random(turn).sample(range(len(workers)), len(workers)):
             launches[index] += workers[index].ask(f"batches {BATCHES}")
-            steps[index] += [workers[index].ask("train 1")[0] for _ in range(STEPS)]
+            steps[index] += [workers[index].ask("resnet 1") for _ in range(STEPS)]
     return [(statistics.quantiles(own, n=50)[0], statistics.quantiles(its_steps, n=10)[0])
             for own, its_steps in zip(launches, steps)]
 
@@ -51,7 +49,7 @@ def rest(rounds: int) -> None:
     """Two processes differ by more than a rest costs. So each is held against itself, before an
     attach and after its first burst, and those that sleep on show how far the host drifted."""
     workers = [Worker(ASLEEP) for _ in range(2 * COPIES)]
-    tell_all(workers, "train 10")
+    tell_all(workers, "resnet 10")
     before = quickest(workers, rounds)
     attachers = [subprocess.Popen([KTRACE, "attach", str(worker.process.pid), "--every", NEVER,
                                    "--duration", "100ms", "-o", f"{copy}.db"],
@@ -59,7 +57,7 @@ def rest(rounds: int) -> None:
                  for copy, worker in enumerate(workers[COPIES:])]
     for attacher, worker in zip(attachers, workers[COPIES:]):
         next(iter(attacher.stderr or ()))
-        worker.ask("train 5")
+        worker.ask("resnet 5")
     time.sleep(2)
     after = quickest(workers, rounds)
     used_ns = [side_threads_ns(worker) for worker in workers]
@@ -81,10 +79,10 @@ def rest(rounds: int) -> None:
 def soak(bursts: int) -> None:
     worker = Worker(TRACED | {"KAGENT_OUTPUT": "bursts.db", "KAGENT_EVERY": "50ms",
                               "KAGENT_DURATION": "25ms"})
-    worker.ask("train 10")
+    worker.ask("resnet 10")
     first = done = value_of("bursts.db", "SELECT count(*) FROM overheads WHERE kind = 'resting'")
     while done - first < bursts:
-        worker.ask("train 1000")
+        worker.ask("resnet 1000")
         done = value_of("bursts.db", "SELECT count(*) FROM overheads WHERE kind = 'resting'")
         resident, device = worker.ask("memory")
         print(f"{done - first:.0f} bursts, {resident / MIB:.1f} MiB resident, "
@@ -104,7 +102,7 @@ def graphs(rounds: int) -> None:
         f"--graphs {way}": Worker(TRACED | {"KAGENT_OUTPUT": f"{way}.db", "KAGENT_GRAPHS": way})
         for way in ("whole", "nodes")}
     tell_all(list(workers.values()), "storm 4000")
-    turns = {load: [[worker.ask(f"{load} 100000")[0] for worker in workers.values()]
+    turns = {load: [[worker.ask(f"{load} 100000") for worker in workers.values()]
                     for _ in range(rounds)] for load in ("chain", "storm")}
     print_table(["Over untraced", "in one stream", "in four"], [
         [name, *(f"{statistics.median(turn[side] / turn[0] for turn in each):.2f}"

@@ -23,7 +23,7 @@ def infer() -> None:
 
 LOADS: dict[str, Callable[[], object]] = {
     "operators": lambda: values.mul_(1), "cupy": lambda: array + array, "layers": infer,
-    "train": lambda: training()(1)}
+    "train": lambda: training("resnet")(1)}
 
 for line in sys.stdin:
     name, count = line.split()

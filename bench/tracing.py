@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""What tracing costs on this machine's GPU, beside its peers. Needs PyTorch and torchvision."""
+"""What tracing costs on this machine's GPU, beside its peers. Needs PyTorch and torchvision.
+
+KTRACE_BEFORE adds earlier agents to the comparison, as NAME=FILE, with spaces between them."""
 
 import argparse
 import json
@@ -19,9 +21,8 @@ from common import AGENT, FLOOR, KTRACE, NSYS, NSYS_PROFILE, print_table
 MIB = 1 << 20
 TRACED = {"CUDA_INJECTION64_PATH": AGENT, "NVTX_INJECTION64_PATH": AGENT}
 UNTRACED: dict[str, str] = {}
-BURSTS = {"train": 4, "empty": 2000, "short": 1000}
-LOADS = {"train": "a training step", "empty": "an empty launch", "short": "a 10 us kernel"}
-COPIES = 2  # of each setting: two processes that do the same differ by a percent or so
+BURSTS = {"resnet": 4, "lstm": 6, "mask_rcnn": 1, "empty": 2000, "short": 1000}
+COPIES = 2  # of each setting: two processes that do the same differ by a few percent
 
 
 class Worker:
@@ -66,59 +67,50 @@ def summary_of(trace: str) -> tuple[int, int]:
 
 
 def start_settings() -> dict[str, list[Worker]]:
-    starters: dict[str, Callable[[int], Worker]] = {
-        "untraced": lambda _: Worker({}),
-        "kernel records alone": lambda _: Worker({"CUDA_INJECTION64_PATH": FLOOR}),
-        "ktrace": lambda copy: Worker(TRACED | {"KAGENT_OUTPUT": f"{copy}.db"}),
-        "torch.profiler": lambda _: Worker({}),
-    }
+    def traced(name: str, agent: str) -> list[Worker]:
+        return [Worker(dict.fromkeys(TRACED, agent) | {"KAGENT_OUTPUT": f"{name}{copy}.db"})
+                for copy in range(COPIES)]
+
+    agents = {"kernel records alone": FLOOR, "ktrace": AGENT} | dict(
+        each.split("=") for each in os.environ.get("KTRACE_BEFORE", "").split())
+    settings = {name: [Worker(UNTRACED) for _ in range(COPIES)]
+                for name in ("untraced", "torch.profiler")}
     if NSYS:
-        starters["nsys"] = lambda copy: Worker({}, [NSYS or "", *NSYS_PROFILE, "-o", str(copy)])
-    return {name: [start(copy) for copy in range(COPIES)] for name, start in starters.items()}
+        settings["nsys"] = [Worker({}, [NSYS, *NSYS_PROFILE, "-o", str(copy)])
+                            for copy in range(COPIES)]
+    return settings | {name: traced(name, agent) for name, agent in agents.items()}
 
 
-def compare(settings: dict[str, list[Worker]], bursts: dict[str, int], rounds: int) -> None:
-    """The host's speed drifts by more than tracing costs. So the settings take turns on one core,
-    in short bursts, each held against a yardstick just before and after it."""
-    workers = [worker for copies in settings.values() for worker in copies]
-    for load, count in bursts.items():
-        tell_all(workers, f"{load} {count}")
-    tell_all(settings.get("torch.profiler", []), "profile")
-    tell_all(workers, f"pin {max(os.sched_getaffinity(0))}")
-    costs: dict[tuple[Worker, str], list[float]] = {}
-    plain: dict[str, list[float]] = {load: [] for load in bursts}
-    for turn in range(rounds):
-        for worker in random.Random(turn).sample(workers, len(workers)):
-            for load, count in bursts.items():
-                seconds, yardstick = worker.ask(f"{load} {count}")
-                costs.setdefault((worker, load), []).append(
-                    seconds if load == "short" else seconds / yardstick)
-                if worker in settings["untraced"]:
-                    plain[load].append(seconds / count)
+def take_turns(settings: dict[str, list[Worker]], load: str, count: int,
+               rounds: int) -> list[str]:
+    """The host's speed drifts by more than tracing costs. So the processes take turns in short
+    bursts, and each burst is held against the untraced ones of its round."""
+    workers = sum(settings.values(), [])
+    turns = [{worker: worker.ask(f"{load} {count}")
+              for worker in random.Random(turn).sample(workers, len(workers))}
+             for turn in range(rounds)]
+    plain = [statistics.mean(turn[worker] for worker in settings["untraced"]) for turn in turns]
 
-    def added(name: str, load: str) -> str:
-        def cost(copies: Sequence[Worker]) -> float:
-            return statistics.median(each for copy in copies for each in costs[copy, load])
+    def added(copies: Sequence[Worker]) -> str:
+        figures = [statistics.median(turn[worker] / seconds for turn, seconds in zip(turns, plain))
+                   - 1 for worker in copies]
+        return f"{statistics.mean(figures):.1%} ({min(figures):.1%} to {max(figures):.1%})"
 
-        figures = [cost(copies) / cost(settings["untraced"]) - 1
-                   for copies in (settings[name], *([copy] for copy in settings[name]))]
-        return f"{figures[0]:.1%} ({min(figures[1:]):.1%} to {max(figures[1:]):.1%})"
-
-    print_table(["Time added to", *(LOADS[load] for load in bursts)], [
-        ["(its own time)", *(f"{statistics.median(plain[load]) * 1e6:.1f} us" for load in bursts)],
-        *([name, *(added(name, load) for load in bursts)] for name in settings)])
+    return [f"{statistics.median(plain) / count * 1e6:.1f} us", *map(added, settings.values())]
 
 
 def overhead(rounds: int) -> None:
     settings = start_settings()
-    compare(settings, BURSTS, rounds)
+    workers = sum(settings.values(), [])
+    for load, count in BURSTS.items():
+        tell_all(workers, f"{load} {3 * count}")
+    tell_all(settings["torch.profiler"], "profile")
+    columns = [take_turns(settings, load, count, rounds) for load, count in BURSTS.items()]
+    print_table(["Time added to", *BURSTS], zip(["(its own time)", *settings], *columns))
     for worker in settings["torch.profiler"]:
         worker.process.kill()
-    for worker in sum(settings.values(), []):
+    for worker in workers:
         worker.end()
-    print("kernels in a step:", subprocess.check_output(
-        [KTRACE, "sql", "0.db", "SELECT count(*) / (SELECT count(*) FROM ranges) AS kernels FROM "
-         "kernels WHERE name NOT LIKE 'work%' AND name NOT LIKE 'nothing%'"], text=True).split()[1])
 
 
 def soak(millions: int) -> None:
@@ -126,7 +118,7 @@ def soak(millions: int) -> None:
     for name, variables in settings.items():
         worker = Worker(variables)
         for million in range(1, (millions if variables else 1) + 1):
-            seconds = worker.ask("storm 1000000")[0]
+            seconds = worker.ask("storm 1000000")
             resident, device = worker.ask("memory")
             if million <= 2 or million % 5 == 0:
                 print(f"{name}: {million} million graph kernels, {1 / seconds:.2f} million a second"
@@ -155,7 +147,7 @@ def stretch(blocks: int) -> None:
         for setting in "default device-memory large-buffer latency hardware serial".split()}
     tell_all(list(workers.values()), "blocks 1")
     print_table(["CUPTI's setting", f"{blocks} blocks of 40 us"], [
-        [name, f"{min(worker.ask(f'blocks {blocks}')[0] for _ in range(5)) * 1e3:.2f} ms"]
+        [name, f"{min(worker.ask(f'blocks {blocks}') for _ in range(5)) * 1e3:.2f} ms"]
         for name, worker in workers.items()])
     for worker in workers.values():
         worker.end()

@@ -1,8 +1,7 @@
 """Runs each load that a line of input names, and answers with a line of JSON.
 
-    LOAD COUNT    times it, between two yardsticks that need only the processor
+    LOAD COUNT    the seconds that it takes
     batches COUNT the time of one empty launch, in each of so many short batches
-    pin CORE      moves all the process's threads there
     memory        the resident bytes, and those in use on the GPU
     profile       starts torch.profiler"""
 
@@ -24,22 +23,15 @@ LOADS.used_device_bytes.restype = ctypes.c_size_t
 
 
 @functools.cache
-def training() -> Callable[[int], None]:
-    """ResNet-18 on batches so small that launching sets the pace."""
+def training(model: str) -> Callable[[int], None]:
+    import models
     import torch
-    import torchvision
 
-    model = torchvision.models.resnet18().cuda()
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.001, momentum=0.9)
-    images = torch.randn(32, 3, 64, 64, device="cuda")
-    labels = torch.randint(1000, (32,), device="cuda")
+    step = getattr(models, model)()
 
     def train(steps: int) -> None:
         for _ in range(steps):
-            with torch.cuda.nvtx.range("step"):
-                optimizer.zero_grad()
-                torch.nn.functional.cross_entropy(model(images), labels).backward()
-                optimizer.step()
+            step()
         torch.cuda.synchronize()
 
     return train
@@ -52,21 +44,7 @@ def profiler() -> Any:
     return torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA])
 
 
-def seconds_of(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def yardstick() -> float:
-    return seconds_of(lambda: sorted(str(number * number) for number in range(10000)))
-
-
 def answer(word: str, number: int) -> Any:
-    if word == "pin":
-        for thread in os.listdir("/proc/self/task"):
-            os.sched_setaffinity(int(thread), {number})
-        return None
     if word == "batches":
         return [LOADS.time_launch() for _ in range(number)]
     if word == "profile":
@@ -75,10 +53,10 @@ def answer(word: str, number: int) -> Any:
     if word == "memory":
         pages = int(Path("/proc/self/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE"), LOADS.used_device_bytes()
-    load: Callable[[int], object] = (
-        training() if word == "train" else getattr(LOADS, f"launch_{word}"))
-    before = yardstick()
-    return seconds_of(lambda: load(number)), (before + yardstick()) / 2
+    load: Callable[[int], object] = getattr(LOADS, f"launch_{word}", None) or training(word)
+    start = time.perf_counter()
+    load(number)
+    return time.perf_counter() - start
 
 
 if __name__ == "__main__":

@@ -19,11 +19,20 @@ class Recorder(Case):
         cls.kept = Path(os.environ.get("KTRACE_KEEP", cls.traces / "kept")).resolve()
         cls.kept.mkdir(parents=True, exist_ok=True)
         cls.outputs = {}
+        cls.recorded = set()
 
     @classmethod
     def tearDownClass(cls):
-        for name in cls.outputs:
+        for name in cls.recorded:
             scrub(cls.kept / f"{name}.krec")
+
+    @classmethod
+    def records_of(cls, name):
+        """Where to keep a recording. It is scrubbed once the tests have run."""
+        cls.recorded.add(name)
+        records = cls.kept / f"{name}.krec"
+        records.unlink(missing_ok=True)
+        return records
 
     def record(self, name, *options):
         """Runs "PROGRAM.ARGUMENT..." once, and returns its trace. Its output is in `outputs`."""
@@ -31,8 +40,7 @@ class Recorder(Case):
         if name not in self.outputs:
             program, *arguments = name.split(".")
             folder = "samples" if (BUILD / "samples" / program).exists() else "tests/gpu"
-            records = self.kept / f"{name}.krec"
-            records.unlink(missing_ok=True)
+            records = self.records_of(name)
             self.outputs[name] = self.ktrace("run", "-o", trace, "--records", records, *options,
                                              "--", f"./{program}", *arguments,
                                              cwd=BUILD / folder).stdout

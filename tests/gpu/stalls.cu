@@ -27,6 +27,17 @@ static __global__ void fill(float *values)
     values[place()] = static_cast<float>(place() % 2);
 }
 
+static __device__ __noinline__ float fetch(const float *from, unsigned at)
+{
+    const float value = from[at % SIDE * SIDE + at / SIDE]; // guilty: calling
+    return value * value;
+}
+
+static __global__ void calling(const float *from, float *to)
+{
+    to[place()] = fetch(from, place());
+}
+
 static std::vector<Case> all_cases(unsigned sms)
 {
     const dim3 square(TILES, TILES);
@@ -39,6 +50,7 @@ static std::vector<Case> all_cases(unsigned sms)
             {"doubles", {doubles, SOME}, {doubles_fixed, SOME}},
             {"barrier", {barrier, ALL}, {barrier_fixed, ALL}},
             {"chain", {chain, sms, THREADS / 2}, {chain_fixed, sms, THREADS / 2}},
+            {"calling", {calling, ALL}, {strided_fixed, ALL / 4}},
             {"blocks", {blocks, sms}, {blocks, 64 * sms}}};
 }
 

@@ -12,7 +12,7 @@ class Bursts(BurstChecks, Recorder):
         trace = self.traces / "slowing.db"
         if "slowing" not in self.outputs:
             self.outputs["slowing"] = self.ktrace(
-                "run", "-o", trace, "--records", self.kept / "slowing.krec", "--every", "400ms",
+                "run", "-o", trace, "--records", self.records_of("slowing"), "--every", "400ms",
                 "--duration", "120ms", "python3", "slowing.py",
                 cwd=ROOT / "tests" / "frameworks").stdout
         return trace, *map(float, re.findall(r"step (\S+)", self.outputs["slowing"]))

@@ -47,8 +47,7 @@ def kernels_of(line):
 class Frameworks(FrameworkChecks, Recorder):
     @classmethod
     def start_traced(cls, name, **variables):
-        records = cls.kept / f"{name}.krec"
-        records.unlink(missing_ok=True)
+        records = cls.records_of(name)
         return start(name, KTRACE, "run", "-o", cls.traces / f"{name}.db", "--records", records,
                      **variables)
 

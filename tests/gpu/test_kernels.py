@@ -10,8 +10,7 @@ from tests.kernel_checks import CONTROLS, PLANTED, KernelChecks
 class Libraries(KernelChecks, Recorder):
     @classmethod
     def start(cls, name):
-        records = cls.kept / f"libraries.{name}.krec"
-        records.unlink(missing_ok=True)
+        records = cls.records_of(f"libraries.{name}")
         return subprocess.Popen(
             [KTRACE, "run", "-o", cls.traces / f"{name}.db", "--records", records, "--",
              "python3", "libraries.py", *name.split(".")],

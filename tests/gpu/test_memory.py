@@ -28,7 +28,10 @@ def place_of(path, mark):
 class Memory(Recorder):
     def begin(self, arguments, *options, **variables):
         self.trace = self.folder / "trace.db"
-        return start(f"hungry.{arguments}", KTRACE, "run", "-o", self.trace, *options, **variables)
+        name = "-".join([f"hungry.{arguments}", *(option.strip("-") for option in options),
+                         *(variable.lower() for variable, value in variables.items() if value)])
+        return start(f"hungry.{arguments}", KTRACE, "run", "-o", self.trace, "--records",
+                     self.records_of(name), *options, **variables)
 
     def train(self, arguments, *options, status=0, **variables):
         """Returns the program's own figures, and ktrace's."""
@@ -101,16 +104,17 @@ class Memory(Recorder):
 
     def test_a_leak_in_cuda(self):
         program = BUILD / "tests/gpu/leak"
-        self.ktrace("run", program, 40, 512)
+        self.ktrace("run", "--records", self.records_of("leak"), program, 40, 512)
         device = self.device()
         self.assertEqual(device["growth_bytes"], 512 * MIB)
         self.assertIn(place_of(LEAK, "leak"), device["growth_lines"][0]["site"])
-        self.ktrace("run", program, 10000, 512, status=1)
+        self.ktrace("run", "--records", self.records_of("leak.endless"), program, 10000, 512,
+                    status=1)
         self.assertEqual(self.device()["failure"]["cause"], "growth")
         self.assert_near(device["runs_out_at_step"], self.counts("trace.db")[0], 0.05)
 
     def test_retries_are_pressure_and_no_failure(self):
-        self.ktrace("run", BUILD / "tests/gpu/retries")
+        self.ktrace("run", "--records", self.records_of("retries"), BUILD / "tests/gpu/retries")
         report = self.report("overlap")
         self.assertEqual((causes_of_note(report)[0], report["health"]["failure"]),
                          ("memory-pressure", None))

@@ -8,10 +8,9 @@ from tests.native_frame_checks import NativeFrameChecks
 
 class NativeFrames(NativeFrameChecks, Recorder):
     def trace_of(self, name):
-        trace, records = self.traces / f"{name}.db", self.kept / f"{name}.krec"
+        trace = self.traces / f"{name}.db"
         if name not in self.outputs:
-            records.unlink(missing_ok=True)
             self.outputs[name] = finish(
-                start(name, KTRACE, "run", "-o", trace, "--records", records))
+                start(name, KTRACE, "run", "-o", trace, "--records", self.records_of(name)))
         self.assertEqual(self.outputs[name][0], 0, self.outputs[name][2])
         return trace

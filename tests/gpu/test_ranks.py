@@ -20,8 +20,7 @@ class Ranks(RankChecks, Recorder):
         trace = self.traces / f"{mode}.db"
         if mode in self.outputs:
             return trace
-        records = self.kept / f"{mode}.krec"
-        records.unlink(missing_ok=True)
+        records = self.records_of(mode)
         start = ["--start", "profiler"] if mode in ("late", "fixed") else []
         with subprocess.Popen([KTRACE, "run", "-o", trace, "--records", records, *start, "--",
                                *TORCHRUN, mode], cwd=ROOT / "tests" / "frameworks", text=True,

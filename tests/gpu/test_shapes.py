@@ -1,18 +1,12 @@
-"""The work of products, convolutions and attention. PyTorch and torchvision must be installed.
-
-With KTRACE_BEFORE=FILE, the cost of tracing is compared with that of an earlier libkagent.so."""
+"""The work of products, convolutions and attention. PyTorch and torchvision must be installed."""
 
 import json
-import os
-import random
 import re
-import statistics
 import subprocess
-import time
 import unittest
 
 from tests.gpu.recorder import Recorder
-from tests.harness import AGENT, BUILD, KTRACE, ROOT, TIMEOUT_S, Case, environment
+from tests.harness import BUILD, KTRACE, ROOT, TIMEOUT_S, Case, environment
 from tests.shape_checks import ShapeChecks, expected_flops
 
 FRAMEWORKS = ROOT / "tests" / "frameworks"
@@ -54,7 +48,7 @@ class Counts(ShapeChecks, Recorder):
         counting = {model: start("counted.py", [model, "count"]) for model in MODELS}
         waiting = {name: start("counted.py", name.split("."), KTRACE, "run", *options,
                                "-o", cls.traces / f"{name}.db",
-                               "--records", cls.kept / f"{name}.krec", GATED=1)
+                               "--records", cls.records_of(name), GATED=1)
                    for name, options in JOBS.items()}
         cls.counted = {model: json.loads(finish(job)[0]) for model, job in counting.items()}
         (cls.kept / "counted.json").write_text(json.dumps(cls.counted, indent=1) + "\n")
@@ -90,15 +84,15 @@ class Late(Recorder):
     def test_bursts_and_attaching_twice(self):
         in_bursts = self.start_endless("small-resnet", KTRACE, "run", "--every", "400ms",
                                        "--duration", "100ms", "-o", self.folder / "bursts.db",
-                                       "--records", self.kept / "bursts.krec")
+                                       "--records", self.records_of("bursts"))
         attached = self.start_endless("small-transformer")
         for job in (in_bursts, attached):
             job.stdout.readline()
         for name in ("first", "second"):
-            self.outputs[name] = self.ktrace("attach", "--for", "1s", "-o", f"{name}.db",
-                                             "--records", self.kept / f"{name}.krec", attached.pid)
+            self.ktrace("attach", "--for", "1s", "-o", f"{name}.db",
+                        "--records", self.records_of(name), attached.pid)
         finish(attached)
-        self.outputs["bursts"] = finish(in_bursts)
+        finish(in_bursts)
         for trace in ("bursts.db", "first.db", "second.db"):
             with self.subTest(trace):
                 share = self.value(trace, KNOWN_SHARE)
@@ -159,43 +153,3 @@ class CudnnLog(Case):
         for trace, known in (("before.db", 0), ("after.db", 3), ("variable.db", 0)):
             self.assertEqual(
                 self.value(trace, "SELECT count(*) FROM kernels WHERE work = 'convolution'"), known)
-
-
-@unittest.skipUnless("KTRACE_BEFORE" in os.environ, "needs KTRACE_BEFORE")
-class Cost(Case):
-    """By the method of bench/tracing.py: the settings take turns on one core, in short bursts."""
-
-    COPIES, SECONDS = 4, 25
-
-    def ask(self, jobs, line):
-        for job in jobs:
-            print(line, file=job.stdin, flush=True)
-        return [json.loads(job.stdout.readline() or finish(job)[0]) for job in jobs]
-
-    def test_a_launch_bound_step_costs_at_most_a_point_more(self):
-        agents = {"untraced": "", "before": os.environ["KTRACE_BEFORE"], "after": AGENT}
-        jobs = {(name, copy): start("timed.py", [], CUDA_INJECTION64_PATH=agent,
-                                    NVTX_INJECTION64_PATH=agent,
-                                    KAGENT_OUTPUT=self.folder / f"{name}{copy}.db")
-                for name, agent in agents.items() for copy in range(self.COPIES)}
-        self.ask(jobs.values(), "")
-        self.ask(jobs.values(), max(os.sched_getaffinity(0)))
-        costs = {name: [] for name in agents}
-        deadline = time.monotonic() + self.SECONDS
-        while time.monotonic() < deadline:
-            for name, copy in random.sample(list(jobs), len(jobs)):
-                costs[name] += self.ask([jobs[name, copy]], "")
-        for job in jobs.values():
-            finish(job)
-        for name in ("before", "after"):
-            print(name, "the agent's own ns in a call:", [self.value(
-                f"{name}{copy}.db", """SELECT round(avg(tracer_ns)) FROM calls WHERE tracer_ns < 1e5
-                    AND start_ns > (SELECT max(end_ns) FROM ranges WHERE name = 'warm-up')""")
-                for copy in range(self.COPIES)])
-        for model in costs["untraced"][0]:
-            plain, before, after = (statistics.median(burst[model] for burst in bursts)
-                                    for bursts in costs.values())
-            print(f"{model}: tracing adds {before / plain - 1:.1%} before, "
-                  f"and {after / plain - 1:.1%} after, in {len(costs['after'])} bursts")
-            with self.subTest(model):
-                self.assertLess((after - before) / plain, 0.01)

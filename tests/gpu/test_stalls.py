@@ -4,6 +4,7 @@ import re
 import unittest
 
 from tests.gpu.recorder import Recorder
+from tests.gpu.test_frameworks import finish, start
 from tests.harness import BUILD, KTRACE, ROOT, python_with
 from tests.stalled_kernels import guilty_line, line_with
 
@@ -51,6 +52,42 @@ class Stalls(Recorder):
                 self.assertEqual(figure(self.outputs[f"stalls.{name}"], "checksum"),
                                  figure(self.execute(PROGRAM, name).stdout, "checksum"))
 
+    def test_a_function_that_is_not_inlined_has_its_own_lines(self):
+        (kernel, *_) = self.report("kernels", self.trace("calling"))["kernels"]
+        self.assertEqual(kernel["stalls"][0]["line"],
+                         line_with("// guilty: calling", ROOT / "tests/gpu/stalls.cu"))
+
+    def samples_in(self, trace):
+        self.assertEqual(self.problems(trace), [])
+        return self.value(trace, "SELECT ifnull(sum(samples), 0) FROM stalls")
+
+    def test_a_window_and_bursts_have_only_their_own_samples(self):
+        samples = {}
+        for name, options in (("whole", ()), ("window", ("--delay", "1s", "--duration", "500ms")),
+                              ("bursts", ("--every", "1500ms", "--duration", "100ms"))):
+            self.ktrace("run", "--stalls", "-o", name, *options, PROGRAM.with_name("steady"),
+                        2500, 1000)
+            samples[name] = self.samples_in(name)
+        print(samples)
+        for name in "window", "bursts":
+            self.assertTrue(0 < samples[name] < 0.7 * samples["whole"], samples)
+
+    def test_attaching_twice(self):
+        program = self.start(PROGRAM.with_name("server"))
+        self.assertEqual(program.stdout.readline(), "ready\n")
+        for trace in "first.db", "second.db":
+            self.ktrace("attach", "--stalls", "--for", "700ms", "-o", trace, program.pid)
+            self.assertGreater(self.samples_in(trace), 0)
+        self.assertEqual(program.communicate("\n"), ("wrong: 0\n", ""))
+
+    def test_pytorch_in_graphs_has_its_samples_and_its_result(self):
+        jobs = (start("small.graphs"),
+                start("small.graphs", KTRACE, "run", "--stalls", "-o", self.folder / "trace.db",
+                      "--records", self.records_of("small.graphs.stalls")))
+        (_, (plain,), _), (status, (sampled,), messages) = map(finish, jobs)
+        self.assertEqual((status, sampled["result"]), (0, plain["result"]), messages)
+        self.assertGreater(self.samples_in("trace.db"), 0)
+
     def test_doctor_says_that_it_will_work(self):
         checks = {check["name"]: check["result"] for check in self.report("doctor")["checks"]}
         self.assertEqual(checks["stalls"], "ok")
@@ -69,7 +106,8 @@ class Stalls(Recorder):
             with self.subTest(compiler):
                 if not (python := python_with(compiler)):
                     raise unittest.SkipTest(f"there is no {compiler}")
-                self.ktrace("run", "--stalls", "--", python, "-B", COMPILED, compiler)
+                self.ktrace("run", "--stalls", "--records", self.records_of(f"stalled.{compiler}"),
+                            "--", python, "-B", COMPILED, compiler)
                 kernel = self.report("kernels", "--stalls", "gather")["kernels"][0]
                 self.assertEqual((kernel["stalls"][0]["file"], kernel["stalls"][0]["line"]),
                                  (str(COMPILED), line_with(f"# guilty: {compiler}", COMPILED)))
