@@ -51,7 +51,9 @@ class Peak(MemoryCase):
         for name in ("transformer", "libraries.layout", "allocation", "waits.pool-jobs"):
             with self.subTest(name):
                 device = self.device(recording(name))
-                self.assertEqual(device["peak_bytes"], self.value(recording(name), PEAK))
+                self.assertEqual(device["peak_bytes"] + sum(
+                    each["bytes"] for each in device["library_lines"]),
+                    self.value(recording(name), PEAK))
                 self.assertEqual(sum(each["bytes"] for each in device["lines"]),
                                  device["peak_bytes"])
                 self.assertFalse(device["growth_bytes"] or device["failure"])
@@ -107,7 +109,15 @@ class Peak(MemoryCase):
         program.module = "libcublas.so.13"
         program.allocate(32 * MIB, line(9) + line(0, "create", "blas/a.cc"))
         program.read(12 * GIB, 5 * GIB)
-        parts = self.device(program)["driver"]["parts"]
+        device = self.device(program)
+        parts = device["driver"]["parts"]
+        self.assertEqual((device["peak_bytes"], [each["bytes"] for each in device["library_lines"]]),
+                         (11.25 * GIB, []))
+        program.allocate(4 * GIB, line(9) + line(0, "plan", "blas/a.cc"))
+        program.launch("last", MS, FORWARD)
+        device = self.device(program)
+        self.assertEqual((device["peak_bytes"], [each["bytes"] for each in device["library_lines"]]),
+                         (11.25 * GIB, [4 * GIB + 32 * MIB, GIB]))
         self.assertEqual({part["kind"]: part["bytes"] for part in parts if part["bytes"]},
                          {"program": 10 * GIB, "nccl": GIB, "libraries": 32 * MIB,
                           "context": 992 * MIB, "other-processes": 5 * GIB})

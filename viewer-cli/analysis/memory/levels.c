@@ -3,7 +3,7 @@
 /* What is allocated in one place, and since when. */
 struct gauge {
     struct level *level;
-    int64_t since_ns, bytes, pool_bytes;
+    int64_t since_ns, bytes, pool_bytes, most_pool_bytes;
     int64_t owned_bytes[OWNER_COUNT];
     struct allocation last;
     int64_t last_ns;
@@ -12,7 +12,7 @@ struct gauge {
 struct follower {
     struct levels *levels;
     const struct ledger *ledger;
-    struct gauge *gauges; /* by location, and then by device */
+    struct gauge *gauges; /* by location, by device, and by device again for the program alone */
     size_t count;
     int64_t open_ranges;
 };
@@ -73,23 +73,35 @@ static void advance(const struct follower *follower, struct gauge *gauge, int64_
     }
 }
 
+static void move(const struct follower *follower, struct gauge *gauge, int64_t at_ns,
+                 const struct allocation *allocation)
+{
+    advance(follower, gauge, at_ns);
+    gauge->bytes += allocation->bytes;
+    gauge->pool_bytes += allocation->kind == BUFFER_POOL ? allocation->bytes : 0;
+    gauge->most_pool_bytes = max64(gauge->most_pool_bytes, gauge->pool_bytes);
+    gauge->owned_bytes[ledger_owner(follower->ledger, allocation->place)] += allocation->bytes;
+    if (allocation->bytes > 0) {
+        gauge->last = *allocation;
+        gauge->last_ns = at_ns;
+    }
+}
+
 static void change(void *context, int64_t at_ns, const struct allocation *allocation)
 {
     struct follower *follower = context;
     uint32_t device;
     enum location location = ledger_locate(follower->ledger, allocation, &device);
-    struct gauge *gauge =
-        &follower->gauges[location == LOCATION_GPU ? LOCATION_COUNT + device : location];
-    advance(follower, gauge, at_ns);
-    gauge->bytes += allocation->bytes;
-    gauge->pool_bytes += allocation->kind == BUFFER_POOL ? allocation->bytes : 0;
-    gauge->owned_bytes[ledger_owner(follower->ledger, allocation->place)] += allocation->bytes;
-    if (allocation->was_found && location == LOCATION_GPU)
-        follower->levels->found_bytes += max64(allocation->bytes, 0);
-    if (allocation->bytes > 0) {
-        gauge->last = *allocation;
-        gauge->last_ns = at_ns;
+    if (location != LOCATION_GPU) {
+        move(follower, &follower->gauges[location], at_ns, allocation);
+        return;
     }
+    struct gauge *gauge = &follower->gauges[LOCATION_COUNT + device];
+    move(follower, gauge, at_ns, allocation);
+    if (ledger_owner(follower->ledger, allocation->place) == OWNER_PROGRAM)
+        move(follower, gauge + follower->ledger->trace->devices.count, at_ns, allocation);
+    if (allocation->was_found)
+        follower->levels->found_bytes += max64(allocation->bytes, 0);
 }
 
 static int64_t allocated_in(const struct snapshot *snapshot)
@@ -122,6 +134,7 @@ static void take_reading(void *context, const struct memory_reading *reading)
         (reading->used_bytes == fullest->reading.used_bytes &&
          gauge->bytes > allocated_in(fullest))) {
         fullest->reading = *reading;
+        fullest->spare_bytes = gauge->most_pool_bytes - gauge->pool_bytes;
         memcpy(fullest->owned_bytes, gauge->owned_bytes, sizeof fullest->owned_bytes);
     }
 }
@@ -141,19 +154,24 @@ static void cross_range(void *context, int64_t at_ns, uint32_t process, bool ent
     follower->open_ranges += enters ? 1 : -1;
 }
 
-void levels_follow(struct levels *levels, struct ledger *ledger)
+static void add_gauges(struct follower *follower, struct level *levels, size_t count)
 {
-    struct follower follower = {
-        .levels = levels, .ledger = ledger, .count = LOCATION_COUNT + ledger->trace->devices.count};
-    follower.gauges = memory_zeroed(follower.count, sizeof *follower.gauges);
-    for (size_t i = 0; i < follower.count; i++) {
-        struct level *level =
-            i < LOCATION_COUNT ? &levels->elsewhere[i] : &levels->devices[i - LOCATION_COUNT];
+    for (struct level *level = levels; level < levels + count; level++) {
         level->least_extra_bytes = -1;
         for (size_t stretch = 0; stretch < STRETCH_COUNT; stretch++)
             level->stretches[stretch].floor_bytes = -1;
-        follower.gauges[i] = (struct gauge){.level = level, .since_ns = INT64_MIN};
+        follower->gauges[follower->count++] = (struct gauge){.level = level, .since_ns = INT64_MIN};
     }
+}
+
+void levels_follow(struct levels *levels, struct ledger *ledger)
+{
+    size_t devices = ledger->trace->devices.count;
+    struct follower follower = {.levels = levels, .ledger = ledger};
+    follower.gauges = memory_zeroed(LOCATION_COUNT + 2 * devices, sizeof *follower.gauges);
+    add_gauges(&follower, levels->elsewhere, LOCATION_COUNT);
+    add_gauges(&follower, levels->devices, devices);
+    add_gauges(&follower, levels->programs, devices);
     reader_sweep_memory(&ledger->reader, levels->range,
                         (struct memory_visitor){.change = change,
                                                 .read = take_reading,

@@ -20,6 +20,7 @@ struct stretch {
 struct snapshot {
     struct memory_reading reading; /* its total is 0 if there is none */
     int64_t owned_bytes[OWNER_COUNT];
+    int64_t spare_bytes; /* by which the pools had once held more */
 };
 
 /* What was allocated during one of equal parts of the window. */
@@ -43,7 +44,8 @@ struct levels {
     /* The caller's. The window is not empty. */
     int64_t from_ns, to_ns;
     const char *range;
-    struct level *devices; /* with their stretches' times */
+    struct level *devices;  /* with their stretches' times */
+    struct level *programs; /* by device, zeroed: for the allocations that are no library's */
 
     struct level elsewhere[LOCATION_COUNT]; /* for all but LOCATION_GPU */
     int64_t found_bytes; /* of the buffers on GPUs whose allocation was not seen */

@@ -52,8 +52,12 @@ static void split_reading(const struct trace *trace, struct device_memory *memor
     int64_t local_bytes = local_bytes_of(trace, memory->device);
     if (local_bytes <= (reading->own_bytes < 0 ? rest_bytes : own_rest_bytes))
         parts[PART_LOCAL] = local_bytes;
-    parts[PART_CONTEXT] = max64(own_rest_bytes - parts[PART_LOCAL], 0);
-    parts[PART_UNKNOWN] = rest_bytes - parts[PART_LOCAL] - parts[PART_CONTEXT];
+    /* A pool may have given its spare memory back. */
+    if (fullest->spare_bytes <= own_rest_bytes - parts[PART_LOCAL])
+        parts[PART_POOLS] = fullest->spare_bytes;
+    int64_t named_bytes = parts[PART_LOCAL] + parts[PART_POOLS];
+    parts[PART_CONTEXT] = max64(own_rest_bytes - named_bytes, 0);
+    parts[PART_UNKNOWN] = rest_bytes - named_bytes - parts[PART_CONTEXT];
 }
 
 /* Readings are far apart, and can miss a peak. */
@@ -78,7 +82,7 @@ static void look_ahead(const struct memory_use *use, struct device_memory *memor
         !steps->bursts && !use->is_trimmed)
         memory->last_step = (int64_t)steps->all.count + steps->omitted +
                             room_at(memory, last->top_bytes) / memory->growth.step_bytes;
-    if (memory->growth.step_bytes || 2 * level->pool_bytes < level->peak_bytes)
+    if (memory->growth.step_bytes || 2 * level->pool_bytes < memory->program->peak_bytes)
         return;
     memory->lasting_bytes = last->floor_bytes;
     memory->step_bytes = last->top_bytes - last->floor_bytes;
@@ -87,6 +91,31 @@ static void look_ahead(const struct memory_use *use, struct device_memory *memor
         10 * memory->step_bytes >= memory->lasting_bytes && memory->step_bytes)
         memory->batch_factor = 1 + USABLE_ROOM * (double)memory->room_bytes /
                                        (double)(level->peak_bytes - memory->lasting_bytes);
+}
+
+static holding_list stacks_at_peak(struct ledger *ledger, uint32_t device,
+                                   const struct level *level, bool of_program)
+{
+    holding_list stacks = ledger_stacks_at(ledger, device, level->peak_ns);
+    size_t kept = 0;
+    array_each (stack, &stacks)
+        if ((ledger_owner(ledger, stack->place) == OWNER_PROGRAM) == of_program)
+            stacks.items[kept++] = *stack;
+    stacks.count = kept;
+    return stacks;
+}
+
+static void describe_peak(struct ledger *ledger, struct device_memory *memory,
+                          const struct steps *steps)
+{
+    const struct level *level = memory->program;
+    memory->stacks = stacks_at_peak(ledger, memory->device, level, true);
+    memory->lines = ledger_lines(ledger, &memory->stacks, NULL);
+    memory->step = growth_step_at(ledger, steps, level->peak_ns);
+    memory->phase = level->last.bytes ? phase_of(ledger->trace, level->last.place.frame) : NULL;
+    memory->range = reader_range_at(&ledger->reader, level->last.process, level->peak_ns);
+    memory->hides_tensors = 2 * level->pool_bytes < level->peak_bytes &&
+                            frames_have_role(ledger->trace, FRAME_TORCH | FRAME_JAX | FRAME_CUPY);
 }
 
 static void describe(struct memory_use *use, struct device_memory *memory,
@@ -103,13 +132,13 @@ static void describe(struct memory_use *use, struct device_memory *memory,
         split_reading(trace, memory);
     if (!level->peak_bytes)
         return;
-    memory->stacks = ledger_stacks_at(ledger, memory->device, level->peak_ns);
-    memory->lines = ledger_lines(ledger, &memory->stacks, NULL);
-    memory->step = growth_step_at(ledger, steps, level->peak_ns);
-    memory->phase = level->last.bytes ? phase_of(trace, level->last.place.frame) : NULL;
-    memory->range = reader_range_at(&ledger->reader, level->last.process, level->peak_ns);
-    memory->hides_tensors = 2 * level->pool_bytes < level->peak_bytes &&
-                            frames_have_role(trace, FRAME_TORCH | FRAME_JAX | FRAME_CUPY);
+    if (memory->program->peak_bytes)
+        describe_peak(ledger, memory, steps);
+    if (level->peak_bytes > memory->program->peak_bytes) {
+        holding_list stacks = stacks_at_peak(ledger, memory->device, level, false);
+        memory->library_lines = ledger_lines(ledger, &stacks, NULL);
+        array_free(&stacks);
+    }
     growth_measure(&memory->growth, ledger, memory->device, level);
     look_ahead(use, memory, steps);
 }
@@ -141,6 +170,7 @@ void memory_use_measure(struct memory_use *use, const struct filter *filter,
     levels->to_ns = min64(filter->to_ns, ledger->extent.end_ns);
     levels->range = filter->range;
     levels->devices = memory_zeroed(trace->devices.count, sizeof *levels->devices);
+    levels->programs = memory_zeroed(trace->devices.count, sizeof *levels->programs);
     if (levels->from_ns >= levels->to_ns)
         return;
     struct growth *growths = memory_zeroed(trace->devices.count, sizeof *growths);
@@ -160,8 +190,10 @@ void memory_use_measure(struct memory_use *use, const struct filter *filter,
         if ((filter->has_device && trace->devices.items[device].id != filter->device) ||
             (!level->peak_bytes && !level->fullest.reading.total_bytes))
             continue;
-        array_push(&use->devices, (struct device_memory){
-                                      .device = device, .level = level, .growth = growths[device]});
+        array_push(&use->devices, (struct device_memory){.device = device,
+                                                         .level = level,
+                                                         .program = &levels->programs[device],
+                                                         .growth = growths[device]});
         describe(use, array_last(&use->devices), steps_of(totals, device));
     }
     free(growths);
@@ -202,10 +234,12 @@ void memory_use_free(struct memory_use *use)
         free(memory->range);
         array_free(&memory->stacks);
         array_free(&memory->lines);
+        array_free(&memory->library_lines);
         array_free(&memory->growth.lines);
     }
     array_free(&use->devices);
     array_free(&use->pinned_lines);
     free(use->levels.devices);
+    free(use->levels.programs);
     ledger_close(&use->ledger);
 }

@@ -7,6 +7,7 @@
 /* What the driver's figure is made of. The first are the owners of allocations. */
 enum memory_part {
     PART_LOCAL = OWNER_COUNT,
+    PART_POOLS,   /* what they keep for later allocations */
     PART_CONTEXT, /* all else of the program's processes */
     PART_DRIVER,
     PART_OTHERS,
@@ -16,8 +17,9 @@ enum memory_part {
 
 struct device_memory {
     uint32_t device;
-    const struct level *level;
-    int64_t total_bytes; /* 0 if not known */
+    const struct level *level;   /* of all allocations */
+    const struct level *program; /* without libraries' own. This is the peak that answers give */
+    int64_t total_bytes;         /* 0 if not known */
     /* At the peak. It is an upper bound without the driver's readings, and negative without a
      * total.
      */
@@ -26,6 +28,7 @@ struct device_memory {
     const char *phase; /* "forward", "backward", "optimizer" or NULL */
     char *range;       /* or NULL */
     holding_list stacks, lines;
+    holding_list library_lines; /* what those held at the peak of all allocations */
     bool hides_tensors; /* its allocations are mostly the blocks of a framework's allocator */
 
     int64_t parts[MEMORY_PART_COUNT]; /* of the level's fullest reading; all 0 without one */

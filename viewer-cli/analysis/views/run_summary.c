@@ -163,12 +163,12 @@ static void add_memory(struct run_summary *summary, struct memory_order order)
     const struct trace *trace = use.ledger.trace;
     summary->lacks_memory = !ok || memory_use_is_partial(&use);
     array_each (memory, &use.devices)
-        if (ok && memory->level->peak_bytes)
+        if (ok && memory->program->peak_bytes)
             array_push(
                 &summary->memories,
                 (struct memory_summary){
                     .id = trace->devices.items[memory->device].id,
-                    .peak_bytes = memory->level->peak_bytes,
+                    .peak_bytes = memory->program->peak_bytes,
                     .growth_bytes = memory->growth.steps > 0 ? memory->growth.step_bytes : -1,
                     .peak_site = first_site_of(trace, &memory->lines),
                     .growth_site = first_site_of(trace, &memory->growth.lines)});

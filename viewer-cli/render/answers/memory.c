@@ -21,8 +21,8 @@ const struct part_words *memory_part_words(unsigned part)
         [OWNER_LIBRARY] = {.key = "libraries", .text = "those of cuBLAS, cuDNN and the like"},
         [OWNER_NCCL] = {.key = "nccl", .text = "those of NCCL"},
         [PART_LOCAL] = {.key = "local", .text = "kernels' local memory"},
-        [PART_CONTEXT] = {.key = "context",
-                          .text = "the context, loaded code, pools' spare memory and tracing"},
+        [PART_POOLS] = {.key = "pools", .text = "kept by pools for later allocations"},
+        [PART_CONTEXT] = {.key = "context", .text = "the context, loaded code, graphs and tracing"},
         [PART_DRIVER] = {.key = "driver", .text = "reserved by the driver"},
         [PART_OTHERS] = {.key = "other-processes", .text = "other processes"},
         [PART_UNKNOWN] = {.key = "unknown", .text = "unknown"},
@@ -32,7 +32,7 @@ const struct part_words *memory_part_words(unsigned part)
 
 static void print_peak(const struct trace *trace, const struct device_memory *memory)
 {
-    const struct level *level = memory->level;
+    const struct level *level = memory->program;
     char *text = text_format("a peak of %s", words_bytes(level->peak_bytes).text);
     if (memory->total_bytes)
         text_append(&text, " (%s of %s)", words_share(level->peak_bytes, memory->total_bytes).text,
@@ -46,14 +46,14 @@ static void print_peak(const struct trace *trace, const struct device_memory *me
     if (memory->range)
         text_append(&text, ", in range \"%s\"", words_cut(memory->range, 40).text);
     text_wrapped(STYLE_STRONG, words_of("%s: ", words_device(trace, memory->device).text).text,
-                 "%s", level->peak_bytes ? text : "no allocations");
+                 "%s", level->peak_bytes ? text : "no allocations by the program");
     free(text);
 }
 
 static void print_chart(const struct memory_use *use, const struct device_memory *memory)
 {
     const struct levels *levels = &use->levels;
-    const struct level *level = memory->level;
+    const struct level *level = memory->program;
     int64_t chart[CHART_COLUMNS];
     level_chart(level, chart);
     for (int row = CHART_ROWS; row-- > 0;) {
@@ -182,7 +182,7 @@ static void print_device(const struct memory_report *report, const struct device
 {
     const struct trace *trace = report->use->ledger.trace;
     print_peak(trace, memory);
-    if (memory->level->peak_bytes) {
+    if (memory->program->peak_bytes) {
         text_blank();
         chart(report->use, memory);
         text_blank();
@@ -192,6 +192,12 @@ static void print_device(const struct memory_report *report, const struct device
             print_stacks(trace, &memory->stacks, report->top);
         else
             print_lines(trace, &memory->lines, report->top, 1);
+    }
+    if (memory->library_lines.count) {
+        text_blank();
+        text_line("Libraries held %s more for themselves:",
+                  words_bytes(holdings_bytes(&memory->library_lines)).text);
+        print_lines(trace, &memory->library_lines, FEW_LINES, 1);
     }
     if (memory->level->fullest.reading.total_bytes)
         print_parts(memory);

@@ -49,7 +49,7 @@ static void reading_json(const struct device_memory *memory)
 static void device_json(const struct memory_report *report, const struct device_memory *memory)
 {
     const struct trace *trace = report->use->ledger.trace;
-    const struct level *level = memory->level;
+    const struct level *level = memory->program;
     const struct growth *growth = &memory->growth;
     json_object(NULL);
     json_int("id", trace->devices.items[memory->device].id);
@@ -68,6 +68,7 @@ static void device_json(const struct memory_report *report, const struct device_
     render_holdings_json(trace, "lines", &memory->lines, 1);
     if (report->is_by_stack)
         stacks_json(trace, &memory->stacks);
+    render_holdings_json(trace, "library_lines", &memory->library_lines, 1);
     reading_json(memory);
     json_int_if("growth_bytes", growth->steps > 0, growth->step_bytes);
     render_holdings_json(trace, "growth_lines", &growth->lines, growth->steps);

@@ -50,7 +50,7 @@ static void add_chart(const struct memory_use *use, const struct device_memory *
 {
     FILE *file = text_diversion();
     const struct levels *levels = &use->levels;
-    const struct level *level = memory->level;
+    const struct level *level = memory->program;
     int64_t span_ns = levels->to_ns - levels->from_ns;
     fprintf(file, "<div class=allocated data-from=%" PRId64 " data-to=%" PRId64 ">",
             levels->from_ns, levels->to_ns);
@@ -138,7 +138,7 @@ void render_report_memory(FILE *file, const struct subject *subject)
     }
     bool has_peak = false;
     array_each (memory, &use->devices)
-        has_peak |= memory->level->peak_bytes > 0;
+        has_peak |= memory->program->peak_bytes > 0;
     const struct level *elsewhere = use->levels.elsewhere;
     if (!has_peak && !elsewhere[LOCATION_PINNED].peak_bytes &&
         !elsewhere[LOCATION_MANAGED].peak_bytes && !memory_use_is_partial(use))
