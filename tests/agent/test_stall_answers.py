@@ -38,7 +38,7 @@ class Reasons(Stalled):
     def test_loads_that_only_a_cache_can_serve(self):
         self.record(self.profile("rereading", 0.35,
                                  (self.offsets("rereading", LDG), "lg_throttle", 1)))
-        self.assert_found("rereading", "bandwidth", "rereads", "instructions")
+        self.assert_found("rereading", "bandwidth", "rereads")
 
     def test_atomics_are_blamed_although_the_loads_wait(self):
         atomic = self.offsets("atomics", RED)

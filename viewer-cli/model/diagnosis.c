@@ -2,16 +2,20 @@
 
 #include <math.h>
 
-/* All these are choices. */
-#define BUSY_ISSUE                                                                                \
-    0.6                /* of a scheduler's cycles: beyond it, waits for results are mostly hidden \
-                        */
-#define FEW_WARPS 0.25 /* of those that an SM holds */
+/* All these are choices. Beyond the first share of a scheduler's cycles, waits for results are
+ * mostly hidden. */
+#define BUSY_ISSUE 0.6
+#define FEW_WARPS 0.25    /* of those that an SM holds */
 #define MANY_ATOMICS 0.2  /* of the accesses to global memory */
-#define MANY_DOUBLES 0.25 /* of the instructions */
+#define MANY_DOUBLES 0.25 /* of the instructions, as are the next two */
+#define MANY_LOADS 0.1
+#define SOME_LOADS 0.005
 #define LITTLE_SHARED 0.25
 #define CONFLICT_CYCLES 100.0 /* an access without conflicts takes about 30 */
 #define ALSO_FITS 0.5         /* of the first reason's share */
+/* Of the memory's bandwidth. The buffers and the samples each give only an estimate, and under this
+ * share either one overrules the other. */
+#define FAR_FROM_MEMORY 0.4
 
 /* Its grid, or the size of its blocks, leaves most of each SM empty. */
 static bool has_few_warps(const struct trace *trace, const struct trace_op_config *op_config,
@@ -25,6 +29,25 @@ static bool has_few_warps(const struct trace *trace, const struct trace_op_confi
                FEW_WARPS * most_threads;
 }
 
+/* Bulk copies are not among the loads, so only a kernel that has plain ones shows its bytes. */
+static bool shows_bytes(const struct stall_mix *mix)
+{
+    return !isnan(mix->requested) && mix->issued[INSTRUCTION_LOAD] >= SOME_LOADS;
+}
+
+/* A kernel need not use all of its buffers. */
+static bool is_near_by_rates(const struct stall_mix *mix, const struct rates *rates)
+{
+    return rates_are_near_limit(rates) &&
+           !(rates->has_bound && shows_bytes(mix) && mix->requested < FAR_FROM_MEMORY);
+}
+
+static bool rereads(const struct stall_mix *mix, const struct rates *rates)
+{
+    return mix->requested > MOST_OF_PEAK ||
+           (mix->requested >= NEAR_FOR_MEMORY && 2 * rates_of_peak(rates) < mix->requested);
+}
+
 /* Atomics and local memory fill the queues that loads go through, and so slow those too. */
 static enum stall_reason reason_for_global(const struct stall_mix *mix, const struct rates *rates,
                                            bool lacks_warps)
@@ -32,14 +55,14 @@ static enum stall_reason reason_for_global(const struct stall_mix *mix, const st
     const double *issued = mix->issued;
     double global =
         issued[INSTRUCTION_LOAD] + issued[INSTRUCTION_STORE] + issued[INSTRUCTION_ATOMIC];
-    if (rates_are_near_limit(rates) && rates_limit(rates) == LIMIT_MEMORY)
+    if (is_near_by_rates(mix, rates) && rates_limit(rates) == LIMIT_MEMORY)
         return STALL_BANDWIDTH;
     if (isnan(mix->requested))
         return STALL_MEMORY;
-    if (mix->requested >= NEAR_FOR_MEMORY) {
-        bool needs_less = rates_limit(rates) && 2 * rates_of_peak(rates) < mix->requested;
-        return mix->requested > MOST_OF_PEAK || needs_less ? STALL_REREADS : STALL_BANDWIDTH;
-    }
+    if (rereads(mix, rates))
+        return STALL_REREADS;
+    if (mix->requested >= NEAR_FOR_MEMORY && !(rates_of_peak(rates) < FAR_FROM_MEMORY))
+        return STALL_BANDWIDTH;
     if (issued[INSTRUCTION_ATOMIC] > MANY_ATOMICS * global)
         return STALL_ATOMICS;
     if (issued[INSTRUCTION_LOCAL] > global)
@@ -55,8 +78,11 @@ static enum stall_reason reason_for_issue(const struct stall_mix *mix, const str
         return STALL_OTHER;
     if (mix->issued[INSTRUCTION_DOUBLE] >= MANY_DOUBLES)
         return STALL_DOUBLES;
-    return mix->issue_rate * mix->issued[INSTRUCTION_FLOAT] >= NEAR_FOR_PRODUCTS * most_floats
-               ? STALL_ARITHMETIC
+    if (mix->issue_rate * mix->issued[INSTRUCTION_FLOAT] >= NEAR_FOR_PRODUCTS * most_floats)
+        return STALL_ARITHMETIC;
+    /* Each load brings the arithmetic for its address along. */
+    return mix->issued[INSTRUCTION_LOAD] >= MANY_LOADS && mix->requested > 2 * MOST_OF_PEAK
+               ? STALL_REREADS
                : STALL_INSTRUCTIONS;
 }
 
@@ -136,7 +162,7 @@ struct diagnosis diagnosis_of(const struct trace *trace, const struct trace_op_c
                       lacks_warps);
     for (enum stall_unit unit = 0; unit < UNIT_COUNT; unit++)
         diagnosis.shares[diagnosis.of_unit[unit]] += diagnosis.mix.time[unit];
-    if (rates_are_near_limit(rates) && rates_limit(rates))
+    if (is_near_by_rates(&diagnosis.mix, rates) && rates_limit(rates))
         diagnosis.reason = reason_for_limit(rates);
     else
         choose_reasons(&diagnosis, footprint, lacks_warps);
@@ -151,6 +177,22 @@ const char *diagnosis_bound(const struct diagnosis *diagnosis)
 bool diagnosis_is_at_limit(const struct diagnosis *diagnosis)
 {
     return reason_info(diagnosis->reason)->is_limit;
+}
+
+double diagnosis_issuing_share(const struct diagnosis *diagnosis)
+{
+    const struct stall_mix *mix = &diagnosis->mix;
+    enum stall_reason reason = diagnosis->reason;
+    if (reason == STALL_BLOCKS) /* more SMs may then share them */
+        return 0;
+    bool cuts_instructions =
+        reason != STALL_BANK_CONFLICTS && reason != STALL_SCATTERED && reason != STALL_DEPENDENT;
+    return mix->issue_rate * (cuts_instructions ? mix->issued[INSTRUCTION_FLOAT] : 1);
+}
+
+double diagnosis_moving_share(const struct diagnosis *diagnosis)
+{
+    return diagnosis->mix.requested < 1 ? diagnosis->mix.requested : 1;
 }
 
 struct line_tally {

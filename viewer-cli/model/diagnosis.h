@@ -24,6 +24,12 @@ const char *diagnosis_bound(const struct diagnosis *diagnosis);
 
 bool diagnosis_is_at_limit(const struct diagnosis *diagnosis);
 
+/* The share of its time that the mended kernel would still need to issue its instructions. */
+double diagnosis_issuing_share(const struct diagnosis *diagnosis);
+
+/* The most of its time that the bytes which it asks for need, at the memory's limit. */
+double diagnosis_moving_share(const struct diagnosis *diagnosis);
+
 /* A line's time, with the reason for most of it. */
 struct stalled_line {
     uint32_t source_line; /* NONE for the instructions that have none */

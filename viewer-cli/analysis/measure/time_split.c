@@ -52,8 +52,8 @@ struct time_split time_split_of(const struct model *model, const struct load *lo
             diagnosis_of(trace, &trace->op_configs.items[kernel->op_config],
                          &model->footprints[kernel->op_config], &kernel->rates);
         kernel->reason = diagnosis.reason;
-        kernel->is_near_limit =
-            rates_are_near_limit(&kernel->rates) || diagnosis_is_at_limit(&diagnosis);
+        kernel->is_near_limit = diagnosis.is_known ? diagnosis_is_at_limit(&diagnosis)
+                                                   : rates_are_near_limit(&kernel->rates);
         split.near_limit_ns += kernel->is_near_limit ? kernel->ns : 0;
     }
     map_free(&numbers);

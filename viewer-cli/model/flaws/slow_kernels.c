@@ -8,9 +8,7 @@
  * library's kernel is slow. The libraries are tuned, so only a shape can make them so. */
 #define MUCH_TIME 0.15
 #define SLOW_FOR_LIBRARY 0.2
-/* Choices: a fix may also save some of the other time, and a mended kernel seldom reaches the peak.
- */
-#define BEST_CUT 1.1
+/* A choice: a mended kernel seldom reaches the peak. */
 #define LIKELY_OF_PEAK 0.8
 /* A shorter kernel spends most of its time starting and ending. */
 #define SHORTEST_NS (8 * MICROSECOND_NS)
@@ -56,13 +54,16 @@ static const struct diagnosis *diagnose(struct model *model, uint32_t op,
     return diagnosis_of_op(model, op);
 }
 
-/* The fix takes away the time of its reason, or a part of that. No kernel outruns the memory. */
+/* The fix takes away a part of its reason's time. At best the other waits go too, since a unit that
+ * is overrun holds up the rest. No kernel outruns the memory or its schedulers. */
 static struct estimate estimate_of_fix(const struct diagnosis *diagnosis, double ns,
                                        double least_ns)
 {
     double share = diagnosis->shares[diagnosis->reason];
     double worst = reason_info(diagnosis->reason)->least_cut;
-    return estimate_of(greater(least_ns, ns * greater(1 - BEST_CUT * share, (1 - share) / 2)),
+    least_ns = greater(lesser(least_ns, ns * diagnosis_moving_share(diagnosis)),
+                       greater(ns * diagnosis_issuing_share(diagnosis), SHORTEST_FULL_GRID_NS));
+    return estimate_of(least_ns,
                        greater(least_ns / LIKELY_OF_PEAK, ns * (1 - (1 + worst) / 2 * share)),
                        greater(least_ns / NEAR_FOR_MEMORY, ns * (1 - worst * share)));
 }
@@ -71,15 +72,15 @@ static void add_if_slow(struct model *model, uint32_t op, const struct rates *of
 {
     struct rates own = rates_of_op(model, op);
     bool is_own = !op_has_trait(model, op, TRAIT_OF_LIBRARY);
-    if (trace_length_of(model->trace, op) < SHORTEST_NS || rates_are_near_limit(of_name) ||
-        (!is_own && (rates_are_near_limit(&own) ||
+    if (trace_length_of(model->trace, op) < SHORTEST_NS ||
+        (!is_own && (rates_are_near_limit(of_name) || rates_are_near_limit(&own) ||
                      !(own.flops > 0 && rates_of_peak(of_name) < SLOW_FOR_LIBRARY))))
         return;
     /* A kernel need not use all of a buffer that it shares with others. */
     bool is_bounded = !is_own || !model_kernel(model, op)->buffers.is_loose;
     double least_ns = greater(is_bounded ? own.least_ns : 0, SHORTEST_FULL_GRID_NS);
     const struct diagnosis *diagnosis = is_own ? diagnose(model, op, of_name) : NULL;
-    if (diagnosis && diagnosis_is_at_limit(diagnosis))
+    if (diagnosis ? diagnosis_is_at_limit(diagnosis) : rates_are_near_limit(of_name))
         return;
     if (diagnosis && reason_info(diagnosis->reason)->least_cut > 0)
         flaw_add(model, FLAW_STALLED, op, NONE,
