@@ -190,7 +190,8 @@ struct pc_sampler *pc_sampler_open(CUcontext context, struct error *error)
     bool is_enabled =
         check(cupti.GetDeviceId(context, &sampler->device), "cuptiGetDeviceId", error) &&
         check(cupti.PCSamplingEnable(&enabling), "cuptiPCSamplingEnable", error);
-    if (is_enabled && choose_counters(sampler, error) && configure(sampler, error))
+    if (is_enabled && choose_counters(sampler, error) && configure(sampler, error) &&
+        pc_sampler_drain(sampler, false, error))
         return sampler;
     if (is_enabled)
         disable(sampler);

@@ -1,5 +1,6 @@
 #include "agent/pc_sampling.h"
 
+#include "agent/launch_gate.h"
 #include "agent/pc_sampler.h"
 #include "agent/publish.h"
 #include "agent/sampled_code.h"
@@ -54,11 +55,17 @@ void pc_sampling_start(bool is_late)
         return;
     }
     pthread_mutex_lock(&sampling.turn);
+    launch_gate_reset();
     sampling.drained_ns = clock_now_ns();
     sampling.has_sampled = false;
     sampling.is_late = is_late;
     sampling.is_on = true;
     pthread_mutex_unlock(&sampling.turn);
+}
+
+bool pc_sampling_is_on(void)
+{
+    return atomic_load_explicit(&sampling.is_on, memory_order_relaxed);
 }
 
 bool pc_sampling_seeks_contexts(void)
@@ -70,7 +77,12 @@ static void open_slot(size_t slot, CUcontext context)
 {
     struct error error;
     sampling.contexts[slot] = context;
-    sampling.samplers[slot] = pc_sampler_open(context, &error);
+    sampling.samplers[slot] = NULL;
+    if (launch_gate_close())
+        sampling.samplers[slot] = pc_sampler_open(context, &error);
+    else
+        error_set(&error, "another thread stayed in a launch, a copy or a capture for too long");
+    launch_gate_open();
     if (!sampling.samplers[slot])
         publish_health(HEALTH_NO_STALLS, 0, error.text);
     else if (!sampling.has_sampled)
@@ -88,12 +100,15 @@ void pc_sampling_add_context(CUcontext context)
     pthread_mutex_unlock(&sampling.turn);
 }
 
+/* While another thread is in a launch, the sampler is only drained, and then left to CUPTI. */
 static void close_slot(size_t slot)
 {
     struct error error;
     if (sampling.contexts[slot] && sampling.samplers[slot] &&
-        !pc_sampler_close(sampling.samplers[slot], is_wanted(), &error))
+        !(launch_gate_close() ? pc_sampler_close : pc_sampler_drain)(sampling.samplers[slot],
+                                                                     is_wanted(), &error))
         publish_health(HEALTH_NO_STALLS, 0, error.text);
+    launch_gate_open();
     sampling.contexts[slot] = NULL;
 }
 
@@ -134,10 +149,13 @@ void pc_sampling_drain(void)
 void pc_sampling_stop(void)
 {
     sampling.is_late = false;
-    if (!atomic_exchange(&sampling.is_on, false) || !await_turn())
+    if (!sampling.is_on || !await_turn()) {
+        sampling.is_on = false;
         return;
+    }
     for (size_t slot = 0; slot < MOST_CONTEXTS; slot++)
         close_slot(slot);
+    sampling.is_on = false;
     pthread_mutex_unlock(&sampling.turn);
     sampled_code_forget();
 }

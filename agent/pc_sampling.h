@@ -8,6 +8,7 @@
 
 /* With `is_late`, there may be contexts already, which only their launches show. */
 void pc_sampling_start(bool is_late);
+bool pc_sampling_is_on(void);
 bool pc_sampling_seeks_contexts(void);
 
 /* Does nothing for a context that it has had before. */

@@ -21,6 +21,7 @@
 #include "agent/shapes.h"
 #include "agent/stacks.h"
 #include "agent/subscription.h"
+#include "agent/window_calls.h"
 #include "base/clock.h"
 #include "transport/launch.h"
 
@@ -55,9 +56,11 @@ static void set_window(enum window_state state)
     pthread_mutex_lock(&window.lock);
     if (window.is_usable && window.is_open != is_open) {
         window.is_open = is_open;
-        if (is_open)
+        if (is_open) {
+            window_calls_open();
             subscription_watch(true);
-        if (!activity_watch(is_open, &error))
+        }
+        if (!window_calls_are_needed() && !activity_watch(is_open, &error))
             publish_health(HEALTH_CUPTI_ERROR, 0, error.text);
         if (!is_open)
             subscription_watch(false);
@@ -80,7 +83,7 @@ static void allow_windows(bool is_usable)
     pthread_mutex_unlock(&window.lock);
 }
 
-static bool start_cupti(const struct recording_spec *spec, struct error *error)
+static bool start_records(const struct recording_spec *spec, struct error *error)
 {
     stacks_prepare();
     shapes_start();
@@ -93,15 +96,14 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
         publish_health(HEALTH_CANNOT_PEEK, 0, NULL);
     allow_windows(spec->has_windows || spec->cadence.period_ns);
     recording.uses_cupti = true;
-    if (spec->samples_stalls)
-        pc_sampling_start(spec->is_late);
+    window_calls_start(spec->samples_stalls && (spec->has_windows || spec->cadence.period_ns));
     if (!activity_start(spec->is_late, spec->times_whole_graphs, error) ||
         !subscription_start(spec->has_windows ? on_profiler_call : NULL, error))
         return false;
     sampler_start();
     if (spec->has_windows) {
         publish_window(WINDOW_CLOSED);
-        return true;
+        return !window_calls_are_needed() || activity_watch(true, error);
     }
     window.is_burst_due = recording.has_bursts = window.is_open = spec->cadence.period_ns;
     if (recording.has_bursts)
@@ -112,6 +114,18 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
     if (spec->is_late)
         loggers_look();
     return activity_watch(true, error);
+}
+
+/* Sampling comes last, since no kind of record can be turned on beside it. */
+static bool start_cupti(const struct recording_spec *spec, struct error *error)
+{
+    if (!start_records(spec, error))
+        return false;
+    if (spec->samples_stalls) {
+        subscription_see_all_calls();
+        pc_sampling_start(spec->is_late);
+    }
+    return true;
 }
 
 static void stop_cupti(void)

@@ -6,6 +6,7 @@
 #include "agent/calls.h"
 #include "agent/describe.h"
 #include "agent/graph_nodes.h"
+#include "agent/launch_gate.h"
 #include "agent/libraries.h"
 #include "agent/loggers.h"
 #include "agent/modules.h"
@@ -15,6 +16,7 @@
 #include "agent/sampler.h"
 #include "agent/shapes.h"
 #include "agent/thread_memory.h"
+#include "agent/window_calls.h"
 
 #include <errno.h>
 
@@ -41,7 +43,7 @@ static void enable_calls(bool lasting)
 
 /* They stay on. After callbacks were turned off and on beside a running thread, CUPTI 13.0 has been
  * seen to report no more calls of that thread. */
-static void enable_all_calls(void)
+void subscription_see_all_calls(void)
 {
     if (!atomic_exchange(&has_all_calls, true))
         enable_calls(false);
@@ -64,7 +66,7 @@ static void follow_captures(const CUpti_CallbackData *data, struct chosen_call k
         if (memory)
             memory->new_node = 0;
     } else if (kind.purpose == PURPOSE_BEGIN_CAPTURE && has_succeeded(data)) {
-        enable_all_calls();
+        subscription_see_all_calls();
         loggers_note_capture(true);
     } else if (kind.purpose == PURPOSE_END_CAPTURE) {
         loggers_note_capture(false);
@@ -93,6 +95,12 @@ static void note_memory(const CUpti_CallbackData *data, struct chosen_call kind)
         graph_nodes_note_call(data, kind);
 }
 
+static bool is_gated(struct chosen_call kind)
+{
+    return pc_sampling_is_on() &&
+           (kind.memory || kind.traits & TRAIT_LAUNCHES || kind.purpose == PURPOSE_BEGIN_CAPTURE);
+}
+
 static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
 {
     struct chosen_call kind = id < MAX_CALLBACK_ID ? chosen[id] : (struct chosen_call){0};
@@ -105,14 +113,19 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
     }
     bool is_recorded = kind.traits && (kind.purpose == PURPOSE_INSTANTIATE || is_watching);
     /* What this takes is then part of the call, rather than time outside CUDA. */
-    if (is_recorded && enters)
+    if (is_recorded && enters) {
         calls_enter(id, kind, data);
+        window_calls_note(data->correlationId);
+    }
+    if (enters && is_gated(kind))
+        launch_gate_enter(data->correlationId);
     if (kind.memory >= ALLOCATES)
         note_memory(data, kind);
     follow_captures(data, kind, is_recorded);
     if (is_recorded && !enters)
         calls_leave(id, kind, data);
-    /* Enabling allocates, which would spoil a capture. */
+    if (!enters && is_gated(kind))
+        launch_gate_leave(data->correlationId);
     if (!enters && kind.traits & TRAIT_LAUNCHES && pc_sampling_seeks_contexts() &&
         !loggers_see_capture())
         pc_sampling_add_context(data->context);
@@ -236,7 +249,7 @@ void subscription_watch(bool is_on)
     sampler_watch(is_on);
     loggers_watch(is_on);
     if (is_on)
-        enable_all_calls();
+        subscription_see_all_calls();
 }
 
 void subscription_after_launch(void (*run)(void))

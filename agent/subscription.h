@@ -10,6 +10,9 @@ bool subscription_take(struct error *error);
  * and cudaProfilerStop, unless it is NULL. */
 bool subscription_start(void (*on_profiler_call)(bool starts), struct error *error);
 
+/* Enables the callbacks of all other calls, for good. A first watch does that too. */
+void subscription_see_all_calls(void);
+
 /* Turns the recording of all other calls on or off. */
 void subscription_watch(bool is_on);
 

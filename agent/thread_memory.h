@@ -33,10 +33,17 @@ struct thread_stack {
     bool was_sought;
 };
 
+/* The call for which it has passed the launch gate. */
+struct thread_gate {
+    unsigned epoch; /* 0 between calls */
+    unsigned correlation;
+};
+
 struct thread_memory {
     uint32_t id; /* 0 until it is asked for */
     struct thread_stack stack;
     struct thread_calls calls;
+    struct thread_gate gate;
     struct borrowed_stack borrowed;
     uint64_t new_node; /* the id of the graph node that the current call has captured, or 0 */
     /* These are too large for a stack that is not ours. */

@@ -7,6 +7,7 @@
 #include "agent/names.h"
 #include "agent/publish.h"
 #include "agent/seen.h"
+#include "agent/window_calls.h"
 #include "agent/works.h"
 #include "base/number.h"
 
@@ -94,6 +95,8 @@ static uint32_t kernel_flags_of(const CUpti_ActivityKernel9 *kernel)
 static bool translate_kernel(const CUpti_ActivityKernel9 *kernel)
 {
     struct record_op op = OP_OF(kernel);
+    if (!window_calls_have(op.correlation))
+        return true;
     if (!has_times(&op))
         return false;
     struct record_kernel body = {
@@ -129,6 +132,8 @@ static bool translate_graph(const CUpti_ActivityGraphTrace *graph)
                            .stream = graph->streamId,
                            .channel = CHANNEL_UNKNOWN,
                            .graph = graph->graphId};
+    if (!window_calls_have(op.correlation))
+        return true;
     if (!has_times(&op))
         return false;
     if (seen_first_time(seen_mix(RECORD_HEALTH, HEALTH_WHOLE_GRAPHS)))
@@ -140,6 +145,8 @@ static bool translate_graph(const CUpti_ActivityGraphTrace *graph)
 
 static bool publish_transfer(enum record_type type, struct record_transfer transfer)
 {
+    if (!window_calls_have(transfer.op.correlation))
+        return true;
     if (!has_times(&transfer.op))
         return false;
     publish(&(struct record){.type = type, .as.transfer = transfer});
@@ -219,7 +226,8 @@ static void translate_overhead(const CUpti_ActivityOverhead *overhead)
     if (cupti.version >= CUPTI_12_4)
         body.correlation = ((const CUpti_ActivityOverhead2 *)overhead)->correlationId;
 #endif
-    publish(&(struct record){.type = RECORD_OVERHEAD, .as.overhead = body});
+    if (window_calls_have(body.correlation))
+        publish(&(struct record){.type = RECORD_OVERHEAD, .as.overhead = body});
 }
 
 bool translate_activity(const CUpti_Activity *activity)

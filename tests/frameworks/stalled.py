@@ -22,7 +22,10 @@ if sys.argv[1] == "triton":
         gather[(SIDE * SIDE // BLOCK,)](source, target, SIDE, BLOCK)
     torch.cuda.synchronize()
 else:
+    import numpy
     from numba import cuda
+
+    numpy.row_stack = numpy.vstack  # numba-cuda asks for this name, which NumPy 2.5 has dropped
 
     @cuda.jit(lineinfo=True)
     def gather(source, target):

@@ -40,7 +40,7 @@ class Stalls(Recorder):
         for name, reason in REASONS.items():
             with self.subTest(name):
                 kernel = self.report("kernels", self.trace(f"{name}.fixed"))["kernels"][0]
-                self.assertNotEqual(kernel["reasons"][0], reason)
+                self.assertNotIn(reason, (kernel["reasons"] or [])[:1])
                 if name in AT_LIMIT:
                     self.assertEqual(kernel["bound"], AT_LIMIT[name])
                     self.assertEqual(self.slow_kernels(f"{name}.fixed"), [])
@@ -58,7 +58,7 @@ class Stalls(Recorder):
                          line_with("// guilty: calling", ROOT / "tests/gpu/stalls.cu"))
 
     def samples_in(self, trace):
-        self.assertEqual(self.problems(trace), [])
+        self.assertEqual(self.rows(trace, "SELECT * FROM health"), [])
         return self.value(trace, "SELECT ifnull(sum(samples), 0) FROM stalls")
 
     def test_a_window_and_bursts_have_only_their_own_samples(self):
@@ -68,7 +68,8 @@ class Stalls(Recorder):
             self.ktrace("run", "--stalls", "-o", name, *options, PROGRAM.with_name("steady"),
                         2500, 1000)
             samples[name] = self.samples_in(name)
-        print(samples)
+            self.assertEqual(self.value(name, "SELECT count(*) FROM kernels WHERE correlation "
+                                              "NOT IN (SELECT correlation FROM calls)"), 0)
         for name in "window", "bursts":
             self.assertTrue(0 < samples[name] < 0.7 * samples["whole"], samples)
 
@@ -76,9 +77,17 @@ class Stalls(Recorder):
         program = self.start(PROGRAM.with_name("server"))
         self.assertEqual(program.stdout.readline(), "ready\n")
         for trace in "first.db", "second.db":
-            self.ktrace("attach", "--stalls", "--for", "700ms", "-o", trace, program.pid)
+            self.ktrace("attach", "--stalls", "--for", "700ms", "-o", trace, program.pid,
+                        timeout=20)
             self.assertGreater(self.samples_in(trace), 0)
         self.assertEqual(program.communicate("\n"), ("wrong: 0\n", ""))
+
+    def test_threads_launch_and_capture_while_it_starts_and_stops(self):
+        for arguments in (8, 1), (4, 1, "capture"):
+            with self.subTest(arguments):
+                self.ktrace("run", "--stalls", "--delay", "300ms", "--duration", "400ms",
+                            PROGRAM.with_name("busy_threads"), *arguments, timeout=20)
+                self.assertGreater(self.counts("trace.db")[0], 0)
 
     def test_pytorch_in_graphs_has_its_samples_and_its_result(self):
         jobs = (start("small.graphs"),
@@ -96,7 +105,8 @@ class Stalls(Recorder):
         first = self.start(KTRACE, "run", "--stalls", "-o", "first.db",
                            PROGRAM.with_name("live_on_gpu"), "init", "launch=9", "ready", "wait")
         first.stdout.readline()
-        result = self.ktrace("run", "--stalls", PROGRAM, "strided")
+        result = self.ktrace("run", "--stalls", "--records", self.records_of("stalls.second"),
+                             PROGRAM, "strided")
         self.assert_one_line(result, "recorded 22 kernels", "another process")
         first.communicate("\n")
         self.assertEqual(first.returncode, 0)
