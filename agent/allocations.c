@@ -6,6 +6,7 @@
 #include "agent/publish.h"
 #include "agent/seen.h"
 #include "agent/stacks.h"
+#include "agent/thread_memory.h"
 #include "base/clock.h"
 #include "transport/plan.h"
 
@@ -113,6 +114,20 @@ static void publish_allocation(struct record_buffer buffer)
     publish_buffer(buffer);
 }
 
+/* A pool or a stream may be of another GPU than the current context is. */
+static uint32_t device_of_pool(const CUpti_CallbackData *data, struct chosen_call kind,
+                               const struct record_buffer *buffer)
+{
+    struct thread_memory *memory = thread_memory();
+    if (!memory || kind.memory != ALLOCATES_IN_STREAM)
+        return ask_driver(buffer->address).buffer.device;
+    uint64_t key = seen_mix((uintptr_t)data->context, buffer->stream);
+    if (memory->pool.key != key || !memory->pool.device)
+        memory->pool =
+            (struct thread_pool){.key = key, .device = ask_driver(buffer->address).buffer.device};
+    return memory->pool.device;
+}
+
 /* Most of these calls return the address through their first parameter, and take the size second.
  */
 static void note_allocation(const CUpti_CallbackData *data, struct chosen_call kind)
@@ -152,9 +167,8 @@ static void note_allocation(const CUpti_CallbackData *data, struct chosen_call k
     default:
         break;
     }
-    /* A pool or a stream may be of another GPU than the current context is. */
     if (buffer.kind == BUFFER_POOL)
-        buffer.device = ask_driver(buffer.address).buffer.device;
+        buffer.device = device_of_pool(data, kind, &buffer);
     if (!buffer.device)
         buffer.device = allocations_device_of(data->context);
     buffer.context = data->context ? data->contextUid : 0;

@@ -80,6 +80,18 @@ void calls_charge(int64_t since_ns)
         calls->tracer_ns += clock_now_ns() - since_ns;
 }
 
+void calls_publish_setup(void)
+{
+    const struct thread_calls *calls = own_calls();
+    if (calls && calls->current.start_ns)
+        publish(&(struct record){.type = RECORD_OVERHEAD,
+                                 .as.overhead = {.start_ns = calls->current.start_ns,
+                                                 .end_ns = clock_now_ns(),
+                                                 .kind = OVERHEAD_PROFILER_SETUP,
+                                                 .thread = calls->current.thread,
+                                                 .correlation = calls->current.correlation}});
+}
+
 /* A call made inside another is left out: the outer one already accounts for the time. */
 void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_CallbackData *data)
 {

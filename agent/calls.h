@@ -13,6 +13,9 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
 /* Counts the time from then until now as the agent's own, on the calling thread. */
 void calls_charge(int64_t since_ns);
 
+/* Says that the calling thread's current call has so far gone to setting the tracer up. */
+void calls_publish_setup(void);
+
 /* For when callbacks are turned on: a call whose exit was missed no longer counts as open. */
 void calls_forget_open(void);
 

@@ -5,6 +5,7 @@
 
 #include <cupti.h>
 #include <cupti_pcsampling.h>
+#include <cupti_profiler_target.h>
 
 #define CUPTI_FUNCTIONS(each)                                                                      \
     each(GetVersion) each(GetResultString) each(GetCallbackName) each(GetDeviceId)                 \
@@ -15,10 +16,11 @@
                         each(ActivitySetAttribute) each(ActivityEnableAndDump)                     \
                             each(GetGraphNodeId) each(GetContextId)
 
-#define CUPTI_SAMPLING_FUNCTIONS(each)                                     \
-    each(PCSamplingEnable) each(PCSamplingDisable) each(PCSamplingGetData) \
-        each(PCSamplingGetNumStallReasons) each(PCSamplingGetStallReasons) \
-            each(PCSamplingSetConfigurationAttribute) each(GetCubinCrc)
+#define CUPTI_SAMPLING_FUNCTIONS(each)                                                           \
+    each(PCSamplingEnable) each(PCSamplingDisable) each(PCSamplingGetData)                       \
+        each(PCSamplingGetNumStallReasons) each(PCSamplingGetStallReasons)                       \
+            each(PCSamplingSetConfigurationAttribute) each(GetCubinCrc) each(ProfilerInitialize) \
+                each(ProfilerGetCounterAvailability)
 
 /* cupti.Subscribe is cuptiSubscribe, and so on. */
 struct cupti_library {

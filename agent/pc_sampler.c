@@ -2,6 +2,7 @@
 
 #include "agent/publish.h"
 #include "agent/sampled_code.h"
+#include "agent/sampler_claim.h"
 #include "agent/seen.h"
 #include "schema/warp_states.h"
 
@@ -43,6 +44,7 @@ struct pc_sampler {
     CUcontext context;
     uint32_t device;
     bool has_failed;
+    struct sampler_claim claim;
     struct counter counters[MOST_COUNTERS];
     size_t counter_count;
     struct batch filled; /* by CUPTI, for as long as it samples */
@@ -74,6 +76,7 @@ static bool make_batch(struct batch *batch, size_t counters)
 
 static void free_sampler(struct pc_sampler *sampler)
 {
+    sampler_claim_drop(&sampler->claim);
     free(sampler->filled.data.pPcData);
     free(sampler->filled.counts);
     free(sampler->taken.data.pPcData);
@@ -91,6 +94,20 @@ static bool check(CUptiResult result, const char *what, struct error *error)
         result == CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES)
         return fail(error, "this GPU, or the way in which it is shared, does not allow it");
     return cupti_check(result, what, error);
+}
+
+static bool fail_as_taken(const struct pc_sampler *sampler, struct error *error)
+{
+    return fail(error, "another process seems to be sampling GPU %u, and only one can",
+                sampler->device);
+}
+
+static bool claim(struct pc_sampler *sampler, struct error *error)
+{
+    CUptiResult result = sampler_claim_take(&sampler->claim, sampler->context, sampler->device);
+    return result == CUPTI_ERROR_HARDWARE_BUSY
+               ? fail_as_taken(sampler, error)
+               : check(result, "cuptiProfilerGetCounterAvailability", error);
 }
 
 static void add_counter(struct pc_sampler *sampler, uint32_t index, char *name)
@@ -189,14 +206,19 @@ struct pc_sampler *pc_sampler_open(CUcontext context, struct error *error)
                                              .ctx = context};
     bool is_enabled =
         check(cupti.GetDeviceId(context, &sampler->device), "cuptiGetDeviceId", error) &&
+        claim(sampler, error) &&
         check(cupti.PCSamplingEnable(&enabling), "cuptiPCSamplingEnable", error);
-    if (is_enabled && choose_counters(sampler, error) && configure(sampler, error) &&
-        pc_sampler_drain(sampler, false, error))
+    if (is_enabled && choose_counters(sampler, error) && configure(sampler, error))
         return sampler;
     if (is_enabled)
         disable(sampler);
     free_sampler(sampler);
     return NULL;
+}
+
+void pc_sampler_note_launch(struct pc_sampler *sampler)
+{
+    sampler_claim_drop(&sampler->claim);
 }
 
 /* The function's name stays CUPTI's, since the kernels' records may share it. */
@@ -247,8 +269,7 @@ bool pc_sampler_drain(struct pc_sampler *sampler, bool is_wanted, struct error *
         /* A full hardware buffer loses some samples, which hardly changes their shares. */
         sampler->has_failed = result != CUPTI_SUCCESS && result != CUPTI_ERROR_OUT_OF_MEMORY;
         if (result == CUPTI_ERROR_UNKNOWN)
-            return fail(error, "another process seems to be sampling GPU %u, and only one can",
-                        sampler->device);
+            return fail_as_taken(sampler, error);
         if (sampler->has_failed)
             return check(result, "cuptiPCSamplingGetData", error);
         if (is_wanted)

@@ -10,6 +10,10 @@
 /* CUPTI's threads decode samples every 100 ms, and then tie them to their code. */
 #define DECODING_NS (200 * MILLISECOND_NS)
 
+/* Choices. Beginning takes about a second, once the GPU has finished its queued work. */
+#define IDLE_WAIT_NS (300 * MILLISECOND_NS)
+#define BEGIN_WAIT_NS (7 * SECOND_NS)
+
 enum {
     MOST_CONTEXTS = 64,
     TURN_WAIT_SECONDS = 2,
@@ -18,6 +22,8 @@ enum {
 static struct {
     atomic_bool is_on, is_late;
     CUcontext _Atomic contexts[MOST_CONTEXTS];
+    _Atomic uint64_t unbegun; /* a bit for each of those that is yet to have its first launch */
+    atomic_bool has_context;
     /* Guards what follows. Its holder calls CUPTI, and may wait there for a thread that is in a
      * callback. So no callback waits for it without a limit. */
     pthread_mutex_t turn;
@@ -57,7 +63,7 @@ void pc_sampling_start(bool is_late)
     pthread_mutex_lock(&sampling.turn);
     launch_gate_reset();
     sampling.drained_ns = clock_now_ns();
-    sampling.has_sampled = false;
+    sampling.has_context = sampling.has_sampled = false;
     sampling.is_late = is_late;
     sampling.is_on = true;
     pthread_mutex_unlock(&sampling.turn);
@@ -73,15 +79,22 @@ bool pc_sampling_seeks_contexts(void)
     return atomic_load_explicit(&sampling.is_late, memory_order_relaxed);
 }
 
+static uint64_t bit_of(size_t slot)
+{
+    return UINT64_C(1) << slot;
+}
+
 static void open_slot(size_t slot, CUcontext context)
 {
     struct error error;
     sampling.contexts[slot] = context;
     sampling.samplers[slot] = NULL;
+    sampling.has_context = true;
     if (launch_gate_close())
         sampling.samplers[slot] = pc_sampler_open(context, &error);
     else
         error_set(&error, "another thread stayed in a launch, a copy or a capture for too long");
+    sampling.unbegun |= sampling.samplers[slot] ? bit_of(slot) : 0;
     launch_gate_open();
     if (!sampling.samplers[slot])
         publish_health(HEALTH_NO_STALLS, 0, error.text);
@@ -90,14 +103,46 @@ static void open_slot(size_t slot, CUcontext context)
             publish(&(struct record){.type = RECORD_SETTING, .text = PLAN_STALLS_VARIABLE "=1"});
 }
 
-void pc_sampling_add_context(CUcontext context)
+bool pc_sampling_add_context(CUcontext context)
 {
     if (!sampling.is_on || !context || slot_of(context) < MOST_CONTEXTS || !await_turn())
-        return;
+        return false;
     size_t slot = slot_of(NULL);
     if (sampling.is_on && slot_of(context) == MOST_CONTEXTS && slot < MOST_CONTEXTS)
         open_slot(slot, context);
     pthread_mutex_unlock(&sampling.turn);
+    return true;
+}
+
+bool pc_sampling_note_launch(CUcontext context)
+{
+    size_t slot = sampling.unbegun && context ? slot_of(context) : MOST_CONTEXTS;
+    if (slot == MOST_CONTEXTS || !(sampling.unbegun & bit_of(slot)))
+        return false;
+    /* Otherwise the next launch does it. */
+    if (pthread_mutex_trylock(&sampling.turn) == 0) {
+        if (atomic_fetch_and(&sampling.unbegun, ~bit_of(slot)) & bit_of(slot))
+            pc_sampler_note_launch(sampling.samplers[slot]);
+        pthread_mutex_unlock(&sampling.turn);
+    }
+    return true;
+}
+
+static bool is_beginning(void)
+{
+    if (pthread_mutex_trylock(&sampling.turn) != 0)
+        return true;
+    bool is_waiting = sampling.unbegun;
+    pthread_mutex_unlock(&sampling.turn);
+    return is_waiting;
+}
+
+void pc_sampling_await_beginning(void)
+{
+    int64_t start_ns = clock_now_ns();
+    while (sampling.is_on && (!sampling.has_context || is_beginning()) &&
+           clock_now_ns() - start_ns < (sampling.has_context ? BEGIN_WAIT_NS : IDLE_WAIT_NS))
+        clock_sleep(MILLISECOND_NS);
 }
 
 /* While another thread is in a launch, the sampler is only drained, and then left to CUPTI. */
@@ -109,6 +154,7 @@ static void close_slot(size_t slot)
                                                                      is_wanted(), &error))
         publish_health(HEALTH_NO_STALLS, 0, error.text);
     launch_gate_open();
+    sampling.unbegun &= ~bit_of(slot);
     sampling.contexts[slot] = NULL;
 }
 
@@ -121,6 +167,7 @@ void pc_sampling_end_context(CUcontext context)
         close_slot(slot);
         pthread_mutex_unlock(&sampling.turn);
     } else {
+        sampling.unbegun &= ~bit_of(slot);
         sampling.contexts[slot] = NULL; /* its sampler is left to CUPTI */
     }
 }

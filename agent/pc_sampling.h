@@ -11,9 +11,15 @@ void pc_sampling_start(bool is_late);
 bool pc_sampling_is_on(void);
 bool pc_sampling_seeks_contexts(void);
 
-/* Does nothing for a context that it has had before. */
-void pc_sampling_add_context(CUcontext context);
+/* Does nothing, and returns false, for a context that it has had before. */
+bool pc_sampling_add_context(CUcontext context);
 void pc_sampling_end_context(CUcontext context);
+
+/* After a launch of a kernel or a graph. Returns whether sampling began in it, which is slow. */
+bool pc_sampling_note_launch(CUcontext context);
+
+/* For a late start: returns once that is over, or the program has launched nothing for a while. */
+void pc_sampling_await_beginning(void);
 
 void pc_sampling_note_module(const void *cubin, size_t size);
 

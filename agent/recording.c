@@ -83,7 +83,20 @@ static void allow_windows(bool is_usable)
     pthread_mutex_unlock(&window.lock);
 }
 
-static bool start_records(const struct recording_spec *spec, struct error *error)
+/* The records come first, since CUPTI cannot turn them on while it samples. A late recording begins
+ * only after the pause that this brings. */
+static bool start_sampling(bool is_late, struct error *error)
+{
+    subscription_see_all_calls();
+    if (!activity_watch(true, error))
+        return false;
+    pc_sampling_start(is_late);
+    if (is_late)
+        pc_sampling_await_beginning();
+    return true;
+}
+
+static bool start_cupti(const struct recording_spec *spec, struct error *error)
 {
     stacks_prepare();
     shapes_start();
@@ -94,16 +107,18 @@ static bool start_records(const struct recording_spec *spec, struct error *error
     }
     if (!peek_some((uintptr_t)spec, &(char){0}, 1))
         publish_health(HEALTH_CANNOT_PEEK, 0, NULL);
-    allow_windows(spec->has_windows || spec->cadence.period_ns);
+    bool has_windows = spec->has_windows || spec->cadence.period_ns;
+    allow_windows(has_windows);
     recording.uses_cupti = true;
-    window_calls_start(spec->samples_stalls && (spec->has_windows || spec->cadence.period_ns));
+    window_calls_start(spec->samples_stalls && (has_windows || spec->is_late));
     if (!activity_start(spec->is_late, spec->times_whole_graphs, error) ||
-        !subscription_start(spec->has_windows ? on_profiler_call : NULL, error))
+        !subscription_start(spec->has_windows ? on_profiler_call : NULL, error) ||
+        (spec->samples_stalls && !start_sampling(spec->is_late, error)))
         return false;
     sampler_start();
     if (spec->has_windows) {
         publish_window(WINDOW_CLOSED);
-        return !window_calls_are_needed() || activity_watch(true, error);
+        return true;
     }
     window.is_burst_due = recording.has_bursts = window.is_open = spec->cadence.period_ns;
     if (recording.has_bursts)
@@ -113,19 +128,7 @@ static bool start_records(const struct recording_spec *spec, struct error *error
     /* An early start may be inside a library's own start, which must not be entered again. */
     if (spec->is_late)
         loggers_look();
-    return activity_watch(true, error);
-}
-
-/* Sampling comes last, since no kind of record can be turned on beside it. */
-static bool start_cupti(const struct recording_spec *spec, struct error *error)
-{
-    if (!start_records(spec, error))
-        return false;
-    if (spec->samples_stalls) {
-        subscription_see_all_calls();
-        pc_sampling_start(spec->is_late);
-    }
-    return true;
+    return spec->samples_stalls || activity_watch(true, error);
 }
 
 static void stop_cupti(void)

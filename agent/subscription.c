@@ -95,10 +95,23 @@ static void note_memory(const CUpti_CallbackData *data, struct chosen_call kind)
         graph_nodes_note_call(data, kind);
 }
 
-static bool is_gated(struct chosen_call kind)
+/* Around a call that issues work, allocates or begins a capture. */
+static void follow_sampling(const CUpti_CallbackData *data, struct chosen_call kind)
 {
-    return pc_sampling_is_on() &&
-           (kind.memory || kind.traits & TRAIT_LAUNCHES || kind.purpose == PURPOSE_BEGIN_CAPTURE);
+    if (!kind.memory && !(kind.traits & TRAIT_LAUNCHES) && kind.purpose != PURPOSE_BEGIN_CAPTURE)
+        return;
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        launch_gate_enter(data->correlationId);
+        return;
+    }
+    bool runs_kernels = (kind.memory && kind.memory <= LAUNCHES_KERNEL_EX) ||
+                        kind.parameters == PARAMETERS_SECOND_STREAM;
+    bool may_switch = runs_kernels && !loggers_see_capture();
+    if (may_switch && pc_sampling_note_launch(data->context))
+        calls_publish_setup();
+    launch_gate_leave(data->correlationId);
+    if (may_switch && pc_sampling_seeks_contexts() && pc_sampling_add_context(data->context))
+        calls_publish_setup();
 }
 
 static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
@@ -117,18 +130,13 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
         calls_enter(id, kind, data);
         window_calls_note(data->correlationId);
     }
-    if (enters && is_gated(kind))
-        launch_gate_enter(data->correlationId);
     if (kind.memory >= ALLOCATES)
         note_memory(data, kind);
     follow_captures(data, kind, is_recorded);
+    if (pc_sampling_is_on())
+        follow_sampling(data, kind);
     if (is_recorded && !enters)
         calls_leave(id, kind, data);
-    if (!enters && is_gated(kind))
-        launch_gate_leave(data->correlationId);
-    if (!enters && kind.traits & TRAIT_LAUNCHES && pc_sampling_seeks_contexts() &&
-        !loggers_see_capture())
-        pc_sampling_add_context(data->context);
     if (!enters && kind.traits & TRAIT_LAUNCHES &&
         atomic_load_explicit(&errand, memory_order_relaxed)) {
         void (*run)(void) = atomic_exchange(&errand, NULL);

@@ -39,11 +39,18 @@ struct thread_gate {
     unsigned correlation;
 };
 
+/* The stream in which it allocated last. */
+struct thread_pool {
+    uint64_t key;
+    uint32_t device;
+};
+
 struct thread_memory {
     uint32_t id; /* 0 until it is asked for */
     struct thread_stack stack;
     struct thread_calls calls;
     struct thread_gate gate;
+    struct thread_pool pool;
     struct borrowed_stack borrowed;
     uint64_t new_node; /* the id of the graph node that the current call has captured, or 0 */
     /* These are too large for a stack that is not ours. */

@@ -4,7 +4,6 @@ its gain compares with that of the fixed kernel, and the time to an answer besid
 
 import json
 import re
-import statistics
 import subprocess
 import tempfile
 import time
@@ -15,7 +14,6 @@ from common import BUILD, KTRACE, print_table
 PROGRAM = str(BUILD / "tests" / "gpu" / "stalls")
 KERNELS = ("strided", "rereading", "atomics", "conflicts", "local", "doubles", "barrier", "chain",
            "blocks")
-TURNS = 3
 
 
 def run(*command: str) -> tuple[str, float]:
@@ -25,16 +23,14 @@ def run(*command: str) -> tuple[str, float]:
     return output, time.monotonic() - start
 
 
-def loop_seconds(*command: str) -> float:
-    return float(re.findall(r"seconds (\S+)", run(*command)[0])[0])
+def loop_seconds(output: str) -> float:
+    return float(re.findall(r"seconds (\S+)", output)[0])
 
 
 def row_of(name: str, trace: str) -> list[str]:
-    traced = KTRACE, "run", "--stalls", "-o", trace, "--", PROGRAM, name
-    commands = (PROGRAM, name), traced, (PROGRAM, name, "fixed")
-    turns = [[loop_seconds(*command) for command in commands] for _ in range(TURNS)]
-    plain, sampled, fixed = (statistics.median(turn[at] for turn in turns) for at in range(3))
-    recording_seconds = run(*traced)[1]
+    plain, fixed = (loop_seconds(run(PROGRAM, name, *how)[0]) for how in ((), ("fixed",)))
+    output, recording_seconds = run(KTRACE, "run", "--stalls", "-o", trace, "--", PROGRAM, name)
+    sampled = loop_seconds(output)
     answer, answer_seconds = run(KTRACE, "overlap", "--json", trace)
     ncu_seconds = run("ncu", "--set", "full", "--clock-control", "none", "-c", "1", "-k", name,
                       PROGRAM, name)[1]

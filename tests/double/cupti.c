@@ -268,6 +268,8 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && cupti_is_sampling())
+        return CUPTI_ERROR_NOT_COMPATIBLE;
     state.records[kind] = true;
     return CUPTI_SUCCESS;
 }

@@ -69,6 +69,8 @@ void cupti_drop_records(uint64_t count);
 void cupti_add_samples(const char *symbol, uint64_t offset, const char *state, uint32_t samples,
                        uint32_t idle_samples);
 
+bool cupti_is_sampling(void);
+
 /* activity.c. Writes the CUPTI struct into zeroed memory, and returns whether there is one. */
 enum {
     ACTIVITY_BYTES = 256

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include <cupti_pcsampling.h>
+#include <cupti_profiler_target.h>
 
 enum {
     MOST_QUEUED = 1 << 16,
@@ -99,6 +100,26 @@ CUptiResult cuptiGetCubinCrc(CUpti_GetCubinCrcParams *call)
     return CUPTI_SUCCESS;
 }
 
+bool cupti_is_sampling(void)
+{
+    pthread_mutex_lock(&sampler.lock);
+    bool is_enabled = sampler.is_enabled;
+    pthread_mutex_unlock(&sampler.lock);
+    return is_enabled;
+}
+
+CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *call)
+{
+    return call->structSize ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiProfilerGetCounterAvailability(CUpti_Profiler_GetCounterAvailability_Params *call)
+{
+    call->counterAvailabilityImageSize = 1;
+    return call->pCounterAvailabilityImage && is_sampling("taken") ? CUPTI_ERROR_HARDWARE_BUSY
+                                                                   : CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiPCSamplingEnable(CUpti_PCSamplingEnableParams *call)
 {
     if (is_sampling("forbidden"))
@@ -160,8 +181,6 @@ CUptiResult cuptiPCSamplingSetConfigurationAttribute(CUpti_PCSamplingConfigurati
 
 CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams *call)
 {
-    if (is_sampling("taken"))
-        return CUPTI_ERROR_UNKNOWN;
     pthread_mutex_lock(&sampler.lock);
     bool ok = sampler.configured;
     if (ok && !is_sampling("late"))

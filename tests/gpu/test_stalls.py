@@ -5,7 +5,7 @@ import unittest
 
 from tests.gpu.recorder import Recorder
 from tests.gpu.test_frameworks import finish, start
-from tests.harness import BUILD, KTRACE, ROOT, python_with
+from tests.harness import BUILD, KTRACE, ROOT, causes_of_note, python_with
 from tests.stalled_kernels import guilty_line, line_with
 
 REASONS = {"strided": "scattered-loads", "rereading": "rereads", "atomics": "atomics",
@@ -63,10 +63,10 @@ class Stalls(Recorder):
 
     def test_a_window_and_bursts_have_only_their_own_samples(self):
         samples = {}
-        for name, options in (("whole", ()), ("window", ("--delay", "1s", "--duration", "500ms")),
+        for name, options in (("whole", ()), ("window", ("--delay", "300ms", "--duration", "500ms")),
                               ("bursts", ("--every", "1500ms", "--duration", "100ms"))):
             self.ktrace("run", "--stalls", "-o", name, *options, PROGRAM.with_name("steady"),
-                        2500, 1000)
+                        5000, 1000)
             samples[name] = self.samples_in(name)
             self.assertEqual(self.value(name, "SELECT count(*) FROM kernels WHERE correlation "
                                               "NOT IN (SELECT correlation FROM calls)"), 0)
@@ -83,11 +83,12 @@ class Stalls(Recorder):
         self.assertEqual(program.communicate("\n"), ("wrong: 0\n", ""))
 
     def test_threads_launch_and_capture_while_it_starts_and_stops(self):
-        for arguments in (8, 1), (4, 1, "capture"):
+        for arguments in (8, 3), (4, 3, "capture"):
             with self.subTest(arguments):
                 self.ktrace("run", "--stalls", "--delay", "300ms", "--duration", "400ms",
                             PROGRAM.with_name("busy_threads"), *arguments, timeout=20)
                 self.assertGreater(self.counts("trace.db")[0], 0)
+                print(arguments, self.rows("trace.db", "SELECT * FROM health"))
 
     def test_pytorch_in_graphs_has_its_samples_and_its_result(self):
         jobs = (start("small.graphs"),
@@ -110,6 +111,16 @@ class Stalls(Recorder):
         self.assert_one_line(result, "recorded 22 kernels", "another process")
         first.communicate("\n")
         self.assertEqual(first.returncode, 0)
+
+    def test_processes_that_start_together_are_all_recorded(self):
+        self.ktrace("run", "--stalls", "sh", "-c", 'for i in 1 2 3; do "$0" 500 1000 & done; wait',
+                    PROGRAM.with_name("steady"))
+        self.assertEqual(self.counts("trace.db")[0], 1500)
+        self.assertGreater(self.value("trace.db", "SELECT total(samples) FROM stalls"), 0)
+
+    def test_the_start_of_sampling_is_not_blamed_on_the_program(self):
+        self.ktrace("run", "--stalls", BUILD / "samples" / "pageable-copy-upload")
+        self.assertNotIn("slow-call", causes_of_note(self.report("overlap")))
 
     def test_compiled_kernels_lead_to_their_python_lines(self):
         for compiler in "triton", "numba":
