@@ -61,7 +61,16 @@ static const char *without_return_type(const char *signature)
     static const char result[] = ">::type ";
     if (strncmp(signature, conditional, sizeof conditional - 1) == 0 && strstr(signature, result))
         return strstr(signature, result) + sizeof result - 1;
-    return strncmp(signature, "void ", 5) == 0 ? signature + 5 : signature;
+    if (strncmp(signature, "void ", 5) == 0)
+        return signature + 5;
+    size_t length = signature_name_length(signature);
+    const char *name = signature;
+    int depth = 0;
+    for (size_t at = 0; at < length && signature[length - 1] == '>'; at++) {
+        depth += (strchr("<({[", signature[at]) != NULL) - (strchr(">)}]", signature[at]) != NULL);
+        name = !depth && signature[at] == ' ' ? signature + at + 1 : name;
+    }
+    return depth || strstr(signature, "operator") || !strstr(signature, "::") ? signature : name;
 }
 
 char *signature_shorten(const char *signature)

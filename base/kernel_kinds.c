@@ -35,6 +35,9 @@ static const struct {
     ROW(KIND_REDUCTION, "reduce", "reduction", "softmax", "layer_norm", "layernorm", "batch_norm",
         "group_norm", "rms_norm", "rmsnorm", "cudnn::bn_", "batchnorm", "GammaBeta",
         "RowwiseMoments", "cupy_sum", "cupy_cub_", "max_pool", "avg_pool"),
+    /* CuPy's ufuncs have their types after two underscores. */
+    ROW(KIND_ELEMENTWISE, "__float16_", "__float32_", "__float64_", "__float_float", "__int32_",
+        "__int64_", "__complex"),
 #undef ROW
 };
 

@@ -196,13 +196,15 @@ void reader_sweep_memory(struct memory_reader *reader, const char *range,
     cursor_close(&cursor);
 }
 
-void reader_visit_live(struct memory_reader *reader, int64_t at_ns, struct memory_visitor visitor)
+void reader_visit_live(struct memory_reader *reader, int64_t since_ns, int64_t at_ns,
+                       struct memory_visitor visitor)
 {
     struct cursor cursor;
     cursor_open(&cursor, reader,
                 (struct query){.sql = "SELECT " ALLOCATION_COLUMNS " FROM " ALLOCATIONS
-                                      " WHERE from_ns <= ?1 AND to_ns > ?1",
-                               .first = at_ns});
+                                      " WHERE from_ns <= ?1 AND to_ns > ?2",
+                               .first = since_ns,
+                               .second = at_ns});
     while (cursor_next(&cursor))
         visit_allocation(&cursor.loader, at_ns, visitor);
     cursor_close(&cursor);

@@ -33,8 +33,9 @@ struct memory_visitor {
 void reader_sweep_memory(struct memory_reader *reader, const char *range,
                          struct memory_visitor visitor);
 
-/* Visits the allocations that are live at that time, in no order. */
-void reader_visit_live(struct memory_reader *reader, int64_t at_ns, struct memory_visitor visitor);
+/* Visits the allocations that are live at both times, in no order. */
+void reader_visit_live(struct memory_reader *reader, int64_t since_ns, int64_t at_ns,
+                       struct memory_visitor visitor);
 
 struct memory_extent {
     int64_t end_ns; /* after the last thing that the trace tells of */

@@ -129,7 +129,13 @@ class Peak(MemoryCase):
             program.step(8 * GIB, inside=lambda: program.read(21 * GIB))
         device = self.device(program)
         self.assertEqual((device["lasting_bytes"], device["step_bytes"]), (10 * GIB, 10 * GIB))
-        self.assertAlmostEqual(device["batch_factor"], 1 + 0.9 * 59 / 10, places=2)
+        self.assertAlmostEqual(device["batch_factor"], 1 + 0.75 * 59 / 10, places=2)
+        handed = program.allocate(GIB, FORWARD)
+        for _ in range(200):
+            program.step(8 * GIB)
+            handed, earlier = program.allocate(GIB, FORWARD), handed
+            program.release(earlier)
+        self.assertEqual(self.device(program)["lasting_bytes"], 10 * GIB)
         self.assertIsNone(self.device(training(kind=POOL))["batch_factor"])
         self.assertIsNone(self.device(training())["step_bytes"])
 
@@ -197,6 +203,16 @@ class RunningOut(MemoryCase):
         self.assertEqual(self.cause(training(weights=78 * GIB), 4 * GIB, GIB, cached=20 * GIB),
                          "fragmentation")
         self.assertEqual(self.cause(training(), 4 * GIB, GIB, process=11 * GIB), "another-process")
+
+    def test_growth_in_a_loop_after_the_training(self):
+        program = training(200)
+        for _ in range(30):
+            for name, place in ("embed", 41), ("score", 42), ("sum", 43):
+                program.launch(name, 2 * MS, line(place))
+            program.allocate(2 * GIB, line(42))
+        self.assertEqual(self.cause(program, 12 * GIB, 9 * GIB), "growth")
+        self.assertIn("each step keeps 2 GiB more, above all from main.py:42",
+                      self.text("memory", "run.krec"))
 
     def test_what_would_not_have_been_enough_is_not_the_cause(self):
         self.assertEqual(self.cause(training(weights=78 * GIB), 30 * GIB, GIB, cached=20 * GIB),

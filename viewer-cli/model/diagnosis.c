@@ -7,7 +7,9 @@
 #define BUSY_ISSUE 0.6
 #define FEW_WARPS 0.25    /* of those that an SM holds */
 #define MANY_ATOMICS 0.2  /* of the accesses to global memory */
-#define MANY_DOUBLES 0.25 /* of the instructions, as are the next two */
+#define MANY_DOUBLES 0.25 /* of the instructions, as are the next four */
+#define MANY_SHARED 0.33
+#define MANY_BARRIERS 0.04
 #define MANY_LOADS 0.1
 #define SOME_LOADS 0.005
 #define LITTLE_SHARED 0.25
@@ -16,9 +18,9 @@
 /* Of the memory's bandwidth. The buffers and the samples each give only an estimate, and under this
  * share either one overrules the other. */
 #define FAR_FROM_MEMORY 0.4
+#define FROM_CACHES 1.3 /* the samples have given up to 1.2 times the true bytes */
 
-/* Its grid, or the size of its blocks, leaves most of each SM empty. */
-static bool has_few_warps(const struct trace *trace, const struct trace_op_config *op_config,
+bool launch_has_few_warps(const struct trace *trace, const struct trace_op_config *op_config,
                           const struct footprint *footprint)
 {
     double most_threads =
@@ -35,16 +37,19 @@ static bool shows_bytes(const struct stall_mix *mix)
     return !isnan(mix->requested) && mix->issued[INSTRUCTION_LOAD] >= SOME_LOADS;
 }
 
-/* A kernel need not use all of its buffers. */
+/* A kernel need not use all of its buffers, but the samples show whether it asks for as much. */
 static bool is_near_by_rates(const struct stall_mix *mix, const struct rates *rates)
 {
-    return rates_are_near_limit(rates) &&
-           !(rates->has_bound && shows_bytes(mix) && mix->requested < FAR_FROM_MEMORY);
+    if (!rates->has_bound || !shows_bytes(mix))
+        return rates_are_near_limit(rates);
+    return rates_are_near_limit(rates)
+               ? mix->requested >= FAR_FROM_MEMORY
+               : rates_of_peak(rates) >= NEAR_FOR_MEMORY && mix->requested >= NEAR_FOR_MEMORY;
 }
 
 static bool rereads(const struct stall_mix *mix, const struct rates *rates)
 {
-    return mix->requested > MOST_OF_PEAK ||
+    return mix->requested > FROM_CACHES ||
            (mix->requested >= NEAR_FOR_MEMORY && 2 * rates_of_peak(rates) < mix->requested);
 }
 
@@ -80,10 +85,12 @@ static enum stall_reason reason_for_issue(const struct stall_mix *mix, const str
         return STALL_DOUBLES;
     if (mix->issue_rate * mix->issued[INSTRUCTION_FLOAT] >= NEAR_FOR_PRODUCTS * most_floats)
         return STALL_ARITHMETIC;
-    /* Each load brings the arithmetic for its address along. */
-    return mix->issued[INSTRUCTION_LOAD] >= MANY_LOADS && mix->requested > 2 * MOST_OF_PEAK
-               ? STALL_REREADS
-               : STALL_INSTRUCTIONS;
+    /* Each of these brings the arithmetic for its address, or for its loop, along. */
+    if (mix->issued[INSTRUCTION_LOAD] >= MANY_LOADS && mix->requested > 2 * MOST_OF_PEAK)
+        return STALL_REREADS;
+    if (mix->issued[INSTRUCTION_SHARED] >= MANY_SHARED)
+        return STALL_SHARED_TRAFFIC;
+    return mix->issued[INSTRUCTION_BARRIER] >= MANY_BARRIERS ? STALL_BARRIER : STALL_INSTRUCTIONS;
 }
 
 static void find_unit_reasons(struct diagnosis *diagnosis, const struct arch *arch,
@@ -157,7 +164,7 @@ struct diagnosis diagnosis_of(const struct trace *trace, const struct trace_op_c
     diagnosis.is_known = stall_mix_of(&diagnosis.mix, trace, op_config, footprint);
     if (!diagnosis.is_known)
         return diagnosis;
-    bool lacks_warps = has_few_warps(trace, op_config, footprint);
+    bool lacks_warps = launch_has_few_warps(trace, op_config, footprint);
     find_unit_reasons(&diagnosis, &trace->devices.items[op_config->device].arch, rates,
                       lacks_warps);
     for (enum stall_unit unit = 0; unit < UNIT_COUNT; unit++)
@@ -198,8 +205,18 @@ double diagnosis_moving_share(const struct diagnosis *diagnosis)
 struct line_tally {
     uint32_t source_line;
     double shares[STALL_REASON_COUNT];
-    double atomics; /* the time of its own atomic instructions */
+    double own_share; /* of the instructions that the kernel's reason is about */
 };
+
+static bool is_about(enum stall_reason reason, enum instruction_kind kind)
+{
+    if (reason == STALL_ATOMICS)
+        return kind == INSTRUCTION_ATOMIC || kind == INSTRUCTION_SHARED_ATOMIC;
+    if (reason == STALL_BARRIER)
+        return kind == INSTRUCTION_BARRIER;
+    return (reason == STALL_BANK_CONFLICTS || reason == STALL_SHARED_TRAFFIC) &&
+           kind == INSTRUCTION_SHARED;
+}
 
 typedef ARRAY(struct line_tally) line_tally_list;
 
@@ -212,10 +229,10 @@ static line_tally_list tally_lines(const struct diagnosis *diagnosis, struct sta
         if (number == lines.count || !lines.items)
             array_push(&lines, (struct line_tally){.source_line = stall->source_line});
         double share = stall_share(&diagnosis->mix, stall);
-        lines.items[number].shares[diagnosis->of_unit[stall_unit_of(stall)]] += share;
-        if (stall->instruction == INSTRUCTION_ATOMIC ||
-            stall->instruction == INSTRUCTION_SHARED_ATOMIC)
-            lines.items[number].atomics += share;
+        lines.items[number].shares[diagnosis->of_unit[stall_unit_of(&diagnosis->mix, stall)]] +=
+            share;
+        if (is_about(diagnosis->reason, stall->instruction))
+            lines.items[number].own_share += share;
     }
     map_free(&numbers);
     return lines;
@@ -240,6 +257,9 @@ stalled_line_list diagnosis_lines(const struct diagnosis *diagnosis, const struc
             line.share += tally->shares[reason];
             line.reason = tally->shares[reason] > tally->shares[line.reason] ? reason : line.reason;
         }
+        if (line.reason == STALL_BARRIER && diagnosis->reason == STALL_BARRIER &&
+            diagnosis->of_unit[UNIT_ISSUE] == STALL_BARRIER && tally->own_share <= 0)
+            line.reason = STALL_INSTRUCTIONS;
         array_push(&lines, line);
     }
     array_free(&tallies);
@@ -247,16 +267,18 @@ stalled_line_list diagnosis_lines(const struct diagnosis *diagnosis, const struc
     return lines;
 }
 
-/* Where atomics slow the loads, the line to mend is that of the atomics. */
+/* Where atomics, say, slow the loads, the line to mend is that of the atomics. */
 uint32_t diagnosis_guilty_line(const struct diagnosis *diagnosis, const struct trace *trace,
                                const struct trace_op_config *op_config)
 {
     line_tally_list lines = tally_lines(diagnosis, stall_rows_of(trace, op_config));
     uint32_t guilty = NONE;
     double most = 0;
+    bool has_own = false;
+    array_each (line, &lines)
+        has_own |= line->own_share > 0;
     array_each (line, &lines) {
-        double share =
-            diagnosis->reason == STALL_ATOMICS ? line->atomics : line->shares[diagnosis->reason];
+        double share = has_own ? line->own_share : line->shares[diagnosis->reason];
         guilty = share > most ? line->source_line : guilty;
         most = greater(most, share);
     }

@@ -15,6 +15,10 @@ struct diagnosis {
     enum stall_reason second_reason; /* STALL_OTHER unless another fits too */
 };
 
+/* Whether its grid, or the size of its blocks, leaves most of each SM empty. */
+bool launch_has_few_warps(const struct trace *trace, const struct trace_op_config *op_config,
+                          const struct footprint *footprint);
+
 /* `rates` are those of all the kernel's launches, as its samples are. */
 struct diagnosis diagnosis_of(const struct trace *trace, const struct trace_op_config *op_config,
                               const struct footprint *footprint, const struct rates *rates);

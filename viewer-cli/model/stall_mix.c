@@ -7,6 +7,7 @@
 /* Choices. The clock is for a trace without readings. */
 #define FEWEST_SAMPLES 1000
 #define USUAL_SM_MHZ 1700
+#define FILLS_QUEUE 0.25 /* of the waits for it */
 
 enum {
     SCHEDULERS = 4, /* of an SM */
@@ -58,7 +59,7 @@ static enum stall_unit unit_of_queue(enum instruction_kind kind, enum stall_unit
     }
 }
 
-enum stall_unit stall_unit_of(const struct trace_stall *stall)
+enum stall_unit stall_unit_of(const struct stall_mix *mix, const struct trace_stall *stall)
 {
     switch (stall->state) {
     case WARP_LONG_SCOREBOARD:
@@ -70,7 +71,8 @@ enum stall_unit stall_unit_of(const struct trace_stall *stall)
     case WARP_SHORT_SCOREBOARD:
         return unit_of_queue(stall->instruction, UNIT_RESULT);
     case WARP_MIO_THROTTLE:
-        return unit_of_queue(stall->instruction, UNIT_ISSUE);
+        return mix->shared_fills_queue ? UNIT_SHARED
+                                       : unit_of_queue(stall->instruction, UNIT_ISSUE);
     case WARP_WAIT:
         return unit_of_arithmetic(stall->instruction, UNIT_RESULT);
     case WARP_SELECTED:
@@ -105,8 +107,22 @@ static double busy_schedulers(const struct trace_op_config *op_config,
                               const struct footprint *footprint)
 {
     double warps = ceil((double)op_config->threads / WARP_THREADS);
-    return lesser((double)footprint_first_wave(footprint) * warps,
-                  (double)SCHEDULERS * footprint->sms);
+    double blocks = (double)footprint_first_wave(footprint);
+    return lesser(blocks * warps, SCHEDULERS * lesser(blocks, footprint->sms));
+}
+
+/* The schedulers also issue the instructions that tracing adds to each block, which have no
+ * samples. A scheduler's warps are sampled in turn, so their number bounds the kernel's own part.
+ */
+static double own_part_of_issue(const struct stall_mix *mix,
+                                const struct trace_op_config *op_config,
+                                const struct footprint *footprint)
+{
+    double warps = (double)footprint_first_wave(footprint) *
+                   ceil((double)op_config->threads / WARP_THREADS) /
+                   greater(busy_schedulers(op_config, footprint), 1);
+    double most_rate = ceil(warps) * mix->selected_samples / greater(mix->samples, 1);
+    return most_rate < mix->issue_rate ? most_rate / mix->issue_rate : 1;
 }
 
 static double share_of_bandwidth(const struct trace *trace, const struct trace_op_config *op_config,
@@ -125,13 +141,20 @@ static double share_of_bandwidth(const struct trace *trace, const struct trace_o
 static void count_samples(struct stall_mix *mix, struct stall_rows rows)
 {
     double known_samples = 0;
+    double queued_samples = 0;
+    double shared_samples = 0;
     array_each (stall, &rows) {
         bool is_selected = stall->state == WARP_SELECTED;
         mix->samples += (double)stall->samples;
         mix->idle_samples += is_selected ? 0 : (double)stall->idle_samples;
         mix->selected_samples += is_selected ? (double)stall->samples : 0;
         known_samples += stall->instruction ? (double)stall->samples : 0;
+        if (stall->state != WARP_MIO_THROTTLE)
+            continue;
+        queued_samples += (double)stall->samples;
+        shared_samples += stall->instruction == INSTRUCTION_SHARED ? (double)stall->samples : 0;
     }
+    mix->shared_fills_queue = shared_samples > FILLS_QUEUE * queued_samples;
     mix->has_code = 2 * known_samples > mix->samples;
     mix->issue_rate = 1 - mix->idle_samples / greater(mix->samples, 1);
 }
@@ -147,8 +170,10 @@ bool stall_mix_of(struct stall_mix *mix, const struct trace *trace,
     array_each (stall, &rows) {
         enum instruction_kind kind = stall->instruction;
         double share = stall_share(mix, stall);
-        mix->time[stall_unit_of(stall)] += share;
-        shared_waits += stall_unit_of(stall) == UNIT_SHARED ? (double)stall->samples : 0;
+        enum stall_unit unit = stall_unit_of(mix, stall);
+        mix->time[unit] += share;
+        shared_waits +=
+            unit == UNIT_SHARED && kind == INSTRUCTION_SHARED ? (double)stall->samples : 0;
         if (stall->state != WARP_SELECTED)
             continue;
         mix->issued[kind] += (double)stall->samples / greater(mix->selected_samples, 1);
@@ -161,6 +186,8 @@ bool stall_mix_of(struct stall_mix *mix, const struct trace *trace,
     mix->shared_wait_cycles =
         shared_waits / greater(mix->issued[INSTRUCTION_SHARED] * mix->selected_samples, 1);
     if (mix->has_code && op_config->threads > 0)
-        mix->requested = share_of_bandwidth(trace, op_config, footprint, global_bytes);
+        mix->requested =
+            share_of_bandwidth(trace, op_config, footprint,
+                               global_bytes * own_part_of_issue(mix, op_config, footprint));
     return mix->samples >= FEWEST_SAMPLES;
 }

@@ -33,8 +33,6 @@ enum stall_unit {
     UNIT_COUNT,
 };
 
-enum stall_unit stall_unit_of(const struct trace_stall *stall);
-
 struct stall_mix {
     double samples, idle_samples, selected_samples;
     bool has_code;                         /* most of its instructions are known */
@@ -46,11 +44,14 @@ struct stall_mix {
     double requested;
     double shared_rate;        /* rows of the 32 banks in a cycle, were there no conflicts */
     double shared_wait_cycles; /* for each access */
+    bool shared_fills_queue;   /* in which other instructions then wait too */
 };
 
 /* Returns false if there are too few samples to go by. */
 bool stall_mix_of(struct stall_mix *mix, const struct trace *trace,
                   const struct trace_op_config *op_config, const struct footprint *footprint);
+
+enum stall_unit stall_unit_of(const struct stall_mix *mix, const struct trace_stall *stall);
 
 /* The share of the kernel's time that one of its rows stands for. */
 double stall_share(const struct stall_mix *mix, const struct trace_stall *stall);

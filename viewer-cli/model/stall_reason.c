@@ -60,7 +60,7 @@ static const struct reason_info reasons[STALL_REASON_COUNT] = {
     [STALL_BARRIER] =
         {.name = "barrier",
          .bound = "barrier",
-         .words = "waits at barriers",
+         .words = "barriers, and the steps between them",
          .help = "spread the work before this barrier evenly over the block's warps, or need fewer "
                  "barriers: within a warp, __shfl_sync and its kin pass values without one",
          .least_cut = 0.2},

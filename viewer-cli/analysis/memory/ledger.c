@@ -161,10 +161,11 @@ static void add_to_stack(void *context, int64_t at_ns, const struct allocation *
     tally->stacks.items[number].count++;
 }
 
-holding_list ledger_stacks_at(struct ledger *ledger, uint32_t device, int64_t at_ns)
+holding_list ledger_stacks_through(struct ledger *ledger, uint32_t device, int64_t since_ns,
+                                   int64_t at_ns)
 {
     struct stack_tally tally = {.ledger = ledger, .device = device};
-    reader_visit_live(&ledger->reader, at_ns,
+    reader_visit_live(&ledger->reader, since_ns, at_ns,
                       (struct memory_visitor){.change = add_to_stack, .context = &tally});
     map_free(&tally.numbers);
     array_sort(&tally.stacks, compare_holdings);

@@ -54,8 +54,14 @@ struct holding {
 /* The largest come first. */
 typedef ARRAY(struct holding) holding_list;
 
-/* By stack: what is live on a GPU or, for NONE, pinned on the host. */
-holding_list ledger_stacks_at(struct ledger *ledger, uint32_t device, int64_t at_ns);
+/* By stack: what is live at both times on a GPU or, for NONE, pinned on the host. */
+holding_list ledger_stacks_through(struct ledger *ledger, uint32_t device, int64_t since_ns,
+                                   int64_t at_ns);
+
+static inline holding_list ledger_stacks_at(struct ledger *ledger, uint32_t device, int64_t at_ns)
+{
+    return ledger_stacks_through(ledger, device, at_ns, at_ns);
+}
 
 /* Adds up stacks by line, less those of `earlier`, which may be NULL. Only lines that then hold
  * something are kept. */

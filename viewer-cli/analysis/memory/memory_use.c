@@ -1,7 +1,8 @@
 #include "viewer-cli/analysis/memory/memory_use.h"
 
-/* A choice: the part of the room that a larger batch may take. The rest is for fragmentation. */
-#define USABLE_ROOM 0.9
+/* A choice: the part of the room that a larger batch may take. The rest is for fragmentation,
+ * which took 15% of a full GPU under PyTorch's own allocator. */
+#define USABLE_ROOM 0.75
 
 static const struct steps *steps_of(const struct totals *totals, uint32_t device)
 {
@@ -70,7 +71,7 @@ static int64_t room_at(const struct device_memory *memory, int64_t allocated_byt
     return memory->total_bytes ? max64(memory->total_bytes - used_bytes, 0) : -1;
 }
 
-static void look_ahead(const struct memory_use *use, struct device_memory *memory,
+static void look_ahead(struct memory_use *use, struct device_memory *memory,
                        const struct steps *steps)
 {
     const struct level *level = memory->level;
@@ -84,9 +85,13 @@ static void look_ahead(const struct memory_use *use, struct device_memory *memor
                             room_at(memory, last->top_bytes) / memory->growth.step_bytes;
     if (memory->growth.step_bytes || 2 * level->pool_bytes < memory->program->peak_bytes)
         return;
-    memory->lasting_bytes = last->floor_bytes;
-    memory->step_bytes = last->top_bytes - last->floor_bytes;
-    /* The batch itself can be part of the floor, so a step that takes little gets no estimate. */
+    /* What one step hands to the next, such as its outputs, grows with the batch too. */
+    holding_list lasting = ledger_stacks_through(&use->ledger, memory->device,
+                                                 level->stretches->floor_ns, last->floor_ns);
+    memory->lasting_bytes = holdings_bytes(&lasting);
+    memory->step_bytes = last->top_bytes - memory->lasting_bytes;
+    array_free(&lasting);
+    /* The batch itself can be among what lasts, so a step that takes little gets no estimate. */
     if (level->least_extra_bytes >= 0 && !memory_use_is_partial(use) &&
         10 * memory->step_bytes >= memory->lasting_bytes && memory->step_bytes)
         memory->batch_factor = 1 + USABLE_ROOM * (double)memory->room_bytes /

@@ -91,22 +91,63 @@ static bool find_first(struct shortage *shortage)
     return has_one;
 }
 
+static bool take_totals(struct totals *totals, struct segments *segments)
+{
+    return segments->plan.op_rows && totals_take(totals,
+                                                 (struct source){.model = &segments->op_configs,
+                                                                 .plan = &segments->plan,
+                                                                 .segments = segments},
+                                                 (struct totals_order){0});
+}
+
+static const struct device_totals *totals_on(const struct totals *totals, uint32_t device)
+{
+    array_each (own, &totals->devices)
+        if (own->device == device)
+            return own;
+    return NULL;
+}
+
+/* It may have run out in another loop than the main one, such as an evaluation's. Without a main
+ * one, that is sought in the second half of the run. Returns whether `later` has such a loop. */
+static bool find_last_loop(struct totals *later, struct segments *segments, sqlite3 *database,
+                           const struct device_totals *own)
+{
+    const struct usage *usage = &own->whole.usage;
+    struct filter filter = FILTER_ALL;
+    filter.from_ns =
+        own->steps.all.count ? own->steps.last_ns : usage->first_ns + usage->span_ns / 2;
+    if (filter.from_ns >= usage->last_ns)
+        return false;
+    segments_plan(segments, database, &filter);
+    own = segments_open(segments, DEPTH_GATES) && take_totals(later, segments)
+              ? totals_on(later, own->device)
+              : NULL;
+    return own && steps_steady_count(&own->steps) > STRETCH_COUNT;
+}
+
+static void measure_use(struct memory_use *use, const struct refusal *refusal)
+{
+    struct totals all = {0};
+    struct totals later = {0};
+    struct segments last_part = {0};
+    const struct totals *totals = take_totals(&all, &use->ledger.segments) ? &all : NULL;
+    const struct device_totals *own = totals ? totals_on(totals, refusal->device) : NULL;
+    if (own && find_last_loop(&later, &last_part, use->ledger.reader.database, own))
+        totals = &later;
+    struct filter filter = FILTER_ALL;
+    filter.to_ns = refusal->at_ns + 1;
+    memory_use_measure(use, &filter, totals);
+    totals_free(&later);
+    totals_free(&all);
+    segments_free(&last_part);
+}
+
 static void measure(struct shortage *shortage)
 {
     struct memory_use *use = &shortage->use;
-    struct segments *segments = &use->ledger.segments;
     const struct refusal *refusal = &shortage->refusal;
-    struct totals totals = {0};
-    bool has_steps =
-        segments->plan.op_rows && totals_take(&totals,
-                                              (struct source){.model = &segments->op_configs,
-                                                              .plan = &segments->plan,
-                                                              .segments = segments},
-                                              (struct totals_order){0});
-    struct filter filter = FILTER_ALL;
-    filter.to_ns = refusal->at_ns + 1;
-    memory_use_measure(use, &filter, has_steps ? &totals : NULL);
-    totals_free(&totals);
+    measure_use(use, refusal);
     array_each (memory, &use->devices)
         if (memory->device == refusal->device)
             shortage->memory = memory;

@@ -79,6 +79,7 @@ static void close_step(struct step_log *log, int64_t end_ns)
         log->longest_ns = max64(log->longest_ns, step_own_ns(step));
     }
     log->last_ops = step->ops;
+    log->last_ns = end_ns - step->start_ns;
 }
 
 static void open_step(struct step_log *log, int64_t start_ns)
@@ -87,7 +88,7 @@ static void open_step(struct step_log *log, int64_t start_ns)
     if (!log->steps.all.count)
         log->steps.busy_before_ns = log->steps.busy_by_end_ns = log->busy_ns - carried_ns;
     log->step = (struct step){.start_ns = start_ns, .busy_ns = carried_ns};
-    log->in_loop.ops = 0;
+    log->in_loop.ops = log->like_last.ops = 0;
     log->is_open = true;
     memset(log->idle_ns, 0, sizeof log->idle_ns);
 }
@@ -149,14 +150,27 @@ bool step_log_add(struct step_log *log, const struct model *model, uint32_t op,
     /* Keys do not say where the loop ends, so its last step is taken to be like the one before. */
     if (step_marker_has_phases(&log->marker) ? log->step.ops == log->last_ops : mark.is_in_loop)
         log->in_loop = log->step;
+    if (log->step.ops == log->last_ops)
+        log->like_last = log->step;
     return begins;
+}
+
+/* The loop's own function may go on to save or check its results. */
+static struct step last_step_of(const struct step_log *log)
+{
+    struct step step = log->in_loop.ops ? log->in_loop : log->step;
+    const struct step *like = &log->like_last;
+    bool has_tail = log->steps.range_name == NONE && !log->steps.are_requests &&
+                    log->steps.all.count >= FEWEST_STEPS && like->ops && like->ops < step.ops &&
+                    step.end_ns - like->end_ns > max64(log->last_ns, HOST_WORK_NS);
+    return has_tail ? *like : step;
 }
 
 void step_log_finish(struct step_log *log, int64_t steady_from_ns)
 {
     struct steps *steps = &log->steps;
     if (log->is_open && !steps->bursts)
-        keep(log, log->in_loop.ops ? log->in_loop : log->step);
+        keep(log, last_step_of(log));
     settle(log);
     steps_find_warm_up(steps, steady_from_ns);
     if (steps->omitted) {

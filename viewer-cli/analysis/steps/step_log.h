@@ -11,12 +11,14 @@ struct step_log {
     struct drift drift;
     struct step step;             /* at hand */
     struct step in_loop;          /* the same, up to its last operation that was of the loop */
+    struct step like_last;        /* and up to as many operations as the step before had */
     int64_t idle_ns[CAUSE_COUNT]; /* in it */
     uint32_t key;                 /* where the marker has phases: that begins each */
     struct map recent[2];         /* otherwise: those that began the last ones, and those before */
     bool is_open, has_settled;
-    bool *was_launched; /* by name */
-    int64_t last_ops, busy_ns, busy_until_ns, last_start_ns;
+    bool *was_launched;        /* by name */
+    int64_t last_ops, last_ns; /* of the step before */
+    int64_t busy_ns, busy_until_ns, last_start_ns;
     int64_t covered;       /* operations, in steps that are like those which the marker saw */
     struct median lengths; /* of all the steps, and of the omitted ones: */
     int64_t shortest_ns, longest_ns;

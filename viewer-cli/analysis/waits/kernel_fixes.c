@@ -56,6 +56,9 @@ static void fit_to_own_kernel(struct fix *fix, const struct model *model)
     if (flags & FUNCTION_WIDENS_FLOATS)
         fix->condition = "unless it needs the precision, keep its arithmetic in floats: write 0.5f "
                          "for 0.5, and call expf for exp. Then ";
+    else if (launch_has_few_warps(model->trace, op_config, model_footprint(model, fix->wait.op)))
+        fix->condition = "its threads fill at most a quarter of the GPU: if its work can be split "
+                         "further, launch more, with less for each. Then ";
     else if (flags & FUNCTION_USES_LOCAL_MEMORY)
         fix->condition = "if its local memory is used in a loop, keep that in registers: index "
                          "arrays with constants, and allow more registers. Then ";

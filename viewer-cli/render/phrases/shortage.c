@@ -24,7 +24,8 @@ static const struct {
                          .help = "free in each step what that step allocates; a smaller problem "
                                  "would only fail later",
                          .torch_help = "look for tensors that outlive their step, as in a list, "
-                                       "and keep .item() or .detach().cpu() of them instead; a "
+                                       "and keep .item() or .detach().cpu() of them instead; "
+                                       "evaluate under torch.no_grad(). A "
                                        "smaller batch would only fail later"},
     [SHORTAGE_FRAGMENTATION] = {.name = "fragmentation",
                                 .help = "set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, or "
