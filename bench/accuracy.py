@@ -2,7 +2,8 @@
 """Holds `ktrace whatif` against measured fixes, and prints the table that the docs show.
 
 Records each program with its mistake and with its fix on this machine's GPU. Recordings that are
-already in the folder are used as they are, so the table can be made again without a GPU."""
+already in the folder are used as they are, so the table can be made again without a GPU. Keep those
+with stalls in a folder of their own."""
 
 import argparse
 import itertools
@@ -66,12 +67,13 @@ def report(*arguments: object) -> Any:
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
-def recorded(folder: Path, name: str, program: Path, *arguments: object) -> Path:
+def recorded(folder: Path, name: str, program: Path, *arguments: object,
+             options: Sequence[str] = ()) -> Path:
     records = folder / f"{name}.krec"
     if not records.exists():
         with tempfile.TemporaryDirectory() as scratch:
             command = (BUILD / "ktrace", "run", "-o", Path(scratch, "trace.db"), "--records",
-                       records, "--", f"./{program.name}", *arguments)
+                       records, *options, "--", f"./{program.name}", *arguments)
             subprocess.run([str(word) for word in command], cwd=program.parent, check=True,
                            capture_output=True)
     return records
@@ -101,10 +103,11 @@ def sample_cases(folder: Path) -> Iterator[Case]:
                           traces, ("--remove", cause))
 
 
-def pair_cases(folder: Path, work: str, sizes: Sequence[int]) -> Iterator[Case]:
+def pair_cases(folder: Path, work: str, sizes: Sequence[int],
+               options: Sequence[str] = ()) -> Iterator[Case]:
     def run(variant: str) -> Path:
         return recorded(folder, f"{work}.{sizes[0]}.{variant}", BUILD / "bench" / "pairs", work,
-                        variant, *sizes)
+                        variant, *sizes, options=options)
 
     for variant, seen, mistakes in (("plain", "never", SERIALIZING),
                                     ("beside", "once", ALL_MISTAKES)):
@@ -126,14 +129,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the recordings are kept")
     parser.add_argument("--sizes", choices=SIZES, default="judged")
+    parser.add_argument("--stalls", action="store_true",
+                        help="record with stalls, and leave out the examples on a clock")
     parser.add_argument("--each", action="store_true", help="list every case too")
     options = parser.parse_args()
     folder = options.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
 
-    cases = list(sample_cases(folder))
+    cases = [] if options.stalls else list(sample_cases(folder))
     for work, sizes in SIZES[options.sizes].items():
-        cases += pair_cases(folder, work, sizes)
+        cases += pair_cases(folder, work, sizes, ["--stalls"] if options.stalls else [])
     for case in cases if options.each else []:
         print(f"{case.group:44} {case.name:28} {case.measured_ns / 1e6:7.2f} ms {case.error:+7.1%} "
               f"[{case.low_ns / case.measured_ns:.2f}, {case.high_ns / case.measured_ns:.2f}]")

@@ -21,6 +21,12 @@
  * Chosen on the tuning sizes. */
 #define UNEVEN_BLOCKS 0.4
 
+/* By how much a slowdown that rests on stalls may be off. And at worst, each unit of the others'
+ * demand on a memory that is far from full adds this much to its latency. Both were chosen on the
+ * tuning sizes, on an H200. */
+#define SAMPLED_MARGIN 1.3
+#define EARLY_QUEUE 0.6
+
 /* Choices. A load that should slow nothing still counts as a little pressure, so that a slowdown
  * seen beside it can be replayed. From the second on, a measurement also predicts heavier company.
  */
@@ -44,28 +50,33 @@ struct demand contention_demand(const struct footprint *footprint, int64_t block
                           : typical * greater(1 - footprint->memory_share, STREAMING_SHARE),
         .memory = memory,
         .blocks_per_sm = (double)blocks / greater(footprint->sms, 1),
-        .unsampled = !is_sampled && blocks};
+        .guessed = (!is_sampled || footprint->is_guess) && blocks};
 }
 
-/* How many times longer each request takes under a demand than with no queue. The third power fits
- * both the SMs and the memory of an H100, on the tuning sizes. */
-static double queueing(double demand)
+/* On the tuning sizes, the third power fits a typical kernel on an H100, and reads of an H200's
+ * memory. The second fits its schedulers, and its memory under reads and writes by turns. */
+double contention_queueing(enum knee knee, double demand)
 {
-    return cbrt(1 + demand * demand * demand);
+    return knee == KNEE_SHARP ? cbrt(1 + demand * demand * demand) : sqrt(1 + demand * demand);
 }
 
-double contention_demand_at(double utilization)
+double contention_demand_at(enum knee knee, double utilization)
 {
-    return utilization / cbrt(1 - utilization * utilization * utilization);
+    double square = utilization * utilization;
+    return utilization / (knee == KNEE_SHARP ? cbrt(1 - square * utilization) : sqrt(1 - square));
 }
 
 struct company contention_company(const struct demand *all)
 {
     double busiest = lesser(ceil(all->blocks_per_sm), all->blocks_per_sm + UNEVEN_BLOCKS);
-    return (struct company){
-        *all,
-        {all->blocks_per_sm <= 1 ? 0 : queueing(all->sms * busiest / all->blocks_per_sm),
-         all->memory > 0 ? queueing(all->memory) : 1}};
+    struct company company = {.all = *all};
+    for (enum knee knee = 0; knee < KNEE_COUNT; knee++)
+        company.queues[knee] = (struct queues){
+            .sms = all->blocks_per_sm <= 1
+                       ? 0
+                       : contention_queueing(knee, all->sms * busiest / all->blocks_per_sm),
+            .memory = all->memory > 0 ? contention_queueing(knee, all->memory) : 1};
+    return company;
 }
 
 bool contention_has_changed(const struct company *company, const struct demand *all, size_t count)
@@ -80,7 +91,9 @@ static struct solo solo_of(const struct footprint *footprint)
 {
     struct demand alone = contention_demand(footprint, footprint_first_wave(footprint));
     double sms = alone.sms * ceil(alone.blocks_per_sm) / alone.blocks_per_sm;
-    struct queues queues = {queueing(sms), alone.memory > 0 ? queueing(alone.memory) : 1};
+    struct queues queues = {
+        .sms = contention_queueing(footprint->sms_knee, sms),
+        .memory = alone.memory > 0 ? contention_queueing(footprint->memory_knee, alone.memory) : 1};
     return (struct solo){
         queues,
         {greater(1 - footprint->memory_share, sms / queues.sms),
@@ -92,16 +105,26 @@ static double likely_factor(struct contender *own, const struct company *company
     if (own->solo.queues.memory <= 0)
         own->solo = solo_of(own->footprint);
     const struct solo *solo = &own->solo;
-    return 1 + greater(0, greater(solo->felt.sms * (company->queues.sms / solo->queues.sms - 1),
-                                  solo->felt.memory *
-                                      (company->queues.memory / solo->queues.memory - 1)));
+    double sms = company->queues[own->footprint->sms_knee].sms / solo->queues.sms;
+    double memory = company->queues[own->footprint->memory_knee].memory / solo->queues.memory;
+    return 1 + greater(0, greater(solo->felt.sms * (sms - 1), solo->felt.memory * (memory - 1)));
+}
+
+static double sampled_factor(enum outlook outlook, struct contender *own,
+                             const struct company *company)
+{
+    double added = likely_factor(own, company) - 1;
+    if (outlook != OUTLOOK_WORST)
+        return 1 + (outlook == OUTLOOK_BEST ? added / SAMPLED_MARGIN : added);
+    double others = (company->all.memory - own->demand.memory) / own->solo.queues.memory;
+    return 1 + greater(SAMPLED_MARGIN * added, EARLY_QUEUE * own->solo.felt.memory * others);
 }
 
 static double unseen_factor(enum outlook outlook, struct contender *own,
                             const struct company *company)
 {
-    if (!company->all.unsampled)
-        return 1 + margins[outlook] * (likely_factor(own, company) - 1);
+    if (!company->all.guessed)
+        return sampled_factor(outlook, own, company);
     if (outlook == OUTLOOK_BEST)
         return 1;
     double likely = likely_factor(own, company);

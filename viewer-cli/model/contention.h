@@ -35,7 +35,7 @@ struct demand {
     double load; /* from the launch alone, and at most 1 for each kernel */
     double sms, memory;
     double blocks_per_sm;
-    int unsampled; /* kernels whose demand on the SMs is a guess */
+    int guessed; /* kernels whose demand is a guess */
 };
 
 struct demand contention_demand(const struct footprint *footprint, int64_t blocks);
@@ -46,11 +46,14 @@ static inline void demand_add(struct demand *all, const struct demand *one)
     all->sms += one->sms;
     all->memory += one->memory;
     all->blocks_per_sm += one->blocks_per_sm;
-    all->unsampled += one->unsampled;
+    all->guessed += one->guessed;
 }
 
 /* The demand under which a resource is busy for this share of the time, which is below 1. */
-double contention_demand_at(double utilization);
+double contention_demand_at(enum knee knee, double utilization);
+
+/* How many times longer each request takes under a demand than with no queue. */
+double contention_queueing(enum knee knee, double demand);
 
 static inline void demand_remove(struct demand *all, const struct demand *one)
 {
@@ -58,7 +61,7 @@ static inline void demand_remove(struct demand *all, const struct demand *one)
                                      .sms = -one->sms,
                                      .memory = -one->memory,
                                      .blocks_per_sm = -one->blocks_per_sm,
-                                     .unsampled = -one->unsampled});
+                                     .guessed = -one->guessed});
 }
 
 /* How many times longer a request takes than with no queue, on the SMs and in memory. */
@@ -75,7 +78,7 @@ struct solo {
 /* The kernels that run together. */
 struct company {
     struct demand all;
-    struct queues queues;
+    struct queues queues[KNEE_COUNT];
 };
 
 struct company contention_company(const struct demand *all);

@@ -4,6 +4,13 @@
 #include "base/occupancy.h"
 #include "schema/trace.h"
 
+/* How the wait for a resource grows with the demand on it. */
+enum knee {
+    KNEE_SHARP, /* hardly at all, until it is nearly full */
+    KNEE_SOFT,
+    KNEE_COUNT,
+};
+
 /* What a launch asks of its device. */
 struct footprint {
     struct occupancy occupancy;
@@ -13,10 +20,12 @@ struct footprint {
     int32_t shared_config_bytes; /* what it sets an empty SM to; 0 if not known */
     int32_t sms;                 /* that it may use */
     bool is_cooperative;         /* its blocks start all at once, or not at all */
-    /* From the size of its buffers; both 0 where that says nothing. */
+    /* From its stalls, or else from the size of its buffers; both 0 where neither says. */
     double block_bandwidth; /* the share of the memory's bandwidth that one block asks for */
     double memory_share;    /* of its time, spent waiting for memory */
     double sampled_load;    /* what one block asks of all SMs, by its stalls; 0 without them */
+    enum knee sms_knee, memory_knee;
+    bool is_guess; /* it has stalls, but they do not show how full its busiest unit is */
 };
 
 struct block_needs block_needs_of(const struct trace_op_config *op_config);

@@ -52,7 +52,7 @@ static void guess(struct footprint *footprint, const struct tally *tally, double
         return;
     double cost = tally->read_bytes > 0 ? 1 : UPDATE_COST;
     double utilization = lesser(share * cost / REACHABLE, MOST_UTILIZATION);
-    footprint->block_bandwidth = contention_demand_at(utilization) / blocks;
+    footprint->block_bandwidth = contention_demand_at(KNEE_SHARP, utilization) / blocks;
     double waiting = (in_flight_bytes * cost - HIDDEN_BYTES) / (STREAMING_BYTES - HIDDEN_BYTES);
     footprint->memory_share = lesser(1, greater(utilization / STREAMING_UTILIZATION, waiting));
 }

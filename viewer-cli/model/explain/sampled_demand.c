@@ -1,6 +1,6 @@
 #include "viewer-cli/model/explain/sampled_demand.h"
 
-#include "viewer-cli/model/stall_mix.h"
+#include "viewer-cli/model/explain/sampled_memory.h"
 
 #include <math.h>
 
@@ -8,43 +8,69 @@
 #define MOST_UTILIZATION 0.97
 #define LEAST_UTILIZATION 0.001
 
-/* A pipeline or shared memory can be full while the schedulers are not. Its waits show that, but
- * count for less: some of them are only its latency. */
+/* A choice. A pipeline or shared memory can be full while the schedulers are not. Its waits show
+ * that, but count for less: some of them are only its latency. */
 #define WAITS_WEIGHT 0.9
+
+/* A choice. Samples do not show how full the units for atomics and local memory are, which matters
+ * from this share of a kernel's time on. */
+#define MUCH_UNMEASURED 0.25
+
+enum {
+    SCHEDULERS = 4 /* of an SM */
+};
 
 static double utilization_of_sms(const struct stall_mix *mix)
 {
     const double *time = mix->time;
     double others = greater(time[UNIT_TENSOR], greater(time[UNIT_SHARED], time[UNIT_DOUBLE]));
-    return greater(greater(mix->issue_rate, time[UNIT_ISSUE]), WAITS_WEIGHT * others);
+    double most = greater(greater(mix->issue_rate, time[UNIT_ISSUE]), WAITS_WEIGHT * others);
+    return greater(LEAST_UTILIZATION, lesser(most, MOST_UTILIZATION));
 }
 
-static double demand_at(double utilization)
+static double block_warps(const struct sampled_launch *launch)
 {
-    return contention_demand_at(greater(LEAST_UTILIZATION, lesser(utilization, MOST_UTILIZATION)));
+    return ceil((double)launch->op_config->threads / WARP_THREADS);
 }
 
-static void fit(struct footprint *footprint, const struct stall_mix *mix)
+/* On each scheduler that has any, in the smallest of the launches. */
+static double fewest_warps(struct sampled_kernel kernel)
 {
-    double blocks = (double)footprint_first_wave(footprint);
-    /* The samples are of SMs that hold a whole number of its blocks. */
-    footprint->sampled_load =
-        demand_at(utilization_of_sms(mix)) / (ceil(blocks / footprint->sms) * footprint->sms);
-    footprint->memory_share =
-        mix->time[UNIT_GLOBAL] + mix->time[UNIT_LOCAL] + mix->time[UNIT_ATOMIC];
-    if (footprint->block_bandwidth <= 0)
-        footprint->block_bandwidth =
-            demand_at(lesser(mix->requested, footprint->memory_share)) / blocks;
+    double fewest = INFINITY;
+    array_each (launch, &kernel) {
+        const struct footprint *footprint = launch->footprint;
+        double blocks = (double)footprint_first_wave(footprint) / footprint->sms;
+        fewest = lesser(fewest, greater(blocks, 1) * block_warps(launch) / SCHEDULERS);
+    }
+    return greater(fewest, 1);
+}
+
+static void fit(const struct trace *trace, struct sampled_kernel kernel)
+{
+    struct stall_mix mix;
+    if (!stall_mix_of(&mix, trace, kernel.items->op_config, kernel.items->footprint) ||
+        isnan(mix.requested))
+        return;
+    /* A scheduler's warps are sampled in turn, so its rate over that of one warp is their number,
+     * whichever launches they were of. It is below any launch's where warps end early. */
+    double sampled_warps = mix.issue_rate * mix.samples / greater(mix.selected_samples, 1);
+    double warps = greater(sampled_warps, fewest_warps(kernel));
+    double warp_demand = contention_demand_at(KNEE_SOFT, utilization_of_sms(&mix)) / warps;
+    double unmeasured = mix.time[UNIT_LOCAL] + mix.time[UNIT_ATOMIC];
+    array_each (launch, &kernel) {
+        struct footprint *footprint = launch->footprint;
+        footprint->sampled_load = warp_demand * block_warps(launch) / SCHEDULERS / footprint->sms;
+        footprint->sms_knee = KNEE_SOFT;
+        footprint->memory_share = mix.time[UNIT_GLOBAL] + unmeasured;
+        footprint->is_guess = unmeasured >= MUCH_UNMEASURED;
+    }
+    sampled_memory_fit(trace, kernel, &mix, sampled_warps / warps);
 }
 
 void sampled_demand_fit(struct model *model)
 {
-    const struct trace *trace = model->trace;
-    for (size_t index = 0; trace->stalls.count && index < trace->op_configs.count; index++) {
-        struct footprint *footprint = &model->footprints[index];
-        struct stall_mix mix;
-        if (stall_mix_of(&mix, trace, &trace->op_configs.items[index], footprint) &&
-            !isnan(mix.requested))
-            fit(footprint, &mix);
-    }
+    sampled_launch_list launches = sampled_launches_find(model);
+    for (size_t at = 0; at < launches.count; at += sampled_kernel_at(&launches, at).count)
+        fit(model->trace, sampled_kernel_at(&launches, at));
+    array_free(&launches);
 }
