@@ -5,6 +5,13 @@
 
 #define UNKNOWN_NS INT64_MIN
 
+/* Measured beside an H200, on the tuning sizes of bench/accuracy.py: after a pageable copy of 2
+ * MiB, this share of launching was extra, which came to 40 us for cuBLAS. The other two are
+ * choices. */
+#define COLD_SHARE 0.57
+#define MOST_COLD_NS 60000
+#define EVICTING_BYTES (1 << 20)
+
 struct thread {
     uint32_t call; /* the one that it is at; NONE once it has ended */
     uint32_t parked_on;
@@ -63,6 +70,20 @@ static int64_t drifted(const struct replay *replay, enum cause cause, int64_t le
            (cause ? 0 : (int64_t)(replay->scenario->launching_drift * (double)length_ns));
 }
 
+/* A thread that stages a large pageable copy empties its own caches, so the next launch is slow.
+ * Returns how much of this time before the call, or in it, goes when the copy is pinned. */
+static int64_t cold_ns(const struct replay *replay, uint32_t call, enum cause cause,
+                       int64_t length_ns)
+{
+    const struct model *model = replay->model;
+    uint32_t previous = model->calls[call].previous;
+    uint32_t copy = previous == NONE || cause ? NONE : model->calls[previous].first_op;
+    return copy != NONE && model->trace->ops.items[copy].bytes >= EVICTING_BYTES &&
+                   scenario_pins(replay->scenario, model, copy)
+               ? min64((int64_t)(COLD_SHARE * (double)length_ns), MOST_COLD_NS)
+               : 0;
+}
+
 /* Without its sleep, if it has one. */
 static int64_t time_outside(const struct replay *replay, uint32_t call)
 {
@@ -75,10 +96,10 @@ static int64_t time_outside(const struct replay *replay, uint32_t call)
     if (is_cut && !model->calls[call].follows_pause)
         return 0;
     const int64_t *cuts_ns = replay->scenario->outside_cuts_ns;
-    return drifted(replay, cause,
-                   max64(0, model_time_outside(model, call) -
-                                (sleep ? sleep->end_ns - sleep->start_ns : 0) -
-                                (cuts_ns ? cuts_ns[call] : 0)));
+    int64_t length_ns =
+        max64(0, model_time_outside(model, call) - (sleep ? sleep->end_ns - sleep->start_ns : 0) -
+                     (cuts_ns ? cuts_ns[call] : 0));
+    return drifted(replay, cause, length_ns - cold_ns(replay, call, cause, length_ns));
 }
 
 /* Returns NULL if there is none, or if the scenario removes it. */
@@ -215,7 +236,9 @@ static int64_t run_without_waiting(struct replay *replay, uint32_t call, int64_t
     replay->schedule->pinning_ns += pinning_ns(replay, call);
     const struct trace_call *row = &model->trace->calls.items[call];
     const struct call_facts *facts = &model->calls[call];
-    int64_t length_ns = drifted(replay, facts->cause, row->end_ns - row->start_ns);
+    int64_t length_ns = row->end_ns - row->start_ns;
+    length_ns =
+        drifted(replay, facts->cause, length_ns - cold_ns(replay, call, facts->cause, length_ns));
     bool is_unblocked = scenario_unblocks(replay->scenario, model, call);
     if (is_unblocked)
         length_ns = facts->first_op == NONE ? 0 : min64(length_ns, model->call_cost_ns);
