@@ -22,6 +22,7 @@ struct kernel_role {
     uint8_t type, output_type; /* of those whose arguments say it all */
     uint8_t libraries;         /* a bit for each enum library that was seen to launch it */
     uint8_t wakes;             /* of a logger, since a launch of it last taught anything */
+    uint8_t unlogged;          /* likewise: kinds of its launches that the log passed over */
 };
 
 struct kernel_role kernel_role_of(const char *symbol);

@@ -77,7 +77,7 @@ static void end_call(struct call *call)
         struct work share = work_share(&call->logged.work, part->blocks, all_blocks, count);
         if (has_work)
             note_exactly(part->name, &share);
-        if (works_learn(part->identity, has_work ? &share : NULL))
+        if (works_learn(part->identity, has_work ? &share : NULL) && has_work)
             loggers_note_news(call->library);
     }
     call->period = call->part_count = 0;
@@ -189,7 +189,7 @@ static void add_part(struct call *call, const struct library_launch *launch, boo
     struct part part = {.name = launch->name,
                         .identity = identities_of(launch->kernel, copy),
                         .blocks = (uint64_t)copy->grid[0] * copy->grid[1] * copy->grid[2]};
-    if (!works_know(part.identity))
+    if (has_work && !works_know(part.identity))
         loggers_note_news(call->library);
     if (call->part_count < MOST_PARTS)
         call->parts[call->part_count] = part;
@@ -203,19 +203,24 @@ static void add_part(struct call *call, const struct library_launch *launch, boo
         launch_notes_put(call->parts[0].name, has_work ? call->parts[0].identity : 0);
 }
 
-bool library_calls_take(const struct library_launch *launch)
+static enum launch_owner owner_of(const struct call *call)
+{
+    return call->logged.work.sizes.kind ? CALL_WITH_WORK : CALL_WITHOUT_WORK;
+}
+
+enum launch_owner library_calls_take(const struct library_launch *launch)
 {
     struct listening *listening = own_listening();
     if (!listening)
-        return false;
+        return NO_CALL;
     struct call *outer = &listening->calls[LIBRARY_CUDNN];
     struct call *product = &listening->calls[LIBRARY_CUBLAS];
     if (launch->libraries >> LIBRARY_CUDNN & 1 && loggers_have(LIBRARY_CUDNN)) {
         bool will_hear_end = listening->hears_ends && outer->has_graph;
         if (!goes_on(outer, will_hear_end))
-            return false;
+            return NO_CALL;
         add_part(outer, launch, will_hear_end);
-        return true;
+        return owner_of(outer);
     }
     end_call(outer);
     bool belongs = launch->libraries >> LIBRARY_CUBLAS & 1 &&
@@ -224,7 +229,7 @@ bool library_calls_take(const struct library_launch *launch)
         add_part(product, launch, false);
     else
         end_call(product);
-    return belongs;
+    return belongs ? owner_of(product) : NO_CALL;
 }
 
 bool library_calls_were_heard(enum library library)

@@ -15,9 +15,15 @@ struct library_launch {
     unsigned libraries; /* a bit for each that is on the stack */
 };
 
-/* For a kernel that does arithmetic. If a logger has described its call, this notes the launch's
- * work, learns it, and returns true. */
-bool library_calls_take(const struct library_launch *launch);
+enum launch_owner {
+    NO_CALL, /* that a logger has described */
+    CALL_WITHOUT_WORK,
+    CALL_WITH_WORK,
+};
+
+/* For a kernel that does arithmetic. If it has a call, this notes the launch's work and learns it.
+ */
+enum launch_owner library_calls_take(const struct library_launch *launch);
 
 /* Whether the logger has been on since before this thread's current call of the library. */
 bool library_calls_were_heard(enum library library);

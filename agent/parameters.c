@@ -3,13 +3,17 @@
 #include "agent/attributes.h"
 #include "agent/libraries.h"
 #include "agent/publish.h"
+#include "agent/seen.h"
+#include "agent/thread_memory.h"
+
+#include <stdatomic.h>
 
 enum {
     ATTRIBUTE_COMPLETION_EVENT = 12, /* not in every CUDA 12 header */
 };
 
 /* CUPTI finds a stream only in its own context, which need not be the current one. */
-uint32_t parameters_stream_id(const CUpti_CallbackData *data, struct chosen_call kind,
+static uint32_t ask_stream_id(const CUpti_CallbackData *data, struct chosen_call kind,
                               CUstream stream)
 {
     CUcontext context = data->context;
@@ -22,6 +26,27 @@ uint32_t parameters_stream_id(const CUpti_CallbackData *data, struct chosen_call
         context && cupti.GetStreamIdEx(context, stream, !!(kind.traits & TRAIT_PER_THREAD), &id) ==
                        CUPTI_SUCCESS;
     return is_known ? id : 0;
+}
+
+static atomic_uint stream_epoch;
+
+void parameters_forget_streams(void)
+{
+    stream_epoch++;
+}
+
+uint32_t parameters_stream_id(const CUpti_CallbackData *data, struct chosen_call kind,
+                              CUstream stream)
+{
+    struct thread_memory *memory = thread_memory();
+    if (!memory)
+        return ask_stream_id(data, kind, stream);
+    uint64_t key = seen_mix(seen_mix((uintptr_t)data->context, (uintptr_t)stream),
+                            (uint64_t)stream_epoch << 8 | (kind.traits & TRAIT_PER_THREAD));
+    struct known_stream *known = &memory->streams[key % KNOWN_STREAMS];
+    if (known->key != key || !known->id)
+        *known = (struct known_stream){.key = key, .id = ask_stream_id(data, kind, stream)};
+    return known->id;
 }
 
 /* NULL names the current context. */

@@ -18,3 +18,6 @@ void parameters_read(const CUpti_CallbackData *data, struct chosen_call kind,
  * it can have several. */
 void parameters_publish_effects(const CUpti_CallbackData *data, struct chosen_call kind,
                                 const struct record_call *call);
+
+/* A new stream may have the handle of an old one. */
+void parameters_forget_streams(void);

@@ -257,7 +257,7 @@ static void publish_batch(const struct pc_sampler *sampler, const struct batch *
             publish_place(sampler, place_at(batch, i));
 }
 
-bool pc_sampler_drain(struct pc_sampler *sampler, bool is_wanted, struct error *error)
+bool pc_sampler_drain(struct pc_sampler *sampler, struct error *error)
 {
     CUpti_PCSamplingData *data = &sampler->taken.data;
     for (int batch = 0; !sampler->has_failed && batch < MOST_BATCHES; batch++) {
@@ -272,21 +272,20 @@ bool pc_sampler_drain(struct pc_sampler *sampler, bool is_wanted, struct error *
             return fail_as_taken(sampler, error);
         if (sampler->has_failed)
             return check(result, "cuptiPCSamplingGetData", error);
-        if (is_wanted)
-            publish_batch(sampler, &sampler->taken);
+        publish_batch(sampler, &sampler->taken);
         if (!data->remainingNumPcs && data->totalNumPcs < PLACES)
             break;
     }
     return true;
 }
 
-bool pc_sampler_close(struct pc_sampler *sampler, bool is_wanted, struct error *error)
+bool pc_sampler_close(struct pc_sampler *sampler, struct error *error)
 {
-    bool ok = pc_sampler_drain(sampler, is_wanted, error);
+    bool ok = pc_sampler_drain(sampler, error);
     /* Otherwise CUPTI's threads may still write to the batch. */
     if (!disable(sampler))
         return ok;
-    if (is_wanted && !sampler->has_failed)
+    if (!sampler->has_failed)
         publish_batch(sampler, &sampler->filled);
     free_sampler(sampler);
     return ok;

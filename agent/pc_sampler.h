@@ -12,9 +12,9 @@ struct pc_sampler *pc_sampler_open(CUcontext context, struct error *error);
 /* Sampling begins inside the first launch after that. Call this once it has returned. */
 void pc_sampler_note_launch(struct pc_sampler *sampler);
 
-/* Takes what CUPTI has decoded so far, and publishes it if it is wanted. Fails at most once; after
+/* Publishes what CUPTI has decoded so far. Fails at most once; after
  * that, the sampler does nothing. */
-bool pc_sampler_drain(struct pc_sampler *sampler, bool is_wanted, struct error *error);
+bool pc_sampler_drain(struct pc_sampler *sampler, struct error *error);
 
 /* The same for the rest, and frees the sampler. */
-bool pc_sampler_close(struct pc_sampler *sampler, bool is_wanted, struct error *error);
+bool pc_sampler_close(struct pc_sampler *sampler, struct error *error);

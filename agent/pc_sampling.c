@@ -4,11 +4,9 @@
 #include "agent/pc_sampler.h"
 #include "agent/publish.h"
 #include "agent/sampled_code.h"
+#include "agent/thread_memory.h"
 #include "base/clock.h"
 #include "transport/plan.h"
-
-/* CUPTI's threads decode samples every 100 ms, and then tie them to their code. */
-#define DECODING_NS (200 * MILLISECOND_NS)
 
 /* Choices. Beginning takes about a second, once the GPU has finished its queued work. */
 #define IDLE_WAIT_NS (300 * MILLISECOND_NS)
@@ -28,7 +26,6 @@ static struct {
      * callback. So no callback waits for it without a limit. */
     pthread_mutex_t turn;
     struct pc_sampler *samplers[MOST_CONTEXTS]; /* NULL where it failed */
-    int64_t drained_ns;
     bool has_sampled;
 } sampling = {.turn = PTHREAD_MUTEX_INITIALIZER};
 
@@ -49,11 +46,6 @@ static size_t slot_of(CUcontext context)
     return slot;
 }
 
-static bool is_wanted(void)
-{
-    return publish_covers(sampling.drained_ns - DECODING_NS);
-}
-
 void pc_sampling_start(bool is_late)
 {
     if (!cupti.can_sample) {
@@ -62,7 +54,6 @@ void pc_sampling_start(bool is_late)
     }
     pthread_mutex_lock(&sampling.turn);
     launch_gate_reset();
-    sampling.drained_ns = clock_now_ns();
     sampling.has_context = sampling.has_sampled = false;
     sampling.is_late = is_late;
     sampling.is_on = true;
@@ -114,17 +105,39 @@ bool pc_sampling_add_context(CUcontext context)
     return true;
 }
 
-bool pc_sampling_note_launch(CUcontext context)
+/* Returns MOST_CONTEXTS unless the context is yet to have its first launch. */
+static size_t unbegun_slot_of(CUcontext context)
 {
     size_t slot = sampling.unbegun && context ? slot_of(context) : MOST_CONTEXTS;
-    if (slot == MOST_CONTEXTS || !(sampling.unbegun & bit_of(slot)))
-        return false;
-    /* Otherwise the next launch does it. */
-    if (pthread_mutex_trylock(&sampling.turn) == 0) {
-        if (atomic_fetch_and(&sampling.unbegun, ~bit_of(slot)) & bit_of(slot))
-            pc_sampler_note_launch(sampling.samplers[slot]);
+    return slot < MOST_CONTEXTS && sampling.unbegun & bit_of(slot) ? slot : MOST_CONTEXTS;
+}
+
+void pc_sampling_enter_launch(CUcontext context)
+{
+    struct thread_memory *memory = thread_memory();
+    if (!memory || memory->begins_sampling || unbegun_slot_of(context) == MOST_CONTEXTS ||
+        !await_turn())
+        return;
+    memory->begins_sampling = unbegun_slot_of(context) < MOST_CONTEXTS;
+    if (memory->begins_sampling)
+        launch_gate_close();
+    else
         pthread_mutex_unlock(&sampling.turn);
+}
+
+bool pc_sampling_leave_launch(CUcontext context)
+{
+    struct thread_memory *memory = thread_memory();
+    if (!memory || !memory->begins_sampling)
+        return false;
+    size_t slot = unbegun_slot_of(context);
+    if (slot < MOST_CONTEXTS) {
+        sampling.unbegun &= ~bit_of(slot);
+        pc_sampler_note_launch(sampling.samplers[slot]);
     }
+    memory->begins_sampling = false;
+    launch_gate_open();
+    pthread_mutex_unlock(&sampling.turn);
     return true;
 }
 
@@ -151,7 +164,7 @@ static void close_slot(size_t slot)
     struct error error;
     if (sampling.contexts[slot] && sampling.samplers[slot] &&
         !(launch_gate_close() ? pc_sampler_close : pc_sampler_drain)(sampling.samplers[slot],
-                                                                     is_wanted(), &error))
+                                                                     &error))
         publish_health(HEALTH_NO_STALLS, 0, error.text);
     launch_gate_open();
     sampling.unbegun &= ~bit_of(slot);
@@ -182,14 +195,12 @@ void pc_sampling_drain(void)
 {
     if (!sampling.is_on || pthread_mutex_trylock(&sampling.turn) != 0)
         return;
-    int64_t now_ns = clock_now_ns();
     for (size_t slot = 0; slot < MOST_CONTEXTS; slot++) {
         struct error error;
         if (sampling.contexts[slot] && sampling.samplers[slot] &&
-            !pc_sampler_drain(sampling.samplers[slot], is_wanted(), &error))
+            !pc_sampler_drain(sampling.samplers[slot], &error))
             publish_health(HEALTH_NO_STALLS, 0, error.text);
     }
-    sampling.drained_ns = now_ns;
     pthread_mutex_unlock(&sampling.turn);
 }
 

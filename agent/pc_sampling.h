@@ -15,15 +15,18 @@ bool pc_sampling_seeks_contexts(void);
 bool pc_sampling_add_context(CUcontext context);
 void pc_sampling_end_context(CUcontext context);
 
-/* After a launch of a kernel or a graph. Returns whether sampling began in it, which is slow. */
-bool pc_sampling_note_launch(CUcontext context);
+/* Around a launch of a kernel or a graph. Sampling begins inside a context's first, which is slow,
+ * and other threads wait for that. The second returns whether this was such a launch. */
+void pc_sampling_enter_launch(CUcontext context);
+bool pc_sampling_leave_launch(CUcontext context);
 
 /* For a late start: returns once that is over, or the program has launched nothing for a while. */
 void pc_sampling_await_beginning(void);
 
 void pc_sampling_note_module(const void *cubin, size_t size);
 
-/* Publishes the samples since the last time, unless all that time lay between windows. */
+/* Publishes the samples that CUPTI has decoded. They have no times, and can come seconds late, so
+ * those from between windows are among them. */
 void pc_sampling_drain(void);
 
 void pc_sampling_stop(void);

@@ -11,7 +11,8 @@
 enum {
     /* By then a logger has its longest patience. A kernel whose launches are known only while it is
      * on must not keep it on. */
-    MOST_WAKES = 7
+    MOST_WAKES = 7,
+    MOST_UNLOGGED = 32,
 };
 
 void shapes_start(void)
@@ -60,6 +61,15 @@ static bool is_logged(unsigned libraries)
     return false;
 }
 
+/* An RNN's products differ in each launch, and the log never tells their work. */
+static void note_unlogged(struct kernel_role *role)
+{
+    if (role->unlogged < MOST_UNLOGGED)
+        role->unlogged++;
+    else
+        role->wakes = MOST_WAKES;
+}
+
 /* The slow way, for a kernel that is new, one whose logger is on, or a launch that is not known. */
 static void ask_library(struct kernel_role *role, struct library_launch *launch)
 {
@@ -73,19 +83,25 @@ static void ask_library(struct kernel_role *role, struct library_launch *launch)
         return;
     identities_meet(launch->kernel, launch->copy);
     bool was_known = works_know(identities_of(launch->kernel, launch->copy));
-    if (library_calls_take(launch)) {
-        role->wakes = was_known ? role->wakes : 0;
+    enum launch_owner owner = library_calls_take(launch);
+    if (owner == CALL_WITH_WORK && !was_known)
+        role->wakes = role->unlogged = 0;
+    else if (owner && !was_known)
+        note_unlogged(role);
+    if (owner)
         return;
-    }
     if (!was_known)
         identities_match(launch->kernel, launch->copy);
     uint64_t identity = identities_of(launch->kernel, launch->copy);
     enum library library = outermost_of(launch->libraries);
     launch_notes_put(launch->name, identity);
-    if (library_calls_were_heard(library))
+    if (library_calls_were_heard(library)) {
+        if (!works_know(identity))
+            note_unlogged(role);
         works_learn(identity, NULL);
-    else if (!works_know(identity) && role->wakes < MOST_WAKES)
+    } else if (!works_know(identity) && role->wakes < MOST_WAKES) {
         role->wakes += loggers_wake(library);
+    }
     if (loggers_period(library))
         loggers_charge(library, 0); /* or a logger that says nothing would never sleep */
 }

@@ -10,6 +10,7 @@
 #include "agent/libraries.h"
 #include "agent/loggers.h"
 #include "agent/modules.h"
+#include "agent/parameters.h"
 #include "agent/pc_sampling.h"
 #include "agent/publish.h"
 #include "agent/refusals.h"
@@ -100,16 +101,18 @@ static void follow_sampling(const CUpti_CallbackData *data, struct chosen_call k
 {
     if (!kind.memory && !(kind.traits & TRAIT_LAUNCHES) && kind.purpose != PURPOSE_BEGIN_CAPTURE)
         return;
-    if (data->callbackSite == CUPTI_API_ENTER) {
-        launch_gate_enter(data->correlationId);
-        return;
-    }
     bool runs_kernels = (kind.memory && kind.memory <= LAUNCHES_KERNEL_EX) ||
                         kind.parameters == PARAMETERS_SECOND_STREAM;
     bool may_switch = runs_kernels && !loggers_see_capture();
-    if (may_switch && pc_sampling_note_launch(data->context))
-        calls_publish_setup();
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        if (may_switch)
+            pc_sampling_enter_launch(data->context);
+        launch_gate_enter(data->correlationId);
+        return;
+    }
     launch_gate_leave(data->correlationId);
+    if (runs_kernels && pc_sampling_leave_launch(data->context))
+        calls_publish_setup();
     if (may_switch && pc_sampling_seeks_contexts() && pc_sampling_add_context(data->context))
         calls_publish_setup();
 }
@@ -169,7 +172,10 @@ static void end_context(CUcontext context)
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
 {
     const CUpti_ModuleResourceData *module = data->resourceDescriptor;
-    if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+    if (id == CUPTI_CBID_RESOURCE_STREAM_CREATED) {
+        parameters_forget_streams();
+    } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+        parameters_forget_streams();
         describe_device(data->context);
         pc_sampling_add_context(data->context);
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
@@ -228,7 +234,8 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
     static const CUpti_CallbackId resources[] = {
         CUPTI_CBID_RESOURCE_CONTEXT_CREATED,   CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
         CUPTI_CBID_RESOURCE_MODULE_LOADED,     CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
-        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED};
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
+        CUPTI_CBID_RESOURCE_STREAM_CREATED};
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
@@ -240,6 +247,7 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
                 &(struct record){.type = RECORD_CALL_NAME, .as.name = {.name = id}, .text = name});
     }
     profiler_hook = on_profiler_call;
+    parameters_forget_streams();
     enable_calls(true);
     cupti.EnableCallback(1, subscriber, (CUpti_CallbackDomain)DOMAIN_STATE, STATE_FATAL_ERROR);
     for (size_t i = 0; i < sizeof resources / sizeof *resources; i++)

@@ -45,12 +45,23 @@ struct thread_pool {
     uint32_t device;
 };
 
+enum {
+    KNOWN_STREAMS = 16
+};
+
+struct known_stream {
+    uint64_t key;
+    uint32_t id;
+};
+
 struct thread_memory {
     uint32_t id; /* 0 until it is asked for */
     struct thread_stack stack;
     struct thread_calls calls;
     struct thread_gate gate;
+    bool begins_sampling; /* in the current launch */
     struct thread_pool pool;
+    struct known_stream streams[KNOWN_STREAMS];
     struct borrowed_stack borrowed;
     uint64_t new_node; /* the id of the graph node that the current call has captured, or 0 */
     /* These are too large for a stack that is not ours. */

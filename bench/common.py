@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import itertools
 import os
 import shutil
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,6 @@ NSYS_PROFILE = ["profile", "-t", "cuda", "-s", "none", "--cpuctxsw=none", "-f", 
 
 
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (heading, ["---"] * len(heading), *rows):
+    for row in itertools.chain([heading, ["---"] * len(heading)], rows):
         print("| " + " | ".join(row) + " |", flush=True)
     print()

@@ -45,7 +45,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         print_table(["Kernel", "Reasons", "Printed gain", "Measured", "Time added", "To an answer",
                      "With ncu, for one launch"],
-                    [row_of(name, str(Path(folder, f"{name}.db"))) for name in KERNELS])
+                    (row_of(name, str(Path(folder, f"{name}.db"))) for name in KERNELS))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ MIB = 1 << 20
 TRACED = {"CUDA_INJECTION64_PATH": AGENT, "NVTX_INJECTION64_PATH": AGENT}
 UNTRACED: dict[str, str] = {}
 BURSTS = {"resnet": 4, "lstm": 6, "mask_rcnn": 1, "empty": 2000, "short": 1000}
+WARM_BURSTS = 6  # the agent learns its shapes and stacks in the first steps
 COPIES = 2  # of each setting: two processes that do the same differ by a few percent
 
 
@@ -86,6 +87,8 @@ def take_turns(settings: dict[str, list[Worker]], load: str, count: int,
     """The host's speed drifts by more than tracing costs. So the processes take turns in short
     bursts, and each burst is held against the untraced ones of its round."""
     workers = sum(settings.values(), [])
+    for worker in workers:
+        worker.ask(f"{load} {WARM_BURSTS * count}")
     turns = [{worker: worker.ask(f"{load} {count}")
               for worker in random.Random(turn).sample(workers, len(workers))}
              for turn in range(rounds)]
@@ -102,10 +105,12 @@ def take_turns(settings: dict[str, list[Worker]], load: str, count: int,
 def overhead(rounds: int) -> None:
     settings = start_settings()
     workers = sum(settings.values(), [])
+    columns: list[list[str]] = []
     for load, count in BURSTS.items():
-        tell_all(workers, f"{load} {3 * count}")
-    tell_all(settings["torch.profiler"], "profile")
-    columns = [take_turns(settings, load, count, rounds) for load, count in BURSTS.items()]
+        tell_all(workers, f"{load} {count}")
+        if not columns:
+            tell_all(settings["torch.profiler"], "profile")
+        columns.append(take_turns(settings, load, count, rounds))
     print_table(["Time added to", *BURSTS], zip(["(its own time)", *settings], *columns))
     for worker in settings["torch.profiler"]:
         worker.process.kill()

@@ -237,7 +237,10 @@ static size_t find_reasons(struct sass *sass, uint32_t index, enum warp_state st
                    : find_holders(sass, index, OFF_CHIP, blamed);
     case WARP_SHORT_SCOREBOARD:
         return find_holders(sass, index, ~OFF_CHIP, blamed);
-    case WARP_DRAIN:
+    case WARP_DRAIN: /* it is sampled just past its exit */
+        return find_nearest(
+            sass, index - (index && instruction_role(sass->instructions[index - 1]) == ROLE_LEAVE),
+            WRITES, blamed);
     case WARP_MEMBAR:
         return find_nearest(sass, index, WRITES, blamed);
     case WARP_BARRIER:

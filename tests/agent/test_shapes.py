@@ -101,6 +101,13 @@ class Shapes(Case):
         self.assertEqual(before, after)
         self.assertEqual(self.rows("trace.db", WORKS), EXPECTED["strided"] * 119)
 
+    def test_ever_new_launches_that_the_log_does_not_explain_leave_it_asleep(self):
+        other_line, launch = CASES["sgemm"].splitlines()[0], CASES["k512"].splitlines()[1]
+        new = [f"{other_line}\n{with_word(launch, 108, value)}" for value in range(3 * UNTIL_ASLEEP)]
+        before, after = self.play(*new[:UNTIL_ASLEEP], "count", *new[UNTIL_ASLEEP:],
+                                  "count").splitlines()
+        self.assertEqual((before, self.counts_by_k()), (after, [(None, len(new))]))
+
     def test_kernels_of_one_call_divide_its_work_with_the_logger_asleep_too(self):
         before, after = self.play(*["groups"] * 100, "count", "groups", "count").splitlines()
         self.assertEqual(before, after)

@@ -52,12 +52,12 @@ class Blame(Stalled):
                 self.compile(f"-arch={architecture}")
                 (use,), (end,) = self.offsets("strided", FADD), self.offsets("strided", EXIT)
                 self.record([("strided", use, "long_scoreboard", 70, 60),
-                             ("strided", use, "selected", 2, 0), ("strided", end, "drain", 9, 8)])
+                             ("strided", use, "selected", 2, 0), ("strided", end + 16, "drain", 9, 8)])
                 load = guilty_line("strided")
                 self.assertEqual(self.rows("trace.db", """
                     SELECT state, line, instruction, access_bytes, samples, idle_samples, offset
                     FROM stalls ORDER BY 1"""), [
-                        ("drain", load + 1, "store", 4, 9, 8, end),
+                        ("drain", load + 1, "store", 4, 9, 8, end + 16),
                         ("long_scoreboard", load, "load", 4, 70, 60, use),
                         ("selected", load + 1, "float", None, 2, 0, use)])
 
@@ -196,10 +196,12 @@ class Switch(Stalled):
         program.communicate("\n")
         self.assertEqual(self.samples(), 10)
 
-    def test_samples_between_windows_are_left_out(self):
-        self.play("init", "module", "sleep=1500", "samples=3", "sleep=1500", "profile=1",
-                  "launches", "samples", "profile=0", options=("--stalls", "--start", "profiler"))
-        self.assertEqual(self.samples(), 10)
+    def test_windows_have_their_own_launches_and_all_the_samples(self):
+        window = "profile=1", "launches=2", "samples", "profile=0", "launches=7"
+        self.play("init", "module", "launches=5", "samples", *window, *window,
+                  options=("--stalls", "--start", "profiler"))
+        self.assertEqual((self.counts("trace.db")[0], self.samples(), self.problems("trace.db")),
+                         (4, 30, []))
 
     def test_an_attached_program_has_totals_for_the_code_that_it_had_loaded(self):
         self.write([("strided", 0, "long_scoreboard", 5000, 4000)], [("strided", 999, 256, 1, 13)])

@@ -73,7 +73,7 @@ class Memory(PageCase):
             for depth in range(stack.count(";") + 1):
                 expected[";".join(stack.split(";")[:depth + 1])] += int(size)
         page = self.open(TRANSFORMER, width=390)
-        self.assertEqual(page.text_of("#peaks h3"), "Live at the peak of GPU 0: 238 MiB")
+        self.assertEqual(page.text_of("#peaks h3"), "Live at the peak of GPU 0: 110 MiB")
         self.assertLessEqual(page.ask("document.documentElement.scrollWidth"), 390)
         self.assertEqual([name for name, _ in page.ask(BARS) if "transformer.py" not in name],
                          ["all"])

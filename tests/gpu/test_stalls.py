@@ -61,17 +61,15 @@ class Stalls(Recorder):
         self.assertEqual(self.rows(trace, "SELECT * FROM health"), [])
         return self.value(trace, "SELECT ifnull(sum(samples), 0) FROM stalls")
 
-    def test_a_window_and_bursts_have_only_their_own_samples(self):
-        samples = {}
-        for name, options in (("whole", ()), ("window", ("--delay", "300ms", "--duration", "500ms")),
-                              ("bursts", ("--every", "1500ms", "--duration", "100ms"))):
-            self.ktrace("run", "--stalls", "-o", name, *options, PROGRAM.with_name("steady"),
-                        5000, 1000)
-            samples[name] = self.samples_in(name)
-            self.assertEqual(self.value(name, "SELECT count(*) FROM kernels WHERE correlation "
-                                              "NOT IN (SELECT correlation FROM calls)"), 0)
-        for name in "window", "bursts":
-            self.assertTrue(0 < samples[name] < 0.7 * samples["whole"], samples)
+    def test_a_window_and_bursts(self):
+        for options in (("--delay", "300ms", "--duration", "500ms"),
+                        ("--every", "500ms", "--duration", "100ms")):
+            with self.subTest(options):
+                self.ktrace("run", "--stalls", *options, PROGRAM.with_name("steady"), 4000, 800)
+                self.assertGreater(self.samples_in("trace.db"), 0)
+                self.assertIn(self.counts("trace.db")[0], range(1, 3000))
+                self.assertEqual(self.value("trace.db", "SELECT count(*) FROM kernels WHERE "
+                                            "correlation NOT IN (SELECT correlation FROM calls)"), 0)
 
     def test_attaching_twice(self):
         program = self.start(PROGRAM.with_name("server"))
@@ -85,10 +83,10 @@ class Stalls(Recorder):
     def test_threads_launch_and_capture_while_it_starts_and_stops(self):
         for arguments in (8, 3), (4, 3, "capture"):
             with self.subTest(arguments):
-                self.ktrace("run", "--stalls", "--delay", "300ms", "--duration", "400ms",
-                            PROGRAM.with_name("busy_threads"), *arguments, timeout=20)
-                self.assertGreater(self.counts("trace.db")[0], 0)
-                print(arguments, self.rows("trace.db", "SELECT * FROM health"))
+                result = self.ktrace("run", "--stalls", "--delay", "300ms", "--duration", "400ms",
+                                     PROGRAM.with_name("busy_threads"), *arguments, timeout=20)
+                self.assertGreater(self.counts("trace.db")[0], 0, result.stderr)
+                self.assertGreater(self.samples_in("trace.db"), 0)
 
     def test_pytorch_in_graphs_has_its_samples_and_its_result(self):
         jobs = (start("small.graphs"),

@@ -47,10 +47,12 @@ static bool is_near_by_rates(const struct stall_mix *mix, const struct rates *ra
                : rates_of_peak(rates) >= NEAR_FOR_MEMORY && mix->requested >= NEAR_FOR_MEMORY;
 }
 
+/* A buffer that is updated moves twice. */
 static bool rereads(const struct stall_mix *mix, const struct rates *rates)
 {
     return mix->requested > FROM_CACHES ||
-           (mix->requested >= NEAR_FOR_MEMORY && 2 * rates_of_peak(rates) < mix->requested);
+           (mix->requested >= NEAR_FOR_MEMORY &&
+            2 * FROM_CACHES * rates_of_peak(rates) < mix->requested);
 }
 
 /* Atomics and local memory fill the queues that loads go through, and so slow those too. */
@@ -152,6 +154,8 @@ static void choose_reasons(struct diagnosis *diagnosis, const struct footprint *
         first = STALL_BLOCKS;
     } else if (first == STALL_DEPENDENT && lacks_warps) {
         second = STALL_BLOCKS;
+    } else if (!second && first == STALL_BARRIER && diagnosis->mix.issue_rate >= BUSY_ISSUE) {
+        second = STALL_INSTRUCTIONS;
     }
     diagnosis->reason = first;
     diagnosis->second_reason = second;

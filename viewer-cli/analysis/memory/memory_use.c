@@ -91,11 +91,14 @@ static void look_ahead(struct memory_use *use, struct device_memory *memory,
     memory->lasting_bytes = holdings_bytes(&lasting);
     memory->step_bytes = last->top_bytes - memory->lasting_bytes;
     array_free(&lasting);
+    /* The gaps between the tensors grow with them. */
+    int64_t top_bytes =
+        max64(level->peak_bytes, level->fullest.reading.used_bytes - level->least_extra_bytes);
     /* The batch itself can be among what lasts, so a step that takes little gets no estimate. */
     if (level->least_extra_bytes >= 0 && !memory_use_is_partial(use) &&
         10 * memory->step_bytes >= memory->lasting_bytes && memory->step_bytes)
         memory->batch_factor = 1 + USABLE_ROOM * (double)memory->room_bytes /
-                                       (double)(level->peak_bytes - memory->lasting_bytes);
+                                       (double)(top_bytes - memory->lasting_bytes);
 }
 
 static holding_list stacks_at_peak(struct ledger *ledger, uint32_t device,

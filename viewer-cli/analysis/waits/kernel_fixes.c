@@ -52,11 +52,13 @@ static void fit_to_own_kernel(struct fix *fix, const struct model *model)
     const struct trace_op_config *op_config = trace_op_config_of(model->trace, fix->wait.op);
     uint32_t flags = op_config->function_flags;
     struct rates rates = rates_of_op(model, fix->wait.op);
+    bool is_shared = model->slowdowns[model->trace->ops.items[fix->wait.op].op_config].factor > 0;
     bool moves_little = rates_of_peak(&rates) < MOVES_LITTLE;
     if (flags & FUNCTION_WIDENS_FLOATS)
         fix->condition = "unless it needs the precision, keep its arithmetic in floats: write 0.5f "
                          "for 0.5, and call expf for exp. Then ";
-    else if (launch_has_few_warps(model->trace, op_config, model_footprint(model, fix->wait.op)))
+    else if (!is_shared &&
+             launch_has_few_warps(model->trace, op_config, model_footprint(model, fix->wait.op)))
         fix->condition = "its threads fill at most a quarter of the GPU: if its work can be split "
                          "further, launch more, with less for each. Then ";
     else if (flags & FUNCTION_USES_LOCAL_MEMORY)
