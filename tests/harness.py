@@ -64,6 +64,13 @@ def recorded_counts(name):
     return next(tuple(map(int, counts)) for each, *counts in lines if each == name)
 
 
+def place_of(path, mark):
+    """The line that ends in that comment, as a site begins."""
+    (number,) = [number for number, text in enumerate(path.read_text().splitlines(), 1)
+                 if text.endswith((f"# {mark}", f"// {mark}"))]
+    return f"{path.name}:{number} "
+
+
 def causes_of_note(report):
     return [finding["cause"] for finding in report["findings"] if finding["of_note"]]
 

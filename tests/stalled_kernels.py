@@ -13,8 +13,7 @@ from tests.harness import LIVE, ROOT, Case
 NVCC = shutil.which("nvcc")
 SOURCE = ROOT / "tests" / "data" / "stalls.cuh"
 # Opcodes, as nvdisasm shows them.
-FMUL, FADD, FFMA, DFMA, F2F, BAR, EXIT = 0x20, 0x21, 0x23, 0x2b, 0x110, 0x11d, 0x14d
-LDG, LDL, LDS, STG, STL, RED = 0x181, 0x183, 0x184, 0x186, 0x187, 0x1a6
+FMUL, FADD, FFMA, BAR, EXIT, LDS, RED = 0x20, 0x21, 0x23, 0x11d, 0x14d, 0x184, 0x1a6
 SAMPLES = 1_000_000
 H200 = """UPDATE device SET name = 'NVIDIA H200', sms = 132, memory_gb_per_s = 4800,
           max_sm_mhz = 1980"""

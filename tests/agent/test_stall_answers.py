@@ -1,7 +1,6 @@
 """What ktrace makes of stalls. The cubins are real, and the samples are made up."""
 
-from tests.stalled_kernels import (BAR, DFMA, F2F, FADD, FFMA, LDG, LDL, LDS, RED, SOURCE, STL,
-                                   Stalled, guilty_line)
+from tests.stalled_kernels import FADD, FFMA, LDS, RED, SOURCE, Stalled, guilty_line
 
 
 class Reasons(Stalled):
@@ -35,11 +34,6 @@ class Reasons(Stalled):
         self.assertIsNone(self.slow_kernel())
         self.assertIn("Nothing to fix: by their stalls", self.text("overlap"))
 
-    def test_loads_that_only_a_cache_can_serve(self):
-        self.record(self.profile("rereading", 0.35,
-                                 (self.offsets("rereading", LDG), "lg_throttle", 1)))
-        self.assert_found("rereading", "bandwidth", "rereads")
-
     def test_atomics_are_blamed_although_the_loads_wait(self):
         atomic = self.offsets("atomics", RED)
         self.record(self.profile("atomics", 0.002, (atomic, "long_scoreboard", 0.92),
@@ -53,41 +47,8 @@ class Reasons(Stalled):
         self.record(self.profile("conflicts", 0.3, (loads, "mio_throttle", 1)))
         self.assert_found("conflicts", "shared-memory", "shared-traffic")
 
-    def test_local_memory(self):
-        self.record(self.profile("local", 0.1,
-                                 (self.offsets("local", FADD), "long_scoreboard", 0.65),
-                                 (self.offsets("local", STL)[8:] + self.offsets("local", LDL),
-                                  "lg_throttle", 0.35)))
-        self.assert_found("local", "local-memory", "local-memory")
-
-    def test_double_precision(self):
-        self.record(self.profile("doubles", 0.4,
-                                 (self.offsets("doubles", DFMA), "short_scoreboard", 0.5),
-                                 (self.offsets("doubles", F2F), "math_pipe_throttle", 0.5)))
-        self.assert_found("doubles", "double-precision", "double-precision")
-
-    def test_barriers(self):
-        self.record(self.profile("barrier", 0.2,
-                                 ([self.offsets("barrier", BAR)[-1] + 16], "barrier", 1)))
-        self.assert_found("barrier", "barrier", "barrier")
-
     def chain(self, issue_rate, name="chain"):
         return self.profile(name, issue_rate, (self.offsets(name, FFMA)[1:], "wait", 1), warps=1)
-
-    def test_dependent_arithmetic_in_few_warps_names_both(self):
-        self.record(self.chain(0.26), blocks=132, threads=128)
-        self.assert_found("chain", "arithmetic", "dependent-arithmetic", "blocks")
-
-    def test_arithmetic_at_its_limit_has_no_finding(self):
-        self.record(self.chain(0.95, "chain_fixed"), blocks=132, threads=128)
-        self.assertEqual(self.report("kernels")["kernels"][0]["reasons"], ["arithmetic"])
-        self.assertIsNone(self.slow_kernel())
-
-    def test_too_few_warps_to_hide_the_loads(self):
-        self.record(self.profile("blocks", 0.03,
-                                 (self.offsets("blocks", FADD), "long_scoreboard", 1)),
-                    blocks=132)
-        self.assert_found("blocks", "blocks", "blocks")
 
     def test_a_kernel_that_only_runs_many_instructions_gets_a_ceiling(self):
         self.record(self.profile("barrier_fixed", 0.9, ([0], "math_pipe_throttle", 1)))

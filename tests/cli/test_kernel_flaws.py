@@ -64,6 +64,15 @@ class MadeUp(Flaws):
         self.assert_silent(self.trace(large, *[kernel("triton_poi_fused_add_0", 500)] * 4),
                            "unfused")
 
+    def test_so_do_cupy_s_ufuncs(self):
+        ufuncs = "cupy_add__float64_float64_float64", "cupy_multiply__float_float64_float64"
+        self.assertEqual(self.first(self.trace(*(kernel(name, 500) for name in ufuncs)))["cause"],
+                         "unfused")
+
+    def test_a_library_s_types_do_not_make_a_kernel_the_library_s(self):
+        for name in "walk(curandStateXORWOW*)", "rotate(thrust::complex<float>*)":
+            self.assertEqual(self.first(self.trace(kernel(name, 5000)))["cause"], "slow-kernel")
+
     def test_small_blocks_count_only_in_the_program_s_own_kernels_of_many_blocks(self):
         self.assert_first(self.trace(kernel("relax", 1000, block=[8, 1, 1])), "small-block",
                           "blocks of 256 threads")
@@ -101,6 +110,11 @@ class OwnKernels(Flaws):
                              (ATOMICS, "combine them"), (ATOMICS | BARRIERS, "neighbouring")):
             self.change("trace.db", f"UPDATE function SET flags = (SELECT * FROM plain) | {flags}")
             self.assert_first("trace.db", "slow-kernel", words)
+
+    def test_a_launch_of_few_threads_is_told_to_use_more(self):
+        self.ktrace("import", recording("stalls/blocks"), "-o", "trace.db")
+        self.change("trace.db", "DELETE FROM stall")
+        self.assert_first("trace.db", "slow-kernel", "at most a quarter of the GPU")
 
 
 class Clocks(Flaws):

@@ -182,6 +182,15 @@ class Loops(Steps):
 
 
 class NativeLoops(Steps):
+    def test_a_check_of_the_results_in_the_loop_s_function_is_no_part_of_the_last_step(self):
+        program = Program(is_native=True)
+        for _ in range(40):
+            solve(program, line(5))
+        for _ in range(3):
+            program.now += 20 * MS
+            program.upload(1 << 20, line(5) + line(9, "solve"))
+        self.assertLess(self.assert_steps(program, all=40)["each"][-1]["duration_ns"], MS)
+
     def test_the_line_is_that_of_the_loop_and_not_of_a_helper(self):
         program = Program(is_native=True)
         for _ in range(20):

@@ -7,7 +7,7 @@ import sys
 
 from tests.gpu.recorder import Recorder
 from tests.gpu.test_frameworks import finish, start
-from tests.harness import BUILD, KTRACE, ROOT, causes_of_note
+from tests.harness import BUILD, KTRACE, ROOT, causes_of_note, place_of
 
 MIB = 1 << 20
 HUNGRY, LEAK = ROOT / "tests/frameworks/hungry.py", ROOT / "tests/gpu/leak.cu"
@@ -17,12 +17,6 @@ held = torch.empty(torch.cuda.mem_get_info()[0] - (3 << 30), dtype=torch.uint8, 
 print(flush=True)
 sys.stdin.readline()
 """
-
-
-def place_of(path, mark):
-    (number,) = [number for number, text in enumerate(path.read_text().splitlines(), 1)
-                 if text.endswith((f"# {mark}", f"// {mark}"))]
-    return f"{path.name}:{number} "
 
 
 class Memory(Recorder):

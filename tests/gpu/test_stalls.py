@@ -5,45 +5,26 @@ import unittest
 
 from tests.gpu.recorder import Recorder
 from tests.gpu.test_frameworks import finish, start
-from tests.harness import BUILD, KTRACE, ROOT, causes_of_note, python_with
-from tests.stalled_kernels import guilty_line, line_with
+from tests.harness import BUILD, KTRACE, causes_of_note, python_with
+from tests.stall_checks import COMPILED, StallChecks
 
-REASONS = {"strided": "scattered-loads", "rereading": "rereads", "atomics": "atomics",
-           "conflicts": "bank-conflicts", "local": "local-memory", "doubles": "double-precision",
-           "barrier": "barrier", "chain": "dependent-arithmetic", "blocks": "blocks"}
-AT_LIMIT = {"strided": "bandwidth", "blocks": "bandwidth", "doubles": "arithmetic",
-            "chain": "arithmetic"}
 PROGRAM = BUILD / "tests" / "gpu" / "stalls"
-COMPILED = ROOT / "tests" / "frameworks" / "stalled.py"
 
 
 def figure(output, name):
     return float(re.search(rf"{name} (\S+)", output)[1])
 
 
-class Stalls(Recorder):
+class Stalls(StallChecks, Recorder):
     def trace(self, name):
         return self.record(f"stalls.{name}", "--stalls")
 
-    def slow_kernels(self, name):
-        return [finding for finding in self.report("overlap", self.trace(name))["findings"]
-                if finding["cause"] == "slow-kernel"]
-
-    def test_each_slow_kernel_has_its_line_and_reason(self):
-        for name, reason in REASONS.items():
-            with self.subTest(name):
-                (finding,) = self.slow_kernels(name)
-                self.assertEqual(finding["reasons"][0], reason)
-                self.assertIn(f"stalls.cuh:{guilty_line(name)}:", finding["line"])
-
-    def test_the_fixed_ones_have_another_or_none(self):
-        for name, reason in REASONS.items():
-            with self.subTest(name):
-                kernel = self.report("kernels", self.trace(f"{name}.fixed"))["kernels"][0]
-                self.assertNotIn(reason, (kernel["reasons"] or [])[:1])
-                if name in AT_LIMIT:
-                    self.assertEqual(kernel["bound"], AT_LIMIT[name])
-                    self.assertEqual(self.slow_kernels(f"{name}.fixed"), [])
+    def compiled(self, compiler):
+        if not (python := python_with(compiler)):
+            raise unittest.SkipTest(f"there is no {compiler}")
+        self.ktrace("run", "--stalls", "--records", self.records_of(f"stalled.{compiler}"), "--",
+                    python, "-B", COMPILED, compiler)
+        return "trace.db"
 
     def test_results_are_those_of_an_untraced_run(self):
         for name in "strided", "conflicts", "local", "chain":
@@ -51,11 +32,6 @@ class Stalls(Recorder):
                 self.trace(name)
                 self.assertEqual(figure(self.outputs[f"stalls.{name}"], "checksum"),
                                  figure(self.execute(PROGRAM, name).stdout, "checksum"))
-
-    def test_a_function_that_is_not_inlined_has_its_own_lines(self):
-        (kernel, *_) = self.report("kernels", self.trace("calling"))["kernels"]
-        self.assertEqual(kernel["stalls"][0]["line"],
-                         line_with("// guilty: calling", ROOT / "tests/gpu/stalls.cu"))
 
     def samples_in(self, trace):
         self.assertEqual(self.rows(trace, "SELECT * FROM health"), [])
@@ -68,8 +44,8 @@ class Stalls(Recorder):
                 self.ktrace("run", "--stalls", *options, PROGRAM.with_name("steady"), 4000, 800)
                 self.assertGreater(self.samples_in("trace.db"), 0)
                 self.assertIn(self.counts("trace.db")[0], range(1, 3000))
-                self.assertEqual(self.value("trace.db", "SELECT count(*) FROM kernels WHERE "
-                                            "correlation NOT IN (SELECT correlation FROM calls)"), 0)
+                self.assertEqual(self.rows("trace.db", "SELECT id FROM kernels WHERE correlation "
+                                           "NOT IN (SELECT correlation FROM calls)"), [])
 
     def test_attaching_twice(self):
         program = self.start(PROGRAM.with_name("server"))
@@ -119,14 +95,3 @@ class Stalls(Recorder):
     def test_the_start_of_sampling_is_not_blamed_on_the_program(self):
         self.ktrace("run", "--stalls", BUILD / "samples" / "pageable-copy-upload")
         self.assertNotIn("slow-call", causes_of_note(self.report("overlap")))
-
-    def test_compiled_kernels_lead_to_their_python_lines(self):
-        for compiler in "triton", "numba":
-            with self.subTest(compiler):
-                if not (python := python_with(compiler)):
-                    raise unittest.SkipTest(f"there is no {compiler}")
-                self.ktrace("run", "--stalls", "--records", self.records_of(f"stalled.{compiler}"),
-                            "--", python, "-B", COMPILED, compiler)
-                kernel = self.report("kernels", "--stalls", "gather")["kernels"][0]
-                self.assertEqual((kernel["stalls"][0]["file"], kernel["stalls"][0]["line"]),
-                                 (str(COMPILED), line_with(f"# guilty: {compiler}", COMPILED)))

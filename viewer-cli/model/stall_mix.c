@@ -4,9 +4,8 @@
 
 #include <math.h>
 
-/* Choices. The clock is for a trace without readings. */
+/* Choices. */
 #define FEWEST_SAMPLES 1000
-#define USUAL_SM_MHZ 1700
 #define FILLS_QUEUE 0.25 /* of the waits for it */
 
 enum {
@@ -133,7 +132,7 @@ static double share_of_bandwidth(const struct trace *trace, const struct trace_o
     if (peak_bytes_per_ns <= 0 || !footprint->wave_blocks || op_config->context_sms)
         return NAN;
     double threads = (double)op_config->threads / ceil((double)op_config->threads / WARP_THREADS);
-    double cycles_per_ns = (device->max_sm_mhz ? device->max_sm_mhz : USUAL_SM_MHZ) / 1000.0;
+    double cycles_per_ns = stall_cycles_per_ns(device);
     return thread_bytes_per_cycle * threads * busy_schedulers(op_config, footprint) *
            cycles_per_ns / peak_bytes_per_ns;
 }

@@ -18,6 +18,12 @@ struct stall_rows {
 /* Those of the op config's kernel on its device, whatever it was launched with. */
 struct stall_rows stall_rows_of(const struct trace *trace, const struct trace_op_config *op_config);
 
+/* Of its SMs. The clock for a trace without readings is a choice. */
+static inline double stall_cycles_per_ns(const struct trace_device *device)
+{
+    return (device->max_sm_mhz ? device->max_sm_mhz : 1700) / 1000.0;
+}
+
 /* The part of the GPU that a stall is put down to. */
 enum stall_unit {
     UNIT_OTHER,

@@ -14,7 +14,6 @@
 
 /* Choices. The clock is for a trace without readings. Fewer samples of accesses give their rate to
  * no better than a fifth. */
-#define USUAL_SM_MHZ 1700
 #define FEWEST_ACCESSES 25
 
 /* A choice: with this many stores for each load, the memory often turns from reading to writing. */
@@ -155,7 +154,7 @@ void sampled_memory_fit(const struct trace *trace, struct sampled_kernel kernel,
     enum knee knee = global.stores > MANY_STORES * global.loads ? KNEE_SOFT : KNEE_SHARP;
     array_each (launch, &kernel)
         launch->footprint->memory_knee = knee;
-    double cycles_per_ns = (device->max_sm_mhz ? device->max_sm_mhz : USUAL_SM_MHZ) / 1000.0;
+    double cycles_per_ns = stall_cycles_per_ns(device);
     double bytes_per_ns = REACHABLE * peaks_of(device).gb_per_s;
     /* A warp is selected for one cycle, and each of its cycles is as likely to be sampled. */
     double of_a_byte = resident * cycles_per_ns / mix->samples / bytes_per_ns;

@@ -1,0 +1,40 @@
+"""Memory in recordings from an H100: of tests/frameworks/hungry.py, and of leak.cu and retries.cu
+in tests/gpu."""
+
+from tests.harness import ROOT, Case, causes_of_note, place_of, recording
+
+MIB = 1 << 20
+HUNGRY, LEAK = ROOT / "tests/frameworks/hungry.py", ROOT / "tests/gpu/leak.cu"
+PYTORCH_S_PEAK = 4094951432  # max_memory_allocated, as that run printed it
+
+
+class RecordedMemory(Case):
+    def device(self, name):
+        (device,) = self.report("memory", recording(f"memory/{name}"))["devices"]
+        return device
+
+    def test_the_peak_is_pytorch_s_and_cublas_is_apart(self):
+        device = self.device("tensors")
+        self.assertEqual((device["peak_bytes"], device["growth_bytes"]), (PYTORCH_S_PEAK, 0))
+        self.assertEqual([line["bytes"] // MIB for line in device["library_lines"]], [64, 64])
+        parts = {part["kind"]: part["bytes"] for part in device["driver"]["parts"]}
+        self.assertEqual(sum(parts.values()), device["driver"]["used_bytes"])
+        self.assertEqual(parts["program"] + parts["pools"], PYTORCH_S_PEAK)
+
+    def test_each_failure_has_its_cause(self):
+        for name, cause in (("fragments", "fragmentation"), ("large-batch", "size"),
+                            ("neighbour", "another-process"), ("losses", "growth"),
+                            ("leak.endless", "growth")):
+            with self.subTest(name):
+                self.assertEqual(self.device(name)["failure"]["cause"], cause)
+        self.assertIn(place_of(HUNGRY, "batch"), self.device("large-batch")["failure"]["site"])
+
+    def test_a_leak_has_its_line(self):
+        device = self.device("leak")
+        self.assertEqual((device["growth_bytes"], device["failure"]), (512 * MIB, None))
+        self.assertIn(place_of(LEAK, "leak"), device["growth_lines"][0]["site"])
+
+    def test_retries_are_pressure_and_no_failure(self):
+        report = self.report("overlap", recording("memory/retries"))
+        self.assertEqual((causes_of_note(report)[0], report["health"]["failure"]),
+                         ("memory-pressure", None))
