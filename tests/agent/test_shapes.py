@@ -103,7 +103,8 @@ class Shapes(Case):
 
     def test_ever_new_launches_that_the_log_does_not_explain_leave_it_asleep(self):
         other_line, launch = CASES["sgemm"].splitlines()[0], CASES["k512"].splitlines()[1]
-        new = [f"{other_line}\n{with_word(launch, 108, value)}" for value in range(3 * UNTIL_ASLEEP)]
+        new = [f"{other_line}\n{with_word(launch, 108, value)}"
+               for value in range(3 * UNTIL_ASLEEP)]
         before, after = self.play(*new[:UNTIL_ASLEEP], "count", *new[UNTIL_ASLEEP:],
                                   "count").splitlines()
         self.assertEqual((before, self.counts_by_k()), (after, [(None, len(new))]))

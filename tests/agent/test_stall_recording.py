@@ -52,7 +52,8 @@ class Blame(Stalled):
                 self.compile(f"-arch={architecture}")
                 (use,), (end,) = self.offsets("strided", FADD), self.offsets("strided", EXIT)
                 self.record([("strided", use, "long_scoreboard", 70, 60),
-                             ("strided", use, "selected", 2, 0), ("strided", end + 16, "drain", 9, 8)])
+                             ("strided", use, "selected", 2, 0),
+                             ("strided", end + 16, "drain", 9, 8)])
                 load = guilty_line("strided")
                 self.assertEqual(self.rows("trace.db", """
                     SELECT state, line, instruction, access_bytes, samples, idle_samples, offset

@@ -111,13 +111,13 @@ class Peak(MemoryCase):
         program.read(12 * GIB, 5 * GIB)
         device = self.device(program)
         parts = device["driver"]["parts"]
-        self.assertEqual((device["peak_bytes"], [each["bytes"] for each in device["library_lines"]]),
-                         (11.25 * GIB, []))
+        self.assertEqual((device["peak_bytes"], device["library_lines"]), (11.25 * GIB, []))
         program.allocate(4 * GIB, line(9) + line(0, "plan", "blas/a.cc"))
         program.launch("last", MS, FORWARD)
         device = self.device(program)
-        self.assertEqual((device["peak_bytes"], [each["bytes"] for each in device["library_lines"]]),
-                         (11.25 * GIB, [4 * GIB + 32 * MIB, GIB]))
+        self.assertEqual(device["peak_bytes"], 11.25 * GIB)
+        self.assertEqual([each["bytes"] for each in device["library_lines"]],
+                         [4 * GIB + 32 * MIB, GIB])
         self.assertEqual({part["kind"]: part["bytes"] for part in parts if part["bytes"]},
                          {"program": 10 * GIB, "nccl": GIB, "libraries": 32 * MIB,
                           "context": 992 * MIB, "other-processes": 5 * GIB})

@@ -12,8 +12,7 @@
 #define SCATTERED_BYTES 96.0
 #define LATENCY_NS 590.0
 
-/* Choices. The clock is for a trace without readings. Fewer samples of accesses give their rate to
- * no better than a fifth. */
+/* A choice: fewer samples of accesses give their rate to no better than a fifth. */
 #define FEWEST_ACCESSES 25
 
 /* A choice: with this many stores for each load, the memory often turns from reading to writing. */
