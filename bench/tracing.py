@@ -86,7 +86,7 @@ def take_turns(settings: dict[str, list[Worker]], load: str, count: int,
                rounds: int) -> list[str]:
     """The host's speed drifts by more than tracing costs. So the processes take turns in short
     bursts, and each burst is held against the untraced ones of its round."""
-    workers = sum(settings.values(), [])
+    workers = [worker for copies in settings.values() for worker in copies]
     for worker in workers:
         worker.ask(f"{load} {WARM_BURSTS * count}")
     turns = [{worker: worker.ask(f"{load} {count}")
@@ -104,7 +104,7 @@ def take_turns(settings: dict[str, list[Worker]], load: str, count: int,
 
 def overhead(rounds: int) -> None:
     settings = start_settings()
-    workers = sum(settings.values(), [])
+    workers = [worker for copies in settings.values() for worker in copies]
     columns: list[list[str]] = []
     for load, count in BURSTS.items():
         tell_all(workers, f"{load} {count}")

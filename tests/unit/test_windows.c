@@ -60,6 +60,18 @@ static void compare_data(struct comparison *whole, struct view view, const char 
                  (long long)at_ns, found, expected);
 }
 
+/* A window cannot tell such a wait from one whose event was recorded before the window. */
+static bool awaits_unrecorded_event(const struct model *model, uint32_t wait)
+{
+    if (model_role(model, wait) != ROLE_EVENT_WAIT)
+        return false;
+    for (uint32_t call = wait; call-- > 0;)
+        if (model_role(model, call) == ROLE_EVENT_RECORD &&
+            trace_event_key(model->trace, call) == trace_event_key(model->trace, wait))
+            return false;
+    return true;
+}
+
 static void compare_calls(struct comparison *whole, const struct model *part, struct view view)
 {
     const struct trace_call *calls = whole->trace.calls.items;
@@ -69,8 +81,10 @@ static void compare_calls(struct comparison *whole, const struct model *part, st
             (uint32_t)FIRST_NOT(i, whole->trace.calls.count, calls[i].start_ns < row->start_ns);
         while (calls[same].correlation != row->correlation || calls[same].info != row->info)
             same++;
+        struct view inexact = {.window = view.window};
         if (ancestry_is_host_wait(part, call) || model_role(part, call) == ROLE_EVENT_WAIT)
-            compare_data(whole, view, trace_call_info_of(part->trace, call)->name, row->start_ns,
+            compare_data(whole, awaits_unrecorded_event(&whole->model, same) ? inexact : view,
+                         trace_call_info_of(part->trace, call)->name, row->start_ns,
                          whole->model.calls[same].data, part->calls[call].data);
     }
 }

@@ -46,19 +46,32 @@ static void fit_to_alignment(struct fix *fix, const struct model *model)
                      "and its rows lie apart, at multiples of 16 bytes, as in a copy of its own";
 }
 
+/* Operations are in order of their starts. */
+static bool runs_beside_others(const struct model *model, uint32_t op)
+{
+    const struct trace *trace = model->trace;
+    for (uint32_t other = 0;
+         other < trace->ops.count && trace->ops.items[other].start_ns < trace->ops.items[op].end_ns;
+         other++)
+        if (other != op && model_computes(model, other) &&
+            model_device_of(model, other) == model_device_of(model, op) &&
+            trace->ops.items[other].end_ns > trace->ops.items[op].start_ns)
+            return true;
+    return false;
+}
+
 /* Atomics after a barrier are presumably each block's one result. */
 static void fit_to_own_kernel(struct fix *fix, const struct model *model)
 {
     const struct trace_op_config *op_config = trace_op_config_of(model->trace, fix->wait.op);
     uint32_t flags = op_config->function_flags;
     struct rates rates = rates_of_op(model, fix->wait.op);
-    bool is_shared = model->slowdowns[model->trace->ops.items[fix->wait.op].op_config].factor > 0;
     bool moves_little = rates_of_peak(&rates) < MOVES_LITTLE;
     if (flags & FUNCTION_WIDENS_FLOATS)
         fix->condition = "unless it needs the precision, keep its arithmetic in floats: write 0.5f "
                          "for 0.5, and call expf for exp. Then ";
-    else if (!is_shared &&
-             launch_has_few_warps(model->trace, op_config, model_footprint(model, fix->wait.op)))
+    else if (launch_has_few_warps(model->trace, op_config, model_footprint(model, fix->wait.op)) &&
+             !runs_beside_others(model, fix->wait.op))
         fix->condition = "its threads fill at most a quarter of the GPU: if its work can be split "
                          "further, launch more, with less for each. Then ";
     else if (flags & FUNCTION_USES_LOCAL_MEMORY)
