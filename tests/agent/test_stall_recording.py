@@ -197,7 +197,7 @@ class Switch(Stalled):
         program.communicate("\n")
         self.assertEqual(self.samples(), 10)
 
-    def test_windows_have_their_own_launches_and_all_the_samples(self):
+    def test_windows_have_own_launches_and_all_samples(self):
         window = "profile=1", "launches=2", "samples", "profile=0", "launches=7"
         self.play("init", "module", "launches=5", "samples", *window, *window,
                   options=("--stalls", "--start", "profiler"))

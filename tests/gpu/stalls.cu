@@ -27,7 +27,7 @@ static __global__ void fill(float *values)
     values[place()] = static_cast<float>(place() % 2);
 }
 
-static __device__ __noinline__ float fetch(const float *from, unsigned at)
+static __device__ __attribute__((noinline)) float fetch(const float *from, unsigned at)
 {
     const float value = from[at % SIDE * SIDE + at / SIDE]; // guilty: calling
     return value * value;
