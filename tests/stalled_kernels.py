@@ -1,5 +1,6 @@
 """Real cubins with made-up samples, played through the stand-in for CUPTI."""
 
+import os
 import re
 import shutil
 import struct
@@ -7,6 +8,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from tests.harness import LIVE, ROOT, Case
 
@@ -48,6 +50,10 @@ class Stalled(Case):
         scratch = tempfile.TemporaryDirectory(prefix="ktrace-cubins-")
         cls.addClassCleanup(scratch.cleanup)
         cls.cubins = Path(scratch.name)
+        # One process of the whole machine may sample a GPU, and suites run side by side.
+        own_gpu = mock.patch.dict(os.environ, GPU_SERIAL=str(os.getpid()))
+        own_gpu.start()
+        cls.addClassCleanup(own_gpu.stop)
 
     def setUp(self):
         super().setUp()

@@ -182,6 +182,16 @@ class Switch(Stalled):
                 self.assertTrue(self.report("info")["health"]["complete"])
                 self.assert_one_line(self.ktrace("kernels", "--stalls", "strided", status=3), cause)
 
+    def test_a_program_that_has_yet_to_launch_keeps_others_from_its_gpu_alone(self):
+        first = self.start(KTRACE, "run", "--stalls", "-o", "first.db", LIVE, "init", "module",
+                           "ready", "wait", "launches", "samples", env={"MODULE": self.cubin})
+        first.stdout.readline()
+        self.assert_one_line(self.play(), "another process seems to be sampling GPU 0")
+        self.play(trace="elsewhere.db", GPU_SERIAL=f"{os.getpid()}b")
+        first.communicate("\n")
+        self.assertEqual([self.samples(each) for each in ("first.db", "trace.db", "elsewhere.db")],
+                         [10, 0, 10])
+
     def test_the_last_samples_come_as_a_context_or_the_program_ends(self):
         self.play("init", "module", "samples", "reset", "module", "samples", SAMPLING="late")
         self.assertEqual(self.samples(), 20)

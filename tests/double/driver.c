@@ -117,7 +117,10 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice ordinal)
 
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice ordinal)
 {
+    const char *serial = getenv("GPU_SERIAL");
     memcpy(uuid->bytes, device->as.device.uuid, sizeof uuid->bytes);
+    if (serial)
+        snprintf(uuid->bytes, sizeof uuid->bytes, "%s", serial);
     return check_ordinal(ordinal);
 }
 
