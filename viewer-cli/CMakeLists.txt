@@ -1,3 +1,11 @@
+# The passes hand small structs from one short function to the next, for each operation. Unless those
+# are inlined, the copies take a tenth of the time.
+if(CMAKE_INTERPROCEDURAL_OPTIMIZATION AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    set(inlining --param=max-inline-insns-auto=80 --param=inline-unit-growth=100)
+    add_compile_options(${inlining})
+    add_link_options(${inlining})
+endif()
+
 # Each layer may use only those before it.
 set(below ktrace_schema m)
 foreach(layer import model analysis job render)

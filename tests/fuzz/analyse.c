@@ -117,7 +117,7 @@ static void analyse(struct trace *trace, sqlite3 *database)
     struct model model;
     struct health health;
     struct error error;
-    model_build(&model, trace);
+    model_build(&model, trace, DEPTH_ALL);
     health_of_trace(&health, trace);
     health_add_warnings(&health, &model);
     bool *selected = selection_from_filter(&model, &FILTER_ALL, &error);

@@ -196,7 +196,7 @@ const struct model *scene_model(struct scene *scene)
     struct error error;
     assert_true(reader_load(database, &scene->trace, &error));
     sqlite3_close(database);
-    model_build(&scene->model, &scene->trace);
+    model_build(&scene->model, &scene->trace, DEPTH_ALL);
     scene->all = memory_zeroed(scene->trace.ops.count, sizeof *scene->all);
     memset(scene->all, true, scene->trace.ops.count);
     return &scene->model;

@@ -29,7 +29,7 @@ static void comparison_start(struct comparison *whole, sqlite3 *database)
     struct error error;
     whole->database = database;
     assert_true(reader_load(database, &whole->trace, &error));
-    model_build_gates(&whole->model, &whole->trace);
+    model_build(&whole->model, &whole->trace, DEPTH_GATES);
     row_chunks_read(&whole->row_chunks, database);
     assert_true(catalog_load(&whole->catalog, database, &whole->row_chunks, false, &error));
 }
@@ -113,7 +113,7 @@ static void compare(struct comparison *whole, struct view view)
     assert_true(
         catalog_read(&whole->catalog, whole->database, &view.window, 1, false, &trace, &error));
     reader_order(&trace);
-    model_build_gates(&model, &trace);
+    model_build(&model, &trace, DEPTH_GATES);
     compare_calls(whole, &model, view);
     compare_ops(whole, &model, view);
     model_free(&model);

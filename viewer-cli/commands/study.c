@@ -77,13 +77,13 @@ static int report_on_model(struct invocation *invocation, const struct order *or
 
 static int study_whole(struct invocation *invocation, const struct order *order, sqlite3 *database)
 {
-    bool skips_host = invocation->depth == DEPTH_OP_CONFIGS && !order->filter.range;
+    enum depth depth = depth_for(invocation->depth, &order->filter);
     struct trace trace;
     memory_reuse_large_blocks(false);
     if (!reader_load_part(database,
                           (struct reader_part){.from_ns = order->filter.from_ns,
                                                .to_ns = order->filter.to_ns,
-                                               .skips_host = skips_host},
+                                               .skips_host = depth == DEPTH_OP_CONFIGS},
                           &trace, &invocation->error)) {
         trace_free(&trace);
         return refuse(invocation, STATUS_BAD_INPUT, "%s: %s", order->path, invocation->error.text);
@@ -91,10 +91,7 @@ static int study_whole(struct invocation *invocation, const struct order *order,
     sqlite3_db_release_memory(database);
     shortage_tell(order->shortage, &trace);
     struct model model;
-    if (skips_host)
-        model_build_op_configs(&model, &trace);
-    else
-        (invocation->depth == DEPTH_ALL ? model_build : model_build_gates)(&model, &trace);
+    model_build(&model, &trace, depth);
     progress_clear();
     memory_reuse_large_blocks(true);
     int status = report_on_model(invocation, order, &model);

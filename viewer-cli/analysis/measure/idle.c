@@ -99,13 +99,19 @@ void idle_visit(const struct model *model, const struct idle_stretch *stretch,
     charge_back_to(&ledger, stretch->start_ns, cause);
 }
 
-static void add_piece(void *by_cause, struct idle_piece piece)
+static void keep_piece(void *step, struct idle_piece piece)
 {
-    ((int64_t *)by_cause)[piece.cause] += piece.end_ns - piece.start_ns;
+    array_push(&((struct idle_step *)step)->pieces, piece);
 }
 
-void idle_attribute(const struct model *model, const struct idle_stretch *stretch,
-                    int64_t by_cause[CAUSE_COUNT])
+bool idle_take_step(struct idle_cursor *cursor, const struct model *model, uint32_t op,
+                    struct idle_step *step)
 {
-    idle_visit(model, stretch, add_piece, by_cause);
+    int64_t busy_before_ns = cursor->busy_ns;
+    bool was_idle = idle_advance(cursor, model, op, &step->stretch);
+    step->busy_ns = cursor->busy_ns - busy_before_ns;
+    step->pieces.count = 0;
+    if (was_idle)
+        idle_visit(model, &step->stretch, keep_piece, step);
+    return was_idle;
 }

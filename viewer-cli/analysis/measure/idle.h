@@ -39,6 +39,13 @@ struct idle_piece {
 void idle_visit(const struct model *model, const struct idle_stretch *stretch,
                 void (*visit)(void *context, struct idle_piece piece), void *context);
 
-/* Adds the lengths of those pieces to `by_cause`. */
-void idle_attribute(const struct model *model, const struct idle_stretch *stretch,
-                    int64_t by_cause[CAUSE_COUNT]);
+/* What one operation added to its device's time, for all who add that up. */
+struct idle_step {
+    int64_t busy_ns;
+    struct idle_stretch stretch;     /* that it ended, if there are pieces */
+    ARRAY(struct idle_piece) pieces; /* last first */
+};
+
+/* As idle_advance, but also cuts the stretch. It reuses the memory of the step's pieces. */
+bool idle_take_step(struct idle_cursor *cursor, const struct model *model, uint32_t op,
+                    struct idle_step *step);

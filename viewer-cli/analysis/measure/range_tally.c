@@ -1,25 +1,19 @@
 #include "viewer-cli/analysis/measure/range_tally.h"
 
-struct splitter {
-    struct range_tally *tally;
-    const struct range_index *index;
-    int sign;
-};
-
-static void split_piece(void *context, struct idle_piece piece)
+static void split_piece(struct range_tally *tally, const struct range_index *index,
+                        struct idle_piece piece, int sign)
 {
-    struct splitter *splitter = context;
-    const struct trace *trace = splitter->index->model->trace;
+    const struct trace *trace = index->model->trace;
     for (int64_t from_ns = piece.start_ns, until_ns = INT64_MAX; from_ns < piece.end_ns;
          from_ns = until_ns) {
         uint32_t range =
-            piece.call == NONE ? NONE : ranges_at(splitter->index, piece.call, from_ns, &until_ns);
+            piece.call == NONE ? NONE : ranges_at(index, piece.call, from_ns, &until_ns);
         uint32_t name = range == NONE ? NONE : trace->ranges.items[range].name;
-        uint32_t number = map_number(&splitter->tally->numbers, name);
-        if (number == splitter->tally->parts.count)
-            array_push(&splitter->tally->parts, (struct range_part){.name = name});
-        struct range_part *part = &splitter->tally->parts.items[number];
-        int64_t length_ns = splitter->sign * (min64(until_ns, piece.end_ns) - from_ns);
+        uint32_t number = map_number(&tally->numbers, name);
+        if (number == tally->parts.count)
+            array_push(&tally->parts, (struct range_part){.name = name});
+        struct range_part *part = &tally->parts.items[number];
+        int64_t length_ns = sign * (min64(until_ns, piece.end_ns) - from_ns);
         part->idle_ns += length_ns;
         part->host_busy_ns += piece.cause == CAUSE_HOST_BUSY ? length_ns : 0;
     }
@@ -35,10 +29,10 @@ static int compare_range_parts(const void *left, const void *right)
 }
 
 void range_tally_add(struct range_tally *tally, const struct range_index *index,
-                     const struct idle_stretch *stretch, int sign)
+                     const struct idle_step *idle, int sign)
 {
-    idle_visit(index->model, stretch, split_piece,
-               &(struct splitter){.tally = tally, .index = index, .sign = sign});
+    array_each (piece, &idle->pieces)
+        split_piece(tally, index, *piece, sign);
 }
 
 range_part_list range_tally_finish(struct range_tally *tally)

@@ -1,15 +1,7 @@
 /* A stretch of a trace, with its model. A trace that is in memory is one segment. */
 #pragma once
 
-#include "viewer-cli/model/model.h"
-
-/* How much of the model is needed. */
-enum depth {
-    DEPTH_ALL,
-    DEPTH_GATES,
-    DEPTH_OP_CONFIGS, /* and no calls, unless a range chooses the operations; those come in any
-                         order */
-};
+#include "viewer-cli/model/explain/model_build.h"
 
 /* A row is a segment's own if it starts in its time. The model also holds a lead of the rows before
  * and after, so that it can explain those. */

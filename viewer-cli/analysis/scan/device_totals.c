@@ -60,17 +60,15 @@ bool device_tally_add(struct device_tally *tally, const struct segment *segment,
         array_push(&tally->segment_starts_ns, model->trace->ops.items[op].start_ns);
     load_meter_add(&tally->meter, model, op);
     kernel_meter_add(&tally->kernels, model, op);
-    struct idle_stretch stretch;
-    if (idle_advance(&tally->cursor, model, op, &stretch)) {
-        int64_t by_cause[CAUSE_COUNT] = {0};
-        idle_attribute(model, &stretch, by_cause);
-        gap_tally_add(&tally->gaps, &stretch, by_cause);
-        step_log_add_idle(&tally->logs[LOG_LEARNT], by_cause);
+    struct idle_step *idle = &tally->idle;
+    if (idle_take_step(&tally->cursor, model, op, idle)) {
+        gap_tally_add(&tally->gaps, idle);
+        step_log_add_idle(&tally->logs[LOG_LEARNT], idle);
         if (outer)
-            step_log_add_idle(outer, by_cause);
-        keep_if_long(tally, stretch);
+            step_log_add_idle(outer, idle);
+        keep_if_long(tally, idle->stretch);
         if (ranges)
-            range_tally_add(&tally->ranges, ranges, &stretch, 1);
+            range_tally_add(&tally->ranges, ranges, idle, 1);
     }
     if (outer)
         step_log_add(outer, model, op, marks[LOG_OUTER]);
@@ -149,14 +147,13 @@ bool device_tally_revisit(struct device_tally *tally, const struct model *model,
         load_meter_add(&tally->steady_meter, model, op);
         kernel_meter_add(&tally->steady_kernels, model, op);
     }
-    struct idle_stretch stretch;
-    if (idle_advance(&tally->cursor, model, op, &stretch) && phases_set_apart(phases, &stretch)) {
-        int64_t by_cause[CAUSE_COUNT] = {0};
-        idle_attribute(model, &stretch, by_cause);
-        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-            tally->gaps.parts[cause].one_off_ns += by_cause[cause];
+    struct idle_step *idle = &tally->idle;
+    if (idle_take_step(&tally->cursor, model, op, idle) &&
+        phases_set_apart(phases, &idle->stretch)) {
+        array_each (piece, &idle->pieces)
+            tally->gaps.parts[piece->cause].one_off_ns += piece->end_ns - piece->start_ns;
         if (ranges)
-            range_tally_add(&tally->ranges, ranges, &stretch, -1);
+            range_tally_add(&tally->ranges, ranges, idle, -1);
     }
     return has_one_off_wait;
 }
@@ -191,5 +188,6 @@ struct device_totals device_tally_finish(struct device_tally *tally)
     array_each (gap, &totals.longest)
         gap->is_one_off = phases_set_apart(&totals.phases, &gap->stretch);
     totals.ranges = range_tally_finish(&tally->ranges);
+    array_free(&tally->idle.pieces);
     return totals;
 }

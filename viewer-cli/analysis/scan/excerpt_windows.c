@@ -34,18 +34,24 @@ enum trait_kind {
     TRAIT_SAMPLED_AT, /* by the thread's state and site */
     TRAIT_HOST_AT,
     TRAIT_HOLDS, /* by cause and order of length, since a fix can hide only short ones */
+    TRAIT_KIND_COUNT,
 };
 
 typedef ARRAY(double) amount_list; /* by trait */
+
+struct numbered_key {
+    uint64_t key;
+    uint32_t trait;
+};
 
 struct window_tally {
     const double *scales;
     size_t device_count;
     int64_t window_ops, ops, last_start_ns;
-    struct map numbers;          /* of the traits */
-    struct idle_cursor *cursors; /* by device */
-    double *grades;              /* likewise: of the last window */
-    ARRAY(amount_list) open;     /* the last windows, which the segment at hand may add to */
+    struct map numbers;                           /* of the traits */
+    struct numbered_key latest[TRAIT_KIND_COUNT]; /* most amounts are of the same as the last */
+    double *grades;                               /* by device: of the last window */
+    ARRAY(amount_list) open; /* the last windows, which the segment at hand may add to */
 };
 
 struct excerpt_windows *excerpt_windows_create(const struct trace *trace, int64_t ops,
@@ -56,10 +62,9 @@ struct excerpt_windows *excerpt_windows_create(const struct trace *trace, int64_
     tally->scales = scales;
     tally->device_count = trace->devices.count;
     tally->window_ops = clamp64(ops / USUAL_MOST_WINDOWS, FEWEST_OPS, MOST_OPS);
-    tally->cursors = memory_zeroed(trace->devices.count, sizeof *tally->cursors);
     tally->grades = memory_zeroed(trace->devices.count, sizeof *tally->grades);
-    for (size_t device = 0; device < trace->devices.count; device++)
-        tally->cursors[device] = IDLE_CURSOR_START;
+    for (enum trait_kind kind = 0; kind < TRAIT_KIND_COUNT; kind++)
+        tally->latest[kind].trait = NONE;
     return windows;
 }
 
@@ -75,7 +80,6 @@ void excerpt_windows_free(struct excerpt_windows *windows)
     array_free(&windows->traits);
     array_free(&windows->tally->open);
     map_free(&windows->tally->numbers);
-    free(windows->tally->cursors);
     free(windows->tally->grades);
     free(windows->tally);
     free(windows);
@@ -111,12 +115,11 @@ static float looseness_of(enum trait_kind kind)
 }
 
 /* A device's span is its first trait. */
-static void add(const struct account *account, enum trait_kind kind, unsigned class,
-                uint32_t subject, int64_t amount)
+static uint32_t trait_of(const struct account *account, enum trait_kind kind, uint64_t key)
 {
     struct excerpt_windows *windows = account->windows;
     struct map *numbers = &windows->tally->numbers;
-    uint32_t trait = map_number(numbers, key_of(account->device, kind, class, subject));
+    uint32_t trait = map_number(numbers, key);
     if (trait == windows->traits.count)
         array_push(
             &windows->traits,
@@ -126,7 +129,17 @@ static void add(const struct account *account, enum trait_kind kind, unsigned cl
                            .is_always_kept = kind < TRAIT_RUNNING});
     while (account->amounts->count <= trait)
         array_push(account->amounts, 0);
-    account->amounts->items[trait] += (double)amount;
+    return trait;
+}
+
+static inline void add(const struct account *account, enum trait_kind kind, unsigned class,
+                       uint32_t subject, int64_t amount)
+{
+    struct numbered_key *latest = &account->windows->tally->latest[kind];
+    uint64_t key = key_of(account->device, kind, class, subject);
+    if (key != latest->key || latest->trait >= account->amounts->count)
+        *latest = (struct numbered_key){.key = key, .trait = trait_of(account, kind, key)};
+    account->amounts->items[latest->trait] += (double)amount;
 }
 
 static void add_sampled(void *account, struct host_time time)
@@ -135,9 +148,8 @@ static void add_sampled(void *account, struct host_time time)
         add(account, TRAIT_SAMPLED_AT, time.sample->state, time.sample->site, time.idle_ns);
 }
 
-static void add_idle(void *context, struct idle_piece piece)
+static void add_idle(struct account *account, struct idle_piece piece)
 {
-    const struct account *account = context;
     int64_t length_ns = piece.end_ns - piece.start_ns;
     uint32_t site = trace_place_of_call(account->model->trace, piece.call).site;
     add(account, TRAIT_IDLE, piece.cause, 0, length_ns);
@@ -145,7 +157,7 @@ static void add_idle(void *context, struct idle_piece piece)
     if (length_ns >= HOST_WORK_NS)
         add(account, TRAIT_HOLDS, piece.cause, (uint32_t)ilogb((double)length_ns) / 2, length_ns);
     if (cause_is_host_work(piece.cause) && piece.call != NONE)
-        parts_visit_piece(account->model, piece, add_sampled, context);
+        parts_visit_piece(account->model, piece, add_sampled, account);
 }
 
 /* Since the thread's last launch. */
@@ -169,7 +181,7 @@ static void add_host_time(const struct account *account, uint32_t op)
 }
 
 void excerpt_windows_add_op(struct excerpt_windows *windows, const struct segment *segment,
-                            uint32_t op, bool may_begin_window)
+                            uint32_t op, const struct idle_step *idle, bool may_begin_window)
 {
     struct window_tally *tally = windows->tally;
     const struct model *model = segment->model;
@@ -189,14 +201,12 @@ void excerpt_windows_add_op(struct excerpt_windows *windows, const struct segmen
                               .model = model,
                               .amounts = array_last(&tally->open),
                               .device = model_device_of(model, op)};
-    struct idle_cursor *cursor = &tally->cursors[account.device];
-    int64_t busy_before_ns = cursor->busy_ns;
-    struct idle_stretch stretch;
-    bool was_idle = idle_advance(cursor, model, op, &stretch) && !stretch.is_pause;
-    int64_t busy_ns = cursor->busy_ns - busy_before_ns;
+    const struct idle_stretch *stretch = &idle->stretch;
+    bool was_idle = idle->pieces.count && !stretch->is_pause;
+    int64_t busy_ns = idle->busy_ns;
     int64_t length_ns = row->end_ns - row->start_ns;
     const struct trace_op_config *op_config = trace_op_config_of(model->trace, op);
-    add(&account, TRAIT_SPAN, 0, 0, busy_ns + (was_idle ? stretch.end_ns - stretch.start_ns : 0));
+    add(&account, TRAIT_SPAN, 0, 0, busy_ns + (was_idle ? stretch->end_ns - stretch->start_ns : 0));
     add(&account, TRAIT_OPS, 0, 0, 1);
     add(&account, TRAIT_BUSY, 0, 0, busy_ns);
     add_host_time(&account, op);
@@ -208,7 +218,8 @@ void excerpt_windows_add_op(struct excerpt_windows *windows, const struct segmen
         add(&account, TRAIT_SCALED, 0, 0,
             (int64_t)lesser((tally->scales[row->op_config] - 1) * (double)length_ns, 0x1p56));
     if (was_idle)
-        idle_visit(model, &stretch, add_idle, &account);
+        array_each (piece, &idle->pieces)
+            add_idle(&account, *piece);
 }
 
 void excerpt_windows_add_wait(struct excerpt_windows *windows, const struct model *model,

@@ -33,7 +33,7 @@ static bool learn_on_piece(struct step_marker *markers, struct source source, st
     bool ok = !source.segments ||
               segments_extract(
                   source.segments, &extract,
-                  (struct extract_order){.pieces = &piece, .count = 1, .depth = DEPTH_GATES});
+                  (struct extract_order){.pieces = &piece, .count = 1, .depth = DEPTH_ORDER});
     if (ok) {
         const struct model *model = source.segments ? &extract.model : source.model;
         const struct trace *trace = model->trace;

@@ -12,9 +12,14 @@ void segments_plan(struct segments *segments, sqlite3 *database, const struct fi
     segments->plan = segment_plan_make(&segments->row_chunks, filter->from_ns, filter->to_ns);
 }
 
+enum depth depth_for(enum depth wanted, const struct filter *filter)
+{
+    return wanted == DEPTH_OP_CONFIGS && filter->range ? DEPTH_GATES : wanted;
+}
+
 static bool skips_host(const struct segments *segments, enum depth depth)
 {
-    return depth == DEPTH_OP_CONFIGS && !segments->filter.range;
+    return depth_for(depth, &segments->filter) == DEPTH_OP_CONFIGS;
 }
 
 bool segments_open(struct segments *segments, enum depth depth)
@@ -22,7 +27,7 @@ bool segments_open(struct segments *segments, enum depth depth)
     if (!catalog_load(&segments->catalog, segments->database, &segments->row_chunks,
                       skips_host(segments, depth), &segments->error))
         return false;
-    model_build_op_configs(&segments->op_configs, &segments->catalog.trace);
+    model_build(&segments->op_configs, &segments->catalog.trace, DEPTH_OP_CONFIGS);
     health_of_trace_without(&segments->health, &segments->catalog.trace, segments->left_out);
     struct filter filter = segments->filter;
     filter.range = NULL;
@@ -166,11 +171,7 @@ bool extract_load(struct extract *extract, const struct segments *segments,
         return false;
     if (order.is_weighed)
         weigh(&extract->trace, &order);
-    if (is_shallow)
-        model_build_op_configs(&extract->model, &extract->trace);
-    else
-        (order.depth == DEPTH_ALL ? model_build : model_build_gates)(&extract->model,
-                                                                     &extract->trace);
+    model_build(&extract->model, &extract->trace, depth_for(order.depth, &segments->filter));
     extract->visible = selection_from_filter(&extract->model, &segments->filter, &extract->error);
     extract->lacks_range = !extract->visible;
     if (extract->lacks_range)

@@ -23,6 +23,10 @@ struct segments {
     bool has_filter_error; /* the filters are at fault, and not the trace */
 };
 
+/* At DEPTH_OP_CONFIGS no calls are read, and the operations come in any order. A range chooses
+ * operations by their calls, and so needs more. */
+enum depth depth_for(enum depth wanted, const struct filter *filter);
+
 /* Reads only the plan. It must not move, and the database must outlive it. */
 void segments_plan(struct segments *segments, sqlite3 *database, const struct filter *filter);
 

@@ -91,7 +91,7 @@ static void count_segment(void *context, const struct segment *segment)
             usage_meter_add(&counter->meter, model, NULL, op);
         }
         if (counter->windows)
-            excerpt_windows_add_op(counter->windows, segment, op,
+            excerpt_windows_add_op(counter->windows, segment, op, &tally->idle,
                                    begins || !tally->logs[LOG_LEARNT].is_open);
     }
     for (size_t device = 0; device < counter->device_count; device++)

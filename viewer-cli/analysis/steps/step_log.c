@@ -26,10 +26,10 @@ void step_log_start(struct step_log *log, const struct trace *trace, struct step
                              .shortest_ns = INT64_MAX};
 }
 
-void step_log_add_idle(struct step_log *log, const int64_t by_cause[CAUSE_COUNT])
+void step_log_add_idle(struct step_log *log, const struct idle_step *idle)
 {
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        log->idle_ns[cause] += by_cause[cause];
+    array_each (piece, &idle->pieces)
+        log->idle_ns[piece->cause] += piece->end_ns - piece->start_ns;
 }
 
 /* The listed steps decide which kinds of work are set apart. */

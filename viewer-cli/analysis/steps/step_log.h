@@ -1,6 +1,7 @@
 /* The one place where steps are measured: operation by operation, from a marker's marks. */
 #pragma once
 
+#include "viewer-cli/analysis/measure/idle.h"
 #include "viewer-cli/analysis/steps/drift.h"
 #include "viewer-cli/analysis/steps/step_marker.h"
 #include "viewer-cli/model/median.h"
@@ -28,7 +29,7 @@ struct step_log {
 void step_log_start(struct step_log *log, const struct trace *trace, struct step_marker marker);
 
 /* The causes of the idle time before the next operation. */
-void step_log_add_idle(struct step_log *log, const int64_t by_cause[CAUSE_COUNT]);
+void step_log_add_idle(struct step_log *log, const struct idle_step *idle);
 
 /* Where the marker has phases, each key is one place in the loop, and a step begins whenever the
  * run's first key comes again. Otherwise each new key begins one. A step that a rest cuts is left

@@ -21,7 +21,8 @@ struct step_marker {
     struct apart_sorter sorter;
 };
 
-/* `scope` holds operations of one device. Of a run in bursts, the one with the most is used. */
+/* `scope` holds operations of one device. Of a run in bursts, the one with the most is used.
+ * Learning needs the model only to DEPTH_ORDER. */
 struct step_marker step_marker_learn(const struct model *model, const bool *scope,
                                      bool is_whole_run);
 

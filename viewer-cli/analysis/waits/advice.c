@@ -168,12 +168,13 @@ const struct advice *advice_for(const struct advisor *advisor, struct situation 
     bool is_native = line != NONE && *advisor->trace->frames.items[line].module;
     for (size_t index = 0; index < advice_row_count; index++) {
         const struct advice *row = &advice_rows[index];
+        if (!(row->causes & CAUSE_BIT(situation.cause)))
+            continue;
         bool needs_evidence = row->kernel || row->roles;
         if (situation.built && row->kernel &&
             fnmatch(row->kernel, situation.built, FNM_EXTMATCH) == 0)
             needs_evidence = false;
-        if (row->causes & CAUSE_BIT(situation.cause) &&
-            (!row->states || row->states & 1U << situation.state) &&
+        if ((!row->states || row->states & 1U << situation.state) &&
             (!row->wait || row->wait == situation.wait) && (!row->polls || situation.polls) &&
             (!row->loads || situation.loads) && (!row->reads_output || situation.reads_output) &&
             (!row->reads_back || (situation.reads_back && !advisor->may_name_torch)) &&

@@ -24,22 +24,31 @@ static void keep_longest(struct gap_tally *tally)
         parts_free(&tally->longest.items[--tally->longest.count].parts);
 }
 
-void gap_tally_add(struct gap_tally *tally, const struct idle_stretch *stretch,
-                   const int64_t by_cause[CAUSE_COUNT])
+static enum cause largest_cause_of(const struct idle_step *idle)
 {
+    int64_t by_cause[CAUSE_COUNT] = {0};
+    array_each (piece, &idle->pieces)
+        by_cause[piece->cause] += piece->end_ns - piece->start_ns;
     enum cause largest = CAUSE_NONE;
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        if (!by_cause[cause])
-            continue;
-        tally->parts[cause].cause = cause;
-        tally->parts[cause].idle_ns += by_cause[cause];
-        tally->parts[cause].gaps++;
-        if (by_cause[cause] > by_cause[largest])
-            largest = cause;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        largest = by_cause[cause] > by_cause[largest] ? cause : largest;
+    return largest;
+}
+
+void gap_tally_add(struct gap_tally *tally, const struct idle_step *idle)
+{
+    const struct idle_stretch *stretch = &idle->stretch;
+    cause_set counted = 0;
+    array_each (piece, &idle->pieces) {
+        struct gap_part *part = &tally->parts[piece->cause];
+        part->cause = piece->cause;
+        part->idle_ns += piece->end_ns - piece->start_ns;
+        part->gaps += !(counted & CAUSE_BIT(piece->cause));
+        counted |= CAUSE_BIT(piece->cause);
     }
     if (!tally->longest_count || stretch->end_ns - stretch->start_ns <= tally->shortest_kept_ns)
         return;
-    array_push(&tally->longest, (struct gap){.stretch = *stretch, .cause = largest});
+    array_push(&tally->longest, (struct gap){.stretch = *stretch, .cause = largest_cause_of(idle)});
     if (tally->longest.count / 2 > tally->longest_count) {
         keep_longest(tally);
         tally->shortest_kept_ns = length_of(array_last(&tally->longest));

@@ -31,9 +31,7 @@ struct gap_tally {
     struct gap_part parts[CAUSE_COUNT];
 };
 
-/* `by_cause` is what idle_attribute gives. */
-void gap_tally_add(struct gap_tally *tally, const struct idle_stretch *stretch,
-                   const int64_t by_cause[CAUSE_COUNT]);
+void gap_tally_add(struct gap_tally *tally, const struct idle_step *idle);
 
 /* Call it before the model goes that the last stretches were of. */
 void gap_tally_settle(struct gap_tally *tally, const struct model *model);

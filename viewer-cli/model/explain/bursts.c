@@ -2,12 +2,15 @@
 
 void bursts_find(struct model *model)
 {
-    const struct trace *trace = model->trace;
     array_each (pause, &model->pauses)
         if (pause->kind == OVERHEAD_RESTING)
             array_push(&model->burst_starts_ns, pause->end_ns);
     array_sort(&model->burst_starts_ns, compare_int64s);
+}
 
+void bursts_excuse_first_ops(struct model *model)
+{
+    const struct trace *trace = model->trace;
     for (uint32_t stream = 0; model->burst_starts_ns.count && stream < trace->streams.count;
          stream++) {
         int64_t last_ns = NEVER_NS;

@@ -10,9 +10,13 @@ enum {
 };
 
 struct use {
-    uint32_t op;   /* NONE for none */
-    uint32_t next; /* among a cell's readers */
+    uint32_t op; /* NONE for none */
     enum access access;
+};
+
+struct reader {
+    struct use use;
+    uint32_t next; /* of its cell */
 };
 
 struct cell_state {
@@ -32,7 +36,7 @@ struct finder {
     struct model *model;
     struct cells cells;
     struct cell_state *states; /* by cell */
-    ARRAY(struct use) readers;
+    ARRAY(struct reader) readers;
     stream_uses *uses; /* by buffer, where conflicts are in doubt */
 };
 
@@ -62,14 +66,13 @@ static void use_cell(struct finder *finder, struct cell_state *cell, struct use 
 {
     add_conflict(finder, cell->writer, use, buffer, CERTAIN);
     if (!writes) {
-        use.next = cell->first_reader;
-        cell->first_reader = (uint32_t)finder->readers.count;
-        array_push(&finder->readers, use);
+        array_push(&finder->readers, (struct reader){.use = use, .next = cell->first_reader});
+        cell->first_reader = (uint32_t)finder->readers.count - 1;
         return;
     }
     for (uint32_t at = cell->first_reader; at < finder->readers.count;
          at = finder->readers.items[at].next)
-        add_conflict(finder, finder->readers.items[at], use, buffer, CERTAIN);
+        add_conflict(finder, finder->readers.items[at].use, use, buffer, CERTAIN);
     *cell = (struct cell_state){use, NONE};
 }
 
@@ -132,7 +135,7 @@ static void use_region(struct finder *finder, uint32_t op, uint32_t index)
         return;
     const struct buffer_use *buffer = &finder->cells.buffers[region->buffer];
     struct cell_span span = finder->cells.spans[index];
-    struct use use = {.op = op, .next = NONE, .access = region->access};
+    struct use use = {.op = op, .access = region->access};
     bool may_only_read = buffer->looks_like_input && !region->bytes;
     if (trace->buffers.items[region->buffer].holds_addresses && !region->bytes)
         model_add_opacity(finder->model, op, OPACITY_LOADS);

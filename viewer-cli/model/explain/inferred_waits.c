@@ -1,5 +1,6 @@
 #include "viewer-cli/model/explain/inferred_waits.h"
 
+#include "base/sort.h"
 #include "viewer-cli/model/resources.h"
 
 /* A stream's wait whose end the calls do not settle. */
@@ -18,31 +19,34 @@ struct open_wait {
     } doubt;
 };
 
+struct op_end {
+    int64_t ns;
+    uint32_t op;
+};
+
 struct inference {
     struct model *model;
-    uint32_t *by_end;             /* the operations; NULL until needed */
+    struct op_end *by_end;        /* NULL until needed */
     struct open_wait *open_waits; /* by operation: the latest before its call */
     uint32_t *previous;           /* by stream: the latest operation that was looked at */
     bool *shows_loads;            /* by process: its tool records the loading of code */
 };
 
-static int compare_ends(const void *left, const void *right, void *ops)
+static int compare_ends(const void *left, const void *right)
 {
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    int order = compare64(((const struct trace_op *)ops)[a].end_ns,
-                          ((const struct trace_op *)ops)[b].end_ns);
-    return order ? order : compare64(a, b);
+    const struct op_end *a = left;
+    const struct op_end *b = right;
+    return a->ns != b->ns ? compare64(a->ns, b->ns) : compare64(a->op, b->op);
 }
 
 static void sort_by_end(struct inference *inference)
 {
     const struct trace *trace = inference->model->trace;
-    inference->by_end = indices_of_none(trace->ops.count);
+    inference->by_end = memory_resize(NULL, trace->ops.count, sizeof *inference->by_end);
     for (uint32_t op = 0; op < trace->ops.count; op++)
-        inference->by_end[op] = op;
-    qsort_r(inference->by_end, trace->ops.count, sizeof *inference->by_end, compare_ends,
-            trace->ops.items);
+        inference->by_end[op] = (struct op_end){.ns = trace->ops.items[op].end_ns, .op = op};
+    sort_nearly_sorted(inference->by_end, trace->ops.count, sizeof *inference->by_end,
+                       compare_ends);
 }
 
 /* The process's last operation to end by then, of those issued before `call` in another stream than
@@ -53,10 +57,9 @@ static uint32_t last_ended(struct inference *inference, int64_t by_ns, uint32_t 
     const struct trace *trace = inference->model->trace;
     if (!inference->by_end)
         sort_by_end(inference);
-    size_t past =
-        FIRST_NOT(i, trace->ops.count, trace->ops.items[inference->by_end[i]].end_ns <= by_ns);
+    size_t past = FIRST_NOT(i, trace->ops.count, inference->by_end[i].ns <= by_ns);
     for (size_t at = past; at-- > 0 && past - at <= LOOK_BACK_OPS;) {
-        uint32_t op = inference->by_end[at];
+        uint32_t op = inference->by_end[at].op;
         const struct trace_op *row = &trace->ops.items[op];
         bool is_earlier = row->call == NONE ? row->start_ns < trace->calls.items[call].start_ns
                                             : row->call < call;

@@ -90,7 +90,7 @@ static enum role role_of(const struct trace_call_info *info)
     return info->effect == EFFECT_WAITS ? ROLE_VALUE_WAIT : role;
 }
 
-void model_build_op_configs(struct model *model, const struct trace *trace)
+static void start_with_op_configs(struct model *model, const struct trace *trace)
 {
     *model = (struct model){
         .trace = trace,
@@ -108,9 +108,8 @@ void model_build_op_configs(struct model *model, const struct trace *trace)
     devices_survey_limits(model);
 }
 
-void model_build_gates(struct model *model, struct trace *trace)
+static void find_order(struct model *model, struct trace *trace)
 {
-    model_build_op_configs(model, trace);
     model->calls = memory_zeroed(trace->calls.count, sizeof *model->calls);
     model->ops = memory_zeroed(trace->ops.count, sizeof *model->ops);
     model->streams = memory_zeroed(trace->streams.count, sizeof *model->streams);
@@ -139,17 +138,22 @@ void model_build_gates(struct model *model, struct trace *trace)
     sampled_demand_fit(model);
     dag_build(&model->dag, model, NULL);
     recorded_times_settle(model);
+    bursts_find(model);
+}
+
+static void find_gates(struct model *model)
+{
     recompiles_find(model);
     wait_data_find(model);
     gates_find(model);
     lateness_blame(model);
-    bursts_find(model);
+    bursts_excuse_first_ops(model);
     devices_measure_latencies(model);
 }
 
-void model_build(struct model *model, struct trace *trace)
+static void find_slowdowns(struct model *model)
 {
-    model_build_gates(model, trace);
+    const struct trace *trace = model->trace;
     struct sharing *sharings = time_alone_survey(model);
     model->slowdowns = slowdowns_measure(model, sharings);
     model->kernels = kernel_facts_find(trace);
@@ -161,4 +165,15 @@ void model_build(struct model *model, struct trace *trace)
     exposed_transfers_find(model);
     queue_heads_find(model);
     contention_estimate(&model->contention, model, OUTLOOK_LIKELY);
+}
+
+void model_build(struct model *model, struct trace *trace, enum depth depth)
+{
+    start_with_op_configs(model, trace);
+    if (depth <= DEPTH_ORDER)
+        find_order(model, trace);
+    if (depth <= DEPTH_GATES)
+        find_gates(model);
+    if (depth == DEPTH_ALL)
+        find_slowdowns(model);
 }

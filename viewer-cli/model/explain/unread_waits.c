@@ -75,8 +75,9 @@ struct marker {
     ARRAY(uint32_t) blind_waits; /* for streams that have had no operation, so the DAG lacks them */
     uint32_t *marker_nodes;      /* by call, or NONE */
 
-    struct map used;   /* kinds of use, with their streams */
-    bool *is_last_use; /* by operation: of a region that unread work may use next */
+    struct map used;         /* kinds of use, with their streams */
+    uint32_t *noted_streams; /* by touch set: the latest whose uses are among those, or NONE */
+    bool *is_last_use;       /* by operation: of a region that unread work may use next */
     struct pending pending[MOST_PENDING];
     size_t pending_count;
     bool has_lost_some;
@@ -201,8 +202,15 @@ static bool shares_with_side(struct marker *marker, uint32_t op, const struct un
 {
     const struct trace *trace = marker->model->trace;
     const struct trace_touch_set *set = trace_touches_of(trace, op);
+    if (!set || !side->exists)
+        return false;
+    uint32_t stream = trace_placement_of(trace, op)->stream;
+    uint32_t *noted = &marker->noted_streams[set - trace->touch_sets.items];
+    if (*noted == stream)
+        return false;
+    *noted = stream;
     size_t known = marker->used.count;
-    for (uint32_t i = 0; set && side->exists && i < set->count; i++) {
+    for (uint32_t i = 0; i < set->count; i++) {
         uint32_t region = trace->touches.items[set->first + i];
         uint32_t index = trace->regions.items[region].buffer;
         if (index == NONE)
@@ -210,8 +218,7 @@ static bool shares_with_side(struct marker *marker, uint32_t op, const struct un
         const struct trace_buffer *buffer = &trace->buffers.items[index];
         if (side == &marker->unread->before ? buffer->first_use_ns <= side->edge_ns
                                             : buffer->last_use_ns >= side->edge_ns)
-            map_number(&marker->used,
-                       pair_key(kind_of_use(trace, region), trace_placement_of(trace, op)->stream));
+            map_number(&marker->used, pair_key(kind_of_use(trace, region), stream));
     }
     return marker->used.count > known;
 }
@@ -230,13 +237,20 @@ static bool releases_past(const struct marker *marker, uint32_t call)
            frees_ns[at] > marker->model->trace->calls.items[next].start_ns;
 }
 
+static void start_noting_uses(struct marker *marker)
+{
+    map_free(&marker->used);
+    free(marker->noted_streams);
+    marker->noted_streams = indices_of_none(marker->model->trace->touch_sets.count);
+}
+
 static void find_last_uses(struct marker *marker)
 {
     const struct trace *trace = marker->model->trace;
+    start_noting_uses(marker);
     for (uint32_t op = (uint32_t)trace->ops.count; op-- > 0;)
         marker->is_last_use[op] = unread_leaves_whole(marker->unread, trace->ops.items[op].call) &&
                                   shares_with_side(marker, op, &marker->unread->after);
-    map_free(&marker->used);
 }
 
 static void add_op(struct marker *marker, uint32_t op)
@@ -403,6 +417,7 @@ void unread_waits_mark(struct model *model, struct ancestry *ancestry, const str
             array_push(&marker.own_frees_ns, buffer->end_ns);
     array_sort(&marker.own_frees_ns, compare_int64s);
     find_last_uses(&marker);
+    start_noting_uses(&marker);
     for (marker.call = unread->first_call; marker.call < unread->end_call; marker.call++)
         add_call(&marker, marker.call);
     if (unread->after.exists)
@@ -416,6 +431,7 @@ void unread_waits_mark(struct model *model, struct ancestry *ancestry, const str
     array_free(&marker.blind_waits);
     free(marker.marker_nodes);
     map_free(&marker.used);
+    free(marker.noted_streams);
     free(marker.is_last_use);
     free(marker.may_disturb);
     array_free(&marker.own_frees_ns);

@@ -160,19 +160,15 @@ static uint32_t channel_for(struct assignment *assignment, uint32_t op, uint32_t
     return assignment->queue_channel[queue];
 }
 
-struct place assignment_next(struct assignment *assignment, uint32_t op)
+void assignment_next(struct assignment *assignment, uint32_t op, struct place *place)
 {
     const struct trace *trace = assignment->model->trace;
     uint32_t recorded = trace_placement_of(trace, op)->stream;
     uint32_t call = trace->ops.items[op].call;
-    struct place place = {.stream = recorded};
-    if (call != NONE) {
-        place.stream = stream_for_copy(assignment, op, recorded);
-        assignment->last_stream[trace_call_info_of(trace, call)->thread] = place.stream;
-    }
-    if (place.stream != recorded)
-        return (struct place){.stream = place.stream, .queue = place.stream, .channel = NONE};
-    place.queue = queue_for(assignment, op, recorded);
-    place.channel = channel_for(assignment, op, place.queue);
-    return place;
+    uint32_t stream = call == NONE ? recorded : stream_for_copy(assignment, op, recorded);
+    if (call != NONE)
+        assignment->last_stream[trace_call_info_of(trace, call)->thread] = stream;
+    place->stream = stream;
+    place->queue = stream == recorded ? queue_for(assignment, op, recorded) : stream;
+    place->channel = stream == recorded ? channel_for(assignment, op, place->queue) : NONE;
 }

@@ -40,4 +40,4 @@ void assignment_init(struct assignment *assignment, const struct model *model,
 void assignment_free(struct assignment *assignment);
 
 /* Call once for each operation, in order of issue. */
-struct place assignment_next(struct assignment *assignment, uint32_t op);
+void assignment_next(struct assignment *assignment, uint32_t op, struct place *place);

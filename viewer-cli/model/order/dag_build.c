@@ -119,7 +119,8 @@ static void add_op(struct builder *builder, uint32_t op)
     struct dag *dag = builder->dag;
     const struct trace *trace = builder->model->trace;
     const struct op_facts *facts = &builder->model->ops[op];
-    struct place place = assignment_next(&builder->assignment, op);
+    struct place place;
+    assignment_next(&builder->assignment, op, &place);
     struct queue *queue = &builder->queues[place.queue];
     bool is_extra = place.queue != place.stream;
     pass_barriers(builder, place.stream);

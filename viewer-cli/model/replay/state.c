@@ -35,6 +35,8 @@ struct event replay_take_event(struct replay *replay)
     struct event *heap = replay->events.items;
     struct event first = heap[0];
     size_t count = --replay->events.count;
+    if (!count)
+        return first;
     size_t at = 0;
     for (size_t child = 1; child < count; at = child, child = 2 * child + 1) {
         child += child + 1 < count && comes_before(&heap[child + 1], &heap[child]);
