@@ -8,6 +8,15 @@
 /* A choice: a smaller slowdown counts as noise. */
 #define SLOWED 1.05
 
+/* The share of the memory's peak that reads reach. It was measured on an H100 and an H200, on the
+ * tuning sizes of bench/accuracy.py. */
+#define REACHABLE 0.95
+
+/* Choices. Above the first share of the bandwidth, a kernel cannot have used all of its buffers.
+ * The second keeps a demand finite. */
+#define IMPOSSIBLE_SHARE 1.5
+#define MOST_UTILIZATION 0.97
+
 enum outlook {
     OUTLOOK_LIKELY,
     OUTLOOK_BEST,

@@ -9,8 +9,7 @@
 #define FILLS_QUEUE 0.25 /* of the waits for it */
 
 enum {
-    SCHEDULERS = 4, /* of an SM */
-    BANK_BYTES = 4,
+    BANK_BYTES = 4
 };
 
 struct stall_rows stall_rows_of(const struct trace *trace, const struct trace_op_config *op_config)
@@ -105,7 +104,7 @@ double stall_share(const struct stall_mix *mix, const struct trace_stall *stall)
 static double busy_schedulers(const struct trace_op_config *op_config,
                               const struct footprint *footprint)
 {
-    double warps = ceil((double)op_config->threads / WARP_THREADS);
+    double warps = block_warps(op_config);
     double blocks = (double)footprint_first_wave(footprint);
     return lesser(blocks * warps, SCHEDULERS * lesser(blocks, footprint->sms));
 }
@@ -117,8 +116,7 @@ static double own_part_of_issue(const struct stall_mix *mix,
                                 const struct trace_op_config *op_config,
                                 const struct footprint *footprint)
 {
-    double warps = (double)footprint_first_wave(footprint) *
-                   ceil((double)op_config->threads / WARP_THREADS) /
+    double warps = (double)footprint_first_wave(footprint) * block_warps(op_config) /
                    greater(busy_schedulers(op_config, footprint), 1);
     double most_rate = ceil(warps) * mix->selected_samples / greater(mix->samples, 1);
     return most_rate < mix->issue_rate ? most_rate / mix->issue_rate : 1;
@@ -131,7 +129,7 @@ static double share_of_bandwidth(const struct trace *trace, const struct trace_o
     double peak_bytes_per_ns = peaks_of(device).gb_per_s;
     if (peak_bytes_per_ns <= 0 || !footprint->wave_blocks || op_config->context_sms)
         return NAN;
-    double threads = (double)op_config->threads / ceil((double)op_config->threads / WARP_THREADS);
+    double threads = (double)op_config->threads / block_warps(op_config);
     double cycles_per_ns = stall_cycles_per_ns(device);
     return thread_bytes_per_cycle * threads * busy_schedulers(op_config, footprint) *
            cycles_per_ns / peak_bytes_per_ns;

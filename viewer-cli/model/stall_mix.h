@@ -10,6 +10,15 @@
 
 #include "viewer-cli/model/room.h"
 
+enum {
+    SCHEDULERS = 4 /* of an SM */
+};
+
+static inline double block_warps(const struct trace_op_config *op_config)
+{
+    return (double)divide_up(op_config->threads, WARP_THREADS);
+}
+
 struct stall_rows {
     const struct trace_stall *items;
     size_t count;

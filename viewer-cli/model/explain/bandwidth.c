@@ -1,16 +1,13 @@
 #include "viewer-cli/model/explain/bandwidth.h"
 
-/* These were measured on an H100, on the tuning sizes of bench/accuracy.py: the share of the peak
- * that reads reach, what a byte that is read and written back costs, and the latency of memory. */
-#define REACHABLE 0.95
+/* These were measured on an H100, on the tuning sizes of bench/accuracy.py: what a byte that is
+ * read and written back costs, and the latency of memory. */
 #define UPDATE_COST 2.2
 #define LATENCY_NS 600.0
 
-/* Choices. Above the first two, a kernel cannot have used all of its buffers, and their size says
- * nothing. The last keeps the demand finite. */
-#define IMPOSSIBLE_SHARE 1.5
+/* A choice. With more in flight for each thread, a kernel cannot have used all of its buffers, and
+ * their size says nothing. */
 #define IMPOSSIBLE_BYTES 128.0
-#define MOST_UTILIZATION 0.97
 
 /* The bytes that each thread has in flight. A kernel that adds two arrays of floats has 12, and
  * does nothing but wait for memory. cuBLAS's products have about 5, and hide that wait. */

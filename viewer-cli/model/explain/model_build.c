@@ -134,8 +134,6 @@ static void find_order(struct model *model, struct trace *trace)
     sleeps_find(model);
     deliveries_find(model);
     dependencies_find(model);
-    bandwidth_guess(model);
-    sampled_demand_fit(model);
     dag_build(&model->dag, model, NULL);
     recorded_times_settle(model);
     bursts_find(model);
@@ -154,6 +152,8 @@ static void find_gates(struct model *model)
 static void find_slowdowns(struct model *model)
 {
     const struct trace *trace = model->trace;
+    bandwidth_guess(model);
+    sampled_demand_fit(model);
     struct sharing *sharings = time_alone_survey(model);
     model->slowdowns = slowdowns_measure(model, sharings);
     model->kernels = kernel_facts_find(trace);

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-/* Choices. These keep the demand finite, and above nothing. */
-#define MOST_UTILIZATION 0.97
+/* A choice. It keeps the demand above nothing. */
 #define LEAST_UTILIZATION 0.001
 
 /* A choice. A pipeline or shared memory can be full while the schedulers are not. Its waits show
@@ -16,21 +15,12 @@
  * from this share of a kernel's time on. */
 #define MUCH_UNMEASURED 0.25
 
-enum {
-    SCHEDULERS = 4 /* of an SM */
-};
-
 static double utilization_of_sms(const struct stall_mix *mix)
 {
     const double *time = mix->time;
     double others = greater(time[UNIT_TENSOR], greater(time[UNIT_SHARED], time[UNIT_DOUBLE]));
     double most = greater(greater(mix->issue_rate, time[UNIT_ISSUE]), WAITS_WEIGHT * others);
     return greater(LEAST_UTILIZATION, lesser(most, MOST_UTILIZATION));
-}
-
-static double block_warps(const struct sampled_launch *launch)
-{
-    return ceil((double)launch->op_config->threads / WARP_THREADS);
 }
 
 /* On each scheduler that has any, in the smallest of the launches. */
@@ -40,7 +30,7 @@ static double fewest_warps(struct sampled_kernel kernel)
     array_each (launch, &kernel) {
         const struct footprint *footprint = launch->footprint;
         double blocks = (double)footprint_first_wave(footprint) / footprint->sms;
-        fewest = lesser(fewest, greater(blocks, 1) * block_warps(launch) / SCHEDULERS);
+        fewest = lesser(fewest, greater(blocks, 1) * block_warps(launch->op_config) / SCHEDULERS);
     }
     return greater(fewest, 1);
 }
@@ -59,7 +49,8 @@ static void fit(const struct trace *trace, struct sampled_kernel kernel)
     double unmeasured = mix.time[UNIT_LOCAL] + mix.time[UNIT_ATOMIC];
     array_each (launch, &kernel) {
         struct footprint *footprint = launch->footprint;
-        footprint->sampled_load = warp_demand * block_warps(launch) / SCHEDULERS / footprint->sms;
+        footprint->sampled_load =
+            warp_demand * block_warps(launch->op_config) / SCHEDULERS / footprint->sms;
         footprint->sms_knee = KNEE_SOFT;
         footprint->memory_share = mix.time[UNIT_GLOBAL] + unmeasured;
         footprint->is_guess = unmeasured >= MUCH_UNMEASURED;

@@ -67,8 +67,7 @@ static int by_kernel(const void *left, const void *right)
 {
     const struct trace_op_config *a = ((const struct sampled_launch *)left)->op_config;
     const struct trace_op_config *b = ((const struct sampled_launch *)right)->op_config;
-    int order = compare64(a->device, b->device);
-    order = order ? order : compare64(a->name, b->name);
+    int order = compare64((int64_t)kernel_key(a), (int64_t)kernel_key(b));
     return order ? order : compare64(a - b, 0);
 }
 

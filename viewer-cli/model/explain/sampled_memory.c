@@ -4,10 +4,9 @@
 
 #include <math.h>
 
-/* These were measured on an H200, on the tuning sizes of bench/accuracy.py: the share of the peak
- * that reads reach; what a written byte costs, and a read at a random address, in bytes of
- * coalesced reads; and the latency of such a read when few are in flight. */
-#define REACHABLE 0.95
+/* These were measured on an H200, on the tuning sizes of bench/accuracy.py: what a written byte
+ * costs, and a read at a random address, in bytes of coalesced reads; and the latency of such a
+ * read when few are in flight. */
 #define WRITE_COST 1.3
 #define SCATTERED_BYTES 96.0
 #define LATENCY_NS 590.0
@@ -22,11 +21,6 @@
  * is not known of its accesses matters if it waits for them for this share of its time. */
 #define REREADING 1.5
 #define MUCH_WAITING 0.25
-
-/* Choices. Above the first share of the bandwidth, a kernel cannot have used all of its buffers.
- * The second keeps the demand finite. */
-#define IMPOSSIBLE_SHARE 1.5
-#define MOST_UTILIZATION 0.97
 
 /* Choices. The demand of a kernel's largest launch is looked for between these. */
 #define LEAST_DEMAND 1e-6
