@@ -128,8 +128,15 @@ class Reports(Case):
         for command in commands:
             self.assertIn(f"example: ktrace {command} ", self.ktrace(command, "--help").stdout)
 
+    def test_a_range_whose_ends_read_alike_is_one_figure(self):
+        self.assertIn("about 100% of that cost is the tracer's own",
+                      self.text("overlap", recording("shapes/resnet18.window"), "--top", "9"))
+
     def test_every_cause_is_explained(self):
         causes = self.report("explain")["causes"]
         self.assertEqual(len(causes), 40)
         for entry in causes:
-            self.assertIn(entry["explanation"], self.text("explain", entry["cause"]))
+            text = self.text("explain", entry["cause"])
+            self.assertIn(entry["explanation"], text)
+            self.assertIn(entry["help"], text)
+            self.assertNotRegex(text, r"[{}]|\(null\)")

@@ -3,6 +3,7 @@
 #include "viewer-cli/render/output/json.h"
 #include "viewer-cli/render/output/text.h"
 #include "viewer-cli/render/output/words.h"
+#include "viewer-cli/render/phrases/note_fields.h"
 
 static const char *caveat_of(const struct cause_info *info)
 {
@@ -30,7 +31,9 @@ void render_explain_text(enum cause cause)
     text_blank();
     text_wrapped(STYLE_PLAIN, "", "%s", info->explanation);
     text_blank();
-    text_wrapped(STYLE_FAINT, "  help: ", "%s", info->help);
+    char *help = note_fill(NULL, NULL, info->help);
+    text_wrapped(STYLE_FAINT, "  help: ", "%s", help);
+    free(help);
     if (info->torch_help)
         text_wrapped(STYLE_FAINT, " torch: ", "%s", info->torch_help);
     if (!(info->traits & CAUSE_NO_FIX))
@@ -42,7 +45,9 @@ static void cause_json(const struct cause_info *info)
     json_text("cause", info->name);
     json_text("summary", info->summary);
     json_text("explanation", info->explanation);
-    json_text("help", info->help);
+    char *help = note_fill(NULL, NULL, info->help);
+    json_text("help", help);
+    free(help);
     json_text("replay", info->traits & CAUSE_NO_FIX ? NULL : info->replay);
 }
 
@@ -74,7 +79,9 @@ void render_explain_markdown(void)
                      cause_has(cause, CAUSE_IN_KERNEL) ? "Time was lost" : "The operation waited",
                      info->summary, info->explanation);
         text_blank();
-        text_wrapped(STYLE_PLAIN, "- ", "**Fix:** %s.", info->help);
+        char *help = note_fill(NULL, NULL, info->help);
+        text_wrapped(STYLE_PLAIN, "- ", "**Fix:** %s.", help);
+        free(help);
         if (info->torch_help)
             text_wrapped(STYLE_PLAIN, "- ", "**In PyTorch:** %s.", info->torch_help);
         if (!(info->traits & CAUSE_NO_FIX))

@@ -70,9 +70,10 @@ static struct words finding_caveat(const struct finding *finding)
         return words_of("the trace does not show how these kernels slow each other; to find out, "
                         "run them side by side once while recording");
     if (finding->rank_class != CLASS_MASKED && 100 * finding->tracer_high_ns > finding->gain.ns)
-        return words_of("about %s to %s of that cost is the tracer's own",
-                        words_share(finding->tracer_low_ns, finding->gain.ns).text,
-                        words_share(finding->tracer_high_ns, finding->gain.ns).text);
+        return words_of(
+            "about %s of that cost is the tracer's own",
+            words_share_range(finding->tracer_low_ns, finding->tracer_high_ns, finding->gain.ns)
+                .text);
     if (finding->new_idle_ns)
         return words_of("the host could then not keep up, so the step would become launch-bound: "
                         "that takes back %s, which the gain allows for",

@@ -4,13 +4,17 @@
 
 #include <string.h>
 
+struct words words_share_range(int64_t low_ns, int64_t high_ns, int64_t whole_ns)
+{
+    struct words low = words_share(low_ns, whole_ns);
+    struct words high = words_share(high_ns, whole_ns);
+    return strcmp(low.text, high.text) == 0 ? high : words_of("%s to %s", low.text, high.text);
+}
+
 struct words words_gain_range(const struct gain *gain, int64_t span_ns)
 {
-    struct words low = words_share(gain->low_ns, span_ns);
-    struct words high = words_share(gain->high_ns, span_ns);
-    if (gain->is_ceiling)
-        return words_of("at most %s", high.text);
-    return strcmp(low.text, high.text) == 0 ? high : words_of("%s to %s", low.text, high.text);
+    return gain->is_ceiling ? words_of("at most %s", words_share(gain->high_ns, span_ns).text)
+                            : words_share_range(gain->low_ns, gain->high_ns, span_ns);
 }
 
 struct words words_gain(const struct gain *gain, int64_t span_ns)

@@ -7,6 +7,9 @@
 /* "about 100 ms (24%; range 21% to 27%)", or "at most 100 ms (24%)". */
 struct words words_gain(const struct gain *gain, int64_t span_ns);
 
+/* "21% to 27%", or one figure where the two read alike. */
+struct words words_share_range(int64_t low_ns, int64_t high_ns, int64_t whole_ns);
+
 /* "21% to 27%", or "at most 24%". */
 struct words words_gain_range(const struct gain *gain, int64_t span_ns);
 

@@ -65,6 +65,14 @@ static const char *const names[] = {
     [FIELD_CONNECTIONS] = "{connections}",
 };
 
+/* Those that a cause's help may have, for when there is no trace. */
+static const char *const general_values[COUNT_OF(names)] = {
+    [FIELD_PADDING] = "the odd size, so that a row takes a multiple of 16 bytes",
+    [FIELD_BETTER_BLOCK] = "64 to 256",
+    [FIELD_OP_WORD] = "KERNEL",
+    [FIELD_OP_NAME] = "the kernel",
+};
+
 static struct words note_lacking(unsigned lacking)
 {
     struct words list = words_of("%s", "");
@@ -183,6 +191,21 @@ static struct words value_of(const struct model *model, const struct wait *wait,
     return words_of("%s", "");
 }
 
+static void append_value(char **note, const struct model *model, const struct wait *wait,
+                         enum field field)
+{
+    if (!wait) {
+        assert(general_values[field]);
+        text_append(note, "%s", general_values[field]);
+    } else if (field == FIELD_EVIDENCE) {
+        char *evidence = flaw_evidence(model, wait);
+        text_append(note, "%s", evidence);
+        free(evidence);
+    } else {
+        text_append(note, "%s", value_of(model, wait, field).text);
+    }
+}
+
 char *note_fill(const struct model *model, const struct wait *wait, const char *template)
 {
     char *note = text_copy("");
@@ -194,13 +217,9 @@ char *note_fill(const struct model *model, const struct wait *wait, const char *
             field++;
         bool has_field = field < COUNT_OF(names);
         assert(has_field || !at[length]);
-        text_append(&note, "%.*s%s", (int)length, at,
-                    has_field ? value_of(model, wait, (enum field)field).text : "");
-        if (field == FIELD_EVIDENCE) {
-            char *evidence = flaw_evidence(model, wait);
-            text_append(&note, "%s", evidence);
-            free(evidence);
-        }
+        text_append(&note, "%.*s", (int)length, at);
+        if (has_field)
+            append_value(&note, model, wait, (enum field)field);
         at += has_field ? length + strlen(names[field]) : strlen(at);
     }
     return note;
