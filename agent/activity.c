@@ -100,6 +100,25 @@ bool activity_start(bool is_late, bool times_whole_graphs, struct error *error)
     return true;
 }
 
+static bool read_attribute(CUpti_ActivityAttribute attribute, void *value, size_t size)
+{
+    return cupti.ActivityGetAttribute(attribute, &size, value) == CUPTI_SUCCESS;
+}
+
+int64_t activity_device_bytes(void)
+{
+    size_t each_bytes = 0;
+    size_t count = 0;
+    uint8_t is_on_host = 0;
+    bool is_known =
+        read_attribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, &each_bytes, sizeof each_bytes) &&
+        read_attribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_PRE_ALLOCATE_VALUE, &count,
+                       sizeof count) &&
+        read_attribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, &is_on_host,
+                       sizeof is_on_host);
+    return is_known && !is_on_host ? (int64_t)(each_bytes * count) : 0;
+}
+
 bool activity_watch(bool is_on, struct error *error)
 {
     for (size_t i = 0; i < work_kind_count; i++) {

@@ -8,6 +8,9 @@
 /* Starts with contexts and streams alone; with `is_late`, also those that exist already. */
 bool activity_start(bool is_late, bool times_whole_graphs, struct error *error);
 
+/* The least that CUPTI takes of a GPU's memory for a context; 0 if it does not say. */
+int64_t activity_device_bytes(void);
+
 /* Turns the records of operations on or off. */
 bool activity_watch(bool is_on, struct error *error);
 

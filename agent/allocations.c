@@ -4,6 +4,7 @@
 #include "agent/parameters.h"
 #include "agent/peek.h"
 #include "agent/publish.h"
+#include "agent/reserves.h"
 #include "agent/seen.h"
 #include "agent/stacks.h"
 #include "agent/thread_memory.h"
@@ -167,8 +168,10 @@ static void note_allocation(const CUpti_CallbackData *data, struct chosen_call k
     default:
         break;
     }
-    if (buffer.kind == BUFFER_POOL)
+    if (buffer.kind == BUFFER_POOL) {
         buffer.device = device_of_pool(data, kind, &buffer);
+        reserves_note_pool_use(buffer.address);
+    }
     if (!buffer.device)
         buffer.device = allocations_device_of(data->context);
     buffer.context = data->context ? data->contextUid : 0;

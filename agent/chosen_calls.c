@@ -193,6 +193,7 @@ static const struct {
     {"cuMemRelease", RELEASES_BACKING},
     {"cuMemMap", MAPS},
     {"cuMemUnmap", UNMAPS},
+    {"cuMemPoolDestroy", DESTROYS_POOL},
     {"cuGraphInstantiate*", INSTANTIATES},
     {"cuGraphExecUpdate", UPDATES_GRAPH},
     {"cuGraphExecKernel*", UPDATES_GRAPH},

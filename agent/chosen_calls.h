@@ -75,6 +75,7 @@ enum call_memory {
     RELEASES_BACKING,
     MAPS,
     UNMAPS,
+    DESTROYS_POOL,
     INSTANTIATES,
     UPDATES_GRAPH,
 };

@@ -5,6 +5,7 @@
 #include "agent/libraries.h"
 #include "agent/modules.h"
 #include "agent/publish.h"
+#include "agent/reserves.h"
 #include "agent/seen.h"
 #include "base/clock.h"
 #include "base/proc_stat.h"
@@ -36,6 +37,7 @@ static const char *const scheduling_variables[] = {
     "NVIDIA_TF32_OVERRIDE",
     "PYTORCH_CUDA_ALLOC_CONF",
     "PYTORCH_ALLOC_CONF",
+    "XLA_PYTHON_CLIENT_ALLOCATOR",
 };
 
 /* As torchrun, Open MPI, other MPIs and Slurm set it. The innermost launcher comes first. */
@@ -195,6 +197,7 @@ static atomic_uint unloads;
 void describe_forget_functions(void)
 {
     unloads++;
+    reserves_forget_code(); /* each kernel counts again at its next launch */
 }
 
 uint64_t describe_function_key(CUcontext context, void *handle, const char *symbol)
@@ -211,6 +214,7 @@ void describe_function(CUcontext context, void *handle, const char *symbol,
     if (!symbol || !seen_first_time(function.key) ||
         cupti.GetDeviceId(context, &function.device) != CUPTI_SUCCESS)
         return;
+    reserves_note_kernel(function.device, modules_code_bytes_of(symbol));
     CUdevice device = (CUdevice)function.device;
     if (!function_attribute(handle, device, CU_FUNC_ATTRIBUTE_NUM_REGS, &function.registers) ||
         !function_attribute(handle, device, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,

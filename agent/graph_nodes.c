@@ -6,6 +6,7 @@
 #include "agent/libraries.h"
 #include "agent/peek.h"
 #include "agent/publish.h"
+#include "agent/reserves.h"
 #include "agent/seen.h"
 #include "agent/shapes.h"
 #include "agent/stacks.h"
@@ -88,6 +89,8 @@ static void read_node(struct touch_text *text, struct instantiated place, CUgrap
     else if (type == CU_GRAPH_NODE_TYPE_MEMSET && driver.get_fill_node(node, &fill) == CUDA_SUCCESS)
         touches_of_fill(text, fill.dst,
                         (fill.height - 1) * fill.pitch + fill.width * fill.elementSize);
+    else if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+        reserves_note_graph(place.context);
 }
 
 /* Any other kind, such as a host function, a child graph or a condition, does work that has no

@@ -125,6 +125,9 @@ static void load_driver(void)
     libraries_resolve(library, "cuStreamGetCtx", &driver.get_stream_context);
     libraries_resolve(library, "cuCtxFromGreenCtx", &driver.get_green_context);
     libraries_resolve(library, "cuPointerGetAttributes", &driver.get_pointer_attributes);
+    libraries_resolve(library, "cuMemPoolGetAttribute", &driver.get_pool_attribute);
+    libraries_resolve(library, "cuDeviceGetGraphMemAttribute", &driver.get_graph_memory);
+    libraries_resolve(library, "cuThreadExchangeStreamCaptureMode", &driver.exchange_capture_mode);
     libraries_resolve(library, "cuFuncGetParamInfo", &driver.get_parameter[0]);
     libraries_resolve(library, "cuKernelGetParamInfo", &driver.get_parameter[1]);
     libraries_resolve(library, "cuGraphGetNodes", &driver.get_nodes);

@@ -14,7 +14,7 @@
                 each(ActivityGetNextRecord) each(ActivityGetNumDroppedRecords)                     \
                     each(ActivityRegisterCallbacks) each(ActivityRegisterTimestampCallback)        \
                         each(ActivitySetAttribute) each(ActivityEnableAndDump)                     \
-                            each(GetGraphNodeId) each(GetContextId)
+                            each(GetGraphNodeId) each(GetContextId) each(ActivityGetAttribute)
 
 #define CUPTI_SAMPLING_FUNCTIONS(each)                                                           \
     each(PCSamplingEnable) each(PCSamplingDisable) each(PCSamplingGetData)                       \
@@ -46,6 +46,9 @@ struct driver_library {
     __typeof__(cuStreamGetCtx) *get_stream_context;
     CUresult (*get_green_context)(CUcontext *context, void *green); /* cuCtxFromGreenCtx */
     __typeof__(cuPointerGetAttributes) *get_pointer_attributes;
+    __typeof__(cuMemPoolGetAttribute) *get_pool_attribute;
+    __typeof__(cuDeviceGetGraphMemAttribute) *get_graph_memory;
+    __typeof__(cuThreadExchangeStreamCaptureMode) *exchange_capture_mode;
     /* From CUDA 12.4: cuFuncGetParamInfo and cuKernelGetParamInfo. */
     CUresult (*get_parameter[2])(void *handle, size_t index, size_t *offset, size_t *size);
     __typeof__(cuGraphGetNodes) *get_nodes;

@@ -17,6 +17,7 @@ enum {
 /* A symbol's hash, with its flags in the lowest bits. A slot is never freed, so a kernel that once
  * found none is never known. */
 static _Atomic uint64_t slots[1 << SLOT_BITS];
+static _Atomic uint32_t code_sizes[1 << SLOT_BITS]; /* by slot: the least of that name */
 static atomic_bool has_missed_some;
 
 static uint64_t key_of(const char *symbol)
@@ -61,6 +62,30 @@ uint32_t modules_flags_of(const char *symbol, uint32_t local_bytes)
     return 0;
 }
 
+/* Returns NULL for a kernel that has no slot. */
+static _Atomic uint32_t *code_size_of(const char *symbol)
+{
+    uint64_t key = key_of(symbol);
+    for (size_t probe = 0; probe < PROBES; probe++)
+        if ((atomic_load(slot_of(key, probe)) & ~(uint64_t)FLAG_MASK) == key)
+            return &code_sizes[slot_of(key, probe) - slots];
+    return NULL;
+}
+
+static void add_code(const char *symbol, const Elf64_Shdr *section)
+{
+    _Atomic uint32_t *size =
+        section && section->sh_size <= UINT32_MAX ? code_size_of(symbol) : NULL;
+    if (size && (!*size || section->sh_size < *size))
+        *size = (uint32_t)section->sh_size;
+}
+
+uint32_t modules_code_bytes_of(const char *symbol)
+{
+    const _Atomic uint32_t *size = code_size_of(symbol);
+    return size ? *size : 0;
+}
+
 void modules_note_missed(void)
 {
     has_missed_some = true;
@@ -86,8 +111,10 @@ static void note_kernels(const struct cubin *cubin, const uint32_t *flags)
     for (size_t index = 0; index < cubin_symbol_count(cubin); index++) {
         Elf64_Sym symbol;
         const char *name = cubin_symbol(cubin, index, &symbol);
-        if (name && cubin_is_kernel(&symbol))
-            add_flags(name, of_module | flags[index]);
+        if (!name || !cubin_is_kernel(&symbol))
+            continue;
+        add_flags(name, of_module | flags[index]);
+        add_code(name, cubin_section_of(cubin, &symbol));
     }
 }
 

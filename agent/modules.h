@@ -13,3 +13,6 @@ void modules_note_missed(void);
 /* A set of enum function_flag: all that any kernel of that name has. Empty if nothing is known.
  * `local_bytes` is the stack of the one that is launched. */
 uint32_t modules_flags_of(const char *symbol, uint32_t local_bytes);
+
+/* The size of the smallest kernel of that name; 0 if none is known. */
+uint32_t modules_code_bytes_of(const char *symbol);

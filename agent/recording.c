@@ -16,6 +16,7 @@
 #include "agent/peek.h"
 #include "agent/publish.h"
 #include "agent/python_ending.h"
+#include "agent/reserves.h"
 #include "agent/sampler.h"
 #include "agent/seen.h"
 #include "agent/shapes.h"
@@ -101,6 +102,7 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
     stacks_prepare();
     shapes_start();
     allocations_start(spec->is_late);
+    reserves_start();
     if (spec->is_late) {
         modules_note_missed();
         describe_devices_in_use();
@@ -240,6 +242,12 @@ int64_t recording_keep_time(void)
     if (atomic_exchange(&window.is_burst_due, is_due) != is_due)
         subscription_after_launch(follow_bursts);
     return due_ns;
+}
+
+void recording_read_reserves(void)
+{
+    if (recording.ring && recording.uses_cupti)
+        reserves_publish();
 }
 
 bool recording_tend(struct error *error)

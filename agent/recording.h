@@ -24,6 +24,9 @@ bool recording_is_open(void);
 /* Begins and ends bursts. Returns the time by which to call it again, or INT64_MAX. */
 int64_t recording_keep_time(void);
 
+/* Only for the agent's own thread. Call it several times for each of the collector's readings. */
+void recording_read_reserves(void);
+
 /* Call it a few times a second. Returns false, with the recording closed, if the collector failed.
  */
 bool recording_tend(struct error *error);

@@ -122,6 +122,7 @@ static void tick(void)
         start_as_planned();
     if (has_request && request.state == REQUEST_MADE)
         serve_request(&request);
+    recording_read_reserves();
     if (!recording_is_open() || now_ns < session.tend_due_ns)
         return;
     session.tend_due_ns = now_ns + TEND_PERIOD_NS;

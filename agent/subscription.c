@@ -14,6 +14,7 @@
 #include "agent/pc_sampling.h"
 #include "agent/publish.h"
 #include "agent/refusals.h"
+#include "agent/reserves.h"
 #include "agent/sampler.h"
 #include "agent/shapes.h"
 #include "agent/thread_memory.h"
@@ -90,9 +91,11 @@ static void note_memory(const CUpti_CallbackData *data, struct chosen_call kind)
         loggers_look();
     if (kind.memory < CREATES_BACKING)
         allocations_note_call(data, kind);
-    else if (kind.memory < INSTANTIATES)
+    else if (kind.memory < DESTROYS_POOL)
         backings_note_call(data, kind);
-    else if (!enters)
+    else if (kind.memory == DESTROYS_POOL && enters)
+        reserves_forget_pool(((const cuMemPoolDestroy_params *)data->functionParams)->pool);
+    else if (kind.memory >= INSTANTIATES && !enters)
         graph_nodes_note_call(data, kind);
 }
 
@@ -167,6 +170,7 @@ static void end_context(CUcontext context)
 {
     activity_flush(); /* the times of its operations go with the context */
     allocations_note_context_end(context);
+    reserves_forget_context(context);
 }
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)

@@ -32,6 +32,7 @@ static const uint16_t body_sizes[] = {
     [RECORD_BACKING] = sizeof(struct record_backing),
     [RECORD_REFUSAL] = sizeof(struct record_refusal),
     [RECORD_MEMORY_READING] = sizeof(struct record_memory_reading),
+    [RECORD_RESERVE] = sizeof(struct record_reserve),
     [RECORD_GRAPH_NODE] = sizeof(struct record_graph_node),
     [RECORD_RAW_FRAME] = sizeof(struct record_raw_frame),
     [RECORD_FRAME] = sizeof(struct record_frame),

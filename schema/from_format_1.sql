@@ -48,6 +48,9 @@ CREATE VIEW refusal (process, device, at_ns, site, uncaught, bytes, free_bytes, 
                      tensor_bytes, cached_bytes, allowed_bytes) AS
 SELECT 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 WHERE 0;
 
+CREATE VIEW reserve (process, device, at_ns, pool_bytes, graph_bytes, code_bytes, tracing_bytes) AS
+SELECT 0, 0, 0, 0, 0, 0, 0 WHERE 0;
+
 CREATE VIEW memory_reading (device, at_ns, total_bytes, used_bytes, reserved_bytes, own_bytes,
                             other_bytes) AS
 SELECT 0, 0, 0, 0, 0, 0, 0 WHERE 0;

@@ -31,6 +31,7 @@
 enum event {
     EVENT_RANGE_START = 1,
     EVENT_START,
+    EVENT_RESERVE,
     EVENT_READING,
     EVENT_RANGE_END,
 };
@@ -161,6 +162,16 @@ static void visit_reading(struct loader *loader, int64_t at_ns, struct memory_vi
         visitor.read(visitor.context, &reading);
 }
 
+static void visit_reserve(struct loader *loader, struct memory_visitor visitor)
+{
+    struct reserve reserve = {.process = take_optional(loader, &loader->processes)};
+    reserve.device = take_optional(loader, &loader->devices);
+    for (enum reserve_kind kind = 0; kind < RESERVE_KIND_COUNT; kind++)
+        reserve.bytes[kind] = max64(take_bytes(loader, MOST_BYTES), 0);
+    if (reserve.process != NONE && reserve.device != NONE)
+        visitor.reserve(visitor.context, &reserve);
+}
+
 /* SQLite sorts what does not fit its cache in temporary files. It gets only the starts, which
  * are nearly in order, since sorting the ends among them would take most of the time. */
 void reader_sweep_memory(struct memory_reader *reader, const char *range,
@@ -170,13 +181,19 @@ void reader_sweep_memory(struct memory_reader *reader, const char *range,
     struct loader *loader = &cursor.loader;
     cursor_open(&cursor, reader,
                 (struct query){
-                    .sql = "SELECT * FROM (SELECT from_ns AS at_ns, 2 AS event, " ALLOCATION_COLUMNS
-                           ", to_ns FROM " ALLOCATIONS " WHERE to_ns > from_ns"
-                           " UNION ALL SELECT start_ns, 1, " MATCHING_RANGES
-                           " UNION ALL SELECT at_ns, 3, device, total_bytes, used_bytes, "
-                           "reserved_bytes, own_bytes, other_bytes, 0, 0 FROM memory_reading"
-                           " UNION ALL SELECT end_ns, 4, " MATCHING_RANGES
-                           " LIMIT -1 OFFSET 0) ORDER BY at_ns, event",
+                    .sql =
+                        "SELECT * FROM (SELECT from_ns AS at_ns, 2 AS event, " ALLOCATION_COLUMNS
+                        ", to_ns FROM " ALLOCATIONS " WHERE to_ns > from_ns"
+                        " UNION ALL SELECT start_ns, 1, " MATCHING_RANGES
+                        " UNION ALL SELECT at_ns, 3, process, device, pool_bytes, graph_bytes, "
+                        "code_bytes, tracing_bytes, 0, 0 FROM reserve"
+                        " UNION ALL SELECT DISTINCT end_ns, 3, process, device, 0, 0, 0, 0, 0, 0 "
+                        "FROM reserve JOIN process AS owner ON owner.id = reserve.process "
+                        "WHERE end_ns NOT NULL"
+                        " UNION ALL SELECT at_ns, 4, device, total_bytes, used_bytes, "
+                        "reserved_bytes, own_bytes, other_bytes, 0, 0 FROM memory_reading"
+                        " UNION ALL SELECT end_ns, 5, " MATCHING_RANGES
+                        " LIMIT -1 OFFSET 0) ORDER BY at_ns, event",
                     .text = range});
     live_allocations live = {0};
     while (cursor_next(&cursor)) {
@@ -185,6 +202,8 @@ void reader_sweep_memory(struct memory_reader *reader, const char *range,
         visit_ends(&live, at_ns, visitor);
         if (event == EVENT_START)
             visit_start(loader, &live, at_ns, visitor);
+        else if (event == EVENT_RESERVE)
+            visit_reserve(loader, visitor);
         else if (event == EVENT_READING)
             visit_reading(loader, at_ns, visitor);
         else

@@ -20,16 +20,23 @@ struct memory_reading {
     int64_t reserved_bytes, own_bytes, other_bytes; /* negative if not known */
 };
 
+/* See struct record_reserve. */
+struct reserve {
+    uint32_t process, device;
+    int64_t bytes[RESERVE_KIND_COUNT]; /* 0 if not known */
+};
+
 struct memory_visitor {
     /* `bytes` is negative where it ends. */
     void (*change)(void *context, int64_t at_ns, const struct allocation *allocation);
     void (*read)(void *context, const struct memory_reading *reading);
+    void (*reserve)(void *context, const struct reserve *reserve);
     void (*cross_range)(void *context, int64_t at_ns, uint32_t process, bool enters);
     void *context;
 };
 
-/* Visits all changes and readings in order of time, and the ends of the ranges that match `range`,
- * unless that is NULL. A process's end frees what it has left. */
+/* Visits all changes, reserves and readings in order of time, and the ends of the ranges that match
+ * `range`, unless that is NULL. A process's end frees what it has left. */
 void reader_sweep_memory(struct memory_reader *reader, const char *range,
                          struct memory_visitor visitor);
 

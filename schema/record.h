@@ -58,6 +58,7 @@ enum record_type {
     RECORD_BACKING = 41,
     RECORD_REFUSAL = 42,
     RECORD_MEMORY_READING = 43,
+    RECORD_RESERVE = 44,
 };
 
 struct record_header {
@@ -612,6 +613,23 @@ struct record_refusal {
     int64_t bytes[REFUSAL_FIGURE_COUNT]; /* negative if not known */
 };
 
+/* What a process holds of a GPU's memory that no allocation of its own shows. */
+enum reserve_kind {
+    RESERVE_POOLS,   /* all that the driver has reserved for them, in use or not */
+    RESERVE_GRAPHS,  /* likewise, for the allocations that are nodes of graphs */
+    RESERVE_CODE,    /* at least: the instructions of the kernels that were launched */
+    RESERVE_TRACING, /* at least: CUPTI's buffers */
+    RESERVE_KIND_COUNT,
+};
+
+/* It holds until the process's next one for that GPU. */
+struct record_reserve {
+    int64_t at_ns;
+    uint32_t device; /* as in a buffer */
+    uint32_t unused;
+    int64_t bytes[RESERVE_KIND_COUNT]; /* negative if the driver would not say */
+};
+
 /* Stands for all the nodes of a graph that was updated, whose touches then no longer hold. */
 #define NODE_UPDATED UINT32_MAX
 
@@ -757,6 +775,7 @@ struct record {
         struct record_buffer buffer;
         struct record_backing backing;
         struct record_refusal refusal;
+        struct record_reserve reserve;
         struct record_memory_reading memory_reading;
         struct record_graph_node graph_node;
         struct record_raw_frame raw_frame;

@@ -44,6 +44,7 @@ static const char *const statement_texts[TABLE_COUNT] = {
     [TABLE_BACKING_END] = "UPDATE backing SET end_ns = ?2 WHERE id = ?1",
     [TABLE_REFUSAL] = "INSERT INTO refusal VALUES (?,?,?,?,?,?,?,?,?,?,?)",
     [TABLE_MEMORY_READING] = "INSERT INTO memory_reading VALUES (?,?,?,?,?,?,?)",
+    [TABLE_RESERVE] = "INSERT INTO reserve VALUES (?,?,?,?,?,?,?)",
     [TABLE_BUFFER_END] = "UPDATE buffer SET end_ns = ?2, end_stream = ?3 WHERE id = ?1",
     [TABLE_BUFFER_EXPORT] = "UPDATE buffer SET exported = 1 WHERE id = ?",
     [TABLE_BUFFER_TABLE] = "UPDATE buffer SET holds_addresses = 1 WHERE id = ?",

@@ -302,6 +302,17 @@ CREATE TABLE memory_reading (
     other_bytes INTEGER
 );
 
+-- The columns from pool_bytes on are those of enum reserve_kind.
+CREATE TABLE reserve (
+    process INTEGER NOT NULL,
+    device INTEGER NOT NULL,
+    at_ns INTEGER NOT NULL,
+    pool_bytes INTEGER,
+    graph_bytes INTEGER,
+    code_bytes INTEGER,
+    tracing_bytes INTEGER
+);
+
 -- A place in a buffer, and what is done there. Only copies and fills have a length. Without a buffer,
 -- it is the pageable source of an upload or, with no length either, a guess that was withdrawn.
 CREATE TABLE region (

@@ -123,6 +123,10 @@ CREATE VIEW memory_readings AS
 SELECT at_ns, device, total_bytes, used_bytes, reserved_bytes, own_bytes, other_bytes
 FROM memory_reading;
 
+CREATE VIEW reserves AS
+SELECT at_ns, process, device, pool_bytes, graph_bytes, code_bytes, tracing_bytes
+FROM reserve;
+
 CREATE VIEW touches AS
 SELECT named.op, buffer, offset, region.bytes, access
 FROM (SELECT op.id AS op, touch_set

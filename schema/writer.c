@@ -203,6 +203,9 @@ static void add_to_process(struct writer *writer, struct writer_process *process
     case RECORD_REFUSAL:
         writer_add_refusal(writer, process, &record->as.refusal);
         break;
+    case RECORD_RESERVE:
+        writer_add_reserve(writer, process, &record->as.reserve);
+        break;
     case RECORD_LABEL:
         rows_insert(
             &writer->rows, TABLE_LABEL, cell_int(process->id), cell_int(!record->as.label.thread),

@@ -91,3 +91,19 @@ void writer_add_refusal(struct writer *writer, struct writer_process *process,
         cells[FIRST_FIGURE + figure] = cell_unless_negative(refusal->bytes[figure]);
     rows_insert_cells(&writer->rows, TABLE_REFUSAL, cells, COUNT_OF(cells));
 }
+
+void writer_add_reserve(struct writer *writer, struct writer_process *process,
+                        const struct record_reserve *reserve)
+{
+    enum {
+        FIRST_FIGURE = 3
+    };
+    if (!reserve->device)
+        return;
+    struct cell cells[FIRST_FIGURE + RESERVE_KIND_COUNT] = {
+        cell_int(process->id), writer_device_cell(writer, process, reserve->device),
+        cell_int(writer_time(writer, reserve->at_ns))};
+    for (enum reserve_kind kind = 0; kind < RESERVE_KIND_COUNT; kind++)
+        cells[FIRST_FIGURE + kind] = cell_unless_negative(reserve->bytes[kind]);
+    rows_insert_cells(&writer->rows, TABLE_RESERVE, cells, COUNT_OF(cells));
+}

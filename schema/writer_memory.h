@@ -1,4 +1,4 @@
-/* Rows for the memory behind virtual ranges, and for requests that were not met. */
+/* Rows for the memory behind virtual ranges, for requests that were not met, and for reserves. */
 #pragma once
 
 #include "schema/writer_state.h"
@@ -9,3 +9,5 @@ void writer_forget_backings(struct writer_process *process);
 
 void writer_add_refusal(struct writer *writer, struct writer_process *process,
                         const struct record_refusal *refusal);
+void writer_add_reserve(struct writer *writer, struct writer_process *process,
+                        const struct record_reserve *reserve);

@@ -34,6 +34,17 @@ static void delete_ops_through(struct writer *writer, const struct writer_mark *
     }
 }
 
+/* Each row holds until the next, so the last one before that time stays. */
+static void delete_reserves_before(struct writer *writer, int64_t at_ns)
+{
+    char *condition =
+        text_format("rowid NOT IN (SELECT max(rowid) FROM reserve WHERE at_ns < %" PRId64
+                    " GROUP BY process, device) AND at_ns <",
+                    at_ns);
+    delete_where(writer, "reserve", condition, at_ns);
+    free(condition);
+}
+
 static void delete_the_rest_through(struct writer *writer, const struct writer_mark *mark)
 {
     for (enum series series = SERIES_CALLS; series < SERIES_COUNT; series++)
@@ -52,6 +63,7 @@ static void delete_the_rest_through(struct writer *writer, const struct writer_m
     delete_where(writer, "backing", "end_ns <", at_ns);
     delete_where(writer, "refusal", "NOT uncaught AND at_ns <", at_ns);
     delete_where(writer, "memory_reading", "at_ns <", at_ns);
+    delete_reserves_before(writer, at_ns);
     delete_where(writer, "call_span", "last_ns <", at_ns - CALL_LEAD_NS);
 }
 

@@ -6,7 +6,7 @@ from tests.random_programs import CALL, CALL_BODY, CALL_NAME, MS, THREAD, US
 from tests.stacked_programs import BACKWARD, CALL as MODULE, Program, line
 
 MIB, GIB = 1 << 20, 1 << 30
-BUFFER, ENDING, REFUSAL, MEMORY_READING = 25, 32, 42, 43
+BUFFER, ENDING, REFUSAL, MEMORY_READING, RESERVE = 25, 32, 42, 43, 44
 DEVICE, PINNED, MANAGED, POOL, VIRTUAL = range(5)
 WEIGHTS, FORWARD, KEPT, LOSS = line(5), line(20) + MODULE, line(30), line(25) + BACKWARD
 
@@ -39,6 +39,10 @@ class Allocating(Program):
         self.now += US
         self.add(MEMORY_READING, pack("<16s6q", b"\1" * 16, self.now, 80 * GIB, own + others, 0,
                                       own, others))
+
+    def reserve(self, pools=0, graphs=0, code=0, tracing=0):
+        self.now += US
+        self.add(RESERVE, pack("<qII4q", self.now, 1, 0, pools, graphs, code, tracing))
 
     def step(self, activations=GIB, keeps=0, waits=True, inside=None):
         start = self.now

@@ -1,5 +1,8 @@
 """What the agent and the collector record of memory, on the stand-ins."""
 
+import itertools
+import re
+import shutil
 import sys
 import unittest
 
@@ -7,6 +10,7 @@ from tests.agent.test_readings import with_nvml
 from tests.harness import FROM_SOURCE, INJECTED, IS_SANITIZED, LIVE, Case
 
 MIB, GIB = 1 << 20, 1 << 30
+TRACING = 3 * 3200000  # CUPTI's first buffers
 START = (LIVE, "name-memory", "init")
 SCRIPT = """\
 import ctypes, time
@@ -91,15 +95,18 @@ class Readings(Case):
         return parts_of(device)
 
     def test_the_parts_add_up(self):
-        alone = {"program": GIB, "context": 2 * GIB, "driver": 512 * MIB, "unknown": 8 * MIB}
+        alone = {"program": GIB, "tracing": TRACING, "context": 2 * GIB - TRACING,
+                 "driver": 512 * MIB, "unknown": 8 * MIB}
         self.assertEqual(self.parts("$$"), alone)
         self.assertEqual(self.parts("1"), alone)
         self.assertEqual(self.parts("$$,1"), alone | {"other-processes": 60 * GIB})
 
     def test_what_cannot_be_told_apart_is_unknown(self):
         self.assertEqual(self.parts("1,2"),
-                         {"program": GIB, "driver": 512 * MIB, "unknown": 62 * GIB + 8 * MIB})
-        self.assertEqual(self.parts("$$", refuses="Processes")["unknown"], 2 * GIB + 8 * MIB)
+                         {"program": GIB, "tracing": TRACING, "driver": 512 * MIB,
+                          "unknown": 62 * GIB + 8 * MIB - TRACING})
+        self.assertEqual(self.parts("$$", refuses="Processes")["unknown"],
+                         2 * GIB + 8 * MIB - TRACING)
         self.assertIsNone(self.parts("$$", refuses="MemoryInfo"))
         self.assertIsNone(self.parts("$$", mig=1))
 
@@ -107,6 +114,88 @@ class Readings(Case):
         self.execute("sh", "-c", f"KAGENT_TEST_NVML_PIDS=$$,1 exec {self.WORK} refused=30000 exit",
                      env=INJECTED | with_nvml(), status=1)
         self.assertIn("The cause is another process: others held 60.0 GiB", self.text("steps"))
+
+
+class Reserves(Case):
+    """The stand-in for NVML gives the process 3 GiB, and the driver aborts if it is asked amiss."""
+
+    def record(self, *steps, start=START, **variables):
+        work = " ".join(map(str, (*start, *steps)))
+        self.execute("sh", "-c", f"KAGENT_TEST_NVML_PIDS=$$ exec {work}",
+                     env=INJECTED | with_nvml() | variables)
+
+    def parts(self):
+        (device,) = self.report("memory")["devices"]
+        parts = parts_of(device)
+        self.assertEqual(sum(parts.values()), device["driver"]["used_bytes"])
+        return parts
+
+    def history(self, column):
+        rows = self.rows("trace.db", f"SELECT {column} FROM reserves ORDER BY at_ns")
+        return [size for (size,), _ in itertools.groupby(rows) if size != 0]
+
+    def test_pools_graphs_and_tracing_have_their_parts(self):
+        self.record("pool=100", "reserve=900", "choose-pool=1", "pool=24", "reserve=124",
+                    "graph=256", "launch", "sleep=800")
+        self.assertEqual(self.parts(), {
+            "program": 124 * MIB, "pools": 900 * MIB, "graphs": 256 * MIB, "tracing": TRACING,
+            "context": 1792 * MIB - TRACING, "driver": 512 * MIB, "unknown": 8 * MIB})
+        self.assertIn("900 MiB 25% reserved by pools, and not in use", self.text("memory"))
+
+    def test_a_destroyed_pool_is_not_asked_about_and_its_handle_can_return(self):
+        self.record("pool=2", "choose-pool=1", "pool=30", "sleep=400", "free", "destroy-pool",
+                    "sleep=400", "choose-pool=1", "pool=8", "sleep=400")
+        self.assertEqual(self.history("pool_bytes >> 20")[-3:], [32, 2, 10])
+
+    def test_that_holds_between_windows_too(self):
+        self.record("choose-pool=1", "pool=30", "sleep=400", "free", "destroy-pool", "sleep=400",
+                    KAGENT_START="profiler")
+        self.assertEqual(self.rows("trace.db", "SELECT pool_bytes >> 20 FROM reserves"),
+                         [(30,), (0,)])
+
+    def test_nothing_is_asked_about_after_a_context_s_end(self):
+        self.record("pool=30", "graph=8", "launch", "sleep=400", "reset", "sleep=400")
+        self.assertEqual(self.rows("trace.db", "SELECT pool_bytes, graph_bytes, tracing_bytes "
+                                               "FROM reserves")[-2:],
+                         [(30 * MIB, 8 * MIB, TRACING), (0, 0, 0)])
+
+    def test_a_capture_survives(self):
+        self.record("pool=30", "graph=8", "capture=300", "reserve=64", "sleep=400")
+        self.assertEqual(self.history("pool_bytes >> 20"), [30, 64])
+
+    def test_a_program_without_pools_is_not_asked(self):
+        self.record("allocate=30", "graph=0", "launch", "sleep=400", POOLS="silent")
+        self.assertEqual(self.rows("trace.db", "SELECT pool_bytes, graph_bytes FROM reserves"),
+                         [(0, 0)])
+
+    def test_a_driver_that_does_not_say_leaves_it_in_the_context(self):
+        self.record("pool=100", "reserve=900", "graph=8", "sleep=800", POOLS="silent")
+        self.assertEqual(self.rows("trace.db", "SELECT pool_bytes, graph_bytes FROM reserves")[-1],
+                         (None, None))
+        self.assertEqual(self.parts()["context"], 3 * GIB - 100 * MIB)
+        self.assertIn("does not say what pools had reserved", self.text("memory"))
+
+    def test_keeping_the_end_keeps_the_figure_that_still_holds(self):
+        self.record("pool=1", "sleep=300", "reserve=64", *("launch", "sleep=20") * 200,
+                    KAGENT_KEEP_LAST="300ms")
+        self.assertEqual(self.history("pool_bytes >> 20"), [64])
+
+    @unittest.skipUnless(shutil.which("nvcc"), "there is no nvcc")
+    def test_code_is_that_of_the_kernels_that_ran(self):
+        (self.folder / "module.cu").write_text("".join(
+            f'extern "C" __global__ void {name}(float *x) {{ *x = {value}; }}\n'
+            for name, value in (("fill", 1), ("wave", "sinf(*x)"), ("idle", "cosf(*x)"))))
+        self.execute("nvcc", "-cubin", "-o", "module.cubin", "module.cu")
+        sections = self.execute("readelf", "-SW", "module.cubin").stdout
+        sizes = re.findall(r"\.text\.(?:fill|wave) +PROGBITS +\w+ \w+ (\w+)", sections)
+        self.assertEqual(len(sizes), 2, sections)
+        size = sum(int(each, 16) for each in sizes)
+        self.record("module", "kernels", "kernels", "sleep=800", "unload", "sleep=300",
+                    start=(LIVE, "name-buffers", "init"), MODULE="module.cubin",
+                    KERNELS="fill wave")
+        self.assertEqual(self.rows("trace.db", "SELECT code_bytes FROM reserves")[-2:],
+                         [(size,), (0,)])
+        self.assertEqual(self.parts()["code"], size)
 
 
 class Switch(Case):

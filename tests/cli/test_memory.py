@@ -161,6 +161,63 @@ class Peak(MemoryCase):
         self.assertEqual(list(self.report("memory", "missing.db", status=3)), ["error"])
 
 
+class Reserves(MemoryCase):
+    def parts(self, program):
+        program.launch("last", MS, FORWARD)
+        driver = self.device(program)["driver"]
+        parts = {part["kind"]: part["bytes"] / GIB for part in driver["parts"] if part["bytes"]}
+        self.assertEqual(sum(parts.values()) * GIB, driver["used_bytes"])
+        return parts
+
+    def test_a_pool_s_gaps_are_not_the_context(self):
+        program = training(2, POOL)
+        program.reserve(pools=25 * GIB, graphs=2 * GIB, code=GIB // 4, tracing=GIB // 8)
+        program.read(28 * GIB)
+        self.assertEqual(self.parts(program), {"program": 10, "pools": 15, "graphs": 2,
+                                               "code": 0.25, "tracing": 0.125, "context": 0.625})
+        self.assertNotIn("does not say what pools", self.text("memory", "run.krec"))
+        self.ktrace("report", "run.krec", "-o", "page.html")
+        self.assertRegex((self.folder / "page.html").read_text(), "15 GiB.*reserved by pools")
+
+    def test_of_equal_readings_the_better_known_counts(self):
+        program = training(2, POOL)
+        program.reserve(pools=12 * GIB)
+        held = program.allocate(2 * GIB, FORWARD)
+        program.read(26 * GIB)
+        program.release(held)
+        program.reserve(pools=25 * GIB)
+        program.read(26 * GIB)
+        self.assertEqual(self.parts(program), {"program": 10, "pools": 15, "context": 1})
+
+    def test_a_figure_that_the_reading_refutes_is_left_out(self):
+        program = training(2, POOL)
+        program.reserve(pools=25 * GIB, graphs=GIB)
+        program.read(12 * GIB)
+        self.assertEqual(self.parts(program), {"program": 10, "graphs": 1, "context": 1})
+        self.assertIn("does not say what pools", self.text("memory", "run.krec"))
+
+    def test_what_a_graph_keeps_counts_once(self):
+        program = training(2, POOL)
+        program.reserve(pools=10 * GIB, graphs=4 * GIB)
+        program.allocate(3 * GIB, FORWARD)
+        program.read(15 * GIB)
+        self.assertEqual(self.parts(program), {"program": 13, "graphs": 1, "context": 1})
+
+    def test_processes_add_up_until_they_end(self):
+        self.ktrace("import", self.save(training(2, POOL)), "-o", "trace.db")
+        self.change("trace.db", f"""
+            CREATE TEMP TABLE other AS SELECT * FROM process;
+            UPDATE other SET id = 7, pid = 7, end_ns = {MS};
+            INSERT INTO process SELECT * FROM other;
+            INSERT INTO reserve SELECT id, 0, 0, 0, 0, {MIB}, 0 FROM process;
+            INSERT INTO memory_reading
+            VALUES (0, {MS // 2}, {80 * GIB}, {20 * GIB}, 0, {20 * GIB}, 0),
+                   (0, {2 * MS}, {80 * GIB}, {21 * GIB}, 0, {21 * GIB}, 0)""")
+        for options, size in ((("--to", "1ms"), 2 * MIB), ((), MIB)):
+            parts = self.device(self.folder / "trace.db", *options)["driver"]["parts"]
+            self.assertIn({"kind": "code", "bytes": size}, parts)
+
+
 class Growth(MemoryCase):
     def test_it_has_its_line_and_its_end(self):
         for waits in (True, False):

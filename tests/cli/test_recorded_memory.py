@@ -19,7 +19,11 @@ class RecordedMemory(Case):
         self.assertEqual([line["bytes"] // MIB for line in device["library_lines"]], [64, 64])
         parts = {part["kind"]: part["bytes"] for part in device["driver"]["parts"]}
         self.assertEqual(sum(parts.values()), device["driver"]["used_bytes"])
-        self.assertEqual(parts["program"] + parts["pools"], PYTORCH_S_PEAK)
+
+    def test_pools_that_were_not_asked_about_have_no_part(self):
+        text = self.text("memory", recording("memory/tensors"))
+        self.assertNotIn("reserved by pools", text)
+        self.assertIn("does not say what pools had reserved", text)
 
     def test_each_failure_has_its_cause(self):
         for name, cause in (("fragments", "fragmentation"), ("large-batch", "size"),

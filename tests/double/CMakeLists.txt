@@ -3,7 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_C_VISIBILITY_PRESET default)
 
-add_library(double_driver SHARED driver.c)
+add_library(double_driver SHARED driver.c pools.c)
 set_target_properties(double_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_link_libraries(double_driver PUBLIC ktrace::cuda_headers ${CMAKE_DL_LIBS})
 
@@ -16,7 +16,7 @@ set_target_properties(double_runtime PROPERTIES OUTPUT_NAME cudart SOVERSION 13)
 target_link_libraries(double_runtime PUBLIC double_driver double_cupti)
 
 add_library(double_memory SHARED memory_calls.c)
-target_link_libraries(double_memory PUBLIC double_cupti)
+target_link_libraries(double_memory PUBLIC double_driver double_cupti)
 
 add_library(operators MODULE operators.c)
 target_link_libraries(operators PRIVATE double_runtime Threads::Threads)

@@ -57,6 +57,12 @@ void cupti_load_module(const void *cubin, size_t size)
            &(CUpti_ResourceData){.context = THE_CONTEXT, .resourceDescriptor = &module});
 }
 
+void cupti_unload_module(void)
+{
+    notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
+           &(CUpti_ResourceData){.context = THE_CONTEXT});
+}
+
 void cupti_destroy_context(void)
 {
     notify(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
@@ -289,6 +295,12 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *id)
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetGraphExecId(CUgraphExec graph, uint32_t *id)
+{
+    *id = (uint32_t)(uintptr_t)graph;
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
     state.records[kind] = false;
@@ -330,6 +342,21 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc timestamp)
 {
+    return CUPTI_SUCCESS;
+}
+
+/* The defaults, by CUPTI's header. */
+CUptiResult cuptiActivityGetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value)
+{
+    if (attribute == CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED && *size == 1)
+        *(uint8_t *)value = 0;
+    else if (attribute == CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE && *size == sizeof(size_t))
+        *(size_t *)value = 3200000;
+    else if (attribute == CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_PRE_ALLOCATE_VALUE &&
+             *size == sizeof(size_t))
+        *(size_t *)value = 3;
+    else
+        return CUPTI_ERROR_INVALID_PARAMETER;
     return CUPTI_SUCCESS;
 }
 

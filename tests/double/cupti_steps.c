@@ -22,6 +22,12 @@ static void subscribe(long unused)
     cuptiSubscribe(&handle, ignore, NULL);
 }
 
+static void unload(long unused)
+{
+    (void)unused;
+    cupti_unload_module();
+}
+
 static void drop(long count)
 {
     cupti_drop_records((uint64_t)count);
@@ -135,6 +141,12 @@ const struct step platform_steps[] = {{"name-others", name_other_calls},
                                       {"pool", memory_take_from_pool},
                                       {"refused", memory_be_refused},
                                       {"free", memory_free},
+                                      {"choose-pool", memory_choose_pool},
+                                      {"reserve", memory_set_reserve},
+                                      {"destroy-pool", memory_destroy_pool},
+                                      {"graph", memory_instantiate},
+                                      {"capture", memory_capture},
+                                      {"unload", unload},
                                       {"map", memory_map},
                                       {"release", memory_release},
                                       {"unmap", memory_unmap},

@@ -20,6 +20,27 @@ struct driver_arguments {
 void driver_set_parameters(bool (*find)(const void *handle, size_t index, size_t *offset,
                                         size_t *size));
 
+/* pools.c, a part of the driver. It aborts the program if it is asked about a destroyed pool, or in
+ * a way that would invalidate a capture. With POOLS=silent in the environment, it refuses to tell.
+ */
+struct driver_pool {
+    _Atomic uint64_t first, end; /* its addresses */
+    _Atomic uint64_t reserved_bytes;
+    _Atomic bool is_destroyed;
+};
+
+/* The first is the default one. */
+struct driver_pool *driver_pool(size_t number);
+struct driver_pool *driver_pool_at(uint64_t address); /* or NULL */
+void driver_set_graph_memory(uint64_t bytes);
+void driver_set_capturing(bool is_capturing);
+
+/* A graph has one node, and the same handle as that. */
+struct driver_node {
+    uint64_t id;
+    int type;
+};
+
 /* A stream's handle is its id. From this one on, streams belong to a second context, which is never
  * current. A context's handle is its id too, and so is a green context's. */
 enum {
@@ -56,6 +77,7 @@ uint32_t cupti_make_call(const char *name, const void *parameters, int result);
 uint32_t cupti_make_launch(const char *name, const void *parameters, const char *symbol);
 
 void cupti_load_module(const void *cubin, size_t size);
+void cupti_unload_module(void);
 
 /* Queues the activity record that became `record`. `name` is a kernel's. */
 void cupti_add_activity(const struct record *record, const char *name);

@@ -98,14 +98,19 @@ CUresult cuCtxFromGreenCtx(CUcontext *context, struct CUgreenCtx_st *green)
     return CUDA_SUCCESS;
 }
 
-/* It knows no address, so each counts as the host's. */
+/* It knows only the addresses of pools, so any other counts as the host's. */
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
                                 CUdeviceptr address)
 {
-    (void)address;
-    for (unsigned i = 0; i < count; i++)
+    struct driver_pool *pool = driver_pool_at(address);
+    for (unsigned i = 0; i < count; i++) {
         if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
-            *(unsigned *)values[i] = 0;
+            *(unsigned *)values[i] = pool ? CU_MEMORYTYPE_DEVICE : 0;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE)
+            *(void **)values[i] = pool;
+        else if (attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL && pool)
+            *(int *)values[i] = 0;
+    }
     return CUDA_SUCCESS;
 }
 

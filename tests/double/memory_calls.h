@@ -15,3 +15,15 @@ void memory_free(long unused);
 void memory_map(long size);
 void memory_release(long unused);
 void memory_unmap(long unused);
+
+/* These are about the current pool. Any but pool 0 is created by its first allocation. */
+void memory_choose_pool(long number);
+void memory_set_reserve(long size);
+void memory_destroy_pool(long unused);
+
+/* A graph that allocates so much, or nothing for 0. */
+void memory_instantiate(long size);
+
+/* The capture has been going on for so long when the call that begins it returns, and then lasts as
+ * long again. */
+void memory_capture(long milliseconds);

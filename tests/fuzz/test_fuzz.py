@@ -88,6 +88,8 @@ class Fuzz(Case):
             INSERT INTO refusal
             SELECT process, 0, max(start_ns) + 1, site, 1, 4096, 10, 9000, 5000, 3000, 9500
             FROM buffer;
+            INSERT INTO reserve SELECT process, 0, min(start_ns), 1 << 26, 1 << 20, 4096, 8192
+            FROM buffer;
             INSERT INTO memory_reading
             SELECT 0, max(start_ns), 1 << 30, 1 << 29, 1 << 20, 1 << 28, 1 << 27 FROM buffer""")
         self.assertIn("ran out", self.ktrace("memory").stdout)

@@ -59,7 +59,7 @@ const struct command sql_command = {
                "lines elsewhere. The views are kernels, copies, fills, calls, ranges, overheads, "
                "buffers, touches, samples, frames, collectives, graph_nodes, migrations, streams, "
                "threads, graph_edges, devices, readings, backings, refusals, memory_readings, "
-               "processes, settings and health. Filter "
+               "reserves, processes, settings and health. Filter "
                "with WHERE.",
     .example = "ktrace sql trace.db \"SELECT name, sum(duration_ns) FROM kernels GROUP BY name\"",
     .run = run,

@@ -3,8 +3,8 @@
 /* What is allocated in one place, and since when. */
 struct gauge {
     struct level *level;
-    int64_t since_ns, bytes, pool_bytes, most_pool_bytes;
-    int64_t owned_bytes[OWNER_COUNT];
+    int64_t since_ns, bytes;
+    struct held held;
     struct allocation last;
     int64_t last_ns;
 };
@@ -15,6 +15,8 @@ struct follower {
     struct gauge *gauges; /* by location, by device, and by device again for the program alone */
     size_t count;
     int64_t open_ranges;
+    struct map reserve_numbers;     /* by process and device */
+    ARRAY(struct reserve) reserves; /* the latest of each */
 };
 
 static bool is_in_range(const struct follower *follower)
@@ -67,7 +69,7 @@ static void advance(const struct follower *follower, struct gauge *gauge, int64_
     if (gauge->bytes > level->peak_bytes) {
         level->peak_bytes = gauge->bytes;
         level->peak_ns = from_ns;
-        level->pool_bytes = gauge->pool_bytes;
+        level->pool_bytes = gauge->held.pool_bytes;
         level->last = gauge->last;
         level->last.bytes = gauge->last_ns == from_ns ? gauge->last.bytes : 0;
     }
@@ -78,9 +80,9 @@ static void move(const struct follower *follower, struct gauge *gauge, int64_t a
 {
     advance(follower, gauge, at_ns);
     gauge->bytes += allocation->bytes;
-    gauge->pool_bytes += allocation->kind == BUFFER_POOL ? allocation->bytes : 0;
-    gauge->most_pool_bytes = max64(gauge->most_pool_bytes, gauge->pool_bytes);
-    gauge->owned_bytes[ledger_owner(follower->ledger, allocation->place)] += allocation->bytes;
+    gauge->held.pool_bytes += allocation->kind == BUFFER_POOL ? allocation->bytes : 0;
+    gauge->held.has_used_pools |= allocation->kind == BUFFER_POOL;
+    gauge->held.owned_bytes[ledger_owner(follower->ledger, allocation->place)] += allocation->bytes;
     if (allocation->bytes > 0) {
         gauge->last = *allocation;
         gauge->last_ns = at_ns;
@@ -104,12 +106,19 @@ static void change(void *context, int64_t at_ns, const struct allocation *alloca
         follower->levels->found_bytes += max64(allocation->bytes, 0);
 }
 
-static int64_t allocated_in(const struct snapshot *snapshot)
+static void take_reserve(void *context, const struct reserve *reserve)
 {
-    int64_t bytes = 0;
-    for (enum owner owner = 0; owner < OWNER_COUNT; owner++)
-        bytes += snapshot->owned_bytes[owner];
-    return bytes;
+    struct follower *follower = context;
+    struct gauge *gauge = &follower->gauges[LOCATION_COUNT + reserve->device];
+    uint32_t number =
+        map_number(&follower->reserve_numbers, pair_key(reserve->process, reserve->device));
+    if (number == follower->reserves.count)
+        array_push(&follower->reserves, (struct reserve){0});
+    struct reserve *latest = &follower->reserves.items[number];
+    for (enum reserve_kind kind = 0; kind < RESERVE_KIND_COUNT; kind++)
+        gauge->held.reserve_bytes[kind] += reserve->bytes[kind] - latest->bytes[kind];
+    gauge->held.knows_pools |= reserve->bytes[RESERVE_POOLS] || reserve->bytes[RESERVE_GRAPHS];
+    *latest = *reserve;
 }
 
 static void take_reading(void *context, const struct memory_reading *reading)
@@ -120,23 +129,14 @@ static void take_reading(void *context, const struct memory_reading *reading)
     if (reading->at_ns < follower->levels->from_ns || reading->at_ns >= follower->levels->to_ns)
         return;
     level->latest = *reading;
-    /* The figures are read one after another, and an allocation can come in between. */
-    int64_t others_bytes = max64(reading->reserved_bytes, 0) + max64(reading->other_bytes, 0);
-    if (!is_in_range(follower) ||
-        max64(gauge->bytes, reading->own_bytes) > reading->used_bytes - others_bytes ||
-        (reading->own_bytes >= 0 && gauge->bytes > reading->own_bytes))
+    struct snapshot now;
+    if (!is_in_range(follower) || !snapshot_take(&now, reading, &gauge->held))
         return;
-    int64_t extra_bytes = reading->used_bytes - gauge->bytes;
+    int64_t extra_bytes = reading->used_bytes - gauge->bytes - now.reserve_bytes[RESERVE_POOLS];
     if (gauge->bytes && (level->least_extra_bytes < 0 || extra_bytes < level->least_extra_bytes))
         level->least_extra_bytes = extra_bytes;
-    struct snapshot *fullest = &level->fullest;
-    if (reading->used_bytes > fullest->reading.used_bytes ||
-        (reading->used_bytes == fullest->reading.used_bytes &&
-         gauge->bytes > allocated_in(fullest))) {
-        fullest->reading = *reading;
-        fullest->spare_bytes = gauge->most_pool_bytes - gauge->pool_bytes;
-        memcpy(fullest->owned_bytes, gauge->owned_bytes, sizeof fullest->owned_bytes);
-    }
+    if (snapshot_is_fuller(&now, &level->fullest))
+        level->fullest = now;
 }
 
 static void advance_all(struct follower *follower, int64_t at_ns)
@@ -175,10 +175,13 @@ void levels_follow(struct levels *levels, struct ledger *ledger)
     reader_sweep_memory(&ledger->reader, levels->range,
                         (struct memory_visitor){.change = change,
                                                 .read = take_reading,
+                                                .reserve = take_reserve,
                                                 .cross_range = cross_range,
                                                 .context = &follower});
     advance_all(&follower, levels->to_ns);
     free(follower.gauges);
+    map_free(&follower.reserve_numbers);
+    array_free(&follower.reserves);
 }
 
 void level_chart(const struct level *level, int64_t chart[CHART_COLUMNS])

@@ -1,7 +1,7 @@
 /* Follows the bytes that are allocated through a run, in one pass that holds only what is live. */
 #pragma once
 
-#include "viewer-cli/analysis/memory/ledger.h"
+#include "viewer-cli/analysis/memory/snapshot.h"
 
 enum {
     CHART_COLUMNS = 80,
@@ -14,13 +14,6 @@ struct stretch {
     int64_t from_ns, to_ns;        /* the caller's; equal if there are no steps */
     int64_t floor_bytes, floor_ns; /* negative until it has been seen */
     int64_t top_bytes;
-};
-
-/* The driver's figures, and what the program had allocated then. */
-struct snapshot {
-    struct memory_reading reading; /* its total is 0 if there is none */
-    int64_t owned_bytes[OWNER_COUNT];
-    int64_t spare_bytes; /* by which the pools had once held more */
 };
 
 /* What was allocated during one of equal parts of the window. */
@@ -37,7 +30,8 @@ struct level {
     struct stretch stretches[STRETCH_COUNT];
     struct snapshot fullest;
     struct memory_reading latest;
-    int64_t least_extra_bytes; /* by which a reading exceeded the allocations; negative for none */
+    /* The least that a reading had beside the allocations and the pools. Negative for none. */
+    int64_t least_extra_bytes;
 };
 
 struct levels {

@@ -49,14 +49,13 @@ static void split_reading(const struct trace *trace, struct device_memory *memor
     int64_t rest_bytes =
         reading->used_bytes - allocated_bytes - parts[PART_DRIVER] - parts[PART_OTHERS];
     int64_t own_rest_bytes = reading->own_bytes < 0 ? 0 : reading->own_bytes - allocated_bytes;
+    int64_t named_bytes = 0;
+    for (enum reserve_kind kind = 0; kind < RESERVE_KIND_COUNT; kind++)
+        named_bytes += parts[PART_RESERVES + kind] = fullest->reserve_bytes[kind];
     /* Local memory may not yet have grown to its largest. */
     int64_t local_bytes = local_bytes_of(trace, memory->device);
-    if (local_bytes <= (reading->own_bytes < 0 ? rest_bytes : own_rest_bytes))
-        parts[PART_LOCAL] = local_bytes;
-    /* A pool may have given its spare memory back. */
-    if (fullest->spare_bytes <= own_rest_bytes - parts[PART_LOCAL])
-        parts[PART_POOLS] = fullest->spare_bytes;
-    int64_t named_bytes = parts[PART_LOCAL] + parts[PART_POOLS];
+    if (named_bytes + local_bytes <= (reading->own_bytes < 0 ? rest_bytes : own_rest_bytes))
+        named_bytes += parts[PART_LOCAL] = local_bytes;
     parts[PART_CONTEXT] = max64(own_rest_bytes - named_bytes, 0);
     parts[PART_UNKNOWN] = rest_bytes - named_bytes - parts[PART_CONTEXT];
 }

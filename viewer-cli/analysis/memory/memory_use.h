@@ -7,8 +7,8 @@
 /* What the driver's figure is made of. The first are the owners of allocations. */
 enum memory_part {
     PART_LOCAL = OWNER_COUNT,
-    PART_POOLS,   /* what they keep for later allocations */
-    PART_CONTEXT, /* all else of the program's processes */
+    PART_RESERVES, /* the first of one for each enum reserve_kind */
+    PART_CONTEXT = PART_RESERVES + RESERVE_KIND_COUNT, /* all else of the program's processes */
     PART_DRIVER,
     PART_OTHERS,
     PART_UNKNOWN,

@@ -21,9 +21,16 @@ const struct part_words *memory_part_words(unsigned part)
         [OWNER_LIBRARY] = {.key = "libraries", .text = "those of cuBLAS, cuDNN and the like"},
         [OWNER_NCCL] = {.key = "nccl", .text = "those of NCCL"},
         [PART_LOCAL] = {.key = "local", .text = "kernels' local memory"},
-        [PART_POOLS] = {.key = "pools", .text = "kept by pools for later allocations"},
+        [PART_RESERVES +
+            RESERVE_POOLS] = {.key = "pools", .text = "reserved by pools, and not in use"},
+        [PART_RESERVES +
+            RESERVE_GRAPHS] = {.key = "graphs", .text = "reserved for graphs' allocations"},
+        [PART_RESERVES +
+            RESERVE_CODE] = {.key = "code", .text = "the code of the kernels that ran"},
+        [PART_RESERVES +
+            RESERVE_TRACING] = {.key = "tracing", .text = "CUPTI's first buffers, for tracing"},
         [PART_CONTEXT] = {.key = "context",
-                          .text = "the context, loaded code, graphs, gaps in pools and tracing"},
+                          .text = "the context, and all else that the program's processes hold"},
         [PART_DRIVER] = {.key = "driver", .text = "reserved by the driver"},
         [PART_OTHERS] = {.key = "other-processes", .text = "other processes"},
         [PART_UNKNOWN] = {.key = "unknown", .text = "unknown"},
@@ -220,9 +227,11 @@ static void print_limits(const struct memory_use *use)
     bool has_notes = false;
     bool hides_tensors = false;
     bool lacks_readings = false;
+    bool lacks_pools = false;
     array_each (memory, &use->devices) {
         hides_tensors |= memory->hides_tensors;
         lacks_readings |= !memory->level->fullest.reading.total_bytes;
+        lacks_pools |= memory->level->fullest.lacks_pools;
     }
     if (!use->devices.count && use->ledger.trace->processes.count &&
         use->ledger.trace->processes.items->is_imported)
@@ -235,6 +244,10 @@ static void print_limits(const struct memory_use *use)
         note(&has_notes,
              "there are no readings from the driver for this selection, so the context and other "
              "processes are not counted");
+    if (lacks_pools)
+        note(&has_notes,
+             "the trace does not say what pools had reserved at the highest reading, so "
+             "that has no part of its own");
     if (use->lacks_earlier)
         note(&has_notes,
              "recording began late: earlier buffers count from their first use, and have no line");
