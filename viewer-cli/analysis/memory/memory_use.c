@@ -4,13 +4,19 @@
  * which took 15% of a full GPU under PyTorch's own allocator. */
 #define USABLE_ROOM 0.75
 
+const struct device_totals *memory_totals_on(const struct totals *totals, uint32_t device)
+{
+    for (size_t i = 0; totals && i < totals->devices.count; i++)
+        if (totals->devices.items[i].device == device)
+            return &totals->devices.items[i];
+    return NULL;
+}
+
 static const struct steps *steps_of(const struct totals *totals, uint32_t device)
 {
     static const struct steps none;
-    for (size_t i = 0; totals && i < totals->devices.count; i++)
-        if (totals->devices.items[i].device == device)
-            return &totals->devices.items[i].steps;
-    return &none;
+    const struct device_totals *own = memory_totals_on(totals, device);
+    return own ? &own->steps : &none;
 }
 
 static const char *phase_of(const struct trace *trace, uint32_t frame)
@@ -100,24 +106,42 @@ static void look_ahead(struct memory_use *use, struct device_memory *memory,
                                        (double)(top_bytes - memory->lasting_bytes);
 }
 
-static holding_list stacks_at_peak(struct ledger *ledger, uint32_t device,
-                                   const struct level *level, bool of_program)
+static holding_list stacks_of(const struct ledger *ledger, const holding_list *all, bool of_program)
 {
-    holding_list stacks = ledger_stacks_at(ledger, device, level->peak_ns);
-    size_t kept = 0;
-    array_each (stack, &stacks)
+    holding_list stacks = {0};
+    array_each (stack, all)
         if ((ledger_owner(ledger, stack->place) == OWNER_PROGRAM) == of_program)
-            stacks.items[kept++] = *stack;
-    stacks.count = kept;
+            array_push(&stacks, *stack);
     return stacks;
+}
+
+/* Each query reads all the allocations, and the two peaks mostly coincide. */
+static void find_lines(struct ledger *ledger, struct device_memory *memory)
+{
+    const struct level *level = memory->level;
+    const struct level *program = memory->program;
+    holding_list live = {0};
+    if (program->peak_bytes) {
+        live = ledger_stacks_at(ledger, memory->device, program->peak_ns);
+        memory->stacks = stacks_of(ledger, &live, true);
+        memory->lines = ledger_lines(ledger, &memory->stacks, NULL);
+    }
+    if (level->peak_bytes > program->peak_bytes) {
+        if (!program->peak_bytes || level->peak_ns != program->peak_ns) {
+            array_free(&live);
+            live = ledger_stacks_at(ledger, memory->device, level->peak_ns);
+        }
+        holding_list stacks = stacks_of(ledger, &live, false);
+        memory->library_lines = ledger_lines(ledger, &stacks, NULL);
+        array_free(&stacks);
+    }
+    array_free(&live);
 }
 
 static void describe_peak(struct ledger *ledger, struct device_memory *memory,
                           const struct steps *steps)
 {
     const struct level *level = memory->program;
-    memory->stacks = stacks_at_peak(ledger, memory->device, level, true);
-    memory->lines = ledger_lines(ledger, &memory->stacks, NULL);
     memory->step = growth_step_at(ledger, steps, level->peak_ns);
     memory->phase = level->last.bytes ? phase_of(ledger->trace, level->last.place.frame) : NULL;
     memory->range = reader_range_at(&ledger->reader, level->last.process, level->peak_ns);
@@ -141,11 +165,7 @@ static void describe(struct memory_use *use, struct device_memory *memory,
         return;
     if (memory->program->peak_bytes)
         describe_peak(ledger, memory, steps);
-    if (level->peak_bytes > memory->program->peak_bytes) {
-        holding_list stacks = stacks_at_peak(ledger, memory->device, level, false);
-        memory->library_lines = ledger_lines(ledger, &stacks, NULL);
-        array_free(&stacks);
-    }
+    find_lines(ledger, memory);
     growth_measure(&memory->growth, ledger, memory->device, level);
     look_ahead(use, memory, steps);
 }

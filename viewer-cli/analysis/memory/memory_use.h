@@ -67,6 +67,9 @@ void memory_use_free(struct memory_use *use);
 void memory_use_measure(struct memory_use *use, const struct filter *filter,
                         const struct totals *totals);
 
+/* Returns NULL if that GPU has no work in them, or if `totals` is NULL. */
+const struct device_totals *memory_totals_on(const struct totals *totals, uint32_t device);
+
 /* Whether the peaks may be too low. */
 static inline bool memory_use_is_partial(const struct memory_use *use)
 {

@@ -100,14 +100,6 @@ static bool take_totals(struct totals *totals, struct segments *segments)
                                                  (struct totals_order){0});
 }
 
-static const struct device_totals *totals_on(const struct totals *totals, uint32_t device)
-{
-    array_each (own, &totals->devices)
-        if (own->device == device)
-            return own;
-    return NULL;
-}
-
 /* It may have run out in another loop than the main one, such as an evaluation's. Without a main
  * one, that is sought in the second half of the run. Returns whether `later` has such a loop. */
 static bool find_last_loop(struct totals *later, struct segments *segments, sqlite3 *database,
@@ -121,7 +113,7 @@ static bool find_last_loop(struct totals *later, struct segments *segments, sqli
         return false;
     segments_plan(segments, database, &filter);
     own = segments_open(segments, DEPTH_GATES) && take_totals(later, segments)
-              ? totals_on(later, own->device)
+              ? memory_totals_on(later, own->device)
               : NULL;
     return own && steps_steady_count(&own->steps) > STRETCH_COUNT;
 }
@@ -132,7 +124,7 @@ static void measure_use(struct memory_use *use, const struct refusal *refusal)
     struct totals later = {0};
     struct segments last_part = {0};
     const struct totals *totals = take_totals(&all, &use->ledger.segments) ? &all : NULL;
-    const struct device_totals *own = totals ? totals_on(totals, refusal->device) : NULL;
+    const struct device_totals *own = memory_totals_on(totals, refusal->device);
     if (own && find_last_loop(&later, &last_part, use->ledger.reader.database, own))
         totals = &later;
     struct filter filter = FILTER_ALL;
