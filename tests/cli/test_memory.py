@@ -228,6 +228,28 @@ class Growth(MemoryCase):
                 # Step 276 is the last to fit: 10 GiB, 275 times 256 MiB, and 1.25 GiB.
                 self.assertAlmostEqual(device["runs_out_at_step"], 277, delta=1)
 
+    def test_a_leak_through_a_header_s_helpers_has_the_line_outside_it(self):
+        header = "a-long-name-" * 12 + ".h"
+        helpers = line(98, "Buffer::Buffer", header) + line(78, "alloc", header)
+        program = Allocating()
+        program.module = "program"
+        program.allocate(GIB, line(5, file="main.cpp") + helpers)
+        program.allocate(GIB // 2, line(6, file="main.cpp") + line(3, "make", "pool.cpp") +
+                         line(9, "take", "pool.cpp"))
+        for _ in range(21):
+            program.step()
+            program.allocate(3 * GIB, line(40, "calc_dt", "dt.cpp") + helpers)
+        device = self.device(program)
+        self.assertEqual([(each["site"], each["caller"]) for each in device["growth_lines"]],
+                         [(f"{header}:78 in alloc", "dt.cpp:40 in calc_dt")])
+        self.assertLessEqual({"dt.cpp:40 in calc_dt", "main.cpp:5 in main", "pool.cpp:3 in make"},
+                             {each["caller"] for each in device["lines"]})
+        named = "78 in alloc, called from dt.cpp:40 in calc_dt"
+        self.assertIn(named, " ".join(
+            self.ktrace("check", "run.krec", "--max-growth", 0, status=1).stdout.split()))
+        program.die(16 * GIB, 15 * GIB)
+        self.assertIn(named, self.report("overlap", self.save(program))["health"]["failure"])
+
     def test_blocks_that_come_every_few_steps_count(self):
         device = self.device(training(101, keeps=lambda step: 20 * MIB * (step % 10 == 0)))
         self.assertEqual(device["growth_bytes"], 2 * MIB)

@@ -172,12 +172,35 @@ holding_list ledger_stacks_through(struct ledger *ledger, uint32_t device, int64
     return tally.stacks;
 }
 
+static bool is_header(const char *file)
+{
+    static const char *const endings[] = {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl"};
+    const char *ending = strrchr(file, '.');
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
+        if (strcmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A header's helpers call one another, as a buffer's constructor calls its allocator. Every buffer
+ * comes that way, so only a line outside the header tells them apart. */
+static uint32_t caller_outside_header(const struct trace *trace, uint32_t frame, uint32_t caller)
+{
+    const struct trace_frame *frames = trace->frames.items;
+    const char *file = caller == NONE ? "" : frames[frames_own(trace, frame)].file;
+    for (uint32_t at = is_header(file) ? caller : NONE; at != NONE;
+         at = frames_own(trace, frames[at].parent))
+        if (frames[at].line && frames[at].file != file)
+            return at;
+    return caller;
+}
+
 struct holding ledger_line_of(const struct ledger *ledger, struct trace_place place)
 {
     struct origin origin = origin_of(&ledger->segments.op_configs, place.frame, NONE);
     struct holding line = {.place = place, .origin = NO_ORIGIN};
     line.origin.library = origin.library;
-    line.origin.caller = origin.caller;
+    line.origin.caller = caller_outside_header(ledger->trace, place.frame, origin.caller);
     return line;
 }
 

@@ -150,10 +150,14 @@ static void add_places(struct run_summary *summary, const struct totals *totals)
     array_free(&places);
 }
 
-static char *first_site_of(const struct trace *trace, const holding_list *lines)
+static struct memory_line first_line_of(const struct trace *trace, const holding_list *lines)
 {
-    uint32_t site = lines->count ? lines->items->place.site : NONE;
-    return site == NONE ? NULL : site_text(&trace->sites.items[site]);
+    if (!lines->count || lines->items->place.site == NONE)
+        return (struct memory_line){0};
+    uint32_t caller = lines->items->origin.caller;
+    return (struct memory_line){
+        .site = site_text(&trace->sites.items[lines->items->place.site]),
+        .caller = caller == NONE ? NULL : site_text_of_frame(&trace->frames.items[caller])};
 }
 
 static void add_memory(struct run_summary *summary, struct memory_order order)
@@ -170,8 +174,8 @@ static void add_memory(struct run_summary *summary, struct memory_order order)
                     .id = trace->devices.items[memory->device].id,
                     .peak_bytes = memory->program->peak_bytes,
                     .growth_bytes = memory->growth.steps > 0 ? memory->growth.step_bytes : -1,
-                    .peak_site = first_site_of(trace, &memory->lines),
-                    .growth_site = first_site_of(trace, &memory->growth.lines)});
+                    .peak_line = first_line_of(trace, &memory->lines),
+                    .growth_line = first_line_of(trace, &memory->growth.lines)});
     array_each (device, &summary->devices)
         array_each (memory, &summary->memories)
             if (memory->id == device->id && !summary->lacks_memory)
@@ -223,8 +227,10 @@ void run_summary_free(struct run_summary *summary)
     }
     array_free(&summary->devices);
     array_each (memory, &summary->memories) {
-        free(memory->peak_site);
-        free(memory->growth_site);
+        free(memory->peak_line.site);
+        free(memory->peak_line.caller);
+        free(memory->growth_line.site);
+        free(memory->growth_line.caller);
     }
     array_free(&summary->memories);
     blocking_free(&summary->blocking);

@@ -45,11 +45,15 @@ struct kernel_summary {
     double occupancy; /* 0 if unknown */
 };
 
+struct memory_line {
+    char *site, *caller; /* NULL if not known */
+};
+
 struct memory_summary {
     int64_t id; /* of its GPU */
     int64_t peak_bytes;
-    int64_t growth_bytes;          /* in each step; negative if not known */
-    char *peak_site, *growth_site; /* with the most of each; NULL if not known */
+    int64_t growth_bytes;                      /* in each step; negative if not known */
+    struct memory_line peak_line, growth_line; /* with the most of each */
 };
 
 struct run_summary {

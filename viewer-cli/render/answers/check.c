@@ -54,11 +54,16 @@ static char *describe_share(const struct failure *failure, double limit)
             : "");
 }
 
+static const struct memory_line *memory_line_of(const struct failure *failure)
+{
+    return failure->kind == FAILURE_GROWTH ? &failure->memory->growth_line
+                                           : &failure->memory->peak_line;
+}
+
 static const char *site_of(const struct failure *failure)
 {
     if (failure->memory)
-        return failure->kind == FAILURE_GROWTH ? failure->memory->growth_site
-                                               : failure->memory->peak_site;
+        return memory_line_of(failure)->site;
     return failure->site && *failure->site->place ? failure->site->place : NULL;
 }
 
@@ -66,12 +71,16 @@ static char *describe_memory(const struct failure *failure, int64_t most_bytes)
 {
     const struct memory_summary *memory = failure->memory;
     bool grows = failure->kind == FAILURE_GROWTH;
-    const char *site = site_of(failure);
-    return text_format("GPU %" PRId64 "'s allocations %s %s%s, over %s%s%s", memory->id,
-                       grows ? "grow by" : "peak at",
-                       words_bytes(grows ? memory->growth_bytes : memory->peak_bytes).text,
-                       grows ? " a step" : "", words_bytes(most_bytes).text,
-                       site ? "; the most is from " : "", site ? site : "");
+    const struct memory_line *line = memory_line_of(failure);
+    char *text = text_format("GPU %" PRId64 "'s allocations %s %s%s, over %s", memory->id,
+                             grows ? "grow by" : "peak at",
+                             words_bytes(grows ? memory->growth_bytes : memory->peak_bytes).text,
+                             grows ? " a step" : "", words_bytes(most_bytes).text);
+    if (line->site)
+        text_append(&text, "; the most is from %s", line->site);
+    if (line->caller)
+        text_append(&text, ", called from %s", line->caller);
+    return text;
 }
 
 static char *describe(const struct check_rules *rules, const struct failure *failure)

@@ -52,7 +52,9 @@ static const char *help_of(const struct shortage *shortage)
 static void append_line(char **text, const struct shortage *shortage, const struct holding *line)
 {
     char *place = holding_text(shortage->use.ledger.trace, line);
-    text_append(text, "%s", words_cut(place, PLACE_WIDTH).text);
+    /* A caller comes last, and must not be cut off. */
+    struct words cut = words_cut(place, PLACE_WIDTH);
+    text_append(text, "%s", line->origin.caller == NONE ? cut.text : place);
     free(place);
 }
 
