@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ktrace._command import Command, Error, program
+from ktrace._tensors import expose_tensors
 from ktrace._trace import Trace
 
 LISTENER = "kagent\n"  # the name of the agent's thread
 RECORDING = "recording"  # what `ktrace attach` tells its watcher once it is
 PATIENCE_S = 10
-POOLS = "cudaMallocAsync"
 
 
 def start_cuda() -> ctypes.CDLL:
@@ -67,23 +67,6 @@ def load_agent() -> None:
         time.sleep(0.001)
 
 
-def expose_tensors() -> None:
-    """Has PyTorch take each tensor from CUDA's pools. It chooses as it is imported."""
-    names = ("PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
-    name = next((name for name in names if name in os.environ), names[0])
-    given = os.environ.get(name, "")
-    if POOLS in given:
-        return
-    if "backend" in given:
-        raise Error(f"cannot record tensors: {name} chooses another allocator")
-    if "torch" in sys.modules:
-        raise Error("cannot record tensors: PyTorch has chosen its allocator; import it inside the "
-                    f"block, or start Python with {name}=backend:{POOLS}")
-    os.environ[name] = ",".join(filter(None, (given, f"backend:{POOLS}")))
-    sys.stderr.write(f"ktrace: {name}={os.environ[name]}: PyTorch takes its tensors from CUDA's "
-                     "pools, which fragment differently from its own allocator\n")
-
-
 @contextlib.contextmanager
 def injection(memory: bool) -> Iterator[None]:
     """NVTX finds the agent through a variable at its first use. Child processes inherit that, and
@@ -111,8 +94,8 @@ def record(path: str | os.PathLike[str] = "trace.db", *,
     It starts CUDA, and waits for the GPU at both ends of the block. An earlier trace moves to a
     numbered name. The trace is whole once the block has ended.
 
-    `memory` records PyTorch's tensors, as `ktrace run --memory` does. KAGENT_MEMORY is its
-    default. `stalls` samples where kernels stall."""
+    `memory` records PyTorch's and JAX's tensors, as `ktrace run --memory` does. KAGENT_MEMORY is
+    its default. `stalls` samples where kernels stall."""
     memory = os.environ.get("KAGENT_MEMORY") == "1" if memory is None else memory
     if memory:
         expose_tensors()

@@ -218,6 +218,37 @@ class Switch(Case):
         self.assertEqual(options, "backend:native|")
         self.assertIn("tensors stay hidden", messages)
 
+    def test_jax_is_switched_unless_that_could_break_it_and_python_agrees(self):
+        allocator, preallocate = "XLA_PYTHON_CLIENT_ALLOCATOR", "XLA_PYTHON_CLIENT_PREALLOCATE"
+        show = f"import os; print(*map(os.environ.get, {(allocator, preallocate)}))"
+        expose = "from ktrace._tensors import expose_tensors; expose_tensors(); "
+        both, torch = "tensors of PyTorch and JAX come", "tensors of PyTorch come"
+        for variables, values, words in (
+                ({}, "cuda_async None", both),
+                ({preallocate: "true", "XLA_CLIENT_MEM_FRACTION": ".5"}, "cuda_async true", both),
+                ({"TF_FORCE_UNIFIED_MEMORY": 0}, "cuda_async None", both),
+                ({"PYTORCH_ALLOC_CONF": "backend:cudaMallocAsync"}, "cuda_async None", "of JAX"),
+                ({allocator: "platform"}, "platform None", torch),
+                ({allocator: "CUDA_ASYNC", preallocate: "false"}, "CUDA_ASYNC false", torch),
+                ({allocator: "bfc"}, "bfc None", f"{allocator}, JAX's tensors stay hidden"),
+                ({preallocate: "False"}, "None False", f"{preallocate}, JAX's tensors stay hidden"),
+                ({"TF_FORCE_UNIFIED_MEMORY": 1}, "None None", "MEMORY, JAX's tensors stay hidden")):
+            with self.subTest(variables):
+                run = self.ktrace("run", "--memory", sys.executable, "-c", show, env=variables)
+                block = self.execute(sys.executable, "-B", "-c", expose + show,
+                                     env=FROM_SOURCE | variables)
+                self.assertEqual((run.stdout, block.stdout), (f"{values}\n",) * 2)
+                self.assertEqual([each for each in run.stderr.splitlines() if "tensors" in each],
+                                 block.stderr.splitlines())
+                self.assertIn(words, block.stderr)
+                self.assertEqual("hidden" in block.stderr, "hidden" in words)
+        self.assertEqual(self.ktrace("run", sys.executable, "-c", show).stdout, "None None\n")
+        late = self.execute(sys.executable, "-B", "-c",
+                            f"import sys; sys.modules['jax'] = sys; {expose}{show}",
+                            env=FROM_SOURCE)
+        self.assertEqual(late.stdout, "None None\n")
+        self.assertIn("imported before the block, JAX's tensors stay hidden", late.stderr)
+
     def test_a_bad_value_is_named(self):
         self.assert_one_line(self.ktrace("run", "true", env={"KAGENT_MEMORY": "all"}, status=2),
                              "KAGENT_MEMORY", "all")

@@ -139,6 +139,15 @@ class Peak(MemoryCase):
         self.assertIsNone(self.device(training(kind=POOL))["batch_factor"])
         self.assertIsNone(self.device(training())["step_bytes"])
 
+    def test_the_way_to_the_tensors_fits_the_framework(self):
+        for file, words in (("jax/_src/api.py", 'record with "ktrace run --memory"'),
+                            ("cupy/_creation/basic.py", "set_allocator(cupy.cuda.malloc_async), "
+                                                        "and record with --memory")):
+            program = Allocating()
+            program.allocate(GIB, line(5) + line(1, "zeros", file))
+            program.launch("fill", MS, line(5))
+            self.assertIn(words, self.text("memory", self.save(program)))
+
     def test_a_job_names_the_least_room(self):
         for rank, weights in enumerate((10, 40, 20)):
             self.save(training(2, weights=weights * GIB), f"rank{rank}.krec")
@@ -202,6 +211,24 @@ class Reserves(MemoryCase):
         program.allocate(3 * GIB, FORWARD)
         program.read(15 * GIB)
         self.assertEqual(self.parts(program), {"program": 13, "graphs": 1, "context": 1})
+
+    def test_priming_jax_s_pool_is_no_tensor_and_leaves_room_to_grow(self):
+        start = (line(3) + line(1, "_init_backend", "jax/_src/xla_bridge.py") +
+                 line(1, "make_c_api_client", "jaxlib/xla_client.py"))
+        program = Allocating(POOL)
+        program.release(program.allocate(60 * GIB, start))
+        program.reserve(pools=60 * GIB)
+        for _ in range(21):
+            program.step(4 * GIB, keeps=GIB, inside=lambda: program.read(61 * GIB))
+        self.assertEqual(self.parts(program), {"program": 25, "pools": 35, "context": 1})
+        device = self.device(program)
+        self.assertEqual(device["peak_bytes"], 25 * GIB)
+        # Step 75 is the last to fit: the context, 74 times 1 GiB, and 5 GiB.
+        self.assertAlmostEqual(device["runs_out_at_step"], 76, delta=1)
+        program = Allocating()
+        program.allocate(60 * GIB, start)
+        program.step()
+        self.assertEqual(self.device(program)["peak_bytes"], 61.25 * GIB)
 
     def test_processes_add_up_until_they_end(self):
         self.ktrace("import", self.save(training(2, POOL)), "-o", "trace.db")

@@ -7,6 +7,10 @@
 
 #include <cupti.h>
 
+#if CUDA_VERSION < 12030
+CUptiResult cuptiGetGraphExecId(CUgraphExec graph, uint32_t *id);
+#endif
+
 enum {
     CALLBACK_IDS = 2048,
     DOMAINS = 16,

@@ -6,9 +6,13 @@ foreach(name busy_threads features tour)
     target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 
-foreach(name callback-first leak loops retries server steady)
+foreach(name callback-first leak leak_in_helper loops retries server steady)
     add_executable(${name} ${name}.cu)
 endforeach()
+
+add_executable(reserves reserves.cu)
+target_link_libraries(reserves PRIVATE CUDA::cuda_driver Threads::Threads)
+set_target_properties(reserves PROPERTIES SKIP_BUILD_RPATH ON)
 
 add_executable(stalls stalls.cu)
 target_compile_options(stalls PRIVATE -lineinfo)

@@ -1,5 +1,5 @@
-"""Memory against PyTorch's and NVML's own figures, and planted faults. PyTorch must be installed,
-and nothing else may use the GPU."""
+"""Memory against PyTorch's and NVML's own figures, and planted faults. PyTorch, JAX and CuPy must
+be installed, and nothing else may use the GPU."""
 
 import json
 import subprocess
@@ -17,6 +17,76 @@ held = torch.empty(torch.cuda.mem_get_info()[0] - (3 << 30), dtype=torch.uint8, 
 print(flush=True)
 sys.stdin.readline()
 """
+
+
+def parts_of(device):
+    return {part["kind"]: part["bytes"] for part in device["driver"]["parts"]}
+
+
+class Reserves(Recorder):
+    def run_mode(self, mode):
+        """Returns the program's own figures, and ktrace's parts."""
+        trace = self.record(f"reserves.{mode}")
+        (device,) = self.report("memory", trace)["devices"]
+        self.assertEqual(sum(parts_of(device).values()), device["driver"]["used_bytes"])
+        return json.loads(self.outputs[f"reserves.{mode}"]), parts_of(device)
+
+    def test_pools_are_the_driver_s_figure(self):
+        own, parts = self.run_mode("held")
+        self.assertGreater(own["pools"], 2048 * MIB)
+        self.assertEqual((parts["program"], parts["pools"]), (256 * MIB, own["pools"] - 256 * MIB))
+
+    def test_graphs_are_the_driver_s_figure(self):
+        own, parts = self.run_mode("held")
+        self.assertGreaterEqual(own["graphs"], 1024 * MIB)
+        self.assertEqual(parts["graphs"], own["graphs"])
+
+    def test_neither_is_left_in_the_context(self):
+        self.assertAlmostEqual(self.run_mode("held")[1]["context"],
+                               self.run_mode("none")[1]["context"], delta=64 * MIB)
+
+    def test_tracing_takes_at_least_its_part(self):
+        untraced = json.loads(self.execute(BUILD / "tests/gpu/reserves", "none").stdout)
+        own, parts = self.run_mode("none")
+        self.assertGreater(parts["tracing"], 0)
+        self.assertLessEqual(parts["tracing"], untraced["free"] - own["free"])
+
+    def test_code_is_that_of_the_one_kernel(self):
+        """It has a few instructions of 16 bytes, with padding."""
+        self.assertIn(self.run_mode("none")[1]["code"], range(64, 1024 + 1, 16))
+
+    def test_asking_breaks_no_capture_and_brings_back_no_context(self):
+        self.assertEqual(self.run_mode("churn")[0]["has_context"], 0)
+        self.assertEqual(self.value(self.record("reserves.churn"), "SELECT count(*) FROM reserves "
+                                    "WHERE pool_bytes IS NULL OR graph_bytes IS NULL"), 0)
+
+
+class OtherFrameworks(Recorder):
+    def run_script(self, name):
+        """Returns the program's lines, and ktrace's figures."""
+        trace = self.folder / "trace.db"
+        status, lines, messages = finish(start(name, KTRACE, "run", "--memory", "-o", trace,
+                                               "--records", self.records_of(name)))
+        self.assertEqual(status, 0, messages)
+        (device,) = self.report("memory", trace)["devices"]
+        self.assertFalse(device["hides_tensors"])
+        self.assertIn(place_of(ROOT / f"tests/frameworks/{name}.py", "kept"),
+                      device["growth_lines"][0]["site"])
+        return lines, device
+
+    def test_jax_shows_its_arrays_and_keeps_its_result_and_its_limit(self):
+        (untraced,) = finish(start("hungry_jax"))[1]
+        (own,), device = self.run_script("hungry_jax")
+        self.assertEqual(own["result"], untraced["result"])
+        self.assertAlmostEqual(own["bytes_limit"] / untraced["bytes_limit"], 1, delta=0.01)
+        self.assertAlmostEqual(device["peak_bytes"] / own["peak_bytes_in_use"], 1, delta=0.01)
+        self.assertEqual(device["growth_bytes"], 64 * MIB)
+        parts = parts_of(device)
+        self.assertAlmostEqual((parts["program"] + parts["pools"]) / own["bytes_limit"], 1,
+                               delta=0.01)
+
+    def test_cupy_shows_its_arrays_with_the_documented_line(self):
+        self.assertEqual(self.run_script("hungry_cupy")[1]["growth_bytes"], 24 * MIB)
 
 
 class Memory(Recorder):
@@ -50,14 +120,19 @@ class Memory(Recorder):
                 own, device = self.train("healthy", PYTORCH_CUDA_ALLOC_CONF=options)
                 self.assert_near(device["peak_bytes"], own["reserved"], 0.01)
 
+    def test_pools_hold_what_pytorch_has_reserved(self):
+        own, device = self.train("healthy", "--memory")
+        parts = parts_of(device)
+        self.assert_near(parts["program"] + parts["pools"], own["reserved"], 0.01)
+
     def test_the_total_is_nvml_s(self):
         job = self.begin("healthy", WAITS=1)
         json.loads(job.stdout.readline())
         figures = self.execute("nvidia-smi", "--query-gpu=memory.used,memory.reserved", "--id=0",
                                "--format=csv,noheader,nounits").stdout
         self.assertEqual(finish(job)[0], 0)
-        driver = self.device()["driver"]
-        parts = {part["kind"]: part["bytes"] for part in driver["parts"]}
+        device = self.device()
+        driver, parts = device["driver"], parts_of(device)
         self.assert_near(sum(parts.values()), sum(map(int, figures.split(","))) * MIB, 0.02)
         self.assertLess(parts["unknown"], 0.02 * driver["used_bytes"])
 
@@ -106,6 +181,14 @@ class Memory(Recorder):
                     status=1)
         self.assertEqual(self.device()["failure"]["cause"], "growth")
         self.assert_near(device["runs_out_at_step"], self.counts("trace.db")[0], 0.05)
+
+    def test_a_leak_through_a_header_has_its_caller(self):
+        self.ktrace("run", BUILD / "tests/gpu/leak_in_helper")
+        device = self.device()
+        self.assertEqual(device["growth_bytes"], 8 * MIB)
+        self.assertIn("leaky_buffer.cuh", device["growth_lines"][0]["site"])
+        self.assertIn(place_of(ROOT / "tests/gpu/leak_in_helper.cu", "leak"),
+                      device["growth_lines"][0]["caller"])
 
     def test_retries_are_pressure_and_no_failure(self):
         self.ktrace("run", "--records", self.records_of("retries"), BUILD / "tests/gpu/retries")

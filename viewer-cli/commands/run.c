@@ -218,7 +218,7 @@ const struct command run_command = {
                      "which "
                      "costs far less"},
             {.name = "memory",
-             .help = "record each of PyTorch's tensors, by switching it to CUDA's pools"},
+             .help = "record each tensor, by switching PyTorch and JAX to CUDA's pools"},
             RECORDER_KEEP_OPTION,
             RECORDER_STALLS_OPTION,
             RECORDER_RECORDS_OPTION,

@@ -21,7 +21,8 @@ struct ledger {
     struct memory_extent extent;
     uint32_t process;                         /* that the filter names, or NONE */
     uint32_t *process_devices, *site_devices; /* the only GPU of each, or NONE */
-    uint8_t *owners;                          /* by frame */
+    bool *starts_jax; /* by frame: it lies under the start of JAX's backend */
+    uint8_t *owners;  /* by frame */
 };
 
 /* On failure, and after any later one, the reader has the error. Close it even then. */
@@ -29,7 +30,7 @@ bool ledger_open(struct ledger *ledger, sqlite3 *database, const struct filter *
 void ledger_close(struct ledger *ledger);
 
 enum location {
-    LOCATION_NONE, /* it is another process's, or the filter leaves it out */
+    LOCATION_NONE, /* it is another process's, only primes a pool, or the filter leaves it out */
     LOCATION_GPU,
     LOCATION_SOME_GPU, /* an older trace of several does not say which */
     LOCATION_PINNED,

@@ -236,10 +236,13 @@ static void print_limits(const struct memory_use *use)
     if (!use->devices.count && use->ledger.trace->processes.count &&
         use->ledger.trace->processes.items->is_imported)
         note(&has_notes, "ktrace imports none from other profilers; record with \"ktrace run\"");
-    if (hides_tensors)
-        note(&has_notes,
-             "a framework's allocator takes large blocks and reuses them, so each line is where it "
-             "needed another. For PyTorch's tensors, record with \"ktrace run --memory\"");
+    if (hides_tensors) {
+        char *text = text_format("a framework's allocator takes large blocks and reuses them, so "
+                                 "each line is where it needed another. For its tensors, %s",
+                                 holding_way_to_tensors(use->ledger.trace));
+        note(&has_notes, text);
+        free(text);
+    }
     if (lacks_readings)
         note(&has_notes,
              "there are no readings from the driver for this selection, so the context and other "

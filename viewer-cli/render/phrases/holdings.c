@@ -11,6 +11,14 @@ char *holding_text(const struct trace *trace, const struct holding *line)
                : place_text(trace, &trace->sites.items[line->place.site], &line->origin);
 }
 
+const char *holding_way_to_tensors(const struct trace *trace)
+{
+    return frames_have_role(trace, FRAME_TORCH | FRAME_JAX)
+               ? "record with \"ktrace run --memory\""
+               : "first call cupy.cuda.set_allocator(cupy.cuda.malloc_async), and record with "
+                 "--memory";
+}
+
 frame_texts holding_frames(const struct trace *trace, struct trace_place stack)
 {
     frame_texts texts = {0};

@@ -6,6 +6,9 @@
 /* Returns a new string: the line, with the library's line under it. */
 char *holding_text(const struct trace *trace, const struct holding *line);
 
+/* What to do so that a trace like this one shows its framework's tensors. */
+const char *holding_way_to_tensors(const struct trace *trace);
+
 /* Returns a new string for each frame of a stack, the outermost first. */
 typedef ARRAY(char *) frame_texts;
 frame_texts holding_frames(const struct trace *trace, struct trace_place stack);

@@ -86,10 +86,10 @@ static void append_cause(char **text, const struct shortage *shortage)
         text_append(text, " The cause is growth: each step keeps %s more, above all from ",
                     words_bytes(growth->step_bytes).text);
         append_line(text, shortage, growth->lines.items);
-        text_append(text, "%s.",
-                    shortage->memory->hides_tensors
-                        ? ", where the allocator grew; \"ktrace run --memory\" shows the tensors"
-                        : "");
+        if (shortage->memory->hides_tensors)
+            text_append(text, ", where the allocator grew; for its tensors, %s",
+                        holding_way_to_tensors(shortage->use.ledger.trace));
+        text_append(text, ".");
     } else if (shortage->cause == SHORTAGE_FRAGMENTATION) {
         text_append(text,
                     " The cause is fragmentation: its allocator had %s free, in smaller pieces.",
