@@ -35,11 +35,8 @@ struct driver_pool *driver_pool_at(uint64_t address); /* or NULL */
 void driver_set_graph_memory(uint64_t bytes);
 void driver_set_capturing(bool is_capturing);
 
-/* A graph has one node, and the same handle as that. */
-struct driver_node {
-    uint64_t id;
-    int type;
-};
+/* The handle of the only graph that it knows, whose one node is now of that CUgraphNodeType. */
+void *driver_graph(int type);
 
 /* A stream's handle is its id. From this one on, streams belong to a second context, which is never
  * current. A context's handle is its id too, and so is a green context's. */

@@ -124,12 +124,11 @@ void memory_destroy_pool(long unused)
 
 void memory_instantiate(long size)
 {
-    struct driver_node node = {
-        .id = 1, .type = size ? CU_GRAPH_NODE_TYPE_MEM_ALLOC : CU_GRAPH_NODE_TYPE_EMPTY};
+    CUgraph graph = driver_graph(size ? CU_GRAPH_NODE_TYPE_MEM_ALLOC : CU_GRAPH_NODE_TYPE_EMPTY);
     CUgraphExec instance = handle_of(1);
     cupti_make_call(
         "cuGraphInstantiateWithFlags",
-        &(cuGraphInstantiateWithFlags_params){.phGraphExec = &instance, .hGraph = (void *)&node},
+        &(cuGraphInstantiateWithFlags_params){.phGraphExec = &instance, .hGraph = graph},
         CUDA_SUCCESS);
     if (size)
         driver_set_graph_memory((size_t)size * MIB_BYTES);

@@ -12,6 +12,8 @@ enum {
 
 static struct driver_pool pools[POOLS];
 static _Atomic uint64_t graph_bytes;
+static uint64_t node_id = 1; /* its address is the handle of the node, and of its graph */
+static CUgraphNodeType node_type;
 static _Atomic bool has_capture;
 static _Thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
@@ -36,6 +38,12 @@ void driver_set_graph_memory(uint64_t bytes)
 void driver_set_capturing(bool is_capturing)
 {
     has_capture = is_capturing;
+}
+
+void *driver_graph(int type)
+{
+    node_type = (CUgraphNodeType)type;
+    return &node_id;
 }
 
 static void forbid(bool is_wrong, const char *what)
@@ -79,6 +87,8 @@ CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_attribute whic
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 {
+    if ((void *)graph != &node_id)
+        return CUDA_ERROR_INVALID_VALUE;
     if (nodes)
         *nodes = (void *)graph;
     *count = 1;
@@ -87,8 +97,8 @@ CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
 {
-    *type = (CUgraphNodeType)((const struct driver_node *)(void *)node)->type;
-    return CUDA_SUCCESS;
+    *type = node_type;
+    return (void *)node == &node_id ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 /* No node is of these kinds. */
