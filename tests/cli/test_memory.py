@@ -139,6 +139,15 @@ class Peak(MemoryCase):
         self.assertIsNone(self.device(training(kind=POOL))["batch_factor"])
         self.assertIsNone(self.device(training())["step_bytes"])
 
+    def test_the_way_to_the_tensors_fits_the_framework(self):
+        for file, words in (("jax/_src/api.py", 'record with "ktrace run --memory"'),
+                            ("cupy/_creation/basic.py", "set_allocator(cupy.cuda.malloc_async), "
+                                                        "and record with --memory")):
+            program = Allocating()
+            program.allocate(GIB, line(5) + line(1, "zeros", file))
+            program.launch("fill", MS, line(5))
+            self.assertIn(words, self.text("memory", self.save(program)))
+
     def test_a_job_names_the_least_room(self):
         for rank, weights in enumerate((10, 40, 20)):
             self.save(training(2, weights=weights * GIB), f"rank{rank}.krec")
@@ -161,6 +170,81 @@ class Peak(MemoryCase):
         self.assertEqual(list(self.report("memory", "missing.db", status=3)), ["error"])
 
 
+class Reserves(MemoryCase):
+    def parts(self, program):
+        program.launch("last", MS, FORWARD)
+        driver = self.device(program)["driver"]
+        parts = {part["kind"]: part["bytes"] / GIB for part in driver["parts"] if part["bytes"]}
+        self.assertEqual(sum(parts.values()) * GIB, driver["used_bytes"])
+        return parts
+
+    def test_a_pool_s_gaps_are_not_the_context(self):
+        program = training(2, POOL)
+        program.reserve(pools=25 * GIB, graphs=2 * GIB, code=GIB // 4, tracing=GIB // 8)
+        program.read(28 * GIB)
+        self.assertEqual(self.parts(program), {"program": 10, "pools": 15, "graphs": 2,
+                                               "code": 0.25, "tracing": 0.125, "context": 0.625})
+        self.assertNotIn("does not say what pools", self.text("memory", "run.krec"))
+        self.ktrace("report", "run.krec", "-o", "page.html")
+        self.assertRegex((self.folder / "page.html").read_text(), "15 GiB.*reserved by pools")
+
+    def test_of_equal_readings_the_better_known_counts(self):
+        program = training(2, POOL)
+        program.reserve(pools=12 * GIB)
+        held = program.allocate(2 * GIB, FORWARD)
+        program.read(26 * GIB)
+        program.release(held)
+        program.reserve(pools=25 * GIB)
+        program.read(26 * GIB)
+        self.assertEqual(self.parts(program), {"program": 10, "pools": 15, "context": 1})
+
+    def test_a_figure_that_the_reading_refutes_is_left_out(self):
+        program = training(2, POOL)
+        program.reserve(pools=25 * GIB, graphs=GIB)
+        program.read(12 * GIB)
+        self.assertEqual(self.parts(program), {"program": 10, "graphs": 1, "context": 1})
+        self.assertIn("does not say what pools", self.text("memory", "run.krec"))
+
+    def test_what_a_graph_keeps_counts_once(self):
+        program = training(2, POOL)
+        program.reserve(pools=10 * GIB, graphs=4 * GIB)
+        program.allocate(3 * GIB, FORWARD)
+        program.read(15 * GIB)
+        self.assertEqual(self.parts(program), {"program": 13, "graphs": 1, "context": 1})
+
+    def test_priming_jax_s_pool_is_no_tensor_and_leaves_room_to_grow(self):
+        start = (line(3) + line(1, "_init_backend", "jax/_src/xla_bridge.py") +
+                 line(1, "make_c_api_client", "jaxlib/xla_client.py"))
+        program = Allocating(POOL)
+        program.release(program.allocate(60 * GIB, start))
+        program.reserve(pools=60 * GIB)
+        for _ in range(21):
+            program.step(4 * GIB, keeps=GIB, inside=lambda: program.read(61 * GIB))
+        self.assertEqual(self.parts(program), {"program": 25, "pools": 35, "context": 1})
+        device = self.device(program)
+        self.assertEqual(device["peak_bytes"], 25 * GIB)
+        # Step 75 is the last to fit: the context, 74 times 1 GiB, and 5 GiB.
+        self.assertAlmostEqual(device["runs_out_at_step"], 76, delta=1)
+        program = Allocating()
+        program.allocate(60 * GIB, start)
+        program.step()
+        self.assertEqual(self.device(program)["peak_bytes"], 61.25 * GIB)
+
+    def test_processes_add_up_until_they_end(self):
+        self.ktrace("import", self.save(training(2, POOL)), "-o", "trace.db")
+        self.change("trace.db", f"""
+            CREATE TEMP TABLE other AS SELECT * FROM process;
+            UPDATE other SET id = 7, pid = 7, end_ns = {MS};
+            INSERT INTO process SELECT * FROM other;
+            INSERT INTO reserve SELECT id, 0, 0, 0, 0, {MIB}, 0 FROM process;
+            INSERT INTO memory_reading
+            VALUES (0, {MS // 2}, {80 * GIB}, {20 * GIB}, 0, {20 * GIB}, 0),
+                   (0, {2 * MS}, {80 * GIB}, {21 * GIB}, 0, {21 * GIB}, 0)""")
+        for options, size in ((("--to", "1ms"), 2 * MIB), ((), MIB)):
+            parts = self.device(self.folder / "trace.db", *options)["driver"]["parts"]
+            self.assertIn({"kind": "code", "bytes": size}, parts)
+
+
 class Growth(MemoryCase):
     def test_it_has_its_line_and_its_end(self):
         for waits in (True, False):
@@ -170,6 +254,28 @@ class Growth(MemoryCase):
                 self.assertEqual(device["growth_bytes"], 256 * MIB)
                 # Step 276 is the last to fit: 10 GiB, 275 times 256 MiB, and 1.25 GiB.
                 self.assertAlmostEqual(device["runs_out_at_step"], 277, delta=1)
+
+    def test_a_leak_through_a_header_s_helpers_has_the_line_outside_it(self):
+        header = "a-long-name-" * 12 + ".h"
+        helpers = line(98, "Buffer::Buffer", header) + line(78, "alloc", header)
+        program = Allocating()
+        program.module = "program"
+        program.allocate(GIB, line(5, file="main.cpp") + helpers)
+        program.allocate(GIB // 2, line(6, file="main.cpp") + line(3, "make", "pool.cpp") +
+                         line(9, "take", "pool.cpp"))
+        for _ in range(21):
+            program.step()
+            program.allocate(3 * GIB, line(40, "calc_dt", "dt.cpp") + helpers)
+        device = self.device(program)
+        self.assertEqual([(each["site"], each["caller"]) for each in device["growth_lines"]],
+                         [(f"{header}:78 in alloc", "dt.cpp:40 in calc_dt")])
+        self.assertLessEqual({"dt.cpp:40 in calc_dt", "main.cpp:5 in main", "pool.cpp:3 in make"},
+                             {each["caller"] for each in device["lines"]})
+        named = "78 in alloc, called from dt.cpp:40 in calc_dt"
+        self.assertIn(named, " ".join(
+            self.ktrace("check", "run.krec", "--max-growth", 0, status=1).stdout.split()))
+        program.die(16 * GIB, 15 * GIB)
+        self.assertIn(named, self.report("overlap", self.save(program))["health"]["failure"])
 
     def test_blocks_that_come_every_few_steps_count(self):
         device = self.device(training(101, keeps=lambda step: 20 * MIB * (step % 10 == 0)))

@@ -61,6 +61,25 @@ static void find_owners(struct ledger *ledger)
     }
 }
 
+/* JAX primes its pool with most of the GPU, which it frees at once. That is no tensor. */
+static void find_jax_start(struct ledger *ledger)
+{
+    const struct trace *trace = ledger->trace;
+    ledger->starts_jax = memory_zeroed(trace->frames.count, sizeof *ledger->starts_jax);
+    for (size_t at = 0; at < trace->frames.count; at++) {
+        const struct trace_frame *frame = &trace->frames.items[at];
+        ledger->starts_jax[at] = (frame->parent != NONE && ledger->starts_jax[frame->parent]) ||
+                                 (strcmp(frame->function, "_init_backend") == 0 &&
+                                  strstr(frame->file, "jax/_src/xla_bridge.py"));
+    }
+}
+
+static bool primes_pool(const struct ledger *ledger, const struct allocation *allocation)
+{
+    return allocation->kind == BUFFER_POOL && allocation->place.frame != NONE &&
+           ledger->starts_jax[allocation->place.frame];
+}
+
 bool ledger_open(struct ledger *ledger, sqlite3 *database, const struct filter *filter)
 {
     struct segments *segments = &ledger->segments;
@@ -75,6 +94,7 @@ bool ledger_open(struct ledger *ledger, sqlite3 *database, const struct filter *
     origins_index(&segments->op_configs);
     find_devices(ledger);
     find_owners(ledger);
+    find_jax_start(ledger);
     ledger->process = selection_process(ledger->trace, filter);
     ledger->extent = reader_memory_extent(&ledger->reader);
     return !*ledger->reader.error.text;
@@ -85,6 +105,7 @@ void ledger_close(struct ledger *ledger)
     free(ledger->process_devices);
     free(ledger->site_devices);
     free(ledger->owners);
+    free(ledger->starts_jax);
     segments_free(&ledger->segments);
 }
 
@@ -104,7 +125,7 @@ enum location ledger_locate(const struct ledger *ledger, const struct allocation
                             uint32_t *device)
 {
     *device = device_of(ledger, allocation);
-    if (allocation->kind == BUFFER_IMPORTED ||
+    if (allocation->kind == BUFFER_IMPORTED || primes_pool(ledger, allocation) ||
         (ledger->process != NONE && allocation->process != ledger->process))
         return LOCATION_NONE;
     if (allocation->kind == BUFFER_PINNED)
@@ -172,12 +193,35 @@ holding_list ledger_stacks_through(struct ledger *ledger, uint32_t device, int64
     return tally.stacks;
 }
 
+static bool is_header(const char *file)
+{
+    static const char *const endings[] = {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl"};
+    const char *ending = strrchr(file, '.');
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
+        if (strcmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A header's helpers call one another, as a buffer's constructor calls its allocator. Every buffer
+ * comes that way, so only a line outside the header tells them apart. */
+static uint32_t caller_outside_header(const struct trace *trace, uint32_t frame, uint32_t caller)
+{
+    const struct trace_frame *frames = trace->frames.items;
+    const char *file = caller == NONE ? "" : frames[frames_own(trace, frame)].file;
+    for (uint32_t at = is_header(file) ? caller : NONE; at != NONE;
+         at = frames_own(trace, frames[at].parent))
+        if (frames[at].line && frames[at].file != file)
+            return at;
+    return caller;
+}
+
 struct holding ledger_line_of(const struct ledger *ledger, struct trace_place place)
 {
     struct origin origin = origin_of(&ledger->segments.op_configs, place.frame, NONE);
     struct holding line = {.place = place, .origin = NO_ORIGIN};
     line.origin.library = origin.library;
-    line.origin.caller = origin.caller;
+    line.origin.caller = caller_outside_header(ledger->trace, place.frame, origin.caller);
     return line;
 }
 

@@ -7,8 +7,8 @@
 /* What the driver's figure is made of. The first are the owners of allocations. */
 enum memory_part {
     PART_LOCAL = OWNER_COUNT,
-    PART_POOLS,   /* what they keep for later allocations */
-    PART_CONTEXT, /* all else of the program's processes */
+    PART_RESERVES, /* the first of one for each enum reserve_kind */
+    PART_CONTEXT = PART_RESERVES + RESERVE_KIND_COUNT, /* all else of the program's processes */
     PART_DRIVER,
     PART_OTHERS,
     PART_UNKNOWN,
@@ -66,6 +66,9 @@ void memory_use_free(struct memory_use *use);
 /* The second half of that, for a ledger that is open already. */
 void memory_use_measure(struct memory_use *use, const struct filter *filter,
                         const struct totals *totals);
+
+/* Returns NULL if that GPU has no work in them, or if `totals` is NULL. */
+const struct device_totals *memory_totals_on(const struct totals *totals, uint32_t device);
 
 /* Whether the peaks may be too low. */
 static inline bool memory_use_is_partial(const struct memory_use *use)

@@ -52,7 +52,9 @@ static const char *help_of(const struct shortage *shortage)
 static void append_line(char **text, const struct shortage *shortage, const struct holding *line)
 {
     char *place = holding_text(shortage->use.ledger.trace, line);
-    text_append(text, "%s", words_cut(place, PLACE_WIDTH).text);
+    /* A caller comes last, and must not be cut off. */
+    struct words cut = words_cut(place, PLACE_WIDTH);
+    text_append(text, "%s", line->origin.caller == NONE ? cut.text : place);
     free(place);
 }
 
@@ -84,10 +86,10 @@ static void append_cause(char **text, const struct shortage *shortage)
         text_append(text, " The cause is growth: each step keeps %s more, above all from ",
                     words_bytes(growth->step_bytes).text);
         append_line(text, shortage, growth->lines.items);
-        text_append(text, "%s.",
-                    shortage->memory->hides_tensors
-                        ? ", where the allocator grew; \"ktrace run --memory\" shows the tensors"
-                        : "");
+        if (shortage->memory->hides_tensors)
+            text_append(text, ", where the allocator grew; for its tensors, %s",
+                        holding_way_to_tensors(shortage->use.ledger.trace));
+        text_append(text, ".");
     } else if (shortage->cause == SHORTAGE_FRAGMENTATION) {
         text_append(text,
                     " The cause is fragmentation: its allocator had %s free, in smaller pieces.",
