@@ -88,6 +88,7 @@ static const struct frame_row {
     {.role = FRAME_TORCH, .file = "torch/*"},
     {.role = FRAME_JAX, .file = "jax/*"},
     {.role = FRAME_JAX, .function = "np.asarray(jax.Array)"},
+    {.role = FRAME_JAX_START, .file = "jax/_src/xla_bridge.py", .function = "_init_backend"},
     {.role = FRAME_JAX_JIT, .file = "jax/_src/pjit.py"},
     {.role = FRAME_CUPY, .file = "cupy/*"},
     {.role = FRAME_NUMBA, .file = "numba*"},

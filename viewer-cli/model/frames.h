@@ -36,6 +36,7 @@ enum frame_role {
     FRAME_TORCH = 1 << 18,
     FRAME_JAX = 1 << 19,
     FRAME_JAX_JIT = 1 << 20,
+    FRAME_JAX_START = 1 << 29, /* of its backend */
     FRAME_CUPY = 1 << 21,
     FRAME_NUMBA = 1 << 22,
     FRAME_NUMBA_LAUNCH = 1 << 23,

@@ -62,22 +62,10 @@ static void find_owners(struct ledger *ledger)
 }
 
 /* JAX primes its pool with most of the GPU, which it frees at once. That is no tensor. */
-static void find_jax_start(struct ledger *ledger)
-{
-    const struct trace *trace = ledger->trace;
-    ledger->starts_jax = memory_zeroed(trace->frames.count, sizeof *ledger->starts_jax);
-    for (size_t at = 0; at < trace->frames.count; at++) {
-        const struct trace_frame *frame = &trace->frames.items[at];
-        ledger->starts_jax[at] = (frame->parent != NONE && ledger->starts_jax[frame->parent]) ||
-                                 (strcmp(frame->function, "_init_backend") == 0 &&
-                                  strstr(frame->file, "jax/_src/xla_bridge.py"));
-    }
-}
-
 static bool primes_pool(const struct ledger *ledger, const struct allocation *allocation)
 {
     return allocation->kind == BUFFER_POOL && allocation->place.frame != NONE &&
-           ledger->starts_jax[allocation->place.frame];
+           ledger->jax_starts[allocation->place.frame] != NONE;
 }
 
 bool ledger_open(struct ledger *ledger, sqlite3 *database, const struct filter *filter)
@@ -94,7 +82,7 @@ bool ledger_open(struct ledger *ledger, sqlite3 *database, const struct filter *
     origins_index(&segments->op_configs);
     find_devices(ledger);
     find_owners(ledger);
-    find_jax_start(ledger);
+    ledger->jax_starts = frames_under(ledger->trace, FRAME_JAX_START);
     ledger->process = selection_process(ledger->trace, filter);
     ledger->extent = reader_memory_extent(&ledger->reader);
     return !*ledger->reader.error.text;
@@ -105,7 +93,7 @@ void ledger_close(struct ledger *ledger)
     free(ledger->process_devices);
     free(ledger->site_devices);
     free(ledger->owners);
-    free(ledger->starts_jax);
+    free(ledger->jax_starts);
     segments_free(&ledger->segments);
 }
 

@@ -21,8 +21,8 @@ struct ledger {
     struct memory_extent extent;
     uint32_t process;                         /* that the filter names, or NONE */
     uint32_t *process_devices, *site_devices; /* the only GPU of each, or NONE */
-    bool *starts_jax; /* by frame: it lies under the start of JAX's backend */
-    uint8_t *owners;  /* by frame */
+    uint32_t *jax_starts; /* by frame: the start of JAX's backend that it lies under, or NONE */
+    uint8_t *owners;      /* by frame */
 };
 
 /* On failure, and after any later one, the reader has the error. Close it even then. */
