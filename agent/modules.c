@@ -14,6 +14,8 @@ enum {
     FLAG_MASK = CLASS_FLAG_MASK,
 };
 
+#define NO_SLOT SIZE_MAX
+
 /* A symbol's hash, with its flags in the lowest bits. A slot is never freed, so a kernel that once
  * found none is never known. */
 static _Atomic uint64_t slots[1 << SLOT_BITS];
@@ -28,62 +30,60 @@ static uint64_t key_of(const char *symbol)
     return hash & ~(uint64_t)FLAG_MASK;
 }
 
-static _Atomic uint64_t *slot_of(uint64_t key, size_t probe)
+static size_t slot_of(uint64_t key, size_t probe)
 {
-    return &slots[key >> (64 - SLOT_BITS) ^ probe];
+    return key >> (64 - SLOT_BITS) ^ probe;
 }
 
 /* Just-in-time compilers give many kernels one name. If their code differs, it is not known which
- * of them runs. Whether that one has local memory shows in its own size of stack. */
-static void add_flags(const char *symbol, uint32_t flags)
+ * of them runs. Whether that one has local memory shows in its own size of stack. Returns its slot,
+ * or NO_SLOT. */
+static size_t add_flags(const char *symbol, uint32_t flags)
 {
     uint64_t key = key_of(symbol);
     for (size_t probe = 0; probe < PROBES; probe++) {
+        size_t slot = slot_of(key, probe);
         uint64_t found = 0;
-        if (atomic_compare_exchange_strong(slot_of(key, probe), &found, key | flags))
-            return;
+        if (atomic_compare_exchange_strong(&slots[slot], &found, key | flags))
+            return slot;
         if ((found & ~(uint64_t)FLAG_MASK) == key) {
             bool differs = (found ^ flags) & CLASS_FLAGS & ~(uint32_t)FUNCTION_USES_LOCAL_MEMORY;
-            atomic_fetch_or(slot_of(key, probe), flags | (differs ? CLASS_IS_INCOMPLETE : 0));
-            return;
+            atomic_fetch_or(&slots[slot], flags | (differs ? CLASS_IS_INCOMPLETE : 0));
+            return slot;
         }
     }
+    return NO_SLOT;
+}
+
+static void add_code(size_t slot, const Elf64_Shdr *section)
+{
+    if (slot != NO_SLOT && section && section->sh_size <= UINT32_MAX &&
+        (!code_sizes[slot] || section->sh_size < code_sizes[slot]))
+        code_sizes[slot] = (uint32_t)section->sh_size;
+}
+
+static size_t find_slot(const char *symbol)
+{
+    uint64_t key = key_of(symbol);
+    for (size_t probe = 0; probe < PROBES; probe++)
+        if ((slots[slot_of(key, probe)] & ~(uint64_t)FLAG_MASK) == key)
+            return slot_of(key, probe);
+    return NO_SLOT;
 }
 
 uint32_t modules_flags_of(const char *symbol, uint32_t local_bytes)
 {
-    uint64_t key = key_of(symbol);
     uint32_t withheld = has_missed_some ? FUNCTION_WAS_EXAMINED | FUNCTION_CODE_IS_KNOWN : 0;
-    for (size_t probe = 0; probe < PROBES; probe++) {
-        uint64_t found = atomic_load(slot_of(key, probe));
-        if ((found & ~(uint64_t)FLAG_MASK) == key)
-            return classes_settle((uint32_t)found & FLAG_MASK & ~withheld, local_bytes);
-    }
-    return 0;
-}
-
-/* Returns NULL for a kernel that has no slot. */
-static _Atomic uint32_t *code_size_of(const char *symbol)
-{
-    uint64_t key = key_of(symbol);
-    for (size_t probe = 0; probe < PROBES; probe++)
-        if ((atomic_load(slot_of(key, probe)) & ~(uint64_t)FLAG_MASK) == key)
-            return &code_sizes[slot_of(key, probe) - slots];
-    return NULL;
-}
-
-static void add_code(const char *symbol, const Elf64_Shdr *section)
-{
-    _Atomic uint32_t *size =
-        section && section->sh_size <= UINT32_MAX ? code_size_of(symbol) : NULL;
-    if (size && (!*size || section->sh_size < *size))
-        *size = (uint32_t)section->sh_size;
+    size_t slot = find_slot(symbol);
+    return slot == NO_SLOT
+               ? 0
+               : classes_settle((uint32_t)slots[slot] & FLAG_MASK & ~withheld, local_bytes);
 }
 
 uint32_t modules_code_bytes_of(const char *symbol)
 {
-    const _Atomic uint32_t *size = code_size_of(symbol);
-    return size ? *size : 0;
+    size_t slot = find_slot(symbol);
+    return slot == NO_SLOT ? 0 : code_sizes[slot];
 }
 
 void modules_note_missed(void)
@@ -113,8 +113,8 @@ static void note_kernels(const struct cubin *cubin, const uint32_t *flags)
         const char *name = cubin_symbol(cubin, index, &symbol);
         if (!name || !cubin_is_kernel(&symbol))
             continue;
-        add_flags(name, of_module | flags[index]);
-        add_code(name, cubin_section_of(cubin, &symbol));
+        size_t slot = add_flags(name, of_module | flags[index]);
+        add_code(slot, cubin_section_of(cubin, &symbol));
     }
 }
 
