@@ -99,19 +99,26 @@ void idle_visit(const struct model *model, const struct idle_stretch *stretch,
     charge_back_to(&ledger, stretch->start_ns, cause);
 }
 
-static void keep_piece(void *step, struct idle_piece piece)
+static void keep_piece(void *split, struct idle_piece piece)
 {
-    array_push(&((struct idle_step *)step)->pieces, piece);
+    array_push(&((struct idle_split *)split)->pieces, piece);
 }
 
-bool idle_take_step(struct idle_cursor *cursor, const struct model *model, uint32_t op,
-                    struct idle_step *step)
+void idle_cut(const struct model *model, struct idle_split *split)
+{
+    split->pieces.count = 0;
+    idle_visit(model, &split->stretch, keep_piece, split);
+}
+
+bool idle_advance_and_cut(struct idle_cursor *cursor, const struct model *model, uint32_t op,
+                          struct idle_split *split)
 {
     int64_t busy_before_ns = cursor->busy_ns;
-    bool was_idle = idle_advance(cursor, model, op, &step->stretch);
-    step->busy_ns = cursor->busy_ns - busy_before_ns;
-    step->pieces.count = 0;
+    bool was_idle = idle_advance(cursor, model, op, &split->stretch);
+    split->busy_ns = cursor->busy_ns - busy_before_ns;
     if (was_idle)
-        idle_visit(model, &step->stretch, keep_piece, step);
+        idle_cut(model, split);
+    else
+        split->pieces.count = 0;
     return was_idle;
 }

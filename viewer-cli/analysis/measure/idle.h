@@ -40,12 +40,15 @@ void idle_visit(const struct model *model, const struct idle_stretch *stretch,
                 void (*visit)(void *context, struct idle_piece piece), void *context);
 
 /* What one operation added to its device's time, for all who add that up. */
-struct idle_step {
+struct idle_split {
     int64_t busy_ns;
     struct idle_stretch stretch;     /* that it ended, if there are pieces */
     ARRAY(struct idle_piece) pieces; /* last first */
 };
 
-/* As idle_advance, but also cuts the stretch. It reuses the memory of the step's pieces. */
-bool idle_take_step(struct idle_cursor *cursor, const struct model *model, uint32_t op,
-                    struct idle_step *step);
+/* Replaces the pieces with those of its stretch, in the same memory. */
+void idle_cut(const struct model *model, struct idle_split *split);
+
+/* As idle_advance, but fills in the whole split. */
+bool idle_advance_and_cut(struct idle_cursor *cursor, const struct model *model, uint32_t op,
+                          struct idle_split *split);

@@ -29,7 +29,7 @@ static int compare_range_parts(const void *left, const void *right)
 }
 
 void range_tally_add(struct range_tally *tally, const struct range_index *index,
-                     const struct idle_step *idle, int sign)
+                     const struct idle_split *idle, int sign)
 {
     array_each (piece, &idle->pieces)
         split_piece(tally, index, *piece, sign);

@@ -19,7 +19,7 @@ struct range_tally {
 
 /* A `sign` of -1 takes the stretch out again. */
 void range_tally_add(struct range_tally *tally, const struct range_index *index,
-                     const struct idle_step *idle, int sign);
+                     const struct idle_split *idle, int sign);
 
 /* Frees the tally, and returns its parts with the most host-busy time first. */
 range_part_list range_tally_finish(struct range_tally *tally);

@@ -60,8 +60,8 @@ bool device_tally_add(struct device_tally *tally, const struct segment *segment,
         array_push(&tally->segment_starts_ns, model->trace->ops.items[op].start_ns);
     load_meter_add(&tally->meter, model, op);
     kernel_meter_add(&tally->kernels, model, op);
-    struct idle_step *idle = &tally->idle;
-    if (idle_take_step(&tally->cursor, model, op, idle)) {
+    struct idle_split *idle = &tally->idle;
+    if (idle_advance_and_cut(&tally->cursor, model, op, idle)) {
         gap_tally_add(&tally->gaps, idle);
         step_log_add_idle(&tally->logs[LOG_LEARNT], idle);
         if (outer)
@@ -147,9 +147,10 @@ bool device_tally_revisit(struct device_tally *tally, const struct model *model,
         load_meter_add(&tally->steady_meter, model, op);
         kernel_meter_add(&tally->steady_kernels, model, op);
     }
-    struct idle_step *idle = &tally->idle;
-    if (idle_take_step(&tally->cursor, model, op, idle) &&
+    struct idle_split *idle = &tally->idle;
+    if (idle_advance(&tally->cursor, model, op, &idle->stretch) &&
         phases_set_apart(phases, &idle->stretch)) {
+        idle_cut(model, idle);
         array_each (piece, &idle->pieces)
             tally->gaps.parts[piece->cause].one_off_ns += piece->end_ns - piece->start_ns;
         if (ranges)

@@ -37,7 +37,7 @@ struct device_tally {
     struct load_meter meter, steady_meter;
     struct kernel_meter kernels, steady_kernels;
     struct idle_cursor cursor;
-    struct idle_step idle;    /* of the latest operation */
+    struct idle_split idle;   /* of the latest operation */
     idle_list long_stretches; /* a bounded number of the longest, */
     int64_t omitted_ns;       /* and the longest of the others */
     struct gap_tally gaps;

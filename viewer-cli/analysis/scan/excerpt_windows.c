@@ -181,7 +181,7 @@ static void add_host_time(const struct account *account, uint32_t op)
 }
 
 void excerpt_windows_add_op(struct excerpt_windows *windows, const struct segment *segment,
-                            uint32_t op, const struct idle_step *idle, bool may_begin_window)
+                            uint32_t op, const struct idle_split *idle, bool may_begin_window)
 {
     struct window_tally *tally = windows->tally;
     const struct model *model = segment->model;

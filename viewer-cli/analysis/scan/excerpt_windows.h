@@ -43,7 +43,7 @@ void excerpt_windows_expect_steps(struct excerpt_windows *windows, int64_t step_
 /* For each segment: all its own operations in order, then their waits, and then settle. `idle` is
  * read only if the operation is selected. */
 void excerpt_windows_add_op(struct excerpt_windows *windows, const struct segment *segment,
-                            uint32_t op, const struct idle_step *idle, bool may_begin_window);
+                            uint32_t op, const struct idle_split *idle, bool may_begin_window);
 void excerpt_windows_add_wait(struct excerpt_windows *windows, const struct model *model,
                               const struct wait *wait);
 void excerpt_windows_settle(struct excerpt_windows *windows);

@@ -26,7 +26,7 @@ void step_log_start(struct step_log *log, const struct trace *trace, struct step
                              .shortest_ns = INT64_MAX};
 }
 
-void step_log_add_idle(struct step_log *log, const struct idle_step *idle)
+void step_log_add_idle(struct step_log *log, const struct idle_split *idle)
 {
     array_each (piece, &idle->pieces)
         log->idle_ns[piece->cause] += piece->end_ns - piece->start_ns;

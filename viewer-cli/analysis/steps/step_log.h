@@ -29,7 +29,7 @@ struct step_log {
 void step_log_start(struct step_log *log, const struct trace *trace, struct step_marker marker);
 
 /* The causes of the idle time before the next operation. */
-void step_log_add_idle(struct step_log *log, const struct idle_step *idle);
+void step_log_add_idle(struct step_log *log, const struct idle_split *idle);
 
 /* Where the marker has phases, each key is one place in the loop, and a step begins whenever the
  * run's first key comes again. Otherwise each new key begins one. A step that a rest cuts is left

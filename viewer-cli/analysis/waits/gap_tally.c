@@ -24,7 +24,7 @@ static void keep_longest(struct gap_tally *tally)
         parts_free(&tally->longest.items[--tally->longest.count].parts);
 }
 
-static enum cause largest_cause_of(const struct idle_step *idle)
+static enum cause largest_cause_of(const struct idle_split *idle)
 {
     int64_t by_cause[CAUSE_COUNT] = {0};
     array_each (piece, &idle->pieces)
@@ -35,7 +35,7 @@ static enum cause largest_cause_of(const struct idle_step *idle)
     return largest;
 }
 
-void gap_tally_add(struct gap_tally *tally, const struct idle_step *idle)
+void gap_tally_add(struct gap_tally *tally, const struct idle_split *idle)
 {
     const struct idle_stretch *stretch = &idle->stretch;
     cause_set counted = 0;

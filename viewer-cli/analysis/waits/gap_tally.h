@@ -31,7 +31,7 @@ struct gap_tally {
     struct gap_part parts[CAUSE_COUNT];
 };
 
-void gap_tally_add(struct gap_tally *tally, const struct idle_step *idle);
+void gap_tally_add(struct gap_tally *tally, const struct idle_split *idle);
 
 /* Call it before the model goes that the last stretches were of. */
 void gap_tally_settle(struct gap_tally *tally, const struct model *model);
