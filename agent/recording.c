@@ -26,7 +26,8 @@
 #include "base/clock.h"
 #include "transport/launch.h"
 
-#define ADMISSION_WAIT_NS (10 * SECOND_NS)
+#define LATE_ADMISSION_WAIT_NS (10 * SECOND_NS)
+#define EARLY_ADMISSION_WAIT_NS (2 * SECOND_NS) /* which the program waits too */
 
 enum {
     SILENT_ROUNDS = 3
@@ -155,18 +156,19 @@ bool recording_open(const struct recording_spec *spec, struct error *error)
 {
     /* Without CUPTI a trace would be empty, and is not worth moving an earlier one aside. */
     bool has_cupti = libraries_load(error) && subscription_take(error);
-    if (!has_cupti && !spec->keeps_failure)
+    if (!has_cupti && !spec->is_held)
         return false;
     struct ring *ring = handover_open(spec->agent_path, spec->output, spec->terms, error);
     if (!ring) {
         subscription_drop();
         return false;
     }
-    /* Otherwise `ktrace attach` could end its trace before the collector had heard of this process.
-     * A late start is on the agent's own thread, and a failure shows when the recording is tended.
-     */
-    if (spec->is_late)
-        launch_await(ring, RING_DRAINING, ADMISSION_WAIT_NS, &(struct error){0});
+    /* Otherwise `ktrace attach` or `ktrace run` could end its trace before the collector had heard
+     * of this process. A failure shows when the recording is tended. */
+    if (spec->is_late || spec->is_held)
+        launch_await(ring, RING_DRAINING,
+                     spec->is_late ? LATE_ADMISSION_WAIT_NS : EARLY_ADMISSION_WAIT_NS,
+                     &(struct error){0});
     recording = (struct recording){.ring = ring,
                                    .start_ns = spec->is_late ? clock_now_ns() : publish_start_ns(),
                                    .misses_nvtx = spec->misses_nvtx};

@@ -8,11 +8,12 @@
 struct recording_spec {
     const char *agent_path; /* this library's file */
     const char *output;
-    const char *terms;  /* see plan_terms */
-    bool is_late;       /* CUDA is running already */
-    bool has_windows;   /* which cudaProfilerStart and cudaProfilerStop set */
-    bool misses_nvtx;   /* NVTX was not told of the agent from the start */
-    bool keeps_failure; /* the trace is there anyway, and should say why nothing was recorded */
+    const char *terms; /* see plan_terms */
+    bool is_late;      /* CUDA is running already */
+    bool has_windows;  /* which cudaProfilerStart and cudaProfilerStop set */
+    bool misses_nvtx;  /* NVTX was not told of the agent from the start */
+    bool
+        is_held; /* by `ktrace run`: the trace is there anyway, and should say why if it is empty */
     bool times_whole_graphs, samples_stalls;
     struct cadence cadence;
 };

@@ -175,7 +175,7 @@ static void follow_plan(void)
     session.spec.times_whole_graphs = session.plan.times_whole_graphs;
     session.spec.samples_stalls = session.plan.samples_stalls;
     session.spec.cadence = session.plan.cadence;
-    session.spec.keeps_failure = getenv(PLAN_HELD_VARIABLE);
+    session.spec.is_held = getenv(PLAN_HELD_VARIABLE);
     if (session.plan.start != START_PAUSED && session.plan.delay_ns)
         session.start_due_ns = clock_now_ns() + session.plan.delay_ns;
     else if (session.plan.start != START_PAUSED)

@@ -1,10 +1,11 @@
 """How a program ended, in its trace and in every answer."""
 
+import shutil
 import sys
 import unittest
 
 from tests.agent.test_sites import PYTHONS
-from tests.harness import INJECTED, IS_SANITIZED, LIVE, Case
+from tests.harness import AGENT, INJECTED, IS_SANITIZED, LIVE, Case
 
 WORK = (LIVE, "init", "launch=5", "sync=0")
 ENDING = "SELECT exit_status, signal, exception FROM processes"
@@ -33,6 +34,17 @@ class Endings(Case):
             self.assertEqual(self.rows(trace, ENDING), [(None, 11, None)])
             self.assertEqual(self.report("info", trace)["health"]["failure"],
                              "the program was ended by signal 11 (SIGSEGV)")
+
+    def test_run_has_a_program_that_dies_sooner_than_a_collector_starts(self):
+        agent = shutil.copy(AGENT, self.folder)
+        slow = self.folder / "kcollect"
+        slow.write_text(f'#!/bin/sh\nsleep 0.3\nexec "{AGENT.with_name("kcollect")}" "$@"\n')
+        slow.chmod(0o700)
+        result = self.ktrace("run", "env", f"CUDA_INJECTION64_PATH={agent}", *WORK, "signal=9",
+                             status=137)
+        self.assertNotIn("never initialized CUDA", result.stderr)
+        self.assertEqual(self.rows("trace.db", ENDING), [(None, 9, None)])
+        self.assertEqual([path.name for path in self.folder.glob("trace*")], ["trace.db"])
 
     def test_a_failure_after_the_recording_or_around_it_counts(self):
         for command in (("--duration", "50ms", *WORK, "sleep=700", "exit=4"),
