@@ -18,6 +18,9 @@ PEAK = """SELECT max((SELECT sum(bytes) FROM buffers AS live WHERE kind IN ('dev
 def sizes(lines):
     return [(each["site"], each["bytes"]) for each in lines]
 
+JAX_START = (line(3) + line(1, "_init_backend", "jax/_src/xla_bridge.py") +
+             line(1, "make_c_api_client", "jaxlib/xla_client.py"))
+
 
 class MemoryCase(Case):
     def save(self, program, name="run.krec"):
@@ -212,21 +215,33 @@ class Reserves(MemoryCase):
         program.read(15 * GIB)
         self.assertEqual(self.parts(program), {"program": 13, "graphs": 1, "context": 1})
 
-    def test_priming_jax_s_pool_is_no_tensor_and_leaves_room_to_grow(self):
-        start = (line(3) + line(1, "_init_backend", "jax/_src/xla_bridge.py") +
-                 line(1, "make_c_api_client", "jaxlib/xla_client.py"))
+    def primed(self, primed, reserved, keeps=0):
         program = Allocating(POOL)
-        program.release(program.allocate(60 * GIB, start))
-        program.reserve(pools=60 * GIB)
+        program.release(program.allocate(primed, JAX_START))
+        program.reserve(pools=reserved)
         for _ in range(21):
-            program.step(4 * GIB, keeps=GIB, inside=lambda: program.read(61 * GIB))
+            program.step(4 * GIB, keeps=keeps, inside=lambda: program.read(reserved + GIB))
+        return program
+
+    def test_jax_s_batch_may_grow_into_its_share(self):
+        device = self.device(self.primed(60 * GIB, 60 * GIB))
+        self.assertEqual(device["room_bytes"], 55 * GIB)
+        self.assertAlmostEqual(device["batch_factor"], 1 + 0.75 * 55 / 5, places=2)
+
+    def test_a_pool_that_outgrew_its_priming_has_the_gpu(self):
+        device = self.device(self.primed(2 * GIB, 6 * GIB))
+        self.assertEqual(device["room_bytes"], 73 * GIB)
+        self.assertAlmostEqual(device["batch_factor"], 1 + 0.75 * 73 / 6, places=2)
+
+    def test_priming_jax_s_pool_is_no_tensor_and_leaves_room_to_grow(self):
+        program = self.primed(60 * GIB, 60 * GIB, keeps=GIB)
         self.assertEqual(self.parts(program), {"program": 25, "pools": 35, "context": 1})
         device = self.device(program)
         self.assertEqual(device["peak_bytes"], 25 * GIB)
-        # Step 75 is the last to fit: the context, 74 times 1 GiB, and 5 GiB.
-        self.assertAlmostEqual(device["runs_out_at_step"], 76, delta=1)
+        # Step 56 is the last to fit in JAX's share: 55 times 1 GiB, and 5 GiB.
+        self.assertAlmostEqual(device["runs_out_at_step"], 57, delta=1)
         program = Allocating()
-        program.allocate(60 * GIB, start)
+        program.allocate(60 * GIB, JAX_START)
         program.step()
         self.assertEqual(self.device(program)["peak_bytes"], 61.25 * GIB)
 

@@ -61,13 +61,6 @@ static void find_owners(struct ledger *ledger)
     }
 }
 
-/* JAX primes its pool with most of the GPU, which it frees at once. That is no tensor. */
-static bool primes_pool(const struct ledger *ledger, const struct allocation *allocation)
-{
-    return allocation->kind == BUFFER_POOL && allocation->place.frame != NONE &&
-           ledger->jax_starts[allocation->place.frame] != NONE;
-}
-
 bool ledger_open(struct ledger *ledger, sqlite3 *database, const struct filter *filter)
 {
     struct segments *segments = &ledger->segments;
@@ -113,9 +106,12 @@ enum location ledger_locate(const struct ledger *ledger, const struct allocation
                             uint32_t *device)
 {
     *device = device_of(ledger, allocation);
-    if (allocation->kind == BUFFER_IMPORTED || primes_pool(ledger, allocation) ||
+    if (allocation->kind == BUFFER_IMPORTED ||
         (ledger->process != NONE && allocation->process != ledger->process))
         return LOCATION_NONE;
+    if (allocation->kind == BUFFER_POOL && allocation->place.frame != NONE &&
+        ledger->jax_starts[allocation->place.frame] != NONE)
+        return LOCATION_PRIMING;
     if (allocation->kind == BUFFER_PINNED)
         return LOCATION_PINNED;
     if (allocation->kind == BUFFER_MANAGED)

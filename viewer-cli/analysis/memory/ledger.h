@@ -36,6 +36,7 @@ enum location {
     LOCATION_PINNED,
     LOCATION_MANAGED,
     LOCATION_VIRTUAL, /* only addresses */
+    LOCATION_PRIMING, /* JAX fills its pool with its share of the GPU, and frees that at once */
     LOCATION_COUNT,
 };
 

@@ -66,10 +66,19 @@ static void split_reading(const struct trace *trace, struct device_memory *memor
     parts[PART_UNKNOWN] = rest_bytes - named_bytes - parts[PART_CONTEXT];
 }
 
+/* Such a pool's size says nothing of the tensors in it. It is the cap of a run on JAX's own
+ * allocator. */
+static bool stays_in_primed_pool(const struct level *level)
+{
+    return level->primed_bytes > level->pool_bytes;
+}
+
 /* Readings are far apart, and can miss a peak. */
 static int64_t room_at(const struct device_memory *memory, int64_t allocated_bytes)
 {
     const struct level *level = memory->level;
+    if (stays_in_primed_pool(level))
+        return level->primed_bytes - level->pool_bytes + level->peak_bytes - allocated_bytes;
     int64_t used_bytes = allocated_bytes + max64(level->least_extra_bytes, 0);
     if (allocated_bytes == level->peak_bytes)
         used_bytes = max64(used_bytes, level->fullest.reading.used_bytes);
@@ -97,8 +106,9 @@ static void look_ahead(struct memory_use *use, struct device_memory *memory,
     memory->step_bytes = last->top_bytes - memory->lasting_bytes;
     array_free(&lasting);
     /* The gaps between the tensors grow with them. */
-    int64_t top_bytes =
-        max64(level->peak_bytes, level->fullest.reading.used_bytes - level->least_extra_bytes);
+    int64_t top_bytes = level->peak_bytes;
+    if (!stays_in_primed_pool(level))
+        top_bytes = max64(top_bytes, level->fullest.reading.used_bytes - level->least_extra_bytes);
     /* The batch itself can be among what lasts, so a step that takes little gets no estimate. */
     if (level->least_extra_bytes >= 0 && !memory_use_is_partial(use) &&
         10 * memory->step_bytes >= memory->lasting_bytes && memory->step_bytes)
