@@ -102,31 +102,38 @@ void allocations_note_context_end(CUcontext context)
         publish_buffer((struct record_buffer){.event = BUFFER_CONTEXT_ENDED, .context = id});
 }
 
-static void publish_allocation(struct record_buffer buffer)
+static void publish_allocation(struct record_buffer buffer, bool is_pooled)
 {
     /* A pool's call is as quick and as common as a launch, and so gets its stack on the same terms.
      */
-    bool matters = buffer.kind != BUFFER_POOL || takes_every_stack ||
-                   seen_first_time(seen_mix(buffer.address, buffer.bytes));
+    bool matters =
+        !is_pooled || takes_every_stack || seen_first_time(seen_mix(buffer.address, buffer.bytes));
     /* Its many sizes would push the launches' stacks out of those that a thread recognizes. */
-    uint64_t hint = buffer.kind == BUFFER_POOL ? BUFFER_POOL : buffer.bytes;
+    uint64_t hint = is_pooled ? BUFFER_POOL : buffer.bytes;
     buffer.stack = matters ? stacks_take(hint) : stacks_take_if_cheap(hint);
     buffer.event = BUFFER_ALLOCATED;
     publish_buffer(buffer);
 }
 
-/* A pool or a stream may be of another GPU than the current context is. */
-static uint32_t device_of_pool(const CUpti_CallbackData *data, struct chosen_call kind,
-                               const struct record_buffer *buffer)
+/* A stream may be of another GPU than the current context is. */
+static uint32_t device_of_stream(const CUpti_CallbackData *data, const struct record_buffer *buffer)
 {
     struct thread_memory *memory = thread_memory();
-    if (!memory || kind.memory != ALLOCATES_IN_STREAM)
+    if (!memory)
         return ask_driver(buffer->address).buffer.device;
     uint64_t key = seen_mix((uintptr_t)data->context, buffer->stream);
     if (memory->pool.key != key || !memory->pool.device)
         memory->pool =
             (struct thread_pool){.key = key, .device = ask_driver(buffer->address).buffer.device};
     return memory->pool.device;
+}
+
+/* A pool that the call names may be of any GPU, or of pinned or managed memory. */
+static void locate_in_named_pool(struct record_buffer *buffer)
+{
+    struct record_buffer found = ask_driver(buffer->address).buffer;
+    buffer->kind = found.kind == BUFFER_DEVICE ? BUFFER_POOL : found.kind;
+    buffer->device = found.device;
 }
 
 /* Most of these calls return the address through their first parameter, and take the size second.
@@ -153,10 +160,13 @@ static void note_allocation(const CUpti_CallbackData *data, struct chosen_call k
         buffer.kind = BUFFER_MANAGED;
         break;
     case ALLOCATES_IN_STREAM:
-    case ALLOCATES_FROM_POOL:
         buffer.kind = BUFFER_POOL;
-        buffer.stream = parameters_stream_id(
-            data, kind, parameters[kind.memory == ALLOCATES_IN_STREAM ? 2 : 3]);
+        buffer.stream = parameters_stream_id(data, kind, parameters[2]);
+        buffer.device = device_of_stream(data, &buffer);
+        break;
+    case ALLOCATES_FROM_POOL:
+        buffer.stream = parameters_stream_id(data, kind, parameters[3]);
+        locate_in_named_pool(&buffer);
         break;
     case RESERVES:
         buffer.kind = BUFFER_VIRTUAL;
@@ -168,14 +178,13 @@ static void note_allocation(const CUpti_CallbackData *data, struct chosen_call k
     default:
         break;
     }
-    if (buffer.kind == BUFFER_POOL) {
-        buffer.device = device_of_pool(data, kind, &buffer);
+    if (buffer.kind == BUFFER_POOL)
         reserves_note_pool_use(buffer.address);
-    }
     if (!buffer.device)
         buffer.device = allocations_device_of(data->context);
-    buffer.context = data->context ? data->contextUid : 0;
-    publish_allocation(buffer);
+    bool is_pooled = kind.memory == ALLOCATES_IN_STREAM || kind.memory == ALLOCATES_FROM_POOL;
+    buffer.context = data->context && !is_pooled ? data->contextUid : 0; /* that it ends with */
+    publish_allocation(buffer, is_pooled);
 }
 
 /* A free is published on entry: by its exit, another thread may have been given the address. */

@@ -572,7 +572,7 @@ struct record_buffer {
     uint16_t event;
     uint32_t is_registered; /* the program's own pages, which it may have mapped elsewhere too */
     uint32_t device;        /* its ordinal plus one; 0 if not known, here and below */
-    uint32_t context;       /* that allocated it */
+    uint32_t context;       /* that allocated it; may be 0 if a pool did */
     uint32_t unused;
 };
 

@@ -45,6 +45,14 @@ class Allocations(Case):
                              [("device", 0, 1), ("pool", 0, 0), ("pool", 0, 0)])
             self.assertEqual(self.device(trace)["peak_bytes"], 110 * MIB)
 
+    def test_a_pool_on_the_host_is_pinned_memory(self):
+        self.ktrace("run", *START, "choose-pool=1", "pool=10", "choose-host-pool=2", "pool=300",
+                    "launch", "reset")
+        self.assertEqual(self.rows("trace.db", "SELECT kind, end_ns FROM buffers"),
+                         [("pool", None), ("pinned", None)])
+        self.assertEqual(self.device()["peak_bytes"], 10 * MIB)
+        self.assertEqual(self.report("memory")["pinned"]["peak_bytes"], 300 * MIB)
+
     def test_mapped_memory_lasts_until_it_is_released_and_unmapped(self):
         self.ktrace("run", *START, "map=2", "release", "map=4", "map=8", "release", "unmap",
                     "map=1", "unmap", "release", "map=3")

@@ -26,7 +26,7 @@ void driver_set_parameters(bool (*find)(const void *handle, size_t index, size_t
 struct driver_pool {
     _Atomic uint64_t first, end; /* its addresses */
     _Atomic uint64_t reserved_bytes;
-    _Atomic bool is_destroyed;
+    _Atomic bool is_destroyed, is_on_host;
 };
 
 /* The first is the default one. */

@@ -105,7 +105,9 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
     struct driver_pool *pool = driver_pool_at(address);
     for (unsigned i = 0; i < count; i++) {
         if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
-            *(unsigned *)values[i] = pool ? CU_MEMORYTYPE_DEVICE : 0;
+            *(unsigned *)values[i] = !pool              ? 0
+                                     : pool->is_on_host ? CU_MEMORYTYPE_HOST
+                                                        : CU_MEMORYTYPE_DEVICE;
         else if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE)
             *(void **)values[i] = pool;
         else if (attributes[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL && pool)

@@ -33,6 +33,7 @@ void memory_name_calls(long unused)
     static const char *const names[] = {"cuMemAlloc_v2",
                                         "cuMemFree_v2",
                                         "cuMemAllocAsync",
+                                        "cuMemAllocFromPoolAsync",
                                         "cuMemFreeAsync",
                                         "cuMemCreate",
                                         "cuMemRelease",
@@ -62,7 +63,15 @@ static void request(long size, struct driver_pool *pool, CUresult result)
         .dptr = &address, .bytesize = (size_t)size * MIB_BYTES, .hStream = handle_of(STREAM)};
     if (pool && pool->reserved_bytes < address + call.bytesize - pool->first)
         pool->reserved_bytes = address + call.bytesize - pool->first;
-    cupti_make_call(pool ? "cuMemAllocAsync" : "cuMemAlloc_v2", &call, (int)result);
+    if (pool && pool != driver_pool(0))
+        cupti_make_call("cuMemAllocFromPoolAsync",
+                        &(cuMemAllocFromPoolAsync_params){.dptr = &address,
+                                                          .bytesize = call.bytesize,
+                                                          .pool = (void *)pool,
+                                                          .hStream = call.hStream},
+                        (int)result);
+    else
+        cupti_make_call(pool ? "cuMemAllocAsync" : "cuMemAlloc_v2", &call, (int)result);
     if (result == CUDA_SUCCESS && live_count < MOST_LIVE) {
         live[live_count].address = address;
         live[live_count].bytes = call.bytesize;
@@ -104,6 +113,12 @@ void memory_free(long unused)
 void memory_choose_pool(long number)
 {
     current_pool = (size_t)number;
+}
+
+void memory_choose_host_pool(long number)
+{
+    memory_choose_pool(number);
+    driver_pool(current_pool)->is_on_host = true;
 }
 
 void memory_set_reserve(long size)

@@ -18,6 +18,7 @@ void memory_unmap(long unused);
 
 /* These are about the current pool. Any but pool 0 is created by its first allocation. */
 void memory_choose_pool(long number);
+void memory_choose_host_pool(long number);
 void memory_set_reserve(long size);
 void memory_destroy_pool(long unused);
 

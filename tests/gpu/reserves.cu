@@ -2,6 +2,7 @@
 // own figures. Any failure of a call ends it.
 //   none   only launches
 //   held   keeps a gap in the default pool, spare memory in a pool of its own, and a graph's memory
+//   host   the same, and takes 128 MiB from a pool in the host's memory
 //   churn  captures streams, and creates and destroys pools, for seconds; then resets the GPU
 #include <chrono>
 #include <cstdint>
@@ -43,11 +44,11 @@ cudaMemPool_t keeping_all(cudaMemPool_t pool)
     return pool;
 }
 
-cudaMemPool_t make_pool()
+cudaMemPool_t make_pool(cudaMemLocationType place = cudaMemLocationTypeDevice)
 {
     cudaMemPoolProps properties = {};
     properties.allocType = cudaMemAllocationTypePinned;
-    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.type = place;
     cudaMemPool_t pool;
     CHECK(cudaMemPoolCreate(&pool, &properties));
     return keeping_all(pool);
@@ -127,6 +128,11 @@ int main(int argc, char **argv)
         CHECK(cudaDeviceGetGraphMemAttribute(0, cudaGraphMemAttrReservedMemCurrent, &graph_bytes));
     size_t free_bytes, total_bytes;
     CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
+    if (!std::strcmp(argv[1], "host")) {
+        void *pinned;
+        CHECK(cudaMallocFromPoolAsync(&pinned, 128 * MIB, make_pool(cudaMemLocationTypeHostNuma),
+                                      stream));
+    }
     if (!std::strcmp(argv[1], "churn")) {
         churn(stream);
         CHECK(cudaDeviceReset());

@@ -41,6 +41,11 @@ class Reserves(Recorder):
         self.assertGreaterEqual(own["graphs"], 1024 * MIB)
         self.assertEqual(parts["graphs"], own["graphs"])
 
+    def test_a_pool_on_the_host_is_pinned_memory(self):
+        self.assertEqual(self.run_mode("host")[1]["program"], 256 * MIB)
+        self.assertEqual(self.report("memory", self.record("reserves.host"))["pinned"]["peak_bytes"],
+                         128 * MIB)
+
     def test_neither_is_left_in_the_context(self):
         self.assertAlmostEqual(self.run_mode("held")[1]["context"],
                                self.run_mode("none")[1]["context"], delta=64 * MIB)
