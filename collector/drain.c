@@ -22,7 +22,10 @@
 #include <unistd.h>
 
 #define COMMIT_PERIOD_NS (200 * MILLISECOND_NS)
+/* An exiting program waits for that too. A command can wait longer, though not as long as the next
+ * collector does to be elected. */
 #define SITES_WAIT_NS SECOND_NS
+#define COMMAND_SITES_WAIT_NS (5 * SECOND_NS)
 #define NVML_WAIT_NS (100 * MILLISECOND_NS)
 
 enum {
@@ -309,7 +312,8 @@ bool drain_all(struct output *output, int listener, struct ring_reader first,
     output_checkpoint(output);
     admit(&drain, first);
     ok = ok && run_until_all_end(&drain, &error);
-    resolver_finish(drain.resolver, SITES_WAIT_NS, write_record, &drain);
+    resolver_finish(drain.resolver, drain.has_command ? COMMAND_SITES_WAIT_NS : SITES_WAIT_NS,
+                    write_record, &drain);
 
     struct writer_totals totals = *writer_totals(drain.writer);
     struct error closing;

@@ -1,9 +1,12 @@
 """Lines of a native program that has CUDA's runtime linked in, and why they can be missing."""
 
+import fcntl
 import os
+import signal
+import time
 import unittest
 
-from tests.harness import IS_SANITIZED, LIVE, Case
+from tests.harness import IS_SANITIZED, KTRACE, LIVE, Case
 
 LINES = 500
 # Named as the static runtime's functions are, and built without debugging data as it is.
@@ -67,6 +70,19 @@ class Lines(Case):
                          ("", [("launch", "app.c", 3)]))
         (self.folder / "app.debug").unlink()
         self.assertIn("its debug information in app.debug", self.record())
+
+    def test_run_waits_for_a_file_that_is_slow_to_open(self):
+        self.split()
+        self.addCleanup(signal.signal, signal.SIGIO, signal.signal(signal.SIGIO, signal.SIG_IGN))
+        with open(self.folder / "app.debug", "r+b") as held:
+            try:
+                fcntl.fcntl(held, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+            except OSError:
+                self.skipTest("this file system has no leases")
+            run = self.start(KTRACE, "run", "./app")
+            self.wait_until(lambda: fcntl.fcntl(held, fcntl.F_GETLEASE) != fcntl.F_WRLCK)
+            time.sleep(1.5)
+        self.assertEqual((run.wait(), self.rows("trace.db", SITES)), (0, [("launch", "app.c", 3)]))
 
     def test_a_file_that_never_answers_costs_only_the_lines(self):
         self.split()
