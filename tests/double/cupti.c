@@ -146,17 +146,32 @@ uint32_t cupti_make_call(const char *name, const void *parameters, int result)
     return make_call(name, parameters, NULL, result);
 }
 
-uint32_t cupti_make_launch(const char *name, const void *parameters, const char *symbol)
-{
-    return make_call(name, parameters, symbol, CUDA_SUCCESS);
-}
-
 static void deliver_buffer(void)
 {
     if (state.buffer)
         state.complete(NULL, 0, state.buffer, state.size, state.used);
     state.buffer = NULL;
     state.size = state.used = 0;
+}
+
+static void make_room(void)
+{
+    if (state.size - state.used >= ACTIVITY_BYTES)
+        return;
+    size_t most_records;
+    deliver_buffer();
+    state.request(&state.buffer, &state.size, &most_records);
+}
+
+/* A launch takes a buffer whether or not its record follows. Otherwise the agent would think that
+ * another tool had taken the records. */
+uint32_t cupti_make_launch(const char *name, const void *parameters, const char *symbol)
+{
+    pthread_mutex_lock(&state.lock);
+    if (state.records[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
+        make_room();
+    pthread_mutex_unlock(&state.lock);
+    return make_call(name, parameters, symbol, CUDA_SUCCESS);
 }
 
 static void queue_activity(const struct record *record, const char *name)
@@ -168,11 +183,7 @@ static void queue_activity(const struct record *record, const char *name)
     if (!activity_from_record(&activity, record, name) || !state.records[activity.any.kind])
         return;
     pthread_mutex_lock(&state.lock);
-    if (state.size - state.used < sizeof activity) {
-        size_t most_records;
-        deliver_buffer();
-        state.request(&state.buffer, &state.size, &most_records);
-    }
+    make_room();
     if (state.buffer) {
         memcpy(state.buffer + state.used, &activity, sizeof activity);
         state.used += sizeof activity;
