@@ -4,7 +4,7 @@ import os
 import signal
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tests.harness import INJECTED
@@ -22,6 +22,17 @@ def collectors_in(folder):
         except OSError:
             continue
     return found
+
+
+@contextmanager
+def collector_stopped(case):
+    (collector,) = collectors_in(case.folder)
+    os.kill(collector, signal.SIGSTOP)
+    try:
+        case.wait_until(lambda: "State:\tT" in Path(f"/proc/{collector}/status").read_text())
+        yield
+    finally:
+        os.kill(collector, signal.SIGCONT)
 
 
 def inspect(trace):
@@ -97,12 +108,8 @@ class FaultChecks:
     def test_a_stopped_collector_costs_records_and_never_holds_the_program(self):
         program = self.start_ready("wait", "launch=300000", "sync=0", "exit=3")
         self.await_kernels(100)
-        (collector,) = collectors_in(self.folder)
-        os.kill(collector, signal.SIGSTOP)
-        try:
+        with collector_stopped(self):
             self.assertIn("still writing", program.communicate("\n")[1])
-        finally:
-            os.kill(collector, signal.SIGCONT)
         kernels, problems = self.outcome()
         self.assertEqual((program.returncode, problems), (3, ["dropped", "failed"]))
         lost = 2 * 300100 - kernels - self.value(

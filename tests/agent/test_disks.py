@@ -6,6 +6,7 @@ import shutil
 import unittest
 
 from tests import kineto
+from tests.fault_checks import collector_stopped
 from tests.harness import (AGENT, BUILD, CAN_MOUNT, INJECTED, IS_SANITIZED, KTRACE, LIVE, Case,
                            recording)
 
@@ -37,10 +38,11 @@ class SharedDisks(Live):
     def test_a_reader_whose_locks_do_not_reach_the_writer_leaves_it_alone(self):
         program = self.start_recording()
         index = self.folder / "trace.db-shm"
-        before = index.read_bytes()
-        for kind in ("local", "none"):
-            self.assertEqual(self.kernels(env=locks(kind) | {"TMPDIR": self.folder}), 50)
-        self.assertEqual(index.read_bytes(), before)
+        with collector_stopped(self):  # or it might commit a late sample
+            before = index.read_bytes()
+            for kind in ("local", "none"):
+                self.assertEqual(self.kernels(env=locks(kind) | {"TMPDIR": self.folder}), 50)
+            self.assertEqual(index.read_bytes(), before)
         self.assert_ends_whole(program)
 
     def test_such_a_reader_gets_a_sound_trace_while_the_log_starts_over(self):
