@@ -10,8 +10,8 @@ import unittest
 from contextlib import closing
 from pathlib import Path
 
-from tests.fault_checks import WORK, FaultChecks, collectors_in
-from tests.harness import INJECTED, IS_SANITIZED, LIVE, Case
+from tests.fault_checks import WORK, FaultChecks, collector_stopped, collectors_in
+from tests.harness import INJECTED, IS_SANITIZED, KTRACE, LIVE, Case
 
 NOBODY = 65534
 
@@ -63,6 +63,15 @@ class Faults(FaultChecks, Case):
         outcomes = [self.outcome(path.name) for path in self.folder.glob("*.db")]
         self.assertEqual((sum(kernels for kernels, _ in outcomes),
                           [problems for _, problems in outcomes if problems]), (1200, []))
+
+    def test_a_program_starts_although_the_collector_of_its_run_is_stopped(self):
+        run = self.start(KTRACE, "run", "sh", "-c", 'echo; read line; exec "$@"', "-", LIVE, *WORK,
+                         "ready", "wait")
+        run.stdout.readline()
+        with collector_stopped(self):
+            print(file=run.stdin, flush=True)
+            self.assertEqual(run.stdout.readline(), "ready\n")
+        self.assertIn("recorded 100 kernels", run.communicate("\n")[1])
 
     def test_a_program_that_closes_its_descriptors(self):
         result = self.execute(LIVE, *WORK, "close=0", *WORK[1:], env=INJECTED)
