@@ -129,6 +129,11 @@ static void copy_long_sleeper(struct watched *watched, int64_t now_ns)
         copy_sleeper(watched, STACK_COPY_MOST_WORDS);
 }
 
+static bool wants_cpu(const struct record_sample *sample)
+{
+    return sample->state == THREAD_RUNNING || sample->state == THREAD_DESCHEDULED;
+}
+
 /* `from_ns` is the earliest that the thread can have been doing what it does now. */
 static void add_sample(struct watched *watched, struct round *round, int64_t from_ns,
                        int64_t ran_ns, int64_t passed_ns)
@@ -147,8 +152,10 @@ static void add_sample(struct watched *watched, struct round *round, int64_t fro
         next.holder != last->holder) {
         watched_flush(watched);
         next.start_ns = max64(from_ns, last->end_ns);
+        /* On a crowded host, a long call loses its CPU again and again. */
+        if (!follows || next.stack != last->stack || !wants_cpu(&next) || !wants_cpu(last))
+            watched->arrived_ns = round->now_ns;
         *last = next;
-        watched->arrived_ns = round->now_ns;
         watched->has_copy &= !watched->is_in_python;
     }
     last->end_ns = round->now_ns;

@@ -19,7 +19,7 @@ struct watched {
     bool has_copy;
     bool is_in_python;
     struct thread_status status; /* at the last look */
-    int64_t arrived_ns;          /* at its sample's stack and state */
+    int64_t arrived_ns;          /* at its sample's stack, and at running or sleeping there */
     int64_t tap_wanted_ns;       /* when it was last in a long call from Python, or 0 */
 };
 
