@@ -96,8 +96,9 @@ class Reasons(Stalled):
                       self.text("diff", "before.db", "after.db"))
 
     def streams_gain(self, issue_rate, options):
-        """Four kernels that could share each SM run in one stream."""
-        self.write(self.chain(issue_rate), [("chain", 132, 128, 20000, 13)])
+        """Four kernels that could share each SM run in one stream. They are so long that a pause of
+        the host's between their launches does not count."""
+        self.write(self.chain(issue_rate), [("chain", 132, 128, 20_000_000, 13)])
         self.play("init", "module", "launches=4", "samples", options=options)
         report = self.report("whatif", "--streams", "4", "--independent", "all")
         return [report[key] / report["recorded_ns"]

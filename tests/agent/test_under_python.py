@@ -46,10 +46,12 @@ def may_tap():
 @unittest.skipIf(platform.machine() != "x86_64", "only there are stacks cheap enough")
 @unittest.skipIf(IS_SANITIZED, "a sanitizer's library must be loaded first")
 class UnderPython(Case):
-    def record(self, program, python=PYTHONS[0]):
+    def record(self, program, python=PYTHONS[0], samples=False):
+        """A sample can add the frames of any code that the program runs."""
         (self.folder / "job.py").write_text(START + program)
         self.ktrace("run", shutil.which(python), "job.py", LIVE.with_name("libcudart.so.13"),
-                    LIVE.with_name("liboperators.so"))
+                    LIVE.with_name("liboperators.so"),
+                    env={} if samples else {"KAGENT_SAMPLE_PERIOD": 0})
 
     def test_operators_of_one_line_are_told_apart_and_the_site_stays(self):
         for python in PYTHONS:
@@ -90,7 +92,8 @@ class UnderPython(Case):
                     [("Block", "forward")] if "True" in knows else [])
 
     def sampled(self, function):
-        self.record(f"for _ in range(3):\n cuda.runtime_launch()\n native['{function}']()")
+        self.record(f"for _ in range(3):\n cuda.runtime_launch()\n native['{function}']()",
+                    samples=True)
         return [row[:3] for row in self.rows("trace.db", STACKS.format("samples"))]
 
     def test_a_long_sleep_has_its_native_function(self):
