@@ -20,7 +20,9 @@ def locks(kind):
 class Live(Case):
     def start_recording(self, env=None):
         """Returns once the first 50 of the program's 80 kernels can be read."""
-        program = self.start(KTRACE, "run", LIVE, "init", "launch=50", "wait", "launch=30", env=env)
+        program = self.start(KTRACE, "run", LIVE, "init", "launch=50", "ready", "wait", "launch=30",
+                             env=env)
+        program.stdout.readline()  # an earlier reader could hold back the first checkpoint
         self.wait_until(lambda: self.is_readable("trace.db") and self.counts("trace.db")[0] == 50)
         return program
 
