@@ -12,8 +12,7 @@ struct recording_spec {
     bool is_late;      /* CUDA is running already */
     bool has_windows;  /* which cudaProfilerStart and cudaProfilerStop set */
     bool misses_nvtx;  /* NVTX was not told of the agent from the start */
-    bool
-        is_held; /* by `ktrace run`: the trace is there anyway, and should say why if it is empty */
+    bool is_held;      /* by `ktrace run`, whose trace should say why nothing was recorded */
     bool times_whole_graphs, samples_stalls;
     struct cadence cadence;
 };

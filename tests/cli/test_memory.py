@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 
 from tests.harness import RECORDINGS, Case, causes_of_note, recording
-from tests.memory_programs import (FORWARD, GIB, LOSS, MANAGED, MIB, PINNED, POOL, VIRTUAL, WEIGHTS,
-                                   Allocating, training)
+from tests.memory_programs import (DEVICE, FORWARD, GIB, LOSS, MANAGED, MIB, PINNED, POOL, VIRTUAL,
+                                   WEIGHTS, Allocating, training)
 from tests.random_programs import MS
 from tests.stacked_programs import line
 
@@ -227,6 +227,13 @@ class Reserves(MemoryCase):
         device = self.device(self.primed(60 * GIB, 60 * GIB))
         self.assertEqual(device["room_bytes"], 55 * GIB)
         self.assertAlmostEqual(device["batch_factor"], 1 + 0.75 * 55 / 5, places=2)
+
+    def test_jax_s_share_is_no_room_for_another_allocator(self):
+        program = self.primed(60 * GIB, 60 * GIB)
+        program.allocate(16 * GIB, WEIGHTS, DEVICE)
+        program.read(77 * GIB)
+        program.launch("last", MS, FORWARD)
+        self.assertEqual(self.device(program)["room_bytes"], 3 * GIB)
 
     def test_a_pool_that_outgrew_its_priming_has_the_gpu(self):
         device = self.device(self.primed(2 * GIB, 6 * GIB))

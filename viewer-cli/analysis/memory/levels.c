@@ -94,8 +94,10 @@ static void change(void *context, int64_t at_ns, const struct allocation *alloca
     struct follower *follower = context;
     uint32_t device;
     enum location location = ledger_locate(follower->ledger, allocation, &device);
-    if (location == LOCATION_PRIMING && device != NONE)
-        follower->levels->devices[device].primed_bytes += max64(allocation->bytes, 0);
+    if (location == LOCATION_PRIMING && device != NONE) {
+        struct level *level = &follower->levels->devices[device];
+        level->primed_bytes = max64(level->primed_bytes, allocation->bytes);
+    }
     if (location != LOCATION_GPU) {
         move(follower, &follower->gauges[location], at_ns, allocation);
         return;

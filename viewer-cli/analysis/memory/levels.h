@@ -28,7 +28,7 @@ struct level {
     struct allocation last; /* that made the peak; no bytes if the window began there */
     struct chart_column columns[FINE_COLUMNS];
     struct stretch stretches[STRETCH_COUNT];
-    int64_t primed_bytes; /* see LOCATION_PRIMING */
+    int64_t primed_bytes; /* the largest at LOCATION_PRIMING */
     struct snapshot fullest;
     struct memory_reading latest;
     /* The least that a reading had beside the allocations and the pools. Negative for none. */

@@ -70,7 +70,7 @@ static void split_reading(const struct trace *trace, struct device_memory *memor
  * allocator. */
 static bool stays_in_primed_pool(const struct level *level)
 {
-    return level->primed_bytes > level->pool_bytes;
+    return level->primed_bytes > level->pool_bytes && 2 * level->pool_bytes >= level->peak_bytes;
 }
 
 /* Readings are far apart, and can miss a peak. */
