@@ -23,7 +23,8 @@
 
 static atomic_uint epoch;
 static atomic_int captures;
-static atomic_bool has_launched;
+static atomic_uint current_round = 1;
+static atomic_uint launch_round; /* in which the latest launch to succeed began */
 
 static struct thread_calls *own_calls(void)
 {
@@ -112,6 +113,7 @@ void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
         calls->has_joined = true;
     }
     feeder_note(calls->feeder, FEEDER_IN_CALL);
+    calls->round = current_round;
     calls->is_instantiating = kind.purpose == PURPOSE_INSTANTIATE;
     calls->current = (struct record_call){.start_ns = clock_now_ns(),
                                           .correlation = data->correlationId,
@@ -127,7 +129,7 @@ void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
         calls_charge(calls->current.start_ns);
 }
 
-static void note_success(const CUpti_CallbackData *data, struct chosen_call kind)
+static void note_success(const CUpti_CallbackData *data, struct chosen_call kind, unsigned round)
 {
     void *const *parameters = data->functionParams;
     if (kind.purpose == PURPOSE_BEGIN_CAPTURE)
@@ -138,8 +140,8 @@ static void note_success(const CUpti_CallbackData *data, struct chosen_call kind
     bool has_config = kind.parameters == PARAMETERS_CONFIG_FUNCTION;
     describe_function(data->context, parameters[has_config], data->symbolName,
                       has_config ? parameters[0] : NULL);
-    if (!has_launched && captures <= 0)
-        has_launched = true;
+    if (launch_round != round && captures <= 0)
+        launch_round = round;
 }
 
 static bool turned_out_to_matter(const struct thread_calls *calls, struct chosen_call kind)
@@ -190,7 +192,7 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
     if (data->functionReturnValue)
         call->result = *(const CUresult *)data->functionReturnValue;
     if (call->result == CUDA_SUCCESS)
-        note_success(data, kind);
+        note_success(data, kind, calls->round);
     if (issues_work(kind))
         bursts_note_launch(hint_of(id, data), call->end_ns);
     if (kind.traits & TRAIT_QUERY) {
@@ -220,7 +222,7 @@ void calls_forget_open(void)
     for (size_t i = 0; i < MOST_FEEDERS; i++)
         feeder_note(&feeders[i], 0);
     captures = 0;
-    has_launched = false;
+    calls_end_round();
 }
 
 bool calls_is_instantiating(void)
@@ -229,7 +231,8 @@ bool calls_is_instantiating(void)
     return calls && calls->current.start_ns && calls->is_instantiating;
 }
 
-bool calls_take_launched(void)
+bool calls_end_round(void)
 {
-    return atomic_exchange(&has_launched, false);
+    unsigned ended = current_round++;
+    return launch_round == ended;
 }

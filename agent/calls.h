@@ -21,5 +21,6 @@ void calls_forget_open(void);
 
 bool calls_is_instantiating(void);
 
-/* Whether a kernel was launched, outside any capture, since this was last asked. */
-bool calls_take_launched(void);
+/* Returns whether a kernel's launch, outside any capture, both began and ended since this was last
+ * called. */
+bool calls_end_round(void);

@@ -200,10 +200,12 @@ void recording_note_exit(int status)
  * `rounds`. */
 static void flush_and_listen(void (*flush)(void), int rounds)
 {
-    bool has_launched = calls_take_launched();
     flush();
+    /* A launch gives its sign during the call, and no more while its kernel runs. So one that is
+     * under way counts in neither round, and a sign at the turn counts in both. */
     uint64_t signs = activity_signs_of_life();
-    if (signs != recording.signs_of_life)
+    bool has_launched = calls_end_round();
+    if (activity_signs_of_life() != recording.signs_of_life)
         recording.silent_rounds = 0;
     else if (has_launched || recording.silent_rounds)
         recording.silent_rounds++;

@@ -18,6 +18,7 @@ struct thread_calls {
     int64_t last_end_ns;
     int64_t tracer_ns; /* the agent's own time, which the next call to end will carry */
     unsigned epoch;
+    unsigned round; /* in which the current call began */
     bool is_instantiating, has_joined;
     struct feeder *feeder; /* or NULL */
 };

@@ -79,6 +79,10 @@ class TakeOver(Case):
                 last_ms = self.value("trace.db", "SELECT max(end_ns) FROM kernels") / 1e6
                 self.assertIn(f"blind from {last_ms:.3f} ms on", self.text("overlap"))
 
+    def test_a_long_kernel_after_a_slow_launch_is_no_take_over(self):
+        self.ktrace("run", LIVE, "init", "slow-launch=500", "launch=5")
+        self.assertEqual((self.counts("trace.db")[0], self.problems("trace.db")), (6, []))
+
 
 class Paths(Case):
     def test_each_process_gets_a_file_and_a_rank(self):

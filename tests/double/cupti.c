@@ -28,6 +28,7 @@ static struct {
     CUpti_BuffersCallbackRequestFunc request;
     CUpti_BuffersCallbackCompleteFunc complete;
     _Atomic size_t dropped;
+    _Atomic bool holds_buffer;
 
     pthread_mutex_t lock; /* guards the buffer */
     uint8_t *buffer;
@@ -111,9 +112,42 @@ static void report_call(CUpti_ApiCallbackSite site, const struct record_call *ca
     notify(CUPTI_CB_DOMAIN_DRIVER_API, call->name, &data);
 }
 
+static void deliver_buffer(void)
+{
+    if (state.buffer)
+        state.complete(NULL, 0, state.buffer, state.size, state.used);
+    state.buffer = NULL;
+    state.size = state.used = 0;
+}
+
+static void make_room(void)
+{
+    if (state.size - state.used >= ACTIVITY_BYTES)
+        return;
+    size_t most_records;
+    deliver_buffer();
+    state.request(&state.buffer, &state.size, &most_records);
+}
+
+/* A launch takes a buffer long before its record is complete. */
+static void take_buffer(void)
+{
+    pthread_mutex_lock(&state.lock);
+    if (state.records[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
+        make_room();
+    pthread_mutex_unlock(&state.lock);
+}
+
+void cupti_hold_buffer(bool holds)
+{
+    state.holds_buffer = holds;
+}
+
 void cupti_enter_call(const struct record_call *call, const struct record *function)
 {
     report_call(CUPTI_API_ENTER, call, function);
+    if (function)
+        take_buffer();
 }
 
 void cupti_leave_call(const struct record_call *call, const struct record *function)
@@ -135,6 +169,8 @@ static uint32_t make_call(const char *name, const void *parameters, const char *
                                .contextUid = FIRST_CONTEXT,
                                .correlationId = ++correlation};
     notify(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+    if (symbol)
+        take_buffer();
     data.callbackSite = CUPTI_API_EXIT;
     data.functionReturnValue = &result;
     notify(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
@@ -146,31 +182,8 @@ uint32_t cupti_make_call(const char *name, const void *parameters, int result)
     return make_call(name, parameters, NULL, result);
 }
 
-static void deliver_buffer(void)
-{
-    if (state.buffer)
-        state.complete(NULL, 0, state.buffer, state.size, state.used);
-    state.buffer = NULL;
-    state.size = state.used = 0;
-}
-
-static void make_room(void)
-{
-    if (state.size - state.used >= ACTIVITY_BYTES)
-        return;
-    size_t most_records;
-    deliver_buffer();
-    state.request(&state.buffer, &state.size, &most_records);
-}
-
-/* A launch takes a buffer whether or not its record follows. Otherwise the agent would think that
- * another tool had taken the records. */
 uint32_t cupti_make_launch(const char *name, const void *parameters, const char *symbol)
 {
-    pthread_mutex_lock(&state.lock);
-    if (state.records[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
-        make_room();
-    pthread_mutex_unlock(&state.lock);
     return make_call(name, parameters, symbol, CUDA_SUCCESS);
 }
 
@@ -325,7 +338,8 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
     pthread_mutex_lock(&state.lock);
-    deliver_buffer();
+    if (!state.holds_buffer)
+        deliver_buffer();
     pthread_mutex_unlock(&state.lock);
     return CUPTI_SUCCESS;
 }

@@ -64,6 +64,9 @@ void cupti_create_context(void);
 /* Loses the records that were not flushed by then. */
 void cupti_destroy_context(void);
 
+/* Meanwhile a flush delivers nothing, as while a kernel runs. */
+void cupti_hold_buffer(bool holds);
+
 /* `function` is what the call launches, or NULL. */
 void cupti_enter_call(const struct record_call *call, const struct record *function);
 void cupti_leave_call(const struct record_call *call, const struct record *function);
