@@ -80,7 +80,8 @@ class TakeOver(Case):
                 self.assertIn(f"blind from {last_ms:.3f} ms on", self.text("overlap"))
 
     def test_a_long_kernel_after_a_slow_launch_is_no_take_over(self):
-        self.ktrace("run", LIVE, "init", "slow-launch=500", "launch=5")
+        self.ktrace("run", LIVE, "init", "hold=1", "delay-launches=500", "launch", "sleep=1500",
+                    "hold=0", "delay-launches=0", "launch=5")
         self.assertEqual((self.counts("trace.db")[0], self.problems("trace.db")), (6, []))
 
 

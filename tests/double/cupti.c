@@ -1,5 +1,6 @@
 /* CUPTI's subscriber and buffers. It gives only what was enabled, and only when a buffer is full or
  * flushed. */
+#include "base/clock.h"
 #include "tests/double/double.h"
 
 #include <pthread.h>
@@ -29,6 +30,7 @@ static struct {
     CUpti_BuffersCallbackCompleteFunc complete;
     _Atomic size_t dropped;
     _Atomic bool holds_buffer;
+    _Atomic int64_t launch_delay_ns;
 
     pthread_mutex_t lock; /* guards the buffer */
     uint8_t *buffer;
@@ -136,11 +138,18 @@ static void take_buffer(void)
     if (state.records[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
         make_room();
     pthread_mutex_unlock(&state.lock);
+    if (state.launch_delay_ns)
+        clock_sleep(state.launch_delay_ns);
 }
 
-void cupti_hold_buffer(bool holds)
+void cupti_hold_buffer(long holds)
 {
-    state.holds_buffer = holds;
+    state.holds_buffer = holds != 0;
+}
+
+void cupti_delay_launches(long milliseconds)
+{
+    state.launch_delay_ns = milliseconds * MILLISECOND_NS;
 }
 
 void cupti_enter_call(const struct record_call *call, const struct record *function)

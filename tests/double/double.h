@@ -65,7 +65,10 @@ void cupti_create_context(void);
 void cupti_destroy_context(void);
 
 /* Meanwhile a flush delivers nothing, as while a kernel runs. */
-void cupti_hold_buffer(bool holds);
+void cupti_hold_buffer(long holds);
+
+/* Each stays in its call for so long after it has taken its buffer. */
+void cupti_delay_launches(long milliseconds);
 
 /* `function` is what the call launches, or NULL. */
 void cupti_enter_call(const struct record_call *call, const struct record *function);

@@ -153,19 +153,11 @@ static void idle(long unused)
 
 int main(int argc, char **argv)
 {
-    static const struct step steps[] = {{"init", initialize},
-                                        {"launch", launch},
-                                        {"sync", synchronize},
-                                        {"profile", profile},
-                                        {"ready", say_ready},
-                                        {"annotate", annotate},
-                                        {"work", work},
-                                        {"idle", idle},
-                                        {"threads", launch_in_threads},
-                                        {"fault", fault},
-                                        {"reset", reset},
-                                        {"alternate", alternate},
-                                        {"range", mark_range},
-                                        {"slow-launch", runtime_launch_slowly}};
+    static const struct step steps[] = {
+        {"init", initialize}, {"launch", launch},   {"sync", synchronize},
+        {"profile", profile}, {"ready", say_ready}, {"annotate", annotate},
+        {"work", work},       {"idle", idle},       {"threads", launch_in_threads},
+        {"fault", fault},     {"reset", reset},     {"alternate", alternate},
+        {"range", mark_range}};
     return argc > 1 ? steps_take(argv + 1, steps, COUNT_OF(steps)) : EXIT_USAGE;
 }

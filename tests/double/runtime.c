@@ -58,12 +58,15 @@ static struct record_call call_of(uint16_t name)
         .correlation = ++correlation, .context = CONTEXT, .stream = STREAM, .name = name};
 }
 
-static void add_kernel(uint32_t launch)
+void runtime_launch(void)
 {
+    struct record_call call = call_of(CALL_LAUNCH);
+    cupti_enter_call(&call, &function);
+    cupti_leave_call(&call, &function);
     int64_t now_ns = clock_now_ns();
     struct record_kernel kernel = {.op = {.start_ns = now_ns,
                                           .end_ns = now_ns + 1,
-                                          .correlation = launch,
+                                          .correlation = call.correlation,
                                           .device = 0,
                                           .context = CONTEXT,
                                           .stream = STREAM},
@@ -71,26 +74,6 @@ static void add_kernel(uint32_t launch)
                                    .block = {32, 1, 1},
                                    .registers = 16};
     cupti_add_activity(&(struct record){.type = RECORD_KERNEL, .as.kernel = kernel}, function.text);
-}
-
-void runtime_launch(void)
-{
-    struct record_call call = call_of(CALL_LAUNCH);
-    cupti_enter_call(&call, &function);
-    cupti_leave_call(&call, &function);
-    add_kernel(call.correlation);
-}
-
-void runtime_launch_slowly(long milliseconds)
-{
-    struct record_call call = call_of(CALL_LAUNCH);
-    cupti_hold_buffer(true);
-    cupti_enter_call(&call, &function);
-    clock_sleep(milliseconds * MILLISECOND_NS);
-    cupti_leave_call(&call, &function);
-    clock_sleep(3 * milliseconds * MILLISECOND_NS);
-    add_kernel(call.correlation);
-    cupti_hold_buffer(false);
 }
 
 void runtime_synchronize(int microseconds)

@@ -7,9 +7,6 @@
 void runtime_start(void);
 void runtime_launch(void);
 
-/* The call takes so long, and its kernel's record comes three times as long after that. */
-void runtime_launch_slowly(long milliseconds);
-
 /* Stays inside for that long; for a negative number, for ever. */
 void runtime_synchronize(int microseconds);
 
