@@ -18,6 +18,7 @@ PEAK = """SELECT max((SELECT sum(bytes) FROM buffers AS live WHERE kind IN ('dev
 def sizes(lines):
     return [(each["site"], each["bytes"]) for each in lines]
 
+
 JAX_START = (line(3) + line(1, "_init_backend", "jax/_src/xla_bridge.py") +
              line(1, "make_c_api_client", "jaxlib/xla_client.py"))
 

@@ -43,8 +43,8 @@ class Reserves(Recorder):
 
     def test_a_pool_on_the_host_is_pinned_memory(self):
         self.assertEqual(self.run_mode("host")[1]["program"], 256 * MIB)
-        self.assertEqual(self.report("memory", self.record("reserves.host"))["pinned"]["peak_bytes"],
-                         128 * MIB)
+        pinned = self.report("memory", self.record("reserves.host"))["pinned"]
+        self.assertEqual(pinned["peak_bytes"], 128 * MIB)
 
     def test_neither_is_left_in_the_context(self):
         self.assertAlmostEqual(self.run_mode("held")[1]["context"],
