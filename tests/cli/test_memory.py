@@ -13,14 +13,12 @@ from tests.stacked_programs import line
 PEAK = """SELECT max((SELECT sum(bytes) FROM buffers AS live WHERE kind IN ('device', 'pool')
           AND live.start_ns <= new.start_ns AND ifnull(live.end_ns, 1e18) > new.start_ns))
           FROM buffers AS new"""
+JAX_START = (line(3) + line(1, "_init_backend", "jax/_src/xla_bridge.py") +
+             line(1, "make_c_api_client", "jaxlib/xla_client.py"))
 
 
 def sizes(lines):
     return [(each["site"], each["bytes"]) for each in lines]
-
-
-JAX_START = (line(3) + line(1, "_init_backend", "jax/_src/xla_bridge.py") +
-             line(1, "make_c_api_client", "jaxlib/xla_client.py"))
 
 
 class MemoryCase(Case):
