@@ -162,9 +162,9 @@ static void visit_reading(struct loader *loader, int64_t at_ns, struct memory_vi
         visitor.read(visitor.context, &reading);
 }
 
-static void visit_reserve(struct loader *loader, struct memory_visitor visitor)
+static void visit_reserve(struct loader *loader, int64_t at_ns, struct memory_visitor visitor)
 {
-    struct reserve reserve = {.process = take_optional(loader, &loader->processes)};
+    struct reserve reserve = {.at_ns = at_ns, .process = take_optional(loader, &loader->processes)};
     reserve.device = take_optional(loader, &loader->devices);
     for (enum reserve_kind kind = 0; kind < RESERVE_KIND_COUNT; kind++)
         reserve.bytes[kind] = max64(take_bytes(loader, MOST_BYTES), 0);
@@ -203,7 +203,7 @@ void reader_sweep_memory(struct memory_reader *reader, const char *range,
         if (event == EVENT_START)
             visit_start(loader, &live, at_ns, visitor);
         else if (event == EVENT_RESERVE)
-            visit_reserve(loader, visitor);
+            visit_reserve(loader, at_ns, visitor);
         else if (event == EVENT_READING)
             visit_reading(loader, at_ns, visitor);
         else

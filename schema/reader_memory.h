@@ -22,6 +22,7 @@ struct memory_reading {
 
 /* See struct record_reserve. */
 struct reserve {
+    int64_t at_ns;
     uint32_t process, device;
     int64_t bytes[RESERVE_KIND_COUNT]; /* 0 if not known */
 };

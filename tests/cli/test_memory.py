@@ -196,9 +196,19 @@ class Reserves(MemoryCase):
         held = program.allocate(2 * GIB, FORWARD)
         program.read(26 * GIB)
         program.release(held)
+        program.now += 900 * MS
         program.reserve(pools=25 * GIB)
         program.read(26 * GIB)
         self.assertEqual(self.parts(program), {"program": 10, "pools": 15, "context": 1})
+
+    def test_a_figure_may_come_a_little_after_its_reading(self):
+        for lag, parts in ((50 * MS, {"pools": 15, "context": 1}), (900 * MS, {"context": 16})):
+            with self.subTest(lag):
+                program = training(2, POOL)
+                program.read(26 * GIB)
+                program.now += lag
+                program.reserve(pools=25 * GIB)
+                self.assertEqual(self.parts(program), {"program": 10} | parts)
 
     def test_a_figure_that_the_reading_refutes_is_left_out(self):
         program = training(2, POOL)

@@ -1,10 +1,13 @@
 #include "viewer-cli/analysis/memory/levels.h"
 
+/* The agent asks for its figures every 50 ms, and the driver may keep it waiting. */
+#define RESERVE_LAG_NS (200 * MILLISECOND_NS)
+
 /* What is allocated in one place, and since when. */
 struct gauge {
     struct level *level;
     int64_t since_ns, bytes;
-    struct held held;
+    struct held held, held_at_fullest;
     struct allocation last;
     int64_t last_ns;
 };
@@ -110,6 +113,27 @@ static void change(void *context, int64_t at_ns, const struct allocation *alloca
         follower->levels->found_bytes += max64(allocation->bytes, 0);
 }
 
+static void offer_snapshot(struct gauge *gauge, const struct snapshot *snapshot,
+                           const struct held *held)
+{
+    if (!snapshot_is_fuller(snapshot, &gauge->level->fullest))
+        return;
+    gauge->level->fullest = *snapshot;
+    gauge->held_at_fullest = *held;
+}
+
+static void explain_fullest_anew(struct gauge *gauge, int64_t at_ns)
+{
+    const struct memory_reading *reading = &gauge->level->fullest.reading;
+    struct held held = gauge->held_at_fullest;
+    memcpy(held.reserve_bytes, gauge->held.reserve_bytes, sizeof held.reserve_bytes);
+    held.knows_pools = gauge->held.knows_pools;
+    struct snapshot anew;
+    if (reading->total_bytes && at_ns - reading->at_ns <= RESERVE_LAG_NS &&
+        snapshot_take(&anew, reading, &held))
+        offer_snapshot(gauge, &anew, &held);
+}
+
 static void take_reserve(void *context, const struct reserve *reserve)
 {
     struct follower *follower = context;
@@ -123,12 +147,13 @@ static void take_reserve(void *context, const struct reserve *reserve)
         gauge->held.reserve_bytes[kind] += reserve->bytes[kind] - latest->bytes[kind];
     gauge->held.knows_pools |= reserve->bytes[RESERVE_POOLS] || reserve->bytes[RESERVE_GRAPHS];
     *latest = *reserve;
+    explain_fullest_anew(gauge, reserve->at_ns);
 }
 
 static void take_reading(void *context, const struct memory_reading *reading)
 {
     const struct follower *follower = context;
-    const struct gauge *gauge = &follower->gauges[LOCATION_COUNT + reading->device];
+    struct gauge *gauge = &follower->gauges[LOCATION_COUNT + reading->device];
     struct level *level = gauge->level;
     if (reading->at_ns < follower->levels->from_ns || reading->at_ns >= follower->levels->to_ns)
         return;
@@ -139,8 +164,7 @@ static void take_reading(void *context, const struct memory_reading *reading)
     int64_t extra_bytes = reading->used_bytes - gauge->bytes - now.reserve_bytes[RESERVE_POOLS];
     if (gauge->bytes && (level->least_extra_bytes < 0 || extra_bytes < level->least_extra_bytes))
         level->least_extra_bytes = extra_bytes;
-    if (snapshot_is_fuller(&now, &level->fullest))
-        level->fullest = now;
+    offer_snapshot(gauge, &now, &gauge->held);
 }
 
 static void advance_all(struct follower *follower, int64_t at_ns)

@@ -66,11 +66,16 @@ static void split_reading(const struct trace *trace, struct device_memory *memor
     parts[PART_UNKNOWN] = rest_bytes - named_bytes - parts[PART_CONTEXT];
 }
 
+static bool pools_hold_most_of(const struct level *level, int64_t peak_bytes)
+{
+    return 2 * level->pool_bytes >= peak_bytes;
+}
+
 /* Such a pool's size says nothing of the tensors in it. It is the cap of a run on JAX's own
  * allocator. */
 static bool stays_in_primed_pool(const struct level *level)
 {
-    return level->primed_bytes > level->pool_bytes && 2 * level->pool_bytes >= level->peak_bytes;
+    return level->primed_bytes > level->pool_bytes && pools_hold_most_of(level, level->peak_bytes);
 }
 
 /* Readings are far apart, and can miss a peak. */
@@ -97,7 +102,7 @@ static void look_ahead(struct memory_use *use, struct device_memory *memory,
         !steps->bursts && !use->is_trimmed)
         memory->last_step = (int64_t)steps->all.count + steps->omitted +
                             room_at(memory, last->top_bytes) / memory->growth.step_bytes;
-    if (memory->growth.step_bytes || 2 * level->pool_bytes < memory->program->peak_bytes)
+    if (memory->growth.step_bytes || !pools_hold_most_of(level, memory->program->peak_bytes))
         return;
     /* What one step hands to the next, such as its outputs, grows with the batch too. */
     holding_list lasting = ledger_stacks_through(&use->ledger, memory->device,
@@ -155,7 +160,7 @@ static void describe_peak(struct ledger *ledger, struct device_memory *memory,
     memory->step = growth_step_at(ledger, steps, level->peak_ns);
     memory->phase = level->last.bytes ? phase_of(ledger->trace, level->last.place.frame) : NULL;
     memory->range = reader_range_at(&ledger->reader, level->last.process, level->peak_ns);
-    memory->hides_tensors = 2 * level->pool_bytes < level->peak_bytes &&
+    memory->hides_tensors = !pools_hold_most_of(level, level->peak_bytes) &&
                             frames_have_role(ledger->trace, FRAME_TORCH | FRAME_JAX | FRAME_CUPY);
 }
 
