@@ -16,7 +16,7 @@ void allocations_note_call(const CUpti_CallbackData *data, struct chosen_call ki
 /* Whether a word could be an address that the GPU reaches. */
 static inline bool allocations_may_hold(uint64_t word)
 {
-    return word >> 32 && !(word >> 48);
+    return (word >> 32) - 1 < (UINT64_C(1) << 16) - 1;
 }
 
 /* Publishes the buffer that the driver knows at this address, unless it was asked about before. */

@@ -18,19 +18,27 @@ struct sources {
     struct peek peek;
 };
 
-/* `last` is the address that the parameter held before these words. */
+/* `last` is the address that the parameter held before these words. A structure's unused words
+ * hold anything, so the addresses among them are sifted out without a branch. */
 static void scan_words(struct touch_text *text, int index, struct parameter parameter,
                        const uint64_t *words, size_t count, uint64_t *last)
 {
-    for (size_t i = 0; i < count && !text->is_incomplete; i++) {
-        if (allocations_may_hold(words[i]) && words[i] != *last) {
-            *last = words[i];
-            allocations_find(*last);
-            touch_text_add(text, TOUCH_ARGUMENT + (unsigned)index, *last);
-        } else if (words[i] && parameter.size == sizeof *last) {
-            touch_text_add(text, TOUCH_ARGUMENT + (unsigned)index, TOUCH_OTHER_WORD);
-        }
+    uint64_t addresses[WORDS_AT_ONCE];
+    size_t found = 0;
+    uint64_t latest = *last;
+    for (size_t i = 0; i < count; i++) {
+        bool is_new = allocations_may_hold(words[i]) & (words[i] != latest);
+        addresses[found] = words[i];
+        latest ^= (latest ^ words[i]) & -(uint64_t)is_new;
+        found += is_new;
     }
+    *last = latest;
+    for (size_t i = 0; i < found && !text->is_incomplete; i++) {
+        allocations_find(addresses[i]);
+        touch_text_add(text, TOUCH_ARGUMENT + (unsigned)index, addresses[i]);
+    }
+    if (!found && parameter.size == sizeof *last && *words)
+        touch_text_add(text, TOUCH_ARGUMENT + (unsigned)index, TOUCH_OTHER_WORD);
 }
 
 static void scan(struct touch_text *text, struct peek *peek, int index, struct parameter parameter,
@@ -52,8 +60,9 @@ static void scan_copy(struct touch_text *text, const struct argument_copy *copy,
     uint64_t last = 0;
     size_t first = (parameter.offset + sizeof last - 1) / sizeof last;
     size_t end = (size_t)(parameter.offset + parameter.size) / sizeof last;
-    if (first < end)
-        scan_words(text, index, parameter, copy->words + first, end - first, &last);
+    for (size_t at = first; at < end; at += WORDS_AT_ONCE)
+        scan_words(text, index, parameter, copy->words + at,
+                   (size_t)min64((int64_t)(end - at), WORDS_AT_ONCE), &last);
 }
 
 /* Returns NULL if the options hold none. */
