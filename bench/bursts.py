@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from common import FLOOR, KTRACE, print_table
-from tracing import MIB, TRACED, UNTRACED, Worker, run_parts, summary_of, tell_all
+from tracing import MIB, TRACED, UNTRACED, Worker, run_parts, summary_of, take_turns, tell_all
 
 ASLEEP = TRACED | {"KAGENT_START": "paused"}
 NEVER = "100000h"
@@ -95,21 +95,21 @@ def soak(bursts: int) -> None:
 
 
 def graphs(rounds: int) -> None:
-    workers = {"untraced": Worker(UNTRACED)} | {
-        f"CUPTI alone, recording {kind}": Worker({"CUDA_INJECTION64_PATH": FLOOR,
-                                                  "FLOOR_SETTING": kind})
+    ways = {"untraced": UNTRACED} | {
+        f"CUPTI alone, recording {kind}": {"CUDA_INJECTION64_PATH": FLOOR, "FLOOR_SETTING": kind}
         for kind in ("nothing", "graphs")} | {
-        f"--graphs {way}": Worker(TRACED | {"KAGENT_OUTPUT": f"{way}.db", "KAGENT_GRAPHS": way})
+        f"--graphs {way}": TRACED | {"KAGENT_OUTPUT": "graphs.%p.db", "KAGENT_GRAPHS": way}
         for way in ("whole", "nodes")}
-    tell_all(list(workers.values()), "storm 4000")
-    turns = {load: [[worker.ask(f"{load} 100000") for worker in workers.values()]
-                    for _ in range(rounds)] for load in ("chain", "storm")}
-    print_table(["Over untraced", "in one stream", "in four"], [
-        [name, *(f"{statistics.median(turn[side] / turn[0] for turn in each):.2f}"
-                 for each in turns.values())] for side, name in enumerate(workers)])
-    for worker in workers.values():
+    settings = {name: [Worker(variables) for _ in range(COPIES)]
+                for name, variables in ways.items()}
+    workers = [worker for copies in settings.values() for worker in copies]
+    tell_all(workers, "storm 4000")
+    columns = [take_turns(settings, load, 20000, rounds) for load in ("chain", "storm")]
+    print_table(["Time added", "in one stream", "in four"],
+                zip(["(a kernel's own time)", *settings], *columns))
+    for worker in workers:
         worker.end()
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"rest": (rest, 15), "soak": (soak, 1000), "graphs": (graphs, 5)})
+    run_parts(__doc__, {"rest": (rest, 15), "soak": (soak, 1000), "graphs": (graphs, 20)})
