@@ -46,8 +46,11 @@ class Windows(Case):
         program = self.start(LIVE, "init", "ready", "work=0",
                              env=INJECTED | {"KAGENT_KEEP_LAST": "500ms"})
         program.stdout.readline()
+        # The file keeps the size of the quickest stretch, so a slow one is no reason to stop.
         self.wait_until(lambda: self.is_readable("trace.db") and self.value(
-            "trace.db", "SELECT ifnull(min(id), 0) > 20 * max(count(*), 2048) FROM kernels"))
+            "trace.db", "SELECT ifnull(min(id), 0) > max(20 * count(*), 20 * 2048, (SELECT "
+                        "page_count * page_size / 60 FROM pragma_page_count, pragma_page_size)) "
+                        "FROM kernels"))
         program.communicate("\n")
         ((launched, names),) = self.rows(
             "trace.db", "SELECT max(id), (SELECT count(*) FROM name) FROM kernels")
