@@ -13,6 +13,7 @@ enum {
     KERNELS = 4096,
     PROBES = 4,
     EXAMPLES = 1024,
+    EXAMPLE_PROBES = 16,
     WORDS_PER_MASK = 32, /* a mask has a bit for each half of a word */
     MASKS = ARGUMENT_WORDS / WORDS_PER_MASK,
     LARGEST_SIZE_BITS = 28, /* text, floats and negative numbers are larger */
@@ -158,16 +159,28 @@ static void leave_out_differences(struct kernel *kernel, const struct argument_c
     }
 }
 
+/* Two examples that took each other's place would never be compared. */
+static size_t place_of_example(uint64_t key)
+{
+    for (size_t probe = 0; probe < EXAMPLE_PROBES; probe++) {
+        size_t place = key % EXAMPLES ^ probe;
+        if (!example_kernels[place] || examples[place].key == key)
+            return place;
+    }
+    return key % EXAMPLES;
+}
+
 void identities_compare(uint64_t kernel, uint64_t signature, const struct argument_copy *copy,
                         const struct record_work *sizes)
 {
     uint64_t key = work_hash(seen_mix(kernel, signature), copy->grid, sizeof copy->grid);
-    struct example *example = &examples[key % EXAMPLES];
     pthread_mutex_lock(&lock);
+    size_t place = place_of_example(key);
+    struct example *example = &examples[place];
     struct kernel *slot = meet(kernel, copy);
     if (example->key == key)
         leave_out_differences(slot, &example->copy, copy);
-    example_kernels[key % EXAMPLES] = kernel;
+    example_kernels[place] = kernel;
     example->key = key;
     example->identity = identities_of(kernel, copy);
     example->is_strict = sizes->kind == WORK_ATTENTION ||

@@ -1,6 +1,6 @@
 #include "agent/launch_gate.h"
 
-#include "agent/loggers.h"
+#include "agent/captures.h"
 #include "agent/thread_memory.h"
 #include "base/clock.h"
 
@@ -49,8 +49,8 @@ bool launch_gate_close(void)
     for (int64_t due_ns = clock_now_ns() + LONGEST_WAIT_NS; memory && clock_now_ns() < due_ns;
          clock_sleep(POLL_NS)) {
         /* A capture must go on to its end. */
-        closer = loggers_see_capture() ? NULL : memory;
-        if (closer && inside <= own && !loggers_see_capture())
+        closer = captures_may_be_open() ? NULL : memory;
+        if (closer && inside <= own && !captures_may_be_open())
             return true;
     }
     launch_gate_open();

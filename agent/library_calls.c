@@ -7,6 +7,7 @@
 #include "agent/seen.h"
 #include "agent/thread_memory.h"
 #include "agent/works.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -104,8 +105,9 @@ static struct listening *hear(enum library library)
 /* The time of logging is the agent's, not the program's. */
 static void charge(enum library library, size_t message_bytes)
 {
-    int64_t cost_ns = loggers_charge(library, message_bytes);
     struct thread_memory *memory = thread_memory();
+    int64_t cost_ns = loggers_charge(library, message_bytes,
+                                     memory ? clock_now_ns() - memory->calls.last_end_ns : 0);
     if (memory)
         memory->calls.tracer_ns += cost_ns;
 }

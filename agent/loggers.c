@@ -1,5 +1,6 @@
 #include "agent/loggers.h"
 
+#include "agent/captures.h"
 #include "agent/loaded_libraries.h"
 #include "base/clock.h"
 #include "base/number.h"
@@ -9,9 +10,9 @@
 #include <stdatomic.h>
 
 /* Choices, in the time that logging adds. The credit covers the first step of a large model. A
- * logger that is needed again soon after it slept was not on for a whole step, so its patience
- * doubles. */
-#define CREDIT_NS (3 * SECOND_NS)
+ * launch that wakes a logger comes again a step later. So a logger that is needed again soon after
+ * it slept waits twice as long for its first news. After that, it has only its first patience. */
+#define CREDIT_NS (6 * SECOND_NS)
 #define LEAST_CREDIT_NS (20 * MILLISECOND_NS)
 #define FIRST_PATIENCE_NS (10 * MILLISECOND_NS)
 #define MOST_PATIENCE_NS (640 * MILLISECOND_NS)
@@ -19,10 +20,16 @@
 
 enum {
     TIME_PER_LOGGING = 100, /* so beyond the credit, logging takes at most 1% of the time */
-    /* Measured on an H200's host: 5 to 6 us for a product, and 10 us for cuDNN's mean message. */
+    /* Measured in tight loops on an H200's host: 5 to 6 us for a product, and 10 us for cuDNN's
+     * mean message. */
     MESSAGE_NS = 2000,
     BYTE_NS = 8,
+    /* Of patience. A step with few products would otherwise be logged a hundred times. */
+    LAUNCH_NS = 1000,
 };
+
+/* Measured too: among a framework's other work, a message takes so many times as long. */
+static const int cold_factors[LIBRARY_COUNT] = {[LIBRARY_CUBLAS] = 8, [LIBRARY_CUDNN] = 2};
 
 enum owner {
     OWNER_UNKNOWN, /* its library has not been seen */
@@ -34,6 +41,7 @@ struct state {
     _Atomic enum owner owner;
     atomic_uint period;
     _Atomic int64_t quiet_ns, patience_ns;
+    atomic_bool has_told_news; /* since it woke */
     int64_t slept_ns;
     bool was_woken;
 };
@@ -47,7 +55,6 @@ static logger_listener *const *_Atomic all_listeners;
 static unsigned last_period;
 
 static atomic_bool is_watching;
-static atomic_int captures;
 static _Atomic int64_t paid_until_ns; /* when the logging so far will have been only its share */
 
 static int64_t credit_ns(void)
@@ -57,7 +64,7 @@ static int64_t credit_ns(void)
 
 static bool is_wanted(void)
 {
-    return is_watching || captures > 0;
+    return is_watching || captures_are_open();
 }
 
 static void turn(enum library library, bool is_on)
@@ -65,6 +72,7 @@ static void turn(enum library library, bool is_on)
     struct state *state = &states[library];
     state->period = 0;
     state->quiet_ns = 0;
+    state->has_told_news = false;
     state->was_woken |= is_on;
     if (!is_on)
         state->slept_ns = clock_now_ns();
@@ -83,7 +91,6 @@ static bool may_wake(enum library library)
 void loggers_start(logger_listener *const listeners[LIBRARY_COUNT])
 {
     all_listeners = listeners;
-    captures = 0;
     pthread_mutex_lock(&lock);
     for (enum library library = 0; library < LIBRARY_COUNT; library++) {
         states[library].was_woken = false;
@@ -95,7 +102,6 @@ void loggers_start(logger_listener *const listeners[LIBRARY_COUNT])
 void loggers_stop(void)
 {
     is_watching = false;
-    captures = 0;
     pthread_mutex_lock(&lock);
     for (enum library library = 0; library < LIBRARY_COUNT; library++)
         if (states[library].period)
@@ -111,10 +117,6 @@ void loggers_watch(bool is_on)
 
 void loggers_note_capture(bool begins)
 {
-    int count = captures;
-    while (
-        !atomic_compare_exchange_weak(&captures, &count, begins ? count + 1 : count - (count > 0)))
-        ;
     loggers_look();
     loggers_tend();
     if (!begins || pthread_mutex_trylock(&lock) != 0)
@@ -124,11 +126,6 @@ void loggers_note_capture(bool begins)
         if (may_wake(library))
             turn(library, true);
     pthread_mutex_unlock(&lock);
-}
-
-bool loggers_see_capture(void)
-{
-    return atomic_load_explicit(&captures, memory_order_relaxed) > 0;
 }
 
 void loggers_look(void)
@@ -197,10 +194,11 @@ bool loggers_wake(enum library library)
     return wakes;
 }
 
-int64_t loggers_charge(enum library library, size_t message_bytes)
+int64_t loggers_charge(enum library library, size_t message_bytes, int64_t outside_ns)
 {
-    int64_t cost_ns = MESSAGE_NS + BYTE_NS * (int64_t)message_bytes;
-    states[library].quiet_ns += cost_ns;
+    int64_t least_ns = MESSAGE_NS + BYTE_NS * (int64_t)message_bytes;
+    int64_t cost_ns = clamp64(outside_ns / 2, least_ns, cold_factors[library] * least_ns);
+    states[library].quiet_ns += least_ns;
     /* Two threads may lose one charge between them, which does no harm. */
     paid_until_ns = max64(paid_until_ns, clock_now_ns()) + TIME_PER_LOGGING * cost_ns;
     return cost_ns;
@@ -209,12 +207,14 @@ int64_t loggers_charge(enum library library, size_t message_bytes)
 void loggers_note_news(enum library library)
 {
     states[library].quiet_ns = 0;
+    states[library].has_told_news = true;
 }
 
 static bool is_done(const struct state *state)
 {
+    int64_t patience_ns = state->has_told_news ? FIRST_PATIENCE_NS : state->patience_ns;
     return state->period && (!is_wanted() || credit_ns() <= 0 ||
-                             (state->quiet_ns > state->patience_ns && !loggers_see_capture()));
+                             (state->quiet_ns > patience_ns && !captures_are_open()));
 }
 
 void loggers_tend(void)
@@ -226,4 +226,12 @@ void loggers_tend(void)
             turn(library, false);
         pthread_mutex_unlock(&lock);
     }
+}
+
+void loggers_note_launch(void)
+{
+    for (enum library library = 0; library < LIBRARY_COUNT; library++)
+        if (loggers_period(library))
+            states[library].quiet_ns += LAUNCH_NS;
+    loggers_tend();
 }

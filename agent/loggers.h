@@ -13,7 +13,6 @@ void loggers_stop(void);
 /* Loggers are on only in a window, or while a graph is being captured. */
 void loggers_watch(bool is_on);
 void loggers_note_capture(bool begins);
-bool loggers_see_capture(void);
 
 /* Takes the logger of a library that has been loaded, and wakes it for the first time. */
 void loggers_look(void);
@@ -33,11 +32,15 @@ bool loggers_may_wake(unsigned libraries);
 /* Returns whether it was off, and now is on. */
 bool loggers_wake(enum library library);
 
-/* Counts what a message took. Returns that. */
-int64_t loggers_charge(enum library library, size_t message_bytes);
+/* Estimates what a message took, from its size and the time since its thread's last CUDA call.
+ * Counts that, and returns it. */
+int64_t loggers_charge(enum library library, size_t message_bytes, int64_t outside_ns);
 
 /* The logger has taught something, and so stays on. */
 void loggers_note_news(enum library library);
 
-/* Turns off those whose time is up. Call it after each launch, and now and then. */
+/* Turns off those whose time is up. Call it now and then. */
 void loggers_tend(void);
+
+/* Each launch wears their patience down a little. */
+void loggers_note_launch(void);

@@ -4,6 +4,7 @@
 #include "agent/allocations.h"
 #include "agent/bursts.h"
 #include "agent/calls.h"
+#include "agent/captures.h"
 #include "agent/describe.h"
 #include "agent/handover.h"
 #include "agent/labels.h"
@@ -101,6 +102,7 @@ static bool start_sampling(bool is_late, struct error *error)
 static bool start_cupti(const struct recording_spec *spec, struct error *error)
 {
     stacks_prepare();
+    captures_reset(spec->is_late);
     shapes_start();
     allocations_start(spec->is_late);
     reserves_start();

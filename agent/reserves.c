@@ -1,8 +1,8 @@
 #include "agent/reserves.h"
 
 #include "agent/activity.h"
+#include "agent/captures.h"
 #include "agent/libraries.h"
-#include "agent/loggers.h"
 #include "agent/publish.h"
 #include "agent/seen.h"
 #include "base/clock.h"
@@ -65,7 +65,7 @@ static void add_pool(struct gpu *gpu, CUmemoryPool pool)
  * allocated in a capture is a graph's. */
 void reserves_note_pool_use(uint64_t address)
 {
-    if (loggers_see_capture() || !driver.get_pointer_attributes ||
+    if (captures_are_open() || !driver.get_pointer_attributes ||
         !seen_first_time(seen_mix(seen_mix(RECORD_RESERVE, forgettings), address >> PIECE_BITS)))
         return;
     CUpointer_attribute attributes[] = {
@@ -176,7 +176,7 @@ static int64_t ask_graphs(CUdevice device)
 
 void reserves_publish(void)
 {
-    for (CUdevice device = 0; device < MOST_DEVICES && !loggers_see_capture(); device++) {
+    for (CUdevice device = 0; device < MOST_DEVICES && !captures_are_open(); device++) {
         struct gpu *gpu = &gpus[device];
         struct record_reserve now = {0};
         is_asking = true;

@@ -1,5 +1,6 @@
 #include "agent/shapes.h"
 
+#include "agent/captures.h"
 #include "agent/identities.h"
 #include "agent/library_calls.h"
 #include "agent/loaded_libraries.h"
@@ -103,7 +104,7 @@ static void ask_library(struct kernel_role *role, struct library_launch *launch)
         role->wakes += loggers_wake(library);
     }
     if (loggers_period(library))
-        loggers_charge(library, 0); /* or a logger that says nothing would never sleep */
+        loggers_charge(library, 0, 0); /* for the search, even if the logger says nothing */
 }
 
 static void note_library_launch(struct kernel_role *role, struct library_launch *launch)
@@ -126,7 +127,7 @@ static void note_work(struct kernel_launch *launch, uint32_t correlation)
     if (!memory || !arguments_copy(launch, &memory->arguments))
         return;
     struct launch_name name = {.correlation = correlation};
-    if (loggers_see_capture() && memory->new_node) {
+    if (captures_are_open() && memory->new_node) {
         name.node = memory->new_node;
         name.fingerprint = identities_fingerprint(launch->copy);
     }
@@ -148,7 +149,7 @@ void shapes_note_launch(struct kernel_launch *launch, uint32_t correlation)
         library_calls_note_winograd();
     if (kind >= ROLE_COMPUTES)
         note_work(launch, correlation);
-    loggers_tend();
+    loggers_note_launch();
 }
 
 void shapes_note_node(struct kernel_launch *launch, uint64_t node, uint32_t instance)

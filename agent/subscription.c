@@ -4,6 +4,7 @@
 #include "agent/allocations.h"
 #include "agent/backings.h"
 #include "agent/calls.h"
+#include "agent/captures.h"
 #include "agent/describe.h"
 #include "agent/graph_nodes.h"
 #include "agent/launch_gate.h"
@@ -64,15 +65,17 @@ static void follow_captures(const CUpti_CallbackData *data, struct chosen_call k
 {
     bool launches = kind.memory == LAUNCHES_KERNEL || kind.memory == LAUNCHES_KERNEL_EX;
     if (data->callbackSite == CUPTI_API_ENTER) {
-        struct thread_memory *memory = launches && loggers_see_capture() ? thread_memory() : NULL;
+        struct thread_memory *memory = launches && captures_are_open() ? thread_memory() : NULL;
         if (memory)
             memory->new_node = 0;
     } else if (kind.purpose == PURPOSE_BEGIN_CAPTURE && has_succeeded(data)) {
         subscription_see_all_calls();
+        captures_note_begin();
         loggers_note_capture(true);
     } else if (kind.purpose == PURPOSE_END_CAPTURE) {
+        captures_note_end();
         loggers_note_capture(false);
-    } else if (launches && !is_recorded && loggers_see_capture() && has_succeeded(data)) {
+    } else if (launches && !is_recorded && captures_are_open() && has_succeeded(data)) {
         struct kernel_launch launch = arguments_of_call(data, kind);
         shapes_note_launch(&launch, data->correlationId);
     }
@@ -106,7 +109,7 @@ static void follow_sampling(const CUpti_CallbackData *data, struct chosen_call k
         return;
     bool runs_kernels = (kind.memory && kind.memory <= LAUNCHES_KERNEL_EX) ||
                         kind.parameters == PARAMETERS_SECOND_STREAM;
-    bool may_switch = runs_kernels && !loggers_see_capture();
+    bool may_switch = runs_kernels && !captures_may_be_open();
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (may_switch)
             pc_sampling_enter_launch(data->context);
@@ -195,6 +198,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
         on_dependency(data->resourceDescriptor);
     } else if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && data->resourceDescriptor &&
                !calls_is_instantiating()) {
+        captures_note_node();
         graph_nodes_note_new(((const CUpti_GraphData *)data->resourceDescriptor)->node);
     }
 }
@@ -229,6 +233,9 @@ bool subscription_take(struct error *error)
     CUpti_SubscriberHandle handle;
     if (!cupti_check(cupti.Subscribe(&handle, on_callback, NULL), "cuptiSubscribe", error))
         return false;
+    /* Until a subscriber has enabled something, CUPTI 13.0 crashes in any thread that instantiates
+     * or destroys a graph. */
+    cupti.EnableCallback(1, handle, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_STREAM_CREATED);
     subscriber = handle;
     return true;
 }
@@ -238,8 +245,7 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
     static const CUpti_CallbackId resources[] = {
         CUPTI_CBID_RESOURCE_CONTEXT_CREATED,   CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
         CUPTI_CBID_RESOURCE_MODULE_LOADED,     CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
-        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
-        CUPTI_CBID_RESOURCE_STREAM_CREATED};
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED};
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
@@ -259,6 +265,7 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
                 cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, resources[i]),
                 "cuptiEnableCallback", error))
             return false;
+    captures_note_node();
     return true;
 }
 
@@ -285,6 +292,7 @@ void subscription_drop(void)
     errand = NULL;
     is_watching = has_all_calls = false;
     sampler_stop();
+    captures_reset(false);
     loggers_stop();
     describe_forget_functions(); /* no unloading will be seen from here on */
 }

@@ -48,7 +48,7 @@ EXPECTED = {
                   ("fp32", 18, 300, 300, 48, 390096000, "backward, causal")],
     "efficient-varied": [],
 }
-UNTIL_ASLEEP = 2000  # products; a logger's first patience lasts for about 1,400
+UNTIL_ASLEEP = 2000  # products; a logger's first patience lasts for about 1,200
 
 
 def with_word(case, offset, value):
@@ -93,6 +93,18 @@ class Shapes(Case):
     def test_a_shape_that_comes_late_is_never_taken_for_another(self):
         self.play(*["k512", "k512-again"] * UNTIL_ASLEEP, "k576", "flush", "k576", "k512", "k576")
         self.assertEqual(self.counts_by_k(), [(None, 1), (512, 2 * UNTIL_ASLEEP + 1), (576, 2)])
+
+    def test_a_logger_that_has_waited_long_for_a_shape_sleeps_soon_after_it(self):
+        step = [*["k512"] * UNTIL_ASLEEP, "k576"]
+        output = self.play(*step * 2, "count", *step * 2, "count")
+        before, after = (int(line.split()[0]) for line in output.splitlines())
+        self.assertLess(after - before, UNTIL_ASLEEP)
+        self.assertEqual(self.counts_by_k(), [(None, 1), (512, 4 * UNTIL_ASLEEP), (576, 3)])
+
+    def test_a_logger_sleeps_after_many_launches_with_few_products(self):
+        output = self.play(*["k512", *["add"] * 200] * 100, "count")
+        self.assertIn(int(output.split()[0]), range(20, 60))
+        self.assertEqual(self.counts_by_k()[1:], [(512, 100)])
 
     def test_padding_that_changes_once_the_logger_sleeps_does_not_wake_it(self):
         padding = 108

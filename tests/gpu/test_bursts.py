@@ -19,7 +19,7 @@ class Bursts(BurstChecks, Recorder):
 
 
 class Edges(Case):
-    """Hundreds of bursts begin and end among threads that launch and capture."""
+    """Recordings and hundreds of bursts begin and end among threads that launch and capture."""
 
     def assert_unharmed(self, threads, *how):
         self.ktrace("run", "--every", "20ms", "--duration", "10ms",
@@ -40,3 +40,11 @@ class Edges(Case):
 
     def test_captures_beside_launches(self):
         self.assert_unharmed(4, "capture")
+
+    def test_a_late_start_beside_graphs_that_come_and_go(self):
+        kernels = []
+        for _ in range(8):
+            self.ktrace("run", "--delay", "700ms", "--duration", "100ms",
+                        BUILD / "tests" / "gpu" / "busy_threads", 4, 1, "capture")
+            kernels.append(self.counts("trace.db")[0])
+        self.assertGreater(max(kernels), 0)

@@ -15,6 +15,8 @@ foreach(source ${sources})
     add_test(NAME unit.${name} COMMAND ${name})
 endforeach()
 target_sources(test_links PRIVATE ${PROJECT_SOURCE_DIR}/collector/pcie.c)
+target_sources(test_captures PRIVATE ${PROJECT_SOURCE_DIR}/agent/captures.c
+               ${PROJECT_SOURCE_DIR}/agent/thread_memory.c)
 target_compile_definitions(test_windows PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
 if(KTRACE_HAS_CUPTI)

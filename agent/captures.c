@@ -1,0 +1,67 @@
+#include "agent/captures.h"
+
+#include "agent/thread_memory.h"
+#include "base/clock.h"
+
+#include <stdatomic.h>
+
+/* A choice: a capture that goes on makes its next node within this time. */
+#define SUSPICION_NS (100 * MILLISECOND_NS)
+
+static atomic_int open_count;
+static atomic_uint epoch = 1;
+static _Atomic int64_t suspected_until_ns; /* 0 if every beginning has been seen */
+
+void captures_reset(bool is_late)
+{
+    epoch++;
+    open_count = 0;
+    suspected_until_ns = is_late ? INT64_MAX : 0;
+}
+
+static bool suspects_unseen(void)
+{
+    return suspected_until_ns && clock_now_ns() < suspected_until_ns;
+}
+
+static bool is_capturing(const struct thread_memory *memory)
+{
+    return memory && memory->capture_epoch == epoch;
+}
+
+void captures_note_begin(void)
+{
+    struct thread_memory *memory = thread_memory();
+    if (memory)
+        memory->capture_epoch = epoch;
+    open_count++;
+}
+
+/* The end of a capture that was not seen to begin must not count for another. */
+void captures_note_end(void)
+{
+    struct thread_memory *memory = thread_memory();
+    if (is_capturing(memory))
+        memory->capture_epoch = 0;
+    else if (suspects_unseen())
+        return;
+    int count = open_count;
+    while (count > 0 && !atomic_compare_exchange_weak(&open_count, &count, count - 1))
+        continue;
+}
+
+void captures_note_node(void)
+{
+    if (suspected_until_ns && !is_capturing(thread_memory()))
+        suspected_until_ns = clock_now_ns() + SUSPICION_NS;
+}
+
+bool captures_are_open(void)
+{
+    return atomic_load_explicit(&open_count, memory_order_relaxed) > 0;
+}
+
+bool captures_may_be_open(void)
+{
+    return captures_are_open() || suspects_unseen();
+}
