@@ -35,6 +35,14 @@ PROMISES = {
     "jobs/features.whole": ("kernels graph_nodes graph_edges health", ("info TRACE",)),
     "power-cap": ("readings devices kernels", ("info TRACE",)),
     "ranks/late": ("collectives processes", ("ranks TRACE", "whatif TRACE --remove late-rank")),
+    "memory/leak.endless": ("buffers backings refusals memory_readings failure", (
+        "memory TRACE", "overlap TRACE", "check TRACE --max-memory 1GiB --max-growth 1MiB")),
+    "memory/reserves": ("reserves", ("memory TRACE",)),
+    "memory/tensors": ("settings", ("memory TRACE", "diff TRACE TRACE")),
+    "stalls/strided": ("stalls kernels", ("overlap TRACE", "kernels TRACE", "why TRACE 5")),
+    "libraries.misaligned": ("kernels", (
+        "overlap TRACE", "why TRACE 92", "kernels TRACE --by shape", "kernels TRACE --by operator",
+        "kernels TRACE --by module")),
 }
 
 
