@@ -40,6 +40,7 @@ enum owner {
 struct state {
     _Atomic enum owner owner;
     atomic_uint period;
+    _Atomic int64_t unused_ns; /* of the messages since its library last launched */
     _Atomic int64_t quiet_ns, patience_ns;
     atomic_bool has_told_news; /* since it woke */
     int64_t slept_ns;
@@ -71,7 +72,7 @@ static void turn(enum library library, bool is_on)
 {
     struct state *state = &states[library];
     state->period = 0;
-    state->quiet_ns = 0;
+    state->quiet_ns = state->unused_ns = 0;
     state->has_told_news = false;
     state->was_woken |= is_on;
     if (!is_on)
@@ -198,10 +199,17 @@ int64_t loggers_charge(enum library library, size_t message_bytes, int64_t outsi
 {
     int64_t least_ns = MESSAGE_NS + BYTE_NS * (int64_t)message_bytes;
     int64_t cost_ns = clamp64(outside_ns / 2, least_ns, cold_factors[library] * least_ns);
-    states[library].quiet_ns += least_ns;
+    states[library].unused_ns += least_ns;
     /* Two threads may lose one charge between them, which does no harm. */
     paid_until_ns = max64(paid_until_ns, clock_now_ns()) + TIME_PER_LOGGING * cost_ns;
     return cost_ns;
+}
+
+void loggers_note_use(unsigned libraries)
+{
+    for (enum library library = 0; library < LIBRARY_COUNT; library++)
+        if (libraries >> library & 1)
+            states[library].quiet_ns += atomic_exchange(&states[library].unused_ns, 0);
 }
 
 void loggers_note_news(enum library library)

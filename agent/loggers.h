@@ -36,6 +36,10 @@ bool loggers_wake(enum library library);
  * Counts that, and returns it. */
 int64_t loggers_charge(enum library library, size_t message_bytes, int64_t outside_ns);
 
+/* Those with a bit in `libraries` launch some arithmetic. Only now do their messages count against
+ * their patience: the many with which a library plans a new shape lead to news. */
+void loggers_note_use(unsigned libraries);
+
 /* The logger has taught something, and so stays on. */
 void loggers_note_news(enum library library);
 

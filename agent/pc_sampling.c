@@ -206,7 +206,8 @@ void pc_sampling_drain(void)
 
 void pc_sampling_stop(void)
 {
-    sampling.is_late = false;
+    if (atomic_exchange(&sampling.is_late, false) && !sampling.has_context)
+        publish_health(HEALTH_NO_STALLS, 0, "no kernel was launched outside a stream capture");
     if (!sampling.is_on || !await_turn()) {
         sampling.is_on = false;
         return;

@@ -82,6 +82,7 @@ static void ask_library(struct kernel_role *role, struct library_launch *launch)
         role->kind = ROLE_NONE; /* the program's own, or of a library that is linked into it */
     if (!launch->libraries)
         return;
+    loggers_note_use(launch->libraries);
     identities_meet(launch->kernel, launch->copy);
     bool was_known = works_know(identities_of(launch->kernel, launch->copy));
     enum launch_owner owner = library_calls_take(launch);

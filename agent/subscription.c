@@ -233,9 +233,6 @@ bool subscription_take(struct error *error)
     CUpti_SubscriberHandle handle;
     if (!cupti_check(cupti.Subscribe(&handle, on_callback, NULL), "cuptiSubscribe", error))
         return false;
-    /* Until a subscriber has enabled something, CUPTI 13.0 crashes in any thread that instantiates
-     * or destroys a graph. */
-    cupti.EnableCallback(1, handle, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_STREAM_CREATED);
     subscriber = handle;
     return true;
 }
@@ -245,7 +242,8 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
     static const CUpti_CallbackId resources[] = {
         CUPTI_CBID_RESOURCE_CONTEXT_CREATED,   CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
         CUPTI_CBID_RESOURCE_MODULE_LOADED,     CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
-        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED};
+        CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_DEPENDENCY_CREATED,
+        CUPTI_CBID_RESOURCE_STREAM_CREATED};
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)

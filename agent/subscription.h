@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* Fails if another tool has it. */
+/* Fails if another tool has it. Enables nothing yet. */
 bool subscription_take(struct error *error);
 
 /* Enables what must be seen between windows too. `on_profiler_call` is told of cudaProfilerStart

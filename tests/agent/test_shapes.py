@@ -101,6 +101,10 @@ class Shapes(Case):
         self.assertLess(after - before, UNTIL_ASLEEP)
         self.assertEqual(self.counts_by_k(), [(None, 1), (512, 4 * UNTIL_ASLEEP), (576, 3)])
 
+    def test_a_long_log_before_a_new_shape_does_not_put_the_logger_to_sleep(self):
+        self.play("k512", *[CASES["k576"].splitlines()[0]] * UNTIL_ASLEEP, "add", "k576")
+        self.assertEqual(self.counts_by_k(), [(None, 1), (512, 1), (576, 1)])
+
     def test_a_logger_sleeps_after_many_launches_with_few_products(self):
         output = self.play(*["k512", *["add"] * 200] * 100, "count")
         self.assertIn(int(output.split()[0]), range(20, 60))
