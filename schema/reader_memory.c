@@ -331,12 +331,13 @@ struct process_ending reader_process_ending(struct memory_reader *reader, uint32
     struct cursor cursor;
     cursor_open(&cursor, reader,
                 (struct query){.sql = "SELECT exit_status NOT NULL OR signal NOT NULL, exit_status "
-                                      "OR signal IN (6, 11), exception = "
+                                      "OR signal IN (6, 11), signal NOT NULL, exception = "
                                       "'OutOfMemoryError' FROM process WHERE id = ?1",
                                .first = id});
     if (cursor_next(&cursor)) {
         ending.is_known = take_integer(&cursor.loader);
         ending.has_failed = take_integer(&cursor.loader);
+        ending.was_signalled = take_integer(&cursor.loader);
         ending.has_memory_error = take_integer(&cursor.loader);
     }
     cursor_close(&cursor);

@@ -72,7 +72,8 @@ struct refusals reader_refusals(struct memory_reader *reader, uint32_t process);
 
 struct process_ending {
     bool is_known;
-    bool has_failed;       /* by itself, and not by a signal from outside */
+    bool has_failed; /* by itself, and not by a signal from outside */
+    bool was_signalled;
     bool has_memory_error; /* an uncaught exception that is called OutOfMemoryError */
     int64_t last_launch_ns, last_allocation_ns; /* 0 for none */
     /* Its last calls before it shuts down free memory and then ask how much is free, from one

@@ -49,6 +49,10 @@ class RecordedMemory(Case):
                 self.assertEqual(self.device(name)["failure"]["cause"], cause)
         self.assertIn(place_of(HUNGRY, "batch"), self.device("large-batch")["failure"]["site"])
 
+    def test_a_signal_after_the_error_hides_nothing(self):
+        failure = self.device("terminated")["failure"]
+        self.assertEqual((failure["cause"], failure["requested_bytes"]), ("size", 16 << 30))
+
     def test_a_leak_has_its_line(self):
         device = self.device("leak")
         self.assertEqual((device["growth_bytes"], device["failure"]), (512 * MIB, None))

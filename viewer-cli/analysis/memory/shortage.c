@@ -64,7 +64,8 @@ static bool find_in_process(struct ledger *ledger, uint32_t process, struct refu
     }
     if (refusals.uncaught.is_uncaught || ending.has_memory_error) {
         *refusal = refusal_of_exception(process, &refusals, &ending, is_last);
-        return ending.has_failed;
+        /* A launcher may end it on its way out, when a peer has run out a moment earlier. */
+        return ending.has_failed || ending.was_signalled;
     }
     *refusal = refusals.last;
     return ending.has_failed && is_last;
