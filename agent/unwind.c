@@ -17,8 +17,8 @@
 #define PYTHON_CREDIT_NS (25 * SECOND_NS) /* a model has many more, and they are deeper */
 
 enum {
-    SETS = 256,
-    WAYS = 8,
+    SETS = 128,
+    WAYS = 16, /* an RNN makes one call from many places of the same depth */
     SPARES = 8,
     TIME_PER_UNWINDING = 50, /* so unwinding takes at most 2% of the time */
 };
