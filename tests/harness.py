@@ -75,6 +75,10 @@ def causes_of_note(report):
     return [finding["cause"] for finding in report["findings"] if finding["of_note"]]
 
 
+def parts_of(device):
+    return {part["kind"]: part["bytes"] for part in device["driver"]["parts"]}
+
+
 def waits_of(report):
     """The findings, less those on what a kernel does in its own time."""
     return [finding for finding in report["findings"] if finding["cause"] not in IN_KERNELS]

@@ -1,7 +1,7 @@
 """Memory in recordings from an H100 or H200: of tests/frameworks/hungry*.py, and of leak.cu,
 reserves.cu and retries.cu in tests/gpu."""
 
-from tests.harness import ROOT, Case, causes_of_note, place_of, recording
+from tests.harness import ROOT, Case, causes_of_note, parts_of, place_of, recording
 
 MIB = 1 << 20
 HUNGRY, LEAK = ROOT / "tests/frameworks/hungry.py", ROOT / "tests/gpu/leak.cu"
@@ -13,24 +13,22 @@ class RecordedMemory(Case):
         (device,) = self.report("memory", recording(f"memory/{name}"))["devices"]
         return device
 
-    def parts(self, name):
-        return {part["kind"]: part["bytes"] for part in self.device(name)["driver"]["parts"]}
-
     def test_the_peak_is_pytorch_s_and_cublas_is_apart(self):
         device = self.device("tensors")
         self.assertEqual((device["peak_bytes"], device["growth_bytes"]), (PYTORCH_S_PEAK, 0))
         self.assertEqual([line["bytes"] // MIB for line in device["library_lines"]], [64, 64])
-        self.assertEqual(sum(self.parts("tensors").values()), device["driver"]["used_bytes"])
+        self.assertEqual(sum(parts_of(device).values()), device["driver"]["used_bytes"])
 
     def test_pools_and_graphs_are_what_the_driver_told_the_program(self):
-        parts = self.parts("reserves")
+        parts = parts_of(self.device("reserves"))
         self.assertEqual([parts[kind] // MIB for kind in ("program", "pools", "graphs")],
                          [256, 2560, 1024])
 
     def test_the_share_that_jax_takes_at_once_is_a_pool_s(self):
-        parts = self.parts("jax")
+        device = self.device("jax")
+        parts = parts_of(device)
         self.assertGreater(parts["pools"], 100 * parts["context"])
-        self.assertEqual(self.device("jax")["growth_bytes"], 64 * MIB)
+        self.assertEqual(device["growth_bytes"], 64 * MIB)
 
     def test_cupy_s_arrays_grow_at_their_line(self):
         self.assertIn(place_of(ROOT / "tests/frameworks/hungry_cupy.py", "kept"),

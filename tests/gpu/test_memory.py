@@ -7,7 +7,7 @@ import sys
 
 from tests.gpu.recorder import Recorder
 from tests.gpu.test_frameworks import finish, start
-from tests.harness import BUILD, KTRACE, ROOT, causes_of_note, place_of
+from tests.harness import BUILD, KTRACE, ROOT, causes_of_note, parts_of, place_of
 
 MIB = 1 << 20
 HUNGRY, LEAK = ROOT / "tests/frameworks/hungry.py", ROOT / "tests/gpu/leak.cu"
@@ -17,10 +17,6 @@ held = torch.empty(torch.cuda.mem_get_info()[0] - (3 << 30), dtype=torch.uint8, 
 print(flush=True)
 sys.stdin.readline()
 """
-
-
-def parts_of(device):
-    return {part["kind"]: part["bytes"] for part in device["driver"]["parts"]}
 
 
 class Reserves(Recorder):
