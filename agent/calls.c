@@ -1,6 +1,7 @@
 #include "agent/calls.h"
 
 #include "agent/bursts.h"
+#include "agent/captures.h"
 #include "agent/describe.h"
 #include "agent/feeders.h"
 #include "agent/libraries.h"
@@ -22,7 +23,6 @@
 #define LONG_OUTSIDE_NS MILLISECOND_NS
 
 static atomic_uint epoch;
-static atomic_int captures;
 static atomic_uint current_round = 1;
 static atomic_uint launch_round; /* in which the latest launch to succeed began */
 
@@ -132,15 +132,13 @@ void calls_enter(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
 static void note_success(const CUpti_CallbackData *data, struct chosen_call kind, unsigned round)
 {
     void *const *parameters = data->functionParams;
-    if (kind.purpose == PURPOSE_BEGIN_CAPTURE)
-        captures++;
     if (!parameters ||
         (kind.parameters != PARAMETERS_FUNCTION && kind.parameters != PARAMETERS_CONFIG_FUNCTION))
         return;
     bool has_config = kind.parameters == PARAMETERS_CONFIG_FUNCTION;
     describe_function(data->context, parameters[has_config], data->symbolName,
                       has_config ? parameters[0] : NULL);
-    if (launch_round != round && captures <= 0)
+    if (launch_round != round && !captures_may_be_open())
         launch_round = round;
 }
 
@@ -208,8 +206,6 @@ void calls_leave(CUpti_CallbackId id, struct chosen_call kind, const CUpti_Callb
     if (call->result == CUDA_SUCCESS)
         parameters_publish_effects(data, kind, call);
     calls->follows_miss = kind.traits & TRAIT_QUERY && call->result == CALL_NOT_READY;
-    if (kind.purpose == PURPOSE_END_CAPTURE && captures > 0)
-        captures--;
     calls->last_end_ns = call->end_ns;
     feeder_note(calls->feeder, call->end_ns);
     call->start_ns = 0;
@@ -221,7 +217,6 @@ void calls_forget_open(void)
     epoch++;
     for (size_t i = 0; i < MOST_FEEDERS; i++)
         feeder_note(&feeders[i], 0);
-    captures = 0;
     calls_end_round();
 }
 

@@ -24,35 +24,39 @@ static bool suspects_unseen(void)
     return suspected_until_ns && clock_now_ns() < suspected_until_ns;
 }
 
-static bool is_capturing(const struct thread_memory *memory)
+/* Returns whether the thread was known to be capturing. */
+static bool set_capturing(bool is_capturing)
 {
-    return memory && memory->capture_epoch == epoch;
+    struct thread_memory *memory = thread_memory();
+    if (!memory)
+        return false;
+    bool was_capturing = memory->capture_epoch == epoch && memory->is_capturing;
+    memory->capture_epoch = epoch;
+    memory->is_capturing = is_capturing;
+    return was_capturing;
 }
 
 void captures_note_begin(void)
 {
-    struct thread_memory *memory = thread_memory();
-    if (memory)
-        memory->capture_epoch = epoch;
+    set_capturing(true);
     open_count++;
 }
 
 /* The end of a capture that was not seen to begin must not count for another. */
 void captures_note_end(void)
 {
-    struct thread_memory *memory = thread_memory();
-    if (is_capturing(memory))
-        memory->capture_epoch = 0;
-    else if (suspects_unseen())
+    if (!set_capturing(false) && suspects_unseen())
         return;
     int count = open_count;
     while (count > 0 && !atomic_compare_exchange_weak(&open_count, &count, count - 1))
         continue;
 }
 
+/* A thread that was seen to begin or end a capture has no other open, whatever nodes it makes. */
 void captures_note_node(void)
 {
-    if (suspected_until_ns && !is_capturing(thread_memory()))
+    const struct thread_memory *memory = thread_memory();
+    if (suspected_until_ns && (!memory || memory->capture_epoch != epoch))
         suspected_until_ns = clock_now_ns() + SUSPICION_NS;
 }
 

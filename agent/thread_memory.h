@@ -60,8 +60,9 @@ struct thread_memory {
     struct thread_stack stack;
     struct thread_calls calls;
     struct thread_gate gate;
-    unsigned capture_epoch; /* 0 unless it has begun a capture */
-    bool begins_sampling;   /* in the current launch */
+    unsigned capture_epoch; /* in which it last began or ended a capture */
+    bool is_capturing;
+    bool begins_sampling; /* in the current launch */
     struct thread_pool pool;
     struct known_stream streams[KNOWN_STREAMS];
     struct borrowed_stack borrowed;

@@ -54,3 +54,14 @@ TEST(a_late_recording_stops_suspecting_once_no_strange_nodes_come)
     captures_note_end();
     assert_false(captures_may_be_open());
 }
+
+TEST(the_nodes_of_a_thread_whose_capture_has_ended_are_not_strange)
+{
+    captures_reset(true);
+    captures_note_node();
+    assert_true(captures_may_be_open());
+    captures_note_end();
+    outlast_suspicion();
+    captures_note_node();
+    assert_false(captures_may_be_open());
+}
