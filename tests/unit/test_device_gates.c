@@ -148,6 +148,17 @@ TEST(a_small_shared_memory_configuration_locks_a_kernel_out)
     scene_free(&scene);
 }
 
+TEST(an_unknown_configuration_is_blamed_though_the_blocker_s_end_is_stamped_late)
+{
+    struct scene scene = {0};
+    uint32_t first =
+        kernel(&scene, .stream = 1, .blocks = SCENE_SMS, .start_us = 0, .end_us = 1002);
+    uint32_t second = kernel(&scene, .stream = 2, .blocks = SCENE_SMS, .shared_bytes = 150 * KIB,
+                             .start_us = 1000, .end_us = 2000);
+    assert_wait(&scene, second, CAUSE_CARVEOUT, first);
+    scene_free(&scene);
+}
+
 TEST(a_synchronization_between_full_kernels_gains_nothing)
 {
     struct scene scene = {0};

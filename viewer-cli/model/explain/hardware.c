@@ -94,6 +94,14 @@ static bool explains(const struct trace *trace, uint32_t op, int64_t ready_ns, i
            opened_ns >= start_ns - TOLERANCE_NS;
 }
 
+/* A kernel's end is stamped after its blocks have left the SMs. */
+static bool left_at_start(const struct trace *trace, uint32_t op, int64_t ready_ns, uint32_t kernel)
+{
+    int64_t start_ns = trace->ops.items[op].start_ns;
+    return end_of(trace, kernel) <= start_ns + TOLERANCE_NS &&
+           explains(trace, op, ready_ns, min64(start_ns, end_of(trace, kernel)));
+}
+
 /* While a kernel has blocks left to place, none that came later at its priority can pass it. */
 static bool was_placing_until(const struct model *model, uint32_t kernel, uint32_t op)
 {
@@ -193,7 +201,7 @@ static struct gate room_gate(struct hardware *hardware, uint32_t op, int64_t rea
         gate.limiter = model->ops[queued_ahead].limiter;
         gate.lacking = model->ops[queued_ahead].lacking;
         gate.blocker = model->ops[queued_ahead].blocker;
-    } else if (explains(trace, op, ready_ns, end_of(trace, gate.blocker)) &&
+    } else if (left_at_start(trace, op, ready_ns, gate.blocker) &&
                infer_config(model, gate.blocker, op)) {
         gate.cause = CAUSE_CARVEOUT;
         gate.is_inferred = true;
