@@ -27,7 +27,8 @@ class OtherProfilers(ProfilerChecks, Recorder):
         elif NSYS:
             with ThreadPoolExecutor(8) as pool:
                 list(pool.map(self.profile, SAMPLES))
-        traces = {path.stem: scrub_other(path) for path in self.kept.glob(f"*.{ending}")}
+        traces = {path.stem: scrub_other(path) for path in self.kept.glob(f"*.{ending}")
+                  if path.stem in SAMPLES}
         if ending == "sqlite" and not traces:
             self.skipTest("there is no nsys here that can export")
         return traces
