@@ -73,8 +73,14 @@ static void CUPTIAPI on_buffer_completed(CUcontext context, uint32_t stream, uin
     errno = saved_errno;
 }
 
-bool activity_take(struct error *error)
+bool activity_start(bool is_late, bool times_whole_graphs, struct error *error)
 {
+    pthread_mutex_lock(&translation);
+    names_forget();
+    pthread_mutex_unlock(&translation);
+    is_stopping = false;
+    work_kind_count = sizeof work_kinds / sizeof *work_kinds - !times_whole_graphs;
+    buffers_prepare();
     if (!cupti_check(cupti.ActivityRegisterTimestampCallback(on_timestamp),
                      "cuptiActivityRegisterTimestampCallback", error) ||
         !cupti_check(cupti.ActivityRegisterCallbacks(on_buffer_requested, on_buffer_completed),
@@ -85,17 +91,7 @@ bool activity_take(struct error *error)
     uint8_t is_zeroed = 1;
     size_t size = sizeof is_zeroed;
     cupti.ActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &is_zeroed);
-    return true;
-}
 
-bool activity_start(bool is_late, bool times_whole_graphs, struct error *error)
-{
-    pthread_mutex_lock(&translation);
-    names_forget();
-    pthread_mutex_unlock(&translation);
-    is_stopping = false;
-    work_kind_count = sizeof work_kinds / sizeof *work_kinds - !times_whole_graphs;
-    buffers_prepare();
     for (size_t i = 0; i < sizeof lasting_kinds / sizeof *lasting_kinds; i++)
         if (!cupti_check(
                 (is_late ? cupti.ActivityEnableAndDump : cupti.ActivityEnable)(lasting_kinds[i]),

@@ -5,9 +5,6 @@
 
 #include <stdint.h>
 
-/* Has the records come to the agent, and to no other tool. Enables none yet. */
-bool activity_take(struct error *error);
-
 /* Starts with contexts and streams alone; with `is_late`, also those that exist already. */
 bool activity_start(bool is_late, bool times_whole_graphs, struct error *error);
 

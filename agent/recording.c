@@ -154,20 +154,17 @@ static void let_go(void)
     recording.ring = NULL;
 }
 
-/* Nothing may come between these two. While it had a subscriber and no activities, CUPTI 13.0 has
- * crashed threads that instantiated or destroyed a graph. */
-static bool take_cupti(struct error *error)
+void recording_reserve(void)
 {
-    if (subscription_take(error) && activity_take(error))
-        return true;
-    subscription_drop();
-    return false;
+    struct error error;
+    if (libraries_load(&error))
+        subscription_take(false, &error);
 }
 
 bool recording_open(const struct recording_spec *spec, struct error *error)
 {
     /* Without CUPTI a trace would be empty, and is not worth moving an earlier one aside. */
-    bool has_cupti = libraries_load(error) && take_cupti(error);
+    bool has_cupti = libraries_load(error) && subscription_take(spec->is_late, error);
     if (!has_cupti && !spec->is_held)
         return false;
     struct ring *ring = handover_open(spec->agent_path, spec->output, spec->terms, error);

@@ -17,6 +17,10 @@ struct recording_spec {
     struct cadence cadence;
 };
 
+/* Takes CUPTI for a recording that opens later. Call it as CUDA starts, when that cannot disturb
+ * any other thread. A failure shows on opening. */
+void recording_reserve(void);
+
 /* A failure that was kept leaves the recording open. */
 bool recording_open(const struct recording_spec *spec, struct error *error);
 bool recording_is_open(void);

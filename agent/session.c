@@ -176,10 +176,14 @@ static void follow_plan(void)
     session.spec.samples_stalls = session.plan.samples_stalls;
     session.spec.cadence = session.plan.cadence;
     session.spec.is_held = getenv(PLAN_HELD_VARIABLE);
-    if (session.plan.start != START_PAUSED && session.plan.delay_ns)
+    if (session.plan.start == START_PAUSED)
+        return;
+    if (session.plan.delay_ns) {
         session.start_due_ns = clock_now_ns() + session.plan.delay_ns;
-    else if (session.plan.start != START_PAUSED)
+        recording_reserve();
+    } else {
         start_as_planned();
+    }
 }
 
 void session_start(const char *agent_path, bool is_late, bool misses_nvtx)

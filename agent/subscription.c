@@ -22,11 +22,14 @@
 #include "agent/window_calls.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_CALLBACK_ID = 2048,
     DOMAIN_STATE = 6, /* this and its first id are not in every CUDA 12 header */
     STATE_FATAL_ERROR = 1,
+    WARM_HEAP_BYTES = 32 << 10,
 };
 
 static CUpti_SubscriberHandle subscriber;
@@ -35,12 +38,24 @@ static atomic_bool is_watching, has_all_calls;
 static void (*_Atomic profiler_hook)(bool starts);
 static void (*_Atomic errand)(void);
 
-static void enable_calls(bool lasting)
+enum stage {
+    STAGE_LASTING,
+    STAGE_CAPTURES, /* after their ends, or one could seem open for good */
+    STAGE_WATCHED,
+};
+
+static enum stage stage_of(struct chosen_call kind)
+{
+    if (kind.purpose == PURPOSE_BEGIN_CAPTURE)
+        return STAGE_CAPTURES;
+    return kind.purpose != PURPOSE_NONE || kind.memory >= ALLOCATES ? STAGE_LASTING : STAGE_WATCHED;
+}
+
+static void enable_calls(enum stage stage)
 {
     /* A driver older than CUPTI lacks some of the functions, so failures are expected. */
     for (CUpti_CallbackId id = 1; id < MAX_CALLBACK_ID; id++)
-        if (chosen[id].traits &&
-            (chosen[id].purpose != PURPOSE_NONE || chosen[id].memory >= ALLOCATES) == lasting)
+        if (chosen[id].traits && stage_of(chosen[id]) == stage)
             cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
 }
 
@@ -49,7 +64,7 @@ static void enable_calls(bool lasting)
 void subscription_see_all_calls(void)
 {
     if (!atomic_exchange(&has_all_calls, true))
-        enable_calls(false);
+        enable_calls(STAGE_WATCHED);
 }
 
 static bool has_succeeded(const CUpti_CallbackData *data)
@@ -228,9 +243,25 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     errno = saved_errno;
 }
 
-bool subscription_take(struct error *error)
+/* CUPTI 13.0's first subscription announces a table, and only then allocates it. A thread that
+ * makes or destroys a graph's node in between crashes. Once CUPTI has started, and with memory at
+ * hand that needs no page fault, that moment is as short as it can be. */
+static void hasten_subscribing(void)
+{
+    activity_device_bytes();
+    void *room = malloc(WARM_HEAP_BYTES);
+    if (room)
+        explicit_bzero(room, WARM_HEAP_BYTES);
+    free(room);
+}
+
+bool subscription_take(bool is_late, struct error *error)
 {
     CUpti_SubscriberHandle handle;
+    if (subscriber)
+        return true;
+    if (is_late)
+        hasten_subscribing();
     if (!cupti_check(cupti.Subscribe(&handle, on_callback, NULL), "cuptiSubscribe", error))
         return false;
     subscriber = handle;
@@ -256,7 +287,8 @@ bool subscription_start(void (*on_profiler_call)(bool starts), struct error *err
     }
     profiler_hook = on_profiler_call;
     parameters_forget_streams();
-    enable_calls(true);
+    enable_calls(STAGE_LASTING);
+    enable_calls(STAGE_CAPTURES);
     cupti.EnableCallback(1, subscriber, (CUpti_CallbackDomain)DOMAIN_STATE, STATE_FATAL_ERROR);
     for (size_t i = 0; i < sizeof resources / sizeof *resources; i++)
         if (!cupti_check(

@@ -3,8 +3,9 @@
 
 #include "base/error.h"
 
-/* Fails if another tool has it. Enables nothing yet. */
-bool subscription_take(struct error *error);
+/* Fails if another tool has it. Enables nothing yet. `is_late` says that CUDA is running already.
+ */
+bool subscription_take(bool is_late, struct error *error);
 
 /* Enables what must be seen between windows too. `on_profiler_call` is told of cudaProfilerStart
  * and cudaProfilerStop, unless it is NULL. */

@@ -16,6 +16,10 @@ class Windows(Case):
         self.assertEqual(self.rows("trace.db", "SELECT DISTINCT kind, occupancy FROM streams, "
                                                "kernels"), [("non-blocking", 0.5)])
 
+    def test_a_delay_takes_cupti_before_the_program_can_have_graphs(self):
+        self.ktrace("run", "--delay", "0.3", LIVE, "init", "subscribe", "sleep=1500", "launch=7")
+        self.assertEqual(self.kernels(), 7)
+
     def test_a_program_that_ends_before_the_delay_says_so(self):
         result = self.execute(LIVE, "init", "launch", env=INJECTED | {"KAGENT_DELAY": "1h"})
         self.assert_one_line(result, "ended before KAGENT_DELAY")

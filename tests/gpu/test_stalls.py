@@ -62,7 +62,7 @@ class Stalls(StallChecks, Recorder):
                 result = self.ktrace("run", "--stalls", "--delay", "300ms", "--duration", "400ms",
                                      PROGRAM.with_name("busy_threads"), *arguments, timeout=20)
                 self.assertGreater(self.counts("trace.db")[0], 0, result.stderr)
-                self.assertGreater(self.samples_in("trace.db"), 0)
+                self.assertGreater(self.samples_in("trace.db"), 0, result.stderr)
 
     def test_pytorch_in_graphs_has_its_samples_and_its_result(self):
         jobs = (start("small.graphs"),
