@@ -14,7 +14,8 @@
                 each(ActivityGetNextRecord) each(ActivityGetNumDroppedRecords)                     \
                     each(ActivityRegisterCallbacks) each(ActivityRegisterTimestampCallback)        \
                         each(ActivitySetAttribute) each(ActivityEnableAndDump)                     \
-                            each(GetGraphNodeId) each(GetContextId) each(ActivityGetAttribute)
+                            each(GetGraphNodeId) each(GetContextId) each(ActivityGetAttribute)     \
+                                each(EnableAllDomains)
 
 #define CUPTI_SAMPLING_FUNCTIONS(each)                                                           \
     each(PCSamplingEnable) each(PCSamplingDisable) each(PCSamplingGetData)                       \

@@ -18,6 +18,7 @@
 #include "agent/publish.h"
 #include "agent/python_ending.h"
 #include "agent/reserves.h"
+#include "agent/right_of_way.h"
 #include "agent/sampler.h"
 #include "agent/seen.h"
 #include "agent/shapes.h"
@@ -99,6 +100,20 @@ static bool start_sampling(bool is_late, struct error *error)
     return true;
 }
 
+/* The calls' callbacks come first, since it is there that busy threads give way. */
+static bool start_records(const struct recording_spec *spec, struct error *error)
+{
+    if (!subscription_start(spec->has_windows ? on_profiler_call : NULL, error))
+        return false;
+    if (spec->is_late) {
+        subscription_see_all_calls();
+        right_of_way_claim();
+    }
+    bool ok = activity_start(spec->is_late, spec->times_whole_graphs, error);
+    right_of_way_release();
+    return ok;
+}
+
 static bool start_cupti(const struct recording_spec *spec, struct error *error)
 {
     stacks_prepare();
@@ -113,12 +128,12 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
     if (!peek_some((uintptr_t)spec, &(char){0}, 1))
         publish_health(HEALTH_CANNOT_PEEK, 0, NULL);
     bool has_windows = spec->has_windows || spec->cadence.period_ns;
-    allow_windows(has_windows);
     recording.uses_cupti = true;
     window_calls_start(spec->samples_stalls && (has_windows || spec->is_late));
-    if (!activity_start(spec->is_late, spec->times_whole_graphs, error) ||
-        !subscription_start(spec->has_windows ? on_profiler_call : NULL, error) ||
-        (spec->samples_stalls && !start_sampling(spec->is_late, error)))
+    if (!start_records(spec, error))
+        return false;
+    allow_windows(has_windows);
+    if (spec->samples_stalls && !start_sampling(spec->is_late, error))
         return false;
     sampler_start();
     if (spec->has_windows) {

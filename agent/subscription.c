@@ -16,14 +16,18 @@
 #include "agent/publish.h"
 #include "agent/refusals.h"
 #include "agent/reserves.h"
+#include "agent/right_of_way.h"
 #include "agent/sampler.h"
 #include "agent/shapes.h"
 #include "agent/thread_memory.h"
 #include "agent/window_calls.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define SETTLING_NS (50 * MILLISECOND_NS) /* a choice */
 
 enum {
     MAX_CALLBACK_ID = 2048,
@@ -148,6 +152,8 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
             hook(kind.purpose == PURPOSE_OPEN_WINDOW);
         return;
     }
+    if (enters)
+        right_of_way_give();
     bool is_recorded = kind.traits && (kind.purpose == PURPOSE_INSTANTIATE || is_watching);
     /* What this takes is then part of the call, rather than time outside CUDA. */
     if (is_recorded && enters) {
@@ -314,10 +320,18 @@ void subscription_after_launch(void (*run)(void))
     errand = run;
 }
 
+/* The callbacks go off first, so that no thread is on its way into one as the subscription ends. */
+static void unsubscribe(void)
+{
+    cupti.EnableAllDomains(0, subscriber);
+    clock_sleep(SETTLING_NS);
+    cupti.Unsubscribe(subscriber);
+}
+
 void subscription_drop(void)
 {
     if (subscriber)
-        cupti.Unsubscribe(subscriber);
+        unsubscribe();
     subscriber = NULL;
     errand = NULL;
     is_watching = has_all_calls = false;

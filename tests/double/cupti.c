@@ -294,12 +294,17 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc ca
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiEnableAllDomains(uint32_t enable, CUpti_SubscriberHandle handle)
+{
+    for (size_t i = 0; i < (size_t)DOMAINS * CALLBACK_IDS; i++)
+        state.is_enabled[i / CALLBACK_IDS][i % CALLBACK_IDS] = enable;
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle)
 {
     state.subscriber = NULL;
-    for (size_t i = 0; i < (size_t)DOMAINS * CALLBACK_IDS; i++)
-        state.is_enabled[i / CALLBACK_IDS][i % CALLBACK_IDS] = false;
-    return CUPTI_SUCCESS;
+    return cuptiEnableAllDomains(0, handle);
 }
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,

@@ -41,6 +41,14 @@ class Edges(Case):
     def test_captures_beside_launches(self):
         self.assert_unharmed(4, "capture")
 
+    def test_a_late_start_does_not_wait_for_busy_threads_to_end(self):
+        for threads in 8, 14:
+            with self.subTest(threads):
+                self.ktrace("run", "--delay", "700ms", "--duration", "200ms",
+                            BUILD / "tests" / "gpu" / "busy_threads", threads, 2)
+                self.assertEqual(self.value("trace.db", "SELECT count(DISTINCT thread) FROM calls "
+                                            "JOIN kernels USING (correlation)"), threads)
+
     def test_a_late_start_beside_graphs_that_come_and_go(self):
         kernels = []
         for _ in range(8):
