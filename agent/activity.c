@@ -25,6 +25,7 @@ static const CUpti_ActivityKind work_kinds[] = {
     CUPTI_ACTIVITY_KIND_GRAPH_TRACE, /* takes the place of the nodes' records; only on request */
 };
 static _Atomic size_t work_kind_count;
+static atomic_bool is_watching, expects_peers;
 
 static _Atomic uint64_t signs_of_life;
 static atomic_bool is_stopping; /* what is still running then is simply outside the recording */
@@ -80,6 +81,7 @@ bool activity_start(bool is_late, bool times_whole_graphs, struct error *error)
     pthread_mutex_unlock(&translation);
     is_stopping = false;
     work_kind_count = sizeof work_kinds / sizeof *work_kinds - !times_whole_graphs;
+    expects_peers = !times_whole_graphs;
     buffers_prepare();
     if (!cupti_check(cupti.ActivityRegisterTimestampCallback(on_timestamp),
                      "cuptiActivityRegisterTimestampCallback", error) ||
@@ -121,13 +123,25 @@ int64_t activity_device_bytes(void)
 
 bool activity_watch(bool is_on, struct error *error)
 {
+    is_watching = is_on;
     for (size_t i = 0; i < work_kind_count; i++) {
+        if (work_kinds[i] == CUPTI_ACTIVITY_KIND_MEMCPY2 && !expects_peers)
+            continue;
         if (!is_on)
             cupti.ActivityDisable(work_kinds[i]);
         else if (!cupti_check(cupti.ActivityEnable(work_kinds[i]), "cuptiActivityEnable", error))
             return false;
     }
     return true;
+}
+
+void activity_expect_peers(void)
+{
+    struct error error;
+    if (!atomic_exchange(&expects_peers, true) && is_watching &&
+        !cupti_check(cupti.ActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2), "cuptiActivityEnable",
+                     &error))
+        publish_health(HEALTH_CUPTI_ERROR, 0, error.text);
 }
 
 void activity_flush(void)

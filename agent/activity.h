@@ -14,6 +14,10 @@ int64_t activity_device_bytes(void);
 /* Turns the records of operations on or off. */
 bool activity_watch(bool is_on, struct error *error);
 
+/* Says that the program may copy between GPUs. Beside whole graphs, the records of such copies are
+ * off until then, since they triple what CUPTI adds to a graph's launch. */
+void activity_expect_peers(void);
+
 /* Has CUPTI deliver the buffers whose operations have all finished. */
 void activity_flush(void);
 

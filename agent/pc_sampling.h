@@ -6,13 +6,13 @@
 
 #include <stddef.h>
 
-/* With `is_late`, there may be contexts already, which only their launches show. */
-void pc_sampling_start(bool is_late);
+/* Turns the records of operations on too, and fails only if it cannot. With `is_late`, it returns
+ * once sampling has begun, or the program has launched nothing for a while. */
+bool pc_sampling_start(bool is_late, struct error *error);
 bool pc_sampling_is_on(void);
-bool pc_sampling_seeks_contexts(void);
 
-/* Does nothing, and returns false, for a context that it has had before. */
-bool pc_sampling_add_context(CUcontext context);
+/* Does nothing for a context that it has had before. */
+void pc_sampling_add_context(CUcontext context);
 void pc_sampling_end_context(CUcontext context);
 
 /* Around a launch of a kernel or a graph. Sampling begins inside a context's first, which is slow,
@@ -20,9 +20,7 @@ void pc_sampling_end_context(CUcontext context);
 void pc_sampling_enter_launch(CUcontext context);
 bool pc_sampling_leave_launch(CUcontext context);
 
-/* For a late start: returns once that is over, or the program has launched nothing for a while. */
-void pc_sampling_await_beginning(void);
-
+void pc_sampling_note_graph_launch(void);
 void pc_sampling_note_module(const void *cubin, size_t size);
 
 /* Publishes the samples that CUPTI has decoded. They have no times, and can come seconds late, so

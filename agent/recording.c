@@ -87,17 +87,12 @@ static void allow_windows(bool is_usable)
     pthread_mutex_unlock(&window.lock);
 }
 
-/* The records come first, since CUPTI cannot turn them on while it samples. A late recording begins
- * only after the pause that this brings. */
+/* A late recording begins only after the pause that this brings. */
 static bool start_sampling(bool is_late, struct error *error)
 {
     subscription_see_all_calls();
-    if (!activity_watch(true, error))
-        return false;
-    pc_sampling_start(is_late);
-    if (is_late)
-        pc_sampling_await_beginning();
-    return true;
+    activity_expect_peers();
+    return pc_sampling_start(is_late, error);
 }
 
 /* The calls' callbacks come first, since it is there that busy threads give way. */

@@ -111,6 +111,8 @@ static void note_memory(const CUpti_CallbackData *data, struct chosen_call kind)
     /* A library that was loaded late allocates before it launches. */
     if (!enters && kind.memory < FREES)
         loggers_look();
+    if (kind.memory == IMPORTS || kind.memory == MAPS)
+        activity_expect_peers();
     if (kind.memory < CREATES_BACKING)
         allocations_note_call(data, kind);
     else if (kind.memory < DESTROYS_POOL)
@@ -126,19 +128,18 @@ static void follow_sampling(const CUpti_CallbackData *data, struct chosen_call k
 {
     if (!kind.memory && !(kind.traits & TRAIT_LAUNCHES) && kind.purpose != PURPOSE_BEGIN_CAPTURE)
         return;
-    bool runs_kernels = (kind.memory && kind.memory <= LAUNCHES_KERNEL_EX) ||
-                        kind.parameters == PARAMETERS_SECOND_STREAM;
-    bool may_switch = runs_kernels && !captures_may_be_open();
+    bool runs_graph = kind.parameters == PARAMETERS_SECOND_STREAM;
+    bool runs_kernels = runs_graph || (kind.memory && kind.memory <= LAUNCHES_KERNEL_EX);
     if (data->callbackSite == CUPTI_API_ENTER) {
-        if (may_switch)
+        if (runs_graph)
+            pc_sampling_note_graph_launch();
+        if (runs_kernels && !captures_may_be_open())
             pc_sampling_enter_launch(data->context);
         launch_gate_enter(data->correlationId);
         return;
     }
     launch_gate_leave(data->correlationId);
     if (runs_kernels && pc_sampling_leave_launch(data->context))
-        calls_publish_setup();
-    if (may_switch && pc_sampling_seeks_contexts() && pc_sampling_add_context(data->context))
         calls_publish_setup();
 }
 
@@ -190,6 +191,16 @@ static void on_dependency(const CUpti_GraphData *graph)
                                                    .to = (uint32_t)to}});
 }
 
+static void begin_context(CUcontext context)
+{
+    int gpus = 0;
+    parameters_forget_streams();
+    describe_device(context);
+    if (!driver.get_count || driver.get_count(&gpus) != CUDA_SUCCESS || gpus > 1)
+        activity_expect_peers();
+    pc_sampling_add_context(context);
+}
+
 static void end_context(CUcontext context)
 {
     activity_flush(); /* the times of its operations go with the context */
@@ -203,9 +214,7 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
     if (id == CUPTI_CBID_RESOURCE_STREAM_CREATED) {
         parameters_forget_streams();
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
-        parameters_forget_streams();
-        describe_device(data->context);
-        pc_sampling_add_context(data->context);
+        begin_context(data->context);
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         end_context(data->context);
         pc_sampling_end_context(data->context);

@@ -97,7 +97,7 @@ def soak(bursts: int) -> None:
 def graphs(rounds: int) -> None:
     ways = {"untraced": UNTRACED} | {
         f"CUPTI alone, recording {kind}": {"CUDA_INJECTION64_PATH": FLOOR, "FLOOR_SETTING": kind}
-        for kind in ("nothing", "graphs")} | {
+        for kind in ("nothing", "graphs", "graphs-and-peers")} | {
         f"--graphs {way}": TRACED | {"KAGENT_OUTPUT": "graphs.%p.db", "KAGENT_GRAPHS": way}
         for way in ("whole", "nodes")}
     settings = {name: [Worker(variables) for _ in range(COPIES)]

@@ -37,6 +37,8 @@ static CUptiResult change(const char *setting)
                                          &(size_t){sizeof bytes}, &bytes);
     if (strcmp(setting, "latency") == 0)
         return cuptiActivityEnableLatencyTimestamps(1);
+    if (strcmp(setting, "graphs-and-peers") == 0)
+        return cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2);
     if (strcmp(setting, "hardware") != 0)
         return CUPTI_SUCCESS;
 #if CUPTI_API_VERSION >= 26
@@ -50,14 +52,14 @@ int InitializeInjection(void)
 {
     const char *setting = getenv("FLOOR_SETTING");
     setting = setting ? setting : "";
-    CUptiResult result = change(setting);
+    CUptiResult result = cuptiActivityRegisterCallbacks(on_request, on_completion);
     if (result == CUPTI_SUCCESS)
-        result = cuptiActivityRegisterCallbacks(on_request, on_completion);
+        result = change(setting);
     if (result == CUPTI_SUCCESS && strcmp(setting, "nothing") != 0)
-        result = cuptiActivityEnable(
-            strcmp(setting, "graphs") == 0   ? CUPTI_ACTIVITY_KIND_GRAPH_TRACE
-            : strcmp(setting, "serial") == 0 ? CUPTI_ACTIVITY_KIND_KERNEL
-                                             : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+        result = cuptiActivityEnable(strstr(setting, "graphs") ? CUPTI_ACTIVITY_KIND_GRAPH_TRACE
+                                     : strcmp(setting, "serial") == 0
+                                         ? CUPTI_ACTIVITY_KIND_KERNEL
+                                         : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     const char *name = "";
     if (result != CUPTI_SUCCESS && cuptiGetResultString(result, &name) == CUPTI_SUCCESS)
         fprintf(stderr, "refused: %s\n", name);

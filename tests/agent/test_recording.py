@@ -50,6 +50,17 @@ class Fidelity(Case):
             recorded, "SELECT count(*) FROM calls WHERE name = 'cuGraphLaunch'"))
         self.assertIn("each launch of a graph shows as one kernel", self.text("overlap"))
 
+    def test_copies_between_gpus_are_recorded_wherever_a_program_can_make_them(self):
+        whole = "--graphs", "whole"
+        for options, env, steps, copies in (((), {}, (), 1),
+                                            (whole, {"SECOND_GPU": 1}, (), 1),
+                                            (whole, {}, ("map=2",), 1),
+                                            (whole, {}, (), 0)):
+            with self.subTest(options=options, env=env, steps=steps):
+                self.ktrace("run", *options, LIVE, "name-memory", "init", *steps, "launch",
+                            "peer-copy=64", env=env)
+                self.assertEqual(self.counts("trace.db"), (1, copies, 0))
+
     def diagnosis(self, trace):
         """But for what rests on buffers, or on stacks, which are the player's own."""
         self.change(trace, "UPDATE call_info SET site = NULL; DELETE FROM sample")

@@ -232,6 +232,19 @@ class Switch(Stalled):
         self.assertIn("loaded before the recording began",
                       self.text("kernels", "--stalls", "strided"))
 
+    def test_a_delay_keeps_the_samples_of_a_kernel_that_runs_all_along(self):
+        result = self.play("init", "module", *200 * ("launches", "sleep=5"), "samples",
+                           options=("--stalls", "--delay", "200ms"))
+        self.assertEqual((self.samples(), self.problems("trace.db")), (10, []), result.stderr)
+
+    def test_only_a_late_start_warns_of_graphs(self):
+        steps = "name-others", "init", "module", "sleep=1500", *2 * ("launch-graph", "launches")
+        self.play(*steps)
+        self.assertEqual(self.problems("trace.db"), [])
+        self.assert_one_line(self.play(*steps, options=("--stalls", "--delay", "100ms")),
+                             "recorded 2 kernels", "kernels of graphs")
+        self.assertEqual(self.problems("trace.db"), ["no-stalls"])
+
     def test_the_record_stream_holds_the_stalls_and_no_code(self):
         self.write(self.strided(), [])
         self.play(options=("--stalls", "--records", "run.krec"))

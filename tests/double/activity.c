@@ -69,7 +69,6 @@ static CUpti_ActivityMemcpy5 copy_of(const struct record_transfer *copy)
         [COPY_TO_HOST] = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
         [COPY_IN_DEVICE] = CUPTI_ACTIVITY_MEMCPY_KIND_DTOD,
         [COPY_IN_HOST] = CUPTI_ACTIVITY_MEMCPY_KIND_HTOH,
-        [COPY_PEER] = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
     };
     return (CUpti_ActivityMemcpy5){
         .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
@@ -77,6 +76,19 @@ static CUpti_ActivityMemcpy5 copy_of(const struct record_transfer *copy)
         .bytes = copy->bytes,
         .graphNodeId = copy->node,
         .copyKind = directions[copy->direction],
+        .srcKind = memory_kinds[copy->source],
+        .dstKind = memory_kinds[copy->destination],
+    };
+}
+
+static CUpti_ActivityMemcpyPtoP4 peer_copy_of(const struct record_transfer *copy)
+{
+    return (CUpti_ActivityMemcpyPtoP4){
+        .kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
+        FIELDS_OF(copy->op),
+        .bytes = copy->bytes,
+        .graphNodeId = copy->node,
+        .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
         .srcKind = memory_kinds[copy->source],
         .dstKind = memory_kinds[copy->destination],
     };
@@ -131,7 +143,10 @@ bool activity_from_record(void *activity, const struct record *record, const cha
         *(CUpti_ActivityKernel9 *)activity = kernel_of(&record->as.kernel, name);
         return true;
     case RECORD_COPY:
-        *(CUpti_ActivityMemcpy5 *)activity = copy_of(&record->as.transfer);
+        if (record->as.transfer.direction == COPY_PEER)
+            *(CUpti_ActivityMemcpyPtoP4 *)activity = peer_copy_of(&record->as.transfer);
+        else
+            *(CUpti_ActivityMemcpy5 *)activity = copy_of(&record->as.transfer);
         return true;
     case RECORD_FILL:
         *(CUpti_ActivityMemset4 *)activity =

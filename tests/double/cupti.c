@@ -178,6 +178,8 @@ static uint32_t make_call(const char *name, const void *parameters, const char *
                                .contextUid = FIRST_CONTEXT,
                                .correlationId = ++correlation};
     notify(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+    if (symbol && state.records[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
+        cupti_note_recorded(symbol);
     if (symbol)
         take_buffer();
     data.callbackSite = CUPTI_API_EXIT;

@@ -1,5 +1,6 @@
 /* The steps that only the stand-in can take. */
 #include "base/array.h"
+#include "base/clock.h"
 #include "tests/double/bad_pointers.h"
 #include "tests/double/buffer_steps.h"
 #include "tests/double/double.h"
@@ -65,7 +66,8 @@ static const char *const other_calls[] = {"cuStreamWaitEvent",
                                           "cuMulticastBindMem",
                                           "cuImportExternalMemory",
                                           "cuGraphExecKernelNodeSetParams_v2",
-                                          "cuEventQuery"};
+                                          "cuEventQuery",
+                                          "cuGraphLaunch"};
 
 /* Must come before CUDA starts. */
 static void name_other_calls(long unused)
@@ -123,9 +125,27 @@ static void query_in_vain(long event)
     cupti_make_call("cuEventQuery", (uintptr_t[]){(uintptr_t)event}, CUDA_ERROR_NOT_READY);
 }
 
+static void launch_graph(long unused)
+{
+    (void)unused;
+    call_with("cuGraphLaunch", 1, 13);
+}
+
+static void copy_to_peer(long bytes)
+{
+    int64_t now_ns = clock_now_ns();
+    struct record_transfer copy = {
+        .op = {.start_ns = now_ns, .end_ns = now_ns + 1, .context = FIRST_CONTEXT, .stream = 13},
+        .bytes = (uint64_t)bytes,
+        .direction = COPY_PEER};
+    cupti_add_activity(&(struct record){.type = RECORD_COPY, .as.transfer = copy}, NULL);
+}
+
 const struct step platform_steps[] = {{"name-others", name_other_calls},
                                       {"others", make_other_calls},
                                       {"miss", query_in_vain},
+                                      {"launch-graph", launch_graph},
+                                      {"peer-copy", copy_to_peer},
                                       {"subscribe", subscribe},
                                       {"take-over", take_over},
                                       {"drop", drop},

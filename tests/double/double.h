@@ -7,7 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* driver.c, built as libcuda.so.1. The record must outlive the call. */
+/* driver.c, built as libcuda.so.1. The record must outlive the call. With SECOND_GPU in the
+ * environment, it counts one more. */
 void driver_set_device(const struct record *device);
 
 /* The parameters of each of its kernels: a pointer and a struct. */
@@ -95,6 +96,9 @@ void cupti_add_samples(const char *symbol, uint64_t offset, const char *state, u
                        uint32_t idle_samples);
 
 bool cupti_is_sampling(void);
+
+/* A kernel that is recorded before sampling is on never has samples. */
+void cupti_note_recorded(const char *symbol);
 
 /* activity.c. Writes the CUPTI struct into zeroed memory, and returns whether there is one. */
 enum {

@@ -67,7 +67,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice ord
 
 CUresult cuDeviceGetCount(int *count)
 {
-    *count = device != NULL;
+    *count = (device != NULL) + (getenv("SECOND_GPU") != NULL);
     return CUDA_SUCCESS;
 }
 

@@ -46,6 +46,7 @@ static struct {
     CUpti_PCSamplingData *configured;
     uint64_t cubin;
     char symbols[MOST_SYMBOLS][128];
+    bool is_unknown[MOST_SYMBOLS];
     struct place queued[MOST_QUEUED];
     size_t count;
 } sampler = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -56,6 +57,25 @@ static bool is_sampling(const char *how)
     return chosen && strcmp(chosen, how) == 0;
 }
 
+static uint32_t index_of(const char *symbol)
+{
+    uint32_t index = 0;
+    while (index + 1 < MOST_SYMBOLS && *sampler.symbols[index] &&
+           strcmp(sampler.symbols[index], symbol) != 0)
+        index++;
+    if (!*sampler.symbols[index])
+        snprintf(sampler.symbols[index], sizeof *sampler.symbols, "%s", symbol);
+    return index;
+}
+
+void cupti_note_recorded(const char *symbol)
+{
+    pthread_mutex_lock(&sampler.lock);
+    if (!sampler.is_enabled)
+        sampler.is_unknown[index_of(symbol)] = true;
+    pthread_mutex_unlock(&sampler.lock);
+}
+
 void cupti_add_samples(const char *symbol, uint64_t offset, const char *state, uint32_t samples,
                        uint32_t idle_samples)
 {
@@ -64,11 +84,8 @@ void cupti_add_samples(const char *symbol, uint64_t offset, const char *state, u
         .cubin = sampler.cubin, .offset = offset, .samples = samples, .idle_samples = idle_samples};
     while (strcmp(states[place.state], state) != 0)
         place.state++;
-    while (*sampler.symbols[place.symbol] && strcmp(sampler.symbols[place.symbol], symbol) != 0)
-        place.symbol++;
-    if (!*sampler.symbols[place.symbol])
-        snprintf(sampler.symbols[place.symbol], sizeof *sampler.symbols, "%s", symbol);
-    if (sampler.is_enabled && sampler.count < MOST_QUEUED)
+    place.symbol = index_of(symbol);
+    if (sampler.is_enabled && !sampler.is_unknown[place.symbol] && sampler.count < MOST_QUEUED)
         sampler.queued[sampler.count++] = place;
     pthread_mutex_unlock(&sampler.lock);
 }

@@ -6,7 +6,7 @@ foreach(name busy_threads features tour)
     target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 
-foreach(name callback-first leak leak_in_helper loops retries server steady)
+foreach(name callback-first leak leak_in_helper loops retries rotation server steady)
     add_executable(${name} ${name}.cu)
 endforeach()
 

@@ -56,13 +56,24 @@ class Stalls(StallChecks, Recorder):
             self.assertGreater(self.samples_in(trace), 0)
         self.assertEqual(program.communicate("\n"), ("wrong: 0\n", ""))
 
+    def record_late(self, program, *arguments):
+        result = self.ktrace("run", "--stalls", "--delay", "700ms", "--duration", "400ms",
+                             PROGRAM.with_name(program), *arguments, timeout=20)
+        self.assertGreater(self.counts("trace.db")[0], 0, result.stderr)
+        return result.stderr
+
     def test_threads_launch_and_capture_while_it_starts_and_stops(self):
-        for arguments in (8, 3), (4, 3, "capture"):
-            with self.subTest(arguments):
-                result = self.ktrace("run", "--stalls", "--delay", "300ms", "--duration", "400ms",
-                                     PROGRAM.with_name("busy_threads"), *arguments, timeout=20)
-                self.assertGreater(self.counts("trace.db")[0], 0, result.stderr)
-                self.assertGreater(self.samples_in("trace.db"), 0, result.stderr)
+        self.record_late("busy_threads", 8, 2)
+        self.assertGreater(self.samples_in("trace.db"), 0)
+        self.assertIn("kernels of graphs", self.record_late("busy_threads", 4, 2, "capture"))
+
+    def test_a_late_start_samples_each_kernel_outside_a_graph(self):
+        for how, problems in 2 * [((), []), (("graph",), ["no-stalls"])]:
+            with self.subTest(how):
+                self.record_late("rotation", 2, *how)
+                sampled = self.value("trace.db", "SELECT count(DISTINCT name) FROM stalls "
+                                                 "WHERE name NOT LIKE '%<0>%'")
+                self.assertEqual((sampled, self.problems("trace.db")), (4, problems))
 
     def test_pytorch_in_graphs_has_its_samples_and_its_result(self):
         jobs = (start("small.graphs"),
