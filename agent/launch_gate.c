@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #define LONGEST_WAIT_NS (2 * SECOND_NS)
+#define SHORT_WAIT_NS (10 * MILLISECOND_NS)
 #define POLL_NS (100 * MICROSECOND_NS)
 
 static struct thread_memory *_Atomic closer;
@@ -42,19 +43,29 @@ void launch_gate_leave(unsigned correlation)
     }
 }
 
-bool launch_gate_close(void)
+static bool close_within(int64_t wait_ns, bool awaits_captures)
 {
     struct thread_memory *memory = thread_memory();
     int own = is_inside(memory);
-    for (int64_t due_ns = clock_now_ns() + LONGEST_WAIT_NS; memory && clock_now_ns() < due_ns;
+    for (int64_t due_ns = clock_now_ns() + wait_ns; memory && clock_now_ns() < due_ns;
          clock_sleep(POLL_NS)) {
         /* A capture must go on to its end. */
-        closer = captures_may_be_open() ? NULL : memory;
-        if (closer && inside <= own && !captures_may_be_open())
+        closer = awaits_captures && captures_may_be_open() ? NULL : memory;
+        if (closer && inside <= own && !(awaits_captures && captures_may_be_open()))
             return true;
     }
     launch_gate_open();
     return false;
+}
+
+bool launch_gate_close(void)
+{
+    return close_within(LONGEST_WAIT_NS, true);
+}
+
+bool launch_gate_try_closing(void)
+{
+    return close_within(SHORT_WAIT_NS, false);
 }
 
 void launch_gate_open(void)

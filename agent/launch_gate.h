@@ -1,5 +1,6 @@
-/* Keeps the program's threads out of the calls that issue work, for the moment in which sampling is
- * turned on or off. CUPTI can hang if a thread launches then. No wait here is without a limit. */
+/* Keeps the program's threads out of the calls that issue work, for the moment in which sampling or
+ * the records are turned on or off. Beside a launch, CUPTI can then hang, or lose that thread's
+ * kernels for good. No wait here is without a limit. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,6 +12,10 @@ void launch_gate_leave(unsigned correlation);
 /* Returns false, with the gate open, if another thread's call or capture did not end in time. One
  * thread at a time may close it. */
 bool launch_gate_close(void);
+
+/* The same, but it gives up soon, and a capture may be under way. */
+bool launch_gate_try_closing(void);
+
 void launch_gate_open(void);
 
 /* For when callbacks have been off, so that some calls were never seen to end. */

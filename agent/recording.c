@@ -8,6 +8,7 @@
 #include "agent/describe.h"
 #include "agent/handover.h"
 #include "agent/labels.h"
+#include "agent/launch_gate.h"
 #include "agent/libraries.h"
 #include "agent/loggers.h"
 #include "agent/modules.h"
@@ -38,7 +39,7 @@ enum {
 static struct recording {
     struct ring *ring;
     int64_t start_ns;
-    bool uses_cupti, has_bursts, has_failed, misses_nvtx;
+    bool uses_cupti, gates_launches, has_bursts, has_failed, misses_nvtx;
 
     /* A launch makes CUPTI ask for a buffer or deliver one by the next flush. */
     uint64_t signs_of_life;
@@ -49,34 +50,43 @@ static struct recording {
  * wait for a thread that is flushing. */
 static struct {
     pthread_mutex_t lock;
-    bool is_usable, is_open;
-    atomic_bool is_burst_due;
+    bool is_usable;
+    atomic_bool is_open, is_burst_due;
 } window = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void set_window(enum window_state state)
+static void switch_window(enum window_state state)
 {
     bool is_open = state == WINDOW_OPEN;
     struct error error;
+    window.is_open = is_open;
+    if (is_open) {
+        window_calls_open();
+        subscription_watch(true);
+    }
+    if (!window_calls_are_needed() && !activity_watch(is_open, &error))
+        publish_health(HEALTH_CUPTI_ERROR, 0, error.text);
+    if (!is_open)
+        subscription_watch(false);
+    loggers_look();
+    publish_window(state);
+}
+
+/* With `can_wait`, it does nothing while another thread stays in a launch. */
+static void set_window(enum window_state state, bool can_wait)
+{
     pthread_mutex_lock(&window.lock);
-    if (window.is_usable && window.is_open != is_open) {
-        window.is_open = is_open;
-        if (is_open) {
-            window_calls_open();
-            subscription_watch(true);
-        }
-        if (!window_calls_are_needed() && !activity_watch(is_open, &error))
-            publish_health(HEALTH_CUPTI_ERROR, 0, error.text);
-        if (!is_open)
-            subscription_watch(false);
-        loggers_look();
-        publish_window(state);
+    if (window.is_usable && window.is_open != (state == WINDOW_OPEN)) {
+        if (!recording.gates_launches || launch_gate_try_closing() || !can_wait)
+            switch_window(state);
+        if (recording.gates_launches)
+            launch_gate_open();
     }
     pthread_mutex_unlock(&window.lock);
 }
 
 static void on_profiler_call(bool starts)
 {
-    set_window(starts ? WINDOW_OPEN : WINDOW_CLOSED);
+    set_window(starts ? WINDOW_OPEN : WINDOW_CLOSED, false);
 }
 
 static void allow_windows(bool is_usable)
@@ -127,6 +137,9 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
     window_calls_start(spec->samples_stalls && (has_windows || spec->is_late));
     if (!start_records(spec, error))
         return false;
+    recording.gates_launches = (has_windows || spec->is_late) && !spec->samples_stalls;
+    if (recording.gates_launches)
+        subscription_gate_launches();
     allow_windows(has_windows);
     if (spec->samples_stalls && !start_sampling(spec->is_late, error))
         return false;
@@ -146,11 +159,21 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
     return spec->samples_stalls || activity_watch(true, error);
 }
 
+/* A thread that CUPTI loses here would be missing from the next attach. */
+static void stop_records(void)
+{
+    if (recording.gates_launches && launch_gate_try_closing()) {
+        activity_watch(false, NULL);
+        launch_gate_open();
+    }
+    activity_stop();
+}
+
 static void stop_cupti(void)
 {
     allow_windows(false);
     if (recording.uses_cupti)
-        activity_stop();
+        stop_records();
     pc_sampling_stop();
     subscription_drop();
     recording.uses_cupti = false;
@@ -251,7 +274,7 @@ static void warn_of_nvtx(void)
 
 static void follow_bursts(void)
 {
-    set_window(window.is_burst_due ? WINDOW_OPEN : WINDOW_RESTING);
+    set_window(window.is_burst_due ? WINDOW_OPEN : WINDOW_RESTING, true);
 }
 
 /* CUPTI's records are switched by the launching thread itself, between two of its launches. A
@@ -261,8 +284,8 @@ int64_t recording_keep_time(void)
     int64_t due_ns = INT64_MAX;
     if (!recording.ring || !recording.has_bursts)
         return due_ns;
-    bool is_due = bursts_advance(clock_now_ns(), &due_ns);
-    if (atomic_exchange(&window.is_burst_due, is_due) != is_due)
+    window.is_burst_due = bursts_advance(clock_now_ns(), &due_ns);
+    if (window.is_burst_due != window.is_open)
         subscription_after_launch(follow_bursts);
     return due_ns;
 }

@@ -38,7 +38,7 @@ enum {
 
 static CUpti_SubscriberHandle subscriber;
 static struct chosen_call chosen[MAX_CALLBACK_ID];
-static atomic_bool is_watching, has_all_calls;
+static atomic_bool is_watching, has_all_calls, gates_launches;
 static void (*_Atomic profiler_hook)(bool starts);
 static void (*_Atomic errand)(void);
 
@@ -123,23 +123,31 @@ static void note_memory(const CUpti_CallbackData *data, struct chosen_call kind)
         graph_nodes_note_call(data, kind);
 }
 
+static bool runs_graph(struct chosen_call kind)
+{
+    return kind.parameters == PARAMETERS_SECOND_STREAM;
+}
+
+static bool runs_kernels(struct chosen_call kind)
+{
+    return runs_graph(kind) || (kind.memory && kind.memory <= LAUNCHES_KERNEL_EX);
+}
+
 /* Around a call that issues work, allocates or begins a capture. */
 static void follow_sampling(const CUpti_CallbackData *data, struct chosen_call kind)
 {
     if (!kind.memory && !(kind.traits & TRAIT_LAUNCHES) && kind.purpose != PURPOSE_BEGIN_CAPTURE)
         return;
-    bool runs_graph = kind.parameters == PARAMETERS_SECOND_STREAM;
-    bool runs_kernels = runs_graph || (kind.memory && kind.memory <= LAUNCHES_KERNEL_EX);
     if (data->callbackSite == CUPTI_API_ENTER) {
-        if (runs_graph)
+        if (runs_graph(kind))
             pc_sampling_note_graph_launch();
-        if (runs_kernels && !captures_may_be_open())
+        if (runs_kernels(kind) && !captures_may_be_open())
             pc_sampling_enter_launch(data->context);
         launch_gate_enter(data->correlationId);
         return;
     }
     launch_gate_leave(data->correlationId);
-    if (runs_kernels && pc_sampling_leave_launch(data->context))
+    if (runs_kernels(kind) && pc_sampling_leave_launch(data->context))
         calls_publish_setup();
 }
 
@@ -166,6 +174,8 @@ static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *data)
     follow_captures(data, kind, is_recorded);
     if (pc_sampling_is_on())
         follow_sampling(data, kind);
+    else if (atomic_load_explicit(&gates_launches, memory_order_relaxed) && runs_kernels(kind))
+        (enters ? launch_gate_enter : launch_gate_leave)(data->correlationId);
     if (is_recorded && !enters)
         calls_leave(id, kind, data);
     if (!enters && kind.traits & TRAIT_LAUNCHES &&
@@ -324,6 +334,12 @@ void subscription_watch(bool is_on)
         subscription_see_all_calls();
 }
 
+void subscription_gate_launches(void)
+{
+    launch_gate_reset();
+    gates_launches = true;
+}
+
 void subscription_after_launch(void (*run)(void))
 {
     errand = run;
@@ -343,7 +359,7 @@ void subscription_drop(void)
         unsubscribe();
     subscriber = NULL;
     errand = NULL;
-    is_watching = has_all_calls = false;
+    is_watching = has_all_calls = gates_launches = false;
     sampler_stop();
     captures_reset(false);
     loggers_stop();

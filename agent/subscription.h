@@ -17,6 +17,9 @@ void subscription_see_all_calls(void);
 /* Turns the recording of all other calls on or off. */
 void subscription_watch(bool is_on);
 
+/* Has launches pass through the launch gate from here on. While it samples, they do anyway. */
+void subscription_gate_launches(void);
+
 /* Has the next thread that returns from a launch call `run`, once. Needs a first watch. */
 void subscription_after_launch(void (*run)(void));
 

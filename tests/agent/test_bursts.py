@@ -40,6 +40,12 @@ class Bursts(Case):
         self.assertEqual(program.communicate("\n"), ("wrong: 0\n", ""))
         self.assert_rests_are_empty()
 
+    def test_a_burst_does_not_end_beside_another_thread_s_launch(self):
+        self.ktrace("run", "--every", "40ms", "--duration", "20ms", LIVE, "init",
+                    "delay-launches=2", *4 * ["threads=4"])
+        self.assertGreater(len(self.rows("trace.db", RESTS)), 2)
+        self.assertEqual(self.problems("trace.db"), [])
+
     def test_a_burst_waits_for_work_and_then_ends(self):
         self.ktrace("run", "--every", "100000h", "--duration", "500ms", LIVE, "init", "sleep=900",
                     "launch=3", "sleep=2500", "launch=5")

@@ -31,6 +31,7 @@ static struct {
     _Atomic size_t dropped;
     _Atomic bool holds_buffer;
     _Atomic int64_t launch_delay_ns;
+    atomic_int delayed_launches;
 
     pthread_mutex_t lock; /* guards the buffer */
     uint8_t *buffer;
@@ -138,8 +139,11 @@ static void take_buffer(void)
     if (state.records[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
         make_room();
     pthread_mutex_unlock(&state.lock);
-    if (state.launch_delay_ns)
+    if (state.launch_delay_ns) {
+        state.delayed_launches++;
         clock_sleep(state.launch_delay_ns);
+        state.delayed_launches--;
+    }
 }
 
 void cupti_hold_buffer(long holds)
@@ -347,6 +351,8 @@ CUptiResult cuptiGetGraphExecId(CUgraphExec graph, uint32_t *id)
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && state.records[kind])
+        state.dropped += (size_t)state.delayed_launches;
     state.records[kind] = false;
     return CUPTI_SUCCESS;
 }

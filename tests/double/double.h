@@ -68,7 +68,8 @@ void cupti_destroy_context(void);
 /* Meanwhile a flush delivers nothing, as while a kernel runs. */
 void cupti_hold_buffer(long holds);
 
-/* Each stays in its call for so long after it has taken its buffer. */
+/* Each stays in its call for so long after it has taken its buffer. Turning the kernels' records
+ * off meanwhile loses one. */
 void cupti_delay_launches(long milliseconds);
 
 /* `function` is what the call launches, or NULL. */

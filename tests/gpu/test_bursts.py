@@ -35,6 +35,9 @@ class Edges(Case):
     def test_threads_that_launch(self):
         self.assert_unharmed(8)
 
+    def test_threads_that_launch_kernels_for_the_first_time(self):
+        self.assert_unharmed(8, "vary")
+
     def test_a_capture(self):
         self.assert_unharmed(1, "capture")
 
