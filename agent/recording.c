@@ -2,7 +2,6 @@
 
 #include "agent/activity.h"
 #include "agent/allocations.h"
-#include "agent/bursts.h"
 #include "agent/calls.h"
 #include "agent/captures.h"
 #include "agent/describe.h"
@@ -26,6 +25,7 @@
 #include "agent/stacks.h"
 #include "agent/subscription.h"
 #include "agent/window_calls.h"
+#include "agent/windows.h"
 #include "base/clock.h"
 #include "transport/launch.h"
 
@@ -46,57 +46,6 @@ static struct recording {
     int silent_rounds; /* since a launch that it has not answered */
 } recording;
 
-/* The program's threads open and close windows from inside CUPTI's callbacks, where they must not
- * wait for a thread that is flushing. */
-static struct {
-    pthread_mutex_t lock;
-    bool is_usable;
-    atomic_bool is_open, is_burst_due;
-} window = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static void switch_window(enum window_state state)
-{
-    bool is_open = state == WINDOW_OPEN;
-    struct error error;
-    window.is_open = is_open;
-    if (is_open) {
-        window_calls_open();
-        subscription_watch(true);
-    }
-    if (!window_calls_are_needed() && !activity_watch(is_open, &error))
-        publish_health(HEALTH_CUPTI_ERROR, 0, error.text);
-    if (!is_open)
-        subscription_watch(false);
-    loggers_look();
-    publish_window(state);
-}
-
-/* With `can_wait`, it does nothing while another thread stays in a launch. */
-static void set_window(enum window_state state, bool can_wait)
-{
-    pthread_mutex_lock(&window.lock);
-    if (window.is_usable && window.is_open != (state == WINDOW_OPEN)) {
-        if (!recording.gates_launches || launch_gate_try_closing() || !can_wait)
-            switch_window(state);
-        if (recording.gates_launches)
-            launch_gate_open();
-    }
-    pthread_mutex_unlock(&window.lock);
-}
-
-static void on_profiler_call(bool starts)
-{
-    set_window(starts ? WINDOW_OPEN : WINDOW_CLOSED, false);
-}
-
-static void allow_windows(bool is_usable)
-{
-    pthread_mutex_lock(&window.lock);
-    window.is_usable = is_usable;
-    window.is_open = false;
-    pthread_mutex_unlock(&window.lock);
-}
-
 /* A late recording begins only after the pause that this brings. */
 static bool start_sampling(bool is_late, struct error *error)
 {
@@ -108,7 +57,7 @@ static bool start_sampling(bool is_late, struct error *error)
 /* The calls' callbacks come first, since it is there that busy threads give way. */
 static bool start_records(const struct recording_spec *spec, struct error *error)
 {
-    if (!subscription_start(spec->has_windows ? on_profiler_call : NULL, error))
+    if (!subscription_start(spec->has_windows ? windows_follow_profiler : NULL, error))
         return false;
     if (spec->is_late) {
         subscription_see_all_calls();
@@ -140,7 +89,8 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
     recording.gates_launches = (has_windows || spec->is_late) && !spec->samples_stalls;
     if (recording.gates_launches)
         subscription_gate_launches();
-    allow_windows(has_windows);
+    if (has_windows)
+        windows_allow(recording.gates_launches);
     if (spec->samples_stalls && !start_sampling(spec->is_late, error))
         return false;
     sampler_start();
@@ -148,9 +98,9 @@ static bool start_cupti(const struct recording_spec *spec, struct error *error)
         publish_window(WINDOW_CLOSED);
         return true;
     }
-    window.is_burst_due = recording.has_bursts = window.is_open = spec->cadence.period_ns;
+    recording.has_bursts = spec->cadence.period_ns;
     if (recording.has_bursts)
-        bursts_start(spec->cadence, clock_now_ns());
+        windows_start_bursts(spec->cadence);
     /* Calls first, so that no operation lacks its own. */
     subscription_watch(true);
     /* An early start may be inside a library's own start, which must not be entered again. */
@@ -171,7 +121,7 @@ static void stop_records(void)
 
 static void stop_cupti(void)
 {
-    allow_windows(false);
+    windows_forbid();
     if (recording.uses_cupti)
         stop_records();
     pc_sampling_stop();
@@ -254,7 +204,7 @@ static void flush_and_listen(void (*flush)(void), int rounds)
     recording.signs_of_life = signs;
     if (recording.silent_rounds < rounds)
         return;
-    allow_windows(false);
+    windows_forbid();
     pc_sampling_stop();
     subscription_drop();
     recording.uses_cupti = false;
@@ -272,22 +222,9 @@ static void warn_of_nvtx(void)
     recording.misses_nvtx = false;
 }
 
-static void follow_bursts(void)
-{
-    set_window(window.is_burst_due ? WINDOW_OPEN : WINDOW_RESTING, true);
-}
-
-/* CUPTI's records are switched by the launching thread itself, between two of its launches. A
- * program has died when the agent's thread switched them beside it. */
 int64_t recording_keep_time(void)
 {
-    int64_t due_ns = INT64_MAX;
-    if (!recording.ring || !recording.has_bursts)
-        return due_ns;
-    window.is_burst_due = bursts_advance(clock_now_ns(), &due_ns);
-    if (window.is_burst_due != window.is_open)
-        subscription_after_launch(follow_bursts);
-    return due_ns;
+    return recording.ring && recording.has_bursts ? windows_keep_time() : INT64_MAX;
 }
 
 void recording_read_reserves(void)
