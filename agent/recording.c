@@ -215,6 +215,16 @@ static void flush_and_listen(void (*flush)(void), int rounds)
                                        .since_ns = max64(recording.start_ns, activity_abandon())}});
 }
 
+/* While CUPTI samples, a thread that keeps the GPU's queue full can starve a flush for seconds, and
+ * with it the timing of bursts and durations. */
+static void flush_promptly(void)
+{
+    if (pc_sampling_is_on())
+        right_of_way_claim();
+    activity_flush();
+    right_of_way_release();
+}
+
 static void warn_of_nvtx(void)
 {
     if (recording.misses_nvtx && nvtx_users_were_missed())
@@ -244,7 +254,7 @@ bool recording_tend(struct error *error)
     pc_sampling_drain();
     /* CUPTI's own periodic flush delivers only full buffers. */
     if (recording.uses_cupti)
-        flush_and_listen(activity_flush, SILENT_ROUNDS);
+        flush_and_listen(flush_promptly, SILENT_ROUNDS);
     return true;
 }
 

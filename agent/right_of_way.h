@@ -1,10 +1,10 @@
-/* Listing a running program's contexts and streams takes a lock of the driver, which is free only
- * when no thread is in a launch. Beside many busy threads that moment never comes by itself. */
+/* Some calls of the agent take a lock in CUDA that is free only when no thread is in a launch.
+ * Beside busy threads, that moment may never come by itself. */
 #pragma once
 
-/* Around the listing, on the agent's thread. */
+/* Around such a call, on the agent's thread. */
 void right_of_way_claim(void);
 void right_of_way_release(void);
 
-/* As one of the program's threads enters a call. Pauses it briefly if the listing is stuck. */
+/* As one of the program's threads enters a call. Pauses it briefly if the agent's is stuck. */
 void right_of_way_give(void);

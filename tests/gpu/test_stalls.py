@@ -47,6 +47,12 @@ class Stalls(StallChecks, Recorder):
                 self.assertEqual(self.rows("trace.db", "SELECT id FROM kernels WHERE correlation "
                                            "NOT IN (SELECT correlation FROM calls)"), [])
 
+    def test_bursts_go_on_while_the_gpu_s_queue_is_full(self):
+        self.ktrace("run", "--stalls", "--every", "300ms", "--duration", "100ms",
+                    PROGRAM.with_name("steady"), 4000, 800)
+        self.assertGreater(
+            self.value("trace.db", "SELECT count(*) FROM overheads WHERE kind = 'resting'"), 5)
+
     def test_attaching_twice(self):
         program = self.start(PROGRAM.with_name("server"))
         self.assertEqual(program.stdout.readline(), "ready\n")
