@@ -24,13 +24,11 @@ static const char *reason_for_no_work(const struct writer_totals *totals)
     if (!totals->processes)
         return "the command never initialized CUDA (no GPU or driver?), or it cleared "
                "CUDA_INJECTION64_PATH";
-    if (totals->has_paused && !totals->problems)
-        return "the program ran no kernel, copy or fill while it was being recorded";
     if (totals->unrecorded_processes)
         return "the agent could not use CUPTI";
     if (totals->problems)
         return "the program ended before any of its work was delivered";
-    return "the program initialized CUDA, but ran no kernel, copy or fill";
+    return "the program ran no kernel, copy or fill while it was being recorded";
 }
 
 static void print_work(FILE *line, const struct writer_totals *totals)

@@ -123,7 +123,6 @@ static void add_window(struct writer *writer, struct writer_process *process,
     }
     if (!window->is_open)
         rows_insert(&writer->rows, TABLE_PROCESS_PAUSE, cell_int(process->id));
-    writer->totals.has_paused |= !window->is_open;
     process->is_resting = window->is_rest;
     process->paused_ns = window->is_open ? 0 : window->at_ns;
     array_each (call, &process->open_calls)

@@ -11,6 +11,6 @@ struct writer_totals {
     uint32_t processes;
     uint32_t problems;
     uint32_t unrecorded_processes;
-    bool has_paused, has_failed;
+    bool has_failed;
     struct error why_no_stalls; /* empty unless they were asked for in vain */
 };

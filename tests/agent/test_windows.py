@@ -24,6 +24,10 @@ class Windows(Case):
         result = self.execute(LIVE, "init", "launch", env=INJECTED | {"KAGENT_DELAY": "1h"})
         self.assert_one_line(result, "ended before KAGENT_DELAY")
 
+    def test_work_that_ends_before_the_delay_is_not_denied(self):
+        result = self.ktrace("run", "--delay", "0.3", LIVE, "init", "launch=5", "sleep=1500")
+        self.assert_one_line(result, "no GPU work", "while it was being recorded")
+
     def test_a_duration_closes_the_trace_while_the_program_runs_on(self):
         program = self.start(LIVE, "init", "launch=5", "wait", "launch=7", "exit=3",
                              env=INJECTED | {"KAGENT_DURATION": "500ms"})

@@ -72,7 +72,7 @@ void render_health_json(const struct health *health)
 void render_no_work(const struct subject *subject)
 {
     const struct trace *trace = subject->model->trace;
-    const char *reason = "the program ran no kernel, copy or fill";
+    const char *reason = "the program ran no kernel, copy or fill while it was being recorded";
     if (!subject->health->is_complete)
         reason = "recording failed or was cut short, or its work cannot be read";
     else if (!trace->processes.count)
